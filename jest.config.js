@@ -1,0 +1,15 @@
+const shared = {
+  roots: ['<rootDir>/test'],
+  extensionsToTreatAsEsm: ['.ts'],
+  moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
+  transform: { '\\.ts$': ['ts-jest', { useESM: true }] },
+};
+
+export default {
+  maxWorkers: 3,
+  testTimeout: 30_000,
+  projects: [
+    { ...shared, displayName: 'unit', testMatch: ['**/*.test.ts'], testPathIgnorePatterns: ['/test/integration/'] },
+    { ...shared, displayName: 'integration', testMatch: ['**/test/integration/**/*.test.ts'] },
+  ],
+};

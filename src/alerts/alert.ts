@@ -1,0 +1,32 @@
+export type Labels = Record<string, string>;
+
+/** One alert, as pipelines and the API see it. */
+export interface Alert {
+  fingerprint: string;
+  labels: Labels;
+  annotations: Labels;
+  /** ISO 8601, in UTC. */
+  starts_at: string;
+  /** Grafana's query results, by query id or series. */
+  values: Record<string, number>;
+  /** Absolute http(s) URLs only. */
+  links: Partial<Record<'source' | 'runbook' | 'dashboard' | 'panel' | 'silence' | 'image', string>>;
+}
+
+export type Source = 'alertmanager' | 'grafana' | 'grafana_legacy' | 'manual';
+
+/** One line that says what is wrong. Never empty: an alert may have neither annotations nor a name. */
+export function summaryOf({ labels, annotations }: Pick<Alert, 'labels' | 'annotations'>): string {
+  const told = [annotations.summary, annotations.description, annotations.message, labels.alertname];
+  const spelled = (): string =>
+    Object.entries(labels)
+      .map(([name, value]) => `${name}=${value}`)
+      .join(', ');
+  return told.find((text) => text?.trim()) ?? (spelled() || 'An alert with no labels');
+}
+
+/** The labels that all of these alerts share. */
+export function commonLabels(alerts: readonly Pick<Alert, 'labels'>[]): Labels {
+  const shared = Object.entries(alerts[0]?.labels ?? {});
+  return Object.fromEntries(shared.filter(([name, value]) => alerts.every((alert) => alert.labels[name] === value)));
+}

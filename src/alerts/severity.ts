@@ -1,0 +1,28 @@
+import type { Alert } from './alert.js';
+
+/** Most severe first; a rank is an index into this list. */
+export const SEVERITIES = ['critical', 'error', 'warning', 'info'] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+const ALIASES: Record<Severity, string> = {
+  critical: 'critical crit page fatal emergency emerg disaster blocker urgent p0 p1 sev0 sev1 s0 s1',
+  error: 'error err high major severe p2 sev2 s2',
+  warning: 'warning warn medium moderate average minor ticket p3 sev3 s3',
+  info: 'info information informational notice low none debug ok p4 p5 sev4 sev5 s4 s5',
+};
+
+const RANKS = new Map(
+  SEVERITIES.flatMap((severity, rank) => ALIASES[severity].split(' ').map((alias) => [alias, rank] as const)),
+);
+const UNKNOWN_RANK = SEVERITIES.indexOf('warning');
+
+/** 0 is the most severe. */
+export function severityRank(severity: string | undefined): number {
+  return RANKS.get(severity?.toLowerCase().replace(/[\s_-]/g, '') ?? '') ?? UNKNOWN_RANK;
+}
+
+/** Sorts the most severe first, then the earliest. */
+export function bySeverity(a: Alert, b: Alert): number {
+  const gap = severityRank(a.labels.severity) - severityRank(b.labels.severity);
+  return gap || Date.parse(a.starts_at) - Date.parse(b.starts_at);
+}

@@ -1,0 +1,29 @@
+import { LIMITS } from './limits.js';
+
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+
+/** `JSON.parse`, refusing nesting so deep that walking or storing the value would overflow the stack. */
+export function parseJson(text: string): unknown {
+  let depth = 0;
+  for (let at = 0; at < text.length; at++) {
+    const char = text.charCodeAt(at);
+    if (char === QUOTE) at = endOfString(text, at);
+    // With bit 5 set, `[` is `{` and `]` is `}`.
+    else if ((char | 0x20) === 0x7d) depth--;
+    else if ((char | 0x20) === 0x7b && ++depth > LIMITS.jsonDepth) {
+      throw new SyntaxError(`it is nested more than ${LIMITS.jsonDepth} levels deep`);
+    }
+  }
+  return JSON.parse(text);
+}
+
+/** Where the JSON string that opens at `start` closes, or the end of the text if it never does. */
+export function endOfString(text: string, start: number): number {
+  for (let at = text.indexOf('"', start + 1); at !== -1; at = text.indexOf('"', at + 1)) {
+    let escapes = 0;
+    while (text.charCodeAt(at - escapes - 1) === BACKSLASH) escapes++;
+    if (escapes % 2 === 0) return at;
+  }
+  return text.length;
+}

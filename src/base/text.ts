@@ -1,0 +1,17 @@
+/** At most `max` UTF-16 units, ending in an ellipsis when cut, and never cut inside a character. */
+export function truncate(text: string, max: number): string {
+  if (text.length <= max) return text;
+  return `${text.slice(0, max - 1).replace(/[\uD800-\uDBFF]$/, '')}…`;
+}
+
+export function plural(count: number, noun: string, many: string = `${noun}s`): string {
+  return `${count} ${count === 1 ? noun : many}`;
+}
+
+/** What went wrong, in words, whatever was thrown. */
+export function messageOf(error: unknown): string {
+  // A refused connection to a name with several addresses has no message of its own.
+  const { message, errors } = Object(error) as { message?: unknown; errors?: unknown };
+  if (typeof message === 'string' && message) return message;
+  return Array.isArray(errors) && errors.length > 0 ? messageOf(errors[0]) : String(error);
+}

@@ -1,0 +1,87 @@
+import type { Variables } from '../template/types.js';
+
+/** One attempt at one step. */
+export interface Call {
+  /** Rendered and masked. An agent's ends with the statement of the answer's shape. */
+  prompt: string;
+  /** The step's `executor_config`, rendered, with `${VAR}` expanded. */
+  config: Record<string, unknown>;
+  /** The variables that the step's templates saw. */
+  context: Variables;
+  /** From 1. */
+  attempt: number;
+  /** Aborts on a timeout, a cancel or a shutdown. Stop the work at the other end too. */
+  signal: AbortSignal;
+  runId: string;
+  /** The step's path, such as `per-service/2/restart`. */
+  step: string;
+  /** Unique to this run, step, purpose and attempt, and the same when a restart sends the attempt again. */
+  key: string;
+  /** The step's work; an invalid answer sent back alone; or a verifier's second opinion. */
+  purpose: 'task' | 'restate' | 'verify';
+  sideEffect: boolean;
+  /** An agent may be offered its `write_tools`. */
+  mayWrite: boolean;
+  /** An earlier process may have sent this attempt already. */
+  resumed: boolean;
+  timeoutMs: number;
+  /** The run's severity; 0 is the most severe. */
+  rank: number;
+  /** W3C trace context, when traces are on. */
+  traceparent?: string;
+  /** Awaits something that no timeout should count, such as a provider's rate limit. */
+  waiting<T>(wait: Promise<T>): Promise<T>;
+}
+
+export interface Usage {
+  input_tokens: number;
+  output_tokens: number;
+}
+
+export interface ToolCall {
+  name: string;
+  input: unknown;
+  result: string | null;
+  is_error: boolean;
+}
+
+/** What a call cost and did on the way, whether or not it succeeded. */
+export interface Work {
+  model?: string;
+  usage?: Usage;
+  toolCalls?: ToolCall[];
+}
+
+export interface Reply extends Work {
+  /** An agent's raw text, or any other executor's output. */
+  answer: unknown;
+}
+
+export interface Executor {
+  /** Its prompts state the answer's shape, and its text is searched for that answer. */
+  isAgent: boolean;
+  /** Waits for a free slot and resolves to its release. The engine starts no timeout and records no intent before. */
+  acquire?(call: Pick<Call, 'config' | 'rank' | 'signal'>): Promise<() => void>;
+  /** Rejects with a `CallError` where it knows how the call failed. */
+  call(call: Call): Promise<Reply>;
+  close?(): Promise<void>;
+}
+
+export interface Failure extends Work {
+  /** Trying again could succeed. */
+  isRetryable: boolean;
+  /** The other end surely did nothing. In a side effect, any other failure is an unknown outcome. */
+  notSent: boolean;
+  retryAfterMs?: number;
+}
+
+export class CallError extends Error {
+  override readonly name = 'CallError';
+
+  constructor(
+    message: string,
+    readonly failure: Failure,
+  ) {
+    super(message);
+  }
+}

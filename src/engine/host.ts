@@ -1,0 +1,133 @@
+// What the engine asks of whoever runs it. The server, `run`, `test` and the library differ only in these.
+import type { Alert, Labels, Source } from '../alerts/alert.js';
+import type { Clock } from '../base/clock.js';
+import type { Masker } from '../base/masker.js';
+import type { Mode } from '../pipeline/types.js';
+import type { Variables } from '../template/types.js';
+import type { Executor } from './executor.js';
+import type { EndedBy, Progress, RunResult, StepResult } from './result.js';
+
+/** Fixed when the run leaves the queue, and stored: a resumed run gets the same. */
+export interface RunInput {
+  id: string;
+  incident_id: string | null;
+  started_by: string;
+  /** Milliseconds since the epoch. */
+  started_at: number;
+  mode: Mode;
+  source: Source;
+  /** The firing ones, most severe first. */
+  alerts: Alert[];
+  /** Index of the alert that `labels`, `annotations`, `summary` and `severity` speak of. */
+  lead: number;
+  /** The first `previous_output.summary`, in place of the alert's. */
+  input?: string;
+}
+
+/** A side effect that is about to be sent. */
+export interface Intent {
+  step: string;
+  /** The same for the same step and items in every run of an incident, whatever their order in the list. */
+  identity: string;
+  /** A person approved it in this run. */
+  approved: boolean;
+  /** From the approvals before it: each needs a firing alert with those labels. */
+  whileFiring: Labels[];
+}
+
+export type Claim = 'claimed' | 'incident_closed' | 'cancelled' | 'begun_before' | 'no_longer_firing';
+
+/** Values are JSON. Writes become durable in the order they were made. A rejected write abandons the pass. */
+export interface Journal {
+  /** What earlier passes wrote. Each key is written once. */
+  past: ReadonlyMap<string, unknown>;
+  write(key: string, value: unknown): Promise<void>;
+  /** Writes the value only if the side effect may be sent, in one transaction with that check. */
+  claim(key: string, value: unknown, intent: Intent): Promise<Claim>;
+  /** Writes the value and frees the intent for later runs: the request surely never arrived. */
+  release(key: string, value: unknown, intent: Intent): Promise<void>;
+}
+
+export interface ApprovalRequest {
+  /** Unique in the run, and the same on every pass. */
+  key: string;
+  step: string;
+  prompt: string;
+  /** Exactly what the next step will send, secrets masked. */
+  preview: { step: string; executor: string; prompt: string | null; config: Record<string, unknown> } | null;
+  /** Null: the config's. */
+  approvers: string[] | null;
+  min_approvals: number;
+  while_firing: Labels | null;
+  timeout_seconds: number;
+}
+
+export type Decision =
+  | { status: 'approved'; by: string[] }
+  | { status: 'rejected'; by: string; comment: string | null }
+  | { status: 'expired' }
+  | { status: 'withdrawn'; why: 'no_longer_firing' | 'incident_closed' | 'run_ending' };
+
+/** The host keeps an approval's deadline, and reports it as a decision like any other. */
+export interface Approvals {
+  /** Asks once for each key, however often it is called. Null while pending; `Pass.decide` then brings the answer. */
+  ask(request: ApprovalRequest): Promise<Decision | null>;
+  /** The run is bound to end, so nobody should decide this any more. */
+  withdraw(key: string): Promise<void>;
+}
+
+/** For live progress, metrics and traces. Steps replayed from the journal are not reported again. */
+export interface Observer {
+  stepStarted?(step: Readonly<StepResult>): void;
+  stepFinished?(step: Readonly<StepResult>): void;
+  traceparent?(step: string): string | undefined;
+}
+
+export interface Host {
+  clock: Clock;
+  journal: Journal;
+  executors: ReadonlyMap<string, Executor>;
+  approvals: Approvals;
+  /** Where `${VAR}` is looked up. */
+  env: Readonly<Record<string, string | undefined>>;
+  masker: Masker;
+  stepTimeoutSeconds: number;
+  /** The pass parks once nothing can move for at least this long. `Infinity` never parks, even for an approval. */
+  parkAfterMs: number;
+  observer?: Observer;
+}
+
+export interface Cancellation {
+  reason: string;
+  /** A resolve: a run that began a side effect goes on until it would need another. */
+  soft: boolean;
+}
+
+/** What the messages about an ended run are made from. */
+export interface Report {
+  /** The deciding one first. `notification` is an abort's `on_abort`. */
+  endings: (EndedBy & { notification?: string })[];
+  sideEffects: { step: string; outcome: 'done' | 'failed' | 'unknown' }[];
+  /** The run's template context as it ended, with `status`, `reason`, `confidence`, `step_summary` and the like. */
+  variables(): Variables;
+}
+
+export type Outcome =
+  | { state: 'ended'; result: RunResult; report: Report }
+  /** Walk it again at `wakeAt`; if that is null, on a decision or when the hold ends. */
+  | { state: 'parked'; wakeAt: number | null; held: boolean }
+  | { state: 'abandoned' };
+
+/** One walk of a pipeline from the top, taking the journal's results in place of calls. */
+export interface Pass {
+  /** Rejects only if the journal or the approvals did. */
+  outcome: Promise<Outcome>;
+  progress(): Progress;
+  /** Unknown keys and repeats are ignored. */
+  decide(key: string, decision: Decision): void;
+  cancel(cancellation: Cancellation): void;
+  /** While held no step starts; calls in flight finish, and then the pass parks. */
+  hold(held: boolean): void;
+  /** Aborts calls in flight and writes nothing more, as a crash would. */
+  abandon(): void;
+}

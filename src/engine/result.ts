@@ -1,0 +1,74 @@
+import type { ToolCall, Usage } from './executor.js';
+
+export const ENDED_STATUSES = ['completed', 'stopped', 'escalated', 'aborted', 'failed', 'cancelled'] as const;
+export const RUN_STATUSES = ['queued', 'running', 'waiting', ...ENDED_STATUSES] as const;
+
+export type EndedStatus = (typeof ENDED_STATUSES)[number];
+export type RunStatus = (typeof RUN_STATUSES)[number];
+/** `running` and `waiting` show only in a run that has not ended. */
+export type StepStatus = EndedStatus | 'skipped' | 'running' | 'waiting';
+export type Action = 'escalate' | 'fail' | 'abort' | 'stop' | 'cancel';
+
+export type Output = Record<string, unknown>;
+
+export interface EndedBy {
+  /** Null when the run was cancelled between steps. */
+  step: string | null;
+  action: Action;
+  reason: string;
+}
+
+export interface StepResult {
+  /** Its path: `triage`, `per-service/0`, `per-service/0/restart`. */
+  step: string;
+  /** `step`, `approval`, `branch` (one item of a `fan_out` or `loop` with a `steps` list), or the kind of entry. */
+  kind: string;
+  /** The path of the entry or branch that it stands in. */
+  parent: string | null;
+  status: StepStatus;
+  attempts: number;
+  prompt: string | null;
+  /** The score that counted, after any verifier. */
+  confidence: number | null;
+  /** Of its own gate. */
+  confidence_threshold: number | null;
+  output: Output | null;
+  error: string | null;
+  started_at: string | null;
+  finished_at: string | null;
+  executor?: string;
+  /** Of a `fan_out` or `loop` branch. */
+  item?: unknown;
+  side_effect?: boolean;
+  /** The rendered `executor_config`, with `${VAR}` left unexpanded. */
+  request?: Record<string, unknown>;
+  model?: string;
+  /** Over all attempts, the verifier's included. */
+  usage?: Usage;
+  tool_calls?: ToolCall[];
+  verifier?: { confidence: number; summary: string };
+  /** Why each attempt that did not count was repeated. */
+  retries?: string[];
+}
+
+/** How far a run has come. */
+export interface Progress {
+  step_statuses: Record<string, StepStatus>;
+  /** In declared order, an entry after what it holds. */
+  steps: StepResult[];
+  usage: Usage & { by_model: Record<string, Usage> };
+}
+
+/** The same object from the API, `tocsin run --json` and the library. */
+export interface RunResult extends Progress {
+  id: string;
+  pipeline: string;
+  pipeline_sha256: string;
+  incident_id: string | null;
+  /** `alert`, or the person who started it. */
+  started_by: string;
+  status: RunStatus;
+  ended_by: EndedBy | null;
+  started_at: string | null;
+  finished_at: string | null;
+}

@@ -1,0 +1,170 @@
+// A pipeline after loading: checked, with defaults filled in and templates compiled. Keys keep their YAML names.
+import type { Matcher } from '../alerts/matchers.js';
+import type { Expression, Template } from '../template/types.js';
+import type { ConfigTemplate } from './config-template.js';
+
+export type Mode = 'live' | 'shadow';
+
+export interface Pipeline {
+  name: string;
+  description: string;
+  /** Null for a definition given to the library. */
+  file: string | null;
+  /** The text that was loaded; a run is resumed on it. */
+  source: string;
+  sha256: string;
+  /** Null: only a person starts it. `match` is folded into `matchers`, one for each label. */
+  trigger: { matchers: Matcher[]; priority: number } | null;
+  /** Null: the config's. */
+  mode: Mode | null;
+  slack: { channel?: string; mention?: string[]; quiet: boolean };
+  vars: Record<string, unknown>;
+  steps: Entry[];
+  notifications: Notifications;
+  escalate_after_seconds: number | null;
+  max_tokens: number | null;
+  /** Every `${VAR}` that its configs name. */
+  variables: { name: string; hasDefault: boolean }[];
+}
+
+export type Notifications = ReadonlyMap<string, Notification[]>;
+
+export type Notification =
+  | { channel: 'slack' | 'log'; template: Template | null }
+  | { channel: 'webhook'; template: Template | null; config: ConfigTemplate };
+
+export type Entry = Step | Approval | Parallel | FanOut | Loop | If | Route | Repeat | End;
+
+/** An expression that steers the run. It is strict where it can skip a `human` step. */
+export interface Condition {
+  expression: Expression;
+  strict: boolean;
+}
+
+interface EntryBase {
+  name: string;
+  when: Condition | null;
+  /** In a `weighted_average`. */
+  weight: number;
+}
+
+export interface Gate {
+  confidence_threshold: number;
+  on_low_confidence: 'escalate' | 'abort' | 'proceed';
+  on_abort: string;
+}
+
+/** Who is called, and how. */
+export interface Target {
+  executor: string;
+  config: ConfigTemplate;
+}
+
+/** A step of any executor but `human`. */
+export interface Step extends EntryBase, Target {
+  kind: 'step';
+  prompt: Template | null;
+  /** Null for a step that is itself a branch. Inside a group the default threshold is already the group's. */
+  gate: Gate | null;
+  on_error: 'stop' | 'continue' | 'retry';
+  max_retries: number;
+  retry_delay_seconds: number;
+  /** Null: `runs.step_timeout_seconds`. */
+  timeout_seconds: number | null;
+  /** Always there, since restating shares its retries. */
+  guardrail: { expect: Expression | null; feedback: Template | null; max_retries: number };
+  /** With `confidence_below` null it always runs. */
+  verifier: (Target & { confidence_below: number | null }) | null;
+  side_effect: boolean;
+  /** The author wrote `side_effect: true`, which alone unlocks an agent's `write_tools`. */
+  may_write: boolean;
+  /** An `http` step's `executor_config.expect`, over `response`. It is not in `config`. */
+  expect: Expression | null;
+}
+
+/** A step with `executor: human`. */
+export interface Approval extends EntryBase {
+  kind: 'approval';
+  prompt: Template | null;
+  /** Renders to `approvers`, `min_approvals`, `on_reject` and `while_firing`; all but `approvers` have defaults. */
+  config: ConfigTemplate;
+  timeout_seconds: number;
+  on_abort: string;
+  /** The next entry in its list, when that is a step: the request shows what it will send. */
+  previews: Step | null;
+}
+
+interface GroupBase extends EntryBase {
+  gate: Gate;
+  join: 'all_must_pass' | 'any_must_pass' | 'weighted_average';
+  on_failure: 'fail_fast' | 'fail_all' | 'partial_ok';
+  max_concurrency: number | null;
+  /** Bounds each whole branch. */
+  timeout_seconds: number | null;
+}
+
+/** Entries that can fail by themselves: a bad `over`, no route, a spent `repeat`, a condition that throws. */
+interface OwnErrors {
+  on_error: 'stop' | 'continue';
+}
+
+export type Over =
+  | { form: 'list'; items: ConfigTemplate }
+  | { form: 'expression'; expression: Expression }
+  | { form: 'template'; template: Template };
+
+interface Iteration extends OwnErrors {
+  over: Over;
+  /** A missing value is an error, where an empty list would skip a `human` step. */
+  strict: boolean;
+  as: string;
+  max_items: number;
+}
+
+export interface Parallel extends GroupBase {
+  kind: 'parallel';
+  steps: Entry[];
+}
+
+export interface FanOut extends GroupBase, Iteration {
+  kind: 'fan_out';
+  on_empty: 'complete' | 'skip' | 'abort';
+  /** One step made of the entry's own keys, whose path is the branch's; or the `steps` list. */
+  branch: Step | Approval | Entry[];
+}
+
+export interface Loop extends EntryBase, Iteration {
+  kind: 'loop';
+  steps: Entry[];
+  parallel: boolean;
+  max_concurrency: number | null;
+}
+
+export interface If extends EntryBase, OwnErrors {
+  kind: 'if';
+  condition: Condition;
+  then: Entry[];
+  else: Entry[];
+}
+
+export interface Route extends EntryBase, OwnErrors {
+  kind: 'route';
+  on: Condition;
+  cases: ReadonlyMap<string, Entry[]>;
+  default: Entry[] | null;
+}
+
+export interface Repeat extends EntryBase, OwnErrors {
+  kind: 'repeat';
+  steps: Entry[];
+  until: Condition;
+  max_iterations: number;
+  delay_seconds: number;
+}
+
+export interface End extends EntryBase {
+  kind: 'end';
+  status: 'escalated' | 'aborted' | 'stopped';
+  reason: Template | null;
+  on_abort: string;
+}
