@@ -5,11 +5,17 @@ export const MASK = '[redacted]';
 // A shorter value would match ordinary words and numbers.
 const SHORTEST_SECRET = 8;
 
+export interface Redact {
+  (text: string): string;
+  /** In structured data, what stands under one of these keys is hidden whole. */
+  fields?: ReadonlySet<string>;
+}
+
 /** Hides secrets, and whatever else `redact` covers, in text that is about to be stored, shown or sent to a model. */
 export class Masker {
   private secrets: string[] = [];
 
-  constructor(private readonly redact: ((text: string) => string) | null = null) {}
+  constructor(private readonly redact: Redact | null = null) {}
 
   /** Hides this value from now on, also as it is spelled inside a URL or a JSON string. */
   add(secret: string): void {

@@ -1,0 +1,172 @@
+import { unescape } from 'node:querystring';
+import { RE2JS } from 're2js';
+import type { Alert, Labels } from '../alerts/alert.js';
+import { endOfString, parseJson } from '../base/json.js';
+import { MASK, type Redact } from '../base/masker.js';
+import { mapValues } from '../base/values.js';
+import type { Config } from './types.js';
+
+export interface Redactor {
+  /** For a `Masker`. Null when there is nothing to redact. */
+  text: Redact | null;
+  /** The alert as it may be stored and shown. */
+  alert(alert: Alert): Alert;
+}
+
+type Change = (text: string) => string;
+type Span = [start: number, end: number];
+
+// A shorter value is hidden only where it stands as a word, or `user=al` would eat into "critical".
+const SHORTEST_INFIX = 8;
+
+export function createRedactor({ labels, patterns }: Config['redact']): Redactor {
+  if (labels.length + patterns.length === 0) return { text: null, alert: (alert) => alert };
+  const names = new Set(labels);
+  const compiled = patterns.map((pattern) => RE2JS.compile(pattern));
+  const hidePatterns: Change = (text) =>
+    hide(
+      text,
+      compiled.flatMap((pattern) => matchesOf(pattern, text)),
+    );
+  const hidePairs = pairHider(labels);
+  const text: Change = (text) => {
+    // JSON is masked token by token, so that it stays JSON. A pattern may still span a key and its value.
+    if (isJson(text)) return hidePatterns(hideInJson(text, names, redact));
+    return hidePatterns(hidePairs(text));
+  };
+  const redact = Object.assign((plain: string) => text(plain), { fields: names });
+  return { text: redact, alert: (alert) => hideInAlert(alert, names, redact) };
+}
+
+function matchesOf(pattern: RE2JS, text: string): Span[] {
+  const spans: Span[] = [];
+  if (!pattern.test(text)) return spans;
+  for (const matcher = pattern.matcher(text); matcher.find();) {
+    if (matcher.end() > matcher.start()) spans.push([matcher.start(), matcher.end()]);
+  }
+  return spans;
+}
+
+function placesOf(part: string, text: string): Span[] {
+  const spans: Span[] = [];
+  for (let at = text.indexOf(part); at !== -1; at = text.indexOf(part, at + part.length)) {
+    spans.push([at, at + part.length]);
+  }
+  return spans;
+}
+
+/** Spans that overlap each other or an earlier mask become one mask, so masking twice changes nothing. */
+function hide(text: string, spans: Span[]): string {
+  if (spans.length === 0) return text;
+  let masked = '';
+  let done = 0;
+  for (const [start, end] of spans.concat(placesOf(MASK, text)).sort((a, b) => a[0] - b[0])) {
+    if (start >= done) masked += text.slice(done, start) + MASK;
+    done = Math.max(done, end);
+  }
+  return masked + text.slice(done);
+}
+
+/** Hides the value in `name=value` and `name: value`, with either side bare, quoted, or quoted inside a JSON string. */
+function pairHider(labels: string[]): Change {
+  if (labels.length === 0) return (text) => text;
+  const name = labels.map((label) => label.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|');
+  const key = String.raw`(?:(?<!\w)|(?<=\\[nrt]))(?:${name})(?:\\?["'])?(?: ?(?:=~|!=|!~|==?) ?(?=\\?["'])|=|: |(?<=["']) ?:)\s{0,80}?`;
+  const value = [
+    String.raw`(?<=\\")(?:[^\\"\n]|\\\\\\"|\\[^"\n])+`,
+    String.raw`(?<=[^\\]")(?:[^\\"\n]|\\.)+`,
+    String.raw`(?<=')(?:[^\\'\n]|\\.)+`,
+  ].join('|');
+  const bare = String.raw`(?:\[redacted\]|[^\s"'\\,;&()[\]{}])+`;
+  // A quote that a JSON delimiter follows closes the string that the name stands in.
+  const opening = String.raw`(?:\\"|'|"(?!\s*[}\]]|,\s*"))`;
+  const pair = new RegExp(`(${key})(?:(${opening})(?:${value})|(?<!=\\s+)${bare})`, 'g');
+  return (text) =>
+    text.replace(pair, (_whole, before: string, quote: string | undefined) => {
+      const added = quote ? '' : (/(\\?")\s*:\s*$/.exec(before)?.[1] ?? '');
+      return `${before}${quote ?? added}${MASK}${added}`;
+    });
+}
+
+function isJson(text: string): boolean {
+  if (!/^\s*(?:\{\s*"|\[\s*["{[\d])/.test(text)) return false;
+  try {
+    parseJson(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Changes strings and numbers in place, keeping the layout and every digit of what is left. */
+function hideInJson(json: string, names: Set<string>, change: Change): string {
+  const token = /["{}[\],]|-?\d[\d.eE+-]*/g;
+  const colon = /\s*:/y;
+  let masked = '';
+  let done = 0;
+  let depth = 0;
+  /** The depth of the listed key whose value is being read. */
+  let hiddenAt = Infinity;
+  for (let found = token.exec(json); found; found = token.exec(json)) {
+    const [mark] = found;
+    if ('{['.includes(mark)) depth++;
+    else if (',]}'.includes(mark)) {
+      if (depth <= hiddenAt) hiddenAt = Infinity;
+      if (mark !== ',') depth--;
+    } else {
+      if (mark === '"') token.lastIndex = endOfString(json, found.index) + 1;
+      const plain = mark === '"' ? (JSON.parse(json.slice(found.index, token.lastIndex)) as string) : mark;
+      colon.lastIndex = token.lastIndex;
+      const isKey = colon.test(json);
+      const hidden = !isKey && plain !== '' && depth >= hiddenAt ? MASK : change(plain);
+      if (isKey && names.has(plain)) hiddenAt = Math.min(hiddenAt, depth);
+      if (hidden === plain) continue;
+      masked += json.slice(done, found.index) + JSON.stringify(hidden);
+      done = token.lastIndex;
+    }
+  }
+  return masked + json.slice(done);
+}
+
+function hideInAlert(alert: Alert, names: Set<string>, redact: Change): Alert {
+  const listed = [alert.labels, alert.annotations].flatMap((fields) =>
+    Object.entries(fields).filter(([name, value]) => names.has(name) && value.trim()),
+  );
+  const spellings = [...new Set(listed.flatMap(([, value]) => spellingsOf(value)))];
+  const change: Change = (text) =>
+    redact(
+      hide(
+        text,
+        spellings.flatMap((spelling) => placesOf(spelling, text).filter((span) => standsOut(span, text))),
+      ),
+    );
+  const hideFields = (fields: Labels): Labels =>
+    mapValues(fields, (value, name) => (names.has(name) && value ? MASK : change(value)));
+  // A link with a mask in it would lead nowhere.
+  const isClean = (link: string): boolean =>
+    [link, unescape(link), unescape(unescape(link.replaceAll('+', ' ')))].every((text) => change(text) === text);
+  return {
+    ...alert,
+    labels: hideFields(alert.labels),
+    annotations: hideFields(alert.annotations),
+    values: Object.fromEntries(Object.entries(alert.values).map(([series, value]) => [change(series), value])),
+    links: Object.fromEntries(Object.entries(alert.links).filter(([, link]) => isClean(link))),
+  };
+}
+
+/** As it is, inside a JSON string, and as JavaScript, browsers and Go put it into a URL. */
+function spellingsOf(value: string): string[] {
+  const whole = value.toWellFormed();
+  const encoded = encodeURIComponent(whole);
+  const strict = encoded.replace(/[!'()*]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
+  const inUrls = [encodeURI(whole), encoded, strict, strict.replaceAll('%20', '+'), encodeURIComponent(encoded)];
+  const lowerCase = inUrls.map((text) => text.replace(/%[\dA-F]{2}/g, (escape) => escape.toLowerCase()));
+  return [value, JSON.stringify(value).slice(1, -1), ...inUrls, ...lowerCase];
+}
+
+function standsOut([start, end]: Span, text: string): boolean {
+  if (end - start >= SHORTEST_INFIX) return true;
+  const joinsAt = (at: number): boolean => at > 0 && /^[a-z\d]{2}$/i.test(text.slice(at - 1, at + 1));
+  const followsEscape = /%[\da-f]{2}$/i.test(text.slice(Math.max(0, start - 3), start));
+  return (followsEscape || !joinsAt(start)) && !joinsAt(end);
+}

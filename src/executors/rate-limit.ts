@@ -1,0 +1,137 @@
+import type { Clock } from '../base/clock.js';
+import { messageOf } from '../base/text.js';
+import { type Call, CallError } from '../engine/executor.js';
+
+const PATIENCE_MS = 300_000;
+const FIRST_PAUSE_MS = 1000;
+const LONGEST_PAUSE_MS = 15_000;
+// A refusal comes back quickly and an answer may take a minute, so this much silence counts as acceptance.
+const FIRST_GAP_MS = 500;
+
+type Waits = Pick<Call, 'rank' | 'signal' | 'waiting'>;
+
+interface Refusal {
+  retryAfterMs?: number;
+}
+
+interface Waiter {
+  rank: number;
+  arrival: number;
+  wake: () => void;
+}
+
+/**
+ * Turns a provider's rate limit into a wait that all its calls share. One refusal pauses them all. After the pause
+ * they go one at a time, most severe first, and ever faster while none is refused.
+ */
+export class RateLimit {
+  private readonly line: Waiter[] = [];
+  private arrivals = 0;
+  private pauses = 0;
+  private pausesInARow = 0;
+  private pausedUntil = 0;
+  private admitted = 0;
+  private nextAdmission = 0;
+  private reason = '';
+  private cancelTimer: (() => void) | null = null;
+
+  constructor(private readonly clock: Clock) {}
+
+  /**
+   * Repeats `attempt` for as long as `limited` recognises what it throws. Rejects with the signal's reason if that
+   * aborts during a wait, and with a retryable `CallError` after 300 s of waiting.
+   */
+  async run<T>(call: Waits, attempt: () => Promise<T>, limited: (error: unknown) => Refusal | null): Promise<T> {
+    const arrival = this.arrivals++;
+    let mustWait = this.line.length > 0 || this.clock.now() < this.nextAdmission;
+    let patience = PATIENCE_MS;
+    let refused: unknown;
+    for (;;) {
+      while (mustWait) {
+        const since = this.clock.now();
+        await call.waiting(this.turn(call, arrival, patience));
+        call.signal.throwIfAborted();
+        patience -= this.clock.now() - since;
+        if (patience <= 0) throw this.givenUp(refused);
+        mustWait = this.clock.now() < this.pausedUntil;
+      }
+      const { pauses } = this;
+      try {
+        const result = await attempt();
+        // A request from before the latest pause says nothing about the provider's mood now.
+        if (pauses === this.pauses && this.pausesInARow + this.line.length > 0) this.recover();
+        return result;
+      } catch (error) {
+        const refusal = limited(error);
+        if (!refusal) throw error;
+        refused = error;
+        this.reason = messageOf(error);
+        this.pause(refusal, pauses === this.pauses);
+        mustWait = true;
+      }
+    }
+  }
+
+  /** Requests that were in flight together are refused together, and lengthen the pause only once. */
+  private pause({ retryAfterMs = 0 }: Refusal, isNews: boolean): void {
+    if (isNews) {
+      this.pauses++;
+      this.pausesInARow++;
+    }
+    const backOff = isNews ? Math.min(FIRST_PAUSE_MS * 2 ** (this.pausesInARow - 1), LONGEST_PAUSE_MS) : 0;
+    const asked = retryAfterMs > 0 ? Math.min(retryAfterMs, PATIENCE_MS) : 0;
+    const length = asked > 0 ? asked + (Math.random() * FIRST_PAUSE_MS) / 2 : backOff * (0.5 + Math.random() / 2);
+    this.pausedUntil = Math.max(this.pausedUntil, this.clock.now() + length);
+    this.nextAdmission = this.pausedUntil;
+    this.admitted = 0;
+    this.schedule();
+  }
+
+  private recover(): void {
+    this.pausesInARow = 0;
+    this.nextAdmission = this.pausedUntil;
+    this.schedule();
+  }
+
+  /** Resolves when the call may go, its signal aborts or its patience ends. */
+  private turn({ rank, signal }: Waits, arrival: number, patience: number): Promise<void> {
+    if (signal.aborted) return Promise.resolve();
+    return new Promise((resolve) => {
+      const wake = (): void => {
+        cancel();
+        signal.removeEventListener('abort', wake);
+        this.line.splice(this.line.indexOf(waiter), 1);
+        this.schedule();
+        resolve();
+      };
+      const waiter = { rank, arrival, wake };
+      const cancel = this.clock.after(patience, wake);
+      signal.addEventListener('abort', wake);
+      const ahead = this.line.findLastIndex((other) => (other.rank - rank || other.arrival - arrival) < 0);
+      this.line.splice(ahead + 1, 0, waiter);
+      this.schedule();
+    });
+  }
+
+  private schedule(): void {
+    this.cancelTimer?.();
+    this.cancelTimer = null;
+    if (this.line.length === 0) return;
+    this.cancelTimer = this.clock.after(this.nextAdmission - this.clock.now(), () => {
+      // A timer may fire a millisecond early.
+      if (this.clock.now() < this.nextAdmission) this.schedule();
+      else this.admit();
+    });
+  }
+
+  private admit(): void {
+    this.nextAdmission = this.clock.now() + FIRST_GAP_MS / ++this.admitted;
+    this.line[0]?.wake();
+  }
+
+  private givenUp(refused: unknown): CallError {
+    const failure = refused instanceof CallError ? refused.failure : { notSent: true };
+    const message = `still rate limited after ${PATIENCE_MS / 1000} s of waiting: ${this.reason}`;
+    return new CallError(message, { ...failure, isRetryable: true });
+  }
+}
