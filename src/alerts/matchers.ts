@@ -1,0 +1,95 @@
+// Label matchers, with Alertmanager's syntax and meaning.
+import { RE2JS } from 're2js';
+import { messageOf } from '../base/text.js';
+import { own } from '../base/values.js';
+import type { Labels } from './alert.js';
+
+export interface Matcher {
+  /** The label that it reads. */
+  name: string;
+  /** How it is written, for explanations. */
+  text: string;
+  /** Every value that passes, where those can be listed. */
+  values?: ReadonlySet<string>;
+  test(labels: Readonly<Labels>): boolean;
+}
+
+const QUOTED = String.raw`"(?:[^"\\]|\\.)*"`;
+const HEAD = new RegExp(String.raw`\s*(${QUOTED}|[^\s{}!=~,\\"'\x60]+)\s*(=~|!~|!=|=)\s*`, 'ys');
+const VALUE = new RegExp(String.raw`(?:(${QUOTED})\s*|([^",]*))(?:,|$)`, 'ys');
+const PLAIN_ALTERNATIVES = /^[\w|:/ -]*$/;
+
+/** Reads `a="b"`, or a list such as `{a="b", c=~"d|e"}`. Throws a `SyntaxError` that says what is wrong. */
+export function parseMatchers(text: string): Matcher[] {
+  const trimmed = text.trim();
+  const isBraced = trimmed.startsWith('{');
+  if (isBraced && !trimmed.endsWith('}')) throw new SyntaxError('the "{" of this matcher list is never closed');
+  const list = isBraced ? trimmed.slice(1, -1).trim() : trimmed;
+  const matchers: Matcher[] = [];
+  for (let at = 0; at < list.length; at = VALUE.lastIndex) {
+    HEAD.lastIndex = at;
+    const [, name, operator] = HEAD.exec(list) ?? [];
+    if (name === undefined || operator === undefined) {
+      throw new SyntaxError('a matcher is a label, one of = != =~ !~, and a value, such as severity="critical"');
+    }
+    VALUE.lastIndex = HEAD.lastIndex;
+    const [, quoted, bare] = VALUE.exec(list) ?? [];
+    const value = quoted ?? bare?.trim();
+    // Alertmanager's older parser takes `a=='b'` to mean the value `='b'`, which nobody intends.
+    if (value === undefined || /^[='`“‘]/.test(value)) {
+      throw new SyntaxError(`write the value after ${name}${operator} in one pair of straight double quotes`);
+    }
+    matchers.push(createMatcher(unquote(name), operator, unquote(value)));
+  }
+  return matchers;
+}
+
+/** Holds when the label has one of these values. */
+export function oneOf(name: string, values: readonly string[]): Matcher {
+  const passing = new Set(values);
+  const spelled = values.map((value) => JSON.stringify(value)).join(', ');
+  const text = values.length === 1 ? `${spell(name)}=${spelled}` : `${spell(name)} in [${spelled}]`;
+  return { name, text, values: passing, test: (labels) => passing.has(labelOf(labels, name)) };
+}
+
+export function matchesAll(matchers: readonly Matcher[], labels: Readonly<Labels>): boolean {
+  return matchers.every((matcher) => matcher.test(labels));
+}
+
+/** A missing label is empty. */
+export function labelOf(labels: Readonly<Labels>, name: string): string {
+  return own(labels, name) ?? '';
+}
+
+function createMatcher(name: string, operator: string, value: string): Matcher {
+  const text = `${spell(name)}${operator}${JSON.stringify(value)}`;
+  const positive = operator.endsWith('~') ? fitting(name, value) : oneOf(name, [value]);
+  return operator.startsWith('!') ? { name, text, test: (labels) => !positive.test(labels) } : { ...positive, text };
+}
+
+function fitting(name: string, pattern: string): Omit<Matcher, 'text'> {
+  // As a list of values, `a|b` can be found in the router's index.
+  if (PLAIN_ALTERNATIVES.test(pattern)) return oneOf(name, pattern.split('|'));
+  const regex = compileRegex(pattern);
+  return { name, test: (labels) => regex.testExact(labelOf(labels, name)) };
+}
+
+/** Throws a `SyntaxError` for what RE2 refuses, such as lookahead and backreferences. */
+export function compileRegex(pattern: string): RE2JS {
+  try {
+    return RE2JS.compile(pattern);
+  } catch (error) {
+    const reason = messageOf(error).replace('error parsing regexp: ', '');
+    throw new SyntaxError(`not an RE2 regular expression: ${reason}`, { cause: error });
+  }
+}
+
+/** Any other backslash stays, so `"\d+"` and `"\\d+"` are the same pattern. */
+function unquote(written: string): string {
+  const inner = written.startsWith('"') ? written.slice(1, -1) : written;
+  return inner.replace(/\\(["\\n])/g, (_, char: string) => (char === 'n' ? '\n' : char));
+}
+
+function spell(name: string): string {
+  return /^[\w.:-]+$/.test(name) ? name : JSON.stringify(name);
+}

@@ -1,0 +1,87 @@
+// An `executor_config`, a webhook's `config` or an `over` list: data in which every string is a template.
+import { MASK } from '../base/masker.js';
+import { isRecord, mapValues } from '../base/values.js';
+import { compileTemplate } from '../template/index.js';
+import type { Part, RenderOptions, Template, Variables } from '../template/types.js';
+import { draftUrl } from './draft-url.js';
+import { type Draft, draftAuthored, draftData, DraftError } from './draft.js';
+
+export { type Draft, DraftError, fillDraft, showDraft } from './draft.js';
+
+export interface ConfigTemplate {
+  render(variables: Variables, options?: RenderOptions): Draft;
+}
+
+type Path = readonly (string | number)[];
+
+export interface ConfigOptions {
+  /** A `request` has a `url` to guard. In a `list`, `${VAR}` is plain text. */
+  kind?: 'config' | 'request' | 'list';
+  /** Compiles the string at that path; the loader checks its references too. */
+  compile?: (source: string, path: Path) => Template;
+}
+
+type Render<T> = (variables: Variables, options?: RenderOptions) => T;
+
+export function hasTemplate(text: string): boolean {
+  return /\{[{%#]/.test(text);
+}
+
+export function compileConfig(value: unknown, options: ConfigOptions = {}): ConfigTemplate {
+  const { kind = 'config', compile = (source: string): Template => compileTemplate(source) } = options;
+  const draftPart = (part: Part): string => (part.isData || kind === 'list' ? draftData : draftAuthored)(part.text);
+  let templates = 0;
+
+  const compileText = (text: string, path: Path): Render<Part[]> => {
+    if (!hasTemplate(text)) return () => [{ text, isData: false }];
+    templates++;
+    const template = compile(text, path);
+    return (variables, how) => {
+      const parts = template.parts(variables, how);
+      if (how?.strict && kind !== 'list') refuseMasked(parts, path);
+      return parts;
+    };
+  };
+
+  const compileValue = (item: unknown, path: Path): Render<unknown> => {
+    const before = templates;
+    let render: Render<unknown> = () => item;
+    if (typeof item === 'string') {
+      const parts = compileText(item, path);
+      render = (variables, how) => parts(variables, how).map(draftPart).join('');
+    } else if (Array.isArray(item)) {
+      const items = item.map((each, index) => compileValue(each, [...path, index]));
+      render = (variables, how) => items.map((each) => each(variables, how));
+    } else if (isRecord(item)) {
+      const fields = mapValues(item, (each, key) => compileValue(each, [...path, key]));
+      render = (variables, how) => mapValues(fields, (each) => each(variables, how));
+    }
+    return templates > before ? render : once(render);
+  };
+
+  if (kind !== 'request' || !isRecord(value)) {
+    const render = compileValue(value, []);
+    return { render: (variables, how) => ({ value: render(variables, how) }) };
+  }
+  const urlParts = compileText(String(value.url), ['url']);
+  const request = compileValue({ ...value, url: null }, []);
+  return {
+    render(variables, how) {
+      const { url, urlStart } = draftUrl(urlParts(variables, how), how?.strict ?? false);
+      return { value: { ...(request(variables, how) as object), url }, urlStart };
+    },
+  };
+}
+
+function once(render: Render<unknown>): Render<unknown> {
+  const constant = render({});
+  return () => constant;
+}
+
+const ENCODED_MASK = encodeURIComponent(MASK);
+
+function refuseMasked(parts: readonly Part[], path: Path): void {
+  if (parts.some(({ text, isData, isUrlEncoded }) => isData && text.includes(isUrlEncoded ? ENCODED_MASK : MASK))) {
+    throw new DraftError(`a value in ${path.join('.')} was masked as ${MASK}, so the real one is not known`);
+  }
+}

@@ -1,0 +1,47 @@
+import type { Part } from '../template/types.js';
+import { draftAuthored, DraftError, withoutVariables } from './draft.js';
+
+const DOTS = /^(?:\.|%2e){1,2}$/i;
+
+/** Joins a rendered URL so that data stays inside the path segment or query value where the author put it. */
+export function draftUrl(parts: readonly Part[], strict: boolean): { url: string; urlStart: string } {
+  let url = '';
+  let urlStart: string | undefined;
+  let isInPath = true;
+  let segment = { text: '', hasData: false };
+  const endSegment = (): void => {
+    if (segment.hasData && DOTS.test(segment.text.trim())) refuse(`"${segment.text}"`);
+    segment = { text: '', hasData: false };
+  };
+
+  for (const part of parts) {
+    const text = part.isData ? encode(part) : draftAuthored(part.text);
+    if (part.isData) urlStart ??= url;
+    url += text;
+    if (!isInPath) continue;
+    if (part.isData) {
+      if (DOTS.test(text)) refuse(`"${text}"`);
+      if (strict && part.text.trim() === '') refuse('empty');
+      segment = { text: segment.text + text, hasData: true };
+      continue;
+    }
+    const [path = '', query] = withoutVariables(text).split(/[?#]/, 2);
+    for (const [index, piece] of path.split(/[/\\]/).entries()) {
+      if (index > 0) endSegment();
+      segment.text += piece;
+    }
+    isInPath = query === undefined;
+  }
+  endSegment();
+  url = url.trim();
+  return { url, urlStart: urlStart ?? `${url}/` };
+}
+
+function encode({ text, isUrlEncoded }: Part): string {
+  // Jinja2's `urlencode` leaves slashes alone.
+  return isUrlEncoded ? text.replace(/[/\\?#$]/g, encodeURIComponent) : encodeURIComponent(text.toWellFormed());
+}
+
+function refuse(value: string): never {
+  throw new DraftError(`a value in the url's path is ${value}, which would address something else`);
+}
