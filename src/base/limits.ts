@@ -11,6 +11,8 @@ export const LIMITS = {
   jsonDepth: 64,
   answerChars: 4 * MIB,
   httpReplyBytes: 4 * MIB,
+  /** A gateway sends an answer twice in one frame, with the tool calls beside it. */
+  gatewayFrameBytes: 32 * MIB,
   templateOutputChars: 8 * MIB,
   yamlFileBytes: 2 * MIB,
   yamlAliases: 1_000,

@@ -1,0 +1,20 @@
+import { CallError } from '../engine/executor.js';
+
+/** Nothing was done, and asking again would get the same answer. */
+export function refusal(message: string): CallError {
+  return new CallError(message, { isRetryable: false, notSent: true });
+}
+
+/** Nothing was done, and it may work later. */
+export function outage(message: string, retryAfterMs?: number): CallError {
+  return new CallError(message, { isRetryable: true, notSent: true, retryAfterMs });
+}
+
+/** A `Retry-After` header, which holds seconds or a date, as a wait from `now`. */
+export function retryAfterMs(header: unknown, now: number): number | undefined {
+  if (typeof header !== 'string') return undefined;
+  if (/^\d+(\.\d+)?$/.test(header)) return Number(header) * 1000;
+  // Date.parse would read a stray number such as "-1" as a year.
+  const date = /^[a-z]{3}/i.test(header) ? Date.parse(header) : NaN;
+  return Number.isNaN(date) ? undefined : Math.max(0, date - now);
+}

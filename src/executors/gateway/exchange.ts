@@ -1,0 +1,128 @@
+import { messageOf } from '../../base/text.js';
+import { CallError, type Reply, type ToolCall } from '../../engine/executor.js';
+import { outage, refusal } from '../errors.js';
+import {
+  countOf,
+  fieldsOf,
+  listOf,
+  textOf,
+  type Frame,
+  type FrameSocket,
+  type Listener,
+  type Loss,
+} from '../remote/frame-socket.js';
+import { AgentFailure, modelOf } from '../remote/work.js';
+import type { SocketPool } from './pool.js';
+
+/** The socket died without a word about our request, as one does that went stale in the pool. */
+export class Unanswered extends CallError {}
+
+let lastId = 0;
+
+/** One `agent` request on a borrowed socket, which it gives back or closes. */
+export function exchange(pool: SocketPool, socket: FrameSocket, params: Frame, signal: AbortSignal): Promise<Reply> {
+  if (signal.aborted) {
+    pool.giveBack(socket);
+    return Promise.reject(outage(`${pool.label} was not asked: ${messageOf(signal.reason)}`));
+  }
+  return new Promise((resolve, reject) => {
+    const id = String(++lastId);
+    const listener = new Exchange(id, pool, socket, signal, resolve, reject);
+    socket.listener = listener;
+    signal.addEventListener('abort', listener);
+    socket.send({ type: 'req', id, method: 'agent', params });
+  });
+}
+
+class Exchange implements Listener {
+  private accepted = false;
+  private readonly toolCalls: ToolCall[] = [];
+
+  constructor(
+    private readonly id: string,
+    private readonly pool: SocketPool,
+    private readonly socket: FrameSocket,
+    private readonly signal: AbortSignal,
+    private readonly resolve: (reply: Reply) => void,
+    private readonly reject: (error: CallError) => void,
+  ) {}
+
+  frame(frame: Frame): void {
+    if (frame.type !== 'res' || frame.id !== this.id) return;
+    const payload = fieldsOf(frame.payload);
+    if (frame.ok === false) this.fail(textOf(fieldsOf(frame.error).message) || 'no reason given');
+    else if (frame.ok === true && payload.status === 'ok') this.finish(fieldsOf(payload.result));
+    else if (payload.status === 'accepted' || payload.status === 'trace_event') {
+      this.accepted = true;
+      if (payload.event) noteTool(this.toolCalls, fieldsOf(payload.event));
+    } else this.hangUp(`sent a reply that is not understood (status ${JSON.stringify(payload.status ?? null)})`);
+  }
+
+  lost({ reason, tooLarge, unreadable }: Loss): void {
+    this.release();
+    const { label } = this.pool;
+    if (tooLarge && !this.accepted) {
+      this.reject(refusal(`${label} refused the prompt for its size`));
+      return;
+    }
+    const Kind = this.accepted || unreadable ? CallError : Unanswered;
+    const failure = { toolCalls: this.toolCalls, isRetryable: true, notSent: false };
+    this.reject(new Kind(`the connection to ${label} was lost: ${reason}`, failure));
+  }
+
+  /** The signal's listener. The protocol has no cancel: closing the socket is what stops the agent. */
+  handleEvent(): void {
+    this.hangUp(`was told to stop: ${messageOf(this.signal.reason)}`);
+  }
+
+  private hangUp(what: string): void {
+    this.release();
+    this.socket.close();
+    const failure = { toolCalls: this.toolCalls, isRetryable: true, notSent: false };
+    this.reject(new CallError(`${this.pool.label} ${what}`, failure));
+  }
+
+  private fail(reason: string): void {
+    this.release();
+    this.pool.giveBack(this.socket);
+    const { label } = this.pool;
+    if (this.accepted) this.reject(new AgentFailure(label, reason, { toolCalls: this.toolCalls }));
+    else this.reject(refusal(`${label} refused the call: ${reason}`));
+  }
+
+  private finish(result: Frame): void {
+    this.release();
+    this.pool.giveBack(this.socket);
+    const { toolCalls } = this;
+    if (toolCalls.length === 0) for (const event of listOf(result.trace)) noteTool(toolCalls, fieldsOf(event));
+    const meta = fieldsOf(result.meta);
+    const agentMeta = fieldsOf(meta.agentMeta);
+    const tokens = fieldsOf(agentMeta.usage);
+    const usage = { input_tokens: countOf(tokens.input_tokens), output_tokens: countOf(tokens.output_tokens) };
+    const model = modelOf(agentMeta);
+    const texts = listOf(result.payloads).map((payload) => fieldsOf(payload).text);
+    const answer = texts.findLast((text) => text !== '' && typeof text === 'string') ?? texts.at(-1);
+    if (!meta.aborted && typeof answer === 'string') this.resolve({ answer, model, usage, toolCalls });
+    else {
+      const reason = meta.aborted ? 'the agent was stopped before it finished' : 'a result with no text';
+      this.reject(new AgentFailure(this.pool.label, reason, { model, usage, toolCalls }));
+    }
+  }
+
+  private release(): void {
+    this.socket.listener = null;
+    this.signal.removeEventListener('abort', this);
+  }
+}
+
+/** Trace events carry no call id, so a result belongs to the oldest open call of its tool. */
+function noteTool(calls: ToolCall[], event: Frame): void {
+  const name = textOf(event.name);
+  if (event.type === 'tool_call') calls.push({ name, input: event.input ?? null, result: null, is_error: false });
+  if (event.type !== 'tool_result' && event.type !== 'tool_denied') return;
+  const call = calls.find((open) => open.result === null && open.name === name);
+  if (!call) return;
+  const content = event.type === 'tool_denied' ? `denied: ${textOf(event.reason)}` : (event.content ?? '');
+  call.result = typeof content === 'string' ? content : JSON.stringify(content);
+  call.is_error = event.type === 'tool_denied' || event.is_error === true;
+}

@@ -1,0 +1,55 @@
+import { Slots } from '../../base/slots.js';
+import type { Call, Reply } from '../../engine/executor.js';
+import { RateLimit } from '../rate-limit.js';
+import { HealthRecord, type RemoteConfig, type RemoteDeps, type RemoteExecutor } from '../remote/health.js';
+import { settingsOf } from '../remote/settings.js';
+import { askPatiently } from '../remote/work.js';
+import { exchange, Unanswered } from './exchange.js';
+import { SocketPool } from './pool.js';
+
+export function createGatewayExecutor(config: RemoteConfig, deps: RemoteDeps): RemoteExecutor {
+  const slots = new Slots(config.max_concurrency);
+  const rateLimit = new RateLimit(deps.clock);
+  const health = new HealthRecord(deps);
+  const pool = new SocketPool({ name: 'gateway', url: config.url, clock: deps.clock }, config.token ?? '', health);
+
+  async function ask(call: Call, round: number): Promise<Reply> {
+    const { agent, sessionKey, model, thinkingLevel } = settingsOf(call);
+    const params = {
+      agentId: agent,
+      sessionKey: sessionKey ?? `agent:${agent}:tocsin:${call.key}${round ? `:${round}` : ''}`,
+      message: call.prompt,
+      model,
+      thinkingLevel,
+      traceparent: call.traceparent,
+    };
+    // Nobody can tell a pooled socket that went stale from one that died after the request arrived.
+    // A read is simply sent again; a side effect gets a socket that has just answered.
+    const pooled = call.sideEffect ? undefined : pool.take();
+    if (pooled) {
+      try {
+        return await exchange(pool, pooled, params, call.signal);
+      } catch (error) {
+        if (!(error instanceof Unanswered)) throw error;
+        pool.closeIdle();
+      }
+    }
+    return exchange(pool, await pool.dial(call.signal), params, call.signal);
+  }
+
+  return {
+    isAgent: true,
+    acquire: ({ rank, signal }) => slots.acquire(rank, signal),
+    call: (call) => askPatiently(rateLimit, call, (round) => ask(call, round)),
+    health: () => health.current,
+    async probe() {
+      const [dialled] = await Promise.allSettled([pool.dial(new AbortController().signal)]);
+      if (dialled.status === 'fulfilled') dialled.value.close();
+      return health.current;
+    },
+    close() {
+      pool.close();
+      return Promise.resolve();
+    },
+  };
+}

@@ -1,0 +1,114 @@
+import http, { type ClientRequest, type IncomingMessage, type RequestOptions } from 'node:http';
+import type { Readable } from 'node:stream';
+import { text as readText } from 'node:stream/consumers';
+import type { AxiosResponse } from 'axios';
+import { parseJson } from '../base/json.js';
+import { LIMITS } from '../base/limits.js';
+import { messageOf, truncate } from '../base/text.js';
+import { CallError, type Executor } from '../engine/executor.js';
+import { outage, retryAfterMs } from './errors.js';
+import { buildRequest, withoutRequest, type HttpConfig, type HttpRequest } from './http-request.js';
+
+export type { HttpConfig } from './http-request.js';
+
+export interface HttpOutput {
+  summary: string;
+  status_code: number;
+  body: unknown;
+}
+
+const ERROR_BODY_CHARS = 300;
+
+export function createHttpExecutor(): Executor {
+  return {
+    isAgent: false,
+    call: async (call) => ({ answer: await sendHttp(call.config, call.signal, call.sideEffect) }),
+  };
+}
+
+/** Sends one request. Rejects with a `CallError` unless the status is 2xx or in `accept`. */
+export async function sendHttp(config: HttpConfig, signal: AbortSignal, sideEffect = false): Promise<HttpOutput> {
+  const request = buildRequest(config);
+  const onlyReads = !sideEffect && (request.method === 'GET' || request.method === 'HEAD');
+  // Nobody can tell a pooled socket that went stale from one that died after the request arrived.
+  // A read is simply sent again; anything else gets a connection of its own.
+  const response = await exchange(request, signal, onlyReads);
+  const summary = `${request.label} answered ${response.status} ${http.STATUS_CODES[response.status] ?? ''}`.trimEnd();
+  if (Math.floor(response.status / 100) !== 2 && !request.accept.includes(response.status)) {
+    throw await statusError(summary, request, response);
+  }
+  try {
+    return { summary, status_code: response.status, body: bodyOf(await readText(response.data), response) };
+  } catch (error) {
+    const tooLarge = (error as { code?: unknown }).code === 'ERR_BAD_RESPONSE';
+    const cause = tooLarge ? `is larger than ${LIMITS.httpReplyBytes} bytes` : `could not be read: ${messageOf(error)}`;
+    throw new CallError(`${summary}, but its reply ${cause}`, { isRetryable: !tooLarge, notSent: false });
+  }
+}
+
+async function exchange(request: HttpRequest, signal: AbortSignal, pooled: boolean): Promise<AxiosResponse<Readable>> {
+  const [{ default: axios }, https] = await Promise.all([import('axios'), import('node:https')]);
+  const wire = { connected: false, reused: false };
+  const send = (options: RequestOptions, respond: (response: IncomingMessage) => void): ClientRequest => {
+    const secure = options.protocol === 'https:';
+    const outgoing = (secure ? https : http).request(options, respond);
+    return outgoing.once('socket', (socket) => {
+      wire.reused = outgoing.reusedSocket;
+      if (socket.connecting) socket.once(secure ? 'secureConnect' : 'connect', () => (wire.connected = true));
+      else wire.connected = !socket.destroyed;
+    });
+  };
+  // Node's global agents keep connections alive.
+  const agents = pooled ? {} : { httpAgent: new http.Agent(), httpsAgent: new https.Agent() };
+  try {
+    return await axios.request<Readable>({
+      method: request.method,
+      url: request.url.href,
+      // Left alone, axios would call an empty POST a form.
+      headers: { 'content-type': false, ...request.headers },
+      data: request.body,
+      signal,
+      responseType: 'stream',
+      maxContentLength: LIMITS.httpReplyBytes,
+      maxRedirects: 0,
+      validateStatus: null,
+      transport: { request: send },
+      ...agents,
+    });
+  } catch (error) {
+    if (wire.reused && !signal.aborted) return exchange(request, signal, false);
+    const cause = signal.aborted ? messageOf(signal.reason) : messageOf(error).trim();
+    if (!wire.connected && !signal.aborted) throw outage(`${request.label} could not connect: ${cause}`);
+    throw new CallError(`${request.label} got no answer: ${cause}`, { isRetryable: true, notSent: false });
+  }
+}
+
+async function statusError(
+  summary: string,
+  request: HttpRequest,
+  response: AxiosResponse<Readable>,
+): Promise<CallError> {
+  const { status, headers, data } = response;
+  // The status has decided the outcome, so a body that cannot be read only costs the detail.
+  const body = await readText(data).catch(() => '');
+  const detail =
+    status >= 300 && status < 400
+      ? 'redirects are not followed'
+      : truncate(withoutRequest(body, request).replace(/\s+/g, ' ').trim(), ERROR_BODY_CHARS);
+  return new CallError(detail ? `${summary}: ${detail}` : summary, {
+    isRetryable: status >= 500 || status === 408 || status === 429,
+    notSent: status >= 400 && status < 500 && status !== 408,
+    retryAfterMs: retryAfterMs(headers['retry-after'], Date.now()),
+  });
+}
+
+function bodyOf(text: string, { headers }: AxiosResponse): unknown {
+  const type = headers['content-type'];
+  // A plain "1.10" is a version, not a number.
+  if (!/^\s*[[{]/.test(text) && !(typeof type === 'string' && /\bjson\b/i.test(type))) return text;
+  try {
+    return parseJson(text);
+  } catch {
+    return text;
+  }
+}

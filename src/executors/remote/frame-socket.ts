@@ -1,0 +1,120 @@
+import type { WebSocket } from 'ws';
+import type { Clock } from '../../base/clock.js';
+import { parseJson } from '../../base/json.js';
+import { LIMITS } from '../../base/limits.js';
+import { messageOf } from '../../base/text.js';
+import { isRecord } from '../../base/values.js';
+
+export type Frame = Record<string, unknown>;
+
+export interface Loss {
+  /** Completes "the connection was lost: ...". */
+  reason: string;
+  /** The other end hung up because our frame was too large to read. */
+  tooLarge?: boolean;
+  /** We hung up because its frame could not be read. */
+  unreadable?: boolean;
+}
+
+export interface Listener {
+  frame(frame: Frame): void;
+  /** Called at most once, and not after `close`. */
+  lost(loss: Loss): void;
+}
+
+const BEAT_MS = 10_000;
+const MESSAGE_TOO_BIG = 1009;
+
+/** A WebSocket that carries one JSON object a frame, and notices when the other end has silently gone. */
+export class FrameSocket {
+  /** Null while nobody expects a frame. */
+  listener: Listener | null = null;
+  /** Silence for longer than this, although we ping, is a lost connection. */
+  patienceMs = 40_000;
+  private ended = false;
+  private silentMs = 0;
+  private stopBeat: () => void;
+
+  constructor(
+    private readonly ws: WebSocket,
+    private readonly clock: Clock,
+  ) {
+    const heard = (): void => void (this.silentMs = 0);
+    ws.on('message', (data: Buffer) => this.receive(data));
+    ws.on('ping', heard).on('pong', heard);
+    ws.on('error', (error: NodeJS.ErrnoException) => {
+      const tooLong = error.code === 'WS_ERR_UNSUPPORTED_MESSAGE_LENGTH';
+      const reason = tooLong ? `it sent a frame of more than ${LIMITS.gatewayFrameBytes} bytes` : messageOf(error);
+      this.lose({ reason, unreadable: tooLong });
+    });
+    ws.on('close', (code, why) => {
+      const reason = `it hung up (${[code, why.toString()].filter(Boolean).join(' ')})`;
+      this.lose({ reason, tooLarge: code === MESSAGE_TOO_BIG });
+    });
+    this.stopBeat = clock.after(BEAT_MS, this.beat);
+  }
+
+  get isOpen(): boolean {
+    return this.ws.readyState === this.ws.OPEN;
+  }
+
+  send(frame: Frame): void {
+    this.ws.send(JSON.stringify(frame));
+  }
+
+  close(): void {
+    this.ended = true;
+    this.listener = null;
+    this.stopBeat();
+    this.ws.close(1000);
+  }
+
+  private receive(data: Buffer): void {
+    this.silentMs = 0;
+    let frame: unknown;
+    try {
+      frame = parseJson(data.toString());
+    } catch (error) {
+      this.lose({ reason: `it sent a frame that is not usable JSON (${messageOf(error)})`, unreadable: true });
+      return;
+    }
+    if (isRecord(frame)) this.listener?.frame(frame);
+    else this.lose({ reason: 'it sent a frame that is not a JSON object', unreadable: true });
+  }
+
+  // Counting beats, not elapsed time, keeps a pause of our own process from looking like the other end's death.
+  private readonly beat = (): void => {
+    if (this.silentMs >= this.patienceMs) {
+      this.lose({ reason: `it was silent for ${this.patienceMs / 1000} s` });
+      return;
+    }
+    if (this.silentMs > 0 && this.isOpen) this.ws.ping();
+    this.silentMs += BEAT_MS;
+    this.stopBeat = this.clock.after(BEAT_MS, this.beat);
+  };
+
+  private lose(loss: Loss): void {
+    if (this.ended) return;
+    this.ended = true;
+    this.stopBeat();
+    this.ws.terminate();
+    this.listener?.lost(loss);
+  }
+}
+
+/** A part of a frame. One that is missing or malformed reads as empty, so that no frame can throw. */
+export function fieldsOf(value: unknown): Frame {
+  return isRecord(value) ? value : {};
+}
+
+export function textOf(value: unknown): string {
+  return typeof value === 'string' ? value : '';
+}
+
+export function countOf(value: unknown): number {
+  return typeof value === 'number' && value > 0 && Number.isFinite(value) ? value : 0;
+}
+
+export function listOf(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [];
+}

@@ -1,0 +1,67 @@
+import type { Clock } from '../../base/clock.js';
+import { LIMITS } from '../../base/limits.js';
+import { messageOf } from '../../base/text.js';
+import { outage } from '../errors.js';
+import { fieldsOf, FrameSocket, type Frame } from './frame-socket.js';
+
+export interface Endpoint {
+  /** Its key under `executors` in the config. */
+  name: 'gateway' | 'openclaw';
+  url: string;
+  clock: Clock;
+}
+
+export interface Greeting {
+  socket: FrameSocket;
+  /** The answer to `connect`, good or bad. */
+  reply: Frame;
+}
+
+const HANDSHAKE_MS = 10_000;
+const SOCKET_OPTIONS = { perMessageDeflate: false, maxPayload: LIMITS.gatewayFrameBytes, closeTimeout: 1000 };
+
+/** How messages name a gateway. The URL's credentials, path and query stay out. */
+export function labelOf({ name, url }: Endpoint): string {
+  return `${name === 'openclaw' ? 'OpenClaw' : 'the gateway'} at ${new URL(url).host}`;
+}
+
+/** Dials, waits for the challenge that both kinds of gateway open with, and answers it with `connect`. */
+export async function handshake(
+  endpoint: Endpoint,
+  answer: (challenge: Frame) => Frame,
+  signal: AbortSignal,
+): Promise<Greeting> {
+  const { WebSocket } = await import('ws');
+  const { name, url, clock } = endpoint;
+  const failure = (reason: string): Error => outage(`cannot connect to ${labelOf(endpoint)}: ${reason}`);
+  if (signal.aborted) throw failure(messageOf(signal.reason));
+  const cure = `Check that it is running and that executors.${name}.url is its WebSocket address`;
+  const socket = new FrameSocket(new WebSocket(url, SOCKET_OPTIONS), clock);
+
+  return new Promise((resolve, reject) => {
+    const finish = (): void => {
+      stopTimer();
+      signal.removeEventListener('abort', abort);
+      socket.listener = null;
+    };
+    const fail = (reason: string): void => {
+      finish();
+      socket.close();
+      reject(failure(reason));
+    };
+    const abort = (): void => fail(messageOf(signal.reason));
+    const stopTimer = clock.after(HANDSHAKE_MS, () => fail(`no handshake within ${HANDSHAKE_MS / 1000} s. ${cure}`));
+    signal.addEventListener('abort', abort);
+    socket.listener = {
+      lost: ({ reason }) => fail(`${reason}. ${cure}`),
+      frame(frame) {
+        if (frame.event === 'challenge' || frame.event === 'connect.challenge') {
+          socket.send({ type: 'req', id: 'connect', method: 'connect', params: answer(fieldsOf(frame.payload)) });
+        } else if (frame.type === 'res' && frame.id === 'connect') {
+          finish();
+          resolve({ socket, reply: frame });
+        }
+      },
+    };
+  });
+}

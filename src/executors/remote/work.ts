@@ -1,0 +1,38 @@
+import { CallError, type Call, type Reply, type Work } from '../../engine/executor.js';
+import type { RateLimit } from '../rate-limit.js';
+import { textOf, type Frame } from './frame-socket.js';
+
+/** The gateway took the call and reported that it failed. */
+export class AgentFailure extends CallError {
+  /** Neither gateway gives a model provider's error a code, so its words are all there is to go by. */
+  readonly isRateLimit: boolean;
+
+  constructor(label: string, reason: string, work: Work, isRetryable = true) {
+    const isRateLimit = /(?:^|\b(?:HTTP|status|code|error)\W{1,3})429\b|rate[ _-]?limit|too many requests/i.test(
+      reason,
+    );
+    super(`${label} reported: ${reason}`, { ...work, isRetryable: isRetryable || isRateLimit, notSent: false });
+    this.isRateLimit = isRateLimit;
+  }
+}
+
+/** `provider/model`, as a step would name it. */
+export function modelOf({ provider, model }: Frame): Work['model'] {
+  const name = textOf(model);
+  if (!name) return undefined;
+  return typeof provider === 'string' && provider && !name.startsWith(`${provider}/`) ? `${provider}/${name}` : name;
+}
+
+/**
+ * Asks again, with `round` one higher, whenever the gateway passes on its model provider's rate limit. A side effect
+ * is asked once: its agent may have used tools before the provider refused.
+ */
+export function askPatiently(limit: RateLimit, call: Call, ask: (round: number) => Promise<Reply>): Promise<Reply> {
+  if (call.sideEffect) return ask(0);
+  let round = 0;
+  return limit.run(call, () => ask(round++), limited);
+}
+
+function limited(error: unknown): { retryAfterMs?: number } | null {
+  return error instanceof AgentFailure && error.isRateLimit ? {} : null;
+}
