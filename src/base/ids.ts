@@ -1,0 +1,6 @@
+import { v7 } from 'uuid';
+
+/** Ids sort by the time they were made, which lists and their cursors rely on. */
+export function newId(): string {
+  return v7();
+}

@@ -1,0 +1,37 @@
+import type { Alert } from '../alerts/alert.js';
+import type { Report } from '../engine/host.js';
+import type { RunResult } from '../engine/result.js';
+import type { Pipeline } from '../pipeline/types.js';
+import type { Tx } from '../store/store.js';
+import type { Approval, Incident } from '../store/tables.js';
+
+/** Something that happened to an incident. All of it also changes the card. */
+export type News =
+  /** `incident.no_run` says if, and why, it got no run. Alerts come most severe first. */
+  | { kind: 'opened'; alerts: Alert[] }
+  | { kind: 'joined'; alerts: Alert[] }
+  | { kind: 'reopened'; alerts: Alert[] }
+  /** Only the card: an alert's status, a run's start or progress, an acknowledgement. */
+  | { kind: 'changed' }
+  | { kind: 'still_firing' }
+  /** `incident.status` says whether it resolved or expired. */
+  | { kind: 'closed' }
+  /** Past `max_runs_per_day`: an escalation, once a day. */
+  | { kind: 'flapping' }
+  /** Past `escalate_after_seconds`: an escalation, once. */
+  | { kind: 'unattended' }
+  /** What a person did, for the thread's record. */
+  | { kind: 'acted'; by: string; did: 'acknowledged' | 'reran' | 'cancelled' | 'silenced'; detail?: string }
+  /** The pipeline is null if the version that the run began with no longer loads. */
+  | { kind: 'run_ended'; result: RunResult; report: Report; pipeline: Pipeline | null }
+  | { kind: 'approval_requested'; approval: Approval }
+  /** It got a vote, or was settled. */
+  | { kind: 'approval_changed'; approval: Approval };
+
+export interface Notifier {
+  /**
+   * Writes the messages for this news in the transaction that caused it. The incident is locked, and is given as it
+   * will be stored: its own row may not be written yet, but its alerts are.
+   */
+  tell(tx: Tx, incident: Readonly<Incident>, news: News): Promise<void>;
+}

@@ -1,0 +1,35 @@
+import type { Alert, Labels } from '../alerts/alert.js';
+import type { Clock } from '../base/clock.js';
+import type { Log } from '../base/log.js';
+import type { Masker } from '../base/masker.js';
+import type { Config } from '../config/types.js';
+import type { Pipeline } from '../pipeline/types.js';
+import type { Queue } from '../queue/queue.js';
+import type { Store } from '../store/store.js';
+import type { Notifier } from './news.js';
+
+/** The pipelines that are serving now. */
+export interface Pipelines {
+  named(name: string): Pipeline | undefined;
+  route(labels: Labels): Pipeline | null;
+}
+
+/** What the use cases work with. app.ts makes the one. */
+export interface Service {
+  config: Config;
+  clock: Clock;
+  log: Log;
+  store: Store;
+  queue: Queue;
+  pipelines: Pipelines;
+  notifier: Notifier;
+  masker: Masker;
+  /** An alert as it may be stored: secrets masked and `redact` applied. */
+  conceal(alert: Alert): Alert;
+  /** Queued runs. Counting them for each alert would cost too much, so the sweep keeps this true. */
+  backlog: { size: number };
+  /** A decision or a cancellation was stored for this run, which may be in a worker's hands here. */
+  poked(runId: string): void;
+  /** The user ids in a Slack group. Rejects when Slack cannot say. */
+  groupMembers(groupId: string): Promise<ReadonlySet<string>>;
+}

@@ -1,0 +1,97 @@
+import { sql as raw } from 'kysely';
+import { batched, patcher, query, queryOne, statement } from './query.js';
+import type { Incident, StoredAlert } from './tables.js';
+
+/** Written out, not bound, so that the planner can see that a partial index applies. */
+const YES = raw.lit(1 as const);
+
+export const insertIncidents = batched<Incident>((sql, rows) => sql.insertInto('incidents').values(rows));
+
+export const updateIncident = patcher('incidents');
+
+export const findIncident = queryOne((sql, p: { id: string }) =>
+  sql.selectFrom('incidents').selectAll().where('id', '=', p.id),
+);
+
+export const lockIncident = queryOne((sql, p: { id: string }, { forUpdate }) =>
+  sql.selectFrom('incidents').selectAll().where('id', '=', p.id).modifyEnd(forUpdate),
+);
+
+/** Every incident that a body can touch, locked in one order so that two bodies cannot deadlock. */
+export const lockIncidentsOfBody = query((sql, p: { group: string; keys: string[] }, dialect) => {
+  const alerts = sql.selectFrom('alerts').select('incident_id as id');
+  const touched = sql
+    .selectFrom('incidents')
+    .select('id')
+    .where('group_key', '=', p.group)
+    .where('is_latest', '=', YES)
+    .unionAll(alerts.where('key', 'in', dialect.listOf(p.keys)).where('is_latest', '=', YES))
+    .unionAll(alerts.where('listed_by', '=', p.group).where('status', '=', 'firing'));
+  return sql.selectFrom('incidents').selectAll().where('id', 'in', touched).orderBy('id').modifyEnd(dialect.forUpdate);
+});
+
+export const dueIncidents = query((sql, p: { now: number; limit: number }) =>
+  sql.selectFrom('incidents').select('id').where('due_at', '<=', p.now).orderBy('due_at').limit(p.limit),
+);
+
+export const saveAlerts = batched<StoredAlert>((sql, rows) =>
+  sql
+    .insertInto('alerts')
+    .values(rows)
+    .onConflict((conflict) =>
+      conflict.columns(['incident_id', 'key']).doUpdateSet((eb) => ({
+        is_latest: eb.ref('excluded.is_latest'),
+        status: eb.ref('excluded.status'),
+        listed_by: eb.ref('excluded.listed_by'),
+        latest_start: eb.ref('excluded.latest_start'),
+        is_news: eb.ref('excluded.is_news'),
+        rank: eb.ref('excluded.rank'),
+        alert: eb.ref('excluded.alert'),
+      })),
+    ),
+);
+
+export type KnownAlert = Omit<StoredAlert, 'alert'> & { stored: string };
+
+/** Where each of these alerts was last. Its text is left unparsed: a repeat only compares it. */
+export const knownAlerts = query((sql, p: { keys: string[] }, dialect) =>
+  sql
+    .selectFrom('alerts')
+    .select(['incident_id', 'key', 'is_latest', 'status', 'listed_by', 'latest_start', 'is_news', 'rank'])
+    .select(raw<string>`alert`.as('stored'))
+    .where('key', 'in', dialect.listOf(p.keys))
+    .where('is_latest', '=', YES),
+);
+
+export const firingKeys = query((sql, p: { incident: string }) =>
+  sql
+    .selectFrom('alerts')
+    .select(['key', 'listed_by'])
+    .where('incident_id', '=', p.incident)
+    .where('status', '=', 'firing'),
+);
+
+export const markUnreported = statement((sql, p: { incident: string; keys: string[] }, dialect) =>
+  sql
+    .updateTable('alerts')
+    .set({ status: 'unreported' })
+    .where('incident_id', '=', p.incident)
+    .where('key', 'in', dialect.listOf(p.keys)),
+);
+
+/** These alerts are moving to another incident. */
+export const retireAlerts = statement((sql, p: { incident: string; keys: string[] }, dialect) =>
+  sql
+    .updateTable('alerts')
+    .set({ is_latest: 0 })
+    .where('incident_id', '=', p.incident)
+    .where('key', 'in', dialect.listOf(p.keys)),
+);
+
+export const markCovered = statement((sql, p: { incident: string }) =>
+  sql.updateTable('alerts').set({ is_news: 0 }).where('incident_id', '=', p.incident).where('is_news', '=', YES),
+);
+
+export const alertsOfIncident = query((sql, p: { incident: string }) =>
+  sql.selectFrom('alerts').select(['status', 'is_news', 'alert']).where('incident_id', '=', p.incident),
+);

@@ -1,0 +1,27 @@
+import { incidentsAndRuns } from './migrations/001-incidents-and-runs.js';
+import type { Migration } from './migrations/migration.js';
+import { execute } from './query.js';
+import type { Store } from './store.js';
+
+/** Released migrations never change: add one. The schema's version is the length of this list. */
+const MIGRATIONS: Migration[] = [incidentsAndRuns];
+
+export function migrate(store: Store): Promise<void> {
+  return store.write(async (tx) => {
+    const { builder, migrationLock } = tx.dialect;
+    if (migrationLock) await tx.execute(migrationLock, []);
+    await execute(tx, builder.schema.createTable('schema_version').ifNotExists().addColumn('version', 'integer'));
+    const applied = (await execute(tx, builder.selectFrom('schema_version').select('version'))).length;
+    if (applied > MIGRATIONS.length) {
+      throw new Error(
+        `the database has schema version ${applied}, and this tocsin knows only up to ${MIGRATIONS.length}: ` +
+          'run the newer tocsin that wrote it, or restore a backup from before the upgrade',
+      );
+    }
+    for (const [index, migration] of MIGRATIONS.entries()) {
+      if (index < applied) continue;
+      for (const change of migration(tx.dialect)) await execute(tx, change);
+      await execute(tx, builder.insertInto('schema_version').values({ version: index + 1 }));
+    }
+  });
+}

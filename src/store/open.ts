@@ -1,0 +1,21 @@
+import { migrate } from './migrate.js';
+import type { Store } from './store.js';
+
+/** The file that a `sqlite:` URL names; null for any other database. */
+export function sqlitePath(url: string): string | null {
+  return url.startsWith('sqlite:') ? url.slice('sqlite:'.length) : null;
+}
+
+/** Opens the database and brings its schema up to date. */
+export async function openStore(url: string): Promise<Store> {
+  const path = sqlitePath(url);
+  if (path === null) throw new Error('only sqlite: databases are supported');
+  const store = (await import('./sqlite.js')).openSqlite(path);
+  try {
+    await migrate(store);
+    return store;
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+}

@@ -1,0 +1,96 @@
+import type { Progress } from '../engine/result.js';
+import { batched, patcher, query, queryOne, statement } from './query.js';
+import type { Run, Tables } from './tables.js';
+
+export const insertRuns = batched<Run>((sql, rows) => sql.insertInto('runs').values(rows));
+
+export const updateRun = patcher('runs');
+
+export const findRun = queryOne((sql, p: { id: string }) => sql.selectFrom('runs').selectAll().where('id', '=', p.id));
+
+/** Lock its incident first. */
+export const lockRun = queryOne((sql, p: { id: string }, { forUpdate }) =>
+  sql.selectFrom('runs').selectAll().where('id', '=', p.id).modifyEnd(forUpdate),
+);
+
+/** What a worker checks with each write: that the run is still its own, and whether there is anything to hear. */
+export const lockLease = queryOne((sql, p: { id: string }, { forUpdate }) =>
+  sql
+    .selectFrom('runs')
+    .select(['epoch', 'pokes', sql.selectFrom('settings').select('name').where('name', '=', 'paused').as('paused')])
+    .where('id', '=', p.id)
+    .modifyEnd(forUpdate),
+);
+
+export const leases = query((sql, p: { ids: string[] }, dialect) =>
+  sql.selectFrom('runs').select(['id', 'epoch', 'pokes']).where('id', 'in', dialect.listOf(p.ids)),
+);
+
+export const runsOfIncident = query((sql, p: { incident: string }) =>
+  sql.selectFrom('runs').selectAll().where('incident_id', '=', p.incident).orderBy('id', 'desc'),
+);
+
+export const dueRuns = query((sql, p: { before: number; limit: number }) =>
+  sql
+    .selectFrom('runs')
+    .select(['id', 'incident_id', 'status', 'rank', 'due_at'])
+    .where('due_at', '<=', p.before)
+    .orderBy('due_at')
+    .limit(p.limit),
+);
+
+export const countQueued = queryOne((sql, _: object) =>
+  sql.selectFrom('runs').select(sql.fn.countAll<number>().as('count')).where('status', '=', 'queued'),
+);
+
+export const saveResult = statement((sql, p: { run: string; result: Progress }) =>
+  sql.insertInto('results').values({ run_id: p.run, result: p.result }),
+);
+
+export const findResult = queryOne((sql, p: { run: string }) =>
+  sql.selectFrom('results').select('result').where('run_id', '=', p.run),
+);
+
+// A write is sent again when its commit was cut off before the reply.
+export const appendJournal = batched<Tables['journal']>((sql, rows) =>
+  sql
+    .insertInto('journal')
+    .values(rows)
+    .onConflict((conflict) => conflict.doNothing()),
+);
+
+export const readJournal = query((sql, p: { run: string }) =>
+  sql.selectFrom('journal').select(['key', 'value']).where('run_id', '=', p.run),
+);
+
+export const dropJournal = statement((sql, p: { run: string }) =>
+  sql.deleteFrom('journal').where('run_id', '=', p.run),
+);
+
+type SideEffect = Tables['side_effects'];
+
+export const recordSideEffect = statement((sql, p: SideEffect) =>
+  sql
+    .insertInto('side_effects')
+    .values({ incident_id: p.incident_id, identity: p.identity, run_id: p.run_id, step: p.step })
+    .onConflict((conflict) => conflict.doNothing()),
+);
+
+export const forgetSideEffect = statement((sql, p: SideEffect) =>
+  sql
+    .deleteFrom('side_effects')
+    .where('incident_id', '=', p.incident_id)
+    .where('identity', '=', p.identity)
+    .where('run_id', '=', p.run_id)
+    .where('step', '=', p.step),
+);
+
+export const begunByAnotherRun = queryOne((sql, p: SideEffect) =>
+  sql
+    .selectFrom('side_effects')
+    .select('run_id')
+    .where('incident_id', '=', p.incident_id)
+    .where('identity', '=', p.identity)
+    .where('run_id', '<>', p.run_id)
+    .limit(1),
+);

@@ -1,0 +1,70 @@
+import { batched, query, queryOne, statement } from './query.js';
+import type { Db } from './store.js';
+import type { Tables } from './tables.js';
+
+/** What all replicas share, by name. */
+export interface Settings {
+  /** There only while paused. */
+  paused: { by: string; at: number };
+  resumed: { by: string; at: number };
+  /** The last good set. Its id stands apart, so that replicas can watch it cheaply. */
+  pipelines: { versions: { name: string; sha256: string }[] };
+  pipelines_loaded: { id: string; by: string; at: number };
+  openclaw_device_key: { key: string };
+  write_probe: { at: number };
+}
+
+const select = queryOne((sql, p: { name: string }) =>
+  sql.selectFrom('settings').select('setting').where('name', '=', p.name),
+);
+
+const upsert = statement((sql, p: Tables['settings']) =>
+  sql
+    .insertInto('settings')
+    .values({ name: p.name, setting: p.setting })
+    .onConflict((conflict) => conflict.column('name').doUpdateSet({ setting: p.setting })),
+);
+
+const insert = statement((sql, p: Tables['settings']) =>
+  sql
+    .insertInto('settings')
+    .values({ name: p.name, setting: p.setting })
+    .onConflict((conflict) => conflict.doNothing()),
+);
+
+export const deleteSetting = statement((sql, p: { name: keyof Settings }) =>
+  sql.deleteFrom('settings').where('name', '=', p.name),
+);
+
+export async function readSetting<Name extends keyof Settings>(db: Db, name: Name): Promise<Settings[Name] | null> {
+  return ((await select(db, { name }))?.setting ?? null) as Settings[Name] | null;
+}
+
+export async function writeSetting<Name extends keyof Settings>(
+  db: Db,
+  name: Name,
+  setting: Settings[Name],
+): Promise<void> {
+  await upsert(db, { name, setting });
+}
+
+/** Stores the value unless there is one already, and gives the one that stands. */
+export async function settleSetting<Name extends keyof Settings>(
+  db: Db,
+  name: Name,
+  setting: Settings[Name],
+): Promise<Settings[Name]> {
+  await insert(db, { name, setting });
+  return (await readSetting(db, name)) ?? setting;
+}
+
+export const savePipelineVersions = batched<Tables['pipeline_versions']>((sql, rows) =>
+  sql
+    .insertInto('pipeline_versions')
+    .values(rows)
+    .onConflict((conflict) => conflict.doNothing()),
+);
+
+export const pipelineVersions = query((sql, p: { hashes: string[] }, dialect) =>
+  sql.selectFrom('pipeline_versions').selectAll().where('sha256', 'in', dialect.listOf(p.hashes)),
+);

@@ -1,0 +1,53 @@
+import type { Kysely, RawBuilder } from 'kysely';
+import type { Tables } from './tables.js';
+
+/** The little that differs between SQLite and PostgreSQL. */
+export interface Dialect {
+  /** Builds queries and never runs them. */
+  builder: Kysely<Tables>;
+  /** Ends a select that locks its rows until the transaction ends. */
+  forUpdate: RawBuilder<unknown>;
+  /** A list of strings as one parameter, for the right side of `in`. */
+  listOf(values: readonly string[]): RawBuilder<string>;
+  /** Ends a `create table` whose small rows are always found by their primary key. */
+  clustered: RawBuilder<unknown>;
+  /** The type of a column that sorts byte by byte, as ids must. */
+  idType: RawBuilder<unknown>;
+  /** Keeps other replicas from migrating until the transaction ends. */
+  migrationLock: string | null;
+}
+
+export interface Answer {
+  rows: Record<string, unknown>[];
+  /** Rows written by a statement that returns none. */
+  changes: number;
+}
+
+export interface Db {
+  dialect: Dialect;
+  execute(sql: string, parameters: unknown[]): Promise<Answer>;
+}
+
+export interface Tx extends Db {
+  /** Runs once the transaction is durable, and never if it is not. */
+  afterCommit(effect: () => void): void;
+}
+
+export interface Store extends Db {
+  /**
+   * Runs `work` in a transaction and resolves once that is durable. It may run `work` again after a lost race, so
+   * `work` awaits nothing but queries on `tx`, and leaves all else to `afterCommit`.
+   */
+  write<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
+  close(): Promise<void>;
+}
+
+/** The database cannot be used right now: it is down, full or read-only. Trying later may work. */
+export class StoreUnavailable extends Error {
+  override readonly name = 'StoreUnavailable';
+}
+
+/** Another replica changed what this transaction had read; `write` runs it again. */
+export class LostRace extends Error {
+  override readonly name = 'LostRace';
+}

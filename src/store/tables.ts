@@ -1,0 +1,148 @@
+// Times are milliseconds since the epoch. Text from outside stands only inside JSON columns, where even NUL is safe.
+import type { Alert, Labels, Source } from '../alerts/alert.js';
+import type { ApprovalRequest, Cancellation, Decision } from '../engine/host.js';
+import type { EndedBy, Progress, RunStatus } from '../engine/result.js';
+import type { Mode } from '../pipeline/types.js';
+
+/** Stored as JSON text and parsed on reading, in whichever table they stand. Each holds an object, a list or null. */
+export const JSON_COLUMNS: ReadonlySet<string> = new Set([
+  'headline',
+  'audience',
+  'alert',
+  'cancellation',
+  'activity',
+  'verdict',
+  'result',
+  'request',
+  'votes',
+  'decision',
+  'setting',
+]);
+
+export const INCIDENT_STATUSES = ['open', 'resolved', 'expired'] as const;
+export const APPROVAL_STATUSES = ['pending', 'approved', 'rejected', 'expired', 'withdrawn'] as const;
+
+export type Flag = 0 | 1;
+
+export interface Incident {
+  id: string;
+  /** A hash of the sender, org, receiver and the sender's own group key. */
+  group_key: string;
+  /** Null when no pipeline matched. */
+  pipeline: string | null;
+  /** The newest of its group and pipeline; only that one can be open. */
+  is_latest: Flag;
+  status: (typeof INCIDENT_STATUSES)[number];
+  sender: string;
+  source: Source;
+  /** Of its most severe alert. */
+  rank: number;
+  headline: { title: string; summary: string; severity: string | null; labels: Labels };
+  /** Who hears of it, as its pipeline or the config said when it opened. */
+  audience: { channel: string; mention: string[]; quiet: boolean; mode: Mode };
+  opened_at: number;
+  last_seen_at: number;
+  closed_at: number | null;
+  /** When its thread last got a message. */
+  told_at: number;
+  acknowledged_by: string | null;
+  acknowledged_at: number | null;
+  /** Its newest run. */
+  run_id: string | null;
+  run_unfinished: Flag;
+  run_started_at: number | null;
+  /** Why its newest alerts got no run. */
+  no_run: 'unmatched' | 'unreadable' | 'queue_full' | 'flapping' | 'pipeline_removed' | null;
+  /** Some alert has not been covered by a run. */
+  has_news: Flag;
+  /** Automatic runs of this group and pipeline that were wanted in the 24 hours from `day_started_at`. */
+  runs_today: number;
+  day_started_at: number;
+  /** The deadline of `escalate_after_seconds`. */
+  escalate_at: number | null;
+  escalated_unattended: Flag;
+  /** No later than its next timer: a follow-up run, `escalate_at` or expiry. */
+  due_at: number | null;
+}
+
+export interface StoredAlert {
+  incident_id: string;
+  /** Sender, org and fingerprint. */
+  key: string;
+  /** This is the newest incident that the alert has been in. */
+  is_latest: Flag;
+  status: 'firing' | 'resolved' | 'unreported';
+  /** The group that last listed it, where that is not the incident's own. */
+  listed_by: string | null;
+  /** The latest `startsAt` seen, if its sender gives any. */
+  latest_start: number | null;
+  /** No run has covered it yet. */
+  is_news: Flag;
+  rank: number;
+  alert: Alert;
+}
+
+export interface Run {
+  id: string;
+  incident_id: string;
+  pipeline: string;
+  pipeline_sha256: string;
+  status: RunStatus;
+  rank: number;
+  /** `alert`, or a person. */
+  started_by: string;
+  created_at: number;
+  started_at: number | null;
+  finished_at: number | null;
+  /** Raised by each claim; a worker with an older one can write nothing. */
+  epoch: number;
+  /** Counts decisions and cancellations, so that a worker can tell that it has missed one. */
+  pokes: number;
+  /** From when a worker should have it. Null once it has ended, or while it waits only for a person. */
+  due_at: number | null;
+  cancellation: Cancellation | null;
+  /** For the card, while it has not ended. */
+  activity: { finished: number; current: string[] } | null;
+  verdict: { ended_by: EndedBy | null; confidence: number | null; summary: string | null } | null;
+}
+
+export interface Vote {
+  by: string;
+  /** Every id that this person goes by. */
+  ids: string[];
+  decision: 'approve' | 'reject';
+  comment: string | null;
+  at: number;
+}
+
+export interface Approval {
+  id: string;
+  run_id: string;
+  incident_id: string;
+  pipeline: string;
+  /** A hash of `request.key`. */
+  key: string;
+  status: (typeof APPROVAL_STATUSES)[number];
+  /** Its `approvers` are final: null means operators only. */
+  request: ApprovalRequest;
+  votes: Vote[];
+  decision: Decision | null;
+  created_at: number;
+  expires_at: number;
+  settled_at: number | null;
+}
+
+export interface Tables {
+  schema_version: { version: number };
+  incidents: Incident;
+  alerts: StoredAlert;
+  runs: Run;
+  /** Apart from `runs`, so that lists never read past them. */
+  results: { run_id: string; result: Progress };
+  /** Of unfinished runs only. `key` and `value` are JSON text. */
+  journal: { run_id: string; key: string; value: string };
+  side_effects: { incident_id: string; identity: string; run_id: string; step: string };
+  approvals: Approval;
+  pipeline_versions: { name: string; sha256: string; path: string; text: string };
+  settings: { name: string; setting: object };
+}
