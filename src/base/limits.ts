@@ -13,8 +13,17 @@ export const LIMITS = {
   httpReplyBytes: 4 * MIB,
   /** A gateway sends an answer twice in one frame, with the tool calls beside it. */
   gatewayFrameBytes: 32 * MIB,
+  /** One reply from a model provider or an MCP server. */
+  agentMessageBytes: 16 * MIB,
+  /** A longer tool result is cut, not refused. */
+  toolResultChars: 32 * KIB,
+  /** Once one agent call's tool results add up to this, further ones are cut short. */
+  toolResultsChars: 320 * KIB,
   templateOutputChars: 8 * MIB,
   yamlFileBytes: 2 * MIB,
   yamlAliases: 1_000,
+  /** Keys, values and list items, with aliases written out. */
+  yamlValues: 200_000,
+  problemsPerFile: 200,
   entryDepth: 10,
 } as const;
