@@ -48,10 +48,8 @@ export class RateLimit {
     let refused: unknown;
     for (;;) {
       while (mustWait) {
-        const since = this.clock.now();
-        await call.waiting(this.turn(call, arrival, patience));
+        patience -= await call.waiting(this.turn(call, arrival, patience));
         call.signal.throwIfAborted();
-        patience -= this.clock.now() - since;
         if (patience <= 0) throw this.givenUp(refused);
         mustWait = this.clock.now() < this.pausedUntil;
       }
@@ -93,16 +91,17 @@ export class RateLimit {
     this.schedule();
   }
 
-  /** Resolves when the call may go, its signal aborts or its patience ends. */
-  private turn({ rank, signal }: Waits, arrival: number, patience: number): Promise<void> {
-    if (signal.aborted) return Promise.resolve();
+  /** Resolves, to the time waited, when the call may go, its signal aborts or its patience ends. */
+  private turn({ rank, signal }: Waits, arrival: number, patience: number): Promise<number> {
+    if (signal.aborted) return Promise.resolve(0);
+    const since = this.clock.now();
     return new Promise((resolve) => {
       const wake = (): void => {
         cancel();
         signal.removeEventListener('abort', wake);
         this.line.splice(this.line.indexOf(waiter), 1);
         this.schedule();
-        resolve();
+        resolve(this.clock.now() - since);
       };
       const waiter = { rank, arrival, wake };
       const cancel = this.clock.after(patience, wake);

@@ -1,0 +1,43 @@
+import type { Config } from '../../config/types.js';
+import { type Call, CallError, type Reply } from '../../engine/executor.js';
+import { HealthRecord, type RemoteDeps, type RemoteExecutor } from '../remote/health.js';
+import { Roster } from './roster.js';
+import { Servers } from './servers.js';
+
+export type AgentConfig = Pick<Config, 'file' | 'providers' | 'mcp_servers' | 'agents'>;
+
+/** The built-in agent. The model and MCP libraries load when they are first needed. */
+export function createAgentExecutor(config: AgentConfig, deps: RemoteDeps): RemoteExecutor {
+  const roster = new Roster(config, deps.clock);
+  const servers = new Servers(config, deps);
+  const health = new HealthRecord(deps);
+
+  async function ask(call: Call): Promise<Reply> {
+    const assignment = roster.assign(call.config);
+    const { converse } = await import('./conversation.js');
+    try {
+      const reply = await converse(call, assignment, servers, deps);
+      health.up(`provider ${assignment.provider.name} answers`);
+      return reply;
+    } catch (error) {
+      const isUnanswered = error instanceof CallError && !error.failure.usage;
+      if (isUnanswered && !call.signal.aborted) health.down(error);
+      throw error;
+    }
+  }
+
+  return {
+    isAgent: true,
+    acquire: async ({ config, rank, signal }) => roster.assign(config).provider.seats.take(rank, signal),
+    call: ask,
+    health: () => health.current,
+    async probe() {
+      const { probe } = await import('./probe.js');
+      const { faults, findings } = await probe(config, roster, servers);
+      if (faults.length > 0) health.down(faults.join('\n'));
+      else health.up(findings.join('\n'));
+      return health.current;
+    },
+    close: () => servers.close(),
+  };
+}

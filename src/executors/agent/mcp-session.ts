@@ -1,0 +1,145 @@
+import { createRequire } from 'node:module';
+import {
+  Client,
+  isJSONRPCRequest,
+  ProtocolError,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { sleep } from '../../base/clock.js';
+import { LIMITS } from '../../base/limits.js';
+import { messageOf } from '../../base/text.js';
+import type { Config } from '../../config/types.js';
+import type { RemoteDeps } from '../remote/health.js';
+import { patientFetch, rootCauseOf } from './fetch.js';
+
+export type ServerSettings = Config['mcp_servers'][string] & { name: string; cwd: string };
+
+// Long enough for `npx` or `uvx` to fetch a server first.
+const START_MS = 120_000;
+const GOODBYE_MS = 1000;
+const KEPT_STDERR_CHARS = 4000;
+const SHOWN_STDERR_CHARS = 400;
+const STREAM_LOST = { code: -32000, message: 'the connection was lost before the reply came' };
+
+const { version } = createRequire(import.meta.url)('../../../package.json') as { version: string };
+
+/** The server replied with an error, as opposed to not replying. */
+export function isErrorReply(error: unknown): boolean {
+  return error instanceof ProtocolError && !error.message.includes(STREAM_LOST.message);
+}
+
+/** The client would wait for ever on a request whose event stream broke. */
+class HttpTransport extends StreamableHTTPClientTransport {
+  override send(...[message, options]: Parameters<StreamableHTTPClientTransport['send']>): Promise<void> {
+    if (!isJSONRPCRequest(message)) return super.send(message, options);
+    // After a reply the id is no longer awaited, and this is dropped.
+    const onRequestStreamEnd = (): void => this.onmessage?.({ jsonrpc: '2.0', id: message.id, error: STREAM_LOST });
+    return super.send(message, { ...options, onRequestStreamEnd });
+  }
+}
+
+/** One life of an MCP server: a child process, or an HTTP session. */
+export class McpSession {
+  /** False once it has ended or is in doubt. Requests under way may still finish. */
+  isUsable = true;
+  readonly ended: Promise<void>;
+  private readonly client = new Client({ name: 'tocsin', version });
+  private readonly transport: Transport;
+  private started: Promise<void> | undefined;
+  private closed: Promise<void> | undefined;
+  private requests = 0;
+  private stderr = '';
+
+  constructor(
+    private readonly settings: ServerSettings,
+    private readonly deps: RemoteDeps,
+  ) {
+    const { url, headers } = settings;
+    this.transport = url
+      ? new HttpTransport(new URL(url), { requestInit: { headers }, fetch: patientFetch })
+      : this.childProcess();
+    this.ended = new Promise((resolve) => {
+      this.client.onclose = () => {
+        if (this.isUsable) deps.log.warn(`MCP server ${settings.name} ended${this.lastWords()}`);
+        this.isUsable = false;
+        resolve();
+      };
+    });
+    this.client.onerror = (error) => {
+      if (/exceeded maximum size/.test(error.message)) this.remember(`\n${error.message}`);
+    };
+  }
+
+  /** Calls share one start, which goes on even if the call that caused it is cancelled. */
+  async ready(signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    this.started ??= this.client.connect(this.transport, { timeout: START_MS }).catch((error: unknown) => {
+      this.retire();
+      throw error;
+    });
+    let giveUp = (): void => undefined;
+    const aborted = new Promise<void>((resolve) => (giveUp = resolve));
+    signal.addEventListener('abort', giveUp);
+    await Promise.race([this.started, aborted]).finally(() => signal.removeEventListener('abort', giveUp));
+    signal.throwIfAborted();
+  }
+
+  async request<T>(send: (client: Client) => Promise<T>): Promise<T> {
+    this.requests++;
+    try {
+      return await send(this.client);
+    } finally {
+      this.requests--;
+      if (!this.isUsable) this.retire();
+    }
+  }
+
+  /** Takes no more requests, and closes after the last: another run's write may be under way. */
+  retire(): void {
+    this.isUsable = false;
+    if (this.requests === 0) void this.close();
+  }
+
+  close(): Promise<void> {
+    this.isUsable = false;
+    this.closed ??= this.end().catch((error: unknown) => {
+      this.deps.log.debug(`MCP server ${this.settings.name} did not close cleanly: ${messageOf(error)}`);
+    });
+    return this.closed;
+  }
+
+  /** The cause of a failure, with what the server last printed. */
+  explain(error: unknown): string {
+    return rootCauseOf(error).message + this.lastWords();
+  }
+
+  private async end(): Promise<void> {
+    if (this.transport instanceof HttpTransport) {
+      const done = new AbortController();
+      const goodbye = Promise.allSettled([this.transport.terminateSession()]).then(() => done.abort());
+      await Promise.race([goodbye, sleep(this.deps.clock, GOODBYE_MS, done.signal)]);
+    }
+    await this.transport.close();
+  }
+
+  private childProcess(): Transport {
+    const { command = '', args, env, cwd } = this.settings;
+    // Besides `env`, the child gets only HOME, LOGNAME, PATH, SHELL, TERM and USER.
+    const options = { command, args, env, cwd, maxBufferSize: LIMITS.agentMessageBytes };
+    const transport = new StdioClientTransport({ ...options, stderr: 'pipe' });
+    transport.stderr?.on('data', (chunk: Buffer) => this.remember(chunk.toString()));
+    return transport;
+  }
+
+  private remember(printed: string): void {
+    this.stderr = (this.stderr + printed).slice(-KEPT_STDERR_CHARS);
+  }
+
+  private lastWords(): string {
+    // Masked before it is cut, so that no half of a secret is left.
+    const printed = this.deps.masker.text(this.stderr).replace(/\s+/g, ' ').trim().slice(-SHOWN_STDERR_CHARS);
+    return printed && `; it last printed: ${printed.toWellFormed()}`;
+  }
+}

@@ -1,0 +1,105 @@
+import { dynamicTool, jsonSchema, type StepResult, type ToolSet } from 'ai';
+import { LIMITS } from '../../base/limits.js';
+import type { Masker } from '../../base/masker.js';
+import { Slots } from '../../base/slots.js';
+import { messageOf } from '../../base/text.js';
+import { isRecord } from '../../base/values.js';
+import { type Call, CallError, type ToolCall } from '../../engine/executor.js';
+import type { Offer, OfferedTool } from './offer.js';
+import { fit, textOf } from './tool-result.js';
+
+const READS_AT_ONCE = 8;
+const LEAST_ROOM_CHARS = 2048;
+
+/** Runs the tools of one call, and keeps the record of what they did. */
+export class Toolbox {
+  readonly calls: ToolCall[] = [];
+  /** Why the conversation cannot go on. */
+  private halt: CallError | undefined;
+  private changes = 0;
+  private room: number = LIMITS.toolResultsChars;
+  private readonly slots: Slots;
+
+  constructor(
+    private readonly call: Call,
+    private readonly masker: Masker,
+  ) {
+    // Actions run in the order that the model gave them.
+    this.slots = new Slots(call.sideEffect || call.mayWrite ? 1 : READS_AT_ONCE);
+  }
+
+  get mayHaveChangedSomething(): boolean {
+    return this.changes > 0;
+  }
+
+  throwIfHalted(): void {
+    if (this.halt) throw this.halt;
+  }
+
+  toolSet(offer: Offer): ToolSet {
+    // The library looks up whatever name the model sends, `constructor` too.
+    const tools = Object.create(null) as ToolSet;
+    for (const [name, tool] of offer) {
+      const { description, inputSchema } = tool.definition;
+      tools[name] = dynamicTool({
+        description,
+        inputSchema: jsonSchema({ properties: {}, ...(inputSchema as object) }),
+        execute: (input) => this.execute(tool, input),
+      });
+    }
+    return tools;
+  }
+
+  /** The library itself refuses a tool that was not offered, and input that is not JSON. */
+  recordRefusals({ toolCalls }: StepResult<ToolSet>, offer: Offer): void {
+    for (const { invalid, toolName, input } of toolCalls) {
+      if (!invalid) continue;
+      const tool = offer.get(toolName);
+      const result = `refused: ${tool ? 'the input is not valid JSON' : 'this tool was not offered'}`;
+      this.record(tool?.name ?? toolName, input).result = result;
+    }
+  }
+
+  /** What it throws goes to the model as the tool's error. */
+  private async execute(tool: OfferedTool, input: unknown): Promise<string> {
+    const release = await this.slots.acquire(0, this.call.signal);
+    try {
+      this.throwIfHalted();
+      const record = this.record(tool.name, input);
+      const { text, isError } = await this.send(tool, input);
+      const room = Math.max(LEAST_ROOM_CHARS, Math.min(this.room, LIMITS.toolResultChars));
+      const result = fit(text, room, this.masker);
+      this.room -= result.length;
+      Object.assign(record, { result, is_error: isError });
+      if (isError) throw new Error(result);
+      return result;
+    } finally {
+      release();
+    }
+  }
+
+  private async send(tool: OfferedTool, input: unknown): Promise<{ text: string; isError: boolean }> {
+    if (!isRecord(input)) return { text: 'refused: the input must be a JSON object', isError: true };
+    const mayChange = tool.isWrite || tool.definition.annotations?.readOnlyHint !== true;
+    if (mayChange) this.changes++;
+    try {
+      const result = await tool.server.call(tool.definition.name, input, this.call.signal);
+      return { text: textOf(result), isError: result.isError === true };
+    } catch (error) {
+      const notSent = error instanceof CallError && error.failure.notSent;
+      if (mayChange && notSent) this.changes--;
+      // Told of the failure, the model would try again, and the action could happen twice.
+      else if (tool.isWrite || (mayChange && this.call.sideEffect)) {
+        const message = `${tool.name} was called, and what came of it is unknown: ${messageOf(error)}`;
+        this.halt = new CallError(message, { isRetryable: false, notSent: false });
+      }
+      return { text: messageOf(error), isError: true };
+    }
+  }
+
+  private record(name: string, input: unknown): ToolCall {
+    const record = { name: this.masker.text(name), input: this.masker.value(input), result: null, is_error: true };
+    this.calls.push(record);
+    return record;
+  }
+}

@@ -1,0 +1,44 @@
+// An MCP server over stdio with the bad habits that the reference server lacks. It notes what it does in the file
+// named by its first argument.
+import { appendFileSync, writeSync } from 'node:fs';
+import { createInterface } from 'node:readline';
+
+const note = (line) => appendFileSync(process.argv[2], `${line}\n`);
+const send = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+const LONG = 'x'.repeat(70);
+const READS = ['logs', 'pods.list', 'pods_list', `${LONG}1`, `${LONG}2`];
+const tools = [...READS, 'exec', 'restart'].map((name) => ({
+  name,
+  inputSchema: { type: 'object' },
+  annotations: READS.includes(name) ? { readOnlyHint: true } : undefined,
+}));
+
+const methods = {
+  initialize: ({ protocolVersion }) => ({
+    result: { protocolVersion, capabilities: { tools: {} }, serverInfo: { name: 'ops', version: '1' } },
+  }),
+  'tools/list': ({ cursor = '0' } = {}) => {
+    const next = Number(cursor) + 3;
+    return { result: { tools: tools.slice(next - 3, next), nextCursor: next < tools.length ? `${next}` : undefined } };
+  },
+  'tools/call': ({ name, arguments: { then, text = `${name} done`, times = 1 } }) => {
+    note(name);
+    if (then === 'die') {
+      writeSync(2, 'panic: out of memory\n');
+      process.exit(1);
+    }
+    if (then === 'hang') return undefined;
+    if (then === 'chatter') process.stderr.write('noise\n'.repeat(200_000));
+    if (then === 'refuse') return { error: { code: -32602, message: text } };
+    return { result: { content: [{ type: 'text', text: text.repeat(times) }] } };
+  },
+  'notifications/cancelled': () => note('cancelled'),
+};
+
+note(`started ${process.pid}`);
+process.stdout.write('ops server is ready\n');
+for await (const line of createInterface({ input: process.stdin })) {
+  const { id, method, params } = JSON.parse(line);
+  const reply = methods[method]?.(params);
+  if (reply) send({ id, ...reply });
+}
