@@ -20,6 +20,9 @@ export const LIMITS = {
   /** Once one agent call's tool results add up to this, further ones are cut short. */
   toolResultsChars: 320 * KIB,
   templateOutputChars: 8 * MIB,
+  /** Of tags, brackets and operators inside one another. */
+  templateDepth: 200,
+  templateNumberDigits: 4_300,
   yamlFileBytes: 2 * MIB,
   yamlAliases: 1_000,
   /** Keys, values and list items, with aliases written out. */
