@@ -27,6 +27,16 @@ export interface Pipeline {
   variables: { name: string; hasDefault: boolean }[];
 }
 
+/** What a pipeline may name beyond the built-in. */
+export interface LoadOptions {
+  /** Custom executors. One that takes a built-in's name replaces it, except for `human`. */
+  executors?: readonly string[];
+  /** The config's `agents`; left out, any name passes. */
+  agents?: readonly string[];
+  /** The entries of the config's `notifications`. */
+  notifications?: readonly string[];
+}
+
 export type Notifications = ReadonlyMap<string, Notification[]>;
 
 export type Notification =
@@ -73,8 +83,8 @@ export interface Step extends EntryBase, Target {
   timeout_seconds: number | null;
   /** Always there, since restating shares its retries. */
   guardrail: { expect: Expression | null; feedback: Template | null; max_retries: number };
-  /** With `confidence_below` null it always runs. */
-  verifier: (Target & { confidence_below: number | null }) | null;
+  /** With `confidence_below` null it always runs. An `http` verifier scores by its `expect`. */
+  verifier: (Target & { confidence_below: number | null; expect?: Expression | null }) | null;
   side_effect: boolean;
   /** The author wrote `side_effect: true`, which alone unlocks an agent's `write_tools`. */
   may_write: boolean;

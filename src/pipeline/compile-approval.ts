@@ -1,0 +1,56 @@
+import { isWholeExpression, TemplateError } from '../template/index.js';
+import { Value } from '../yaml/index.js';
+import type { Base, StepKeys } from './compile-step.js';
+import { configAt, readSettings } from './compile-target.js';
+import { hasTemplate } from './config-template.js';
+import { executorSchemas } from './executor-schemas.js';
+import { NO_APPROVERS } from './people.js';
+import { expressionAt, optionalTemplateAt, type Scope, templateAt } from './scope.js';
+import type { Approval } from './types.js';
+
+const DEFAULT_TIMEOUT_SECONDS = 1800;
+const SENSELESS_KEYS = ['max_retries', 'retry_delay_seconds', 'guardrail', 'verifier', 'side_effect'];
+
+export function compileApproval(place: Value, keys: StepKeys, base: Base, scope: Scope): Approval {
+  for (const key of SENSELESS_KEYS) if (place.at(key).isSet) place.at(key).refuseKey('does not apply to a human step');
+  const config = place.at('executor_config');
+  for (const key of ['approvers', 'min_approvals', 'on_reject']) {
+    for (const [value, text] of config.at(key).texts()) if (hasTemplate(text)) settle(value, text, scope);
+  }
+  const approvers = config.at('approvers');
+  if (approvers.isWritten && !approvers.isSet) approvers.refuseKey(NO_APPROVERS);
+  scope.file.isPastApproval = true;
+  return {
+    kind: 'approval',
+    ...base,
+    prompt: optionalTemplateAt(place.at('prompt_template'), keys.prompt_template, scope),
+    config: configAt(config, readSettings(config, executorSchemas.human), scope),
+    timeout_seconds: keys.timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS,
+    on_abort: keys.on_abort,
+    previews: null,
+  };
+}
+
+/** Who decides, and how, is fixed at load: a template there may read `vars` and nothing else. */
+function settle(place: Value, source: string, scope: Scope): void {
+  const { vars } = scope.file;
+  const compiled = isWholeExpression(source) ? expressionAt(place, source, scope) : templateAt(place, source, scope);
+  const data = compiled.references.find(({ path: [name = ''] }) => {
+    return !Object.hasOwn(vars, name) || scope.locals.includes(name);
+  });
+  if (data) return place.refuse('must not come from alert or agent data; use `vars` or a ${VAR}', data.offset);
+  try {
+    const strict = { strict: true };
+    const result = 'evaluate' in compiled ? compiled.evaluate(vars, strict) : compiled.render(vars, strict);
+    if (!Array.isArray(result)) place.scalar = result;
+    else {
+      place.scalar = undefined;
+      place.items = result.map((scalar: unknown, index) =>
+        Object.assign(new Value(place.source, place, index), { scalar, start: place.start }),
+      );
+    }
+  } catch (error) {
+    if (!(error instanceof TemplateError)) throw error;
+    place.refuse(error.message);
+  }
+}

@@ -1,0 +1,93 @@
+import type { Labels } from '../alerts/alert.js';
+import { labelOf, type Matcher, matchesAll } from '../alerts/matchers.js';
+import { plural, truncate } from '../base/text.js';
+import type { Pipeline } from './types.js';
+
+interface Candidate {
+  pipeline: Pipeline;
+  matchers: Matcher[];
+  priority: number;
+}
+
+/** Best first: the highest priority, then the most conditions, then the name. */
+function rank(pipelines: readonly Pipeline[]): Candidate[] {
+  const byName = (a: Candidate, b: Candidate): number => (a.pipeline.name < b.pipeline.name ? -1 : 1);
+  return pipelines
+    .flatMap((pipeline) => (pipeline.trigger ? [{ pipeline, ...pipeline.trigger }] : []))
+    .sort((a, b) => b.priority - a.priority || b.matchers.length - a.matchers.length || byName(a, b));
+}
+
+/** Gives the pipeline that an alert with these labels starts, or null. */
+export function createRouter(pipelines: readonly Pipeline[]): (labels: Readonly<Labels>) => Pipeline | null {
+  const ranked = rank(pipelines);
+  const { index, unindexed } = buildIndex(ranked);
+  return (labels) => {
+    let best = ranked.length;
+    const tryRanks = (ranks: readonly number[] = []): void => {
+      for (const at of ranks) {
+        if (at >= best) return;
+        if (matchesAll(ranked[at]?.matchers ?? [], labels)) best = at;
+      }
+    };
+    for (const [name, byValue] of index) tryRanks(byValue.get(labelOf(labels, name)));
+    tryRanks(unindexed);
+    return ranked[best]?.pipeline ?? null;
+  };
+}
+
+/** Files each candidate's rank under the label values that it needs, by its least common condition. */
+function buildIndex(ranked: Candidate[]): { index: Map<string, Map<string, number[]>>; unindexed: number[] } {
+  const uses = new Map<string, number>();
+  for (const { text } of ranked.flatMap(({ matchers }) => matchers)) uses.set(text, (uses.get(text) ?? 0) + 1);
+  const index = new Map<string, Map<string, number[]>>();
+  const unindexed: number[] = [];
+  for (const [at, { matchers }] of ranked.entries()) {
+    const listable = matchers.filter(({ values }) => values);
+    const [key] = listable.sort((a, b) => (uses.get(a.text) ?? 0) - (uses.get(b.text) ?? 0));
+    if (!key?.values) {
+      unindexed.push(at);
+      continue;
+    }
+    const byValue = index.get(key.name) ?? new Map<string, number[]>();
+    index.set(key.name, byValue);
+    for (const value of key.values) byValue.set(value, [...(byValue.get(value) ?? []), at]);
+  }
+  return { index, unindexed };
+}
+
+export interface RouteExplanation {
+  winner: Pipeline | null;
+  /** Best first. One that `matches` lost only on rank. */
+  losers: { pipeline: Pipeline; matches: boolean; reason: string }[];
+}
+
+export function explainRoute(pipelines: readonly Pipeline[], labels: Readonly<Labels>): RouteExplanation {
+  const winner = createRouter(pipelines)(labels);
+  const ranked = rank(pipelines);
+  const best = ranked.find(({ pipeline }) => pipeline === winner);
+  const triggered = ranked
+    .filter((candidate) => candidate !== best)
+    .map((candidate) => {
+      const unmet = candidate.matchers.filter((matcher) => !matcher.test(labels));
+      const matches = unmet.length === 0;
+      const reason = matches && best ? whyOutranked(candidate, best) : unmet.map((m) => whyUnmet(m, labels)).join('; ');
+      return { pipeline: candidate.pipeline, matches, reason };
+    });
+  const manual = pipelines
+    .filter(({ trigger }) => !trigger)
+    .map((pipeline) => ({ pipeline, matches: false, reason: 'it has no trigger, so only a person starts it' }));
+  return { winner, losers: [...triggered, ...manual] };
+}
+
+function whyUnmet({ name, text }: Matcher, labels: Readonly<Labels>): string {
+  const value = labelOf(labels, name);
+  return `it needs ${text}, but ${name} is ${value ? JSON.stringify(truncate(value, 100)) : 'missing'}`;
+}
+
+function whyOutranked({ priority, matchers }: Candidate, best: Candidate): string {
+  const rival = `it matches, but "${best.pipeline.name}"`;
+  if (priority < best.priority) return `${rival} has a higher priority (${best.priority} against ${priority})`;
+  return matchers.length < best.matchers.length
+    ? `${rival} has more conditions (${best.matchers.length} against ${matchers.length})`
+    : `${rival} has the same priority and also ${plural(matchers.length, 'condition')}, and its name sorts first`;
+}

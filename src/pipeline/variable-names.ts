@@ -1,0 +1,46 @@
+// The variables that tocsin gives to templates.
+import type { Value } from '../yaml/index.js';
+
+export const CONTEXT_VARIABLES = [
+  'alerts',
+  'labels',
+  'annotations',
+  'summary',
+  'severity',
+  'common_labels',
+  'source',
+  'incident_id',
+  'pipeline_name',
+  'pipeline_run_id',
+  'current_step',
+  'steps',
+  'step_statuses',
+  'previous_output',
+];
+
+/** By where they exist. */
+export const SCOPED_VARIABLES = {
+  'a fan_out': ['fan_out_index', 'fan_out_total'],
+  'a loop': ['loop_index', 'loop_total'],
+  'a repeat': ['repeat_index'],
+  'a guardrail': ['output'],
+  "an http step's expect": ['response'],
+  'a notification': ['status', 'reason', 'confidence', 'confidence_threshold', 'step_summary', 'errors', 'run_url'],
+};
+
+export function scopeOf(name: string): string | undefined {
+  return Object.entries(SCOPED_VARIABLES).find(([, names]) => names.includes(name))?.[0];
+}
+
+const KEYWORD = /^(?:[Tt]rue|[Ff]alse|[Nn]one|null|and|or|not|in|is|if|else)$/;
+
+/** Why an author cannot give a variable this name, if that is so. `place` is a key of `vars`, or an `as`. */
+export function variableNameMistake(name: string, place: Value): string | undefined {
+  if (!/^[\p{L}_][\p{L}\p{N}_]*$/u.test(name) || KEYWORD.test(name)) {
+    return `a template could not read "${name}"; use letters, digits and "_", and no keyword`;
+  }
+  // An item is never in scope in a notification.
+  const isFree = place.key === 'as' && SCOPED_VARIABLES['a notification'].includes(name);
+  const isTaken = CONTEXT_VARIABLES.includes(name) || (scopeOf(name) !== undefined && !isFree);
+  return isTaken ? `"${name}" would shadow the built-in variable of that name` : undefined;
+}

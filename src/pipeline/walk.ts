@@ -1,0 +1,45 @@
+import { toList } from '../base/values.js';
+import type { Entry } from './types.js';
+
+/** One list of entries inside another entry. */
+export interface Arm {
+  /** `then`, `else`, a route's case or `default`; empty for a branch or a body. */
+  label: string;
+  entries: Entry[];
+}
+
+/** A `parallel` has an arm for each branch. The one step of a `fan_out` bears the group's name. */
+export function childrenOf(entry: Entry): Arm[] {
+  switch (entry.kind) {
+    case 'parallel':
+      return entry.steps.map((branch) => ({ label: '', entries: [branch] }));
+    case 'fan_out':
+      return [{ label: '', entries: toList(entry.branch) }];
+    case 'loop':
+    case 'repeat':
+      return [{ label: '', entries: entry.steps }];
+    case 'if':
+      return [
+        { label: 'then', entries: entry.then },
+        { label: 'else', entries: entry.else },
+      ];
+    case 'route': {
+      const cases = [...entry.cases].map(([label, entries]) => ({ label, entries }));
+      return entry.default ? [...cases, { label: 'default', entries: entry.default }] : cases;
+    }
+    default:
+      return [];
+  }
+}
+
+/** Every entry at any depth, each before what it holds. */
+export function* allEntries(entries: readonly Entry[]): Generator<Entry> {
+  for (const entry of entries) {
+    yield entry;
+    for (const arm of childrenOf(entry)) yield* allEntries(arm.entries);
+  }
+}
+
+export function holdsApproval(entry: Entry): boolean {
+  return entry.kind === 'approval' || childrenOf(entry).some((arm) => arm.entries.some(holdsApproval));
+}

@@ -1,0 +1,40 @@
+import { LIMITS } from '../base/limits.js';
+import { LoadError, type Problem } from './problems.js';
+
+/** A file that is being read, and what has been found wrong with it so far. */
+export class Source {
+  /** How many values have been made of it. */
+  values = 0;
+  private readonly found = new Map<string, { offset: number | null; message: string }>();
+
+  constructor(
+    readonly file: string | null,
+    readonly text: string = '',
+  ) {}
+
+  report(offset: number | null, message: string): void {
+    if (this.found.size < LIMITS.problemsPerFile) this.found.set(`${offset ?? ''} ${message}`, { offset, message });
+  }
+
+  /** Reports a problem after which nothing more can be read. */
+  giveUp(offset: number | null, message: string): never {
+    this.report(offset, message);
+    throw new LoadError(this.problems());
+  }
+
+  throwIfAnyProblem(): void {
+    if (this.found.size > 0) throw new LoadError(this.problems());
+  }
+
+  /** In the order of the file. */
+  problems(): Problem[] {
+    let line = 1;
+    let lineStart = 0;
+    const sorted = [...this.found.values()].sort((a, b) => (a.offset ?? -1) - (b.offset ?? -1));
+    return sorted.map(({ offset, message }) => {
+      if (offset === null) return { file: this.file, line: null, column: null, message };
+      for (let end; (end = this.text.indexOf('\n', lineStart)) !== -1 && end < offset; lineStart = end + 1) line++;
+      return { file: this.file, line, column: offset - lineStart + 1, message };
+    });
+  }
+}
