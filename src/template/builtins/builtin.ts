@@ -1,0 +1,21 @@
+/** Stands where a parameter's default would. */
+export const REQUIRED = Symbol('required');
+
+/** A filter, test, method or function. Calls are matched to it at load, so `run` gets every parameter, in order. */
+export interface Builtin {
+  /** Jinja2's names for the parameters after the subject, each with its default. */
+  parameters: Record<string, unknown>;
+  run: (subject: unknown, ...values: unknown[]) => unknown;
+  /** Most of Python's own methods take no `name=value`. */
+  isPositional?: boolean;
+  /** In place of `parameters`, `run` gets a list of the plain values and a Dict of the named ones. */
+  isVariadic?: boolean;
+  /** It exists to deal with a missing value, so `strict` lets one in. */
+  isGuard?: boolean;
+}
+
+export type Builtins = Readonly<Record<string, Builtin>>;
+
+export function builtin(parameters: Builtin['parameters'], run: Builtin['run'], traits?: Partial<Builtin>): Builtin {
+  return { parameters, run, ...traits };
+}

@@ -1,0 +1,68 @@
+import { checkChars, defined, present, spend, spendReading } from '../runtime/run.js';
+import { isTrue, iterate } from '../runtime/values.js';
+import { attributeName, attributeReader, pathReader } from './attributes.js';
+import { builtin, REQUIRED, type Builtin, type Builtins } from './builtin.js';
+import { lazy, LIST_FILTERS } from './list-filters.js';
+import { NUMBER_FILTERS } from './number-filters.js';
+import { TEXT_FILTERS } from './text-filters.js';
+
+const orDefault = builtin(
+  { default_value: '', boolean: false },
+  (subject, otherwise, ifFalse) =>
+    subject === undefined || (isTrue(ifFalse) && !isTrue(subject)) ? otherwise : subject,
+  { isGuard: true },
+);
+
+export const FILTERS: Builtins = {
+  ...TEXT_FILTERS,
+  ...NUMBER_FILTERS,
+  ...LIST_FILTERS,
+  d: orDefault,
+  default: orDefault,
+  map: lazy({ attribute: REQUIRED, default: null }, function* (subject, attribute, otherwise) {
+    const read = attributeReader(attribute, otherwise);
+    for (const item of itemsOf(subject)) yield read(item);
+  }),
+};
+
+/** The filters that put each item, or an attribute of it, to a test. */
+export const SELECTORS: Readonly<Record<string, { keeps: boolean; hasAttribute: boolean }>> = {
+  select: { keeps: true, hasAttribute: false },
+  reject: { keeps: false, hasAttribute: false },
+  selectattr: { keeps: true, hasAttribute: true },
+  rejectattr: { keeps: false, hasAttribute: true },
+};
+
+/** Every call goes through here, so that none can make text past the limit, or work for nothing. */
+export function apply({ run }: Builtin, subject: unknown, ...values: unknown[]): unknown {
+  if (typeof subject === 'string') spendReading(subject);
+  const result = run(subject, ...values);
+  if (typeof result === 'string' && result !== subject) {
+    checkChars(result.length);
+    spend(result.length);
+  }
+  return result;
+}
+
+/** `map('filter', ...)` */
+export function mapping(filter: Builtin): Builtin {
+  return lazy({}, function* (subject, ...values) {
+    for (const item of itemsOf(subject))
+      yield apply(filter, filter.isGuard ? item : present(item, 'an item'), ...values);
+  });
+}
+
+/** `selectattr(attribute, 'test', ...)` and its like, where a null attribute is the item itself. */
+export function selecting(test: Builtin, keeps: boolean): Builtin {
+  return lazy({}, function* (subject, attribute, ...values) {
+    const [read, name] = [pathReader(attribute, null), attributeName(attribute)];
+    for (const item of itemsOf(subject)) {
+      if (apply(test, test.isGuard ? read(item) : defined(read(item), name), ...values) === keeps) yield item;
+    }
+  });
+}
+
+/** These filters take anything false, such as null, for an empty list. */
+function itemsOf(subject: unknown): Iterable<unknown> {
+  return isTrue(subject) ? iterate(subject) : [];
+}
