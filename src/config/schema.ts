@@ -1,118 +1,142 @@
+// The keys of the config file. Their descriptions are what an editor shows.
 import { z } from 'zod';
+import { approver, mention, NO_APPROVERS, slackUser } from '../pipeline/people.js';
+import { modeSchema, notificationsSchema } from '../pipeline/schema.js';
 
 const count = z.int().positive();
 const seconds = z.number().nonnegative();
 const text = z.string().min(1);
 const names = z.array(text);
 const textMap = z.record(z.string(), z.string());
-const httpUrl = z.url({ protocol: /^https?$/ });
+const httpUrl = z.url({ protocol: /^https?$/, error: 'must be a URL that starts with http:// or https://' });
+const socketUrl = z.url({ protocol: /^wss?$/, error: 'must be a URL that starts with ws:// or wss://' });
+const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'must be the name of an HTTP header');
+const callsAtOnce = (most: number): z.ZodDefault<z.ZodInt> => count.default(most).describe('Calls in flight at once.');
 
 function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodPrefault<z.ZodObject<Shape, z.core.$strict>> {
   const object = z.strictObject(shape);
   return object.prefault({} as z.input<typeof object>);
 }
 
-const gateway = z.strictObject({ url: z.url({ protocol: /^wss?$/ }), token: text.optional(), max_concurrency: count });
+const sender = z.strictObject({
+  name: text.describe('Shown on its incidents.'),
+  token: text.optional().describe('Sent as a bearer token, or as the password of basic authentication.'),
+  hmac_secret: text.optional().describe("The secret of Grafana's HMAC signature."),
+  signature_header: headerName.default('X-Grafana-Alerting-Signature').describe('Holds the signature.'),
+  timestamp_header: headerName.optional().describe('Holds the signed time, if Grafana sends one.'),
+});
+
+const operator = z.strictObject({
+  name: text.describe('Kept with what they decide. As an approver: operator:<name>.'),
+  token: text.describe('Opens the API and the console.'),
+  slack_user: slackUser.optional().describe('Their Slack member id, so that they count as one person.'),
+});
+
+const gateway = z.strictObject({
+  url: socketUrl.default('ws://127.0.0.1:18780/rpc').describe('Its WebSocket address.'),
+  token: text.optional().describe('The token that it expects.'),
+  max_concurrency: callsAtOnce(10),
+});
+
+const openclaw = gateway.extend({
+  url: socketUrl.default('ws://127.0.0.1:18789').describe('Its WebSocket address.'),
+  max_concurrency: callsAtOnce(8),
+});
+
+const provider = z.strictObject({
+  type: z.enum(['anthropic', 'openai_compatible']).describe('The API that it speaks.'),
+  api_key: text.optional().describe('Its API key.'),
+  base_url: httpUrl.optional().describe('Its address. Required for openai_compatible.'),
+  max_concurrency: callsAtOnce(8),
+});
+
+const mcpServer = z.strictObject({
+  command: text.optional().describe('A program to start.'),
+  args: z.array(z.string()).default([]).describe("The program's arguments."),
+  env: textMap.default({}).describe("The program's environment."),
+  url: httpUrl.optional().describe('The address of a running server, in place of `command`.'),
+  headers: textMap.default({}).describe('Sent with each request to `url`.'),
+});
+
+const agent = z.strictObject({
+  model: text.describe('<provider>/<model>.'),
+  instructions: z.string().default('').describe('Its system prompt.'),
+  tools: names.default([]).describe('Tools that only read, as <server>/<tool> or <server>/*.'),
+  write_tools: names.default([]).describe('Offered only in a step that says `side_effect: true`.'),
+  max_turns: count.default(20).describe('The most model calls in one step.'),
+});
 
 export const configSchema = z.strictObject({
-  mode: z.enum(['live', 'shadow']).default('live'),
+  mode: modeSchema.default('live').describe('`shadow` triages but never asks or acts.'),
   server: section({
-    host: text.default('127.0.0.1'),
-    port: z.int().min(0).max(65535).default(8480),
-    public_url: httpUrl.optional(),
-    max_body_bytes: count.default(16_777_216),
-    shutdown_grace_seconds: seconds.default(25),
-  }),
-  database: section({ url: text.default('sqlite:../data/tocsin.db') }),
-  pipelines_dir: text.default('../pipelines'),
-  plugins: names.default([]),
+    host: text.default('127.0.0.1').describe('The address to listen on.'),
+    port: z.int().min(0).max(65535).default(8480).describe('The port to listen on.'),
+    public_url: httpUrl.optional().describe('Where people reach the console, for links in messages.'),
+    max_body_bytes: count.default(16_777_216).describe('A larger webhook body is refused.'),
+    shutdown_grace_seconds: seconds.default(25).describe('How long calls in flight may take to finish on SIGTERM.'),
+  }).describe('The HTTP server.'),
+  database: section({
+    url: z
+      .string()
+      .regex(/^(?:sqlite:.|postgres(?:ql)?:\/\/)/, 'must be sqlite:<path>, or start with postgres://')
+      .default('sqlite:../data/tocsin.db')
+      .describe('sqlite:<path>, or a postgres:// URL.'),
+  }).describe('Where everything is stored.'),
+  pipelines_dir: text.default('../pipelines').describe('The folder of pipeline files.'),
+  plugins: names.default([]).describe('Modules that export `executors`.'),
   auth: z
     .strictObject({
-      senders: z
-        .array(
-          z.strictObject({
-            name: text,
-            token: text.optional(),
-            hmac_secret: text.optional(),
-            signature_header: text.default('X-Grafana-Alerting-Signature'),
-            timestamp_header: text.optional(),
-          }),
-        )
-        .default([]),
-      operators: z.array(z.strictObject({ name: text, token: text, slack_user: text.optional() })).default([]),
+      senders: z.array(sender).default([]).describe('Who may send alerts.'),
+      operators: z.array(operator).default([]).describe('Who may use the API and the console.'),
     })
-    .optional(),
+    .optional()
+    .describe('Without it, and on SQLite, the first start makes a token of each kind.'),
   executors: section({
-    gateway: gateway
-      .extend({ url: gateway.shape.url.default('ws://127.0.0.1:18780/rpc'), max_concurrency: count.default(10) })
-      .optional(),
-    openclaw: gateway
-      .extend({ url: gateway.shape.url.default('ws://127.0.0.1:18789'), max_concurrency: count.default(8) })
-      .optional(),
-  }),
-  providers: z
-    .record(
-      text,
-      z.strictObject({
-        type: z.enum(['anthropic', 'openai_compatible']),
-        api_key: text.optional(),
-        base_url: httpUrl.optional(),
-        max_concurrency: count.default(8),
-      }),
-    )
-    .default({}),
-  mcp_servers: z
-    .record(
-      text,
-      z.strictObject({
-        command: text.optional(),
-        args: z.array(z.string()).default([]),
-        env: textMap.default({}),
-        url: httpUrl.optional(),
-        headers: textMap.default({}),
-      }),
-    )
-    .default({}),
-  agents: z
-    .record(
-      text,
-      z.strictObject({
-        model: text,
-        instructions: z.string().default(''),
-        tools: names.default([]),
-        write_tools: names.default([]),
-        max_turns: count.default(20),
-      }),
-    )
-    .default({}),
-  redact: section({ labels: names.default([]), patterns: names.default([]) }),
+    gateway: gateway.optional().describe('An agent gateway.'),
+    openclaw: openclaw.optional().describe('An OpenClaw gateway.'),
+  }).describe('Where agent steps are sent.'),
+  providers: z.record(text, provider).default({}).describe('Model providers for the built-in agents, by name.'),
+  mcp_servers: z.record(text, mcpServer).default({}).describe('Tool servers for the built-in agents, by name.'),
+  agents: z.record(text, agent).default({}).describe('What `executor: agent` can name.'),
+  redact: section({
+    labels: names.default([]).describe('Labels whose values are masked.'),
+    patterns: names.default([]).describe('RE2 patterns whose matches are masked.'),
+  }).describe('What is masked in prompts, tool results and records.'),
   slack: section({
-    bot_token: text.optional(),
-    app_token: text.optional(),
-    signing_secret: text.optional(),
-    api_url: httpUrl.optional(),
-    channel: text.default('#incidents'),
-    mention: names.default([]),
-  }),
-  approvals: section({ approvers: names.min(1).optional() }),
-  notifications: z.record(text, z.unknown()).default({}),
-  ignore: names.default([]),
-  alertmanager: section({ url: httpUrl.optional() }),
+    bot_token: text.optional().describe('xoxb-...; without it, messages go to the log and the console.'),
+    app_token: text.optional().describe('xapp-...; clicks arrive by Socket Mode.'),
+    signing_secret: text.optional().describe('Clicks arrive at POST /slack/events.'),
+    api_url: httpUrl.optional().describe("Another address for Slack's API."),
+    channel: text.default('#incidents').describe('Where incidents are posted, unless their pipeline says otherwise.'),
+    mention: z.array(mention).default([]).describe('Who is named when a person is needed.'),
+  }).describe('The Slack app.'),
+  approvals: section({
+    approvers: z
+      .array(approver)
+      .min(1, NO_APPROVERS)
+      .optional()
+      .describe('Slack member and group ids, and operator:<name>. By default, operators only.'),
+  }).describe('Defaults for human steps.'),
+  notifications: notificationsSchema,
+  ignore: names.default([]).describe('Matchers. An alert that fits one entry is counted and dropped.'),
+  alertmanager: section({ url: httpUrl.optional().describe('Its address.') }).describe('Enables the Silence button.'),
   incidents: section({
-    rerun_after_seconds: seconds.default(300),
-    reopen_window_seconds: seconds.default(900),
-    remind_after_seconds: seconds.default(3600),
-    expire_after_seconds: seconds.positive().default(86_400),
-    max_runs_per_day: count.default(10),
-  }),
+    rerun_after_seconds: seconds.default(300).describe('The least time between the starts of two runs.'),
+    reopen_window_seconds: seconds.default(900).describe('Firing this soon after a resolve reopens the incident.'),
+    remind_after_seconds: seconds.default(3600).describe('Silence after which a repeat gets a "still firing" reply.'),
+    expire_after_seconds: seconds.positive().default(86_400).describe('An incident with no news this long expires.'),
+    max_runs_per_day: count.default(10).describe('For one group and pipeline. Past it, the alert is flapping.'),
+  }).describe('How alerts become incidents and runs.'),
   runs: section({
-    max_concurrency: count.default(64),
-    step_timeout_seconds: seconds.positive().default(600),
-    max_queued: count.default(100_000),
-  }),
-  retention_days: z.number().positive().default(30),
+    max_concurrency: count.default(64).describe('Runs in progress at once.'),
+    step_timeout_seconds: seconds.positive().default(600).describe('For each attempt, unless the step sets its own.'),
+    max_queued: count.default(100_000).describe('With this many waiting, an incident opens without a run.'),
+  }).describe('The run queue.'),
+  retention_days: z.number().positive().default(30).describe('How long closed incidents and their runs are kept.'),
   log: section({
-    level: z.enum(['error', 'warn', 'info', 'debug']).default('info'),
-    format: z.enum(['auto', 'json', 'text']).default('auto'),
-  }),
+    level: z.enum(['error', 'warn', 'info', 'debug']).default('info').describe('The least that is logged.'),
+    format: z.enum(['auto', 'json', 'text']).default('auto').describe('`auto` is text on a terminal, else JSON lines.'),
+  }).describe('The log.'),
 });
+
+export type Settings = z.output<typeof configSchema>;

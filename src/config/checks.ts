@@ -1,0 +1,83 @@
+// Rules that span several keys of the config.
+import { distance } from 'fastest-levenshtein';
+import { compileRegex } from '../alerts/matchers.js';
+import { suggest } from '../base/nearest.js';
+import { messageOf } from '../base/text.js';
+import { CONFIG_ONLY, ENDINGS } from '../pipeline/compile-notifications.js';
+import type { Value } from '../yaml/index.js';
+import type { Settings } from './schema.js';
+
+export function checkSettings(root: Value, settings: Settings): void {
+  checkAuth(root.at('auth'), settings);
+  checkAgents(root, settings);
+  for (const [index, pattern] of settings.redact.patterns.entries()) {
+    try {
+      compileRegex(pattern);
+    } catch (error) {
+      // RE2 quotes the pattern, which may spell out what is to be hidden.
+      root.at('redact', 'patterns', index).refuse(messageOf(error).replace(/: `.*/s, ''));
+    }
+  }
+  // Any other name may be for some pipeline's `on_abort`, so only a near miss is surely wrong.
+  const endings = [...ENDINGS, ...CONFIG_ONLY];
+  for (const [name, place] of root.at('notifications').fields ?? []) {
+    const meant = endings.find((ending) => distance(name.toLowerCase(), ending) <= (name === 'failed' ? 3 : 2));
+    if (meant && !endings.includes(name)) place.refuseKey(`unknown key; did you mean "${meant}"?`);
+  }
+}
+
+function checkAuth(place: Value, { auth, database }: Settings): void {
+  if (!auth && !place.isMuted && database.url.startsWith('postgres')) {
+    place.refuseKey('is required with PostgreSQL, since replicas cannot share generated tokens');
+  }
+  const holders = new Map<string, string>();
+  for (const kind of ['senders', 'operators'] as const) {
+    const names = new Set<string>();
+    for (const [index, party] of (auth?.[kind] ?? []).entries()) {
+      const at = place.at(kind, index);
+      if (names.has(party.name)) at.at('name').refuse(`duplicate name: "${party.name}" is already used above`);
+      names.add(party.name);
+      if (kind === 'senders' && !at.at('token').isWritten && !at.at('hmac_secret').isWritten) {
+        at.refuse('a sender needs a `token` or an `hmac_secret`');
+      }
+      const credentials = { token: party.token, hmac_secret: 'hmac_secret' in party ? party.hmac_secret : undefined };
+      for (const [key, credential] of Object.entries(credentials)) {
+        if (!credential) continue;
+        const holder = holders.get(credential) ?? at.path;
+        if (holder !== at.path) at.at(key).refuse(`is the same as that of ${holder}; give each their own`);
+        holders.set(credential, holder);
+      }
+    }
+  }
+}
+
+function checkAgents(root: Value, { providers, mcp_servers, agents }: Settings): void {
+  for (const [name, { type }] of Object.entries(providers)) {
+    const url = root.at('providers', name, 'base_url');
+    if (type === 'openai_compatible' && !url.isSet) url.refuse('is required for an openai_compatible provider');
+  }
+  for (const server of root.at('mcp_servers').fields?.values() ?? []) {
+    const isLocal = server.at('command').isSet;
+    if (isLocal === server.at('url').isSet) server.refuseKey('needs either a `command` or a `url`');
+    else {
+      for (const stray of (isLocal ? ['headers'] : ['args', 'env']).map((key) => server.at(key))) {
+        if (stray.items?.length || stray.fields?.size) stray.refuseKey(`goes with \`${isLocal ? 'url' : 'command'}\``);
+      }
+    }
+  }
+  for (const [name, agent] of Object.entries(agents)) {
+    const place = root.at('agents', name);
+    checkQualified(place.at('model'), agent.model, ['provider', 'model'], Object.keys(providers));
+    for (const key of ['tools', 'write_tools'] as const) {
+      for (const [index, tool] of agent[key].entries()) {
+        checkQualified(place.at(key, index), tool, ['MCP server', 'tool'], Object.keys(mcp_servers));
+      }
+    }
+  }
+}
+
+function checkQualified(place: Value, written: string, [owner, part]: [string, string], owners: string[]): void {
+  const name = /^([^/]+)\/./.exec(written)?.[1];
+  if (name === undefined) place.refuse(`must be written <${owner}>/<${part}>`);
+  else if (!owners.includes(name)) place.refuse(`unknown ${owner} "${name}"${suggest(name, owners)}`);
+}

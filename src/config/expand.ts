@@ -1,0 +1,75 @@
+// Prepares the config's values for reading: variables are expanded, and what comes out empty is unset.
+import { type Env, splitVariables, valueOf, variableMistake } from '../base/variables.js';
+import { NO_APPROVERS } from '../pipeline/people.js';
+import type { Value } from '../yaml/index.js';
+import { isAnchorHolder } from '../yaml/read.js';
+import { isLostToComment } from '../yaml/scalars.js';
+
+/** The environment's values that went into each value of the file, by name. */
+export type Expansions = Map<Value, Map<string, string>>;
+
+export function expandVariables(root: Value, env: Env, onUnset: (place: Value, name: string) => void): Expansions {
+  const expansions: Expansions = new Map();
+  for (const section of root.fields?.values() ?? []) {
+    if (isAnchorHolder(section)) continue;
+    // A notification's variables are expanded when it is sent, so that the outbox never holds their values.
+    const isDeferred = section.key === 'notifications';
+    for (const [place, text] of section.texts()) {
+      if (!text.includes('${') || (isDeferred && !/\.config\b/.test(place.path))) continue;
+      const mistake = isDeferred ? undefined : variableMistake(text);
+      if (mistake) place.refuse(mistake);
+      const used = new Map<string, string>();
+      const unset: string[] = [];
+      const pieces = splitVariables(text).map((piece) => {
+        if (typeof piece === 'string') return piece;
+        const value = valueOf(piece, env);
+        if (value === undefined) unset.push(piece.name);
+        else if (value !== piece.fallback) used.set(piece.name, value.trim());
+        return value ?? piece.text;
+      });
+      expansions.set(place, used);
+      for (const name of unset) onUnset(place, name);
+      if (isDeferred) continue;
+      if (unset.length > 0) place.mute();
+      // A secret that was read from a file often ends in a line break.
+      place.scalar = pieces.join('').trim();
+    }
+  }
+  return expansions;
+}
+
+const isEmpty = (value: Value): boolean =>
+  value.scalar === null ? !isLostToComment(value) : typeof value.scalar === 'string' && value.scalar.trim() === '';
+
+export function unsetEmptyValues(root: Value): void {
+  // Reading these as unset would quietly change who is let in.
+  for (const party of [...root.at('auth', 'senders').list(), ...root.at('auth', 'operators').list()]) {
+    for (const credential of [party.at('token'), party.at('hmac_secret')]) {
+      if (isEmpty(credential)) credential.refuse('a credential must not be empty');
+    }
+  }
+  const approvers = root.at('approvals', 'approvers');
+  if (isEmpty(approvers) && approvers.spelling !== 'null') approvers.refuse(NO_APPROVERS);
+
+  for (const section of root.fields?.values() ?? []) if (section.key !== 'notifications') unset(section);
+
+  for (const server of root.at('mcp_servers').fields?.values() ?? []) {
+    for (const { fields } of [server.at('env'), server.at('headers')]) {
+      for (const [name, value] of fields ?? []) if (isEmpty(value)) fields?.delete(name);
+    }
+  }
+}
+
+/** Its address and token are written, and all came out empty. */
+export function isSwitchedOff(gateway: Value): boolean {
+  const written = [gateway.at('url'), gateway.at('token')].filter((value) => value.isWritten);
+  return written.length > 0 && written.every(isEmpty);
+}
+
+function unset(value: Value): void {
+  if (isEmpty(value)) value.scalar = null;
+  // A program's arguments go by position.
+  if (value.items && value.key === 'args') return;
+  value.items &&= value.items.filter((item) => !isEmpty(item));
+  for (const child of value.items ?? value.fields?.values() ?? []) unset(child);
+}
