@@ -34,6 +34,11 @@ export function failureOf(promise) {
   );
 }
 
+/** Moves a virtual clock on in steps, letting real sockets work in between, until `probe` gives something truthy. */
+export function passTime(clock, what, probe, stepMs = 500) {
+  return until(what, () => probe() || clock.advance(stepMs));
+}
+
 const SORTING = {
   unreachable: ['nobody listens', { isRetryable: true, notSent: true }],
   refused: ['the other end refuses the request', { isRetryable: false, notSent: true }],

@@ -83,8 +83,8 @@ function serve(gateway, socket, record) {
     gateway.mostAtOnce = Math.max(gateway.mostAtOnce, ++gateway.running);
     succeed(id, { status: 'accepted', runId: `run-${++gateway.count}` });
     try {
-      const answer = await gateway.answer(call);
-      if (!call.cancelled) call.finish(typeof answer === 'string' ? answer : JSON.stringify(answer));
+      const text = await call.play(gateway.answer);
+      if (!call.cancelled) call.finish(text);
     } catch (error) {
       fail(id, error.message);
     }
@@ -109,25 +109,20 @@ function serve(gateway, socket, record) {
   socket.on('error', () => socket.close());
   socket.on('close', () => {
     if (!current) return;
-    current.cancelled = true;
     gateway.running--;
-    current.release();
+    current.cancel();
   });
   socket.send(JSON.stringify({ type: 'event', event: 'challenge', payload: { nonce: `nonce-${number}` } }));
 }
 
-class GatewayCall {
+/** What an agent was asked, with the means to keep it waiting. */
+export class ScriptedCall {
   answered = false;
   cancelled = false;
-  #socket;
-  #reply;
-  #trace = [];
   #release = (_answer) => undefined;
 
-  constructor(fields, socket, reply) {
+  constructor(fields) {
     Object.assign(this, fields);
-    this.#socket = socket;
-    this.#reply = reply;
   }
 
   hold() {
@@ -136,6 +131,29 @@ class GatewayCall {
 
   release(answer = CONFIDENT) {
     this.#release(answer);
+  }
+
+  cancel() {
+    this.cancelled = true;
+    this.release();
+  }
+
+  /** The text that `answer` gives for this call. */
+  async play(answer = (_call) => CONFIDENT) {
+    const said = await answer(this);
+    return typeof said === 'string' ? said : JSON.stringify(said);
+  }
+}
+
+class GatewayCall extends ScriptedCall {
+  #socket;
+  #reply;
+  #trace = [];
+
+  constructor(fields, socket, reply) {
+    super(fields);
+    this.#socket = socket;
+    this.#reply = reply;
   }
 
   tool(name, input, content, isError = false) {

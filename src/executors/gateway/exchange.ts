@@ -11,7 +11,7 @@ import {
   type Listener,
   type Loss,
 } from '../remote/frame-socket.js';
-import { AgentFailure, modelOf } from '../remote/work.js';
+import { AgentFailure, answerOf, modelOf } from '../remote/work.js';
 import type { SocketPool } from './pool.js';
 
 /** The socket died without a word about our request, as one does that went stale in the pool. */
@@ -100,9 +100,8 @@ class Exchange implements Listener {
     const tokens = fieldsOf(agentMeta.usage);
     const usage = { input_tokens: countOf(tokens.input_tokens), output_tokens: countOf(tokens.output_tokens) };
     const model = modelOf(agentMeta);
-    const texts = listOf(result.payloads).map((payload) => fieldsOf(payload).text);
-    const answer = texts.findLast((text) => text !== '' && typeof text === 'string') ?? texts.at(-1);
-    if (!meta.aborted && typeof answer === 'string') this.resolve({ answer, model, usage, toolCalls });
+    const answer = answerOf(result);
+    if (!meta.aborted && answer !== undefined) this.resolve({ answer, model, usage, toolCalls });
     else {
       const reason = meta.aborted ? 'the agent was stopped before it finished' : 'a result with no text';
       this.reject(new AgentFailure(this.pool.label, reason, { model, usage, toolCalls }));

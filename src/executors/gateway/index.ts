@@ -42,11 +42,7 @@ export function createGatewayExecutor(config: RemoteConfig, deps: RemoteDeps): R
     acquire: ({ rank, signal }) => slots.acquire(rank, signal),
     call: (call) => askPatiently(rateLimit, call, (round) => ask(call, round)),
     health: () => health.current,
-    async probe() {
-      const [dialled] = await Promise.allSettled([pool.dial(new AbortController().signal)]);
-      if (dialled.status === 'fulfilled') dialled.value.close();
-      return health.current;
-    },
+    probe: () => health.after(pool.dial(new AbortController().signal)),
     close() {
       pool.close();
       return Promise.resolve();

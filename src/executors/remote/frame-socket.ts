@@ -22,24 +22,27 @@ export interface Listener {
   lost(loss: Loss): void;
 }
 
-const BEAT_MS = 10_000;
+const PATIENCE_MS = 40_000;
+const BEATS = 4;
 const MESSAGE_TOO_BIG = 1009;
 
 /** A WebSocket that carries one JSON object a frame, and notices when the other end has silently gone. */
 export class FrameSocket {
   /** Null while nobody expects a frame. */
   listener: Listener | null = null;
-  /** Silence for longer than this, although we ping, is a lost connection. */
-  patienceMs = 40_000;
+  private patienceMs = PATIENCE_MS;
+  private pingsCount = true;
   private ended = false;
-  private silentMs = 0;
+  private silentBeats = 0;
   private stopBeat: () => void;
 
   constructor(
     private readonly ws: WebSocket,
     private readonly clock: Clock,
   ) {
-    const heard = (): void => void (this.silentMs = 0);
+    const heard = (): void => {
+      if (this.pingsCount) this.silentBeats = 0;
+    };
     ws.on('message', (data: Buffer) => this.receive(data));
     ws.on('ping', heard).on('pong', heard);
     ws.on('error', (error: NodeJS.ErrnoException) => {
@@ -51,11 +54,19 @@ export class FrameSocket {
       const reason = `it hung up (${[code, why.toString()].filter(Boolean).join(' ')})`;
       this.lose({ reason, tooLarge: code === MESSAGE_TOO_BIG });
     });
-    this.stopBeat = clock.after(BEAT_MS, this.beat);
+    this.stopBeat = clock.after(this.patienceMs / BEATS, this.beat);
   }
 
   get isOpen(): boolean {
     return this.ws.readyState === this.ws.OPEN;
+  }
+
+  /** For a server that promises regular frames. A pong then proves nothing, since a proxy may have sent it. */
+  expectFramesWithin(ms: number): void {
+    this.patienceMs = ms;
+    this.pingsCount = false;
+    this.stopBeat();
+    if (!this.ended) this.beat();
   }
 
   send(frame: Frame): void {
@@ -70,7 +81,7 @@ export class FrameSocket {
   }
 
   private receive(data: Buffer): void {
-    this.silentMs = 0;
+    this.silentBeats = 0;
     let frame: unknown;
     try {
       frame = parseJson(data.toString());
@@ -84,13 +95,12 @@ export class FrameSocket {
 
   // Counting beats, not elapsed time, keeps a pause of our own process from looking like the other end's death.
   private readonly beat = (): void => {
-    if (this.silentMs >= this.patienceMs) {
+    if (this.silentBeats === BEATS) {
       this.lose({ reason: `it was silent for ${this.patienceMs / 1000} s` });
       return;
     }
-    if (this.silentMs > 0 && this.isOpen) this.ws.ping();
-    this.silentMs += BEAT_MS;
-    this.stopBeat = this.clock.after(BEAT_MS, this.beat);
+    if (this.silentBeats++ > 0 && this.isOpen) this.ws.ping();
+    this.stopBeat = this.clock.after(this.patienceMs / BEATS, this.beat);
   };
 
   private lose(loss: Loss): void {

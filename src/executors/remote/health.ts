@@ -5,7 +5,7 @@ import { messageOf } from '../../base/text.js';
 import type { Executor } from '../../engine/executor.js';
 
 export interface Health {
-  /** `unknown` until the first connection is tried. */
+  /** `unknown` until a connection is tried, and again once one is lost. */
   state: 'unknown' | 'up' | 'down';
   /** For a person. When it is down: the cause and the cure. */
   detail: string;
@@ -15,8 +15,8 @@ export interface Health {
 
 /** An executor whose agents live behind a gateway. */
 export interface RemoteExecutor extends Executor {
-  /** Connects and signs in now, asking no agent. It never rejects. */
-  probe(): Promise<Health>;
+  /** Connects and signs in now, asking no agent. It never rejects. `setsModel` also checks the right to do that. */
+  probe(needs?: { setsModel?: boolean }): Promise<Health>;
   /** What the last connection showed. */
   health(): Health;
   close(): Promise<void>;
@@ -44,9 +44,22 @@ export class HealthRecord {
 
   constructor(private readonly deps: RemoteDeps) {}
 
+  /** The state once a trial connection has been made, and closed again, or has failed. */
+  async after(dial: Promise<{ close(): void }>): Promise<Health> {
+    const [dialled] = await Promise.allSettled([dial]);
+    if (dialled.status === 'fulfilled') dialled.value.close();
+    return this.current;
+  }
+
   up(detail: string): void {
     if (this.current.state === 'down') this.deps.log.info(detail);
     this.current = { state: 'up', detail, at: this.deps.clock.now() };
+  }
+
+  /** One lost socket does not show that the gateway is down, but it is no longer known to be up. */
+  lost(label: string, reason: string): void {
+    const detail = this.deps.masker.text(`the connection to ${label} was lost: ${reason}`);
+    this.current = { state: 'unknown', detail, at: this.deps.clock.now() };
   }
 
   down(error: unknown): void {

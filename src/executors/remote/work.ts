@@ -1,6 +1,6 @@
 import { CallError, type Call, type Reply, type Work } from '../../engine/executor.js';
 import type { RateLimit } from '../rate-limit.js';
-import { textOf, type Frame } from './frame-socket.js';
+import { fieldsOf, listOf, textOf, type Frame } from './frame-socket.js';
 
 /** The gateway took the call and reported that it failed. */
 export class AgentFailure extends CallError {
@@ -14,6 +14,14 @@ export class AgentFailure extends CallError {
     super(`${label} reported: ${reason}`, { ...work, isRetryable: isRetryable || isRateLimit, notSent: false });
     this.isRateLimit = isRateLimit;
   }
+}
+
+/** All that the agent said in a result, without the gateway's own notices. Undefined if there is no text at all. */
+export function answerOf(result: Frame): string | undefined {
+  const said = listOf(result.payloads)
+    .map(fieldsOf)
+    .filter(({ text, isError, isReasoning }) => typeof text === 'string' && !isError && !isReasoning);
+  return said.length > 0 ? said.map(({ text }) => text).join('\n\n') : undefined;
 }
 
 /** `provider/model`, as a step would name it. */

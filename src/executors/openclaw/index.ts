@@ -1,0 +1,72 @@
+import { sleep } from '../../base/clock.js';
+import { Slots } from '../../base/slots.js';
+import { messageOf } from '../../base/text.js';
+import type { Call, Reply } from '../../engine/executor.js';
+import { RateLimit } from '../rate-limit.js';
+import { fieldsOf, textOf, type Frame } from '../remote/frame-socket.js';
+import { HealthRecord, type RemoteConfig, type RemoteDeps, type RemoteExecutor } from '../remote/health.js';
+import { askPatiently } from '../remote/work.js';
+import { ConnectionLost } from './connection.js';
+import { Connector, type Access, type DeviceKeyStore } from './connector.js';
+import { IncompleteTurn } from './result.js';
+import { Turn, type TurnHost } from './turn.js';
+
+export interface OpenClawDeps extends RemoteDeps {
+  deviceKey: DeviceKeyStore;
+}
+
+const LAST_ABORTS_MS = 2000;
+
+export function createOpenClawExecutor(config: RemoteConfig, deps: OpenClawDeps): RemoteExecutor {
+  const { clock, log, masker } = deps;
+  const slots = new Slots(config.max_concurrency);
+  const rateLimit = new RateLimit(clock);
+  const health = new HealthRecord(deps);
+  const connector = new Connector({ name: 'openclaw', url: config.url, clock }, config.token, deps.deviceKey, health);
+  const aborts = new Set<Promise<void>>();
+
+  async function abort(access: Access, params: Frame, triesLeft: number): Promise<void> {
+    try {
+      const reply = await (await connector.connect(access)).request({ method: 'chat.abort', params });
+      if (reply.ok !== true) throw new Error(textOf(fieldsOf(reply.error).message));
+    } catch (error) {
+      if (error instanceof ConnectionLost && triesLeft > 0) return abort(access, params, triesLeft - 1);
+      const cause = masker.text(messageOf(error));
+      log.warn(`could not abort a turn on ${connector.label}, so it may run until its timeout: ${cause}`);
+    }
+  }
+
+  const host: TurnHost = {
+    connector,
+    clock,
+    stop(access, turn) {
+      const aborting: Promise<void> = abort(access, turn, 1).finally(() => aborts.delete(aborting));
+      aborts.add(aborting);
+    },
+  };
+
+  async function ask(call: Call, round: number): Promise<Reply> {
+    const turn = new Turn(host, call, String(round));
+    try {
+      return await turn.run();
+    } catch (error) {
+      // This is how a key fails that has left the gateway's memory but is still in its session's history.
+      if (!(error instanceof IncompleteTurn) || !turn.isRepeat || call.sideEffect) throw error;
+      return new Turn(host, call, `${round}-anew`).run();
+    }
+  }
+
+  return {
+    isAgent: true,
+    acquire: ({ rank, signal }) => slots.acquire(rank, signal),
+    call: (call) => askPatiently(rateLimit, call, (round) => ask(call, round)),
+    health: () => health.current,
+    probe: ({ setsModel } = {}) => health.after(connector.dial(setsModel ? 'admin' : 'write')),
+    async close() {
+      const done = new AbortController();
+      await Promise.race([Promise.all(aborts), sleep(clock, LAST_ABORTS_MS, done.signal)]);
+      done.abort();
+      connector.close();
+    },
+  };
+}
