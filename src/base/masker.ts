@@ -1,4 +1,4 @@
-import { mapStrings } from './values.js';
+import { isRecord, mapStrings, mapValues } from './values.js';
 
 export const MASK = '[redacted]';
 
@@ -32,6 +32,14 @@ export class Masker {
 
   /** JSON-like data with every string masked, keys too. */
   value<T>(value: T): T {
+    const fields = this.redact?.fields;
+    if (fields?.size) value = hideFields(value, fields, false) as T;
     return this.secrets.length > 0 || this.redact ? mapStrings(value, this.text, this.text) : value;
   }
+}
+
+function hideFields(value: unknown, fields: ReadonlySet<string>, isListed: boolean): unknown {
+  if (Array.isArray(value)) return value.map((item) => hideFields(item, fields, isListed));
+  if (isRecord(value)) return mapValues(value, (item, key) => hideFields(item, fields, isListed || fields.has(key)));
+  return isListed && (typeof value === 'number' || (typeof value === 'string' && value)) ? MASK : value;
 }

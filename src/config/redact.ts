@@ -1,9 +1,9 @@
 import { unescape } from 'node:querystring';
 import { RE2JS } from 're2js';
 import type { Alert, Labels } from '../alerts/alert.js';
-import { endOfString, parseJson } from '../base/json.js';
 import { MASK, type Redact } from '../base/masker.js';
 import { mapValues } from '../base/values.js';
+import { type Change, hideInJson, isJson, pairHider, type Span } from './redact-pairs.js';
 import type { Config } from './types.js';
 
 export interface Redactor {
@@ -13,29 +13,36 @@ export interface Redactor {
   alert(alert: Alert): Alert;
 }
 
-type Change = (text: string) => string;
-type Span = [start: number, end: number];
-
 // A shorter value is hidden only where it stands as a word, or `user=al` would eat into "critical".
 const SHORTEST_INFIX = 8;
+// A mask can bring a new match to light, as by making a word boundary.
+const MOST_ROUNDS = 4;
 
 export function createRedactor({ labels, patterns }: Config['redact']): Redactor {
   if (labels.length + patterns.length === 0) return { text: null, alert: (alert) => alert };
   const names = new Set(labels);
   const compiled = patterns.map((pattern) => RE2JS.compile(pattern));
-  const hidePatterns: Change = (text) =>
-    hide(
-      text,
-      compiled.flatMap((pattern) => matchesOf(pattern, text)),
-    );
+  const matches = (text: string): Span[] => compiled.flatMap((pattern) => matchesOf(pattern, text));
   const hidePairs = pairHider(labels);
-  const text: Change = (text) => {
-    // JSON is masked token by token, so that it stays JSON. A pattern may still span a key and its value.
-    if (isJson(text)) return hidePatterns(hideInJson(text, names, redact));
-    return hidePatterns(hidePairs(text));
+  const once: Change = (text) => {
+    if (!isJson(text)) {
+      const paired = hidePairs(text);
+      return hide(paired, matches(paired));
+    }
+    // Token by token, so that it stays JSON. What a pattern matches after that reaches from a key into its value.
+    const json = hideInJson(text, names, redact);
+    const spans = matches(json);
+    return spans.length > 0 ? hideInJson(json, names, (token) => token, spans) : json;
   };
-  const redact = Object.assign((plain: string) => text(plain), { fields: names });
-  return { text: redact, alert: (alert) => hideInAlert(alert, names, redact) };
+  const redact: Change = (text) => {
+    for (let round = 0; round < MOST_ROUNDS; round++) {
+      const masked = once(text);
+      if (masked === text) break;
+      text = masked;
+    }
+    return text;
+  };
+  return { text: Object.assign(redact, { fields: names }), alert: (alert) => hideInAlert(alert, names, redact) };
 }
 
 function matchesOf(pattern: RE2JS, text: string): Span[] {
@@ -65,67 +72,6 @@ function hide(text: string, spans: Span[]): string {
     done = Math.max(done, end);
   }
   return masked + text.slice(done);
-}
-
-/** Hides the value in `name=value` and `name: value`, with either side bare, quoted, or quoted inside a JSON string. */
-function pairHider(labels: string[]): Change {
-  if (labels.length === 0) return (text) => text;
-  const name = labels.map((label) => label.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|');
-  const key = String.raw`(?:(?<!\w)|(?<=\\[nrt]))(?:${name})(?:\\?["'])?(?: ?(?:=~|!=|!~|==?) ?(?=\\?["'])|=|: |(?<=["']) ?:)\s{0,80}?`;
-  const value = [
-    String.raw`(?<=\\")(?:[^\\"\n]|\\\\\\"|\\[^"\n])+`,
-    String.raw`(?<=[^\\]")(?:[^\\"\n]|\\.)+`,
-    String.raw`(?<=')(?:[^\\'\n]|\\.)+`,
-  ].join('|');
-  const bare = String.raw`(?:\[redacted\]|[^\s"'\\,;&()[\]{}])+`;
-  // A quote that a JSON delimiter follows closes the string that the name stands in.
-  const opening = String.raw`(?:\\"|'|"(?!\s*[}\]]|,\s*"))`;
-  const pair = new RegExp(`(${key})(?:(${opening})(?:${value})|(?<!=\\s+)${bare})`, 'g');
-  return (text) =>
-    text.replace(pair, (_whole, before: string, quote: string | undefined) => {
-      const added = quote ? '' : (/(\\?")\s*:\s*$/.exec(before)?.[1] ?? '');
-      return `${before}${quote ?? added}${MASK}${added}`;
-    });
-}
-
-function isJson(text: string): boolean {
-  if (!/^\s*(?:\{\s*"|\[\s*["{[\d])/.test(text)) return false;
-  try {
-    parseJson(text);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-/** Changes strings and numbers in place, keeping the layout and every digit of what is left. */
-function hideInJson(json: string, names: Set<string>, change: Change): string {
-  const token = /["{}[\],]|-?\d[\d.eE+-]*/g;
-  const colon = /\s*:/y;
-  let masked = '';
-  let done = 0;
-  let depth = 0;
-  /** The depth of the listed key whose value is being read. */
-  let hiddenAt = Infinity;
-  for (let found = token.exec(json); found; found = token.exec(json)) {
-    const [mark] = found;
-    if ('{['.includes(mark)) depth++;
-    else if (',]}'.includes(mark)) {
-      if (depth <= hiddenAt) hiddenAt = Infinity;
-      if (mark !== ',') depth--;
-    } else {
-      if (mark === '"') token.lastIndex = endOfString(json, found.index) + 1;
-      const plain = mark === '"' ? (JSON.parse(json.slice(found.index, token.lastIndex)) as string) : mark;
-      colon.lastIndex = token.lastIndex;
-      const isKey = colon.test(json);
-      const hidden = !isKey && plain !== '' && depth >= hiddenAt ? MASK : change(plain);
-      if (isKey && names.has(plain)) hiddenAt = Math.min(hiddenAt, depth);
-      if (hidden === plain) continue;
-      masked += json.slice(done, found.index) + JSON.stringify(hidden);
-      done = token.lastIndex;
-    }
-  }
-  return masked + json.slice(done);
 }
 
 function hideInAlert(alert: Alert, names: Set<string>, redact: Change): Alert {

@@ -1,3 +1,6 @@
 // One test file, so that the model libraries load once.
 import './agent/providers.js';
 import './agent/tools.js';
+import './agent/reference-server.js';
+import './agent/rate-limits.js';
+import './agent/redaction.js';

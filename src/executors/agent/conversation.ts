@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { generateText, wrapLanguageModel } from 'ai';
 import { messageOf, plural, truncate } from '../../base/text.js';
 import { type Call, CallError, type Reply, type Usage, type Work } from '../../engine/executor.js';
@@ -20,12 +21,21 @@ const OTHER_GOOD_ENDINGS = /^(|eos|eos_token|stop_sequence|end_turn)$/i;
 
 /** One call: the model and its tools take turns until it answers. Whatever goes wrong, the work so far is reported. */
 export async function converse(call: Call, who: Assignment, servers: Servers, deps: RemoteDeps): Promise<Reply> {
-  const conversation = new Conversation(call, who, deps);
+  call.signal.throwIfAborted();
+  // fetch leaves its listeners on a signal until they are collected, so it gets one that ends with this call.
+  const controller = new AbortController();
+  const abort = (): void => controller.abort(call.signal.reason);
+  call.signal.addEventListener('abort', abort);
+  setMaxListeners(Infinity, controller.signal);
+  const waiting: Call['waiting'] = (wait) => call.waiting(who.provider.seats.lendDuring(wait, call));
+  const conversation = new Conversation({ ...call, signal: controller.signal, waiting }, who, deps);
   try {
     const answer = await conversation.run(servers);
     return { answer, ...conversation.work };
   } catch (error) {
     throw conversation.failure(error);
+  } finally {
+    call.signal.removeEventListener('abort', abort);
   }
 }
 
@@ -51,7 +61,7 @@ class Conversation {
     const { call, toolbox } = this;
     const { agent, provider, modelId } = this.who;
     const mayWrite = call.mayWrite && call.purpose === 'task';
-    const offer: Offer =
+    const offer =
       call.purpose === 'restate' ? (new Map() as Offer) : await offerFor(agent, mayWrite, servers, call.signal);
     const { text } = await generateText({
       model: wrapLanguageModel({
@@ -95,10 +105,9 @@ class Conversation {
     const { clock, log } = this.deps;
     const { provider } = this.who;
     this.toolbox.throwIfHalted();
-    const waiting = <T>(wait: Promise<T>): Promise<T> => call.waiting(provider.seats.lendDuring(wait, call));
     const turn = await provider.rateLimit
       .run(
-        { rank: call.rank, signal: call.signal, waiting },
+        call,
         async () => send(),
         (error) => rateLimitIn(error, clock.now()),
       )

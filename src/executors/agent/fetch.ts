@@ -10,10 +10,15 @@ const direct = new Agent(OPTIONS);
 const proxied = new EnvHttpProxyAgent(OPTIONS);
 
 /** For providers and MCP servers. It follows no redirect, which would take the API key along to another host. */
-export function patientFetch(url: string | URL | Request, init?: RequestInit): Promise<Response> {
+export async function patientFetch(url: string | URL | Request, init?: RequestInit): Promise<Response> {
   const target = new URL(url instanceof Request ? url.url : url);
   const dispatcher = LOOPBACK.test(target.hostname) ? direct : proxied;
-  return undiciFetch(target, { ...(init as UndiciInit), dispatcher, redirect: 'manual' }) as Promise<Response>;
+  const { body, status, statusText, headers } = await undiciFetch(target, {
+    ...(init as UndiciInit),
+    dispatcher,
+    redirect: 'manual',
+  });
+  return new Response(body, { status, statusText, headers: [...headers] });
 }
 
 /** What lies under "fetch failed". */

@@ -21,6 +21,13 @@ const START_MS = 120_000;
 const GOODBYE_MS = 1000;
 const KEPT_STDERR_CHARS = 4000;
 const SHOWN_STDERR_CHARS = 400;
+// A broken event stream is picked up where it stopped, if the server can; the request itself is not sent again.
+const RESUMING = {
+  initialReconnectionDelay: 200,
+  reconnectionDelayGrowFactor: 3,
+  maxReconnectionDelay: 5000,
+  maxRetries: 2,
+};
 const STREAM_LOST = { code: -32000, message: 'the connection was lost before the reply came' };
 
 const { version } = createRequire(import.meta.url)('../../../package.json') as { version: string };
@@ -58,7 +65,11 @@ export class McpSession {
   ) {
     const { url, headers } = settings;
     this.transport = url
-      ? new HttpTransport(new URL(url), { requestInit: { headers }, fetch: patientFetch })
+      ? new HttpTransport(new URL(url), {
+          requestInit: { headers },
+          fetch: patientFetch,
+          reconnectionOptions: RESUMING,
+        })
       : this.childProcess();
     this.ended = new Promise((resolve) => {
       this.client.onclose = () => {

@@ -93,3 +93,8 @@ export function isAlive(pid) {
     return false;
   }
 }
+
+/** Real time, a hundred times as fast, for waits that real sockets take part in. */
+export function fastClock() {
+  return { now: () => performance.now() * 100, after: (ms, callback) => systemClock.after(ms / 100, callback) };
+}
