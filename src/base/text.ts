@@ -15,3 +15,13 @@ export function messageOf(error: unknown): string {
   if (typeof message === 'string' && message) return message;
   return Array.isArray(errors) && errors.length > 0 ? messageOf(errors[0]) : String(error);
 }
+
+/** A pattern, for JavaScript or RE2, that matches just this text. */
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}
+
+/** Milliseconds since the epoch, as the API spells a time. */
+export function isoTime<Time extends number | null>(time: Time): string | Exclude<Time, number> {
+  return time === null ? (null as Exclude<Time, number>) : new Date(time).toISOString();
+}

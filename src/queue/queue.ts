@@ -5,7 +5,7 @@ export interface Ticket {
   priority: number;
 }
 
-/** `signal` aborts if the work has been handed to another replica. */
+/** Never rejects. `signal` aborts if the work has been handed to another replica. */
 export type Advance = (ticket: Ticket, signal: AbortSignal | null) => Promise<void>;
 
 /** Rows are the truth; the queue only wakes. A lost wake-up is made good by the sweep. */

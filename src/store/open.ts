@@ -9,6 +9,7 @@ export function sqlitePath(url: string): string | null {
 /** Opens the database and brings its schema up to date. */
 export async function openStore(url: string): Promise<Store> {
   const path = sqlitePath(url);
+  if (path === ':memory:') throw new Error('database.url must name a file: in memory, a crash would lose alerts');
   if (path === null) throw new Error('only sqlite: databases are supported');
   const store = (await import('./sqlite.js')).openSqlite(path);
   try {

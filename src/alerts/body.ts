@@ -1,0 +1,69 @@
+import { keyOf } from '../base/hash.js';
+import { parseJson } from '../base/json.js';
+import { LIMITS } from '../base/limits.js';
+import { messageOf } from '../base/text.js';
+import { isRecord } from '../base/values.js';
+import type { Source } from './alert.js';
+import { readLegacyAlert } from './grafana-legacy.js';
+import { type ListedAlert, readListedAlert } from './listed-alert.js';
+
+/** One request from a sender: the present state of one of its groups. */
+export interface Body {
+  source: Source;
+  org: string;
+  /** Equal for the bodies of one group from one sender. */
+  group: unknown;
+  alerts: ListedAlert[];
+  /** The sender left alerts out, so nothing can be concluded about the group as a whole. */
+  truncated: boolean;
+}
+
+export class BadBody extends Error {
+  override readonly name = 'BadBody';
+}
+
+const SHAPES = 'expected the "alerts" list of Alertmanager or Grafana, or the "ruleId" and "state" of legacy Grafana';
+
+export function readJson(bytes: Uint8Array): unknown {
+  try {
+    return parseJson(new TextDecoder().decode(bytes));
+  } catch (error) {
+    throw new BadBody(bytes.length > 0 ? `the body cannot be read as JSON: ${messageOf(error)}` : 'the body is empty');
+  }
+}
+
+/** Reads any of the three senders' bodies, telling them apart by shape. */
+export function readBody(bytes: Uint8Array, now: number): Body {
+  return bodyOf(readJson(bytes), now);
+}
+
+export function bodyOf(json: unknown, now: number): Body {
+  if (!isRecord(json)) throw new BadBody(`the body is not a JSON object; ${SHAPES}`);
+  const org = typeof json.orgId === 'number' || typeof json.orgId === 'string' ? String(json.orgId) : '';
+  if (json.alerts !== undefined) return groupBody(json, org, now);
+  if (typeof json.state === 'string' && (json.ruleId ?? json.ruleName) !== undefined) {
+    const listed = readLegacyAlert(json, now);
+    return { source: 'grafana_legacy', org, group: listed.alert.fingerprint, alerts: [listed], truncated: false };
+  }
+  const fields = Object.keys(json).slice(0, 10).join(', ').slice(0, 200) || 'none';
+  throw new BadBody(
+    `the body has an unknown shape (its fields: ${fields}); ${SHAPES}. Remove any custom payload template`,
+  );
+}
+
+function groupBody(json: Record<string, unknown>, org: string, now: number): Body {
+  if (!Array.isArray(json.alerts)) throw new BadBody('"alerts" is not a list');
+  if (json.alerts.length > LIMITS.alertsPerBody) {
+    throw new BadBody(`the body lists ${json.alerts.length} alerts, and the limit is ${LIMITS.alertsPerBody}`);
+  }
+  const alerts = json.alerts.map((raw) => readListedAlert(raw, json.status, now));
+  // A body written by hand may name no group; lumping those together would make each one's alerts vanish from the next.
+  const groupKey = json.groupKey ?? json.groupLabels ?? keyOf(alerts.map(({ alert }) => alert.fingerprint).sort());
+  return {
+    source: org !== '' || json.version === '1' ? 'grafana' : 'alertmanager',
+    org,
+    group: [json.receiver ?? '', groupKey],
+    alerts,
+    truncated: Number(json.truncatedAlerts) > 0,
+  };
+}

@@ -1,0 +1,96 @@
+import { keyOf } from '../base/hash.js';
+import { LIMITS } from '../base/limits.js';
+import { truncate } from '../base/text.js';
+import { isRecord } from '../base/values.js';
+import type { Alert, Labels } from './alert.js';
+import { fingerprintOf } from './fingerprint.js';
+
+/** What one body says of one alert. */
+export interface ListedAlert {
+  alert: Alert;
+  firing: boolean;
+  /** Null where the sender gives none. */
+  startsAt: number | null;
+  endsAt: number | null;
+  /** It stands in for an entry that could not be read, which it holds raw. */
+  unreadable: boolean;
+}
+
+/** Never throws: one odd alert must not cost the rest of its group. */
+export function readListedAlert(raw: unknown, groupStatus: unknown, now: number): ListedAlert {
+  if (!isRecord(raw)) return unreadable(raw, 'it is not a JSON object', now);
+  if (!isRecord(raw.labels)) return unreadable(raw, 'it has no "labels" object', now);
+  const labels = textsOf(raw.labels);
+  const excess = excessOf(labels);
+  if (excess) return unreadable(raw, excess, now);
+  const annotations = textsOf(raw.annotations, LIMITS.annotationChars);
+  const startsAt = timeOf(raw.startsAt);
+  const status = raw.status ?? groupStatus;
+  return {
+    alert: {
+      fingerprint: typeof raw.fingerprint === 'string' && raw.fingerprint ? raw.fingerprint : fingerprintOf(labels),
+      labels,
+      annotations,
+      starts_at: new Date(startsAt ?? now).toISOString(),
+      values: numbersOf(raw.values),
+      links: linksOf({
+        source: raw.generatorURL,
+        runbook: annotations.runbook_url ?? annotations.runbook,
+        dashboard: raw.dashboardURL,
+        panel: raw.panelURL,
+        silence: raw.silenceURL,
+        image: raw.imageURL,
+      }),
+    },
+    // In doubt it fires.
+    firing: typeof status !== 'string' || status.toLowerCase() !== 'resolved',
+    startsAt,
+    endsAt: timeOf(raw.endsAt),
+    unreadable: false,
+  };
+}
+
+function unreadable(raw: unknown, why: string, now: number): ListedAlert {
+  const standIn = {
+    fingerprint: keyOf(raw),
+    labels: { alertname: 'UnreadableAlert' },
+    annotations: { summary: `An alert could not be read: ${why}`, raw: JSON.stringify(raw) },
+  };
+  return { ...readListedAlert(standIn, 'firing', now), unreadable: true };
+}
+
+function excessOf(labels: Labels): string | null {
+  const entries = Object.entries(labels);
+  if (entries.length > LIMITS.labelsPerAlert) return `it has more than ${LIMITS.labelsPerAlert} labels`;
+  const long = entries.find(([name, value]) => name.length + value.length > LIMITS.labelChars);
+  return long ? `its label "${truncate(long[0], 60)}" is longer than ${LIMITS.labelChars} characters` : null;
+}
+
+/** Scripts that post alerts put numbers and booleans where the real senders put text. */
+export function textsOf(raw: unknown, longest: number = Infinity): Labels {
+  if (!isRecord(raw)) return {};
+  return Object.fromEntries(
+    Object.entries(raw)
+      .filter(([, value]) => value !== null && value !== undefined)
+      .map(([name, value]) => [name, truncate(typeof value === 'string' ? value : JSON.stringify(value), longest)]),
+  );
+}
+
+function numbersOf(raw: unknown): Alert['values'] {
+  if (!isRecord(raw)) return {};
+  return Object.fromEntries(Object.entries(raw).filter(([, value]) => Number.isFinite(value))) as Alert['values'];
+}
+
+function linksOf(candidates: Record<keyof Alert['links'], unknown>): Alert['links'] {
+  const isAbsolute = (url: unknown): boolean =>
+    typeof url === 'string' && /^https?:\/\//i.test(url) && URL.canParse(url);
+  return Object.fromEntries(Object.entries(candidates).filter(([, url]) => isAbsolute(url)));
+}
+
+const RFC_3339 = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)? ?(Z|[+-]\d\d:?\d\d)$/i;
+
+/** Go's zero time, the year 1, means "not set". Any other spelling would be a guess at the time zone or the day. */
+function timeOf(raw: unknown): number | null {
+  const time = typeof raw === 'string' && RFC_3339.test(raw) ? Date.parse(raw) : NaN;
+  return time > 0 && !(raw as string).startsWith('00') ? time : null;
+}

@@ -1,0 +1,136 @@
+// The one place that wires the service together.
+import type { AddressInfo } from 'node:net';
+import { dirname } from 'node:path';
+import { type Clock, systemClock } from './base/clock.js';
+import type { Log } from './base/log.js';
+import { Masker } from './base/masker.js';
+import { loadOptions } from './config/load.js';
+import { createLog } from './config/logger.js';
+import { loadPlugins } from './config/plugins.js';
+import { createRedactor } from './config/redact.js';
+import { type TokenFiles, tokenFiles, withGeneratedTokens } from './config/tokens.js';
+import type { Config } from './config/types.js';
+import type { Executor } from './engine/executor.js';
+import type { Host } from './engine/host.js';
+import { createExecutors } from './executors/index.js';
+import type { Parts } from './http/endpoint.js';
+import { closeServer, createRoutes, listen } from './http/server.js';
+import { createNotifier } from './notify/notifier.js';
+import { startMessaging } from './notify/start.js';
+import { InProcessQueue } from './queue/in-process.js';
+import { Catalog } from './service/catalog.js';
+import { createConceal } from './service/conceal.js';
+import type { Service } from './service/service.js';
+import { filesKey, watchPipelines } from './service/watch-pipelines.js';
+import { openStore, sqlitePath } from './store/open.js';
+import { settleSetting } from './store/settings.js';
+import { sweep } from './worker/sweep.js';
+import { Worker } from './worker/worker.js';
+
+export interface AppOptions {
+  config: Config;
+  env: Host['env'];
+  clock?: Clock;
+  /** In place of the config's log. */
+  log?: Log;
+  /** In place of the executors of the same names. */
+  executors?: ReadonlyMap<string, Executor>;
+}
+
+export interface App extends Parts {
+  url: string;
+  /** Where the generated tokens are, if the config has no `auth`. */
+  tokenFiles: TokenFiles | null;
+  /** Finishes or checkpoints the calls in flight, and takes alerts until they have. */
+  stop(): Promise<void>;
+}
+
+const FLUSH_MESSAGES_MS = 2000;
+
+export async function startApp(options: AppOptions): Promise<App> {
+  const undo: (() => Promise<unknown>)[] = [];
+  const stop = async (): Promise<void> => {
+    for (let step = undo.pop(); step; step = undo.pop()) await step();
+  };
+  try {
+    return { ...(await wire(options, (step) => undo.push(step))), stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+/** `onStop` takes the steps of the shutdown, last first. */
+async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) => void): Promise<Omit<App, 'stop'>> {
+  const { env, clock = systemClock } = options;
+  const store = await openStore(options.config.database.url);
+  onStop(() => store.close());
+
+  const database = sqlitePath(options.config.database.url);
+  const tokens = !options.config.auth && database ? tokenFiles(dirname(database)) : null;
+  const config = tokens ? withGeneratedTokens(options.config, tokens) : options.config;
+  const redactor = createRedactor(config.redact);
+  const masker = new Masker(redactor.text);
+  for (const secret of config.secrets) masker.add(secret);
+  const log = options.log ?? createLog(config.log, masker);
+
+  const plugins = await loadPlugins(config);
+  const deviceKey = async (create: () => string): Promise<string> => {
+    const fresh = { key: create() };
+    return (await store.write((tx) => settleSetting(tx, 'openclaw_device_key', fresh))).key;
+  };
+  const builtIn = createExecutors(config, { clock, log, masker, deviceKey });
+  const executors = new Map([...builtIn, ...plugins, ...(options.executors ?? [])]);
+  onStop(() => Promise.all([...executors.values()].map(async (executor) => executor.close?.())));
+
+  const dir = config.pipelines_dir;
+  const loaded = filesKey(dir);
+  const catalog = new Catalog({
+    dir,
+    options: loadOptions(config, [...plugins.keys()]),
+    store,
+    clock,
+    log,
+    // Masked from the start, not from their first use, so that a restart changes no answer.
+    prepare: ({ variables }) => variables.forEach(({ name }) => masker.add(env[name] ?? '')),
+  });
+  await catalog.start();
+
+  const queue = new InProcessQueue(config.runs.max_concurrency, clock, log);
+  onStop(() => queue.stop());
+  const notifier = createNotifier({ config, clock, log, masker, pipelines: catalog });
+  const service: Service = {
+    config,
+    clock,
+    log,
+    store,
+    queue,
+    notifier,
+    masker,
+    pipelines: catalog,
+    conceal: createConceal(config, masker, (alert) => redactor.alert(alert)),
+    backlog: { size: 0 },
+    poked: (runId) => worker.poked(runId),
+    groupMembers: (groupId) => messaging.groupMembers(groupId),
+  };
+  const workshop = { service, catalog, executors, env };
+  const worker = new Worker(workshop);
+  const messaging = startMessaging(service, notifier, { env });
+  onStop(() => messaging.stop(FLUSH_MESSAGES_MS));
+
+  const parts = { ...workshop, worker, messaging };
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  const server = await listen(createRoutes(parts, signal), config.server);
+  onStop(() => closeServer(server));
+
+  const chores = [sweep(service, worker, catalog, signal), watchPipelines(catalog, { dir, loaded, clock, signal })];
+  onStop(() => {
+    stopping.abort();
+    return Promise.all([worker.stop(config.server.shutdown_grace_seconds * 1000), ...chores]);
+  });
+  await worker.start();
+
+  const { address, family, port } = server.address() as AddressInfo;
+  return { ...parts, url: `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`, tokenFiles: tokens };
+}

@@ -1,0 +1,42 @@
+import { keyOf } from '../base/hash.js';
+import { newId } from '../base/ids.js';
+import type { ApprovalRequest, Decision } from '../engine/host.js';
+import { type Change, tell } from '../service/change-incident.js';
+import { findApprovalOfStep, insertApprovals } from '../store/approvals.js';
+import type { Approval, Run } from '../store/tables.js';
+import { firingTest } from './firing.js';
+import { settle } from './settle.js';
+
+/** Asks once for each step of a run; asked again, it gives the decision so far. */
+export async function askApproval(change: Change, run: Run, request: ApprovalRequest): Promise<Decision | null> {
+  const { service, tx, incident, now } = change;
+  const key = keyOf(request.key);
+  const asked = await findApprovalOfStep(tx, { run: run.id, key });
+  if (asked) return asked.decision;
+  if (run.cancellation) return { status: 'withdrawn', why: run.cancellation.soft ? 'incident_closed' : 'run_ending' };
+  if (request.while_firing && !(await firingTest(change))(request.while_firing)) {
+    return { status: 'withdrawn', why: 'no_longer_firing' };
+  }
+  const approval: Approval = {
+    id: newId(),
+    run_id: run.id,
+    incident_id: incident.id,
+    pipeline: run.pipeline,
+    key,
+    status: 'pending',
+    request: { ...request, approvers: request.approvers ?? service.config.approvals.approvers ?? null },
+    votes: [],
+    decision: null,
+    created_at: now,
+    expires_at: now + request.timeout_seconds * 1000,
+    settled_at: null,
+  };
+  await insertApprovals(tx, [approval]);
+  await tell(change, { kind: 'approval_requested', approval });
+  return null;
+}
+
+export async function withdrawApproval(change: Change, runId: string, requestKey: string): Promise<void> {
+  const approval = await findApprovalOfStep(change.tx, { run: runId, key: keyOf(requestKey) });
+  if (approval?.status === 'pending') await settle(change, approval, { status: 'withdrawn', why: 'run_ending' });
+}

@@ -1,0 +1,43 @@
+import type { Decision } from '../engine/host.js';
+import { pokeRun } from '../runs/steer.js';
+import { type Change, tell } from '../service/change-incident.js';
+import { approvalsOfRun, findApproval, updateApproval } from '../store/approvals.js';
+import type { Approval } from '../store/tables.js';
+import { firingTest } from './firing.js';
+
+/** The one place where an approval stops being pending. */
+export async function settle(change: Change, pending: Approval, decision: Decision): Promise<Approval> {
+  const patch = { status: decision.status, decision, votes: pending.votes, settled_at: change.now };
+  const approval = { ...pending, ...patch };
+  await updateApproval(change.tx, approval.id, patch);
+  await pokeRun(change);
+  await tell(change, { kind: 'approval_changed', approval });
+  return approval;
+}
+
+/** The approval as it stands now, which a late sweep must not change. */
+export async function expireIfOverdue(change: Change, id: string): Promise<Approval | undefined> {
+  const approval = await findApproval(change.tx, { id });
+  const overdue = approval?.status === 'pending' && approval.expires_at <= change.now;
+  return overdue ? settle(change, approval, { status: 'expired' }) : approval;
+}
+
+async function pendingApprovals({ tx, incident }: Change): Promise<Approval[]> {
+  if (!incident.run_unfinished || !incident.run_id) return [];
+  return (await approvalsOfRun(tx, { run: incident.run_id })).filter(({ status }) => status === 'pending');
+}
+
+export async function withdrawAll(change: Change, why: 'incident_closed' | 'run_ending'): Promise<void> {
+  for (const approval of await pendingApprovals(change)) await settle(change, approval, { status: 'withdrawn', why });
+}
+
+/** Some alerts have stopped firing, and the incident goes on. */
+export async function withdrawNeedless(change: Change): Promise<void> {
+  const pending = await pendingApprovals(change);
+  if (pending.length === 0) return;
+  const fires = await firingTest(change);
+  for (const approval of pending) {
+    const wanted = approval.request.while_firing;
+    if (wanted && !fires(wanted)) await settle(change, approval, { status: 'withdrawn', why: 'no_longer_firing' });
+  }
+}

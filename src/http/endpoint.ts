@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import type { Messaging } from '../notify/start.js';
+import type { Person } from '../service/people.js';
+import { Refusal } from '../service/refusal.js';
+import type { Workshop } from '../worker/active-run.js';
+import type { Worker } from '../worker/worker.js';
+
+/** The running parts that requests can reach. */
+export interface Parts extends Workshop {
+  worker: Worker;
+  messaging: Messaging;
+}
+
+export interface Asked<Input> extends Parts {
+  person: Person;
+  /** The `:id` of the route. */
+  id: string;
+  /** The query of a GET, or the body of a POST. */
+  input: Input;
+}
+
+export interface Endpoint<Input = unknown> {
+  route: `${'GET' | 'POST'} /api/${string}`;
+  summary: string;
+  /** Of a success; 200 unless given. */
+  status?: number;
+  input: z.ZodType<Input>;
+  answer(asked: Asked<Input>): Promise<unknown>;
+}
+
+export function endpoint<Input>(definition: Endpoint<Input>): Endpoint {
+  return definition;
+}
+
+export const nothing = z.object({});
+
+/** An id or a pipeline's name, which goes into a query as it is. */
+export const name = z.string().regex(/^\P{Cc}*$/u, 'must hold no control characters');
+
+export function checked<Input>(schema: z.ZodType<Input>, raw: unknown): Input {
+  const parsed = schema.safeParse(raw);
+  if (parsed.success) return parsed.data;
+  const causes = parsed.error.issues.map(({ path, message }) => (path.length ? `${path.join('.')}: ` : '') + message);
+  throw new Refusal('invalid', causes.join('; '));
+}

@@ -1,0 +1,139 @@
+import { z } from 'zod';
+import { approvalView } from '../approvals/approval-view.js';
+import { decideApproval } from '../approvals/decide.js';
+import { messageOf } from '../base/text.js';
+import { RUN_STATUSES } from '../engine/result.js';
+import { acknowledge, cancel, rerun, startByHand } from '../incidents/actions.js';
+import { incidentSummary, wholeIncident } from '../incidents/incident-view.js';
+import { runSummary, wholeRun } from '../runs/run-view.js';
+import { pause, resume } from '../service/pause.js';
+import { found, Refusal } from '../service/refusal.js';
+import { findApproval } from '../store/approvals.js';
+import { listPage } from '../store/lists.js';
+import { StoreUnavailable } from '../store/store.js';
+import { APPROVAL_STATUSES, INCIDENT_STATUSES, type Tables } from '../store/tables.js';
+import { type Endpoint, endpoint, name, nothing } from './endpoint.js';
+import { statusOf } from './status.js';
+
+function list<Table extends 'incidents' | 'runs' | 'approvals'>(
+  table: Table,
+  statuses: readonly [string, ...string[]],
+  view: (row: Tables[Table]) => unknown,
+): Endpoint {
+  return endpoint({
+    route: `GET /api/${table}`,
+    summary: `List ${table}, newest first`,
+    input: z.strictObject({
+      status: z.enum(statuses).optional(),
+      pipeline: name.optional(),
+      limit: z.coerce.number().int().min(1).max(500).default(50),
+      cursor: name.optional().describe('The `next` of the page before.'),
+    }),
+    async answer({ service, input }) {
+      const { items, next } = await listPage(service.store, table, input);
+      return { items: items.map(view), next };
+    },
+  });
+}
+
+const texts = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String)).default({});
+
+/** The operators' API. The console goes through it too. */
+export const ENDPOINTS: Endpoint[] = [
+  list('incidents', INCIDENT_STATUSES, incidentSummary),
+  endpoint({
+    route: 'GET /api/incidents/:id',
+    summary: 'One incident, with its alerts, runs, approvals and messages',
+    input: nothing,
+    answer: ({ service, id }) => wholeIncident(service.store, id),
+  }),
+  endpoint({
+    route: 'POST /api/incidents/:id/acknowledge',
+    summary: 'Acknowledge an incident, which ends its reminders',
+    input: nothing,
+    answer: async ({ service, id, person }) => incidentSummary(await acknowledge(service, id, person)),
+  }),
+  endpoint({
+    route: 'POST /api/incidents/:id/rerun',
+    summary: "Run an open incident's pipeline again",
+    status: 202,
+    input: nothing,
+    answer: async ({ service, id, person }) => runSummary(await rerun(service, id, person)),
+  }),
+
+  list('runs', RUN_STATUSES, runSummary),
+  endpoint({
+    route: 'GET /api/runs/:id',
+    summary: 'One run, with its steps',
+    input: nothing,
+    answer: ({ service, catalog, id }) => wholeRun(service.store, catalog, id),
+  }),
+  endpoint({
+    route: 'POST /api/runs',
+    summary: 'Start a pipeline by name, in an incident of its own',
+    status: 202,
+    input: z.strictObject({ pipeline: z.string(), labels: texts, annotations: texts }),
+    answer: async ({ service, input, person }) => runSummary(await startByHand(service, input, person)),
+  }),
+  endpoint({
+    route: 'POST /api/runs/:id/cancel',
+    summary: 'Cancel a run; a side effect in flight is left to finish',
+    input: nothing,
+    async answer({ service, catalog, id, person }) {
+      await cancel(service, id, person);
+      return wholeRun(service.store, catalog, id);
+    },
+  }),
+
+  list('approvals', APPROVAL_STATUSES, approvalView),
+  endpoint({
+    route: 'GET /api/approvals/:id',
+    summary: 'One approval, with what will be sent and who has decided',
+    input: nothing,
+    answer: async ({ service, id }) => approvalView(found(await findApproval(service.store, { id }), `approval ${id}`)),
+  }),
+  endpoint({
+    route: 'POST /api/approvals/:id',
+    summary: 'Approve or reject; 403 for someone who is no approver, 409 once it is settled',
+    input: z.strictObject({ decision: z.enum(['approve', 'reject']), comment: z.string().max(2000).nullish() }),
+    answer: async ({ service, id, person, input }) => approvalView(await decideApproval(service, id, person, input)),
+  }),
+
+  endpoint({
+    route: 'GET /api/status',
+    summary: 'The state of the queue, the pipelines, Slack, the outbox and the gateways',
+    input: nothing,
+    answer: statusOf,
+  }),
+  endpoint({
+    route: 'POST /api/reload',
+    summary: 'Load the pipeline files again; 400 with the problems of a bad set',
+    input: nothing,
+    async answer({ catalog, person }) {
+      const pipelines = await catalog.reload(person.id).catch((error: unknown) => {
+        throw error instanceof StoreUnavailable ? error : new Refusal('invalid', messageOf(error));
+      });
+      return { pipelines: pipelines.map((pipeline) => pipeline.name) };
+    },
+  }),
+  endpoint({
+    route: 'POST /api/pause',
+    summary: 'Start no step until someone resumes; alerts are still taken and posted',
+    input: nothing,
+    async answer({ service, worker, person }) {
+      await pause(service, person);
+      await worker.setPaused(true);
+      return { paused: true };
+    },
+  }),
+  endpoint({
+    route: 'POST /api/resume',
+    summary: 'End a pause',
+    input: nothing,
+    async answer({ service, worker, person }) {
+      await resume(service, person);
+      await worker.setPaused(false);
+      return { paused: false };
+    },
+  }),
+];

@@ -1,0 +1,89 @@
+// What people do to incidents and runs, from Slack, the console or the API.
+import type { Labels } from '../alerts/alert.js';
+import { readListedAlert } from '../alerts/listed-alert.js';
+import { withdrawAll } from '../approvals/settle.js';
+import { newId } from '../base/ids.js';
+import type { Pipeline } from '../pipeline/types.js';
+import { queueRun } from '../runs/queue-run.js';
+import { cancelRun } from '../runs/steer.js';
+import { type Change, changeIncident, dueAt, tell } from '../service/change-incident.js';
+import type { Person } from '../service/people.js';
+import { found, Refusal } from '../service/refusal.js';
+import type { Service } from '../service/service.js';
+import { insertIncidents, saveAlerts } from '../store/incidents.js';
+import { findRun } from '../store/runs.js';
+import type { Incident, Run } from '../store/tables.js';
+import { newIncident } from './lifecycle.js';
+
+export function requireOpen(incident: Incident): void {
+  if (incident.status !== 'open') throw new Refusal('conflict', `the incident has ${incident.status}`);
+}
+
+/** The first person to acknowledge stays on record. */
+export function acknowledge(service: Service, incidentId: string, person: Person): Promise<Incident> {
+  return changeIncident(service, incidentId, async (change) => {
+    const { incident } = change;
+    requireOpen(incident);
+    if (incident.acknowledged_by === null) {
+      incident.acknowledged_by = person.id;
+      incident.acknowledged_at = change.now;
+      incident.escalate_at = null;
+      await tell(change, { kind: 'acted', by: person.id, did: 'acknowledged' });
+    }
+    return incident;
+  });
+}
+
+export function rerun(service: Service, incidentId: string, person: Person): Promise<Run> {
+  return changeIncident(service, incidentId, async (change) => {
+    const { incident } = change;
+    requireOpen(incident);
+    if (incident.pipeline === null) throw new Refusal('conflict', 'no pipeline matched this incident');
+    if (incident.run_unfinished) throw new Refusal('conflict', 'its run has not ended yet');
+    const run = await queueRun(change, pipelineNamed(service, incident.pipeline), person.id);
+    await tell(change, { kind: 'acted', by: person.id, did: 'reran' });
+    return run;
+  });
+}
+
+export async function cancel(service: Service, runId: string, person: Person): Promise<void> {
+  const run = found(await findRun(service.store, { id: runId }), `run ${runId}`);
+  await changeIncident(service, run.incident_id, async (change) => {
+    const { run_id, run_unfinished } = change.incident;
+    if (run_id !== runId || !run_unfinished) throw new Refusal('conflict', 'the run has already ended');
+    await cancelRun(change, { reason: `cancelled by ${person.id}`, soft: false });
+    await withdrawAll(change, 'run_ending');
+    await tell(change, { kind: 'acted', by: person.id, did: 'cancelled' });
+  });
+}
+
+export interface ManualStart {
+  pipeline: string;
+  labels: Labels;
+  annotations: Labels;
+}
+
+/** Runs a pipeline on an alert made up for it, in an incident of its own, so that it has a thread like any other. */
+export function startByHand(service: Service, start: ManualStart, person: Person): Promise<Run> {
+  const pipeline = pipelineNamed(service, start.pipeline);
+  const now = service.clock.now();
+  const annotations = { summary: `${pipeline.name}, started by ${person.id}`, ...start.annotations };
+  const listed = readListedAlert({ labels: start.labels, annotations }, 'firing', now);
+  if (listed.unreadable) throw new Refusal('invalid', listed.alert.annotations.summary ?? '');
+  const alert = service.conceal(listed.alert);
+  return service.store.write(async (tx) => {
+    const origin = { sender: person.id, source: 'manual', group: newId() } as const;
+    const incident = newIncident(service.config, origin, pipeline, alert, now);
+    const change: Change = { service, tx, incident, now };
+    const place = { incident_id: incident.id, key: incident.id, is_latest: 1, listed_by: null } as const;
+    await saveAlerts(tx, [{ ...place, status: 'firing', latest_start: null, is_news: 1, rank: incident.rank, alert }]);
+    const run = await queueRun(change, pipeline, person.id);
+    await tell(change, { kind: 'opened', alerts: [alert] });
+    await insertIncidents(tx, [{ ...incident, due_at: dueAt(incident, service.config) }]);
+    return run;
+  });
+}
+
+function pipelineNamed(service: Service, name: string): Pipeline {
+  return found(service.pipelines.named(name), `pipeline named "${name}"`);
+}

@@ -1,0 +1,36 @@
+import { AUTOMATIC, queueRun } from '../runs/queue-run.js';
+import { type Change, followUpAt, tell } from '../service/change-incident.js';
+import type { News } from '../service/news.js';
+import type { Incident } from '../store/tables.js';
+
+const DAY_MS = 86_400_000;
+
+/**
+ * Queues one run for all the alerts that none has covered, if that is due, and then tells `news`, so that the
+ * message can say what became of the run. Resolves to the new run's id.
+ */
+export async function runIfDue(change: Change, news: News | null): Promise<string | null> {
+  const { service, incident, now } = change;
+  if ((followUpAt(incident, service.config) ?? Infinity) > now) {
+    if (news) await tell(change, news);
+    return null;
+  }
+  incident.has_news = 0;
+  const pipeline = service.pipelines.named(incident.pipeline ?? '');
+  incident.no_run = pipeline ? admit(change) : 'pipeline_removed';
+  const run = pipeline && incident.no_run === null ? await queueRun(change, pipeline, AUTOMATIC) : null;
+  await tell(change, news ?? { kind: 'changed' });
+  const firstTooMany = incident.runs_today === service.config.incidents.max_runs_per_day + 1;
+  if (incident.no_run === 'flapping' && firstTooMany) await tell(change, { kind: 'flapping' });
+  return run?.id ?? null;
+}
+
+/** Counts the run against the day's limit, and says why it may not start, if so. */
+function admit({ service, incident, now }: Change): Incident['no_run'] {
+  if (service.backlog.size >= service.config.runs.max_queued) return 'queue_full';
+  if (now - incident.day_started_at >= DAY_MS) {
+    incident.day_started_at = now;
+    incident.runs_today = 0;
+  }
+  return ++incident.runs_today > service.config.incidents.max_runs_per_day ? 'flapping' : null;
+}

@@ -1,0 +1,60 @@
+import type { Alert } from '../alerts/alert.js';
+import { bySeverity } from '../alerts/severity.js';
+import { approvalView, type ApprovalView } from '../approvals/approval-view.js';
+import { isoTime } from '../base/text.js';
+import { runSummary, type RunSummary } from '../runs/run-view.js';
+import { found } from '../service/refusal.js';
+import { approvalsOfIncident } from '../store/approvals.js';
+import { alertsOfIncident, findIncident } from '../store/incidents.js';
+import { messagesOfIncident } from '../store/outbox.js';
+import { runsOfIncident } from '../store/runs.js';
+import type { Db } from '../store/store.js';
+import type { Incident, StoredAlert } from '../store/tables.js';
+
+type Shown = 'id' | 'status' | 'pipeline' | 'sender' | 'source' | 'run_id' | 'no_run' | 'acknowledged_by';
+
+export type IncidentSummary = Pick<Incident, Shown> &
+  Incident['headline'] & {
+    opened_at: string;
+    last_seen_at: string;
+    acknowledged_at: string | null;
+    closed_at: string | null;
+  };
+
+export type WholeIncident = IncidentSummary & {
+  alerts: (Alert & Pick<StoredAlert, 'status'>)[];
+  runs: RunSummary[];
+  approvals: ApprovalView[];
+  messages: Awaited<ReturnType<typeof messagesOfIncident>>;
+};
+
+export function incidentSummary(incident: Incident): IncidentSummary {
+  const { id, status, pipeline, sender, source, run_id, no_run, acknowledged_by } = incident;
+  return {
+    id,
+    status,
+    pipeline,
+    ...incident.headline,
+    sender,
+    source,
+    run_id,
+    no_run,
+    acknowledged_by,
+    opened_at: isoTime(incident.opened_at),
+    last_seen_at: isoTime(incident.last_seen_at),
+    acknowledged_at: isoTime(incident.acknowledged_at),
+    closed_at: isoTime(incident.closed_at),
+  };
+}
+
+export async function wholeIncident(db: Db, id: string): Promise<WholeIncident> {
+  const incident = found(await findIncident(db, { id }), `incident ${id}`);
+  const alerts = await alertsOfIncident(db, { incident: id });
+  return {
+    ...incidentSummary(incident),
+    alerts: alerts.map(({ alert, status }) => ({ status, ...alert })).sort(bySeverity),
+    runs: (await runsOfIncident(db, { incident: id })).map(runSummary),
+    approvals: (await approvalsOfIncident(db, { incident: id })).map(approvalView),
+    messages: await messagesOfIncident(db, { incident: id }),
+  };
+}

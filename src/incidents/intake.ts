@@ -1,0 +1,39 @@
+import type { Body } from '../alerts/body.js';
+import { matchesAll } from '../alerts/matchers.js';
+import { keyOf } from '../base/hash.js';
+import type { Service } from '../service/service.js';
+import { applyVisit, type Receipt } from './apply-visit.js';
+import { type Arrival, sortIntoIncidents } from './sort-alerts.js';
+
+const IGNORED: Receipt = { id: null, pipeline: null, decision: 'ignored', run_id: null };
+
+/** Stores what a sender says of a group, and resolves once that is on disk. */
+export async function takeBody(service: Service, sender: string, body: Body): Promise<Receipt[]> {
+  const origin = { sender, source: body.source, group: keyOf([sender, body.org, body.group]) };
+  const wanted = body.alerts.filter(
+    ({ alert }) => !service.config.ignore.some((rule) => matchesAll(rule, alert.labels)),
+  );
+  const arrivals = new Map<string, Arrival>();
+  for (const listed of wanted) {
+    const key = keyOf([sender, body.org, listed.alert.fingerprint]);
+    // Listed twice, it fires if either says so.
+    if (!arrivals.get(key)?.listed.firing) arrivals.set(key, { key, listed, alert: service.conceal(listed.alert) });
+  }
+  // An empty list says nothing of the group; no sender resolves that way.
+  if (body.alerts.length === 0) return [];
+
+  const receipts = await service.store.write(async (tx) => {
+    const visits = await sortIntoIncidents(service, tx, origin, arrivals);
+    // What is missing from a body that is cut short, out of date or partly unreadable may well still fire.
+    const listsAll =
+      !body.truncated && !visits.some((visit) => visit.stale) && !wanted.some((listed) => listed.unreadable);
+    const report = { group: origin.group, truncated: body.truncated, listed: listsAll ? arrivals : null };
+    const applied: Receipt[] = [];
+    for (const visit of visits) {
+      const receipt = await applyVisit(visit, report);
+      if (receipt) applied.push(receipt);
+    }
+    return applied;
+  });
+  return receipts.length === 0 || wanted.length < body.alerts.length ? [...receipts, IGNORED] : receipts;
+}

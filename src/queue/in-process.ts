@@ -1,0 +1,78 @@
+import type { Clock } from '../base/clock.js';
+import type { Log } from '../base/log.js';
+import { Slots } from '../base/slots.js';
+import { messageOf } from '../base/text.js';
+import type { Advance, Queue, Ticket } from './queue.js';
+
+/** The queue of a single process. It forgets everything on exit; the rows do not. */
+export class InProcessQueue implements Queue {
+  private readonly slots: Slots;
+  private readonly waiting = new Map<string, Ticket>();
+  /** With the wake-up that came meanwhile, if any. */
+  private readonly inHand = new Map<string, { done: Promise<void>; again: Ticket | null }>();
+  private readonly timers = new Map<string, () => void>();
+  private readonly stopping = new AbortController();
+  private readonly duties: Promise<void>[] = [];
+  private advance: Advance | null = null;
+
+  constructor(
+    concurrency: number,
+    private readonly clock: Clock,
+    private readonly log: Log,
+  ) {
+    this.slots = new Slots(concurrency);
+  }
+
+  start(advance: Advance): Promise<void> {
+    this.advance = advance;
+    return Promise.resolve();
+  }
+
+  wake(ticket: Ticket, at?: number): void {
+    const { id } = ticket;
+    if (!this.advance) return;
+    this.timers.get(id)?.();
+    this.timers.delete(id);
+    const wait = at === undefined ? 0 : at - this.clock.now();
+    const inHand = this.inHand.get(id);
+    if (wait > 0) {
+      const cancel = this.clock.after(wait, () => this.wake(ticket, at));
+      this.timers.set(id, cancel);
+    } else if (inHand) {
+      inHand.again = ticket;
+    } else if (ticket.priority < (this.waiting.get(id)?.priority ?? Infinity)) {
+      this.waiting.set(id, ticket);
+      void this.slots.acquire(ticket.priority).then((release) => this.handOut(ticket, release));
+    }
+  }
+
+  private handOut(ticket: Ticket, release: () => void): void {
+    const { id } = ticket;
+    // A ticket that moved up has left its old place behind.
+    if (!this.advance || this.waiting.get(id) !== ticket) return release();
+    this.waiting.delete(id);
+    const done = this.advance(ticket, null).finally(() => {
+      const again = this.inHand.get(id)?.again;
+      this.inHand.delete(id);
+      if (again) this.wake(again);
+      release();
+    });
+    this.inHand.set(id, { done, again: null });
+  }
+
+  lead(name: string, duty: (signal: AbortSignal) => Promise<void>): void {
+    const report = (error: unknown): void => this.log.error(`${name} has stopped: ${messageOf(error)}`);
+    this.duties.push(duty(this.stopping.signal).catch(report));
+  }
+
+  async drain(): Promise<void> {
+    this.advance = null;
+    for (const cancel of this.timers.values()) cancel();
+    await Promise.all([...this.inHand.values()].map(({ done }) => done));
+  }
+
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    await Promise.all(this.duties);
+  }
+}

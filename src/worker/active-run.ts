@@ -1,0 +1,153 @@
+import { messageOf } from '../base/text.js';
+import type { Host, Outcome, Pass } from '../engine/host.js';
+import { startPass } from '../engine/pass.js';
+import type { Pipeline } from '../pipeline/types.js';
+import type { Catalog } from '../service/catalog.js';
+import { tell } from '../service/change-incident.js';
+import type { Service } from '../service/service.js';
+import { approvalsOfRun } from '../store/approvals.js';
+import { findRun, updateRun } from '../store/runs.js';
+import { StoreUnavailable } from '../store/store.js';
+import { brokenRun } from './broken-run.js';
+import type { Claimed } from './claim.js';
+import { Lease, LeaseLost } from './lease.js';
+import { activityOf, endRun, parkRun } from './let-go.js';
+import { storedApprovals, storedJournal } from './stored-journal.js';
+
+/** What a worker needs beyond the use cases. */
+export interface Workshop {
+  service: Service;
+  catalog: Catalog;
+  executors: Host['executors'];
+  env: Host['env'];
+}
+
+/** A shorter wait is cheaper to sit out than to replay. */
+const PARK_AFTER_MS = 5000;
+const SHOW_PROGRESS_EVERY_MS = 2000;
+
+/** One claimed run, from its claim until it ends, parks or is taken away. */
+export class ActiveRun {
+  private readonly lease: Lease;
+  private pass: Pass | null = null;
+  private held = false;
+  private abandoned = false;
+  private pokesHeard: number;
+  private shownAt: number;
+  private shown = '';
+
+  constructor(
+    private readonly workshop: Workshop,
+    private readonly claimed: Claimed,
+    onPause: (paused: boolean) => void,
+  ) {
+    this.pokesHeard = claimed.run.pokes;
+    this.shownAt = workshop.service.clock.now();
+    this.lease = new Lease(workshop.service, claimed.run, ({ pokes, paused }) => {
+      if (paused !== this.held) onPause(paused);
+      if (pokes > this.pokesHeard) this.listen();
+    });
+  }
+
+  /** Resolves to whether it stopped because it was held. */
+  async walk(): Promise<boolean> {
+    const { run, input } = this.claimed;
+    let pipeline: Pipeline | null = null;
+    try {
+      pipeline = await this.workshop.catalog.version(run.pipeline, run.pipeline_sha256);
+      if (this.abandoned) return false;
+      const pass = this.begin(pipeline);
+      return await this.letGo(await pass.outcome, pass, pipeline);
+    } catch (error) {
+      this.pass?.abandon();
+      if (error instanceof LeaseLost || error instanceof StoreUnavailable) throw error;
+      // It would break the same way each time, and nobody would hear of the alert.
+      const { log, masker, clock } = this.workshop.service;
+      log.error(`a run broke: ${messageOf(error)}`, { run: run.id, stack: (error as Error).stack });
+      const ended = brokenRun(run, input, masker.text(messageOf(error)), clock.now());
+      await this.lease.change((change) => endRun(change, run, ended, null));
+      return false;
+    } finally {
+      this.pass = null;
+    }
+  }
+
+  hold(held: boolean): void {
+    if (held !== this.held) this.pass?.hold(held);
+    this.held = held;
+  }
+
+  abandon(): void {
+    this.abandoned = true;
+    this.lease.giveUp();
+    this.pass?.abandon();
+  }
+
+  /** Brings the pass the decisions and the cancellation that have been stored for it. */
+  listen(): void {
+    const { log } = this.workshop.service;
+    // The next look tries again.
+    this.catchUp().catch((error: unknown) => log.debug(`a run missed a poke: ${messageOf(error)}`));
+  }
+
+  check({ epoch, pokes }: { epoch: number; pokes: number }): void {
+    if (!this.pass) return;
+    if (epoch > this.claimed.run.epoch) return this.abandon();
+    if (pokes > this.pokesHeard) this.listen();
+    this.showProgress(this.pass);
+  }
+
+  private begin(pipeline: Pipeline): Pass {
+    const { service, executors, env } = this.workshop;
+    const { claimed, lease } = this;
+    const pass = startPass(pipeline, claimed.input, {
+      clock: service.clock,
+      masker: service.masker,
+      journal: storedJournal(claimed, lease),
+      approvals: storedApprovals(claimed, lease),
+      executors,
+      env,
+      stepTimeoutSeconds: service.config.runs.step_timeout_seconds,
+      parkAfterMs: PARK_AFTER_MS,
+      interrupted: claimed.interrupted,
+    });
+    if (this.held) pass.hold(true);
+    if (claimed.run.cancellation) pass.cancel(claimed.run.cancellation);
+    return (this.pass = pass);
+  }
+
+  private async letGo(outcome: Outcome, pass: Pass, pipeline: Pipeline): Promise<boolean> {
+    const { run } = this.claimed;
+    this.pass = null;
+    if (outcome.state === 'ended') await this.lease.change((change) => endRun(change, run, outcome, pipeline));
+    if (outcome.state !== 'parked') return false;
+    await this.lease.change((change) => parkRun(change, run, outcome, pass.progress()));
+    return outcome.held;
+  }
+
+  private async catchUp(): Promise<void> {
+    const { store } = this.workshop.service;
+    const { id } = this.claimed.run;
+    const run = await findRun(store, { id });
+    const approvals = await approvalsOfRun(store, { run: id });
+    if (!run || !this.pass) return;
+    if (run.cancellation) this.pass.cancel(run.cancellation);
+    for (const { request, decision } of approvals) if (decision) this.pass.decide(request.key, decision);
+    this.pokesHeard = run.pokes;
+  }
+
+  private showProgress(pass: Pass): void {
+    const { clock, log } = this.workshop.service;
+    if (clock.now() - this.shownAt < SHOW_PROGRESS_EVERY_MS) return;
+    this.shownAt = clock.now();
+    const activity = activityOf(pass.progress());
+    if (JSON.stringify(activity) === this.shown) return;
+    this.shown = JSON.stringify(activity);
+    this.lease
+      .change(async (change) => {
+        await updateRun(change.tx, this.claimed.run.id, { activity });
+        await tell(change, { kind: 'changed' });
+      })
+      .catch((error: unknown) => log.debug(`a card missed some progress: ${messageOf(error)}`));
+  }
+}

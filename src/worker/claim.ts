@@ -1,0 +1,72 @@
+import { bySeverity } from '../alerts/severity.js';
+import type { RunInput } from '../engine/host.js';
+import { INPUT_KEY, journalRow, type Past, readPast } from '../runs/journal-rows.js';
+import { type Change, tell } from '../service/change-incident.js';
+import { alertsOfIncident, markCovered } from '../store/incidents.js';
+import { appendJournal, lockRun, updateRun } from '../store/runs.js';
+import { readSetting } from '../store/settings.js';
+import type { Run } from '../store/tables.js';
+
+export interface Claimed extends Past {
+  run: Run;
+  /** Its last worker neither ended nor parked it, so calls may have been in flight. */
+  interrupted: boolean;
+  paused: boolean;
+}
+
+/** Takes a run for this worker, and from any other. Null if there is nothing to do with it now. */
+export async function claimRun(change: Change, id: string): Promise<Claimed | null> {
+  const { tx, now } = change;
+  const before = await lockRun(tx, { id });
+  if (!before || (before.due_at ?? Infinity) > now) return null;
+  const paused = (await readSetting(tx, 'paused')) !== null;
+  // Only a cancellation can get anywhere while paused.
+  if (paused && !before.cancellation) return null;
+
+  const patch = {
+    status: 'running',
+    epoch: before.epoch + 1,
+    ...(before.status === 'queued' && beginning(change, before)),
+  } as const;
+  const run = { ...before, ...patch };
+  await updateRun(tx, id, patch);
+  const past = before.status === 'queued' ? await fixInput(change, run) : await readPast(tx, id);
+  if (!past) throw new Error(`run ${id} has begun and has no journal`);
+  return { run, ...past, interrupted: before.status === 'running', paused };
+}
+
+/** A pipeline that was mended while the run stood in the queue runs as mended. */
+function beginning({ service, now }: Change, run: Run): Pick<Run, 'started_at' | 'pipeline_sha256'> {
+  return { started_at: now, pipeline_sha256: service.pipelines.named(run.pipeline)?.sha256 ?? run.pipeline_sha256 };
+}
+
+/** The run covers every alert that has come so far. */
+async function fixInput(change: Change, run: Run): Promise<Past> {
+  const { service, tx, incident, now } = change;
+  const all = await alertsOfIncident(tx, { incident: incident.id });
+  const firing = all.filter(({ status }) => status === 'firing');
+  // After a truncated body, all that fires may be out of sight.
+  const rows = (firing.length > 0 ? firing : all).sort((a, b) => bySeverity(a.alert, b.alert));
+  const pipeline = service.pipelines.named(run.pipeline);
+  const input: RunInput = {
+    id: run.id,
+    incident_id: incident.id,
+    started_by: run.started_by,
+    started_at: now,
+    mode: pipeline ? (pipeline.mode ?? service.config.mode) : incident.audience.mode,
+    source: incident.source,
+    alerts: rows.map(({ alert }) => alert),
+    lead: Math.max(
+      0,
+      rows.findIndex(({ is_news }) => is_news),
+    ),
+  };
+  await appendJournal(tx, [journalRow(run.id, INPUT_KEY, input)]);
+  await markCovered(tx, { incident: incident.id });
+  incident.has_news = 0;
+  incident.run_started_at = now;
+  if (incident.audience.mode !== input.mode) incident.audience = { ...incident.audience, mode: input.mode };
+  await tell(change, { kind: 'changed' });
+  tx.afterCommit(() => service.backlog.size--);
+  return { input, past: new Map() };
+}

@@ -1,0 +1,91 @@
+import { sleep } from '../base/clock.js';
+import { type Change, withIncident } from '../service/change-incident.js';
+import type { Service } from '../service/service.js';
+import { appendJournal, lockLease } from '../store/runs.js';
+import { StoreUnavailable, type Tx } from '../store/store.js';
+import type { Run, Tables } from '../store/tables.js';
+
+/** The run is in other hands, or this process has let go of it. */
+export class LeaseLost extends Error {
+  override readonly name = 'LeaseLost';
+}
+
+/** What each write finds out on the way. */
+export interface Standing {
+  pokes: number;
+  paused: boolean;
+}
+
+interface Write {
+  row?: Tables['journal'];
+  work?: (change: Change) => Promise<unknown>;
+  resolve: (value: unknown) => void;
+  reject: (error: unknown) => void;
+}
+
+const RETRY_MS = 500;
+
+/** All that a worker writes for its run goes through here: in order, and only while the run's epoch is still its own. */
+export class Lease {
+  private readonly waiting: Write[] = [];
+  private flushing = false;
+  private lost = false;
+
+  constructor(
+    private readonly service: Service,
+    private readonly run: Run,
+    private readonly heard: (standing: Standing) => void,
+  ) {}
+
+  append(row: Tables['journal']): Promise<void> {
+    return this.add({ row }) as Promise<void>;
+  }
+
+  /** Runs `work` with the run and its incident locked. */
+  change<T>(work: (change: Change) => Promise<T>): Promise<T> {
+    return this.add({ work }) as Promise<T>;
+  }
+
+  giveUp(): void {
+    this.lost = true;
+  }
+
+  private add(write: Pick<Write, 'row' | 'work'>): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      this.waiting.push({ row: write.row, work: write.work, resolve, reject });
+      if (!this.flushing) void this.flush();
+    });
+  }
+
+  private async flush(): Promise<void> {
+    this.flushing = true;
+    while (this.waiting.length > 0) {
+      try {
+        const { standing, results } = await this.service.store.write((tx) => this.store(tx));
+        this.heard(standing);
+        this.waiting.splice(0, results.length).forEach((write, index) => write.resolve(results[index]));
+      } catch (error) {
+        // An answer that is only in memory is worth waiting for: dropping it would repeat a call, or lose an outcome.
+        if (error instanceof StoreUnavailable && !this.lost) await sleep(this.service.clock, RETRY_MS);
+        else for (const write of this.waiting.splice(0)) write.reject(this.lost ? new LeaseLost() : error);
+      }
+    }
+    this.flushing = false;
+  }
+
+  private store(tx: Tx): Promise<{ standing: Standing; results: unknown[] }> {
+    const batch = [...this.waiting];
+    const apply = async (change: Change | null): Promise<{ standing: Standing; results: unknown[] }> => {
+      const lease = await lockLease(tx, { id: this.run.id });
+      if (this.lost || lease?.epoch !== this.run.epoch) throw new LeaseLost();
+      await appendJournal(
+        tx,
+        batch.flatMap(({ row }) => row ?? []),
+      );
+      const results: unknown[] = [];
+      for (const { work } of batch) results.push(work && change ? await work(change) : undefined);
+      return { standing: { pokes: lease.pokes, paused: lease.paused !== null }, results };
+    };
+    return batch.some(({ work }) => work) ? withIncident(this.service, tx, this.run.incident_id, apply) : apply(null);
+  }
+}

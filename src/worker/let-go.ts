@@ -1,0 +1,47 @@
+// The two ways in which a worker lets go of a run: it has ended, or it waits.
+import { withdrawAll } from '../approvals/settle.js';
+import type { Outcome } from '../engine/host.js';
+import type { Progress, RunResult } from '../engine/result.js';
+import type { Pipeline } from '../pipeline/types.js';
+import { ticketOf } from '../runs/queue-run.js';
+import { markEnded } from '../runs/steer.js';
+import { type Change, tell } from '../service/change-incident.js';
+import { dropJournal, saveResult, updateRun } from '../store/runs.js';
+import type { Run } from '../store/tables.js';
+import { current } from './stored-journal.js';
+
+type Ended = Extract<Outcome, { state: 'ended' }>;
+type Parked = Extract<Outcome, { state: 'parked' }>;
+
+const MOST_CURRENT_STEPS = 5;
+
+export async function endRun(change: Change, run: Run, ended: Ended, pipeline: Pipeline | null): Promise<void> {
+  const { result, report } = ended;
+  const { status, steps, step_statuses, usage } = result;
+  if (status === 'queued' || status === 'running' || status === 'waiting') throw new Error(`${run.id} has not ended`);
+  if (steps.some(({ kind }) => kind === 'approval') || !pipeline) await withdrawAll(change, 'run_ending');
+  await markEnded(change, run, status, verdictOf(result));
+  await saveResult(change.tx, { run: run.id, result: { step_statuses, steps, usage } });
+  await dropJournal(change.tx, { run: run.id });
+  await tell(change, { kind: 'run_ended', result, report, pipeline });
+}
+
+export async function parkRun(change: Change, run: Run, { wakeAt, held }: Parked, progress: Progress): Promise<void> {
+  const { service, tx, now } = change;
+  // A decision may have come just as the pass stopped listening.
+  const poked = (await current(change, run)).pokes !== run.pokes;
+  const due_at = poked || held ? now : wakeAt;
+  await updateRun(tx, run.id, { status: 'waiting', due_at, epoch: run.epoch + 1, activity: activityOf(progress) });
+  await tell(change, { kind: 'changed' });
+  // A held run is woken by the resume, or by the next start.
+  if (due_at !== null && (poked || !held)) tx.afterCommit(() => service.queue.wake(ticketOf(run), due_at));
+}
+
+export function activityOf({ steps }: Progress): Run['activity'] {
+  const calls = steps.filter(({ kind }) => kind === 'step' || kind === 'approval');
+  const current = calls.filter(({ status }) => status === 'running' || status === 'waiting');
+  return {
+    finished: calls.length - current.length,
+    current: current.slice(0, MOST_CURRENT_STEPS).map(({ step }) => step),
+  };
+}

@@ -1,0 +1,80 @@
+import { expireIfOverdue } from '../approvals/settle.js';
+import { sleep } from '../base/clock.js';
+import { messageOf } from '../base/text.js';
+import { fireTimers } from '../incidents/timers.js';
+import type { Catalog } from '../service/catalog.js';
+import { changeIncident } from '../service/change-incident.js';
+import type { Service } from '../service/service.js';
+import { overdueApprovals } from '../store/approvals.js';
+import { dueIncidents } from '../store/incidents.js';
+import { dropOldIncidents } from '../store/retention.js';
+import { countQueued } from '../store/runs.js';
+import type { Worker } from './worker.js';
+
+/** Resolves to true when there is more to do at once. */
+type Chore = () => Promise<unknown>;
+
+/** Small, because intake shares these commits. */
+const BATCH = 50;
+const DAY_MS = 86_400_000;
+
+/** Does what no request causes, until the signal aborts. */
+export async function sweep(service: Service, worker: Worker, catalog: Catalog, signal: AbortSignal): Promise<void> {
+  service.queue.lead('sweep', async (leading) => {
+    await Promise.all([
+      repeat(service, leading, 250, 'expiring approvals', () => expireApprovals(service)),
+      repeat(service, leading, 250, "incidents' timers", () => fireDueTimers(service)),
+      repeat(service, leading, 60_000, 'retention', () => dropOld(service)),
+    ]);
+  });
+  await Promise.all([
+    repeat(service, signal, 250, 'watching runs', () => worker.look()),
+    repeat(service, signal, 500, 'following reloads', () => catalog.follow()),
+    repeat(service, signal, 1000, 'counting the queue', () => countBacklog(service)),
+    repeat(service, signal, 5000, 'waking lost runs', () => worker.wakeLost()),
+  ]);
+}
+
+async function repeat(
+  service: Service,
+  signal: AbortSignal,
+  everyMs: number,
+  name: string,
+  chore: Chore,
+): Promise<void> {
+  let failing = false;
+  while (!signal.aborted) {
+    try {
+      const more = await chore();
+      failing = false;
+      if (more === true) continue;
+    } catch (error) {
+      if (!failing) service.log.warn(`${name} failed, and will be tried again: ${messageOf(error)}`);
+      failing = true;
+    }
+    await sleep(service.clock, everyMs, signal);
+  }
+}
+
+async function expireApprovals(service: Service): Promise<boolean> {
+  const overdue = await overdueApprovals(service.store, { now: service.clock.now(), limit: BATCH });
+  await Promise.all(
+    overdue.map(({ id, incident_id }) => changeIncident(service, incident_id, (change) => expireIfOverdue(change, id))),
+  );
+  return overdue.length === BATCH;
+}
+
+async function fireDueTimers(service: Service): Promise<boolean> {
+  const due = await dueIncidents(service.store, { now: service.clock.now(), limit: BATCH });
+  await Promise.all(due.map(({ id }) => changeIncident(service, id, fireTimers)));
+  return due.length === BATCH;
+}
+
+async function dropOld({ store, clock, config }: Service): Promise<boolean> {
+  const before = clock.now() - config.retention_days * DAY_MS;
+  return (await store.write((tx) => dropOldIncidents(tx, before, BATCH))) > 0;
+}
+
+async function countBacklog({ store, backlog }: Service): Promise<void> {
+  backlog.size = (await countQueued(store, {}))?.count ?? 0;
+}

@@ -1,0 +1,104 @@
+import { sleep } from '../base/clock.js';
+import { messageOf } from '../base/text.js';
+import type { Ticket } from '../queue/queue.js';
+import { ticketOf } from '../runs/queue-run.js';
+import { changeIncident } from '../service/change-incident.js';
+import { Refusal } from '../service/refusal.js';
+import { dueRuns, leases } from '../store/runs.js';
+import { readSetting } from '../store/settings.js';
+import { ActiveRun, type Workshop } from './active-run.js';
+import { claimRun } from './claim.js';
+import { LeaseLost } from './lease.js';
+
+const EVERYTHING = Number.MAX_SAFE_INTEGER;
+const LOST_AFTER_MS = 5000;
+const MOST_LOST_AT_ONCE = 200;
+
+/** Advances the runs that the queue hands to this process. */
+export class Worker {
+  paused = false;
+  private stopping = false;
+  private readonly active = new Map<string, ActiveRun>();
+
+  constructor(private readonly workshop: Workshop) {}
+
+  get busy(): number {
+    return this.active.size;
+  }
+
+  async start(): Promise<void> {
+    const { service } = this.workshop;
+    this.paused = (await readSetting(service.store, 'paused')) !== null;
+    await service.queue.start((ticket, signal) => this.advance(ticket, signal));
+    await this.wakeDue(EVERYTHING, EVERYTHING);
+  }
+
+  poked(runId: string): void {
+    this.active.get(runId)?.listen();
+  }
+
+  /** Hears of pauses, pokes and takeovers that happened on other replicas, and keeps the cards current. */
+  async look(): Promise<void> {
+    const { store } = this.workshop.service;
+    await this.setPaused((await readSetting(store, 'paused')) !== null);
+    if (this.active.size === 0) return;
+    const runs = new Map(this.active);
+    for (const lease of await leases(store, { ids: [...runs.keys()] })) runs.get(lease.id)?.check(lease);
+  }
+
+  async setPaused(paused: boolean): Promise<void> {
+    if (paused === this.paused) return;
+    this.paused = paused;
+    for (const run of this.active.values()) run.hold(paused || this.stopping);
+    if (!paused) await this.wakeDue(EVERYTHING, EVERYTHING);
+  }
+
+  /** A wake-up is lost when its process dies, or a claim cannot be stored. */
+  wakeLost(): Promise<void> {
+    const before = this.workshop.service.clock.now() - LOST_AFTER_MS;
+    return this.paused ? Promise.resolve() : this.wakeDue(before, MOST_LOST_AT_ONCE);
+  }
+
+  /** Calls in flight get `graceMs` to finish and be stored; no new one starts. */
+  async stop(graceMs: number): Promise<void> {
+    const { queue, clock } = this.workshop.service;
+    this.stopping = true;
+    for (const run of this.active.values()) run.hold(true);
+    const drained = queue.drain();
+    const done = new AbortController();
+    await Promise.race([drained, sleep(clock, graceMs, done.signal)]);
+    done.abort();
+    for (const run of this.active.values()) run.abandon();
+    await drained;
+  }
+
+  private async wakeDue(before: number, limit: number): Promise<void> {
+    const { store, queue } = this.workshop.service;
+    const due = (await dueRuns(store, { before, limit })).filter(({ id }) => !this.active.has(id));
+    // The first to be woken get the free slots, whatever comes after.
+    const tickets = due.map((run) => ({ ticket: ticketOf(run), at: run.due_at ?? undefined }));
+    for (const { ticket, at } of tickets.sort((a, b) => a.ticket.priority - b.ticket.priority)) queue.wake(ticket, at);
+  }
+
+  private async advance(ticket: Ticket, signal: AbortSignal | null): Promise<void> {
+    const { service } = this.workshop;
+    let run: ActiveRun | undefined;
+    try {
+      const claimed = await changeIncident(service, ticket.incident_id, (change) => claimRun(change, ticket.id));
+      if (!claimed) return;
+      this.active.get(ticket.id)?.abandon();
+      const mine = (run = new ActiveRun(this.workshop, claimed, (paused) => mine.hold(paused || this.stopping)));
+      this.active.set(ticket.id, mine);
+      mine.hold(claimed.paused || this.stopping);
+      signal?.addEventListener('abort', () => mine.abandon());
+      const held = await mine.walk();
+      if (held && !this.paused && !this.stopping) service.queue.wake({ ...ticket, priority: 0 });
+    } catch (error) {
+      // Retention may have removed the incident of an old wake-up.
+      if (error instanceof LeaseLost || error instanceof Refusal) return;
+      service.log.error(`a run could not go on, and will be tried again: ${messageOf(error)}`, { run: ticket.id });
+    } finally {
+      if (run && this.active.get(ticket.id) === run) this.active.delete(ticket.id);
+    }
+  }
+}
