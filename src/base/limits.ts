@@ -25,6 +25,8 @@ export const LIMITS = {
   templateNumberDigits: 4_300,
   yamlFileBytes: 2 * MIB,
   yamlAliases: 1_000,
+  /** Words, signs and runs of spaces in one file: enough for some 4,000 steps. */
+  yamlTokens: 200_000,
   /** Keys, values and list items, with aliases written out. */
   yamlValues: 200_000,
   problemsPerFile: 200,

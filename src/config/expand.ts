@@ -33,6 +33,7 @@ export function expandVariables(root: Value, env: Env, onUnset: (place: Value, n
       if (unset.length > 0) place.mute();
       // A secret that was read from a file often ends in a line break.
       place.scalar = pieces.join('').trim();
+      place.isFromEnvironment = true;
     }
   }
   return expansions;

@@ -79,12 +79,11 @@ function resolvePaths(
   dir: string,
 ): Pick<Settings, 'database' | 'pipelines_dir' | 'plugins' | 'mcp_servers'> {
   const sqliteFile = /^sqlite:(?:\/\/)?(?!:memory:$)(.+)/.exec(database.url)?.[1];
-  const isPath = (plugin: string): boolean => /^\.|\.[cm]?js$/.test(plugin) || existsSync(resolve(dir, plugin));
   return {
     database: sqliteFile ? { url: `sqlite:${resolve(dir, sqliteFile)}` } : database,
     pipelines_dir: resolve(dir, pipelines_dir),
-    // Any other plugin is a package's name, and a bare command is looked up on the PATH.
-    plugins: plugins.map((plugin) => (isPath(plugin) ? resolve(dir, plugin) : plugin)),
+    plugins: plugins.map((plugin) => resolve(dir, plugin)),
+    // A bare command is looked up on the PATH.
     mcp_servers: mapValues(mcp_servers, (server) =>
       server.command?.includes('/') ? { ...server, command: resolve(dir, server.command) } : server,
     ),

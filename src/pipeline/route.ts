@@ -18,8 +18,29 @@ function rank(pipelines: readonly Pipeline[]): Candidate[] {
 }
 
 /** Gives the pipeline that an alert with these labels starts, or null. */
-export function createRouter(pipelines: readonly Pipeline[]): (labels: Readonly<Labels>) => Pipeline | null {
+export type Router = (labels: Readonly<Labels>) => Pipeline | null;
+
+const REMEMBERED_ROUTES = 5_000;
+const LONGEST_REMEMBERED = 500;
+
+/** Patterns cannot be indexed, but the alerts of a storm mostly agree on the labels that triggers read. */
+export function createRouter(pipelines: readonly Pipeline[]): Router {
   const ranked = rank(pipelines);
+  const search = createSearch(ranked);
+  const readLabels = new Set(ranked.flatMap(({ matchers }) => matchers.map(({ name }) => name)));
+  const routes = new Map<string, Pipeline | null>();
+  return (labels) => {
+    const key = JSON.stringify(Object.entries(labels).filter(([name]) => readLabels.has(name)));
+    const known = routes.get(key);
+    if (known !== undefined) return known;
+    const pipeline = search(labels);
+    if (routes.size >= REMEMBERED_ROUTES) routes.clear();
+    if (key.length <= LONGEST_REMEMBERED) routes.set(key, pipeline);
+    return pipeline;
+  };
+}
+
+function createSearch(ranked: Candidate[]): Router {
   const { index, unindexed } = buildIndex(ranked);
   return (labels) => {
     let best = ranked.length;
@@ -62,8 +83,8 @@ export interface RouteExplanation {
 }
 
 export function explainRoute(pipelines: readonly Pipeline[], labels: Readonly<Labels>): RouteExplanation {
-  const winner = createRouter(pipelines)(labels);
   const ranked = rank(pipelines);
+  const winner = createSearch(ranked)(labels);
   const best = ranked.find(({ pipeline }) => pipeline === winner);
   const triggered = ranked
     .filter((candidate) => candidate !== best)

@@ -1,9 +1,9 @@
 // Where in a file a template stands, and so what it may read.
 import { suggest } from '../base/nearest.js';
-import { toBoolean } from '../yaml/scalars.js';
 import { compileExpression, compileTemplate, TemplateSyntaxError } from '../template/index.js';
-import type { Expression, Reference, Template } from '../template/types.js';
+import type { Expression, Template } from '../template/types.js';
 import type { Value } from '../yaml/index.js';
+import { toBoolean } from '../yaml/scalars.js';
 import { DEFAULT_THRESHOLD } from './schema.js';
 import type { Frame, StepNames } from './step-names.js';
 import type { Entry, LoadOptions } from './types.js';
@@ -63,7 +63,7 @@ function compileAt<T extends Template | Expression>(
 ): T | null {
   try {
     const compiled = compile(source);
-    for (const reference of compiled.references) checkReference(reference, source, place, scope);
+    checkReferences(compiled, place, scope);
     return compiled;
   } catch (error) {
     if (!(error instanceof TemplateSyntaxError)) throw error;
@@ -72,25 +72,35 @@ function compileAt<T extends Template | Expression>(
   }
 }
 
-const HYPHENATED = /^(\w+)\.(\w+(?:-[A-Za-z_]\w*)+)/;
+const HYPHENATED = /\w+\.(\w+(?:-[A-Za-z_]\w*)+)/y;
+const TEXT_MAPS = ['labels', 'common_labels', 'annotations'];
 
-function checkReference({ path, offset }: Reference, source: string, place: Value, scope: Scope): void {
-  const [name = '', key] = path;
+function checkReferences({ source, references }: Template | Expression, place: Value, scope: Scope): void {
   const { vars, names } = scope.file;
-  const report = (message: string): void => place.report(message, offset);
-  const [, owner, hyphenated] = HYPHENATED.exec(source.slice(offset, offset + 200)) ?? [];
-  if (hyphenated && (owner === 'labels' || names?.has(hyphenated))) {
-    place.refuse(`a template reads "-" as minus; write ${name}['${hyphenated}']`, offset);
-  } else if (name === 'steps' || name === 'step_statuses') {
-    if (key !== undefined) names?.refer(key, scope.within, report);
-  } else if (!CONTEXT_VARIABLES.includes(name) && !scope.locals.includes(name) && !Object.hasOwn(vars, name)) {
-    report(`unknown variable "${name}"${hintFor(name, scope)}`);
+  let checkedUpTo = 0;
+  for (const { path, offset } of references) {
+    if (offset < checkedUpTo) continue;
+    const [name = '', key] = path;
+    const report = (message: string): void => place.report(message, offset);
+    HYPHENATED.lastIndex = offset;
+    const hyphenated = HYPHENATED.exec(source)?.[1];
+    const isSteps = name === 'steps' || name === 'step_statuses';
+    if (hyphenated && (isSteps ? names?.has(hyphenated) : TEXT_MAPS.includes(name))) {
+      report(`a template reads "-" as minus; write ${name}['${hyphenated}']`);
+      checkedUpTo = HYPHENATED.lastIndex;
+    } else if (isSteps) {
+      if (key !== undefined) names?.refer(key, scope.within, report);
+    } else if (!CONTEXT_VARIABLES.includes(name) && !scope.locals.includes(name) && !Object.hasOwn(vars, name)) {
+      report(`unknown variable "${name}"${hintFor(name, scope)}`);
+    }
   }
 }
 
 function hintFor(name: string, { file, locals }: Scope): string {
   const where = scopeOf(name);
   if (where) return `; it exists only in ${where}`;
+  if (name === 'item' && !locals.some((local) => local.endsWith('_total')))
+    return '; it exists only in a fan_out or loop';
   if (name === 'vars') return '; each of `vars` is read by its own name';
   if (file.names?.has(name)) return `; did you mean "steps.${name}"?`;
   return suggest(name, [...locals, ...Object.keys(file.vars), ...CONTEXT_VARIABLES]);

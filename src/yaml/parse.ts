@@ -1,7 +1,18 @@
-import { type Alias, isAlias, isMap, isScalar, isSeq, parseAllDocuments, type ParsedNode, type YAMLMap } from 'yaml';
+import {
+  type Alias,
+  type Document,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  Lexer,
+  parseAllDocuments,
+  type ParsedNode,
+  type YAMLMap,
+} from 'yaml';
 import { LIMITS } from '../base/limits.js';
 import { Source } from './source.js';
-import { explainSyntax, QUOTE_TEMPLATE } from './syntax.js';
+import { CURLY_QUOTES, explainSyntax, QUOTE_TEMPLATE } from './syntax.js';
 import { TOO_DEEP, TOO_MANY, Value } from './value.js';
 
 export interface TextFile {
@@ -17,9 +28,9 @@ export function parseYaml(file: TextFile): Value {
   if (Buffer.byteLength(file.text) > LIMITS.yamlFileBytes) source.giveUp(null, TOO_LARGE);
   const garbled = source.text.search(/[\0\uFFFD]/);
   if (garbled !== -1) source.giveUp(garbled, 'this is not UTF-8 text; save the file as UTF-8');
+  if (hasTooManyTokens(source.text)) source.giveUp(null, `the file has more than ${LIMITS.yamlTokens} YAML tokens`);
 
-  // The library's own search for duplicate keys takes quadratic time.
-  const documents = parseAllDocuments(source.text, { schema: 'core', uniqueKeys: false, prettyErrors: false });
+  const documents = parseDocuments(source.text);
   explainSyntax(source, documents);
   source.throwIfAnyProblem();
 
@@ -28,6 +39,26 @@ export function parseYaml(file: TextFile): Value {
   const root = new Value(source);
   root.start = 0;
   return new Builder(source).fill(root, first?.contents ?? null, 0);
+}
+
+function parseDocuments(text: string): Document.Parsed[] {
+  // A file of nothing but mistakes makes an error for each, and their stack traces would fill the heap.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    // The library's own search for duplicate keys takes quadratic time.
+    return parseAllDocuments(text, { schema: 'core', uniqueKeys: false, prettyErrors: false });
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
+/** Parsing takes hundreds of bytes for each token, so they are counted first. */
+function hasTooManyTokens(text: string): boolean {
+  if (text.length <= LIMITS.yamlTokens) return false;
+  const tokens = new Lexer().lex(text);
+  for (let count = 0; count <= LIMITS.yamlTokens; count++) if (tokens.next().done) return false;
+  return true;
 }
 
 class Builder {
@@ -53,6 +84,7 @@ class Builder {
       // A tag such as `!!timestamp` makes an object, which nothing here takes.
       value.scalar = typeof scalar === 'object' && scalar !== null ? written : scalar;
       if (typeof value.scalar !== 'string') value.spelling = written;
+      else if (node?.type === 'PLAIN' && /^[“„‘][^“”‘’]*[”“’]$/.test(written)) value.refuse(CURLY_QUOTES);
     }
     return value;
   }

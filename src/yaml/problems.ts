@@ -23,7 +23,7 @@ export class LoadError extends Error {
 }
 
 /** A problem with a file or folder as a whole. */
-export function fileProblem(file: string, message: string): Problem {
+export function fileProblem(file: string | null, message: string): Problem {
   return { file, line: null, column: null, message };
 }
 

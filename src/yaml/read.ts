@@ -3,6 +3,7 @@
 import { z } from 'zod';
 import { nearest, suggest } from '../base/nearest.js';
 import { coerce, explainIssue, isLostToComment, mustBe } from './scalars.js';
+import { ODD_SPACE } from './syntax.js';
 import type { Value } from './value.js';
 
 type Schema = z.core.$ZodType;
@@ -109,14 +110,15 @@ export function isAnchorHolder({ parent, key }: Value): boolean {
 /** Returns the key that was probably meant. */
 function refuseUnknownKey(field: Value, valid: string[]): string | undefined {
   const [key = '', glued] = String(field.key).split(/[:=]/, 2);
-  if (glued === undefined) field.refuseKey(`unknown key${suggest(key, valid)}`);
+  if (String(field.key).includes('\u00A0')) field.source.report(field.keyStart, ODD_SPACE);
+  else if (glued === undefined) field.refuseKey(`unknown key${suggest(key, valid)}`);
   // The rest of such a key is a value, and perhaps a secret.
   else field.source.report(field.keyStart, `write "${key}: " with a colon and a space before its value`);
   return nearest(key, valid);
 }
 
 function judge(value: Value, schema: Schema, input: unknown): unknown {
-  const result = z.safeParse(schema, input, { error: explainIssue });
+  const result = z.safeParse(schema, input, { error: (issue) => explainIssue(issue, value) });
   if (result.success) return result.data;
   for (const { path, message } of result.error.issues) value.at(...path).refuse(message);
   return undefined;

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { suggest } from '../base/nearest.js';
+import { truncate } from '../base/text.js';
 import type { Value } from './value.js';
 
 const NUMBER = /^[-+]?(?:\d+(?:_\d{3})*(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i;
@@ -41,13 +42,16 @@ export function mustBe(type: string): string {
   return `must be ${TYPES[type] ?? type}`;
 }
 
-/** Words for zod's findings. They never repeat the value, which may be a secret. */
-export function explainIssue(issue: z.core.$ZodRawIssue): string | undefined {
+/** Words for zod's findings. They repeat no free text, which may be a secret. */
+export function explainIssue(issue: z.core.$ZodRawIssue, value: Value): string | undefined {
   switch (issue.code) {
     case 'invalid_type':
       return mustBe(issue.expected);
-    case 'invalid_value':
-      return `not a valid value${suggest(String(issue.input), issue.values.map(String))}`;
+    case 'invalid_value': {
+      const word = typeof issue.input === 'string' ? issue.input : '';
+      const shown = word && !value.isFromEnvironment ? `"${truncate(word, 40)}"` : 'this';
+      return `${shown} is not a valid value${suggest(word, issue.values.map(String))}`;
+    }
     case 'too_small':
       if (issue.origin !== 'number' && issue.minimum === 1) return 'must not be empty';
       return `must be ${issue.inclusive ? 'at least' : 'above'} ${issue.minimum}`;

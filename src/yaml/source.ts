@@ -1,5 +1,5 @@
 import { LIMITS } from '../base/limits.js';
-import { LoadError, type Problem } from './problems.js';
+import { fileProblem, LoadError, type Problem } from './problems.js';
 
 /** A file that is being read, and what has been found wrong with it so far. */
 export class Source {
@@ -13,7 +13,10 @@ export class Source {
   ) {}
 
   report(offset: number | null, message: string): void {
-    if (this.found.size < LIMITS.problemsPerFile) this.found.set(`${offset ?? ''} ${message}`, { offset, message });
+    this.found.set(`${offset ?? ''} ${message}`, { offset, message });
+    if (this.found.size < LIMITS.problemsPerFile) return;
+    const last = fileProblem(this.file, `checking stopped after ${LIMITS.problemsPerFile} problems`);
+    throw new LoadError([...this.problems(), last]);
   }
 
   /** Reports a problem after which nothing more can be read. */
@@ -32,7 +35,7 @@ export class Source {
     let lineStart = 0;
     const sorted = [...this.found.values()].sort((a, b) => (a.offset ?? -1) - (b.offset ?? -1));
     return sorted.map(({ offset, message }) => {
-      if (offset === null) return { file: this.file, line: null, column: null, message };
+      if (offset === null) return fileProblem(this.file, message);
       for (let end; (end = this.text.indexOf('\n', lineStart)) !== -1 && end < offset; lineStart = end + 1) line++;
       return { file: this.file, line, column: offset - lineStart + 1, message };
     });

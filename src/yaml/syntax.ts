@@ -3,6 +3,8 @@ import type { Source } from './source.js';
 import { TOO_DEEP } from './value.js';
 
 export const QUOTE_TEMPLATE = 'YAML reads an unquoted {{ }} or {% %} as a map; put the whole value in quotes';
+export const CURLY_QUOTES = 'these quotes are curly, so they would be part of the value; type straight ones';
+export const ODD_SPACE = 'this line has a no-break space, which YAML does not read as a space; retype it';
 
 /** Reports a file's first syntax error, since the later ones mostly follow from it, and every unknown tag. */
 export function explainSyntax(source: Source, documents: readonly Document.Parsed[]): void {
@@ -18,6 +20,8 @@ export function explainSyntax(source: Source, documents: readonly Document.Parse
 function explain({ code, message }: YAMLError, line: string): string {
   if (code === 'RESOURCE_EXHAUSTION') return TOO_DEEP;
   if (code === 'TAB_AS_INDENT' || /^ *\t/.test(line)) return 'YAML is indented with spaces, and this line has a tab';
+  if (line.includes('\u00A0')) return ODD_SPACE;
+  if (line.startsWith('```')) return 'this is a Markdown code fence; remove it, and the one that closes it';
   if (code === 'BAD_DQ_ESCAPE') return 'a backslash in double quotes starts an escape; use single quotes or double it';
   const unquoted = line.replace(/"[^"]*"|'[^']*'/g, '');
   if (/\{[{%]/.test(unquoted)) return QUOTE_TEMPLATE;

@@ -15,6 +15,8 @@ export class Value {
   scalar: unknown = undefined;
   /** How a number, boolean or null was written: `1.10`, `True`, or nothing at all. */
   spelling: string | null = null;
+  /** It came from a `${VAR}`, so no message may repeat it. */
+  isFromEnvironment = false;
   /** Offsets in the file. */
   start: number | null = null;
   end: number | null = null;
