@@ -4,3 +4,4 @@ import './agent/tools.js';
 import './agent/reference-server.js';
 import './agent/rate-limits.js';
 import './agent/redaction.js';
+import './agent/runs.js';

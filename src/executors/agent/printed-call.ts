@@ -1,5 +1,5 @@
-import { endOfString, parseJson } from '../../base/json.js';
-import { isRecord } from '../../base/values.js';
+import { parseJson } from '../../base/json.js';
+import { findObjects } from '../../engine/calls/find-objects.js';
 
 type Names = Pick<ReadonlySet<string>, 'has'>;
 
@@ -26,37 +26,26 @@ const PYTHON_CALL = /^[ \t[`]{0,8}(?:print\()?(?:\w+\.)?([\w-]+)\(.*\)[\]`]* *$/
 export function printsToolCall(reply: string, offered: Names): boolean {
   let prose = '';
   let done = 0;
-  for (const { start, end, object } of objectsIn(reply)) {
+  for (const { text, keys } of findObjects(reply)) {
+    const object = keys.length > 1 ? parsed(text) : {};
     const isAnswer = Object.hasOwn(object, 'confidence');
     const name = NAME_KEYS.map((key) => object[key]).find((value) => typeof value === 'string');
     const hasInput = INPUT_KEYS.some((key) => Object.hasOwn(object, key));
     if (name && hasInput && (offered.has(name) || (!isAnswer && 'arguments' in object))) return true;
     if (!isAnswer) continue;
+    const start = reply.indexOf(text, done);
     prose += reply.slice(done, start);
-    done = end;
+    done = start + text.length;
   }
   prose += reply.slice(done);
   if (MARKUP.some((markup) => markup.test(prose))) return true;
   return [...prose.matchAll(PYTHON_CALL)].some(([, name = '']) => offered.has(name));
 }
 
-function* objectsIn(text: string): Generator<{ start: number; end: number; object: Record<string, unknown> }> {
-  let depth = 0;
-  let start = 0;
-  for (let at = 0; at < text.length; at++) {
-    if (text[at] === '"' && depth > 0) at = endOfString(text, at);
-    else if (text[at] === '{' && depth++ === 0) start = at;
-    else if (text[at] === '}' && depth > 0 && --depth === 0) {
-      const object = parsed(text.slice(start, at + 1));
-      if (isRecord(object)) yield { start, end: at + 1, object };
-    }
-  }
-}
-
-function parsed(text: string): unknown {
+function parsed(text: string): Record<string, unknown> {
   try {
-    return /^\{\s*"/.test(text) ? parseJson(text) : undefined;
+    return parseJson(text) as Record<string, unknown>;
   } catch {
-    return undefined;
+    return {};
   }
 }

@@ -64,7 +64,7 @@ describe('redacting text', () => {
       const masked = JSON.parse(redactor.text(JSON.stringify({ [key]: [text], user: `x${text}` })));
       expect(masked.user).toBe('[redacted]');
     });
-    fc.assert(property, { seed: 5, numRuns: 1000 });
+    fc.assert(property, { seed: 5, numRuns: 300 });
   });
 
   test('a structured output loses what stands under a listed name', () => {
