@@ -17,7 +17,7 @@ import type { Parts } from './http/endpoint.js';
 import { closeServer, createRoutes, listen } from './http/server.js';
 import { createNotifier } from './notify/notifier.js';
 import { startMessaging } from './notify/start.js';
-import { InProcessQueue } from './queue/in-process.js';
+import { openQueue } from './queue/open.js';
 import { Catalog } from './service/catalog.js';
 import { createConceal } from './service/conceal.js';
 import type { Service } from './service/service.js';
@@ -96,7 +96,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   });
   await catalog.start();
 
-  const queue = new InProcessQueue(config.runs.max_concurrency, clock, log);
+  const queue = await openQueue(config, clock, log);
   onStop(() => queue.stop());
   const notifier = createNotifier({ config, clock, log, masker, pipelines: catalog });
   const service: Service = {

@@ -27,7 +27,9 @@ export function createLog(settings: Config['log'], masker: Masker, stream: NodeJ
   const json = settings.format === 'json' || (settings.format === 'auto' && !stream.isTTY);
   const logger = winston.createLogger({
     level: settings.level,
-    format: winston.format.printf((line) => (json ? JSON.stringify(line) : readable(line as Line, stream.isTTY))),
+    format: winston.format.printf((line) =>
+      json ? JSON.stringify(line) : readable(line as typeof line & Line, stream.isTTY),
+    ),
     transports: [new winston.transports.Stream({ stream })],
   });
   const at = (level: string): Log['info'] =>

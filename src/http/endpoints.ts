@@ -66,7 +66,7 @@ export const ENDPOINTS: Endpoint[] = [
     route: 'GET /api/runs/:id',
     summary: 'One run, with its steps',
     input: nothing,
-    answer: ({ service, catalog, id }) => wholeRun(service.store, catalog, id),
+    answer: ({ service, catalog, id }) => wholeRun(service, catalog, id),
   }),
   endpoint({
     route: 'POST /api/runs',
@@ -81,7 +81,7 @@ export const ENDPOINTS: Endpoint[] = [
     input: nothing,
     async answer({ service, catalog, id, person }) {
       await cancel(service, id, person);
-      return wholeRun(service.store, catalog, id);
+      return wholeRun(service, catalog, id);
     },
   }),
 

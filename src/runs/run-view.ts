@@ -3,8 +3,8 @@ import { replayProgress } from '../engine/pass.js';
 import type { Progress, RunResult } from '../engine/result.js';
 import type { Catalog } from '../service/catalog.js';
 import { found } from '../service/refusal.js';
+import type { Service } from '../service/service.js';
 import { findResult, findRun } from '../store/runs.js';
-import type { Db } from '../store/store.js';
 import type { Run } from '../store/tables.js';
 import { readPast } from './journal-rows.js';
 
@@ -39,7 +39,11 @@ export function runSummary(run: Run): RunSummary {
 }
 
 /** An unfinished run's steps come from replaying its journal, so any replica can show any run. */
-export async function wholeRun(db: Db, catalog: Catalog, id: string): Promise<RunSummary & Progress> {
+export async function wholeRun(
+  { store: db, masker }: Service,
+  catalog: Catalog,
+  id: string,
+): Promise<RunSummary & Progress> {
   // In this order a run that ends meanwhile is seen as ended, and its journal is not missed.
   const journal = await readPast(db, id);
   const run = found(await findRun(db, { id }), `run ${id}`);
@@ -48,7 +52,7 @@ export async function wholeRun(db: Db, catalog: Catalog, id: string): Promise<Ru
     progress = (await findResult(db, { run: id }))?.result ?? progress;
   } else if (journal) {
     const pipeline = await catalog.version(run.pipeline, run.pipeline_sha256);
-    progress = await replayProgress(pipeline, journal.input, journal.past);
+    progress = await replayProgress(pipeline, journal.input, journal.past, masker);
   }
   return { ...runSummary(run), ...progress };
 }

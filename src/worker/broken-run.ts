@@ -1,5 +1,5 @@
-import { baseVariables } from '../engine/pass.js';
 import type { Outcome, RunInput } from '../engine/host.js';
+import { baseVariables } from '../engine/variables.js';
 import { NO_PROGRESS, runSummary } from '../runs/run-view.js';
 import type { Run } from '../store/tables.js';
 

@@ -1,7 +1,8 @@
 // The two ways in which a worker lets go of a run: it has ended, or it waits.
 import { withdrawAll } from '../approvals/settle.js';
+import { truncate } from '../base/text.js';
 import type { Outcome } from '../engine/host.js';
-import type { Progress, RunResult } from '../engine/result.js';
+import type { Progress } from '../engine/result.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { ticketOf } from '../runs/queue-run.js';
 import { markEnded } from '../runs/steer.js';
@@ -14,16 +15,27 @@ type Ended = Extract<Outcome, { state: 'ended' }>;
 type Parked = Extract<Outcome, { state: 'parked' }>;
 
 const MOST_CURRENT_STEPS = 5;
+const LONGEST_SUMMARY = 1000;
 
 export async function endRun(change: Change, run: Run, ended: Ended, pipeline: Pipeline | null): Promise<void> {
   const { result, report } = ended;
   const { status, steps, step_statuses, usage } = result;
   if (status === 'queued' || status === 'running' || status === 'waiting') throw new Error(`${run.id} has not ended`);
   if (steps.some(({ kind }) => kind === 'approval') || !pipeline) await withdrawAll(change, 'run_ending');
-  await markEnded(change, run, status, verdictOf(result));
+  await markEnded(change, run, status, verdictOf(ended));
   await saveResult(change.tx, { run: run.id, result: { step_statuses, steps, usage } });
   await dropJournal(change.tx, { run: run.id });
   await tell(change, { kind: 'run_ended', result, report, pipeline });
+}
+
+/** What lists and the card show of an ended run. */
+function verdictOf({ result, report }: Ended): Run['verdict'] {
+  const { confidence, step_summary } = report.variables();
+  return {
+    ended_by: result.ended_by,
+    confidence: typeof confidence === 'number' ? confidence : null,
+    summary: typeof step_summary === 'string' && step_summary ? truncate(step_summary, LONGEST_SUMMARY) : null,
+  };
 }
 
 export async function parkRun(change: Change, run: Run, { wakeAt, held }: Parked, progress: Progress): Promise<void> {
