@@ -65,14 +65,15 @@ export interface ApprovalRequest {
 export type Decision =
   | { status: 'approved'; by: string[] }
   | { status: 'rejected'; by: string; comment: string | null }
-  | { status: 'expired' }
+  /** `reason` replaces the words about its timeout, for a host that cannot ask anyone. */
+  | { status: 'expired'; reason?: string }
   | { status: 'withdrawn'; why: 'no_longer_firing' | 'incident_closed' | 'run_ending' };
 
 /** The host keeps an approval's deadline, and reports it as a decision like any other. */
 export interface Approvals {
   /** Asks once for each key, however often it is called. Null while pending; `Pass.decide` then brings the answer. */
   ask(request: ApprovalRequest): Promise<Decision | null>;
-  /** The run is bound to end, so nobody should decide this any more. */
+  /** The run is bound to end, so nobody should decide this any more. The key may be settled or unknown. */
   withdraw(key: string): Promise<void>;
 }
 
@@ -95,6 +96,8 @@ export interface Host {
   /** The pass parks once nothing can move for at least this long. `Infinity` never parks, even for an approval. */
   parkAfterMs: number;
   observer?: Observer;
+  /** The last pass neither ended nor parked, so the reads that it had not finished may have been sent. */
+  interrupted?: boolean;
 }
 
 export interface Cancellation {

@@ -39,7 +39,11 @@ export interface StepResult {
   executor?: string;
   /** Of a `fan_out` or `loop` branch. */
   item?: unknown;
+  /** Inside a `repeat`, whose steps are listed once for each round; from 0. */
+  repeat_index?: number;
   side_effect?: boolean;
+  /** Of a side effect that was tried. `failed` was surely refused. */
+  side_effect_outcome?: 'done' | 'failed' | 'unknown';
   /** The rendered `executor_config`, with `${VAR}` left unexpanded. */
   request?: Record<string, unknown>;
   model?: string;
@@ -47,6 +51,8 @@ export interface StepResult {
   usage?: Usage;
   tool_calls?: ToolCall[];
   verifier?: { confidence: number; summary: string };
+  /** The step's own score, where a verifier was asked. */
+  unverified_confidence?: number;
   /** Why each attempt that did not count was repeated. */
   retries?: string[];
 }

@@ -1,0 +1,48 @@
+import type { Usage, Work } from './executor.js';
+import type { Progress } from './result.js';
+
+export function addUsage(total: Usage | undefined, more: Usage): Usage {
+  return {
+    input_tokens: (total?.input_tokens ?? 0) + more.input_tokens,
+    output_tokens: (total?.output_tokens ?? 0) + more.output_tokens,
+  };
+}
+
+const tokensOf = (usage: Usage): number => usage.input_tokens + usage.output_tokens;
+
+/** What the run has spent, against `budget.max_tokens`. */
+export class Budget {
+  /** The step whose call passed it. */
+  passedBy: string | null = null;
+  private total: Usage = { input_tokens: 0, output_tokens: 0 };
+  private readonly byModel = new Map<string, Usage>();
+  /** Spent by calls whose answers are still on their way through the journal. */
+  private unrecorded = 0;
+
+  constructor(private readonly maxTokens: number | null) {}
+
+  get isSpent(): boolean {
+    return this.maxTokens !== null && tokensOf(this.total) + this.unrecorded > this.maxTokens;
+  }
+
+  get reason(): string {
+    return `the run has passed its budget of ${this.maxTokens ?? 0} tokens`;
+  }
+
+  /** Counts at once, so that the next call in line for the same slot does not start. */
+  reserve({ usage }: Work): void {
+    if (usage) this.unrecorded += tokensOf(usage);
+  }
+
+  record(step: string, { usage, model = 'unknown' }: Work, wasReserved: boolean): void {
+    if (!usage) return;
+    if (wasReserved) this.unrecorded -= tokensOf(usage);
+    this.total = addUsage(this.total, usage);
+    this.byModel.set(model, addUsage(this.byModel.get(model), usage));
+    if (this.maxTokens !== null && tokensOf(this.total) > this.maxTokens) this.passedBy ??= step;
+  }
+
+  usage(): Progress['usage'] {
+    return { ...this.total, by_model: Object.fromEntries(this.byModel) };
+  }
+}

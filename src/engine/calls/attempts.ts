@@ -1,0 +1,153 @@
+// A step's attempts: retries after errors, restating after an invalid answer, and asking again for a guardrail.
+import type { Draft } from '../../pipeline/config-template.js';
+import type { Step } from '../../pipeline/types.js';
+import type { Variables } from '../../template/types.js';
+import { addUsage } from '../budget.js';
+import { FatalError } from '../errors.js';
+import type { Call, ToolCall } from '../executor.js';
+import { delay } from '../replay/delay.js';
+import type { Obstacle } from '../replay/errand.js';
+import type { Output, StepResult } from '../result.js';
+import { factKey, type Scope } from '../scope.js';
+import type { Request } from './call.js';
+import { feedbackPrompt, restatePrompt, withResumedNote } from './prompts.js';
+import type { Attempt } from './reply.js';
+import { send } from './send.js';
+import { mayHaveArrived, type SideEffect } from './side-effect.js';
+
+const LONGEST_BACKOFF_MS = 60_000;
+
+/** What is asked of the step's executor, or of its verifier. */
+export interface Question {
+  purpose: 'task' | 'verify';
+  executor: string;
+  draft: Draft;
+  prompt: string;
+  sideEffect: SideEffect | null;
+  /** The output as it counts, or why it is not accepted. */
+  review(output: Output): { output: Output } | { problem: string; feedback?: () => string };
+}
+
+export type Answer = { is: 'output'; output: Output } | { is: 'unknown'; problem: string } | Obstacle;
+
+/** Why an attempt did not count. */
+interface Setback {
+  problem: string;
+  /** What to ask at once, while the guardrail's retries last. */
+  correction?: () => Asking;
+}
+
+type Asking = Pick<Call, 'purpose' | 'prompt'>;
+
+/** The step and its verifier share one allowance of each kind of retry. */
+export class Attempts {
+  /** Those behind the latest answer to the task. */
+  toolCalls: ToolCall[] = [];
+  private retries = 0;
+  private corrections = 0;
+
+  constructor(
+    private readonly step: Step,
+    private readonly scope: Scope,
+    private readonly record: StepResult,
+    private readonly context: Variables,
+  ) {}
+
+  /** Throws once the retries are spent. */
+  async ask(question: Question): Promise<Answer> {
+    const { step, record } = this;
+    let asking: Asking = question;
+    for (let number = 1; ; number++) {
+      const attempt = await this.attempt(question, asking, number);
+      if (attempt.is === 'halted' || attempt.is === 'refused') return attempt;
+      const result = judge(question, attempt);
+      if ('output' in result) return { is: 'output', output: result.output };
+      if (question.sideEffect && mayHaveArrived(attempt)) return { is: 'unknown', problem: result.problem };
+
+      const problem = question.purpose === 'verify' ? `verifier: ${result.problem}` : result.problem;
+      const failure = attempt.is === 'error' ? attempt : null;
+      const isCorrected = result.correction && this.corrections++ < step.guardrail.max_retries;
+      if (!isCorrected && (failure?.isRetryable === false || this.retries++ >= step.max_retries)) {
+        throw new (failure?.isFatal ? FatalError : Error)(problem);
+      }
+      (record.retries ??= []).push(problem);
+      // After an error the same thing is asked again, be it the task or a restating.
+      if (result.correction) asking = isCorrected || attempt.is === 'output' ? result.correction() : question;
+      if (!isCorrected) await this.backOff(failure?.retryAfterMs ?? 0, question.sideEffect);
+    }
+  }
+
+  private async attempt(question: Question, { purpose, prompt }: Asking, number: number): Promise<Attempt> {
+    const { step, scope, record } = this;
+    const { run } = scope;
+    const { sideEffect } = question;
+    const isOwn = question.purpose === 'task';
+    const key = factKey(scope, `${question.purpose}-${number}`, record.step);
+    const request: Request = {
+      key,
+      executor: question.executor,
+      draft: question.draft,
+      step: record.step,
+      prompt,
+      context: this.context,
+      purpose,
+      attempt: number,
+      sideEffect: sideEffect !== null,
+      mayWrite: sideEffect !== null && step.may_write,
+      timeoutMs: (step.timeout_seconds ?? run.host.stepTimeoutSeconds) * 1000,
+    };
+    if (isOwn) record.attempts = number;
+    if (sideEffect?.wasBegun(key)) run.begun.add(key);
+
+    const attempt = await run.once(scope.branch, key, (errand) => send(errand, request, sideEffect));
+
+    if (sideEffect && !mayHaveArrived(attempt)) run.begun.delete(key);
+    if (isOwn && attempt.is !== 'error' && !mayHaveArrived(attempt)) record.attempts--;
+    else if (sideEffect) record.side_effect_outcome = mayHaveArrived(attempt) ? 'done' : 'failed';
+    if (purpose === 'task') {
+      this.toolCalls = [];
+      if (prompt) record.prompt = attempt.resumed ? withResumedNote(prompt) : prompt;
+    }
+    this.noteWork(attempt, isOwn);
+    return attempt;
+  }
+
+  private noteWork(attempt: Attempt, isOwn: boolean): void {
+    const { record } = this;
+    const { run } = this.scope;
+    run.budget.record(record.step, attempt, run.timeline.isLive);
+    if (run.budget.passedBy !== null) run.root.doom('run');
+    if (attempt.usage) record.usage = addUsage(record.usage, attempt.usage);
+    if (!isOwn) return;
+    if (attempt.model) record.model = attempt.model;
+    if (attempt.toolCalls) {
+      this.toolCalls = this.toolCalls.concat(attempt.toolCalls);
+      record.tool_calls = (record.tool_calls ?? []).concat(attempt.toolCalls);
+    }
+  }
+
+  private backOff(retryAfterMs: number, sideEffect: SideEffect | null): Promise<void> {
+    const { step, scope, record, retries } = this;
+    const doubled = step.retry_delay_seconds && step.retry_delay_seconds * 1000 * 2 ** (retries - 1);
+    const ms = Math.max(Math.min(doubled, LONGEST_BACKOFF_MS), retryAfterMs);
+    return delay(scope, factKey(scope, `backoff-${retries}`, record.step), ms, sideEffect?.deed);
+  }
+}
+
+function judge(question: Question, attempt: Exclude<Attempt, Obstacle>): { output: Output } | Setback {
+  if (attempt.is === 'error') return { problem: attempt.error };
+  if (attempt.is === 'invalid') {
+    const purpose = question.purpose === 'task' ? 'restate' : 'verify';
+    return {
+      problem: `the answer is invalid: ${attempt.problem}`,
+      correction: () => ({ purpose, prompt: restatePrompt(attempt.text, attempt.problem) }),
+    };
+  }
+  const review = question.review(attempt.output);
+  if ('output' in review) return review;
+  const { problem, feedback } = review;
+  return {
+    problem,
+    correction: feedback && (() => ({ purpose: 'task', prompt: feedbackPrompt(question.prompt, feedback()) })),
+  };
+}

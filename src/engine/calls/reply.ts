@@ -1,0 +1,91 @@
+// What one attempt came to, as the journal keeps it: masked, and plain JSON.
+import { parseJson } from '../../base/json.js';
+import { LIMITS } from '../../base/limits.js';
+import type { Masker } from '../../base/masker.js';
+import { messageOf } from '../../base/text.js';
+import { errorText } from '../errors.js';
+import { CallError, type Failure, type Reply, type ToolCall, type Work } from '../executor.js';
+import type { Obstacle } from '../replay/errand.js';
+import type { Output } from '../result.js';
+import { readAnswer, readOutput } from './answer.js';
+
+export interface AttemptError extends Pick<Failure, 'isRetryable' | 'notSent' | 'retryAfterMs'> {
+  is: 'error';
+  error: string;
+  /** A side effect's config could not be made. */
+  isFatal?: boolean;
+}
+
+export type Attempt = Work & { resumed?: true } & (
+    { is: 'output'; output: Output } | { is: 'invalid'; text: string; problem: string } | AttemptError | Obstacle
+  );
+
+/** An error that trying again would not mend. */
+export function hopeless(error: string, notSent: boolean): AttemptError {
+  return { is: 'error', error, isRetryable: false, notSent };
+}
+
+export function fromReply(reply: Reply, isAgent: boolean, masker: Masker): Attempt {
+  let attempt: Attempt;
+  try {
+    attempt = isAgent ? fromAgent(reply.answer, masker) : fromOther(reply.answer, masker);
+  } catch (error) {
+    attempt = hopeless(errorText(`the output cannot be kept as JSON: ${messageOf(error)}`, masker), false);
+  }
+  return addWork(attempt, reply, masker);
+}
+
+export function fromError(error: unknown, masker: Masker, notSent: boolean = false): Attempt {
+  const marks = (error instanceof CallError ? error.failure : Object(error)) as Record<string, unknown>;
+  const attempt: AttemptError = {
+    is: 'error',
+    error: errorText(error, masker),
+    isRetryable: marks.isRetryable !== false && marks.is_retryable !== false,
+    notSent: notSent || marks.notSent === true,
+  };
+  if (Number.isFinite(marks.retryAfterMs)) attempt.retryAfterMs = marks.retryAfterMs as number;
+  return error instanceof CallError ? addWork(attempt, error.failure, masker) : attempt;
+}
+
+function fromAgent(answer: unknown, masker: Masker): Attempt {
+  const text = typeof answer === 'string' ? answer : JSON.stringify(answer ?? null);
+  if (text.length > LIMITS.answerChars) return hopeless(`the answer is over ${LIMITS.answerChars} characters`, false);
+  const reading = readAnswer(text);
+  if ('output' in reading) return masked(reading.output, masker);
+  // A JSON parser's complaint quotes the text in pieces too short for the masker to know.
+  const hidden = masker.text(text);
+  const shown = hidden === text ? reading : readAnswer(hidden);
+  return { is: 'invalid', text: hidden, problem: 'problem' in shown ? shown.problem : 'its JSON is not valid' };
+}
+
+function fromOther(answer: unknown, masker: Masker): Attempt {
+  const reading = readOutput(answer);
+  if ('output' in reading) return masked(reading.output, masker);
+  return { is: 'error', error: `the output is invalid: ${reading.problem}`, isRetryable: true, notSent: false };
+}
+
+/** A pattern that happens to cover the two fields which steer the run must not take a score away. */
+function masked(given: Output, masker: Masker): Attempt {
+  const output = masker.value(given);
+  for (const field of ['confidence', 'proceed']) if (field in given) output[field] = given[field];
+  return { is: 'output', output };
+}
+
+function addWork(attempt: Attempt, { model, usage, toolCalls }: Work, masker: Masker): Attempt {
+  if (model) attempt.model = masker.text(model);
+  if (usage) attempt.usage = { input_tokens: count(usage.input_tokens), output_tokens: count(usage.output_tokens) };
+  if (toolCalls?.length) attempt.toolCalls = toolCalls.map((call) => masker.value(keepable(call)));
+  return attempt;
+}
+
+function count(tokens: number): number {
+  return Number.isFinite(tokens) && tokens > 0 ? tokens : 0;
+}
+
+function keepable(call: ToolCall): ToolCall {
+  try {
+    return { ...call, input: parseJson(JSON.stringify(call.input ?? null)) };
+  } catch (error) {
+    return { ...call, input: `(not kept: ${messageOf(error)})` };
+  }
+}

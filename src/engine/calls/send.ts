@@ -1,0 +1,71 @@
+// One attempt, live: wait for a slot, claim the intent if it is a side effect, then call.
+import { fillDraft } from '../../pipeline/config-template.js';
+import { errorText } from '../errors.js';
+import type { Call } from '../executor.js';
+import type { Errand } from '../replay/errand.js';
+import { callInTime, type Request } from './call.js';
+import { type Attempt, fromError, hopeless } from './reply.js';
+import type { SideEffect } from './side-effect.js';
+
+const SETTINGS = new Map([
+  ['gateway', 'set executors.gateway.url in the config'],
+  ['openclaw', 'set executors.openclaw.url in the config'],
+  ['agent', 'set providers and agents in the config'],
+]);
+
+export async function send(errand: Errand, request: Request, sideEffect: SideEffect | null): Promise<Attempt> {
+  const { run } = errand;
+  const { host } = run;
+  if (sideEffect?.wasBegun(request.key)) return hopeless('tocsin was interrupted while sending it', false);
+  const isHindered = (): true | undefined => run.isHeld || !!errand.obstacle(sideEffect?.deed) || undefined;
+
+  // A hold sends the attempt out of the line for a slot, and back to here.
+  for (;;) {
+    const obstacle = isHindered() && (await errand.turn(sideEffect?.deed));
+    if (obstacle) return obstacle;
+    const executor = host.executors.get(request.executor);
+    if (!executor) return notConfigured(request.executor);
+    let config: Call['config'];
+    try {
+      config = fillDraft(request.draft, host.env, host.masker);
+    } catch (error) {
+      return { ...hopeless(`executor_config: ${errorText(error, host.masker)}`, true), isFatal: sideEffect !== null };
+    }
+    try {
+      const slot = executor.acquire?.({ config, rank: run.rank, signal: errand.controller.signal });
+      if (slot && !(await takeSlot(errand, slot, isHindered))) continue;
+    } catch (error) {
+      return fromError(error, host.masker, true);
+    }
+    if (isHindered()) {
+      errand.afterwards?.();
+      errand.afterwards = undefined;
+      continue;
+    }
+    const call = (): Promise<Attempt> => callInTime(errand, executor, request, config);
+    return sideEffect ? sideEffect.send(errand, request.key, call) : call();
+  }
+}
+
+/** False if the errand was hindered first, and has left the line. */
+async function takeSlot(
+  errand: Errand,
+  slot: Promise<() => void>,
+  isHindered: () => true | undefined,
+): Promise<boolean> {
+  const first = await errand.race(slot, isHindered);
+  if (first !== true) {
+    errand.afterwards = first;
+    return true;
+  }
+  errand.controller.abort();
+  errand.controller = new AbortController();
+  // The slot may come all the same.
+  void Promise.allSettled([slot.then((release) => release())]);
+  return false;
+}
+
+function notConfigured(name: string): Attempt {
+  const remedy = SETTINGS.get(name) ?? "list the module that exports it under the config's plugins";
+  return hopeless(`the executor "${name}" is not configured: ${remedy}`, true);
+}

@@ -1,0 +1,73 @@
+// A side effect is sent only behind a journaled intent. An intent with no result is an unknown outcome.
+import { keyOf } from '../../base/hash.js';
+import { isRecord } from '../../base/values.js';
+import type { Step } from '../../pipeline/types.js';
+import type { Claim, Intent } from '../host.js';
+import { type Errand, refusal } from '../replay/errand.js';
+import type { Action } from '../result.js';
+import type { Scope } from '../scope.js';
+import type { Attempt } from './reply.js';
+
+export const REFUSALS: Record<Exclude<Claim, 'claimed'>, [Action, string]> = {
+  incident_closed: ['cancel', 'the incident is no longer open'],
+  cancelled: ['cancel', 'the run was cancelled'],
+  begun_before: ['escalate', 'an earlier run of this incident already began it, and nobody approved it again'],
+  no_longer_firing: ['stop', 'no firing alert has the while_firing labels any more'],
+};
+
+const intentKey = (key: string): string => `intent:${key}`;
+
+/** The other end may have acted. */
+export function mayHaveArrived(attempt: Attempt): boolean {
+  if (attempt.is === 'error') return !attempt.notSent;
+  return attempt.is === 'halted' ? attempt.wasSent === true : attempt.is !== 'refused';
+}
+
+export class SideEffect {
+  readonly deed: string;
+
+  constructor(
+    private readonly step: Step,
+    private readonly scope: Scope,
+    private readonly path: string,
+  ) {
+    this.deed = `"${path}" was not sent`;
+  }
+
+  wasBegun(key: string): boolean {
+    return this.scope.run.timeline.has(intentKey(key));
+  }
+
+  async send(errand: Errand, key: string, call: () => Promise<Attempt>): Promise<Attempt> {
+    const { timeline, begun } = errand.run;
+    const intent = this.intent();
+    begun.add(key);
+    const claim = await errand.race(timeline.claim(intentKey(key), intent), () =>
+      timeline.isClosed ? 'cancelled' : undefined,
+    );
+    if (claim !== 'claimed') return refusal(...REFUSALS[claim], this.deed);
+    // The run may have become bound to end while the intent was being written.
+    const attempt = errand.obstacle(this.deed) ?? (await call());
+    if (!mayHaveArrived(attempt)) errand.frees = intent;
+    return attempt;
+  }
+
+  private intent(): Intent {
+    const { consents, items } = this.scope;
+    return {
+      step: this.path,
+      identity: keyOf([this.step.name, ...items.map(identityOf)]),
+      approved: consents.length > 0,
+      whileFiring: consents.flatMap(({ whileFiring }) => (whileFiring ? [whileFiring] : [])),
+    };
+  }
+}
+
+/** What stays the same from run to run: an alert's values change, and a model orders an object's keys as it likes. */
+function identityOf(item: unknown): unknown {
+  if (Array.isArray(item)) return item.map(identityOf);
+  if (!isRecord(item)) return item;
+  if (typeof item.fingerprint === 'string' && isRecord(item.labels)) return { fingerprint: item.fingerprint };
+  const names = Object.keys(item).sort();
+  return Object.fromEntries(names.map((name) => [name, identityOf(item[name])]));
+}

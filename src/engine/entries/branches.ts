@@ -1,0 +1,83 @@
+// Runs the branches of a `parallel`, `fan_out` or `loop`, each with its own outputs, approvals and timeout.
+import { Slots } from '../../base/slots.js';
+import type { Parallel } from '../../pipeline/types.js';
+import { Branch } from '../branch.js';
+import type { Joiner } from '../join.js';
+import { joinPath } from '../outputs.js';
+import { Stopwatch } from '../replay/stopwatch.js';
+import { factKey, type Scope, type Trail } from '../scope.js';
+import { Seat } from '../seat.js';
+import { CUT_SHORT, type Verdict } from '../verdict.js';
+
+/** A branch before it runs. */
+export interface Plan extends Omit<Joiner, 'verdict'> {
+  /** An item's variables. With them, what the branch holds is keyed under its name. */
+  locals?: Record<string, unknown>;
+  run(scope: Scope): Promise<Verdict>;
+}
+
+type Rules = Partial<Pick<Parallel, 'max_concurrency' | 'timeout_seconds' | 'on_failure'>>;
+
+/** Gives their verdicts in declared order, and makes their outputs visible to what comes after. */
+export async function runBranches(
+  plans: readonly Plan[],
+  scope: Scope,
+  rules: Rules,
+): Promise<(Joiner & { scope: Scope })[]> {
+  if (plans.length === 0) return [];
+  const slots = rules.max_concurrency ? new Slots(rules.max_concurrency) : null;
+  const outerSeat = scope.branch.seat;
+  const group = new Branch(scope.branch);
+  const branches = plans.map((plan) => {
+    const branch = new Branch(group, new Seat(outerSeat, slots), rules.on_failure === 'partial_ok');
+    const { name, item, weight } = plan;
+    return { name, item, weight, plan, scope: branchScope(plan, scope, branch), verdict: CUT_SHORT };
+  });
+
+  let unfinished = branches.length;
+  const running = branches.map(async (each) => {
+    const { branch } = each.scope;
+    await branch.seat.sit();
+    if (rules.timeout_seconds) limitTime(each.scope, joinPath(scope.path, each.name), rules.timeout_seconds);
+    if (!branch.isCut) each.verdict = await each.plan.run(each.scope);
+    if (rules.on_failure === 'fail_fast' && each.verdict.endings.some(({ action }) => action === 'fail')) group.cut();
+    // The last one hands the outer seat back to the group before it goes.
+    if (--unfinished === 0) await outerSeat.sit();
+    branch.seat.leave();
+  });
+  // From here the branches hold the outer seat, and give it up if all of them wait for people.
+  outerSeat.leave();
+  await Promise.all(running);
+
+  for (const each of branches) scope.outputs.adopt(each.scope.outputs, each.plan.locals ? each.name : '');
+  return branches;
+}
+
+function branchScope({ name, item, locals }: Plan, scope: Scope, branch: Branch): Scope {
+  const path = locals ? joinPath(scope.path, name) : scope.path;
+  const trail: Trail = [];
+  scope.trail.push(trail);
+  return {
+    ...scope,
+    branch,
+    path,
+    trail,
+    outputs: scope.outputs.fork(path),
+    consents: [...scope.consents],
+    locals: locals ? { ...scope.locals, ...locals } : scope.locals,
+    items: locals ? [...scope.items, item] : scope.items,
+  };
+}
+
+function limitTime(scope: Scope, path: string, seconds: number): void {
+  const { branch, run } = scope;
+  const key = factKey(scope, 'timeout', path);
+  run.timeline.on(key, () => {
+    branch.timeout = { path, seconds };
+    branch.cut();
+  });
+  const stopwatch = new Stopwatch(run.timers, seconds * 1000, () => {
+    if (!run.timeline.has(key)) run.timeline.write(key, null);
+  });
+  branch.stopwatches = [...branch.stopwatches, stopwatch];
+}

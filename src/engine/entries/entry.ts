@@ -1,0 +1,45 @@
+import type { Entry } from '../../pipeline/types.js';
+import { holds } from '../errors.js';
+import type { StepResult } from '../result.js';
+import { inside, type Scope, variablesAt } from '../scope.js';
+import { SKIPPED, type Verdict } from '../verdict.js';
+import { runApproval } from './approval.js';
+import { runEnd } from './end.js';
+import { runFanOut } from './fan-out.js';
+import { runIf } from './if.js';
+import { runLoop } from './loop.js';
+import { runParallel } from './parallel.js';
+import { runRepeat } from './repeat.js';
+import { runRoute } from './route.js';
+import { runStep } from './step.js';
+import { track } from './track.js';
+
+/** `name` is empty for a step that is a whole `fan_out` branch, whose path is the branch's. */
+export function runEntry(entry: Entry, scope: Scope, name: string = entry.name): Promise<Verdict> {
+  return track(entry, scope, name, (record) =>
+    entry.when && !holds('when', entry.when, variablesAt(scope, record.step)) ? SKIPPED : runKind(entry, scope, record),
+  );
+}
+
+function runKind(entry: Entry, scope: Scope, record: StepResult): Verdict | Promise<Verdict> {
+  switch (entry.kind) {
+    case 'step':
+      return runStep(entry, scope, record);
+    case 'approval':
+      return runApproval(entry, scope, record);
+    case 'end':
+      return runEnd(entry, scope, record);
+    case 'parallel':
+      return runParallel(entry, inside(scope, record), record);
+    case 'fan_out':
+      return runFanOut(entry, inside(scope, record), record);
+    case 'loop':
+      return runLoop(entry, inside(scope, record), record);
+    case 'if':
+      return runIf(entry, inside(scope, record), record);
+    case 'route':
+      return runRoute(entry, inside(scope, record), record);
+    case 'repeat':
+      return runRepeat(entry, inside(scope, record), record);
+  }
+}

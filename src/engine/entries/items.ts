@@ -1,0 +1,57 @@
+// What `fan_out` and `loop` share: the list, and one branch for each item.
+import { truncate } from '../../base/text.js';
+import { showDraft } from '../../pipeline/config-template.js';
+import type { FanOut, Loop, Over } from '../../pipeline/types.js';
+import type { RenderOptions, Variables } from '../../template/types.js';
+import { errorText, rendering } from '../errors.js';
+import { parseListText } from '../list-text.js';
+import type { StepResult } from '../result.js';
+import { inside, type Scope, variablesAt } from '../scope.js';
+import type { Verdict } from '../verdict.js';
+import type { Plan } from './branches.js';
+import { runSequence } from './sequence.js';
+import { track } from './track.js';
+
+const SHOWN_CHARS = 120;
+
+export function planItems(entry: FanOut | Loop, scope: Scope, record: StepResult): Plan[] {
+  const variables = variablesAt(scope, record.step);
+  const items = rendering('over', entry.strict, (options) => asList(valueOf(entry.over, variables, options), scope));
+  if (items.length > entry.max_items) {
+    throw new Error(`over: the list has ${items.length} items, more than max_items (${entry.max_items})`);
+  }
+  const body = entry.kind === 'loop' ? entry.steps : entry.branch;
+  return items.map((item = null, index) => ({
+    name: `${entry.name}/${index}`,
+    item,
+    weight: 1,
+    locals: { [entry.as]: item, [`${entry.kind}_index`]: index, [`${entry.kind}_total`]: items.length },
+    run: (branch) => runItem(body, branch),
+  }));
+}
+
+function runItem(body: FanOut['branch'], scope: Scope): Promise<Verdict> {
+  if (!Array.isArray(body)) return scope.runEntry(body, scope, '');
+  return track({ kind: 'branch' }, scope, '', async (record) => {
+    const verdict = await runSequence(body, inside(scope, record));
+    // An approval's output counts only if there is no other, as it does not change `previous_output`.
+    const output = scope.outputs.latest ?? verdict.output;
+    record.output = scope.run.host.masker.value(output);
+    return { ...verdict, output };
+  });
+}
+
+function valueOf(over: Over, variables: Variables, options: RenderOptions): unknown {
+  if (over.form === 'list') return showDraft(over.items.render(variables, options));
+  if (over.form === 'expression') return over.expression.evaluate(variables, options);
+  return over.template.render(variables, options);
+}
+
+function asList(value: unknown, { run }: Scope): unknown[] {
+  if (Array.isArray(value)) return value;
+  if (value === undefined || value === null) throw new Error('expected a list, but the value is missing');
+  const list = typeof value === 'string' ? parseListText(value) : null;
+  if (list) return list;
+  const shown = errorText(JSON.stringify(value), run.host.masker);
+  throw new Error(`expected a list, but got ${truncate(shown, SHOWN_CHARS)}`);
+}

@@ -1,0 +1,45 @@
+import type { Loop } from '../../pipeline/types.js';
+import { haltOf, type Joiner, publish, stopsOf } from '../join.js';
+import type { StepResult } from '../result.js';
+import type { Scope } from '../scope.js';
+import { COMPLETED, CUT_SHORT, endedBy, together, type Verdict } from '../verdict.js';
+import { type Plan, runBranches } from './branches.js';
+import { planItems } from './items.js';
+
+export async function runLoop(loop: Loop, scope: Scope, record: StepResult): Promise<Verdict> {
+  const plans = planItems(loop, scope, record);
+  const items = await (loop.parallel ? sideBySide(plans, scope, loop.max_concurrency) : inTurn(plans, scope));
+  const halt = haltOf(items, false);
+  if (halt) return halt;
+  const verdict = items.length > 0 ? together(items.map((item) => item.verdict)) : COMPLETED;
+  if (verdict.status !== 'completed') return verdict;
+  const stops = stopsOf(items, false, loop.kind);
+  const output = publish(scope, record, items);
+  return { ...(stops.length > 0 ? endedBy(stops) : COMPLETED), score: verdict.score, output };
+}
+
+/** Each item sees the ones before it. */
+async function inTurn(plans: readonly Plan[], scope: Scope): Promise<Joiner[]> {
+  const items: Joiner[] = [];
+  for (const plan of plans) {
+    const done = await runBranches([plan], scope, {});
+    items.push(...done);
+    scope.outputs.latest = done[0]?.scope.outputs.latest ?? scope.outputs.latest;
+    if (haltOf(done, false)) break;
+  }
+  return items;
+}
+
+/** After a stopping item, those in flight finish and no other starts. */
+function sideBySide(plans: readonly Plan[], scope: Scope, limit: number | null): Promise<Joiner[]> {
+  let hasStopped = false;
+  const guarded = plans.map((plan) => ({
+    ...plan,
+    async run(branch: Scope) {
+      const verdict = hasStopped ? CUT_SHORT : await plan.run(branch);
+      if (haltOf([{ ...plan, verdict }], false)) hasStopped = true;
+      return verdict;
+    },
+  }));
+  return runBranches(guarded, scope, { max_concurrency: limit });
+}

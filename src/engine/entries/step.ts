@@ -1,0 +1,120 @@
+// The order is: call, guardrail, verifier, gate, then `proceed`.
+import { messageOf } from '../../base/text.js';
+import type { Step } from '../../pipeline/types.js';
+import type { Expression, Variables } from '../../template/types.js';
+import { type Answer, Attempts, type Question } from '../calls/attempts.js';
+import { describe, isAsPreviewed, renderStep } from '../calls/preview.js';
+import { verifierPrompt } from '../calls/prompts.js';
+import { SideEffect } from '../calls/side-effect.js';
+import { errorText, rendering } from '../errors.js';
+import { isBelow, throughGate } from '../gate.js';
+import type { Output, StepResult } from '../result.js';
+import { type Scope, variablesAt } from '../scope.js';
+import { COMPLETED, endsItem, endsRun, hinderedBy, type Verdict } from '../verdict.js';
+
+export async function runStep(step: Step, scope: Scope, record: StepResult): Promise<Verdict> {
+  const { masker } = scope.run.host;
+  const path = record.step;
+  if (step.side_effect) record.side_effect = true;
+  const variables = variablesAt(scope, path);
+  const sending = renderStep(step, path, variables, masker);
+  record.prompt = sending.prompt;
+  record.request = sending.config;
+
+  if (step.side_effect && scope.run.input.mode === 'shadow') {
+    return endsRun(path, 'stop', `shadow mode: it would have sent ${describe(sending)}`);
+  }
+  const consent = scope.consents.findLast(({ next }) => next === step);
+  if (consent && !isAsPreviewed(sending, consent.preview, masker)) {
+    return endsRun(path, 'escalate', `"${path}" would now send something other than was approved, so it was not sent`);
+  }
+
+  const attempts = new Attempts(step, scope, record, variables);
+  let answer = await attempts.ask({
+    purpose: 'task',
+    executor: step.executor,
+    draft: sending.draft,
+    prompt: sending.prompt ?? '',
+    sideEffect: step.side_effect ? new SideEffect(step, scope, path) : null,
+    review: (output) => guard(step, scope, variables, withExpectation(step.expect, variables, output)),
+  });
+  if (answer.is === 'output' && step.verifier) {
+    answer = await verify(step.verifier, attempts, record, variables, sending.prompt ?? '', answer.output);
+  }
+  if (answer.is === 'unknown') return unknownOutcome(record, answer.problem);
+  if (answer.is !== 'output') return hinderedBy(answer, path);
+
+  const { output } = answer;
+  record.output = scope.outputs.latest = output;
+  const verdict =
+    output.proceed === false ? endsItem(path, 'it found that nothing more needs doing (proceed: false)') : COMPLETED;
+  return throughGate(step.gate, record, { ...verdict, score: scoreOf(output), output });
+}
+
+function scoreOf({ confidence }: Output): number | null {
+  return typeof confidence === 'number' ? confidence : null;
+}
+
+function withExpectation(expect: Expression | null | undefined, variables: Variables, response: Output): Output {
+  if (!expect) return response;
+  return { ...response, confidence: rendering('expect', false, () => expect.test({ ...variables, response })) ? 1 : 0 };
+}
+
+function guard(step: Step, scope: Scope, variables: Variables, output: Output): ReturnType<Question['review']> {
+  const { expect, feedback } = step.guardrail;
+  if (!expect) return { output };
+  const { masker } = scope.run.host;
+  const withOutput = { ...variables, output };
+  let cause = '';
+  try {
+    if (expect.test(withOutput)) return { output };
+  } catch (error) {
+    cause = ` (${messageOf(error)})`;
+  }
+  const requirement = errorText(`${expect.source}${cause}`, masker);
+  return {
+    problem: `the guardrail was not met: ${requirement}`,
+    feedback: () =>
+      feedback
+        ? masker.text(rendering('guardrail.feedback', false, () => feedback.render(withOutput)))
+        : `It must meet this condition, in which "output" is your answer: ${requirement}`,
+  };
+}
+
+/** The lower score counts. */
+async function verify(
+  verifier: NonNullable<Step['verifier']>,
+  attempts: Attempts,
+  record: StepResult,
+  variables: Variables,
+  task: string,
+  output: Output,
+): Promise<Answer> {
+  const own = scoreOf(output);
+  const { confidence_below: below } = verifier;
+  if (own !== null && below !== null && !isBelow(own, below)) return { is: 'output', output };
+  const opinion = await attempts.ask({
+    purpose: 'verify',
+    executor: verifier.executor,
+    draft: rendering('verifier.executor_config', false, () => verifier.config.render(variables)),
+    prompt: verifierPrompt(task, output, attempts.toolCalls),
+    sideEffect: null,
+    review(given) {
+      const scored = withExpectation(verifier.expect, { ...variables, output }, given);
+      return scoreOf(scored) === null ? { problem: 'it gave no confidence' } : { output: scored };
+    },
+  });
+  if (opinion.is !== 'output') return opinion;
+  const { summary } = opinion.output;
+  const confidence = scoreOf(opinion.output) ?? 0;
+  record.verifier = { confidence, summary: typeof summary === 'string' ? summary : '' };
+  if (own !== null) record.unverified_confidence = own;
+  return { is: 'output', output: { ...output, confidence: Math.min(own ?? 1, confidence) } };
+}
+
+function unknownOutcome(record: StepResult, problem: string): Verdict {
+  record.side_effect_outcome = 'unknown';
+  record.error = problem;
+  const reason = `the outcome of "${record.step}" is unknown (${problem}). It was not sent again: check by hand`;
+  return endsRun(record.step, 'escalate', reason);
+}

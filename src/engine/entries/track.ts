@@ -1,0 +1,55 @@
+// What holds for every entry, whatever its kind: its record, what its errors do, and what later steps see of it.
+import type { Entry } from '../../pipeline/types.js';
+import { errorText, FatalError } from '../errors.js';
+import { joinPath } from '../outputs.js';
+import { closeRecord, openRecord } from '../record.js';
+import type { StepResult } from '../result.js';
+import type { Scope } from '../scope.js';
+import { endedBy, FAILED, listEndings, type Verdict } from '../verdict.js';
+
+/** An entry, or the `steps` list of one item. */
+type Tracked = Entry | { kind: 'branch' };
+
+/** Whatever `body` throws is the entry's error. */
+export async function track(
+  entry: Tracked,
+  scope: Scope,
+  name: string,
+  body: (record: StepResult) => Verdict | Promise<Verdict>,
+): Promise<Verdict> {
+  const { run, branch } = scope;
+  const record = openRecord(scope, joinPath(scope.path, name), entry.kind);
+  if (entry.kind === 'step') record.executor = entry.executor;
+  if (entry.kind === 'approval') record.executor = 'human';
+  if (name === '') record.item = run.host.masker.value(scope.items.at(-1));
+  if (run.timeline.isLive) run.host.observer?.stepStarted?.(record);
+
+  let verdict: Verdict;
+  try {
+    verdict = await body(record);
+    if (branch.timeout?.path === record.step && verdict.status === 'cancelled' && verdict.endings.length === 0) {
+      throw new Error(`the branch timed out after ${branch.timeout.seconds} s`);
+    }
+  } catch (error) {
+    record.error = errorText(error, run.host.masker);
+    verdict = afterError(entry, record.step, record.error, error instanceof FatalError);
+  }
+
+  for (const { step, reach } of verdict.endings) if (step === record.step && reach !== 'item') branch.doom(reach);
+  if (verdict.status === 'failed') {
+    record.error ??=
+      listEndings(verdict.endings.filter(({ action }) => action === 'fail')) || 'nothing in it succeeded';
+    verdict = { ...verdict, score: null, output: null };
+    record.output = null;
+  }
+  closeRecord(scope, record, verdict);
+  scope.outputs.set(name, verdict.status, verdict.output);
+  return verdict;
+}
+
+function afterError(entry: Tracked, step: string, reason: string, isFatal: boolean): Verdict {
+  // An approval that could not be asked for must not let the run go on without it.
+  const reach = isFatal || entry.kind === 'approval' ? 'run' : 'branch';
+  if (reach === 'branch' && 'on_error' in entry && entry.on_error === 'continue') return FAILED;
+  return endedBy([{ step, action: 'fail', reason, reach }]);
+}

@@ -1,0 +1,29 @@
+import type { Masker } from '../base/masker.js';
+import { messageOf, truncate } from '../base/text.js';
+import type { Condition } from '../pipeline/types.js';
+import type { Variables } from '../template/types.js';
+
+const ERROR_CHARS = 4000;
+
+/** An error that stops the run, whatever `on_error` or `partial_ok` say. */
+export class FatalError extends Error {
+  override readonly name = 'FatalError';
+}
+
+/** What went wrong, fit to store and to show. */
+export function errorText(error: unknown, masker: Masker): string {
+  return truncate(masker.text(messageOf(error)), ERROR_CHARS);
+}
+
+/** Renders the template under `key`. A strict one guards a side effect or an approval, so its errors are fatal. */
+export function rendering<T>(key: string, strict: boolean, render: (options: { strict: boolean }) => T): T {
+  try {
+    return render({ strict });
+  } catch (error) {
+    throw new (strict ? FatalError : Error)(`${key}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+export function holds(key: string, { expression, strict }: Condition, variables: Variables): boolean {
+  return rendering(key, strict, (options) => expression.test(variables, options));
+}

@@ -1,0 +1,69 @@
+// How the branches of a `parallel`, `fan_out` or `loop` come to one verdict.
+import type { FanOut, Parallel } from '../pipeline/types.js';
+import { throughGate } from './gate.js';
+import type { Output, StepResult } from './result.js';
+import type { Scope } from './scope.js';
+import { COMPLETED, CUT_SHORT, endedBy, type Ending, SKIPPED, succeeded, type Verdict } from './verdict.js';
+
+export interface Joiner {
+  name: string;
+  item: unknown;
+  weight: number;
+  verdict: Verdict;
+}
+
+type Group = Parallel | FanOut;
+
+export function joinGroup(group: Group, scope: Scope, record: StepResult, branches: readonly Joiner[]): Verdict {
+  const halt = haltOf(branches, group.on_failure === 'partial_ok');
+  if (halt) return halt;
+  if (branches.length > 0 && branches.every(({ verdict }) => verdict.status === 'skipped')) return SKIPPED;
+  const score = scoreOf(group.join, branches);
+  const output = publish(scope, record, branches, { confidence: score });
+  const stops = stopsOf(branches, group.kind === 'parallel' && group.join !== 'any_must_pass', group.kind);
+  return throughGate(group.gate, record, { ...(stops.length > 0 ? endedBy(stops) : COMPLETED), score, output });
+}
+
+/** The verdict when branches ended more than themselves, which no join can outvote; otherwise null. */
+export function haltOf(branches: readonly Joiner[], containsErrors: boolean): Verdict | null {
+  const endings = branches.flatMap(({ verdict }) =>
+    verdict.endings.filter(({ reach }) => reach === 'run' || (reach === 'branch' && !containsErrors)),
+  );
+  if (endings.length > 0) return endedBy(endings);
+  return branches.some(({ verdict }) => verdict.status === 'cancelled') ? CUT_SHORT : null;
+}
+
+/** The branches' `proceed: false`, if they are enough to stop the whole. */
+export function stopsOf(branches: readonly Joiner[], oneIsEnough: boolean, kind: string): Ending[] {
+  const stops = branches.flatMap(({ verdict }) => verdict.endings.filter(({ reach }) => reach === 'item'));
+  const isVetoed = kind === 'parallel' && stops.some(({ isVeto }) => isVeto);
+  const allAgree = branches.every(({ verdict }) => verdict.status === 'stopped' || verdict.status === 'skipped');
+  return oneIsEnough || isVetoed || allAgree ? stops : [];
+}
+
+/** Makes the output that later steps see, which is also their `previous_output`. */
+export function publish(scope: Scope, record: StepResult, branches: readonly Joiner[], fields: Output = {}): Output {
+  const summary = branches
+    .map(({ verdict }) => verdict.output?.summary)
+    .filter((text) => typeof text === 'string' && text !== '')
+    .join('\n');
+  const rows = branches.map(({ name, item, verdict: { status, output } }) => ({ name, item, status, output }));
+  // Items come from alerts, so unlike outputs they have not been masked yet.
+  const { masker } = scope.run.host;
+  record.output = { ...fields, summary, branches: rows.map((row) => ({ ...row, item: masker.value(row.item) })) };
+  return (scope.outputs.latest = { ...fields, summary, branches: rows });
+}
+
+function scoreOf(join: Group['join'], branches: readonly Joiner[]): number | null {
+  if (branches.length === 0) return 1;
+  const good = branches.filter(({ verdict }) => succeeded(verdict));
+  if (good.length === 0) return 0;
+  const scored = good.flatMap(({ weight, verdict: { score } }) => (score === null ? [] : [{ weight, score }]));
+  if (scored.length === 0) return null;
+  if (join === 'all_must_pass') return scored.reduce((lowest, { score }) => Math.min(lowest, score), 1);
+  if (join === 'any_must_pass') return scored.reduce((highest, { score }) => Math.max(highest, score), 0);
+  const weights = scored.reduce((sum, { weight }) => sum + weight, 0);
+  const mean = scored.reduce((sum, { weight, score }) => sum + score * (weight / weights), 0);
+  // Without the noise, so that templates and conditions also see three 0.7s as 0.7.
+  return Number(mean.toFixed(12));
+}

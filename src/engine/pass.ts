@@ -1,0 +1,128 @@
+import { systemClock } from '../base/clock.js';
+import { Masker } from '../base/masker.js';
+import type { Pipeline } from '../pipeline/types.js';
+import { runEntry } from './entries/entry.js';
+import { runSequence } from './entries/sequence.js';
+import type { Cancellation, Decision, Host, Outcome, Pass, RunInput } from './host.js';
+import { MemoryJournal } from './memory-journal.js';
+import { Outputs } from './outputs.js';
+import { conclude, progressOf } from './report.js';
+import type { Progress } from './result.js';
+import { Run } from './run.js';
+import type { Scope } from './scope.js';
+import { baseVariables } from './variables.js';
+import type { Verdict } from './verdict.js';
+
+export { baseVariables };
+
+/** Walks the pipeline from the top. Nothing is called before the caller's next `await`. */
+export function startPass(pipeline: Pipeline, input: RunInput, host: Host): Pass {
+  return new Walk(pipeline, input, host);
+}
+
+/**
+ * How far an unfinished run has come, from its journal alone. Prompts and requests are rendered afresh, so give the
+ * masker that the run has.
+ */
+export async function replayProgress(
+  pipeline: Pipeline,
+  input: RunInput,
+  past: ReadonlyMap<string, unknown>,
+  masker: Masker = new Masker(),
+): Promise<Progress> {
+  const host: Host = {
+    clock: systemClock,
+    journal: new MemoryJournal(past),
+    executors: new Map(),
+    approvals: { ask: () => Promise.resolve(null), withdraw: () => Promise.resolve() },
+    env: {},
+    masker,
+    stepTimeoutSeconds: 0,
+    parkAfterMs: 0,
+  };
+  const walk = new Walk(pipeline, input, host);
+  walk.abandonAfterReplay();
+  await walk.outcome;
+  return walk.progress();
+}
+
+class Walk implements Pass {
+  readonly outcome: Promise<Outcome>;
+  private readonly run: Run;
+  private readonly scope: Scope;
+  private verdict: Verdict | null = null;
+  private resolve!: (outcome: Outcome) => void;
+  private reject!: (error: unknown) => void;
+
+  constructor(pipeline: Pipeline, input: RunInput, host: Host) {
+    this.outcome = new Promise((resolve, reject) => ([this.resolve, this.reject] = [resolve, reject]));
+    this.run = new Run(pipeline, input, host, {
+      onIdle: () => this.endOrPark(),
+      onError: (error) => this.fail(error),
+    });
+    const locals = baseVariables(pipeline, input);
+    this.scope = {
+      run: this.run,
+      branch: this.run.root,
+      outputs: new Outputs(locals.previous_output),
+      consents: [],
+      locals,
+      path: '',
+      items: [],
+      rounds: [],
+      parent: null,
+      trail: [],
+      runEntry,
+    };
+    this.walk().catch((error: unknown) => this.fail(error));
+    this.run.timeline.schedule();
+  }
+
+  progress(): Progress {
+    const progress = progressOf(this.scope);
+    return { ...progress, steps: progress.steps.map((record) => ({ ...record })) };
+  }
+
+  decide(key: string, decision: Decision): void {
+    this.run.decide(key, decision);
+  }
+
+  cancel(cancellation: Cancellation): void {
+    this.run.cancel(cancellation);
+  }
+
+  hold(held: boolean): void {
+    this.run.hold(held);
+  }
+
+  abandon(): void {
+    this.end({ state: 'abandoned' });
+  }
+
+  abandonAfterReplay(): void {
+    this.run.timeline.whenLiveFirst(() => this.abandon());
+  }
+
+  private async walk(): Promise<void> {
+    await this.run.root.seat.sit();
+    this.verdict = await runSequence(this.run.pipeline.steps, this.scope);
+  }
+
+  private endOrPark(): void {
+    const { host, timers, working, isHeld } = this.run;
+    if (this.verdict) this.end({ state: 'ended', ...conclude(this.scope, this.verdict) });
+    else if (working === 0 && host.parkAfterMs < Infinity && (isHeld || !timers.hasOneWithin(host.parkAfterMs))) {
+      this.end({ state: 'parked', wakeAt: timers.earliest(), held: isHeld });
+    }
+  }
+
+  private end(outcome: Outcome): void {
+    this.run.close();
+    this.resolve(outcome);
+  }
+
+  private fail(error: unknown): void {
+    this.run.close();
+    this.reject(error);
+  }
+}

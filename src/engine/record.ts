@@ -1,0 +1,48 @@
+import { isoTime } from '../base/text.js';
+import type { StepResult } from './result.js';
+import type { Scope, Trail } from './scope.js';
+import type { Verdict } from './verdict.js';
+
+let lastTime = NaN;
+let lastText = '';
+
+/** Formatting a date costs more than the rest of a record, and neighbouring records share their millisecond. */
+export function timeText(time: number): string {
+  if (time !== lastTime) [lastTime, lastText] = [time, isoTime(time)];
+  return lastText;
+}
+
+export function openRecord({ run, parent, trail, rounds }: Scope, step: string, kind: string): StepResult {
+  const record: StepResult = {
+    step,
+    kind,
+    parent,
+    status: 'running',
+    attempts: 0,
+    prompt: null,
+    confidence: null,
+    confidence_threshold: null,
+    output: null,
+    error: null,
+    started_at: timeText(run.timeline.now),
+    finished_at: null,
+  };
+  if (rounds.length > 0) record.repeat_index = rounds.at(-1);
+  trail.push(record);
+  return record;
+}
+
+export function closeRecord({ run }: Scope, record: StepResult, verdict: Verdict): void {
+  record.status = verdict.status;
+  record.confidence = verdict.score;
+  record.finished_at = timeText(run.timeline.now);
+  if (run.timeline.isLive) run.host.observer?.stepFinished?.(record);
+}
+
+export function listRecords(trail: Trail, into: StepResult[] = []): StepResult[] {
+  for (const each of trail) {
+    if (Array.isArray(each)) listRecords(each, into);
+    else into.push(each);
+  }
+  return into;
+}

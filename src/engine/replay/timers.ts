@@ -1,0 +1,43 @@
+import type { Clock } from '../../base/clock.js';
+
+/** A clock that knows its timers, so that a pass can tell when to wake and leaves none behind. */
+export class Timers implements Clock {
+  private readonly pending = new Set<{ at: number; cancel: () => void }>();
+
+  constructor(private readonly clock: Clock) {}
+
+  now(): number {
+    return this.clock.now();
+  }
+
+  after(ms: number, callback: () => void): () => void {
+    const timer = {
+      at: this.clock.now() + ms,
+      cancel: this.clock.after(ms, () => {
+        this.pending.delete(timer);
+        callback();
+      }),
+    };
+    this.pending.add(timer);
+    return () => {
+      if (this.pending.delete(timer)) timer.cancel();
+    };
+  }
+
+  hasOneWithin(ms: number): boolean {
+    const horizon = this.clock.now() + ms;
+    for (const { at } of this.pending) if (at < horizon) return true;
+    return false;
+  }
+
+  earliest(): number | null {
+    let earliest = Infinity;
+    for (const { at } of this.pending) earliest = Math.min(earliest, at);
+    return earliest === Infinity ? null : Math.ceil(earliest);
+  }
+
+  cancelAll(): void {
+    for (const timer of this.pending) timer.cancel();
+    this.pending.clear();
+  }
+}

@@ -1,0 +1,82 @@
+// The result and the report of a run, from its records and its verdict.
+import type { Variables } from '../template/types.js';
+import type { Report } from './host.js';
+import { timeText, listRecords } from './record.js';
+import type { EndedBy, Progress, RunResult, StepResult } from './result.js';
+import type { Run } from './run.js';
+import { type Scope, variablesAt } from './scope.js';
+import { byPrecedence, goesOn, listEndings, STATUS_OF, type Verdict } from './verdict.js';
+
+export function progressOf({ run, trail }: Scope): Progress {
+  const steps = listRecords(trail);
+  return {
+    step_statuses: Object.fromEntries(steps.map(({ step, status }) => [step, status])),
+    steps,
+    usage: run.budget.usage(),
+  };
+}
+
+export function conclude(scope: Scope, verdict: Verdict): { result: RunResult; report: Report } {
+  const { pipeline, input, host } = scope.run;
+  const { step_statuses, steps, usage } = progressOf(scope);
+  const endings = endingsOf(scope.run, verdict, steps);
+  const [deciding] = endings;
+  const ranItsCourse = deciding ? STATUS_OF[deciding.action] : 'completed';
+  const result: RunResult = {
+    id: input.id,
+    pipeline: pipeline.name,
+    pipeline_sha256: pipeline.sha256,
+    incident_id: input.incident_id,
+    started_by: input.started_by,
+    status: steps.some(({ status }) => status === 'failed') ? 'failed' : ranItsCourse,
+    ended_by: deciding ? withTheRest(deciding, endings.slice(1)) : null,
+    started_at: timeText(input.started_at),
+    finished_at: timeText(host.clock.now()),
+    step_statuses,
+    steps,
+    usage,
+  };
+  const sideEffects = steps.flatMap(({ step, side_effect_outcome: outcome }) => (outcome ? [{ step, outcome }] : []));
+  return { result, report: { endings, sideEffects, variables: () => finalVariables(scope, result) } };
+}
+
+function endingsOf({ budget, root, cancellation }: Run, verdict: Verdict, steps: StepResult[]): Report['endings'] {
+  // Every branch that the budget stopped says the same.
+  const overBudget = verdict.endings.find(({ reason }) => reason === budget.reason);
+  const endings = verdict.endings.filter((ending) => ending === overBudget || ending.reason !== budget.reason);
+  if (budget.passedBy !== null && !overBudget) {
+    endings.push({ step: budget.passedBy, action: 'escalate', reason: budget.reason, reach: 'run' });
+  }
+  const wasCancelled = root.isCut || (endings.length === 0 && !goesOn(verdict));
+  if (wasCancelled && !endings.some(({ action }) => action === 'cancel')) {
+    const step = steps.find(({ status, executor }) => status === 'cancelled' && executor)?.step ?? null;
+    endings.push({ step, action: 'cancel', reason: cancellation?.reason ?? 'the run was cancelled', reach: 'run' });
+  }
+  return byPrecedence(endings).map(({ reach, isVeto, ...ending }) => ending);
+}
+
+function withTheRest({ step, action, reason }: EndedBy, others: EndedBy[]): EndedBy {
+  return { step, action, reason: others.length > 0 ? `${reason}. Also: ${listEndings(others)}` : reason };
+}
+
+function finalVariables(scope: Scope, { status, ended_by, steps }: RunResult): Variables {
+  const errors = failuresIn(steps).map(({ step, error }) => `${step}: ${error ?? ''}`);
+  const deciding = ended_by ? steps.findLast(({ step }) => step === ended_by.step) : undefined;
+  const scored = deciding ?? steps.findLast(({ confidence }) => confidence !== null);
+  return {
+    ...variablesAt(scope, ended_by?.step ?? null),
+    status,
+    reason: ended_by?.reason ?? errors.join('; '),
+    confidence: scored?.confidence ?? null,
+    confidence_threshold: scored?.confidence_threshold ?? null,
+    step_summary: deciding?.output?.summary ?? scope.outputs.previous.summary ?? '',
+    errors,
+  };
+}
+
+/** The records with an error of their own, as opposed to entries that failed with what they hold. */
+function failuresIn(steps: readonly StepResult[]): StepResult[] {
+  const failed = steps.filter(({ error }) => error !== null);
+  const holders = new Set(failed.map(({ parent }) => parent));
+  return failed.filter(({ step }) => !holders.has(step));
+}

@@ -1,0 +1,64 @@
+import type { Labels } from '../alerts/alert.js';
+import type { Entry, Step } from '../pipeline/types.js';
+import type { Variables } from '../template/types.js';
+import type { Branch } from './branch.js';
+import type { ApprovalRequest } from './host.js';
+import type { Outputs } from './outputs.js';
+import type { StepResult } from './result.js';
+import type { Run } from './run.js';
+import type { Verdict } from './verdict.js';
+
+/** Records in declared order. Each entry and branch fills a list of its own, so timing cannot reorder them. */
+export type Trail = (StepResult | Trail)[];
+
+/** An approval that was given. */
+export interface Consent {
+  whileFiring: Labels | null;
+  /** The step after it, and what the approvers were told that it would send. */
+  next: Step | null;
+  preview: ApprovalRequest['preview'];
+}
+
+/** Where in a run an entry stands. */
+export interface Scope {
+  readonly run: Run;
+  readonly branch: Branch;
+  readonly outputs: Outputs;
+  /** The approvals that stand before it. Each branch and round has its own copy. */
+  readonly consents: Consent[];
+  /** The run's variables, with those of the iterations around it. */
+  readonly locals: Variables;
+  /** Of the `fan_out` or `loop` item that it is in; empty outside any. */
+  readonly path: string;
+  /** The items of the iterations around it, outermost first. */
+  readonly items: readonly unknown[];
+  /** The `repeat_index` of each `repeat` around it. */
+  readonly rounds: readonly number[];
+  readonly parent: string | null;
+  readonly trail: Trail;
+  /** Runs an entry of any kind. It is passed down so that the kinds need not import each other. */
+  readonly runEntry: (entry: Entry, scope: Scope, name?: string) => Promise<Verdict>;
+}
+
+/** The scope of what an entry holds. */
+export function inside(scope: Scope, record: StepResult): Scope {
+  const trail: Trail = [];
+  // The entry's record is the last so far, and is listed after what it holds.
+  scope.trail.splice(-1, 0, trail);
+  return { ...scope, parent: record.step, trail };
+}
+
+export function variablesAt({ locals, outputs }: Pick<Scope, 'locals' | 'outputs'>, step: string | null): Variables {
+  return {
+    ...locals,
+    current_step: step,
+    steps: outputs.view('output'),
+    step_statuses: outputs.view('status'),
+    previous_output: outputs.previous,
+  };
+}
+
+/** The journal key of one fact about the entry at `path`. */
+export function factKey({ rounds }: Scope, what: string, path: string): string {
+  return `${what}:${rounds.join('.')}:${path}`;
+}

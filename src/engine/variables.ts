@@ -1,0 +1,29 @@
+import { commonLabels, summaryOf } from '../alerts/alert.js';
+import type { Pipeline } from '../pipeline/types.js';
+import type { Variables } from '../template/types.js';
+import type { RunInput } from './host.js';
+import type { Output } from './result.js';
+
+/** The template context that a run starts with. */
+export function baseVariables(pipeline: Pipeline | null, input: RunInput): Variables & { previous_output: Output } {
+  const lead = input.alerts[input.lead];
+  const summary = lead ? summaryOf(lead) : (input.input ?? '');
+  const severity = lead?.labels.severity;
+  return {
+    ...pipeline?.vars,
+    alerts: input.alerts,
+    labels: lead?.labels ?? {},
+    annotations: lead?.annotations ?? {},
+    summary,
+    ...(severity !== undefined && { severity }),
+    common_labels: commonLabels(input.alerts),
+    source: input.source,
+    incident_id: input.incident_id,
+    pipeline_name: pipeline?.name ?? null,
+    pipeline_run_id: input.id,
+    current_step: null,
+    steps: {},
+    step_statuses: {},
+    previous_output: { summary: input.input ?? summary },
+  };
+}

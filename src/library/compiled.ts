@@ -1,0 +1,29 @@
+import { serialize } from 'node:v8';
+import { compilePipeline } from '../pipeline/compile.js';
+import type { Pipeline } from '../pipeline/types.js';
+
+const MOST_KEPT = 64;
+
+// Keyed by content, so a definition that was changed since its last run is compiled afresh.
+const kept = new Map<string, Pipeline>();
+
+export function compiled(definition: object, executors: string[]): Pipeline {
+  const key = spell([definition, executors]);
+  if (key === null) return compilePipeline(definition, { executors });
+  const pipeline = kept.get(key) ?? compilePipeline(definition, { executors });
+  // The map's order is that of last use.
+  kept.delete(key);
+  kept.set(key, pipeline);
+  const [oldest = key] = kept.keys();
+  if (kept.size > MOST_KEPT) kept.delete(oldest);
+  return pipeline;
+}
+
+/** Not JSON, which spells NaN like null and leaves functions out. Null for what is not data at all. */
+function spell(value: unknown): string | null {
+  try {
+    return serialize(value).toString('latin1');
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,101 @@
+import type { Alert, Labels } from '../alerts/alert.js';
+import { fingerprintOf } from '../alerts/fingerprint.js';
+import { systemClock } from '../base/clock.js';
+import { newId } from '../base/ids.js';
+import { Masker } from '../base/masker.js';
+import { isoTime } from '../base/text.js';
+import { mapValues } from '../base/values.js';
+import { type CustomExecutor, customExecutor } from '../engine/custom-executor.js';
+import type { Executor } from '../engine/executor.js';
+import type { Host, RunInput } from '../engine/host.js';
+import { MemoryJournal } from '../engine/memory-journal.js';
+import { startPass } from '../engine/pass.js';
+import type { RunResult } from '../engine/result.js';
+import { printValue } from '../template/index.js';
+import { type Approve, CallerApprovals } from './approvals.js';
+import { compiled } from './compiled.js';
+
+export interface RunOptions {
+  alert?: { labels?: Labels; annotations?: Labels };
+  /** The first `previous_output.summary`. */
+  input?: string;
+  /** By the name that steps give as their `executor`. `http` is built in. */
+  executors?: Record<string, CustomExecutor>;
+  /** Decides `human` steps. Without it, a run that reaches one escalates. */
+  approve?: Approve;
+  /** Cancels the run. A side effect in flight is left to finish. */
+  signal?: AbortSignal;
+  /** Where `${VAR}` is looked up; `process.env` by default. */
+  env?: Host['env'];
+}
+
+const STEP_TIMEOUT_SECONDS = 600;
+
+const http: Executor = {
+  isAgent: false,
+  call: async (call) => (await import('../executors/http.js')).createHttpExecutor().call(call),
+};
+
+/**
+ * Runs a pipeline once, in memory. It throws only for an invalid definition; all else is in the result.
+ *
+ * @example
+ * const result = await runPipeline(
+ *   { steps: [{ name: 'triage', executor: 'mine', prompt_template: 'What is wrong with {{ labels.service }}?' }] },
+ *   { alert: { labels: { service: 'api' } }, executors: { mine: async () => ({ confidence: 0.9, summary: 'DNS' }) } },
+ * );
+ */
+export async function runPipeline(definition: object, options: RunOptions = {}): Promise<RunResult> {
+  const { alert, signal, env = process.env } = options;
+  const custom = Object.entries(options.executors ?? {}).map(([name, run]) => [name, customExecutor(run)] as const);
+  const pipeline = compiled(definition, Object.keys(options.executors ?? {}));
+  const now = systemClock.now();
+  const input: RunInput = {
+    id: newId(),
+    incident_id: null,
+    started_by: 'library',
+    started_at: now,
+    mode: pipeline.mode ?? 'live',
+    source: 'manual',
+    alerts: alert ? [alertOf(alert, now)] : [],
+    lead: 0,
+    input: options.input,
+  };
+  const masker = new Masker();
+  const pass = startPass(pipeline, input, {
+    clock: systemClock,
+    journal: new MemoryJournal(),
+    executors: new Map([['http', http], ...custom]),
+    approvals: new CallerApprovals(options.approve, systemClock, masker, (key, decision) => pass.decide(key, decision)),
+    env,
+    masker,
+    stepTimeoutSeconds: STEP_TIMEOUT_SECONDS,
+    parkAfterMs: Infinity,
+  });
+
+  const forget = signal && onAbort(signal, () => pass.cancel({ reason: 'the caller cancelled the run', soft: false }));
+  const outcome = await pass.outcome.finally(forget);
+  if (outcome.state !== 'ended') throw new Error(`internal error: an in-memory run was ${outcome.state}`);
+  return outcome.result;
+}
+
+function alertOf(given: NonNullable<RunOptions['alert']>, now: number): Alert {
+  // Labels are text, as from any sender, even if the caller wrote `code: 503`.
+  const labels = mapValues(given.labels ?? {}, (value) => printValue(value));
+  const annotations = mapValues(given.annotations ?? {}, (value) => printValue(value));
+  return { fingerprint: fingerprintOf(labels), labels, annotations, starts_at: isoTime(now), values: {}, links: {} };
+}
+
+const listeners = new WeakMap<AbortSignal, Set<() => void>>();
+
+/** One listener a signal, however many runs share it: Node warns past ten, and adding each takes longer than the last. */
+function onAbort(signal: AbortSignal, callback: () => void): () => void {
+  const callbacks = listeners.get(signal) ?? new Set();
+  if (!listeners.has(signal)) {
+    listeners.set(signal, callbacks);
+    signal.addEventListener('abort', () => callbacks.forEach((each) => each()), { once: true });
+  }
+  callbacks.add(callback);
+  if (signal.aborted) callback();
+  return () => callbacks.delete(callback);
+}

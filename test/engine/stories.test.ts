@@ -1,0 +1,2 @@
+// One test file, since each costs a second to start.
+import './stories/steps.js';
