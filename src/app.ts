@@ -24,6 +24,7 @@ import type { Service } from './service/service.js';
 import { filesKey, watchPipelines } from './service/watch-pipelines.js';
 import { openStore, sqlitePath } from './store/open.js';
 import { settleSetting } from './store/settings.js';
+import { startTelemetry } from './telemetry/index.js';
 import { sweep } from './worker/sweep.js';
 import { Worker } from './worker/worker.js';
 
@@ -74,6 +75,9 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   for (const secret of config.secrets) masker.add(secret);
   const log = options.log ?? createLog(config.log, masker);
 
+  const telemetry = await startTelemetry(env, log);
+  onStop(() => telemetry.close());
+
   const plugins = await loadPlugins(config);
   const deviceKey = async (create: () => string): Promise<string> => {
     const fresh = { key: create() };
@@ -106,6 +110,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
     store,
     queue,
     notifier,
+    watcher: telemetry.watcher,
     masker,
     pipelines: catalog,
     conceal: createConceal(config, masker, (alert) => redactor.alert(alert)),
@@ -118,7 +123,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   const messaging = startMessaging(service, notifier, { env });
   onStop(() => messaging.stop(FLUSH_MESSAGES_MS));
 
-  const parts = { ...workshop, worker, messaging };
+  const parts = { ...workshop, worker, messaging, registry: telemetry.registry };
   const stopping = new AbortController();
   const { signal } = stopping;
   const server = await listen(createRoutes(parts, signal), config.server);

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // Each command loads its own code, so that `--help` and the small ones start at once.
-import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
+import { PACKAGE } from '../base/package.js';
 import { messageOf } from '../base/text.js';
 
 export interface CommonOptions {
@@ -11,11 +11,9 @@ export interface CommonOptions {
 
 const WRONG_USAGE = 2;
 
-const { version, description } = createRequire(import.meta.url)('../../package.json') as Record<string, string>;
-
 const program = new Command('tocsin')
-  .description(description ?? '')
-  .version(version ?? '')
+  .description(PACKAGE.description)
+  .version(PACKAGE.version)
   .option('-c, --config <file>', 'the config file (default: $TOCSIN_CONFIG, else config/tocsin.yaml)')
   .configureHelp({ showGlobalOptions: true })
   .showHelpAfterError('Add --help for usage.')

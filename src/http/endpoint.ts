@@ -1,14 +1,17 @@
+import type { Registry } from 'prom-client';
 import { z } from 'zod';
 import type { Messaging } from '../notify/start.js';
 import type { Person } from '../service/people.js';
 import { Refusal } from '../service/refusal.js';
 import type { Workshop } from '../worker/active-run.js';
 import type { Worker } from '../worker/worker.js';
+import type { ReplyName } from './replies.js';
 
 /** The running parts that requests can reach. */
 export interface Parts extends Workshop {
   worker: Worker;
   messaging: Messaging;
+  registry: Registry;
 }
 
 export interface Asked<Input> extends Parts {
@@ -22,6 +25,7 @@ export interface Asked<Input> extends Parts {
 export interface Endpoint<Input = unknown> {
   route: `${'GET' | 'POST'} /api/${string}`;
   summary: string;
+  returns: ReplyName;
   /** Of a success; 200 unless given. */
   status?: number;
   input: z.ZodType<Input>;

@@ -17,12 +17,14 @@ import { statusOf } from './status.js';
 
 function list<Table extends 'incidents' | 'runs' | 'approvals'>(
   table: Table,
+  returns: Endpoint['returns'],
   statuses: readonly [string, ...string[]],
   view: (row: Tables[Table]) => unknown,
 ): Endpoint {
   return endpoint({
     route: `GET /api/${table}`,
     summary: `List ${table}, newest first`,
+    returns,
     input: z.strictObject({
       status: z.enum(statuses).optional(),
       pipeline: name.optional(),
@@ -40,37 +42,42 @@ const texts = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]
 
 /** The operators' API. The console goes through it too. */
 export const ENDPOINTS: Endpoint[] = [
-  list('incidents', INCIDENT_STATUSES, incidentSummary),
+  list('incidents', 'IncidentPage', INCIDENT_STATUSES, incidentSummary),
   endpoint({
     route: 'GET /api/incidents/:id',
     summary: 'One incident, with its alerts, runs, approvals and messages',
+    returns: 'Incident',
     input: nothing,
     answer: ({ service, id }) => wholeIncident(service.store, id),
   }),
   endpoint({
     route: 'POST /api/incidents/:id/acknowledge',
     summary: 'Acknowledge an incident, which ends its reminders',
+    returns: 'IncidentSummary',
     input: nothing,
     answer: async ({ service, id, person }) => incidentSummary(await acknowledge(service, id, person)),
   }),
   endpoint({
     route: 'POST /api/incidents/:id/rerun',
     summary: "Run an open incident's pipeline again",
+    returns: 'RunSummary',
     status: 202,
     input: nothing,
     answer: async ({ service, id, person }) => runSummary(await rerun(service, id, person)),
   }),
 
-  list('runs', RUN_STATUSES, runSummary),
+  list('runs', 'RunPage', RUN_STATUSES, runSummary),
   endpoint({
     route: 'GET /api/runs/:id',
     summary: 'One run, with its steps',
+    returns: 'Run',
     input: nothing,
     answer: ({ service, catalog, id }) => wholeRun(service, catalog, id),
   }),
   endpoint({
     route: 'POST /api/runs',
     summary: 'Start a pipeline by name, in an incident of its own',
+    returns: 'RunSummary',
     status: 202,
     input: z.strictObject({ pipeline: z.string(), labels: texts, annotations: texts }),
     answer: async ({ service, input, person }) => runSummary(await startByHand(service, input, person)),
@@ -78,6 +85,7 @@ export const ENDPOINTS: Endpoint[] = [
   endpoint({
     route: 'POST /api/runs/:id/cancel',
     summary: 'Cancel a run; a side effect in flight is left to finish',
+    returns: 'Run',
     input: nothing,
     async answer({ service, catalog, id, person }) {
       await cancel(service, id, person);
@@ -85,16 +93,18 @@ export const ENDPOINTS: Endpoint[] = [
     },
   }),
 
-  list('approvals', APPROVAL_STATUSES, approvalView),
+  list('approvals', 'ApprovalPage', APPROVAL_STATUSES, approvalView),
   endpoint({
     route: 'GET /api/approvals/:id',
     summary: 'One approval, with what will be sent and who has decided',
+    returns: 'Approval',
     input: nothing,
     answer: async ({ service, id }) => approvalView(found(await findApproval(service.store, { id }), `approval ${id}`)),
   }),
   endpoint({
     route: 'POST /api/approvals/:id',
     summary: 'Approve or reject; 403 for someone who is no approver, 409 once it is settled',
+    returns: 'Approval',
     input: z.strictObject({ decision: z.enum(['approve', 'reject']), comment: z.string().max(2000).nullish() }),
     answer: async ({ service, id, person, input }) => approvalView(await decideApproval(service, id, person, input)),
   }),
@@ -102,12 +112,14 @@ export const ENDPOINTS: Endpoint[] = [
   endpoint({
     route: 'GET /api/status',
     summary: 'The state of the queue, the pipelines, Slack, the outbox and the gateways',
+    returns: 'Status',
     input: nothing,
     answer: statusOf,
   }),
   endpoint({
     route: 'POST /api/reload',
     summary: 'Load the pipeline files again; 400 with the problems of a bad set',
+    returns: 'Reloaded',
     input: nothing,
     async answer({ catalog, person }) {
       const pipelines = await catalog.reload(person.id).catch((error: unknown) => {
@@ -119,6 +131,7 @@ export const ENDPOINTS: Endpoint[] = [
   endpoint({
     route: 'POST /api/pause',
     summary: 'Start no step until someone resumes; alerts are still taken and posted',
+    returns: 'Paused',
     input: nothing,
     async answer({ service, worker, person }) {
       await pause(service, person);
@@ -129,6 +142,7 @@ export const ENDPOINTS: Endpoint[] = [
   endpoint({
     route: 'POST /api/resume',
     summary: 'End a pause',
+    returns: 'Paused',
     input: nothing,
     async answer({ service, worker, person }) {
       await resume(service, person);

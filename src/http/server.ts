@@ -9,6 +9,7 @@ import { Auth } from './auth.js';
 import type { Parts } from './endpoint.js';
 import { answerError } from './errors.js';
 import { health } from './health.js';
+import { metrics } from './metrics.js';
 import { webhook } from './webhook.js';
 import { sendJson } from './wire.js';
 
@@ -24,7 +25,10 @@ export function createRoutes(parts: Parts, stopping: AbortSignal): Express {
     // A proxy's redirect turns a POST into a GET, and a 200 to that would count as delivered.
     .all((_request, response) => sendJson(response.set('allow', 'POST, PUT'), 405, { error: 'use POST or PUT' }));
   if (messaging.eventsHandler) routes.post('/slack/events', messaging.eventsHandler);
-  routes.use(health(parts, stopping), api(parts, auth));
+  routes.get('/openapi.json', async (_request, response) => {
+    sendJson(response, 200, (await import('./openapi.js')).openApi());
+  });
+  routes.use(health(parts, stopping), metrics(parts), api(parts, auth));
   routes.use(({ method, path }) => {
     throw new Refusal('not_found', `there is no route ${method} ${path}`);
   });

@@ -3,14 +3,24 @@ import { readBody } from '../alerts/body.js';
 import { takeBody } from '../incidents/intake.js';
 import type { Service } from '../service/service.js';
 import type { Auth } from './auth.js';
+import { explain } from './errors.js';
 import { bodyReader, sendJson } from './wire.js';
 
 export function webhook(service: Service, auth: Auth): RequestHandler {
+  const { clock, watcher } = service;
   const read = bodyReader(service.config.server.max_body_bytes);
   return async (request, response) => {
-    const senderOf = auth.sender(request.headers, service.clock.now());
-    const bytes = await read(request, response);
-    const incidents = await takeBody(service, senderOf(bytes), readBody(bytes, service.clock.now()));
-    sendJson(response, 202, { incidents });
+    const began = clock.now();
+    let status = 202;
+    try {
+      const senderOf = auth.sender(request.headers, began);
+      const bytes = await read(request, response);
+      sendJson(response, status, { incidents: await takeBody(service, senderOf(bytes), readBody(bytes, began)) });
+    } catch (error) {
+      status = explain(error).status;
+      throw error;
+    } finally {
+      watcher.webhookAnswered(status, (clock.now() - began) / 1000);
+    }
   };
 }

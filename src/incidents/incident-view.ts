@@ -6,7 +6,7 @@ import { runSummary, type RunSummary } from '../runs/run-view.js';
 import { found } from '../service/refusal.js';
 import { approvalsOfIncident } from '../store/approvals.js';
 import { alertsOfIncident, findIncident } from '../store/incidents.js';
-import { messagesOfIncident } from '../store/outbox.js';
+import { type MessageRecord, messagesOfIncident } from '../store/outbox.js';
 import { runsOfIncident } from '../store/runs.js';
 import type { Db } from '../store/store.js';
 import type { Incident, StoredAlert } from '../store/tables.js';
@@ -25,7 +25,10 @@ export type WholeIncident = IncidentSummary & {
   alerts: (Alert & Pick<StoredAlert, 'status'>)[];
   runs: RunSummary[];
   approvals: ApprovalView[];
-  messages: Awaited<ReturnType<typeof messagesOfIncident>>;
+  messages: (Omit<MessageRecord, 'created_at' | 'delivered_at'> & {
+    created_at: string;
+    delivered_at: string | null;
+  })[];
 };
 
 export function incidentSummary(incident: Incident): IncidentSummary {
@@ -55,6 +58,10 @@ export async function wholeIncident(db: Db, id: string): Promise<WholeIncident> 
     alerts: alerts.map(({ alert, status }) => ({ status, ...alert })).sort(bySeverity),
     runs: (await runsOfIncident(db, { incident: id })).map(runSummary),
     approvals: (await approvalsOfIncident(db, { incident: id })).map(approvalView),
-    messages: await messagesOfIncident(db, { incident: id }),
+    messages: (await messagesOfIncident(db, { incident: id })).map((message) => ({
+      ...message,
+      created_at: isoTime(message.created_at),
+      delivered_at: isoTime(message.delivered_at),
+    })),
   };
 }

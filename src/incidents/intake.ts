@@ -35,5 +35,12 @@ export async function takeBody(service: Service, sender: string, body: Body): Pr
     }
     return applied;
   });
-  return receipts.length === 0 || wanted.length < body.alerts.length ? [...receipts, IGNORED] : receipts;
+  const ignored = body.alerts.length - wanted.length;
+  if (receipts.length === 0 || ignored > 0) receipts.push(IGNORED);
+  service.watcher.bodyTaken(
+    body,
+    ignored,
+    receipts.map(({ decision }) => decision),
+  );
+  return receipts;
 }

@@ -45,19 +45,10 @@ export async function promoteRun(change: Change): Promise<void> {
   tx.afterCommit(() => service.queue.wake(ticketOf({ ...run, rank: incident.rank })));
 }
 
-export function markEnded(
-  { tx, incident, now }: Change,
-  run: Pick<Run, 'id' | 'epoch'>,
-  status: EndedStatus,
-  verdict: Run['verdict'],
-): Promise<void> {
+export function markEnded(change: Change, run: Run, status: EndedStatus, verdict: Run['verdict']): Promise<void> {
+  const { service, tx, incident, now } = change;
+  const patch = { status, verdict, finished_at: now, due_at: null, activity: null, epoch: run.epoch + 1 };
   incident.run_unfinished = 0;
-  return updateRun(tx, run.id, {
-    status,
-    verdict,
-    finished_at: now,
-    due_at: null,
-    activity: null,
-    epoch: run.epoch + 1,
-  });
+  tx.afterCommit(() => service.watcher.runEnded({ ...run, ...patch }));
+  return updateRun(tx, run.id, patch);
 }

@@ -7,6 +7,7 @@ import type { Pipeline } from '../pipeline/types.js';
 import type { Queue } from '../queue/queue.js';
 import type { Store } from '../store/store.js';
 import type { Notifier } from './news.js';
+import type { Watcher } from './watcher.js';
 
 /** The pipelines that are serving now. */
 export interface Pipelines {
@@ -23,6 +24,7 @@ export interface Service {
   queue: Queue;
   pipelines: Pipelines;
   notifier: Notifier;
+  watcher: Watcher;
   masker: Masker;
   /** An alert as it may be stored: secrets masked and `redact` applied. */
   conceal(alert: Alert): Alert;

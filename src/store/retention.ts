@@ -1,4 +1,4 @@
-import { dropMessages, incidentsWithUndelivered } from './outbox.js';
+import { dropMessages, withUndeliveredMessages } from './outbox.js';
 import { query, statement } from './query.js';
 import type { Tx } from './store.js';
 
@@ -33,7 +33,7 @@ const dropIncidents = statement((sql, p: Ids, dialect) =>
 export async function dropOldIncidents(tx: Tx, before: number, limit: number): Promise<number> {
   const old = (await oldIncidents(tx, { before, limit })).map(({ id }) => id);
   if (old.length === 0) return 0;
-  const unheard = new Set(await incidentsWithUndelivered(tx, { incidents: old }));
+  const unheard = await withUndeliveredMessages(tx, { incidents: old });
   const incidents = old.filter((id) => !unheard.has(id));
   for (const drop of [dropMessages, dropResults, ...dropParts, dropIncidents]) await drop(tx, { incidents });
   return incidents.length;

@@ -110,6 +110,7 @@ export class ActiveRun {
       stepTimeoutSeconds: service.config.runs.step_timeout_seconds,
       parkAfterMs: PARK_AFTER_MS,
       interrupted: claimed.interrupted,
+      observer: service.watcher.passBegan(pipeline, claimed.input),
     });
     if (this.held) pass.hold(true);
     if (claimed.run.cancellation) pass.cancel(claimed.run.cancellation);

@@ -1,0 +1,54 @@
+import { Router } from 'express';
+import { Gauge } from 'prom-client';
+import { isRemote } from '../executors/index.js';
+import { countPendingApprovals, oldestQueued } from '../store/counts.js';
+import { outboxBacklog } from '../store/outbox.js';
+import { StoreUnavailable } from '../store/store.js';
+import type { Parts } from './endpoint.js';
+
+/** Serves the counters, and beside them the state of things as read at each scrape. */
+export function metrics({ service, catalog, worker, executors, registry }: Parts): Router {
+  const { store, clock, backlog } = service;
+  const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
+    new Gauge({ name: `tocsin_${name}`, help, labelNames, registers: [registry] });
+  const local: [Gauge, () => number][] = [
+    [gauge('queue_depth', 'Runs that have not begun, on all replicas.'), () => Math.max(0, backlog.size)],
+    [gauge('runs_active', "Runs in this replica's hands."), () => worker.busy],
+    [gauge('paused', '1 while paused.'), () => Number(worker.paused)],
+    [gauge('pipelines_loaded', 'Pipelines that are serving.'), () => catalog.all().length],
+    [gauge('reload_successful', '0 while the pipeline files do not load.'), () => Number(catalog.problem === null)],
+    [gauge('reload_timestamp_seconds', 'When the serving set was loaded.'), () => catalog.loadedAt / 1000],
+    [gauge('resident_memory_bytes', 'Resident memory of this process.'), () => process.memoryUsage.rss()],
+  ];
+  const executorUp = gauge('executor_up', "0 if a gateway's last connection failed.", 'executor');
+  const databaseUp = gauge('database_up', '0 if the database did not answer this scrape.');
+  const queueAge = gauge('queue_oldest_seconds', 'Age of the oldest run that has not begun.');
+  const approvals = gauge('approvals_pending', 'Approvals that wait for a person.');
+  const outboxDepth = gauge('outbox_depth', 'Messages that have not been delivered.');
+  const outboxAge = gauge('outbox_oldest_seconds', 'Age of the oldest message that has not been delivered.');
+
+  const age = (since: number | null | undefined): number => (clock.now() - (since ?? clock.now())) / 1000;
+  const readStore = async (): Promise<void> => {
+    const outbox = await outboxBacklog(store, {});
+    outboxDepth.set(outbox?.depth ?? 0);
+    outboxAge.set(age(outbox?.oldest));
+    queueAge.set(age((await oldestQueued(store, {}))?.created_at));
+    approvals.set((await countPendingApprovals(store, {}))?.count ?? 0);
+  };
+
+  return Router().get('/metrics', async (_request, response) => {
+    for (const [metric, read] of local) metric.set(read());
+    for (const [executor, each] of executors) {
+      if (isRemote(each)) executorUp.set({ executor }, Number(each.health().state !== 'down'));
+    }
+    try {
+      await readStore();
+      databaseUp.set(1);
+    } catch (error) {
+      // The scrape matters most just then.
+      if (!(error instanceof StoreUnavailable)) throw error;
+      databaseUp.set(0);
+    }
+    response.type(registry.contentType).end(await registry.metrics());
+  });
+}
