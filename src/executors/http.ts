@@ -27,7 +27,11 @@ export function createHttpExecutor(): Executor {
 }
 
 /** Sends one request. Rejects with a `CallError` unless the status is 2xx or in `accept`. */
-export async function sendHttp(config: HttpConfig, signal: AbortSignal, sideEffect = false): Promise<HttpOutput> {
+export async function sendHttp(
+  config: HttpConfig,
+  signal: AbortSignal,
+  sideEffect: boolean = false,
+): Promise<HttpOutput> {
   const request = buildRequest(config);
   const onlyReads = !sideEffect && (request.method === 'GET' || request.method === 'HEAD');
   // Nobody can tell a pooled socket that went stale from one that died after the request arrived.

@@ -1,5 +1,7 @@
 import { getEventListeners } from 'node:events';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
+import { Masker } from '../../src/base/masker.js';
+import { fromError } from '../../src/engine/calls/reply.js';
 import { until } from '../support/until.js';
 
 let keys = 0;
@@ -38,6 +40,8 @@ export function failureOf(promise) {
 export function passTime(clock, what, probe, stepMs = 500) {
   return until(what, () => probe() || clock.advance(stepMs));
 }
+
+const asEngineSees = (error) => fromError(error, new Masker());
 
 const SORTING = {
   unreachable: ['nobody listens', { isRetryable: true, notSent: true }],
@@ -97,7 +101,7 @@ export function executorContract(name, start, sorting = {}) {
       const failing = failureOf(call({ signal: controller.signal, sideEffect: true }));
       await until('the request', () => harness.received() === 1);
       controller.abort(reason);
-      expect((await failing).failure?.notSent).not.toBe(true);
+      expect(asEngineSees(await failing).notSent).toBe(false);
       await until('the other end to stop', () => harness.cancelled() === 1);
 
       await harness.behave('answer');
@@ -118,7 +122,7 @@ export function executorContract(name, start, sorting = {}) {
       async (_, how, expected) => {
         await harness.behave(how);
         const error = await failureOf(call({ sideEffect: true }));
-        expect(error).toMatchObject({ name: 'CallError', message: expect.stringMatching(/\w/), failure: expected });
+        expect(asEngineSees(error)).toMatchObject({ error: expect.stringMatching(/\w/), ...expected });
         expect(harness.received()).toBeLessThanOrEqual(1);
       },
     );

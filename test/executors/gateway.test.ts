@@ -192,6 +192,15 @@ describe('gateway', () => {
     expect([(await reply).answer, waits]).toEqual(['at last', 2]);
   });
 
+  test.each([
+    ['All models exhausted (openai/m): OpenAI HTTP 401: bad key', false],
+    ['All models exhausted (openai/m): OpenAI HTTP 500: request 429 failed', true],
+    ['max iterations exceeded: 429', true],
+  ])('%j is no rate limit; retryable: %s', async (message, isRetryable) => {
+    await start({ answer: (call) => (call.tool('query', { q: 'up' }, '0'), Promise.reject(new Error(message))) });
+    expect((await failureOf(ask())).failure).toEqual({ isRetryable, notSent: false, toolCalls: [graph] });
+  });
+
   test('a prompt that the gateway finds too large was surely not run', async () => {
     await start();
     const error = await failureOf(ask({ prompt: 'a'.repeat(17 * 1024 * 1024), sideEffect: true }));

@@ -4,6 +4,7 @@ import { text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import { LIMITS } from '../../src/base/limits.js';
+import { customExecutor } from '../../src/engine/custom-executor.js';
 import { createHttpExecutor, sendHttp } from '../../src/executors/http.js';
 import { executorContract, failureOf, makeCall } from './contract.js';
 
@@ -22,7 +23,7 @@ async function startTarget() {
   return Object.assign(target, { host, url: `http://${host}`, close });
 }
 
-executorContract('http', async () => {
+async function againstTarget(executor) {
   const target = await startTarget();
   const ways = {
     answer: (response) => response.end('ok'),
@@ -32,14 +33,30 @@ executorContract('http', async () => {
     dropped: (response) => response.destroy(),
   };
   return {
-    executor: createHttpExecutor(),
+    executor,
     config: { method: 'POST', url: `${target.url}/restart` },
     behave: (how) => (how === 'unreachable' ? target.close() : (target.respond = ways[how])),
     received: () => target.requests.length,
     cancelled: () => target.cancelled,
     close: target.close,
   };
-});
+}
+
+/** A plugin as a user would write it, with `fetch` and plain errors. */
+async function restartPlugin({ config, signal }) {
+  // fetch would leave its listener on the signal until the next garbage collection.
+  const response = await fetch(config.url, { method: config.method, signal: AbortSignal.any([signal]) }).catch(
+    (error) => {
+      throw Object.assign(new Error(error.message), { notSent: error.cause?.code === 'ECONNREFUSED' });
+    },
+  );
+  if (response.ok) return response.text();
+  const marks = response.status < 500 ? { is_retryable: false, notSent: true } : {};
+  throw Object.assign(new Error(`the target answered ${response.status}`), marks);
+}
+
+executorContract('http', () => againstTarget(createHttpExecutor()));
+executorContract('custom', () => againstTarget(customExecutor(restartPlugin)));
 
 describe('http', () => {
   let target;

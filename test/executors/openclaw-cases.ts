@@ -112,6 +112,33 @@ export function openClawCases(name, start, moreCases = (_backEnd) => undefined) 
       expect(error.message).toMatch(/token mismatch.*executors\.openclaw\.token/);
     });
 
+    test(
+      'pairing says what to run, and admin is asked for only once a step sets a model',
+      async () => {
+        const proxy = await startRelay(openclaw.url, openclaw.asRemote);
+        executor = connect(proxy.url, { deviceKey: async (create) => create() });
+        const approve = ({ message }) => openclaw.approve(/run: openclaw devices approve (\S+)$/.exec(message)[1]);
+        try {
+          const unpaired = await failureOf(ask());
+          expect(unpaired.failure).toEqual({ isRetryable: false, notSent: true });
+          expect(executor.health()).toMatchObject({ state: 'down', detail: unpaired.message });
+          await approve(unpaired);
+          await ask();
+          expect(proxy.requestsFor('connect').flatMap(({ params }) => params.scopes)).not.toContain('operator.admin');
+
+          const config = { model: 'mock/m2' };
+          const upgrade = await failureOf(ask({ config }));
+          expect(upgrade.message).toContain('approve more rights');
+          await ask();
+          await approve(upgrade);
+          expect((await ask({ config })).model).toBe('mock/m2');
+        } finally {
+          await proxy.close();
+        }
+      },
+      SLOW,
+    );
+
     const rejected = () => Promise.reject({ status: 400, message: 'bad request' });
     const cutOff = (call) => ((call.stopReason = 'length'), '{"confidence": 0.9, "summary": "fine"} but');
     test.each([

@@ -45,23 +45,11 @@ describe('openclaw', () => {
   const firstTurn = () => until('the turn', () => openclaw.calls[0]);
   const hold = (call) => call.hold();
 
-  test('pairing says what to run, and asks for admin only once a step sets a model', async () => {
-    await start({ pairing: true });
-    const approve = ({ message }) => openclaw.approve(/run: openclaw devices approve (\S+)$/.exec(message)[1]);
-    const unpaired = await failureOf(ask());
-    expect(unpaired.failure).toEqual({ isRetryable: false, notSent: true });
-    expect(executor.health()).toMatchObject({ state: 'down', detail: unpaired.message });
-    approve(unpaired);
+  test('asks the agent `main` unless the step names one, and never in place of a name that rendered empty', async () => {
+    await start();
     await ask();
-    expect(openclaw.calls[0].agent).toBe('main');
-    expect(openclaw.requestsFor('connect').flatMap(({ params }) => params.scopes)).not.toContain('operator.admin');
-
-    const config = { model: 'mock/m2' };
-    const upgrade = await failureOf(ask({ config }));
-    expect(upgrade.message).toContain('approve more rights');
-    await ask();
-    approve(upgrade);
-    expect((await ask({ config })).model).toBe('mock/m2');
+    await failureOf(ask({ config: { agent: '' } }));
+    expect(openclaw.calls.map(({ agent }) => agent)).toEqual(['main']);
   });
 
   test('makes its key on first use, and a store that is down costs only that call', async () => {

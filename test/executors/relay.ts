@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { WebSocket, WebSocketServer } from 'ws';
 
 /** The network between tocsin and a gateway on loopback. A test can watch it, and cut it while both ends stay up. */
-export async function startRelay(target) {
+export async function startRelay(target, dialOptions = {}) {
   const server = new WebSocketServer({ host: '127.0.0.1', port: 0, verifyClient: () => !relay.isDown });
   await once(server, 'listening');
   const relay = {
@@ -17,7 +17,7 @@ export async function startRelay(target) {
     },
   };
   server.on('connection', (near) => {
-    const far = new WebSocket(target);
+    const far = new WebSocket(target, dialOptions);
     near.on('message', (data) => relay.requests.push(JSON.parse(data)));
     for (const [from, to] of [
       [near, far],

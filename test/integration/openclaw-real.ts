@@ -1,10 +1,11 @@
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
+import { promisify } from 'node:util';
 import { ScriptedCall } from '../support/gateway.js';
 import { scratch } from '../support/scratch.js';
 import { until } from '../support/until.js';
@@ -12,6 +13,10 @@ import { until } from '../support/until.js';
 const installer = readFileSync(new URL('../../.ci/install-openclaw', import.meta.url), 'utf8');
 const version = /^version=(.+)$/m.exec(installer)[1];
 const installed = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'tocsin', `openclaw-${version}`);
+const node = join(installed, 'node');
+const cli = join(installed, 'node_modules/openclaw/openclaw.mjs');
+// OpenClaw pairs with nobody on loopback, so a test of pairing comes as if through a reverse proxy.
+const asRemote = { localAddress: '127.0.0.2', headers: { 'x-forwarded-for': '192.0.2.10' } };
 
 /** The real OpenClaw gateway on loopback, with a scripted model behind it. It is driven like the stand-in. */
 export async function startRealOpenClaw({ token }) {
@@ -23,17 +28,18 @@ export async function startRealOpenClaw({ token }) {
   const { port } = spare.address();
   spare.close();
   const home = scratch({
-    'state/openclaw.json': JSON.stringify(settings(port, token, model.address().port)),
+    'state/openclaw.json': JSON.stringify(settings({ port, token, modelPort: model.address().port })),
     'state/workspace/note.txt': 'disk 98%',
   });
+
+  const env = { PATH: process.env.PATH, HOME: home.dir, OPENCLAW_STATE_DIR: join(home.dir, 'state'), ...OFFLINE };
+  const options = { cwd: home.dir, env };
+  const approve = (requestId) => promisify(execFile)(node, [cli, 'devices', 'approve', requestId], options);
 
   let child;
   async function start() {
     let output = '';
-    child = spawn(join(installed, 'node'), [join(installed, 'node_modules/openclaw/openclaw.mjs'), 'gateway'], {
-      cwd: home.dir,
-      env: { PATH: process.env.PATH, HOME: home.dir, OPENCLAW_STATE_DIR: join(home.dir, 'state'), ...OFFLINE },
-    });
+    child = spawn(node, [cli, 'gateway'], options);
     for (const stream of [child.stdout, child.stderr]) stream.on('data', (data) => (output += data));
     const isReady = async () => {
       if (child.exitCode !== null) throw new Error(`OpenClaw exited:\n${output}`);
@@ -56,7 +62,14 @@ export async function startRealOpenClaw({ token }) {
     await close();
     throw error;
   }
-  return Object.assign(openclaw, { port, url: `ws://127.0.0.1:${port}`, restart: () => kill().then(start), close });
+  return Object.assign(openclaw, {
+    port,
+    url: `ws://127.0.0.1:${port}`,
+    approve,
+    asRemote,
+    restart: () => kill().then(start),
+    close,
+  });
 }
 
 async function listen(handler = undefined) {
@@ -125,7 +138,7 @@ const OFFLINE = {
 };
 
 /** One agent with one tool, and nothing that reaches out or works in the background. */
-function settings(port, token, modelPort) {
+function settings({ port, token, modelPort }) {
   const off = { enabled: false };
   const models = [
     { id: 'm1', name: 'm1' },
@@ -133,7 +146,14 @@ function settings(port, token, modelPort) {
   ];
   const mock = { baseUrl: `http://127.0.0.1:${modelPort}/v1`, apiKey: 'x', api: 'openai-completions', models };
   return {
-    gateway: { mode: 'local', bind: 'loopback', port, auth: { mode: 'token', token }, controlUi: off },
+    gateway: {
+      mode: 'local',
+      bind: 'loopback',
+      port,
+      auth: { mode: 'token', token },
+      controlUi: off,
+      trustedProxies: [asRemote.localAddress],
+    },
     models: { mode: 'replace', catalogRefresh: off, providers: { mock } },
     agents: {
       defaults: { model: 'mock/m1', utilityModel: '', heartbeat: { every: '0m' }, skipBootstrap: true },

@@ -10,7 +10,7 @@ import { METHODS } from './openclaw-turns.js';
  * `answer(call)` scripts the model, as in `startGateway`: `call.hold()`, `call.release(answer)`, `call.cancelled`,
  * `await call.tool(name, input, result)`, `call.stopReason = 'length'`, and a thrown `{ status }` for a provider's
  * error. `calls` has one entry each time a turn really runs, and `requests` every frame that came.
- * With `pairing: true` it treats clients as remote, so a device waits for `approve(requestId)`.
+ * A client that dials with the `asRemote` options, or any with `pairing: true`, waits for `approve(requestId)`.
  */
 export async function startOpenClaw({
   token = undefined,
@@ -29,7 +29,7 @@ export async function startOpenClaw({
     token,
     answer,
     agents,
-    pairing,
+    asRemote: { headers: { 'x-forwarded-for': '192.0.2.10' } },
     calls: [],
     requests: [],
     /** Changes to the next `hello-ok`, or `{ error }` to send in its place. */
@@ -56,11 +56,11 @@ export async function startOpenClaw({
       await new Promise((resolve) => server.close(resolve));
     },
   };
-  server.on('connection', (socket) => serve(openclaw, socket));
+  server.on('connection', (socket, { headers }) => serve(openclaw, socket, pairing || 'x-forwarded-for' in headers));
   return openclaw;
 }
 
-function serve(openclaw, socket) {
+function serve(openclaw, socket, isRemote) {
   const nonce = randomUUID();
   const send = (frame) => socket.send(JSON.stringify(frame));
   let client;
@@ -71,7 +71,7 @@ function serve(openclaw, socket) {
     openclaw.requests.push(request);
     if (client) return METHODS[request.method](openclaw, request, { ...client, send, respond });
 
-    const error = openclaw.hello.error ?? refuseConnect(openclaw, request.params, nonce);
+    const error = openclaw.hello.error ?? refuseConnect(openclaw, request.params, nonce, isRemote);
     if (error) {
       respond({ error });
       return socket.close(1008);
@@ -85,7 +85,7 @@ function serve(openclaw, socket) {
   send({ type: 'event', event: 'connect.challenge', payload: { nonce, ts: Date.now() } });
 }
 
-function refuseConnect(openclaw, { minProtocol, maxProtocol, client, role, scopes, auth, device }, nonce) {
+function refuseConnect(openclaw, { minProtocol, maxProtocol, client, role, scopes, auth, device }, nonce, isRemote) {
   const invalid = (message, details) => ({ code: 'INVALID_REQUEST', message, details });
   if (minProtocol > 4 || maxProtocol < 4) {
     return invalid('protocol mismatch', { code: 'PROTOCOL_MISMATCH', expectedProtocol: 4 });
@@ -102,7 +102,7 @@ function refuseConnect(openclaw, { minProtocol, maxProtocol, client, role, scope
   }
   const [write, admin] = ['write', 'admin'].map((access) => `${access}-${id.slice(0, 8)}`);
   const requestId = scopes.includes('operator.admin') ? admin : write;
-  if (!openclaw.pairing || openclaw.approved.has(requestId) || openclaw.approved.has(admin)) return undefined;
+  if (!isRemote || openclaw.approved.has(requestId) || openclaw.approved.has(admin)) return undefined;
   const reason = openclaw.approved.has(write) ? 'scope-upgrade' : 'not-paired';
   return { code: 'NOT_PAIRED', message: 'pairing required', details: { code: 'PAIRING_REQUIRED', reason, requestId } };
 }

@@ -1,16 +1,8 @@
 import { messageOf } from '../../base/text.js';
 import { CallError, type Reply, type ToolCall } from '../../engine/executor.js';
 import { outage, refusal } from '../errors.js';
-import {
-  countOf,
-  fieldsOf,
-  listOf,
-  textOf,
-  type Frame,
-  type FrameSocket,
-  type Listener,
-  type Loss,
-} from '../remote/frame-socket.js';
+import { countOf, fieldsOf, listOf, textOf, type Frame } from '../remote/frame.js';
+import type { FrameSocket, Listener, Loss } from '../remote/frame-socket.js';
 import { AgentFailure, answerOf, modelOf } from '../remote/work.js';
 import type { SocketPool } from './pool.js';
 
@@ -25,6 +17,7 @@ export function exchange(pool: SocketPool, socket: FrameSocket, params: Frame, s
     pool.giveBack(socket);
     return Promise.reject(outage(`${pool.label} was not asked: ${messageOf(signal.reason)}`));
   }
+  if (!socket.isOpen) return Promise.reject(outage(`${pool.label} hung up right after signing us in`));
   return new Promise((resolve, reject) => {
     const id = String(++lastId);
     const listener = new Exchange(id, pool, socket, signal, resolve, reject);

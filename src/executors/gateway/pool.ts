@@ -1,5 +1,6 @@
 import { refusal } from '../errors.js';
-import { fieldsOf, textOf, type FrameSocket } from '../remote/frame-socket.js';
+import { fieldsOf, textOf } from '../remote/frame.js';
+import type { FrameSocket } from '../remote/frame-socket.js';
 import { handshake, labelOf, type Endpoint } from '../remote/handshake.js';
 import type { HealthRecord } from '../remote/health.js';
 

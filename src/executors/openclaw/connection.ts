@@ -1,12 +1,5 @@
-import {
-  countOf,
-  fieldsOf,
-  textOf,
-  type Frame,
-  type FrameSocket,
-  type Listener,
-  type Loss,
-} from '../remote/frame-socket.js';
+import { countOf, fieldsOf, textOf, type Frame } from '../remote/frame.js';
+import type { FrameSocket, Listener, Loss } from '../remote/frame-socket.js';
 
 /** The socket went before the answer came. Whatever was asked may still be happening. */
 export class ConnectionLost extends Error {}

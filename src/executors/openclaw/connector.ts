@@ -1,7 +1,7 @@
 import { messageOf } from '../../base/text.js';
 import type { CallError } from '../../engine/executor.js';
-import { outage } from '../errors.js';
-import { fieldsOf, listOf, textOf } from '../remote/frame-socket.js';
+import { outage, refusal } from '../errors.js';
+import { fieldsOf, listOf, textOf } from '../remote/frame.js';
 import { handshake, labelOf, type Endpoint } from '../remote/handshake.js';
 import type { HealthRecord } from '../remote/health.js';
 import { Connection } from './connection.js';
@@ -67,6 +67,7 @@ export class Connector {
 
   private async signIn(scopes: string[]): Promise<Connection> {
     const { label, endpoint, token } = this;
+    if (this.closing.signal.aborted) throw refusal(`${label} was not dialled: tocsin is stopping`);
     if (this.badToken && endpoint.clock.now() < this.badToken.until) throw this.badToken.error;
     const device = (this.device ??= await this.loadDevice());
     const { socket, reply } = await handshake(

@@ -1,6 +1,6 @@
-import { createHash, createPrivateKey, createPublicKey, generateKeyPairSync, sign } from 'node:crypto';
+import { createHash, createPrivateKey, createPublicKey, generateKeyPairSync, sign, type KeyObject } from 'node:crypto';
 import { createRequire } from 'node:module';
-import { textOf, type Frame } from '../remote/frame-socket.js';
+import { textOf, type Frame } from '../remote/frame.js';
 
 export const PROTOCOL = 4;
 
@@ -10,7 +10,7 @@ export function createDeviceKey(): string {
 }
 
 export class Device {
-  private readonly key;
+  private readonly key: KeyObject;
   private readonly publicKey: string;
   private readonly id: string;
 

@@ -3,7 +3,7 @@ import { Slots } from '../../base/slots.js';
 import { messageOf } from '../../base/text.js';
 import type { Call, Reply } from '../../engine/executor.js';
 import { RateLimit } from '../rate-limit.js';
-import { fieldsOf, textOf, type Frame } from '../remote/frame-socket.js';
+import { fieldsOf, textOf, type Frame } from '../remote/frame.js';
 import { HealthRecord, type RemoteConfig, type RemoteDeps, type RemoteExecutor } from '../remote/health.js';
 import { askPatiently } from '../remote/work.js';
 import { ConnectionLost } from './connection.js';

@@ -1,6 +1,6 @@
 import type { CallError } from '../../engine/executor.js';
 import { outage, refusal } from '../errors.js';
-import { countOf, fieldsOf, textOf, type Frame } from '../remote/frame-socket.js';
+import { countOf, fieldsOf, textOf, type Frame } from '../remote/frame.js';
 import { PROTOCOL } from './device.js';
 
 export function isAboutToken(error: Frame): boolean {

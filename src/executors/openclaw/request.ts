@@ -1,7 +1,7 @@
 import { keyOf } from '../../base/hash.js';
 import type { Call } from '../../engine/executor.js';
 import { refusal } from '../errors.js';
-import type { Frame } from '../remote/frame-socket.js';
+import type { Frame } from '../remote/frame.js';
 import { settingsOf, type AgentSettings } from '../remote/settings.js';
 import type { Access } from './connector.js';
 

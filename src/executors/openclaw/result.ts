@@ -1,9 +1,6 @@
 import type { Reply, ToolCall } from '../../engine/executor.js';
-import { countOf, fieldsOf, listOf, textOf, type Frame } from '../remote/frame-socket.js';
+import { countOf, fieldsOf, listOf, textOf, type Frame } from '../remote/frame.js';
 import { AgentFailure, answerOf, modelOf } from '../remote/work.js';
-
-// Once a turn is accepted, a wrong setting has the same code as an outage. Only the words tell them apart.
-const LASTING = /unknown model|thinking level|not allowed|rejected the request|authentication failed|HTTP 40[0-4]\b/i;
 
 /** A turn's tool calls, put together from their events. */
 export class ToolLog {
@@ -59,5 +56,5 @@ export function replyOf(label: string, frame: Frame, tools: ToolLog): Reply {
     textOf(cause.message) ||
     `no answer (status ${JSON.stringify(payload.status ?? null)})`;
   const Kind = cause.kind === 'incomplete_turn' ? IncompleteTurn : AgentFailure;
-  throw new Kind(label, reason, work, !LASTING.test(reason));
+  throw new Kind(label, reason, work);
 }

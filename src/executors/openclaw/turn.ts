@@ -1,7 +1,7 @@
 import { sleep, type Clock } from '../../base/clock.js';
 import { messageOf } from '../../base/text.js';
 import { CallError, type Call, type Reply } from '../../engine/executor.js';
-import { fieldsOf, textOf, type Frame } from '../remote/frame-socket.js';
+import { fieldsOf, textOf, type Frame } from '../remote/frame.js';
 import { ConnectionLost, type Connection, type TurnListener } from './connection.js';
 import type { Access, Connector } from './connector.js';
 import { explainRefusal } from './refusals.js';

@@ -2,7 +2,8 @@ import type { Clock } from '../../base/clock.js';
 import { LIMITS } from '../../base/limits.js';
 import { messageOf } from '../../base/text.js';
 import { outage } from '../errors.js';
-import { fieldsOf, FrameSocket, type Frame } from './frame-socket.js';
+import { fieldsOf, type Frame } from './frame.js';
+import { FrameSocket } from './frame-socket.js';
 
 export interface Endpoint {
   /** Its key under `executors` in the config. */
@@ -36,7 +37,7 @@ export async function handshake(
   const failure = (reason: string): Error => outage(`cannot connect to ${labelOf(endpoint)}: ${reason}`);
   if (signal.aborted) throw failure(messageOf(signal.reason));
   const cure = `Check that it is running and that executors.${name}.url is its WebSocket address`;
-  const socket = new FrameSocket(new WebSocket(url, SOCKET_OPTIONS), clock);
+  const socket = new FrameSocket(new WebSocket(url.replace(/#.*/, ''), SOCKET_OPTIONS), clock);
 
   return new Promise((resolve, reject) => {
     const finish = (): void => {

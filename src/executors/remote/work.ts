@@ -1,17 +1,19 @@
 import { CallError, type Call, type Reply, type Work } from '../../engine/executor.js';
 import type { RateLimit } from '../rate-limit.js';
-import { fieldsOf, listOf, textOf, type Frame } from './frame-socket.js';
+import { fieldsOf, listOf, textOf, type Frame } from './frame.js';
+
+// Neither gateway gives a model provider's error a code, so its words are all there is to go by.
+const RATE_LIMIT = /(?:^|\b(?:HTTP|status|code|error)\W{1,3})429\b|rate[ _-]?limit|too many requests/i;
+const LASTING = /unknown model|thinking level|rejected the request|authentication failed|HTTP 40[0-4]\b/i;
 
 /** The gateway took the call and reported that it failed. */
 export class AgentFailure extends CallError {
-  /** Neither gateway gives a model provider's error a code, so its words are all there is to go by. */
   readonly isRateLimit: boolean;
 
-  constructor(label: string, reason: string, work: Work, isRetryable = true) {
-    const isRateLimit = /(?:^|\b(?:HTTP|status|code|error)\W{1,3})429\b|rate[ _-]?limit|too many requests/i.test(
-      reason,
-    );
-    super(`${label} reported: ${reason}`, { ...work, isRetryable: isRetryable || isRateLimit, notSent: false });
+  constructor(label: string, reason: string, work: Work) {
+    const isRateLimit = RATE_LIMIT.test(reason);
+    const isRetryable = isRateLimit || !LASTING.test(reason);
+    super(`${label} reported: ${reason}`, { ...work, isRetryable, notSent: false });
     this.isRateLimit = isRateLimit;
   }
 }
