@@ -23,6 +23,8 @@ export const LIMITS = {
   /** Of tags, brackets and operators inside one another. */
   templateDepth: 200,
   templateNumberDigits: 4_300,
+  /** Names, values, operators and pieces of text in one template. */
+  templateTokens: 50_000,
   yamlFileBytes: 2 * MIB,
   yamlAliases: 1_000,
   /** Words, signs and runs of spaces in one file: enough for some 4,000 steps. */

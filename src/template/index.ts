@@ -22,7 +22,8 @@ export function compileTemplate(source: string): Template {
 
 const taggedTemplate = cached((source): Template => {
   const { references, run } = prepare((rewriter) => {
-    const body = rewriter.scoped(new TemplateParser(source, lexTemplate(source)).parse());
+    const tree = new TemplateParser(source, lexTemplate(source)).parse();
+    const body = rewriter.scoped(() => [rewriter.statement(tree)]);
     return () => generate(body, constant(null), rewriter.slotCount);
   });
   const parts = (variables: Variables, options?: RenderOptions): Part[] =>

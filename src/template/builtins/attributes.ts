@@ -1,5 +1,5 @@
 import { lookUp } from '../runtime/lookup.js';
-import { defined } from '../runtime/run.js';
+import { defined, spend } from '../runtime/run.js';
 import { isTrue } from '../runtime/values.js';
 
 export type Reader = (item: unknown) => unknown;
@@ -35,6 +35,8 @@ export function keyReader(attribute: unknown, caseSensitive: unknown, otherwise:
   if (isTrue(caseSensitive)) return read;
   return (item) => {
     const key = read(item);
-    return typeof key === 'string' ? key.toLowerCase() : key;
+    if (typeof key !== 'string') return key;
+    spend(key.length);
+    return key.toLowerCase();
   };
 }

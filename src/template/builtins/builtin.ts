@@ -1,3 +1,5 @@
+import { checkChars, spend, spendReading } from '../runtime/run.js';
+
 /** Stands where a parameter's default would. */
 export const REQUIRED = Symbol('required');
 
@@ -18,4 +20,15 @@ export type Builtins = Readonly<Record<string, Builtin>>;
 
 export function builtin(parameters: Builtin['parameters'], run: Builtin['run'], traits?: Partial<Builtin>): Builtin {
   return { parameters, run, ...traits };
+}
+
+/** Every call goes through here, so that the limits on text and work hold for all of them. */
+export function apply({ run }: Builtin, subject: unknown, ...values: unknown[]): unknown {
+  if (typeof subject === 'string') spendReading(subject);
+  const result = run(subject, ...values);
+  if (typeof result === 'string' && result !== subject) {
+    checkChars(result.length);
+    spend(result.length);
+  }
+  return result;
 }

@@ -1,7 +1,7 @@
-import { checkChars, defined, present, spend, spendReading } from '../runtime/run.js';
+import { defined, present } from '../runtime/run.js';
 import { isTrue, iterate } from '../runtime/values.js';
 import { attributeName, attributeReader, pathReader } from './attributes.js';
-import { builtin, REQUIRED, type Builtin, type Builtins } from './builtin.js';
+import { apply, builtin, REQUIRED, type Builtin, type Builtins } from './builtin.js';
 import { lazy, LIST_FILTERS } from './list-filters.js';
 import { NUMBER_FILTERS } from './number-filters.js';
 import { TEXT_FILTERS } from './text-filters.js';
@@ -32,17 +32,6 @@ export const SELECTORS: Readonly<Record<string, { keeps: boolean; hasAttribute: 
   selectattr: { keeps: true, hasAttribute: true },
   rejectattr: { keeps: false, hasAttribute: true },
 };
-
-/** Every call goes through here, so that none can make text past the limit, or work for nothing. */
-export function apply({ run }: Builtin, subject: unknown, ...values: unknown[]): unknown {
-  if (typeof subject === 'string') spendReading(subject);
-  const result = run(subject, ...values);
-  if (typeof result === 'string' && result !== subject) {
-    checkChars(result.length);
-    spend(result.length);
-  }
-  return result;
-}
 
 /** `map('filter', ...)` */
 export function mapping(filter: Builtin): Builtin {

@@ -1,5 +1,6 @@
 import { compare, equals } from '../runtime/compare.js';
 import { lookUp } from '../runtime/lookup.js';
+import { Loop } from '../runtime/loop.js';
 import { OPERATORS } from '../runtime/operators.js';
 import { toText } from '../runtime/print.js';
 import { checkItems, fail, ITEM_COST, present, spend } from '../runtime/run.js';
@@ -14,7 +15,6 @@ import {
   hashOf,
   isList,
   isMap,
-  isTrue,
   iterate,
   listOf,
   tupleOf,
@@ -25,6 +25,7 @@ import { builtin, REQUIRED, type Builtin, type Builtins } from './builtin.js';
 export function lengthOf(value: unknown): number {
   if (typeof value === 'string') return countChars(value);
   if (isList(value)) return value.length;
+  if (value instanceof Loop) return value.length;
   return isMap(value) || value === undefined ? listOf(value).length : expected('a list, a map or text', value);
 }
 

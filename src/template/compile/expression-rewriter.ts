@@ -1,8 +1,8 @@
-import { apply } from '../builtins/filters.js';
+import { apply } from '../builtins/builtin.js';
 import { COMPARISONS } from '../runtime/compare.js';
 import { lookUp, slice } from '../runtime/lookup.js';
 import { OPERATORS, SIGNS } from '../runtime/operators.js';
-import { defined, enter, omitted, present } from '../runtime/run.js';
+import { defined, endCapture, enter, omitted, present } from '../runtime/run.js';
 import { Dict, isTrue, tupleOf, type Entry } from '../runtime/values.js';
 import type { Reference } from '../types.js';
 import { resolveCall } from './calls.js';
@@ -10,7 +10,7 @@ import { checkBinary, checkCall, checkLookup, checkNotGenerator } from './pitfal
 import { choose, constant, invoke, list, sequence, store, type Code, type Slot } from './program.js';
 import { Depth, refuse } from './refuse.js';
 import { Scope } from './scope.js';
-import type { Block, Call, Comparison, Expression, Lookup, Name } from './syntax.js';
+import type { Call, Capture, Comparison, Expression, Lookup, Name } from './syntax.js';
 
 /** What `strict` asks of a value where it stands: nothing, that it is not missing, or that it is not null either. */
 export type Need = 'nothing' | 'defined' | 'present';
@@ -27,7 +27,7 @@ export abstract class ExpressionRewriter {
   /** The reference that each variable, or constant lookup on one, belongs to. */
   private readonly paths = new Map<Expression, Reference>();
 
-  protected abstract capture(body: Block): Code;
+  protected abstract capture(node: Capture, need: Need): Code;
 
   protected newSlot(): Slot {
     return { typename: 'Slot', index: this.slotCount++ };
@@ -57,6 +57,8 @@ export abstract class ExpressionRewriter {
   }
 
   private rewrite(node: Expression, need: Need): Code {
+    // A guard covers the value as a whole, and not the parts that it is made from.
+    const partNeed = need === 'nothing' ? 'defined' : need;
     switch (node.typename) {
       case 'Literal':
         return constant(node.value);
@@ -72,11 +74,11 @@ export abstract class ExpressionRewriter {
       case 'Call':
         return this.call(node);
       case 'List':
-        return list(this.values(node.items));
+        return list(this.values(node.items, partNeed));
       case 'Tuple':
-        return invoke(tupleOf, list(this.values(node.items)));
+        return invoke(tupleOf, list(this.values(node.items, partNeed)));
       case 'Dict':
-        return invoke(toDict, list(node.entries.map((entry) => list(this.values(entry)))));
+        return invoke(toDict, list(node.entries.map((entry) => list(this.values(entry, partNeed)))));
       case 'Sign':
         return invoke(SIGNS[node.operator], this.value(node.target));
       case 'Binary': {
@@ -91,7 +93,10 @@ export abstract class ExpressionRewriter {
       case 'And':
       case 'Or': {
         const left = this.newSlot();
-        const isLeftTrue = invoke(isTrue, store(left, this.value(node.left)));
+        const isLeftTrue = invoke(
+          isTrue,
+          store(left, this.value(node.left, node.typename === 'And' ? partNeed : 'defined')),
+        );
         const right = this.value(node.right, need);
         return node.typename === 'And' ? choose(isLeftTrue, right, left) : choose(isLeftTrue, left, right);
       }
@@ -101,7 +106,9 @@ export abstract class ExpressionRewriter {
         return choose(this.truth(node.cond), body, node.else_ ? this.value(node.else_, need) : leftOut);
       }
       case 'Capture':
-        return this.capture(node.body);
+        return this.capture(node, need);
+      case 'Captured':
+        return invoke(endCapture);
     }
   }
 

@@ -1,5 +1,6 @@
 // Jinja2's tokens, in the shape that nunjucks's parser reads. Nunjucks's own lexer differs from Jinja2's on string
 // escapes, numbers such as 1e3, `}}` inside a map, `#}` in text, raw blocks and `r/2`.
+import { LIMITS } from '../../base/limits.js';
 import { SPACES, strip } from '../runtime/strings.js';
 import { refuse } from './refuse.js';
 
@@ -86,8 +87,14 @@ class Lexer {
     this.at = SPACE.lastIndex;
   }
 
+  private add(token: Token): void {
+    if (this.tokens.push(token) > LIMITS.templateTokens) {
+      refuse(`the template passes the limit of ${LIMITS.templateTokens} names, values and operators`, token);
+    }
+  }
+
   private addText(value: string): void {
-    if (value) this.tokens.push({ type: 'data', value, colno: this.at });
+    if (value) this.add({ type: 'data', value, colno: this.at });
   }
 
   private readTextBefore(tag: RegExpExecArray): void {
@@ -113,12 +120,12 @@ class Lexer {
 
   private readTag(kind: 'variable' | 'block', closer: RegExp, colno: number): void {
     const [opening, closing] = kind === 'block' ? ['{%', '%}'] : ['{{', '}}'];
-    this.tokens.push({ type: `${kind}-start`, value: opening, colno });
+    this.add({ type: `${kind}-start`, value: opening, colno });
     for (let openBraces = 0; ;) {
       this.skipSpace();
       const end = openBraces > 0 && closer !== SOURCE_END ? null : this.find(closer);
       if (end) {
-        this.tokens.push({ type: `${kind}-end`, value: closing, colno: this.at });
+        this.add({ type: `${kind}-end`, value: closing, colno: this.at });
         this.close(end);
         return;
       }
@@ -138,7 +145,7 @@ class Lexer {
       if (!pattern.test(this.source)) continue;
       this.at = pattern.lastIndex;
       const token = { type, value: this.source.slice(colno, this.at), colno };
-      this.tokens.push(token);
+      this.add(token);
       return token;
     }
     return refuse(describeStray(this.source.slice(colno, colno + 2)), { colno });

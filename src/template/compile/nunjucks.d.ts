@@ -1,7 +1,8 @@
 // The internals of nunjucks that this folder extends. They are no public API, so package.json pins its version.
+// They are CommonJS modules whose names Node cannot see, so they are imported whole.
 
 declare module 'nunjucks/src/parser.js' {
-  class Parser<Token, Expression, Statement, Block> {
+  export class Parser<Token, Expression, Statement, Block> {
     constructor(tokens: { tags: { VARIABLE_START: string }; nextToken(): Token | null });
     /** The tags that end the block being read. */
     protected breakOnBlocks: string[] | null;
@@ -24,12 +25,10 @@ declare module 'nunjucks/src/parser.js' {
     protected parseUntilBlocks(...names: string[]): Block;
     parse(): Block;
   }
-  const exported: { Parser: typeof Parser };
-  export default exported;
 }
 
 declare module 'nunjucks/src/compiler.js' {
-  class Compiler<Node> {
+  export class Compiler<Node> {
     /** Calls the method named `compile` followed by the node's `typename`. */
     compile(node: Node): void;
     getCode(): string;
@@ -38,6 +37,4 @@ declare module 'nunjucks/src/compiler.js' {
     protected compileLiteral(node: { value: unknown }): void;
     protected compileGroup(node: { children: Node[] }): void;
   }
-  const exported: { Compiler: typeof Compiler };
-  export default exported;
 }

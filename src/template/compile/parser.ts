@@ -128,11 +128,9 @@ export class TemplateParser extends ExpressionParser {
   private parseCapture(tag: string, isFiltered: boolean): Expression {
     const start = this.peekToken();
     const { colno } = start;
-    const capture: Expression = { typename: 'Capture', colno, body: { typename: 'NodeList', colno, children: [] } };
-    let value: Expression = capture;
+    let result: Expression = { typename: 'Captured', colno };
     for (let more = isFiltered; more; more = this.skipOperator('|'))
-      value = this.withText(this.parseFilterOf(value), start);
-    capture.body = this.parseBody(tag);
-    return value;
+      result = this.withText(this.parseFilterOf(result), start);
+    return { typename: 'Capture', colno, text: result.text, result, body: this.parseBody(tag) };
   }
 }

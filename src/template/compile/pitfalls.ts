@@ -46,6 +46,8 @@ export function isMarkup(node: Expression | null, scope: Scope): boolean {
     case 'Lookup':
     case 'Slice':
       return isMarkup(node.target, scope);
+    case 'Capture':
+      return isMarkup(node.result, scope);
     case 'InlineIf':
       return isMarkup(node.body, scope) || isMarkup(node.else_, scope);
     case 'And':

@@ -1,13 +1,13 @@
 import { Loop, setField } from '../runtime/loop.js';
 import { lookUp } from '../runtime/lookup.js';
 import { toText } from '../runtime/print.js';
-import { endCapture, startCapture, write } from '../runtime/run.js';
+import { startCapture, write } from '../runtime/run.js';
 import { unpack } from '../runtime/values.js';
-import { ExpressionRewriter } from './expression-rewriter.js';
+import { ExpressionRewriter, type Need } from './expression-rewriter.js';
 import { isFilter, isMarkup } from './pitfalls.js';
 import { constant, invoke, step, steps, store, type Code } from './program.js';
 import { refuse } from './refuse.js';
-import type { Block, Expression, For, Statement } from './syntax.js';
+import type { Capture, Expression, For, Statement } from './syntax.js';
 
 const startLoop = (over: unknown, isWanted: ((item: unknown) => boolean) | null): Loop => new Loop(over, isWanted);
 const advance = (loop: Loop): boolean => loop.advance();
@@ -17,28 +17,28 @@ const callNow = (body: () => unknown): unknown => body();
 
 /** Rewrites tags, with Jinja2's rules for which names each can see and set. */
 export class Rewriter extends ExpressionRewriter {
-  /** The steps of a block in a scope of its own, after any that `open` takes to bind names there. */
-  scoped(body: Block | null, open: () => Code[] = () => []): Code {
+  /** Rewrites in a scope of its own. */
+  scoped(rewrite: () => Code[]): Code {
     const outer = this.scope;
     this.scope = outer.inner();
-    const inside = [...open(), ...(body ? [this.statement(body)] : [])];
+    const inside = rewrite();
     const { setUp } = this.scope;
     this.scope = outer;
     return steps([...setUp, ...inside]);
   }
 
-  protected capture(body: Block): Code {
-    const start = this.newSlot();
-    const written = steps([step(store(start, invoke(startCapture))), this.scoped(body)]);
-    return invoke(callNow, {
-      typename: 'Function',
-      parameter: null,
-      steps: written,
-      result: invoke(endCapture, start),
-    });
+  /** The block's filters see what its body set. */
+  protected capture({ body, result }: Capture, need: Need): Code {
+    const slot = this.newSlot();
+    const inside = this.scoped(() => [
+      step(invoke(startCapture)),
+      this.statement(body),
+      step(store(slot, this.placed(result, this.value(result, need)))),
+    ]);
+    return invoke(callNow, { typename: 'Function', parameter: null, steps: inside, result: slot });
   }
 
-  private statement(node: Statement): Code {
+  statement(node: Statement): Code {
     switch (node.typename) {
       case 'NodeList':
         return steps(node.children.map((child) => this.statement(child)));
@@ -47,7 +47,14 @@ export class Rewriter extends ExpressionRewriter {
         if (child.typename === 'TemplateData')
           return step(invoke(write, constant(child.value), constant(false), constant(false)));
         const text = invoke(toText, this.placed(child, this.value(child, 'present')));
-        return step(invoke(write, text, constant(true), constant(isFilter(child, ['urlencode']))));
+        return step(
+          invoke(
+            write,
+            text,
+            constant(true),
+            constant(isFilter(child.typename === 'Capture' ? child.result : child, ['urlencode'])),
+          ),
+        );
       }
       case 'If': {
         const cond = this.placed(node.cond, this.truth(node.cond));
@@ -62,7 +69,7 @@ export class Rewriter extends ExpressionRewriter {
         return this.set(node.target, node.value);
       case 'With': {
         const values = node.bindings.map(([target, value]) => this.prepare(target, value));
-        return this.scoped(node.body, () => values.map((assign) => assign()));
+        return this.scoped(() => [...values.map((assign) => assign()), this.statement(node.body)]);
       }
     }
   }
@@ -115,22 +122,31 @@ export class Rewriter extends ExpressionRewriter {
       this.value(node.over),
       node.cond ? this.loopTest(node.target, node.cond) : constant(null),
     );
-    const body = this.scoped(node.body, () => {
+    const body = this.scoped(() => {
       const binding = this.scope.bind({ typename: 'Symbol', colno: node.colno, value: 'loop' });
       binding.isLoop = true;
-      return [step(store(binding.slot, loop)), this.assign(node.target, invoke(itemOf, loop))];
+      return [
+        step(store(binding.slot, loop)),
+        this.assign(node.target, invoke(itemOf, loop)),
+        this.statement(node.body),
+      ];
     });
     return steps([
       step(store(loop, this.placed(node.over, start))),
       { typename: 'While', cond: this.placed(node.over, invoke(advance, loop)), body },
-      { typename: 'If', cond: invoke(wasEmpty, loop), body: this.scoped(node.else_), else_: null },
+      {
+        typename: 'If',
+        cond: invoke(wasEmpty, loop),
+        body: this.scoped(() => (node.else_ ? [this.statement(node.else_)] : [])),
+        else_: null,
+      },
     ]);
   }
 
   /** The `if` of a `for`. It has its own copy of the loop's names, since `loop.last` runs it on a later item. */
   private loopTest(target: Expression, cond: Expression): Code {
     const [item, isWanted] = [this.newSlot(), this.newSlot()];
-    const test = this.scoped(null, () => [
+    const test = this.scoped(() => [
       this.assign(target, item),
       step(store(isWanted, this.placed(cond, this.truth(cond)))),
     ]);

@@ -26,6 +26,9 @@ export type Call = Node<'Call', { kind: CallKind; name: string; subject: Express
 export type CallKind = 'filter' | 'test' | 'method' | 'function';
 export type Binary = Node<'Binary', { operator: keyof typeof OPERATORS; left: Expression; right: Expression }>;
 
+/** A `set` or `filter` block. Its result is the Captured text, after any filters. */
+export type Capture = Node<'Capture', { body: Block; result: Expression }>;
+
 export type Expression =
   | Name
   | Lookup
@@ -40,8 +43,9 @@ export type Expression =
   | Node<'And' | 'Or', { left: Expression; right: Expression }>
   | Node<'Not', { target: Expression }>
   | Node<'InlineIf', { cond: Expression; body: Expression; else_: Expression | null }>
-  /** What the body of a `set` or `filter` block writes. */
-  | Node<'Capture', { body: Block }>;
+  | Capture
+  /** The text that the body of the nearest Capture wrote. */
+  | Node<'Captured', unknown>;
 
 export type Block = Node<'NodeList', { children: Statement[] }>;
 export type For = Node<

@@ -1,12 +1,14 @@
 // JavaScript's toFixed and toPrecision round halves up and Python rounds them to even, so this works on exact fractions.
+import { spend } from './run.js';
 
 type Fraction = [numerator: bigint, denominator: bigint];
 
 export function fractionOf(value: number | bigint): Fraction {
   if (typeof value === 'bigint') return [value, 1n];
-  let doublings = 0n;
+  let doublings = 0;
   for (; !Number.isInteger(value); doublings++) value *= 2;
-  return [BigInt(value), 1n << doublings];
+  spend(doublings * 4);
+  return [BigInt(value), 1n << BigInt(doublings)];
 }
 
 export function magnitude(value: bigint): bigint {

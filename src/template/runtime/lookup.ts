@@ -1,5 +1,5 @@
 import { fail, ITEM_COST, spend } from './run.js';
-import { charsOf, sliceChars } from './strings.js';
+import { charsOf, countChars, sliceChars } from './strings.js';
 import {
   asInteger,
   expected,
@@ -18,32 +18,40 @@ import {
 /** `a.b` and `a[b]`. It finds data and nothing of JavaScript's: no prototype, no `length`, no function. */
 export function lookUp(target: unknown, key: unknown): unknown {
   if (isMap(target)) return isMap(key) || (isList(key) && !(key instanceof Tuple)) ? undefined : valueAt(target, key);
-  if (isInteger(key)) return indexable(target)?.at(Number(key));
+  if (isInteger(key)) return itemAt(target, Number(key));
   if (target instanceof Holder && typeof key === 'string') return target.attribute(key);
   if (target instanceof Group && (key === 'grouper' || key === 'list')) return target[key === 'list' ? 1 : 0];
   return undefined;
 }
 
-function indexable(value: unknown): string | unknown[] | undefined {
-  if (typeof value === 'string') return charsOf(value);
-  return isList(value) && !(value instanceof View) ? value : undefined;
+function isIndexed(value: unknown): value is unknown[] {
+  return isList(value) && !(value instanceof View);
+}
+
+function itemAt(target: unknown, index: number): unknown {
+  if (typeof target !== 'string') return isIndexed(target) ? target.at(index) : undefined;
+  const count = countChars(target);
+  const at = index < 0 ? index + count : index;
+  return at >= 0 && at < count ? sliceChars(target, at, at + 1) : undefined;
 }
 
 /** `a[start:stop:step]`, with null for a bound that was left out. */
 export function slice(target: unknown, start: unknown, stop: unknown, step: unknown): unknown {
   if (target === undefined) return undefined;
-  const items = indexable(target) ?? expected('a list or text', target);
+  if (typeof target !== 'string' && !isIndexed(target)) return expected('a list or text', target);
+  const count = typeof target === 'string' ? countChars(target) : target.length;
   const stride = asInteger(step === null ? 1 : step) || fail('the step of a slice cannot be 0');
-  const [lowest, highest] = stride > 0 ? [0, items.length] : [-1, items.length - 1];
+  const [lowest, highest] = stride > 0 ? [0, count] : [-1, count - 1];
   const place = (bound: unknown, otherwise: number): number => {
     if (bound === null) return otherwise;
     const index = asInteger(bound);
-    return Math.min(highest, Math.max(lowest, index < 0 ? index + items.length : index));
+    return Math.min(highest, Math.max(lowest, index < 0 ? index + count : index));
   };
   const from = place(start, stride > 0 ? lowest : highest);
   const to = place(stop, stride > 0 ? highest : lowest);
   if (typeof target === 'string' && stride === 1) return sliceChars(target, from, to);
 
+  const items = typeof target === 'string' ? charsOf(target) : target;
   const length = Math.max(0, Math.ceil((to - from) / stride));
   spend(length * ITEM_COST);
   const picked = Array.from({ length }, (_, index) => items[from + index * stride]);

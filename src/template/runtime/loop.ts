@@ -57,7 +57,7 @@ export class Loop extends Holder {
     ['depth0', () => 0],
   ]);
 
-  private get length(): number {
+  get length(): number {
     this.reach(Infinity);
     return this.items.length;
   }

@@ -1,8 +1,8 @@
 import { LIMITS } from '../../base/limits.js';
 import { fractionOf, isNegative, magnitude, quotient, roundedUnits } from './decimal.js';
-import { fail, spend } from './run.js';
+import { fail, ITEM_COST, spend } from './run.js';
 import { strip } from './strings.js';
-import { exactly, isInteger, WholeFloat, type Numeric } from './values.js';
+import { exactly, isInteger, readsAsInteger, WholeFloat, type Numeric } from './values.js';
 
 const TOO_LARGE = 10n ** BigInt(LIMITS.templateNumberDigits);
 /** A turn of arithmetic on big integers, as work. */
@@ -15,7 +15,7 @@ const BASE_PREFIXES = new Map([
 ]);
 
 export function float(value: number): number | WholeFloat {
-  return isInteger(value) ? new WholeFloat(value) : value;
+  return readsAsInteger(value) ? new WholeFloat(value) : value;
 }
 
 export function integer(value: bigint): number | bigint {
@@ -151,6 +151,7 @@ export function readInteger(text: string, base: number): number | bigint | undef
   if (prefixed && (base === 0 || base === prefixed)) digits = digits.slice(2);
   const radix = base || (prefixed ?? 10);
   if (!digits || digits.length > LIMITS.templateNumberDigits) return undefined;
+  spend(digits.length * ITEM_COST * 4);
   let value = 0n;
   for (const char of digits) {
     const digit = parseInt(char, radix);
@@ -162,7 +163,9 @@ export function readInteger(text: string, base: number): number | bigint | undef
 
 /** Every script's digits as 0 to 9. Unicode keeps them in runs of ten, in order. */
 function plainDigits(text: string): string {
+  spend(text.length);
   return strip(text.toLowerCase()).replace(/(?![0-9])\p{Nd}/gu, (digit) => {
+    spend(BIG_COST);
     const code = digit.codePointAt(0) ?? 0;
     let before = 0;
     while (/\p{Nd}/u.test(String.fromCodePoint(code - before - 1))) before++;

@@ -15,13 +15,15 @@ interface Run {
   place: string;
   parts: Part[];
   chars: number;
+  captureStarts: number[];
 }
 
 // Rendering never waits, so one variable can stand in for a parameter on every filter and operator.
-let run = newRun(false);
+// Outside a run, as when the lexer trims text, no work is counted.
+let run: Run = { ...newRun(false), work: -Infinity };
 
 function newRun(strict: boolean): Run {
-  return { strict, work: 0, place: '', parts: [], chars: 0 };
+  return { strict, work: 0, place: '', parts: [], chars: 0, captureStarts: [] };
 }
 
 export function inRun<T>(strict: boolean, work: (parts: Part[]) => T): T {
@@ -89,13 +91,13 @@ export function write(text: string, isData: boolean, isUrlEncoded: boolean): voi
   run.parts.push(isUrlEncoded ? { text, isData, isUrlEncoded } : { text, isData });
 }
 
-export function startCapture(): number {
-  return run.parts.length;
+export function startCapture(): void {
+  run.captureStarts.push(run.parts.length);
 }
 
-/** Takes back what was written since `startCapture`. */
-export function endCapture(start: number): string {
-  const text = joinParts(run.parts.splice(start));
+/** Takes back what was written since the last `startCapture`. */
+export function endCapture(): string {
+  const text = joinParts(run.parts.splice(run.captureStarts.pop() ?? 0));
   run.chars -= text.length;
   return text;
 }

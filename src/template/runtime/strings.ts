@@ -9,25 +9,40 @@ const WORD = new RegExp(`[^${SPACES}]+`, 'g');
 const LINE = new RegExp(`(?!$)([^${LINE_ENDS}]*)(?:\\r\\n|[${LINE_ENDS}]|$)`, 'g');
 const SURROGATE = /[\ud800-\udfff]/;
 
-/** Something to index by character: the text itself, when that is safe. */
-export function charsOf(text: string): string | string[] {
+/** How many UTF-16 units the character at `at` takes. */
+function widthAt(text: string, at: number): number {
+  return (text.codePointAt(at) ?? 0) > 0xffff ? 2 : 1;
+}
+
+export function countChars(text: string): number {
   spendReading(text);
-  if (!SURROGATE.test(text)) return text;
+  if (!SURROGATE.test(text)) return text.length;
+  spend(text.length >> 1);
+  let count = 0;
+  for (let at = 0; at < text.length; at += widthAt(text, at)) count++;
+  return count;
+}
+
+/** Neither bound may be negative. */
+export function sliceChars(text: string, start: number, end = Infinity): string {
+  const skip = (at: number, chars: number): number => {
+    for (; chars > 0 && at < text.length; chars--) at += widthAt(text, at);
+    return at;
+  };
+  const from = skip(0, start);
+  const to = skip(from, end - start);
+  spend(to);
+  return text.slice(from, to);
+}
+
+export function charsOf(text: string): string[] {
+  checkItems(text.length);
   spend(text.length);
   return Array.from(text);
 }
 
-export function countChars(text: string): number {
-  return charsOf(text).length;
-}
-
-export function sliceChars(text: string, start: number, end?: number): string {
-  const chars = charsOf(text).slice(start, end);
-  return typeof chars === 'string' ? chars : chars.join('');
-}
-
 export function reverseChars(text: string): string {
-  return Array.from(text).reverse().join('');
+  return charsOf(text).reverse().join('');
 }
 
 export function compareText(a: string, b: string): number {
@@ -50,12 +65,19 @@ export function join(texts: string[], separator: string): string {
 }
 
 export function strip(text: string, unwanted: string | null = null, side: 'start' | 'end' | 'both' = 'both'): string {
-  const chars = unwanted === null ? text : charsOf(text);
-  const isUnwanted = (char = ''): boolean => unwanted?.includes(char) ?? SPACE.test(char);
-  let [start, end] = [0, chars.length];
-  while (side !== 'end' && start < end && isUnwanted(chars[start])) start++;
-  while (side !== 'start' && start < end && isUnwanted(chars[end - 1])) end--;
-  return typeof chars === 'string' ? chars.slice(start, end) : chars.slice(start, end).join('');
+  const chars = unwanted === null ? null : new Set(charsOf(unwanted));
+  const isUnwanted = (char: string): boolean => chars?.has(char) ?? SPACE.test(char);
+  let [start, end] = [0, text.length];
+  for (let next; side !== 'end' && start < end; start = next) {
+    next = start + widthAt(text, start);
+    if (!isUnwanted(text.slice(start, next))) break;
+  }
+  for (let next; side !== 'start' && start < end; end = next) {
+    next = end - widthAt(text, end - 2);
+    if (!isUnwanted(text.slice(next, end))) break;
+  }
+  spend(text.length - (end - start));
+  return text.slice(start, end);
 }
 
 /** Splits at most `limit` times, or everywhere if that is negative. A null separator is any run of spaces. */
@@ -78,7 +100,6 @@ export function split(text: string, separator: string | null, limit: number): st
 }
 
 export function splitFromEnd(text: string, separator: string | null, limit: number): string[] {
-  spend(text.length);
   return split(reverseChars(text), separator && reverseChars(separator), limit)
     .map(reverseChars)
     .reverse();
@@ -97,11 +118,10 @@ function addPiece(pieces: string[], piece: string): void {
 
 export function replace(text: string, old: string, replacement: string, limit: number): string {
   if (old) return join(split(text, old, limit), replacement);
-  const pieces = ['', ...Array.from(text), ''];
-  return join(
-    limit < 0 ? pieces : [...pieces.slice(0, limit), pieces.slice(limit).join('')].slice(0, pieces.length),
-    replacement,
-  );
+  // Empty text is found at both ends and between characters.
+  const pieces = ['', ...charsOf(text), ''];
+  const rest = limit < 0 ? [] : pieces.splice(limit + 1);
+  return join(pieces, replacement) + rest.join('');
 }
 
 /** `before` says how much of the padding goes in front. */

@@ -104,9 +104,12 @@ export function isNumeric(value: unknown): value is Numeric {
 }
 
 /** From 1e21 JSON writes a number with an exponent, which makes it a float. */
+export function readsAsInteger(value: number): boolean {
+  return Number.isInteger(value) && Math.abs(value) < 1e21;
+}
+
 export function isInteger(value: unknown): value is number | bigint | boolean {
-  if (typeof value === 'number') return Number.isInteger(value) && Math.abs(value) < 1e21;
-  return typeof value === 'boolean' || typeof value === 'bigint';
+  return typeof value === 'number' ? readsAsInteger(value) : typeof value === 'boolean' || typeof value === 'bigint';
 }
 
 /** In a form that `<` and `>` compare exactly. */
@@ -133,10 +136,10 @@ export function tupleOf(items: Iterable<unknown>): unknown[] {
 
 /** The same for values that are equal, so 1, 1.0 and true are one key. */
 export function hashOf(value: unknown): string {
-  spend(ITEM_COST);
+  spend(ITEM_COST + (typeof value === 'string' ? value.length : 0));
   if (typeof value === 'string') return `${value.length}:${value}`;
   if (value === undefined || value === null) return String(value);
-  if (value instanceof Tuple) return `(${value.map(hashOf).join()})`;
+  if (value instanceof Tuple || value instanceof Range) return `${value.kind}(${value.map(hashOf).join()})`;
   if (!isNumeric(value)) return fail(`${describe(value)} cannot be a key`);
   const number = exactly(value);
   return String(Number.isInteger(number) ? BigInt(number) : number);
