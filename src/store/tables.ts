@@ -2,6 +2,7 @@
 import type { Alert, Labels, Source } from '../alerts/alert.js';
 import type { ApprovalRequest, Cancellation, Decision } from '../engine/host.js';
 import type { EndedBy, Progress, RunStatus } from '../engine/result.js';
+import type { Content, MessageKind } from '../notify/message.js';
 import type { Mode } from '../pipeline/types.js';
 
 /** Stored as JSON text and parsed on reading, in whichever table they stand. Each holds an object, a list or null. */
@@ -17,6 +18,10 @@ export const JSON_COLUMNS: ReadonlySet<string> = new Set([
   'votes',
   'decision',
   'setting',
+  'content',
+  'place',
+  'problem',
+  'sending',
 ]);
 
 export const INCIDENT_STATUSES = ['open', 'resolved', 'expired'] as const;
@@ -132,6 +137,55 @@ export interface Approval {
   settled_at: number | null;
 }
 
+/** Where a message stands in Slack. */
+export interface Place {
+  channel: string;
+  ts: string;
+}
+
+/** A row of the outbox. */
+export interface Message {
+  incident_id: string;
+  /** Its place in the incident's order. The card is 0. */
+  seq: number;
+  kind: MessageKind;
+  /** The approval that it shows. */
+  subject: string | null;
+  /** `log`, a Slack channel, or a webhook's host. */
+  destination: string;
+  /** The line that it waits in: one for each channel, one for each webhook, and one for all edits. */
+  lane: string;
+  /** Lower goes first. */
+  priority: number;
+  status: 'pending' | 'delivered' | 'digested' | 'failed';
+  created_at: number;
+  /** Set while it waits to be sent or edited. */
+  due_at: number | null;
+  /** When `undelivered` is sent, if it is still pending then. */
+  alarm_at: number | null;
+  delivered_at: number | null;
+  /** Raised when what it shows changes. */
+  revision: number;
+  /** Raised by each claim of an edit or a webhook. */
+  attempts: number;
+  place: Place | null;
+  problem: { error: string } | null;
+  content: Content;
+}
+
+export type MessageRef = Pick<Message, 'incident_id' | 'seq' | 'revision'>;
+
+/** A post that Slack may have taken. */
+export interface Sending {
+  /** Travels in the post's metadata. */
+  id: string;
+  at: number;
+  channel: string;
+  thread_ts: string | null;
+  digest: boolean;
+  messages: MessageRef[];
+}
+
 export interface Tables {
   schema_version: { version: number };
   incidents: Incident;
@@ -144,5 +198,8 @@ export interface Tables {
   side_effects: { incident_id: string; identity: string; run_id: string; step: string };
   approvals: Approval;
   pipeline_versions: { name: string; sha256: string; path: string; text: string };
+  outbox: Message;
+  /** `epoch` is raised before and after each post. */
+  outbox_lanes: { lane: string; epoch: number; sending: Sending | null };
   settings: { name: string; setting: object };
 }

@@ -1,0 +1,134 @@
+// From something that happened, and the `notifications` entry for it, to messages. Nothing here does I/O or throws.
+import { messageOf, truncate } from '../base/text.js';
+import { isRecord, mapStrings } from '../base/values.js';
+import type { Report } from '../engine/host.js';
+import type { RunResult } from '../engine/result.js';
+import { type Draft, draftData } from '../pipeline/draft.js';
+import type { Notification, Notifications, Pipeline } from '../pipeline/types.js';
+import type { Part, Variables } from '../template/types.js';
+import { endingLines } from './ending-text.js';
+import { type Line, maskLines, plainText } from './lines.js';
+import type { Content, MessageKind } from './message.js';
+
+const LONGEST_TEXT = 20_000;
+const BODY_FIELDS = ['status', 'reason', 'summary', 'severity', 'labels', 'incident_id', 'incident_url', 'run_url'];
+
+export interface Occasion {
+  kind: MessageKind;
+  /** The first of these that the pipeline or the config defines is used. */
+  entries: string[];
+  /** The built-in text. */
+  lines: Line[];
+  /** Called only if an entry needs them. */
+  variables(): Variables;
+}
+
+export interface Setting {
+  pipeline: Pick<Pipeline, 'notifications'> | null;
+  /** The config's `notifications`. */
+  defaults: Notifications;
+  shadow: boolean;
+  mask?: (text: string) => string;
+}
+
+export interface Composed {
+  /** The entry that was used, or that could have been; null where there is none, as for a stopped run. */
+  entry: string | null;
+  kind: MessageKind;
+  channel: Content['channel'];
+  lines: Line[];
+  text: string;
+  /** A webhook's request; null if it could not be made. */
+  request: Draft | null;
+  /** Why a template or a request could not be rendered. */
+  problem: string | null;
+}
+
+export function findEntry(names: string[], { pipeline, defaults }: Setting): [string | null, Notification[]] {
+  for (const name of names) {
+    const entry = pipeline?.notifications.get(name) ?? defaults.get(name);
+    if (entry) return [name, entry];
+  }
+  return [names.at(-1) ?? null, []];
+}
+
+export function compose(occasion: Occasion, setting: Setting): Composed[] {
+  const [entry, written] = findEntry(occasion.entries, setting);
+  const wanted = written.filter(({ channel }) => channel !== 'webhook' || !setting.shadow);
+  if (!wanted.some(({ channel }) => channel === 'slack')) wanted.unshift({ channel: 'slack', template: null });
+  let known: Variables | undefined;
+  const variables = (): Variables => (known ??= occasion.variables());
+
+  return wanted.map((notification) => {
+    const problems: string[] = [];
+    const attempt = <T>(what: string, render: () => T): T | null => {
+      try {
+        return render();
+      } catch (error) {
+        problems.push(`its ${what} could not be rendered: ${truncate(messageOf(error), 300)}`);
+        return null;
+      }
+    };
+    const { channel, template } = notification;
+    const parts = template && attempt('template', () => bounded(template.parts(variables())));
+    const chosen = parts?.some(({ text }) => text.trim()) ? [[{ template: parts }]] : occasion.lines;
+    const lines = setting.mask ? maskLines(chosen, setting.mask) : chosen;
+    const text = plainText(lines);
+    const request =
+      notification.channel === 'webhook'
+        ? attempt('config', () => withBody(notification.config.render(variables()), text, variables()))
+        : null;
+    return { entry, kind: occasion.kind, channel, lines, text, request, problem: problems.at(-1) ?? null };
+  });
+}
+
+function bounded(parts: Part[]): Part[] {
+  const kept: Part[] = [];
+  let room = LONGEST_TEXT;
+  for (const { text, isData } of parts) {
+    if (room <= 0) break;
+    if (text) kept.push({ text: truncate(text, room), isData });
+    room -= text.length;
+  }
+  return kept;
+}
+
+/** With no `json` of its own, a webhook carries the text under the key that chat tools read, and the facts beside it. */
+function withBody(draft: Draft, text: string, variables: Variables): Draft {
+  const request = draft.value;
+  if (!isRecord(request) || request.json !== undefined || /^(?:GET|HEAD)$/i.test(String(request.method))) return draft;
+  const facts = Object.fromEntries(BODY_FIELDS.map((name) => [name, variables[name] ?? null]));
+  const json = { text, ...facts, pipeline: variables.pipeline_name ?? null, run_id: variables.pipeline_run_id ?? null };
+  return { ...draft, value: { ...request, json: mapStrings(json, draftData) } };
+}
+
+export interface Ending {
+  result: RunResult;
+  report: Report;
+  /** What the message calls the incident. */
+  title: string;
+  links?: { run_url: string; incident_url: string };
+}
+
+/** Entries follow how the run ended, not its status. */
+function entriesFor({ result, report }: Ending): Pick<Occasion, 'kind' | 'entries'> {
+  switch (result.ended_by?.action) {
+    case 'escalate':
+      return { kind: 'escalation', entries: ['escalate'] };
+    case 'fail':
+      return { kind: 'failure', entries: ['failure', 'escalate'] };
+    case 'abort':
+      return { kind: 'abort', entries: [report.endings[0]?.notification ?? 'notify', 'notify'] };
+    case undefined:
+      return { kind: 'ending', entries: ['complete'] };
+    default:
+      return { kind: 'ending', entries: [] };
+  }
+}
+
+/** Every message that a run's ending sends. */
+export function composeEnding(ending: Ending, setting: Setting): Composed[] {
+  const { title, result, report, links } = ending;
+  const variables = (): Variables => ({ ...report.variables(), ...links });
+  return compose({ ...entriesFor(ending), lines: endingLines(title, result, report), variables }, setting);
+}

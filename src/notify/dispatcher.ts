@@ -1,0 +1,100 @@
+// Gives each lane in which something waits a worker of its own, so that no lane ever waits for another.
+import { setMaxListeners } from 'node:events';
+import { sleep } from '../base/clock.js';
+import { messageOf } from '../base/text.js';
+import type { Service } from '../service/service.js';
+import { busyLanes } from '../store/deliveries.js';
+
+/** How soon a row that another replica wrote is found. */
+const POLL_MS = 250;
+const AFTER_TROUBLE_MS = 1000;
+
+/** Sends one thing. It resolves to how long to rest before the next, or to null when nothing is due. */
+export type Courier = (signal: AbortSignal) => Promise<number | null>;
+
+export interface Routes {
+  /** Null while the lane cannot be served yet. */
+  courierFor(lane: string): Courier | null;
+  /** Runs on each round, whatever waits. */
+  patrol(): Promise<void>;
+}
+
+export class Dispatcher {
+  private readonly workers = new Map<string, { done: Promise<void>; more: boolean }>();
+  /** Aborts when rests are no longer worth waiting out. */
+  private readonly closing = new AbortController();
+  private bell = new AbortController();
+  private signal: AbortSignal | null = null;
+  private trouble: string | null = null;
+
+  constructor(
+    private readonly service: Pick<Service, 'store' | 'clock' | 'log'>,
+    private readonly routes: Routes,
+  ) {}
+
+  readonly ring = (): void => this.bell.abort(null);
+
+  /** Delivers until the signal aborts. */
+  async run(signal: AbortSignal): Promise<void> {
+    setMaxListeners(0, signal);
+    signal.addEventListener('abort', this.ring, { once: true });
+    this.signal = signal;
+    let patrolAt = 0;
+    while (!signal.aborted) {
+      this.bell = new AbortController();
+      await this.dispatch(signal);
+      if (this.service.clock.now() >= patrolAt) {
+        patrolAt = this.service.clock.now() + POLL_MS;
+        await this.routes.patrol().catch(this.report);
+      }
+      await sleep(this.service.clock, POLL_MS, this.bell.signal);
+    }
+    await this.idle();
+  }
+
+  /** Resolves once every lane is empty or has failed, for a shutdown. */
+  async flush(): Promise<void> {
+    this.closing.abort();
+    if (this.signal) await this.dispatch(this.signal);
+    await this.idle();
+  }
+
+  private async idle(): Promise<void> {
+    await Promise.all([...this.workers.values()].map(({ done }) => done));
+  }
+
+  private async dispatch(signal: AbortSignal): Promise<void> {
+    if (signal.aborted) return;
+    for (const lane of (await busyLanes(this.service.store).catch(this.report)) ?? []) {
+      const busy = this.workers.get(lane);
+      const courier = busy ? null : this.routes.courierFor(lane);
+      if (busy) busy.more = true;
+      if (!courier) continue;
+      const worker = { done: Promise.resolve(), more: false };
+      this.workers.set(lane, worker);
+      worker.done = this.work(courier, worker, signal).finally(() => this.workers.delete(lane));
+    }
+  }
+
+  private async work(courier: Courier, worker: { more: boolean }, signal: AbortSignal): Promise<void> {
+    const wasRung = (): boolean => worker.more;
+    while (!signal.aborted) {
+      worker.more = false;
+      const rest = await courier(signal).catch((error: unknown) => {
+        if (!signal.aborted) this.report(error);
+        return AFTER_TROUBLE_MS;
+      });
+      if (rest === null && !wasRung()) return;
+      if (!rest) continue;
+      await sleep(this.service.clock, rest, AbortSignal.any([signal, this.closing.signal]));
+      if (this.closing.signal.aborted) return;
+    }
+  }
+
+  /** The rows stay where they are, so trouble costs only time. It is logged once, not on each round. */
+  private readonly report = (error: unknown): undefined => {
+    const trouble = messageOf(error);
+    if (trouble !== this.trouble) this.service.log.warn('messages cannot be delivered for now', { error: trouble });
+    this.trouble = trouble;
+  };
+}

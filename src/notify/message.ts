@@ -1,0 +1,50 @@
+import { SEVERITIES } from '../alerts/severity.js';
+import type { Draft } from '../pipeline/config-template.js';
+import type { Line } from './lines.js';
+
+export type MessageKind =
+  | 'card'
+  | 'approval'
+  | 'escalation'
+  | 'failure'
+  | 'abort'
+  | 'ending'
+  | 'joined'
+  | 'reopened'
+  | 'still_firing'
+  | 'resolved'
+  | 'acted'
+  | 'unmatched'
+  | 'undelivered'
+  | 'webhook_failed';
+
+export interface Content {
+  channel: 'slack' | 'webhook' | 'log';
+  /** The first says what happened; the rest come in order of importance, since Slack may not have room for all. */
+  lines: Line[];
+  mention?: string[];
+  /** Shown in the channel as well as in the thread. */
+  broadcast?: boolean;
+  /** In shadow mode not even a template's own mentions are live. */
+  shadow?: boolean;
+  request?: Draft;
+}
+
+const URGENCIES = ['approval', 'escalation', 'card', 'reply'] as const;
+export type Urgency = (typeof URGENCIES)[number];
+
+/** Lower goes first: by urgency, then by the incident's severity. Approvals go in the order they were asked. */
+export function priorityOf(urgency: Urgency, rank = 0): number {
+  return URGENCIES.indexOf(urgency) * SEVERITIES.length + (urgency === 'approval' ? 0 : rank);
+}
+
+export const PRIORITIES = Array.from({ length: URGENCIES.length * SEVERITIES.length }, (_, priority) => priority);
+
+/** These name `mention`, and break a pipeline's `quiet`. */
+export function needsPerson(kind: MessageKind): boolean {
+  return kind === 'approval' || kind === 'escalation' || kind === 'failure' || kind === 'webhook_failed';
+}
+
+export const EDIT_LANE = 'edits';
+export const POST_LANE = 'slack:';
+export const WEBHOOK_LANE = 'webhook:';

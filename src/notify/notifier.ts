@@ -1,0 +1,187 @@
+// Turns news into outbox rows, inside the transaction that caused it.
+import type { Clock } from '../base/clock.js';
+import type { Log } from '../base/log.js';
+import type { Masker } from '../base/masker.js';
+import type { Config } from '../config/types.js';
+import type { Pipeline } from '../pipeline/types.js';
+import type { News, Notifier } from '../service/news.js';
+import type { Pipelines } from '../service/service.js';
+import { reviseApproval } from '../store/outbox.js';
+import type { Tx } from '../store/store.js';
+import type { Approval, Incident, Message } from '../store/tables.js';
+import { compose, type Composed, composeEnding, findEntry, type Occasion, type Setting } from './compose.js';
+import * as text from './incident-text.js';
+import { incidentVariables } from './incident-variables.js';
+import { duration, type Line, maskLines, plainText } from './lines.js';
+import { consoleUrl, listeningUrl } from './links.js';
+import { priorityOf } from './message.js';
+import { OutboxWriter, type WriterParts } from './outbox-writer.js';
+
+export interface NotifierParts {
+  config: Config;
+  clock: Clock;
+  log: Log;
+  masker: Masker;
+  pipelines: Pipelines;
+}
+
+export function createNotifier(parts: NotifierParts): OutboxNotifier {
+  return new OutboxNotifier(parts);
+}
+
+export class OutboxNotifier implements Notifier {
+  private readonly listeners: (() => void)[] = [];
+  private readonly writerParts: WriterParts;
+  private address: string;
+
+  constructor(private readonly parts: NotifierParts) {
+    const { config, log, masker } = parts;
+    const wake = (): void => this.listeners.forEach((listener) => listener());
+    this.writerParts = { config, log, mask: masker.text, wake };
+    this.address = listeningUrl(config.server);
+  }
+
+  /** Called after each commit that left something to deliver. */
+  onWritten(listener: () => void): void {
+    this.listeners.push(listener);
+  }
+
+  /** With `server.port: 0`, the port in `run_url` is known only once the server listens. */
+  listeningOn(port: number): void {
+    this.address = listeningUrl({ ...this.parts.config.server, port });
+  }
+
+  async tell(tx: Tx, incident: Readonly<Incident>, news: News): Promise<void> {
+    const writer = this.writer(tx, incident);
+    switch (news.kind) {
+      case 'changed':
+        return void (await writer.card('reply'));
+      case 'opened':
+        return this.opened(writer);
+      case 'joined':
+      case 'reopened':
+        await writer.say(news.kind, text.arrivalLines(incident, news.kind, news.alerts));
+        // Its resolve closed whatever `unmatched` had opened.
+        if (news.kind === 'reopened')
+          await writer.send((await this.unmatched(writer)).filter(({ channel }) => channel !== 'slack'));
+        return;
+      case 'still_firing':
+        return writer.say(news.kind, text.stillFiringLines(incident, writer.now));
+      case 'acted':
+        return writer.say(news.kind, text.actedLines(news));
+      case 'closed': {
+        const reason = text.closedReason(incident, writer.now);
+        const occasion = {
+          kind: 'resolved' as const,
+          entries: ['resolved'],
+          lines: text.closedLines(incident, reason),
+        };
+        return writer.send(await this.composeFor(writer, occasion, incident.status, reason));
+      }
+      case 'flapping': {
+        const runs = this.parts.config.incidents.max_runs_per_day;
+        return this.escalate(writer, `It is flapping: it has had ${runs} runs in a day, and gets no more today.`);
+      }
+      case 'unattended': {
+        const age = duration(writer.now - incident.opened_at);
+        return this.escalate(writer, `It still fires after ${age}, and nobody has acknowledged it.`);
+      }
+      case 'run_ended': {
+        const { result, report, pipeline } = news;
+        const ending = { result, report, title: incident.headline.title, links: this.links(incident, result.id) };
+        return writer.send(composeEnding(ending, { ...this.setting(incident), ...(pipeline && { pipeline }) }));
+      }
+      case 'approval_requested':
+        return writer.say('approval', text.approvalLines(incident, news.approval), news.approval.id);
+      case 'approval_changed':
+        return this.approvalChanged(writer, news.approval);
+    }
+  }
+
+  /** Slack has not taken this message in time. */
+  async undelivered(tx: Tx, incident: Readonly<Incident>, message: Message, cause: string | null): Promise<void> {
+    const writer = this.writer(tx, incident);
+    const waited = duration(writer.now - message.created_at);
+    const reason = `Slack has not taken this ${message.kind} for ${waited}${cause ? ` (${cause})` : ''}`;
+    const lines: Line[] = [[`${reason}:`], ...message.content.lines];
+    const occasion = { kind: 'undelivered' as const, entries: ['undelivered'], lines };
+    await writer.send(await this.composeFor(writer, occasion, 'undelivered', plainText(lines)));
+  }
+
+  writer(tx: Tx, incident: Readonly<Incident>): OutboxWriter {
+    return new OutboxWriter(this.writerParts, tx, incident, this.parts.clock.now());
+  }
+
+  private async opened(writer: OutboxWriter): Promise<void> {
+    const messages = await this.unmatched(writer);
+    // The card is the built-in text of `unmatched`, so the entry's first Slack message stands in it.
+    const [inCard] = messages.splice(
+      messages.findIndex(({ channel }) => channel === 'slack'),
+      1,
+    );
+    if (!(await writer.card('card', inCard?.lines))) {
+      const lines = inCard?.lines ?? maskLines(text.openedLines(writer.incident), this.parts.masker.text);
+      await writer.record(inCard?.kind ?? 'card', lines);
+    }
+    await writer.send(messages);
+  }
+
+  private async unmatched(writer: OutboxWriter): Promise<Composed[]> {
+    const { incident } = writer;
+    if (incident.pipeline !== null) return [];
+    const occasion = { kind: 'unmatched' as const, entries: ['unmatched'], lines: text.openedLines(incident) };
+    return this.composeFor(writer, occasion, 'unmatched', text.NO_RUN[incident.no_run ?? 'unmatched']);
+  }
+
+  private async escalate(writer: OutboxWriter, reason: string): Promise<void> {
+    const lines: Line[] = [
+      [{ icon: 'rotating_light' }, { bold: `Escalated: ${text.titleOf(writer.incident)}` }],
+      [reason],
+    ];
+    await writer.send(
+      await this.composeFor(writer, { kind: 'escalation', entries: ['escalate'], lines }, 'escalated', reason),
+    );
+  }
+
+  private async approvalChanged(writer: OutboxWriter, approval: Approval): Promise<void> {
+    const { tx, incident, now } = writer;
+    const lines = maskLines(text.approvalLines(incident, approval), this.parts.masker.text);
+    const pending = approval.status === 'pending';
+    const content = {
+      channel: 'slack' as const,
+      lines,
+      broadcast: pending,
+      mention: pending ? incident.audience.mention : [],
+    };
+    // Once settled it is only news, and must not hold up a request that still waits for a person.
+    const priority = priorityOf(pending ? 'approval' : 'reply', incident.rank);
+    const revised = { incident_id: incident.id, subject: approval.id, content, priority, now };
+    if (!(await writer.card('card')) || (await reviseApproval(tx, revised)) === 0) await writer.record('acted', lines);
+  }
+
+  /** For what has no run's context to draw on. The alerts are read only if an entry may need them. */
+  private async composeFor(
+    { tx, incident }: OutboxWriter,
+    occasion: Omit<Occasion, 'variables'>,
+    status: string,
+    reason: string,
+  ): Promise<Composed[]> {
+    const setting = this.setting(incident);
+    const [, entry] = findEntry(occasion.entries, setting);
+    const known = entry.length > 0 && (await incidentVariables(tx, incident, setting.pipeline));
+    const variables = { ...known, status, reason, ...this.links(incident, incident.run_id) };
+    return compose({ ...occasion, variables: () => variables }, setting);
+  }
+
+  private setting(incident: Readonly<Incident>): Setting & { pipeline: Pipeline | null } {
+    const { pipelines, config, masker } = this.parts;
+    const pipeline = pipelines.named(incident.pipeline ?? '') ?? null;
+    return { pipeline, defaults: config.notifications, shadow: incident.audience.mode === 'shadow', mask: masker.text };
+  }
+
+  private links(incident: Readonly<Incident>, run: string | null): { run_url: string; incident_url: string } {
+    const base = this.parts.config.server.public_url ?? this.address;
+    const incident_url = consoleUrl(base, 'incidents', incident.id);
+    return { incident_url, run_url: run ? consoleUrl(base, 'runs', run) : incident_url };
+  }
+}

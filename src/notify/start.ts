@@ -1,0 +1,102 @@
+import type { RequestHandler } from 'express';
+import { sleep, systemClock } from '../base/clock.js';
+import { messageOf } from '../base/text.js';
+import type { Env } from '../base/variables.js';
+import type { Service } from '../service/service.js';
+import type { Slack, SlackHealth } from '../slack/index.js';
+import { outboxBacklog } from '../store/outbox.js';
+import { Dispatcher } from './dispatcher.js';
+import { WEBHOOK_LANE } from './message.js';
+import type { OutboxNotifier } from './notifier.js';
+import { logCourier, raiseAlarms } from './undelivered.js';
+import { webhookCourier } from './webhooks.js';
+
+const TIMEOUT_MS = 10_000;
+/** What is left after that is still in the outbox at the next start. */
+const LONGEST_FLUSH_MS = 3000;
+
+export interface MessagingOptions {
+  /** Where a webhook's `${VAR}` is looked up. */
+  env: Env;
+  /** For one request to Slack or a webhook. It is real time, as the network's is. */
+  timeoutMs?: number;
+}
+
+/** Holds no alert text. */
+export interface MessagingHealth extends SlackHealth {
+  /** `depth` is null while the database cannot say. */
+  outbox: { depth: number | null; oldest_age_seconds: number; last_error: string | null };
+}
+
+export interface Messaging {
+  groupMembers: (groupId: string) => Promise<ReadonlySet<string>>;
+  /** For POST /slack/events, ahead of any body parser. Null unless clicks come by signed HTTP. */
+  eventsHandler: RequestHandler | null;
+  health(): Promise<MessagingHealth>;
+  stop(graceMs: number): Promise<void>;
+}
+
+/** Starts delivering the outbox and hearing clicks. It never waits for Slack. */
+export function startMessaging(service: Service, notifier: OutboxNotifier, options: MessagingOptions): Messaging {
+  const { env, timeoutMs = TIMEOUT_MS } = options;
+  const { bot_token, app_token, signing_secret } = service.config.slack;
+  const stopped = new AbortController();
+  let slack: Slack | null = null;
+  let lastError: string | null = null;
+  const onFailure = (error: string): void => void (lastError = error);
+
+  const dispatcher = new Dispatcher(service, {
+    courierFor(lane) {
+      if (lane.startsWith(WEBHOOK_LANE)) return webhookCourier({ service, notifier, env, timeoutMs, onFailure }, lane);
+      return bot_token ? (slack?.courierFor(lane) ?? null) : logCourier(service, notifier, lane);
+    },
+    patrol: () => raiseAlarms(service, notifier, slack?.health().slack.error ?? null),
+  });
+  notifier.onWritten(dispatcher.ring);
+  let duty = Promise.resolve();
+  service.queue.lead('outbox', (signal) => (duty = dispatcher.run(AbortSignal.any([signal, stopped.signal]))));
+
+  const loading = bot_token
+    ? import('../slack/index.js').then(({ Slack }) => {
+        slack = new Slack(service, { timeoutMs, onFailure });
+        slack.start();
+        dispatcher.ring();
+        return slack;
+      })
+    : null;
+  const loaded = loading?.catch((error: unknown) => {
+    onFailure('the Slack libraries could not be loaded');
+    service.log.error('the Slack libraries could not be loaded', { error: messageOf(error) });
+  });
+
+  return {
+    async groupMembers(groupId) {
+      if (!loading) throw new Error('Slack is not configured');
+      return (await loading).groups.members(groupId);
+    },
+    eventsHandler:
+      loading && signing_secret && !app_token
+        ? async (request, response, next) => (await loading).handleEvent(request, response, next)
+        : null,
+    async health() {
+      const backlog = await outboxBacklog(service.store, {}).catch(() => undefined);
+      const oldest_age_seconds = backlog?.oldest ? Math.round((service.clock.now() - backlog.oldest) / 1000) : 0;
+      const waiting = {
+        slack: { status: bot_token ? 'starting' : 'off', error: null },
+        socket: app_token && bot_token ? 'connecting' : 'off',
+      } as const;
+      return {
+        ...(slack?.health() ?? waiting),
+        outbox: { depth: backlog?.depth ?? null, oldest_age_seconds, last_error: lastError },
+      };
+    },
+    async stop(graceMs) {
+      await loaded;
+      const flushed = Promise.all([slack?.answered(), dispatcher.flush()]);
+      await Promise.race([flushed, sleep(systemClock, Math.min(graceMs, LONGEST_FLUSH_MS), stopped.signal)]);
+      stopped.abort();
+      await slack?.close();
+      await duty;
+    },
+  };
+}

@@ -1,0 +1,150 @@
+// An incident's card, made from the stored rows when it is sent, so that any number of changes cost one edit.
+import { type Alert, commonLabels } from '../alerts/alert.js';
+import { plural } from '../base/text.js';
+import type { Config } from '../config/types.js';
+import { ENDINGS } from '../notify/ending-text.js';
+import { NO_RUN, titleLabels, titleOf } from '../notify/incident-text.js';
+import { brief, duration, joinSpans, labelText, type Line, score, type Span } from '../notify/lines.js';
+import { publicUrl } from '../notify/links.js';
+import type { Service } from '../service/service.js';
+import { approvalsOfRun } from '../store/approvals.js';
+import { countAlerts, leadingAlerts } from '../store/outbox.js';
+import { findRun } from '../store/runs.js';
+import { readSetting } from '../store/settings.js';
+import type { Incident, Message, Run, StoredAlert } from '../store/tables.js';
+import type { Button, Page } from './layout.js';
+
+const ALERTS_READ = 50;
+const ALERTS_SHOWN = 4;
+const LINK_CHARS = 900;
+const STATUS_WORDS = { firing: 'firing', resolved: 'resolved', unreported: 'no longer reported' };
+const FIRING_ICONS = ['red_circle', 'large_orange_circle', 'large_yellow_circle', 'large_blue_circle'];
+const LINKS = { runbook: 'Runbook', dashboard: 'Dashboard', panel: 'Panel', source: 'Source' };
+
+type Listed = Pick<StoredAlert, 'status' | 'alert'>;
+type Counts = { status: StoredAlert['status']; count: number }[];
+
+export function stateOf({ status, rank }: Incident): { icon: string; word: string } {
+  if (status === 'open') return { icon: FIRING_ICONS[rank] ?? 'red_circle', word: 'Firing' };
+  return status === 'resolved'
+    ? { icon: 'large_green_circle', word: 'Resolved' }
+    : { icon: 'white_circle', word: 'Expired' };
+}
+
+export async function cardPage({ store, config }: Service, incident: Incident, card: Message): Promise<Page> {
+  const counts = await countAlerts(store, { incident: incident.id });
+  const alerts = await leadingAlerts(store, { incident: incident.id, limit: ALERTS_READ });
+  const run = incident.run_id ? await findRun(store, { id: incident.run_id }) : undefined;
+  const paused = incident.run_unfinished === 1 && (await readSetting(store, 'paused')) !== null;
+  const approvals = run && incident.run_unfinished ? await approvalsOfRun(store, { run: run.id }) : [];
+  const asked = approvals.filter(({ status }) => status === 'pending').length;
+  const { icon, word } = stateOf(incident);
+  const { summary, title, severity } = incident.headline;
+  const authored = card.content.lines.filter((line) =>
+    line.some((span) => typeof span !== 'string' && 'template' in span),
+  );
+  const noRun: Line[] = incident.no_run ? [[{ icon: 'warning' }, NO_RUN[incident.no_run]]] : [];
+  const whole = publicUrl(config, 'incidents', incident.id);
+  return {
+    lines: [
+      [{ icon }, { bold: `${word}: ${titleOf(incident)}` }, severity ? ` · ${brief(severity, 30)}` : ''],
+      ...(summary === title ? [] : [[brief(summary, 300)]]),
+      ...alertLines(incident, alerts, counts),
+      ...(run ? runLines(run, paused) : []),
+      ...(authored.length > 0 ? authored : noRun),
+      ...(asked > 0 ? [[{ icon: 'raised_hand' }, { bold: `Decide ${plural(asked, 'approval')} in the thread.` }]] : []),
+      ...standingLines(incident, run),
+    ],
+    footer: [aboutLine(incident), linkLine(alerts[0]?.alert, whole, run ? publicUrl(config, 'runs', run.id) : null)],
+    buttons: buttonsOf(config, incident),
+    whole,
+  };
+}
+
+function alertLines(incident: Incident, alerts: Listed[], counts: Counts): Line[] {
+  const total = counts.reduce((sum, { count }) => sum + count, 0);
+  // What the first few of thousands share says nothing about the rest.
+  const shared = total > alerts.length ? {} : commonLabels(alerts.map(({ alert }) => alert));
+  const where = labelText(shared, titleLabels(incident), 300);
+  const lines: Line[] = where ? [[where]] : [];
+  if (total === 1 && alerts[0]?.status !== 'unreported') return lines;
+  const tally = counts.toSorted((a, b) => a.status.localeCompare(b.status));
+  lines.push([
+    `${plural(total, 'alert')}: ${tally.map(({ status, count }) => `${count} ${STATUS_WORDS[status]}`).join(', ')}`,
+  ]);
+  for (const { alert, status } of total > 1 ? alerts.slice(0, ALERTS_SHOWN) : []) {
+    const own = labelText(alert.labels, { ...titleLabels(incident), ...shared }, 160) || titleOf(incident);
+    lines.push([`• ${own}`, status === 'firing' ? '' : ` (${STATUS_WORDS[status]})`]);
+  }
+  return total > ALERTS_SHOWN ? [...lines, [`… and ${total - ALERTS_SHOWN} more`]] : lines;
+}
+
+function runLines({ status, activity, verdict }: Run, paused: boolean): Line[] {
+  if (status === 'queued' || status === 'running' || status === 'waiting') {
+    const current = brief(activity?.current.slice(0, 5).join(', ') ?? '', 150);
+    const word = paused ? 'Paused' : { queued: 'Queued', running: 'Running', waiting: 'Waiting' }[status];
+    const done = activity?.finished ? ` · ${plural(activity.finished, 'step')} done` : '';
+    return [[{ icon: 'hourglass_flowing_sand' }, { bold: word }, current && `: ${current}`, done]];
+  }
+  const { ended_by = null, confidence = null, summary = null } = verdict ?? {};
+  const { icon, word } = ENDINGS[ended_by?.action ?? 'complete'];
+  const blemish = !ended_by && status === 'failed' ? ', with errors' : '';
+  const why = ended_by && `${ended_by.step ? `${brief(ended_by.step, 100)}: ` : ''}${brief(ended_by.reason, 250)}`;
+  return [
+    [
+      { icon },
+      { bold: word + blemish },
+      confidence === null ? '' : ` · confidence ${score(confidence)}`,
+      why ? ` · ${why}` : '',
+    ],
+    ...(summary ? [[brief(summary, 400)]] : []),
+  ];
+}
+
+/** What is wanted of the reader, or who has it. */
+function standingLines(incident: Incident, run: Run | undefined): Line[] {
+  const { status, acknowledged_by, opened_at, closed_at } = incident;
+  const seen: Line[] = acknowledged_by ? [[{ icon: 'eyes' }, 'Acknowledged by ', { person: acknowledged_by }]] : [];
+  if (status === 'expired') return [['Its sender went silent, and never said that it resolved.'], ...seen];
+  if (status === 'resolved') return [[`Resolved after ${duration((closed_at ?? opened_at) - opened_at)}.`], ...seen];
+  const action = run?.verdict?.ended_by?.action;
+  const unhandled =
+    incident.no_run !== null || incident.escalated_unattended === 1 || action === 'escalate' || action === 'fail';
+  return unhandled && !acknowledged_by ? [[{ icon: 'point_right' }, { bold: 'Someone needs to look at this.' }]] : seen;
+}
+
+function aboutLine({ pipeline, audience, opened_at, id }: Incident): Line {
+  const mode = audience.mode === 'shadow' ? ' (shadow mode)' : '';
+  return [pipeline === null ? 'No pipeline' : brief(pipeline, 100), mode, ' · since ', { time: opened_at }, ` · ${id}`];
+}
+
+function linkLine(alert: Alert | undefined, incidentUrl: string | null, runUrl: string | null): Line {
+  const links: Span[] = [];
+  let room = LINK_CHARS;
+  const ofAlert = Object.entries(LINKS).map(
+    ([name, label]) => [label, alert?.links[name as keyof typeof LINKS]] as const,
+  );
+  for (const [label, link] of [['Incident', incidentUrl], ['Run', runUrl], ...ofAlert] as const) {
+    if (!link || link.length > room) continue;
+    room -= link.length + 60;
+    // Whoever wrote the alert chose where its links go, so the reader is told.
+    const host = link === incidentUrl || link === runUrl ? '' : ` (${URL.parse(link)?.host ?? ''})`;
+    links.push({ link, label: label + host });
+  }
+  return joinSpans(links, ' · ');
+}
+
+/** A click can arrive only over the socket or at the signed endpoint. */
+export function takesClicks({ slack }: Config): boolean {
+  return Boolean(slack.app_token ?? slack.signing_secret);
+}
+
+function buttonsOf(config: Config, incident: Incident): Button[] {
+  if (incident.status !== 'open' || !takesClicks(config)) return [];
+  const offered: [boolean, Button['action'], string][] = [
+    [incident.acknowledged_by === null, 'acknowledge', 'Acknowledge'],
+    [incident.pipeline !== null, 'rerun', 'Re-run'],
+    [Boolean(config.alertmanager.url) && incident.source === 'alertmanager', 'silence', 'Silence'],
+  ];
+  return offered.filter(([shown]) => shown).map(([, action, label]) => ({ action, label, value: incident.id }));
+}

@@ -1,0 +1,100 @@
+// Everything that talks to Slack. This module is loaded only when `slack.bot_token` is set.
+import { setMaxListeners } from 'node:events';
+import type { NextFunction, Request, RequestHandler, Response } from 'express';
+import { messageOf } from '../base/text.js';
+import type { Courier } from '../notify/dispatcher.js';
+import { EDIT_LANE } from '../notify/message.js';
+import type { Service } from '../service/service.js';
+import { answer } from './answer.js';
+import { SlackApi } from './api.js';
+import { Channels } from './channels.js';
+import { clickSchema, handleClick } from './clicks.js';
+import { editCourier } from './edits.js';
+import { faultOf } from './faults.js';
+import { Groups } from './groups.js';
+import { type Delivery, PostLane } from './posts.js';
+import type { Listener } from './receiver.js';
+import { type SlackHealth, Standing } from './standing.js';
+
+export type { SlackHealth };
+
+export class Slack {
+  readonly groups: Groups;
+  private readonly delivery: Delivery;
+  private readonly closed = new AbortController();
+  private readonly clicks = new Set<Promise<void>>();
+  private socket: SlackHealth['socket'] = 'off';
+  private endpoint: Promise<RequestHandler | null> = Promise.resolve(null);
+
+  constructor(service: Service, options: { timeoutMs: number; onFailure: (error: string) => void }) {
+    const { config, clock, log } = service;
+    const api = new SlackApi(config.slack, clock, log, options.timeoutMs);
+    this.delivery = { service, api, channels: new Channels(clock), standing: new Standing(log, options.onFailure) };
+    this.groups = new Groups(api, clock);
+    setMaxListeners(0, this.closed.signal);
+  }
+
+  /** Tries the token, so that a bad one shows before the first alert, and starts to hear clicks. */
+  start(): void {
+    const { api, standing, service } = this.delivery;
+    const isNews = (): boolean => standing.current.status === 'starting' && !this.closed.signal.aborted;
+    api.send('auth.test', {}).then(
+      () => isNews() && standing.ok(),
+      (error: unknown) => isNews() && standing.failed(faultOf(error)),
+    );
+    this.endpoint = this.listen().catch((error: unknown) => {
+      service.log.error('Slack buttons will not work', { error: messageOf(error) });
+      return null;
+    });
+  }
+
+  courierFor(lane: string): Courier {
+    return lane === EDIT_LANE ? editCourier(this.delivery) : new PostLane(this.delivery, lane).next;
+  }
+
+  async handleEvent(request: Request, response: Response, next: NextFunction): Promise<void> {
+    const endpoint = await this.endpoint;
+    if (endpoint) await endpoint(request, response, next);
+    else next();
+  }
+
+  health(): SlackHealth {
+    return { slack: this.delivery.standing.current, socket: this.socket };
+  }
+
+  /** Resolves once the clicks in hand have been answered. */
+  async answered(): Promise<void> {
+    await Promise.all(this.clicks);
+  }
+
+  async close(): Promise<void> {
+    this.closed.abort();
+    await this.endpoint;
+    await this.delivery.api.close();
+  }
+
+  private async listen(): Promise<RequestHandler | null> {
+    const { delivery } = this;
+    const { app_token, signing_secret } = delivery.service.config.slack;
+    const listener: Listener = {
+      onClick: (payload) => this.clicked(payload),
+      onSocket: (state) => (this.socket = state),
+    };
+    if (app_token) {
+      this.socket = 'connecting';
+      void (await import('./receiver.js')).keepSocket(delivery, app_token, listener, this.closed.signal);
+      return null;
+    }
+    return signing_secret ? (await import('./receiver.js')).signedEndpoint(delivery, signing_secret, listener) : null;
+  }
+
+  private clicked(payload: unknown): void {
+    const { service } = this.delivery;
+    const click = clickSchema.safeParse(payload).data;
+    if (!click) return service.log.warn('a Slack click could not be read');
+    const handling = handleClick(service, click)
+      .then((words) => answer(this.delivery, click, words, this.closed.signal))
+      .finally(() => this.clicks.delete(handling));
+    this.clicks.add(handling);
+  }
+}

@@ -1,0 +1,236 @@
+// A Slack stand-in on loopback: the Web API with its limits, Socket Mode, and people who click.
+//
+//   const slack = await startSlack({ clock, groups: { S0ONCALL: ['U0ANA'] } });
+//   ...start tocsin with `slack: slack.socketConfig`...
+//   const request = await slack.waitFor('Approval needed');
+//   await slack.click(request, 'Approve', 'U0ANA');        // resolves to what U0ANA was told
+import { createHmac } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { text as readText } from 'node:stream/consumers';
+import { WebSocketServer } from 'ws';
+import { rateLimiter } from './slack-rules.js';
+import { TEAM, Workspace } from './slack-workspace.js';
+import { until } from './until.js';
+
+const BOT_TOKEN = 'xoxb-stand-in-bot-token';
+const APP_TOKEN = 'xapp-stand-in-app-token';
+const SIGNING_SECRET = 'stand-in-signing-secret';
+
+/**
+ * `clock` times the rate limits. `channels` maps names to traits (`is_member`, `is_private`, `is_archived`); without
+ * it every channel exists. `groups` maps ids to members. `scopes` are the bot token's.
+ */
+export async function startSlack(options = {}) {
+  const slack = new SlackStandIn(options.clock ?? { now: Date.now }, options);
+  await slack.listen();
+  return slack;
+}
+
+export function signed(body, secret = SIGNING_SECRET, seconds = Math.floor(Date.now() / 1000)) {
+  const signature = createHmac('sha256', secret).update(`v0:${seconds}:${body}`).digest('hex');
+  return {
+    'content-type': 'application/x-www-form-urlencoded',
+    'x-slack-request-timestamp': String(seconds),
+    'x-slack-signature': `v0=${signature}`,
+  };
+}
+
+class SlackStandIn extends Workspace {
+  /** Every Web API request: `{ method, args, at, outcome }`, where the outcome is `ok`, an error or a fault. */
+  calls = [];
+  /** The calls that broke one of Slack's size or rate limits. Injected faults are not among them. */
+  violations = [];
+  /** Set it to tocsin's `/slack/events`, and clicks go there, signed, in place of the socket. */
+  eventsUrl = null;
+  /** Set it to false, and sockets are accepted but never greeted. */
+  greets = true;
+
+  private faults = [];
+  private readonly hung = new Set();
+  private readonly clicks = [];
+  private readonly limit = rateLimiter(this.clock);
+  private readonly server = createServer((request, response) => void this.serve(request, response));
+  private readonly sockets = new WebSocketServer({ server: this.server });
+
+  async listen() {
+    this.sockets.on('connection', (socket) => {
+      socket.on('error', () => socket.terminate());
+      socket.on('message', (data) => this.clicks[JSON.parse(String(data)).envelope_id]?.acked());
+      if (this.greets) socket.send(JSON.stringify({ type: 'hello' }));
+    });
+    await once(this.server.listen(0, '127.0.0.1'), 'listening');
+    this.url = `http://127.0.0.1:${this.server.address().port}`;
+    /** tocsin's `slack` settings: to post only, and with clicks over the socket or by signed HTTP. */
+    this.config = { bot_token: BOT_TOKEN, api_url: `${this.url}/api/` };
+    this.socketConfig = { ...this.config, app_token: APP_TOKEN };
+    this.httpConfig = { ...this.config, signing_secret: SIGNING_SECRET };
+  }
+
+  async close() {
+    this.cutSockets();
+    this.server.closeAllConnections();
+    await new Promise((resolve) => this.server.close(resolve));
+  }
+
+  /** The messages whose body holds this text or fits this pattern. */
+  findAll(wanted) {
+    return this.messages.filter(({ body }) => (typeof wanted === 'string' ? body.includes(wanted) : wanted.test(body)));
+  }
+
+  find(wanted) {
+    return this.findAll(wanted)[0];
+  }
+
+  waitFor(wanted) {
+    return until(`${wanted} in Slack`, () => this.find(wanted));
+  }
+
+  /** Messages that are in no thread: cards and digests. */
+  get cards() {
+    return this.messages.filter(({ thread_ts }) => !thread_ts);
+  }
+
+  repliesTo(card) {
+    return this.messages.filter(({ channel, thread_ts }) => channel === card.channel && thread_ts === card.ts);
+  }
+
+  delete(message) {
+    this.messages.splice(this.messages.indexOf(message), 1);
+  }
+
+  /**
+   * Spoils the next `times` calls of a method (`*` for any, `response_url` for answers to clicks). The fault is an HTTP
+   * status; `{ retryAfter }`; `hang`; `cut`; `lost` (done, then cut); `stall` (done, then hang); `html`; or Slack's code.
+   */
+  fail(method, fault, times = 1) {
+    this.faults.push({ method, fault, times });
+  }
+
+  /** Everything answers 503 until `recover`. */
+  outage() {
+    this.fail('*', 503, Infinity);
+    this.cutSockets();
+  }
+
+  /** Ends all faults, and cuts the requests that hang. */
+  recover() {
+    this.faults = [];
+    for (const response of this.hung) response.destroy();
+    this.hung.clear();
+  }
+
+  get connected() {
+    return this.sockets.clients.size;
+  }
+
+  cutSockets() {
+    for (const socket of this.sockets.clients) socket.terminate();
+  }
+
+  /** To every socket, as in `{ type: 'disconnect', reason: 'refresh_requested' }`. */
+  sendFrame(frame) {
+    for (const socket of this.sockets.clients) socket.send(JSON.stringify(frame));
+  }
+
+  /**
+   * Presses the button with this label, even one that an edit has since removed if it is given whole (from
+   * `message.actions`). Resolves to what the user is told. `team` is the user's own; `payload` overrides fields.
+   */
+  async click(message, button, user, { team = TEAM, url = this.eventsUrl, payload: fields = {} } = {}) {
+    const action = typeof button === 'string' ? message.actions.find(({ text }) => text.text === button) : button;
+    if (!action) throw new Error(`no "${button}" button among [${message.buttons}]`);
+    const click = { user, answer: null };
+    const acked = new Promise((resolve) => (click.acked = resolve));
+    const id = this.clicks.push(click) - 1;
+    const seen = this.ephemerals.length;
+    const payload = {
+      type: 'block_actions',
+      user: { id: user, username: user.toLowerCase(), team_id: team },
+      team: { id: TEAM },
+      enterprise: null,
+      api_app_id: 'A0TOCSIN',
+      channel: { id: message.channel },
+      container: { type: 'message', channel_id: message.channel, message_ts: message.ts },
+      message: { ts: message.ts, thread_ts: message.thread_ts ?? undefined },
+      response_url: `${this.url}/response_url/${id}`,
+      trigger_id: `trigger-${id}`,
+      actions: [{ ...action, block_id: 'buttons', action_ts: String(Date.now() / 1000) }],
+      ...fields,
+    };
+    if (url) {
+      const body = new URLSearchParams({ payload: JSON.stringify(payload) }).toString();
+      const { status } = await fetch(url, { method: 'POST', headers: signed(body), body });
+      if (status !== 200) throw new Error(`the click was answered ${status}`);
+    } else {
+      // With several replicas, Slack hands each click to any one of them.
+      const socket = await until('a socket', () => [...this.sockets.clients][id % this.connected]);
+      socket.send(
+        JSON.stringify({ type: 'interactive', envelope_id: String(id), payload, accepts_response_payload: false }),
+      );
+      await acked;
+    }
+    const ephemeral = () => this.ephemerals.slice(seen).find((each) => each.user === user && each.click === undefined);
+    return until('an answer to the click', () => click.answer ?? ephemeral()?.text);
+  }
+
+  private async serve(request, response) {
+    const body = await readText(request).catch(() => null);
+    if (body === null) return;
+    const [, root, name] = request.url.split('/');
+    const method = root === 'api' ? name : root;
+    const args = root === 'api' ? Object.fromEntries(new URLSearchParams(body)) : JSON.parse(body);
+    for (const key of ['blocks', 'metadata']) if (typeof args[key] === 'string') args[key] = JSON.parse(args[key]);
+    const spoiler = this.faults.find((each) => [method, '*'].includes(each.method) && each.times > 0);
+    if (spoiler) spoiler.times--;
+    const fault = spoiler?.fault;
+    const call = { method, args, at: this.clock.now(), outcome: fault };
+    this.calls.push(call);
+
+    let result = fault;
+    if (fault === undefined || fault === 'lost' || fault === 'stall') {
+      const done = root === 'api' ? this.answer(call, request.headers.authorization) : this.respond(name, args);
+      result = fault ?? done;
+    }
+    call.outcome ??= result.retryAfter ? 'ratelimited' : typeof result === 'string' ? result : 'ok';
+    if (result === 'hang' || result === 'stall') return this.hung.add(response);
+    if (result === 'cut' || result === 'lost') return response.destroy();
+    if (result === 'html') return response.writeHead(200, { 'content-type': 'text/html' }).end('<h1>Bad gateway</h1>');
+    if (typeof result === 'number') return response.writeHead(result).end();
+    const headers = { 'content-type': 'application/json', 'x-oauth-scopes': this.scopes.join(',') };
+    if (result.retryAfter) {
+      return response
+        .writeHead(429, { ...headers, 'retry-after': result.retryAfter })
+        .end('{"ok":false,"error":"ratelimited"}');
+    }
+    response
+      .writeHead(200, headers)
+      .end(JSON.stringify(typeof result === 'string' ? { ok: false, error: result } : { ok: true, ...result }));
+  }
+
+  private answer(call, authorization) {
+    const { method, args } = call;
+    const opensSocket = method === 'apps.connections.open';
+    if (authorization !== `Bearer ${opensSocket ? APP_TOKEN : BOT_TOKEN}`) {
+      return [`Bearer ${APP_TOKEN}`, `Bearer ${BOT_TOKEN}`].includes(authorization)
+        ? 'not_allowed_token_type'
+        : 'invalid_auth';
+    }
+    const retryAfter = this.limit(method, args.channel && this.channel(args.channel)?.id);
+    const result = retryAfter
+      ? { retryAfter }
+      : opensSocket
+        ? { url: this.url.replace('http', 'ws') }
+        : this.call(method, args);
+    if (retryAfter || /^(?:invalid_blocks|msg_\w+|no_text)$/.test(result)) this.violations.push(call);
+    return result;
+  }
+
+  private respond(id, { text, response_type, replace_original }) {
+    const click = this.clicks[id];
+    if (response_type !== 'ephemeral' || replace_original !== false) return 400;
+    this.ephemerals.push({ user: click.user, text, click: id });
+    click.answer = text;
+    return {};
+  }
+}
