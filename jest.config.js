@@ -11,5 +11,11 @@ export default {
   projects: [
     { ...shared, displayName: 'unit', testMatch: ['**/*.test.ts'], testPathIgnorePatterns: ['/test/integration/'] },
     { ...shared, displayName: 'integration', testMatch: ['**/test/integration/**/*.test.ts'] },
+    {
+      ...shared,
+      displayName: 'postgres',
+      testMatch: ['**/test/{store,service,stories}/**/*.test.ts'],
+      setupFilesAfterEnv: ['<rootDir>/test/support/on-postgres.ts'],
+    },
   ],
 };

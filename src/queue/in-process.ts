@@ -2,7 +2,7 @@ import type { Clock } from '../base/clock.js';
 import type { Log } from '../base/log.js';
 import { Slots } from '../base/slots.js';
 import { messageOf } from '../base/text.js';
-import type { Advance, Queue, Ticket } from './queue.js';
+import type { Advance, Duty, Queue, Ticket } from './queue.js';
 
 /** The queue of a single process. It forgets everything on exit; the rows do not. */
 export class InProcessQueue implements Queue {
@@ -60,7 +60,11 @@ export class InProcessQueue implements Queue {
     this.inHand.set(id, { done, again: null });
   }
 
-  lead(name: string, duty: (signal: AbortSignal) => Promise<void>): void {
+  missing(ids: string[]): Promise<ReadonlySet<string>> {
+    return Promise.resolve(new Set(ids.filter((id) => !this.waiting.has(id) && !this.inHand.has(id))));
+  }
+
+  lead(name: string, duty: Duty): void {
     const report = (error: unknown): void => this.log.error(`${name} has stopped: ${messageOf(error)}`);
     this.duties.push(duty(this.stopping.signal).catch(report));
   }

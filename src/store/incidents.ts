@@ -1,5 +1,5 @@
 import { sql as raw } from 'kysely';
-import { batched, patcher, query, queryOne, statement } from './query.js';
+import { batched, command, patcher, query, queryOne } from './query.js';
 import type { Incident, StoredAlert } from './tables.js';
 
 /** Written out, not bound, so that the planner can see that a partial index applies. */
@@ -71,7 +71,7 @@ export const firingKeys = query((sql, p: { incident: string }) =>
     .where('status', '=', 'firing'),
 );
 
-export const markUnreported = statement((sql, p: { incident: string; keys: string[] }, dialect) =>
+export const markUnreported = command((sql, p: { incident: string; keys: string[] }, dialect) =>
   sql
     .updateTable('alerts')
     .set({ status: 'unreported' })
@@ -80,7 +80,7 @@ export const markUnreported = statement((sql, p: { incident: string; keys: strin
 );
 
 /** These alerts are moving to another incident. */
-export const retireAlerts = statement((sql, p: { incident: string; keys: string[] }, dialect) =>
+export const retireAlerts = command((sql, p: { incident: string; keys: string[] }, dialect) =>
   sql
     .updateTable('alerts')
     .set({ is_latest: 0 })
@@ -88,7 +88,7 @@ export const retireAlerts = statement((sql, p: { incident: string; keys: string[
     .where('key', 'in', dialect.listOf(p.keys)),
 );
 
-export const markCovered = statement((sql, p: { incident: string }) =>
+export const markCovered = command((sql, p: { incident: string }) =>
   sql.updateTable('alerts').set({ is_news: 0 }).where('incident_id', '=', p.incident).where('is_news', '=', YES),
 );
 

@@ -10,7 +10,7 @@ export function sqlitePath(url: string): string | null {
 export async function openStore(url: string): Promise<Store> {
   const path = sqlitePath(url);
   if (path === ':memory:') throw new Error('database.url must name a file: in memory, a crash would lose alerts');
-  if (path === null) throw new Error('only sqlite: databases are supported');
+  if (path === null) return (await import('./postgres.js')).openPostgres(url);
   const store = (await import('./sqlite.js')).openSqlite(path);
   try {
     await migrate(store);

@@ -26,14 +26,24 @@ function rowsOf({ rows }: Answer): unknown[] {
   return rows;
 }
 
-function prepare<Params>(build: Build<Params, unknown>): (db: Db, params: Params) => Promise<Answer> {
+type Perform<Result> = (db: Db, sql: string, parameters: unknown[]) => Result;
+
+const ask: Perform<Promise<Answer>> = (db, sql, parameters) => db.execute(sql, parameters);
+const order: Perform<unknown> = (db, sql, parameters) =>
+  db.send ? db.send(sql, parameters) : ask(db, sql, parameters);
+
+function prepare<Params, Result>(
+  build: Build<Params, unknown>,
+  perform: Perform<Result>,
+): (db: Db, params: Params) => Result {
   const compiled = new Map<Dialect, CompiledQuery>();
   return (db, params) => {
     const { dialect } = db;
     let query = compiled.get(dialect);
     if (!query) compiled.set(dialect, (query = build(dialect.builder, placeholders as Params, dialect).compile()));
     const given = params as Record<string | symbol, unknown>;
-    return db.execute(
+    return perform(
+      db,
       query.sql,
       query.parameters.map((value) => bind(value instanceof Placeholder ? given[value.name] : value)),
     );
@@ -42,19 +52,25 @@ function prepare<Params>(build: Build<Params, unknown>): (db: Db, params: Params
 
 /** A query that is built once: building costs more than running. `build` may only pass its parameters along. */
 export function query<Params, Row>(build: Build<Params, Row>): (db: Db, params: Params) => Promise<Row[]> {
-  const run = prepare(build);
+  const run = prepare(build, ask);
   return async (db, params) => rowsOf(await run(db, params)) as Row[];
 }
 
 export function queryOne<Params, Row>(build: Build<Params, Row>): (db: Db, params: Params) => Promise<Row | undefined> {
-  const run = prepare(build);
+  const run = prepare(build, ask);
   return async (db, params) => rowsOf(await run(db, params))[0] as Row | undefined;
 }
 
 /** Like `query`, for a write; it resolves to the number of rows written. */
 export function statement<Params>(build: Build<Params, unknown>): (db: Db, params: Params) => Promise<number> {
-  const run = prepare(build);
+  const run = prepare(build, ask);
   return async (db, params) => (await run(db, params)).changes;
+}
+
+/** Like `statement`, where nobody needs the number: PostgreSQL is then not waited for. */
+export function command<Params>(build: Build<Params, unknown>): (db: Db, params: Params) => Promise<void> {
+  const run = prepare(build, order);
+  return async (db, params) => void (await run(db, params));
 }
 
 /** Runs a query whose shape differs from call to call. */
@@ -67,7 +83,7 @@ const LARGEST_BATCH = 128;
 
 /** Writes any number of rows with the same columns, in batches whose few sizes are each compiled once. */
 export function batched<Row extends object>(build: Build<Row[], unknown>): (db: Db, rows: Row[]) => Promise<void> {
-  const bySize = new Map<number, (db: Db, values: unknown[]) => Promise<Answer>>();
+  const bySize = new Map<number, (db: Db, values: unknown[]) => unknown>();
   let columns: (keyof Row)[] | undefined;
   return async (db, rows) => {
     for (let done = 0; done < rows.length;) {
@@ -75,12 +91,12 @@ export function batched<Row extends object>(build: Build<Row[], unknown>): (db: 
       const names = (columns ??= Object.keys(rows[0] ?? {}) as (keyof Row)[]);
       let run = bySize.get(size);
       if (!run) {
-        run = prepare<unknown[]>((sql, values, dialect) => {
+        run = prepare<unknown[], unknown>((sql, values, dialect) => {
           const rowAt = (row: number): Row =>
             Object.fromEntries(names.map((name, column) => [name, values[row * names.length + column]])) as Row;
           const shapes = Array.from({ length: size }, (_, row) => rowAt(row));
           return build(sql, shapes, dialect);
-        });
+        }, order);
         bySize.set(size, run);
       }
       const values: unknown[] = [];
@@ -96,14 +112,14 @@ type WithId = { [Name in keyof Tables]: Tables[Name] extends { id: string } ? Na
 export function patcher<Name extends WithId>(
   table: Name,
 ): (db: Db, id: string, patch: Partial<Tables[Name]>) => Promise<void> {
-  const byColumns = new Map<string, (db: Db, params: Record<string, unknown>) => Promise<Answer>>();
+  const byColumns = new Map<string, (db: Db, params: Record<string, unknown>) => Promise<void>>();
   return async (db, id, patch) => {
     const columns = Object.keys(patch);
     if (columns.length === 0) return;
     const shape = columns.join();
     let run = byColumns.get(shape);
     if (!run) {
-      run = prepare((sql, params) =>
+      run = command((sql, params) =>
         (sql as unknown as Kysely<Record<string, Record<string, unknown>>>)
           .updateTable(table as string)
           .set(Object.fromEntries(columns.map((column) => [column, params[column]])))

@@ -1,5 +1,5 @@
 import { dropMessages, withUndeliveredMessages } from './outbox.js';
-import { query, statement } from './query.js';
+import { command, query } from './query.js';
 import type { Tx } from './store.js';
 
 type Ids = { incidents: string[] };
@@ -15,17 +15,17 @@ const oldIncidents = query((sql, p: { before: number; limit: number }, { forUpda
     .modifyEnd(forUpdate),
 );
 
-const dropResults = statement((sql, p: Ids, dialect) =>
+const dropResults = command((sql, p: Ids, dialect) =>
   sql
     .deleteFrom('results')
     .where('run_id', 'in', sql.selectFrom('runs').select('id').where('incident_id', 'in', dialect.listOf(p.incidents))),
 );
 
 const dropParts = (['runs', 'approvals', 'side_effects', 'alerts'] as const).map((table) =>
-  statement((sql, p: Ids, dialect) => sql.deleteFrom(table).where('incident_id', 'in', dialect.listOf(p.incidents))),
+  command((sql, p: Ids, dialect) => sql.deleteFrom(table).where('incident_id', 'in', dialect.listOf(p.incidents))),
 );
 
-const dropIncidents = statement((sql, p: Ids, dialect) =>
+const dropIncidents = command((sql, p: Ids, dialect) =>
   sql.deleteFrom('incidents').where('id', 'in', dialect.listOf(p.incidents)),
 );
 

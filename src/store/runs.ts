@@ -1,5 +1,5 @@
 import type { Progress } from '../engine/result.js';
-import { batched, patcher, query, queryOne, statement } from './query.js';
+import { batched, command, patcher, query, queryOne } from './query.js';
 import type { Run, Tables } from './tables.js';
 
 export const insertRuns = batched<Run>((sql, rows) => sql.insertInto('runs').values(rows));
@@ -30,10 +30,11 @@ export const runsOfIncident = query((sql, p: { incident: string }) =>
   sql.selectFrom('runs').selectAll().where('incident_id', '=', p.incident).orderBy('id', 'desc'),
 );
 
-export const dueRuns = query((sql, p: { before: number; limit: number }) =>
+export const dueRuns = query((sql, p: { from: number; before: number; limit: number }) =>
   sql
     .selectFrom('runs')
     .select(['id', 'incident_id', 'status', 'rank', 'due_at'])
+    .where('due_at', '>=', p.from)
     .where('due_at', '<=', p.before)
     .orderBy('due_at')
     .limit(p.limit),
@@ -43,7 +44,7 @@ export const countQueued = queryOne((sql, _: object) =>
   sql.selectFrom('runs').select(sql.fn.countAll<number>().as('count')).where('status', '=', 'queued'),
 );
 
-export const saveResult = statement((sql, p: { run: string; result: Progress }) =>
+export const saveResult = command((sql, p: { run: string; result: Progress }) =>
   sql.insertInto('results').values({ run_id: p.run, result: p.result }),
 );
 
@@ -63,20 +64,18 @@ export const readJournal = query((sql, p: { run: string }) =>
   sql.selectFrom('journal').select(['key', 'value']).where('run_id', '=', p.run),
 );
 
-export const dropJournal = statement((sql, p: { run: string }) =>
-  sql.deleteFrom('journal').where('run_id', '=', p.run),
-);
+export const dropJournal = command((sql, p: { run: string }) => sql.deleteFrom('journal').where('run_id', '=', p.run));
 
 type SideEffect = Tables['side_effects'];
 
-export const recordSideEffect = statement((sql, p: SideEffect) =>
+export const recordSideEffect = command((sql, p: SideEffect) =>
   sql
     .insertInto('side_effects')
     .values({ incident_id: p.incident_id, identity: p.identity, run_id: p.run_id, step: p.step })
     .onConflict((conflict) => conflict.doNothing()),
 );
 
-export const forgetSideEffect = statement((sql, p: SideEffect) =>
+export const forgetSideEffect = command((sql, p: SideEffect) =>
   sql
     .deleteFrom('side_effects')
     .where('incident_id', '=', p.incident_id)

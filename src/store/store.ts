@@ -26,6 +26,8 @@ export interface Answer {
 export interface Db {
   dialect: Dialect;
   execute(sql: string, parameters: unknown[]): Promise<Answer>;
+  /** Saves the wait for a write's answer. If the write fails, so does the rest of its transaction. */
+  send?(sql: string, parameters: unknown[]): void;
 }
 
 export interface Tx extends Db {

@@ -1,6 +1,7 @@
 import { bySeverity } from '../alerts/severity.js';
 import type { RunInput } from '../engine/host.js';
 import { INPUT_KEY, journalRow, type Past, readPast } from '../runs/journal-rows.js';
+import { ticketOf } from '../runs/queue-run.js';
 import { type Change, tell } from '../service/change-incident.js';
 import { alertsOfIncident, markCovered } from '../store/incidents.js';
 import { appendJournal, lockRun, updateRun } from '../store/runs.js';
@@ -18,7 +19,12 @@ export interface Claimed extends Past {
 export async function claimRun(change: Change, id: string): Promise<Claimed | null> {
   const { tx, now } = change;
   const before = await lockRun(tx, { id });
-  if (!before || (before.due_at ?? Infinity) > now) return null;
+  if (!before || before.due_at === null) return null;
+  if (before.due_at > now) {
+    // The replica that woke it has a clock that is a little ahead of this one's.
+    tx.afterCommit(() => change.service.queue.wake(ticketOf(before), before.due_at ?? now));
+    return null;
+  }
   const paused = (await readSetting(tx, 'paused')) !== null;
   // Only a cancellation can get anywhere while paused.
   if (paused && !before.cancellation) return null;

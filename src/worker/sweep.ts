@@ -31,7 +31,7 @@ export async function sweep(service: Service, worker: Worker, catalog: Catalog, 
     repeat(service, signal, 250, 'watching runs', () => worker.look()),
     repeat(service, signal, 500, 'following reloads', () => catalog.follow()),
     repeat(service, signal, 1000, 'counting the queue', () => countBacklog(service)),
-    repeat(service, signal, 5000, 'waking lost runs', () => worker.wakeLost()),
+    repeat(service, signal, 1000, 'waking lost runs', () => worker.wakeLost()),
   ]);
 }
 

@@ -10,14 +10,15 @@ import { ActiveRun, type Workshop } from './active-run.js';
 import { claimRun } from './claim.js';
 import { LeaseLost } from './lease.js';
 
-const EVERYTHING = Number.MAX_SAFE_INTEGER;
-const LOST_AFTER_MS = 5000;
-const MOST_LOST_AT_ONCE = 200;
+const EVERYTHING = { from: 0, before: Number.MAX_SAFE_INTEGER, limit: Number.MAX_SAFE_INTEGER };
+const MOST_CHECKED_AT_ONCE = 500;
 
 /** Advances the runs that the queue hands to this process. */
 export class Worker {
   paused = false;
   private stopping = false;
+  /** How far `wakeLost` has come through the due runs. */
+  private checkedUpTo = 0;
   private readonly active = new Map<string, ActiveRun>();
 
   constructor(private readonly workshop: Workshop) {}
@@ -30,7 +31,7 @@ export class Worker {
     const { service } = this.workshop;
     this.paused = (await readSetting(service.store, 'paused')) !== null;
     await service.queue.start((ticket, signal) => this.advance(ticket, signal));
-    await this.wakeDue(EVERYTHING, EVERYTHING);
+    await this.wakeDue(EVERYTHING);
   }
 
   poked(runId: string): void {
@@ -50,13 +51,16 @@ export class Worker {
     if (paused === this.paused) return;
     this.paused = paused;
     for (const run of this.active.values()) run.hold(paused || this.stopping);
-    if (!paused) await this.wakeDue(EVERYTHING, EVERYTHING);
+    if (!paused) await this.wakeDue(EVERYTHING);
   }
 
-  /** A wake-up is lost when its process dies, or a claim cannot be stored. */
-  wakeLost(): Promise<void> {
-    const before = this.workshop.service.clock.now() - LOST_AFTER_MS;
-    return this.paused ? Promise.resolve() : this.wakeDue(before, MOST_LOST_AT_ONCE);
+  /** A wake-up is lost when its process dies, or a claim cannot be stored. Resolves to whether to look on at once. */
+  async wakeLost(): Promise<boolean> {
+    if (this.paused) return false;
+    const [from, before, limit] = [this.checkedUpTo, this.workshop.service.clock.now(), MOST_CHECKED_AT_ONCE];
+    const { dueTimes, woken } = await this.wakeDue({ from, before, limit });
+    this.checkedUpTo = dueTimes.length < limit ? 0 : Math.max(from + 1, ...dueTimes);
+    return woken > 0 && this.checkedUpTo > 0;
   }
 
   /** Calls in flight get `graceMs` to finish and be stored; no new one starts. */
@@ -72,12 +76,15 @@ export class Worker {
     await drained;
   }
 
-  private async wakeDue(before: number, limit: number): Promise<void> {
+  private async wakeDue(range: typeof EVERYTHING): Promise<{ dueTimes: number[]; woken: number }> {
     const { store, queue } = this.workshop.service;
-    const due = (await dueRuns(store, { before, limit })).filter(({ id }) => !this.active.has(id));
+    const all = await dueRuns(store, range);
+    const missing = all.length > 0 ? await queue.missing(all.map(({ id }) => id)) : null;
+    const due = all.filter(({ id }) => missing?.has(id));
     // The first to be woken get the free slots, whatever comes after.
     const tickets = due.map((run) => ({ ticket: ticketOf(run), at: run.due_at ?? undefined }));
     for (const { ticket, at } of tickets.sort((a, b) => a.ticket.priority - b.ticket.priority)) queue.wake(ticket, at);
+    return { dueTimes: all.map(({ due_at }) => due_at ?? 0), woken: due.length };
   }
 
   private async advance(ticket: Ticket, signal: AbortSignal | null): Promise<void> {
@@ -91,8 +98,9 @@ export class Worker {
       this.active.set(ticket.id, mine);
       mine.hold(claimed.paused || this.stopping);
       signal?.addEventListener('abort', () => mine.abandon());
+      if (signal?.aborted) mine.abandon();
       const held = await mine.walk();
-      if (held && !this.paused && !this.stopping) service.queue.wake({ ...ticket, priority: 0 });
+      if (held && !this.paused) service.queue.wake({ ...ticket, priority: 0 });
     } catch (error) {
       // Retention may have removed the incident of an old wake-up.
       if (error instanceof LeaseLost || error instanceof Refusal) return;

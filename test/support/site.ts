@@ -3,6 +3,9 @@ import { stringify } from 'yaml';
 import { OPERATOR_TOKEN, SENDER_TOKEN } from './client.js';
 import { scratch } from './scratch.js';
 
+/** `newDatabase` gives a URL where the tests run on PostgreSQL; a test of SQLite itself sets `database` in its config. */
+export const sites = { newDatabase: null };
+
 /** A folder with a config (any port, the test tokens, then `config`) and pipelines (by name, as YAML or objects). */
 export function createSite({ config = {}, pipelines = {}, files = {} } = {}) {
   const folder = scratch({ 'pipelines/.keep': '', ...files });
@@ -14,6 +17,7 @@ export function createSite({ config = {}, pipelines = {}, files = {} } = {}) {
       senders: [{ name: 'prometheus', token: SENDER_TOKEN }],
       operators: [{ name: 'oncall', token: OPERATOR_TOKEN }],
     },
+    ...(sites.newDatabase && { database: { url: sites.newDatabase() } }),
     ...config,
     server: { port: 0, ...config.server },
   };

@@ -1,0 +1,140 @@
+import { type BulkJobOptions, createPostgresBackend, type Job, Queue as Jobs, Worker } from 'bullmq';
+import type { PgPool, PostgresQueueBackend } from 'bullmq';
+import type { Clock } from '../base/clock.js';
+import { newId } from '../base/ids.js';
+import type { Log } from '../base/log.js';
+import { Backend, LOCKING, RENEW_MS } from './bullmq-backend.js';
+import { contendFor } from './bullmq-duty.js';
+import type { Advance, Duty, Queue, Ticket } from './queue.js';
+
+type Kind = 'advance' | 'timer';
+
+interface NewJob {
+  name: Kind;
+  data: Ticket;
+  opts: BulkJobOptions;
+}
+
+const NAME = 'runs';
+const LOCK_MS = 8000;
+const RETRY_MS = 500;
+/** Each takes an advisory lock, and the server has room for a few thousand. */
+const MOST_JOBS_AT_ONCE = 100;
+
+/**
+ * The queue of several replicas. A run has at most one `advance` job, so a needless wake-up waits behind the live job
+ * and cannot take the run from it. A `timer` job only wakes.
+ */
+class BullQueue implements Queue {
+  private readonly jobs;
+  private worker: Worker<Ticket, void, Kind, PostgresQueueBackend, number, PgPool> | null = null;
+  /** By priority, so that a new critical alert does not wait while a backlog is woken. */
+  private readonly unsent: (NewJob[] | undefined)[] = [];
+  private sending: Promise<void> | null = null;
+  private readonly stopping = new AbortController();
+  private readonly chores: Promise<void>[] = [];
+
+  constructor(
+    private readonly backend: Backend,
+    private readonly concurrency: number,
+    private readonly clock: Clock,
+  ) {
+    const { connection, factory } = backend;
+    const defaultJobOptions = { removeOnComplete: true, removeOnFail: true };
+    this.jobs = new Jobs(NAME, { connection, defaultJobOptions, skipMetasUpdate: true }, factory);
+  }
+
+  async start(advance: Advance): Promise<void> {
+    const { backend, concurrency } = this;
+    const timing = { lockDuration: LOCK_MS, lockRenewTime: 2 * RENEW_MS, runRetryDelay: RETRY_MS, drainDelay: 1 };
+    const worker = new Worker<Ticket, void, Kind, PostgresQueueBackend, number, PgPool>(
+      NAME,
+      async ({ name, data }, _token, signal) => (name === 'timer' ? this.wake(data) : advance(data, signal ?? null)),
+      { connection: backend.connection, concurrency, ...timing, ...LOCKING },
+      createPostgresBackend,
+    );
+    this.worker = worker;
+    worker.on('error', backend.report).on('lockRenewalFailed', (ids) => ids.forEach((id) => worker.cancelJob(id)));
+    await worker.waitUntilReady();
+    // BullMQ puts a dead worker's job at the back of its line, but its run has begun.
+    const takeOver = async (): Promise<void> => {
+      for (const id of await backend.reclaim(worker)) await this.moveUp(id, 0);
+    };
+    this.chores.push(backend.keepUp(RENEW_MS, this.stopping.signal, takeOver));
+  }
+
+  wake(ticket: Ticket, at?: number): void {
+    const { id, priority } = ticket;
+    const delay = at === undefined ? 0 : Math.ceil(at - this.clock.now());
+    // The id tells a later wake-up how urgent the job was that it met.
+    const jobId = `p${priority}-${newId()}`;
+    const job: NewJob =
+      delay > 0
+        ? { name: 'timer', data: ticket, opts: { jobId, delay, deduplication: { id: `${id}-${String(at)}` } } }
+        : { name: 'advance', data: ticket, opts: { jobId, priority, deduplication: { id, keepLastIfActive: true } } };
+    (this.unsent[priority] ??= []).push(job);
+    this.sending ??= this.send();
+  }
+
+  // BullMQ can only be asked about one id at a time, so this reads its table.
+  async missing(ids: string[]): Promise<ReadonlySet<string>> {
+    const { rows } = await this.backend.query<{ id: string }>(
+      `select id from unnest($2::text[]) as id
+        where not exists (select from dedup where queue = $1 and dedup_id = id offset 0)`,
+      [NAME, ids],
+    );
+    return new Set(rows.map(({ id }) => id));
+  }
+
+  lead(name: string, duty: Duty): void {
+    this.chores.push(contendFor(this.backend, name, duty, this.stopping.signal));
+  }
+
+  async drain(): Promise<void> {
+    await this.worker?.close();
+    await this.sending;
+  }
+
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    await Promise.all([this.drain(), ...this.chores]);
+    await this.backend.close();
+  }
+
+  /** Wake-ups that come while some are on their way go together. */
+  private async send(): Promise<void> {
+    await new Promise(setImmediate);
+    for (let line; (line = this.unsent.find((jobs) => jobs?.length));) {
+      try {
+        await this.add(line.splice(0, MOST_JOBS_AT_ONCE));
+      } catch (error) {
+        this.backend.report(error);
+        this.unsent.length = 0;
+      }
+    }
+    this.sending = null;
+  }
+
+  private async add(batch: NewJob[]): Promise<void> {
+    for (const { id = '', name, opts } of await this.jobs.addBulk(batch)) {
+      const priority = opts.priority ?? 0;
+      if (name === 'advance' && Number.parseInt(id.slice(1)) > priority) await this.moveUp(id, priority);
+    }
+  }
+
+  private async moveUp(jobId: string, priority: number): Promise<void> {
+    const job = (await this.jobs.getJob(jobId)) as Job | undefined;
+    if (job && job.priority > priority) await job.changePriority({ priority });
+  }
+}
+
+export async function openBullQueue(url: string, concurrency: number, clock: Clock, log: Log): Promise<Queue> {
+  const backend = new Backend(url, log);
+  try {
+    await backend.migrate();
+    return new BullQueue(backend, concurrency, clock);
+  } catch (error) {
+    await backend.close();
+    throw error;
+  }
+}

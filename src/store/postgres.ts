@@ -1,0 +1,94 @@
+import { DummyDriver, Kysely, PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from 'kysely';
+import { migrate } from './migrate.js';
+import { Pool, type Session } from './postgres-pool.js';
+import { type Answer, type Dialect, LostRace, type Store, StoreUnavailable, type Tx } from './store.js';
+
+const dialect: Dialect = {
+  builder: new Kysely({
+    dialect: {
+      createAdapter: () => new PostgresAdapter(),
+      createDriver: () => new DummyDriver(),
+      createIntrospector: (db) => new PostgresIntrospector(db),
+      createQueryCompiler: () => new PostgresQueryCompiler(),
+    },
+  }),
+  forUpdate: sql`for update`,
+  listOf: (values) => sql`(select json_array_elements_text(${sql.val(values)}))`,
+  clustered: sql``,
+  idType: sql`text collate "C"`,
+  migrationLock: "select pg_advisory_xact_lock(hashtext('tocsin:migrate'))",
+};
+
+const CONNECTIONS = 10;
+const MOST_TRIES = 10;
+/** A 202 means that the alert is on disk, whatever the server's default. A stricter setting is left alone. */
+const DURABLE =
+  "select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'";
+
+class PostgresStore implements Store {
+  readonly dialect = dialect;
+
+  constructor(private readonly pool: Pool) {}
+
+  execute(text: string, parameters: unknown[]): Promise<Answer> {
+    return this.persist((session) => session.execute(text, parameters));
+  }
+
+  async write<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
+    const { result, effects } = await this.persist((session) => transact(session, work));
+    for (const effect of effects) effect();
+    return result;
+  }
+
+  close(): Promise<void> {
+    return this.pool.close();
+  }
+
+  /** A lost connection is not tried again: its commit may have gone through. */
+  private async persist<T>(attempt: (session: Session) => Promise<T>): Promise<T> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.pool.lend(attempt);
+      } catch (error) {
+        if (!(error instanceof LostRace)) throw error;
+        if (tries > MOST_TRIES) throw new StoreUnavailable(`the database is too busy: ${error.message}`);
+      }
+    }
+  }
+}
+
+async function transact<T>(
+  session: Session,
+  work: (tx: Tx) => Promise<T>,
+): Promise<{ result: T; effects: (() => void)[] }> {
+  const effects: (() => void)[] = [];
+  const { execute, send } = session;
+  send('begin isolation level read committed', []);
+  try {
+    const result = await work({ dialect, execute, send, afterCommit: (effect) => effects.push(effect) });
+    await execute('commit', []);
+    return { result, effects };
+  } catch (error) {
+    const cause = session.failure ?? error;
+    await Promise.allSettled([execute('rollback', [])]);
+    throw cause;
+  }
+}
+
+async function requireUnicode(store: Store): Promise<void> {
+  const encoding = String((await store.execute('show server_encoding', [])).rows[0]?.server_encoding);
+  // SQL_ASCII keeps bytes as they come.
+  if (encoding === 'UTF8' || encoding === 'SQL_ASCII') return;
+  throw new Error(`the database's encoding is ${encoding}, which cannot hold every alert: create it with UTF8`);
+}
+
+export async function openPostgres(url: string): Promise<Store> {
+  const migrating = new PostgresStore(new Pool(url, { size: 1, setup: DURABLE, patient: true }));
+  try {
+    await requireUnicode(migrating);
+    await migrate(migrating);
+  } finally {
+    await migrating.close();
+  }
+  return new PostgresStore(new Pool(url, { size: CONNECTIONS, setup: DURABLE }));
+}
