@@ -13,7 +13,7 @@ mcp_servers:
     command: uvx
     args: [mcp-grafana, --disable-write]
     env:
-      GRAFANA_URL: ${GRAFANA_URL}
+      GRAFANA_URL: http://localhost:3000
       GRAFANA_SERVICE_ACCOUNT_TOKEN: ${GRAFANA_SERVICE_ACCOUNT_TOKEN}
 
 agents:

@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { describe, expect, test } from '@jest/globals';
 import { LIMITS } from '../../../src/base/limits.js';
 import { useTool } from '../../support/provider.js';
@@ -166,4 +168,23 @@ test('the probe starts each server and counts the tools, asking no model', async
     detail: expect.stringContaining('agent triage has 6 tools and 1 write tool'),
   });
   expect(provider.requests).toEqual([]);
+});
+
+test.each([
+  [401, false, /check mcp_servers\.ops\.headers/],
+  [404, false, /check mcp_servers\.ops\.url/],
+  [503, true, /HTTP 503/],
+])('an HTTP server gets its headers, and its %i is explained', async (status, isRetryable, message) => {
+  const sent = [];
+  const server = createServer((request, response) => {
+    sent.push(request.headers.authorization);
+    response.writeHead(status, { connection: 'close' }).end(`no luck with ${request.headers.authorization}`);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const ops = { url: `http://127.0.0.1:${server.address().port}/mcp`, headers: { Authorization: `Bearer ${KEY}` } };
+  const { fail } = await startAgent({ agent: OPERATOR, mcp_servers: { ops } });
+  const error = await fail().finally(() => server.close());
+  expect(error).toMatchObject({ message: expect.stringMatching(message), failure: { isRetryable, notSent: true } });
+  expect(error.message).not.toContain(KEY);
+  expect(sent).toEqual([`Bearer ${KEY}`]);
 });
