@@ -17,8 +17,7 @@ export class TemplateParser extends ExpressionParser {
   /** For tokens that are one expression between its delimiters. */
   parseWhole(): Expression {
     this.nextToken();
-    const start = this.peekToken();
-    const expression = this.withText(this.parseInlineIf(), start);
+    const expression = this.parseSingle();
     this.advanceAfterVariableEnd();
     return expression;
   }
@@ -86,6 +85,12 @@ export class TemplateParser extends ExpressionParser {
     return body;
   }
 
+  /** An expression where a comma does not make a tuple. */
+  private parseSingle(): Expression {
+    const start = this.peekToken();
+    return this.withText(this.parseInlineIf(), start);
+  }
+
   private parseTarget(): Expression {
     return this.parseTuple(() => this.parseValue());
   }
@@ -95,7 +100,7 @@ export class TemplateParser extends ExpressionParser {
     if (!this.skipSymbol('in')) this.unexpected('"in"');
     this.isAtCondition = true;
     const over = this.parseExpression();
-    const cond = this.skipSymbol('if') ? this.parseExpression() : null;
+    const cond = this.skipSymbol('if') ? this.parseSingle() : null;
     if (this.peekToken().value === 'recursive') this.fail('recursive loops are not supported');
     this.advanceAfterBlockEnd('for');
     const body = this.parseUntilBlocks('else', 'endfor');
@@ -119,8 +124,7 @@ export class TemplateParser extends ExpressionParser {
       if (bindings.length > 0) this.expectOperator(',');
       const target = this.parseTarget();
       this.expectOperator('=');
-      const start = this.peekToken();
-      bindings.push([target, this.withText(this.parseInlineIf(), start)]);
+      bindings.push([target, this.parseSingle()]);
     }
     return { typename: 'With', colno, bindings, body: this.parseBody('with') };
   }
