@@ -96,15 +96,17 @@ export class RateLimit {
     if (signal.aborted) return Promise.resolve(0);
     const since = this.clock.now();
     return new Promise((resolve) => {
-      const wake = (): void => {
+      const leave = (waited: number): void => {
         cancel();
         signal.removeEventListener('abort', wake);
         this.line.splice(this.line.indexOf(waiter), 1);
         this.schedule();
-        resolve(this.clock.now() - since);
+        resolve(waited);
       };
+      const wake = (): void => leave(this.clock.now() - since);
       const waiter = { rank, arrival, wake };
-      const cancel = this.clock.after(patience, wake);
+      // Not measured: rounding could leave a sliver of patience too small for any clock to count.
+      const cancel = this.clock.after(patience, () => leave(patience));
       signal.addEventListener('abort', wake);
       const ahead = this.line.findLastIndex((other) => (other.rank - rank || other.arrival - arrival) < 0);
       this.line.splice(ahead + 1, 0, waiter);

@@ -59,6 +59,14 @@ describe('a shared rate limit', () => {
     expect(Math.round(clock.now() / 10_000)).toBe(30);
   });
 
+  test('patience ends even where the clock cannot count it exactly', async () => {
+    const { clock, run } = start(Infinity, 86_400_000);
+    const waits = [];
+    const waiting = (wait) => (waits.push(wait) > 1 ? Promise.reject(new Error('waited again')) : wait);
+    clock.advance(250_000.2);
+    expect((await clock.drive(failureOf(run({ waiting })))).message).toMatch(/300 s/);
+  });
+
   test('a cancel ends the wait at once, and leaves nothing behind', async () => {
     const { clock, run } = start(Infinity, 60_000);
     const controller = new AbortController();
