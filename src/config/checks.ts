@@ -3,6 +3,7 @@ import { distance } from 'fastest-levenshtein';
 import { compileRegex } from '../alerts/matchers.js';
 import { suggest } from '../base/nearest.js';
 import { messageOf } from '../base/text.js';
+import { own } from '../base/values.js';
 import { CONFIG_ONLY, ENDINGS } from '../pipeline/compile-notifications.js';
 import type { Value } from '../yaml/index.js';
 import type { Settings } from './schema.js';
@@ -18,10 +19,16 @@ export function checkSettings(root: Value, settings: Settings): void {
       root.at('redact', 'patterns', index).refuse(messageOf(error).replace(/: `.*/s, ''));
     }
   }
-  // Any other name may be for some pipeline's `on_abort`, so only a near miss is surely wrong.
+  checkNotificationNames(root.at('notifications'));
+}
+
+const ENTRY_FOR_STATUS = { failed: 'failure', aborted: 'notify' };
+
+/** Any name may be meant for some pipeline's `on_abort`, so only a near miss of an ending is taken for a slip. */
+function checkNotificationNames(block: Value): void {
   const endings = [...ENDINGS, ...CONFIG_ONLY];
-  for (const [name, place] of root.at('notifications').fields ?? []) {
-    const meant = endings.find((ending) => distance(name.toLowerCase(), ending) <= (name === 'failed' ? 3 : 2));
+  for (const [name, place] of block.fields ?? []) {
+    const meant = own(ENTRY_FOR_STATUS, name) ?? endings.find((ending) => distance(name.toLowerCase(), ending) <= 2);
     if (meant && !endings.includes(name)) place.refuseKey(`unknown key; did you mean "${meant}"?`);
   }
 }

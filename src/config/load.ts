@@ -24,6 +24,11 @@ export interface ConfigOptions {
   offline?: boolean;
 }
 
+interface CheckedConfig {
+  config: Config;
+  problems: Problem[];
+}
+
 /** Throws a `LoadError` with all that is wrong in the file. */
 export function loadConfig(options: ConfigOptions): Config {
   const { config, problems } = checkConfig(options);
@@ -32,10 +37,7 @@ export function loadConfig(options: ConfigOptions): Config {
 }
 
 /** The config as far as it can be made out, and its problems. Throws only if the file is not there or not YAML. */
-export function checkConfig({ path, env, cwd = '.', offline = false }: ConfigOptions): {
-  config: Config;
-  problems: Problem[];
-} {
+export function checkConfig({ path, env, cwd = '.', offline = false }: ConfigOptions): CheckedConfig {
   const named = path || env.TOCSIN_CONFIG;
   const file = resolve(cwd, named || DEFAULT_FILE);
   const root = parseYaml(named || existsSync(file) ? readTextFile(file) : { path: file, text: '' });

@@ -38,7 +38,10 @@ function settle(place: Value, source: string, scope: Scope): void {
   const data = compiled.references.find(({ path: [name = ''] }) => {
     return !Object.hasOwn(vars, name) || scope.locals.includes(name);
   });
-  if (data) return place.refuse('must not come from alert or agent data; use `vars` or a ${VAR}', data.offset);
+  if (data) {
+    place.refuse('must not come from alert or agent data; use `vars` or a ${VAR}', data.offset);
+    return;
+  }
   try {
     const strict = { strict: true };
     const result = 'evaluate' in compiled ? compiled.evaluate(vars, strict) : compiled.render(vars, strict);

@@ -39,7 +39,8 @@ function compileEntry(written: Value, scope: Scope, names: StepNames): Entry | n
   if (!isBranch && kind !== 'fan_out' && place.at('weight').isSet) {
     place.at('weight').refuseKey('only a branch of a group has a weight');
   }
-  if (place.at('on_abort').isSet) scope.file.onAborts.push(place.at('on_abort'));
+  const onAbort = place.at('on_abort');
+  if (onAbort.isSet && onAbort.isScalar) scope.file.onAborts.push(onAbort);
 
   let declared: Named | undefined;
   const open: Open = (keys) => {

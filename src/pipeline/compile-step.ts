@@ -52,7 +52,7 @@ function compileVerifier(place: Value, keys: NonNullable<StepKeys['verifier']>, 
     place.at('executor').refuse('a verifier cannot be human; put a human step after this one');
     return null;
   }
-  const { nature, ...target } = compileTarget(place, keys.executor, scope);
+  const { nature, ...target } = compileTarget(place, keys.executor, scope, SCOPED_VARIABLES['a guardrail']);
   if (nature === 'http write') {
     place.at('executor_config', 'method').refuse('a verifier must not have a side effect; use GET or HEAD');
   } else if (nature === 'http read' && !target.expect) {

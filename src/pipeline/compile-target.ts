@@ -16,15 +16,15 @@ export interface CompiledTarget extends Target {
   expect: Expression | null;
 }
 
-/** `holder` is a step or a verifier, of any executor but `human`. */
-export function compileTarget(holder: Value, executor: string, scope: Scope): CompiledTarget {
+/** `holder` is a step or a verifier, of any executor but `human`. Its `expect` may also read `judged`. */
+export function compileTarget(holder: Value, executor: string, scope: Scope, judged: string[] = []): CompiledTarget {
   const place = holder.at('executor_config');
   const { executors: custom = [], agents } = scope.file.options;
   const builtIn = custom.includes(executor) ? null : executor;
 
   if (builtIn === 'http') {
     const { expect, ...settings } = readSettings(place, executorSchemas.http);
-    const inReply = withLocals(scope, SCOPED_VARIABLES["an http step's expect"]);
+    const inReply = withLocals(scope, [...judged, ...SCOPED_VARIABLES["an http step's expect"]]);
     return {
       executor,
       config: compileRequest(place, settings, scope),

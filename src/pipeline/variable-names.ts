@@ -25,7 +25,16 @@ export const SCOPED_VARIABLES = {
   'a repeat': ['repeat_index'],
   'a guardrail': ['output'],
   "an http step's expect": ['response'],
-  'a notification': ['status', 'reason', 'confidence', 'confidence_threshold', 'step_summary', 'errors', 'run_url'],
+  'a notification': [
+    'status',
+    'reason',
+    'confidence',
+    'confidence_threshold',
+    'step_summary',
+    'errors',
+    'run_url',
+    'incident_url',
+  ],
 };
 
 export function scopeOf(name: string): string | undefined {

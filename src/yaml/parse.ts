@@ -114,7 +114,8 @@ class Builder {
       const key = this.fill(new Value(this.source, value), pair.key, depth + 1);
       if (!key.isScalar) {
         value.scalar = null;
-        return value.refuse(QUOTE_TEMPLATE);
+        value.refuse(QUOTE_TEMPLATE);
+        return;
       }
       const name = key.spelling ?? String(key.scalar);
       const field = new Value(this.source, value, name);

@@ -67,10 +67,12 @@ function convert(value: Value, schema: Schema): unknown {
 type Collection = Extract<Definition, { type: 'object' | 'record' | 'array' }>;
 
 function convertCollection(value: Value, schema: Schema, def: Collection): unknown {
-  if (!value.isWritten) return void value.refuse('is required');
   // One value will do for a list, and a key with nothing under it is an empty map or list.
   const fits = def.type === 'array' ? !value.fields : value.fields !== null || !value.isSet;
-  if (!fits) return void value.refuse(mustBe(def.type));
+  if (!value.isWritten || !fits) {
+    value.refuse(value.isWritten ? mustBe(def.type) : 'is required');
+    return undefined;
+  }
   let result: unknown;
   if (def.type === 'object') result = convertObject(value, def);
   else if (def.type === 'array') {

@@ -1,0 +1,109 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { expect, test } from '@jest/globals';
+import Ajv from 'ajv';
+import fc from 'fast-check';
+import { parse, stringify } from 'yaml';
+import { jsonSchemas } from '../../src/config/json-schema.js';
+import { loadConfig } from '../../src/config/load.js';
+import { parsePipeline } from '../../src/pipeline/compile.js';
+import { scratch } from '../support/scratch.js';
+import { problemsOf } from './rig.js';
+
+const text = (path) => readFileSync(path, 'utf8');
+const committed = (name) => JSON.parse(text(`schema/${name}.schema.json`));
+const examplesIn = (page) => [...text(page).matchAll(/^```ya?ml\n(.*?)^```/gms)].map(([, block]) => block);
+const pages = [
+  ...readdirSync('.').filter((name) => name === 'README.md'),
+  ...readdirSync('docs', { recursive: true }).map((name) => `docs/${name}`),
+];
+
+const ajv = new Ajv();
+const validators = { pipeline: ajv.compile(committed('pipeline')), config: ajv.compile(committed('config')) };
+const schemaErrors = (name, yaml) => (validators[name](parse(yaml, { merge: true })) ? [] : validators[name].errors);
+
+test('every pipeline in the docs loads, and fits the JSON Schema', () => {
+  const examples = pages
+    .filter((page) => page.endsWith('.md'))
+    .flatMap((page) => examplesIn(page).map((text, index) => ({ path: `${page}, example ${index + 1}`, text })))
+    .filter(({ text }) => /^steps:/m.test(text));
+  expect(examples.length).toBeGreaterThan(15);
+  expect(examples.flatMap((example) => problemsOf(() => parsePipeline(example)))).toEqual([]);
+  expect(examples.flatMap(({ text }) => schemaErrors('pipeline', text))).toEqual([]);
+});
+
+test("the config reference's examples load, and fit the JSON Schema", () => {
+  const { write, remove } = scratch();
+  const examples = examplesIn('docs/configuration.md');
+  const load = (example) => loadConfig({ path: write('c.yaml', example), env: {}, offline: true });
+  expect(examples.map((example) => [...problemsOf(() => load(example)), ...schemaErrors('config', example)])).toEqual([
+    [],
+    [],
+  ]);
+  remove();
+});
+
+test.each([
+  ['pipeline', 'docs/pipelines.md'],
+  ['config', 'docs/configuration.md'],
+])('the %s reference names every key', (name, page) => {
+  const keys = new Set();
+  JSON.stringify(committed(name), (key, value) => {
+    if (key === 'properties') for (const each of Object.keys(value)) keys.add(each);
+    return value;
+  });
+  const reference = text(page) + (name === 'config' ? text('docs/pipelines.md') : '');
+  expect([...keys].filter((key) => !new RegExp(`[\`. ]${key}[\`.:, \n]`).test(reference))).toEqual([]);
+});
+
+test('the committed JSON Schemas are current (npm run schema)', () => {
+  const current = JSON.parse(JSON.stringify(jsonSchemas()));
+  expect({ 'pipeline.schema.json': committed('pipeline'), 'config.schema.json': committed('config') }).toEqual(current);
+});
+
+test.each([
+  ['pipeline', 'steps: [{ name: a, executor: human, promt_template: x }]'],
+  ['pipeline', 'steps: [{ name: a, executor: http, executor_config: { url: x, metod: GET } }]'],
+  ['pipeline', 'steps: [{ if: { condition: x, then: [{ fan_out: { over: x, executor: a, join: all } }] } }]'],
+  ['config', 'server: { prot: 1 }'],
+  ['config', 'server: { port: many }'],
+])('the %s schema refuses %s', (name, yaml) => {
+  expect(schemaErrors(name, yaml)).not.toEqual([]);
+});
+
+test('an example with any value put anywhere loads or is refused, and never crashes the loader', () => {
+  const { write, remove } = scratch();
+  const cases = [
+    ...examplesIn('docs/pipelines.md').map((yaml) => ({ yaml, load: (text) => parsePipeline({ path: 'p', text }) })),
+    ...examplesIn('docs/configuration.md').map((yaml) => ({
+      yaml,
+      load: (text) => loadConfig({ path: write('c.yaml', text), env: {} }),
+    })),
+  ];
+  const slots = (value) =>
+    Object.entries(typeof value === 'object' ? value : {}).flatMap(([key, item]) => [[value, key], ...slots(item)]);
+  const odd = fc.constantFrom(
+    undefined,
+    null,
+    '',
+    'human',
+    '{{',
+    '{{ x }}',
+    '${X}',
+    -1,
+    true,
+    [],
+    [null],
+    [[]],
+    {},
+    { a: [1] },
+  );
+  const property = fc.property(fc.constantFrom(...cases), fc.nat(), odd, ({ yaml, load }, pick, value) => {
+    const content = parse(yaml, { merge: true });
+    const all = slots(content);
+    const [holder, key] = all[pick % all.length];
+    holder[key] = value;
+    for (const problem of problemsOf(() => load(stringify(content)))) expect(problem).toMatch(/^[^:]+:\d+:\d+: \S/);
+  });
+  fc.assert(property, { seed: 5, numRuns: 150 });
+  remove();
+});

@@ -1,0 +1,7 @@
+// One test file, since each costs a second to start.
+import './config.js';
+import './docs.js';
+import './drafts.js';
+import './language.js';
+import './routing.js';
+import './yaml.js';
