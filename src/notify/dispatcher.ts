@@ -8,6 +8,7 @@ import { busyLanes } from '../store/deliveries.js';
 /** How soon a row that another replica wrote is found. */
 const POLL_MS = 250;
 const AFTER_TROUBLE_MS = 1000;
+const BETWEEN_WARNINGS_MS = 60_000;
 
 /** Sends one thing. It resolves to how long to rest before the next, or to null when nothing is due. */
 export type Courier = (signal: AbortSignal) => Promise<number | null>;
@@ -19,13 +20,19 @@ export interface Routes {
   patrol(): Promise<void>;
 }
 
+interface Term {
+  signal: AbortSignal;
+  restless: AbortSignal;
+}
+
 export class Dispatcher {
   private readonly workers = new Map<string, { done: Promise<void>; more: boolean }>();
   /** Aborts when rests are no longer worth waiting out. */
   private readonly closing = new AbortController();
   private bell = new AbortController();
-  private signal: AbortSignal | null = null;
-  private trouble: string | null = null;
+  /** Of the present turn as leader. `restless` also aborts at a shutdown. */
+  private term: Term | null = null;
+  private quietUntil = 0;
 
   constructor(
     private readonly service: Pick<Service, 'store' | 'clock' | 'log'>,
@@ -36,13 +43,13 @@ export class Dispatcher {
 
   /** Delivers until the signal aborts. */
   async run(signal: AbortSignal): Promise<void> {
-    setMaxListeners(0, signal);
+    const term = (this.term = { signal, restless: AbortSignal.any([signal, this.closing.signal]) });
+    setMaxListeners(0, signal, term.restless);
     signal.addEventListener('abort', this.ring, { once: true });
-    this.signal = signal;
     let patrolAt = 0;
     while (!signal.aborted) {
       this.bell = new AbortController();
-      await this.dispatch(signal);
+      await this.dispatch(term);
       if (this.service.clock.now() >= patrolAt) {
         patrolAt = this.service.clock.now() + POLL_MS;
         await this.routes.patrol().catch(this.report);
@@ -55,7 +62,7 @@ export class Dispatcher {
   /** Resolves once every lane is empty or has failed, for a shutdown. */
   async flush(): Promise<void> {
     this.closing.abort();
-    if (this.signal) await this.dispatch(this.signal);
+    if (this.term) await this.dispatch(this.term);
     await this.idle();
   }
 
@@ -63,8 +70,8 @@ export class Dispatcher {
     await Promise.all([...this.workers.values()].map(({ done }) => done));
   }
 
-  private async dispatch(signal: AbortSignal): Promise<void> {
-    if (signal.aborted) return;
+  private async dispatch(term: Term): Promise<void> {
+    if (term.signal.aborted) return;
     for (const lane of (await busyLanes(this.service.store).catch(this.report)) ?? []) {
       const busy = this.workers.get(lane);
       const courier = busy ? null : this.routes.courierFor(lane);
@@ -72,11 +79,11 @@ export class Dispatcher {
       if (!courier) continue;
       const worker = { done: Promise.resolve(), more: false };
       this.workers.set(lane, worker);
-      worker.done = this.work(courier, worker, signal).finally(() => this.workers.delete(lane));
+      worker.done = this.work(courier, worker, term).finally(() => this.workers.delete(lane));
     }
   }
 
-  private async work(courier: Courier, worker: { more: boolean }, signal: AbortSignal): Promise<void> {
+  private async work(courier: Courier, worker: { more: boolean }, { signal, restless }: Term): Promise<void> {
     const wasRung = (): boolean => worker.more;
     while (!signal.aborted) {
       worker.more = false;
@@ -86,15 +93,16 @@ export class Dispatcher {
       });
       if (rest === null && !wasRung()) return;
       if (!rest) continue;
-      await sleep(this.service.clock, rest, AbortSignal.any([signal, this.closing.signal]));
-      if (this.closing.signal.aborted) return;
+      await sleep(this.service.clock, rest, restless);
+      if (restless.aborted) return;
     }
   }
 
-  /** The rows stay where they are, so trouble costs only time. It is logged once, not on each round. */
+  /** The rows stay where they are, so trouble costs only time. */
   private readonly report = (error: unknown): undefined => {
-    const trouble = messageOf(error);
-    if (trouble !== this.trouble) this.service.log.warn('messages cannot be delivered for now', { error: trouble });
-    this.trouble = trouble;
+    const { clock, log } = this.service;
+    if (clock.now() < this.quietUntil) return;
+    this.quietUntil = clock.now() + BETWEEN_WARNINGS_MS;
+    log.warn('messages cannot be delivered for now', { error: messageOf(error) });
   };
 }

@@ -33,6 +33,8 @@ export function endingLines(title: string, result: RunResult, report: Report): L
     : result.steps.findLast((step) => summaryOf(step) && !step.side_effect);
   const branches = first && deciding ? result.steps.filter(({ parent }) => parent === deciding.step) : [];
   const told = new Set([...branches.map(({ step }) => step), ...report.endings.map(({ step }) => step)]);
+  // An entry that failed with what it holds would only repeat that error.
+  for (const { error, parent } of result.steps) if (error !== null) told.add(parent);
   const failed = result.steps.filter(({ step, error }) => error !== null && !told.has(step));
   const effects = report.sideEffects.toSorted(
     (a, b) => Number(b.outcome === 'unknown') - Number(a.outcome === 'unknown'),

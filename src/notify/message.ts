@@ -42,7 +42,7 @@ export const PRIORITIES = Array.from({ length: URGENCIES.length * SEVERITIES.len
 
 /** These name `mention`, and break a pipeline's `quiet`. */
 export function needsPerson(kind: MessageKind): boolean {
-  return kind === 'approval' || kind === 'escalation' || kind === 'failure' || kind === 'webhook_failed';
+  return kind === 'approval' || kind === 'escalation' || kind === 'failure';
 }
 
 export const EDIT_LANE = 'edits';

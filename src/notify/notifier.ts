@@ -55,7 +55,8 @@ export class OutboxNotifier implements Notifier {
     const writer = this.writer(tx, incident);
     switch (news.kind) {
       case 'changed':
-        return void (await writer.card('reply'));
+        await writer.card('reply');
+        return;
       case 'opened':
         return this.opened(writer);
       case 'joined':

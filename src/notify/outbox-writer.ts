@@ -7,7 +7,7 @@ import { appendMessage, insertCard, type NewMessage, touchCard } from '../store/
 import type { Tx } from '../store/store.js';
 import type { Incident } from '../store/tables.js';
 import type { Composed } from './compose.js';
-import { openedLines } from './incident-text.js';
+import { openedLines, titleOf } from './incident-text.js';
 import { type Line, maskLines, plainText } from './lines.js';
 import {
   type Content,
@@ -123,12 +123,13 @@ export class OutboxWriter {
 
   /** A page that never went out is itself a reason to call someone. */
   webhookFailed(kind: MessageKind, error: string): Promise<void> {
-    const title = this.incident.headline.title;
+    const title = titleOf(this.incident);
     const lines: Line[] = [
       [{ icon: 'warning' }, { bold: `A webhook was not delivered: ${title}` }],
       [`The ${kind} notification: ${error}`],
     ];
-    return kind === 'undelivered' ? this.record(kind, lines) : this.say('webhook_failed', lines);
+    if (kind === 'undelivered') return this.record(kind, lines);
+    return this.say(needsPerson(kind) || kind === 'unmatched' ? 'failure' : 'webhook_failed', lines);
   }
 
   private slackRow(kind: MessageKind, priority: number, content: Content): NewMessage {

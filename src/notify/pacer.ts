@@ -34,6 +34,10 @@ export class Pacer {
     }
   }
 
+  get isHeld(): boolean {
+    return this.heldUntil > this.clock.now();
+  }
+
   holdFor(ms: number): void {
     this.heldUntil = Math.max(this.heldUntil, this.clock.now() + ms);
   }

@@ -4,9 +4,9 @@ import { messageOf } from '../base/text.js';
 import { sendHttp } from '../executors/http.js';
 import { backOff } from '../notify/pacer.js';
 import type { Click } from './clicks.js';
+import type { Delivery } from './delivery.js';
 import { faultOf } from './faults.js';
 import { cut, escape } from './mrkdwn.js';
-import type { Delivery } from './posts.js';
 
 const SLACK_HOOKS = ['https://hooks.slack.com', 'https://hooks.slack-gov.com'];
 const TIMEOUT_MS = 5000;
@@ -42,8 +42,10 @@ export async function answer(
   for (let attempt = 1; !signal.aborted; attempt++) {
     const fault = await api.call('chat.postEphemeral', args, signal).then(() => null, faultOf);
     if (!fault) return;
-    if (!fault.isPassing || attempt === ATTEMPTS)
-      return log.warn('a click could not be answered', { error: fault.message });
+    if (!fault.isPassing || attempt === ATTEMPTS) {
+      log.warn('a click could not be answered', { error: fault.message });
+      return;
+    }
     await sleep(clock, backOff(attempt, TIMEOUT_MS), signal);
   }
 }

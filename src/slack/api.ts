@@ -5,7 +5,7 @@ import type { Clock } from '../base/clock.js';
 import type { Log } from '../base/log.js';
 import type { Config } from '../config/types.js';
 import { Pacer } from '../notify/pacer.js';
-import { faultOf, type SlackFault } from './faults.js';
+import { faultOf } from './faults.js';
 
 /** The calls that Slack allows in a minute, and how many of them may go at once. */
 const RATES = {
@@ -74,7 +74,7 @@ export class SlackApi {
     try {
       return (await this.client.apiCall(method, args)) as Reply & WebAPICallResult;
     } catch (error) {
-      const fault: SlackFault = faultOf(error);
+      const fault = faultOf(error);
       if (fault.retryAfterMs) this.pacer(method).holdFor(fault.retryAfterMs);
       throw fault;
     }

@@ -51,7 +51,7 @@ export class Channels {
   /** Reading a channel takes its id. Gives the name back if Slack does not list it. */
   async idOf(api: SlackApi, channel: string, signal: AbortSignal): Promise<string> {
     if (isChannelId(this.keyOf(channel))) return this.keyOf(channel);
-    for await (const { id, name } of listChannels(api, 'public_channel,private_channel', signal)) {
+    for await (const { id, name } of listChannels(api, 'public_channel', signal)) {
       if (name !== channelName(channel)) continue;
       this.learn(channel, id);
       return id;

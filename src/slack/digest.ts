@@ -13,7 +13,7 @@ import { type Page, sizeOf } from './layout.js';
 import { markup, MENTION, mentionOf } from './mrkdwn.js';
 
 const BEHIND_MS = 30_000;
-/** This many are sent one by one within seconds, and say far more that way. */
+/** After an outage, this many go one by one within seconds, and say far more that way. */
 const FEW = 10;
 const MOST_INCIDENTS = 40;
 const MOST_OF_THREAD = 100;
@@ -26,12 +26,18 @@ export interface Digest {
 }
 
 /** Null unless the lane is behind. It takes incidents, the most urgent first, while their lines fit in `room`. */
-export async function planDigest(service: Service, lane: string, room: number): Promise<Digest | null> {
+export async function planDigest(
+  service: Service,
+  lane: string,
+  room: number,
+  busySince: number,
+): Promise<Digest | null> {
   const { store, clock, config, masker } = service;
   if ((await dueButApprovals(store, { lane, by: clock.now() - BEHIND_MS, limit: 1 })).length === 0) return null;
   const waiting = await dueButApprovals(store, { lane, by: Number.MAX_SAFE_INTEGER, limit: 2 * MOST_INCIDENTS });
   const ids = [...new Set(waiting.map(({ incident_id }) => incident_id))].slice(0, MOST_INCIDENTS);
-  if (waiting.length <= FEW || ids.length === 1) return null;
+  const clearsSoon = waiting.length <= FEW && clock.now() - busySince < BEHIND_MS;
+  if (clearsSoon || ids.length === 1) return null;
 
   const messages: Message[] = [];
   const lines: Line[] = [];

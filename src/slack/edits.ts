@@ -5,10 +5,11 @@ import { backOff } from '../notify/pacer.js';
 import { claimMessage, dueMessages, markShown, requeue } from '../store/deliveries.js';
 import { findMessage } from '../store/outbox.js';
 import type { Message } from '../store/tables.js';
+import type { Delivery } from './delivery.js';
 import { faultOf } from './faults.js';
-import { layOut, layOutPlain } from './layout.js';
+import { AS_TEXT, layOut, layOutPlain } from './layout.js';
 import { pageOf } from './pages.js';
-import { AS_TEXT, type Delivery, LONGEST_REST_MS } from './posts.js';
+import { LONGEST_REST_MS } from './setbacks.js';
 
 export function editCourier({ service, api, standing }: Delivery): Courier {
   const { store, clock } = service;
@@ -30,7 +31,7 @@ export function editCourier({ service, api, standing }: Delivery): Courier {
     // The claim also sends it to the back of the line, in case it is this edit that Slack cannot take.
     if ((await store.write((tx) => claimMessage(tx, { ...message, until: clock.now() }))) === 0) return 0;
     signal.throwIfAborted();
-    const args = { ...place, ...(plain ? layOutPlain(page) : layOut(page)), parse: AS_TEXT.parse, link_names: false };
+    const args = { ...place, ...(plain ? layOutPlain(page) : layOut(page)), ...AS_TEXT };
     const fault = await api.send('chat.update', args).then(() => null, faultOf);
     signal.throwIfAborted();
 

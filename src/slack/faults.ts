@@ -12,8 +12,9 @@ const CODES = {
   thread:
     /^(?:thread_not_found|invalid_thread_ts|cannot_reply_to_message|restricted_action_(?:thread_locked|non_threadable_channel))$/,
   channel: /^(?:channel_not_found|not_in_channel|is_archived|is_inactive|restricted_action\w*|ekm_access_denied)$/,
+  /** No message will be taken until someone mends the app or the workspace. */
   credentials:
-    /^(?:invalid_auth|not_authed|token_revoked|token_expired|account_inactive|missing_scope|not_allowed_token_type)$/,
+    /^(?:invalid_auth|not_authed|token_revoked|token_expired|account_inactive|missing_scope|not_allowed_token_type|no_permission|access_denied|accesslimited|team_access_not_granted|enterprise_is_restricted|two_factor_setup_required|message_limit_exceeded)$/,
   /** The message can no longer be edited. */
   gone: /^(?:message_not_found|cant_update_message|edit_window_closed)$/,
 };
@@ -41,10 +42,18 @@ export class SlackFault extends Error {
   }
 }
 
+/** Slack itself answers 200, so any other 4xx is from a proxy or a wrong `api_url`, and no message is to blame. */
+function kindOfStatus(status: number): FaultKind {
+  if (status === 400 || status === 413) return 'payload';
+  return status >= 500 || status === 408 ? 'unsure' : 'credentials';
+}
+
 export function faultOf(error: unknown): SlackFault {
   if (error instanceof SlackFault) return error;
-  if (error instanceof WebAPIRateLimitedError) return new SlackFault('busy', 'ratelimited', error.retryAfter * 1000);
-  if (error instanceof WebAPIHTTPError) return new SlackFault('unsure', `HTTP ${error.statusCode}`);
+  if (error instanceof WebAPIRateLimitedError)
+    return new SlackFault('busy', 'ratelimited', Math.max(1, error.retryAfter) * 1000);
+  if (error instanceof WebAPIHTTPError)
+    return new SlackFault(kindOfStatus(error.statusCode), `HTTP ${error.statusCode}`);
   if (error instanceof WebAPIPlatformError) {
     const { error: code, response_metadata } = error.data;
     // A proxy's error page arrives as the code.

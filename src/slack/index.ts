@@ -1,19 +1,23 @@
 // Everything that talks to Slack. This module is loaded only when `slack.bot_token` is set.
 import { setMaxListeners } from 'node:events';
 import type { NextFunction, Request, RequestHandler, Response } from 'express';
+import { sleep } from '../base/clock.js';
 import { messageOf } from '../base/text.js';
 import type { Courier } from '../notify/dispatcher.js';
 import { EDIT_LANE } from '../notify/message.js';
+import { backOff } from '../notify/pacer.js';
 import type { Service } from '../service/service.js';
 import { answer } from './answer.js';
 import { SlackApi } from './api.js';
 import { Channels } from './channels.js';
 import { clickSchema, handleClick } from './clicks.js';
+import type { Delivery } from './delivery.js';
 import { editCourier } from './edits.js';
 import { faultOf } from './faults.js';
 import { Groups } from './groups.js';
-import { type Delivery, PostLane } from './posts.js';
+import { PostLane } from './posts.js';
 import type { Listener } from './receiver.js';
+import { LONGEST_REST_MS } from './setbacks.js';
 import { type SlackHealth, Standing } from './standing.js';
 
 export type { SlackHealth };
@@ -34,14 +38,9 @@ export class Slack {
     setMaxListeners(0, this.closed.signal);
   }
 
-  /** Tries the token, so that a bad one shows before the first alert, and starts to hear clicks. */
   start(): void {
-    const { api, standing, service } = this.delivery;
-    const isNews = (): boolean => standing.current.status === 'starting' && !this.closed.signal.aborted;
-    api.send('auth.test', {}).then(
-      () => isNews() && standing.ok(),
-      (error: unknown) => isNews() && standing.failed(faultOf(error)),
-    );
+    const { service } = this.delivery;
+    void this.greet();
     this.endpoint = this.listen().catch((error: unknown) => {
       service.log.error('Slack buttons will not work', { error: messageOf(error) });
       return null;
@@ -73,6 +72,25 @@ export class Slack {
     await this.delivery.api.close();
   }
 
+  /** Tries the token until it works, so that health is true before the first alert. */
+  private async greet(): Promise<void> {
+    const { api, standing, service } = this.delivery;
+    const { signal } = this.closed;
+    let told = standing.current;
+    for (let attempt = 1; ; attempt++) {
+      const fault = await api.call('auth.test', {}, signal).then(() => null, faultOf);
+      // Once messages are being sent, they tell more.
+      if (signal.aborted || standing.current !== told) return;
+      if (!fault) {
+        standing.ok();
+        return;
+      }
+      standing.failed(fault);
+      told = standing.current;
+      await sleep(service.clock, backOff(attempt, LONGEST_REST_MS), signal);
+    }
+  }
+
   private async listen(): Promise<RequestHandler | null> {
     const { delivery } = this;
     const { app_token, signing_secret } = delivery.service.config.slack;
@@ -91,7 +109,10 @@ export class Slack {
   private clicked(payload: unknown): void {
     const { service } = this.delivery;
     const click = clickSchema.safeParse(payload).data;
-    if (!click) return service.log.warn('a Slack click could not be read');
+    if (!click) {
+      service.log.warn('a Slack click could not be read');
+      return;
+    }
     const handling = handleClick(service, click)
       .then((words) => answer(this.delivery, click, words, this.closed.signal))
       .finally(() => this.clicks.delete(handling));

@@ -3,7 +3,7 @@ import type { Line } from '../notify/lines.js';
 import { cut, disarm, escape, markup } from './mrkdwn.js';
 
 /** Slack has refused about 11,000 characters of blocks, and does not publish the limit. */
-export const BLOCKS_CHARS = 7800;
+const BLOCKS_CHARS = 7800;
 const SECTION_CHARS = 2900;
 /** `chat.update` refuses more than 4,000. */
 const TEXT_CHARS = 3000;
@@ -11,6 +11,10 @@ const EXACT_CHARS = 4500;
 const FOOTER_CHARS = 1200;
 /** For the JSON around the sections, and the note that something was left out. */
 const SPARE_CHARS = 700;
+
+/** Left to itself, Slack turns names in the top-level text into mentions, and fetches the links in it. */
+export const AS_TEXT = { parse: 'none', link_names: false };
+export const NO_PREVIEWS = { unfurl_links: false, unfurl_media: false };
 
 export interface Button {
   action: 'approve' | 'reject' | 'acknowledge' | 'rerun' | 'silence';

@@ -1,8 +1,8 @@
 // Posts one channel's messages, one at a time. Each post is recorded before it is sent and settled after.
+import { sleep } from '../base/clock.js';
 import { newId } from '../base/ids.js';
+import { plainText } from '../notify/lines.js';
 import { EDIT_LANE } from '../notify/message.js';
-import { backOff } from '../notify/pacer.js';
-import type { Service } from '../service/service.js';
 import {
   advanceLane,
   dueMessages,
@@ -14,18 +14,16 @@ import {
 } from '../store/deliveries.js';
 import type { Tx } from '../store/store.js';
 import type { Message, Place, Sending } from '../store/tables.js';
-import type { SlackApi } from './api.js';
-import { type Channels, POST_INTERVAL_MS } from './channels.js';
+import { POST_INTERVAL_MS } from './channels.js';
+import type { Delivery } from './delivery.js';
 import { DIGEST_CHARS, planDigest } from './digest.js';
 import { faultOf, type SlackFault } from './faults.js';
-import { layOut, layOutPlain } from './layout.js';
+import { AS_TEXT, layOut, layOutPlain, NO_PREVIEWS } from './layout.js';
 import { lookFor, metadataOf } from './look.js';
 import { destinationOf, isApproval, type Post, postFor } from './next-post.js';
 import { pageOf } from './pages.js';
-import type { Standing } from './standing.js';
+import { Setbacks } from './setbacks.js';
 
-export const LONGEST_REST_MS = 15_000;
-export const AS_TEXT = { parse: 'none', link_names: false, unfurl_links: false, unfurl_media: false };
 /** A request that was cut off may still be on its way into the channel. */
 const LANDING_MS = 2000;
 /** Well under the time after which another replica can take over. */
@@ -34,25 +32,19 @@ const FRESH_MS = 2000;
 const POSTS_BETWEEN_DIGESTS = 4;
 const PLAIN_DIGEST_CHARS = 2000;
 const MOST_LOOKS = 3;
-const MOST_REFUSALS = 6;
-const NO_TROUBLE = { failures: 0, refusals: 0, looks: 0, plain: false, unthreaded: false };
-
-export interface Delivery {
-  service: Service;
-  api: SlackApi;
-  channels: Channels;
-  standing: Standing;
-}
 
 export class PostLane {
-  /** What has gone wrong since the last post that Slack took. */
-  private trouble = { ...NO_TROUBLE };
+  private readonly setbacks: Setbacks;
+  private readonly startedAt: number;
   private sinceDigest = 0;
 
   constructor(
     private readonly delivery: Delivery,
     private readonly lane: string,
-  ) {}
+  ) {
+    this.setbacks = new Setbacks(delivery.service.clock);
+    this.startedAt = delivery.service.clock.now();
+  }
 
   readonly next = async (signal: AbortSignal): Promise<number | null> => {
     const { service, api, channels } = this.delivery;
@@ -61,14 +53,14 @@ export class PostLane {
     const { epoch, sending } = (await findLane(service.store, { lane })) ?? { epoch: 0, sending: null };
     if (sending) return this.recover(epoch, sending, signal);
     if (!(await this.mostUrgent())) return null;
-    // Choosing after the wait lets an approval that arrives during it go next.
+    // Choosing after the waits lets an approval that arrives during them go next.
     await channels.pacer(destinationOf(service, channels, lane).channel).ready(signal);
-    await api.pacer('chat.postMessage').ready(signal);
+    await this.awaitTurn(signal);
     const urgent = await this.mostUrgent();
     if (!urgent) return null;
     const post = await this.choose(urgent);
     await channels.pacer(post.channel).take(urgent.priority, signal);
-    await api.pacer('chat.postMessage').take(urgent.priority, signal);
+    if (api.pacer('chat.postMessage').isHeld) return 0;
     return this.send(epoch + 1, post, signal);
   };
 
@@ -77,11 +69,32 @@ export class PostLane {
     return (await dueMessages(store, { lane: this.lane, by: Number.MAX_SAFE_INTEGER, limit: 1 }))[0];
   }
 
+  /** All channels share the workspace's rate. This one asks again whenever it has something more urgent to say. */
+  private async awaitTurn(signal: AbortSignal): Promise<void> {
+    const { service, api } = this.delivery;
+    const turns: Promise<boolean>[] = [];
+    let rank = Infinity;
+    for (let urgent = await this.mostUrgent(); urgent; urgent = await this.mostUrgent()) {
+      signal.throwIfAborted();
+      if (urgent.priority < rank) {
+        rank = urgent.priority;
+        turns.push(
+          api
+            .pacer('chat.postMessage')
+            .take(rank, signal)
+            .then(() => true),
+        );
+      }
+      if (await Promise.race([...turns, sleep(service.clock, POST_INTERVAL_MS, signal)])) return;
+    }
+  }
+
   private async choose(urgent: Message): Promise<Post> {
     const { service, channels } = this.delivery;
     const mayMerge = !isApproval(urgent) || this.sinceDigest >= POSTS_BETWEEN_DIGESTS;
-    const digest =
-      mayMerge && (await planDigest(service, this.lane, this.trouble.plain ? PLAIN_DIGEST_CHARS : DIGEST_CHARS));
+    const room = this.setbacks.plain ? PLAIN_DIGEST_CHARS : DIGEST_CHARS;
+    const busySince = Math.max(this.startedAt, this.setbacks.restedAt);
+    const digest = mayMerge && (await planDigest(service, this.lane, room, busySince));
     if (digest)
       return {
         messages: digest.messages,
@@ -90,16 +103,14 @@ export class PostLane {
         ...destinationOf(service, channels, this.lane),
       };
     const post = await postFor(service, channels, urgent);
-    return this.trouble.unthreaded ? { ...post, thread_ts: null } : post;
+    return this.setbacks.unthreaded ? { ...post, thread_ts: null } : post;
   }
 
   private async send(epoch: number, post: Post, signal: AbortSignal): Promise<number> {
     const { service, api, channels, standing } = this.delivery;
     const { store, clock } = service;
-    const {
-      lane,
-      trouble: { plain },
-    } = this;
+    const { lane } = this;
+    const { plain } = this.setbacks;
     const { channel, thread_ts, note, messages } = post;
     const page = post.digest ? { ...post.digest, footer: [[note ?? '']] } : await pageOf(service, messages, note);
     const { text, blocks } = plain ? layOutPlain(page) : layOut(page);
@@ -128,20 +139,22 @@ export class PostLane {
       blocks: plain ? null : blocks,
       metadata: metadataOf(sending),
     };
-    const answer = await api.send<Place>('chat.postMessage', { ...args, ...AS_TEXT }).catch(faultOf);
-    if (!(answer instanceof Error)) channels.learn(channel, answer.channel);
+    const answer = await api
+      .send<Partial<Place>>('chat.postMessage', { ...args, ...AS_TEXT, ...NO_PREVIEWS })
+      .catch(faultOf);
+    if (!(answer instanceof Error) && answer.channel) channels.learn(channel, answer.channel);
     // Counted from the answer, since a slow request would otherwise arrive just before the next.
     channels.pacer(channel).holdFor(POST_INTERVAL_MS);
     if (answer instanceof Error) return signal.aborted ? 0 : this.failed(epoch, post, answer);
     standing.ok();
-    await this.posted(epoch, sending, { channel: answer.channel, ts: answer.ts }, note);
+    await this.posted(epoch, sending, { channel: answer.channel ?? channel, ts: answer.ts ?? '' }, note);
     return 0;
   }
 
   private async posted(epoch: number, sending: Sending, place: Place, note: string | null): Promise<void> {
     const now = this.delivery.service.clock.now();
     const problem = note ? { error: note } : null;
-    this.trouble = { ...NO_TROUBLE };
+    this.setbacks.clear();
     this.sinceDigest = sending.digest ? 0 : this.sinceDigest + 1;
     await this.settle(epoch, async (tx) => {
       for (const message of sending.messages) {
@@ -160,28 +173,21 @@ export class PostLane {
 
   private async failed(epoch: number, post: Post, fault: SlackFault): Promise<number> {
     const { service, channels, standing } = this.delivery;
-    const { trouble } = this;
-    const problem = { error: standing.failed(fault, post.channel) };
-    const [message] = post.messages;
-    const rest = fault.retryAfterMs === null ? backOff(++trouble.failures, LONGEST_REST_MS) : 0;
+    const message = { ...post.messages[0], problem: { error: standing.failed(fault, post.channel) } };
+    const rest = this.setbacks.note(fault);
+    if (fault.kind === 'channel') channels.refused(post.channel, fault.message);
     if (fault.kind === 'unsure') {
-      // Slack may be choking on these very blocks. The attempt stays on record, and the next turn looks for it.
-      trouble.plain = fault.message === 'internal_error' && trouble.failures % 4 === 3;
-      await service.store.write((tx) => noteProblem(tx, { ...message, problem }));
+      // The attempt stays on record, and the next turn looks for it.
+      await service.store.write((tx) => noteProblem(tx, message));
       return Math.max(rest, LANDING_MS);
     }
-    if (fault.kind === 'channel') channels.refused(post.channel, fault.message);
-    else if (fault.kind !== 'busy' && fault.kind !== 'credentials') {
-      trouble.refusals++;
-      trouble.unthreaded ||= fault.kind === 'thread' || trouble.refusals > 3;
-      trouble.plain ||= fault.kind === 'payload' || trouble.refusals > 2;
+    // One message must not block the channel. Its alarm stays set, so `undelivered` still tells of it.
+    const hopeless = this.setbacks.isHopeless && !post.digest;
+    await this.settle(epoch, (tx) => (hopeless ? giveUp : noteProblem)(tx, message));
+    if (hopeless) {
+      service.log.error(`Slack will not take this message:\n${plainText(message.content.lines)}`, message.problem);
+      this.setbacks.clear();
     }
-    // One message that Slack will not take in any form must not block the channel. Its alarm stays set.
-    const hopeless = trouble.refusals >= MOST_REFUSALS && !post.digest;
-    await this.settle(epoch, (tx) =>
-      hopeless ? giveUp(tx, { ...message, problem }) : noteProblem(tx, { ...message, problem }),
-    );
-    if (hopeless) this.trouble = { ...NO_TROUBLE };
     return rest;
   }
 
@@ -199,7 +205,7 @@ export class PostLane {
         () => true,
         () => false,
       );
-      if (!isUp || ++this.trouble.looks < MOST_LOOKS) return backOff(++this.trouble.failures, LONGEST_REST_MS);
+      if (!isUp || ++this.setbacks.looks < MOST_LOOKS) return this.setbacks.rest();
     }
     if (found instanceof Error) {
       service.log.warn('Slack cannot say whether a post arrived, so it is sent again', { error: found.message });

@@ -4,8 +4,8 @@ import type { RequestHandler } from 'express';
 import { sleep } from '../base/clock.js';
 import { messageOf } from '../base/text.js';
 import { backOff } from '../notify/pacer.js';
+import type { Delivery } from './delivery.js';
 import { faultOf } from './faults.js';
-import type { Delivery } from './posts.js';
 import type { SlackHealth } from './standing.js';
 
 const BODY_BYTES = 1024 * 1024;
@@ -28,9 +28,10 @@ function attach({ service, api }: Delivery, receiver: Receiver, listener: Listen
     logger: api.options.logger,
     clientOptions: { ...api.options },
   });
-  app.error((error) =>
-    Promise.resolve(service.log.warn('a Slack event could not be handled', { error: messageOf(error) })),
-  );
+  app.error((error) => {
+    service.log.warn('a Slack event could not be handled', { error: messageOf(error) });
+    return Promise.resolve();
+  });
   app.action(/./, async ({ ack, body }) => {
     // The click counts even if the socket has gone before it can be acknowledged.
     listener.onClick(body);

@@ -8,7 +8,7 @@ export interface SlackHealth {
 }
 
 const CURES: Partial<Record<SlackFault['kind'], string>> = {
-  credentials: 'messages are held until slack.bot_token works; `tocsin doctor` says how to mend it',
+  credentials: 'messages are held until Slack accepts the app again; `tocsin doctor` says how to mend it',
   channel: 'invite the bot to the channel, or correct its name',
 };
 

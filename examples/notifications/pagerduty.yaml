@@ -1,0 +1,34 @@
+# Pages through PagerDuty's Events API v2, and resolves the page when the alert does.
+# Put this in tocsin.yaml, and set PAGERDUTY_ROUTING_KEY to the integration key of a service.
+notifications:
+  # A failure uses `escalate` too, unless there is a `failure` entry.
+  escalate: &page
+    channel: webhook
+    config:
+      # In the EU service region, set PAGERDUTY_URL to https://events.eu.pagerduty.com.
+      url: '${PAGERDUTY_URL:-https://events.pagerduty.com}/v2/enqueue'
+      json:
+        routing_key: '${PAGERDUTY_ROUTING_KEY}'
+        event_action: trigger
+        # One page for each incident, however often it is sent.
+        dedup_key: 'tocsin-{{ incident_id }}'
+        client: tocsin
+        client_url: '{{ run_url }}'
+        payload:
+          # PagerDuty takes 1,024 characters here, and four severities only.
+          summary: '{{ summary[:200] }}: {{ reason[:300] }}'
+          severity: "{{ severity if severity in ['error', 'warning', 'info'] else 'critical' }}"
+          source: "{{ (labels.instance or labels.service or 'tocsin')[:200] }}"
+          custom_details:
+            pipeline: '{{ pipeline_name }}'
+            finding: '{{ step_summary[:4000] }}'
+  # Slack has not taken an escalation or an approval request for five minutes.
+  undelivered: *page
+  resolved:
+    channel: webhook
+    config:
+      url: '${PAGERDUTY_URL:-https://events.pagerduty.com}/v2/enqueue'
+      json:
+        routing_key: '${PAGERDUTY_ROUTING_KEY}'
+        event_action: resolve
+        dedup_key: 'tocsin-{{ incident_id }}'

@@ -1,0 +1,56 @@
+import { readFileSync } from 'node:fs';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { parse } from 'yaml';
+import { probeSlack } from '../../src/slack/probe.js';
+import { startSlack } from '../support/slack.js';
+
+const manifest = parse(readFileSync('deploy/slack-manifest.yaml', 'utf8'));
+const faults = (findings) =>
+  findings
+    .filter(({ status }) => status !== 'ok')
+    .map(({ check, status, detail, cure }) => `${status} ${check}: ${detail}; ${cure}`);
+
+describe('probing Slack', () => {
+  let slack;
+  beforeAll(async () => {
+    const channels = {
+      incidents: {},
+      other: { is_member: false },
+      old: { is_archived: true },
+      secret: { is_private: true },
+    };
+    slack = await startSlack({ channels, scopes: manifest.oauth_config.scopes.bot });
+  });
+  afterAll(() => slack.close());
+
+  test('an app made from the manifest passes, and nothing is posted', async () => {
+    const findings = await probeSlack({ slack: slack.socketConfig }, ['#incidents', slack.channel('secret').id]);
+    expect(findings.map(({ status }) => status)).toEqual(Array(5).fill('ok'));
+    expect([slack.messages, slack.connected]).toEqual([[], 0]);
+  });
+
+  test('each fault comes with its cause and its cure', async () => {
+    const probe = async (settings, channels = []) =>
+      faults(await probeSlack({ slack: { ...slack.socketConfig, ...settings } }, channels));
+    expect(await probe({}, ['#other', '#old', '#secret', '#typo'])).toEqual([
+      expect.stringMatching(/^failed channel #other: .*not a member.*\/invite @tocsin/),
+      expect.stringMatching(/^failed channel #old: it is archived/),
+      expect.stringMatching(/^failed channel #secret: .*write C04/),
+      expect.stringMatching(/^failed channel #typo: .*no such channel/),
+    ]);
+    expect(await probe({ bot_token: 'xoxb-wrong' })).toEqual([
+      expect.stringMatching(/^failed bot token: .*invalid_auth.*xoxb-/),
+    ]);
+    expect(await probe({ app_token: slack.config.bot_token })).toEqual([
+      expect.stringMatching(/^failed app token: .*connections:write/),
+    ]);
+    slack.fail('auth.test', 503);
+    expect(await probe({})).toEqual([expect.stringMatching(/could not be reached: HTTP 503/)]);
+    slack.scopes = ['channels:history', 'groups:history', 'usergroups:read'];
+    expect(await probe({}, ['#incidents'])).toEqual([
+      expect.stringMatching(/^failed scopes: without chat:write/),
+      expect.stringMatching(/^warning scopes: without channels:read/),
+      expect.stringMatching(/^warning channel #incidents: it could not be checked/),
+    ]);
+  });
+});
