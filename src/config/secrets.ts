@@ -4,6 +4,8 @@ import type { Expansions } from './expand.js';
 import type { Settings } from './schema.js';
 
 const SECRET_NAME = /token|secret|passw|credential|cookie|authorization|(?:^|[_-]|api)(?:key|auth|pass|pwd|pat|sig)$/i;
+/** A namespace or Grafana's address also stands in alerts, which masking it would spoil. */
+const NAMES_A_PLACE = /^mcp_servers\..*\.env\.(?!.*HOOK)(?:\w+_)?(?:URL|HOST|NAMESPACE|CLUSTER|CONTEXT|REGION)$/i;
 
 /** Every credential in the config, and nothing as harmless as a channel or a model, which messages must show. */
 export function findSecrets(root: Value, settings: Settings, expansions: Expansions): string[] {
@@ -23,7 +25,8 @@ export function findSecrets(root: Value, settings: Settings, expansions: Expansi
     ]),
     ...[...root.texts()].flatMap(([, text]) => secretsInUrl(text)),
     ...[...expansions].flatMap(([{ path }, used]) => {
-      if (/^notifications\.|^mcp_servers\..*\.(?:env|headers)\./.test(path)) return [...used.values()];
+      const isHidden = /^notifications\.|^mcp_servers\..*\.(?:env|headers)\./.test(path) && !NAMES_A_PLACE.test(path);
+      if (isHidden) return [...used.values()];
       return path.startsWith('mcp_servers.') ? secretsAmong([...used]) : [];
     }),
   ];

@@ -1,7 +1,7 @@
 import { formatBraces } from '../runtime/brace-format.js';
 import { equals } from '../runtime/compare.js';
 import { Loop } from '../runtime/loop.js';
-import { fail } from '../runtime/run.js';
+import { absent, fail } from '../runtime/run.js';
 import {
   capitalize,
   center,
@@ -115,7 +115,7 @@ function found(index: number): number {
 export const METHODS: Builtins = {
   get: builtin(
     { key: REQUIRED, default: null },
-    (subject, key, otherwise) => (hasKey(asMap(subject), key) ? valueAt(asMap(subject), key) : otherwise),
+    (subject, key, otherwise) => (hasKey(asMap(subject), key) ? valueAt(asMap(subject), key) : absent(otherwise)),
     { isPositional: true },
   ),
   items: builtin({}, (subject) => View.from(pairsOf(subject))),

@@ -80,6 +80,11 @@ export function present(value: unknown, name: string): unknown {
   return defined(value, name);
 }
 
+/** What `.get` gives for an absent key. Its null is no default, and under `strict` must not pass for a value. */
+export function absent(otherwise: unknown): unknown {
+  return otherwise === null && run.strict ? undefined : otherwise;
+}
+
 /** What `a if b` gives when b is false. The author left it out on purpose, so `strict` lets it by. */
 export function omitted(): '' | undefined {
   return run.strict ? '' : undefined;

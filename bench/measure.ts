@@ -1,0 +1,93 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { cpus } from 'node:os';
+import { Pool } from 'undici';
+import { OPERATOR_TOKEN, SENDER_TOKEN } from '../test/support/client.js';
+
+export const SENDERS = 32;
+
+export function median(numbers) {
+  return numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)];
+}
+
+export async function millisecondsOf(work) {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
+}
+
+export async function medianOf(times, work) {
+  const took = [];
+  for (let time = 0; time < times; time++) took.push(await millisecondsOf(work));
+  return median(took);
+}
+
+/** Starts a server that prints where it listens, and resolves once it is ready. */
+export async function startServer(args) {
+  const began = performance.now();
+  const child = spawn(process.execPath, args, {
+    env: { PATH: process.env.PATH },
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
+  const exited = once(child, 'exit');
+  const url = await new Promise((resolve, reject) => {
+    const look = (chunk) => {
+      const found = /listening on (http:[^\s"]+)/.exec(chunk);
+      if (found) resolve(found[1], child.stdout.off('data', look).resume());
+    };
+    child.stdout.on('data', look);
+    void exited.then(() => reject(new Error(`${args.join(' ')} did not start`)));
+  });
+  const pool = new Pool(url, { connections: SENDERS });
+  const ask = async (wanted, { token, headers, ...request }) => {
+    const reply = await pool.request({
+      ...request,
+      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json', ...headers },
+    });
+    const text = await reply.body.text();
+    if (reply.statusCode !== wanted)
+      throw new Error(`${request.path} answered ${reply.statusCode}: ${text.slice(0, 300)}`);
+    return text;
+  };
+  const get = (path, headers) => ask(200, { method: 'GET', path, token: OPERATOR_TOKEN, headers });
+  const send = (body, wanted = 202) => ask(wanted, { method: 'POST', path: '/webhook', token: SENDER_TOKEN, body });
+  await get('/readyz');
+  const megabytes = (field) =>
+    Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1]) / 1024;
+  return {
+    url,
+    startMs: performance.now() - began,
+    get,
+    send,
+    async sendAll(bodies) {
+      const next = bodies.values();
+      const sender = async () => {
+        for (const body of next) await send(body);
+      };
+      await Promise.all(Array.from({ length: SENDERS }, sender));
+    },
+    memory: () => megabytes('VmRSS'),
+    peakMemory: () => megabytes('VmHWM'),
+    async stop() {
+      await pool.close();
+      child.kill();
+      await exited;
+    },
+  };
+}
+
+export function startBuilt(site, nodeArgs = []) {
+  return startServer([...nodeArgs, 'dist/cli/main.js', 'serve', '--config', site.configFile]);
+}
+
+export function printTable(title, rows) {
+  const show = (cell) => (typeof cell === 'number' ? String(Number(cell.toPrecision(3))) : cell);
+  console.log(`\n${title} (${cpus().length} x ${cpus()[0].model}, Node ${process.version})\n`);
+  for (const row of rows.toSpliced(
+    1,
+    0,
+    rows[0].map(() => '---'),
+  ))
+    console.log(`| ${row.map(show).join(' | ')} |`);
+}

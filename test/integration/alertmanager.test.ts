@@ -1,0 +1,137 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { stringify } from 'yaml';
+import { SENDER_TOKEN } from '../support/client.js';
+import { startGateway } from '../support/gateway.js';
+import { freePort, requireProgram } from '../support/programs.js';
+import { startSlack } from '../support/slack.js';
+import { startTocsin } from '../support/tocsin.js';
+import { until } from '../support/until.js';
+
+const PIPELINE = `
+trigger: { match: { team: payments } }
+steps:
+  - parallel:
+      name: context
+      steps:
+        - { name: deploys, executor: gateway, executor_config: { agent: deploys }, prompt_template: "{{ summary }}" }
+        - { name: topology, executor: gateway, executor_config: { agent: topology }, prompt_template: "{{ summary }}" }
+  - fan_out:
+      name: per-service
+      over: steps.topology.services
+      executor: gateway
+      executor_config: { agent: triage }
+      prompt_template: "Triage {{ item }}."
+`;
+
+let gateway, slack, tocsin, alertmanager, address;
+
+const push = (labels, more = {}) =>
+  fetch(`http://${address}/api/v2/alerts`, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify([{ labels, annotations: { summary: 'Payments fail <!channel>' }, ...more }]),
+  });
+
+beforeAll(async () => {
+  const program = requireProgram('prometheus-alertmanager', 'prometheus-alertmanager');
+  address = `127.0.0.1:${await freePort()}`;
+  slack = await startSlack();
+  gateway = await startGateway({
+    token: 'gateway-token',
+    answer: ({ message }) =>
+      message.includes('Triage ledger')
+        ? { confidence: 0.41, summary: 'No logs for the last hour.' }
+        : { confidence: 0.9, summary: 'Healthy.', services: ['checkout', 'ledger', 'cart'] },
+  });
+  tocsin = await startTocsin({
+    pipelines: {
+      payments: PIPELINE,
+      shipped: readFileSync('pipelines/fan-out-multi-service-triage.yaml', 'utf8'),
+    },
+    config: {
+      executors: { gateway: { url: gateway.url, token: 'gateway-token' } },
+      slack: { ...slack.socketConfig, mention: ['S0ONCALL'] },
+      approvals: { approvers: ['U0ANA'] },
+      alertmanager: { url: `http://${address}` },
+    },
+  });
+  const webhook = { url: `${tocsin.url}/webhook`, http_config: { authorization: { credentials: SENDER_TOKEN } } };
+  const config = {
+    route: { receiver: 'tocsin', group_by: ['alertname'], group_wait: '0s', group_interval: '1s' },
+    receivers: [{ name: 'tocsin', webhook_configs: [webhook] }],
+  };
+  alertmanager = spawn(
+    program,
+    [
+      `--config.file=${tocsin.site.write('alertmanager.yml', stringify(config))}`,
+      `--storage.path=${tocsin.site.dir}/alertmanager`,
+      `--web.listen-address=${address}`,
+      '--cluster.listen-address=',
+    ],
+    { stdio: 'ignore' },
+  );
+  await until('Alertmanager', () =>
+    fetch(`http://${address}/-/ready`).then(
+      ({ ok }) => ok,
+      () => false,
+    ),
+  );
+});
+afterAll(async () => {
+  if (alertmanager?.kill()) await once(alertmanager, 'exit');
+  await Promise.all([tocsin, gateway, slack].map((each) => each?.close()));
+});
+
+test('a real alert is triaged, escalated with the weak service named, and resolved', async () => {
+  const labels = { alertname: 'HighErrorRate', team: 'payments', severity: 'critical' };
+  await push(labels);
+  const escalation = await slack.waitFor(/ledger.*No logs for the last hour/);
+  expect(escalation.body).toMatch(/0\.41 is below 0\.75/);
+  expect(escalation).toMatchObject({ thread_ts: slack.cards[0].ts, notified: [expect.stringContaining('S0ONCALL')] });
+  expect(slack.cards[0].notified).toEqual([]);
+  expect(gateway.calls.map(({ agent }) => agent).sort()).toEqual(['deploys', 'topology', 'triage', 'triage', 'triage']);
+
+  await push(labels, { endsAt: new Date().toISOString() });
+  await until('a green card', () => slack.cards[0].body.includes('large_green_circle'));
+  expect(await tocsin.all('runs')).toMatchObject([{ status: 'escalated' }]);
+  expect(slack.violations).toEqual([]);
+});
+
+test('the shipped fan-out pipeline escalates, and Silence makes a silence that holds the alert', async () => {
+  await push({ alertname: 'QueueDown', scope: 'multi-service', broker: 'mq.1' });
+  await slack.waitFor(/triage-services[^]*ledger/);
+  const card = slack.cards.find(({ body }) => body.includes('QueueDown'));
+  await slack.click(
+    card,
+    card.buttons.find((label) => label.includes('Silence')),
+    'U0ANA',
+  );
+  const alerts = await (await fetch(`http://${address}/api/v2/alerts`)).json();
+  expect(alerts).toMatchObject([{ labels: { alertname: 'QueueDown' }, status: { state: 'suppressed' } }]);
+});
+
+test('promtool accepts the metrics, the rules and the dashboard, and they name only metrics that exist', async () => {
+  const promtool = (args, input) =>
+    spawnSync(requireProgram('promtool', 'prometheus'), args, { input, encoding: 'utf8' });
+  const { body: metrics } = await tocsin.request('GET', '/metrics');
+  expect(promtool(['check', 'metrics'], metrics)).toMatchObject({ status: 0, stderr: '' });
+
+  const [rules, dashboard] = ['tocsin-rules.yaml', 'grafana-dashboard.json'].map((file) =>
+    readFileSync(`deploy/${file}`, 'utf8'),
+  );
+  const queries = JSON.parse(dashboard).panels.flatMap(({ targets }) =>
+    targets.map(({ expr }) => expr.replaceAll('$__rate_interval', '5m')),
+  );
+  const asRules = stringify({
+    groups: [{ name: 'panels', rules: queries.map((expr, n) => ({ record: `panel${n}`, expr })) }],
+  });
+  expect(
+    promtool(['check', 'rules', 'deploy/tocsin-rules.yaml', tocsin.site.write('panels.yml', asRules)]).status,
+  ).toBe(0);
+  expect(
+    (rules + dashboard).match(/tocsin_\w+/g).filter((name) => !new RegExp(`^${name}[ {]`, 'm').test(metrics)),
+  ).toEqual([]);
+});

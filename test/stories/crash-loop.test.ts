@@ -1,0 +1,103 @@
+import { readFileSync } from 'node:fs';
+import { afterAll, expect, test } from '@jest/globals';
+import { firing, group, resolved } from '../support/alerts.js';
+import { answer, startProvider } from '../support/provider.js';
+import { startSlack } from '../support/slack.js';
+import { startTarget } from '../support/target.js';
+import { startTocsin } from '../support/tocsin.js';
+import { until } from '../support/until.js';
+
+const SERVICES = ['cart', 'checkout', 'search'];
+const PODS = SERVICES.flatMap((service) =>
+  [1, 2, 3, 4].map((n) => ({
+    alertname: 'KubePodCrashLooping',
+    severity: 'warning',
+    namespace: 'shop',
+    service,
+    pod: `${service}-${n}`,
+  })),
+);
+const ROLLED_OUT = {
+  metadata: { generation: 2 },
+  spec: { replicas: 4 },
+  status: { observedGeneration: 2, replicas: 4, updatedReplicas: 4, availableReplicas: 4 },
+};
+
+const running = [];
+const keep = async (starting) => (running.unshift(await starting), running[0]);
+afterAll(() => Promise.all(running.map((each) => each.close())));
+
+test('a dozen crash-looping pods: two restarts approved, one rejected, and a kill in between', async () => {
+  const slack = await keep(startSlack({ groups: { S0ONCALL: ['U0ANA', 'U0BEN'] } }));
+  const cluster = await keep(startTarget(() => ({ body: ROLLED_OUT })));
+  const model = await keep(startProvider(() => answer(0.9, 'It holds a stale lock.', { restart: true })));
+  const tocsin = await keep(
+    startTocsin({
+      pipelines: { 'crash-loop-restart': readFileSync('pipelines/crash-loop-restart.yaml', 'utf8') },
+      config: {
+        providers: { main: { type: 'anthropic', api_key: 'stand-in-key', base_url: model.url } },
+        agents: { triage: { model: 'main/scripted' } },
+        slack: { ...slack.httpConfig, mention: ['S0ONCALL'] },
+        approvals: { approvers: ['S0ONCALL'] },
+      },
+      env: { KUBE_API_URL: cluster.url, KUBE_TOKEN: 'cluster-token-0123' },
+    }),
+  );
+  const click = (message, button, user) => {
+    slack.eventsUrl = `${tocsin.url}/slack/events`;
+    return slack.click(message, button, user);
+  };
+  const restarts = () => cluster.requests.filter(({ method }) => method === 'PATCH').map(({ url }) => url);
+  const deployment = (service) => `/apis/apps/v1/namespaces/shop/deployments/${service}`;
+
+  const [{ run_id }] = await tocsin.send(
+    group(
+      'shop',
+      PODS.map((labels) => firing(labels)),
+    ),
+  );
+  const [cart, checkout, search] = await Promise.all(SERVICES.map((service) => slack.waitFor(`Restart ${service}?`)));
+  expect(model.requests.map(({ prompt }) => prompt.match(/\w+-\d/g).length)).toEqual([4, 4, 4]);
+  expect(cart.body).toContain(deployment('cart'));
+  expect(cart.notified.join()).toContain('S0ONCALL');
+
+  expect(await click(cart, 'Approve', 'U0STRANGER')).toMatch(/not an approver/);
+  await click(cart, 'Approve', 'U0ANA');
+  await until('cart to recover, and the run to wait', async () => {
+    const run = await tocsin.get(`/api/runs/${run_id}`);
+    return run.status === 'waiting' && run.step_statuses['per-service/0'] === 'completed';
+  });
+  await tocsin.kill();
+  await tocsin.start();
+  await click(search, 'Reject', 'U0BEN');
+  await click(checkout, 'Approve', 'U0BEN');
+
+  const run = await tocsin.ended(run_id);
+  expect(run).toMatchObject({
+    status: 'completed',
+    step_statuses: {
+      'per-service/0/recovery': 'completed',
+      'per-service/1/recovery': 'completed',
+      'per-service/2': 'stopped',
+    },
+  });
+  expect(restarts()).toEqual([deployment('cart'), deployment('checkout')]);
+  expect(cluster.requests[0].headers).toMatchObject({
+    authorization: 'Bearer cluster-token-0123',
+    'content-type': 'application/strategic-merge-patch+json',
+  });
+  expect(model.requests).toHaveLength(3);
+
+  await tocsin.send(
+    group(
+      'shop',
+      PODS.map((labels) => resolved(labels)),
+    ),
+  );
+  await until('a green card', () => slack.cards[0].body.includes('large_green_circle'));
+  expect(slack.cards).toHaveLength(1);
+  expect(slack.findAll(/Restart \w+\?/)).toHaveLength(3);
+  expect(JSON.stringify(slack.messages)).not.toContain('cluster-token');
+  // A new process cannot know how lately the last one posted, so it may be told to wait.
+  expect(slack.violations.filter(({ outcome }) => outcome !== 'ratelimited')).toEqual([]);
+}, 90_000);
