@@ -32,7 +32,9 @@ class BullQueue implements Queue {
   private readonly unsent: (NewJob[] | undefined)[] = [];
   private sending: Promise<void> | null = null;
   private readonly stopping = new AbortController();
-  private readonly chores: Promise<void>[] = [];
+  private readonly duties: Promise<void>[] = [];
+  private readonly draining = new AbortController();
+  private watching: Promise<void> | null = null;
 
   constructor(
     private readonly backend: Backend,
@@ -60,7 +62,7 @@ class BullQueue implements Queue {
     const takeOver = async (): Promise<void> => {
       for (const id of await backend.reclaim(worker)) await this.moveUp(id, 0);
     };
-    this.chores.push(backend.keepUp(RENEW_MS, this.stopping.signal, takeOver));
+    this.watching = backend.keepUp(RENEW_MS, this.draining.signal, takeOver);
   }
 
   wake(ticket: Ticket, at?: number): void {
@@ -87,17 +89,20 @@ class BullQueue implements Queue {
   }
 
   lead(name: string, duty: Duty): void {
-    this.chores.push(contendFor(this.backend, name, duty, this.stopping.signal));
+    this.duties.push(contendFor(this.backend, name, duty, this.stopping.signal));
   }
 
   async drain(): Promise<void> {
+    this.draining.abort();
+    // A closed worker never answers a query.
+    await this.watching;
     await this.worker?.close();
     await this.sending;
   }
 
   async stop(): Promise<void> {
     this.stopping.abort();
-    await Promise.all([this.drain(), ...this.chores]);
+    await Promise.all([this.drain(), ...this.duties]);
     await this.backend.close();
   }
 
