@@ -76,8 +76,7 @@ export class Turn implements TurnListener {
   }
 
   private stop(): void {
-    // On a shutdown or a takeover the turn goes on, for the next process to pick up.
-    if (fieldsOf(this.call.signal.reason).name === 'Abandoned') return;
+    if (isHandover(this.call.signal.reason)) return;
     this.host.stop(this.request.access, { sessionKey: this.sessionKey, runId: this.runId });
   }
 
@@ -167,4 +166,10 @@ export class Turn implements TurnListener {
     const failure = { toolCalls: this.tools.calls(), isRetryable, notSent: !this.sent };
     return new CallError(`${this.host.connector.label} ${what}`, failure);
   }
+}
+
+/** The engine gave the run up, on a shutdown or a takeover. The turn goes on, for the next process to pick up. */
+function isHandover(reason: unknown): boolean {
+  const { name, message } = fieldsOf(reason);
+  return name === 'Abandoned' || message === 'the run was interrupted';
 }
