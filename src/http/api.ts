@@ -8,19 +8,25 @@ import { bodyReader, sendJson } from './wire.js';
 
 const MOST_BODY_BYTES = 1_048_576;
 
-export function api(parts: Parts, auth: Auth): Router {
-  const router = Router();
-  const read = bodyReader(MOST_BODY_BYTES);
-  const operatorOf = (request: Request): Person => {
+/** Says who is asking, or refuses them. */
+type OperatorOf = (request: Request) => Person | Promise<Person>;
+
+export function byToken(auth: Auth): OperatorOf {
+  return (request) => {
     const token = tokenOf(request.headers);
     const person = auth.operator(token);
     if (!person) throw new Unauthorized(`${token === null ? 'send' : 'that is not'} an operator's token, as bearer`);
     return person;
   };
+}
+
+export function api(parts: Parts, operatorOf: OperatorOf): Router {
+  const router = Router();
+  const read = bodyReader(MOST_BODY_BYTES);
   for (const endpoint of ENDPOINTS) {
     const [method, path = ''] = endpoint.route.split(' ');
     router[method === 'GET' ? 'get' : 'post'](path, async (request, response) => {
-      const person = operatorOf(request);
+      const person = await operatorOf(request);
       const body = method === 'POST' ? await read(request, response) : null;
       const raw = body ? (body.length > 0 ? readJson(body) : {}) : filled(request.query);
       const asked = {
@@ -33,14 +39,14 @@ export function api(parts: Parts, auth: Auth): Router {
     });
   }
   // A stranger learns nothing of which routes exist.
-  router.use('/api', (request, _response, next) => {
-    operatorOf(request);
+  router.use('/api', async (request, _response, next) => {
+    await operatorOf(request);
     next();
   });
   return router;
 }
 
 /** `?status=` with nothing after it is no filter. */
-function filled(query: Request['query']): unknown {
+export function filled(query: Request['query']): unknown {
   return Object.fromEntries(Object.entries(query).filter(([, value]) => value !== ''));
 }

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
-import express, { type Express } from 'express';
+import express, { type Express, type Router } from 'express';
 import { messageOf } from '../base/text.js';
 import type { Config } from '../config/types.js';
 import { Refusal } from '../service/refusal.js';
-import { api } from './api.js';
+import { api, byToken } from './api.js';
 import { Auth } from './auth.js';
 import type { Parts } from './endpoint.js';
 import { answerError } from './errors.js';
@@ -28,7 +28,12 @@ export function createRoutes(parts: Parts, stopping: AbortSignal): Express {
   routes.get('/openapi.json', async (_request, response) => {
     sendJson(response, 200, (await import('./openapi.js')).openApi());
   });
-  routes.use(health(parts, stopping), metrics(parts), api(parts, auth));
+  routes.use(health(parts, stopping), metrics(parts), api(parts, byToken(auth)));
+  let pages: Promise<Router> | undefined;
+  routes.use(async (request, response, next) => {
+    pages ??= import('../console/index.js').then(({ consoleRoutes }) => consoleRoutes(parts, auth));
+    (await pages)(request, response, next);
+  });
   routes.use(({ method, path }) => {
     throw new Refusal('not_found', `there is no route ${method} ${path}`);
   });

@@ -1,11 +1,12 @@
 import { incidentsAndRuns } from './migrations/001-incidents-and-runs.js';
 import { outbox } from './migrations/002-outbox.js';
+import { forConsole } from './migrations/003-console.js';
 import type { Migration } from './migrations/migration.js';
 import { execute } from './query.js';
 import type { Store } from './store.js';
 
 /** Released migrations never change: add one. The schema's version is the length of this list. */
-const MIGRATIONS: Migration[] = [incidentsAndRuns, outbox];
+const MIGRATIONS: Migration[] = [incidentsAndRuns, outbox, forConsole];
 
 export function migrate(store: Store): Promise<void> {
   return store.write(async (tx) => {

@@ -201,5 +201,7 @@ export interface Tables {
   outbox: Message;
   /** `epoch` is raised before and after each post. */
   outbox_lanes: { lane: string; epoch: number; sending: Sending | null };
+  /** Of the console. `key` is a hash of the cookie, and `proof` ties it to an operator's token. */
+  sessions: { key: string; proof: string; expires_at: number };
   settings: { name: string; setting: object };
 }

@@ -1,0 +1,151 @@
+// Keeps the page up to date, and sends its buttons to the API. The server renders everything.
+import { morph } from './morph.js';
+
+const REQUEST_TIMEOUT_MS = 15_000;
+const ANSWER_SHOWN_MS = 6000;
+/** A page that is slow to make is asked for so seldom that it takes a twentieth of the server's time. */
+const REST_FACTOR = 20;
+const LONGEST_REST_MS = 30_000;
+const UNITS = [
+  ['d', 86_400],
+  ['h', 3600],
+  ['min', 60],
+] as const;
+
+let version = '';
+let pollTimer = 0;
+let answerTimer = 0;
+let latestRefresh = 0;
+let isActing = false;
+
+function element(id: string, within: Document = document): HTMLElement {
+  const found = within.getElementById(id);
+  if (!found) throw new Error(`the page has no #${id}`);
+  return found;
+}
+
+/** What the server says of the session; undefined on the sign-in page. */
+function session(): DOMStringMap | undefined {
+  return document.getElementById('bar')?.dataset;
+}
+
+function setText(node: Node, text: string): void {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+function tellTimes(page: Document): void {
+  for (const time of page.querySelectorAll('time')) {
+    const at = new Date(time.dateTime);
+    const seconds = (Date.now() - at.getTime()) / 1000;
+    const [unit, size] = UNITS.find(([, size]) => Math.abs(seconds) >= size * (size > 60 ? 2 : 1)) ?? [];
+    const span = size ? `${Math.floor(Math.abs(seconds) / size)} ${unit}` : 'under a minute';
+    setText(time, seconds < -5 ? `in ${span}` : size ? `${span} ago` : 'just now');
+    time.title = at.toLocaleString();
+  }
+}
+
+async function fetchPage(): Promise<{ fresh: Document; etag: string } | null> {
+  const response = await fetch(location.href, {
+    // Left to itself, fetch would add `no-cache`, which forbids a 304.
+    headers: { 'if-none-match': version, 'cache-control': 'max-age=0' },
+    signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+  });
+  if (response.status === 304) return null;
+  const fresh = new DOMParser().parseFromString(await response.text(), 'text/html');
+  // An error of tocsin's or of a proxy's must not replace what the person is reading.
+  if (!fresh.getElementById('page')) throw new Error(`it answered ${response.status}`);
+  return { fresh, etag: response.headers.get('etag') ?? '' };
+}
+
+async function refresh(): Promise<void> {
+  clearTimeout(pollTimer);
+  const turn = ++latestRefresh;
+  const began = performance.now();
+  try {
+    const page = await fetchPage();
+    if (turn !== latestRefresh) return;
+    // One sign-in form does not replace another, which may be saying why it refused.
+    if (page && (session() ?? page.fresh.getElementById('bar'))) {
+      tellTimes(page.fresh);
+      morph(element('page'), element('page', page.fresh));
+      document.title = page.fresh.title;
+      version = page.etag;
+    }
+    setText(element('stale'), '');
+  } catch {
+    if (turn !== latestRefresh) return;
+    setText(element('stale'), 'This page is out of date: tocsin is not answering. Still trying.');
+  }
+  tellTimes(document);
+  pollLater(Math.min(LONGEST_REST_MS, (performance.now() - began) * REST_FACTOR));
+}
+
+function pollLater(restMs: number): void {
+  const pollMs = Number(session()?.poll);
+  if (pollMs && !document.hidden) pollTimer = setTimeout(() => void refresh(), Math.max(pollMs, restMs));
+}
+
+/** A refusal stays until it is dismissed. */
+function answer(text: string, tone: 'good' | 'bad'): void {
+  const box = element('answer');
+  clearTimeout(answerTimer);
+  box.className = `notice ${tone}`;
+  box.textContent = text;
+  if (tone === 'good') answerTimer = setTimeout(dismiss, ANSWER_SHOWN_MS);
+}
+
+function dismiss(): void {
+  element('answer').textContent = '';
+}
+
+async function act(form: HTMLFormElement, button: HTMLElement | null): Promise<void> {
+  isActing = true;
+  try {
+    const response = await fetch(form.action, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', 'x-csrf-token': session()?.csrf ?? '' },
+      body: JSON.stringify(Object.fromEntries(new FormData(form, button))),
+      signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+    });
+    const { error } = (await response.json()) as { error?: string };
+    if (response.ok) form.reset();
+    if (response.ok) answer(button?.dataset.done ?? 'Done.', 'good');
+    else answer(`Refused: ${error ?? response.statusText}.`, 'bad');
+  } catch {
+    answer('No answer came, so this may or may not have been done. Look before you try again.', 'bad');
+  }
+  // Until the page shows what came of it, a second click would only be refused.
+  await refresh();
+  isActing = false;
+  if (document.activeElement === document.body) document.getElementById('main')?.focus({ preventScroll: true });
+}
+
+/** A browser withholds a strict cookie when a link from Slack is followed, but sends it with the page's own requests. */
+async function resumeOrSignIn(token: string | null): Promise<void> {
+  await refresh();
+  const field = document.querySelector<HTMLInputElement>('#sign-in [name=token]');
+  if (!field || token === null) return;
+  field.value = token;
+  field.form?.submit();
+}
+
+function start(): void {
+  // A sign-in link has the token in its fragment, which no server or proxy sees.
+  const token = new URLSearchParams(location.hash.slice(1)).get('token');
+  if (token !== null) history.replaceState(null, '', location.pathname + location.search);
+  if (session()) pollLater(0);
+  else void resumeOrSignIn(token);
+  tellTimes(document);
+}
+
+document.addEventListener('submit', (event) => {
+  if (!(event.target instanceof HTMLFormElement) || !event.target.hasAttribute('data-action')) return;
+  event.preventDefault();
+  if (!isActing) void act(event.target, event.submitter);
+});
+document.addEventListener('visibilitychange', () => (document.hidden ? clearTimeout(pollTimer) : void refresh()));
+document.addEventListener('keydown', ({ key }) => {
+  if (key === 'Escape') dismiss();
+});
+element('answer').addEventListener('click', dismiss);
+start();

@@ -1,0 +1,121 @@
+// Incidents, runs and approvals, as lists show them.
+import { NO_RUN, titleLabels, titleOf } from '../../notify/incident-text.js';
+import { brief, labelText, score } from '../../notify/lines.js';
+import { AUTOMATIC } from '../../runs/queue-run.js';
+import { incidentsById, runsById } from '../../store/console.js';
+import type { Db } from '../../store/store.js';
+import type { Approval, Incident, Run } from '../../store/tables.js';
+import { type Content, html, type Html, pathTo } from '../html.js';
+import { badge, dotted, elapsed, personName, severityTag, tag, time } from './text.js';
+
+interface Row {
+  id: string;
+  status: Html;
+  title: Content;
+  text: Content;
+  small: Content;
+  aside: Content;
+}
+
+export function row({ id, status, title, text, small, aside }: Row): Html {
+  return html`<li id="${id}" class="row">
+    <div>${status}</div>
+    <div>
+      <p class="title">${title}</p>
+      <p>${text}</p>
+      <div class="muted small">${small}</div>
+    </div>
+    <div class="aside muted small">${aside}</div>
+  </li>`;
+}
+
+export function link(kind: 'incidents' | 'runs' | 'approvals' | 'pipelines', id: string, label: Content = id): Html {
+  return html`<a href="${pathTo(kind, id)}">${label}</a>`;
+}
+
+/** What a run is doing, or why it ended. */
+export function runStanding({ activity, verdict }: Run): string {
+  if (!verdict) return activity?.current.length ? `At ${brief(activity.current.join(', '), 200)}` : '';
+  const { ended_by, summary } = verdict;
+  return brief(ended_by ? [ended_by.step, ended_by.reason].filter(Boolean).join(': ') : (summary ?? ''), 240);
+}
+
+export async function lastRuns(db: Db, incidents: Incident[]): Promise<Map<string | null, Run>> {
+  const runs = await runsById(db, { ids: incidents.flatMap(({ run_id }) => run_id ?? []) });
+  return new Map(runs.map((run) => [run.id, run]));
+}
+
+export function incidentRow(incident: Incident, run: Run | undefined, button: Content = null): Html {
+  const { id, status, headline, pipeline, no_run, acknowledged_by } = incident;
+  const standing =
+    run && html`${link('runs', run.id, `Run ${run.status}`)} <span class="muted">${runStanding(run)}</span>`;
+  return row({
+    id,
+    status: badge(status),
+    title: html`${link('incidents', id, titleOf(incident))} ${severityTag(headline.severity)}
+    ${incident.audience.mode === 'shadow' && tag('shadow')}`,
+    text: [
+      headline.summary !== headline.title && html`${brief(headline.summary, 200)}<br />`,
+      no_run ? NO_RUN[no_run] : standing,
+    ],
+    small: dotted(
+      pipeline,
+      labelText(headline.labels, titleLabels(incident), 140),
+      acknowledged_by && `acknowledged by ${personName(acknowledged_by)}`,
+    ),
+    aside: [time(incident.opened_at), button],
+  });
+}
+
+export async function incidentRows(db: Db, incidents: Incident[]): Promise<Html[]> {
+  const runs = await lastRuns(db, incidents);
+  return incidents.map((incident) => incidentRow(incident, runs.get(incident.run_id)));
+}
+
+async function titlesOf(db: Db, rows: { incident_id: string }[]): Promise<Map<string, string>> {
+  const incidents = await incidentsById(db, { ids: rows.map(({ incident_id }) => incident_id) });
+  return new Map(incidents.map((incident) => [incident.id, titleOf(incident)]));
+}
+
+export async function runRows(db: Db, runs: Run[]): Promise<Html[]> {
+  const titles = await titlesOf(db, runs);
+  return runs.map((run) => {
+    const { id, started_at, finished_at, started_by, verdict } = run;
+    return row({
+      id,
+      status: badge(run.status),
+      title: link('runs', id, titles.get(run.incident_id)),
+      text: runStanding(run),
+      small: dotted(
+        run.pipeline,
+        typeof verdict?.confidence === 'number' && `confidence ${score(verdict.confidence)}`,
+        started_at !== null && finished_at !== null && `took ${elapsed(finished_at - started_at)}`,
+        started_by !== AUTOMATIC && `started by ${personName(started_by)}`,
+      ),
+      aside: time(run.created_at),
+    });
+  });
+}
+
+/** Deciding takes the approval's own page: that shows what will be sent, and no live update moves its buttons. */
+export async function approvalRows(db: Db, approvals: Approval[]): Promise<Html[]> {
+  const titles = await titlesOf(db, approvals);
+  return approvals.map(({ id, status, request, votes, ...approval }) =>
+    row({
+      id,
+      status: badge(status),
+      title: link('approvals', id, titles.get(approval.incident_id)),
+      text: brief(request.prompt, 240),
+      small: dotted(
+        approval.pipeline,
+        request.step,
+        votes.length > 0 && votes.map(({ by, decision }) => `${personName(by)}: ${decision}`).join(', '),
+        status === 'pending' && html`expires ${time(approval.expires_at)}`,
+      ),
+      aside: [
+        time(approval.created_at),
+        status === 'pending' && html`<a class="button primary" href="${pathTo('approvals', id)}">Review</a>`,
+      ],
+    }),
+  );
+}

@@ -1,0 +1,119 @@
+// What the console reads. Every query has a limit and an index, so a page costs the same however much is stored.
+import { sql as raw } from 'kysely';
+import { command, query, queryOne } from './query.js';
+import type { Db } from './store.js';
+import type { Approval, Message, Run, Tables } from './tables.js';
+
+export const insertSession = command((sql, p: Tables['sessions']) =>
+  sql.insertInto('sessions').values({ key: p.key, proof: p.proof, expires_at: p.expires_at }),
+);
+
+export const findSession = queryOne((sql, p: { key: string; now: number }) =>
+  sql.selectFrom('sessions').select('proof').where('key', '=', p.key).where('expires_at', '>', p.now),
+);
+
+export const dropSession = command((sql, p: { key: string }) => sql.deleteFrom('sessions').where('key', '=', p.key));
+
+export const dropExpiredSessions = command((sql, p: { now: number }) =>
+  sql.deleteFrom('sessions').where('expires_at', '<=', p.now),
+);
+
+export const countPendingUpTo = queryOne((sql, p: { limit: number }) =>
+  sql
+    .selectFrom(sql.selectFrom('approvals').select('id').where('status', '=', 'pending').limit(p.limit).as('pending'))
+    .select(sql.fn.countAll<number>().as('count')),
+);
+
+export const incidentsById = query((sql, p: { ids: string[] }, dialect) =>
+  sql.selectFrom('incidents').select(['id', 'headline']).where('id', 'in', dialect.listOf(p.ids)),
+);
+
+export const runsById = query((sql, p: { ids: string[] }, dialect) =>
+  sql.selectFrom('runs').selectAll().where('id', 'in', dialect.listOf(p.ids)),
+);
+
+/** Open and unacknowledged, with no run or past `escalate_after_seconds`. Spelled as its partial index is. */
+export const unattendedIncidents = query((sql, p: { limit: number }) =>
+  sql
+    .selectFrom('incidents')
+    .selectAll()
+    .where('status', '=', 'open')
+    .where('acknowledged_by', 'is', null)
+    .where(raw<boolean>`(no_run is not null or escalated_unattended = 1)`)
+    .orderBy('id', 'desc')
+    .limit(p.limit),
+);
+
+/** Open and unacknowledged, with a last run that is one of the newest `among` of this status. */
+export const incidentsLeftAt = query((sql, p: { status: 'escalated' | 'failed'; among: number; limit: number }) => {
+  const newest = sql.selectFrom('runs').select(['id', 'incident_id']).where('status', '=', p.status);
+  // A cross join keeps SQLite from starting with every open incident.
+  return sql
+    .selectFrom(newest.orderBy('id', 'desc').limit(p.among).as('run'))
+    .crossJoin('incidents')
+    .selectAll('incidents')
+    .whereRef('incidents.id', '=', 'run.incident_id')
+    .whereRef('incidents.run_id', '=', 'run.id')
+    .where('incidents.status', '=', 'open')
+    .where('incidents.acknowledged_by', 'is', null)
+    .orderBy('run.id', 'desc')
+    .limit(p.limit);
+});
+
+export interface Slice {
+  incident: string;
+  limit: number;
+  offset: number;
+}
+
+/** Firing ones first, then the most severe. */
+export const sliceOfAlerts = query((sql, p: Slice) =>
+  sql
+    .selectFrom('alerts')
+    .select(['key', 'status', 'alert'])
+    .where('incident_id', '=', p.incident)
+    .orderBy('status')
+    .orderBy('rank')
+    .orderBy('key')
+    .limit(p.limit)
+    .offset(p.offset),
+);
+
+function newestFirst<Row>(
+  table: 'runs' | 'approvals' | 'outbox',
+  order: keyof Row & string,
+): (db: Db, slice: Slice) => Promise<Row[]> {
+  return query((sql, p: Slice) =>
+    sql
+      .selectFrom(table)
+      .selectAll()
+      .where('incident_id', '=', p.incident)
+      .orderBy(raw.ref(order), 'desc')
+      .limit(p.limit)
+      .offset(p.offset),
+  ) as (db: Db, slice: Slice) => Promise<Row[]>;
+}
+
+export const sliceOfRuns = newestFirst<Run>('runs', 'id');
+export const sliceOfApprovals = newestFirst<Approval>('approvals', 'id');
+export const sliceOfMessages = newestFirst<Message>('outbox', 'seq');
+
+export const pendingOfRun = query((sql, p: { run: string; limit: number }) =>
+  sql
+    .selectFrom('approvals')
+    .selectAll()
+    .where('run_id', '=', p.run)
+    .where('decision', 'is', null)
+    .orderBy('created_at')
+    .orderBy('id')
+    .limit(p.limit),
+);
+
+export const latestRuns = query((sql, p: { pipeline: string; limit: number }) =>
+  sql
+    .selectFrom('runs')
+    .select(['id', 'status', 'created_at', 'finished_at'])
+    .where('pipeline', '=', p.pipeline)
+    .orderBy('id', 'desc')
+    .limit(p.limit),
+);
