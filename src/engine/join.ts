@@ -15,12 +15,15 @@ export interface Joiner {
 type Group = Parallel | FanOut;
 
 export function joinGroup(group: Group, scope: Scope, record: StepResult, branches: readonly Joiner[]): Verdict {
+  const isParallel = group.kind === 'parallel';
+  const vetoes = isParallel ? itemEndings(branches).filter(({ isVeto }) => isVeto) : [];
   const halt = haltOf(branches, group.on_failure === 'partial_ok');
-  if (halt) return halt;
+  // An outer `partial_ok` may contain the error, but not the veto beside it.
+  if (halt) return { ...halt, endings: [...halt.endings, ...vetoes] };
   if (branches.length > 0 && branches.every(({ verdict }) => verdict.status === 'skipped')) return SKIPPED;
   const score = scoreOf(group.join, branches);
   const output = publish(scope, record, branches, { confidence: score });
-  const stops = stopsOf(branches, group.kind === 'parallel' && group.join !== 'any_must_pass', group.kind);
+  const stops = stopsOf(branches, isParallel && (group.join !== 'any_must_pass' || vetoes.length > 0));
   return throughGate(group.gate, record, { ...(stops.length > 0 ? endedBy(stops) : COMPLETED), score, output });
 }
 
@@ -34,11 +37,13 @@ export function haltOf(branches: readonly Joiner[], containsErrors: boolean): Ve
 }
 
 /** The branches' `proceed: false`, if they are enough to stop the whole. */
-export function stopsOf(branches: readonly Joiner[], oneIsEnough: boolean, kind: string): Ending[] {
-  const stops = branches.flatMap(({ verdict }) => verdict.endings.filter(({ reach }) => reach === 'item'));
-  const isVetoed = kind === 'parallel' && stops.some(({ isVeto }) => isVeto);
+export function stopsOf(branches: readonly Joiner[], oneIsEnough: boolean): Ending[] {
   const allAgree = branches.every(({ verdict }) => verdict.status === 'stopped' || verdict.status === 'skipped');
-  return oneIsEnough || isVetoed || allAgree ? stops : [];
+  return oneIsEnough || allAgree ? itemEndings(branches) : [];
+}
+
+function itemEndings(branches: readonly Joiner[]): Ending[] {
+  return branches.flatMap(({ verdict }) => verdict.endings.filter(({ reach }) => reach === 'item'));
 }
 
 /** Makes the output that later steps see, which is also their `previous_output`. */

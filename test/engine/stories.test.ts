@@ -1,2 +1,6 @@
 // One test file, since each costs a second to start.
 import './stories/steps.js';
+import './stories/groups.js';
+import './stories/side-effects.js';
+import './stories/passes.js';
+import './stories/nesting.js';

@@ -13,7 +13,7 @@ export async function runLoop(loop: Loop, scope: Scope, record: StepResult): Pro
   if (halt) return halt;
   const verdict = items.length > 0 ? together(items.map((item) => item.verdict)) : COMPLETED;
   if (verdict.status !== 'completed') return verdict;
-  const stops = stopsOf(items, false, loop.kind);
+  const stops = stopsOf(items, false);
   const output = publish(scope, record, items);
   return { ...(stops.length > 0 ? endedBy(stops) : COMPLETED), score: verdict.score, output };
 }

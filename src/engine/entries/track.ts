@@ -27,12 +27,12 @@ export async function track(
   let verdict: Verdict;
   try {
     verdict = await body(record);
-    if (branch.timeout?.path === record.step && verdict.status === 'cancelled' && verdict.endings.length === 0) {
-      throw new Error(`the branch timed out after ${branch.timeout.seconds} s`);
-    }
   } catch (error) {
-    record.error = errorText(error, run.host.masker);
-    verdict = afterError(entry, record.step, record.error, error instanceof FatalError);
+    verdict = afterError(entry, record, errorText(error, run.host.masker), error instanceof FatalError);
+  }
+  if (branch.timeout?.path === record.step && verdict.status === 'cancelled') {
+    const { endings } = afterError(entry, record, `the branch timed out after ${branch.timeout.seconds} s`, false);
+    verdict = { ...FAILED, endings: [...endings, ...verdict.endings] };
   }
 
   for (const { step, reach } of verdict.endings) if (step === record.step && reach !== 'item') branch.doom(reach);
@@ -47,9 +47,10 @@ export async function track(
   return verdict;
 }
 
-function afterError(entry: Tracked, step: string, reason: string, isFatal: boolean): Verdict {
+function afterError(entry: Tracked, record: StepResult, reason: string, isFatal: boolean): Verdict {
+  record.error = reason;
   // An approval that could not be asked for must not let the run go on without it.
   const reach = isFatal || entry.kind === 'approval' ? 'run' : 'branch';
   if (reach === 'branch' && 'on_error' in entry && entry.on_error === 'continue') return FAILED;
-  return endedBy([{ step, action: 'fail', reason, reach }]);
+  return endedBy([{ step: record.step, action: 'fail', reason, reach }]);
 }
