@@ -9,6 +9,8 @@ server:
 database:
   url: ${TOCSIN_DATABASE_URL:-sqlite:../data/tocsin.db}
 
+pipelines_dir: ../pipelines
+
 # With no `auth`, the first start makes two tokens and keeps them beside the database.
 # auth:
 #   senders: [{ name: prometheus, token: "${SENDER_TOKEN}" }]

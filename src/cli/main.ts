@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // Each command loads its own code, so that `--help` and the small ones start at once.
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import { PACKAGE } from '../base/package.js';
 import { messageOf } from '../base/text.js';
 
@@ -40,6 +40,62 @@ program
   .action(async (paths: string[], _options, command: Command) => {
     process.exitCode = await (await import('./check.js')).check(command.optsWithGlobals(), paths);
   });
+
+program
+  .command('init')
+  .summary('write a starter config, pipelines and their tests')
+  .description(
+    'Write a starter config, pipelines with tests, the Slack app manifest, and receivers for Alertmanager and ' +
+      'Grafana. It overwrites nothing, and adds nothing to a pipelines folder that is in use.',
+  )
+  .argument('[dir]', 'where to write them', '.')
+  .option('--json', 'print what was created and kept as JSON')
+  .action(async (dir: string, _options, command: Command) => {
+    (await import('./init.js')).init(command.optsWithGlobals(), dir);
+  });
+
+program
+  .command('doctor')
+  .summary('try the database, the agents and Slack, and say how to mend each fault')
+  .description(
+    'Try the config, the pipelines, the database, each gateway, the MCP servers, and Slack with its scopes and ' +
+      'channels. It posts nothing and is safe beside a running service. It exits with 1 on a fault, not on a warning.',
+  )
+  .option('--ask-models', "also prove the agents' API keys and model names, which costs a few tokens")
+  .option(
+    '--timeout <seconds>',
+    'the time limit of each check',
+    numberWhere((n) => n > 0, 'a number above 0'),
+    20,
+  )
+  .option('--json', 'print the result as JSON')
+  .action(async (_options, command: Command) => {
+    await (await import('./doctor.js')).doctor(command.optsWithGlobals());
+  });
+
+program
+  .command('demo')
+  .summary('watch sample alerts being triaged, with no keys')
+  .description(
+    'Run the real service in a temporary folder, with scripted agents and sample alerts: a fan-out, an escalation, ' +
+      'and an approval that waits for you in the console. It uses no config, key or Slack app of yours.',
+  )
+  .option(
+    '--port <port>',
+    'the port to try first',
+    numberWhere((n) => Number.isInteger(n) && n >= 0 && n < 65536, 'a port'),
+    8481,
+  )
+  .action(async (options: { port: number }) => {
+    await (await import('./demo.js')).demo(options);
+  });
+
+function numberWhere(holds: (value: number) => boolean, wanted: string): (text: string) => number {
+  return (text) => {
+    if (!holds(Number(text))) throw new InvalidArgumentError(`It must be ${wanted}.`);
+    return Number(text);
+  };
+}
 
 try {
   await program.parseAsync();

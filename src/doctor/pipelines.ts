@@ -1,0 +1,90 @@
+import { messageOf, plural } from '../base/text.js';
+import { isRecord } from '../base/values.js';
+import type { Env } from '../base/variables.js';
+import { loadOptions } from '../config/load.js';
+import { loadPlugins } from '../config/plugins.js';
+import type { Config } from '../config/types.js';
+import { checkPipelines, readPipelineFiles } from '../pipeline/load.js';
+import type { Pipeline, Target } from '../pipeline/types.js';
+import { allEntries } from '../pipeline/walk.js';
+import { collectProblems, formatProblem, type Problem } from '../yaml/index.js';
+import { failed, type Finding, ok, warning } from './finding.js';
+
+const CHECK = 'pipelines';
+
+/** The pipelines that load, and what stands in the way of any. */
+export async function examinePipelines(
+  config: Config,
+  env: Env,
+): Promise<{ pipelines: Pipeline[]; findings: Finding[] }> {
+  const findings: Finding[] = [];
+  const plugins = await loadPlugins(config).catch((error: unknown) => {
+    findings.push(failed('plugins', messageOf(error), 'mend the module, or take it out of `plugins`'));
+    return new Map<string, unknown>();
+  });
+  const unreadable: Problem[] = [];
+  const files = collectProblems(unreadable, () => readPipelineFiles(config.pipelines_dir)) ?? [];
+  const { pipelines, problems } = checkPipelines(files, loadOptions(config, plugins.keys()));
+  findings.push(
+    ...unreadable.map((each) => failed(CHECK, formatProblem(each), 'make it readable, or correct pipelines_dir')),
+    ...problems.map((each) => failed(CHECK, formatProblem(each), 'mend that line')),
+  );
+  if (findings.length === 0 && pipelines.length === 0) {
+    findings.push(warning(CHECK, 'there are none, so no alert is triaged', `put some in ${config.pipelines_dir}`));
+  }
+  if (findings.length === 0) findings.push(ok(CHECK, `loaded ${plural(pipelines.length, 'pipeline')}`));
+  return {
+    pipelines,
+    findings: [...findings, ...missingExecutors(config, pipelines), ...unsetVariables(pipelines, env)],
+  };
+}
+
+function missingExecutors({ executors, agents }: Config, pipelines: Pipeline[]): Finding[] {
+  const absent = [
+    !executors.gateway && (['gateway', 'executors.gateway'] as const),
+    !executors.openclaw && (['openclaw', 'executors.openclaw'] as const),
+    Object.keys(agents).length === 0 && (['agent', 'agents'] as const),
+  ].filter((each) => each !== false);
+  return absent.flatMap(([executor, key]) => {
+    const users = pipelines.filter((pipeline) => targetsOf(pipeline, executor).length > 0);
+    const detail = `the ${executor} executor is not set up, and is needed by ${namesOf(users)}`;
+    return users.length > 0 ? [failed(CHECK, detail, `set ${key} in the config, or remove what needs it`)] : [];
+  });
+}
+
+function unsetVariables(pipelines: Pipeline[], env: Env): Finding[] {
+  const users = new Map<string, Pipeline[]>();
+  for (const pipeline of pipelines) {
+    for (const { name, hasDefault } of pipeline.variables) {
+      if (!hasDefault && !env[name]) users.set(name, [...(users.get(name) ?? []), pipeline]);
+    }
+  }
+  return [...users].map(([name, needing]) =>
+    failed(
+      'variables',
+      `${name} is not set, and is needed by ${namesOf(needing)}`,
+      `set ${name} in tocsin's environment, or remove what needs it`,
+    ),
+  );
+}
+
+function namesOf(pipelines: Pipeline[]): string {
+  return pipelines.map(({ name }) => name).join(', ');
+}
+
+/** The steps and verifiers that call this executor. */
+export function targetsOf({ steps }: Pipeline, executor: string): Target[] {
+  return [...allEntries(steps)]
+    .flatMap((entry) => (entry.kind === 'step' ? [entry, entry.verifier ?? []].flat() : []))
+    .filter((target) => target.executor === executor);
+}
+
+export function setsModel({ config }: Target): boolean {
+  try {
+    const { value } = config.render({});
+    return isRecord(value) && value.model !== undefined;
+  } catch {
+    // It cannot be told without an alert, and a guess would ask OpenClaw for rights that tocsin may not need.
+    return false;
+  }
+}

@@ -1,0 +1,57 @@
+import { accessSync, constants, existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { DatabaseSync } from '@photostructure/sqlite';
+import { messageOf } from '../base/text.js';
+import { DatabaseInUse, openSqlite } from '../store/sqlite.js';
+import type { Answer } from '../store/store.js';
+import { type Ask, type Contents, EMPTY, type Inspection, readContents, rehearseIn } from './schema.js';
+
+const CORRUPT = 11;
+const FULL = 13;
+const NOT_A_DATABASE = 26;
+
+export async function inspect(path: string): Promise<Inspection> {
+  let folder = dirname(path);
+  while (!existsSync(folder)) folder = dirname(folder);
+  const wantedVersion = await rehearseIn(folder).catch((error: unknown) => {
+    throw new Error(`cannot write in ${folder}: ${messageOf(error).replace(/, mkdtemp .*/, '')}`, { cause: error });
+  });
+  const known = { name: path, wantedVersion };
+  if (!existsSync(path)) return { ...known, ...EMPTY, isLocked: false };
+  try {
+    const store = openSqlite(path);
+    const reading = read(async (sql) => (await store.execute(sql, [])).rows);
+    return { ...known, ...(await reading.finally(() => store.close())), isLocked: false };
+  } catch (error) {
+    if (!(error instanceof DatabaseInUse)) throw error;
+    return { ...known, ...(await readBesideService(path)), isLocked: true };
+  }
+}
+
+/** It only reads: the service does not wait for a write lock, and would refuse an alert that came meanwhile. */
+async function readBesideService(path: string): Promise<Contents> {
+  accessSync(path, constants.W_OK);
+  const db = new DatabaseSync(path, { readOnly: true, timeout: 2000 });
+  try {
+    return await read((sql) => Promise.resolve(db.prepare(sql).all() as Answer['rows']));
+  } finally {
+    db.close();
+  }
+}
+
+async function read(ask: Ask): Promise<Contents> {
+  const tables = await ask("select name from sqlite_master where name = 'schema_version'");
+  return tables.length > 0 ? readContents(ask) : EMPTY;
+}
+
+export function cureFor(error: unknown): string {
+  let root = error as { cause?: unknown; code?: unknown; errcode?: number };
+  while (root.cause) root = root.cause;
+  const code = (root.errcode ?? 0) & 0xff;
+  if (code === FULL || root.code === 'ENOSPC' || root.code === 'EDQUOT') return 'free some space on its disk';
+  if (code === CORRUPT || code === NOT_A_DATABASE) return 'restore it from a backup, or correct database.url';
+  const user = process.getuid
+    ? `the user that runs tocsin (here uid ${process.getuid()})`
+    : 'the user that runs tocsin';
+  return `let ${user} write to the folder and its files, or set database.url to a file in a writable folder`;
+}
