@@ -1,4 +1,5 @@
 // How the replica that delivers finds, claims and settles outbox rows. Each query reads a bounded stretch of an index.
+// A column's `+ 0` keeps the planner off its partial index, which looks empty until a storm fills it.
 import { sql as raw } from 'kysely';
 import { PRIORITIES, priorityOf } from '../notify/message.js';
 import { query, queryOne, statement } from './query.js';
@@ -53,7 +54,7 @@ function dueAmong(priorities: number[]): (db: Db, params: Due) => Promise<Messag
 export const dueMessages = dueAmong(PRIORITIES);
 export const dueButApprovals = dueAmong(PRIORITIES.filter((priority) => priority !== priorityOf('approval')));
 
-/** In the thread's order. The sum keeps the planner from reading the whole lane for it. */
+/** In the thread's order. */
 export const waitingInThread = query((sql, p: { incident: string; lane: string; limit: number }) =>
   sql
     .selectFrom('outbox')
@@ -82,7 +83,7 @@ export const claimMessage = statement((sql, p: Key & { attempts: number; until: 
     .where('incident_id', '=', p.incident_id)
     .where('seq', '=', p.seq)
     .where('attempts', '=', p.attempts)
-    .where('due_at', 'is not', null),
+    .where(raw`due_at + 0`, 'is not', null),
 );
 
 export const postpone = statement((sql, p: Key & Pick<Message, 'problem'> & { until: number }) =>
@@ -91,7 +92,7 @@ export const postpone = statement((sql, p: Key & Pick<Message, 'problem'> & { un
     .set({ due_at: p.until, problem: p.problem })
     .where('incident_id', '=', p.incident_id)
     .where('seq', '=', p.seq)
-    .where('due_at', 'is not', null),
+    .where(raw`due_at + 0`, 'is not', null),
 );
 
 export const noteProblem = statement((sql, p: Key & Pick<Message, 'problem'>) =>
@@ -157,7 +158,7 @@ export const clearAlarm = statement((sql, p: Key) =>
     .set({ alarm_at: null })
     .where('incident_id', '=', p.incident_id)
     .where('seq', '=', p.seq)
-    .where('alarm_at', 'is not', null),
+    .where(raw`alarm_at + 0`, 'is not', null),
 );
 
 export const findLane = queryOne((sql, p: { lane: string }) =>

@@ -1,5 +1,6 @@
 import { sql as raw } from 'kysely';
 import { batched, command, patcher, query, queryOne } from './query.js';
+import type { Db } from './store.js';
 import type { Incident, StoredAlert } from './tables.js';
 
 /** Written out, not bound, so that the planner can see that a partial index applies. */
@@ -71,22 +72,24 @@ export const firingKeys = query((sql, p: { incident: string }) =>
     .where('status', '=', 'firing'),
 );
 
-export const markUnreported = command((sql, p: { incident: string; keys: string[] }, dialect) =>
-  sql
-    .updateTable('alerts')
-    .set({ status: 'unreported' })
-    .where('incident_id', '=', p.incident)
-    .where('key', 'in', dialect.listOf(p.keys)),
-);
+// By key, not by incident: PostgreSQL would compare each alert of the incident with each key.
+function changeAlerts(
+  patch: Partial<StoredAlert>,
+): (db: Db, params: { incident: string; keys: string[] }) => Promise<void> {
+  return command((sql, p, dialect) =>
+    sql
+      .updateTable('alerts')
+      .set(patch)
+      .where('key', 'in', dialect.listOf(p.keys))
+      .where('is_latest', '=', YES)
+      .where(raw`incident_id || ''`, '=', p.incident),
+  );
+}
+
+export const markUnreported = changeAlerts({ status: 'unreported' });
 
 /** These alerts are moving to another incident. */
-export const retireAlerts = command((sql, p: { incident: string; keys: string[] }, dialect) =>
-  sql
-    .updateTable('alerts')
-    .set({ is_latest: 0 })
-    .where('incident_id', '=', p.incident)
-    .where('key', 'in', dialect.listOf(p.keys)),
-);
+export const retireAlerts = changeAlerts({ is_latest: 0 });
 
 export const markCovered = command((sql, p: { incident: string }) =>
   sql.updateTable('alerts').set({ is_news: 0 }).where('incident_id', '=', p.incident).where('is_news', '=', YES),

@@ -16,7 +16,7 @@ const CONNECT_MS = 5000;
 const ANSWER_MS = 7000;
 const FROZEN = "set idle_in_transaction_session_timeout = '5s'; set tcp_user_timeout = '5s'";
 // Each query has its index. A plan made while a table was nearly empty would scan it, and be kept through a storm.
-const BRISK = `set lock_timeout = '6s'; set plan_cache_mode = force_generic_plan; set jit = off;
+const BRISK = `set lock_timeout = '6s'; set jit = off;
   set enable_seqscan = off; set enable_bitmapscan = off; set enable_hashjoin = off; set enable_mergejoin = off`;
 const MOST_STATEMENTS = 500;
 

@@ -1,7 +1,22 @@
+import { type BinaryOperationNode, OperatorNode, RawNode, SelectQueryNode } from 'kysely';
 import { DummyDriver, Kysely, PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from 'kysely';
 import { migrate } from './migrate.js';
 import { Pool, type Session } from './postgres-pool.js';
 import { type Answer, type Dialect, LostRace, type Store, StoreUnavailable, type Tx } from './store.js';
+
+/** Spells `in (select ...)` as `= any`. As a join it would read a whole table that was small when it was planned. */
+class Compiler extends PostgresQueryCompiler {
+  protected override visitBinaryOperation(node: BinaryOperationNode): void {
+    const { leftOperand, operator, rightOperand } = node;
+    const isIn = OperatorNode.is(operator) && operator.operator === 'in';
+    if (!isIn || !(RawNode.is(rightOperand) || SelectQueryNode.is(rightOperand)))
+      return super.visitBinaryOperation(node);
+    this.visitNode(leftOperand);
+    this.append(' = any(array');
+    this.visitNode(rightOperand);
+    this.append(')');
+  }
+}
 
 const dialect: Dialect = {
   builder: new Kysely({
@@ -9,7 +24,7 @@ const dialect: Dialect = {
       createAdapter: () => new PostgresAdapter(),
       createDriver: () => new DummyDriver(),
       createIntrospector: (db) => new PostgresIntrospector(db),
-      createQueryCompiler: () => new PostgresQueryCompiler(),
+      createQueryCompiler: () => new Compiler(),
     },
   }),
   forUpdate: sql`for update`,
@@ -83,6 +98,10 @@ async function requireUnicode(store: Store): Promise<void> {
 }
 
 export async function openPostgres(url: string): Promise<Store> {
+  // The driver takes a URL with no host, for a socket, as if it had one.
+  if (!URL.canParse(url.replace('@/', '@localhost/'))) {
+    throw new Error('database.url is not a valid URL: percent-encode any / ? # or % in its password');
+  }
   const migrating = new PostgresStore(new Pool(url, { size: 1, setup: DURABLE, patient: true }));
   try {
     await requireUnicode(migrating);

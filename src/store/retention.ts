@@ -15,11 +15,10 @@ const oldIncidents = query((sql, p: { before: number; limit: number }, { forUpda
     .modifyEnd(forUpdate),
 );
 
-const dropResults = command((sql, p: Ids, dialect) =>
-  sql
-    .deleteFrom('results')
-    .where('run_id', 'in', sql.selectFrom('runs').select('id').where('incident_id', 'in', dialect.listOf(p.incidents))),
-);
+const dropResults = command((sql, p: Ids, dialect) => {
+  const runs = sql.selectFrom('runs').select('id').where('incident_id', 'in', dialect.listOf(p.incidents));
+  return sql.deleteFrom('results').where('run_id', 'in', runs);
+});
 
 const dropParts = (['runs', 'approvals', 'side_effects', 'alerts'] as const).map((table) =>
   command((sql, p: Ids, dialect) => sql.deleteFrom(table).where('incident_id', 'in', dialect.listOf(p.incidents))),

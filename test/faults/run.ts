@@ -1,0 +1,79 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { stopReplica, wreakHavoc } from './mishaps.js';
+import { ALERTS_A_CASE, bodyOf, Traffic } from './traffic.js';
+import { startWorld } from './world.js';
+
+const SETTLE_MS = 180_000;
+
+/**
+ * Steady alerts under faults, until there have been enough of both and every fault in `kinds`; then time to settle.
+ * Resolves to what everyone saw, for `check`. The seed fixes the cases and each lane's faults, but not their timing.
+ */
+export async function faultRun({
+  database,
+  seed,
+  alerts,
+  faults,
+  kinds = [],
+  casesPerSecond = 8,
+  haste = 1,
+  say = (_text) => undefined,
+}) {
+  const counts = {};
+  const count = (what) => (counts[what] = (counts[what] ?? 0) + 1);
+  const record = { seed, cases: new Map(), faults: [], strangers: [], oddities: [], messages: [], counts, count, say };
+  const over = new AbortController();
+  const closers = [];
+  try {
+    const world = await startWorld(database, record, (close) => closers.push(close));
+    const traffic = new Traffic(world, record, over.signal);
+    const isEnough = () =>
+      over.signal.aborted ||
+      (record.cases.size * ALERTS_A_CASE >= alerts &&
+        record.faults.length >= faults &&
+        kinds.every((kind) => record.faults.includes(kind)));
+    const answering = traffic.answerRequests();
+    await Promise.all([traffic.sendCases(casesPerSecond, isEnough), wreakHavoc(world, record, { isEnough, haste })]);
+    say('settling');
+    await settle(world.replicas[0], traffic);
+    over.abort();
+    await answering;
+    say('taking stock');
+    await takeStock(world, record);
+    for (const replica of world.replicas) await stopReplica(replica, 'SIGTERM', record);
+    return record;
+  } catch (error) {
+    say(`the run broke off: ${error.stack}`);
+    throw error;
+  } finally {
+    over.abort();
+    for (const close of closers.reverse()) await close();
+  }
+}
+
+/** Gives up in silence: what is still undone then is for the checker to name. */
+async function settle(replica, traffic) {
+  const isCalm = async () => {
+    if (traffic.underWay > 0) return false;
+    for (const status of ['queued', 'running', 'waiting', 'running']) {
+      if ((await replica.get(`/api/runs?status=${status}&limit=1`)).items.length > 0) return false;
+    }
+    return (await replica.get('/api/status')).messaging.outbox.depth === 0;
+  };
+  const deadline = Date.now() + SETTLE_MS;
+  while (Date.now() < deadline && !(await isCalm().catch(() => false))) await delay(500);
+}
+
+async function takeStock({ replicas: [replica], slack }, record) {
+  record.messages = [...slack.messages];
+  const owners = new Map();
+  for (const each of record.cases.values()) Object.assign(each, { incidents: [], runs: [] });
+  for (const { id, title } of await replica.all('incidents')) {
+    owners.set(id, record.cases.get(title));
+    owners.get(id).incidents.push(id);
+  }
+  for (const run of await replica.all('runs')) owners.get(run.incident_id).runs.push(run);
+  for (const each of record.cases.values()) {
+    if (each.resolvedAt === null) each.again = (await replica.send(bodyOf(each)))[0].decision;
+  }
+}
