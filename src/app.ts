@@ -3,11 +3,9 @@ import type { AddressInfo } from 'node:net';
 import { dirname } from 'node:path';
 import { type Clock, systemClock } from './base/clock.js';
 import type { Log } from './base/log.js';
-import { Masker } from './base/masker.js';
 import { loadOptions } from './config/load.js';
 import { createLog } from './config/logger.js';
 import { loadPlugins } from './config/plugins.js';
-import { createRedactor } from './config/redact.js';
 import { type TokenFiles, tokenFiles, withGeneratedTokens } from './config/tokens.js';
 import type { Config } from './config/types.js';
 import type { Executor } from './engine/executor.js';
@@ -19,7 +17,7 @@ import { createNotifier } from './notify/notifier.js';
 import { startMessaging } from './notify/start.js';
 import { openQueue } from './queue/open.js';
 import { Catalog } from './service/catalog.js';
-import { createConceal } from './service/conceal.js';
+import { createMasking } from './service/conceal.js';
 import type { Service } from './service/service.js';
 import { filesKey, watchPipelines } from './service/watch-pipelines.js';
 import { openStore, sqlitePath } from './store/open.js';
@@ -70,9 +68,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   const database = sqlitePath(options.config.database.url);
   const tokens = !options.config.auth && database ? tokenFiles(dirname(database)) : null;
   const config = tokens ? withGeneratedTokens(options.config, tokens) : options.config;
-  const redactor = createRedactor(config.redact);
-  const masker = new Masker(redactor.text);
-  for (const secret of config.secrets) masker.add(secret);
+  const { masker, conceal } = createMasking(config);
   const log = options.log ?? createLog(config.log, masker);
 
   const telemetry = await startTelemetry(env, log);
@@ -113,7 +109,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
     watcher: telemetry.watcher,
     masker,
     pipelines: catalog,
-    conceal: createConceal(config, masker, (alert) => redactor.alert(alert)),
+    conceal,
     backlog: { size: 0 },
     poked: (runId) => worker.poked(runId),
     groupMembers: (groupId) => messaging.groupMembers(groupId),

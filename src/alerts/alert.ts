@@ -1,3 +1,5 @@
+import { own } from '../base/values.js';
+
 export type Labels = Record<string, string>;
 
 /** One alert, as pipelines and the API see it. */
@@ -29,4 +31,9 @@ export function summaryOf({ labels, annotations }: Pick<Alert, 'labels' | 'annot
 export function commonLabels(alerts: readonly Pick<Alert, 'labels'>[]): Labels {
   const shared = Object.entries(alerts[0]?.labels ?? {});
   return Object.fromEntries(shared.filter(([name, value]) => alerts.every((alert) => alert.labels[name] === value)));
+}
+
+/** A missing label counts as empty. */
+export function hasLabels({ labels }: Pick<Alert, 'labels'>, wanted: Labels): boolean {
+  return Object.entries(wanted).every(([name, value]) => (own(labels, name) ?? '') === value);
 }

@@ -3,6 +3,7 @@
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import { PACKAGE } from '../base/package.js';
 import { messageOf } from '../base/text.js';
+import { exitWith } from './failure.js';
 
 export interface CommonOptions {
   config?: string;
@@ -39,6 +40,40 @@ program
   .option('--json', 'print the result as JSON')
   .action(async (paths: string[], _options, command: Command) => {
     process.exitCode = await (await import('./check.js')).check(command.optsWithGlobals(), paths);
+  });
+
+const ALERT_FILE =
+  "a sender's body, an alert with labels and annotations, or a list of alerts; JSON or YAML; - is stdin";
+
+program
+  .command('route')
+  .summary('show which pipeline an alert starts, and why')
+  .description(
+    'Show which pipeline wins an alert, and why each other one loses. It needs no secrets. It exits with 1 if an ' +
+      'alert has no pipeline, or all are ignored.',
+  )
+  .argument('[labels...]', "the alert's labels, each as name=value")
+  .option('--alert <file>', ALERT_FILE)
+  .option('--json', 'print the result as JSON')
+  .addHelpText('after', examples('route alertname=DiskFull severity=critical', 'route --alert saved-webhook.json'))
+  .action(async (labels: string[], _options, command: Command) => {
+    const options = command.optsWithGlobals();
+    await exitWith(options, async () => (await import('./route.js')).route(options, labels));
+  });
+
+program
+  .command('test')
+  .summary('run the tests of the pipelines, with scripted answers')
+  .description(
+    'Run *.test.yaml files through the real router and engine, in virtual time, with no network and no secrets. ' +
+      'docs/testing.md describes them. It exits with 1 if a test fails or none is found.',
+  )
+  .argument('[paths...]', "test files or folders (default: the config's pipelines_dir)")
+  .option('--json', 'print the result as JSON')
+  .addHelpText('after', examples('test', 'test pipelines/triage.test.yaml --json'))
+  .action(async (paths: string[], _options, command: Command) => {
+    const options = command.optsWithGlobals();
+    await exitWith(options, async () => (await import('./test.js')).test(options, paths));
   });
 
 program
@@ -89,6 +124,10 @@ program
   .action(async (options: { port: number }) => {
     await (await import('./demo.js')).demo(options);
   });
+
+function examples(...lines: string[]): string {
+  return ['\nExamples:', ...lines].join('\n  tocsin ');
+}
 
 function numberWhere(holds: (value: number) => boolean, wanted: string): (text: string) => number {
   return (text) => {

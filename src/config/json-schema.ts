@@ -3,11 +3,13 @@ import { z } from 'zod';
 import { mapValues } from '../base/values.js';
 import { executorSchemas, webhook } from '../pipeline/executor-schemas.js';
 import { entrySchemas, oneStepFanOutSchema, pipelineSchema, stepSchema } from '../pipeline/schema.js';
+import { testFileSchema, turnSchema, verdictSchema } from '../pipeline-test/schema.js';
 import { configSchema } from './schema.js';
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 
 const VARIABLE: JsonSchema = { type: 'string', pattern: String.raw`\$\{` };
+const TURN: JsonSchema = { $ref: '#/definitions/turn' };
 const ANCHOR_HOLDERS = { patternProperties: { '^x-': { description: 'A place for YAML anchors.' } } };
 
 /** By file name. */
@@ -28,6 +30,16 @@ export function jsonSchemas(): Record<string, JsonSchema> {
       ...convert(configSchema, [VARIABLE]),
       ...ANCHOR_HOLDERS,
       definitions,
+    },
+    'test.schema.json': {
+      $schema,
+      title: 'tocsin pipeline tests',
+      ...convert(testFileSchema),
+      ...ANCHOR_HOLDERS,
+      definitions: {
+        turn: { if: { type: 'string' }, then: convert(verdictSchema), else: convert(turnSchema) },
+        turns: { if: { type: 'array' }, then: { items: TURN, minItems: 1 }, else: TURN },
+      },
     },
   };
 }

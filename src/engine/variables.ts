@@ -27,3 +27,14 @@ export function baseVariables(pipeline: Pipeline | null, input: RunInput): Varia
     previous_output: { summary: input.input ?? summary },
   };
 }
+
+/** For a notification that no run's ending caused. */
+export function runlessVariables(pipeline: Pipeline | null, input: RunInput): Variables {
+  return {
+    ...baseVariables(pipeline, input),
+    confidence: null,
+    confidence_threshold: null,
+    step_summary: '',
+    errors: [],
+  };
+}

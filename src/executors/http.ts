@@ -17,6 +17,8 @@ export interface HttpOutput {
   body: unknown;
 }
 
+type HttpResponse = Pick<AxiosResponse<Readable>, 'status' | 'headers' | 'data'>;
+
 const ERROR_BODY_CHARS = 300;
 
 export function createHttpExecutor(): Executor {
@@ -36,7 +38,11 @@ export async function sendHttp(
   const onlyReads = !sideEffect && (request.method === 'GET' || request.method === 'HEAD');
   // Nobody can tell a pooled socket that went stale from one that died after the request arrived.
   // A read is simply sent again; anything else gets a connection of its own.
-  const response = await exchange(request, signal, onlyReads);
+  return judgeResponse(request, await exchange(request, signal, onlyReads));
+}
+
+/** The step's output, or the `CallError` that this response comes to. */
+export async function judgeResponse(request: HttpRequest, response: HttpResponse): Promise<HttpOutput> {
   const summary = `${request.label} answered ${response.status} ${http.STATUS_CODES[response.status] ?? ''}`.trimEnd();
   if (Math.floor(response.status / 100) !== 2 && !request.accept.includes(response.status)) {
     throw await statusError(summary, request, response);
@@ -90,7 +96,7 @@ async function exchange(request: HttpRequest, signal: AbortSignal, pooled: boole
 async function statusError(
   summary: string,
   request: HttpRequest,
-  response: AxiosResponse<Readable>,
+  response: HttpResponse,
 ): Promise<CallError> {
   const { status, headers, data } = response;
   // The status has decided the outcome, so a body that cannot be read only costs the detail.
@@ -106,7 +112,7 @@ async function statusError(
   });
 }
 
-function bodyOf(text: string, { headers }: AxiosResponse): unknown {
+function bodyOf(text: string, { headers }: HttpResponse): unknown {
   const type = headers['content-type'];
   // A plain "1.10" is a version, not a number.
   if (!/^\s*[[{]/.test(text) && !(typeof type === 'string' && /\bjson\b/i.test(type))) return text;

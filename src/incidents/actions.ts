@@ -13,7 +13,7 @@ import type { Service } from '../service/service.js';
 import { insertIncidents, saveAlerts } from '../store/incidents.js';
 import { findRun } from '../store/runs.js';
 import type { Incident, Run } from '../store/tables.js';
-import { newIncident } from './lifecycle.js';
+import { newIncident } from './new-incident.js';
 
 export function requireOpen(incident: Incident): void {
   if (incident.status !== 'open') throw new Refusal('conflict', `the incident has ${incident.status}`);

@@ -4,7 +4,8 @@ import { promoteRun } from '../runs/steer.js';
 import { type Change, dueAt, saveIncident, tell } from '../service/change-incident.js';
 import { firingKeys, insertIncidents, markUnreported, saveAlerts } from '../store/incidents.js';
 import { runIfDue } from './automatic-run.js';
-import { close, headlineOf } from './lifecycle.js';
+import { close } from './lifecycle.js';
+import { headlineOf } from './new-incident.js';
 import type { Visit } from './sort-alerts.js';
 
 export const DECISIONS = ['opened', 'joined', 'repeat', 'reopened', 'resolved', 'ignored'] as const;

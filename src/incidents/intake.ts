@@ -1,6 +1,6 @@
 import type { Body } from '../alerts/body.js';
-import { matchesAll } from '../alerts/matchers.js';
 import { keyOf } from '../base/hash.js';
+import { ignoredBy } from '../pipeline/route.js';
 import type { Service } from '../service/service.js';
 import { applyVisit, type Receipt } from './apply-visit.js';
 import { type Arrival, sortIntoIncidents } from './sort-alerts.js';
@@ -10,9 +10,7 @@ const IGNORED: Receipt = { id: null, pipeline: null, decision: 'ignored', run_id
 /** Stores what a sender says of a group, and resolves once that is on disk. */
 export async function takeBody(service: Service, sender: string, body: Body): Promise<Receipt[]> {
   const origin = { sender, source: body.source, group: keyOf([sender, body.org, body.group]) };
-  const wanted = body.alerts.filter(
-    ({ alert }) => !service.config.ignore.some((rule) => matchesAll(rule, alert.labels)),
-  );
+  const wanted = body.alerts.filter(({ alert }) => !ignoredBy(service.config.ignore, alert.labels));
   const arrivals = new Map<string, Arrival>();
   for (const listed of wanted) {
     const key = keyOf([sender, body.org, listed.alert.fingerprint]);

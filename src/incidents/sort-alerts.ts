@@ -8,7 +8,8 @@ import { type KnownAlert, knownAlerts, lockIncidentsOfBody, retireAlerts } from 
 import { LostRace, type Tx } from '../store/store.js';
 import type { Incident, StoredAlert } from '../store/tables.js';
 import { judge } from './judge.js';
-import { canReopen, newIncident, type Origin, reopen } from './lifecycle.js';
+import { canReopen, reopen } from './lifecycle.js';
+import { newIncident, type Origin } from './new-incident.js';
 
 export interface Arrival {
   key: string;

@@ -1,4 +1,5 @@
 import { serialize } from 'node:v8';
+import { mapStrings } from '../base/values.js';
 import { compilePipeline } from '../pipeline/compile.js';
 import type { Pipeline } from '../pipeline/types.js';
 
@@ -16,7 +17,8 @@ export function compiled(definition: object, executors: string[]): Pipeline {
   kept.set(key, pipeline);
   const [oldest = key] = kept.keys();
   if (kept.size > MOST_KEPT) kept.delete(oldest);
-  return pipeline;
+  // Executors and results hold on to these, and one run's changes must not reach the next.
+  return { ...pipeline, vars: mapStrings(pipeline.vars, String) };
 }
 
 /** Not JSON, which spells NaN like null and leaves functions out. Null for what is not data at all. */

@@ -1,19 +1,17 @@
 import type { Alert, Labels } from '../alerts/alert.js';
 import { fingerprintOf } from '../alerts/fingerprint.js';
 import { systemClock } from '../base/clock.js';
-import { newId } from '../base/ids.js';
 import { Masker } from '../base/masker.js';
 import { isoTime } from '../base/text.js';
 import { mapValues } from '../base/values.js';
 import { type CustomExecutor, customExecutor } from '../engine/custom-executor.js';
 import type { Executor } from '../engine/executor.js';
-import type { Host, RunInput } from '../engine/host.js';
-import { MemoryJournal } from '../engine/memory-journal.js';
-import { startPass } from '../engine/pass.js';
+import type { Host } from '../engine/host.js';
 import type { RunResult } from '../engine/result.js';
 import { printValue } from '../template/index.js';
-import { type Approve, CallerApprovals } from './approvals.js';
+import { type Approve, askCaller } from './approvals.js';
 import { compiled } from './compiled.js';
+import { runInMemory } from './in-memory.js';
 
 export interface RunOptions {
   alert?: { labels?: Labels; annotations?: Labels };
@@ -49,34 +47,25 @@ export async function runPipeline(definition: object, options: RunOptions = {}):
   const { alert, signal, env = process.env } = options;
   const custom = Object.entries(options.executors ?? {}).map(([name, run]) => [name, customExecutor(run)] as const);
   const pipeline = compiled(definition, Object.keys(options.executors ?? {}));
-  const now = systemClock.now();
-  const input: RunInput = {
-    id: newId(),
-    incident_id: null,
+  const masker = new Masker();
+  const start = {
     started_by: 'library',
-    started_at: now,
     mode: pipeline.mode ?? 'live',
-    source: 'manual',
-    alerts: alert ? [alertOf(alert, now)] : [],
-    lead: 0,
+    source: 'manual' as const,
+    alerts: alert ? [alertOf(alert, systemClock.now())] : [],
     input: options.input,
   };
-  const masker = new Masker();
-  const pass = startPass(pipeline, input, {
+  const { pass, ended } = runInMemory(pipeline, start, {
     clock: systemClock,
-    journal: new MemoryJournal(),
     executors: new Map([['http', http], ...custom]),
-    approvals: new CallerApprovals(options.approve, systemClock, masker, (key, decision) => pass.decide(key, decision)),
+    ask: askCaller(options.approve, masker),
     env,
     masker,
     stepTimeoutSeconds: STEP_TIMEOUT_SECONDS,
-    parkAfterMs: Infinity,
   });
 
   const forget = signal && onAbort(signal, () => pass.cancel({ reason: 'the caller cancelled the run', soft: false }));
-  const outcome = await pass.outcome.finally(forget);
-  if (outcome.state !== 'ended') throw new Error(`internal error: an in-memory run was ${outcome.state}`);
-  return outcome.result;
+  return (await ended.finally(forget)).result;
 }
 
 function alertOf(given: NonNullable<RunOptions['alert']>, now: number): Alert {

@@ -6,6 +6,8 @@ import type { News } from '../service/news.js';
 import type { Approval, Incident } from '../store/tables.js';
 import { brief, duration, joinSpans, labelText, type Line } from './lines.js';
 
+type Standing = Pick<Approval, 'status' | 'request' | 'votes' | 'decision'>;
+
 const ALERTS_NAMED = 5;
 
 export const NO_RUN: Record<NonNullable<Incident['no_run']>, string> = {
@@ -69,6 +71,14 @@ export function stillFiringLines(incident: Incident, now: number): Line[] {
   return [[{ bold: `Still firing: ${titleOf(incident)}` }, ` after ${age}, and nobody has acknowledged it.`]];
 }
 
+export function unattendedReason(incident: Incident, now: number): string {
+  return `It still fires after ${duration(now - incident.opened_at)}, and nobody has acknowledged it.`;
+}
+
+export function escalationLines(incident: Incident, reason: string): Line[] {
+  return [[{ icon: 'rotating_light' }, { bold: `Escalated: ${titleOf(incident)}` }], [reason]];
+}
+
 export function closedReason(incident: Incident, now: number): string {
   return incident.status === 'expired'
     ? `Nothing was heard of it for ${duration(now - incident.last_seen_at)}; its sender never said that it resolved.`
@@ -84,7 +94,7 @@ export function actedLines({ by, did, detail }: Extract<News, { kind: 'acted' }>
   return [[`${DEEDS[did]} by `, { person: by }, detail ? `: ${brief(detail, 300)}` : '.']];
 }
 
-export function approvalHead(incident: Incident, { status, request }: Approval): Line {
+export function approvalHead(incident: Incident, { status, request }: Standing): Line {
   const { icon, word } = {
     pending: { icon: 'raised_hand', word: 'Approval needed' },
     approved: { icon: 'white_check_mark', word: 'Approved' },
@@ -96,7 +106,7 @@ export function approvalHead(incident: Incident, { status, request }: Approval):
 }
 
 /** The votes so far, or the outcome. */
-export function approvalStanding({ decision, votes, request }: Approval): Line {
+export function approvalStanding({ decision, votes, request }: Standing): Line {
   const people = (ids: string[]): Line =>
     joinSpans(
       ids.slice(0, 20).map((person) => ({ person })),
@@ -119,6 +129,6 @@ export function approvalStanding({ decision, votes, request }: Approval): Line {
   }
 }
 
-export function approvalLines(incident: Incident, approval: Approval): Line[] {
+export function approvalLines(incident: Incident, approval: Standing): Line[] {
   return [approvalHead(incident, approval), approvalStanding(approval), [truncate(approval.request.prompt, 2000)]];
 }

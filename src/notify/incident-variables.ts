@@ -1,5 +1,5 @@
 import { bySeverity } from '../alerts/severity.js';
-import { baseVariables } from '../engine/variables.js';
+import { runlessVariables } from '../engine/variables.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { alertsOfIncident } from '../store/incidents.js';
 import type { Db } from '../store/store.js';
@@ -13,13 +13,5 @@ export async function incidentVariables(db: Db, incident: Incident, pipeline: Pi
   const alerts = (firing.length > 0 ? firing : stored).map(({ alert }) => alert).sort(bySeverity);
   const { id: incident_id, run_id, opened_at: started_at, source, audience } = incident;
   const input = { id: '', incident_id, started_by: 'alert', started_at, mode: audience.mode, source, alerts, lead: 0 };
-  return {
-    ...baseVariables(pipeline, input),
-    pipeline_name: incident.pipeline,
-    pipeline_run_id: run_id,
-    confidence: null,
-    confidence_threshold: null,
-    step_summary: '',
-    errors: [],
-  };
+  return { ...runlessVariables(pipeline, input), pipeline_name: incident.pipeline, pipeline_run_id: run_id };
 }

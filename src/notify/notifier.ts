@@ -83,10 +83,8 @@ export class OutboxNotifier implements Notifier {
         const runs = this.parts.config.incidents.max_runs_per_day;
         return this.escalate(writer, `It is flapping: it has had ${runs} runs in a day, and gets no more today.`);
       }
-      case 'unattended': {
-        const age = duration(writer.now - incident.opened_at);
-        return this.escalate(writer, `It still fires after ${age}, and nobody has acknowledged it.`);
-      }
+      case 'unattended':
+        return this.escalate(writer, text.unattendedReason(incident, writer.now));
       case 'run_ended': {
         const { result, report, pipeline } = news;
         const ending = { result, report, title: incident.headline.title, links: this.links(incident, result.id) };
@@ -135,10 +133,7 @@ export class OutboxNotifier implements Notifier {
   }
 
   private async escalate(writer: OutboxWriter, reason: string): Promise<void> {
-    const lines: Line[] = [
-      [{ icon: 'rotating_light' }, { bold: `Escalated: ${text.titleOf(writer.incident)}` }],
-      [reason],
-    ];
+    const lines = text.escalationLines(writer.incident, reason);
     await writer.send(
       await this.composeFor(writer, { kind: 'escalation', entries: ['escalate'], lines }, 'escalated', reason),
     );

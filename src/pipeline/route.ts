@@ -17,6 +17,11 @@ function rank(pipelines: readonly Pipeline[]): Candidate[] {
     .sort((a, b) => b.priority - a.priority || b.matchers.length - a.matchers.length || byName(a, b));
 }
 
+/** The entry of the config's `ignore` that drops an alert with these labels. */
+export function ignoredBy(ignore: readonly Matcher[][], labels: Readonly<Labels>): Matcher[] | undefined {
+  return ignore.find((rule) => matchesAll(rule, labels));
+}
+
 /** Gives the pipeline that an alert with these labels starts, or null. */
 export type Router = (labels: Readonly<Labels>) => Pipeline | null;
 

@@ -1,0 +1,56 @@
+# yaml-language-server: $schema=../schema/test.schema.json
+# Run these with `tocsin test`. docs/testing.md explains every key.
+alert:
+  labels: { alertname: DiskFull, severity: warning, instance: db-1 }
+  annotations: { summary: db-1 is 97% full }
+
+tests:
+  - name: a sure answer that can wait wakes nobody
+    script:
+      first-look:
+        answer: { confidence: 0.9, summary: Old logs fill the disk., needs_person: false }
+    expect:
+      route: triage
+      status: completed
+      steps: { first-look: completed, wake-someone: skipped }
+      prompts: { first-look: "This alert is firing: db-1 is 97% full" }
+      messages:
+        - { kind: ending, text: Old logs fill the disk. }
+        - { kind: escalation, count: 0 }
+
+  - name: an unsure answer escalates
+    script:
+      first-look:
+        answer: { confidence: 0.55, summary: It might be logs., needs_person: false }
+    expect:
+      status: escalated
+      ended_by: { step: first-look, action: escalate }
+      messages:
+        - { kind: escalation, text: [It might be logs., threshold 0.6] }
+
+  - name: a sure answer that cannot wait escalates
+    script:
+      first-look:
+        answer: { confidence: 0.95, summary: Writes will fail within the hour., needs_person: true }
+    expect:
+      status: escalated
+      ended_by: { step: wake-someone, reason: Writes will fail within the hour. }
+
+  - name: an answer that leaves out needs_person is asked for again
+    script:
+      first-look:
+        - answer: { confidence: 0.9, summary: Old logs fill the disk. }
+        - answer: { confidence: 0.9, summary: Old logs fill the disk., needs_person: false }
+    expect:
+      status: completed
+      calls: { first-look: 2 }
+      prompts: { first-look: '"needs_person" must be true or false.' }
+
+  - name: an agent that is down is retried, and then a person is told
+    script:
+      first-look: { error: the model is overloaded }
+    expect:
+      status: failed
+      calls: { first-look: 4 }
+      messages:
+        - { kind: failure, text: the model is overloaded }

@@ -1,0 +1,22 @@
+import { messageOf } from '../base/text.js';
+import { fileProblem, LoadError } from '../yaml/problems.js';
+import type { CommonOptions } from './main.js';
+import { print, printJson, safe, shownPath, UsageError } from './terminal.js';
+
+/** Runs a command and sets its exit code. Under `--json`, what keeps it from starting is JSON too. */
+export async function exitWith(options: CommonOptions, command: () => Promise<number>): Promise<void> {
+  // A reader such as `head` may leave early.
+  process.stdout.on('error', () => undefined);
+  try {
+    process.exitCode = await command();
+  } catch (error) {
+    const cause = error instanceof UsageError ? (error.cause ?? error) : error;
+    const found = cause instanceof LoadError ? cause.problems : [fileProblem(null, messageOf(cause))];
+    const problems = found.map((problem) => ({ ...problem, file: shownPath(problem.file) }));
+    if (options.json) printJson({ ok: false, problems });
+    print(safe(new LoadError(problems).message), process.stderr);
+    process.exitCode = error instanceof UsageError ? 2 : 1;
+  }
+  // A plugin may have left a timer or a socket open.
+  process.stderr.write('', () => process.stdout.write('', () => process.exit()));
+}

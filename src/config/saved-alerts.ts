@@ -1,0 +1,89 @@
+// Alerts as people save or type them: a sender's body, a bare `{labels, annotations}` or a list, in JSON or YAML.
+import { createReadStream } from 'node:fs';
+import type { Readable } from 'node:stream';
+import type { Source } from '../alerts/alert.js';
+import { BadBody, type Body, bodyOf, readJson } from '../alerts/body.js';
+import type { ListedAlert } from '../alerts/listed-alert.js';
+import { nearest } from '../base/nearest.js';
+import { isRecord, toList } from '../base/values.js';
+import { unreadable } from '../yaml/files.js';
+import { fileProblem, LoadError, parseYaml, type Value } from '../yaml/index.js';
+import { coerce } from '../yaml/scalars.js';
+
+export interface SavedAlerts {
+  source: Source;
+  /** At least one, and each once. */
+  alerts: ListedAlert[];
+}
+
+const SHAPES = 'expected a webhook body of Alertmanager or Grafana, an alert with "labels", or a list of such alerts';
+
+/** Throws a `LoadError` that says why there are no alerts to be had from it. */
+export async function readAlertFile(
+  path: string,
+  maxBytes: number,
+  now: number,
+  from?: Readable,
+): Promise<SavedAlerts> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of (from ?? createReadStream(path)) as AsyncIterable<Buffer>) {
+      if ((size += chunk.length) > maxBytes) break;
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw unreadable(path, 'file', error);
+  }
+  try {
+    if (size > maxBytes) throw new BadBody(`it is larger than ${maxBytes} bytes (server.max_body_bytes)`);
+    return alertsIn(parse(path, Buffer.concat(chunks)), now);
+  } catch (error) {
+    throw error instanceof BadBody ? new LoadError([fileProblem(path, error.message)]) : error;
+  }
+}
+
+function parse(path: string, bytes: Buffer): unknown {
+  try {
+    return readJson(bytes);
+  } catch (error) {
+    // Too large for the YAML reader, whose complaint would hide what is wrong with the JSON.
+    if (bytes.length > 200_000 && /^\s*[[{]/.test(bytes.toString('utf8', 0, 100))) throw error;
+  }
+  const root = parseYaml({ path, text: bytes.toString() });
+  root.source.throwIfAnyProblem();
+  return asWritten(root);
+}
+
+/** Labels and annotations are text, so `1.10` stays as it is spelled. */
+function asWritten(value: Value): unknown {
+  if (value.items) return value.items.map(asWritten);
+  if (value.fields) return Object.fromEntries([...value.fields].map(([key, field]) => [key, asWritten(field)]));
+  const holder = value.parent?.key;
+  return holder === 'labels' || holder === 'annotations' ? coerce(value, 'string') : value.plain();
+}
+
+/** Throws a `BadBody`. */
+export function alertsIn(data: unknown, now: number): SavedAlerts {
+  const isBody = isRecord(data) && (data.alerts !== undefined || data.state !== undefined) && !('labels' in data);
+  const body: Body = isBody
+    ? bodyOf(data, now)
+    : { ...bodyOf({ alerts: toList(data ?? []).map(bare) }, now), source: 'manual' };
+  if (body.alerts.length === 0) throw new BadBody(`it holds no alerts; ${SHAPES}`);
+  const distinct = new Map<string, ListedAlert>();
+  for (const listed of body.alerts) {
+    if (!distinct.get(listed.alert.fingerprint)?.firing) distinct.set(listed.alert.fingerprint, listed);
+  }
+  return { source: body.source, alerts: [...distinct.values()] };
+}
+
+/** No sender vouches for its shape, so a slip is an error. */
+function bare(alert: unknown): unknown {
+  if (!isRecord(alert)) throw new BadBody(`it is not an alert; ${SHAPES}`);
+  for (const key of Object.keys(alert)) {
+    const meant = nearest(key, ['labels', 'annotations']);
+    if (meant && !(meant in alert)) throw new BadBody(`unknown key "${key}"; did you mean "${meant}"?`);
+  }
+  if (!isRecord(alert.labels)) throw new BadBody(`an alert has no map of "labels"; ${SHAPES}`);
+  return { startsAt: alert.starts_at, ...alert };
+}
