@@ -93,11 +93,7 @@ async function exchange(request: HttpRequest, signal: AbortSignal, pooled: boole
   }
 }
 
-async function statusError(
-  summary: string,
-  request: HttpRequest,
-  response: HttpResponse,
-): Promise<CallError> {
+async function statusError(summary: string, request: HttpRequest, response: HttpResponse): Promise<CallError> {
   const { status, headers, data } = response;
   // The status has decided the outcome, so a body that cannot be read only costs the detail.
   const body = await readText(data).catch(() => '');

@@ -2,12 +2,11 @@ import { Router } from 'express';
 import { Gauge } from 'prom-client';
 import { isRemote } from '../executors/index.js';
 import { countPendingApprovals, oldestQueued } from '../store/counts.js';
-import { outboxBacklog } from '../store/outbox.js';
 import { StoreUnavailable } from '../store/store.js';
 import type { Parts } from './endpoint.js';
 
 /** Serves the counters, and beside them the state of things as read at each scrape. */
-export function metrics({ service, catalog, worker, executors, registry }: Parts): Router {
+export function metrics({ service, catalog, worker, executors, messaging, registry }: Parts): Router {
   const { store, clock, backlog } = service;
   const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
     new Gauge({ name: `tocsin_${name}`, help, labelNames, registers: [registry] });
@@ -21,18 +20,16 @@ export function metrics({ service, catalog, worker, executors, registry }: Parts
     [gauge('resident_memory_bytes', 'Resident memory of this process.'), () => process.memoryUsage.rss()],
   ];
   const executorUp = gauge('executor_up', "0 if a gateway's last connection failed.", 'executor');
+  const slackUp = service.config.slack.bot_token ? gauge('slack_up', '0 while Slack, or its socket, fails.') : null;
   const databaseUp = gauge('database_up', '0 if the database did not answer this scrape.');
   const queueAge = gauge('queue_oldest_seconds', 'Age of the oldest run that has not begun.');
   const approvals = gauge('approvals_pending', 'Approvals that wait for a person.');
   const outboxDepth = gauge('outbox_depth', 'Messages that have not been delivered.');
   const outboxAge = gauge('outbox_oldest_seconds', 'Age of the oldest message that has not been delivered.');
 
-  const age = (since: number | null | undefined): number => (clock.now() - (since ?? clock.now())) / 1000;
   const readStore = async (): Promise<void> => {
-    const outbox = await outboxBacklog(store, {});
-    outboxDepth.set(outbox?.depth ?? 0);
-    outboxAge.set(age(outbox?.oldest));
-    queueAge.set(age((await oldestQueued(store, {}))?.created_at));
+    const oldest = await oldestQueued(store, {});
+    queueAge.set(oldest ? (clock.now() - oldest.created_at) / 1000 : 0);
     approvals.set((await countPendingApprovals(store, {}))?.count ?? 0);
   };
 
@@ -40,6 +37,12 @@ export function metrics({ service, catalog, worker, executors, registry }: Parts
     for (const [metric, read] of local) metric.set(read());
     for (const [executor, each] of executors) {
       if (isRemote(each)) executorUp.set({ executor }, Number(each.health().state !== 'down'));
+    }
+    const { slack, socket, outbox } = await messaging.health();
+    slackUp?.set(Number(slack.error === null && socket !== 'disconnected'));
+    if (outbox.depth !== null) {
+      outboxDepth.set(outbox.depth);
+      outboxAge.set(outbox.oldest_age_seconds);
     }
     try {
       await readStore();

@@ -1,4 +1,3 @@
-import { createRequire } from 'node:module';
 import {
   Client,
   isJSONRPCRequest,
@@ -7,6 +6,7 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { PACKAGE } from '../../base/package.js';
 import { sleep } from '../../base/clock.js';
 import { LIMITS } from '../../base/limits.js';
 import { messageOf } from '../../base/text.js';
@@ -30,7 +30,7 @@ const RESUMING = {
 };
 const STREAM_LOST = { code: -32000, message: 'the connection was lost before the reply came' };
 
-const { version } = createRequire(import.meta.url)('../../../package.json') as { version: string };
+const { version } = PACKAGE;
 
 /** The server replied with an error, as opposed to not replying. */
 export function isErrorReply(error: unknown): boolean {

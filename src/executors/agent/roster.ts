@@ -36,7 +36,7 @@ export class Roster {
 
   /** Reads a step's `executor_config`. Throws a refusal that names the setting to mend. */
   assign(config: Call['config']): Assignment {
-    const { agent: name, model } = settingsOf({ config } as Call);
+    const { agent: name, model } = settingsOf({ config });
     const agent = own(this.config.agents, name);
     if (!agent)
       throw refusal(`there is no agent "${name}" under agents${suggest(name, Object.keys(this.config.agents))}`);

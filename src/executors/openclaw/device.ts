@@ -1,5 +1,5 @@
 import { createHash, createPrivateKey, createPublicKey, generateKeyPairSync, sign, type KeyObject } from 'node:crypto';
-import { createRequire } from 'node:module';
+import { PACKAGE } from '../../base/package.js';
 import { textOf, type Frame } from '../remote/frame.js';
 
 export const PROTOCOL = 4;
@@ -22,7 +22,7 @@ export class Device {
 
   /** The params of `connect`. They are signed with the gateway's own time, so that our clock need not agree. */
   introduce(challenge: Frame, token: string | undefined, scopes: string[]): Frame {
-    const { version } = createRequire(import.meta.url)('../../../package.json') as { version: string };
+    const { version } = PACKAGE;
     // OpenClaw knows a fixed list of client ids. The platform is fixed too: a change would need a new pairing.
     const client = { id: 'gateway-client', mode: 'backend', version, platform: 'linux', displayName: 'tocsin' };
     const role = 'operator';

@@ -10,7 +10,7 @@ export interface AgentSettings {
 }
 
 /** A step's `executor_config`. A setting that rendered empty counts as unset. */
-export function settingsOf({ config }: Call, defaultAgent?: string): AgentSettings {
+export function settingsOf({ config }: Pick<Call, 'config'>, defaultAgent?: string): AgentSettings {
   // An agent's name that rendered empty must not fall to the default agent, which may have other tools.
   const agent = config.agent === undefined ? defaultAgent : setting(config, 'agent');
   if (agent === undefined) throw refusal('executor_config.agent is empty: name the agent to ask');
