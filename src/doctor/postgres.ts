@@ -5,7 +5,7 @@ import { type Ask, EMPTY, type Inspection, readContents, rehearseIn } from './sc
 
 const SIGN_IN = "correct the user and password in database.url, or let this host in through the server's pg_hba.conf";
 
-/** By SQLSTATE. */
+/** By SQLSTATE, or by Node's code. */
 const CURES = {
   '28000': SIGN_IN,
   '28P01': SIGN_IN,
@@ -14,6 +14,7 @@ const CURES = {
   '42501': 'make the user in database.url the owner of the database and its tables',
   '25006': 'point database.url at the primary, and turn default_transaction_read_only off',
   '22P05': 'create the database with the encoding UTF8',
+  ERR_INVALID_URL: 'percent-encode any / ? # or % in the password in database.url',
   '53100': "free some space on the server's disk",
   '53300': "raise the server's max_connections",
 };

@@ -1,0 +1,2 @@
+import './deploy/compose.js';
+import './deploy/kubernetes.js';
