@@ -1,14 +1,14 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
-import express from 'express';
+import type { ServerResponse } from 'node:http';
+import express, { type Request, type Response } from 'express';
 
 /** Reads a whole body, whatever type it claims: `curl -d` calls JSON a form. */
-export function bodyReader(limit: number): (request: IncomingMessage, response: ServerResponse) => Promise<Buffer> {
+export function bodyReader(limit: number): (request: Request, response: Response) => Promise<Buffer> {
   const raw = express.raw({ type: () => true, limit });
   return (request, response) =>
     new Promise((resolve, reject) => {
       raw(request, response, (error?: Error) => {
         if (error) reject(error);
-        else resolve((request as { body?: Buffer }).body ?? Buffer.alloc(0));
+        else resolve((request.body as Buffer | undefined) ?? Buffer.alloc(0));
       });
     });
 }
