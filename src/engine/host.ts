@@ -77,6 +77,15 @@ export interface Approvals {
   withdraw(key: string): Promise<void>;
 }
 
+/**
+ * A person's last word before a side effect is first sent: null lets it go. The signal aborts when it could not be
+ * sent any more. Nothing of it is journaled, so it suits only a run that is never resumed.
+ */
+export type Confirm = (
+  sending: NonNullable<ApprovalRequest['preview']>,
+  signal: AbortSignal,
+) => Promise<{ action: 'abort' | 'escalate'; cause: string } | null>;
+
 /** For live progress, metrics and traces. Steps replayed from the journal are not reported again. */
 export interface Observer {
   stepStarted?(step: Readonly<StepResult>): void;
@@ -96,6 +105,7 @@ export interface Host {
   /** The pass parks once nothing can move for at least this long. `Infinity` never parks, even for an approval. */
   parkAfterMs: number;
   observer?: Observer;
+  confirm?: Confirm;
   /** The last pass neither ended nor parked, so the reads that it had not finished may have been sent. */
   interrupted?: boolean;
 }

@@ -1,7 +1,8 @@
 import { parseJson } from '../base/json.js';
 
 // An unclosed string takes the rest of the text, so that no quote is searched from twice.
-const PYTHON_TOKEN = /'[^'\\]*(?:\\[^][^'\\]*)*'?|"[^"\\]*(?:\\[^][^"\\]*)*"?|True|False|None|[()]|,(?=\s*[\])}])/g;
+const PYTHON_TOKEN =
+  /'[^'\\]*(?:\\[^][^'\\]*)*'?|"[^"\\]*(?:\\[^][^"\\]*)*"?|True|False|None|[()]|,(?=\s*[\])}])(?<![[({]\s*,)/g;
 const ESCAPE = /\\(?:x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8}|[^])/g;
 
 const AS_JSON: Record<string, string> = { True: 'true', False: 'false', None: 'null', '(': '[', ')': ']', ',': '' };

@@ -4,3 +4,5 @@ import './stories/groups.js';
 import './stories/side-effects.js';
 import './stories/passes.js';
 import './stories/nesting.js';
+import './stories/text.js';
+import './stories/library.js';

@@ -8,7 +8,7 @@ import { findObjects, type Found } from './find-objects.js';
 
 export type Reading = { output: Output } | { problem: string };
 
-const REASONING = /^\s*<(think|thinking|thought|reasoning)>/i;
+const REASONING = /\s*<(think|thinking|thought|reasoning)>/iy;
 const DECIMAL = /^(?:\d+(?:\.\d*)?|\.\d+)$/;
 const SCALAR = /\s*:\s*("[^"\\]*"|[\w.+-]*)/y;
 const BAD_CONFIDENCE = '"confidence" must be a number from 0 to 1';
@@ -73,10 +73,14 @@ function asBoolean(value: unknown): boolean | null {
 }
 
 function splitReasoning(text: string): [reasoning: string, rest: string] {
-  const tag = REASONING.exec(text)?.[1];
-  if (!tag) return ['', text];
-  const end = text.indexOf(`</${tag}>`);
-  return end === -1 ? [text, ''] : [text.slice(0, end), text.slice(end)];
+  let end = 0;
+  for (;;) {
+    REASONING.lastIndex = end;
+    const tag = REASONING.exec(text)?.[1];
+    if (!tag) return [text.slice(0, end), text.slice(end)];
+    const closing = text.indexOf(`</${tag}>`, end);
+    end = closing === -1 ? text.length : closing + `</${tag}>`.length;
+  }
 }
 
 /** Other objects, such as quoted log lines, are not worth parsing. */

@@ -9,7 +9,7 @@ export interface Found {
 }
 
 // Anything else after a brace, as in `up{job="api"}` or `{{ name }}`, is prose.
-const OPENS_OBJECT = /\{\s*(?:["'“[]|\/[/*]|\{\s*["']|[\w-]+\s*:)/y;
+const OPENS_OBJECT = /\{\s*(?:["'“[]|\/[/*]|\{\s*["']|[\w-]+\s*:|confidence\b)/y;
 const SINGLE_QUOTED = /'[^'\\]*(?:\\[^][^'\\]*)*'?/y;
 const SPACE = ' \n\r\t';
 

@@ -31,6 +31,11 @@ export async function send(errand: Errand, request: Request, sideEffect: SideEff
     } catch (error) {
       return { ...hopeless(`executor_config: ${errorText(error, host.masker)}`, true), isFatal: sideEffect !== null };
     }
+    if (sideEffect && host.confirm && !sideEffect.isConfirmed) {
+      const objection = await sideEffect.confirm(errand, host.confirm, request, isHindered);
+      if (objection) return objection;
+      continue;
+    }
     try {
       const slot = executor.acquire?.({ config, rank: run.rank, signal: errand.controller.signal });
       if (slot && !(await takeSlot(errand, slot, isHindered))) continue;

@@ -1,11 +1,13 @@
 // A side effect is sent only behind a journaled intent. An intent with no result is an unknown outcome.
 import { keyOf } from '../../base/hash.js';
 import { isRecord } from '../../base/values.js';
+import { showDraft } from '../../pipeline/draft.js';
 import type { Step } from '../../pipeline/types.js';
-import type { Claim, Intent } from '../host.js';
-import { type Errand, refusal } from '../replay/errand.js';
+import type { Claim, Confirm, Intent } from '../host.js';
+import { type Errand, type Obstacle, refusal } from '../replay/errand.js';
 import type { Action } from '../result.js';
 import type { Scope } from '../scope.js';
+import type { Request } from './call.js';
 import type { Attempt } from './reply.js';
 
 export const REFUSALS: Record<Exclude<Claim, 'claimed'>, [Action, string]> = {
@@ -25,6 +27,7 @@ export function mayHaveArrived(attempt: Attempt): boolean {
 
 export class SideEffect {
   readonly deed: string;
+  isConfirmed = false;
 
   constructor(
     private readonly step: Step,
@@ -36,6 +39,21 @@ export class SideEffect {
 
   wasBegun(key: string): boolean {
     return this.scope.run.timeline.has(intentKey(key));
+  }
+
+  /** Null also if the errand was hindered before the answer came. */
+  async confirm(
+    errand: Errand,
+    confirm: Confirm,
+    { step, executor, prompt, draft }: Request,
+    isHindered: () => true | undefined,
+  ): Promise<Obstacle | null> {
+    const sending = errand.run.host.masker.value({ prompt: prompt || null, config: showDraft(draft) });
+    const question = new AbortController();
+    const objection = await errand.race(confirm({ step, executor, ...sending }, question.signal), isHindered);
+    question.abort();
+    this.isConfirmed = objection === null;
+    return objection && objection !== true ? refusal(objection.action, objection.cause, this.deed) : null;
   }
 
   async send(errand: Errand, key: string, call: () => Promise<Attempt>): Promise<Attempt> {

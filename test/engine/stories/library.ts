@@ -1,0 +1,136 @@
+import { execFile } from 'node:child_process';
+import { getEventListeners, once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { promisify } from 'node:util';
+import { describe, expect, test } from '@jest/globals';
+import { LoadError, runPipeline } from '../../../src/index.js';
+import { action, human, never, tool } from '../world.js';
+
+const node = async (code) => (await promisify(execFile)(process.execPath, ['--input-type=module', '-e', code])).stdout;
+
+describe('runPipeline', () => {
+  test('gives custom executors plain data, and takes what they return', async () => {
+    const calls = [];
+    const steps = [
+      tool('first-look', { prompt_template: '{{ previous_output.summary }} {{ labels.code }}' }),
+      tool('b', { executor_config: { n: 1 } }),
+    ];
+    const result = await runPipeline(
+      { name: 'mine', steps },
+      { alert: { labels: { code: 503 } }, input: 'help', executors: { tool: (call) => (calls.push(call), 'fine') } },
+    );
+    expect(result).toMatchObject({ pipeline: 'mine', status: 'completed', ended_by: null, incident_id: null });
+    expect(result.steps[0]).toMatchObject({ output: { summary: 'fine' }, confidence: null, attempts: 1, error: null });
+    expect(calls).toMatchObject([
+      { prompt: 'help 503', attempt: 1 },
+      { prompt: '', config: { n: 1 } },
+    ]);
+    expect(structuredClone(calls[1].context).steps).toEqual({
+      'first-look': { summary: 'fine' },
+      first_look: { summary: 'fine' },
+    });
+  });
+
+  test('throws only for an invalid definition', async () => {
+    await expect(runPipeline({ steps: [tool('a')] })).rejects.toBeInstanceOf(LoadError);
+    const circle = {};
+    circle.self = circle;
+    const throwing = (thrown) => () => Promise.reject(thrown);
+    for (const execute of [
+      () => circle,
+      () => ({ n: 1n }),
+      throwing(null),
+      throwing('text'),
+      throwing(Object.create(null)),
+    ]) {
+      expect((await runPipeline({ steps: [tool('a')] }, { executors: { tool: execute } })).status).toBe('failed');
+    }
+  });
+
+  test('notices every change to a definition that it has run before', async () => {
+    const definition = { steps: [tool('a', { confidence_threshold: 0.5 })] };
+    const run = () => runPipeline(definition, { executors: { tool: () => ({ confidence: 0.6 }) } });
+    expect((await run()).status).toBe('completed');
+    definition.steps[0].confidence_threshold = 0.7;
+    expect((await run()).status).toBe('escalated');
+    await expect(runPipeline(definition)).rejects.toBeInstanceOf(LoadError);
+  });
+
+  test("keeps one run's executors from changing another's variables", async () => {
+    const meddle = ({ context }) => {
+      const seen = context.seen.length;
+      Reflect.set(context.seen, 0, 'mine');
+      return { seen };
+    };
+    const run = () => runPipeline({ vars: { seen: [] }, steps: [tool('a')] }, { executors: { tool: meddle } });
+    expect([(await run()).steps[0].output, (await run()).steps[0].output]).toEqual([{ seen: 0 }, { seen: 0 }]);
+  });
+
+  test.each([
+    [{}, 'escalated'],
+    [{ notSent: true }, 'failed'],
+  ])('takes a throw with %j in a side effect as %s', async (marks, status) => {
+    const executors = { tool: () => Promise.reject(Object.assign(new Error('boom'), marks)) };
+    expect((await runPipeline({ steps: [action('a')] }, { executors })).status).toBe(status);
+  });
+
+  test.each([
+    ['nobody', undefined, 'escalated'],
+    ['yes', () => true, 'completed'],
+    ['two people', async () => ({ by: ['ann', 'bo'] }), 'completed'],
+    ['one person twice', () => ({ by: ['ann', 'ann'] }), 'escalated'],
+    ['the word no', () => 'no', 'aborted'],
+    ['an error', () => Promise.reject(new Error('boom')), 'escalated'],
+    ['silence', never, 'escalated'],
+  ])('asks for approval, and hears %s', async (_, approve, status) => {
+    const steps = [human('ok', { timeout_seconds: 0.01, executor_config: { min_approvals: 2 } }), tool('fix')];
+    const result = await runPipeline({ steps }, { approve, executors: { tool: () => 'done' } });
+    expect([result.status, 'fix' in result.step_statuses]).toEqual([status, status === 'completed']);
+  });
+
+  test('cancels any number of runs on one signal, with one listener', async () => {
+    const controller = new AbortController();
+    const run = () => runPipeline({ steps: [tool('a')] }, { signal: controller.signal, executors: { tool: never } });
+    const running = Array.from({ length: 20 }, run);
+    expect(getEventListeners(controller.signal, 'abort')).toHaveLength(1);
+    controller.abort();
+    expect(new Set((await Promise.all([...running, run()])).map(({ status }) => status))).toEqual(
+      new Set(['cancelled']),
+    );
+  });
+
+  test('has `http`', async () => {
+    const server = createServer((request, response) => response.end(JSON.stringify({ path: request.url }))).listen(
+      0,
+      '127.0.0.1',
+    );
+    await once(server, 'listening');
+    const executor_config = {
+      url: '${API}/up',
+      headers: { connection: 'close' },
+      expect: "response.body.path == '/up'",
+    };
+    const env = { API: `http://127.0.0.1:${server.address().port}` };
+    const result = await runPipeline({ steps: [{ name: 'a', executor: 'http', executor_config }] }, { env }).finally(
+      () => server.close(),
+    );
+    expect(result.steps[0]).toMatchObject({ status: 'completed', confidence: 1 });
+  });
+
+  test("runs the manual's example from the built package, loading no server, Slack, database or HTTP client", async () => {
+    const [, example, printed] = /```js\n([^]*?)```[^]*?```text\n([^]*?)```/.exec(
+      readFileSync('docs/library.md', 'utf8'),
+    );
+    const hook = `export const resolve = (name, context, next) => {
+      if (/^(express|@slack|kysely|@photostructure|pg|bullmq|axios|winston)/.test(name)) throw new Error('loaded ' + name);
+      return next(name, context);
+    }`;
+    const asModule = (code) => JSON.stringify(`data:text/javascript,${encodeURIComponent(code)}`);
+    const standalone = example.replace("'tocsin'", "'__TOCSIN__'");
+    const output = await node(`
+      (await import('node:module')).register(${asModule(hook)});
+      await import(${asModule(standalone)}.replace('__TOCSIN__', import.meta.resolve('tocsin')));`);
+    expect(output).toBe(printed);
+  });
+});
