@@ -1,0 +1,3 @@
+import './setup/init.js';
+import './setup/doctor.js';
+import './setup/demo.js';
