@@ -22,6 +22,7 @@ export function signInPage(next: string, problem: string | null = null): Page {
     <h1>${brand}</h1>
     <form id="sign-in" class="card padded stack" method="post" action="./sign-in">
       ${problem && html`<p class="notice bad" role="alert">Not signed in: ${problem}.</p>`}
+      <input hidden name="username" autocomplete="username" value="operator" />
       <input type="hidden" name="next" value="${next}" />
       <label>
         Operator token

@@ -6,9 +6,9 @@ import type { Db } from '../../store/store.js';
 import type { Incident } from '../../store/tables.js';
 import { html, type Html, pathTo, withQuery } from '../html.js';
 import type { Page, Visit } from '../page.js';
-import { acknowledgeButton } from '../parts/actions.js';
+
 import { heading, list, section } from '../parts/blocks.js';
-import { approvalRows, incidentRow, incidentRows, lastRuns } from '../parts/rows.js';
+import { approvalRows, incidentRows } from '../parts/rows.js';
 import { notice } from '../parts/text.js';
 import { partsOf } from './status.js';
 
@@ -20,7 +20,7 @@ export async function nowPage(visit: Visit): Promise<Page> {
   const approvals = await listPage(store, 'approvals', { status: 'pending', limit: SHOWN });
   const unhandled = await unhandledIncidents(store);
   const shown = unhandled.slice(0, SHOWN);
-  const runs = await lastRuns(store, shown);
+
   const open = await listPage(store, 'incidents', { status: 'open', limit: SHOWN + shown.length });
   const others = open.items.filter(({ id }) => !shown.some((incident) => incident.id === id)).slice(0, SHOWN);
   const faults = partsOf(await statusOf(visit)).filter(({ isFaulty }) => isFaulty);
@@ -37,8 +37,8 @@ export async function nowPage(visit: Visit): Promise<Page> {
       section(
         'unhandled',
         'Nobody has taken these',
-        list(shown.map((incident) => incidentRow(incident, runs.get(incident.run_id), acknowledgeButton(incident)))),
-        unhandled.length > SHOWN && 'More appear as these are acknowledged.',
+        list(await incidentRows(store, shown)),
+        unhandled.length > SHOWN && 'More appear as these are acknowledged',
       ),
   ].filter(Boolean);
   const body = html`${heading('What needs you now')}
@@ -51,7 +51,10 @@ export async function nowPage(visit: Visit): Promise<Page> {
       shown.length > 0 ? 'Other open incidents' : 'Open incidents',
       list(await incidentRows(store, others), 'None.'),
       all('incidents', 'open'),
-    )}`;
+    )}
+    <p id="window" class="muted small">
+      This page looks back over the latest ${AMONG_RUNS} escalated and ${AMONG_RUNS} failed runs.
+    </p>`;
   return { title: 'Now', body };
 }
 

@@ -1,4 +1,5 @@
-// Incidents, runs and approvals, as lists show them.
+// Incidents, runs and approvals, as lists show them. No row has a button that acts: a live update could move another
+// row's under the pointer.
 import { NO_RUN, titleLabels, titleOf } from '../../notify/incident-text.js';
 import { brief, labelText, score } from '../../notify/lines.js';
 import { AUTOMATIC } from '../../runs/queue-run.js';
@@ -34,21 +35,15 @@ export function link(kind: 'incidents' | 'runs' | 'approvals' | 'pipelines', id:
 }
 
 /** What a run is doing, or why it ended. */
-export function runStanding({ activity, verdict }: Run): string {
+function runStanding({ activity, verdict }: Run): string {
   if (!verdict) return activity?.current.length ? `At ${brief(activity.current.join(', '), 200)}` : '';
   const { ended_by, summary } = verdict;
   return brief(ended_by ? [ended_by.step, ended_by.reason].filter(Boolean).join(': ') : (summary ?? ''), 240);
 }
 
-export async function lastRuns(db: Db, incidents: Incident[]): Promise<Map<string | null, Run>> {
-  const runs = await runsById(db, { ids: incidents.flatMap(({ run_id }) => run_id ?? []) });
-  return new Map(runs.map((run) => [run.id, run]));
-}
-
-export function incidentRow(incident: Incident, run: Run | undefined, button: Content = null): Html {
+function incidentRow(incident: Incident, run: Run | undefined): Html {
   const { id, status, headline, pipeline, no_run, acknowledged_by } = incident;
-  const standing =
-    run && html`${link('runs', run.id, `Run ${run.status}`)} <span class="muted">${runStanding(run)}</span>`;
+  const standing = run && dotted(link('runs', run.id, `Run ${run.status}`), runStanding(run));
   return row({
     id,
     status: badge(status),
@@ -63,13 +58,14 @@ export function incidentRow(incident: Incident, run: Run | undefined, button: Co
       labelText(headline.labels, titleLabels(incident), 140),
       acknowledged_by && `acknowledged by ${personName(acknowledged_by)}`,
     ),
-    aside: [time(incident.opened_at), button],
+    aside: time(incident.opened_at),
   });
 }
 
 export async function incidentRows(db: Db, incidents: Incident[]): Promise<Html[]> {
-  const runs = await lastRuns(db, incidents);
-  return incidents.map((incident) => incidentRow(incident, runs.get(incident.run_id)));
+  const runs = await runsById(db, { ids: incidents.flatMap(({ run_id }) => run_id ?? []) });
+  const byIncident = new Map(runs.map((run) => [run.incident_id, run]));
+  return incidents.map((incident) => incidentRow(incident, byIncident.get(incident.id)));
 }
 
 async function titlesOf(db: Db, rows: { incident_id: string }[]): Promise<Map<string, string>> {
@@ -97,7 +93,6 @@ export async function runRows(db: Db, runs: Run[]): Promise<Html[]> {
   });
 }
 
-/** Deciding takes the approval's own page: that shows what will be sent, and no live update moves its buttons. */
 export async function approvalRows(db: Db, approvals: Approval[]): Promise<Html[]> {
   const titles = await titlesOf(db, approvals);
   return approvals.map(({ id, status, request, votes, ...approval }) =>

@@ -8,9 +8,11 @@ import { type Content, html, type Html } from '../html.js';
 
 export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'plain';
 
+const SLACK_FAULTS = ['unreachable', 'unauthorized', 'refusing', 'disconnected'];
+
 const TONES: Record<Exclude<Tone, 'plain'>, string[]> = {
-  good: ['completed', 'resolved', 'approved', 'delivered', 'up', 'ok', 'connected', 'done'],
-  bad: ['failed', 'aborted', 'rejected', 'down', 'failing', 'open', 'firing', 'problem'],
+  good: ['completed', 'resolved', 'approved', 'delivered', 'up', 'ok', 'connected'],
+  bad: ['failed', 'aborted', 'rejected', 'open', 'firing', 'down', 'problem', ...SLACK_FAULTS],
   warn: ['escalated', 'pending', 'waiting', 'paused', 'behind'],
   busy: ['running', 'queued', 'starting', 'connecting'],
 };

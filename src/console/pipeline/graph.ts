@@ -23,7 +23,7 @@ export function graph(pipeline: Pipeline): Html {
   );
 
   const node = (entry: Entry, holder?: Entry): Html => {
-    const gate = 'gate' in entry && entry.gate;
+    const gate = 'gate' in entry && hasScore(entry) && entry.gate;
     const guard = entry.kind === 'step' && guards.get(entry);
     const arms = childrenOf(entry).map(
       ({ label, entries }) =>
@@ -54,6 +54,10 @@ export function graph(pipeline: Pipeline): Html {
       ${pipeline.steps.map((entry) => node(entry))}
     </ol>
   </div>`;
+}
+
+function hasScore(entry: Entry): boolean {
+  return entry.kind !== 'step' || entry.executor !== 'http' || entry.expect !== null || entry.verifier !== null;
 }
 
 function code(source: string): Html {

@@ -1,0 +1,224 @@
+import { once } from 'node:events';
+import { createServer, request as forward } from 'node:http';
+import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
+import { launchChromium, PHONE } from '../console/browser.js';
+import { answerOf, CHECKOUT, DEPLOY_TOKEN, outage } from '../console/story.js';
+import { OPERATOR_TOKEN, SENDER_TOKEN } from '../support/client.js';
+import { startGateway } from '../support/gateway.js';
+import { freePort } from '../support/programs.js';
+import { startTarget } from '../support/target.js';
+import { startTocsin } from '../support/tocsin.js';
+import { until } from '../support/until.js';
+
+const MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>';
+const scripted = (call) => answerOf(call.agent, call.message);
+
+let browser, gateway, target, tocsin, context;
+let complaints = [];
+
+beforeAll(async () => {
+  [browser, gateway, target] = await Promise.all([launchChromium(), startGateway({ answer: scripted }), startTarget()]);
+  const operators = [
+    { name: 'oncall', token: OPERATOR_TOKEN },
+    { name: 'lead', token: 'the-leads-token' },
+  ];
+  const signOff = { name: 'sign-off', executor: 'human', prompt_template: 'Go on?' };
+  const needing = (executor_config) => ({ steps: [{ ...signOff, executor_config }] });
+  tocsin = await startTocsin({
+    config: {
+      server: { port: await freePort() },
+      auth: { senders: [{ name: 'prometheus', token: SENDER_TOKEN }], operators },
+      executors: { gateway: { url: gateway.url } },
+    },
+    pipelines: {
+      checkout: CHECKOUT,
+      'two-people': needing({ min_approvals: 2 }),
+      'lead-only': needing({ approvers: ['operator:lead'] }),
+    },
+    env: { DEPLOY_URL: target.url, DEPLOY_TOKEN },
+  });
+}, 60_000);
+
+afterEach(async () => {
+  gateway.answer = scripted;
+  await context?.close();
+  expect(complaints).toEqual([]);
+});
+
+afterAll(() => Promise.all([browser, tocsin, gateway, target].map((each) => each?.close())));
+
+/** A fresh browser. Script errors and CSP violations fail the test, and so do failed requests that are not `expected`. */
+async function newPage({ expected = /status of 401/, ...options } = {}) {
+  context = await browser.newContext(options);
+  context.setDefaultTimeout(20_000);
+  complaints = [];
+  const page = await context.newPage();
+  page.on('pageerror', (error) => complaints.push(error.message));
+  page.on('console', (message) => expected.test(message.text()) || complaints.push(message.text()));
+  return page;
+}
+
+async function signedIn(path, options = {}, base = tocsin.url) {
+  const page = await newPage(options);
+  await page.goto(`${base}${path}#token=${OPERATOR_TOKEN}`);
+  await page.locator('#bar').waitFor();
+  return page;
+}
+
+const button = (page, name) => page.getByRole('button', { name, exact: true });
+const shows = (page, selector, text) => page.locator(selector).filter({ hasText: text }).first().waitFor();
+
+async function pendingApproval(pipeline) {
+  const { body: run } = await tocsin.post('/api/runs', { pipeline });
+  return until('its approval', async () => (await tocsin.all('approvals')).find(({ run_id }) => run_id === run.id));
+}
+
+async function elsewhere(handler) {
+  const server = createServer(handler);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return { port: server.address().port, close: () => server.close().closeAllConnections() };
+}
+
+test('someone signs in by keyboard, watches a run, approves it and sees it finish', async () => {
+  gateway.answer = (call) => (call.agent === 'metrics' ? call.hold() : scripted(call));
+  const [{ run_id }] = await tocsin.send(outage('Watched'));
+  const page = await newPage();
+  await page.goto(`${tocsin.url}/runs/${run_id}`);
+  await page.getByLabel('Operator token').fill(SENDER_TOKEN);
+  await page.keyboard.press('Enter');
+  await shows(page, '[role=alert]', "not an operator's token");
+  await page.getByLabel('Operator token').fill(OPERATOR_TOKEN);
+  await page.keyboard.press('Enter');
+
+  await shows(page, '#verdict', 'At dashboards');
+  expect(page.url()).toBe(`${tocsin.url}/runs/${run_id}`);
+  const step = page.locator('summary', { hasText: 'find-services' });
+  await step.press('Enter');
+  gateway.callsTo('metrics').at(-1).release();
+  await shows(page, '#verdict', 'At sign-off');
+  expect(await page.getByText('Which services does this touch?').isVisible()).toBe(true);
+  expect(await step.evaluate((summary) => summary === document.activeElement)).toBe(true);
+
+  await page.getByRole('link', { name: 'Review' }).click();
+  await shows(page, '#preview', '/rollback/checkout');
+  expect(target.requests).toEqual([]);
+  await button(page, 'Approve').click();
+  await shows(page, '#answer', 'Your approval is recorded');
+  await shows(page, '#verdict', 'Approved by oncall');
+  await page.getByRole('link', { name: 'completed' }).click();
+  await shows(page, '.timeline summary', /roll-back[^]*completed/);
+  expect(target.requests.map(({ url }) => url)).toEqual(['/rollback/checkout']);
+});
+
+test("a half-typed comment outlives someone else's vote, and goes with the rejection", async () => {
+  const { id, run_id } = await pendingApproval('two-people');
+  const page = await signedIn(`/approvals/${id}`);
+  await page.getByLabel('Comment').pressSequentially('not during');
+  await tocsin.post(`/api/approvals/${id}`, { decision: 'approve' }, 'the-leads-token');
+  await shows(page, '#votes', 'lead');
+  await page.keyboard.type(' the sale');
+  await button(page, 'Reject').click();
+  await shows(page, '#verdict', 'Rejected by oncall: not during the sale');
+  expect((await tocsin.ended(run_id)).status).toBe('aborted');
+});
+
+test('a refusal says why; cancel, re-run, acknowledge, pause and resume each answer', async () => {
+  const { id, run_id, incident_id } = await pendingApproval('lead-only');
+  const page = await signedIn(`/approvals/${id}`, { expected: /status of 40[13]/ });
+  await button(page, 'Approve').click();
+  await shows(page, '#answer', 'Refused: you are not an approver; that takes operator:lead');
+
+  await page.goto(`${tocsin.url}/runs/${run_id}`);
+  await page.getByText('Cancel run…').click();
+  await button(page, 'Yes, cancel it').click();
+  await shows(page, '#verdict', /cancelled by operator:oncall/i);
+  await button(page, 'Re-run').click();
+  await shows(page, 'main', 'This incident has a newer run');
+  await button(page, 'Acknowledge').click();
+  await shows(page, '#answer', 'Acknowledged');
+  expect((await tocsin.get(`/api/incidents/${incident_id}`)).acknowledged_by).toBe('operator:oncall');
+
+  await page.getByRole('link', { name: 'Status' }).click();
+  await button(page, 'Pause all runs').click();
+  await shows(page, '#paused', 'Paused by oncall');
+  await button(page, 'Resume').click();
+  await page.locator('#paused').waitFor({ state: 'detached' });
+  expect((await tocsin.get('/api/status')).paused).toBeNull();
+
+  await button(page, 'Sign out').click();
+  await page.getByLabel('Operator token').waitFor();
+  expect(await context.cookies()).toEqual([]);
+});
+
+test('a link from another site opens its page, although the browser withholds the cookie', async () => {
+  const page = await signedIn('/');
+  expect(page.url()).toBe(`${tocsin.url}/`);
+  const chat = await elsewhere((_request, response) =>
+    response.setHeader('content-type', 'text/html').end(`<a href="${tocsin.url}/pipelines/checkout">look</a>`),
+  );
+  await page.goto(`http://localhost:${chat.port}/`);
+  const [arrival] = await Promise.all([page.waitForResponse(/pipelines\/checkout/), page.getByText('look').click()]);
+  chat.close();
+  expect(arrival.status()).toBe(401);
+  await shows(page, '#graph', 'side effect, after sign-off');
+  await button(page, 'Sign out').click();
+  await shows(page, '#answer', 'Signed out');
+});
+
+test("it works under a proxy's path prefix", async () => {
+  const proxy = await elsewhere((request, response) => {
+    const { method, headers, url } = request;
+    if (!url.startsWith('/ops/')) return response.writeHead(404).end();
+    const onward = forward(tocsin.url + url.slice('/ops'.length), { method, headers }, (reply) =>
+      reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
+    );
+    request.pipe(onward);
+  });
+  const page = await signedIn('/pipelines/checkout', {}, `http://127.0.0.1:${proxy.port}/ops`);
+  await page.getByRole('link', { name: 'Status' }).click();
+  await button(page, 'Reload pipelines').click();
+  await shows(page, '#answer', 'reloaded');
+  await page.close();
+  proxy.close();
+});
+
+test('markup shows as text, and no page scrolls sideways on a phone', async () => {
+  const text = `${MARKUP} ${'x'.repeat(300)}`;
+  gateway.answer = (call) => {
+    call.tool(text, { text }, text);
+    return { ...answerOf(call.agent, call.message, [text]), summary: text };
+  };
+  const [{ id, run_id }] = await tocsin.send(outage(text, text));
+  const approval = await until('its approval', async () => (await tocsin.get(`/api/incidents/${id}`)).approvals[0]);
+  const page = await signedIn('/', { viewport: PHONE, colorScheme: 'dark' });
+  const telling = [
+    '/',
+    '/incidents',
+    '/runs',
+    '/approvals',
+    `/incidents/${id}`,
+    `/runs/${run_id}`,
+    `/approvals/${approval.id}`,
+  ];
+  for (const path of [...telling, '/pipelines', '/pipelines/checkout', '/status']) {
+    await page.goto(tocsin.url + path);
+    const seen = await page.evaluate((markup) => {
+      for (const details of document.querySelectorAll('details')) details.open = true;
+      const { scrollWidth, clientWidth } = document.documentElement;
+      const injected = document.querySelectorAll('main img, main script').length;
+      return { overflow: scrollWidth - clientWidth, injected, isText: document.body.innerText.includes(markup) };
+    }, MARKUP);
+    expect({ path, ...seen }).toEqual({ path, overflow: 0, injected: 0, isText: telling.includes(path) });
+  }
+});
+
+test('a page says when it is out of date, and catches up after a restart', async () => {
+  const page = await signedIn('/incidents', { expected: /status of 401|ERR_CONNECTION/ });
+  await page.waitForResponse((response) => response.status() === 304);
+  await tocsin.kill();
+  await shows(page, '#stale', 'out of date');
+  await tocsin.start();
+  await tocsin.send(outage('AfterTheRestart'));
+  await shows(page, 'main', 'AfterTheRestart');
+  expect(await page.locator('#stale').textContent()).toBe('');
+});
