@@ -270,8 +270,8 @@ describe('pages', () => {
     };
     const alerts = Array.from({ length: 55 }, (_, n) => firing({ alertname: 'Paged', n: `${n}` }));
     const [{ id }] = await service.send(group('many', alerts));
-    expect((await through(`/incidents/${id}`, 'Next', />n=\d+</g)).sort()).toEqual(
-      alerts.map((_, n) => `>n=${n}<`).sort(),
+    expect((await through(`/incidents/${id}`, 'Next', /(?<=tag plain">)n=\d+/g)).sort()).toEqual(
+      alerts.map((_, n) => `n=${n}`).sort(),
     );
 
     await Promise.all(alerts.map((_, n) => service.send(group(`one-${n}`, [firing({ alertname: `Single${n}` })]))));
