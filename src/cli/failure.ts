@@ -7,6 +7,8 @@ import { print, printJson, safe, shownPath, UsageError } from './terminal.js';
 export async function exitWith(options: CommonOptions, command: () => Promise<number>): Promise<void> {
   // A reader such as `head` may leave early.
   process.stdout.on('error', () => undefined);
+  // What a plugin logs must not end up in the result.
+  globalThis.console = new console.Console(process.stderr);
   try {
     process.exitCode = await command();
   } catch (error) {

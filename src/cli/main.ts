@@ -62,6 +62,26 @@ program
   });
 
 program
+  .command('run')
+  .summary('run one pipeline here, with real agents')
+  .description(
+    "Run one pipeline with the config's real executors. It stores nothing and sends no Slack message or webhook. It " +
+      'asks before each approval and each side effect, and refuses them if there is no terminal to ask on. It exits ' +
+      'with 0 only if the run is completed or stopped.',
+  )
+  .argument('<pipeline-file>', 'the pipeline to run')
+  .requiredOption('--alert <file>', ALERT_FILE)
+  .option('--json', 'print the result as JSON, as the API does')
+  .addHelpText(
+    'after',
+    examples('run pipelines/triage.yaml --alert alert.json', 'run pipelines/triage.yaml --alert - --json < alert.json'),
+  )
+  .action(async (file: string, _options, command: Command) => {
+    const options = command.optsWithGlobals<CommonOptions & { alert: string }>();
+    await exitWith(options, async () => (await import('./run.js')).run(options, file));
+  });
+
+program
   .command('test')
   .summary('run the tests of the pipelines, with scripted answers')
   .description(

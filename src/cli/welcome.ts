@@ -1,13 +1,12 @@
 import { relative } from 'node:path';
 import type { App } from '../app.js';
 import type { TokenFiles } from '../config/tokens.js';
-import { allEntries } from '../pipeline/walk.js';
+import { executorsOf } from '../pipeline/walk.js';
 
 /** What a pipeline will trip over when its alert comes, said while there is still time. */
 export function gaps({ catalog, executors, env }: App): string[] {
   return catalog.all().flatMap(({ name, steps, variables }) => {
-    const calls = [...allEntries(steps)].filter((entry) => entry.kind === 'step');
-    const used = new Set(calls.flatMap(({ executor, verifier }) => [executor, verifier?.executor ?? executor]));
+    const used = executorsOf(steps);
     const needs = [
       ...[...used].filter((executor) => !executors.has(executor)).map((executor) => `the ${executor} executor`),
       ...variables.filter((variable) => !variable.hasDefault && !env[variable.name]).map(({ name }) => `$${name}`),

@@ -22,6 +22,8 @@ export interface ConfigOptions {
   cwd?: string;
   /** Unset variables are listed in `unsetVariables`, and what depends on them goes unchecked. */
   offline?: boolean;
+  /** Even offline, the variables under these keys must be set. */
+  needed?: readonly string[];
 }
 
 interface CheckedConfig {
@@ -37,14 +39,14 @@ export function loadConfig(options: ConfigOptions): Config {
 }
 
 /** The config as far as it can be made out, and its problems. Throws only if the file is not there or not YAML. */
-export function checkConfig({ path, env, cwd = '.', offline = false }: ConfigOptions): CheckedConfig {
+export function checkConfig({ path, env, cwd = '.', offline = false, needed = [] }: ConfigOptions): CheckedConfig {
   const named = path || env.TOCSIN_CONFIG;
   const file = resolve(cwd, named || DEFAULT_FILE);
   const root = parseYaml(named || existsSync(file) ? readTextFile(file) : { path: file, text: '' });
 
   const unset = new Set<string>();
   const expansions = expandVariables(root, env, (place, name) => {
-    if (offline) unset.add(name);
+    if (offline && !needed.some((key) => place.path.startsWith(key))) unset.add(name);
     else place.report(`the environment variable ${name} is not set`);
   });
   unsetEmptyValues(root);

@@ -43,3 +43,9 @@ export function* allEntries(entries: readonly Entry[]): Generator<Entry> {
 export function holdsApproval(entry: Entry): boolean {
   return entry.kind === 'approval' || childrenOf(entry).some((arm) => arm.entries.some(holdsApproval));
 }
+
+/** The names of the executors that these entries call, their verifiers' included. */
+export function executorsOf(entries: readonly Entry[]): Set<string> {
+  const calls = [...allEntries(entries)].filter((entry) => entry.kind === 'step');
+  return new Set(calls.flatMap(({ executor, verifier }) => [executor, verifier?.executor ?? executor]));
+}

@@ -13,7 +13,8 @@ const SETTINGS = new Map([
   ['agent', 'set providers and agents in the config'],
 ]);
 
-export async function send(errand: Errand, request: Request, sideEffect: SideEffect | null): Promise<Attempt> {
+/** Null: it was put off, and counts for nothing. */
+export async function send(errand: Errand, request: Request, sideEffect: SideEffect | null): Promise<Attempt | null> {
   const { run } = errand;
   const { host } = run;
   if (sideEffect?.wasBegun(request.key)) return hopeless('tocsin was interrupted while sending it', false);

@@ -56,7 +56,8 @@ export class SideEffect {
     return objection && objection !== true ? refusal(objection.action, objection.cause, this.deed) : null;
   }
 
-  async send(errand: Errand, key: string, call: () => Promise<Attempt>): Promise<Attempt> {
+  /** Null if a hold came while the intent was being written: it is given up, to be claimed again afterwards. */
+  async send(errand: Errand, key: string, call: () => Promise<Attempt>): Promise<Attempt | null> {
     const { timeline, begun } = errand.run;
     const intent = this.intent();
     begun.add(key);
@@ -65,8 +66,8 @@ export class SideEffect {
     );
     if (claim !== 'claimed') return refusal(...REFUSALS[claim], this.deed);
     // The run may have become bound to end while the intent was being written.
-    const attempt = errand.obstacle(this.deed) ?? (await call());
-    if (!mayHaveArrived(attempt)) errand.frees = intent;
+    const attempt = errand.obstacle(this.deed) ?? (errand.run.isHeld ? null : await call());
+    if (!attempt || !mayHaveArrived(attempt)) errand.frees = intent;
     return attempt;
   }
 

@@ -1,0 +1,44 @@
+// What `tocsin run` asks the person at the terminal.
+import { plural } from '../base/text.js';
+import type { Preview } from '../engine/calls/preview.js';
+import type { Confirm } from '../engine/host.js';
+import type { Ask } from '../library/in-memory.js';
+import type { Keyboard } from './keyboard.js';
+import { indent, painter, safe } from './terminal.js';
+
+const PERSON = 'terminal';
+const NOBODY = 'there is no terminal to ask on';
+const paint = painter(process.stderr);
+
+export function askApproval(keyboard: Keyboard): Ask {
+  return async ({ step, prompt, preview, min_approvals: quorum }, signal) => {
+    const text = [
+      paint(['yellow', 'bold'], safe(`Approval needed at ${step}`)),
+      prompt && quoted(prompt),
+      preview && `${safe(`Then ${preview.step} (${preview.executor})`)} will send:\n${spell(preview)}`,
+      quorum > 1 && `The service would need ${plural(quorum, 'person', 'people')}; here your answer stands for all.`,
+    ];
+    const reply = await keyboard.ask(text.filter(Boolean).join('\n'), safe(`Approve ${step}?`), signal);
+    if (reply === null) return { status: 'expired', reason: `it needs an approval and ${NOBODY}` };
+    return reply === 'yes' ? { status: 'approved', by: [PERSON] } : { status: 'rejected', by: PERSON, comment: null };
+  };
+}
+
+export function confirmSideEffect(keyboard: Keyboard): Confirm {
+  return async (sending, signal) => {
+    const head = paint(['red', 'bold'], safe(`Side effect at ${sending.step} (${sending.executor})`));
+    const reply = await keyboard.ask(`${head}\n${spell(sending)}`, safe(`Really send ${sending.step}?`), signal);
+    if (reply === null) return { action: 'escalate', cause: `a side effect must be confirmed and ${NOBODY}` };
+    return reply === 'yes' ? null : { action: 'abort', cause: 'it was declined at the terminal' };
+  };
+}
+
+/** All of it, however long. A key's value is JSON, so that each stays on its own line. */
+function spell({ config, prompt }: Preview): string {
+  const settings = Object.entries(config).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
+  return [...settings.map(quoted), ...(prompt ? [quoted(`prompt: ${prompt}`)] : [])].join('\n');
+}
+
+function quoted(text: string): string {
+  return indent(safe(text.trimEnd()), '  | ');
+}
