@@ -14,6 +14,7 @@ import { webhookCourier } from './webhooks.js';
 const TIMEOUT_MS = 10_000;
 /** What is left after that is still in the outbox at the next start. */
 const LONGEST_FLUSH_MS = 3000;
+const REUSE_MS_PER_THOUSAND = 50;
 
 export interface MessagingOptions {
   /** Where a webhook's `${VAR}` is looked up. */
@@ -36,6 +37,20 @@ export interface Messaging {
   stop(graceMs: number): Promise<void>;
 }
 
+type Backlog = Awaited<ReturnType<typeof outboxBacklog>>;
+
+/** Counting reads every waiting row and anyone may ask for health, so the larger a count, the longer it is reused. */
+function backlogCounter({ store, clock }: Service): () => Promise<Backlog> {
+  let last: Backlog;
+  let until = 0;
+  return async () => {
+    if (clock.now() < until) return last;
+    last = await outboxBacklog(store, {}).catch(() => undefined);
+    until = clock.now() + Math.floor((last?.depth ?? 0) / 1000) * REUSE_MS_PER_THOUSAND;
+    return last;
+  };
+}
+
 /** Starts delivering the outbox and hearing clicks. It never waits for Slack. */
 export function startMessaging(service: Service, notifier: OutboxNotifier, options: MessagingOptions): Messaging {
   const { env, timeoutMs = TIMEOUT_MS } = options;
@@ -44,6 +59,8 @@ export function startMessaging(service: Service, notifier: OutboxNotifier, optio
   let slack: Slack | null = null;
   let lastError: string | null = null;
   const onFailure = (error: string): void => void (lastError = error);
+
+  const countBacklog = backlogCounter(service);
 
   const dispatcher = new Dispatcher(service, {
     courierFor(lane) {
@@ -79,7 +96,7 @@ export function startMessaging(service: Service, notifier: OutboxNotifier, optio
         ? async (request, response, next) => (await loading).handleEvent(request, response, next)
         : null,
     async health() {
-      const backlog = await outboxBacklog(service.store, {}).catch(() => undefined);
+      const backlog = await countBacklog();
       const oldest_age_seconds = backlog?.oldest ? Math.round((service.clock.now() - backlog.oldest) / 1000) : 0;
       const waiting = {
         slack: { status: bot_token ? 'starting' : 'off', error: null },

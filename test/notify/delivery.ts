@@ -205,12 +205,13 @@ describe('delivery to Slack', () => {
   });
 
   test('a deleted card is posted anew, and bad credentials hold the queue', async () => {
-    const { slack, fire, resolve, posted, health, pass } = await startWorld();
+    const { slack, fire, resolve, posted, health, pass, drained } = await startWorld();
     await fire('Deleted', { p: 'none' });
     slack.delete(await posted('Firing: Deleted'));
     await resolve('Deleted', { p: 'none' });
     await posted('Resolved after');
     await posted('Nothing fires any more');
+    await drained();
 
     slack.fail('*', 'token_revoked', Infinity);
     await fire('Held', { score: '0.3' });
@@ -239,13 +240,17 @@ describe('delivery to Slack', () => {
   });
 
   test('a leader that froze after choosing a post sends nothing when it wakes', async () => {
-    const { clock, slack, tocsin, fire, posted, drained, eventually } = await startWorld();
+    const { clock, slack, tocsin, fire, posted, drained, eventually, messagesOf } = await startWorld();
     const { service } = tocsin.app;
     slack.fail('chat.postMessage', { retryAfter: 5 });
-    await fire('Contested', { p: 'none' });
-    await eventually('the 429', async () => (await tocsin.app.messaging.health()).outbox.last_error, 0);
+    const receipt = await fire('Contested', { p: 'none' });
+    await eventually('the 429', async () => (await messagesOf(receipt))[0].error, 0);
     let thaw;
-    const write = (work) => new Promise((resolve) => (thaw = resolve)).then(() => service.store.write(work));
+    let frozen;
+    const write = async (work) => {
+      await (frozen ??= new Promise((resolve) => (thaw = resolve)));
+      return service.store.write(work);
+    };
     const store = Object.assign(Object.create(service.store), { write });
     const api = new SlackApi(service.config.slack, clock, service.log, 1000);
     const delivery = {
@@ -254,16 +259,8 @@ describe('delivery to Slack', () => {
       channels: new Channels(clock),
       standing: new Standing(service.log, () => {}),
     };
-    let turn;
-    await eventually(
-      'the old leader to freeze',
-      async () => {
-        turn = new PostLane(delivery, 'slack:#incidents').next(new AbortController().signal);
-        await Promise.race([turn, eventually('its claim', () => thaw, 0)]);
-        return thaw;
-      },
-      0,
-    );
+    const turn = new PostLane(delivery, 'slack:#incidents').next(new AbortController().signal);
+    await eventually('the old leader to freeze', () => thaw, 0);
     await posted('Contested');
     await drained();
     thaw();

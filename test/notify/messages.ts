@@ -1,4 +1,6 @@
+import { readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
+import { parse, stringify } from 'yaml';
 import { firing, group, payload, resolved } from '../support/alerts.js';
 import { ONCALL, PUBLIC_URL, restart, signOff, startWorld, triage } from './world.js';
 
@@ -78,8 +80,7 @@ describe('what Slack is told', () => {
     await pass(60_000, 5000);
     expect(await posted('nobody has acknowledged it')).toMatchObject({ broadcast: true, notified: [ONCALL] });
     await pass(600_000, 60_000);
-    await posted('Its sender went silent');
-    expect(stray.body).toContain(':white_circle: *Expired: Stray*');
+    expect(await posted(/:white_circle: \*Expired: Stray\*.*Its sender went silent/s)).toBe(stray);
     expect(slack.violations).toEqual([]);
   });
 
@@ -190,5 +191,17 @@ describe('what Slack is told', () => {
     expect(tocsin.logged).toContainEqual(expect.objectContaining({ level: 'warn', kind: 'escalation' }));
     expect(await health()).toMatchObject({ slack: { status: 'off' }, socket: 'off', outbox: { depth: 0 } });
     expect(slack.calls).toEqual([]);
+  });
+
+  test('what was waiting when Slack was taken out of the config goes to the log', async () => {
+    const world = await startWorld({ before: (slack) => slack.outage() });
+    const { tocsin, fire, drained } = world;
+    await tocsin.ended((await fire('Doubt', { score: '0.5' })).run_id);
+    await world.stop();
+    const { slack, ...rest } = parse(readFileSync(tocsin.site.configFile, 'utf8'));
+    tocsin.site.write('config/tocsin.yaml', stringify(rest));
+    await world.start();
+    await drained();
+    expect(tocsin.logged.map(({ message }) => message)).toContainEqual(expect.stringContaining('Escalated: Doubt'));
   });
 });

@@ -1,6 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
+import { systemClock } from '../../src/base/clock.js';
+import { silentLog } from '../../src/base/log.js';
+import { SlackApi } from '../../src/slack/api.js';
 import { probeSlack } from '../../src/slack/probe.js';
 import { startSlack } from '../support/slack.js';
 
@@ -52,5 +55,12 @@ describe('probing Slack', () => {
       expect.stringMatching(/^warning scopes: without channels:read/),
       expect.stringMatching(/^warning channel #incidents: it could not be checked/),
     ]);
+  });
+
+  test('a call that hangs is given up, as one that may have arrived', async () => {
+    const api = new SlackApi(slack.config, systemClock, silentLog, 50);
+    slack.fail('auth.test', 'hang');
+    await expect(api.send('auth.test', {})).rejects.toMatchObject({ kind: 'unsure', message: 'no answer' });
+    await api.close();
   });
 });

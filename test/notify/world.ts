@@ -83,7 +83,10 @@ export async function startWorld({
       if (found) return found;
     }
     throw new Error(
-      `gave up waiting for ${what}; Slack has:\n${slack.messages.map(({ body }) => body).join('\n--\n')}`,
+      `gave up waiting for ${what}; Slack has:\n${slack.messages
+        .slice(-8)
+        .map(({ body }) => body)
+        .join('\n--\n')}`,
     );
   };
   const stop = async () => {
