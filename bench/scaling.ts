@@ -1,6 +1,7 @@
 // Does a run take time in proportion to its size? Prints the cost of a step in small and large pipelines, and the
 // ratio of the two: near 1 is linear, and near 10 quadratic. It exits with 1 if any ratio is over 2.
-import { runPipeline } from '../dist/index.js';
+import { runPipeline } from 'tocsin';
+import { median, printTable } from './measure.js';
 
 const WORST_RATIO = 2;
 const STEPS_PER_SAMPLE = 10_000;
@@ -17,7 +18,7 @@ const SHAPES: [name: string, sizes: number[], make: (size: number) => object[]][
     [20, 200, 2000],
     (size) => numbers(size).map((n) => step(n ? `{{ steps.s${n - 1}.summary }}` : 'start', `s${n}`)),
   ],
-  ['fan-out', [100, 1000], (size) => [{ fan_out: { ...step('{{ item }}'), ...each('f', size) } }]],
+  ['fan-out', [100, 1000, 10_000], (size) => [{ fan_out: { ...step('{{ item }}'), ...each('f', size) } }]],
   [
     'fan-out over a fan-out, 8 at a time',
     [100, 1000],
@@ -41,7 +42,7 @@ async function sample(steps: object[], size: number): Promise<number> {
   return (user + system) / STEPS_PER_SAMPLE;
 }
 
-const rows: object[] = [];
+const rows: (string | number)[][] = [['Pipeline', 'Steps', 'µs of CPU a step', 'Ratio to a tenth the size']];
 for (const [shape, sizes, make] of SHAPES) {
   const cases = sizes.map((size) => ({ size, steps: make(size), samples: [] as number[] }));
   // Sizes take turns, so that warming up favours none of them.
@@ -50,11 +51,10 @@ for (const [shape, sizes, make] of SHAPES) {
   }
   let smaller: number | undefined;
   for (const { size, samples } of cases) {
-    const median = samples.sort((a, b) => a - b)[SAMPLES >> 1] ?? NaN;
-    const ratio = smaller === undefined ? '' : Number((median / smaller).toFixed(2));
-    if (Number(ratio) > WORST_RATIO) process.exitCode = 1;
-    rows.push({ shape, size, 'µs a step': Number(median.toFixed(1)), 'to a tenth the size': ratio });
-    smaller = median;
+    const cost = median(samples);
+    if (cost > WORST_RATIO * (smaller ?? Infinity)) process.exitCode = 1;
+    rows.push([shape, String(size), cost, smaller === undefined ? '' : cost / smaller]);
+    smaller = cost;
   }
 }
-console.table(rows);
+printTable('The cost of a step', rows);

@@ -17,40 +17,35 @@ export function customExecutor(execute: CustomExecutor): Executor {
   return {
     isAgent: false,
     async call(call) {
-      const { prompt, config, attempt, runId, step, key, purpose, resumed } = call;
-      let context: Variables | undefined;
-      const answer: unknown = await execute({
-        prompt,
-        config,
-        get context() {
-          return (context ??= plainContext(call.context));
-        },
-        attempt,
-        get signal() {
-          return call.signal;
-        },
-        runId,
-        step,
-        key,
-        purpose,
-        resumed,
-      });
-      return { answer };
+      const { prompt, config, attempt, signal, runId, step, key, purpose, resumed } = call;
+      const context = plainContext(call.context);
+      return {
+        answer: await execute({ prompt, config, context, attempt, signal, runId, step, key, purpose, resumed }),
+      };
     },
   };
 }
 
-/** The two variables that grow with the run are copied only for an executor that reads them. */
-function plainContext(variables: Variables): Variables {
-  let steps: unknown;
-  let statuses: unknown;
+const SOURCE = Symbol('source');
+
+type Context = Record<string, unknown> & { [SOURCE]: Record<string, unknown> };
+
+function copiedOnUse(name: string): PropertyDescriptor {
   return {
-    ...variables,
-    get steps() {
-      return (steps ??= plainCopy(variables.steps));
-    },
-    get step_statuses() {
-      return (statuses ??= plainCopy(variables.step_statuses));
+    enumerable: true,
+    get(this: Context) {
+      return (this[SOURCE][name] = plainCopy(this[SOURCE][name]));
     },
   };
+}
+
+// Shared by all calls: a getter made anew for each keeps its whole call from being collected young.
+const STEPS = copiedOnUse('steps');
+const STEP_STATUSES = copiedOnUse('step_statuses');
+
+/** The two variables that grow with the run are copied only for an executor that reads them. */
+function plainContext({ steps, step_statuses, ...context }: Variables): Variables {
+  Object.defineProperty(context, SOURCE, { value: { steps, step_statuses } });
+  Object.defineProperty(context, 'steps', STEPS);
+  return Object.defineProperty(context, 'step_statuses', STEP_STATUSES);
 }

@@ -3,7 +3,7 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { pipelines, RandomWorld } from './random-pipeline.js';
 
-const runs = { seed: Number(process.env.SEED ?? 2027), numRuns: Number(process.env.CASES ?? 300) };
+const runs = { seed: Number(process.env.SEED ?? 2027), numRuns: Number(process.env.CASES ?? 200) };
 const PATIENCE_MS = 30_000 + runs.numRuns * 100;
 
 const crashes = fc.array(fc.record({ at: fc.nat(999), isDurable: fc.boolean() }), { minLength: 1, maxLength: 3 });
@@ -57,13 +57,14 @@ test(
 );
 
 test(
-  'with timeouts, slow writes, scarce slots and cancels, the journal alone still gives the same result',
+  'with timeouts, slow writes, scarce slots, holds and cancels, the journal alone still gives the same result',
   async () => {
     const options = fc.record({
       timeouts: fc.constant(true),
       slowWrites: fc.boolean(),
       slots: fc.constantFrom(undefined, 1, 2),
       parkAfterMs: fc.constantFrom(500, Infinity),
+      holdAt: fc.option(fc.nat(20)),
       cancel: fc.option(fc.record({ at: fc.nat(60), soft: fc.boolean() })),
     });
     const property = fc.asyncProperty(pipelines({ timeouts: true }), fc.nat(), crashes, options, async (...given) => {

@@ -138,7 +138,7 @@ export class RandomWorld extends World {
 
   /** Starts pass after pass, as the server does, until the run ends. */
   async serve() {
-    const { parkAfterMs = Infinity, cancel } = this.options;
+    const { parkAfterMs = Infinity, cancel, holdAt } = this.options;
     let cancellation = null;
     if (cancel) {
       this.clock.after(cancel.at * 1000, () => {
@@ -146,8 +146,15 @@ export class RandomWorld extends World {
         this.wake?.();
       });
     }
+    let isHeld = false;
+    const hold = (held) => () => {
+      this.pass.hold((isHeld = held));
+      this.wake?.();
+    };
+    if (holdAt) for (const seconds of [0, 5]) this.clock.after((holdAt + seconds) * 1000, hold(seconds === 0));
     for (let interrupted = false; ;) {
       const pass = this.start({ interrupted, parkAfterMs });
+      pass.hold(isHeld);
       if (cancellation) pass.cancel(cancellation);
       const outcome = await pass.outcome;
       if (outcome.state === 'ended') return Object.assign(outcome.result, { report: outcome.report });
@@ -155,7 +162,7 @@ export class RandomWorld extends World {
       if (interrupted) continue;
       await new Promise((resolve) => {
         this.wake = resolve;
-        if (outcome.wakeAt !== null) this.clock.after(outcome.wakeAt - this.clock.now() - 1, resolve);
+        if (outcome.wakeAt !== null && !outcome.held) this.clock.after(outcome.wakeAt - this.clock.now() - 1, resolve);
       });
     }
   }

@@ -43,6 +43,7 @@ type Asking = Pick<Call, 'purpose' | 'prompt'>;
 export class Attempts {
   /** Those behind the latest answer to the task. */
   toolCalls: ToolCall[] = [];
+  private calls = 0;
   private retries = 0;
   private corrections = 0;
 
@@ -52,6 +53,11 @@ export class Attempts {
     private readonly record: StepResult,
     private readonly context: Variables,
   ) {}
+
+  /** By an earlier pass, which settled that the step may start. */
+  wasBegun(sideEffect: SideEffect | null): boolean {
+    return sideEffect?.wasBegun(this.keyOf(1)) === true || this.scope.run.timeline.has(this.keyOf(1));
+  }
 
   /** Throws once the retries are spent. */
   async ask(question: Question): Promise<Answer> {
@@ -82,7 +88,7 @@ export class Attempts {
     const { run } = scope;
     const { sideEffect } = question;
     const isOwn = question.purpose === 'task';
-    const key = factKey(scope, `${question.purpose}-${number}`, record.step);
+    const key = this.keyOf(++this.calls);
     const request: Request = {
       key,
       executor: question.executor,
@@ -101,7 +107,8 @@ export class Attempts {
 
     const attempt = await run.once(scope.branch, key, (errand) => send(errand, request, sideEffect));
 
-    if (sideEffect && !mayHaveArrived(attempt)) run.begun.delete(key);
+    if (sideEffect && !(attempt && mayHaveArrived(attempt))) run.begun.delete(key);
+    if (!attempt) return this.attempt(question, { purpose, prompt }, number);
     if (isOwn && attempt.is !== 'error' && !mayHaveArrived(attempt)) record.attempts--;
     else if (sideEffect) record.side_effect_outcome = mayHaveArrived(attempt) ? 'done' : 'failed';
     if (purpose === 'task') {
@@ -110,6 +117,10 @@ export class Attempts {
     }
     this.noteWork(attempt, isOwn);
     return attempt;
+  }
+
+  private keyOf(call: number): string {
+    return factKey(this.scope, `call-${call}`, this.record.step);
   }
 
   private noteWork(attempt: Attempt, isOwn: boolean): void {

@@ -32,9 +32,7 @@ export async function callInTime(
     config,
     context: request.context,
     attempt: request.attempt,
-    get signal() {
-      return controller.signal;
-    },
+    signal: controller.signal,
     runId: run.input.id,
     step: request.step,
     key: `${run.input.id}:${request.key}`,

@@ -24,18 +24,19 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
   if (step.side_effect && scope.run.input.mode === 'shadow') {
     return endsRun(path, 'stop', `shadow mode: it would have sent ${describe(sending)}`);
   }
+  const attempts = new Attempts(step, scope, record, variables);
+  const sideEffect = step.side_effect ? new SideEffect(step, scope, path) : null;
   const consent = scope.consents.findLast(({ next }) => next === step);
-  if (consent && !isAsPreviewed(sending, consent.preview, masker)) {
+  if (consent && !attempts.wasBegun(sideEffect) && !isAsPreviewed(sending, consent.preview, masker)) {
     return endsRun(path, 'escalate', `"${path}" would now send something other than was approved, so it was not sent`);
   }
 
-  const attempts = new Attempts(step, scope, record, variables);
   let answer = await attempts.ask({
     purpose: 'task',
     executor: step.executor,
     draft: sending.draft,
     prompt: sending.prompt ?? '',
-    sideEffect: step.side_effect ? new SideEffect(step, scope, path) : null,
+    sideEffect,
     review: (output) => guard(step, scope, variables, withExpectation(step.expect, variables, output)),
   });
   if (answer.is === 'output' && step.verifier) {

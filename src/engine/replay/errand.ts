@@ -20,7 +20,7 @@ export class Errand {
   afterwards: (() => void) | undefined;
   /** An intent that was claimed, and surely never arrived. */
   frees: Intent | undefined;
-  /** Ends its wait for a slot, or its call. Node makes the costly signal only if someone reads it. */
+  /** Ends its wait for a slot, or its call. */
   controller = new AbortController();
   private recheck: (() => void) | null = null;
 

@@ -104,11 +104,19 @@ export class Timeline {
     void NOW.then(this.askForTurn);
   }
 
-  private readonly askForTurn = (): void => nextTick(this.turn);
+  private readonly askForTurn = (): void => nextTick(this.takeTurn);
 
-  private readonly turn = (): void => {
+  private readonly takeTurn = (): void => {
     this.isScheduled = false;
-    if (this.isClosed) return;
+    try {
+      if (!this.isClosed) this.turn();
+    } catch (error) {
+      // Thrown from a tick, it would end the process and every other run.
+      this.owner.onError(error);
+    }
+  };
+
+  private turn(): void {
     const next = this.queue[this.heard];
     if (next?.isDurable) {
       this.tell(next);
@@ -117,7 +125,7 @@ export class Timeline {
     if (!next) this.isLive = true;
     if (this.isLive && this.due.length > 0) this.startDue();
     else if (!next) this.owner.onIdle();
-  };
+  }
 
   private tell(queued: Queued): void {
     if (++this.heard === this.queue.length) this.heard = this.queue.length = 0;

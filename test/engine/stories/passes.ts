@@ -1,4 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
+import { Masker } from '../../../src/base/masker.js';
 import { action, after, agent, APPROVED, failure, human, never, sure, tool, World } from '../world.js';
 
 const parallel = (steps, keys = {}) => ({ parallel: { name: 'g', steps, ...keys } });
@@ -87,6 +88,15 @@ describe('a hold', () => {
     expect(await world.outcome()).toMatchObject({ state: 'parked', held: true });
     expect([world.called, world.claims]).toEqual([['a'], []]);
     expect([(await world.run()).status, world.called]).toEqual(['completed', ['a', 'fix', 'a']]);
+  });
+
+  test('that comes while an intent is being written keeps the side effect back, at the cost of no attempt', async () => {
+    const world = new World([action('fix')], {
+      claim: () => void (world.claims.length === 1 && world.pass.hold(true)),
+    });
+    expect(await world.park()).toMatchObject({ state: 'parked', held: true });
+    expect([world.called, world.released]).toEqual([[], ['fix']]);
+    expect((await world.run()).steps).toMatchObject([{ status: 'completed', attempts: 1 }]);
   });
 
   test('that is lifted in time costs nothing', async () => {
@@ -210,6 +220,16 @@ describe('after a crash', () => {
     world.pass.abandon();
     world.options.claim = () => 'claimed';
     expect([(await world.run()).status, world.called.includes('fix')]).toEqual(['aborted', false]);
+  });
+
+  test('a side effect that was sent stays sent, even if its request is now masked differently', async () => {
+    const world = new World([human('ok'), action('fix', { prompt_template: 'Restart {{ labels.service }}' })], {
+      decide: { ok: APPROVED },
+    });
+    world.masker = new Masker((text) => text.replace('api', '*'));
+    await world.run();
+    world.masker = new Masker();
+    expect([(await world.run()).status, world.called]).toEqual(['completed', ['fix']]);
   });
 
   test('the observer hears nothing twice', async () => {
