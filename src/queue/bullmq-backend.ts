@@ -31,7 +31,8 @@ export class Backend {
   readonly connection: PgPool;
   private readonly pool: Pool;
   private readonly shared: PostgresConnection;
-  private troubleAt = Date.now();
+  private troubleAt = 0;
+  private lookedAt = 0;
   private down = false;
 
   constructor(
@@ -54,7 +55,7 @@ export class Backend {
 
   /** For the queues and workers that never listen. BullMQ would not get over a failed first contact, so they share one. */
   readonly factory: BackendFactory<PostgresQueueBackend, PgPool> = (name, options) =>
-    new PostgresQueueBackend(this.shared, name, options as never, false);
+    new PostgresQueueBackend(this.shared, name, options, false);
 
   async migrate(): Promise<void> {
     const patient = new Pool(this.url, { size: 1, setup: '', patient: true });
@@ -68,9 +69,12 @@ export class Backend {
     await this.shared.waitUntilReady();
   }
 
-  /** Puts the jobs of dead workers back in line. While the database was away nobody could renew, so that is no death. */
+  /** Puts the jobs of dead workers back in line. Nobody could renew while the database was away or all were frozen. */
   reclaim(queue: { getBackend(): PostgresQueueBackend }): Promise<string[]> {
-    const steady = Date.now() - this.troubleAt > RECOVERY_MS;
+    const now = Date.now();
+    if (now - this.lookedAt > RECOVERY_MS) this.troubleAt = now;
+    this.lookedAt = now;
+    const steady = now - this.troubleAt > RECOVERY_MS;
     return steady ? queue.getBackend().moveStalledJobsToWait() : Promise.resolve([]);
   }
 

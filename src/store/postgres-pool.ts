@@ -20,8 +20,10 @@ const BRISK = `set lock_timeout = '6s'; set jit = off;
   set enable_seqscan = off; set enable_bitmapscan = off; set enable_hashjoin = off; set enable_mergejoin = off`;
 const MOST_STATEMENTS = 500;
 
-// Unique violation, serialization failure, deadlock, and a prepared statement that a migration has outdated.
-const RACE = /^(?:23505|40001|40P01|0A000)$/;
+/** A newer replica's migration has changed what a prepared statement returns. */
+const OUTDATED_STATEMENT = '0A000';
+// Unique violation, serialization failure, deadlock.
+const RACES = new Set(['23505', '40001', '40P01', OUTDATED_STATEMENT]);
 // Connection, read-only, idle too long, sign-in, no such database, permission, resources, lock, shutdown, I/O, damage.
 const UNAVAILABLE = /^(?:08|25006|25P03|28|3D000|42501|53|55P03|57|58|XX)/;
 
@@ -35,7 +37,7 @@ function sorted(error: unknown): Error {
   if (code === null || UNAVAILABLE.test(code)) {
     return new StoreUnavailable(`the database: ${messageOf(error)}`, { cause: error });
   }
-  return RACE.test(code) ? new LostRace(messageOf(error), { cause: error }) : (error as Error);
+  return RACES.has(code) ? new LostRace(messageOf(error), { cause: error }) : (error as Error);
 }
 
 export class Pool {
@@ -109,12 +111,16 @@ export class Session {
     if (!patient) this.watchdog = setTimeout(() => this.giveUp(), ANSWER_MS);
   }
 
-  readonly execute = (text: string, values: unknown[]): Promise<Answer> =>
-    new Promise((resolve, reject) => {
-      this.send(text, values, (answer) => (this.failure ? reject(this.failure) : resolve(answer())));
+  execute(text: string, values: unknown[]): Promise<Answer> {
+    return new Promise((resolve, reject) => {
+      this.send(text, values, (result) => {
+        if (this.failure) reject(this.failure);
+        else resolve({ rows: result.rows, changes: result.rowCount ?? 0 });
+      });
     });
+  }
 
-  readonly send = (text: string, values: unknown[], answered?: (answer: () => Answer) => void): void => {
+  send(text: string, values: unknown[], answered?: (result: pg.QueryResult<Answer['rows'][number]>) => void): void {
     const { stream } = this.client.connection;
     // All that is said before the next wait goes in one packet.
     if (stream.writableCorked === 0) {
@@ -122,18 +128,21 @@ export class Session {
       process.nextTick(() => stream.uncork());
     }
     if (this.unanswered++ === 0) this.watchdog?.refresh();
-    this.client.query({ text, values, name: this.nameOf(text) }, (error: Error | null, result) => {
-      this.unanswered--;
-      this.watchdog?.refresh();
-      if (error) this.failure ??= sorted(error);
-      answered?.(() => ({ rows: result.rows as Answer['rows'], changes: result.rowCount ?? 0 }));
-    });
-  };
+    this.client.query<Answer['rows'][number]>(
+      { text, values, name: this.nameOf(text) },
+      (error: Error | null, result) => {
+        this.unanswered--;
+        this.watchdog?.refresh();
+        if (error) this.failure ??= sorted(error);
+        answered?.(result);
+      },
+    );
+  }
 
   /** After a failover, only a new connection finds the new primary; and only a new one forgets its statements. */
   end(): void {
     clearTimeout(this.watchdog);
-    const outdated = (this.failure?.cause as { code?: string } | undefined)?.code === '0A000';
+    const outdated = (this.failure?.cause as { code?: string } | undefined)?.code === OUTDATED_STATEMENT;
     this.client.release(outdated || this.failure instanceof StoreUnavailable);
   }
 

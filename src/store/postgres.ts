@@ -77,15 +77,29 @@ async function transact<T>(
   work: (tx: Tx) => Promise<T>,
 ): Promise<{ result: T; effects: (() => void)[] }> {
   const effects: (() => void)[] = [];
-  const { execute, send } = session;
-  send('begin isolation level read committed', []);
+  let isOpen = true;
+  // A branch of `work` that outlives its transaction would write outside of it.
+  const open = (): Session => {
+    if (!isOpen) throw new Error('the transaction has ended');
+    return session;
+  };
+  const end = (how: 'commit' | 'rollback'): Promise<Answer> => {
+    isOpen = false;
+    return session.execute(how, []);
+  };
+  session.send('begin isolation level read committed', []);
   try {
-    const result = await work({ dialect, execute, send, afterCommit: (effect) => effects.push(effect) });
-    await execute('commit', []);
+    const result = await work({
+      dialect,
+      execute: (text, parameters) => open().execute(text, parameters),
+      send: (text, parameters) => open().send(text, parameters),
+      afterCommit: (effect) => effects.push(effect),
+    });
+    await end('commit');
     return { result, effects };
   } catch (error) {
     const cause = session.failure ?? error;
-    await Promise.allSettled([execute('rollback', [])]);
+    await Promise.allSettled([end('rollback')]);
     throw cause;
   }
 }

@@ -70,7 +70,9 @@ export function statement<Params>(build: Build<Params, unknown>): (db: Db, param
 /** Like `statement`, where nobody needs the number: PostgreSQL is then not waited for. */
 export function command<Params>(build: Build<Params, unknown>): (db: Db, params: Params) => Promise<void> {
   const run = prepare(build, order);
-  return async (db, params) => void (await run(db, params));
+  return async (db, params) => {
+    await run(db, params);
+  };
 }
 
 /** Runs a query whose shape differs from call to call. */

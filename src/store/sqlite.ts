@@ -106,7 +106,7 @@ class SqliteStore implements Store {
     const run: (parameters: unknown[]) => Answer =
       prepared.columns().length > 0
         ? (parameters) => ({ rows: prepared.all(...parameters) as Answer['rows'], changes: 0 })
-        : (parameters) => ({ rows: [], changes: Number(prepared.run(...parameters).changes) });
+        : (parameters) => ({ rows: [], changes: prepared.run(...parameters).changes });
     if (this.statements.size >= MOST_STATEMENTS) this.statements.clear();
     this.statements.set(text, run);
     return run;

@@ -4,7 +4,6 @@ import { firing, group } from '../support/alerts.js';
 import { SENDER_TOKEN } from '../support/client.js';
 import { startGateway } from '../support/gateway.js';
 import { sqlOn, startPostgres } from '../support/postgres.js';
-import { createSite } from '../support/site.js';
 import { startSlack } from '../support/slack.js';
 import { startTocsin } from '../support/tocsin.js';
 import { until } from '../support/until.js';
