@@ -107,6 +107,7 @@ test('someone signs in by keyboard, watches a run, approves it and sees it finis
   await shows(page, '#verdict', 'Approved by oncall');
   await page.getByRole('link', { name: 'completed' }).click();
   await shows(page, '.timeline summary', /roll-back[^]*completed/);
+  await shows(page, '#verdict', /Side effects\s*1 done/);
   expect(target.requests.map(({ url }) => url)).toEqual(['/rollback/checkout']);
 });
 
@@ -210,6 +211,31 @@ test('markup shows as text, and no page scrolls sideways on a phone', async () =
     }, MARKUP);
     expect({ path, ...seen }).toEqual({ path, overflow: 0, injected: 0, isText: telling.includes(path) });
   }
+});
+
+test('a hidden tab asks for nothing, and catches up when it is shown', async () => {
+  const page = await signedIn('/incidents');
+  await page.clock.install();
+  await page.reload();
+  const askedWhileHidden = await page.evaluateHandle(() => {
+    const [asked, send] = [[], window.fetch];
+    window.fetch = (url, options) => {
+      if (document.hidden) asked.push(url);
+      return send(url, options);
+    };
+    return asked;
+  });
+  const hide = (hidden) =>
+    page.evaluate((value) => {
+      Object.defineProperty(document, 'hidden', { value, configurable: true });
+      document.dispatchEvent(new Event('visibilitychange'));
+    }, hidden);
+  await hide(true);
+  await tocsin.send(outage('WhileHidden'));
+  await page.clock.runFor(60_000);
+  await hide(false);
+  await shows(page, 'main', 'WhileHidden');
+  expect(await askedWhileHidden.jsonValue()).toEqual([]);
 });
 
 test('a page says when it is out of date, and catches up after a restart', async () => {

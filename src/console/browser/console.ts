@@ -81,6 +81,7 @@ async function refresh(): Promise<void> {
 }
 
 function pollLater(restMs: number): void {
+  clearTimeout(pollTimer);
   const pollMs = Number(session()?.poll);
   if (pollMs && !document.hidden) pollTimer = setTimeout(() => void refresh(), Math.max(pollMs, restMs));
 }
@@ -147,5 +148,6 @@ document.addEventListener('visibilitychange', () => (document.hidden ? clearTime
 document.addEventListener('keydown', ({ key }) => {
   if (key === 'Escape') dismiss();
 });
+window.addEventListener('hashchange', start);
 element('answer').addEventListener('click', dismiss);
 start();

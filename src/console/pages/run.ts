@@ -20,7 +20,7 @@ import { gauge } from '../run/gauge.js';
 import { stepDetail, WHOLE } from '../run/step-detail.js';
 import { type Frame, MOST_SIBLINGS, stepUrl, timeline } from '../run/timeline.js';
 import { fullLabelOf, gatesOf, growTree, type Node, worstFirst } from '../run/tree.js';
-import { verdict } from '../run/verdict.js';
+import { sideEffects, verdict } from '../run/verdict.js';
 
 const querySchema = z.object({ step: z.string().optional(), round: z.coerce.number().default(0), page: pageNumber });
 const APPROVALS_SHOWN = 5;
@@ -54,6 +54,7 @@ export async function runPage(visit: Visit): Promise<Page> {
         Started: [time(frame.from), run.started_by !== AUTOMATIC && ` by ${personName(run.started_by)}`],
         Took: run.finished_at !== null && elapsed(frame.to - frame.from),
         Tokens: usage.input_tokens + usage.output_tokens > 0 && tokens(usage),
+        'Side effects': sideEffects(nodes),
         Mode: incident.audience.mode === 'shadow' && 'shadow',
         'Pipeline version': html`<code>${run.pipeline_sha256.slice(0, 8)}</code>`,
       })}

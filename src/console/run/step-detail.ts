@@ -15,7 +15,7 @@ export interface Room {
 export const GLIMPSE: Room = { chars: 2500, toolCalls: 8, toolChars: 500 };
 export const WHOLE: Room = { chars: Infinity, toolCalls: Infinity, toolChars: Infinity };
 
-const OUTCOMES = { done: 'Done', failed: 'Refused, and not done', unknown: 'Unknown: check by hand' };
+export const OUTCOMES = { done: 'done', failed: 'refused, and not done', unknown: 'unknown: check by hand' };
 
 export function stepDetail({ step, threshold, isJudgedByGroup, children }: Node, room: Room): Content {
   const { verifier, unverified_confidence: own, tool_calls: calls = [], retries = [] } = step;
@@ -28,7 +28,9 @@ export function stepDetail({ step, threshold, isJudgedByGroup, children }: Node,
       Attempts: step.attempts,
       Tokens: step.usage && tokens(step.usage),
       Started: step.started_at && time(step.started_at),
-      'Side effect': step.side_effect && (step.side_effect_outcome ? OUTCOMES[step.side_effect_outcome] : 'Not sent'),
+      'Side effect':
+        step.side_effect &&
+        (step.side_effect_outcome ? OUTCOMES[step.side_effect_outcome] : step.finished_at ? 'not sent' : 'under way'),
     }),
     verbatim('Error', step.error, room.chars),
     typeof step.item === 'object' && verbatim('Item', step.item, room.chars),

@@ -2,8 +2,9 @@
 import { brief, score } from '../../notify/lines.js';
 import type { Run } from '../../store/tables.js';
 import { type Content, html, type Html } from '../html.js';
-import { badge, number, sentence } from '../parts/text.js';
+import { badge, number, sentence, tag } from '../parts/text.js';
 import { gauge } from './gauge.js';
+import { OUTCOMES } from './step-detail.js';
 import { stepUrl } from './timeline.js';
 import { findingOf, fullLabelOf, isTroubled, isWeak, type Node, worstFirst } from './tree.js';
 
@@ -17,6 +18,15 @@ export function verdict(run: Run, nodes: readonly Node[]): Content {
     culprits.slice(0, MOST_CULPRITS).map((node) => culprit(run, node)),
     more > 0 && html`<p class="muted">And ${number(more)} more, weak or failed.</p>`,
   ];
+}
+
+/** What the run may have changed in the world. */
+export function sideEffects(nodes: readonly Node[]): Content {
+  const tags = Object.entries(OUTCOMES).flatMap(([outcome, words]) => {
+    const count = nodes.filter(({ step }) => step.side_effect_outcome === outcome).length;
+    return count > 0 ? [tag(`${number(count)} ${words}`, outcome === 'done' ? 'good' : 'bad')] : [];
+  });
+  return tags.length > 0 && tags;
 }
 
 function decidingNode({ verdict }: Run, nodes: readonly Node[]): Node | undefined {
