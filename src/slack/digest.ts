@@ -88,7 +88,14 @@ function incidentLine(incident: Incident, merged: Message[], url: string | null,
     summary === title ? '' : brief(summary, detail * 0.6),
   ];
   // The line has the title already.
-  const news = telling && brief(plainText(telling.content.lines).replace(`: ${titleOf(incident)}`, '.'), detail);
+  const news =
+    telling &&
+    brief(
+      plainText(telling.content.lines)
+        .replace(`: ${titleOf(incident)}`, '')
+        .replaceAll('\n', ' · '),
+      detail,
+    );
   const name = brief(title, 80);
   return [
     { icon },

@@ -55,7 +55,7 @@ function approvalPage({ config, masker }: Service, incident: Incident, approval:
   const standing = approvalStanding(approval);
   const where: Line = whole
     ? [{ link: whole, label: 'Decide in the console' }]
-    : [`Or decide in tocsin's console: approval ${id}`];
+    : [`Decide in tocsin's console: approval ${id}`];
   const heading: Line = [
     { code: preview?.step.slice(0, 200) ?? '' },
     pending ? ' will then send exactly this:' : ' was to send:',
