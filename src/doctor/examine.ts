@@ -60,6 +60,7 @@ async function tryNeighbours(
   const database = new Database(config.database.url);
   const ofDatabase = timed('database', 'check database.url', database.examine());
   const needsAdmin = pipelines.some((pipeline) => targetsOf(pipeline, 'openclaw').some(setsModel));
+  const usesAgents = pipelines.some((pipeline) => targetsOf(pipeline, 'agent').length > 0);
   const servers = new Servers(config, deps);
   const agentByModel = new Map(Object.entries(config.agents).map(([name, { model }]) => [model, name]));
   const channels = [config.slack.channel, ...pipelines.flatMap(({ slack }) => slack.channel ?? [])];
@@ -75,7 +76,7 @@ async function tryNeighbours(
           timed('openclaw', gatewayCure('openclaw'), examineOpenClaw(openclaw, deps, database, needsAdmin)),
         )
       : [],
-    timed('agents', AGENTS_CURE, examineAgents(config, deps, servers)),
+    timed('agents', AGENTS_CURE, examineAgents(config, deps, servers, usesAgents)),
     ...[...(askModels ? agentByModel : [])].map(async ([model, agent]) => {
       const { askModel } = await import('./models.js');
       return timed(`model ${model}`, AGENTS_CURE, askModel(config, agent, deps.clock));

@@ -9,7 +9,7 @@ import type { Health, RemoteConfig, RemoteDeps } from '../executors/remote/healt
 import type { Database } from './database.js';
 import { failed, type Finding, ok, warning } from './finding.js';
 
-export const AGENTS_CURE = 'correct that under providers, mcp_servers or agents in the config';
+export const AGENTS_CURE = 'correct that setting under providers, mcp_servers or agents, or the variable behind it';
 
 export function gatewayCure(name: string): string {
   return `check that it is running, and executors.${name} in the config`;
@@ -48,8 +48,14 @@ function findingOf(name: string, { state, detail }: Health): Finding {
   );
 }
 
-/** Starts the MCP servers among `servers`, which the caller closes. */
-export async function examineAgents(config: Config, deps: RemoteDeps, servers: Servers): Promise<Finding[]> {
+/** The caller closes `servers`. While no pipeline uses the built-in agents, their faults are only warnings. */
+export async function examineAgents(
+  config: Config,
+  deps: RemoteDeps,
+  servers: Servers,
+  areUsed: boolean,
+): Promise<Finding[]> {
   const { findings, faults } = await probe(config, new Roster(config, deps.clock), servers);
-  return [...findings.map((each) => ok('agents', each)), ...faults.map((each) => failed('agents', each, AGENTS_CURE))];
+  const fault = areUsed ? failed : warning;
+  return [...findings.map((each) => ok('agents', each)), ...faults.map((each) => fault('agents', each, AGENTS_CURE))];
 }

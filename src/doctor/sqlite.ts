@@ -20,7 +20,8 @@ export async function inspect(path: string): Promise<Inspection> {
   if (!existsSync(path)) return { ...known, ...EMPTY, isLocked: false };
   try {
     const store = openSqlite(path);
-    const reading = read(async (sql) => (await store.execute(sql, [])).rows);
+    // Taking the write lock is the trial.
+    const reading = store.write((tx) => read(async (sql) => (await tx.execute(sql, [])).rows));
     return { ...known, ...(await reading.finally(() => store.close())), isLocked: false };
   } catch (error) {
     if (!(error instanceof DatabaseInUse)) throw error;

@@ -69,7 +69,7 @@ test.concurrent('doctor names the cause and the cure of every fault at once, and
   expect(stdout).toMatch(/failed +database: cannot write in .*a-file.*\n.*database.url/);
   expect(stdout).toMatch(/failed +variables: DEPLOY_URL is not set, and is needed by acts\n.*set DEPLOY_URL/);
   expect(stdout).toMatch(/failed +pipelines: .*broken.yaml:1:1/);
-  expect(stdout).toMatch(/failed +agents: MCP server logs/);
+  expect(stdout).toMatch(/warning +agents: MCP server logs/);
   expect(stdout).toMatch(/failed +model main\/some-model: .*HTTP 401.*providers.main.api_key/);
   for (const unwanted of ['a-wrong-token', 'a-wrong-key', slack.config.bot_token, '\x1b']) {
     expect(stdout).not.toContain(unwanted);
@@ -93,6 +93,14 @@ test.concurrent('doctor reads the database of a running service of another versi
     await store.execute('insert into schema_version values (?)', [version]);
   }
   expect(await about('database', doctor(site))).toEqual([fault(/has schema version/, /newer tocsin/)]);
+});
+
+test.concurrent("an agent's missing key is a fault once a pipeline asks that agent", async () => {
+  const config = { providers: { main: { type: 'anthropic' } }, agents: { a: { model: 'main/some-model' } } };
+  const site = await use(
+    createSite({ config, pipelines: { asks: { steps: [{ ...ASKS.steps[0], executor: 'agent' }] } } }),
+  );
+  expect(await about('agents', doctor(site))).toContainEqual(fault(/providers.main.api_key is not set/, /providers/));
 });
 
 test.concurrent('doctor knows a file that is no database', async () => {
