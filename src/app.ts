@@ -124,6 +124,8 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   const { signal } = stopping;
   const server = await listen(createRoutes(parts, signal), config.server);
   onStop(() => closeServer(server));
+  const { address, family, port } = server.address() as AddressInfo;
+  notifier.listeningOn(port);
 
   const chores = [sweep(service, worker, catalog, signal), watchPipelines(catalog, { dir, loaded, clock, signal })];
   onStop(() => {
@@ -131,7 +133,5 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
     return Promise.all([worker.stop(config.server.shutdown_grace_seconds * 1000), ...chores]);
   });
   await worker.start();
-
-  const { address, family, port } = server.address() as AddressInfo;
   return { ...parts, url: `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`, tokenFiles: tokens };
 }

@@ -1,20 +1,25 @@
 import { LIMITS } from './limits.js';
 
 const QUOTE = 0x22;
+const COMMA = 0x2c;
 const BACKSLASH = 0x5c;
 
-/** `JSON.parse`, refusing nesting so deep that walking or storing the value would overflow the stack. */
+/** `JSON.parse`, refusing what is so deep that it would overflow the stack, or so dense that it would fill the heap. */
 export function parseJson(text: string): unknown {
   let depth = 0;
+  let values = 0;
   for (let at = 0; at < text.length; at++) {
     const char = text.charCodeAt(at);
     if (char === QUOTE) at = endOfString(text, at);
+    else if (char === COMMA) values++;
     // With bit 5 set, `[` is `{` and `]` is `}`.
     else if ((char | 0x20) === 0x7d) depth--;
-    else if ((char | 0x20) === 0x7b && ++depth > LIMITS.jsonDepth) {
-      throw new SyntaxError(`it is nested more than ${LIMITS.jsonDepth} levels deep`);
+    else if ((char | 0x20) === 0x7b) {
+      values++;
+      if (++depth > LIMITS.jsonDepth) throw new SyntaxError(`it is nested more than ${LIMITS.jsonDepth} levels deep`);
     }
   }
+  if (values > LIMITS.jsonValues) throw new SyntaxError(`it holds more than ${LIMITS.jsonValues} values`);
   return JSON.parse(text);
 }
 

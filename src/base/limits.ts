@@ -9,6 +9,8 @@ export const LIMITS = {
   annotationChars: 256 * KIB,
   /** Of any JSON that is parsed: bodies, answers, replies. */
   jsonDepth: 64,
+  /** A few megabytes of `{},` would otherwise fill the heap. */
+  jsonValues: 1_500_000,
   answerChars: 4 * MIB,
   httpReplyBytes: 4 * MIB,
   /** A gateway sends an answer twice in one frame, with the tool calls beside it. */

@@ -94,6 +94,11 @@ describe('bodies', () => {
     );
   });
 
+  test('a body so dense that it would fill the heap is refused unparsed', () => {
+    const dense = Buffer.from(`{"alerts": [], "other": [${'{},'.repeat(LIMITS.jsonValues / 2)}{}]}`);
+    expect(() => readBody(dense, NOW)).toThrow(/more than 1500000 values/);
+  });
+
   test('any bytes are read or refused, never thrown on', () => {
     fc.assert(
       fc.property(fc.oneof(fc.json(), fc.string()), (text) => {
