@@ -20,9 +20,12 @@ export interface ListedAlert {
 export function readListedAlert(raw: unknown, groupStatus: unknown, now: number): ListedAlert {
   if (!isRecord(raw)) return unreadable(raw, 'it is not a JSON object', now);
   if (!isRecord(raw.labels)) return unreadable(raw, 'it has no "labels" object', now);
+  const { labelsPerAlert: most, labelChars: longest } = LIMITS;
+  if (Object.keys(raw.labels).length > most) return unreadable(raw, `it has more than ${most} labels`, now);
   const labels = textsOf(raw.labels);
-  const excess = excessOf(labels);
-  if (excess) return unreadable(raw, excess, now);
+  const [long] = Object.entries(labels).find(([name, value]) => name.length + value.length > longest) ?? [];
+  if (long !== undefined)
+    return unreadable(raw, `its label "${truncate(long, 60)}" is longer than ${longest} characters`, now);
   const annotations = textsOf(raw.annotations, LIMITS.annotationChars);
   const startsAt = timeOf(raw.startsAt);
   const status = raw.status ?? groupStatus;
@@ -51,19 +54,13 @@ export function readListedAlert(raw: unknown, groupStatus: unknown, now: number)
 }
 
 function unreadable(raw: unknown, why: string, now: number): ListedAlert {
+  const text = JSON.stringify(raw);
   const standIn = {
-    fingerprint: keyOf(raw),
+    fingerprint: keyOf(text),
     labels: { alertname: 'UnreadableAlert' },
-    annotations: { summary: `An alert could not be read: ${why}`, raw: JSON.stringify(raw) },
+    annotations: { summary: `An alert could not be read: ${why}`, raw: text },
   };
   return { ...readListedAlert(standIn, 'firing', now), unreadable: true };
-}
-
-function excessOf(labels: Labels): string | null {
-  const entries = Object.entries(labels);
-  if (entries.length > LIMITS.labelsPerAlert) return `it has more than ${LIMITS.labelsPerAlert} labels`;
-  const long = entries.find(([name, value]) => name.length + value.length > LIMITS.labelChars);
-  return long ? `its label "${truncate(long[0], 60)}" is longer than ${LIMITS.labelChars} characters` : null;
 }
 
 /** Scripts that post alerts put numbers and booleans where the real senders put text. */
