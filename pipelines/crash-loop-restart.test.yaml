@@ -83,3 +83,11 @@ tests:
       status: escalated
       ended_by: { step: per-service/cart/restart, reason: check by hand }
       calls: { per-service/cart/restart: 1 }
+
+  - name: alerts from two namespaces restart nothing
+    alerts:
+      - labels: { alertname: KubePodCrashLooping, namespace: shop, service: cart, pod: cart-1 }
+      - labels: { alertname: KubePodCrashLooping, namespace: staging, service: cart, pod: cart-2 }
+    expect:
+      status: failed
+      calls: { sign-off: 0, restart: 0 }

@@ -9,6 +9,7 @@ import { listSideEffects, type SideEffect } from '../pipeline/side-effects.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { collectProblems, fileProblem, formatProblem, type Problem, readTextFile } from '../yaml/index.js';
 import type { TextFile } from '../yaml/index.js';
+import { shownPath } from './terminal.js';
 
 interface Findings {
   problems: Problem[];
@@ -65,19 +66,13 @@ function filesAt(path: string): TextFile[] {
   return TEST_FILE.test(path) ? [] : [file];
 }
 
-/** Relative where that is shorter to read. */
-function shown(file: string | null): string | null {
-  const path = file && relative('.', file);
-  return path && !path.startsWith('..') ? path : file;
-}
-
 function asJson({ problems, pipelines, unset }: Findings): object {
   return {
     ok: problems.length === 0,
-    problems: problems.map((problem) => ({ ...problem, file: shown(problem.file) })),
+    problems: problems.map((problem) => ({ ...problem, file: shownPath(problem.file) })),
     pipelines: pipelines.map((pipeline) => ({
       name: pipeline.name,
-      file: shown(pipeline.file),
+      file: shownPath(pipeline.file),
       side_effects: listSideEffects(pipeline).map(({ step, path, approvals, isConditional }) => ({
         step: path,
         executor: step.executor,
@@ -92,13 +87,16 @@ function asJson({ problems, pipelines, unset }: Findings): object {
 function asText({ problems, pipelines, unset }: Findings): string {
   const listing = pipelines.flatMap((pipeline) => {
     const effects = listSideEffects(pipeline).map((effect) => `  side effect ${describe(effect)}`);
-    return [`${pipeline.name} (${shown(pipeline.file) ?? ''})`, ...(effects.length ? effects : ['  no side effects'])];
+    return [
+      `${pipeline.name} (${shownPath(pipeline.file) ?? ''})`,
+      ...(effects.length ? effects : ['  no side effects']),
+    ];
   });
   const valid = `${plural(pipelines.length, 'pipeline')} ${pipelines.length === 1 ? 'is' : 'are'} valid`;
   return [
     listing.join('\n'),
     unset.length > 0 ? `Variables that are not set here: ${unset.join(', ')}` : '',
-    problems.map((problem) => formatProblem({ ...problem, file: shown(problem.file) })).join('\n'),
+    problems.map((problem) => formatProblem({ ...problem, file: shownPath(problem.file) })).join('\n'),
     problems.length > 0 ? `${plural(problems.length, 'problem')}; ${valid}.` : `No problems; ${valid}.`,
   ]
     .filter(Boolean)

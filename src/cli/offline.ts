@@ -1,16 +1,14 @@
 import { loadConfig, loadOptions } from '../config/load.js';
 import { loadPlugins } from '../config/plugins.js';
 import type { Config } from '../config/types.js';
-import { loadPipelines, readPipelineFiles } from '../pipeline/load.js';
-import type { Pipeline } from '../pipeline/types.js';
+import type { Executor } from '../engine/executor.js';
+import type { LoadOptions } from '../pipeline/types.js';
 
-/** The config and all its pipelines, with no secret needed. `custom` names the plugins' executors. */
-export async function loadOffline(path?: string): Promise<{ config: Config; pipelines: Pipeline[]; custom: string[] }> {
+/** The config with no secret needed, its plugins, and what pipelines may name under it. */
+export async function loadOffline(
+  path: string | undefined,
+): Promise<{ config: Config; plugins: Map<string, Executor>; names: LoadOptions }> {
   const config = loadConfig({ path, env: process.env, offline: true });
-  const custom = [...(await loadPlugins(config)).keys()];
-  return {
-    config,
-    custom,
-    pipelines: loadPipelines(readPipelineFiles(config.pipelines_dir), loadOptions(config, custom)),
-  };
+  const plugins = await loadPlugins(config);
+  return { config, plugins, names: loadOptions(config, plugins.keys()) };
 }

@@ -4,6 +4,7 @@ import { plural, truncate } from '../base/text.js';
 import { alertsIn } from '../config/saved-alerts.js';
 import type { Config } from '../config/types.js';
 import { labelText } from '../notify/lines.js';
+import { loadPipelines, readPipelineFiles } from '../pipeline/load.js';
 import { createRouter, explainRoute, ignoredBy } from '../pipeline/route.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { readAlertOption } from './alert-option.js';
@@ -18,7 +19,8 @@ interface Routed {
   pipeline: string | null;
   file: string | null;
   reason: string;
-  losers: { pipeline: string; matches: boolean; reason: string }[];
+  /** Null where they are not listed. */
+  losers: { pipeline: string; matches: boolean; reason: string }[] | null;
 }
 
 /** Alerts times pipelines. Past it, only the first alert of each route has its losers listed. */
@@ -32,7 +34,8 @@ export async function route(options: CommonOptions & { alert?: string }, pairs: 
     throw new UsageError('give either labels, such as severity=critical, or --alert FILE');
   }
   const labels = labelsOf(pairs);
-  const { config, pipelines } = await loadOffline(options.config);
+  const { config, names } = await loadOffline(options.config);
+  const pipelines = loadPipelines(readPipelineFiles(config.pipelines_dir), names);
   const { alerts } = file === undefined ? alertsIn({ labels }, Date.now()) : await readAlertOption(file, config);
 
   const routed = alerts.map(createExplainer(config, pipelines, alerts.length * pipelines.length <= MOST_REASONS));
@@ -62,7 +65,7 @@ function createExplainer(config: Config, pipelines: Pipeline[], listsAll: boolea
   return ({ alert: { labels, annotations }, firing, unreadable }) => {
     const verdict = (decision: Routed['decision'], reason: string, winner?: Pipeline | null): Routed => {
       const isListed = winner !== undefined && (explained.size < explained.add(winner).size || listsAll);
-      const losers = isListed ? explainRoute(pipelines, labels).losers : [];
+      const losers = isListed ? explainRoute(pipelines, labels).losers : null;
       return {
         labels,
         status: firing ? 'firing' : 'resolved',
@@ -70,7 +73,7 @@ function createExplainer(config: Config, pipelines: Pipeline[], listsAll: boolea
         pipeline: winner?.name ?? null,
         file: shownPath(winner?.file ?? null),
         reason,
-        losers: losers.map((loser) => ({ ...loser, pipeline: loser.pipeline.name })),
+        losers: losers && losers.map((loser) => ({ ...loser, pipeline: loser.pipeline.name })),
       };
     };
     const rule = ignoredBy(config.ignore, labels);
@@ -96,7 +99,7 @@ function asText(routed: Routed[]): string {
       : paint(['yellow', 'bold'], decision === 'unmatched' ? 'No pipeline matches' : `It is ${decision}`);
     const lines = [
       `${verdict}: ${safe(reason)}`,
-      ...losers.map((loser) => safe(`${loser.pipeline} loses: ${loser.reason}`)),
+      ...(losers ?? []).map((loser) => safe(`${loser.pipeline} loses: ${loser.reason}`)),
       ...(status === 'resolved' ? ['The alert is resolved here, so this is its route when it fires.'] : []),
     ];
     const head = `Alert${routed.length > 1 ? ` ${index + 1}` : ''}: ${labelText(labels, {}, 200) || 'no labels'}`;

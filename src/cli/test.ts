@@ -1,19 +1,20 @@
-import { statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { plural, truncate } from '../base/text.js';
-import { findYamlFiles, TEST_FILE } from '../pipeline/load.js';
 import { createRouter } from '../pipeline/route.js';
 import type { Fault } from '../pipeline-test/faults.js';
+import { findTestFiles, pipelinesFor } from '../pipeline-test/files.js';
 import { loadTests } from '../pipeline-test/load.js';
-import { runTest, type Subject, type TestResult } from '../pipeline-test/run-test.js';
-import { collectProblems, fileProblem, formatProblem, LoadError, type Problem, readTextFile } from '../yaml/index.js';
+import type { Subject } from '../pipeline-test/routing.js';
+import { runTests, type TestResult } from '../pipeline-test/run-test.js';
+import { collectProblems, formatProblem, type Problem, readTextFile } from '../yaml/index.js';
 import type { CommonOptions } from './main.js';
 import { loadOffline } from './offline.js';
 import { indent, painter, print, printJson, safe, shownPath, UsageError } from './terminal.js';
 
 interface FileResult {
   file: string;
-  /** Why its tests could not be read. */
+  /** Mistakes that belong to no one test. */
   problems: Problem[];
   tests: TestResult[];
 }
@@ -23,10 +24,15 @@ const paint = painter();
 
 /** `tocsin test`. Resolves to the exit code. */
 export async function test(options: CommonOptions, paths: string[]): Promise<number> {
-  const loaded = await loadOffline(options.config);
-  const subject = { ...loaded, route: createRouter(loaded.pipelines) };
+  const missing = paths.find((path) => !existsSync(path));
+  if (missing !== undefined) throw new UsageError(`${missing}: there is no such file or folder`);
+  const { config, plugins, names } = await loadOffline(options.config);
+  const dir = config.pipelines_dir;
+  const files = findTestFiles(paths.length > 0 ? paths.map((path) => resolve(path)) : [dir], dir);
+  const pipelines = pipelinesFor(files, dir, names);
+  const subject = { config, pipelines, route: createRouter(pipelines), custom: [...plugins.keys()] };
   const results: FileResult[] = [];
-  for (const file of findTestFiles(paths.length > 0 ? paths : [loaded.config.pipelines_dir], subject)) {
+  for (const file of files.map(shownPath)) {
     const result = await runFile(file, subject);
     if (!options.json) print(fileText(result));
     results.push(result);
@@ -46,29 +52,10 @@ export async function test(options: CommonOptions, paths: string[]): Promise<num
   return ok ? 0 : 1;
 }
 
-/** A pipeline's own file stands for the tests beside it, so that a shell's `pipelines/*` does what was meant. */
-function findTestFiles(paths: string[], { pipelines }: Subject): string[] {
-  const pipelineFiles = new Set(pipelines.map(({ file }) => file));
-  const found = paths.flatMap((given) => {
-    const path = resolve(given);
-    const stats = statSync(path, { throwIfNoEntry: false });
-    if (!stats) throw new UsageError(`${given}: there is no such file or folder`);
-    if (stats.isDirectory()) return findYamlFiles(path).filter((file) => TEST_FILE.test(file));
-    if (!pipelineFiles.has(path)) return [path];
-    const beside = ['.test.yaml', '.test.yml'].map((ending) => path.replace(/\.ya?ml$/i, ending));
-    return beside.filter((file) => statSync(file, { throwIfNoEntry: false }));
-  });
-  if (found.length > 0) return [...new Set(found)].map(shownPath);
-  throw new LoadError(paths.map((path) => fileProblem(path, 'no *.test.yaml file was found for this path')));
-}
-
 async function runFile(file: string, subject: Subject): Promise<FileResult> {
   const problems: Problem[] = [];
-  const tests: TestResult[] = [];
-  for (const each of collectProblems(problems, () => loadTests(readTextFile(file))) ?? []) {
-    tests.push(await runTest(each, subject));
-  }
-  return { file, problems, tests };
+  const tests = collectProblems(problems, () => loadTests(readTextFile(file)));
+  return { file, ...(tests ? await runTests(tests, subject) : { problems, tests: [] }) };
 }
 
 function fileText({ file, problems, tests }: FileResult): string {

@@ -4,6 +4,7 @@ import type { Readable } from 'node:stream';
 import type { Source } from '../alerts/alert.js';
 import { BadBody, type Body, bodyOf, readJson } from '../alerts/body.js';
 import type { ListedAlert } from '../alerts/listed-alert.js';
+import { LIMITS } from '../base/limits.js';
 import { nearest } from '../base/nearest.js';
 import { isRecord, toList } from '../base/values.js';
 import { unreadable } from '../yaml/files.js';
@@ -16,6 +17,8 @@ export interface SavedAlerts {
   alerts: ListedAlert[];
 }
 
+const LOOKS_LIKE_JSON = /^\s*(?:[[{]|\/\/)/;
+const STRING_OR_COMMENT = /"(?:[^"\\\n]|\\.)*"?|'[^'\n]*'|(?<![^\s,[{])\/\/.*/g;
 const SHAPES = 'expected a webhook body of Alertmanager or Grafana, an alert with "labels", or a list of such alerts';
 
 /** Throws a `LoadError` that says why there are no alerts to be had from it. */
@@ -44,13 +47,18 @@ export async function readAlertFile(
 }
 
 function parse(path: string, bytes: Buffer): unknown {
+  let text = bytes.toString();
   try {
     return readJson(bytes);
   } catch (error) {
-    // Too large for the YAML reader, whose complaint would hide what is wrong with the JSON.
-    if (bytes.length > 200_000 && /^\s*[[{]/.test(bytes.toString('utf8', 0, 100))) throw error;
+    if (LOOKS_LIKE_JSON.test(text)) {
+      // The YAML reader would complain of its size, and hide what is wrong with it.
+      if (text.length > LIMITS.yamlTokens) throw error;
+      // YAML would take an editor's `// comment` for part of the next key.
+      text = text.replace(STRING_OR_COMMENT, (found) => (found.startsWith('//') ? '' : found));
+    }
   }
-  const root = parseYaml({ path, text: bytes.toString() });
+  const root = parseYaml({ path, text });
   root.source.throwIfAnyProblem();
   return asWritten(root);
 }
@@ -65,7 +73,7 @@ function asWritten(value: Value): unknown {
 
 /** Throws a `BadBody`. */
 export function alertsIn(data: unknown, now: number): SavedAlerts {
-  const isBody = isRecord(data) && (data.alerts !== undefined || data.state !== undefined) && !('labels' in data);
+  const isBody = isRecord(data) && ('alerts' in data || ('state' in data && !('labels' in data)));
   const body: Body = isBody
     ? bodyOf(data, now)
     : { ...bodyOf({ alerts: toList(data ?? []).map(bare) }, now), source: 'manual' };

@@ -1,6 +1,7 @@
 // A test's incident: its run with the script in place of the world, and the messages that come of it.
 import type { Alert, Source } from '../alerts/alert.js';
 import type { Masker } from '../base/masker.js';
+import { suggest } from '../base/nearest.js';
 import type { VirtualClock } from '../base/virtual-clock.js';
 import type { Config } from '../config/types.js';
 import { newIncident } from '../incidents/new-incident.js';
@@ -9,6 +10,7 @@ import type { Pipeline } from '../pipeline/types.js';
 import { createMasking } from '../service/conceal.js';
 import type { Incident } from '../store/tables.js';
 import type { Happened } from './expectations.js';
+import { TestMistake } from './faults.js';
 import type { TestCase } from './load.js';
 import { Messages, type Sent } from './messages.js';
 import { Script, standIn } from './script.js';
@@ -57,6 +59,11 @@ export class Rehearsal {
   async run(pipeline: Pipeline, picker: StepPicker): Promise<Happened & Pick<Messages, 'sent' | 'problems'>> {
     const { test, clock, messages, start } = this;
     const script = new Script(test, picker, clock);
+    const known = pipeline.variables.map(({ name }) => name);
+    const stray = Object.keys(test.env).find((name) => !known.includes(name));
+    if (stray !== undefined) {
+      throw new TestMistake(test.placeOf('env'), `"${pipeline.name}" uses no ${stray}${suggest(stray, known)}`);
+    }
     const unset = pipeline.variables.filter(({ hasDefault }) => !hasDefault);
     let isAttended = false;
     const ask: Ask = async (request, signal) => {
@@ -78,7 +85,6 @@ export class Rehearsal {
     if (escalate_at !== null) clock.after(escalate_at - clock.now(), () => isAttended || messages.unattended(input));
 
     const outcome = await clock.drive(Promise.race([ended, script.broken])).finally(() => pass.abandon());
-    script.checkBranches();
     messages.ending(outcome);
     return { result: outcome.result, asked: script.asked, sent: messages.sent, problems: messages.problems };
   }

@@ -1,30 +1,13 @@
-// One test: its alerts through the real router, and the run through the real engine in virtual time.
-import { dirname, resolve } from 'node:path';
-import type { Alert } from '../alerts/alert.js';
-import type { ListedAlert } from '../alerts/listed-alert.js';
+// Each test: its alerts through the real router, and the run through the real engine in virtual time.
 import { bySeverity } from '../alerts/severity.js';
-import { suggest } from '../base/nearest.js';
-import { messageOf } from '../base/text.js';
 import { VirtualClock } from '../base/virtual-clock.js';
-import { alertsIn, readAlertFile, type SavedAlerts } from '../config/saved-alerts.js';
-import type { Config } from '../config/types.js';
-import { explainRoute, ignoredBy, type Router } from '../pipeline/route.js';
-import type { Pipeline } from '../pipeline/types.js';
 import type { Value } from '../yaml/index.js';
 import { messageFaults, runChecks, tellEnding, unless } from './expectations.js';
 import { type Fault, faultAt, TestMistake } from './faults.js';
 import type { TestCase } from './load.js';
 import { Rehearsal } from './rehearsal.js';
+import { alertsOf, choosePipeline, NONE, routeAll, routeFaults, type Subject } from './routing.js';
 import { StepPicker } from './step-picker.js';
-
-/** What all tests run against. */
-export interface Subject {
-  config: Config;
-  pipelines: Pipeline[];
-  route: Router;
-  /** The names of the plugins' executors. */
-  custom: string[];
-}
 
 export interface TestResult {
   name: string;
@@ -35,21 +18,42 @@ export interface TestResult {
   run: string | null;
 }
 
-const NONE = 'none';
-const IGNORED = 'ignored';
+/** By line of the file's own script, which may be meant for any of its tests: what each run made of its branch. */
+type Sightings = Map<Value, ReturnType<StepPicker['findBranches']>[]>;
 
-export async function runTest(test: TestCase, subject: Subject): Promise<TestResult> {
+/** The tests of one file, and the mistakes that show only once all have run. */
+export async function runTests(
+  tests: TestCase[],
+  subject: Subject,
+): Promise<{ tests: TestResult[]; problems: Fault[] }> {
+  const sightings: Sightings = new Map(tests[0]?.sharedScript.map(({ place }) => [place, []]));
+  const results: TestResult[] = [];
+  for (const test of tests) results.push(await runTest(test, subject, sightings));
+  const allPassed = results.every(({ outcome }) => outcome === 'passed');
+  const problems = [...sightings].flatMap(([place, seen]) => {
+    if (seen.length === 0 && allPassed) return [faultAt(place, 'no test in this file starts a run')];
+    return seen.includes('found') ? [] : seen.filter((each) => typeof each !== 'string').slice(0, 1);
+  });
+  return { tests: results, problems };
+}
+
+async function runTest(test: TestCase, subject: Subject, sightings: Sightings): Promise<TestResult> {
   const { name } = test;
   try {
-    const { faults, run = null } = await attempt(test, subject);
-    return { name, outcome: faults.length > 0 ? 'failed' : 'passed', faults, run };
+    const { mistakes = [], faults, run = null } = await attempt(test, subject, sightings);
+    const outcome = mistakes.length > 0 ? 'error' : faults.length > 0 ? 'failed' : 'passed';
+    return { name, outcome, faults: [...mistakes, ...faults], run };
   } catch (error) {
     if (!(error instanceof TestMistake)) throw error;
     return { name, outcome: 'error', faults: [faultAt(error.place, error.message)], run: null };
   }
 }
 
-async function attempt(test: TestCase, subject: Subject): Promise<{ faults: Fault[]; run?: string }> {
+async function attempt(
+  test: TestCase,
+  subject: Subject,
+  sightings: Sightings,
+): Promise<{ faults: Fault[]; mistakes?: Fault[]; run?: string }> {
   const clock = new VirtualClock();
   const { source, alerts } = await alertsOf(test, subject.config, clock.now());
   const routes = routeAll(alerts, subject);
@@ -70,73 +74,16 @@ async function attempt(test: TestCase, subject: Subject): Promise<{ faults: Faul
   const picker = new StepPicker(pipeline);
   const checks = runChecks(test, picker);
   const { sent, problems, ...happened } = await rehearsal().run(pipeline, picker);
-  for (const { picked } of checks) if (picked) picker.checkBranches(picked, false);
+  for (const [place, seen] of sightings) seen.push(picker.findBranches(picker.called(place)));
+  const picks = [
+    ...test.script.map(({ place }) => picker.called(place)),
+    ...checks.flatMap(({ picked }) => picked ?? []),
+  ];
+  const mistakes = picks.map((picked) => picker.findBranches(picked)).filter((found) => typeof found !== 'string');
   const faults = [
     ...checks.flatMap((check) => check.faults(happened)),
     ...messageFaults(test, sent),
     ...problems.map((problem) => faultAt(test.place, problem)),
   ];
-  return { faults, run: `${pipeline.name} ${happened.result.status} (${tellEnding(happened.result)})` };
-}
-
-async function alertsOf(test: TestCase, config: Config, now: number): Promise<SavedAlerts> {
-  const place = test.placeOf(test.alert_file ? 'alert_file' : test.alerts ? 'alerts' : 'alert');
-  let saved: SavedAlerts;
-  try {
-    const file = test.alert_file && resolve(dirname(place.source.file ?? ''), test.alert_file);
-    saved = file
-      ? await readAlertFile(file, config.server.max_body_bytes, now)
-      : { ...alertsIn(test.alerts ?? test.alert, now), source: 'alertmanager' };
-  } catch (error) {
-    throw new TestMistake(place, messageOf(error));
-  }
-  const alerts = saved.alerts.filter(({ firing }) => firing);
-  if (alerts.length === 0) throw new TestMistake(place, 'all of its alerts are resolved, so nothing would run');
-  return { ...saved, alerts };
-}
-
-function routeAll(alerts: ListedAlert[], { config, route }: Subject): Map<string, Alert[]> {
-  const routes = new Map<string, Alert[]>();
-  for (const { alert, unreadable } of alerts) {
-    const name = ignoredBy(config.ignore, alert.labels)
-      ? IGNORED
-      : unreadable
-        ? NONE
-        : (route(alert.labels)?.name ?? NONE);
-    const along = routes.get(name) ?? [];
-    along.push(alert);
-    routes.set(name, along);
-  }
-  return routes;
-}
-
-function routeFaults({ expect, place }: TestCase, { pipelines }: Subject, routes: Map<string, Alert[]>): Fault[] {
-  if (!expect.route) return [];
-  const at = place.at('expect', 'route');
-  const wanted = [...new Set(expect.route)].sort();
-  const actual = [...routes.keys()].sort();
-  if (wanted.length === actual.length && wanted.every((name) => routes.has(name))) return [];
-  const missed = wanted.filter((name) => !routes.has(name) && name !== NONE && name !== IGNORED);
-  const labels = [...routes.values()][0]?.[0]?.labels ?? {};
-  const { losers } = explainRoute(pipelines, labels);
-  const reasons = missed.flatMap((name) => {
-    const pipeline = named(name, at, pipelines);
-    return losers.filter((loser) => loser.pipeline === pipeline).map(({ reason }) => `not ${name}: ${reason}`);
-  });
-  return unless(false, at, wanted.join(', '), [actual.join(', '), ...reasons].join('\n'));
-}
-
-function choosePipeline(test: TestCase, { pipelines }: Subject, routes: Map<string, Alert[]>): Pipeline | null {
-  if (test.pipeline) return named(test.pipeline, test.placeOf('pipeline'), pipelines);
-  const started = pipelines.filter(({ name }) => routes.has(name));
-  if (started.length <= 1) return started[0] ?? null;
-  const names = started.map(({ name }) => name).join(', ');
-  throw new TestMistake(test.place, `its alerts start several pipelines (${names}); name one under "pipeline"`);
-}
-
-function named(name: string, place: Value, pipelines: Pipeline[]): Pipeline {
-  const pipeline = pipelines.find((each) => each.name === name);
-  if (pipeline) return pipeline;
-  const names = pipelines.map((each) => each.name);
-  throw new TestMistake(place, `there is no pipeline "${name}"${suggest(name, names)}`);
+  return { faults, mistakes, run: `${pipeline.name} ${happened.result.status} (${tellEnding(happened.result)})` };
 }

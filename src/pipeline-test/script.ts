@@ -53,11 +53,6 @@ export class Script {
     this.broken = new Promise((_resolve, reject) => (this.fail = reject));
   }
 
-  /** The file's own lines may be meant for the branches of another test. */
-  checkBranches(): void {
-    for (const { picked } of this.lines.slice(0, this.test.script.length)) this.picker.checkBranches(picked, true);
-  }
-
   executors(custom: readonly string[]): Map<string, Executor> {
     return new Map(
       [...AGENTS, 'http', ...custom].map((name) => [

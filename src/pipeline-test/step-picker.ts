@@ -6,7 +6,7 @@ import type { Entry, Pipeline } from '../pipeline/types.js';
 import { childrenOf } from '../pipeline/walk.js';
 import { printValue } from '../template/index.js';
 import type { Value } from '../yaml/index.js';
-import { TestMistake } from './faults.js';
+import { type Fault, faultAt, TestMistake } from './faults.js';
 
 const ANY = '*';
 
@@ -59,23 +59,21 @@ export class StepPicker {
     );
   }
 
-  /** Only the run can tell which branches there are. `ifBegun` passes over a group that it never began. */
-  checkBranches(pick: Picked, ifBegun: boolean): void {
+  /** Only the run can tell which branches there are: `unknown` if it began none of that group's. */
+  findBranches(pick: Picked): 'found' | 'unknown' | Fault {
     for (let at = 1; at < pick.segments.length; at += 2) {
       const wanted = pick.segments[at] ?? ANY;
-      const branches = (last: string): [string, string][] =>
-        [...this.items].filter(([path]) =>
-          this.fits({ ...pick, segments: [...pick.segments.slice(0, at), last] }, path),
-        );
-      if (wanted === ANY || branches(wanted).length > 0) continue;
-      const items = branches(ANY).map(([, item]) => item);
-      if (items.length === 0 && ifBegun) return;
-      const hint = items.length > 0 ? suggest(wanted, items) : ', nor any other';
-      throw new TestMistake(
-        pick.place,
-        `in this run "${pick.segments[at - 1] ?? ''}" has no branch "${wanted}"${hint}`,
-      );
+      const itemsLike = (last: string): string[] => {
+        const branch = { ...pick, segments: [...pick.segments.slice(0, at), last] };
+        return [...this.items].filter(([path]) => this.fits(branch, path)).map(([, item]) => item);
+      };
+      if (wanted === ANY || itemsLike(wanted).length > 0) continue;
+      const items = itemsLike(ANY);
+      if (items.length === 0) return 'unknown';
+      const group = pick.segments[at - 1] ?? '';
+      return faultAt(pick.place, `"${group}" began no branch "${wanted}"${suggest(wanted, items)}`);
     }
+    return 'found';
   }
 
   private find(place: Value, name: string, named: Spot | undefined): Picked {

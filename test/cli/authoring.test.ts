@@ -1,0 +1,3 @@
+import './authoring/route.js';
+import './authoring/run.js';
+import './authoring/tests.js';
