@@ -20,8 +20,8 @@ export class Run {
   readonly budget: Budget;
   readonly root = new Branch();
   readonly rank: number;
-  /** The intents of side effects that may have arrived. */
-  readonly begun = new Set<string>();
+  /** The identity of each side effect that may have arrived, by its attempt's key. */
+  readonly begun = new Map<string, string>();
   /** Approvals that have been asked for, by key. */
   readonly questions = new Map<string, Errand>();
   readonly decisions = new Map<string, Decision>();

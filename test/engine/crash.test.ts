@@ -61,6 +61,8 @@ test(
   async () => {
     const options = fc.record({
       timeouts: fc.constant(true),
+      // Refusals come at the same instant, so a crash between two of them changes what the second is called.
+      refusals: fc.constant(['begun_before', 'no_longer_firing']),
       slowWrites: fc.boolean(),
       slots: fc.constantFrom(undefined, 1, 2),
       parkAfterMs: fc.constantFrom(500, Infinity),

@@ -83,8 +83,7 @@ export class RandomWorld extends World {
       ...options,
       work: { usage: { input_tokens: 9, output_tokens: 1 } },
       otherwise: (call) => this.scripted(call),
-      claim: ({ step }) =>
-        this.pick(`claim ${step}`, [...Array(12).fill('claimed'), 'begun_before', 'no_longer_firing']),
+      claim: ({ step }) => this.pick(`claim ${step}`, [...Array(12).fill('claimed'), ...(options.refusals ?? [])]),
     });
     this.seed = seed;
   }

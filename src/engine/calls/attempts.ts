@@ -103,7 +103,7 @@ export class Attempts {
       timeoutMs: (step.timeout_seconds ?? run.host.stepTimeoutSeconds) * 1000,
     };
     if (isOwn) record.attempts = number;
-    if (sideEffect?.wasBegun(key)) run.begun.add(key);
+    if (sideEffect?.wasBegun(key)) run.begun.set(key, sideEffect.identity);
 
     const attempt = await run.once(scope.branch, key, (errand) => send(errand, request, sideEffect));
 

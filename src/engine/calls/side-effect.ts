@@ -27,14 +27,16 @@ export function mayHaveArrived(attempt: Attempt): boolean {
 
 export class SideEffect {
   readonly deed: string;
+  readonly identity: string;
   isConfirmed = false;
 
   constructor(
-    private readonly step: Step,
+    step: Step,
     private readonly scope: Scope,
     private readonly path: string,
   ) {
     this.deed = `"${path}" was not sent`;
+    this.identity = keyOf([step.name, ...scope.items.map(identityOf)]);
   }
 
   wasBegun(key: string): boolean {
@@ -60,22 +62,24 @@ export class SideEffect {
   async send(errand: Errand, key: string, call: () => Promise<Attempt>): Promise<Attempt | null> {
     const { timeline, begun } = errand.run;
     const intent = this.intent();
-    begun.add(key);
+    begun.set(key, this.identity);
     const claim = await errand.race(timeline.claim(intentKey(key), intent), () =>
       timeline.isClosed ? 'cancelled' : undefined,
     );
     if (claim !== 'claimed') return refusal(...REFUSALS[claim], this.deed);
     // The run may have become bound to end while the intent was being written.
     const attempt = errand.obstacle(this.deed) ?? (errand.run.isHeld ? null : await call());
-    if (!attempt || !mayHaveArrived(attempt)) errand.frees = intent;
+    if (attempt && mayHaveArrived(attempt)) return attempt;
+    // An earlier round of a `repeat`, or an equal item, may have begun the same one.
+    if (![...begun].some(([other, identity]) => other !== key && identity === this.identity)) errand.frees = intent;
     return attempt;
   }
 
   private intent(): Intent {
-    const { consents, items } = this.scope;
+    const { consents } = this.scope;
     return {
       step: this.path,
-      identity: keyOf([this.step.name, ...items.map(identityOf)]),
+      identity: this.identity,
       approved: consents.length > 0,
       whileFiring: consents.flatMap(({ whileFiring }) => (whileFiring ? [whileFiring] : [])),
     };

@@ -36,6 +36,14 @@ describe('a side effect', () => {
     ]);
   });
 
+  test('stays begun when a later round of it is refused', async () => {
+    const run = await play([{ repeat: { until: 'false', steps: [human('ok'), action('fix')] } }], {
+      decide: { ok: APPROVED },
+      answers: { fix: ['done', failure('404', { notSent: true })] },
+    });
+    expect([run.called, run.world.released]).toEqual([['fix', 'fix'], []]);
+  });
+
   test('is not sent again for its verifier, which gets no write tools', async () => {
     const fix = agent('fix', {
       side_effect: true,
