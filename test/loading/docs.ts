@@ -57,7 +57,8 @@ test.each([
 
 test('the committed JSON Schemas are current (npm run schema)', () => {
   const current = JSON.parse(JSON.stringify(jsonSchemas()));
-  expect({ 'pipeline.schema.json': committed('pipeline'), 'config.schema.json': committed('config') }).toEqual(current);
+  const files = ['pipeline', 'config', 'test'].map((name) => [`${name}.schema.json`, committed(name)]);
+  expect(Object.fromEntries(files)).toEqual(current);
 });
 
 test.each([
