@@ -19,7 +19,7 @@ export async function doctor(options: CommonOptions & ExamineOptions): Promise<v
 function asText(findings: Finding[]): string {
   const paint = painter();
   const lines = findings.map(({ check, status, detail, cure }) => {
-    const text = indent(safe(`${check}: ${detail}${cure ? `\nTo mend it, ${cure}.` : ''}`), MARGIN);
+    const text = indent(safe(`${check}: ${detail}${cure ? `\nCure: ${cure}` : ''}`), MARGIN);
     return paint(COLOURS[status], status) + text.slice(status.length);
   });
   const count = (status: Finding['status']): number => findings.filter((each) => each.status === status).length;

@@ -8,6 +8,7 @@ import type { Config } from '../config/types.js';
 import { Servers } from '../executors/agent/servers.js';
 import type { RemoteDeps } from '../executors/remote/health.js';
 import type { Pipeline } from '../pipeline/types.js';
+import { executorsOf } from '../pipeline/walk.js';
 import { probeSlack } from '../slack/probe.js';
 import { collectProblems, formatProblem, type Problem } from '../yaml/index.js';
 import { Database } from './database.js';
@@ -29,7 +30,9 @@ export async function examine(options: ExamineOptions, env: Env): Promise<Findin
   if (!config) {
     // What a broken config leaves out would fall to the defaults, and tokens would go to the wrong addresses.
     return [
-      ...problems.map((each) => failed('config', formatProblem(each), 'correct the file, or set what it names')),
+      ...problems.map((each) =>
+        failed('config', formatProblem(each), 'correct the file, set the variable, or give another --config'),
+      ),
       warning('everything else', 'not tried, since the config does not load', 'mend it and run the doctor again'),
     ];
   }
@@ -60,7 +63,7 @@ async function tryNeighbours(
   const database = new Database(config.database.url);
   const ofDatabase = timed('database', 'check database.url', database.examine());
   const needsAdmin = pipelines.some((pipeline) => targetsOf(pipeline, 'openclaw').some(setsModel));
-  const usesAgents = pipelines.some((pipeline) => targetsOf(pipeline, 'agent').length > 0);
+  const usesAgents = pipelines.some(({ steps }) => executorsOf(steps).has('agent'));
   const servers = new Servers(config, deps);
   const agentByModel = new Map(Object.entries(config.agents).map(([name, { model }]) => [model, name]));
   const channels = [config.slack.channel, ...pipelines.flatMap(({ slack }) => slack.channel ?? [])];

@@ -6,7 +6,7 @@ import { loadPlugins } from '../config/plugins.js';
 import type { Config } from '../config/types.js';
 import { checkPipelines, readPipelineFiles } from '../pipeline/load.js';
 import type { Pipeline, Target } from '../pipeline/types.js';
-import { allEntries } from '../pipeline/walk.js';
+import { allEntries, executorsOf } from '../pipeline/walk.js';
 import { collectProblems, formatProblem, type Problem } from '../yaml/index.js';
 import { failed, type Finding, ok, warning } from './finding.js';
 
@@ -46,7 +46,7 @@ function missingExecutors({ executors, agents }: Config, pipelines: Pipeline[]):
     Object.keys(agents).length === 0 && (['agent', 'agents'] as const),
   ].filter((each) => each !== false);
   return absent.flatMap(([executor, key]) => {
-    const users = pipelines.filter((pipeline) => targetsOf(pipeline, executor).length > 0);
+    const users = pipelines.filter(({ steps }) => executorsOf(steps).has(executor));
     const detail = `the ${executor} executor is not set up, and is needed by ${namesOf(users)}`;
     return users.length > 0 ? [failed(CHECK, detail, `set ${key} in the config, or remove what needs it`)] : [];
   });
