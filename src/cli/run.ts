@@ -52,6 +52,7 @@ export async function run(options: CommonOptions & { alert: string }, file: stri
   for (const { name } of pipeline.variables) masker.add(env[name] ?? '');
   const progress = new Progress(masker);
   const { log } = progress;
+  process.on('exit', () => progress.close());
   const alerts = chooseAlerts(listed, pipeline, config, log).map(conceal).sort(bySeverity);
   const deviceKey = (create: () => string): Promise<string> => storedDeviceKey(config, create, log);
   const executors = new Map([...createExecutors(config, { clock: systemClock, log, masker, deviceKey }), ...plugins]);
