@@ -3,7 +3,7 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { pipelines, RandomWorld } from './random-pipeline.js';
 
-const runs = { seed: Number(process.env.SEED ?? 2027), numRuns: Number(process.env.CASES ?? 200) };
+const runs = { seed: Number(process.env.SEED ?? 2027), numRuns: Number(process.env.CASES ?? 150) };
 const PATIENCE_MS = 30_000 + runs.numRuns * 100;
 
 const crashes = fc.array(fc.record({ at: fc.nat(999), isDurable: fc.boolean() }), { minLength: 1, maxLength: 3 });

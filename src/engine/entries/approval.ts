@@ -40,7 +40,7 @@ export async function runApproval(approval: Approval, scope: Scope, record: Step
   const wasAsked = !run.timeline.isLive;
   const answer = await run.once(branch, key, (errand) => awaitDecision(errand, request, wasAsked, deed));
   record.status = 'running';
-  // An ending must not wait for a seat before it binds the run.
+  // First, so that an ending does not wait for a seat.
   const verdict = 'is' in answer ? hinderedBy(answer, path) : afterDecision(answer, approval, terms, path, deed);
   for (const { reach } of verdict.endings) if (reach === 'run') branch.doom(reach);
   await branch.seat.sit();

@@ -29,7 +29,8 @@ export async function runBranches(
   const outerSeat = scope.branch.seat;
   const group = new Branch(scope.branch);
   const branches = plans.map((plan) => {
-    const branch = new Branch(group, new Seat(outerSeat, slots), rules.on_failure === 'partial_ok');
+    const seat = new Seat(outerSeat, slots, () => branch.isDoomed || branch.isCut);
+    const branch: Branch = new Branch(group, seat, rules.on_failure === 'partial_ok');
     const { name, item, weight } = plan;
     return { name, item, weight, plan, scope: branchScope(plan, scope, branch), verdict: CUT_SHORT };
   });
@@ -43,7 +44,7 @@ export async function runBranches(
     if (rules.on_failure === 'fail_fast' && each.verdict.endings.some(({ action }) => action === 'fail')) group.cut();
     // The last one hands the outer seat back to the group before it goes.
     if (--unfinished === 0) await outerSeat.sit();
-    branch.seat.leave();
+    branch.seat.leave(true);
   });
   // From here the branches hold the outer seat, and give it up if all of them wait for people.
   outerSeat.leave();

@@ -245,6 +245,14 @@ describe('an approval', () => {
   });
 });
 
+test('fail_fast does not wait for a slot that a withdrawn approval had given up', async () => {
+  const item = [parallel([agent('a'), human('ok')])];
+  const run = await play([perService(item, { max_concurrency: 1, on_failure: 'fail_fast' })], {
+    answers: { 'f/0/a': after(1, failure()), 'f/1/a': never },
+  });
+  expect([run.ended_by.step, run.world.seconds]).toEqual(['f/0/a', 1]);
+});
+
 describe('shadow mode', () => {
   test.each([
     [
