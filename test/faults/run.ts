@@ -3,7 +3,7 @@ import { stopReplica, wreakHavoc } from './mishaps.js';
 import { ALERTS_A_CASE, bodyOf, Traffic } from './traffic.js';
 import { startWorld } from './world.js';
 
-const SETTLE_MS = 180_000;
+const STANDSTILL_MS = 60_000;
 
 /**
  * Steady alerts under faults, until there have been enough of both and every fault in `kinds`; then time to settle.
@@ -15,7 +15,7 @@ export async function faultRun({
   alerts,
   faults,
   kinds = [],
-  casesPerSecond = 8,
+  casesPerSecond = 7,
   haste = 1,
   say = (_text) => undefined,
 }) {
@@ -34,8 +34,7 @@ export async function faultRun({
         kinds.every((kind) => record.faults.includes(kind)));
     const answering = traffic.answerRequests();
     await Promise.all([traffic.sendCases(casesPerSecond, isEnough), wreakHavoc(world, record, { isEnough, haste })]);
-    say('settling');
-    await settle(world.replicas[0], traffic);
+    await settle(world.replicas[0], traffic, say);
     over.abort();
     await answering;
     say('taking stock');
@@ -51,17 +50,26 @@ export async function faultRun({
   }
 }
 
-/** Gives up in silence: what is still undone then is for the checker to name. */
-async function settle(replica, traffic) {
-  const isCalm = async () => {
-    if (traffic.underWay > 0) return false;
-    for (const status of ['queued', 'running', 'waiting', 'running']) {
-      if ((await replica.get(`/api/runs?status=${status}&limit=1`)).items.length > 0) return false;
+async function workLeft(replica) {
+  const left = {};
+  for (const status of ['queued', 'waiting', 'running'])
+    left[status] = (await replica.all('runs', `status=${status}`)).length;
+  return { ...left, messages: (await replica.get('/api/status')).messaging.outbox.depth };
+}
+
+/** Waits for as long as the work that is left goes on changing. What is undone then is for the checker to name. */
+async function settle(replica, traffic, say) {
+  let [before, changedAt] = ['', Date.now()];
+  while (Date.now() - changedAt < STANDSTILL_MS) {
+    const left = { requests: traffic.underWay, ...(await workLeft(replica).catch(() => ({ errors: 1 }))) };
+    const now = JSON.stringify(left);
+    if (now === before && Object.values(left).every((count) => count === 0)) return;
+    if (now !== before) {
+      say(`left to settle: ${now}`);
+      [before, changedAt] = [now, Date.now()];
     }
-    return (await replica.get('/api/status')).messaging.outbox.depth === 0;
-  };
-  const deadline = Date.now() + SETTLE_MS;
-  while (Date.now() < deadline && !(await isCalm().catch(() => false))) await delay(500);
+    await delay(1000);
+  }
 }
 
 async function takeStock({ replicas: [replica], slack }, record) {

@@ -10,7 +10,7 @@ import { diceFor } from './dice.js';
 
 export const ONCALL = 'S0ONCALL';
 export const APPROVER = 'U0ANA';
-export const TEAMS = ['red', 'green', 'blue'];
+export const TEAMS = ['red', 'green', 'blue', 'amber'];
 
 /** Every step after the first says which answer, and which version of the pipeline, it builds on. */
 function pipelinesOf(version, targetUrl) {
