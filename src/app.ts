@@ -13,7 +13,7 @@ import type { Host } from './engine/host.js';
 import { createExecutors } from './executors/index.js';
 import type { Parts } from './http/endpoint.js';
 import { closeServer, createRoutes, listen } from './http/server.js';
-import { createNotifier } from './notify/notifier.js';
+import { OutboxNotifier } from './notify/notifier.js';
 import { startMessaging } from './notify/start.js';
 import { openQueue } from './queue/open.js';
 import { Catalog } from './service/catalog.js';
@@ -98,7 +98,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
 
   const queue = await openQueue(config, clock, log);
   onStop(() => queue.stop());
-  const notifier = createNotifier({ config, clock, log, masker, pipelines: catalog });
+  const notifier = new OutboxNotifier({ config, clock, log, masker, pipelines: catalog });
   const service: Service = {
     config,
     clock,
@@ -116,13 +116,16 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   };
   const workshop = { service, catalog, executors, env };
   const worker = new Worker(workshop);
-  const messaging = startMessaging(service, notifier, { env });
+  const messaging = startMessaging(service, notifier, { env, loadSlack: () => import('./slack/index.js') });
   onStop(() => messaging.stop(FLUSH_MESSAGES_MS));
 
   const parts = { ...workshop, worker, messaging, registry: telemetry.registry };
   const stopping = new AbortController();
   const { signal } = stopping;
-  const server = await listen(createRoutes(parts, signal), config.server);
+  const routes = createRoutes(parts, signal, async (auth) =>
+    (await import('./console/index.js')).consoleRoutes(parts, auth),
+  );
+  const server = await listen(routes, config.server);
   onStop(() => closeServer(server));
   const { address, family, port } = server.address() as AddressInfo;
   notifier.listeningOn(port);

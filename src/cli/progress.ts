@@ -3,7 +3,7 @@ import type { Log } from '../base/log.js';
 import type { Masker } from '../base/masker.js';
 import type { Observer } from '../engine/host.js';
 import type { StepResult, StepStatus } from '../engine/result.js';
-import { brief, score } from '../notify/lines.js';
+import { brief, score } from '../message/lines.js';
 import { printValue } from '../template/index.js';
 import { type Paint, painter, safe, type Style } from './terminal.js';
 

@@ -3,7 +3,7 @@ import type { ListedAlert } from '../alerts/listed-alert.js';
 import { plural, truncate } from '../base/text.js';
 import { alertsIn } from '../config/saved-alerts.js';
 import type { Config } from '../config/types.js';
-import { labelText } from '../notify/lines.js';
+import { labelText } from '../message/lines.js';
 import { loadPipelines, readPipelineFiles } from '../pipeline/load.js';
 import { createRouter, explainRoute, ignoredBy } from '../pipeline/route.js';
 import type { Pipeline } from '../pipeline/types.js';

@@ -13,7 +13,12 @@ import { metrics } from './metrics.js';
 import { webhook } from './webhook.js';
 import { sendJson } from './wire.js';
 
-export function createRoutes(parts: Parts, stopping: AbortSignal): Express {
+/** `loadConsole` is called on the first request that no other route answers. */
+export function createRoutes(
+  parts: Parts,
+  stopping: AbortSignal,
+  loadConsole: (auth: Auth) => Promise<Router>,
+): Express {
   const { service, messaging } = parts;
   const auth = new Auth(service.config);
   const takeAlerts = webhook(service, auth);
@@ -31,7 +36,7 @@ export function createRoutes(parts: Parts, stopping: AbortSignal): Express {
   routes.use(health(parts, stopping), metrics(parts), api(parts, byToken(auth)));
   let pages: Promise<Router> | undefined;
   routes.use(async (request, response, next) => {
-    pages ??= import('../console/index.js').then(({ consoleRoutes }) => consoleRoutes(parts, auth));
+    pages ??= loadConsole(auth);
     (await pages)(request, response, next);
   });
   routes.use(({ method, path }) => {

@@ -3,12 +3,12 @@ import { messageOf, truncate } from '../base/text.js';
 import { isRecord, mapStrings } from '../base/values.js';
 import type { Report } from '../engine/host.js';
 import type { RunResult } from '../engine/result.js';
+import { type Line, maskLines, plainText } from '../message/lines.js';
+import type { Content, MessageKind } from '../message/message.js';
 import { type Draft, draftData } from '../pipeline/draft.js';
 import type { Notification, Notifications, Pipeline } from '../pipeline/types.js';
 import type { Part, Variables } from '../template/types.js';
 import { endingLines } from './ending-text.js';
-import { type Line, maskLines, plainText } from './lines.js';
-import type { Content, MessageKind } from './message.js';
 
 const LONGEST_TEXT = 20_000;
 const BODY_FIELDS = ['status', 'reason', 'summary', 'severity', 'labels', 'incident_id', 'incident_url', 'run_url'];

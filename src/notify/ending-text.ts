@@ -2,8 +2,8 @@
 import { plural, truncate } from '../base/text.js';
 import type { Report } from '../engine/host.js';
 import type { Action, EndedBy, RunResult, StepResult } from '../engine/result.js';
+import { brief, type Line, score } from '../message/lines.js';
 import { printValue } from '../template/index.js';
-import { brief, type Line, score } from './lines.js';
 
 const MOST_LISTED = 50;
 

@@ -2,9 +2,9 @@
 import type { Alert, Labels } from '../alerts/alert.js';
 import { summaryOf } from '../alerts/alert.js';
 import { plural, truncate } from '../base/text.js';
+import { brief, duration, joinSpans, labelText, type Line } from '../message/lines.js';
 import type { News } from '../service/news.js';
 import type { Approval, Incident } from '../store/tables.js';
-import { brief, duration, joinSpans, labelText, type Line } from './lines.js';
 
 type Standing = Pick<Approval, 'status' | 'request' | 'votes' | 'decision'>;
 

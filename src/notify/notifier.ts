@@ -3,6 +3,8 @@ import type { Clock } from '../base/clock.js';
 import type { Log } from '../base/log.js';
 import type { Masker } from '../base/masker.js';
 import type { Config } from '../config/types.js';
+import { duration, type Line, maskLines, plainText } from '../message/lines.js';
+import { priorityOf } from '../message/message.js';
 import type { Pipeline } from '../pipeline/types.js';
 import type { News, Notifier } from '../service/news.js';
 import type { Pipelines } from '../service/service.js';
@@ -12,9 +14,7 @@ import type { Approval, Incident, Message } from '../store/tables.js';
 import { compose, type Composed, composeEnding, findEntry, type Occasion, type Setting } from './compose.js';
 import * as text from './incident-text.js';
 import { incidentVariables } from './incident-variables.js';
-import { duration, type Line, maskLines, plainText } from './lines.js';
 import { consoleUrl, listeningUrl } from './links.js';
-import { priorityOf } from './message.js';
 import { OutboxWriter, type WriterParts } from './outbox-writer.js';
 
 export interface NotifierParts {
@@ -23,10 +23,6 @@ export interface NotifierParts {
   log: Log;
   masker: Masker;
   pipelines: Pipelines;
-}
-
-export function createNotifier(parts: NotifierParts): OutboxNotifier {
-  return new OutboxNotifier(parts);
 }
 
 export class OutboxNotifier implements Notifier {

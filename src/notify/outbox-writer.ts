@@ -2,13 +2,7 @@
 import { keyOf } from '../base/hash.js';
 import type { Log } from '../base/log.js';
 import type { Config } from '../config/types.js';
-import { type Draft, showDraft } from '../pipeline/draft.js';
-import { appendMessage, insertCard, type NewMessage, touchCard } from '../store/outbox.js';
-import type { Tx } from '../store/store.js';
-import type { Incident } from '../store/tables.js';
-import type { Composed } from './compose.js';
-import { openedLines, titleOf } from './incident-text.js';
-import { type Line, maskLines, plainText } from './lines.js';
+import { type Line, maskLines, plainText } from '../message/lines.js';
 import {
   type Content,
   type MessageKind,
@@ -17,7 +11,13 @@ import {
   priorityOf,
   type Urgency,
   WEBHOOK_LANE,
-} from './message.js';
+} from '../message/message.js';
+import { type Draft, showDraft } from '../pipeline/draft.js';
+import { appendMessage, insertCard, type NewMessage, touchCard } from '../store/outbox.js';
+import type { Tx } from '../store/store.js';
+import type { Incident } from '../store/tables.js';
+import type { Composed } from './compose.js';
+import { openedLines, titleOf } from './incident-text.js';
 
 const UNDELIVERED_AFTER_MS = 300_000;
 /** A run's steps often end in quick succession, and one edit can show them all. */

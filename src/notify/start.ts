@@ -2,12 +2,12 @@ import type { RequestHandler } from 'express';
 import { sleep, systemClock } from '../base/clock.js';
 import { messageOf } from '../base/text.js';
 import type { Env } from '../base/variables.js';
+import { WEBHOOK_LANE } from '../message/message.js';
 import type { Service } from '../service/service.js';
-import type { Slack, SlackHealth } from '../slack/index.js';
 import { outboxBacklog } from '../store/outbox.js';
 import { Dispatcher } from './dispatcher.js';
-import { WEBHOOK_LANE } from './message.js';
 import type { OutboxNotifier } from './notifier.js';
+import type { SlackHealth, SlackLink, SlackOptions } from './slack-link.js';
 import { logCourier, raiseAlarms } from './undelivered.js';
 import { webhookCourier } from './webhooks.js';
 
@@ -21,6 +21,8 @@ export interface MessagingOptions {
   env: Env;
   /** For one request to Slack or a webhook. It is real time, as the network's is. */
   timeoutMs?: number;
+  /** Called only if Slack is configured. */
+  loadSlack: () => Promise<{ Slack: new (service: Service, options: SlackOptions) => SlackLink }>;
 }
 
 /** Holds no alert text. */
@@ -56,7 +58,7 @@ export function startMessaging(service: Service, notifier: OutboxNotifier, optio
   const { env, timeoutMs = TIMEOUT_MS } = options;
   const { bot_token, app_token, signing_secret } = service.config.slack;
   const stopped = new AbortController();
-  let slack: Slack | null = null;
+  let slack: SlackLink | null = null;
   let lastError: string | null = null;
   const onFailure = (error: string): void => void (lastError = error);
 
@@ -74,7 +76,7 @@ export function startMessaging(service: Service, notifier: OutboxNotifier, optio
   service.queue.lead('outbox', (signal) => (duty = dispatcher.run(AbortSignal.any([signal, stopped.signal]))));
 
   const loading = bot_token
-    ? import('../slack/index.js').then(({ Slack }) => {
+    ? options.loadSlack().then(({ Slack }) => {
         slack = new Slack(service, { timeoutMs, onFailure });
         slack.start();
         dispatcher.ring();

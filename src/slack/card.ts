@@ -2,9 +2,9 @@
 import { type Alert, commonLabels } from '../alerts/alert.js';
 import { plural } from '../base/text.js';
 import type { Config } from '../config/types.js';
+import { brief, duration, joinSpans, labelText, type Line, score, type Span } from '../message/lines.js';
 import { ENDINGS } from '../notify/ending-text.js';
 import { NO_RUN, titleLabels, titleOf } from '../notify/incident-text.js';
-import { brief, duration, joinSpans, labelText, type Line, score, type Span } from '../notify/lines.js';
 import { publicUrl } from '../notify/links.js';
 import type { Service } from '../service/service.js';
 import { approvalsOfRun } from '../store/approvals.js';

@@ -1,9 +1,9 @@
 // When a channel falls behind, one message stands for many incidents: a line for each, and every mention.
 import { plural } from '../base/text.js';
+import { brief, labelText, type Line, maskLines, plainText } from '../message/lines.js';
+import { needsPerson, priorityOf } from '../message/message.js';
 import { titleLabels, titleOf } from '../notify/incident-text.js';
-import { brief, labelText, type Line, maskLines, plainText } from '../notify/lines.js';
 import { publicUrl } from '../notify/links.js';
-import { needsPerson, priorityOf } from '../notify/message.js';
 import type { Service } from '../service/service.js';
 import { dueButApprovals, waitingInThread } from '../store/deliveries.js';
 import { findIncident } from '../store/incidents.js';

@@ -1,6 +1,6 @@
 // Edits of cards and approvals. Slack counts them across all channels, so they share one lane.
+import { EDIT_LANE, POST_LANE } from '../message/message.js';
 import type { Courier } from '../notify/dispatcher.js';
-import { EDIT_LANE, POST_LANE } from '../notify/message.js';
 import { backOff } from '../notify/pacer.js';
 import { claimMessage, dueMessages, markShown, requeue } from '../store/deliveries.js';
 import { findMessage } from '../store/outbox.js';

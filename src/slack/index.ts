@@ -3,9 +3,10 @@ import { setMaxListeners } from 'node:events';
 import type { NextFunction, Request, RequestHandler, Response } from 'express';
 import { sleep } from '../base/clock.js';
 import { messageOf } from '../base/text.js';
+import { EDIT_LANE } from '../message/message.js';
 import type { Courier } from '../notify/dispatcher.js';
-import { EDIT_LANE } from '../notify/message.js';
 import { backOff } from '../notify/pacer.js';
+import type { SlackHealth, SlackLink, SlackOptions } from '../notify/slack-link.js';
 import type { Service } from '../service/service.js';
 import { answer } from './answer.js';
 import { SlackApi } from './api.js';
@@ -18,11 +19,9 @@ import { Groups } from './groups.js';
 import { PostLane } from './posts.js';
 import type { Listener } from './receiver.js';
 import { LONGEST_REST_MS } from './setbacks.js';
-import { type SlackHealth, Standing } from './standing.js';
+import { Standing } from './standing.js';
 
-export type { SlackHealth };
-
-export class Slack {
+export class Slack implements SlackLink {
   readonly groups: Groups;
   private readonly delivery: Delivery;
   private readonly closed = new AbortController();
@@ -30,7 +29,7 @@ export class Slack {
   private socket: SlackHealth['socket'] = 'off';
   private endpoint: Promise<RequestHandler | null> = Promise.resolve(null);
 
-  constructor(service: Service, options: { timeoutMs: number; onFailure: (error: string) => void }) {
+  constructor(service: Service, options: SlackOptions) {
     const { config, clock, log } = service;
     const api = new SlackApi(config.slack, clock, log, options.timeoutMs);
     this.delivery = { service, api, channels: new Channels(clock), standing: new Standing(log, options.onFailure) };
@@ -61,7 +60,6 @@ export class Slack {
     return { slack: this.delivery.standing.current, socket: this.socket };
   }
 
-  /** Resolves once the clicks in hand have been answered. */
   async answered(): Promise<void> {
     await Promise.all(this.clicks);
   }

@@ -1,5 +1,5 @@
 // Fits a message into Slack's limits, and says so where something had to go.
-import type { Line } from '../notify/lines.js';
+import type { Line } from '../message/lines.js';
 import { cut, disarm, escape, markup } from './mrkdwn.js';
 
 /** Slack has refused about 11,000 characters of blocks, and does not publish the limit. */

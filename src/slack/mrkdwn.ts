@@ -1,6 +1,6 @@
 // Spans as Slack's markup. Every `<` and `>` that comes out of here was put there by tocsin or a template's author.
 import { truncate } from '../base/text.js';
-import { type Line, plainText, type Span } from '../notify/lines.js';
+import { type Line, plainText, type Span } from '../message/lines.js';
 import type { Part } from '../template/types.js';
 
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };

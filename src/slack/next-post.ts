@@ -1,5 +1,5 @@
 // Chooses what a channel is sent next, and where it goes.
-import { POST_LANE, priorityOf } from '../notify/message.js';
+import { POST_LANE, priorityOf } from '../message/message.js';
 import type { Service } from '../service/service.js';
 import { waitingInThread } from '../store/deliveries.js';
 import { CARD_SEQ, findMessage } from '../store/outbox.js';

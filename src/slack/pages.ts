@@ -1,7 +1,7 @@
 // What each outbox row looks like in Slack, at the moment it is sent.
 import type { ApprovalRequest } from '../engine/host.js';
+import { type Line, maskLines } from '../message/lines.js';
 import { approvalHead, approvalStanding } from '../notify/incident-text.js';
-import { type Line, maskLines } from '../notify/lines.js';
 import { publicUrl } from '../notify/links.js';
 import type { Service } from '../service/service.js';
 import { findApproval } from '../store/approvals.js';

@@ -1,8 +1,8 @@
 // Posts one channel's messages, one at a time. Each post is recorded before it is sent and settled after.
 import { sleep } from '../base/clock.js';
 import { newId } from '../base/ids.js';
-import { plainText } from '../notify/lines.js';
-import { EDIT_LANE } from '../notify/message.js';
+import { plainText } from '../message/lines.js';
+import { EDIT_LANE } from '../message/message.js';
 import {
   advanceLane,
   dueMessages,

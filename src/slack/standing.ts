@@ -1,11 +1,6 @@
 import type { Log } from '../base/log.js';
+import type { SlackHealth } from '../notify/slack-link.js';
 import type { SlackFault } from './faults.js';
-
-export interface SlackHealth {
-  /** `starting` until Slack has been heard from. */
-  slack: { status: 'off' | 'starting' | 'ok' | 'unreachable' | 'unauthorized' | 'refusing'; error: string | null };
-  socket: 'off' | 'connecting' | 'connected' | 'disconnected';
-}
 
 const CURES: Partial<Record<SlackFault['kind'], string>> = {
   credentials: 'messages are held until Slack accepts the app again; `tocsin doctor` says how to mend it',

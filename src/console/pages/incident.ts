@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { summaryOf } from '../../alerts/alert.js';
 import { checked } from '../../http/endpoint.js';
+import { brief } from '../../message/lines.js';
 import { NO_RUN, titleOf } from '../../notify/incident-text.js';
-import { brief } from '../../notify/lines.js';
 import { found } from '../../service/refusal.js';
 import { type Slice, sliceOfAlerts, sliceOfApprovals, sliceOfMessages, sliceOfRuns } from '../../store/console.js';
 import { findIncident } from '../../store/incidents.js';

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { plural } from '../../base/text.js';
 import { RUN_STATUSES } from '../../engine/result.js';
 import { checked } from '../../http/endpoint.js';
-import { brief } from '../../notify/lines.js';
+import { brief } from '../../message/lines.js';
 import { found } from '../../service/refusal.js';
 import { html, type Html, pathTo, withQuery } from '../html.js';
 import type { Page, Visit } from '../page.js';

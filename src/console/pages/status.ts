@@ -1,7 +1,7 @@
 import { PACKAGE } from '../../base/package.js';
 import { plural } from '../../base/text.js';
 import { type Status, statusOf } from '../../http/status.js';
-import { brief, duration } from '../../notify/lines.js';
+import { brief, duration } from '../../message/lines.js';
 import { type Content, html } from '../html.js';
 import type { Page, Visit } from '../page.js';
 import { action } from '../parts/actions.js';

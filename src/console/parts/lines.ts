@@ -1,5 +1,5 @@
-import type { Line, Span } from '../../notify/lines.js';
-import { plainText } from '../../notify/lines.js';
+import type { Line, Span } from '../../message/lines.js';
+import { plainText } from '../../message/lines.js';
 import { type Content, html, outsideLink } from '../html.js';
 import { personName, time } from './text.js';
 

@@ -1,7 +1,7 @@
 // Incidents, runs and approvals, as lists show them. No row has a button that acts: a live update could move another
 // row's under the pointer.
+import { brief, labelText, score } from '../../message/lines.js';
 import { NO_RUN, titleLabels, titleOf } from '../../notify/incident-text.js';
-import { brief, labelText, score } from '../../notify/lines.js';
 import { AUTOMATIC } from '../../runs/queue-run.js';
 import { incidentsById, runsById } from '../../store/console.js';
 import type { Db } from '../../store/store.js';

@@ -1,9 +1,9 @@
 // Single values, as people read them.
+import type { Labels } from '../../alerts/alert.js';
 import { severityRank } from '../../alerts/severity.js';
 import { isoTime } from '../../base/text.js';
-import type { Labels } from '../../alerts/alert.js';
 import type { Usage } from '../../engine/executor.js';
-import { brief, duration } from '../../notify/lines.js';
+import { brief, duration } from '../../message/lines.js';
 import { type Content, html, type Html } from '../html.js';
 
 export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'plain';

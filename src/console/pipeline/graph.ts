@@ -1,5 +1,5 @@
 // A pipeline as a flow chart. It is nested lists, so it reflows on a phone and reads aloud in order.
-import { brief, duration } from '../../notify/lines.js';
+import { brief, duration } from '../../message/lines.js';
 import { listSideEffects } from '../../pipeline/side-effects.js';
 import type { Entry, Pipeline, Step } from '../../pipeline/types.js';
 import { childrenOf } from '../../pipeline/walk.js';

@@ -1,4 +1,4 @@
-import { score } from '../../notify/lines.js';
+import { score } from '../../message/lines.js';
 import { type Content, html } from '../html.js';
 import { percent } from '../parts/text.js';
 import { isWeak, type Node } from './tree.js';

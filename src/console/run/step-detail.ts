@@ -1,5 +1,5 @@
 import type { ToolCall } from '../../engine/executor.js';
-import { brief, score } from '../../notify/lines.js';
+import { brief, score } from '../../message/lines.js';
 import { type Content, html, type Html } from '../html.js';
 import { facts, verbatim } from '../parts/blocks.js';
 import { tag, time, tokens } from '../parts/text.js';

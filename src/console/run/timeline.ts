@@ -1,5 +1,5 @@
 import { plural } from '../../base/text.js';
-import { brief } from '../../notify/lines.js';
+import { brief } from '../../message/lines.js';
 import { type Content, html, type Html, pathTo, withQuery } from '../html.js';
 import { badge, dotted, elapsed, number, percent, tag, toneOf } from '../parts/text.js';
 import { gauge } from './gauge.js';

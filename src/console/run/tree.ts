@@ -1,7 +1,7 @@
 // A run's flat list of steps as the tree that it was, with the threshold that each score was held to.
 import { isBelow } from '../../engine/gate.js';
 import type { StepResult } from '../../engine/result.js';
-import { brief } from '../../notify/lines.js';
+import { brief } from '../../message/lines.js';
 import type { Entry, Gate } from '../../pipeline/types.js';
 import { allEntries } from '../../pipeline/walk.js';
 import { printValue } from '../../template/index.js';

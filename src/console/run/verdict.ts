@@ -1,5 +1,5 @@
 // Why a run ended as it did, in one glance.
-import { brief, score } from '../../notify/lines.js';
+import { brief, score } from '../../message/lines.js';
 import type { Run } from '../../store/tables.js';
 import { type Content, html, type Html } from '../html.js';
 import { badge, number, sentence, tag } from '../parts/text.js';

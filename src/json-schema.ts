@@ -1,10 +1,10 @@
 // JSON Schemas for editors, made from the zod schemas. `npm run schema` writes them to schema/.
 import { z } from 'zod';
-import { mapValues } from '../base/values.js';
-import { executorSchemas, webhook } from '../pipeline/executor-schemas.js';
-import { entrySchemas, oneStepFanOutSchema, pipelineSchema, stepSchema } from '../pipeline/schema.js';
-import { testFileSchema, turnSchema, verdictSchema } from '../pipeline-test/schema.js';
-import { configSchema } from './schema.js';
+import { mapValues } from './base/values.js';
+import { configSchema } from './config/schema.js';
+import { executorSchemas, webhook } from './pipeline/executor-schemas.js';
+import { entrySchemas, oneStepFanOutSchema, pipelineSchema, stepSchema } from './pipeline/schema.js';
+import { testFileSchema, turnSchema, verdictSchema } from './pipeline-test/schema.js';
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 
