@@ -9,6 +9,10 @@ import { deckOf, diceFor } from './dice.js';
 const SLACK_FAULTS = [500, 503, 'cut', 'lost', 'html', 'internal_error', { retryAfter: 1 }];
 /** Past the lock of a run, and the look that notices it. */
 const FROZEN_MS = 13_000;
+/** What a replica with a fast clock does to the others. They hear of it late, so only the epoch holds them back. */
+const DROP_LOCKS = `update bullmq.job set state = 'waiting', lock_token = null
+  where (queue, id) in (select queue, id from bullmq.job where queue = 'runs' and state = 'active' for update skip locked);
+  notify bullmq_jobs, 'runs'`;
 const LONGEST_STOP_MS = 45_000;
 
 /** Stops a replica, and notes what it should never have done. */
@@ -72,6 +76,7 @@ function mishapsOf({ postgres, slack, gateway, replicas }, record, dice) {
     'PostgreSQL crashed': restartPostgres('crash'),
     'PostgreSQL frozen': () => freeze(postgres, dice.between(3000, 10_000)),
     'database connections cut': () => sqlOn(postgres.url, cutAll),
+    'healthy runs handed out again': () => sqlOn(postgres.url, DROP_LOCKS),
     'gateway sockets dropped': () => gateway.dropSockets(),
     'Slack call failed': () => slack.fail(dice.pick(['*', 'chat.postMessage']), dice.pick(SLACK_FAULTS)),
     'Slack down': () =>
@@ -94,12 +99,13 @@ const LANES = {
     { restMs: 4000, faults: { 'replica killed': 4, 'replica stopped': 1 } },
     { restMs: 4000, faults: { 'replica frozen': 1 } },
     {
-      restMs: 12_000,
+      restMs: 9000,
       faults: {
         'PostgreSQL restarted': 1,
         'PostgreSQL crashed': 1,
         'PostgreSQL frozen': 1,
         'database connections cut': 1,
+        'healthy runs handed out again': 3,
       },
     },
   ],

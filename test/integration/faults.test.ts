@@ -21,7 +21,11 @@ const shortRun = (database, kinds) =>
 test(
   'three replicas keep the five promises under faults',
   async () => {
-    const record = await shortRun('postgres', ['replica frozen', 'PostgreSQL restarted']);
+    const record = await shortRun('postgres', [
+      'replica frozen',
+      'PostgreSQL restarted',
+      'healthy runs handed out again',
+    ]);
     expect(brokenIn(record)).toEqual({});
   },
   LONGEST_MS,
