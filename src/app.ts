@@ -21,7 +21,7 @@ import { createMasking } from './service/conceal.js';
 import type { Service } from './service/service.js';
 import { filesKey, watchPipelines } from './service/watch-pipelines.js';
 import { openStore, sqlitePath } from './store/open.js';
-import { settleSetting } from './store/settings.js';
+import { settleDeviceKey } from './store/settings.js';
 import { startTelemetry } from './telemetry/index.js';
 import { sweep } from './worker/sweep.js';
 import { Worker } from './worker/worker.js';
@@ -75,10 +75,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   onStop(() => telemetry.close());
 
   const plugins = await loadPlugins(config);
-  const deviceKey = async (create: () => string): Promise<string> => {
-    const fresh = { key: create() };
-    return (await store.write((tx) => settleSetting(tx, 'openclaw_device_key', fresh))).key;
-  };
+  const deviceKey = (create: () => string): Promise<string> => settleDeviceKey(store, create());
   const builtIn = createExecutors(config, { clock, log, masker, deviceKey });
   const executors = new Map([...builtIn, ...plugins, ...(options.executors ?? [])]);
   onStop(() => Promise.all([...executors.values()].map(async (executor) => executor.close?.())));

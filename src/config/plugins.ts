@@ -4,9 +4,8 @@ import { messageOf } from '../base/text.js';
 import { isRecord } from '../base/values.js';
 import { customExecutor } from '../engine/custom-executor.js';
 import type { Executor } from '../engine/executor.js';
+import { executorSchemas } from '../pipeline/executor-schemas.js';
 import type { Config } from './types.js';
-
-const BUILT_IN = ['gateway', 'openclaw', 'agent', 'http', 'human'];
 
 /** The executors that the config's `plugins` export, by name. */
 export async function loadPlugins(config: Pick<Config, 'plugins' | 'file'>): Promise<Map<string, Executor>> {
@@ -19,7 +18,8 @@ export async function loadPlugins(config: Pick<Config, 'plugins' | 'file'>): Pro
       if (!isRecord(exported)) throw new Error('it must export "executors", an object of functions by name');
       for (const [name, run] of Object.entries(exported)) {
         if (typeof run !== 'function') throw new Error(`its executor "${name}" is not a function`);
-        if (BUILT_IN.includes(name) || executors.has(name)) throw new Error(`there is an executor "${name}" already`);
+        if (Object.hasOwn(executorSchemas, name) || executors.has(name))
+          throw new Error(`there is an executor "${name}" already`);
         executors.set(name, customExecutor(run as Parameters<typeof customExecutor>[0]));
       }
     } catch (error) {

@@ -1,6 +1,6 @@
 import { messageOf } from '../base/text.js';
 import { openStore, sqlitePath } from '../store/open.js';
-import { settleSetting } from '../store/settings.js';
+import { settleDeviceKey } from '../store/settings.js';
 import { failed, type Finding, ok, warning } from './finding.js';
 import type { Inspection } from './schema.js';
 
@@ -33,10 +33,9 @@ export class Database {
     if (!this.found) return null;
     const { deviceKey, isLocked, version, wantedVersion } = this.found;
     if (deviceKey || isLocked || ![0, wantedVersion].includes(version)) return deviceKey;
-    const fresh = { key: create() };
+    const key = create();
     const store = await openStore(this.url);
-    const settling = store.write((tx) => settleSetting(tx, 'openclaw_device_key', fresh));
-    return (await settling.finally(() => store.close())).key;
+    return settleDeviceKey(store, key).finally(() => store.close());
   }
 }
 

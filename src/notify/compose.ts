@@ -9,6 +9,7 @@ import { type Draft, draftData } from '../pipeline/draft.js';
 import type { Notification, Notifications, Pipeline } from '../pipeline/types.js';
 import type { Part, Variables } from '../template/types.js';
 import { endingLines } from './ending-text.js';
+import type { TemplateLinks } from './links.js';
 
 const LONGEST_TEXT = 20_000;
 const BODY_FIELDS = ['status', 'reason', 'summary', 'severity', 'labels', 'incident_id', 'incident_url', 'run_url'];
@@ -107,7 +108,7 @@ export interface Ending {
   report: Report;
   /** What the message calls the incident. */
   title: string;
-  links?: { run_url: string; incident_url: string };
+  links?: TemplateLinks;
 }
 
 /** Entries follow how the run ended, not its status. */

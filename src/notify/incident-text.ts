@@ -18,6 +18,8 @@ export const NO_RUN: Record<NonNullable<Incident['no_run']>, string> = {
   pipeline_removed: 'No run was started: its pipeline has been removed.',
 };
 
+export const ALERT_STATUS = { firing: 'firing', resolved: 'resolved', unreported: 'no longer reported' };
+
 const DEEDS = {
   acknowledged: 'Acknowledged',
   reran: 'Run again',

@@ -1,6 +1,7 @@
 import { bySeverity } from '../alerts/severity.js';
 import { runlessVariables } from '../engine/variables.js';
 import type { Pipeline } from '../pipeline/types.js';
+import { AUTOMATIC } from '../runs/queue-run.js';
 import { alertsOfIncident } from '../store/incidents.js';
 import type { Db } from '../store/store.js';
 import type { Incident } from '../store/tables.js';
@@ -12,6 +13,15 @@ export async function incidentVariables(db: Db, incident: Incident, pipeline: Pi
   const firing = stored.filter(({ status }) => status === 'firing');
   const alerts = (firing.length > 0 ? firing : stored).map(({ alert }) => alert).sort(bySeverity);
   const { id: incident_id, run_id, opened_at: started_at, source, audience } = incident;
-  const input = { id: '', incident_id, started_by: 'alert', started_at, mode: audience.mode, source, alerts, lead: 0 };
+  const input = {
+    id: '',
+    incident_id,
+    started_by: AUTOMATIC,
+    started_at,
+    mode: audience.mode,
+    source,
+    alerts,
+    lead: 0,
+  };
   return { ...runlessVariables(pipeline, input), pipeline_name: incident.pipeline, pipeline_run_id: run_id };
 }

@@ -14,7 +14,7 @@ import type { Approval, Incident, Message } from '../store/tables.js';
 import { compose, type Composed, composeEnding, findEntry, type Occasion, type Setting } from './compose.js';
 import * as text from './incident-text.js';
 import { incidentVariables } from './incident-variables.js';
-import { consoleUrl, listeningUrl } from './links.js';
+import { listeningUrl, type TemplateLinks, templateLinks } from './links.js';
 import { OutboxWriter, type WriterParts } from './outbox-writer.js';
 
 export interface NotifierParts {
@@ -171,9 +171,7 @@ export class OutboxNotifier implements Notifier {
     return { pipeline, defaults: config.notifications, shadow: incident.audience.mode === 'shadow', mask: masker.text };
   }
 
-  private links(incident: Readonly<Incident>, run: string | null): { run_url: string; incident_url: string } {
-    const base = this.parts.config.server.public_url ?? this.address;
-    const incident_url = consoleUrl(base, 'incidents', incident.id);
-    return { incident_url, run_url: run ? consoleUrl(base, 'runs', run) : incident_url };
+  private links(incident: Readonly<Incident>, run: string | null): TemplateLinks {
+    return templateLinks(this.parts.config.server.public_url ?? this.address, incident.id, run);
   }
 }

@@ -8,7 +8,7 @@ import { maskLines, plainText } from '../message/lines.js';
 import { type MessageKind, needsPerson } from '../message/message.js';
 import { compose, type Composed, composeEnding, type Occasion, type Setting } from '../notify/compose.js';
 import { approvalLines, NO_RUN, openedLines, unattendedReason, escalationLines } from '../notify/incident-text.js';
-import { consoleUrl, listeningUrl } from '../notify/links.js';
+import { listeningUrl, type TemplateLinks, templateLinks } from '../notify/links.js';
 import { showDraft } from '../pipeline/draft.js';
 import type { Pipeline } from '../pipeline/types.js';
 import type { Incident } from '../store/tables.js';
@@ -72,10 +72,10 @@ export class Messages {
     for (const message of compose({ ...occasion, variables: () => variables }, this.setting)) this.send(message);
   }
 
-  private links(run: string): { run_url: string; incident_url: string } {
+  private links(run: string): TemplateLinks {
     const { config, incident } = this.stage;
     const base = config.server.public_url ?? listeningUrl(config.server);
-    return { run_url: consoleUrl(base, 'runs', run), incident_url: consoleUrl(base, 'incidents', incident.id) };
+    return templateLinks(base, incident.id, run);
   }
 
   private send({

@@ -7,6 +7,7 @@ import type { Config } from '../config/types.js';
 import { newIncident } from '../incidents/new-incident.js';
 import { type Ask, runInMemory, type Start, whileFiring } from '../library/in-memory.js';
 import type { Pipeline } from '../pipeline/types.js';
+import { AUTOMATIC } from '../runs/queue-run.js';
 import { createMasking } from '../service/conceal.js';
 import type { Incident } from '../store/tables.js';
 import type { Happened } from './expectations.js';
@@ -46,7 +47,7 @@ export class Rehearsal {
     if (!pipeline) incident.no_run = 'unmatched';
     this.masker = masker;
     this.incident = incident;
-    this.start = { started_by: 'alert', incident_id: incident.id, mode: incident.audience.mode, source, alerts };
+    this.start = { started_by: AUTOMATIC, incident_id: incident.id, mode: incident.audience.mode, source, alerts };
     this.messages = new Messages({ config, clock, mask: masker.text, pipeline, incident });
   }
 

@@ -4,7 +4,7 @@ import { plural } from '../base/text.js';
 import type { Config } from '../config/types.js';
 import { brief, duration, joinSpans, labelText, type Line, score, type Span } from '../message/lines.js';
 import { ENDINGS } from '../notify/ending-text.js';
-import { NO_RUN, titleLabels, titleOf } from '../notify/incident-text.js';
+import { ALERT_STATUS, NO_RUN, titleLabels, titleOf } from '../notify/incident-text.js';
 import { publicUrl } from '../notify/links.js';
 import type { Service } from '../service/service.js';
 import { approvalsOfRun } from '../store/approvals.js';
@@ -17,7 +17,6 @@ import type { Button, Page } from './layout.js';
 const ALERTS_READ = 50;
 const ALERTS_SHOWN = 4;
 const LINK_CHARS = 900;
-const STATUS_WORDS = { firing: 'firing', resolved: 'resolved', unreported: 'no longer reported' };
 const FIRING_ICONS = ['red_circle', 'large_orange_circle', 'large_yellow_circle', 'large_blue_circle'];
 const LINKS = { runbook: 'Runbook', dashboard: 'Dashboard', panel: 'Panel', source: 'Source' };
 
@@ -70,11 +69,11 @@ function alertLines(incident: Incident, alerts: Listed[], counts: Counts): Line[
   if (total === 1 && alerts[0]?.status !== 'unreported') return lines;
   const tally = counts.toSorted((a, b) => a.status.localeCompare(b.status));
   lines.push([
-    `${plural(total, 'alert')}: ${tally.map(({ status, count }) => `${count} ${STATUS_WORDS[status]}`).join(', ')}`,
+    `${plural(total, 'alert')}: ${tally.map(({ status, count }) => `${count} ${ALERT_STATUS[status]}`).join(', ')}`,
   ]);
   for (const { alert, status } of total > 1 ? alerts.slice(0, ALERTS_SHOWN) : []) {
     const own = labelText(alert.labels, { ...titleLabels(incident), ...shared }, 160) || titleOf(incident);
-    lines.push([`• ${own}`, status === 'firing' ? '' : ` (${STATUS_WORDS[status]})`]);
+    lines.push([`• ${own}`, status === 'firing' ? '' : ` (${ALERT_STATUS[status]})`]);
   }
   return total > ALERTS_SHOWN ? [...lines, [`… and ${total - ALERTS_SHOWN} more`]] : lines;
 }

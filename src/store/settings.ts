@@ -1,5 +1,5 @@
 import { batched, query, queryOne, statement } from './query.js';
-import type { Db } from './store.js';
+import type { Db, Store } from './store.js';
 import type { Tables } from './tables.js';
 
 /** What all replicas share, by name. */
@@ -56,6 +56,11 @@ export async function settleSetting<Name extends keyof Settings>(
 ): Promise<Settings[Name]> {
   await insert(db, { name, setting });
   return (await readSetting(db, name)) ?? setting;
+}
+
+/** The key that OpenClaw has paired with; `key` becomes it if there is none yet. */
+export async function settleDeviceKey(store: Store, key: string): Promise<string> {
+  return (await store.write((tx) => settleSetting(tx, 'openclaw_device_key', { key }))).key;
 }
 
 export const savePipelineVersions = batched<Tables['pipeline_versions']>((sql, rows) =>

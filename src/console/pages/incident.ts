@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { summaryOf } from '../../alerts/alert.js';
 import { checked } from '../../http/endpoint.js';
 import { brief } from '../../message/lines.js';
-import { NO_RUN, titleOf } from '../../notify/incident-text.js';
+import { ALERT_STATUS, NO_RUN, titleOf } from '../../notify/incident-text.js';
 import { found } from '../../service/refusal.js';
 import { type Slice, sliceOfAlerts, sliceOfApprovals, sliceOfMessages, sliceOfRuns } from '../../store/console.js';
 import { findIncident } from '../../store/incidents.js';
@@ -31,7 +31,6 @@ import {
 const pagesSchema = z.object({ approvals: pageNumber, runs: pageNumber, alerts: pageNumber, messages: pageNumber });
 const PAGE_SIZES = { approvals: 5, runs: 5, alerts: 20, messages: 10 };
 const MOST_ALERT_CHARS = 20_000;
-const ALERT_STATUS = { firing: 'firing', resolved: 'resolved', unreported: 'no longer reported' };
 
 export async function incidentPage({ service: { store }, id, query }: Visit): Promise<Page> {
   const pages = checked(pagesSchema, query);
