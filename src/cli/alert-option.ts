@@ -1,4 +1,4 @@
-import { readAlertFile, type SavedAlerts } from '../config/saved-alerts.js';
+import { readAlertFile, type SavedAlerts } from '../alerts/saved-alerts.js';
 import type { Config } from '../config/types.js';
 import { UsageError } from './terminal.js';
 

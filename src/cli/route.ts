@@ -1,7 +1,7 @@
 import type { Labels } from '../alerts/alert.js';
 import type { ListedAlert } from '../alerts/listed-alert.js';
+import { alertsIn } from '../alerts/saved-alerts.js';
 import { plural, truncate } from '../base/text.js';
-import { alertsIn } from '../config/saved-alerts.js';
 import type { Config } from '../config/types.js';
 import { labelText } from '../message/lines.js';
 import { loadPipelines, readPipelineFiles } from '../pipeline/load.js';

@@ -9,12 +9,12 @@ import { Servers } from '../executors/agent/servers.js';
 import type { RemoteDeps } from '../executors/remote/health.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { executorsOf } from '../pipeline/walk.js';
-import { probeSlack } from '../slack/probe.js';
 import { collectProblems, formatProblem, type Problem } from '../yaml/index.js';
 import { Database } from './database.js';
 import { AGENTS_CURE, examineAgents, examineGateway, examineOpenClaw, gatewayCure } from './executors.js';
 import { failed, type Finding, ok, warning, within } from './finding.js';
 import { examinePipelines, setsModel, targetsOf } from './pipelines.js';
+import { NETWORK_CURE, probeSlack } from './slack.js';
 
 export interface ExamineOptions {
   config?: string;
@@ -84,7 +84,7 @@ async function tryNeighbours(
       const { askModel } = await import('./models.js');
       return timed(`model ${model}`, AGENTS_CURE, askModel(config, agent, deps.clock));
     }),
-    timed('slack', 'check the network, and slack.api_url if it is set', ofSlack),
+    timed('slack', NETWORK_CURE, ofSlack),
   ]);
   await servers.close();
   return findings.flat();

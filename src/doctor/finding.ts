@@ -1,8 +1,13 @@
 import { systemClock } from '../base/clock.js';
 import { messageOf } from '../base/text.js';
-import type { Finding } from '../slack/probe.js';
 
-export type { Finding };
+export interface Finding {
+  check: string;
+  /** A warning leaves messages flowing. */
+  status: 'ok' | 'warning' | 'failed';
+  detail: string;
+  cure: string | null;
+}
 
 export function ok(check: string, detail: string): Finding {
   return { check, status: 'ok', detail, cure: null };

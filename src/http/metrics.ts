@@ -1,7 +1,8 @@
 import { Router } from 'express';
 import { Gauge } from 'prom-client';
 import { isRemote } from '../executors/index.js';
-import { countPendingApprovals, oldestQueued } from '../store/counts.js';
+import { countPendingApprovals } from '../store/approvals.js';
+import { oldestQueued } from '../store/runs.js';
 import { StoreUnavailable } from '../store/store.js';
 import type { Parts } from './endpoint.js';
 

@@ -5,12 +5,12 @@ import { CallError } from '../engine/executor.js';
 import { sendHttp } from '../executors/http.js';
 import { fillDraft } from '../pipeline/draft.js';
 import type { Service } from '../service/service.js';
+import { backOff } from '../slack/pacer.js';
 import { claimMessage, dueMessages, earlierWebhooks, finishMessage, postpone } from '../store/deliveries.js';
 import { lockIncident } from '../store/incidents.js';
 import type { Message } from '../store/tables.js';
 import type { Courier } from './dispatcher.js';
 import type { OutboxNotifier } from './notifier.js';
-import { backOff } from './pacer.js';
 
 const AT_ONCE = 8;
 const LONGEST_BACK_OFF_MS = 60_000;

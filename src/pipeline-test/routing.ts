@@ -2,9 +2,9 @@
 import { dirname, resolve } from 'node:path';
 import type { Alert } from '../alerts/alert.js';
 import type { ListedAlert } from '../alerts/listed-alert.js';
+import { alertsIn, readAlertFile, type SavedAlerts } from '../alerts/saved-alerts.js';
 import { suggest } from '../base/nearest.js';
 import { messageOf } from '../base/text.js';
-import { alertsIn, readAlertFile, type SavedAlerts } from '../config/saved-alerts.js';
 import type { Config } from '../config/types.js';
 import { explainRoute, ignoredBy, type Router } from '../pipeline/route.js';
 import type { Pipeline } from '../pipeline/types.js';

@@ -4,8 +4,8 @@ import { Agent, fetch } from 'undici';
 import type { Clock } from '../base/clock.js';
 import type { Log } from '../base/log.js';
 import type { Config } from '../config/types.js';
-import { Pacer } from '../notify/pacer.js';
 import { faultOf } from './faults.js';
+import { Pacer } from './pacer.js';
 
 /** The calls that Slack allows in a minute, and how many of them may go at once. */
 const RATES = {

@@ -8,7 +8,7 @@ import { ALERT_STATUS, NO_RUN, titleLabels, titleOf } from '../notify/incident-t
 import { publicUrl } from '../notify/links.js';
 import type { Service } from '../service/service.js';
 import { approvalsOfRun } from '../store/approvals.js';
-import { countAlerts, leadingAlerts } from '../store/outbox.js';
+import { countAlerts, sliceOfAlerts } from '../store/incidents.js';
 import { findRun } from '../store/runs.js';
 import { readSetting } from '../store/settings.js';
 import type { Incident, Message, Run, StoredAlert } from '../store/tables.js';
@@ -32,7 +32,7 @@ export function stateOf({ status, rank }: Incident): { icon: string; word: strin
 
 export async function cardPage({ store, config }: Service, incident: Incident, card: Message): Promise<Page> {
   const counts = await countAlerts(store, { incident: incident.id });
-  const alerts = await leadingAlerts(store, { incident: incident.id, limit: ALERTS_READ });
+  const alerts = await sliceOfAlerts(store, { incident: incident.id, limit: ALERTS_READ, offset: 0 });
   const run = incident.run_id ? await findRun(store, { id: incident.run_id }) : undefined;
   const paused = incident.run_unfinished === 1 && (await readSetting(store, 'paused')) !== null;
   const approvals = run && incident.run_unfinished ? await approvalsOfRun(store, { run: run.id }) : [];

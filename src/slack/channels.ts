@@ -1,7 +1,7 @@
 // What has been learned about channels: their ids, their pace, and which of them refuse us.
 import type { Clock } from '../base/clock.js';
-import { Pacer } from '../notify/pacer.js';
 import type { SlackApi } from './api.js';
+import { Pacer } from './pacer.js';
 
 export const POST_INTERVAL_MS = 1000;
 /** Someone may have invited the bot by then. */

@@ -3,10 +3,10 @@ import { App, ExpressReceiver, type Receiver, SocketModeReceiver } from '@slack/
 import type { RequestHandler } from 'express';
 import { sleep } from '../base/clock.js';
 import { messageOf } from '../base/text.js';
-import { backOff } from '../notify/pacer.js';
 import type { SlackHealth } from '../notify/slack-link.js';
 import type { Delivery } from './delivery.js';
 import { faultOf } from './faults.js';
+import { backOff } from './pacer.js';
 
 const BODY_BYTES = 1024 * 1024;
 const LONGEST_BACK_OFF_MS = 15_000;

@@ -31,3 +31,7 @@ export const overdueApprovals = query((sql, p: { now: number; limit: number }) =
     .orderBy('expires_at')
     .limit(p.limit),
 );
+
+export const countPendingApprovals = queryOne((sql, _: object) =>
+  sql.selectFrom('approvals').select(sql.fn.countAll<number>().as('count')).where('status', '=', 'pending'),
+);

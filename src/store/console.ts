@@ -1,5 +1,6 @@
 // What the console reads. Every query has a limit and an index, so a page costs the same however much is stored.
 import { sql as raw } from 'kysely';
+import type { Slice } from './incidents.js';
 import { command, query, queryOne } from './query.js';
 import type { Db } from './store.js';
 import type { Approval, Message, Run, Tables } from './tables.js';
@@ -59,25 +60,6 @@ export const incidentsLeftAt = query((sql, p: { status: 'escalated' | 'failed'; 
     .orderBy('run.id', 'desc')
     .limit(p.limit);
 });
-
-export interface Slice {
-  incident: string;
-  limit: number;
-  offset: number;
-}
-
-/** Firing ones first, then the most severe. */
-export const sliceOfAlerts = query((sql, p: Slice) =>
-  sql
-    .selectFrom('alerts')
-    .select(['key', 'status', 'alert'])
-    .where('incident_id', '=', p.incident)
-    .orderBy('status')
-    .orderBy('rank')
-    .orderBy('key')
-    .limit(p.limit)
-    .offset(p.offset),
-);
 
 function newestFirst<Row>(
   table: 'runs' | 'approvals' | 'outbox',

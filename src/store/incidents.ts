@@ -98,3 +98,30 @@ export const markCovered = command((sql, p: { incident: string }) =>
 export const alertsOfIncident = query((sql, p: { incident: string }) =>
   sql.selectFrom('alerts').select(['status', 'is_news', 'alert']).where('incident_id', '=', p.incident),
 );
+
+export const countAlerts = query((sql, p: { incident: string }) =>
+  sql
+    .selectFrom('alerts')
+    .select(['status', sql.fn.countAll<number>().as('count')])
+    .where('incident_id', '=', p.incident)
+    .groupBy('status'),
+);
+
+export interface Slice {
+  incident: string;
+  limit: number;
+  offset: number;
+}
+
+/** Firing ones first, then the most severe. Only these few are parsed, however many the incident has. */
+export const sliceOfAlerts = query((sql, p: Slice) =>
+  sql
+    .selectFrom('alerts')
+    .select(['key', 'status', 'alert'])
+    .where('incident_id', '=', p.incident)
+    .orderBy('status')
+    .orderBy('rank')
+    .orderBy('key')
+    .limit(p.limit)
+    .offset(p.offset),
+);

@@ -110,23 +110,3 @@ export const outboxBacklog = queryOne((sql, _: object) =>
     .select([sql.fn.countAll<number>().as('depth'), sql.fn.min<number | null>('created_at').as('oldest')])
     .where('status', '=', PENDING),
 );
-
-export const countAlerts = query((sql, p: { incident: string }) =>
-  sql
-    .selectFrom('alerts')
-    .select(['status', sql.fn.countAll<number>().as('count')])
-    .where('incident_id', '=', p.incident)
-    .groupBy('status'),
-);
-
-/** Firing ones first, then the most severe. Only these few are parsed, however many the incident has. */
-export const leadingAlerts = query((sql, p: { incident: string; limit: number }) =>
-  sql
-    .selectFrom('alerts')
-    .select(['status', 'alert'])
-    .where('incident_id', '=', p.incident)
-    .orderBy('status')
-    .orderBy('rank')
-    .orderBy('key')
-    .limit(p.limit),
-);

@@ -44,6 +44,10 @@ export const countQueued = queryOne((sql, _: object) =>
   sql.selectFrom('runs').select(sql.fn.countAll<number>().as('count')).where('status', '=', 'queued'),
 );
 
+export const oldestQueued = queryOne((sql, _: object) =>
+  sql.selectFrom('runs').select('created_at').where('status', '=', 'queued').orderBy('id').limit(1),
+);
+
 export const saveResult = command((sql, p: { run: string; result: Progress }) =>
   sql.insertInto('results').values({ run_id: p.run, result: p.result }),
 );

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { afterAll, describe, expect, test } from '@jest/globals';
-import { readAlertFile } from '../../../src/config/saved-alerts.js';
+import { readAlertFile } from '../../../src/alerts/saved-alerts.js';
 import { firing, group, payload } from '../../support/alerts.js';
 import { createSite } from '../../support/site.js';
 import { runCommand } from '../../support/tocsin.js';

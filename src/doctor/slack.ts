@@ -1,13 +1,15 @@
-// For `tocsin doctor`. It only reads, so nobody in Slack sees anything.
+// It only reads, so nobody in Slack sees anything.
 import { systemClock } from '../base/clock.js';
 import { silentLog } from '../base/log.js';
 import type { Config } from '../config/types.js';
-import { SlackApi } from './api.js';
-import { channelName, isChannelId, listChannels, type Listing } from './channels.js';
-import { faultOf, type SlackFault } from './faults.js';
+import { SlackApi } from '../slack/api.js';
+import { channelName, isChannelId, listChannels, type Listing } from '../slack/channels.js';
+import { faultOf, type SlackFault } from '../slack/faults.js';
+import { failed, type Finding, ok, warning } from './finding.js';
 
 const TIMEOUT_MS = 10_000;
 const PATIENCE_MS = 60_000;
+export const NETWORK_CURE = 'check the network, and slack.api_url if it is set';
 const BOT_TOKEN_CURE =
   'set slack.bot_token to the Bot User OAuth Token (xoxb-) on the OAuth & Permissions page of the app';
 const APP_TOKEN_CURE =
@@ -21,29 +23,20 @@ const HELPFUL_SCOPES = {
   'usergroups:read': 'members of a group in `approvers` cannot approve',
 };
 
-export interface Finding {
-  check: string;
-  /** A warning leaves messages flowing. */
-  status: 'ok' | 'warning' | 'failed';
-  detail: string;
-  cure: string | null;
-}
-
-const ok = (check: string, detail: string): Finding => ({ check, status: 'ok', detail, cure: null });
 const scopeCure = (scope: string): string =>
   `add the bot scope ${scope} under OAuth & Permissions, and reinstall the app`;
 
 function refused(check: string, fault: SlackFault, cure: string): Finding {
-  if (!fault.isPassing) return { check, status: 'failed', detail: `Slack answered ${fault.message}`, cure };
+  if (!fault.isPassing) return failed(check, `Slack answered ${fault.message}`, cure);
   const detail = `Slack could not be reached: ${fault.message}`;
-  return { check, status: 'failed', detail, cure: 'check the network, and slack.api_url if it is set' };
+  return failed(check, detail, NETWORK_CURE);
 }
 
 /** `channels` are the config's and the pipelines'. It never rejects. */
 export async function probeSlack(config: Pick<Config, 'slack'>, channels: readonly string[]): Promise<Finding[]> {
   if (!config.slack.bot_token) {
     const detail = 'Slack is not configured, so messages go to the log and the console';
-    return [{ check: 'bot token', status: 'warning', detail, cure: BOT_TOKEN_CURE }];
+    return [warning('bot token', detail, BOT_TOKEN_CURE)];
   }
   const api = new SlackApi(config.slack, systemClock, silentLog, TIMEOUT_MS);
   try {
@@ -85,7 +78,7 @@ async function probeClicks(api: SlackApi, { app_token, signing_secret }: Config[
   if (signing_secret)
     return ok('buttons', 'clicks come to /slack/events; only a real click can test the signing secret');
   const detail = 'with neither slack.app_token nor slack.signing_secret, messages have no buttons';
-  return { check: 'buttons', status: 'warning', detail, cure: APP_TOKEN_CURE };
+  return warning('buttons', detail, APP_TOKEN_CURE);
 }
 
 async function probeChannels(api: SlackApi, channels: string[], bot: string, scopes: string[]): Promise<Finding[]> {
@@ -105,23 +98,21 @@ async function probeChannels(api: SlackApi, channels: string[], bot: string, sco
   return channels.map((channel): Finding => {
     const check = `channel ${channel}`;
     const listing = found.get(channel);
-    const failed = (detail: string, cure: string): Finding => ({ check, status: 'failed', detail, cure });
     const invite = `type /invite @${bot} in the channel`;
     if (!listing && (fault || (isChannelId(channel) && !seesPrivate))) {
       const cure = fault?.isPassing ? 'try again' : scopeCure(fault ? 'channels:read' : 'groups:read');
-      return {
-        check,
-        status: 'warning',
-        detail: `it could not be checked: ${fault?.message ?? 'it may be private'}`,
-        cure,
-      };
+      return warning(check, `it could not be checked: ${fault?.message ?? 'it may be private'}`, cure);
     }
     if (!listing)
-      return failed('the bot sees no such channel', `correct the name; if it is private, ${invite} and give its id`);
-    if (listing.is_archived) return failed('it is archived', 'unarchive it, or choose another');
+      return failed(
+        check,
+        'the bot sees no such channel',
+        `correct the name; if it is private, ${invite} and give its id`,
+      );
+    if (listing.is_archived) return failed(check, 'it is archived', 'unarchive it, or choose another');
     if (listing.is_private && !isChannelId(channel))
-      return failed('it is private, so it needs its id', `write ${listing.id} in its place`);
+      return failed(check, 'it is private, so it needs its id', `write ${listing.id} in its place`);
     const mayPost = listing.is_member === true || (scopes.includes('chat:write.public') && !listing.is_private);
-    return mayPost ? ok(check, `the bot can post in ${listing.id}`) : failed('the bot is not a member', invite);
+    return mayPost ? ok(check, `the bot can post in ${listing.id}`) : failed(check, 'the bot is not a member', invite);
   });
 }

@@ -1,15 +1,15 @@
 // Alerts as people save or type them: a sender's body, a bare `{labels, annotations}` or a list, in JSON or YAML.
 import { createReadStream } from 'node:fs';
 import type { Readable } from 'node:stream';
-import type { Source } from '../alerts/alert.js';
-import { BadBody, type Body, bodyOf, readJson } from '../alerts/body.js';
-import type { ListedAlert } from '../alerts/listed-alert.js';
 import { LIMITS } from '../base/limits.js';
 import { nearest } from '../base/nearest.js';
 import { isRecord, toList } from '../base/values.js';
 import { unreadable } from '../yaml/files.js';
 import { fileProblem, LoadError, parseYaml, type Value } from '../yaml/index.js';
 import { coerce } from '../yaml/scalars.js';
+import type { Source } from './alert.js';
+import { BadBody, type Body, bodyOf, readJson } from './body.js';
+import type { ListedAlert } from './listed-alert.js';
 
 export interface SavedAlerts {
   source: Source;
