@@ -15,7 +15,7 @@ export async function serve(options: CommonOptions): Promise<void> {
 }
 
 /** Listens from before the start has ended, since SIGHUP would otherwise kill the process. */
-export function obeySignals(starting: Promise<App>): void {
+function obeySignals(starting: Promise<App>): void {
   let stopping = false;
   const stop = async (signal: string): Promise<void> => {
     // npm passes a terminal's Ctrl-C on, so it comes twice.

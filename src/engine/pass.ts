@@ -13,8 +13,6 @@ import type { Scope } from './scope.js';
 import { baseVariables } from './variables.js';
 import type { Verdict } from './verdict.js';
 
-export { baseVariables };
-
 /** Walks the pipeline from the top. Nothing is called before the caller's next `await`. */
 export function startPass(pipeline: Pipeline, input: RunInput, host: Host): Pass {
   return new Walk(pipeline, input, host);

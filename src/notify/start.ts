@@ -11,6 +11,7 @@ import type { SlackHealth, SlackLink, SlackOptions } from './slack-link.js';
 import { logCourier, raiseAlarms } from './undelivered.js';
 import { webhookCourier } from './webhooks.js';
 
+/** For one request to Slack or a webhook. It is real time, as the network's is. */
 const TIMEOUT_MS = 10_000;
 /** What is left after that is still in the outbox at the next start. */
 const LONGEST_FLUSH_MS = 3000;
@@ -19,8 +20,6 @@ const REUSE_MS_PER_THOUSAND = 50;
 export interface MessagingOptions {
   /** Where a webhook's `${VAR}` is looked up. */
   env: Env;
-  /** For one request to Slack or a webhook. It is real time, as the network's is. */
-  timeoutMs?: number;
   /** Called only if Slack is configured. */
   loadSlack: () => Promise<{ Slack: new (service: Service, options: SlackOptions) => SlackLink }>;
 }
@@ -55,7 +54,7 @@ function backlogCounter({ store, clock }: Service): () => Promise<Backlog> {
 
 /** Starts delivering the outbox and hearing clicks. It never waits for Slack. */
 export function startMessaging(service: Service, notifier: OutboxNotifier, options: MessagingOptions): Messaging {
-  const { env, timeoutMs = TIMEOUT_MS } = options;
+  const { env, loadSlack } = options;
   const { bot_token, app_token, signing_secret } = service.config.slack;
   const stopped = new AbortController();
   let slack: SlackLink | null = null;
@@ -66,7 +65,8 @@ export function startMessaging(service: Service, notifier: OutboxNotifier, optio
 
   const dispatcher = new Dispatcher(service, {
     courierFor(lane) {
-      if (lane.startsWith(WEBHOOK_LANE)) return webhookCourier({ service, notifier, env, timeoutMs, onFailure }, lane);
+      if (lane.startsWith(WEBHOOK_LANE))
+        return webhookCourier({ service, notifier, env, timeoutMs: TIMEOUT_MS, onFailure }, lane);
       return bot_token ? (slack?.courierFor(lane) ?? null) : logCourier(service, notifier, lane);
     },
     patrol: () => raiseAlarms(service, notifier, slack?.health().slack.error ?? null),
@@ -76,8 +76,8 @@ export function startMessaging(service: Service, notifier: OutboxNotifier, optio
   service.queue.lead('outbox', (signal) => (duty = dispatcher.run(AbortSignal.any([signal, stopped.signal]))));
 
   const loading = bot_token
-    ? options.loadSlack().then(({ Slack }) => {
-        slack = new Slack(service, { timeoutMs, onFailure });
+    ? loadSlack().then(({ Slack }) => {
+        slack = new Slack(service, { timeoutMs: TIMEOUT_MS, onFailure });
         slack.start();
         dispatcher.ring();
         return slack;

@@ -99,6 +99,5 @@ export const testFileSchema = z.strictObject({
 });
 
 export type TestKeys = z.output<typeof test>;
-export type Expectations = z.output<typeof expectations>;
 export type ExpectedMessage = z.output<typeof message>;
 export type Wording = z.output<typeof wording>;

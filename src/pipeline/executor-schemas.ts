@@ -58,6 +58,4 @@ export const executorSchemas = {
   }),
 };
 
-export type BuiltIn = keyof typeof executorSchemas;
-
 export const customConfig = z.record(z.string(), z.unknown()).default({});

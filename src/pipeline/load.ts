@@ -5,8 +5,6 @@ import { collectProblems, LoadError, parseYaml, type Problem, type TextFile } fr
 import { compileFile } from './compile.js';
 import type { LoadOptions, Pipeline } from './types.js';
 
-export type { TextFile as PipelineFile };
-
 const YAML_FILE = /\.ya?ml$/i;
 export const TEST_FILE = /\.test\.ya?ml$/i;
 

@@ -1,7 +1,7 @@
 import type { Alert } from '../alerts/alert.js';
 import { Masker } from '../base/masker.js';
 import { mapValues } from '../base/values.js';
-import { createRedactor } from '../config/redact.js';
+import { createRedactor, type Redactor } from '../config/redact.js';
 import type { Config } from '../config/types.js';
 
 /** What hides the config's credentials, and whatever its `redact` names. */
@@ -9,22 +9,18 @@ export function createMasking(config: Config): { masker: Masker; conceal: (alert
   const redactor = createRedactor(config.redact);
   const masker = new Masker(redactor.text);
   for (const secret of config.secrets) masker.add(secret);
-  return { masker, conceal: createConceal(config, masker, (alert) => redactor.alert(alert)) };
+  return { masker, conceal: createConceal(config, masker, redactor) };
 }
 
 /**
  * An alert as it may be stored. Labels lose only credentials and what `redact` names: conditions test them, and a
  * pipeline's `${NAMESPACE}` must not turn `labels.env == 'production'` false.
  */
-export function createConceal(
-  config: Config,
-  masker: Masker,
-  redact: (alert: Alert) => Alert,
-): (alert: Alert) => Alert {
+function createConceal(config: Config, masker: Masker, redactor: Redactor): (alert: Alert) => Alert {
   const credentials = new Masker();
   for (const secret of config.secrets) credentials.add(secret);
   return (raw) => {
-    const alert = redact(raw);
+    const alert = redactor.alert(raw);
     return {
       ...alert,
       labels: mapValues(alert.labels, credentials.text),

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { LIMITS } from '../../src/base/limits.js';
 import { loadPipelines, readPipelineFiles } from '../../src/pipeline/load.js';
 import { listSideEffects } from '../../src/pipeline/side-effects.js';
-import { readYaml } from '../../src/yaml/index.js';
+import { parseYaml, read as readValue } from '../../src/yaml/index.js';
 import { scratch } from '../support/scratch.js';
 import { parse, problemsOf } from './rig.js';
 
@@ -17,7 +17,13 @@ const schema = z.strictObject({
   list: z.array(z.string()).default([]),
   any: z.unknown().optional(),
 });
-const read = (text) => readYaml({ path: 'f', text }, schema);
+function read(text) {
+  const root = parseYaml({ path: 'f', text });
+  const content = readValue(root, schema);
+  root.source.throwIfAnyProblem();
+  return content;
+}
+
 const STEPS = 'steps: [{ name: a, executor: run }]\n';
 
 describe('as people write and save it', () => {

@@ -29,7 +29,7 @@ export function entryName({ step, item }: StepResult): string | null {
   return item === undefined ? step.slice(step.lastIndexOf('/') + 1) : null;
 }
 
-export function isGroup({ kind }: StepResult): boolean {
+function isGroup({ kind }: StepResult): boolean {
   return kind === 'parallel' || kind === 'fan_out';
 }
 

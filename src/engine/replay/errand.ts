@@ -6,7 +6,7 @@ import type { Run } from '../run.js';
 /** Why work was not done. `halted` has its cause elsewhere in the run; `refused` is a cause itself. */
 export type Obstacle = { is: 'halted'; wasSent?: true } | { is: 'refused'; action: Action; reason: string };
 
-export const HALTED: Obstacle = { is: 'halted' };
+const HALTED: Obstacle = { is: 'halted' };
 
 /** Has an answer, or undefined while there is none yet. It is asked again whenever the run's state changes. */
 type Probe<T> = () => T | undefined;
