@@ -1,17 +1,36 @@
+import { setFlagsFromString } from 'node:v8';
 import { type App, startApp } from '../app.js';
 import { messageOf } from '../base/text.js';
 import { loadConfig } from '../config/load.js';
+import type { Config } from '../config/types.js';
+import { gaps } from '../doctor/gaps.js';
+import { LoadError } from '../yaml/problems.js';
 import type { CommonOptions } from './main.js';
-import { gaps, welcome } from './welcome.js';
+import { pipelinesDir } from './offline.js';
+import { welcome } from './welcome.js';
 
 export async function serve(options: CommonOptions): Promise<void> {
+  // Left alone, V8 lets a storm's garbage grow to four times the live heap, and saves no time by it.
+  setFlagsFromString('--heap-growing-percent=100');
   const { env } = process;
-  const starting = startApp({ config: loadConfig({ path: options.config, env }), env });
+  const config = loadConfig({ path: options.config, env });
+  const starting = startApp({ config, env });
   obeySignals(starting);
-  const app = await starting;
-  for (const gap of gaps(app)) app.service.log.warn(gap);
+  const app = await starting.catch((error: unknown) => throwWithCure(error, config));
+  for (const { detail, cure } of gaps(config, app.catalog.all(), env)) {
+    app.service.log.warn(`${detail}. Other pipelines are not affected; ${cure}.`);
+  }
   app.service.log.info(`listening on ${app.url}`, { url: app.url });
   if (app.tokenFiles) console.error(welcome(app, app.tokenFiles));
+}
+
+/** The two slips of a first start: the wrong folder, and a port that is taken. */
+function throwWithCure(error: unknown, config: Config): never {
+  if (error instanceof LoadError) pipelinesDir(config);
+  const { cause } = error as { cause?: NodeJS.ErrnoException };
+  if (cause?.code !== 'EADDRINUSE') throw error;
+  const cure = 'stop what listens there, or change server.port (TOCSIN_PORT in the starter config)';
+  throw new Error(`${messageOf(error)}; ${cure}`, { cause: error });
 }
 
 /** Listens from before the start has ended, since SIGHUP would otherwise kill the process. */
