@@ -8,7 +8,8 @@ import { customExecutor } from '../../src/engine/custom-executor.js';
 import { createHttpExecutor, sendHttp } from '../../src/executors/http.js';
 import { executorContract, failureOf, makeCall } from './contract.js';
 
-async function startTarget() {
+/** Unlike `startTarget`, it leaves the whole response to the test, which may stall or break it. */
+async function startRawTarget() {
   const target = { requests: [], connections: 0, cancelled: 0, respond: (response, _request) => response.end('ok') };
   const server = createServer(async (request, response) => {
     const { method, url, headers } = request;
@@ -24,7 +25,7 @@ async function startTarget() {
 }
 
 async function againstTarget(executor) {
-  const target = await startTarget();
+  const target = await startRawTarget();
   const ways = {
     answer: (response) => response.end('ok'),
     hang: () => undefined,
@@ -61,7 +62,7 @@ executorContract('custom', () => againstTarget(customExecutor(restartPlugin)));
 describe('http', () => {
   let target;
   beforeEach(async () => {
-    target = await startTarget();
+    target = await startRawTarget();
   });
   afterEach(() => target.close());
   const send = (config = {}) => sendHttp({ url: target.url, ...config }, new AbortController().signal);

@@ -1,10 +1,10 @@
 import { execFile } from 'node:child_process';
-import { getEventListeners, once } from 'node:events';
+import { getEventListeners } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { promisify } from 'node:util';
 import { describe, expect, test } from '@jest/globals';
 import { LoadError, runPipeline } from '../../../src/index.js';
+import { startTarget } from '../../support/target.js';
 import { action, human, never, tool } from '../world.js';
 
 const node = async (code) => (await promisify(execFile)(process.execPath, ['--input-type=module', '-e', code])).stdout;
@@ -101,17 +101,13 @@ describe('runPipeline', () => {
   });
 
   test('has `http`', async () => {
-    const server = createServer((request, response) => response.end(JSON.stringify({ path: request.url }))).listen(
-      0,
-      '127.0.0.1',
-    );
-    await once(server, 'listening');
+    const server = await startTarget(({ url }) => ({ body: { path: url } }));
     const executor_config = {
       url: '${API}/up',
       headers: { connection: 'close' },
       expect: "response.body.path == '/up'",
     };
-    const env = { API: `http://127.0.0.1:${server.address().port}` };
+    const env = { API: server.url };
     const result = await runPipeline({ steps: [{ name: 'a', executor: 'http', executor_config }] }, { env }).finally(
       () => server.close(),
     );
