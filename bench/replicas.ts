@@ -10,7 +10,7 @@ import { median, millisecondsOf, printTable, startBuilt } from './measure.js';
 import { CALLS_A_RUN, distinctBody, siteFor, startInstantGateway } from './workload.js';
 
 const ROUNDS = Number(process.env.ROUNDS ?? 3);
-const [BACKLOG, RUNS_AT_ONCE, AGENT_MS] = [120, 10, 500];
+const [BACKLOG, RUNS_AT_ONCE, AGENT_MS] = [120, 10, 1000];
 const STORM = 3000;
 const SURE = { confidence: 0.9, summary: 'fine' };
 const step = (name) => ({ name, executor: 'gateway', executor_config: { agent: name }, prompt_template: 'Look.' });

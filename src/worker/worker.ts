@@ -100,13 +100,15 @@ export class Worker {
       signal?.addEventListener('abort', () => mine.abandon());
       if (signal?.aborted) mine.abandon();
       const held = await mine.walk();
-      if (held && !this.paused) service.queue.wake({ ...ticket, priority: 0 });
+      if (held && !this.paused && !this.stopping) service.queue.wake({ ...ticket, priority: 0 });
     } catch (error) {
       // Retention may have removed the incident of an old wake-up.
       if (error instanceof LeaseLost || error instanceof Refusal) return;
       service.log.error(`a run could not go on, and will be tried again: ${messageOf(error)}`, { run: ticket.id });
     } finally {
       if (run && this.active.get(ticket.id) === run) this.active.delete(ticket.id);
+      // Another replica takes it up, also when the grace period has cut it off.
+      if (this.stopping) service.queue.wake({ ...ticket, priority: 0 });
     }
   }
 }
