@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../schema/config.schema.json
-# Every key is optional, and one whose variable is unset counts as left out. docs/configuration.md has them all.
+# Every key is optional, and one whose variable is unset counts as left out. The manual's configuration.md has them all.
 
 server:
   host: ${TOCSIN_HOST:-127.0.0.1}
@@ -22,7 +22,7 @@ providers:
     api_key: ${ANTHROPIC_API_KEY:-}
     base_url: ${ANTHROPIC_BASE_URL:-}
 
-# Without tools an agent has only the alert to go on. docs/agents.md connects Kubernetes and Prometheus.
+# Without tools an agent has only the alert to go on. The manual's agents.md connects Kubernetes and Prometheus.
 agents:
   triage:
     model: main/${TOCSIN_MODEL:-claude-sonnet-5-5}

@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { relative } from 'node:path';
+import { relative, resolve } from 'node:path';
 import { messageOf, plural } from '../base/text.js';
 import { checkConfig, loadOptions } from '../config/load.js';
 import { loadPlugins } from '../config/plugins.js';
@@ -9,6 +9,7 @@ import { listSideEffects, type SideEffect } from '../pipeline/side-effects.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { collectProblems, fileProblem, formatProblem, type Problem, readTextFile } from '../yaml/index.js';
 import type { TextFile } from '../yaml/index.js';
+import { pipelinesDir } from './offline.js';
 import { shownPath } from './terminal.js';
 
 interface Findings {
@@ -34,10 +35,12 @@ async function inspect(path: string | undefined, paths: string[]): Promise<Findi
   problems.push(...loaded.problems);
 
   const executors = await pluginExecutors(config, problems);
+  // The config is checked anyway, and is no pipeline.
+  const named = paths.filter((each) => resolve(each) !== config.file);
   const found =
-    paths.length > 0
-      ? paths.map((each) => collectProblems(problems, () => filesAt(each)))
-      : [collectProblems(problems, () => readPipelineFiles(config.pipelines_dir))];
+    named.length > 0
+      ? named.map((each) => collectProblems(problems, () => filesAt(each)))
+      : [collectProblems(problems, () => readPipelineFiles(pipelinesDir(config)))];
   const files = new Map(found.flatMap((each) => each ?? []).map((file) => [relative('.', file.path), file]));
   const checked = checkPipelines([...files.values()], loadOptions(config, executors));
 

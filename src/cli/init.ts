@@ -70,7 +70,8 @@ Next${folder && `, in ${safe(folder)}`}:
   1. Try the pipelines, with no keys and no network: ${tocsin} check && ${tocsin} test
   2. Connect agents: set ANTHROPIC_API_KEY, or another provider or a gateway in ${safe(config)}.
   3. Make a Slack app from slack-manifest.yaml, and set SLACK_BOT_TOKEN and SLACK_APP_TOKEN.
-  4. See what is still missing, and delete the pipelines that you do not want: ${tocsin} doctor
+  4. See what is still missing: ${tocsin} doctor
+     It reports a fault for each starter pipeline that needs more, until you set that up or delete it.
   5. Start it, which makes its tokens in data/: ${tocsin} serve
   6. Send it alerts with senders/alertmanager.yaml or senders/grafana.yaml.
 

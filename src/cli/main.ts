@@ -21,13 +21,16 @@ const program = new Command('tocsin')
   .exitOverride();
 
 program
-  .command('serve')
-  .summary('run the service')
+  .command('init')
+  .summary('write a starter config, pipelines and their tests')
   .description(
-    'Run the service. SIGHUP reloads the pipelines; SIGTERM finishes or checkpoints calls in flight and exits.',
+    'Set up a folder with a config, tested pipelines, a manifest for Slack, and receivers for Alertmanager and ' +
+      'Grafana. It overwrites nothing, and adds nothing to a pipelines folder that is in use.',
   )
-  .action(async (_options, command: Command) => {
-    await (await import('./serve.js')).serve(command.optsWithGlobals());
+  .argument('[dir]', 'where to write them', '.')
+  .option('--json', 'print what was created and kept as JSON')
+  .action(async (dir: string, _options, command: Command) => {
+    (await import('./init.js')).init(command.optsWithGlobals(), dir);
   });
 
 program
@@ -43,7 +46,7 @@ program
   });
 
 const ALERT_FILE =
-  "a sender's body, an alert with labels and annotations, or a list of alerts; JSON or YAML; - is stdin";
+  'a JSON or YAML file, or - for stdin, with a sender\'s body, a list of alerts, or one such as {"labels": {"alertname": "DiskFull"}}';
 
 program
   .command('route')
@@ -97,19 +100,6 @@ program
   });
 
 program
-  .command('init')
-  .summary('write a starter config, pipelines and their tests')
-  .description(
-    'Write a starter config, pipelines with tests, the Slack app manifest, and receivers for Alertmanager and ' +
-      'Grafana. It overwrites nothing, and adds nothing to a pipelines folder that is in use.',
-  )
-  .argument('[dir]', 'where to write them', '.')
-  .option('--json', 'print what was created and kept as JSON')
-  .action(async (dir: string, _options, command: Command) => {
-    (await import('./init.js')).init(command.optsWithGlobals(), dir);
-  });
-
-program
   .command('doctor')
   .summary('try the database, the agents and Slack, and say how to mend each fault')
   .description(
@@ -126,6 +116,17 @@ program
   .option('--json', 'print the result as JSON')
   .action(async (_options, command: Command) => {
     await (await import('./doctor.js')).doctor(command.optsWithGlobals());
+  });
+
+program
+  .command('serve')
+  .summary('run the service')
+  .description(
+    'Run the service, at the address under `server` in the config. SIGHUP reloads the pipelines. SIGTERM lets ' +
+      'calls in flight finish and exits; unfinished runs go on at the next start.',
+  )
+  .action(async (_options, command: Command) => {
+    await (await import('./serve.js')).serve(command.optsWithGlobals());
   });
 
 program

@@ -1,8 +1,11 @@
+import { existsSync } from 'node:fs';
 import { loadConfig, loadOptions } from '../config/load.js';
 import { loadPlugins } from '../config/plugins.js';
 import type { Config } from '../config/types.js';
 import type { Executor } from '../engine/executor.js';
 import type { LoadOptions } from '../pipeline/types.js';
+import { fileProblem, LoadError } from '../yaml/problems.js';
+import { shownPath } from './terminal.js';
 
 /** The config with no secret needed, its plugins, and what pipelines may name under it. */
 export async function loadOffline(
@@ -11,4 +14,13 @@ export async function loadOffline(
   const config = loadConfig({ path, env: process.env, offline: true });
   const plugins = await loadPlugins(config);
   return { config, plugins, names: loadOptions(config, plugins.keys()) };
+}
+
+/** The config's folder of pipelines. Where it is missing, the command was most often typed in the wrong place. */
+export function pipelinesDir({ file, pipelines_dir: dir }: Config): string {
+  if (existsSync(dir)) return dir;
+  const cure = existsSync(file)
+    ? `create it, or set pipelines_dir in ${shownPath(file)}; that path starts from the config's own folder`
+    : `nor does ${shownPath(file)}. Go to the folder that has them, give --config, or run \`tocsin init\``;
+  throw new LoadError([fileProblem(dir, `this folder does not exist; ${cure}`)]);
 }

@@ -9,7 +9,7 @@ import { createRouter, explainRoute, ignoredBy } from '../pipeline/route.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { readAlertOption } from './alert-option.js';
 import type { CommonOptions } from './main.js';
-import { loadOffline } from './offline.js';
+import { loadOffline, pipelinesDir } from './offline.js';
 import { indent, painter, print, printJson, safe, shownPath, UsageError } from './terminal.js';
 
 interface Routed {
@@ -35,7 +35,7 @@ export async function route(options: CommonOptions & { alert?: string }, pairs: 
   }
   const labels = labelsOf(pairs);
   const { config, names } = await loadOffline(options.config);
-  const pipelines = loadPipelines(readPipelineFiles(config.pipelines_dir), names);
+  const pipelines = loadPipelines(readPipelineFiles(pipelinesDir(config)), names);
   const { alerts } = file === undefined ? alertsIn({ labels }, Date.now()) : await readAlertOption(file, config);
 
   const routed = alerts.map(createExplainer(config, pipelines, alerts.length * pipelines.length <= MOST_REASONS));

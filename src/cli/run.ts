@@ -15,6 +15,7 @@ import { runInMemory, whileFiring } from '../library/in-memory.js';
 import { maskLines, plainText } from '../message/lines.js';
 import { endingLines } from '../notify/ending-text.js';
 import { parsePipeline } from '../pipeline/compile.js';
+import { TEST_FILE } from '../pipeline/load.js';
 import { ignoredBy } from '../pipeline/route.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { executorsOf } from '../pipeline/walk.js';
@@ -40,7 +41,11 @@ const SAME_KEYSTROKE_MS = 300;
 
 /** `tocsin run`. Resolves to the exit code. */
 export async function run(options: CommonOptions & { alert: string }, file: string): Promise<number> {
-  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new UsageError(`${file}: there is no such file`);
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) {
+    throw new UsageError(`${file}: there is no such file; give a pipeline's path, such as pipelines/triage.yaml`);
+  }
+  if (TEST_FILE.test(file))
+    throw new UsageError(`${file}: these are a pipeline's tests; run them with \`tocsin test\``);
   const { env } = process;
   const { plugins, names } = await loadOffline(options.config);
   const pipeline = parsePipeline(readTextFile(file), names);

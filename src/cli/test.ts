@@ -9,7 +9,7 @@ import type { Subject } from '../pipeline-test/routing.js';
 import { runTests, type TestResult } from '../pipeline-test/run-test.js';
 import { collectProblems, formatProblem, type Problem, readTextFile } from '../yaml/index.js';
 import type { CommonOptions } from './main.js';
-import { loadOffline } from './offline.js';
+import { loadOffline, pipelinesDir } from './offline.js';
 import { indent, painter, print, printJson, safe, shownPath, UsageError } from './terminal.js';
 
 interface FileResult {
@@ -28,7 +28,7 @@ export async function test(options: CommonOptions, paths: string[]): Promise<num
   if (missing !== undefined) throw new UsageError(`${missing}: there is no such file or folder`);
   const { config, plugins, names } = await loadOffline(options.config);
   const dir = config.pipelines_dir;
-  const files = findTestFiles(paths.length > 0 ? paths.map((path) => resolve(path)) : [dir], dir);
+  const files = findTestFiles(paths.length > 0 ? paths.map((path) => resolve(path)) : [pipelinesDir(config)], dir);
   const pipelines = pipelinesFor(files, dir, names);
   const subject = { config, pipelines, route: createRouter(pipelines), custom: [...plugins.keys()] };
   const results: FileResult[] = [];

@@ -1,4 +1,5 @@
 import { messageOf } from '../base/text.js';
+import { SCHEMA_VERSION } from '../store/migrate.js';
 import { openStore, sqlitePath } from '../store/open.js';
 import { settleDeviceKey } from '../store/settings.js';
 import { failed, type Finding, ok, warning } from './finding.js';
@@ -31,20 +32,20 @@ export class Database {
    */
   async deviceKey(create: () => string): Promise<string | null> {
     if (!this.found) return null;
-    const { deviceKey, isLocked, version, wantedVersion } = this.found;
-    if (deviceKey || isLocked || ![0, wantedVersion].includes(version)) return deviceKey;
+    const { deviceKey, isLocked, version } = this.found;
+    if (deviceKey || isLocked || ![0, SCHEMA_VERSION].includes(version)) return deviceKey;
     const key = create();
     const store = await openStore(this.url);
     return settleDeviceKey(store, key).finally(() => store.close());
   }
 }
 
-function verdictOn({ name, version, wantedVersion, isLocked }: Inspection): Finding {
-  const versions = `${name} has schema version ${version}, and this tocsin uses ${wantedVersion}`;
-  if (version > wantedVersion) {
+function verdictOn({ name, version, isLocked }: Inspection): Finding {
+  const versions = `${name} has schema version ${version}, and this tocsin uses ${SCHEMA_VERSION}`;
+  if (version > SCHEMA_VERSION) {
     return failed(CHECK, versions, 'run the newer tocsin that wrote it, or restore a backup from before the upgrade');
   }
   if (version === 0) return ok(CHECK, `${name} can be set up at the first start`);
-  if (version < wantedVersion) return warning(CHECK, versions, 'take a backup: starting this tocsin will migrate it');
+  if (version < SCHEMA_VERSION) return warning(CHECK, versions, 'take a backup: starting this tocsin will migrate it');
   return ok(CHECK, `${name} can be written${isLocked ? ', and a running tocsin has it open' : ''}`);
 }

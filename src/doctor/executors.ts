@@ -10,6 +10,7 @@ import type { Database } from './database.js';
 import { failed, type Finding, ok, warning } from './finding.js';
 
 export const AGENTS_CURE = 'correct that setting under providers, mcp_servers or agents, or the variable behind it';
+const KEY_CURE = 'set the variable that the config gives for it; in the starter config that is ANTHROPIC_API_KEY';
 
 export function gatewayCure(name: string): string {
   return `check that it is running, and executors.${name} in the config`;
@@ -57,5 +58,8 @@ export async function examineAgents(
 ): Promise<Finding[]> {
   const { findings, faults } = await probe(config, new Roster(config, deps.clock), servers);
   const fault = areUsed ? failed : warning;
-  return [...findings.map((each) => ok('agents', each)), ...faults.map((each) => fault('agents', each, AGENTS_CURE))];
+  return [
+    ...findings.map((each) => ok('agents', each)),
+    ...faults.map((each) => fault('agents', each, each.includes('.api_key is not set') ? KEY_CURE : AGENTS_CURE)),
+  ];
 }

@@ -6,9 +6,10 @@ import { loadPlugins } from '../config/plugins.js';
 import type { Config } from '../config/types.js';
 import { checkPipelines, readPipelineFiles } from '../pipeline/load.js';
 import type { Pipeline, Target } from '../pipeline/types.js';
-import { allEntries, executorsOf } from '../pipeline/walk.js';
+import { allEntries } from '../pipeline/walk.js';
 import { collectProblems, formatProblem, type Problem } from '../yaml/index.js';
 import { failed, type Finding, ok, warning } from './finding.js';
+import { gaps } from './gaps.js';
 
 const CHECK = 'pipelines';
 
@@ -33,43 +34,8 @@ export async function examinePipelines(
     findings.push(warning(CHECK, 'there are none, so no alert is triaged', `put some in ${config.pipelines_dir}`));
   }
   if (findings.length === 0) findings.push(ok(CHECK, `loaded ${plural(pipelines.length, 'pipeline')}`));
-  return {
-    pipelines,
-    findings: [...findings, ...missingExecutors(config, pipelines), ...unsetVariables(pipelines, env)],
-  };
-}
-
-function missingExecutors({ executors, agents }: Config, pipelines: Pipeline[]): Finding[] {
-  const absent = [
-    !executors.gateway && (['gateway', 'executors.gateway'] as const),
-    !executors.openclaw && (['openclaw', 'executors.openclaw'] as const),
-    Object.keys(agents).length === 0 && (['agent', 'agents'] as const),
-  ].filter((each) => each !== false);
-  return absent.flatMap(([executor, key]) => {
-    const users = pipelines.filter(({ steps }) => executorsOf(steps).has(executor));
-    const detail = `the ${executor} executor is not set up, and is needed by ${namesOf(users)}`;
-    return users.length > 0 ? [failed(CHECK, detail, `set ${key} in the config, or remove what needs it`)] : [];
-  });
-}
-
-function unsetVariables(pipelines: Pipeline[], env: Env): Finding[] {
-  const users = new Map<string, Pipeline[]>();
-  for (const pipeline of pipelines) {
-    for (const { name, hasDefault } of pipeline.variables) {
-      if (!hasDefault && !env[name]) users.set(name, [...(users.get(name) ?? []), pipeline]);
-    }
-  }
-  return [...users].map(([name, needing]) =>
-    failed(
-      'variables',
-      `${name} is not set, and is needed by ${namesOf(needing)}`,
-      `set ${name} in tocsin's environment, or remove what needs it`,
-    ),
-  );
-}
-
-function namesOf(pipelines: Pipeline[]): string {
-  return pipelines.map(({ name }) => name).join(', ');
+  findings.push(...gaps(config, pipelines, env).map(({ detail, cure }) => failed(CHECK, detail, cure)));
+  return { pipelines, findings };
 }
 
 /** The steps and verifiers that call this executor. */

@@ -1,7 +1,6 @@
-import { tmpdir } from 'node:os';
 import { own } from '../base/values.js';
 import { Pool } from '../store/postgres-pool.js';
-import { type Ask, EMPTY, type Inspection, readContents, rehearseIn } from './schema.js';
+import { type Ask, EMPTY, type Inspection, readContents } from './schema.js';
 
 const SIGN_IN = "correct the user and password in database.url, or let this host in through the server's pg_hba.conf";
 
@@ -34,7 +33,7 @@ export async function inspect(url: string): Promise<Inspection> {
     await ask('rollback');
     return { ...contents, name: `PostgreSQL's database ${String(found?.name)}`, isLocked: false };
   });
-  return { ...(await inspecting.finally(() => pool.close())), wantedVersion: await rehearseIn(tmpdir()) };
+  return inspecting.finally(() => pool.close());
 }
 
 export function cureFor(error: unknown): string {

@@ -1,31 +1,43 @@
-import { accessSync, constants, existsSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { accessSync, constants, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { messageOf } from '../base/text.js';
 import { DatabaseInUse, openSqlite } from '../store/sqlite.js';
 import type { Answer } from '../store/store.js';
-import { type Ask, type Contents, EMPTY, type Inspection, readContents, rehearseIn } from './schema.js';
+import { type Ask, type Contents, EMPTY, type Inspection, readContents } from './schema.js';
 
 const CORRUPT = 11;
 const FULL = 13;
 const NOT_A_DATABASE = 26;
+/** Enough for a new database. */
+const TRIAL_BYTES = 512 * 1024;
 
 export async function inspect(path: string): Promise<Inspection> {
-  let folder = dirname(path);
-  while (!existsSync(folder)) folder = dirname(folder);
-  const wantedVersion = await rehearseIn(folder).catch((error: unknown) => {
-    throw new Error(`cannot write in ${folder}: ${messageOf(error).replace(/, mkdtemp .*/, '')}`, { cause: error });
-  });
-  const known = { name: path, wantedVersion };
-  if (!existsSync(path)) return { ...known, ...EMPTY, isLocked: false };
+  tryFolderOf(path);
+  if (!existsSync(path)) return { name: path, ...EMPTY, isLocked: false };
   try {
     const store = openSqlite(path);
     // Taking the write lock is the trial.
     const reading = store.write((tx) => read(async (sql) => (await tx.execute(sql, [])).rows));
-    return { ...known, ...(await reading.finally(() => store.close())), isLocked: false };
+    return { name: path, ...(await reading.finally(() => store.close())), isLocked: false };
   } catch (error) {
     if (!(error instanceof DatabaseInUse)) throw error;
-    return { ...known, ...(await readBesideService(path)), isLocked: true };
+    return { name: path, ...(await readBesideService(path)), isLocked: true };
+  }
+}
+
+/** Writes and removes a file in the nearest folder that exists, since a full disk still grants access. */
+function tryFolderOf(path: string): void {
+  let folder = dirname(path);
+  while (!existsSync(folder)) folder = dirname(folder);
+  let trial: string | undefined;
+  try {
+    trial = mkdtempSync(join(folder, '.tocsin-doctor-'));
+    writeFileSync(join(trial, 'trial'), Buffer.alloc(TRIAL_BYTES), { flush: true });
+  } catch (cause) {
+    throw new Error(`cannot write in ${folder}: ${messageOf(cause).replace(/, mkdtemp .*/, '')}`, { cause });
+  } finally {
+    if (trial) rmSync(trial, { recursive: true });
   }
 }
 

@@ -67,7 +67,7 @@ test.concurrent('doctor names the cause and the cure of every fault at once, and
   expect(stdout).toMatch(/failed +slack scopes: without chat:write.*\n.*add the bot scope chat:write/);
   expect(stdout).toMatch(/failed +slack channel #payments: the bot is not a member\n.*\/invite @/);
   expect(stdout).toMatch(/failed +database: cannot write in .*a-file.*\n.*database.url/);
-  expect(stdout).toMatch(/failed +variables: DEPLOY_URL is not set, and is needed by acts\n.*set DEPLOY_URL/);
+  expect(stdout).toMatch(/failed +pipelines: acts lacks DEPLOY_URL in the environment\n.*set what is missing/);
   expect(stdout).toMatch(/failed +pipelines: .*broken.yaml:1:1/);
   expect(stdout).toMatch(/warning +agents: MCP server logs/);
   expect(stdout).toMatch(/failed +model main\/some-model: .*HTTP 401.*providers.main.api_key/);
@@ -100,7 +100,15 @@ test.concurrent("an agent's missing key is a fault once a pipeline asks that age
   const site = await use(
     createSite({ config, pipelines: { asks: { steps: [{ ...ASKS.steps[0], executor: 'agent' }] } } }),
   );
-  expect(await about('agents', doctor(site))).toContainEqual(fault(/providers.main.api_key is not set/, /providers/));
+  expect(await about('agents', doctor(site))).toContainEqual(fault(/providers.main.api_key is not set/, /API_KEY/));
+});
+
+test.concurrent('pipelines that lack the same thing are one fault', async () => {
+  const site = await use(createSite({ pipelines: { a: ASKS, b: ASKS } }));
+  expect(await about('pipelines', doctor(site))).toMatchObject([
+    { status: 'ok' },
+    fault(/^a, b lack executors.gateway in the config$/, /delete those pipelines/),
+  ]);
 });
 
 test.concurrent('doctor knows a file that is no database', async () => {

@@ -23,6 +23,12 @@ test.concurrent('what init writes passes its tests, until a pipeline is broken',
   expect(await runCommand(['test', 'pipelines/triage.test.yaml'], { cwd })).toMatchObject({ code: 1 });
 });
 
+test.concurrent('in a folder with nothing, the way out is named', async () => {
+  const { dir: cwd } = await use(scratch());
+  const { code, stdout } = await runCommand(['check'], { cwd });
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/^pipelines: .* does not exist.*--config.*tocsin init/)]);
+});
+
 test.concurrent('init leaves what is there alone, and still keeps the tokens out of git', async () => {
   const mine = { 'config/tocsin.yaml': 'mode: shadow', 'pipelines/mine.yaml': 'steps: []', '.gitignore': '*.log' };
   const { dir } = await use(scratch(mine));
