@@ -2,9 +2,9 @@
 import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { use } from '../cli/setup/rig.js';
 import { freePort } from '../support/programs.js';
 import { scratch } from '../support/scratch.js';
+import { use } from '../support/use.js';
 import { run, start, userEnv } from './package/programs.js';
 
 const isRoot = process.getuid() === 0;

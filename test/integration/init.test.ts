@@ -2,12 +2,12 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { examine } from '../../src/doctor/examine.js';
-import { use } from '../cli/setup/rig.js';
 import { PASSWORD, sqlOn, startPostgres } from '../support/postgres.js';
 import { freePort, requireProgram } from '../support/programs.js';
 import { scratch } from '../support/scratch.js';
 import { createSite } from '../support/site.js';
 import { runCommand, startTocsin } from '../support/tocsin.js';
+import { use } from '../support/use.js';
 import { run, start } from './package/programs.js';
 
 test('the receiver that init writes is accepted by amtool, and delivers from a real Alertmanager', async () => {

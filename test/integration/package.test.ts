@@ -1,8 +1,8 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
-import { use } from '../cli/setup/rig.js';
 import { scratch } from '../support/scratch.js';
+import { use } from '../support/use.js';
 import { run, start, userEnv } from './package/programs.js';
 
 const SLOW_MS = 600_000;

@@ -1,11 +1,12 @@
 import { readFileSync } from 'node:fs';
-import { afterAll, expect, test } from '@jest/globals';
+import { expect, test } from '@jest/globals';
 import { firing, group, resolved } from '../support/alerts.js';
 import { answer, startProvider } from '../support/provider.js';
 import { startSlack } from '../support/slack.js';
 import { startTarget } from '../support/target.js';
 import { startTocsin } from '../support/tocsin.js';
 import { until } from '../support/until.js';
+import { use } from '../support/use.js';
 
 const SERVICES = ['cart', 'checkout', 'search'];
 const PODS = SERVICES.flatMap((service) =>
@@ -23,15 +24,11 @@ const ROLLED_OUT = {
   status: { observedGeneration: 2, replicas: 4, updatedReplicas: 4, availableReplicas: 4 },
 };
 
-const running = [];
-const keep = async (starting) => (running.unshift(await starting), running[0]);
-afterAll(() => Promise.all(running.map((each) => each.close())));
-
 test('a dozen crash-looping pods: two restarts approved, one rejected, and a kill in between', async () => {
-  const slack = await keep(startSlack({ groups: { S0ONCALL: ['U0ANA', 'U0BEN'] } }));
-  const cluster = await keep(startTarget(() => ({ body: ROLLED_OUT })));
-  const model = await keep(startProvider(() => answer(0.9, 'It holds a stale lock.', { restart: true })));
-  const tocsin = await keep(
+  const slack = await use(startSlack({ groups: { S0ONCALL: ['U0ANA', 'U0BEN'] } }));
+  const cluster = await use(startTarget(() => ({ body: ROLLED_OUT })));
+  const model = await use(startProvider(() => answer(0.9, 'It holds a stale lock.', { restart: true })));
+  const tocsin = await use(
     startTocsin({
       pipelines: { 'crash-loop-restart': readFileSync('pipelines/crash-loop-restart.yaml', 'utf8') },
       config: {

@@ -7,7 +7,7 @@ import { scratch } from '../../support/scratch.js';
 import { startTarget } from '../../support/target.js';
 import { BIN } from '../../support/tocsin.js';
 import { until } from '../../support/until.js';
-import { use } from './rig.js';
+import { use } from '../../support/use.js';
 
 test.concurrent('the demo tells its whole story on a taken port, uses nothing of the user, and cleans up', async () => {
   const neighbour = await use(startTarget());

@@ -8,11 +8,11 @@ import { startGateway } from '../../support/gateway.js';
 import { startOpenClaw } from '../../support/openclaw.js';
 import { startProvider } from '../../support/provider.js';
 import { createSite } from '../../support/site.js';
-import { SCOPES } from '../../support/slack-workspace.js';
 import { startSlack } from '../../support/slack.js';
+import { SCOPES } from '../../support/slack-workspace.js';
 import { startTarget } from '../../support/target.js';
 import { runCommand } from '../../support/tocsin.js';
-import { use } from './rig.js';
+import { use } from '../../support/use.js';
 
 const TOKEN = 'the-right-token';
 const ASKS = {

@@ -4,7 +4,7 @@ import { expect, test } from '@jest/globals';
 import { loadConfig } from '../../../src/config/load.js';
 import { scratch } from '../../support/scratch.js';
 import { runCommand } from '../../support/tocsin.js';
-import { use } from './rig.js';
+import { use } from '../../support/use.js';
 
 test.concurrent('what init writes passes its tests, until a pipeline is broken', async () => {
   const { dir: cwd, write } = await use(scratch());

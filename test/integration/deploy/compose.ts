@@ -2,11 +2,11 @@
 import { cpSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { use } from '../../cli/setup/rig.js';
 import { freePort, requireProgram } from '../../support/programs.js';
 import { scratch } from '../../support/scratch.js';
 import { startTarget } from '../../support/target.js';
 import { BIN } from '../../support/tocsin.js';
+import { use } from '../../support/use.js';
 import { deployTool, run, start } from '../package/programs.js';
 
 const SECRETS = { SENDER_TOKEN: 'a-sender-token', OPERATOR_TOKEN: 'an-operator-token', FALLBACK_SLACK_URL: 'a-url' };

@@ -5,10 +5,10 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { parseAllDocuments } from 'yaml';
 import { loadConfig } from '../../../src/config/load.js';
-import { use } from '../../cli/setup/rig.js';
 import { freePort } from '../../support/programs.js';
 import { scratch } from '../../support/scratch.js';
 import { runCommand } from '../../support/tocsin.js';
+import { use } from '../../support/use.js';
 import { deployTool, run, start } from '../package/programs.js';
 
 /** Resolves to a kubectl that knows only this server. */
