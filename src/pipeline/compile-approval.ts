@@ -5,11 +5,12 @@ import { configAt, readSettings } from './compile-target.js';
 import { hasTemplate } from './config-template.js';
 import { executorSchemas } from './executor-schemas.js';
 import { NO_APPROVERS } from './people.js';
-import { expressionAt, optionalTemplateAt, type Scope, templateAt } from './scope.js';
+import { expressionAt, firstData, optionalTemplateAt, type Scope, templateAt } from './scope.js';
 import type { Approval } from './types.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 1800;
-const SENSELESS_KEYS = ['max_retries', 'retry_delay_seconds', 'guardrail', 'verifier', 'side_effect'];
+// Keys for scores and retries do no harm, but each of these would promise something that does not happen.
+const SENSELESS_KEYS = ['guardrail', 'verifier', 'side_effect'];
 
 export function compileApproval(place: Value, keys: StepKeys, base: Base, scope: Scope): Approval {
   for (const key of SENSELESS_KEYS) if (place.at(key).isSet) place.at(key).refuseKey('does not apply to a human step');
@@ -35,9 +36,7 @@ export function compileApproval(place: Value, keys: StepKeys, base: Base, scope:
 function settle(place: Value, source: string, scope: Scope): void {
   const { vars } = scope.file;
   const compiled = isWholeExpression(source) ? expressionAt(place, source, scope) : templateAt(place, source, scope);
-  const data = compiled.references.find(({ path: [name = ''] }) => {
-    return !Object.hasOwn(vars, name) || scope.locals.includes(name);
-  });
+  const data = firstData(compiled, scope);
   if (data) {
     place.refuse('must not come from alert or agent data; use `vars` or a ${VAR}', data.offset);
     return;

@@ -6,7 +6,7 @@ import { type Base, compileStep, gateOf } from './compile-step.js';
 import { configAt } from './compile-target.js';
 import { hasTemplate } from './config-template.js';
 import { entrySchemas, type Keys, type Kind, oneStepFanOutSchema, WORK_KEYS } from './schema.js';
-import { expressionAt, optionalTemplateAt, type Scope, templateAt, withLocals } from './scope.js';
+import { conditionAt, expressionAt, optionalTemplateAt, type Scope, templateAt, withLocals } from './scope.js';
 import type { Named } from './step-names.js';
 import type { Condition, Entry, FanOut, Over, Parallel } from './types.js';
 import { SCOPED_VARIABLES, variableNameMistake } from './variable-names.js';
@@ -70,7 +70,7 @@ export const blockCompilers: Record<Kind, (place: Value, scope: Scope, open: Ope
   if(place, scope, open) {
     const keys = read(place, entrySchemas.if);
     const opening = open(keys);
-    const condition = conditionAt(place.at('condition'), keys.condition, scope);
+    const condition = lenient(conditionAt(place.at('condition'), keys.condition, scope));
     const places = [place.at('then'), place.at('else')];
     const [then = [], otherwise = []] = compileArms(places, opening, scope);
     return { kind: 'if', ...opening.base, on_error: keys.on_error, condition, then, else: otherwise };
@@ -79,7 +79,7 @@ export const blockCompilers: Record<Kind, (place: Value, scope: Scope, open: Ope
   route(place, scope, open) {
     const keys = read(place, entrySchemas.route);
     const opening = open(keys);
-    const on = conditionAt(place.at('on'), keys.on, scope);
+    const on = lenient(expressionAt(place.at('on'), keys.on, scope));
     const written = [...(place.at('cases').fields?.values() ?? [])];
     const [fallback = [], ...arms] = compileArms([place.at('default'), ...written], opening, scope);
     const cases = new Map(written.map(({ key }, index) => [String(key), arms[index] ?? []]));
@@ -92,7 +92,7 @@ export const blockCompilers: Record<Kind, (place: Value, scope: Scope, open: Ope
     const { base, inside, compile } = open(keys);
     const inner = inside(withLocals(scope, SCOPED_VARIABLES['a repeat']));
     const steps = compile(place.at('steps').list(), inner);
-    const until = conditionAt(place.at('until'), keys.until, inner);
+    const until = lenient(conditionAt(place.at('until'), keys.until, inner));
     const { on_error, max_iterations, delay_seconds } = keys;
     return { kind: 'repeat', ...base, on_error, steps, until, max_iterations, delay_seconds };
   },
@@ -105,8 +105,8 @@ export const blockCompilers: Record<Kind, (place: Value, scope: Scope, open: Ope
   },
 };
 
-function conditionAt(place: Value, source: string, scope: Scope): Condition {
-  return { expression: expressionAt(place, source, scope), strict: false };
+function lenient(expression: Condition['expression']): Condition {
+  return { expression, strict: false };
 }
 
 /** Compiles in the order of the file, which decides what stands after an approval. */
@@ -132,13 +132,13 @@ function iterationOf(
   { over, as, max_items }: Pick<Keys<'loop'>, 'over' | 'as' | 'max_items'>,
   scope: Scope,
 ): Pick<FanOut, 'over' | 'as' | 'max_items' | 'strict'> {
-  const mistake = variableNameMistake(as, place.at('as'));
+  const mistake = variableNameMistake(as);
   if (mistake) place.at('as').refuse(mistake);
   return { over: compileOver(place.at('over'), over, scope), as, max_items, strict: false };
 }
 
 function compileOver(place: Value, over: Keys<'loop'>['over'], scope: Scope): Over {
-  if (Array.isArray(over)) return { form: 'list', items: configAt(place, over, scope, 'list') };
+  if (Array.isArray(over)) return { form: 'list', items: configAt(place, over, scope, { kind: 'list' }) };
   return hasTemplate(over) && !isWholeExpression(over)
     ? { form: 'template', template: templateAt(place, over, scope) }
     : { form: 'expression', expression: expressionAt(place, over, scope) };

@@ -6,7 +6,7 @@ import { compileApproval } from './compile-approval.js';
 import { blockCompilers, type Open } from './compile-blocks.js';
 import { compileStep, gateOf } from './compile-step.js';
 import { entrySchemas, type Kind, stepSchema } from './schema.js';
-import { expressionAt, type Scope } from './scope.js';
+import { conditionAt, type Scope } from './scope.js';
 import type { Named, StepNames } from './step-names.js';
 import type { Entry } from './types.js';
 import { holdsApproval } from './walk.js';
@@ -45,7 +45,7 @@ function compileEntry(written: Value, scope: Scope, names: StepNames): Entry | n
   let declared: Named | undefined;
   const open: Open = (keys) => {
     const named = (declared = names.declare(place.at('name'), keys.name, kind, scope.within));
-    const when = keys.when === undefined ? null : expressionAt(place.at('when'), keys.when, scope);
+    const when = keys.when === undefined ? null : conditionAt(place.at('when'), keys.when, scope);
     return {
       named,
       base: { name: named.name, when: when && { expression: when, strict: false }, weight: keys.weight },
@@ -63,14 +63,13 @@ function compileEntry(written: Value, scope: Scope, names: StepNames): Entry | n
 function compileLeaf(place: Value, isBranch: boolean, scope: Scope, open: Open): Entry {
   const keys = read(place, stepSchema);
   const { base } = open(keys);
-  if (keys.executor === 'human') {
-    const threshold = place.at('confidence_threshold');
-    if (threshold.isSet) threshold.refuseKey('does not apply to a human step, which has no score');
-    return compileApproval(place, keys, base, scope);
-  }
+  const isHuman = keys.executor === 'human';
   for (const key of isBranch ? GATE_KEYS : []) {
+    // A rejection is an abort of the approval's own.
+    if (isHuman && key === 'on_abort') continue;
     if (place.at(key).isSet) place.at(key).refuseKey('a branch is judged by the join alone; set this on the group');
   }
+  if (isHuman) return compileApproval(place, keys, base, scope);
   return compileStep(place, keys, base, isBranch ? null : gateOf(keys, scope), scope);
 }
 

@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import type { Value } from '../yaml/index.js';
 import { compileTarget } from './compile-target.js';
 import type { stepSchema } from './schema.js';
-import { expressionAt, optionalTemplateAt, type Scope, withLocals } from './scope.js';
+import { conditionAt, optionalTemplateAt, type Scope, withLocals } from './scope.js';
 import type { Entry, Gate, Step } from './types.js';
 import { SCOPED_VARIABLES } from './variable-names.js';
 
@@ -41,7 +41,7 @@ export function compileStep(place: Value, keys: StepKeys, base: Base, gate: Gate
 function compileGuardrail(place: Value, keys: StepKeys['guardrail'], outer: Scope): Step['guardrail'] {
   const scope = withLocals(outer, SCOPED_VARIABLES['a guardrail']);
   return {
-    expect: keys.expect === undefined ? null : expressionAt(place.at('expect'), keys.expect, scope),
+    expect: keys.expect === undefined ? null : conditionAt(place.at('expect'), keys.expect, scope),
     feedback: optionalTemplateAt(place.at('feedback'), keys.feedback, scope),
     max_retries: keys.max_retries,
   };

@@ -7,8 +7,9 @@ import { read, type Value } from '../yaml/index.js';
 import { compileConfig, type ConfigOptions, type ConfigTemplate, hasTemplate } from './config-template.js';
 import { fixesOrigin, ORIGIN_RULE } from './draft.js';
 import { customConfig, executorSchemas, type request } from './executor-schemas.js';
-import { expressionAt, type Scope, templateAt, withLocals } from './scope.js';
+import { conditionAt, type Scope, templateAt, withLocals } from './scope.js';
 import type { Target } from './types.js';
+import { settleOrigin } from './url-origin.js';
 import { SCOPED_VARIABLES } from './variable-names.js';
 
 export interface CompiledTarget extends Target {
@@ -29,7 +30,7 @@ export function compileTarget(holder: Value, executor: string, scope: Scope, jud
       executor,
       config: compileRequest(place, settings, scope),
       nature: /^(?:GET|HEAD)$/i.test(settings.method) ? 'http read' : 'http write',
-      expect: expect === undefined ? null : expressionAt(place.at('expect'), expect, inReply),
+      expect: expect === undefined ? null : conditionAt(place.at('expect'), expect, inReply),
     };
   }
   if (builtIn === 'gateway' || builtIn === 'openclaw' || builtIn === 'agent') {
@@ -55,17 +56,21 @@ export function readSettings<S extends z.ZodObject>(place: Value, schema: S): z.
 }
 
 export function compileRequest(place: Value, settings: z.output<typeof request>, scope: Scope): ConfigTemplate {
-  const [start = '', ...data] = settings.url.split('{{');
+  const origin = settleOrigin(settings.url, scope);
+  const [start = '', ...data] = origin.url.split('{{');
   const isOpen = start.includes('${') || hasTemplate(start);
   if (settings.url && !isOpen && !fixesOrigin(data.length > 0 ? start : `${start.trim()}/`)) {
-    place.at('url').report(`${ORIGIN_RULE}; write them out, or use a \${VAR}`);
+    place.at('url').report(`${ORIGIN_RULE}; write them out, or use \`vars\` or a \${VAR}`);
   }
   for (const [name, value] of Object.entries(settings.headers ?? {})) {
     if (name.toLowerCase() === 'host' && value.includes('{{')) {
       place.at('headers', name).report('the host may not come from a {{ }}');
     }
   }
-  return configAt(place, { ...settings, method: settings.method.toUpperCase() }, scope, 'request');
+  return configAt(place, { ...settings, method: settings.method.toUpperCase() }, scope, {
+    kind: 'request',
+    originValues: origin.values,
+  });
 }
 
 /** Compiles `settings`, which were read from `place`. */
@@ -73,10 +78,10 @@ export function configAt(
   place: Value,
   settings: unknown,
   scope: Scope,
-  kind: ConfigOptions['kind'] = 'config',
+  options: Omit<ConfigOptions, 'compile'> = {},
 ): ConfigTemplate {
   const { variables } = scope.file;
-  for (const [value, text] of kind === 'list' ? [] : place.texts()) {
+  for (const [value, text] of options.kind === 'list' ? [] : place.texts()) {
     if (!text.includes('${')) continue;
     const mistake = variableMistake(text);
     if (mistake) value.report(mistake);
@@ -84,5 +89,8 @@ export function configAt(
       variables.set(name, fallback !== undefined && variables.get(name) !== false);
     }
   }
-  return compileConfig(settings, { kind, compile: (source, path) => templateAt(place.at(...path), source, scope) });
+  return compileConfig(settings, {
+    ...options,
+    compile: (source, path) => templateAt(place.at(...path), source, scope),
+  });
 }

@@ -36,7 +36,7 @@ export function compileFile(root: Value, path: string | null, source: string, op
   if (!root.fields) root.source.giveUp(root.start, 'a pipeline is a map with a `steps` list, and there is none here');
   const keys = read(root, pipelineSchema);
   for (const [name, place] of root.at('vars').fields ?? []) {
-    const mistake = variableNameMistake(name, place);
+    const mistake = variableNameMistake(name);
     if (mistake) place.refuseKey(mistake);
   }
 

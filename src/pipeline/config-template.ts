@@ -1,7 +1,8 @@
 // An `executor_config`, a webhook's `config` or an `over` list: data in which every string is a template.
+import { parseJson } from '../base/json.js';
 import { MASK } from '../base/masker.js';
-import { isRecord, mapValues } from '../base/values.js';
-import { compileTemplate } from '../template/index.js';
+import { isRecord, mapStrings, mapValues } from '../base/values.js';
+import { compileTemplate, isWholeExpression } from '../template/index.js';
 import type { Part, RenderOptions, Template, Variables } from '../template/types.js';
 import { draftUrl } from './draft-url.js';
 import { type Draft, draftAuthored, draftData, DraftError } from './draft.js';
@@ -17,6 +18,8 @@ type Path = readonly (string | number)[];
 export interface ConfigOptions {
   /** A `request` has a `url` to guard. In a `list`, `${VAR}` is plain text. */
   kind?: 'config' | 'request' | 'list';
+  /** How many values at the start of a request's URL come from `vars`, and may spell its scheme and host. */
+  originValues?: number;
   /** Compiles the string at that path; the loader checks its references too. */
   compile?: (source: string, path: Path) => Template;
 }
@@ -48,7 +51,12 @@ export function compileConfig(value: unknown, options: ConfigOptions = {}): Conf
     let render: Render<unknown> = () => item;
     if (typeof item === 'string') {
       const parts = compileText(item, path);
-      render = (variables, how) => parts(variables, how).map(draftPart).join('');
+      const isWholeValue = kind === 'request' && path[0] === 'json' && isWholeExpression(item);
+      render = (variables, how) => {
+        const written = parts(variables, how);
+        const json = isWholeValue && written.find(({ isJson }) => isJson);
+        return json ? draftJson(json.text, path) : written.map(draftPart).join('');
+      };
     } else if (Array.isArray(item)) {
       const items = item.map((each, index) => compileValue(each, [...path, index]));
       render = (variables, how) => items.map((each) => each(variables, how));
@@ -67,7 +75,7 @@ export function compileConfig(value: unknown, options: ConfigOptions = {}): Conf
   const request = compileValue({ ...value, url: null }, []);
   return {
     render(variables, how) {
-      const { url, urlStart } = draftUrl(urlParts(variables, how), how?.strict ?? false);
+      const { url, urlStart } = draftUrl(urlParts(variables, how), how?.strict ?? false, options.originValues ?? 0);
       return { value: { ...(request(variables, how) as object), url }, urlStart };
     },
   };
@@ -76,6 +84,15 @@ export function compileConfig(value: unknown, options: ConfigOptions = {}): Conf
 function once(render: Render<unknown>): Render<unknown> {
   const constant = render({});
   return () => constant;
+}
+
+/** In a body, one whole `{{ x | tojson }}` is the value itself, so that it can be a number, a list or a map. */
+function draftJson(text: string, path: Path): unknown {
+  try {
+    return mapStrings(parseJson(text), draftData);
+  } catch (error) {
+    throw new DraftError(`${path.join('.')} cannot be sent as JSON`, { cause: error });
+  }
 }
 
 const ENCODED_MASK = encodeURIComponent(MASK);

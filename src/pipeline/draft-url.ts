@@ -1,10 +1,17 @@
 import type { Part } from '../template/types.js';
-import { draftAuthored, DraftError, withoutVariables } from './draft.js';
+import { draftAuthored, draftData, DraftError, withoutVariables } from './draft.js';
 
 const DOTS = /^(?:\.|%2e){1,2}$/i;
 
-/** Joins a rendered URL so that data stays inside the path segment or query value where the author put it. */
-export function draftUrl(parts: readonly Part[], strict: boolean): { url: string; urlStart: string } {
+/**
+ * Joins a rendered URL so that data stays inside the path segment or query value where the author put it.
+ * The first `originValues` values are the author's own constants.
+ */
+export function draftUrl(
+  parts: readonly Part[],
+  strict: boolean,
+  originValues: number,
+): { url: string; urlStart: string } {
   let url = '';
   let urlStart: string | undefined;
   let isInPath = true;
@@ -15,11 +22,12 @@ export function draftUrl(parts: readonly Part[], strict: boolean): { url: string
   };
 
   for (const part of parts) {
-    const text = part.isData ? encode(part) : draftAuthored(part.text);
-    if (part.isData) urlStart ??= url;
+    const isData = part.isData && originValues-- <= 0;
+    const text = isData ? encode(part) : (part.isData ? draftData : draftAuthored)(part.text);
+    if (isData) urlStart ??= url;
     url += text;
     if (!isInPath) continue;
-    if (part.isData) {
+    if (isData) {
       if (DOTS.test(text)) refuse(`"${text}"`);
       if (strict && part.text.trim() === '') refuse('empty');
       segment = { text: segment.text + text, hasData: true };

@@ -22,7 +22,8 @@ export class DraftError extends Error {
 const TOKEN = new RegExp(String.raw`\$\$|${VARIABLE.source}`, 'g');
 const WHOLE_ORIGIN = /^\s*https?:\/\/[^/\\?#\s]+[/?#]/i;
 
-export const ORIGIN_RULE = 'must start with http:// or https:// and a host, and neither may come from a {{ }}';
+export const ORIGIN_RULE =
+  'must start with http:// or https:// and a host, and neither may come from alert or agent data';
 
 /** Nothing that follows this text can change the scheme, host or port. */
 export function fixesOrigin(urlStart: string): boolean {

@@ -21,7 +21,7 @@ const method = z
 
 export const request = z.strictObject({
   method: method.default('GET').describe('Anything but GET and HEAD is a side effect.'),
-  url: text.describe('Values from templates are percent-encoded, and cannot set the scheme or host.'),
+  url: text.describe('Values from templates are percent-encoded, and only `vars` can set the scheme or host.'),
   query: z
     .record(z.string(), z.union([z.string(), z.array(z.string())]))
     .optional()

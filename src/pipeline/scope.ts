@@ -1,7 +1,7 @@
 // Where in a file a template stands, and so what it may read.
 import { suggest } from '../base/nearest.js';
-import { compileExpression, compileTemplate, TemplateSyntaxError } from '../template/index.js';
-import type { Expression, Template } from '../template/types.js';
+import { compileCondition, compileExpression, compileTemplate, TemplateSyntaxError } from '../template/index.js';
+import type { Expression, Reference, Template } from '../template/types.js';
 import type { Value } from '../yaml/index.js';
 import { toBoolean } from '../yaml/scalars.js';
 import { DEFAULT_THRESHOLD } from './schema.js';
@@ -49,10 +49,24 @@ export function optionalTemplateAt(place: Value, source: string | undefined, sco
   return source === undefined ? null : templateAt(place, source, scope);
 }
 
-export function expressionAt(place: Value, source: string, scope: Scope): Expression {
+export function conditionAt(place: Value, source: string, scope: Scope): Expression {
+  return expressionAt(place, source, scope, compileCondition);
+}
+
+export function expressionAt(
+  place: Value,
+  source: string,
+  scope: Scope,
+  compile: (source: string) => Expression = compileExpression,
+): Expression {
   // `when: no` is a boolean, and no variable.
   const spelled = String(toBoolean(source) ?? source);
-  return (source ? compileAt(place, spelled, scope, compileExpression) : null) ?? compileExpression('false');
+  return (source ? compileAt(place, spelled, scope, compile) : null) ?? compileExpression('false');
+}
+
+/** The first thing that it reads which is not one of `vars`, and so is not known at load. */
+export function firstData({ references }: Template | Expression, { file, locals }: Scope): Reference | undefined {
+  return references.find(({ path: [name = ''] }) => !Object.hasOwn(file.vars, name) || locals.includes(name));
 }
 
 function compileAt<T extends Template | Expression>(

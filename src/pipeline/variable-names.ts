@@ -1,5 +1,4 @@
 // The variables that tocsin gives to templates.
-import type { Value } from '../yaml/index.js';
 
 export const CONTEXT_VARIABLES = [
   'alerts',
@@ -43,13 +42,13 @@ export function scopeOf(name: string): string | undefined {
 
 const KEYWORD = /^(?:[Tt]rue|[Ff]alse|[Nn]one|null|and|or|not|in|is|if|else)$/;
 
-/** Why an author cannot give a variable this name, if that is so. `place` is a key of `vars`, or an `as`. */
-export function variableNameMistake(name: string, place: Value): string | undefined {
+/** Why an author cannot give a variable this name, in `vars` or as an `as`, if that is so. */
+export function variableNameMistake(name: string): string | undefined {
   if (!/^[\p{L}_][\p{L}\p{N}_]*$/u.test(name) || KEYWORD.test(name)) {
     return `a template could not read "${name}"; use letters, digits and "_", and no keyword`;
   }
-  // An item is never in scope in a notification.
-  const isFree = place.key === 'as' && SCOPED_VARIABLES['a notification'].includes(name);
+  // An item is never in scope in a notification, and there a constant gives way to the run's own `status` or `reason`.
+  const isFree = SCOPED_VARIABLES['a notification'].includes(name);
   const isTaken = CONTEXT_VARIABLES.includes(name) || (scopeOf(name) !== undefined && !isFree);
   return isTaken ? `"${name}" would shadow the built-in variable of that name` : undefined;
 }

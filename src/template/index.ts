@@ -1,5 +1,6 @@
 import { closingText, hasTags, lexBareExpression, lexTemplate, type Token } from './compile/lexer.js';
 import { TemplateParser } from './compile/parser.js';
+import { checkCondition } from './compile/pitfalls.js';
 import { constant, generate, steps, type Program } from './compile/program.js';
 import { Rewriter } from './compile/rewriter.js';
 import { TemplateSyntaxError } from './errors.js';
@@ -35,9 +36,15 @@ const taggedTemplate = cached((source): Template => {
 });
 
 /** Takes a bare expression, or one whole `{{ }}`. */
-export const compileExpression = cached((source): Expression => {
+export const compileExpression = cached((source) => expressionOf(source, false));
+
+/** The same for an expression whose truth is asked. It also refuses one that would always be true by mistake. */
+export const compileCondition = cached((source) => expressionOf(source, true));
+
+function expressionOf(source: string, isCondition: boolean): Expression {
   const { references, run } = prepare((rewriter) => {
     const node = new TemplateParser(source, lexExpression(source)).parseWhole();
+    if (isCondition) checkCondition(node);
     const result = rewriter.placed(node, rewriter.value(node));
     return () => generate(steps([]), result, rewriter.slotCount);
   });
@@ -48,7 +55,7 @@ export const compileExpression = cached((source): Expression => {
       inRun(options?.strict ?? false, () => toData(present(run(variables), 'the value'))),
     test: (variables, options) => inRun(options?.strict ?? false, () => isTrue(run(variables))),
   };
-});
+}
 
 /** Whether the source is exactly one `{{ }}`, with nothing but whitespace around it. */
 export function isWholeExpression(source: string): boolean {

@@ -13,6 +13,8 @@ export interface Part {
   isData: boolean;
   /** The `{{ }}` ended in the `urlencode` filter. */
   isUrlEncoded?: boolean;
+  /** It ended in `tojson`. */
+  isJson?: boolean;
 }
 
 /** A variable that is read and not bound by `for` or `set`. */

@@ -2,6 +2,7 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { MASK, Masker } from '../../src/base/masker.js';
 import { compileConfig, fillDraft, showDraft } from '../../src/pipeline/config-template.js';
+import { compile, http, problemsOf } from './rig.js';
 
 const env = { TOKEN: 'pa$$word-${BASE}-{{ x }}', BASE: 'https://ops.example', EMPTY: '' };
 const stored = (draft) => JSON.parse(JSON.stringify(draft));
@@ -70,7 +71,7 @@ test.each([
 });
 
 test.each([
-  ['${BASE}{{ x }}', '.evil.example', false, 'neither may come from a {{ }}'],
+  ['${BASE}{{ x }}', '.evil.example', false, 'neither may come from alert or agent data'],
   ['${EMPTY}/a', '', false, 'must start with http://'],
   ['${BASE}/a/{{ x }}/b', '..', false, `path is ".."`],
   ['${BASE}/a/{{ x }}..{{ x }}', '', false, `path is ".."`],
@@ -91,4 +92,48 @@ test('data in a URL is refused or stays in its segment', () => {
     expect(pathname.split('/').map(decodeURIComponent)).toEqual(['', 'in', a + b, 'end']);
   });
   fc.assert(property, { seed: 2, numRuns: 300 });
+});
+
+const origins = { base: 'https://ops.example/v1', region: 'eu', port: 8443, home: 'https://h/${TOKEN}' };
+const vars = { ...origins, team: 'a/b', list: [1, '${TOKEN}'] };
+const data = { ...vars, labels: { x: '../y', quoted: '"${TOKEN}"' } };
+
+function sendStep(config) {
+  const [step] = compile([http('a', config)], { vars }).steps;
+  return fillDraft(stored(step.config.render(data, { strict: true })), env, new Masker());
+}
+
+test.each([
+  ['{{ base }}/{{ team }}/{{ labels.x }}', 'https://ops.example/v1/a%2Fb/..%2Fy'],
+  ['https://{{ region | upper }}.example:{{ port }}', 'https://EU.example:8443'],
+  ['${BASE}:{{ port }}/{{ team }}', 'https://ops.example:8443/a%2Fb'],
+  ['{{ home }}', 'https://h/${TOKEN}'],
+])('vars may spell the origin of %s, and are encoded after it', (url, sent) => {
+  expect(sendStep({ url }).url).toBe(sent);
+});
+
+test.each([
+  [http('a', { url: 'https://{{ region }}{{ labels.x }}/' })],
+  [http('a', { url: '{{ labels.x or base }}/' })],
+  [http('a', { url: '{{ region }}/x' })],
+  [{ loop: { over: 'alerts', as: 'base', steps: [http('a', { url: '{{ base }}/' })] } }],
+])('data cannot hide behind vars in an origin: %j', (entry) => {
+  expect(problemsOf(() => compile([entry], { vars }))).toEqual([expect.stringContaining('neither may come from')]);
+});
+
+test('in a body, only one whole tojson is sent as a value', () => {
+  const json = {
+    replicas: '{{ (port + 1) | tojson }}',
+    all: [' {{ list | tojson }}\n'],
+    label: '{{ labels.quoted | tojson }}',
+    text: ['{{ port }}', 'n={{ port | tojson }}', '{{ list | tojson | string }}', '{{ port if port else 0 | tojson }}'],
+  };
+  const sent = sendStep({ url: 'http://a/', json, headers: { n: '{{ port | tojson }}' } });
+  expect(sent.headers).toEqual({ n: '8443' });
+  expect(sent.json).toEqual({
+    replicas: 8444,
+    all: [[1, '${TOKEN}']],
+    label: '"${TOKEN}"',
+    text: ['8443', 'n=8443', '[1, "${TOKEN}"]', '8443'],
+  });
 });

@@ -162,10 +162,11 @@ test.each([
     [{ parallel: { steps: [branch([human('ask'), post('a')]), post('b')] } }],
   ],
   [
-    'on_error and on_low_confidence on an approval',
-    [human('ask', { on_error: 'continue', on_low_confidence: 'proceed' })],
+    "a step's keys for errors and scores on an approval",
+    [human('ask', { on_error: 'retry', max_retries: 2, confidence_threshold: 0, on_low_confidence: 'proceed' })],
   ],
   ["an on_abort that names the config's entry", [step('a', { on_abort: 'page' })]],
+  ['a generator as a list', [fanOut([step('a', { when: 'alerts | select | list' })], { over: 'alerts | select' })]],
   ['ten levels', [nest(10)]],
 ])('loads %s', (_, steps) => {
   expect(problemsOf(() => compile(steps))).toEqual([]);
@@ -202,6 +203,12 @@ test.each([
   [[fanOut([step('a')]), reads('b', "steps['each/a']")], 'by its index'],
   [[repeat([fanOut([reads('a', 'steps.b'), step('b')])])], '"b" cannot have run yet'],
   [[{ parallel: { steps: [step('a', { on_low_confidence: 'abort' })] } }], 'judged by the join alone'],
+  [[{ parallel: { steps: [human('a', { on_low_confidence: 'proceed' })] } }], 'judged by the join alone'],
+  [[step('a', { when: 'alerts | select' })], 'add | list after select'],
+  [[step('a', { guardrail: { expect: 'output.ok and (output.a or output.b | reject)' } })], 'add | list'],
+  [[{ if: { condition: "{{ alerts | map(attribute='x') if alerts else 0 }}", then: [] } }], 'add | list'],
+  [[repeat([step('a')], { until: 'alerts | unique' })], 'add | list'],
+  [[http('a', { url: 'http://a/', expect: "response.body | selectattr('up')" })], 'add | list'],
   [[{ parallel: { steps: [step('a', { weight: 0 })] } }], 'must be above 0'],
   [[step('a', { weight: 2 })], 'only a branch'],
   [[fanOut([step('a')], { on_error: 'continue' })], 'takes this key on those steps'],
@@ -225,8 +232,8 @@ test.each([
   [verified({ executor: 'http', executor_config: { url: 'http://a/' } }), 'needs an `expect`'],
   [verified({ executor: 'run', trigger: { always: false } }), 'would never run'],
   [[http('a', { method: '{{ labels.verb }}', url: 'http://a/' })], 'must be written out'],
-  [[http('a', { url: '{{ labels.url }}' })], 'neither may come from a {{ }}'],
-  [[http('a', { url: 'https://api.example.com{{ labels.path }}' })], 'neither may come from a {{ }}'],
+  [[http('a', { url: '{{ labels.url }}' })], 'neither may come from alert or agent data'],
+  [[http('a', { url: 'https://api.example.com{{ labels.path }}' })], 'neither may come from alert or agent data'],
   [[http('a', { url: 'http://a/', headers: { Host: '{{ labels.host }}' } })], 'the host may not come'],
   [[http('a', { url: 'http://a/${TOKEN_{{ labels.env }}}' })], 'a variable is written ${NAME}'],
 ])('refusal %#', (steps, message) => {
@@ -243,6 +250,10 @@ test.each([
   [{ notifications: { escalate: { channel: 'log', template: '{{ reasn }}' } } }, 'did you mean "reason"?'],
 ])('top-level refusal %#', (top, message) => {
   expect(problemsOf(() => compile([step('a')], top))).toEqual([expect.stringContaining(message)]);
+});
+
+test("a constant may have the name of a notification's variable", () => {
+  expect(problemsOf(() => compile([reads('a', 'reason')], { vars: { reason: 'drill', status: 1 } }))).toEqual([]);
 });
 
 test('a definition that holds itself is refused', () => {

@@ -6,7 +6,7 @@ import { defined, endCapture, enter, omitted, present } from '../runtime/run.js'
 import { Dict, isTrue, tupleOf, type Entry } from '../runtime/values.js';
 import type { Reference } from '../types.js';
 import { resolveCall } from './calls.js';
-import { checkBinary, checkCall, checkLookup, checkNotGenerator } from './pitfalls.js';
+import { checkBinary, checkCall, checkCondition, checkLookup, checkNotGenerator } from './pitfalls.js';
 import { choose, constant, invoke, list, sequence, store, type Code, type Slot } from './program.js';
 import { Depth, refuse } from './refuse.js';
 import { Scope } from './scope.js';
@@ -46,8 +46,7 @@ export abstract class ExpressionRewriter {
   }
 
   protected truth(node: Expression): Code {
-    if (node.typename === 'And' || node.typename === 'Or') [node.left, node.right].forEach(checkNotGenerator);
-    checkNotGenerator(node);
+    checkCondition(node);
     return invoke(isTrue, this.value(node));
   }
 

@@ -33,6 +33,13 @@ export function checkNotGenerator(node: Expression): void {
   }
 }
 
+/** For a value whose truth is asked. */
+export function checkCondition(node: Expression | null): void {
+  if (node?.typename === 'And' || node?.typename === 'Or') [node.left, node.right].forEach(checkCondition);
+  else if (node?.typename === 'InlineIf') [node.body, node.else_].forEach(checkCondition);
+  else if (node) checkNotGenerator(node);
+}
+
 /** Whether Jinja2 would hold the value as "safe" text, which HTML-escapes whatever is added to it. */
 export function isMarkup(node: Expression | null, scope: Scope): boolean {
   switch (node?.typename) {

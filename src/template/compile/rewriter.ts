@@ -1,7 +1,7 @@
 import { Loop, setField } from '../runtime/loop.js';
 import { lookUp } from '../runtime/lookup.js';
 import { toText } from '../runtime/print.js';
-import { startCapture, write } from '../runtime/run.js';
+import { type Marks, startCapture, write } from '../runtime/run.js';
 import { unpack } from '../runtime/values.js';
 import { ExpressionRewriter, type Need } from './expression-rewriter.js';
 import { isFilter, isMarkup } from './pitfalls.js';
@@ -14,6 +14,11 @@ const advance = (loop: Loop): boolean => loop.advance();
 const itemOf = (loop: Loop): unknown => loop.item;
 const wasEmpty = (loop: Loop): boolean => loop.wasEmpty;
 const callNow = (body: () => unknown): unknown => body();
+
+function marksOf(printed: Expression): Marks | null {
+  if (isFilter(printed, ['urlencode'])) return { isUrlEncoded: true };
+  return isFilter(printed, ['tojson']) ? { isJson: true } : null;
+}
 
 /** Rewrites tags, with Jinja2's rules for which names each can see and set. */
 export class Rewriter extends ExpressionRewriter {
@@ -45,15 +50,10 @@ export class Rewriter extends ExpressionRewriter {
       case 'Output': {
         const [child] = node.children;
         if (child.typename === 'TemplateData')
-          return step(invoke(write, constant(child.value), constant(false), constant(false)));
+          return step(invoke(write, constant(child.value), constant(false), constant(null)));
         const text = invoke(toText, this.placed(child, this.value(child, 'present')));
         return step(
-          invoke(
-            write,
-            text,
-            constant(true),
-            constant(isFilter(child.typename === 'Capture' ? child.result : child, ['urlencode'])),
-          ),
+          invoke(write, text, constant(true), constant(marksOf(child.typename === 'Capture' ? child.result : child))),
         );
       }
       case 'If': {

@@ -90,10 +90,12 @@ export function omitted(): '' | undefined {
   return run.strict ? '' : undefined;
 }
 
-export function write(text: string, isData: boolean, isUrlEncoded: boolean): void {
+export type Marks = Pick<Part, 'isUrlEncoded' | 'isJson'>;
+
+export function write(text: string, isData: boolean, marks: Marks | null): void {
   checkChars((run.chars += text.length));
   spend(ITEM_COST);
-  run.parts.push(isUrlEncoded ? { text, isData, isUrlEncoded } : { text, isData });
+  run.parts.push(marks ? { text, isData, ...marks } : { text, isData });
 }
 
 export function startCapture(): void {
