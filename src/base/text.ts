@@ -1,3 +1,5 @@
+import { inspect } from 'node:util';
+
 /** At most `max` UTF-16 units, ending in an ellipsis when cut, and never cut inside a character. */
 export function truncate(text: string, max: number): string {
   if (text.length <= max) return text;
@@ -13,7 +15,9 @@ export function messageOf(error: unknown): string {
   // A refused connection to a name with several addresses has no message of its own.
   const { message, errors } = Object(error) as { message?: unknown; errors?: unknown };
   if (typeof message === 'string' && message) return message;
-  return Array.isArray(errors) && errors.length > 0 ? messageOf(errors[0]) : String(error);
+  if (Array.isArray(errors) && errors.length > 0) return messageOf(errors[0]);
+  // `String` throws on an object with no prototype, and says nothing of a plain one.
+  return typeof error === 'string' || error instanceof Error ? String(error) : inspect(error);
 }
 
 /** A pattern, for JavaScript or RE2, that matches just this text. */

@@ -1,7 +1,5 @@
-import { inspect } from 'node:util';
 import type { Masker } from '../base/masker.js';
 import { messageOf, truncate } from '../base/text.js';
-import { isRecord } from '../base/values.js';
 import type { Condition } from '../pipeline/types.js';
 import type { Variables } from '../template/types.js';
 
@@ -14,9 +12,7 @@ export class FatalError extends Error {
 
 /** What went wrong, fit to store and to show. */
 export function errorText(error: unknown, masker: Masker): string {
-  // A plugin may throw anything, even an object that cannot be turned into text.
-  const text = isRecord(error) && !('toString' in error) ? inspect(error) : messageOf(error);
-  return truncate(masker.text(text), ERROR_CHARS);
+  return truncate(masker.text(messageOf(error)), ERROR_CHARS);
 }
 
 /** Renders the template under `key`. A strict one guards a side effect or an approval, so its errors are fatal. */

@@ -31,6 +31,13 @@ export interface Call {
   traceparent?: string;
   /** Awaits something that no timeout should count, such as a provider's rate limit. */
   waiting<T>(wait: Promise<T>): Promise<T>;
+  /** Says where to read the work so far: the engine does not wait for a call that it aborts. */
+  trackWork?(soFar: () => Work): void;
+  /**
+   * In a side effect, for an executor that acts long after it is called. Await it once, just before the first change:
+   * false means that the alert is over or the run was cancelled, and nothing may be changed.
+   */
+  mayStillAct?(): Promise<boolean>;
 }
 
 export interface Usage {
@@ -83,5 +90,14 @@ export class CallError extends Error {
     readonly failure: Failure,
   ) {
     super(message);
+  }
+}
+
+/** What a call's signal aborts with on a shutdown or a takeover. The next process may pick the work up. */
+export class Handover extends Error {
+  override readonly name = 'AbortError';
+
+  constructor() {
+    super('the run was interrupted');
   }
 }

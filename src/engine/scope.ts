@@ -19,13 +19,20 @@ export interface Consent {
   preview: ApprovalRequest['preview'];
 }
 
+/** An entry that failed before it could ask for the approval that it holds. */
+export interface Lapse {
+  failed: string;
+}
+
+export const isLapse = (each: Consent | Lapse): each is Lapse => 'failed' in each;
+
 /** Where in a run an entry stands. */
 export interface Scope {
   readonly run: Run;
   readonly branch: Branch;
   readonly outputs: Outputs;
-  /** The approvals that stand before it. Each branch and round has its own copy. */
-  readonly consents: Consent[];
+  /** The approvals that stand before it, given or lost to an error. Each branch and round has its own copy. */
+  readonly consents: (Consent | Lapse)[];
   /** The run's variables, with those of the iterations around it. */
   readonly locals: Variables;
   /** Of the `fan_out` or `loop` item that it is in; empty outside any. */
@@ -46,6 +53,10 @@ export function inside(scope: Scope, record: StepResult): Scope {
   // The entry's record is the last so far, and is listed after what it holds.
   scope.trail.splice(-1, 0, trail);
   return { ...scope, parent: record.step, trail };
+}
+
+export function approvalsGiven({ consents }: Scope): Consent[] {
+  return consents.filter((each): each is Consent => !isLapse(each));
 }
 
 export function variablesAt({ locals, outputs }: Pick<Scope, 'locals' | 'outputs'>, step: string | null): Variables {

@@ -201,6 +201,20 @@ describe('gateway', () => {
     expect((await failureOf(ask())).failure).toEqual({ isRetryable, notSent: false, toolCalls: [graph] });
   });
 
+  test('a refusal that may pass can be retried, even in a side effect', async () => {
+    await start({ refuse: () => 'too busy, try later' });
+    expect((await failureOf(ask({ sideEffect: true }))).failure).toMatchObject({ isRetryable: true, notSent: true });
+  });
+
+  test('tool calls can be read while the call is in flight', async () => {
+    await start({ answer: (call) => (call.tool('query', { q: 'up' }, '0'), call.hold()) });
+    let soFar;
+    const failing = failureOf(ask({ trackWork: (read) => (soFar = read) }));
+    await until('the tool call', () => soFar?.().toolCalls[0]?.result === '0');
+    gateway.dropSockets();
+    expect((await failing).failure.toolCalls).toEqual(soFar().toolCalls);
+  });
+
   test('a prompt that the gateway finds too large was surely not run', async () => {
     await start();
     const error = await failureOf(ask({ prompt: 'a'.repeat(17 * 1024 * 1024), sideEffect: true }));

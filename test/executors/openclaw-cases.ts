@@ -2,6 +2,7 @@ import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } fr
 import { systemClock } from '../../src/base/clock.js';
 import { silentLog } from '../../src/base/log.js';
 import { Masker } from '../../src/base/masker.js';
+import { Handover } from '../../src/engine/executor.js';
 import { createDeviceKey } from '../../src/executors/openclaw/device.js';
 import { createOpenClawExecutor } from '../../src/executors/openclaw/index.js';
 import { until } from '../support/until.js';
@@ -22,7 +23,7 @@ export function connect(
   );
 }
 
-export const abandoned = () => Object.assign(new Error('tocsin is stopping'), { name: 'Abandoned' });
+export const abandoned = () => new Handover();
 
 /** Run against the stand-in by `npm test` and against the real gateway by `npm run test:integration`. */
 export function openClawCases(name, start, moreCases = (_backEnd) => undefined) {

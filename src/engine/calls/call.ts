@@ -1,10 +1,10 @@
 // The call itself. The engine keeps its timeout, so an executor that ignores its signal cannot hold up the run.
 import type { Draft } from '../../pipeline/config-template.js';
-import type { Call, Executor } from '../executor.js';
-import type { Errand } from '../replay/errand.js';
+import { type Call, type Executor, Handover, type Work } from '../executor.js';
+import type { Errand, Obstacle } from '../replay/errand.js';
 import { Stopwatch } from '../replay/stopwatch.js';
 import { CONTRACT, paragraphs, withResumedNote } from './prompts.js';
-import { type Attempt, fromError, fromReply } from './reply.js';
+import { addWork, type Attempt, fromError, fromReply } from './reply.js';
 
 type Passed = 'step' | 'prompt' | 'context' | 'purpose' | 'attempt' | 'sideEffect' | 'mayWrite' | 'timeoutMs';
 
@@ -15,11 +15,13 @@ export interface Request extends Pick<Call, Passed> {
   draft: Draft;
 }
 
+/** `recheck` gives what has come to forbid a side effect since its intent was claimed. */
 export async function callInTime(
   errand: Errand,
   executor: Executor,
   request: Request,
   config: Call['config'],
+  recheck?: () => Promise<Obstacle | null>,
 ): Promise<Attempt> {
   const { run, controller } = errand;
   const { masker } = run.host;
@@ -27,6 +29,8 @@ export async function callInTime(
   // Masked again, since the config may just have named a new secret.
   const prompt = masker.text(resumed ? withResumedNote(request.prompt) : request.prompt);
   const timing = new Timing(errand, request.timeoutMs);
+  let workSoFar = noWork;
+  let forbidden: Interruption | undefined;
   const call: Call = {
     prompt: executor.isAgent ? paragraphs(prompt, CONTRACT) : prompt,
     config,
@@ -44,14 +48,24 @@ export async function callInTime(
     rank: run.rank,
     traceparent: run.host.observer?.traceparent?.(request.step),
     waiting: (wait) => timing.pauseFor(wait),
+    trackWork: (soFar) => (workSoFar = soFar),
   };
+  if (recheck) {
+    call.mayStillAct = async () => {
+      const obstacle = await recheck();
+      if (!obstacle) return true;
+      forbidden = new Interruption(new AbortError('it may no longer be sent'), obstacle);
+      errand.nudge();
+      return false;
+    };
+  }
 
   let attempt: Attempt;
   try {
-    const first = await errand.race(executor.call(call), () => interruption(errand, request, timing));
+    const first = await errand.race(executor.call(call), () => forbidden ?? interruption(errand, request, timing));
     if (first instanceof Interruption) {
-      controller.abort(first);
-      attempt = first.isError ? fromError(first, masker) : { is: 'halted', wasSent: true };
+      controller.abort(first.reason);
+      attempt = addWork(first.obstacle ?? fromError(first.reason, masker), workSoFar(), masker);
     } else attempt = fromReply(first, executor.isAgent, masker);
   } catch (error) {
     attempt = fromError(error, masker);
@@ -62,24 +76,32 @@ export async function callInTime(
   return attempt;
 }
 
-/** The reason that a call's signal aborts with. */
-class Interruption extends Error {
-  override readonly name = 'AbortError';
+const noWork = (): Work => ({});
 
+class AbortError extends Error {
+  override readonly name = 'AbortError';
+}
+
+/** Why the engine gives a call up. */
+class Interruption {
   constructor(
-    message: string,
-    readonly isError: boolean,
-  ) {
-    super(message);
-  }
+    /** What the call's signal aborts with. */
+    readonly reason: Error,
+    /** What the attempt comes to. With none, the reason is its error. */
+    readonly obstacle?: Obstacle,
+  ) {}
 }
 
 function interruption(errand: Errand, request: Request, timing: Timing): Interruption | undefined {
-  if (timing.isUp) return new Interruption(`timed out after ${request.timeoutMs / 1000} s`, true);
-  if (errand.run.timeline.isClosed) return new Interruption('the run was interrupted', false);
-  if (!request.sideEffect) return errand.isCut ? new Interruption('the call was cancelled', false) : undefined;
+  if (timing.isUp) return new Interruption(new AbortError(`timed out after ${request.timeoutMs / 1000} s`));
+  if (errand.run.timeline.isClosed) return halting(new Handover());
+  if (!request.sideEffect) return errand.isCut ? halting(new AbortError('the call was cancelled')) : undefined;
   // A side effect in flight is left to finish, for as long as it has time.
-  return errand.branch.isTimedOut ? new Interruption('its branch timed out', true) : undefined;
+  return errand.branch.isTimedOut ? new Interruption(new AbortError('its branch timed out')) : undefined;
+}
+
+function halting(reason: Error): Interruption {
+  return new Interruption(reason, { is: 'halted', wasSent: true });
 }
 
 /** Runs the attempt's stopwatch and those of the branches around it, except while the executor is waiting. */

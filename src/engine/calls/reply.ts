@@ -71,7 +71,7 @@ function masked(given: Output, masker: Masker): Attempt {
   return { is: 'output', output };
 }
 
-function addWork(attempt: Attempt, { model, usage, toolCalls }: Work, masker: Masker): Attempt {
+export function addWork(attempt: Attempt, { model, usage, toolCalls }: Work, masker: Masker): Attempt {
   if (model) attempt.model = masker.text(model);
   if (usage) attempt.usage = { input_tokens: count(usage.input_tokens), output_tokens: count(usage.output_tokens) };
   if (toolCalls?.length) attempt.toolCalls = toolCalls.map((call) => masker.value(keepable(call)));

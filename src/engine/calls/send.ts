@@ -2,7 +2,7 @@
 import { fillDraft } from '../../pipeline/config-template.js';
 import { errorText } from '../errors.js';
 import type { Call } from '../executor.js';
-import type { Errand } from '../replay/errand.js';
+import type { Errand, Obstacle } from '../replay/errand.js';
 import { callInTime, type Request } from './call.js';
 import { type Attempt, fromError, hopeless } from './reply.js';
 import type { SideEffect } from './side-effect.js';
@@ -48,8 +48,9 @@ export async function send(errand: Errand, request: Request, sideEffect: SideEff
       errand.afterwards = undefined;
       continue;
     }
-    const call = (): Promise<Attempt> => callInTime(errand, executor, request, config);
-    return sideEffect ? sideEffect.send(errand, request.key, call) : call();
+    if (!sideEffect) return callInTime(errand, executor, request, config);
+    const recheck = (): Promise<Obstacle | null> => sideEffect.recheck(errand, request.key);
+    return sideEffect.send(errand, request.key, () => callInTime(errand, executor, request, config, recheck));
   }
 }
 

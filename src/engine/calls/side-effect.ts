@@ -6,7 +6,7 @@ import type { Step } from '../../pipeline/types.js';
 import type { Claim, Confirm, Intent } from '../host.js';
 import { type Errand, type Obstacle, refusal } from '../replay/errand.js';
 import type { Action } from '../result.js';
-import type { Scope } from '../scope.js';
+import { approvalsGiven, type Scope } from '../scope.js';
 import type { Request } from './call.js';
 import type { Attempt } from './reply.js';
 
@@ -75,8 +75,15 @@ export class SideEffect {
     return attempt;
   }
 
+  /** Once an attempt: claims the intent again, in case the alert or the run has ended since the call began. */
+  async recheck({ run }: Errand, key: string): Promise<Obstacle | null> {
+    const claim = await run.timeline.claim(`${intentKey(key)}:again`, this.intent());
+    if (claim !== 'claimed') return refusal(...REFUSALS[claim], this.deed);
+    return run.cancellation && refusal('cancel', run.cancellation.reason, this.deed);
+  }
+
   private intent(): Intent {
-    const { consents } = this.scope;
+    const consents = approvalsGiven(this.scope);
     return {
       step: this.path,
       identity: this.identity,

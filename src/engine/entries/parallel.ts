@@ -1,7 +1,7 @@
 import type { Parallel } from '../../pipeline/types.js';
 import { joinGroup } from '../join.js';
 import type { StepResult } from '../result.js';
-import type { Scope } from '../scope.js';
+import { isLapse, type Scope } from '../scope.js';
 import type { Verdict } from '../verdict.js';
 import { type Plan, runBranches } from './branches.js';
 
@@ -13,8 +13,8 @@ export async function runParallel(group: Parallel, scope: Scope, record: StepRes
     run: (branch) => branch.runEntry(entry, branch),
   }));
   const branches = await runBranches(plans, scope, group);
-  // Approvals given in its branches stand before whatever follows the group.
-  const before = scope.consents.length;
-  for (const branch of branches) scope.consents.push(...branch.scope.consents.slice(before));
+  // Approvals in its branches stand before whatever follows the group, and none makes up for another's lapse.
+  const gained = branches.flatMap((branch) => branch.scope.consents.slice(scope.consents.length));
+  scope.consents.push(...gained.filter((each) => !isLapse(each)), ...gained.filter(isLapse));
   return joinGroup(group, scope, record, branches);
 }

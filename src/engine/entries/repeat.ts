@@ -19,11 +19,12 @@ export async function runRepeat(repeat: Repeat, scope: Scope, record: StepResult
     };
     if (index > 0) await delay(round, factKey(round, 'delay', record.step), repeat.delay_seconds * 1000);
     const verdict = await runSequence(repeat.steps, round);
-    if (!goesOn(verdict)) return verdict;
-    if (holds('until', repeat.until, variablesAt(round, record.step))) {
+    const isDone = !goesOn(verdict) || holds('until', repeat.until, variablesAt(round, record.step));
+    // The last round's approvals stand before whatever follows.
+    if (isDone || index === repeat.max_iterations - 1) {
       scope.consents.push(...round.consents.slice(scope.consents.length));
-      return verdict;
     }
+    if (isDone) return verdict;
   }
   const tries = plural(repeat.max_iterations, 'iteration');
   throw new Error(`until (${repeat.until.expression.source}) was still false after ${tries} (max_iterations)`);

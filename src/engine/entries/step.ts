@@ -9,7 +9,7 @@ import { SideEffect } from '../calls/side-effect.js';
 import { errorText, rendering } from '../errors.js';
 import { isBelow, throughGate } from '../gate.js';
 import type { Output, StepResult } from '../result.js';
-import { type Scope, variablesAt } from '../scope.js';
+import { approvalsGiven, isLapse, type Scope, variablesAt } from '../scope.js';
 import { COMPLETED, endsItem, endsRun, hinderedBy, type Verdict } from '../verdict.js';
 
 export async function runStep(step: Step, scope: Scope, record: StepResult): Promise<Verdict> {
@@ -24,9 +24,17 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
   if (step.side_effect && scope.run.input.mode === 'shadow') {
     return endsRun(path, 'stop', `shadow mode: it would have sent ${describe(sending)}`);
   }
+  const latest = scope.consents.at(-1);
+  if (step.side_effect && latest && isLapse(latest)) {
+    return endsRun(
+      path,
+      'escalate',
+      `"${latest.failed}" failed before it asked for approval, so "${path}" was not sent`,
+    );
+  }
   const attempts = new Attempts(step, scope, record, variables);
   const sideEffect = step.side_effect ? new SideEffect(step, scope, path) : null;
-  const consent = scope.consents.findLast(({ next }) => next === step);
+  const consent = approvalsGiven(scope).findLast(({ next }) => next === step);
   if (consent && !attempts.wasBegun(sideEffect) && !isAsPreviewed(sending, consent.preview, masker)) {
     return endsRun(path, 'escalate', `"${path}" would now send something other than was approved, so it was not sent`);
   }

@@ -1,5 +1,6 @@
 // What holds for every entry, whatever its kind: its record, what its errors do, and what later steps see of it.
 import type { Entry } from '../../pipeline/types.js';
+import { holdsApproval } from '../../pipeline/walk.js';
 import { errorText, FatalError } from '../errors.js';
 import { joinPath } from '../outputs.js';
 import { closeRecord, openRecord } from '../record.js';
@@ -24,6 +25,7 @@ export async function track(
   if (name === '') record.item = run.host.masker.value(scope.items.at(-1));
   if (run.timeline.isLive) run.host.observer?.stepStarted?.(record);
 
+  const consentsBefore = scope.consents.length;
   let verdict: Verdict;
   try {
     verdict = await body(record);
@@ -37,6 +39,11 @@ export async function track(
 
   for (const { step, reach } of verdict.endings) if (step === record.step && reach !== 'item') branch.doom(reach);
   if (verdict.status === 'failed') {
+    // `continue` or `partial_ok` may let the run go on, but not to what an approval was there to guard.
+    const wasCutShort = record.error !== null || verdict.endings.length > 0;
+    if (wasCutShort && entry.kind !== 'branch' && scope.consents.length === consentsBefore && holdsApproval(entry)) {
+      scope.consents.push({ failed: record.step });
+    }
     record.error ??=
       listEndings(verdict.endings.filter(({ action }) => action === 'fail')) || 'nothing in it succeeded';
     verdict = { ...verdict, score: null, output: null };

@@ -29,6 +29,7 @@ export async function converse(call: Call, who: Assignment, servers: Servers, de
   setMaxListeners(Infinity, controller.signal);
   const waiting: Call['waiting'] = (wait) => call.waiting(who.provider.seats.lendDuring(wait, call));
   const conversation = new Conversation({ ...call, signal: controller.signal, waiting }, who, deps);
+  call.trackWork?.(() => conversation.work);
   try {
     const answer = await conversation.run(servers);
     return { answer, ...conversation.work };
@@ -93,9 +94,10 @@ class Conversation {
 
   failure(error: unknown): CallError {
     const { signal } = this.call;
-    const sorted = error instanceof CallError ? error.failure : { isRetryable: true };
+    const sorted = error instanceof CallError ? error.failure : { isRetryable: true, notSent: true };
     const message = this.deps.masker.text(messageOf(signal.aborted ? signal.reason : error));
-    const notSent = !signal.aborted && !this.toolbox.mayHaveChangedSomething;
+    // Once the model has taken a turn, the request was accepted.
+    const notSent = sorted.notSent && this.turns === 0 && !signal.aborted;
     return new CallError(truncate(message, LONGEST_ERROR_CHARS), { ...sorted, notSent, ...this.work });
   }
 

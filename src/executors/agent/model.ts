@@ -1,6 +1,6 @@
 import { APICallError, type LanguageModel } from 'ai';
 import { messageOf } from '../../base/text.js';
-import { CallError } from '../../engine/executor.js';
+import { CallError, type Failure } from '../../engine/executor.js';
 import { retryAfterMs } from '../errors.js';
 import { patientFetch, rootCauseOf } from './fetch.js';
 import type { Provider } from './roster.js';
@@ -11,6 +11,8 @@ const USUAL_URL = { anthropic: 'https://api.anthropic.com', openai_compatible: '
 
 // These come as 429 too, but no wait mends them. Gemini says "quota" of its ordinary limits, so that word proves nothing.
 const HOPELESS = /insufficient_quota|exceeded_current_quota|billing_not_active|spend_limit|Request too large for/;
+
+const NO_CONNECTION = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT|SIGNATURE/;
 
 /** The key and the URL are always passed, or the library would take them from the environment. */
 export async function modelOf(provider: Provider, modelId: string): Promise<Model> {
@@ -38,16 +40,23 @@ function askedWait({ responseHeaders: headers }: APICallError, now: number): num
 /** A failed model request, in words that name the setting to check. */
 export function providerError(error: unknown, { name }: Provider, now: number): CallError {
   if (error instanceof CallError) return new CallError(`provider ${name} is ${error.message}`, error.failure);
-  const failed = (message: string, isRetryable: boolean, wait?: number): CallError =>
-    new CallError(`provider ${name} ${message}`, { isRetryable, notSent: true, retryAfterMs: wait });
-  if (!APICallError.isInstance(error) || !error.statusCode)
-    return failed(`failed: ${rootCauseOf(error).message}`, true);
+  const failed = (message: string, failure: Failure): CallError =>
+    new CallError(`provider ${name} ${message}`, failure);
+  if (!APICallError.isInstance(error) || !error.statusCode) {
+    const { message, code } = rootCauseOf(error);
+    return failed(`failed: ${message}`, { isRetryable: true, notSent: NO_CONNECTION.test(String(code)) });
+  }
 
   const { statusCode: status } = error;
-  if (status < 300) return failed(`sent a reply that could not be read: ${messageOf(error)}`, true);
+  if (status < 300) {
+    return failed(`sent a reply that could not be read: ${messageOf(error)}`, { isRetryable: true, notSent: false });
+  }
   const said = error.data === undefined && error.responseBody ? error.responseBody : error.message;
-  const isRetryable = status === 408 || status === 409 || status >= 500;
-  return failed(`answered HTTP ${status}${cureFor(status, name)}: ${said}`, isRetryable, askedWait(error, now));
+  return failed(`answered HTTP ${status}${cureFor(status, name)}: ${said}`, {
+    isRetryable: status === 408 || status === 409 || status >= 500,
+    notSent: status < 500 && status !== 408,
+    retryAfterMs: askedWait(error, now),
+  });
 }
 
 function cureFor(status: number, provider: string): string {

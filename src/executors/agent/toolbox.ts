@@ -5,6 +5,7 @@ import { Slots } from '../../base/slots.js';
 import { messageOf } from '../../base/text.js';
 import { isRecord } from '../../base/values.js';
 import { type Call, CallError, type ToolCall } from '../../engine/executor.js';
+import { refusal } from '../errors.js';
 import type { Offer, OfferedTool } from './offer.js';
 import { fit, textOf } from './tool-result.js';
 
@@ -16,7 +17,7 @@ export class Toolbox {
   readonly calls: ToolCall[] = [];
   /** Why the conversation cannot go on. */
   private halt: CallError | undefined;
-  private changes = 0;
+  private hasWritten = false;
   private room: number = LIMITS.toolResultsChars;
   private readonly slots: Slots;
 
@@ -26,10 +27,6 @@ export class Toolbox {
   ) {
     // Actions run in the order that the model gave them.
     this.slots = new Slots(call.sideEffect || call.mayWrite ? 1 : READS_AT_ONCE);
-  }
-
-  get mayHaveChangedSomething(): boolean {
-    return this.changes > 0;
   }
 
   throwIfHalted(): void {
@@ -64,6 +61,7 @@ export class Toolbox {
   private async execute(tool: OfferedTool, input: unknown): Promise<string> {
     const release = await this.slots.acquire(0, this.call.signal);
     try {
+      if (tool.isWrite && !this.hasWritten && !this.halt) await this.askToWrite();
       this.throwIfHalted();
       const record = this.record(tool.name, input);
       const { text, isError } = await this.send(tool, input);
@@ -78,18 +76,23 @@ export class Toolbox {
     }
   }
 
+  /** Rate limits and earlier turns may have taken minutes. After the first write, the action is left to finish. */
+  private async askToWrite(): Promise<void> {
+    this.hasWritten = (await this.call.mayStillAct?.()) ?? true;
+    if (!this.hasWritten) this.halt = refusal('the action may no longer be taken');
+    this.call.signal.throwIfAborted();
+  }
+
   private async send(tool: OfferedTool, input: unknown): Promise<{ text: string; isError: boolean }> {
     if (!isRecord(input)) return { text: 'refused: the input must be a JSON object', isError: true };
     const mayChange = tool.isWrite || tool.definition.annotations?.readOnlyHint !== true;
-    if (mayChange) this.changes++;
     try {
       const result = await tool.server.call(tool.definition.name, input, this.call.signal);
       return { text: textOf(result), isError: result.isError === true };
     } catch (error) {
       const notSent = error instanceof CallError && error.failure.notSent;
-      if (mayChange && notSent) this.changes--;
       // Told of the failure, the model would try again, and the action could happen twice.
-      else if (tool.isWrite || (mayChange && this.call.sideEffect)) {
+      if (!notSent && (tool.isWrite || (mayChange && this.call.sideEffect))) {
         const message = `${tool.name} was called, and what came of it is unknown: ${messageOf(error)}`;
         this.halt = new CallError(message, { isRetryable: false, notSent: false });
       }

@@ -1,5 +1,5 @@
 import { messageOf } from '../../base/text.js';
-import { CallError, type Reply, type ToolCall } from '../../engine/executor.js';
+import { type Call, CallError, type Reply, type ToolCall } from '../../engine/executor.js';
 import { outage, refusal } from '../errors.js';
 import { countOf, fieldsOf, listOf, textOf, type Frame } from '../remote/frame.js';
 import type { FrameSocket, Listener, Loss } from '../remote/frame-socket.js';
@@ -9,10 +9,14 @@ import type { SocketPool } from './pool.js';
 /** The socket died without a word about our request, as one does that went stale in the pool. */
 export class Unanswered extends CallError {}
 
+// A refusal has no code, so its words are all there is to go by. Any other may pass, as when the gateway is busy.
+const LASTING_REFUSAL = /not found|unknown|invalid|must |required|missing|not authenticated|unauthori[sz]ed|forbidden/i;
+
 let lastId = 0;
 
 /** One `agent` request on a borrowed socket, which it gives back or closes. */
-export function exchange(pool: SocketPool, socket: FrameSocket, params: Frame, signal: AbortSignal): Promise<Reply> {
+export function exchange(pool: SocketPool, socket: FrameSocket, params: Frame, call: Call): Promise<Reply> {
+  const { signal } = call;
   if (signal.aborted) {
     pool.giveBack(socket);
     return Promise.reject(outage(`${pool.label} was not asked: ${messageOf(signal.reason)}`));
@@ -22,14 +26,15 @@ export function exchange(pool: SocketPool, socket: FrameSocket, params: Frame, s
     const id = String(++lastId);
     const listener = new Exchange(id, pool, socket, signal, resolve, reject);
     socket.listener = listener;
+    call.trackWork?.(() => ({ toolCalls: listener.toolCalls }));
     signal.addEventListener('abort', listener);
     socket.send({ type: 'req', id, method: 'agent', params });
   });
 }
 
 class Exchange implements Listener {
+  readonly toolCalls: ToolCall[] = [];
   private accepted = false;
-  private readonly toolCalls: ToolCall[] = [];
 
   constructor(
     private readonly id: string,
@@ -80,7 +85,7 @@ class Exchange implements Listener {
     this.pool.giveBack(this.socket);
     const { label } = this.pool;
     if (this.accepted) this.reject(new AgentFailure(label, reason, { toolCalls: this.toolCalls }));
-    else this.reject(refusal(`${label} refused the call: ${reason}`));
+    else this.reject((LASTING_REFUSAL.test(reason) ? refusal : outage)(`${label} refused the call: ${reason}`));
   }
 
   private finish(result: Frame): void {

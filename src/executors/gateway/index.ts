@@ -28,13 +28,13 @@ export function createGatewayExecutor(config: RemoteConfig, deps: RemoteDeps): R
     const pooled = call.sideEffect ? undefined : pool.take();
     if (pooled) {
       try {
-        return await exchange(pool, pooled, params, call.signal);
+        return await exchange(pool, pooled, params, call);
       } catch (error) {
         if (!(error instanceof Unanswered)) throw error;
         pool.closeIdle();
       }
     }
-    return exchange(pool, await pool.dial(call.signal), params, call.signal);
+    return exchange(pool, await pool.dial(call.signal), params, call);
   }
 
   return {

@@ -1,6 +1,6 @@
 import { sleep, type Clock } from '../../base/clock.js';
 import { messageOf } from '../../base/text.js';
-import { CallError, type Call, type Reply } from '../../engine/executor.js';
+import { CallError, Handover, type Call, type Reply } from '../../engine/executor.js';
 import { fieldsOf, textOf, type Frame } from '../remote/frame.js';
 import { ConnectionLost, type Connection, type TurnListener } from './connection.js';
 import type { Access, Connector } from './connector.js';
@@ -47,6 +47,7 @@ export class Turn implements TurnListener {
 
   run(): Promise<Reply> {
     const { signal } = this.call;
+    this.call.trackWork?.(() => ({ toolCalls: this.tools.calls() }));
     return new Promise((resolve, reject) => {
       const abort = (): void => {
         if (this.sent) this.stop();
@@ -76,7 +77,8 @@ export class Turn implements TurnListener {
   }
 
   private stop(): void {
-    if (isHandover(this.call.signal.reason)) return;
+    // The turn goes on, for the next process to pick up.
+    if (this.call.signal.reason instanceof Handover) return;
     this.host.stop(this.request.access, { sessionKey: this.sessionKey, runId: this.runId });
   }
 
@@ -166,10 +168,4 @@ export class Turn implements TurnListener {
     const failure = { toolCalls: this.tools.calls(), isRetryable, notSent: !this.sent };
     return new CallError(`${this.host.connector.label} ${what}`, failure);
   }
-}
-
-/** The engine gave the run up, on a shutdown or a takeover. The turn goes on, for the next process to pick up. */
-function isHandover(reason: unknown): boolean {
-  const { name, message } = fieldsOf(reason);
-  return name === 'Abandoned' || message === 'the run was interrupted';
 }

@@ -13,22 +13,17 @@ const BEHAVIOURS = {
 };
 
 for (const type of PROTOCOLS) {
-  executorContract(
-    `agent on ${type}`,
-    async () => {
-      const { executor, provider } = await startAgent({ type });
-      return {
-        executor,
-        config: { agent: 'triage' },
-        behave: (how) => (how === 'unreachable' ? provider.close() : (provider.script = () => BEHAVIOURS[how])),
-        received: () => provider.requests.length,
-        cancelled: () => provider.cancelled,
-        close: provider.close,
-      };
-    },
-    // A model acts only through tools, and none was called.
-    { failed: { notSent: true }, dropped: { notSent: true } },
-  );
+  executorContract(`agent on ${type}`, async () => {
+    const { executor, provider } = await startAgent({ type });
+    return {
+      executor,
+      config: { agent: 'triage' },
+      behave: (how) => (how === 'unreachable' ? provider.close() : (provider.script = () => BEHAVIOURS[how])),
+      received: () => provider.requests.length,
+      cancelled: () => provider.cancelled,
+      close: provider.close,
+    };
+  });
 }
 
 describe.each(PROTOCOLS)('an agent on %s', (type) => {
@@ -70,7 +65,7 @@ describe.each(PROTOCOLS)('an agent on %s', (type) => {
     const { fail, provider } = await startAgent({ type, script: () => reply });
     const error = await fail();
     expect(error.message).toMatch(message);
-    expect(error.failure).toMatchObject({ isRetryable, notSent: true });
+    expect(error.failure).toMatchObject({ isRetryable, notSent: !isRetryable });
     expect(error.failure.retryAfterMs).toBe(reply.headers && 7000);
     expect(provider.requests).toHaveLength(1);
   });

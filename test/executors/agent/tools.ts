@@ -93,15 +93,27 @@ describe('when things go wrong between tools', () => {
     expect(done()).toEqual(['logs', 'logs']);
   });
 
-  test('a failure is a sure refusal only after tools that are known to only read', async () => {
+  test("a failure is no sure refusal after the model's first turn, whatever tools ran", async () => {
     const { fail, provider, done } = await startAgent({ agent: OPERATOR });
-    for (const [tool, notSent] of Object.entries({ logs: true, exec: false, restart: false })) {
-      provider.script = inTurn(useTool(`ops__${tool}`), { status: 500 });
-      expect((await fail(APPROVED)).failure).toMatchObject({ notSent, toolCalls: [{ name: `ops/${tool}` }] });
+    for (const tool of ['logs', 'restart']) {
+      provider.script = inTurn(useTool(`ops__${tool}`), { status: 400 });
+      expect((await fail(APPROVED)).failure).toMatchObject({ notSent: false, toolCalls: [{ name: `ops/${tool}` }] });
     }
     provider.script = () => ({ ...useTool('ops__restart'), finish: 'length' });
-    expect((await fail(APPROVED)).failure.notSent).toBe(true);
-    expect(done()).toEqual(['logs', 'exec', 'restart']);
+    expect((await fail(APPROVED)).failure.notSent).toBe(false);
+    expect(done()).toEqual(['logs', 'restart']);
+  });
+
+  test('the first write waits for a last word from the engine, and later ones are left to finish', async () => {
+    const script = inTurn(useTool('ops__logs'), together(useTool('ops__restart'), useTool('ops__restart')));
+    const { ask, fail, done } = await startAgent({ agent: OPERATOR, script });
+    const asked = [];
+    const saying = (word) => ({ ...APPROVED, mayStillAct: async () => (asked.push(done().at(-1)), word) });
+    await fail(saying(false));
+    expect(done()).toEqual(['logs']);
+    await ask(saying(true));
+    expect(done()).toEqual(['logs', 'logs', 'restart', 'restart']);
+    expect(asked).toEqual(['logs', 'logs']);
   });
 
   test('a server that dies under a read is started again, and ends with the executor', async () => {
@@ -132,8 +144,10 @@ describe('when things go wrong between tools', () => {
     const script = inTurn(useTool('ops__logs', { then: 'hang' }));
     const { ask, fail, done, pids, provider } = await startAgent({ agent: OPERATOR, script });
     const controller = new AbortController();
-    const failing = fail({ signal: controller.signal });
+    let soFar;
+    const failing = fail({ signal: controller.signal, trackWork: (read) => (soFar = read) });
     await until('the tool call', () => done().length === 1);
+    expect(soFar()).toMatchObject({ usage: { input_tokens: 100 }, toolCalls: [{ name: 'ops/logs' }] });
     controller.abort(new Error('cancelled by oncall'));
     expect(await failing).toMatchObject({
       message: 'cancelled by oncall',

@@ -1,0 +1,103 @@
+import { describe, expect, test } from '@jest/globals';
+import { messageOf } from '../../../src/base/text.js';
+import { Handover } from '../../../src/engine/executor.js';
+import { action, agent, APPROVED, failure, human, never, play, sure, tool, World } from '../world.js';
+
+const list = (...steps) => ({ if: { condition: 'true', then: steps } });
+const tolerant = (...steps) => ({ parallel: { name: 'g', on_failure: 'partial_ok', steps } });
+const read = (name) => tool(name, { side_effect: false });
+const options = { answers: { broken: failure() }, decide: { ask: APPROVED, other: APPROVED } };
+
+describe('an error that the run outlives', () => {
+  const unrouted = { route: { on: 'labels.service', on_error: 'continue', cases: { db: [human('ask')] } } };
+
+  test.each([
+    ['a route with no case', [unrouted]],
+    ['too long a list', [{ loop: { over: [1, 2], max_items: 1, on_error: 'continue', steps: [human('ask')] } }]],
+    ['a failed branch', [tolerant(list(read('broken'), human('ask')), read('fine'))]],
+    ['a failed branch beside another approval', [tolerant(list(read('broken'), human('ask')), human('other'))]],
+    ['a failure after an earlier approval', [human('other'), unrouted]],
+  ])('does not lead past an approval to a side effect: %s', async (_, steps) => {
+    const run = await play([...steps, read('look'), action('fix')], options);
+    expect(run.ended_by).toMatchObject({ step: 'fix', action: 'escalate', reason: expect.stringMatching(/approval/) });
+    expect(run.called.at(-1)).toBe('look');
+  });
+
+  test.each([
+    ['a later approval', [unrouted, human('other')]],
+    ['an approval before the error', [tolerant(list(human('ask'), read('broken')), read('fine'))]],
+    [
+      'a tolerated error in the arm that needs none',
+      [{ if: { condition: 'false', then: [human('ask')], else: [{ ...read('broken'), on_error: 'continue' }] } }],
+    ],
+    ['approved rounds', [{ repeat: { until: 'false', on_error: 'continue', steps: [human('ask')] } }]],
+  ])('is no obstacle after %s', async (_, steps) => {
+    const run = await play([...steps, action('fix')], options);
+    expect([run.ended_by, run.called.at(-1)]).toEqual([null, 'fix']);
+  });
+});
+
+describe('a side effect that acts long after it was called', () => {
+  function slowAgent(meanwhile, claim) {
+    const writes = [];
+    const fix = async (call, world) => {
+      await world.sleep(200);
+      meanwhile(world);
+      if (await call.mayStillAct()) writes.push(call.step);
+      return sure(0.9);
+    };
+    const world = new World([agent('fix', { side_effect: true, on_error: 'retry' })], { answers: { fix }, claim });
+    return { world, writes };
+  }
+  const later = (claim) => (_, world) => (world.seconds > 0 ? claim : 'claimed');
+  const cancel = (soft) => (world) => world.pass.cancel({ reason: 'it is over', soft });
+
+  test.each([
+    ['a resolve', cancel(true), undefined, 'cancelled'],
+    ['a cancel', cancel(false), undefined, 'cancelled'],
+    ['a resolve that only the store knows of', () => {}, later('incident_closed'), 'cancelled'],
+    ['the end of its own alert', () => {}, later('no_longer_firing'), 'stopped'],
+  ])('changes nothing after %s', async (_, meanwhile, claim, status) => {
+    const { world, writes } = slowAgent(meanwhile, claim);
+    const result = await world.run();
+    expect(result).toMatchObject({ status, ended_by: { reason: expect.stringContaining('"fix" was not sent') } });
+    expect([writes, world.released, world.report.sideEffects]).toEqual([[], ['fix'], []]);
+    expect((await world.run()).ended_by).toEqual(result.ended_by);
+    expect(world.called).toEqual(['fix']);
+  });
+
+  test('goes ahead while nothing has changed', async () => {
+    const { world, writes } = slowAgent(() => {});
+    expect([(await world.run()).status, (await world.run()).status]).toEqual(['completed', 'completed']);
+    expect(writes).toEqual(['fix']);
+  });
+});
+
+describe('a call that is given up', () => {
+  test('keeps the tokens and tool calls that it had come to', async () => {
+    const usage = { input_tokens: 5, output_tokens: 2 };
+    const toolCalls = [{ name: 'restart', input: {}, result: null, is_error: false }];
+    const slow = (call) => (call.trackWork(() => ({ usage, toolCalls })), never());
+    const run = await play([agent('slow', { timeout_seconds: 1 })], { answers: { slow } });
+    expect(run.step('slow')).toMatchObject({ error: 'timed out after 1 s', usage, tool_calls: toolCalls });
+    expect(run.usage).toMatchObject(usage);
+  });
+
+  test.each([
+    [true, (pass) => pass.abandon()],
+    [false, (pass) => pass.cancel({ reason: 'the run was interrupted', soft: false })],
+  ])('is told whether it is a handover: %s', async (isHandover, end) => {
+    const world = new World([agent('slow')], { answers: { slow: never } });
+    world.start();
+    await world.settle();
+    end(world.pass);
+    await world.settle();
+    expect(world.calls[0].signal.reason instanceof Handover).toBe(isHandover);
+  });
+});
+
+test('whatever is thrown can be put into words', () => {
+  expect(messageOf(Object.assign(Object.create(null), { code: 7 }))).toContain('code: 7');
+  expect(messageOf({ toString: 1, code: 7 })).toContain('code: 7');
+  expect([null, 'text', new TypeError()].map(messageOf)).toEqual(['null', 'text', 'TypeError']);
+});
