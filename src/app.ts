@@ -13,6 +13,7 @@ import type { Host } from './engine/host.js';
 import { createExecutors } from './executors/index.js';
 import type { Parts } from './http/endpoint.js';
 import { closeServer, createRoutes, listen } from './http/server.js';
+import { addressUrl } from './notify/links.js';
 import { OutboxNotifier } from './notify/notifier.js';
 import { startMessaging } from './notify/start.js';
 import { openQueue } from './queue/open.js';
@@ -124,7 +125,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   );
   const server = await listen(routes, config.server);
   onStop(() => closeServer(server));
-  const { address, family, port } = server.address() as AddressInfo;
+  const { address, port } = server.address() as AddressInfo;
   notifier.listeningOn(port);
 
   const chores = [sweep(service, worker, catalog, signal), watchPipelines(catalog, { dir, loaded, clock, signal })];
@@ -133,5 +134,5 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
     return Promise.all([worker.stop(config.server.shutdown_grace_seconds * 1000), ...chores]);
   });
   await worker.start();
-  return { ...parts, url: `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`, tokenFiles: tokens };
+  return { ...parts, url: addressUrl(address, port), tokenFiles: tokens };
 }

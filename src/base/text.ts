@@ -29,3 +29,18 @@ export function escapeRegExp(text: string): string {
 export function isoTime<Time extends number | null>(time: Time): string | Exclude<Time, number> {
   return time === null ? (null as Exclude<Time, number>) : new Date(time).toISOString();
 }
+
+/** As `2027-01-01 03:00 UTC`. */
+export function utcMinute(time: number | string): string {
+  return `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
+}
+
+/** With each run of spaces and line breaks as one space. */
+export function oneLine(text: string): string {
+  return text.replace(/\s+/g, ' ').trim();
+}
+
+/** One UTF-16 unit as JSON escapes it, for a character that must not be shown as it is. */
+export function unicodeEscape(char: string): string {
+  return `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}

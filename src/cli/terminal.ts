@@ -1,6 +1,7 @@
 // What the commands print with. Pass any text from an alert, an agent or a server through `safe`.
 import { relative } from 'node:path';
 import { styleText } from 'node:util';
+import { unicodeEscape } from '../base/text.js';
 
 export type Style = Parameters<typeof styleText>[0];
 export type Paint = (style: Style, text: string) => string;
@@ -21,7 +22,7 @@ const DRIVING = /(?![\t\n])[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 
 /** Spells out whatever could drive a terminal, as JSON would. */
 export function safe(text: string): string {
-  return text.replace(DRIVING, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return text.replace(DRIVING, unicodeEscape);
 }
 
 /** Indents every line, so that foreign text cannot pass for a line of ours. */

@@ -1,10 +1,10 @@
-import { relative } from 'node:path';
 import type { App } from '../app.js';
 import { shipped } from '../base/shipped.js';
 import type { TokenFiles } from '../config/tokens.js';
+import { shownPath } from './terminal.js';
 
 function inShell(path: string): string {
-  const short = relative('.', path).startsWith('..') ? path : relative('.', path);
+  const short = shownPath(path);
   return /^[\w./-]+$/.test(short) ? short : `'${short.replaceAll("'", String.raw`'\''`)}'`;
 }
 

@@ -1,5 +1,6 @@
 import { endOfString, parseJson } from '../base/json.js';
 import { MASK } from '../base/masker.js';
+import { escapeRegExp } from '../base/text.js';
 
 export type Change = (text: string) => string;
 export type Span = [start: number, end: number];
@@ -16,7 +17,7 @@ const BARE = raw`(?:\[redacted\]|[^\s"'\\,;&()[\]{}]|(?<=\w)'(?=\w))+`;
 /** Hides the value in `name=value` and `name: value`, as logs, queries, URLs, YAML and pieces of JSON spell them. */
 export function pairHider(labels: string[]): Change {
   if (labels.length === 0) return (text) => text;
-  const name = `(?:${labels.map((label) => label.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|')})`;
+  const name = `(?:${labels.map(escapeRegExp).join('|')})`;
   const mentioned = new RegExp(name);
   // On a line of its own, as in YAML, a value may have spaces in it and no quotes.
   const line = new RegExp(raw`^([ \t-]{0,80}${name}(?::| =) +)[^\s"'{|>][^\r\n"]*$`, 'gm');

@@ -1,3 +1,5 @@
+import { unicodeEscape } from '../base/text.js';
+
 /** Markup that is safe to send. Only `html` makes it. */
 class Html {
   constructor(readonly markup: string) {}
@@ -16,10 +18,7 @@ const UNSAFE = /[&<>"'\u202a-\u202e\u2066-\u2069]|[^\P{Cc}\t\n\r]/gu;
 function print(content: Content): string {
   if (content instanceof Html) return content.markup;
   if (typeof content === 'string') {
-    return content.replace(
-      UNSAFE,
-      (char) => ENTITIES[char] ?? `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
-    );
+    return content.replace(UNSAFE, (char) => ENTITIES[char] ?? unicodeEscape(char));
   }
   if (typeof content === 'number') return String(content);
   return content ? content.map(print).join('') : '';

@@ -4,7 +4,7 @@ import { text as readText } from 'node:stream/consumers';
 import type { AxiosResponse } from 'axios';
 import { parseJson } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
-import { messageOf, truncate } from '../base/text.js';
+import { messageOf, oneLine, truncate } from '../base/text.js';
 import { CallError, type Executor } from '../engine/executor.js';
 import { outage, retryAfterMs } from './errors.js';
 import { buildRequest, withoutRequest, type HttpConfig, type HttpRequest } from './http-request.js';
@@ -100,7 +100,7 @@ async function statusError(summary: string, request: HttpRequest, response: Http
   const detail =
     status >= 300 && status < 400
       ? 'redirects are not followed'
-      : truncate(withoutRequest(body, request).replace(/\s+/g, ' ').trim(), ERROR_BODY_CHARS);
+      : truncate(oneLine(withoutRequest(body, request)), ERROR_BODY_CHARS);
   return new CallError(detail ? `${summary}: ${detail}` : summary, {
     isRetryable: status >= 500 || status === 408 || status === 429,
     notSent: status >= 400 && status < 500 && status !== 408,

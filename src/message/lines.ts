@@ -1,6 +1,6 @@
 // What a message says, apart from how Slack or a log shows it. Only the kinds of span that say so can become markup.
 import type { Labels } from '../alerts/alert.js';
-import { truncate } from '../base/text.js';
+import { oneLine, truncate, utcMinute } from '../base/text.js';
 import type { Part } from '../template/types.js';
 
 export type Span =
@@ -21,13 +21,7 @@ export type Line = Span[];
 
 /** Foreign text on one line, so that it cannot pass for a line of ours. */
 export function brief(text: string, max: number): string {
-  return truncate(
-    text
-      .slice(0, max * 4)
-      .replace(/\s+/g, ' ')
-      .trim(),
-    max,
-  );
+  return truncate(oneLine(text.slice(0, max * 4)), max);
 }
 
 /** A score as people read it. It keeps its digits where rounding would put it on the other side of its threshold. */
@@ -65,7 +59,7 @@ function plainSpan(span: Span): string {
   if ('code' in span) return span.code;
   if ('person' in span) return span.person;
   if ('link' in span) return `${span.label}: ${span.link}`;
-  if ('time' in span) return `${new Date(span.time).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
+  if ('time' in span) return utcMinute(span.time);
   return 'template' in span ? span.template.map(({ text }) => text).join('') : '';
 }
 

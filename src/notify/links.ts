@@ -23,6 +23,9 @@ export function publicUrl({ server }: Config, page: Page, id: string): string | 
 }
 
 export function listeningUrl({ host, port }: { host: string; port: number }): string {
-  if (host === '0.0.0.0' || host === '::') return `http://localhost:${port}`;
+  return addressUrl(host === '0.0.0.0' || host === '::' ? 'localhost' : host, port);
+}
+
+export function addressUrl(host: string, port: number): string {
   return `http://${host.includes(':') ? `[${host}]` : host}:${port}`;
 }

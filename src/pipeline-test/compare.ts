@@ -1,8 +1,6 @@
+import { oneLine } from '../base/text.js';
 import { isRecord, toList } from '../base/values.js';
 import type { Wording } from './schema.js';
-
-/** YAML folds long lines and templates leave blank ones, so spacing does not count. */
-const squeeze = (text: string): string => text.replace(/\s+/g, ' ').trim();
 
 function rulesOf(wording: Wording): { contains?: string[]; lacks?: string[]; equals?: string } {
   return typeof wording === 'string' || Array.isArray(wording) ? { contains: toList(wording) } : wording;
@@ -11,13 +9,14 @@ function rulesOf(wording: Wording): { contains?: string[]; lacks?: string[]; equ
 /** What the wording asks for and these texts do not give: one of them must have all of it, and none what it `lacks`. */
 export function unmetWording(wording: Wording, given: readonly string[]): string[] {
   const { contains = [], lacks = [], equals } = rulesOf(wording);
-  const texts = given.map(squeeze);
+  // YAML folds long lines and templates leave blank ones, so spacing does not count.
+  const texts = given.map(oneLine);
   const unmetIn = (text: string | null): string[] => [
-    ...(equals === undefined || text === squeeze(equals) ? [] : [`exactly ${JSON.stringify(equals)}`]),
-    ...contains.filter((piece) => !text?.includes(squeeze(piece))).map((piece) => `with ${JSON.stringify(piece)}`),
+    ...(equals === undefined || text === oneLine(equals) ? [] : [`exactly ${JSON.stringify(equals)}`]),
+    ...contains.filter((piece) => !text?.includes(oneLine(piece))).map((piece) => `with ${JSON.stringify(piece)}`),
   ];
   const [nearest = unmetIn(null)] = texts.map(unmetIn).sort((a, b) => a.length - b.length);
-  const unwanted = lacks.filter((piece) => texts.length === 0 || texts.some((text) => text.includes(squeeze(piece))));
+  const unwanted = lacks.filter((piece) => texts.length === 0 || texts.some((text) => text.includes(oneLine(piece))));
   return [...nearest, ...unwanted.map((piece) => `without ${JSON.stringify(piece)}`)];
 }
 

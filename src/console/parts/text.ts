@@ -1,7 +1,7 @@
 // Single values, as people read them.
 import type { Labels } from '../../alerts/alert.js';
 import { severityRank } from '../../alerts/severity.js';
-import { isoTime } from '../../base/text.js';
+import { isoTime, utcMinute } from '../../base/text.js';
 import type { Usage } from '../../engine/executor.js';
 import { brief, duration } from '../../message/lines.js';
 import { type Content, html, type Html } from '../html.js';
@@ -51,7 +51,7 @@ export function notice(tone: Tone, text: Content, aside: Content = null): Html {
 /** The script turns it into "5 min ago", so that the page itself does not change as time passes. */
 export function time(at: number | string): Html {
   const iso = typeof at === 'number' ? isoTime(at) : at;
-  return html`<time datetime="${iso}">${iso.slice(0, 16).replace('T', ' ')} UTC</time>`;
+  return html`<time datetime="${iso}">${utcMinute(at)}</time>`;
 }
 
 /** Steps can be far quicker than anything that a message speaks of. */

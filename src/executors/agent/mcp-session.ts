@@ -9,7 +9,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { PACKAGE } from '../../base/package.js';
 import { sleep } from '../../base/clock.js';
 import { LIMITS } from '../../base/limits.js';
-import { messageOf } from '../../base/text.js';
+import { messageOf, oneLine } from '../../base/text.js';
 import type { Config } from '../../config/types.js';
 import type { RemoteDeps } from '../remote/health.js';
 import { patientFetch, rootCauseOf } from './fetch.js';
@@ -150,7 +150,7 @@ export class McpSession {
 
   private lastWords(): string {
     // Masked before it is cut, so that no half of a secret is left.
-    const printed = this.deps.masker.text(this.stderr).replace(/\s+/g, ' ').trim().slice(-SHOWN_STDERR_CHARS);
+    const printed = oneLine(this.deps.masker.text(this.stderr)).slice(-SHOWN_STDERR_CHARS);
     return printed && `; it last printed: ${printed.toWellFormed()}`;
   }
 }

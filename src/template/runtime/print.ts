@@ -1,3 +1,4 @@
+import { unicodeEscape } from '../../base/text.js';
 import { compare } from './compare.js';
 import { printFloat } from './decimal.js';
 import { toFloat } from './numbers.js';
@@ -84,7 +85,7 @@ function quote(text: string, style: JsonStyle): string {
   spend(text.length);
   const json = JSON.stringify(text);
   if (!style.isPython) return json;
-  return json.replace(/[<>&'\x7f-\uffff]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return json.replace(/[<>&'\x7f-\uffff]/g, unicodeEscape);
 }
 
 /** A value as JSON-like data. Whatever came from the variables is handed back as it is, not copied. */
