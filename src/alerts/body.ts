@@ -58,12 +58,14 @@ function groupBody(json: Record<string, unknown>, org: string, now: number): Bod
   }
   const alerts = json.alerts.map((raw) => readListedAlert(raw, json.status, now));
   // A body written by hand may name no group; lumping those together would make each one's alerts vanish from the next.
-  const groupKey = json.groupKey ?? json.groupLabels ?? keyOf(alerts.map(({ alert }) => alert.fingerprint).sort());
+  const named = [json.groupKey, json.groupLabels].find((name) => (isRecord(name) ? Object.keys(name).length : name));
+  const groupKey = named ?? keyOf(alerts.map(({ alert }) => alert.fingerprint).sort());
   return {
     source: org !== '' || json.version === '1' ? 'grafana' : 'alertmanager',
     org,
     group: [json.receiver ?? '', groupKey],
     alerts,
-    truncated: Number(json.truncatedAlerts) > 0,
+    // A group that fires and lists nothing has left all its alerts out.
+    truncated: Number(json.truncatedAlerts) > 0 || (alerts.length === 0 && json.status !== 'resolved'),
   };
 }

@@ -1,7 +1,7 @@
 import { keyOf } from '../base/hash.js';
 import { LIMITS } from '../base/limits.js';
 import { truncate } from '../base/text.js';
-import { isRecord } from '../base/values.js';
+import { isRecord, mapValues } from '../base/values.js';
 import type { Alert, Labels } from './alert.js';
 import { fingerprintOf } from './fingerprint.js';
 
@@ -46,7 +46,7 @@ export function readListedAlert(raw: unknown, groupStatus: unknown, now: number)
       }),
     },
     // In doubt it fires.
-    firing: typeof status !== 'string' || status.toLowerCase() !== 'resolved',
+    firing: typeof status !== 'string' || status.trim().toLowerCase() !== 'resolved',
     startsAt,
     endsAt: timeOf(raw.endsAt),
     unreadable: false,
@@ -75,7 +75,8 @@ export function textsOf(raw: unknown, longest: number = Infinity): Labels {
 
 function numbersOf(raw: unknown): Alert['values'] {
   if (!isRecord(raw)) return {};
-  return Object.fromEntries(Object.entries(raw).filter(([, value]) => Number.isFinite(value))) as Alert['values'];
+  const read = mapValues(raw, (value) => (typeof value === 'string' && value.trim() ? Number(value) : value));
+  return Object.fromEntries(Object.entries(read).filter(([, value]) => Number.isFinite(value))) as Alert['values'];
 }
 
 function linksOf(candidates: Record<keyof Alert['links'], unknown>): Alert['links'] {

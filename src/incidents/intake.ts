@@ -17,8 +17,7 @@ export async function takeBody(service: Service, sender: string, body: Body): Pr
     // Listed twice, it fires if either says so.
     if (!arrivals.get(key)?.listed.firing) arrivals.set(key, { key, listed, alert: service.conceal(listed.alert) });
   }
-  // An empty list says nothing of the group; no sender resolves that way.
-  if (body.alerts.length === 0) return [];
+  if (body.alerts.length === 0 && body.truncated) return [];
 
   const receipts = await service.store.write(async (tx) => {
     const visits = await sortIntoIncidents(service, tx, origin, arrivals);

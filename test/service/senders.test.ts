@@ -67,6 +67,18 @@ describe('bodies', () => {
     expect(ok.alert.fingerprint).toBe(alerting.alert.fingerprint);
   });
 
+  test('numbers as text, and a padded state, mean the same', () => {
+    const legacy = (more) => bodyOf({ ruleName: 'Slow', state: 'alerting', ...more }, 0).alerts[0];
+    expect(legacy({ ruleId: '7' }).alert.fingerprint).toBe(legacy({ ruleId: 7 }).alert.fingerprint);
+    expect(legacy({ ruleId: '0' }).alert.fingerprint).not.toBe(
+      legacy({ ruleId: '0', ruleName: 'B' }).alert.fingerprint,
+    );
+    expect(legacy({ state: ' OK ' }).firing).toBe(false);
+    const listed = { labels: {}, status: 'resolved ', values: { A: '2.31', B: 'n/a', C: '' } };
+    const [{ firing, alert }] = bodyOf({ alerts: [listed] }, 0).alerts;
+    expect([firing, alert.values]).toEqual([false, { A: 2.31 }]);
+  });
+
   test.each([
     [0, ['critical', 'CRIT', 'P1', 'page', 'Sev-1']],
     [1, ['error', 'High']],
