@@ -66,6 +66,7 @@ export function newIncident(
     acknowledged_at: null,
     run_id: null,
     run_unfinished: 0,
+    run_fell_short: 0,
     run_started_at: null,
     no_run: null,
     has_news: 0,

@@ -49,6 +49,7 @@ export function markEnded(change: Change, run: Run, status: EndedStatus, verdict
   const { service, tx, incident, now } = change;
   const patch = { status, verdict, finished_at: now, due_at: null, activity: null, epoch: run.epoch + 1 };
   incident.run_unfinished = 0;
+  incident.run_fell_short = status === 'escalated' || status === 'failed' ? 1 : 0;
   tx.afterCommit(() => service.watcher.runEnded({ ...run, ...patch }));
   return updateRun(tx, run.id, patch);
 }

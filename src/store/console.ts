@@ -33,33 +33,18 @@ export const runsById = query((sql, p: { ids: string[] }, dialect) =>
   sql.selectFrom('runs').selectAll().where('id', 'in', dialect.listOf(p.ids)),
 );
 
-/** Open and unacknowledged, with no run or past `escalate_after_seconds`. Spelled as its partial index is. */
+/** Open and unacknowledged, left to people; the most severe first. Spelled as its partial index is. */
 export const unattendedIncidents = query((sql, p: { limit: number }) =>
   sql
     .selectFrom('incidents')
     .selectAll()
     .where('status', '=', 'open')
     .where('acknowledged_by', 'is', null)
-    .where(raw<boolean>`(no_run is not null or escalated_unattended = 1)`)
+    .where(raw<boolean>`(no_run is not null or escalated_unattended = 1 or run_fell_short = 1)`)
+    .orderBy('rank')
     .orderBy('id', 'desc')
     .limit(p.limit),
 );
-
-/** Open and unacknowledged, with a last run that is one of the newest `among` of this status. */
-export const incidentsLeftAt = query((sql, p: { status: 'escalated' | 'failed'; among: number; limit: number }) => {
-  const newest = sql.selectFrom('runs').select(['id', 'incident_id']).where('status', '=', p.status);
-  // A cross join keeps SQLite from starting with every open incident.
-  return sql
-    .selectFrom(newest.orderBy('id', 'desc').limit(p.among).as('run'))
-    .crossJoin('incidents')
-    .selectAll('incidents')
-    .whereRef('incidents.id', '=', 'run.incident_id')
-    .whereRef('incidents.run_id', '=', 'run.id')
-    .where('incidents.status', '=', 'open')
-    .where('incidents.acknowledged_by', 'is', null)
-    .orderBy('run.id', 'desc')
-    .limit(p.limit);
-});
 
 function newestFirst<Row>(
   table: 'runs' | 'approvals' | 'outbox',

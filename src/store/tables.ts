@@ -55,6 +55,8 @@ export interface Incident {
   /** Its newest run. */
   run_id: string | null;
   run_unfinished: Flag;
+  /** That run has ended `escalated` or `failed`. */
+  run_fell_short: Flag;
   run_started_at: number | null;
   /** Why its newest alerts got no run. */
   no_run: 'unmatched' | 'unreadable' | 'queue_full' | 'flapping' | 'pipeline_removed' | null;

@@ -255,6 +255,20 @@ describe('pages', () => {
     expect(await untaken()).toBe('');
   });
 
+  test('the front page keeps a severe escalation in view under any number of later ones', async () => {
+    const own = await startService({ pipelines: { up: { trigger: {}, steps: [{ end: { status: 'escalated' } }] } } });
+    try {
+      const send = (alertname, severity) => own.send(group(alertname, [firing({ alertname, severity })]));
+      await send('Forgotten', 'critical');
+      await Promise.all(Array.from({ length: 12 }, (_, n) => send(`Later${n}`, 'info')));
+      await until('the escalations', async () => (await own.all('runs', 'status=escalated')).length === 13);
+      const { body } = await open('/', await signIn(own), own);
+      expect(body).toMatch(/Nobody has taken these.*Forgotten.*Later.*Other open/s);
+    } finally {
+      await own.close();
+    }
+  });
+
   test('each round of a repeat has its own page', async () => {
     const { body: run } = await service.post('/api/runs', { pipeline: 'poll' });
     await service.ended(run.id);

@@ -1,9 +1,7 @@
 // The front page: what needs a person now.
 import { statusOf } from '../../http/status.js';
-import { incidentsLeftAt, unattendedIncidents } from '../../store/console.js';
+import { unattendedIncidents } from '../../store/console.js';
 import { listPage } from '../../store/lists.js';
-import type { Db } from '../../store/store.js';
-import type { Incident } from '../../store/tables.js';
 import { html, type Html, pathTo, withQuery } from '../html.js';
 import type { Page, Visit } from '../page.js';
 
@@ -13,12 +11,11 @@ import { notice } from '../parts/text.js';
 import { partsOf } from './status.js';
 
 const SHOWN = 10;
-const AMONG_RUNS = 200;
 
 export async function nowPage(visit: Visit): Promise<Page> {
   const { store } = visit.service;
   const approvals = await listPage(store, 'approvals', { status: 'pending', limit: SHOWN });
-  const unhandled = await unhandledIncidents(store);
+  const unhandled = await unattendedIncidents(store, { limit: SHOWN + 1 });
   const shown = unhandled.slice(0, SHOWN);
 
   const open = await listPage(store, 'incidents', { status: 'open', limit: SHOWN + shown.length });
@@ -51,25 +48,10 @@ export async function nowPage(visit: Visit): Promise<Page> {
       shown.length > 0 ? 'Other open incidents' : 'Open incidents',
       list(await incidentRows(store, others), 'None.'),
       all('incidents', 'open'),
-    )}
-    <p id="window" class="muted small">
-      This page looks back over the latest ${AMONG_RUNS} escalated and ${AMONG_RUNS} failed runs.
-    </p>`;
+    )}`;
   return { title: 'Now', body };
 }
 
 function all(table: string, status: string): Html {
   return html`<a href="${withQuery(pathTo(table), { status })}">All ${status} ${table}</a>`;
-}
-
-/** Open, unacknowledged, and left to people: the most severe of the newest first. */
-async function unhandledIncidents(db: Db): Promise<Incident[]> {
-  const bounds = { among: AMONG_RUNS, limit: SHOWN + 1 };
-  const found = [
-    ...(await incidentsLeftAt(db, { status: 'escalated', ...bounds })),
-    ...(await incidentsLeftAt(db, { status: 'failed', ...bounds })),
-    ...(await unattendedIncidents(db, bounds)),
-  ];
-  const distinct = new Map(found.map((incident) => [incident.id, incident]));
-  return [...distinct.values()].sort((a, b) => a.rank - b.rank || b.opened_at - a.opened_at);
 }
