@@ -1,7 +1,9 @@
 import { z } from 'zod';
+import { textsOf } from '../alerts/listed-alert.js';
 import { approvalView } from '../approvals/approval-view.js';
 import { decideApproval } from '../approvals/decide.js';
 import { messageOf } from '../base/text.js';
+import { isRecord } from '../base/values.js';
 import { RUN_STATUSES } from '../engine/result.js';
 import { acknowledge, cancel, rerun, startByHand } from '../incidents/actions.js';
 import { incidentSummary, wholeIncident } from '../incidents/incident-view.js';
@@ -38,7 +40,16 @@ function list<Table extends 'incidents' | 'runs' | 'approvals'>(
   });
 }
 
-const texts = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String)).default({});
+// `z.record` would drop a label named `__proto__`.
+const texts = z
+  .unknown()
+  .refine(
+    (map) => isRecord(map) && Object.values(map).every((value) => typeof value !== 'object'),
+    'must map names to text, numbers or booleans',
+  )
+  .meta({ type: 'object', additionalProperties: { type: ['string', 'number', 'boolean'] } })
+  .default({})
+  .transform((map) => textsOf(map));
 
 /** The operators' API. The console goes through it too. */
 export const ENDPOINTS: Endpoint[] = [

@@ -1,6 +1,6 @@
 import type { Alert } from '../alerts/alert.js';
 import { Masker } from '../base/masker.js';
-import { mapValues } from '../base/values.js';
+import { mapStrings } from '../base/values.js';
 import { createRedactor, type Redactor } from '../config/redact.js';
 import type { Config } from '../config/types.js';
 
@@ -23,8 +23,9 @@ function createConceal(config: Config, masker: Masker, redactor: Redactor): (ale
     const alert = redactor.alert(raw);
     return {
       ...alert,
-      labels: mapValues(alert.labels, credentials.text),
-      annotations: mapValues(alert.annotations, (text) => masker.text(text)),
+      labels: mapStrings(alert.labels, credentials.text, credentials.text),
+      annotations: mapStrings(alert.annotations, masker.text, credentials.text),
+      values: mapStrings(alert.values, masker.text, masker.text),
       // A masked link would lead nowhere.
       links: Object.fromEntries(Object.entries(alert.links).filter(([, url]) => masker.text(url) === url)),
     };

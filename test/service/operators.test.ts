@@ -195,9 +195,9 @@ describe('side effects', () => {
   test('a secret that the target echoes is stored and shown nowhere', async () => {
     await start([restart()]);
     target.answer = ({ headers }) => ({ body: { echo: headers['x-key'] } });
-    const { id, run_id } = (
-      await tocsin.send(group('g', [firing(a, { annotations: { summary: `leak ${SECRET} ${OPERATOR_TOKEN}` } })]))
-    )[0];
+    const annotations = { summary: `leak ${SECRET} ${OPERATOR_TOKEN}`, [OPERATOR_TOKEN]: 'as a name' };
+    const alert = firing({ ...a, [OPERATOR_TOKEN]: 'as a name' }, { annotations, values: { [`up{k=${SECRET}}`]: 1 } });
+    const [{ id, run_id }] = await tocsin.send(group('g', [alert]));
     const run = await tocsin.ended(run_id);
     expect(target.requests[0].headers['x-key']).toBe(SECRET);
     expect(run.steps[0].output.body).toEqual({ echo: '[redacted]' });
@@ -283,6 +283,14 @@ describe('operators', () => {
     expect((await Promise.all([...wrong, ...missing])).map(({ status }) => status)).toEqual([
       400, 400, 400, 400, 404, 404, 404, 404,
     ]);
+  });
+
+  test('a label named __proto__ survives a start by name', async () => {
+    await start([read('look')]);
+    const { body } = await tocsin.post('/api/runs', '{"pipeline": "fix", "labels": {"__proto__": "kept"}}');
+    const { labels } = await tocsin.get(`/api/incidents/${body.incident_id}`);
+    expect(Object.entries(labels)).toEqual([['__proto__', 'kept']]);
+    expect((await tocsin.post('/api/runs', { pipeline: 'fix', labels: { nested: {} } })).status).toBe(400);
   });
 
   test('a silence covers the alerts that fire, and no other service', async () => {
