@@ -1,8 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Alert } from '../alerts/alert.js';
 import { bySeverity, severityRank } from '../alerts/severity.js';
 import { withdrawNeedless } from '../approvals/settle.js';
 import { promoteRun } from '../runs/steer.js';
 import { type Change, dueAt, saveIncident, tell } from '../service/change-incident.js';
-import { firingKeys, insertIncidents, markUnreported, saveAlerts } from '../store/incidents.js';
+import { alertsOfIncident, firingKeys, insertIncidents, markUnreported, saveAlerts } from '../store/incidents.js';
 import { runIfDue } from './automatic-run.js';
 import { close } from './lifecycle.js';
 import { headlineOf } from './new-incident.js';
@@ -48,7 +50,10 @@ async function advance(visit: Visit, report: GroupReport): Promise<Outcome | nul
     return { decision: 'resolved', run_id: null };
   }
   const shifted = visit.shifted || vanished;
-  if (shifted) await withdrawNeedless(change);
+  if (shifted) {
+    await withdrawNeedless(change);
+    await keepHeadlineFiring(change);
+  }
   if (visit.news.length > 0) return takeNews(visit);
   if (visit.seen && firing && needsReminder(change)) await tell(change, { kind: 'still_firing' });
   else if (shifted) await tell(change, { kind: 'changed' });
@@ -69,6 +74,22 @@ async function noteAbsences(
   return { firing: firing.length > keys.length, vanished: keys.length > 0 };
 }
 
+/** A card headed by an alert that has stopped would send its reader to the wrong service. */
+async function keepHeadlineFiring(change: Change): Promise<void> {
+  const { tx, incident } = change;
+  const stored = await alertsOfIncident(tx, { incident: incident.id });
+  const firing = stored.filter(({ status }) => status === 'firing').map(({ alert }) => alert);
+  if (firing.some(({ labels }) => isDeepStrictEqual(labels, incident.headline.labels))) return;
+  const [lead] = firing.sort(bySeverity);
+  if (lead) await headWith(change, lead);
+}
+
+async function headWith(change: Change, lead: Alert): Promise<void> {
+  const { rank } = change.incident;
+  Object.assign(change.incident, headlineOf(lead));
+  if (change.incident.rank < rank) await promoteRun(change);
+}
+
 function needsReminder({ service, incident, now }: Change): boolean {
   const silence = service.config.incidents.remind_after_seconds * 1000;
   return incident.acknowledged_by === null && now - incident.told_at >= silence;
@@ -79,10 +100,8 @@ async function takeNews({ change, before, news }: Visit): Promise<Outcome> {
   const decision = !before ? 'opened' : before.status === 'open' ? 'joined' : 'reopened';
   const alerts = news.map(({ alert }) => alert).sort(bySeverity);
   const [lead] = alerts;
-  if (lead && (decision !== 'joined' || severityRank(lead.labels.severity) < incident.rank)) {
-    Object.assign(incident, headlineOf(lead));
-    await promoteRun(change);
-  }
+  if (lead && (decision !== 'joined' || severityRank(lead.labels.severity) < incident.rank))
+    await headWith(change, lead);
   if (incident.pipeline !== null) incident.has_news = 1;
   else incident.no_run = news.every(({ listed }) => listed.unreadable) ? 'unreadable' : 'unmatched';
   return { decision, run_id: await runIfDue(change, { kind: decision, alerts }) };

@@ -50,6 +50,11 @@ export function endingLines(title: string, result: RunResult, report: Report): L
   ];
 }
 
+/** Every call failed, so nobody has looked at the alert. That breaks `quiet`, even under `on_error: continue`. */
+export function learnedNothing({ status, steps }: RunResult): boolean {
+  return status === 'failed' && !steps.some((step) => step.kind === 'step' && step.output);
+}
+
 function listed<T>(items: T[], toLine: (item: T) => Line): Line[] {
   const lines = items.slice(0, MOST_LISTED).map(toLine);
   return items.length > MOST_LISTED ? [...lines, [`… and ${items.length - MOST_LISTED} more`]] : lines;

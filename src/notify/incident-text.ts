@@ -20,6 +20,8 @@ export const NO_RUN: Record<NonNullable<Incident['no_run']>, string> = {
 
 export const ALERT_STATUS = { firing: 'firing', resolved: 'resolved', unreported: 'no longer reported' };
 
+export const BY_HAND = 'It was started by hand, so no sender resolves it.';
+
 const DEEDS = {
   acknowledged: 'Acknowledged',
   reran: 'Run again',
@@ -55,13 +57,15 @@ export function openedLines(incident: Incident): Line[] {
 
 export function arrivalLines(incident: Incident, kind: 'joined' | 'reopened', alerts: Alert[]): Line[] {
   const head = kind === 'joined' ? plural(alerts.length, 'new alert') : 'Firing again';
+  // A newcomer of another name must not be announced under the incident's.
+  const title = brief(alerts[0]?.labels.alertname ?? '', 150) || titleOf(incident);
   const next = incident.has_news ? 'A follow-up run will look at this.' : 'A new run has been queued.';
   const named = alerts.slice(0, ALERTS_NAMED).map((alert): Line => {
-    const where = labelText(alert.labels, titleLabels(incident), 200);
+    const where = labelText(alert.labels, { ...titleLabels(incident), alertname: title }, 200);
     return [`• ${brief(summaryOf(alert), 150)}`, where && ` (${where})`];
   });
   return [
-    [{ icon: 'red_circle' }, { bold: `${head}: ${titleOf(incident)}` }],
+    [{ icon: 'red_circle' }, { bold: `${head}: ${title}` }],
     ...named,
     ...(alerts.length > named.length ? [[`… and ${alerts.length - named.length} more`]] : []),
     [incident.no_run ? NO_RUN[incident.no_run] : next],
@@ -82,6 +86,7 @@ export function escalationLines(incident: Incident, reason: string): Line[] {
 }
 
 export function closedReason(incident: Incident, now: number): string {
+  if (incident.source === 'manual') return BY_HAND;
   return incident.status === 'expired'
     ? `Nothing was heard of it for ${duration(now - incident.last_seen_at)}; its sender never said that it resolved.`
     : `Nothing fires any more, after ${duration(now - incident.opened_at)}.`;

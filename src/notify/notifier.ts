@@ -12,6 +12,7 @@ import { reviseApproval } from '../store/outbox.js';
 import type { Tx } from '../store/store.js';
 import type { Approval, Incident, Message } from '../store/tables.js';
 import { compose, type Composed, composeEnding, findEntry, type Occasion, type Setting } from './compose.js';
+import { learnedNothing } from './ending-text.js';
 import * as text from './incident-text.js';
 import { incidentVariables } from './incident-variables.js';
 import { listeningUrl, type TemplateLinks, templateLinks } from './links.js';
@@ -81,11 +82,8 @@ export class OutboxNotifier implements Notifier {
       }
       case 'unattended':
         return this.escalate(writer, text.unattendedReason(incident, writer.now));
-      case 'run_ended': {
-        const { result, report, pipeline } = news;
-        const ending = { result, report, title: incident.headline.title, links: this.links(incident, result.id) };
-        return writer.send(composeEnding(ending, { ...this.setting(incident), ...(pipeline && { pipeline }) }));
-      }
+      case 'run_ended':
+        return this.runEnded(writer, news);
       case 'approval_requested':
         return writer.say('approval', text.approvalLines(incident, news.approval), news.approval.id);
       case 'approval_changed':
@@ -119,6 +117,19 @@ export class OutboxNotifier implements Notifier {
       await writer.record(inCard?.kind ?? 'card', lines);
     }
     await writer.send(messages);
+  }
+
+  private async runEnded(writer: OutboxWriter, news: Extract<News, { kind: 'run_ended' }>): Promise<void> {
+    const { incident } = writer;
+    const { result, report, pipeline } = news;
+    // The thread already says that it resolved, or who cancelled it.
+    if (result.status === 'cancelled' && report.endings.length <= 1 && report.sideEffects.length === 0) {
+      await writer.card('card');
+      return;
+    }
+    if (learnedNothing(result)) await writer.card('escalation');
+    const ending = { result, report, title: incident.headline.title, links: this.links(incident, result.id) };
+    await writer.send(composeEnding(ending, { ...this.setting(incident), ...(pipeline && { pipeline }) }));
   }
 
   private async unmatched(writer: OutboxWriter): Promise<Composed[]> {

@@ -7,6 +7,7 @@ import type { Ended } from '../library/in-memory.js';
 import { maskLines, plainText } from '../message/lines.js';
 import { type MessageKind, needsPerson } from '../message/message.js';
 import { compose, type Composed, composeEnding, type Occasion, type Setting } from '../notify/compose.js';
+import { learnedNothing } from '../notify/ending-text.js';
 import { approvalLines, NO_RUN, openedLines, unattendedReason, escalationLines } from '../notify/incident-text.js';
 import { listeningUrl, type TemplateLinks, templateLinks } from '../notify/links.js';
 import { showDraft } from '../pipeline/draft.js';
@@ -35,9 +36,11 @@ export class Messages {
   /** Templates and requests that could not be rendered. */
   readonly problems: string[] = [];
   private readonly setting: Setting;
+  private hasThread: boolean;
 
   constructor(private readonly stage: Stage) {
     const { pipeline, config, incident, mask } = stage;
+    this.hasThread = !incident.audience.quiet;
     this.setting = { pipeline, defaults: config.notifications, shadow: incident.audience.mode === 'shadow', mask };
   }
 
@@ -59,6 +62,7 @@ export class Messages {
   }
 
   ending({ result, report }: Ended): void {
+    this.hasThread ||= learnedNothing(result);
     const ending = { result, report, title: this.stage.incident.headline.title, links: this.links(result.id) };
     for (const message of composeEnding(ending, this.setting)) this.send(message);
   }
@@ -87,8 +91,8 @@ export class Messages {
   }: Pick<Composed, 'kind' | 'channel' | 'text'> & Partial<Composed>): void {
     const { audience } = this.stage.incident;
     if (problem) this.problems.push(`the "${message.entry ?? kind}" notification: ${problem}`);
-    const hasThread = !audience.quiet || needsPerson(kind) || this.sent.some(({ channel }) => channel === 'slack');
-    const channel = message.channel === 'slack' && !hasThread ? 'log' : message.channel;
+    this.hasThread ||= needsPerson(kind);
+    const channel = message.channel === 'slack' && !this.hasThread ? 'log' : message.channel;
     const mention = channel === 'slack' && needsPerson(kind) && !this.setting.shadow ? audience.mention : [];
     const to = channel === 'slack' ? audience.channel : undefined;
     this.sent.push({ kind, channel, to, mention, text, request: request ? showDraft(request) : undefined });

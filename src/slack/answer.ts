@@ -5,7 +5,7 @@ import { sendHttp } from '../executors/http.js';
 import type { Click } from './clicks.js';
 import type { Delivery } from './delivery.js';
 import { faultOf } from './faults.js';
-import { cut, escape } from './mrkdwn.js';
+import { cut, escape, mentionOf } from './mrkdwn.js';
 import { backOff } from './pacer.js';
 
 const SLACK_HOOKS = ['https://hooks.slack.com', 'https://hooks.slack-gov.com'];
@@ -26,7 +26,7 @@ export async function answer(
 ): Promise<void> {
   const { config, log, masker, clock } = service;
   // Only the clicker sees it, so naming people here notifies none of them.
-  const text = cut(escape(masker.text(words)).replace(/\b[UW](?=[A-Z]*\d)[A-Z0-9]{4,}\b/g, '<@$&>'), 2000);
+  const text = cut(escape(masker.text(words)).replace(/\b[SUW](?=[A-Z]*\d)[A-Z0-9]{4,}\b/g, mentionOf), 2000);
   const url = click.response_url;
   // It shows the answer where the click was made: in the thread, or in the channel.
   if (url && isSlacks(url, config.slack.api_url)) {

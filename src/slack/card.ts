@@ -4,7 +4,7 @@ import { plural } from '../base/text.js';
 import type { Config } from '../config/types.js';
 import { brief, duration, joinSpans, labelText, type Line, score, type Span } from '../message/lines.js';
 import { ENDINGS } from '../notify/ending-text.js';
-import { ALERT_STATUS, NO_RUN, titleLabels, titleOf } from '../notify/incident-text.js';
+import { ALERT_STATUS, BY_HAND, NO_RUN, titleLabels, titleOf } from '../notify/incident-text.js';
 import { publicUrl } from '../notify/links.js';
 import type { Service } from '../service/service.js';
 import { approvalsOfRun } from '../store/approvals.js';
@@ -49,7 +49,7 @@ export async function cardPage({ store, config }: Service, incident: Incident, c
       [{ icon }, { bold: `${word}: ${titleOf(incident)}` }, severity ? ` · ${brief(severity, 30)}` : ''],
       ...(summary === title ? [] : [[brief(summary, 300)]]),
       ...alertLines(incident, alerts, counts),
-      ...(run ? runLines(run, paused) : []),
+      ...(run ? runLines(run, paused, summary) : []),
       ...(authored.length > 0 ? authored : noRun),
       ...(asked > 0 ? [[{ icon: 'raised_hand' }, { bold: `Decide ${plural(asked, 'approval')} in the thread.` }]] : []),
       ...standingLines(incident, run),
@@ -78,7 +78,7 @@ function alertLines(incident: Incident, alerts: Listed[], counts: Counts): Line[
   return total > ALERTS_SHOWN ? [...lines, [`… and ${total - ALERTS_SHOWN} more`]] : lines;
 }
 
-function runLines({ status, activity, verdict }: Run, paused: boolean): Line[] {
+function runLines({ status, activity, verdict }: Run, paused: boolean, alertSummary: string): Line[] {
   if (status === 'queued' || status === 'running' || status === 'waiting') {
     const current = brief(activity?.current.slice(0, 5).join(', ') ?? '', 150);
     const word = paused ? 'Paused' : { queued: 'Queued', running: 'Running', waiting: 'Waiting' }[status];
@@ -93,10 +93,11 @@ function runLines({ status, activity, verdict }: Run, paused: boolean): Line[] {
     [
       { icon },
       { bold: word + blemish },
-      confidence === null ? '' : ` · confidence ${score(confidence)}`,
+      confidence === null || ended_by?.reason.startsWith('confidence ') ? '' : ` · confidence ${score(confidence)}`,
       why ? ` · ${why}` : '',
     ],
-    ...(summary ? [[brief(summary, 400)]] : []),
+    // Until a step has answered, a run's summary is the alert's.
+    ...(summary && summary !== alertSummary ? [[brief(summary.trim().replace(/\n+/g, ' · '), 400)]] : []),
   ];
 }
 
@@ -104,7 +105,12 @@ function runLines({ status, activity, verdict }: Run, paused: boolean): Line[] {
 function standingLines(incident: Incident, run: Run | undefined): Line[] {
   const { status, acknowledged_by, opened_at, closed_at } = incident;
   const seen: Line[] = acknowledged_by ? [[{ icon: 'eyes' }, 'Acknowledged by ', { person: acknowledged_by }]] : [];
-  if (status === 'expired') return [['Its sender went silent, and never said that it resolved.'], ...seen];
+  if (status === 'expired') {
+    return [
+      [incident.source === 'manual' ? BY_HAND : 'Its sender went silent, and never said that it resolved.'],
+      ...seen,
+    ];
+  }
   if (status === 'resolved') return [[`Resolved after ${duration((closed_at ?? opened_at) - opened_at)}.`], ...seen];
   const action = run?.verdict?.ended_by?.action;
   const unhandled =

@@ -7,6 +7,7 @@ import { silence } from '../incidents/silence.js';
 import { requireApprover, slackPerson } from '../service/people.js';
 import { Refusal } from '../service/refusal.js';
 import type { Service } from '../service/service.js';
+import { readSetting } from '../store/settings.js';
 import { StoreUnavailable } from '../store/store.js';
 
 const id = z.string().regex(/^[\w.-]{1,100}$/);
@@ -40,6 +41,13 @@ export async function handleClick(service: Service, click: Click): Promise<strin
   }
 }
 
+/** Whoever is not told would go back to bed believing that it is being done. */
+async function pauseNote({ store }: Service): Promise<string> {
+  // The click has counted, whatever becomes of this read.
+  const paused = await readSetting(store, 'paused').catch(() => null);
+  return paused ? ` But ${paused.by} has paused tocsin, so nothing will happen until someone resumes it.` : '';
+}
+
 async function act(service: Service, click: Click): Promise<string> {
   const [{ action_id: action, value }] = click.actions;
   const person = slackPerson(service.config, click.user.id);
@@ -54,6 +62,7 @@ async function act(service: Service, click: Click): Promise<string> {
     case 'approve':
     case 'reject': {
       const { status, votes, request } = await decideApproval(service, value, person, { decision: action });
+      if (status === 'approved') return `You approved it.${await pauseNote(service)}`;
       if (status !== 'pending') return `You ${status} it.`;
       return `Your approval is recorded: ${votes.length} of the ${request.min_approvals} that it needs.`;
     }
@@ -67,7 +76,7 @@ async function act(service: Service, click: Click): Promise<string> {
     case 'rerun':
       await mustBeApprover();
       await rerun(service, value, person);
-      return 'A new run is queued.';
+      return `A new run is queued.${await pauseNote(service)}`;
     case 'silence':
       await mustBeApprover();
       await silence(service, value, person);

@@ -58,7 +58,7 @@ function approvalPage({ config, masker }: Service, incident: Incident, approval:
     : [`Decide in tocsin's console: approval ${id}`];
   const heading: Line = [
     { code: preview?.step.slice(0, 200) ?? '' },
-    pending ? ' will then send exactly this:' : ' was to send:',
+    pending ? ' will then send exactly this:' : status === 'approved' ? ' was cleared to send:' : ' would have sent:',
   ];
   return {
     mentions: pending ? incident.audience.mention.map(mentionOf) : [],

@@ -44,7 +44,11 @@ export function signedEndpoint(delivery: Delivery, signingSecret: string, listen
   // The caller has routed the request, under whatever path it is mounted.
   const receiver = new ExpressReceiver({ signingSecret, logger, endpoints: '/{*path}', bodyLimit: BODY_BYTES });
   attach(delivery, receiver, listener);
-  return receiver.router;
+  return (request, response, next) => {
+    // Bolt refuses a form whose type names a charset, as a proxy may make it.
+    request.headers['content-type'] &&= request.headers['content-type'].replace(/\s*;.*/, '');
+    void receiver.router(request, response, next);
+  };
 }
 
 /** Keeps a socket open until the signal aborts. The library's own reconnecting can end the process, so it is off. */

@@ -30,7 +30,10 @@ export async function endRun(change: Change, run: Run, ended: Ended, pipeline: P
 
 /** What lists and the card show of an ended run. */
 function verdictOf({ result, report }: Ended): Run['verdict'] {
-  const { confidence, step_summary } = report.variables();
+  const { confidence, step_summary: last } = report.variables();
+  // What the agents found says more than the "200 OK" of the remedy.
+  const finding = report.sideEffects.length > 0 && result.steps.findLast((step) => step.confidence !== null);
+  const step_summary = finding && !result.ended_by ? finding.output?.summary : last;
   return {
     ended_by: result.ended_by,
     confidence: typeof confidence === 'number' ? confidence : null,

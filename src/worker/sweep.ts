@@ -20,11 +20,12 @@ const DAY_MS = 86_400_000;
 
 /** Does what no request causes, until the signal aborts. */
 export async function sweep(service: Service, worker: Worker, catalog: Catalog, signal: AbortSignal): Promise<void> {
+  const retentionEveryMs = Math.max(250, Math.min(60_000, (service.config.retention_days * DAY_MS) / 10));
   service.queue.lead('sweep', async (leading) => {
     await Promise.all([
       repeat(service, leading, 250, 'expiring approvals', () => expireApprovals(service)),
       repeat(service, leading, 250, "incidents' timers", () => fireDueTimers(service)),
-      repeat(service, leading, 60_000, 'retention', () => dropOld(service)),
+      repeat(service, leading, retentionEveryMs, 'retention', () => dropOld(service)),
     ]);
   });
   await Promise.all([

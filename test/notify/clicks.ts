@@ -92,6 +92,21 @@ describe('buttons', () => {
     expect(target.requests.map(({ url }) => url)).toEqual(['/api/v2/silences']);
   });
 
+  test('a refusal names the approvers, and whoever approves during a pause is told of it', async () => {
+    const world = await startWorld({ ...settings, clicks: 'http' });
+    const { slack, target, tocsin } = world;
+    const { request } = await asked(world, 'Held');
+    expect(await slack.click(request, 'Approve', 'U0EVE')).toContain(`that takes <@U0ANA>, <!subteam^${ONCALL}>`);
+    await tocsin.post('/api/pause');
+    expect(await slack.click(request, 'Approve', 'U0ANA')).toMatch(/^You approved it. But operator:oncall has paused/);
+    expect((await world.posted('Approved: Held')).body).toContain('`restart` was cleared to send:');
+    expect(target.requests).toEqual([]);
+
+    const body = `payload=${encodeURIComponent('{"type":"block_actions","user":{"id":"U0EVE"},"actions":[{"action_id":"x"}]}')}`;
+    const headers = { ...signed(body), 'content-type': 'application/x-www-form-urlencoded; charset=UTF-8' };
+    expect((await fetch(slack.eventsUrl, { method: 'POST', headers, body })).status).toBe(200);
+  });
+
   test('with no approvers nobody in Slack approves; a forged click, a foreign response_url and a dead database are handled', async () => {
     const world = await startWorld({ pipelines, clicks: 'http' });
     const { slack, target, tocsin } = world;

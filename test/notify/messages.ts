@@ -106,6 +106,31 @@ describe('what Slack is told', () => {
     expect(target.requests).toEqual([]);
   });
 
+  test('a quiet pipeline that passes over errors still posts when no agent answered at all', async () => {
+    const pipelines = { hushed: { slack: { quiet: true }, steps: [{ ...triage, on_error: 'continue' }] } };
+    const { fire, posted } = await startWorld({ pipelines });
+    await fire('Unseen', { p: 'hushed', score: 'error' });
+    expect((await posted('Completed, with errors: Unseen')).body).toContain('the agent is down');
+  });
+
+  test("a card gives the agents' finding after a remedy, and says nothing twice", async () => {
+    const pipelines = { act: { steps: [triage, restart] } };
+    const { fire, posted } = await startWorld({ pipelines });
+    await fire('Mended', { p: 'act' });
+    await posted('*Completed* · confidence 0.90\nlooked at Mended');
+    await fire('Doubt', { score: '0.4' });
+    await posted('*Escalated* · triage: confidence 0.4 is below 0.75');
+    await fire('Down', { score: 'error' });
+    expect((await posted('*Failed* · ')).body.match(/Down on some host/g)).toHaveLength(1);
+  });
+
+  test('labels of any name and script reach the card', async () => {
+    const { slack, fire, posted } = await startWorld();
+    await fire('障害 عطل', { ['__proto__']: 'a\0b', constructor: 'Ошибка 🔥' });
+    expect((await posted('Firing: 障害 عطل')).body).toContain('__proto__=a\uFFFDb, constructor=Ошибка 🔥');
+    expect(slack.violations).toEqual([]);
+  });
+
   test("entries replace the built-in text, the pipeline's before the config's, unless they cannot render", async () => {
     const notifications = {
       escalate: [

@@ -146,7 +146,10 @@ describe('what arrives', () => {
   test('bodies that name no group do not resolve each other', async () => {
     await start();
     for (const labels of [a, b]) expect(await decisions({ alerts: [{ labels }] })).toEqual(['opened']);
-    expect(await tocsin.all('incidents', 'status=open')).toHaveLength(2);
+    for (const service of ['c', 'd']) {
+      expect(await decisions({ groupKey: '', groupLabels: {}, alerts: [{ labels: { service } }] })).toEqual(['opened']);
+    }
+    expect(await tocsin.all('incidents', 'status=open')).toHaveLength(4);
   });
 
   test('an ignored alert is dropped', async () => {
@@ -249,6 +252,27 @@ describe('resolves', () => {
     ).toEqual(['opened', 'joined', 'repeat', 'resolved']);
   });
 
+  test('a newcomer is announced by its own name, and heads the incident once the first alert stops', async () => {
+    await start();
+    const [down, disk] = [
+      { ...a, severity: 'critical' },
+      { alertname: 'DiskFull', service: 'b', severity: 'warning' },
+    ];
+    const { id } = await openAndFinish(group('g', [firing(down)]));
+    await tocsin.send(group('g', [firing(down), firing(disk)]));
+    expect(await told(id, /^1 new alert: DiskFull/)).toHaveLength(1);
+    expect((await incident(id)).title).toBe('Down');
+    await tocsin.send(group('g', [resolved(down), firing(disk)]));
+    expect(await incident(id)).toMatchObject({ title: 'DiskFull', summary: 'DiskFull on b', severity: 'warning' });
+  });
+
+  test('an empty list resolves only a group that says it has resolved', async () => {
+    await start();
+    await openAndFinish(group('g', [firing(a)]));
+    expect(await decisions(group('g', [], { status: 'firing' }))).toEqual([]);
+    expect(await decisions(group('g', []))).toEqual(['resolved']);
+  });
+
   test('a truncated body resolves nothing, and a whole one then does', async () => {
     await start();
     expect(
@@ -303,6 +327,7 @@ describe('resolves', () => {
       });
     }
     expect(asked).toHaveLength(1);
+    expect((await incident(receipts[0].id)).messages.map(({ kind }) => kind)).toEqual(['card', 'resolved']);
   });
 
   test('firing soon after reopens the thread, even with the old start; later it is a new incident', async () => {
@@ -368,6 +393,16 @@ describe('resolves', () => {
     await passHours(13);
     await tocsin.eventually('retention', async () => (await tocsin.all('incidents')).length === 1, MINUTE);
     expect((await tocsin.all('runs')).map(({ id }) => id)).toEqual([loud.run_id]);
+  });
+});
+
+describe('retention', () => {
+  test('of a few seconds is kept to within a second', async () => {
+    await start({ config: { retention_days: 5 / 86_400 } });
+    await openAndFinish(group('g', [firing(a)]));
+    await tocsin.send(group('g', [resolved(a)]));
+    tocsin.clock.advance(6000);
+    await until('retention', async () => (await tocsin.all('incidents')).length === 0);
   });
 });
 
