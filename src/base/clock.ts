@@ -36,3 +36,15 @@ export function sleep(clock: Clock, ms: number, signal?: AbortSignal): Promise<v
     signal?.addEventListener('abort', finish);
   });
 }
+
+/** Waits for the work, but no longer than `ms`. The work itself is not stopped. */
+export async function waitAtMost(clock: Clock, ms: number, work: Promise<unknown>): Promise<void> {
+  const done = new AbortController();
+  await Promise.race([work, sleep(clock, ms, done.signal)]).finally(() => done.abort());
+}
+
+/** `firstMs` after the first failure, then twice as long each time. */
+export function backOff(failures: number, longestMs: number, firstMs: number = 1000): number {
+  // After a thousand failures the factor is Infinity, and 0 times that is not a number.
+  return firstMs && Math.min(longestMs, firstMs * 2 ** (failures - 1));
+}

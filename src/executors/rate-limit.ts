@@ -1,4 +1,4 @@
-import type { Clock } from '../base/clock.js';
+import { backOff, type Clock } from '../base/clock.js';
 import { messageOf } from '../base/text.js';
 import { type Call, CallError } from '../engine/executor.js';
 
@@ -76,9 +76,9 @@ export class RateLimit {
       this.pauses++;
       this.pausesInARow++;
     }
-    const backOff = isNews ? Math.min(FIRST_PAUSE_MS * 2 ** (this.pausesInARow - 1), LONGEST_PAUSE_MS) : 0;
+    const doubled = isNews ? backOff(this.pausesInARow, LONGEST_PAUSE_MS, FIRST_PAUSE_MS) : 0;
     const asked = retryAfterMs > 0 ? Math.min(retryAfterMs, PATIENCE_MS) : 0;
-    const length = asked > 0 ? asked + (Math.random() * FIRST_PAUSE_MS) / 2 : backOff * (0.5 + Math.random() / 2);
+    const length = asked > 0 ? asked + (Math.random() * FIRST_PAUSE_MS) / 2 : doubled * (0.5 + Math.random() / 2);
     this.pausedUntil = Math.max(this.pausedUntil, this.clock.now() + length);
     this.nextAdmission = this.pausedUntil;
     this.admitted = 0;

@@ -1,5 +1,5 @@
 import type { RequestHandler } from 'express';
-import { sleep, systemClock } from '../base/clock.js';
+import { systemClock, waitAtMost } from '../base/clock.js';
 import { messageOf } from '../base/text.js';
 import type { Env } from '../base/variables.js';
 import { WEBHOOK_LANE } from '../message/message.js';
@@ -112,7 +112,7 @@ export function startMessaging(service: Service, notifier: OutboxNotifier, optio
     async stop(graceMs) {
       await loaded;
       const flushed = Promise.all([slack?.answered(), dispatcher.flush()]);
-      await Promise.race([flushed, sleep(systemClock, Math.min(graceMs, LONGEST_FLUSH_MS), stopped.signal)]);
+      await waitAtMost(systemClock, Math.min(graceMs, LONGEST_FLUSH_MS), flushed);
       stopped.abort();
       await slack?.close();
       await duty;

@@ -1,11 +1,11 @@
 // Delivers webhook notifications at least once: a second page beats none.
+import { backOff } from '../base/clock.js';
 import { messageOf } from '../base/text.js';
 import type { Env } from '../base/variables.js';
 import { CallError } from '../engine/executor.js';
 import { sendHttp } from '../executors/http.js';
 import { fillDraft } from '../pipeline/draft.js';
 import type { Service } from '../service/service.js';
-import { backOff } from '../slack/pacer.js';
 import { claimMessage, dueMessages, earlierWebhooks, finishMessage, postpone } from '../store/deliveries.js';
 import { lockIncident } from '../store/incidents.js';
 import type { Message } from '../store/tables.js';

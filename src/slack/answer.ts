@@ -1,12 +1,11 @@
 // Tells a clicker, and nobody else, what came of the click.
-import { sleep } from '../base/clock.js';
+import { backOff, sleep } from '../base/clock.js';
 import { messageOf } from '../base/text.js';
 import { sendHttp } from '../executors/http.js';
 import type { Click } from './clicks.js';
 import type { Delivery } from './delivery.js';
 import { faultOf } from './faults.js';
 import { cut, escape, mentionOf } from './mrkdwn.js';
-import { backOff } from './pacer.js';
 
 const SLACK_HOOKS = ['https://hooks.slack.com', 'https://hooks.slack-gov.com'];
 const TIMEOUT_MS = 5000;

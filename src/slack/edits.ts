@@ -1,4 +1,5 @@
 // Edits of cards and approvals. Slack counts them across all channels, so they share one lane.
+import { backOff } from '../base/clock.js';
 import { EDIT_LANE, POST_LANE } from '../message/message.js';
 import type { Courier } from '../notify/dispatcher.js';
 import { claimMessage, dueMessages, markShown, requeue } from '../store/deliveries.js';
@@ -7,7 +8,6 @@ import type { Message } from '../store/tables.js';
 import type { Delivery } from './delivery.js';
 import { faultOf } from './faults.js';
 import { AS_TEXT, layOut, layOutPlain } from './layout.js';
-import { backOff } from './pacer.js';
 import { pageOf } from './pages.js';
 import { LONGEST_REST_MS } from './setbacks.js';
 

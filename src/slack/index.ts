@@ -1,7 +1,7 @@
 // Everything that talks to Slack. This module is loaded only when `slack.bot_token` is set.
 import { setMaxListeners } from 'node:events';
 import type { NextFunction, Request, RequestHandler, Response } from 'express';
-import { sleep } from '../base/clock.js';
+import { backOff, sleep } from '../base/clock.js';
 import { messageOf } from '../base/text.js';
 import { EDIT_LANE } from '../message/message.js';
 import type { Courier } from '../notify/dispatcher.js';
@@ -15,7 +15,6 @@ import type { Delivery } from './delivery.js';
 import { editCourier } from './edits.js';
 import { faultOf } from './faults.js';
 import { Groups } from './groups.js';
-import { backOff } from './pacer.js';
 import { PostLane } from './posts.js';
 import type { Listener } from './receiver.js';
 import { LONGEST_REST_MS } from './setbacks.js';

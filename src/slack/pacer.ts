@@ -42,8 +42,3 @@ export class Pacer {
     this.heldUntil = Math.max(this.heldUntil, this.clock.now() + ms);
   }
 }
-
-/** One second after the first failure, then twice as long each time. */
-export function backOff(failures: number, longestMs: number): number {
-  return Math.min(longestMs, 1000 * 2 ** (failures - 1));
-}

@@ -1,12 +1,11 @@
 // Bolt, used for the one thing that it is needed for: hearing clicks.
 import { App, ExpressReceiver, type Receiver, SocketModeReceiver } from '@slack/bolt';
 import type { RequestHandler } from 'express';
-import { sleep } from '../base/clock.js';
+import { backOff, sleep } from '../base/clock.js';
 import { messageOf } from '../base/text.js';
 import type { SlackHealth } from '../notify/slack-link.js';
 import type { Delivery } from './delivery.js';
 import { faultOf } from './faults.js';
-import { backOff } from './pacer.js';
 
 const BODY_BYTES = 1024 * 1024;
 const LONGEST_BACK_OFF_MS = 15_000;

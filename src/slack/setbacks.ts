@@ -1,6 +1,5 @@
-import type { Clock } from '../base/clock.js';
+import { backOff, type Clock } from '../base/clock.js';
 import type { SlackFault } from './faults.js';
-import { backOff } from './pacer.js';
 
 export const LONGEST_REST_MS = 15_000;
 const MOST_REFUSALS = 6;

@@ -1,4 +1,5 @@
 // A step's attempts: retries after errors, restating after an invalid answer, and asking again for a guardrail.
+import { backOff } from '../../base/clock.js';
 import type { Draft } from '../../pipeline/config-template.js';
 import type { Step } from '../../pipeline/types.js';
 import type { Variables } from '../../template/types.js';
@@ -139,8 +140,7 @@ export class Attempts {
 
   private backOff(retryAfterMs: number, sideEffect: SideEffect | null): Promise<void> {
     const { step, scope, record, retries } = this;
-    const doubled = step.retry_delay_seconds && step.retry_delay_seconds * 1000 * 2 ** (retries - 1);
-    const ms = Math.max(Math.min(doubled, LONGEST_BACKOFF_MS), retryAfterMs);
+    const ms = Math.max(backOff(retries, LONGEST_BACKOFF_MS, step.retry_delay_seconds * 1000), retryAfterMs);
     return delay(scope, factKey(scope, `backoff-${retries}`, record.step), ms, sideEffect?.deed);
   }
 }

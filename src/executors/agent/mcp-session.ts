@@ -7,7 +7,7 @@ import {
 } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { PACKAGE } from '../../base/package.js';
-import { sleep } from '../../base/clock.js';
+import { waitAtMost } from '../../base/clock.js';
 import { LIMITS } from '../../base/limits.js';
 import { messageOf, oneLine } from '../../base/text.js';
 import type { Config } from '../../config/types.js';
@@ -128,9 +128,7 @@ export class McpSession {
 
   private async end(): Promise<void> {
     if (this.transport instanceof HttpTransport) {
-      const done = new AbortController();
-      const goodbye = Promise.allSettled([this.transport.terminateSession()]).then(() => done.abort());
-      await Promise.race([goodbye, sleep(this.deps.clock, GOODBYE_MS, done.signal)]);
+      await waitAtMost(this.deps.clock, GOODBYE_MS, Promise.allSettled([this.transport.terminateSession()]));
     }
     await this.transport.close();
   }

@@ -1,4 +1,4 @@
-import { sleep } from '../../base/clock.js';
+import { waitAtMost } from '../../base/clock.js';
 import { Slots } from '../../base/slots.js';
 import { messageOf } from '../../base/text.js';
 import type { Call, Reply } from '../../engine/executor.js';
@@ -63,9 +63,7 @@ export function createOpenClawExecutor(config: RemoteConfig, deps: OpenClawDeps)
     health: () => health.current,
     probe: ({ setsModel } = {}) => health.after(connector.dial(setsModel ? 'admin' : 'write')),
     async close() {
-      const done = new AbortController();
-      await Promise.race([Promise.all(aborts), sleep(clock, LAST_ABORTS_MS, done.signal)]);
-      done.abort();
+      await waitAtMost(clock, LAST_ABORTS_MS, Promise.all(aborts));
       connector.close();
     },
   };

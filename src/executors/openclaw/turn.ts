@@ -1,4 +1,4 @@
-import { sleep, type Clock } from '../../base/clock.js';
+import { backOff, type Clock, sleep } from '../../base/clock.js';
 import { messageOf } from '../../base/text.js';
 import { CallError, Handover, type Call, type Reply } from '../../engine/executor.js';
 import { fieldsOf, textOf, type Frame } from '../remote/frame.js';
@@ -19,6 +19,7 @@ const RECONNECT_FOR_MS = 60_000;
 const MOST_LOSSES = 5;
 const WAIT_MS = 30_000;
 const PAUSE_MS = 200;
+const LONGEST_PAUSE_MS = 3000;
 
 /** One agent turn, followed across lost sockets. Sending its key again gives the turn's result, not a second turn. */
 export class Turn implements TurnListener {
@@ -98,7 +99,7 @@ export class Turn implements TurnListener {
   private async connect(): Promise<Connection> {
     const { connector, clock } = this.host;
     const deadline = clock.now() + RECONNECT_FOR_MS;
-    for (let pause = PAUSE_MS; ; pause = Math.min(2 * pause, 3000)) {
+    for (let tries = 1; ; tries++) {
       this.call.signal.throwIfAborted();
       try {
         return await connector.connect(this.request.access);
@@ -108,7 +109,7 @@ export class Turn implements TurnListener {
         if (!isRetryable || clock.now() >= deadline)
           throw this.failure(`was lost in mid-turn: ${messageOf(error)}`, isRetryable);
       }
-      await sleep(clock, pause, this.call.signal);
+      await sleep(clock, backOff(tries, LONGEST_PAUSE_MS, PAUSE_MS), this.call.signal);
     }
   }
 
