@@ -5,8 +5,8 @@ budget: { max_tokens: 500000 }
 steps:
   - parallel:
       name: evidence
-      join: weighted_average
       confidence_threshold: 0.7
+      join: weighted_average
       steps:
         - name: graphs
           executor: agent
