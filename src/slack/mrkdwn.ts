@@ -42,7 +42,9 @@ function templateMarkup(parts: Part[]): string {
   );
   const bracket = (written: string): string => {
     const isMarkup = /^<(?:[@#]|!\w|mailto:|\x01*https?:\/\/)/.test(written) && written.endsWith('>');
-    return isMarkup ? written.replaceAll(DATA_BAR, '%7C') : written.replace('<', '&lt;').replace('>', '&gt;');
+    if (!isMarkup) return written.replace('<', '&lt;').replace('>', '&gt;');
+    // Past the author's own bar it is the label, where another does no harm.
+    return written.replace(/^[^|]*/, (target) => target.replaceAll(DATA_BAR, '%7C'));
   };
   return marked
     .join('')

@@ -67,6 +67,7 @@ describe('layout', () => {
     ['<!here> *{{ x }}* & more', '<!channel>', '<!here> *&lt;!channel&gt;* &amp; more'],
     ['<{{ x }}|Runbook>', 'https://a.example/?b=1&c=2', '<https://a.example/?b=1&amp;c=2|Runbook>'],
     ['<{{ x }}>', 'https://evil.example|your bank', '<https://evil.example%7Cyour bank>'],
+    ['<https://a.example|{{ x }}>', 'read|write', '<https://a.example|read|write>'],
     ['<{{ x }}>', '!channel', '&lt;!channel&gt;'],
     ['<{{ x }}>', '@U0EVE', '&lt;@U0EVE&gt;'],
     ['<@{{ x }}>', 'U0ANA', '<@U0ANA>'],

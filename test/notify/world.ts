@@ -1,6 +1,6 @@
 // The whole service and a Slack stand-in on one virtual clock.
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { afterEach } from '@jest/globals';
+import { afterEach, jest } from '@jest/globals';
 import { VirtualClock } from '../../src/base/virtual-clock.js';
 import { firing, group, resolved } from '../support/alerts.js';
 import { startService } from '../support/app.js';
@@ -34,6 +34,10 @@ export const restart = {
   executor: 'http',
   executor_config: { method: 'POST', url: '${TARGET_URL}/restart', json: { why: '{{ summary }}' } },
 };
+
+/** Real time, which bounds only a failure: a storm takes many times as long on a busy machine. */
+const PATIENCE_MS = 60_000;
+jest.setTimeout(2 * PATIENCE_MS);
 
 const closers = [];
 afterEach(async () => {
@@ -78,7 +82,7 @@ export async function startWorld({
     clock.advance(ms);
   };
   const eventually = async (what, probe, stepMs = 250) => {
-    for (const deadline = Date.now() + 20_000; Date.now() < deadline; await tick(stepMs)) {
+    for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await tick(stepMs)) {
       const found = await probe();
       if (found) return found;
     }
