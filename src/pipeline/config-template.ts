@@ -1,7 +1,6 @@
 // An `executor_config`, a webhook's `config` or an `over` list: data in which every string is a template.
-import { parseJson } from '../base/json.js';
 import { MASK } from '../base/masker.js';
-import { isRecord, mapStrings, mapValues } from '../base/values.js';
+import { isRecord, mapValues } from '../base/values.js';
 import { compileTemplate, isWholeExpression } from '../template/index.js';
 import type { Part, RenderOptions, Template, Variables } from '../template/types.js';
 import { draftUrl } from './draft-url.js';
@@ -89,9 +88,15 @@ function once(render: Render<unknown>): Render<unknown> {
 /** In a body, one whole `{{ x | tojson }}` is the value itself, so that it can be a number, a list or a map. */
 function draftJson(text: string, path: Path): unknown {
   try {
-    return mapStrings(parseJson(text), draftData);
+    return JSON.parse(text, (_key, value: unknown) => {
+      // Rounded, an id would name something else.
+      if (Number.isInteger(value) && !Number.isSafeInteger(value)) throw new RangeError('an integer is too large');
+      return typeof value === 'string' ? draftData(value) : value;
+    });
   } catch (error) {
-    throw new DraftError(`${path.join('.')} cannot be sent as JSON`, { cause: error });
+    throw new DraftError(`${path.join('.')} cannot be sent as JSON: a number in it is too large or not finite`, {
+      cause: error,
+    });
   }
 }
 

@@ -137,3 +137,8 @@ test('in a body, only one whole tojson is sent as a value', () => {
     text: ['8443', 'n=8443', '[1, "${TOKEN}"]', '8443'],
   });
 });
+
+test('an integer that a body could not hold exactly is not rounded', () => {
+  const json = { id: "{{ '12345678901234567890' | int | tojson }}" };
+  expect(() => sendStep({ url: 'http://a/', json })).toThrow('json.id cannot be sent as JSON');
+});
