@@ -3,5 +3,6 @@ import './config.js';
 import './docs.js';
 import './drafts.js';
 import './language.js';
+import './layers.js';
 import './routing.js';
 import './yaml.js';
