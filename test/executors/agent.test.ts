@@ -1,4 +1,5 @@
 // One test file, so that the model libraries load once.
+import './agent/lost-stream.js';
 import './agent/providers.js';
 import './agent/tools.js';
 import './agent/reference-server.js';

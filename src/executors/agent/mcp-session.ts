@@ -28,13 +28,18 @@ const RESUMING = {
   maxReconnectionDelay: 5000,
   maxRetries: 2,
 };
-const STREAM_LOST = { code: -32000, message: 'the connection was lost before the reply came' };
+/** Its `data` tells it from an error that a server sent. */
+const STREAM_LOST = {
+  code: -32000,
+  message: 'the connection was lost before the reply came',
+  data: 'tocsin:stream-lost',
+};
 
 const { version } = PACKAGE;
 
 /** The server replied with an error, as opposed to not replying. */
 export function isErrorReply(error: unknown): boolean {
-  return error instanceof ProtocolError && !error.message.includes(STREAM_LOST.message);
+  return error instanceof ProtocolError && error.data !== STREAM_LOST.data;
 }
 
 /** The client would wait for ever on a request whose event stream broke. */
