@@ -1,0 +1,134 @@
+import { describe, expect, test } from '@jest/globals';
+import { silence } from '../../../src/incidents/silence.js';
+import { firing, group } from '../../support/alerts.js';
+import { OPERATOR_TOKEN } from '../../support/client.js';
+import { until } from '../../support/until.js';
+import { a, ask, b, decide, fire, holdTarget, read, restart, sent, start, target, tocsin } from './rig.js';
+
+describe('operators', () => {
+  test('cancel a waiting run, even while paused', async () => {
+    await start([read('look'), ask(), restart()]);
+    const { run_id } = await fire(a);
+    const [approval] = await tocsin.pendingApprovals();
+    await tocsin.post('/api/pause');
+    expect((await tocsin.post(`/api/runs/${run_id}/cancel`)).status).toBe(200);
+    expect(await tocsin.ended(run_id)).toMatchObject({
+      status: 'cancelled',
+      ended_by: { reason: expect.stringContaining('operator:oncall') },
+      step_statuses: { look: 'completed' },
+    });
+    expect((await decide(approval)).status).toBe(409);
+    expect((await tocsin.post(`/api/runs/${run_id}/cancel`)).status).toBe(409);
+  });
+
+  test('a pause holds every step, across a restart, while alerts are still taken', async () => {
+    await start([read('one'), read('two')]);
+    const release = holdTarget();
+    const begun = await fire(a);
+    await until('the first step', () => sent().length === 1);
+    await tocsin.post('/api/pause');
+    release();
+    await until('the run to park', async () => (await tocsin.get(`/api/runs/${begun.run_id}`)).status === 'waiting');
+    await tocsin.stop();
+    await tocsin.start();
+    const [later] = await tocsin.send(group('other', [firing(b)]));
+    expect((await tocsin.get(`/api/incidents/${later.id}`)).messages).not.toEqual([]);
+    expect((await tocsin.get('/api/status')).paused.by).toBe('operator:oncall');
+    expect((await tocsin.get(`/api/runs/${later.run_id}`)).status).toBe('queued');
+    expect(sent()).toEqual(['/one']);
+    await tocsin.post('/api/resume');
+    for (const { run_id } of [begun, later]) expect((await tocsin.ended(run_id)).status).toBe('completed');
+    expect(sent().sort()).toEqual(['/one', '/one', '/two', '/two']);
+  });
+
+  test('a long delay is a row, and survives a restart', async () => {
+    await start([{ repeat: { steps: [read('poll')], until: 'repeat_index == 1', delay_seconds: 600 } }]);
+    const { run_id } = await fire(a);
+    await until('the run to park', async () => (await tocsin.get(`/api/runs/${run_id}`)).status === 'waiting');
+    await tocsin.stop();
+    await tocsin.start();
+    expect(sent()).toHaveLength(1);
+    tocsin.clock.advance(600_000);
+    expect((await tocsin.ended(run_id)).status).toBe('completed');
+    expect(sent()).toHaveLength(2);
+  });
+
+  test('start a pipeline by name, and page through what is stored', async () => {
+    await start([restart()]);
+    const ids = [];
+    for (const service of ['x', 'y', 503])
+      ids.unshift((await tocsin.post('/api/runs', { pipeline: 'fix', labels: { service } })).body.id);
+    await Promise.all(ids.map(tocsin.ended));
+    expect(sent().sort()).toEqual(['/restart/503', '/restart/x', '/restart/y']);
+    const first = await tocsin.get('/api/runs?limit=2&status=completed&pipeline=fix');
+    const second = await tocsin.get(`/api/runs?limit=2&cursor=${first.next}`);
+    expect([...first.items, ...second.items].map(({ id }) => id)).toEqual(ids);
+    expect(second.next).toBeNull();
+    expect((await tocsin.get('/api/runs?pipeline=other')).items).toEqual([]);
+
+    const ask = (path) => tocsin.request('GET', path, { token: OPERATOR_TOKEN });
+    const wrong = [
+      ask('/api/runs?limit=501'),
+      ask('/api/runs?status=done'),
+      ask('/api/runs/%00'),
+      tocsin.post('/api/runs', { labels: {} }),
+    ];
+    const missing = [
+      ask('/api/runs/none'),
+      ask('/api/incidents/none'),
+      tocsin.post('/api/runs', { pipeline: 'none' }),
+      decide({ id: 'none' }),
+    ];
+    expect((await Promise.all([...wrong, ...missing])).map(({ status }) => status)).toEqual([
+      400, 400, 400, 400, 404, 404, 404, 404,
+    ]);
+  });
+
+  test('a label named __proto__ survives a start by name', async () => {
+    await start([read('look')]);
+    const { body } = await tocsin.post('/api/runs', '{"pipeline": "fix", "labels": {"__proto__": "kept"}}');
+    const { labels } = await tocsin.get(`/api/incidents/${body.incident_id}`);
+    expect(Object.entries(labels)).toEqual([['__proto__', 'kept']]);
+    expect((await tocsin.post('/api/runs', { pipeline: 'fix', labels: { nested: {} } })).status).toBe(400);
+  });
+
+  test('a silence covers the alerts that fire, and no other service', async () => {
+    await start([read('look')], { alertmanager: { url: `${target.url}/am/` } });
+    const { id } = await fire(a, { ...b, service: 'b.c', zone: 'x' });
+    await silence(tocsin.app.service, id, { id: 'U0ONCALL', ids: ['U0ONCALL'] });
+    const { matchers, createdBy } = JSON.parse(target.requests.find(({ url }) => url === '/am/api/v2/silences').body);
+    expect(createdBy).toBe('U0ONCALL');
+    expect(matchers.map(({ name, value, isRegex }) => [name, value.split('|').sort(), isRegex])).toEqual([
+      ['alertname', ['Down'], false],
+      ['service', ['a', 'b\\.c'], true],
+      ['zone', ['', 'x'], true],
+    ]);
+  });
+});
+
+describe('reloading', () => {
+  test('a run keeps its version, and the last good set outlives a bad one and a restart', async () => {
+    await start([ask(), read('old')]);
+    const begun = await fire(a);
+    const [approval] = await tocsin.pendingApprovals();
+    const before = tocsin.app.catalog.named('fix');
+    tocsin.site.writePipeline('fix', { trigger: {}, steps: [read('new')] });
+    await tocsin.eventually('the change to be seen', () => tocsin.app.catalog.named('fix') !== before);
+
+    tocsin.site.writePipeline('fix', 'steps: [{ name: x, executor: htp }]');
+    expect(await tocsin.post('/api/reload')).toMatchObject({
+      status: 400,
+      body: { error: expect.stringMatching(/fix.yaml:1:\d+.*http/) },
+    });
+    await tocsin.stop();
+    await tocsin.start();
+    expect((await tocsin.get('/api/status')).pipelines).toMatchObject({
+      count: 1,
+      problem: expect.stringContaining('htp'),
+    });
+    await tocsin.ended((await tocsin.send(group('other', [firing(b)])))[0].run_id);
+    await decide(approval);
+    expect((await tocsin.ended(begun.run_id)).pipeline_sha256).toBe(before.sha256);
+    expect(sent()).toEqual(['/new', '/old']);
+  });
+});
