@@ -51,7 +51,8 @@ export class Worker {
     if (paused === this.paused) return;
     this.paused = paused;
     for (const run of this.active.values()) run.hold(paused || this.stopping);
-    if (!paused) await this.wakeDue(EVERYTHING);
+    // A run that is in hand may be being put down for the pause at this very moment.
+    if (!paused) await this.wakeDue(EVERYTHING, { evenInHand: true });
   }
 
   /** A wake-up is lost when its process dies, or a claim cannot be stored. Resolves to whether to look on at once. */
@@ -76,11 +77,14 @@ export class Worker {
     await drained;
   }
 
-  private async wakeDue(range: typeof EVERYTHING): Promise<{ dueTimes: number[]; woken: number }> {
+  private async wakeDue(
+    range: typeof EVERYTHING,
+    { evenInHand = false } = {},
+  ): Promise<{ dueTimes: number[]; woken: number }> {
     const { store, queue } = this.workshop.service;
     const all = await dueRuns(store, range);
-    const missing = all.length > 0 ? await queue.missing(all.map(({ id }) => id)) : null;
-    const due = all.filter(({ id }) => missing?.has(id));
+    const missing = all.length > 0 && !evenInHand ? await queue.missing(all.map(({ id }) => id)) : null;
+    const due = all.filter(({ id }) => missing?.has(id) ?? true);
     // The first to be woken get the free slots, whatever comes after.
     const tickets = due.map((run) => ({ ticket: ticketOf(run), at: run.due_at ?? undefined }));
     for (const { ticket, at } of tickets.sort((a, b) => a.ticket.priority - b.ticket.priority)) queue.wake(ticket, at);

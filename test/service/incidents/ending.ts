@@ -187,12 +187,14 @@ describe('resolves', () => {
 });
 
 describe('retention', () => {
-  test('of a few seconds is kept to within a second', async () => {
+  test("of a few seconds does not wait for the usual minute's round", async () => {
     await start({ config: { retention_days: 5 / 86_400 } });
     await openAndFinish(group('g', [firing(a)]));
     await tocsin.send(group('g', [resolved(a)]));
+    const closedAt = tocsin.clock.now();
     tocsin.clock.advance(6000);
-    await until('retention', async () => (await tocsin.all('incidents')).length === 0);
+    await tocsin.eventually('retention', async () => (await tocsin.all('incidents')).length === 0);
+    expect(tocsin.clock.now() - closedAt).toBeLessThan(MINUTE);
   });
 });
 

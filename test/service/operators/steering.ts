@@ -41,6 +41,24 @@ describe('operators', () => {
     expect(sent().sort()).toEqual(['/one', '/one', '/two', '/two']);
   });
 
+  test('a resume wakes a run whose claim was just being turned down for the pause', async () => {
+    await start([read('one')]);
+    await tocsin.post('/api/pause');
+    const { store } = tocsin.app.service;
+    const write = store.write.bind(store);
+    let finishClaim;
+    store.write = async (work) => {
+      const result = await write(work);
+      if (result === null && !finishClaim) await new Promise((resolve) => (finishClaim = resolve));
+      return result;
+    };
+    const { run_id } = await fire(a);
+    await until('the claim to be turned down', () => finishClaim);
+    await tocsin.post('/api/resume');
+    finishClaim();
+    expect((await tocsin.ended(run_id)).status).toBe('completed');
+  });
+
   test('a long delay is a row, and survives a restart', async () => {
     await start([{ repeat: { steps: [read('poll')], until: 'repeat_index == 1', delay_seconds: 600 } }]);
     const { run_id } = await fire(a);
