@@ -69,7 +69,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   const database = sqlitePath(options.config.database.url);
   const tokens = !options.config.auth && database ? tokenFiles(dirname(database)) : null;
   const config = tokens ? withGeneratedTokens(options.config, tokens) : options.config;
-  const { masker, conceal } = createMasking(config);
+  const { masker, conceal, hideVariables } = createMasking(config);
   const log = options.log ?? createLog(config.log, masker);
 
   const telemetry = await startTelemetry(env, log);
@@ -89,8 +89,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
     store,
     clock,
     log,
-    // Masked from the start, not from their first use, so that a restart changes no answer.
-    prepare: ({ variables }) => variables.forEach(({ name }) => masker.add(env[name] ?? '')),
+    prepare: (pipeline) => hideVariables(pipeline, env),
   });
   await catalog.start();
 

@@ -53,8 +53,8 @@ export async function run(options: CommonOptions & { alert: string }, file: stri
   const config = loadConfig({ path: options.config, env, offline: true, needed: [...ALWAYS_NEEDED, ...needed] });
   const { source, alerts: listed } = await readAlertOption(options.alert, config);
 
-  const { masker, conceal } = createMasking(config);
-  for (const { name } of pipeline.variables) masker.add(env[name] ?? '');
+  const { masker, conceal, hideVariables } = createMasking(config);
+  hideVariables(pipeline, env);
   const progress = new Progress(masker);
   const { log } = progress;
   process.on('exit', () => progress.close());

@@ -33,8 +33,8 @@ export class Rehearsal {
     given: Alert[],
   ) {
     const { config } = subject;
-    const { masker, conceal } = createMasking(config);
-    for (const value of Object.values(test.env)) masker.add(value);
+    const { masker, conceal, hideVariables } = createMasking(config);
+    if (pipeline) hideVariables(pipeline, test.env);
     const alerts = given.map(conceal);
     const incident = newIncident(
       config,

@@ -145,7 +145,10 @@ describe('side effects', () => {
     await start([restart()]);
     target.answer = ({ headers }) => ({ body: { echo: headers['x-key'] } });
     const annotations = { summary: `leak ${SECRET} ${OPERATOR_TOKEN}`, [OPERATOR_TOKEN]: 'as a name' };
-    const alert = firing({ ...a, [OPERATOR_TOKEN]: 'as a name' }, { annotations, values: { [`up{k=${SECRET}}`]: 1 } });
+    const alert = firing(
+      { ...a, instance: `key=${SECRET}`, [OPERATOR_TOKEN]: 'as a name' },
+      { annotations, values: { [`up{k=${SECRET}}`]: 1 } },
+    );
     const [{ id, run_id }] = await tocsin.send(group('g', [alert]));
     const run = await tocsin.ended(run_id);
     expect(target.requests[0].headers['x-key']).toBe(SECRET);
