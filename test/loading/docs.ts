@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import Ajv from 'ajv';
 import fc from 'fast-check';
@@ -12,10 +13,11 @@ import { problemsOf } from './rig.js';
 const text = (path) => readFileSync(path, 'utf8');
 const committed = (name) => JSON.parse(text(`schema/${name}.schema.json`));
 const examplesIn = (page) => [...text(page).matchAll(/^```ya?ml\n(.*?)^```/gms)].map(([, block]) => block);
-const pages = [
-  ...readdirSync('.').filter((name) => name === 'README.md'),
-  ...readdirSync('docs', { recursive: true }).map((name) => `docs/${name}`),
-];
+const pages = ['.', 'docs'].flatMap((dir) =>
+  readdirSync(dir)
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => join(dir, name)),
+);
 
 const ajv = new Ajv();
 const validators = { pipeline: ajv.compile(committed('pipeline')), config: ajv.compile(committed('config')) };
@@ -23,12 +25,34 @@ const schemaErrors = (name, yaml) => (validators[name](parse(yaml, { merge: true
 
 test('every pipeline in the docs loads, and fits the JSON Schema', () => {
   const examples = pages
-    .filter((page) => page.endsWith('.md'))
     .flatMap((page) => examplesIn(page).map((text, index) => ({ path: `${page}, example ${index + 1}`, text })))
     .filter(({ text }) => /^steps:/m.test(text));
   expect(examples.length).toBeGreaterThan(15);
   expect(examples.flatMap((example) => problemsOf(() => parsePipeline(example)))).toEqual([]);
   expect(examples.flatMap(({ text }) => schemaErrors('pipeline', text))).toEqual([]);
+});
+
+test('every link in the docs leads to a file, and to a heading if it names one', () => {
+  const prose = (page) => text(page).replace(/^```.*?^```/gms, '');
+  const anchorOf = (heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-');
+  const anchors = (page) => [...prose(page).matchAll(/^#+ (.*)/gm)].map(([, heading]) => anchorOf(heading));
+  const links = pages.flatMap((page) =>
+    [...prose(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].map(([, path, anchor]) => ({
+      page,
+      target: path ? join(dirname(page), path) : page,
+      anchor,
+    })),
+  );
+  expect(links.length).toBeGreaterThan(100);
+  const isLive = ({ target, anchor }) => existsSync(target) && (!anchor || anchors(target).includes(anchor));
+  expect(links.filter((link) => !isLive(link))).toEqual([]);
+  expect(pages.filter((page) => !links.some((link) => link.target === page && link.page === 'README.md'))).toEqual([
+    'README.md',
+  ]);
 });
 
 test("the config reference's examples load, and fit the JSON Schema", () => {
@@ -51,7 +75,7 @@ test.each([
     if (key === 'properties') for (const each of Object.keys(value)) keys.add(each);
     return value;
   });
-  const reference = text(page) + (name === 'config' ? text('docs/pipelines.md') : '');
+  const reference = [page, 'docs/notifications.md', 'docs/pipelines.md'].map(text).join('');
   expect([...keys].filter((key) => !new RegExp(`[\`. ]${key}[\`.:, \n]`).test(reference))).toEqual([]);
 });
 
