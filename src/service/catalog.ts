@@ -59,6 +59,7 @@ export class Catalog implements Pipelines {
       await this.reload('start');
     } catch (error) {
       if (!(await this.follow().catch(() => false))) throw error;
+      this.report('start');
     }
   }
 
@@ -74,7 +75,7 @@ export class Catalog implements Pipelines {
         return pipelines;
       } catch (error) {
         this.problem = messageOf(error);
-        log.error(`the pipelines did not load, so the last good set stays:\n${this.problem}`, { by });
+        if (this.setId !== null) this.report(by);
         throw error;
       }
     });
@@ -110,6 +111,10 @@ export class Catalog implements Pipelines {
     this.oldVersions.set(key, pipeline);
     this.deps.prepare(pipeline);
     return pipeline;
+  }
+
+  private report(by: string): void {
+    this.deps.log.error(`the pipelines did not load, so the last good set stays:\n${this.problem ?? ''}`, { by });
   }
 
   private inTurn<T>(work: () => Promise<T>): Promise<T> {

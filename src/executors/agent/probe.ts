@@ -23,7 +23,7 @@ export async function probe(
   const ofAgents = Object.entries(config.agents).flatMap(([name, agent]) => [
     Promise.resolve().then(() => {
       const { provider, modelId } = roster.assign({ agent: name });
-      return `agent ${name} is set to use ${provider.name}/${modelId}, which was not asked`;
+      return `agent ${name} is set to use ${provider.name}/${modelId}`;
     }),
     offerFor({ ...agent, name }, true, servers, signal).then((offer) => {
       const writes = [...offer.values()].filter((tool) => tool.isWrite).length;
