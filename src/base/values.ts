@@ -7,24 +7,28 @@ export function own<T>(record: Readonly<Record<string, T>>, key: string): T | un
   return Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
-/** `fromEntries` defines properties, so a key named `__proto__` stays a key. */
+type ChangeText = (text: string) => string;
+
+/** A copy with every value changed, and every key if asked. A key named `__proto__` stays a key. */
 export function mapValues<T, U>(
   record: Readonly<Record<string, T>>,
   change: (value: T, key: string) => U,
+  changeKey?: ChangeText,
 ): Record<string, U> {
-  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
+  const copy: Record<string, U> = {};
+  for (const key of Object.keys(record)) {
+    const [name, value] = [changeKey?.(key) ?? key, change(record[key] as T, key)];
+    if (name !== '__proto__') copy[name] = value;
+    else Object.defineProperty(copy, name, { value, enumerable: true, writable: true, configurable: true });
+  }
+  return copy;
 }
-
-type ChangeText = (text: string) => string;
 
 /** A copy of JSON-like data with every string value changed, and every key if asked. */
 export function mapStrings<T>(value: T, change: ChangeText, changeKey?: ChangeText): T {
   if (typeof value === 'string') return change(value) as T;
   if (Array.isArray(value)) return value.map((item: unknown) => mapStrings(item, change, changeKey)) as T;
-  if (!isRecord(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [changeKey?.(key) ?? key, mapStrings(item, change, changeKey)]),
-  ) as T;
+  return isRecord(value) ? (mapValues(value, (item) => mapStrings(item, change, changeKey), changeKey) as T) : value;
 }
 
 export function toList<T>(value: T | T[]): T[] {

@@ -12,6 +12,8 @@ import { welcome } from './welcome.js';
 export async function serve(options: CommonOptions): Promise<void> {
   // Left alone, V8 lets a storm's garbage grow to four times the live heap, and saves no time by it.
   setFlagsFromString('--heap-growing-percent=100');
+  // A run's objects outlive one collection, which V8 takes as a sign to make all later ones in the costly old heap.
+  setFlagsFromString('--no-allocation-site-pretenuring');
   const { env } = process;
   const config = loadConfig({ path: options.config, env });
   const starting = startApp({ config, env });

@@ -2,11 +2,13 @@ import type { Clock } from '../base/clock.js';
 import type { Log } from '../base/log.js';
 import { Slots } from '../base/slots.js';
 import { messageOf } from '../base/text.js';
+import { IntakeFirst } from './intake-first.js';
 import type { Advance, Duty, Queue, Ticket } from './queue.js';
 
 /** The queue of a single process. It forgets everything on exit; the rows do not. */
 export class InProcessQueue implements Queue {
   private readonly slots: Slots;
+  private readonly intake = new IntakeFirst();
   private readonly waiting = new Map<string, Ticket>();
   /** With the wake-up that came meanwhile, if any. */
   private readonly inHand = new Map<string, { done: Promise<void>; again: Ticket | null }>();
@@ -42,7 +44,10 @@ export class InProcessQueue implements Queue {
       inHand.again = ticket;
     } else if (ticket.priority < (this.waiting.get(id)?.priority ?? Infinity)) {
       this.waiting.set(id, ticket);
-      void this.slots.acquire(ticket.priority).then((release) => this.handOut(ticket, release));
+      this.intake.noteArrival();
+      void this.slots
+        .acquire(ticket.priority)
+        .then((release) => this.intake.giveWay(() => this.handOut(ticket, release)));
     }
   }
 

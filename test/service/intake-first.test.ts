@@ -1,0 +1,19 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { expect, test } from '@jest/globals';
+import { IntakeFirst } from '../../src/queue/intake-first.js';
+
+test('runs start a few at a time while alerts keep arriving, then all at once, and always in order', async () => {
+  const intake = new IntakeFirst();
+  const started = [];
+  const order = Array.from({ length: 50 }, (_, run) => run);
+  intake.noteArrival();
+  for (const run of order) intake.giveWay(() => started.push(run));
+  expect(started).toEqual([0, 1]);
+  for (const count of [4, 6, 8]) {
+    intake.noteArrival();
+    await nextTurn();
+    expect(started).toHaveLength(count);
+  }
+  await nextTurn();
+  expect(started).toEqual(order);
+});
