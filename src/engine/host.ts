@@ -131,6 +131,8 @@ export type Outcome =
   | { state: 'parked'; wakeAt: number | null; held: boolean }
   | { state: 'abandoned' };
 
+export type Ended = Extract<Outcome, { state: 'ended' }>;
+
 /** One walk of a pipeline from the top, taking the journal's results in place of calls. */
 export interface Pass {
   /** Rejects only if the journal or the approvals did. */

@@ -3,7 +3,7 @@ import { type Alert, hasLabels } from '../alerts/alert.js';
 import { bySeverity } from '../alerts/severity.js';
 import type { Clock } from '../base/clock.js';
 import { newId } from '../base/ids.js';
-import type { ApprovalRequest, Approvals, Decision, Host, Outcome, Pass, RunInput } from '../engine/host.js';
+import type { ApprovalRequest, Approvals, Decision, Ended, Host, Pass, RunInput } from '../engine/host.js';
 import { MemoryJournal } from '../engine/memory-journal.js';
 import { startPass } from '../engine/pass.js';
 import type { Pipeline } from '../pipeline/types.js';
@@ -12,7 +12,6 @@ import type { Pipeline } from '../pipeline/types.js';
 export type Ask = (request: ApprovalRequest, signal: AbortSignal) => Promise<Decision>;
 
 export type Start = Pick<RunInput, 'started_by' | 'mode' | 'source' | 'alerts' | 'input'> & { incident_id?: string };
-export type Ended = Extract<Outcome, { state: 'ended' }>;
 
 export function runInMemory(
   pipeline: Pipeline,

@@ -1,9 +1,8 @@
 // The messages that the service would send about a test's incident, from the same composer.
 import type { Clock } from '../base/clock.js';
 import type { Config } from '../config/types.js';
-import type { ApprovalRequest, RunInput } from '../engine/host.js';
+import type { ApprovalRequest, Ended, RunInput } from '../engine/host.js';
 import { runlessVariables } from '../engine/variables.js';
-import type { Ended } from '../library/in-memory.js';
 import { maskLines, plainText } from '../message/lines.js';
 import { type MessageKind, needsPerson } from '../message/message.js';
 import { compose, type Composed, composeEnding, type Occasion, type Setting } from '../notify/compose.js';

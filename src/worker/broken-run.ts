@@ -1,10 +1,10 @@
-import type { Outcome, RunInput } from '../engine/host.js';
+import type { Ended, RunInput } from '../engine/host.js';
 import { baseVariables } from '../engine/variables.js';
 import { NO_PROGRESS, runSummary } from '../runs/run-view.js';
 import type { Run } from '../store/tables.js';
 
 /** The ending of a run that cannot be walked: its pipeline no longer loads, or tocsin has a bug. */
-export function brokenRun(run: Run, input: RunInput, cause: string, now: number): Extract<Outcome, { state: 'ended' }> {
+export function brokenRun(run: Run, input: RunInput, cause: string, now: number): Ended {
   const reason = `tocsin could not go on with this run, so check by hand what it has done: ${cause}`;
   const ended_by = { step: null, action: 'fail', reason } as const;
   return {

@@ -1,7 +1,7 @@
 // The two ways in which a worker lets go of a run: it has ended, or it waits.
 import { withdrawAll } from '../approvals/settle.js';
 import { truncate } from '../base/text.js';
-import type { Outcome } from '../engine/host.js';
+import type { Ended, Outcome } from '../engine/host.js';
 import type { Progress } from '../engine/result.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { ticketOf } from '../runs/queue-run.js';
@@ -11,7 +11,6 @@ import { dropJournal, saveResult, updateRun } from '../store/runs.js';
 import type { Run } from '../store/tables.js';
 import { current } from './stored-journal.js';
 
-type Ended = Extract<Outcome, { state: 'ended' }>;
 type Parked = Extract<Outcome, { state: 'parked' }>;
 
 const MOST_CURRENT_STEPS = 5;

@@ -1,4 +1,4 @@
-import { sleep } from '../base/clock.js';
+import { waitAtMost } from '../base/clock.js';
 import { messageOf } from '../base/text.js';
 import type { Ticket } from '../queue/queue.js';
 import { ticketOf } from '../runs/queue-run.js';
@@ -70,9 +70,7 @@ export class Worker {
     this.stopping = true;
     for (const run of this.active.values()) run.hold(true);
     const drained = queue.drain();
-    const done = new AbortController();
-    await Promise.race([drained, sleep(clock, graceMs, done.signal)]);
-    done.abort();
+    await waitAtMost(clock, graceMs, drained);
     for (const run of this.active.values()) run.abandon();
     await drained;
   }
