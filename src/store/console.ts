@@ -1,6 +1,6 @@
 // What the console reads. Every query has a limit and an index, so a page costs the same however much is stored.
-import { sql as raw } from 'kysely';
 import type { Slice } from './incidents.js';
+import { sql as raw } from './kysely.js';
 import { command, query, queryOne } from './query.js';
 import type { Db } from './store.js';
 import type { Approval, Message, Run, Tables } from './tables.js';

@@ -1,7 +1,7 @@
 // How the replica that delivers finds, claims and settles outbox rows. Each query reads a bounded stretch of an index.
 // A column's `+ 0` keeps the planner off its partial index, which looks empty until a storm fills it.
-import { sql as raw } from 'kysely';
 import { PRIORITIES, priorityOf } from '../message/message.js';
+import { sql as raw } from './kysely.js';
 import { query, queryOne, statement } from './query.js';
 import type { Db } from './store.js';
 import type { Message, MessageRef, Place, Sending } from './tables.js';

@@ -1,4 +1,4 @@
-import { sql as raw } from 'kysely';
+import { sql as raw } from './kysely.js';
 import { batched, command, patcher, query, queryOne } from './query.js';
 import type { Db } from './store.js';
 import type { Incident, StoredAlert } from './tables.js';

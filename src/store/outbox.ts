@@ -1,6 +1,6 @@
 // What the outbox holds, and how news is added to it. deliveries.ts takes messages out.
-import { sql as raw } from 'kysely';
 import { plainText } from '../message/lines.js';
+import { sql as raw } from './kysely.js';
 import { query, queryOne, statement } from './query.js';
 import type { Db } from './store.js';
 import type { Message } from './tables.js';

@@ -1,15 +1,15 @@
-import { type BinaryOperationNode, OperatorNode, RawNode, SelectQueryNode } from 'kysely';
-import { DummyDriver, Kysely, PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from 'kysely';
+import type { BinaryOperationNode } from 'kysely';
+import { kysely, sql } from './kysely.js';
 import { migrate } from './migrate.js';
 import { Pool, type Session } from './postgres-pool.js';
 import { type Answer, type Dialect, LostRace, type Store, StoreUnavailable, type Tx } from './store.js';
 
 /** Spells `in (select ...)` as `= any`. As a join it would read a whole table that was small when it was planned. */
-class Compiler extends PostgresQueryCompiler {
+class Compiler extends kysely.PostgresQueryCompiler {
   protected override visitBinaryOperation(node: BinaryOperationNode): void {
     const { leftOperand, operator, rightOperand } = node;
-    const isIn = OperatorNode.is(operator) && operator.operator === 'in';
-    if (!isIn || !(RawNode.is(rightOperand) || SelectQueryNode.is(rightOperand)))
+    const isIn = kysely.OperatorNode.is(operator) && operator.operator === 'in';
+    if (!isIn || !(kysely.RawNode.is(rightOperand) || kysely.SelectQueryNode.is(rightOperand)))
       return super.visitBinaryOperation(node);
     this.visitNode(leftOperand);
     this.append(' = any(array');
@@ -19,11 +19,11 @@ class Compiler extends PostgresQueryCompiler {
 }
 
 const dialect: Dialect = {
-  builder: new Kysely({
+  builder: new kysely.Kysely({
     dialect: {
-      createAdapter: () => new PostgresAdapter(),
-      createDriver: () => new DummyDriver(),
-      createIntrospector: (db) => new PostgresIntrospector(db),
+      createAdapter: () => new kysely.PostgresAdapter(),
+      createDriver: () => new kysely.DummyDriver(),
+      createIntrospector: (db) => new kysely.PostgresIntrospector(db),
       createQueryCompiler: () => new Compiler(),
     },
   }),

@@ -1,19 +1,19 @@
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
-import { DummyDriver, Kysely, sql, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } from 'kysely';
 import { messageOf } from '../base/text.js';
+import { kysely, sql } from './kysely.js';
 import { type Answer, type Dialect, type Store, StoreUnavailable, type Tx } from './store.js';
 
 type Database = InstanceType<typeof DatabaseSync>;
 
 const dialect: Dialect = {
-  builder: new Kysely({
+  builder: new kysely.Kysely({
     dialect: {
-      createAdapter: () => new SqliteAdapter(),
-      createDriver: () => new DummyDriver(),
-      createIntrospector: (db) => new SqliteIntrospector(db),
-      createQueryCompiler: () => new SqliteQueryCompiler(),
+      createAdapter: () => new kysely.SqliteAdapter(),
+      createDriver: () => new kysely.DummyDriver(),
+      createIntrospector: (db) => new kysely.SqliteIntrospector(db),
+      createQueryCompiler: () => new kysely.SqliteQueryCompiler(),
     },
   }),
   // There is one writer.

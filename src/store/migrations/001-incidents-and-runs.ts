@@ -1,4 +1,4 @@
-import { sql } from 'kysely';
+import { sql } from '../kysely.js';
 import { type Migration, statementsOf, time } from './migration.js';
 
 export const incidentsAndRuns: Migration = (dialect) => {

@@ -1,5 +1,6 @@
-import { type Compilable, type RawBuilder, sql } from 'kysely';
+import type { Compilable, RawBuilder } from 'kysely';
 import type { Dialect } from '../store.js';
+import { sql } from '../kysely.js';
 
 export type Migration = (dialect: Dialect) => Compilable[];
 
