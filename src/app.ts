@@ -16,6 +16,7 @@ import { closeServer, createRoutes, listen } from './http/server.js';
 import { addressUrl } from './notify/links.js';
 import { OutboxNotifier } from './notify/notifier.js';
 import { startMessaging } from './notify/start.js';
+import type { Pipeline } from './pipeline/types.js';
 import { openQueue } from './queue/open.js';
 import { Catalog } from './service/catalog.js';
 import { createMasking } from './service/conceal.js';
@@ -35,6 +36,8 @@ export interface AppOptions {
   log?: Log;
   /** In place of the executors of the same names. */
   executors?: ReadonlyMap<string, Executor>;
+  /** What to warn of whenever another set of pipelines begins to serve. */
+  warnings?: (pipelines: Pipeline[]) => string[];
 }
 
 export interface App extends Parts {
@@ -90,6 +93,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
     clock,
     log,
     prepare: (pipeline) => hideVariables(pipeline, env),
+    onServing: (pipelines) => options.warnings?.(pipelines).forEach((warning) => log.warn(warning)),
   });
   await catalog.start();
 

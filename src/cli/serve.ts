@@ -16,12 +16,14 @@ export async function serve(options: CommonOptions): Promise<void> {
   setFlagsFromString('--no-allocation-site-pretenuring');
   const { env } = process;
   const config = loadConfig({ path: options.config, env });
-  const starting = startApp({ config, env });
+  const starting = startApp({
+    config,
+    env,
+    warnings: (pipelines) =>
+      gaps(config, pipelines, env).map(({ detail, cure }) => `${detail}. Other pipelines are not affected; ${cure}.`),
+  });
   obeySignals(starting);
   const app = await starting.catch((error: unknown) => throwWithCure(error, config));
-  for (const { detail, cure } of gaps(config, app.catalog.all(), env)) {
-    app.service.log.warn(`${detail}. Other pipelines are not affected; ${cure}.`);
-  }
   app.service.log.info(`listening on ${app.url}`, { url: app.url });
   if (app.tokenFiles) console.error(welcome(app, app.tokenFiles));
 }

@@ -18,6 +18,7 @@ interface CatalogDeps {
   log: Log;
   /** Called with each pipeline before it is first used. */
   prepare: (pipeline: Pipeline) => void;
+  onServing: (pipelines: Pipeline[]) => void;
 }
 
 interface Version {
@@ -125,6 +126,7 @@ export class Catalog implements Pipelines {
     pipelines.forEach(this.deps.prepare);
     this.byName = new Map(pipelines.map((pipeline) => [pipeline.name, pipeline]));
     this.router = createRouter(pipelines);
+    if (setId !== this.setId) this.deps.onServing(pipelines);
     this.setId = setId;
     this.loadedAt = this.deps.clock.now();
   }

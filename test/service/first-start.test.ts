@@ -34,9 +34,12 @@ test('the shipped files serve with no setting, make their tokens, and say what i
       stderr: expect.stringContaining('another tocsin process'),
     });
 
-    folder.write('pipelines/extra.yaml', 'steps: [{ end: { status: stopped } }]');
+    folder.write(
+      'pipelines/extra.yaml',
+      'steps: [{ name: get, executor: http, executor_config: { url: "${NEW_URL}" } }]',
+    );
     tocsin.signal('SIGHUP');
-    await until('the reload', () => /loaded 5 pipelines.*SIGHUP/.test(tocsin.output()));
+    await until('the reload', () => /extra lacks NEW_URL[^]*loaded 5 pipelines.*SIGHUP/.test(tocsin.output()));
     expect(await tocsin.kill('SIGTERM')).toBe(0);
     await tocsin.start();
     expect((await run()).status).toBe(200);
