@@ -1,7 +1,7 @@
 import { keyOf } from '../base/hash.js';
 import { LIMITS } from '../base/limits.js';
-import { truncate } from '../base/text.js';
-import { isRecord, mapValues } from '../base/values.js';
+import { isoTime, truncate } from '../base/text.js';
+import { filterValues, isRecord, mapValues } from '../base/values.js';
 import type { Alert, Labels } from './alert.js';
 import { fingerprintOf } from './fingerprint.js';
 
@@ -34,7 +34,7 @@ export function readListedAlert(raw: unknown, groupStatus: unknown, now: number)
       fingerprint: typeof raw.fingerprint === 'string' && raw.fingerprint ? raw.fingerprint : fingerprintOf(labels),
       labels,
       annotations,
-      starts_at: new Date(startsAt ?? now).toISOString(),
+      starts_at: isoTime(startsAt ?? now),
       values: numbersOf(raw.values),
       links: linksOf({
         source: raw.generatorURL,
@@ -76,13 +76,13 @@ export function textsOf(raw: unknown, longest: number = Infinity): Labels {
 function numbersOf(raw: unknown): Alert['values'] {
   if (!isRecord(raw)) return {};
   const read = mapValues(raw, (value) => (typeof value === 'string' && value.trim() ? Number(value) : value));
-  return Object.fromEntries(Object.entries(read).filter(([, value]) => Number.isFinite(value))) as Alert['values'];
+  return filterValues(read, Number.isFinite) as Alert['values'];
 }
 
 function linksOf(candidates: Record<keyof Alert['links'], unknown>): Alert['links'] {
   const isAbsolute = (url: unknown): boolean =>
     typeof url === 'string' && /^https?:\/\//i.test(url) && URL.canParse(url);
-  return Object.fromEntries(Object.entries(candidates).filter(([, url]) => isAbsolute(url)));
+  return filterValues(candidates, isAbsolute);
 }
 
 const RFC_3339 = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)? ?(Z|[+-]\d\d:?\d\d)$/i;

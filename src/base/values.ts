@@ -24,6 +24,11 @@ export function mapValues<T, U>(
   return copy;
 }
 
+/** A copy with only the values that pass. A key named `__proto__` stays a key. */
+export function filterValues<T>(record: Readonly<Record<string, T>>, keep: (value: T) => boolean): Record<string, T> {
+  return Object.fromEntries(Object.entries(record).filter(([, value]) => keep(value)));
+}
+
 /** A copy of JSON-like data with every string value changed, and every key if asked. */
 export function mapStrings<T>(value: T, change: ChangeText, changeKey?: ChangeText): T {
   if (typeof value === 'string') return change(value) as T;

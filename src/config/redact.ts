@@ -2,7 +2,7 @@ import { unescape } from 'node:querystring';
 import { RE2JS } from 're2js';
 import type { Alert, Labels } from '../alerts/alert.js';
 import { MASK, type Redact } from '../base/masker.js';
-import { mapValues } from '../base/values.js';
+import { filterValues, mapValues } from '../base/values.js';
 import { type Change, hideInJson, isJson, pairHider, type Span } from './redact-pairs.js';
 import type { Config } from './types.js';
 
@@ -96,7 +96,7 @@ function hideInAlert(alert: Alert, names: Set<string>, redact: Change): Alert {
     labels: hideFields(alert.labels),
     annotations: hideFields(alert.annotations),
     values: Object.fromEntries(Object.entries(alert.values).map(([series, value]) => [change(series), value])),
-    links: Object.fromEntries(Object.entries(alert.links).filter(([, link]) => isClean(link))),
+    links: filterValues(alert.links, isClean),
   };
 }
 

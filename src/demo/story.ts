@@ -1,5 +1,6 @@
 // Plays Alertmanager's part through the real webhook, and tells the terminal what came of each alert.
 import { sleep } from '../base/clock.js';
+import { isoTime } from '../base/text.js';
 import { wholeIncident, type WholeIncident } from '../incidents/incident-view.js';
 import { wholeRun } from '../runs/run-view.js';
 import type { Stage } from './stage.js';
@@ -108,6 +109,6 @@ export class Story {
   }
 
   private now(): string {
-    return new Date(this.stage.app.service.clock.now()).toISOString();
+    return isoTime(this.stage.app.service.clock.now());
   }
 }

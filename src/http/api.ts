@@ -1,5 +1,6 @@
 import { type Request, Router } from 'express';
 import { readJson } from '../alerts/body.js';
+import { filterValues } from '../base/values.js';
 import type { Person } from '../service/people.js';
 import { checked, name, type Parts } from './endpoint.js';
 import { ENDPOINTS } from './endpoints.js';
@@ -48,5 +49,5 @@ export function api(parts: Parts, operatorOf: OperatorOf): Router {
 
 /** `?status=` with nothing after it is no filter. */
 export function filled(query: Request['query']): unknown {
-  return Object.fromEntries(Object.entries(query).filter(([, value]) => value !== ''));
+  return filterValues(query, (value) => value !== '');
 }

@@ -6,11 +6,11 @@ import { newId } from '../base/ids.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { queueRun } from '../runs/queue-run.js';
 import { cancelRun } from '../runs/steer.js';
-import { type Change, changeIncident, dueAt, tell } from '../service/change-incident.js';
+import { type Change, changeIncident, saveIncident, tell } from '../service/change-incident.js';
 import type { Person } from '../service/people.js';
 import { found, Refusal } from '../service/refusal.js';
 import type { Service } from '../service/service.js';
-import { insertIncidents, saveAlerts } from '../store/incidents.js';
+import { saveAlerts } from '../store/incidents.js';
 import { findRun } from '../store/runs.js';
 import type { Incident, Run } from '../store/tables.js';
 import { newIncident } from './new-incident.js';
@@ -79,7 +79,7 @@ export function startByHand(service: Service, start: ManualStart, person: Person
     await saveAlerts(tx, [{ ...place, status: 'firing', latest_start: null, is_news: 1, rank: incident.rank, alert }]);
     const run = await queueRun(change, pipeline, person.id);
     await tell(change, { kind: 'opened', alerts: [alert] });
-    await insertIncidents(tx, [{ ...incident, due_at: dueAt(incident, service.config) }]);
+    await saveIncident(change, null);
     return run;
   });
 }

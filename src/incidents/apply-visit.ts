@@ -3,8 +3,8 @@ import type { Alert } from '../alerts/alert.js';
 import { bySeverity, severityRank } from '../alerts/severity.js';
 import { withdrawNeedless } from '../approvals/settle.js';
 import { promoteRun } from '../runs/steer.js';
-import { type Change, dueAt, saveIncident, tell } from '../service/change-incident.js';
-import { alertsOfIncident, firingKeys, insertIncidents, markUnreported, saveAlerts } from '../store/incidents.js';
+import { type Change, saveIncident, tell } from '../service/change-incident.js';
+import { alertsOfIncident, firingKeys, markUnreported, saveAlerts } from '../store/incidents.js';
 import { runIfDue } from './automatic-run.js';
 import { close } from './lifecycle.js';
 import { headlineOf } from './new-incident.js';
@@ -33,10 +33,9 @@ type Outcome = Pick<Receipt, 'decision' | 'run_id'>;
 /** Stores what a body means for one incident, with its messages. Null if it meant nothing. */
 export async function applyVisit(visit: Visit, report: GroupReport): Promise<Receipt | null> {
   const { change, before } = visit;
-  const { service, tx, incident } = change;
+  const { incident } = change;
   const outcome = incident.status === 'open' ? await advance(visit, report) : null;
-  if (before) await saveIncident(change, before);
-  else await insertIncidents(tx, [{ ...incident, due_at: dueAt(incident, service.config) }]);
+  await saveIncident(change, before);
   return outcome && { id: incident.id, pipeline: incident.pipeline, ...outcome };
 }
 

@@ -1,6 +1,6 @@
 import { commonLabels, type Labels } from '../alerts/alert.js';
 import { MASK } from '../base/masker.js';
-import { escapeRegExp, messageOf, plural } from '../base/text.js';
+import { escapeRegExp, isoTime, messageOf, plural } from '../base/text.js';
 import { sendHttp } from '../executors/http.js';
 import { changeIncident, tell } from '../service/change-incident.js';
 import type { Person } from '../service/people.js';
@@ -33,8 +33,8 @@ export async function silence(service: Service, incidentId: string, person: Pers
   const now = service.clock.now();
   const json = {
     matchers: matchersFor(alerts),
-    startsAt: new Date(now).toISOString(),
-    endsAt: new Date(now + SILENCE_MS).toISOString(),
+    startsAt: isoTime(now),
+    endsAt: isoTime(now + SILENCE_MS),
     createdBy: person.id,
     comment: `Silenced from tocsin, incident ${incidentId}`,
   };

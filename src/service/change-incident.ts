@@ -1,5 +1,5 @@
 import type { Config } from '../config/types.js';
-import { lockIncident, updateIncident } from '../store/incidents.js';
+import { insertIncidents, lockIncident, updateIncident } from '../store/incidents.js';
 import type { Tx } from '../store/store.js';
 import type { Incident } from '../store/tables.js';
 import type { News } from './news.js';
@@ -33,8 +33,10 @@ export function changeIncident<T>(service: Service, id: string, work: (change: C
   return service.store.write((tx) => withIncident(service, tx, id, work));
 }
 
-export function saveIncident({ service, tx, incident }: Change, before: Incident): Promise<void> {
+/** `before` is null for an incident that this transaction opens. */
+export function saveIncident({ service, tx, incident }: Change, before: Incident | null): Promise<void> {
   incident.due_at = dueAt(incident, service.config);
+  if (!before) return insertIncidents(tx, [incident]);
   const patch: Record<string, unknown> = {};
   for (const column of Object.keys(incident) as (keyof Incident)[]) {
     if (incident[column] !== before[column]) patch[column] = incident[column];
@@ -43,7 +45,7 @@ export function saveIncident({ service, tx, incident }: Change, before: Incident
 }
 
 /** Only ever moves earlier, so that a repeat rewrites no index; the sweep moves it on when it comes too soon. */
-export function dueAt(incident: Incident, config: Config): number | null {
+function dueAt(incident: Incident, config: Config): number | null {
   if (incident.status !== 'open') return null;
   const timers = [incident.due_at, incident.escalate_at, followUpAt(incident, config), expiresAt(incident, config)];
   return Math.min(...timers.map((at) => at ?? Infinity));

@@ -1,6 +1,6 @@
 import type { Alert } from '../alerts/alert.js';
 import { Masker } from '../base/masker.js';
-import { mapStrings } from '../base/values.js';
+import { filterValues, mapStrings } from '../base/values.js';
 import type { Env } from '../base/variables.js';
 import { createRedactor } from '../config/redact.js';
 import type { Config } from '../config/types.js';
@@ -33,7 +33,7 @@ export function createMasking(config: Config): Masking {
         annotations: mapStrings(alert.annotations, masker.text, inLabels.text),
         values: mapStrings(alert.values, masker.text, masker.text),
         // A masked link would lead nowhere.
-        links: Object.fromEntries(Object.entries(alert.links).filter(([, url]) => masker.text(url) === url)),
+        links: filterValues(alert.links, (url) => masker.text(url) === url),
       };
     },
     hideVariables({ variables }, env) {
