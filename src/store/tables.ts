@@ -22,6 +22,7 @@ export const JSON_COLUMNS: ReadonlySet<string> = new Set([
   'place',
   'problem',
   'sending',
+  'versions',
 ]);
 
 export const INCIDENT_STATUSES = ['open', 'resolved', 'expired'] as const;
@@ -188,6 +189,22 @@ export interface Sending {
   messages: MessageRef[];
 }
 
+export interface PipelineVersion {
+  name: string;
+  sha256: string;
+}
+
+/** A running process, and the pipelines that it serves. */
+export interface Replica {
+  id: string;
+  host: string;
+  started_at: number;
+  heartbeats: number;
+  /** A hash of `versions`. */
+  set_id: string;
+  versions: PipelineVersion[];
+}
+
 export interface Tables {
   schema_version: { version: number };
   incidents: Incident;
@@ -199,7 +216,8 @@ export interface Tables {
   journal: { run_id: string; key: string; value: string };
   side_effects: { incident_id: string; identity: string; run_id: string; step: string };
   approvals: Approval;
-  pipeline_versions: { name: string; sha256: string; path: string; text: string };
+  pipeline_versions: PipelineVersion & { path: string; text: string };
+  replicas: Replica;
   outbox: Message;
   /** `epoch` is raised before and after each post. */
   outbox_lanes: { lane: string; epoch: number; sending: Sending | null };
