@@ -1,5 +1,6 @@
 import { isWholeExpression, TemplateError } from '../template/index.js';
 import { Value } from '../yaml/index.js';
+import { compileWhileFiring, SAFEGUARD_KEYS } from './compile-safeguards.js';
 import type { Base, StepKeys } from './compile-step.js';
 import { configAt, readSettings } from './compile-target.js';
 import { hasTemplate } from './config-template.js';
@@ -10,7 +11,12 @@ import type { Approval } from './types.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 1800;
 // Keys for scores and retries do no harm, but each of these would promise something that does not happen.
-const SENSELESS_KEYS = ['guardrail', 'verifier', 'side_effect'];
+const SENSELESS_KEYS = [
+  'guardrail',
+  'verifier',
+  'side_effect',
+  ...SAFEGUARD_KEYS.filter((key) => key !== 'while_firing'),
+];
 
 export function compileApproval(place: Value, keys: StepKeys, base: Base, scope: Scope): Approval {
   for (const key of SENSELESS_KEYS) if (place.at(key).isSet) place.at(key).refuseKey('does not apply to a human step');
@@ -20,12 +26,16 @@ export function compileApproval(place: Value, keys: StepKeys, base: Base, scope:
   }
   const approvers = config.at('approvers');
   if (approvers.isWritten && !approvers.isSet) approvers.refuseKey(NO_APPROVERS);
+  const { while_firing = keys.while_firing, ...settings } = readSettings(config, executorSchemas.human);
+  const [inConfig, beside] = [config.at('while_firing'), place.at('while_firing')];
+  if (inConfig.isSet && beside.isSet) beside.refuseKey('is also written in executor_config');
   scope.file.isPastApproval = true;
   return {
     kind: 'approval',
     ...base,
     prompt: optionalTemplateAt(place.at('prompt_template'), keys.prompt_template, scope),
-    config: configAt(config, readSettings(config, executorSchemas.human), scope),
+    config: configAt(config, { ...settings, while_firing }, scope),
+    while_firing: compileWhileFiring(inConfig.isSet ? inConfig : beside, while_firing, scope),
     timeout_seconds: keys.timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS,
     on_abort: keys.on_abort,
     previews: null,

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { Value } from '../yaml/index.js';
+import { compileSafeguards } from './compile-safeguards.js';
 import { compileTarget } from './compile-target.js';
 import type { stepSchema } from './schema.js';
 import { conditionAt, optionalTemplateAt, type Scope, withLocals } from './scope.js';
@@ -21,6 +22,7 @@ export function compileStep(place: Value, keys: StepKeys, base: Base, gate: Gate
   const prompt = place.at('prompt_template');
   if (nature === 'agent' && !keys.prompt_template?.trim()) prompt.refuse('an agent step needs a prompt');
   const writesByDefault = nature === 'http write' || (nature !== 'http read' && scope.file.isPastApproval);
+  const side_effect = keys.side_effect ?? (writesByDefault || keys.undoes !== undefined);
   return {
     kind: 'step',
     ...base,
@@ -33,8 +35,9 @@ export function compileStep(place: Value, keys: StepKeys, base: Base, gate: Gate
     timeout_seconds: keys.timeout_seconds ?? null,
     guardrail: compileGuardrail(place.at('guardrail'), keys.guardrail, scope),
     verifier: keys.verifier ? compileVerifier(place.at('verifier'), keys.verifier, scope) : null,
-    side_effect: keys.side_effect ?? writesByDefault,
+    side_effect,
     may_write: keys.side_effect === true,
+    safeguards: compileSafeguards(place, keys, side_effect, scope),
   };
 }
 

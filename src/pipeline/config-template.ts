@@ -2,14 +2,17 @@
 import { MASK } from '../base/masker.js';
 import { isRecord, mapValues } from '../base/values.js';
 import { compileTemplate, isWholeExpression } from '../template/index.js';
-import type { Part, RenderOptions, Template, Variables } from '../template/types.js';
+import type { Part, Reference, RenderOptions, Template, Variables } from '../template/types.js';
 import { draftUrl } from './draft-url.js';
 import { type Draft, draftAuthored, draftData, DraftError } from './draft.js';
 
 export { type Draft, DraftError, fillDraft, showDraft } from './draft.js';
 
 export interface ConfigTemplate {
+  references: Reference[];
   render(variables: Variables, options?: RenderOptions): Draft;
+  /** The same config with each of its templates changed. */
+  mapTemplates(change: (template: Template) => Template): ConfigTemplate;
 }
 
 type Path = readonly (string | number)[];
@@ -33,11 +36,15 @@ export function compileConfig(value: unknown, options: ConfigOptions = {}): Conf
   const { kind = 'config', compile = (source: string): Template => compileTemplate(source) } = options;
   const draftPart = (part: Part): string => (part.isData || kind === 'list' ? draftData : draftAuthored)(part.text);
   let templates = 0;
+  const references: Reference[] = [];
+  const mapTemplates: ConfigTemplate['mapTemplates'] = (change) =>
+    compileConfig(value, { ...options, compile: (source) => change(compileTemplate(source)) });
 
   const compileText = (text: string, path: Path): Render<Part[]> => {
     if (!hasTemplate(text)) return () => [{ text, isData: false }];
     templates++;
     const template = compile(text, path);
+    references.push(...template.references);
     return (variables, how) => {
       const parts = template.parts(variables, how);
       if (how?.strict && kind !== 'list') refuseMasked(parts, path);
@@ -68,11 +75,13 @@ export function compileConfig(value: unknown, options: ConfigOptions = {}): Conf
 
   if (kind !== 'request' || !isRecord(value)) {
     const render = compileValue(value, []);
-    return { render: (variables, how) => ({ value: render(variables, how) }) };
+    return { references, mapTemplates, render: (variables, how) => ({ value: render(variables, how) }) };
   }
   const urlParts = compileText(String(value.url), ['url']);
   const request = compileValue({ ...value, url: null }, []);
   return {
+    references,
+    mapTemplates,
     render(variables, how) {
       const { url, urlStart } = draftUrl(urlParts(variables, how), how?.strict ?? false, options.originValues ?? 0);
       return { value: { ...(request(variables, how) as object), url }, urlStart };

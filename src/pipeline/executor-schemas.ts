@@ -33,6 +33,11 @@ export const request = z.strictObject({
 
 export const webhook = request.extend({ method: method.default('POST').describe('The HTTP method.') });
 
+export const while_firing = z
+  .union([z.record(z.string(), z.string()), z.boolean()])
+  .optional()
+  .describe('Labels that a firing alert must still have. By default those that the action reads; false for any alert.');
+
 export const executorSchemas = {
   gateway,
   openclaw: gateway.extend({ agent: text.default('main').describe("The agent's id in OpenClaw.") }),
@@ -51,10 +56,7 @@ export const executorSchemas = {
       .union([z.enum(['abort', 'stop']), fromVariable])
       .default('abort')
       .describe('`stop` acts like `proceed: false`, so the other items of a fan-out go on.'),
-    while_firing: z
-      .record(z.string(), z.string())
-      .optional()
-      .describe('Labels. Once no firing alert has them, the request is withdrawn.'),
+    while_firing,
   }),
 };
 

@@ -1,6 +1,7 @@
 // The keys of the pipeline language. Their descriptions are what an editor shows.
 import { z } from 'zod';
 import { unread } from '../yaml/read.js';
+import { while_firing } from './executor-schemas.js';
 import { mention } from './people.js';
 
 export const DEFAULT_THRESHOLD = 0.75;
@@ -60,6 +61,19 @@ const work = {
   guardrail: guardrail.prefault({}).describe('A test that the output must pass.'),
   verifier: verifier.optional().describe('A second opinion. The lower score counts.'),
   side_effect: z.boolean().optional().describe('The step changes something, so it is never sent twice.'),
+  while_firing,
+  target: text.optional().describe('A template that names what a side effect acts on. By default its request.'),
+  cooldown_seconds: z
+    .number()
+    .nonnegative()
+    .default(600)
+    .describe('Unapproved, it escalates if another run acted on its target this recently. 0 lifts the limit.'),
+  max_per_hour: z
+    .int()
+    .nonnegative()
+    .default(10)
+    .describe('Unapproved, it escalates once the step has sent this many in an hour. 0 lifts the limit.'),
+  undoes: text.optional().describe('An earlier side effect. This one is sent only if that was, resolved or not.'),
 };
 
 export const stepSchema = z.strictObject({

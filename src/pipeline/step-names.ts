@@ -25,6 +25,7 @@ interface Site {
 }
 
 const keyOf = (name: string): string => name.replaceAll('-', '_');
+export const sameName = (one: string, other: string): boolean => keyOf(one) === keyOf(other);
 const iterates = ({ kind }: Named): boolean => kind === 'fan_out' || kind === 'loop';
 const iterationOf = (named: Named): Named | undefined => named.within.findLast(({ owner }) => iterates(owner))?.owner;
 const isInside = ({ within }: Site, named: Named): boolean => within.some(({ owner }) => owner === named);

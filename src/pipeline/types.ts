@@ -88,19 +88,35 @@ export interface Step extends EntryBase, Target {
   side_effect: boolean;
   /** The author wrote `side_effect: true`, which alone unlocks an agent's `write_tools`. */
   may_write: boolean;
+  safeguards: Safeguards;
   /** An `http` step's `executor_config.expect`, over `response`. It is not in `config`. */
   expect: Expression | null;
+}
+
+/** Labels as written; `false` for the incident as a whole; null to work them out from what is read. */
+export type WhileFiring = ConfigTemplate | false | null;
+
+/** When a side effect may be sent. */
+export interface Safeguards {
+  while_firing: WhileFiring;
+  /** Null: the request itself. */
+  target: Template | null;
+  /** 0 lifts either limit. */
+  cooldown_seconds: number;
+  max_per_hour: number;
+  /** The side effect that it takes back, as the author spelled its name. */
+  undoes: string | null;
 }
 
 /** A step with `executor: human`. */
 export interface Approval extends EntryBase {
   kind: 'approval';
   prompt: Template | null;
-  /** Renders to `approvers`, `min_approvals`, `on_reject` and `while_firing`; all but `approvers` have defaults. */
+  /** Renders to `approvers`, `min_approvals` and `on_reject`; all but `approvers` have defaults. */
   config: ConfigTemplate;
+  while_firing: WhileFiring;
   timeout_seconds: number;
   on_abort: string;
-  /** The next entry in its list, when that is a step: the request shows what it will send. */
   previews: Step | null;
 }
 

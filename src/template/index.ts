@@ -10,6 +10,7 @@ import { isTrue } from './runtime/values.js';
 import type { Expression, Part, Reference, RenderOptions, Template, Variables } from './types.js';
 
 export { TemplateError, TemplateSyntaxError } from './errors.js';
+export { withPlaceholders } from './placeholders.js';
 export type * from './types.js';
 
 const CACHE_SIZE = 1_000;

@@ -1,0 +1,37 @@
+// Which values say what a side effect or an approval is about.
+import type { Reference } from '../template/types.js';
+import { sameName } from './step-names.js';
+import type { Entry, Pipeline, Step } from './types.js';
+import { allEntries } from './walk.js';
+
+/** What its prompt and its request read. */
+export function requestReferences({ prompt, config }: Pick<Step, 'prompt' | 'config'>): Reference[] {
+  return [...(prompt?.references ?? []), ...config.references];
+}
+
+/**
+ * The paths that a side effect reads, with those of each `http` step whose answer it reads: an action on a pod's
+ * owner is about the pod. An agent's prompt does not count, since the agent may answer with anything.
+ */
+export function subjectPaths(step: Step, pipeline: Pick<Pipeline, 'steps'>): string[][] {
+  const { while_firing, target } = step.safeguards;
+  if (while_firing !== null) return while_firing ? while_firing.references.map(({ path }) => path) : [];
+  const entries = [...allEntries(pipeline.steps)];
+  const paths = (target?.references ?? []).map(({ path }) => path);
+  const readers = new Set([step]);
+  for (const reader of readers) {
+    for (const { path } of requestReferences(reader)) {
+      paths.push(path);
+      const source = sourceOf(path, reader, entries);
+      if (source?.kind === 'step' && source.executor === 'http') readers.add(source);
+    }
+  }
+  return paths;
+}
+
+function sourceOf([root, name]: string[], reader: Step, entries: Entry[]): Entry | undefined {
+  if (root === 'previous_output') return entries.slice(0, entries.indexOf(reader)).findLast(isNoApproval);
+  return root === 'steps' && name ? entries.find((entry) => sameName(entry.name, name)) : undefined;
+}
+
+const isNoApproval = ({ kind }: Entry): boolean => kind !== 'approval';
