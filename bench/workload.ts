@@ -54,7 +54,10 @@ export async function startInstantGateway() {
 export function siteFor(gateway, pipelines = { triage: TRIAGE }, config = {}) {
   return {
     pipelines,
-    config: { executors: { gateway: { url: gateway.url, token: gateway.token, max_concurrency: 320 } }, ...config },
+    config: {
+      executors: { gateway: { url: gateway.url, token: gateway.token, max_concurrency: 320, read_only_agents: '*' } },
+      ...config,
+    },
   };
 }
 

@@ -5,6 +5,7 @@ import { checkConfig, loadOptions } from '../config/load.js';
 import { loadPlugins } from '../config/plugins.js';
 import type { Config } from '../config/types.js';
 import { checkPipelines, readPipelineFiles, TEST_FILE } from '../pipeline/load.js';
+import { listUndeclaredCalls, type OutsideCall } from '../pipeline/outside-calls.js';
 import { listSideEffects, type SideEffect } from '../pipeline/side-effects.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { collectProblems, fileProblem, formatProblem, type Problem, readTextFile } from '../yaml/index.js';
@@ -16,6 +17,7 @@ interface Findings {
   problems: Problem[];
   pipelines: Pipeline[];
   unset: string[];
+  readOnlyAgents: Config['readOnlyAgents'];
 }
 
 /** `tocsin check`: loads the config and its pipelines, or only those at `paths`. Resolves to the exit code. */
@@ -30,7 +32,7 @@ async function inspect(path: string | undefined, paths: string[]): Promise<Findi
   const problems: Problem[] = [];
   const loaded = collectProblems(problems, () => checkConfig({ path, env, offline: true }));
   // Without a config, nobody knows where the pipelines are or what they may name.
-  if (!loaded) return { problems, pipelines: [], unset: [] };
+  if (!loaded) return { problems, pipelines: [], unset: [], readOnlyAgents: new Map() };
   const { config } = loaded;
   problems.push(...loaded.problems);
 
@@ -50,6 +52,7 @@ async function inspect(path: string | undefined, paths: string[]): Promise<Findi
     problems: [...problems, ...checked.problems],
     pipelines: checked.pipelines,
     unset: [...new Set(unset)].filter((name) => env[name] === undefined).sort(),
+    readOnlyAgents: config.readOnlyAgents,
   };
 }
 
@@ -69,7 +72,7 @@ function filesAt(path: string): TextFile[] {
   return TEST_FILE.test(path) ? [] : [file];
 }
 
-function asJson({ problems, pipelines, unset }: Findings): object {
+function asJson({ problems, pipelines, unset, readOnlyAgents }: Findings): object {
   return {
     ok: problems.length === 0,
     problems: problems.map((problem) => ({ ...problem, file: shownPath(problem.file) })),
@@ -82,14 +85,16 @@ function asJson({ problems, pipelines, unset }: Findings): object {
         approvals: approvals.map(({ name }) => name),
         conditional: isConditional,
       })),
+      may_act: listUndeclaredCalls(pipeline, readOnlyAgents),
     })),
     unset_variables: unset,
   };
 }
 
-function asText({ problems, pipelines, unset }: Findings): string {
+function asText({ problems, pipelines, unset, readOnlyAgents }: Findings): string {
   const listing = pipelines.flatMap((pipeline) => {
     const effects = listSideEffects(pipeline).map((effect) => `  side effect ${describe(effect)}`);
+    effects.push(...listUndeclaredCalls(pipeline, readOnlyAgents).map(describeUndeclared));
     return [
       `${pipeline.name} (${shownPath(pipeline.file) ?? ''})`,
       ...(effects.length ? effects : ['  no side effects']),
@@ -104,6 +109,11 @@ function asText({ problems, pipelines, unset }: Findings): string {
   ]
     .filter(Boolean)
     .join('\n\n');
+}
+
+function describeUndeclared({ step, executor, verifier }: OutsideCall): string {
+  const setting = `executors.${executor}.read_only_agents`;
+  return `  ${verifier ? `verifier of ${step}` : step} (${executor}): not known to only read, so a restart never repeats it; see ${setting}`;
 }
 
 function describe({ step, path, approvals, isConditional }: SideEffect): string {

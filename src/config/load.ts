@@ -51,7 +51,9 @@ export function checkConfig({ path, env, cwd = '.', offline = false, needed = []
   });
   unsetEmptyValues(root);
   const settings = read(root, configSchema);
+  const readOnlyAgents = new Map<string, string[]>();
   for (const name of ['gateway', 'openclaw'] as const) {
+    readOnlyAgents.set(name, settings.executors[name]?.read_only_agents ?? []);
     if (isSwitchedOff(root.at('executors', name))) settings.executors[name] = undefined;
   }
   if (!settings.auth?.senders.length && !settings.auth?.operators.length) settings.auth = undefined;
@@ -61,6 +63,7 @@ export function checkConfig({ path, env, cwd = '.', offline = false, needed = []
     ...settings,
     ...resolvePaths(settings, dirname(file)),
     file,
+    readOnlyAgents,
     ignore: settings.ignore.map((text, index) => matchersAt(root.at('ignore', index), text)),
     notifications: compileNotifications(root.at('notifications'), settings.notifications, topScope({}, {}, null)),
     secrets: findSecrets(root, settings, expansions),

@@ -36,6 +36,9 @@ const gateway = z.strictObject({
   url: socketUrl.default('ws://127.0.0.1:18780/rpc').describe('Its WebSocket address.'),
   token: text.optional().describe('The token that it expects.'),
   max_concurrency: callsAtOnce(10),
+  read_only_agents: names
+    .default([])
+    .describe("Agents that change nothing, or '*'. An interrupted call to one is repeated."),
 });
 
 const openclaw = gateway.extend({

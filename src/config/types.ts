@@ -8,6 +8,8 @@ export interface Config extends Omit<Settings, 'ignore' | 'notifications'> {
   /** An alert is dropped if it fits every matcher of one entry. */
   ignore: Matcher[][];
   notifications: Notifications;
+  /** Each gateway's `read_only_agents`, also where its address is not set here. */
+  readOnlyAgents: ReadonlyMap<string, string[]>;
   /** Values that must never be stored or shown. */
   secrets: string[];
   /** Loaded offline: the variables that it needs and that are not set. */

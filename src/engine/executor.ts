@@ -22,6 +22,8 @@ export interface Call {
   sideEffect: boolean;
   /** An agent may be offered its `write_tools`. */
   mayWrite: boolean;
+  /** It is no side effect, but its agent is not known to only read: never make it start on this call twice. */
+  mayAct?: boolean;
   /** An earlier process may have sent this attempt already. */
   resumed: boolean;
   timeoutMs: number;
@@ -67,6 +69,12 @@ export interface Reply extends Work {
 export interface Executor {
   /** Its prompts state the answer's shape, and its text is searched for that answer. */
   isAgent: boolean;
+  /** Only where agents run elsewhere, with tools that tocsin does not choose. */
+  outside?: {
+    onlyReads(config: Call['config']): boolean;
+    /** A `resumed` call that `mayAct` gets the answer of the earlier one, or rejects with `AnswerLost`. */
+    canReattach: boolean;
+  };
   /** Waits for a free slot and resolves to its release. The engine starts no timeout and records no intent before. */
   acquire?(call: Pick<Call, 'config' | 'rank' | 'signal'>): Promise<() => void>;
   /** Rejects with a `CallError` where it knows how the call failed. */
@@ -92,6 +100,9 @@ export class CallError extends Error {
     super(message);
   }
 }
+
+/** The call may have been taken, and only sending it again could get an answer. */
+export class AnswerLost extends CallError {}
 
 /** What a call's signal aborts with on a shutdown or a takeover. The next process may pick the work up. */
 export class Handover extends Error {

@@ -37,6 +37,7 @@ export function compileStep(place: Value, keys: StepKeys, base: Base, gate: Gate
     verifier: keys.verifier ? compileVerifier(place.at('verifier'), keys.verifier, scope) : null,
     side_effect,
     may_write: keys.side_effect === true,
+    only_reads: keys.side_effect === false,
     safeguards: compileSafeguards(place, keys, side_effect, scope),
   };
 }

@@ -40,7 +40,8 @@ export function compileTarget(holder: Value, executor: string, scope: Scope, jud
     if (builtIn === 'agent' && isLiteral && agents && !agents.includes(agent)) {
       place.at('agent').refuse(`the config's \`agents\` has no "${agent}"${suggest(agent, agents)}`);
     }
-    return { executor, config: configAt(place, settings, scope), nature: 'agent', expect: null };
+    const outside = builtIn !== 'agent' && { outside_agent: isLiteral ? agent.trim() : null };
+    return { executor, config: configAt(place, settings, scope), ...outside, nature: 'agent', expect: null };
   }
   if (builtIn) {
     const known = new Set([...Object.keys(executorSchemas), ...custom]);

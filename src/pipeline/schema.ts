@@ -60,7 +60,10 @@ const work = {
   retry_delay_seconds: z.number().nonnegative().default(1).describe('The first wait. It doubles, up to 60 s.'),
   guardrail: guardrail.prefault({}).describe('A test that the output must pass.'),
   verifier: verifier.optional().describe('A second opinion. The lower score counts.'),
-  side_effect: z.boolean().optional().describe('The step changes something, so it is never sent twice.'),
+  side_effect: z
+    .boolean()
+    .optional()
+    .describe('True: it changes something, so it is never sent twice. False: it only reads.'),
   while_firing,
   target: text.optional().describe('A template that names what a side effect acts on. By default its request.'),
   cooldown_seconds: z

@@ -68,6 +68,8 @@ export interface Gate {
 export interface Target {
   executor: string;
   config: ConfigTemplate;
+  /** Only of `gateway` and `openclaw`: the agent's name, or null if it is not written out. */
+  outside_agent?: string | null;
 }
 
 /** A step of any executor but `human`. */
@@ -88,6 +90,8 @@ export interface Step extends EntryBase, Target {
   side_effect: boolean;
   /** The author wrote `side_effect: true`, which alone unlocks an agent's `write_tools`. */
   may_write: boolean;
+  /** The author wrote `side_effect: false`, so an outside agent may be sent the step again. */
+  only_reads: boolean;
   safeguards: Safeguards;
   /** An `http` step's `executor_config.expect`, over `response`. It is not in `config`. */
   expect: Expression | null;

@@ -69,7 +69,9 @@ export async function startWorld(database, record, onClose) {
   const site = createSite({
     config: {
       ...(postgres && { database: { url: postgres.url } }),
-      executors: { gateway: { url: gateway.url, token: 'fault-run-token', max_concurrency: 128 } },
+      executors: {
+        gateway: { url: gateway.url, token: 'fault-run-token', max_concurrency: 128, read_only_agents: '*' },
+      },
       slack: { ...slack.httpConfig, mention: [ONCALL] },
       approvals: { approvers: [ONCALL, 'operator:oncall'] },
       server: { shutdown_grace_seconds: 3 },

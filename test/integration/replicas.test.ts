@@ -33,7 +33,11 @@ async function setUp(steps) {
   const gateway = keep(await startGateway({ answer: (call) => (call.agent === 'slow' ? call.hold() : SURE) }));
   const slack = keep(await startSlack());
   const database = { url: postgres.createDatabase() };
-  const config = { database, slack: slack.config, executors: { gateway: { url: gateway.url, token: 'test-token' } } };
+  const config = {
+    database,
+    slack: slack.config,
+    executors: { gateway: { url: gateway.url, token: 'test-token', read_only_agents: '*' } },
+  };
   const addReplica = () => startTocsin({ config, pipelines: { triage: { trigger: {}, steps } } }).then(keep);
   const slowCall = (nth) => until('the slow agent to be called', () => gateway.callsTo('slow')[nth - 1], 30_000);
   const called = () => gateway.calls.map(({ agent }) => agent);

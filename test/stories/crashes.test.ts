@@ -22,7 +22,7 @@ let target;
 async function start(steps, config = {}) {
   tocsin = await startTocsin({
     pipelines: { triage: { trigger: {}, steps } },
-    config: { executors: { gateway: { url: gateway.url, max_concurrency: 40 } }, ...config },
+    config: { executors: { gateway: { url: gateway.url, max_concurrency: 40, read_only_agents: '*' } }, ...config },
   });
 }
 beforeEach(async () => ([gateway, target] = await Promise.all([startGateway(), startTarget()])));

@@ -67,6 +67,9 @@ export class Attempts {
     for (let number = 1; ; number++) {
       const attempt = await this.attempt(question, asking, number);
       if (attempt.is === 'halted' || attempt.is === 'refused') return attempt;
+      if (attempt.is === 'error' && attempt.escalates) {
+        return { is: 'refused', action: 'escalate', reason: attempt.error };
+      }
       const result = judge(question, attempt);
       if ('output' in result) return { is: 'output', output: result.output };
       if (question.sideEffect && mayHaveArrived(attempt)) return { is: 'unknown', problem: result.problem };
@@ -101,6 +104,7 @@ export class Attempts {
       attempt: number,
       sideEffect: sideEffect !== null,
       mayWrite: sideEffect !== null && step.may_write,
+      onlyReads: step.only_reads,
       timeoutMs: (step.timeout_seconds ?? run.host.stepTimeoutSeconds) * 1000,
     };
     if (isOwn) record.attempts = number;

@@ -1,8 +1,10 @@
 // The call itself. The engine keeps its timeout, so an executor that ignores its signal cannot hold up the run.
 import type { Draft } from '../../pipeline/config-template.js';
-import { type Call, type Executor, Handover, type Work } from '../executor.js';
+import { errorText } from '../errors.js';
+import { AnswerLost, type Call, type Executor, Handover, type Work } from '../executor.js';
 import type { Errand, Obstacle } from '../replay/errand.js';
 import { Stopwatch } from '../replay/stopwatch.js';
+import { notRepeated } from './once.js';
 import { CONTRACT, paragraphs, withResumedNote } from './prompts.js';
 import { addWork, type Attempt, fromError, fromReply } from './reply.js';
 
@@ -13,6 +15,13 @@ export interface Request extends Pick<Call, Passed> {
   key: string;
   executor: string;
   draft: Draft;
+  /** The step says `side_effect: false`. */
+  onlyReads: boolean;
+}
+
+/** An outside agent could change something, though nobody said that it would. */
+export function mayAct({ outside }: Executor, request: Request, config: Call['config']): boolean {
+  return outside !== undefined && !request.sideEffect && !request.onlyReads && !outside.onlyReads(config);
 }
 
 /** `recheck` gives what has come to forbid a side effect since its intent was claimed. */
@@ -21,11 +30,11 @@ export async function callInTime(
   executor: Executor,
   request: Request,
   config: Call['config'],
+  resumed: boolean,
   recheck?: () => Promise<Obstacle | null>,
 ): Promise<Attempt> {
   const { run, controller } = errand;
   const { masker } = run.host;
-  const resumed = errand.isResumed && !request.sideEffect;
   // Masked again, since the config may just have named a new secret.
   const prompt = masker.text(resumed ? withResumedNote(request.prompt) : request.prompt);
   const timing = new Timing(errand, request.timeoutMs);
@@ -43,6 +52,7 @@ export async function callInTime(
     purpose: request.purpose,
     sideEffect: request.sideEffect,
     mayWrite: request.mayWrite,
+    mayAct: mayAct(executor, request, config),
     resumed,
     timeoutMs: request.timeoutMs,
     rank: run.rank,
@@ -68,11 +78,12 @@ export async function callInTime(
       attempt = addWork(first.obstacle ?? fromError(first.reason, masker), workSoFar(), masker);
     } else attempt = fromReply(first, executor.isAgent, masker);
   } catch (error) {
-    attempt = fromError(error, masker);
+    const isLost = resumed && call.mayAct && error instanceof AnswerLost;
+    attempt = isLost ? notRepeated(request, errorText(error, masker)) : fromError(error, masker);
   }
   timing.end();
   run.budget.reserve(attempt);
-  if (resumed) attempt.resumed = true;
+  if (resumed && !call.mayAct) attempt.resumed = true;
   return attempt;
 }
 

@@ -14,6 +14,8 @@ export interface AttemptError extends Pick<Failure, 'isRetryable' | 'notSent' | 
   error: string;
   /** A side effect's config could not be made. */
   isFatal?: boolean;
+  /** A person must look, whatever `on_error` says. */
+  escalates?: true;
 }
 
 export type Attempt = Work & { resumed?: true } & (

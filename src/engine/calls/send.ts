@@ -3,7 +3,8 @@ import { fillDraft } from '../../pipeline/config-template.js';
 import { errorText } from '../errors.js';
 import type { Call } from '../executor.js';
 import type { Errand, Obstacle } from '../replay/errand.js';
-import { callInTime, type Request } from './call.js';
+import { callInTime, mayAct, type Request } from './call.js';
+import { mayHaveBeenSent, noteIfQueued, noteSending, notRepeated } from './once.js';
 import { type Attempt, fromError, hopeless } from './reply.js';
 import type { SideEffect } from './side-effect.js';
 
@@ -32,6 +33,11 @@ export async function send(errand: Errand, request: Request, sideEffect: SideEff
     } catch (error) {
       return { ...hopeless(`executor_config: ${errorText(error, host.masker)}`, true), isFatal: sideEffect !== null };
     }
+    const resumed = !sideEffect && mayHaveBeenSent(errand, request.key);
+    const isSentOnce = mayAct(executor, request, config);
+    if (resumed && isSentOnce && !executor.outside?.canReattach) {
+      return notRepeated(request, 'tocsin was interrupted in mid-call');
+    }
     if (sideEffect && host.confirm && !sideEffect.isConfirmed) {
       const objection = await sideEffect.confirm(errand, host.confirm, request, isHindered);
       if (objection) return objection;
@@ -39,6 +45,7 @@ export async function send(errand: Errand, request: Request, sideEffect: SideEff
     }
     try {
       const slot = executor.acquire?.({ config, rank: run.rank, signal: errand.controller.signal });
+      if (slot && isSentOnce && !resumed) noteIfQueued(errand, request.key, slot);
       if (slot && !(await takeSlot(errand, slot, isHindered))) continue;
     } catch (error) {
       return fromError(error, host.masker, true);
@@ -48,9 +55,18 @@ export async function send(errand: Errand, request: Request, sideEffect: SideEff
       errand.afterwards = undefined;
       continue;
     }
-    if (!sideEffect) return callInTime(errand, executor, request, config);
+    if (!sideEffect) {
+      const noting = noteSending(errand, request.key);
+      const late =
+        noting &&
+        (await errand.race(
+          noting.then(() => errand.obstacle()),
+          () => errand.obstacle(),
+        ));
+      return late ?? callInTime(errand, executor, request, config, resumed);
+    }
     const recheck = (): Promise<Obstacle | null> => sideEffect.recheck(errand, request.key);
-    return sideEffect.send(errand, request.key, () => callInTime(errand, executor, request, config, recheck));
+    return sideEffect.send(errand, request.key, () => callInTime(errand, executor, request, config, false, recheck));
   }
 }
 

@@ -2,7 +2,7 @@ import { Slots } from '../../base/slots.js';
 import type { Call, Reply } from '../../engine/executor.js';
 import { RateLimit } from '../rate-limit.js';
 import { HealthRecord, type RemoteConfig, type RemoteDeps, type RemoteExecutor } from '../remote/health.js';
-import { settingsOf } from '../remote/settings.js';
+import { namesReadOnlyAgent, settingsOf } from '../remote/settings.js';
 import { askPatiently } from '../remote/work.js';
 import { exchange, Unanswered } from './exchange.js';
 import { SocketPool } from './pool.js';
@@ -24,13 +24,13 @@ export function createGatewayExecutor(config: RemoteConfig, deps: RemoteDeps): R
       traceparent: call.traceparent,
     };
     // Nobody can tell a pooled socket that went stale from one that died after the request arrived.
-    // A read is simply sent again; a side effect gets a socket that has just answered.
-    const pooled = call.sideEffect ? undefined : pool.take();
+    // A read is simply sent again; any other call gets a socket that has just answered.
+    const pooled = call.sideEffect ? undefined : call.mayAct ? await pool.takeTested() : pool.take();
     if (pooled) {
       try {
         return await exchange(pool, pooled, params, call);
       } catch (error) {
-        if (!(error instanceof Unanswered)) throw error;
+        if (!(error instanceof Unanswered) || call.mayAct) throw error;
         pool.closeIdle();
       }
     }
@@ -39,6 +39,7 @@ export function createGatewayExecutor(config: RemoteConfig, deps: RemoteDeps): R
 
   return {
     isAgent: true,
+    outside: { onlyReads: (step) => namesReadOnlyAgent(step, config.read_only_agents), canReattach: false },
     acquire: ({ rank, signal }) => slots.acquire(rank, signal),
     call: (call) => askPatiently(rateLimit, call, (round) => ask(call, round)),
     health: () => health.current,

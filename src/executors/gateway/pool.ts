@@ -4,6 +4,8 @@ import type { FrameSocket } from '../remote/frame-socket.js';
 import { handshake, labelOf, type Endpoint } from '../remote/handshake.js';
 import type { HealthRecord } from '../remote/health.js';
 
+const PING_WITHIN_MS = 2000;
+
 /** Signed-in sockets. The gateway drops a request on a busy one, so each is lent to one call at a time. */
 export class SocketPool {
   readonly label: string;
@@ -23,6 +25,15 @@ export class SocketPool {
     let socket = this.idle.pop();
     while (socket && !socket.isOpen) socket = this.idle.pop();
     return socket;
+  }
+
+  /** The same, once it has shown that it is alive. */
+  async takeTested(): Promise<FrameSocket | undefined> {
+    const socket = this.take();
+    if (!socket || (await socket.answersPing(PING_WITHIN_MS))) return socket;
+    socket.close();
+    this.closeIdle();
+    return undefined;
   }
 
   giveBack(socket: FrameSocket): void {

@@ -1,11 +1,12 @@
 import { waitAtMost } from '../../base/clock.js';
 import { Slots } from '../../base/slots.js';
 import { messageOf } from '../../base/text.js';
-import type { Call, Reply } from '../../engine/executor.js';
+import { type Call, CallError, type Reply } from '../../engine/executor.js';
 import { RateLimit } from '../rate-limit.js';
 import { fieldsOf, textOf, type Frame } from '../remote/frame.js';
 import { HealthRecord, type RemoteConfig, type RemoteDeps, type RemoteExecutor } from '../remote/health.js';
-import { askPatiently } from '../remote/work.js';
+import { namesReadOnlyAgent } from '../remote/settings.js';
+import { AgentFailure, askPatiently } from '../remote/work.js';
 import { ConnectionLost } from './connection.js';
 import { Connector, type Access, type DeviceKeyStore } from './connector.js';
 import { IncompleteTurn } from './result.js';
@@ -50,14 +51,19 @@ export function createOpenClawExecutor(config: RemoteConfig, deps: OpenClawDeps)
     try {
       return await turn.run();
     } catch (error) {
+      if (!(error instanceof AgentFailure) || !turn.isRepeat || call.sideEffect) throw error;
+      // Tools went unseen while the socket was away, so not even a rate limit shows that the agent did nothing.
+      // A resumed call's later rounds only look for the turns of the earlier process.
+      if (call.mayAct) throw call.resumed ? error : new CallError(error.message, error.failure);
       // This is how a key fails that has left the gateway's memory but is still in its session's history.
-      if (!(error instanceof IncompleteTurn) || !turn.isRepeat || call.sideEffect) throw error;
+      if (!(error instanceof IncompleteTurn)) throw error;
       return new Turn(host, call, `${round}-anew`).run();
     }
   }
 
   return {
     isAgent: true,
+    outside: { onlyReads: (step) => namesReadOnlyAgent(step, config.read_only_agents), canReattach: true },
     acquire: ({ rank, signal }) => slots.acquire(rank, signal),
     call: (call) => askPatiently(rateLimit, call, (round) => ask(call, round)),
     health: () => health.current,

@@ -16,6 +16,8 @@ export class TurnRequest {
   readonly key: string;
   readonly sessionKey: string;
   readonly access: Access;
+  /** The task may be sent only once. */
+  readonly isSentOnce: boolean;
   private readonly settings: AgentSettings;
 
   constructor(
@@ -27,14 +29,19 @@ export class TurnRequest {
     this.settings = settingsOf(call, 'main');
     this.key = `tocsin-${hash}`;
     this.sessionKey = this.settings.sessionKey ?? `agent:${this.settings.agent}:tocsin:${call.runId}:${hash}`;
+    this.isSentOnce = call.sideEffect || call.mayAct === true;
     this.access = this.settings.model ? 'admin' : 'write';
   }
 
   params(again: boolean, maxBytes: number): Frame {
+    const { agent } = this.settings;
+    // The key alone selects a stored result, so the rest of a repeat counts only if the gateway has forgotten it.
+    // It then starts a turn, which must find no task: neither in the message nor in its session's history.
+    const isLookUp = again && this.isSentOnce;
     const params = {
-      agentId: this.settings.agent,
-      sessionKey: this.sessionKey,
-      message: this.message(again),
+      agentId: agent,
+      sessionKey: isLookUp ? `agent:${agent}:${this.key}:look-up` : this.sessionKey,
+      message: isLookUp ? NO_TASK : this.task(again),
       idempotencyKey: this.key,
       timeout: Math.ceil(this.call.timeoutMs / 1000),
       model: this.settings.model,
@@ -47,10 +54,8 @@ export class TurnRequest {
     return params;
   }
 
-  /** The key alone selects a stored result, so the words of a repeat count only if the gateway has forgotten it. */
-  private message(again: boolean): string {
-    const { prompt, sideEffect, resumed } = this.call;
-    if (again && sideEffect) return NO_TASK;
+  private task(again: boolean): string {
+    const { prompt, resumed } = this.call;
     // A resumed call's prompt says so already.
     return OPENING + prompt + (again && !resumed ? REPEAT : '');
   }

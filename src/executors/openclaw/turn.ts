@@ -1,6 +1,6 @@
 import { backOff, type Clock, sleep } from '../../base/clock.js';
 import { messageOf } from '../../base/text.js';
-import { CallError, Handover, type Call, type Reply } from '../../engine/executor.js';
+import { AnswerLost, type CallError, Handover, type Call, type Reply } from '../../engine/executor.js';
 import { fieldsOf, textOf, type Frame } from '../remote/frame.js';
 import { ConnectionLost, type Connection, type TurnListener } from './connection.js';
 import type { Access, Connector } from './connector.js';
@@ -68,7 +68,7 @@ export class Turn implements TurnListener {
   accepted(payload: Frame): void {
     this.isAccepted = true;
     this.sessionKey = textOf(payload.sessionKey) || this.sessionKey;
-    this.wasForgotten ||= this.call.sideEffect && this.isRepeat;
+    this.wasForgotten ||= this.request.isSentOnce && this.isRepeat;
     // An abort that overtook the acceptance found nothing to stop.
     if (this.call.signal.aborted || this.wasForgotten) this.stop();
   }
@@ -115,8 +115,8 @@ export class Turn implements TurnListener {
 
   private async lastFrame(connection: Connection): Promise<Frame> {
     const { sideEffect, signal } = this.call;
-    // This round trip finds a stale socket while the side effect is still surely unsent.
-    if (sideEffect && !this.sent) await this.hasEnded(connection, 1);
+    // This round trip finds a stale socket while the task is still surely unsent.
+    if (this.request.isSentOnce && !this.sent) await this.hasEnded(connection, 1);
     else if (sideEffect) await this.awaitSideEffect(connection);
     for (let asked = 0; ; asked++) {
       const frame = await this.ask(connection);
@@ -167,6 +167,6 @@ export class Turn implements TurnListener {
 
   private failure(what: string, isRetryable = true): CallError {
     const failure = { toolCalls: this.tools.calls(), isRetryable, notSent: !this.sent };
-    return new CallError(`${this.host.connector.label} ${what}`, failure);
+    return new AnswerLost(`${this.host.connector.label} ${what}`, failure);
   }
 }

@@ -68,6 +68,21 @@ export class FrameSocket {
     if (!this.ended) this.beat();
   }
 
+  /** Whether the other end is still there, which an idle socket does not show. */
+  answersPing(withinMs: number): Promise<boolean> {
+    const { ws } = this;
+    return new Promise((resolve) => {
+      const settle = (answered: boolean): void => {
+        cancel();
+        ws.off('pong', yes).off('close', no);
+        resolve(answered);
+      };
+      const [yes, no] = [(): void => settle(true), (): void => settle(false)];
+      const cancel = this.clock.after(withinMs, no);
+      ws.on('pong', yes).on('close', no).ping();
+    });
+  }
+
   send(frame: Frame): void {
     this.ws.send(JSON.stringify(frame));
   }

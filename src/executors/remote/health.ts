@@ -32,6 +32,7 @@ export interface RemoteConfig {
   url: string;
   token?: string;
   max_concurrency: number;
+  read_only_agents?: string[];
 }
 
 export function isRemote(executor: Executor): executor is RemoteExecutor {

@@ -35,14 +35,16 @@ export function modelOf({ provider, model }: Frame): Work['model'] {
 
 /**
  * Asks again, with `round` one higher, whenever the gateway passes on its model provider's rate limit. A side effect
- * is asked once: its agent may have used tools before the provider refused.
+ * is asked once. Any other agent that may act is asked again only if it had used no tool before the provider refused.
  */
 export function askPatiently(limit: RateLimit, call: Call, ask: (round: number) => Promise<Reply>): Promise<Reply> {
   if (call.sideEffect) return ask(0);
   let round = 0;
-  return limit.run(call, () => ask(round++), limited);
-}
-
-function limited(error: unknown): { retryAfterMs?: number } | null {
-  return error instanceof AgentFailure && error.isRateLimit ? {} : null;
+  const mayAskAgain = (error: unknown): boolean =>
+    error instanceof AgentFailure && error.isRateLimit && !(call.mayAct && error.failure.toolCalls?.length);
+  return limit.run(
+    call,
+    () => ask(round++),
+    (error) => (mayAskAgain(error) ? {} : null),
+  );
 }

@@ -1,0 +1,39 @@
+// A call to an outside agent that is not known to only read. It is no side effect, but it is never sent twice unasked.
+import type { Errand } from '../replay/errand.js';
+import type { Request } from './call.js';
+import { type AttemptError, hopeless } from './reply.js';
+
+const queuedKey = (key: string): string => `queued:${key}`;
+const sentKey = (key: string): string => `sent:${key}`;
+
+/** An interrupted call counts as sent, unless the journal shows that it was still waiting for a slot. */
+export function mayHaveBeenSent({ run: { timeline }, isResumed }: Errand, key: string): boolean {
+  return timeline.has(sentKey(key)) || (isResumed && !timeline.has(queuedKey(key)));
+}
+
+/** Journals that the call waits. One whose slot is free goes first, and so costs no write. */
+export function noteIfQueued({ run: { timeline } }: Errand, key: string, slot: Promise<unknown>): void {
+  let isQueued = true;
+  void Promise.allSettled([slot]).then(() => (isQueued = false));
+  timeline.whenLive(() => {
+    if (isQueued && !timeline.has(queuedKey(key))) timeline.write(queuedKey(key), null);
+  });
+}
+
+/** Resolves once the journal no longer says that the call waits. Null if it never did. */
+export function noteSending({ run: { timeline } }: Errand, key: string): Promise<unknown> | null {
+  if (!timeline.has(queuedKey(key)) || timeline.has(sentKey(key))) return null;
+  return new Promise((resolve) => {
+    timeline.on(sentKey(key), resolve);
+    timeline.write(sentKey(key), null);
+  });
+}
+
+/** Escalates, whatever `on_error` says. */
+export function notRepeated({ step, executor, purpose }: Request, cause: string): AttemptError {
+  const what = purpose === 'verify' ? `the verifier of "${step}"` : `"${step}"`;
+  const error =
+    `${cause}, and ${what} was not sent again, since its agent may have acted: check by hand. If it only reads, ` +
+    `list the agent in executors.${executor}.read_only_agents, or give the step side_effect: false`;
+  return { ...hopeless(error, false), escalates: true };
+}
