@@ -13,6 +13,8 @@ export interface Body {
   org: string;
   /** Equal for the bodies of one group from one sender. */
   group: unknown;
+  /** The address that the sender gives as its own. */
+  externalUrl?: string | undefined;
   alerts: ListedAlert[];
   /** The sender left alerts out, so nothing can be concluded about the group as a whole. */
   truncated: boolean;
@@ -64,6 +66,7 @@ function groupBody(json: Record<string, unknown>, org: string, now: number): Bod
     source: org !== '' || json.version === '1' ? 'grafana' : 'alertmanager',
     org,
     group: [json.receiver ?? '', groupKey],
+    externalUrl: typeof json.externalURL === 'string' ? json.externalURL : undefined,
     alerts,
     // A group that fires and lists nothing has left all its alerts out.
     truncated: Number(json.truncatedAlerts) > 0 || (alerts.length === 0 && json.status !== 'resolved'),

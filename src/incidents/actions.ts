@@ -76,7 +76,8 @@ export function startByHand(service: Service, start: ManualStart, person: Person
     const incident = newIncident(service.config, origin, pipeline, alert, now);
     const change: Change = { service, tx, incident, now };
     const place = { incident_id: incident.id, key: incident.id, is_latest: 1, listed_by: null } as const;
-    await saveAlerts(tx, [{ ...place, status: 'firing', latest_start: null, is_news: 1, rank: incident.rank, alert }]);
+    const state = { status: 'firing', doubted_at: null, held_at: null, is_foreign: 0, latest_start: null } as const;
+    await saveAlerts(tx, [{ ...place, ...state, is_news: 1, rank: incident.rank, alert }]);
     const run = await queueRun(change, pipeline, person.id);
     await tell(change, { kind: 'opened', alerts: [alert] });
     await saveIncident(change, null);

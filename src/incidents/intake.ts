@@ -1,6 +1,7 @@
 import type { Body } from '../alerts/body.js';
 import { keyOf } from '../base/hash.js';
 import { ignoredBy } from '../pipeline/route.js';
+import { namesItsAddress } from '../service/ask-alertmanager.js';
 import type { Service } from '../service/service.js';
 import { applyVisit, type Receipt } from './apply-visit.js';
 import { type Arrival, sortIntoIncidents } from './sort-alerts.js';
@@ -12,10 +13,12 @@ export async function takeBody(service: Service, sender: string, body: Body): Pr
   const origin = { sender, source: body.source, group: keyOf([sender, body.org, body.group]) };
   const wanted = body.alerts.filter(({ alert }) => !ignoredBy(service.config.ignore, alert.labels));
   const arrivals = new Map<string, Arrival>();
+  const isHeld = namesItsAddress(service, body.externalUrl);
   for (const listed of wanted) {
     const key = keyOf([sender, body.org, listed.alert.fingerprint]);
     // Listed twice, it fires if either says so.
-    if (!arrivals.get(key)?.listed.firing) arrivals.set(key, { key, listed, alert: service.conceal(listed.alert) });
+    if (arrivals.get(key)?.listed.firing) continue;
+    arrivals.set(key, { key, listed, alert: service.conceal(listed.alert), isHeld });
   }
   if (body.alerts.length === 0 && body.truncated) return [];
 
@@ -23,7 +26,9 @@ export async function takeBody(service: Service, sender: string, body: Body): Pr
     const visits = await sortIntoIncidents(service, tx, origin, arrivals);
     // What is missing from a body that is cut short, out of date or partly unreadable may well still fire.
     const listsAll =
-      !body.truncated && !visits.some((visit) => visit.stale) && !wanted.some((listed) => listed.unreadable);
+      !body.truncated &&
+      !visits.some((visit) => visit.stale || visit.maybeLate) &&
+      !wanted.some((listed) => listed.unreadable);
     const report = { group: origin.group, truncated: body.truncated, listed: listsAll ? arrivals : null };
     const applied: Receipt[] = [];
     for (const visit of visits) {

@@ -74,6 +74,8 @@ export function newIncident(
     day_started_at: earlier?.day_started_at ?? now,
     escalate_at: escalateAt(pipeline, now),
     escalated_unattended: 0,
+    unreported: 0,
+    check_at: null,
     due_at: null,
   };
 }

@@ -35,6 +35,7 @@ export async function queueRun(change: Change, pipeline: Pipeline, startedBy: st
     pokes: 0,
     due_at: now,
     cancellation: null,
+    headline: null,
     activity: null,
     verdict: null,
   };

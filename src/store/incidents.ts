@@ -43,6 +43,9 @@ export const saveAlerts = batched<StoredAlert>((sql, rows) =>
       conflict.columns(['incident_id', 'key']).doUpdateSet((eb) => ({
         is_latest: eb.ref('excluded.is_latest'),
         status: eb.ref('excluded.status'),
+        doubted_at: eb.ref('excluded.doubted_at'),
+        held_at: eb.ref('excluded.held_at'),
+        is_foreign: eb.ref('excluded.is_foreign'),
         listed_by: eb.ref('excluded.listed_by'),
         latest_start: eb.ref('excluded.latest_start'),
         is_news: eb.ref('excluded.is_news'),
@@ -59,6 +62,7 @@ export const knownAlerts = query((sql, p: { keys: string[] }, dialect) =>
   sql
     .selectFrom('alerts')
     .select(['incident_id', 'key', 'is_latest', 'status', 'listed_by', 'latest_start', 'is_news', 'rank'])
+    .select(['doubted_at', 'held_at', 'is_foreign'])
     .select(raw<string>`alert`.as('stored'))
     .where('key', 'in', dialect.listOf(p.keys))
     .where('is_latest', '=', YES),
@@ -97,6 +101,11 @@ export const markCovered = command((sql, p: { incident: string }) =>
 
 export const alertsOfIncident = query((sql, p: { incident: string }) =>
   sql.selectFrom('alerts').select(['status', 'is_news', 'alert']).where('incident_id', '=', p.incident),
+);
+
+/** Reads no others, so its cost does not grow with all that the incident has ever held. */
+export const alertsWithStatus = query((sql, p: { incident: string; status: StoredAlert['status'] }) =>
+  sql.selectFrom('alerts').selectAll().where('incident_id', '=', p.incident).where('status', '=', p.status),
 );
 
 export const countAlerts = query((sql, p: { incident: string }) =>

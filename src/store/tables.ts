@@ -69,6 +69,10 @@ export interface Incident {
   /** The deadline of `escalate_after_seconds`. */
   escalate_at: number | null;
   escalated_unattended: Flag;
+  /** It is open, and none of its alerts is known to fire: those that have not resolved are no longer reported. */
+  unreported: Flag;
+  /** When to ask Alertmanager's API about its alerts. */
+  check_at: number | null;
   /** No later than its next timer: a follow-up run, `escalate_at` or expiry. */
   due_at: number | null;
 }
@@ -79,7 +83,14 @@ export interface StoredAlert {
   key: string;
   /** This is the newest incident that the alert has been in. */
   is_latest: Flag;
+  /** `unreported` is missing from its group's bodies, as when silenced, and may well still fire. */
   status: 'firing' | 'resolved' | 'unreported';
+  /** Since when it has been in doubt: the body that said it fires may be older than a resolve already seen. */
+  doubted_at: number | null;
+  /** When the Alertmanager at `alertmanager.url` was last known to hold it. */
+  held_at: number | null;
+  /** That Alertmanager was asked about it, and has never been known to hold it. */
+  is_foreign: Flag;
   /** The group that last listed it, where that is not the incident's own. */
   listed_by: string | null;
   /** The latest `startsAt` seen, if its sender gives any. */
@@ -109,6 +120,8 @@ export interface Run {
   /** From when a worker should have it. Null once it has ended, or while it waits only for a person. */
   due_at: number | null;
   cancellation: Cancellation | null;
+  /** How its incident was headed when it began. Null until then, and in runs from before this was kept. */
+  headline: Pick<Incident['headline'], 'title' | 'severity'> | null;
   /** For the card, while it has not ended. */
   activity: { finished: number; current: string[] } | null;
   verdict: { ended_by: EndedBy | null; confidence: number | null; summary: string | null } | null;
@@ -209,6 +222,8 @@ export interface Tables {
   schema_version: { version: number };
   incidents: Incident;
   alerts: StoredAlert;
+  /** `ended_at` is by the sender's clock. */
+  resolves: { key: string; ended_at: number; seen_at: number };
   runs: Run;
   /** Apart from `runs`, so that lists never read past them. */
   results: { run_id: string; result: Progress };
