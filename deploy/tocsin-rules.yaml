@@ -44,6 +44,11 @@ groups:
         for: 10m
         labels: { severity: warning }
         annotations: { summary: "The pipeline files do not load, and an older set is serving. Run tocsin check." }
+      - alert: TocsinReplicasDisagree
+        expr: max(tocsin_replicas_disagreeing) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations: { summary: "Replicas serve different pipeline files. The console's status page says which." }
       - alert: TocsinPaused
         expr: max(tocsin_paused) == 1
         for: 1h

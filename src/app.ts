@@ -1,7 +1,7 @@
 // The one place that wires the service together.
 import type { AddressInfo } from 'node:net';
 import { dirname } from 'node:path';
-import { type Clock, systemClock } from './base/clock.js';
+import { type Clock, systemClock, waitAtMost } from './base/clock.js';
 import type { Log } from './base/log.js';
 import { loadOptions } from './config/load.js';
 import { createLog } from './config/logger.js';
@@ -20,6 +20,7 @@ import type { Pipeline } from './pipeline/types.js';
 import { openQueue } from './queue/open.js';
 import { Catalog } from './service/catalog.js';
 import { createMasking } from './service/conceal.js';
+import { Replicas } from './service/replicas.js';
 import type { Service } from './service/service.js';
 import { filesKey, watchPipelines } from './service/watch-pipelines.js';
 import { openStore, sqlitePath } from './store/open.js';
@@ -49,6 +50,7 @@ export interface App extends Parts {
 }
 
 const FLUSH_MESSAGES_MS = 2000;
+const LEAVE_MS = 1000;
 
 export async function startApp(options: AppOptions): Promise<App> {
   const undo: (() => Promise<unknown>)[] = [];
@@ -90,12 +92,15 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
     dir,
     options: loadOptions(config, [...plugins.keys()]),
     store,
+    replicas: new Replicas(store, clock, database === null),
     clock,
     log,
     prepare: (pipeline) => hideVariables(pipeline, env),
     onServing: (pipelines) => options.warnings?.(pipelines).forEach((warning) => log.warn(warning)),
   });
   await catalog.start();
+  // If this fails, the others miss its heartbeats instead.
+  onStop(() => waitAtMost(clock, LEAVE_MS, Promise.allSettled([catalog.leave()])));
 
   const queue = await openQueue(config, clock, log);
   onStop(() => queue.stop());

@@ -25,6 +25,7 @@ export function metrics({ service, catalog, worker, executors, messaging, regist
   const databaseUp = gauge('database_up', '0 if the database did not answer this scrape.');
   const queueAge = gauge('queue_oldest_seconds', 'Age of the oldest run that has not begun.');
   const approvals = gauge('approvals_pending', 'Approvals that wait for a person.');
+  const disagreeing = gauge('replicas_disagreeing', 'Other replicas that serve other pipelines than this one.');
   const outboxDepth = gauge('outbox_depth', 'Messages that have not been delivered.');
   const outboxAge = gauge('outbox_oldest_seconds', 'Age of the oldest message that has not been delivered.');
 
@@ -32,6 +33,7 @@ export function metrics({ service, catalog, worker, executors, messaging, regist
     const oldest = await oldestQueued(store, {});
     queueAge.set(oldest ? (clock.now() - oldest.created_at) / 1000 : 0);
     approvals.set((await countPendingApprovals(store, {}))?.count ?? 0);
+    disagreeing.set((await catalog.disagreements()).length);
   };
 
   return Router().get('/metrics', async (_request, response) => {

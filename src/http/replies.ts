@@ -165,6 +165,7 @@ export const REPLIES = {
     paused: z.object({ by: text, at: time }).nullable(),
     runs: z.object({ queued: z.int(), running: z.int() }),
     pipelines: z.object({ count: z.int(), loaded_at: time, problem: text.nullable() }),
+    disagreeing_replicas: z.array(z.object({ host: text, started_at: time, pipelines: z.array(text) })),
     messaging: data,
     executors: z.record(text, data),
   }),

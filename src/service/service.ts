@@ -5,14 +5,17 @@ import type { Masker } from '../base/masker.js';
 import type { Config } from '../config/types.js';
 import type { Pipeline } from '../pipeline/types.js';
 import type { Queue } from '../queue/queue.js';
-import type { Store } from '../store/store.js';
+import type { Db, Store } from '../store/store.js';
+import type { Run } from '../store/tables.js';
 import type { Notifier } from './news.js';
 import type { Watcher } from './watcher.js';
 
-/** The pipelines that are serving now. */
+/** The pipelines that this replica serves now. */
 export interface Pipelines {
   named(name: string): Pipeline | undefined;
   route(labels: Labels): Pipeline | null;
+  /** The version that a run is to use. With `later` this replica should leave the run for now; null if none loads. */
+  forRun(db: Db, run: Run): Promise<Pipeline | 'later' | null>;
 }
 
 /** What the use cases work with. app.ts makes the one. */

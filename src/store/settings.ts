@@ -1,15 +1,14 @@
 import { batched, query, queryOne, statement } from './query.js';
 import type { Db, Store } from './store.js';
-import type { Tables } from './tables.js';
+import type { PipelineVersion, Tables } from './tables.js';
 
 /** What all replicas share, by name. */
 export interface Settings {
   /** There only while paused. */
   paused: { by: string; at: number };
   resumed: { by: string; at: number };
-  /** The last good set. Its id stands apart, so that replicas can watch it cheaply. */
-  pipelines: { versions: { name: string; sha256: string }[] };
-  pipelines_loaded: { id: string; by: string; at: number };
+  /** The last set that all replicas served. */
+  pipelines: { versions: PipelineVersion[] };
   openclaw_device_key: { key: string };
   write_probe: { at: number };
 }

@@ -1,5 +1,6 @@
 import { bySeverity } from '../alerts/severity.js';
 import type { RunInput } from '../engine/host.js';
+import type { Pipeline } from '../pipeline/types.js';
 import { INPUT_KEY, journalRow, type Past, readPast } from '../runs/journal-rows.js';
 import { ticketOf } from '../runs/queue-run.js';
 import { type Change, tell } from '../service/change-incident.js';
@@ -28,32 +29,29 @@ export async function claimRun(change: Change, id: string): Promise<Claimed | nu
   const paused = (await readSetting(tx, 'paused')) !== null;
   // Only a cancellation can get anywhere while paused.
   if (paused && !before.cancellation) return null;
+  const pipeline = await change.service.pipelines.forRun(tx, before);
+  // It is still due, so the sweep wakes it again.
+  if (pipeline === 'later') return null;
 
   const patch = {
     status: 'running',
     epoch: before.epoch + 1,
-    ...(before.status === 'queued' && beginning(change, before)),
+    ...(before.status === 'queued' && { started_at: now, pipeline_sha256: pipeline?.sha256 ?? before.pipeline_sha256 }),
   } as const;
   const run = { ...before, ...patch };
   await updateRun(tx, id, patch);
-  const past = before.status === 'queued' ? await fixInput(change, run) : await readPast(tx, id);
+  const past = before.status === 'queued' ? await fixInput(change, run, pipeline) : await readPast(tx, id);
   if (!past) throw new Error(`run ${id} has begun and has no journal`);
   return { run, ...past, interrupted: before.status === 'running', paused };
 }
 
-/** A pipeline that was mended while the run stood in the queue runs as mended. */
-function beginning({ service, now }: Change, run: Run): Pick<Run, 'started_at' | 'pipeline_sha256'> {
-  return { started_at: now, pipeline_sha256: service.pipelines.named(run.pipeline)?.sha256 ?? run.pipeline_sha256 };
-}
-
 /** The run covers every alert that has come so far. */
-async function fixInput(change: Change, run: Run): Promise<Past> {
+async function fixInput(change: Change, run: Run, pipeline: Pipeline | null): Promise<Past> {
   const { service, tx, incident, now } = change;
   const all = await alertsOfIncident(tx, { incident: incident.id });
   const firing = all.filter(({ status }) => status === 'firing');
   // After a truncated body, all that fires may be out of sight.
   const rows = (firing.length > 0 ? firing : all).sort((a, b) => bySeverity(a.alert, b.alert));
-  const pipeline = service.pipelines.named(run.pipeline);
   const input: RunInput = {
     id: run.id,
     incident_id: incident.id,

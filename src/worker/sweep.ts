@@ -4,6 +4,7 @@ import { messageOf } from '../base/text.js';
 import { fireTimers } from '../incidents/timers.js';
 import type { Catalog } from '../service/catalog.js';
 import { changeIncident } from '../service/change-incident.js';
+import { HEARTBEAT_MS } from '../service/replicas.js';
 import type { Service } from '../service/service.js';
 import { overdueApprovals } from '../store/approvals.js';
 import { dueIncidents } from '../store/incidents.js';
@@ -30,7 +31,7 @@ export async function sweep(service: Service, worker: Worker, catalog: Catalog, 
   });
   await Promise.all([
     repeat(service, signal, 250, 'watching runs', () => worker.look()),
-    repeat(service, signal, 500, 'following reloads', () => catalog.follow()),
+    repeat(service, signal, HEARTBEAT_MS, 'the heartbeat', () => catalog.heartbeat()),
     repeat(service, signal, 1000, 'counting the queue', () => countBacklog(service)),
     repeat(service, signal, 1000, 'waking lost runs', () => worker.wakeLost()),
   ]);

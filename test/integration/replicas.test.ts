@@ -45,7 +45,7 @@ async function setUp(steps) {
 }
 
 test(
-  'replicas that start together share twins, pauses, reloads and approvals',
+  'replicas that start together share twins, pauses and approvals',
   async () => {
     const { addReplica, called, slack } = await setUp([
       step('look'),
@@ -66,10 +66,6 @@ test(
     expect(votes.map(({ status }) => status).sort()).toEqual([200, 409, 409]);
     expect((await a.ended(run_id)).status).toBe('completed');
     expect([called(), slack.cards.length]).toEqual([['look'], 1]);
-
-    a.site.writePipeline('other', { steps: [step('other')] });
-    await a.post('/api/reload');
-    await until('the reload to spread', async () => (await c.get('/api/status')).pipelines.count === 2);
   },
   SLOW_MS,
 );

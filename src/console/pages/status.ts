@@ -24,7 +24,9 @@ const SLACK: Record<string, string> = {
   starting: 'Signing in.',
 };
 
-export function partsOf({ pipelines, messaging: { slack, socket, outbox }, executors, runs, paused }: Status): Part[] {
+export function partsOf(status: Status): Part[] {
+  const { pipelines, disagreeing_replicas: others, messaging, executors, runs, paused } = status;
+  const { slack, socket, outbox } = messaging;
   const isBehind = outbox.oldest_age_seconds >= BEHIND_SECONDS;
   const oldest = outbox.depth ? `, the oldest for ${duration(outbox.oldest_age_seconds * 1000)}` : '';
   const parts: (Omit<Part, 'isFaulty'> | false)[] = [
@@ -38,6 +40,15 @@ export function partsOf({ pipelines, messaging: { slack, socket, outbox }, execu
       state: pipelines.problem ? 'problem' : 'ok',
       detail: pipelines.problem ? 'The files do not load, so the last good set is serving.' : 'The files are serving.',
       more: html`${plural(pipelines.count, 'pipeline')}, loaded ${time(pipelines.loaded_at)}`,
+    },
+    others.length > 0 && {
+      name: 'Replicas',
+      state: 'problem',
+      detail: 'They serve different pipeline files, so what an alert starts depends on which replica takes it.',
+      more: others.map(
+        ({ host, started_at, pipelines: names }) =>
+          html`${host}, started ${time(started_at)}, differs from this one in ${brief(names.join(', '), 500)}. `,
+      ),
     },
     {
       name: 'Slack',
