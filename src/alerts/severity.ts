@@ -14,6 +14,7 @@ const ALIASES: Record<Severity, string> = {
 const RANKS = new Map(
   SEVERITIES.flatMap((severity, rank) => ALIASES[severity].split(' ').map((alias) => [alias, rank] as const)),
 );
+export const CRITICAL = SEVERITIES.indexOf('critical');
 const UNKNOWN_RANK = SEVERITIES.indexOf('warning');
 
 /** 0 is the most severe. */

@@ -2,6 +2,7 @@ import { withdrawAll } from '../approvals/settle.js';
 import type { Config } from '../config/types.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { cancelRun } from '../runs/steer.js';
+import { clearAcknowledgement } from '../service/attention.js';
 import { type Change, tell } from '../service/change-incident.js';
 import type { Incident } from '../store/tables.js';
 import { escalateAt } from './new-incident.js';
@@ -14,7 +15,8 @@ export function canReopen(incident: Incident, config: Config, now: number): bool
 /** Whoever acknowledged it has seen it resolve, and may have gone back to bed. */
 export function reopen({ incident, now }: Change, pipeline: Pipeline | null): void {
   incident.status = 'open';
-  incident.closed_at = incident.acknowledged_by = incident.acknowledged_at = null;
+  incident.closed_at = null;
+  clearAcknowledgement(incident);
   incident.escalate_at = incident.escalated_unattended ? null : escalateAt(pipeline, now);
 }
 

@@ -48,8 +48,14 @@ export class OutboxNotifier implements Notifier {
     this.address = listeningUrl({ ...this.parts.config.server, port });
   }
 
-  async tell(tx: Tx, incident: Readonly<Incident>, news: News): Promise<void> {
+  async tell(tx: Tx, incident: Readonly<Incident>, news: News): Promise<boolean> {
     const writer = this.writer(tx, incident);
+    await this.write(writer, news);
+    return writer.calledPeople;
+  }
+
+  private async write(writer: OutboxWriter, news: News): Promise<void> {
+    const { incident } = writer;
     switch (news.kind) {
       case 'changed':
         await writer.card('reply');
@@ -82,6 +88,8 @@ export class OutboxNotifier implements Notifier {
       }
       case 'unattended':
         return this.escalate(writer, text.unattendedReason(incident, writer.now));
+      case 'critical_unattended':
+        return this.escalate(writer, `${text.unattendedReason(incident, writer.now)} ${news.standing}`);
       case 'run_ended':
         return this.runEnded(writer, news);
       case 'approval_requested':

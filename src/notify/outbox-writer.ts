@@ -34,6 +34,8 @@ export interface WriterParts {
 
 /** Writes one piece of news. */
 export class OutboxWriter {
+  /** It has written a message that names `mention`, or would if Slack were configured. */
+  calledPeople = false;
   /** Null until the card has been looked for. */
   private hasCard: boolean | null;
 
@@ -92,6 +94,7 @@ export class OutboxWriter {
 
   private async reply(kind: MessageKind, lines: Line[], subject: string | null): Promise<void> {
     const urgent = needsPerson(kind);
+    this.calledPeople ||= urgent;
     const urgency = kind === 'approval' ? kind : urgent ? 'escalation' : 'card';
     if (!(await this.card(urgency))) return this.record(kind, lines);
     const { audience, rank } = this.incident;

@@ -2,6 +2,7 @@ import type { Config } from '../config/types.js';
 import { insertIncidents, lockIncident, updateIncident } from '../store/incidents.js';
 import type { Tx } from '../store/store.js';
 import type { Incident } from '../store/tables.js';
+import { forgetSilence, isCriticalAndUnattended } from './attention.js';
 import type { News } from './news.js';
 import { found } from './refusal.js';
 import type { Service } from './service.js';
@@ -34,7 +35,8 @@ export function changeIncident<T>(service: Service, id: string, work: (change: C
 }
 
 /** `before` is null for an incident that this transaction opens. */
-export function saveIncident({ service, tx, incident }: Change, before: Incident | null): Promise<void> {
+export function saveIncident({ service, tx, incident, now }: Change, before: Incident | null): Promise<void> {
+  incident.critical_since = isCriticalAndUnattended(incident) ? (incident.critical_since ?? now) : null;
   incident.due_at = dueAt(incident, service.config);
   if (!before) return insertIncidents(tx, [incident]);
   const patch: Record<string, unknown> = {};
@@ -60,7 +62,8 @@ export function expiresAt(incident: Incident, config: Config): number {
   return incident.last_seen_at + config.incidents.expire_after_seconds * 1000;
 }
 
-export function tell({ service, tx, incident, now }: Change, news: News): Promise<void> {
+export async function tell({ service, tx, incident, now }: Change, news: News): Promise<void> {
   if (news.kind !== 'changed' && news.kind !== 'approval_changed') incident.told_at = now;
-  return service.notifier.tell(tx, incident, news);
+  if (news.kind === 'joined') forgetSilence(incident);
+  if (await service.notifier.tell(tx, incident, news)) incident.people_called = 1;
 }

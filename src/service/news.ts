@@ -20,6 +20,8 @@ export type News =
   | { kind: 'flapping' }
   /** Past `escalate_after_seconds`: an escalation, once. */
   | { kind: 'unattended' }
+  /** Past `escalate_critical_after_seconds`: an escalation, once. `standing` says what became of its run. */
+  | { kind: 'critical_unattended'; standing: string }
   /** What a person did, for the thread's record. */
   | { kind: 'acted'; by: string; did: 'acknowledged' | 'reran' | 'cancelled' | 'silenced'; detail?: string }
   /** The pipeline is null if the version that the run began with no longer loads. */
@@ -31,7 +33,7 @@ export type News =
 export interface Notifier {
   /**
    * Writes the messages for this news in the transaction that caused it. The incident is locked, and is given as it
-   * will be stored: its own row may not be written yet, but its alerts are.
+   * will be stored: its own row may not be written yet, but its alerts are. Resolves to whether a message calls for a person.
    */
-  tell(tx: Tx, incident: Readonly<Incident>, news: News): Promise<void>;
+  tell(tx: Tx, incident: Readonly<Incident>, news: News): Promise<boolean>;
 }

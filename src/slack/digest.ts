@@ -10,7 +10,8 @@ import { findIncident } from '../store/incidents.js';
 import type { Incident, Message } from '../store/tables.js';
 import { stateOf } from './card.js';
 import { type Page, sizeOf } from './layout.js';
-import { markup, MENTION, mentionOf } from './mrkdwn.js';
+import { mentionsOf } from './mentions.js';
+import { markup } from './mrkdwn.js';
 
 const BEHIND_MS = 30_000;
 /** After an outage, this many go one by one within seconds, and say far more that way. */
@@ -69,13 +70,6 @@ export async function planDigest(
     messages: [first, ...rest],
     page: { mentions: [...mentions], lines: [heading, ...lines], whole: config.server.public_url ?? null },
   };
-}
-
-/** Those of `mention`, and those that a template's author wrote. */
-function mentionsOf({ content }: Message): string[] {
-  if (content.shadow) return [];
-  const authored = content.lines.flat().filter((span) => typeof span !== 'string' && 'template' in span);
-  return [...(content.mention ?? []).map(mentionOf), ...(markup(authored).match(MENTION) ?? [])];
 }
 
 function incidentLine(incident: Incident, merged: Message[], url: string | null, detail: number): Line {

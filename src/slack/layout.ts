@@ -1,6 +1,6 @@
 // Fits a message into Slack's limits, and says so where something had to go.
 import type { Line } from '../message/lines.js';
-import { cut, disarm, escape, markup } from './mrkdwn.js';
+import { cut, disarm, escape, markup, withoutChannelWide } from './mrkdwn.js';
 
 /** Slack has refused about 11,000 characters of blocks, and does not publish the limit. */
 const BLOCKS_CHARS = 7800;
@@ -34,6 +34,8 @@ export interface Page {
   /** Where the whole of it can be read. */
   whole: string | null;
   shadow?: boolean | undefined;
+  /** Another post has named `@here` and `@channel` for it. */
+  announced?: boolean;
 }
 
 export interface Body {
@@ -63,9 +65,8 @@ function shown(page: Page, line: Line): string {
 }
 
 function textOf(page: Page): string {
-  return (
-    [...(page.mentions ?? []), page.lines.map((line) => shown(page, line)).join('\n')].join(' ').trim() || '(empty)'
-  );
+  const text = [...new Set(page.mentions), page.lines.map((line) => shown(page, line)).join('\n')].join(' ');
+  return (page.announced ? withoutChannelWide(text) : text).trim() || '(empty)';
 }
 
 function readOn({ whole }: Page, what: string): string {

@@ -10,6 +10,7 @@ const DATA_START = '\x01';
 const DATA_BAR = '\x02';
 
 export const MENTION = /<(?:@[UW]|!subteam\^|!here|!channel|!everyone)[^<>]*>/g;
+const CHANNEL_WIDE = /<!(?:here|channel|everyone)[^<>]*> ?/g;
 
 function clean(text: string): string {
   return text.toWellFormed().replace(CONTROL, '\uFFFD');
@@ -33,6 +34,14 @@ export function mentionOf(id: string): string {
 /** The same words, notifying nobody. */
 export function disarm(markup: string): string {
   return markup.replace(MENTION, (mention) => mention.slice(2, -1).replace('subteam^', ''));
+}
+
+export function isChannelWide(mention: string): boolean {
+  return withoutChannelWide(mention) === '';
+}
+
+export function withoutChannelWide(markup: string): string {
+  return markup.replace(CHANNEL_WIDE, '');
 }
 
 /** An author's `<…>` may hold data, as in `<{{ url }}|Runbook>`, but data never chooses its kind or gives it a label. */

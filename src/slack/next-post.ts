@@ -16,8 +16,8 @@ export interface Post {
   thread_ts: string | null;
   /** Why it is not going to its own channel. */
   note: string | null;
-  /** Only a digest is laid out when it is chosen. */
-  digest?: Page;
+  /** Of a post that stands for its messages. Any other is laid out when it is sent. */
+  standIn?: { kind: 'digest' | 'announcement'; page: Page };
 }
 
 export function isApproval(message: Message): boolean {

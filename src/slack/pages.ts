@@ -29,6 +29,7 @@ export async function pageOf(service: Service, messages: [Message, ...Message[]]
     lines: maskLines(page.lines, masker.text),
     footer: maskLines(footer, masker.text),
     shadow: first.content.shadow,
+    announced: messages.some(({ announced }) => announced),
   };
 }
 

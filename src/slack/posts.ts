@@ -9,11 +9,13 @@ import {
   findLane,
   finishMessage,
   giveUp,
+  markAnnounced,
   markShown,
   noteProblem,
 } from '../store/deliveries.js';
 import type { Tx } from '../store/store.js';
 import type { Message, Place, Sending } from '../store/tables.js';
+import { planAnnouncement } from './announcement.js';
 import { POST_INTERVAL_MS } from './channels.js';
 import type { Delivery } from './delivery.js';
 import { DIGEST_CHARS, planDigest } from './digest.js';
@@ -95,15 +97,14 @@ export class PostLane {
     const room = this.setbacks.plain ? PLAIN_DIGEST_CHARS : DIGEST_CHARS;
     const busySince = Math.max(this.startedAt, this.setbacks.restedAt);
     const digest = mayMerge && (await planDigest(service, this.lane, room, busySince));
-    if (digest)
-      return {
-        messages: digest.messages,
-        digest: digest.page,
-        thread_ts: null,
-        ...destinationOf(service, channels, this.lane),
-      };
+    const topLevel = { thread_ts: null, ...destinationOf(service, channels, this.lane) };
+    if (digest) return { ...topLevel, messages: digest.messages, standIn: { kind: 'digest', page: digest.page } };
     const post = await postFor(service, channels, urgent);
-    return this.setbacks.unthreaded ? { ...post, thread_ts: null } : post;
+    if (this.setbacks.unthreaded || post.thread_ts === null) return { ...post, thread_ts: null };
+    const ahead = await planAnnouncement(service, this.lane, post.messages);
+    return ahead
+      ? { ...topLevel, messages: ahead.messages, standIn: { kind: 'announcement', page: ahead.page } }
+      : post;
   }
 
   private async send(epoch: number, post: Post, signal: AbortSignal): Promise<number> {
@@ -111,8 +112,10 @@ export class PostLane {
     const { store, clock } = service;
     const { lane } = this;
     const { plain } = this.setbacks;
-    const { channel, thread_ts, note, messages } = post;
-    const page = post.digest ? { ...post.digest, footer: [[note ?? '']] } : await pageOf(service, messages, note);
+    const { channel, thread_ts, note, messages, standIn } = post;
+    const page = standIn
+      ? { ...standIn.page, footer: [[note ?? ''], ...(standIn.page.footer ?? [])] }
+      : await pageOf(service, messages, note);
     const { text, blocks } = plain ? layOutPlain(page) : layOut(page);
     const refs = messages.map(({ incident_id, seq, revision }) => {
       // A short form stands for no revision, so an edit will try to give it its buttons.
@@ -123,7 +126,8 @@ export class PostLane {
       at: clock.now(),
       channel,
       thread_ts,
-      digest: Boolean(post.digest),
+      digest: standIn?.kind === 'digest',
+      announcement: standIn?.kind === 'announcement',
       messages: refs,
     };
     if ((await store.write((tx) => advanceLane(tx, { lane, epoch, sending }))) === 0) return 0;
@@ -158,7 +162,9 @@ export class PostLane {
     this.sinceDigest = sending.digest ? 0 : this.sinceDigest + 1;
     await this.settle(epoch, async (tx) => {
       for (const message of sending.messages) {
-        if (sending.digest) await finishMessage(tx, { ...message, status: 'digested', delivered_at: now, problem });
+        if (sending.announcement) await markAnnounced(tx, message);
+        else if (sending.digest)
+          await finishMessage(tx, { ...message, status: 'digested', delivered_at: now, problem });
         else await markShown(tx, { ...message, place, now, problem, lane: EDIT_LANE });
       }
     });
@@ -182,10 +188,13 @@ export class PostLane {
       return Math.max(rest, LANDING_MS);
     }
     // One message must not block the channel. Its alarm stays set, so `undelivered` still tells of it.
-    const hopeless = this.setbacks.isHopeless && !post.digest;
-    await this.settle(epoch, (tx) => (hopeless ? giveUp : noteProblem)(tx, message));
+    const hopeless = this.setbacks.isHopeless && post.standIn?.kind !== 'digest';
+    // Without its announcement, the message itself may still be taken.
+    const abandon = post.standIn ? markAnnounced : giveUp;
+    await this.settle(epoch, (tx) => (hopeless ? abandon : noteProblem)(tx, message));
     if (hopeless) {
-      service.log.error(`Slack will not take this message:\n${plainText(message.content.lines)}`, message.problem);
+      const what = post.standIn ? 'the announcement of this message' : 'this message';
+      service.log.error(`Slack will not take ${what}:\n${plainText(message.content.lines)}`, message.problem);
       this.setbacks.clear();
     }
     return rest;

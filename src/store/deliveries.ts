@@ -103,6 +103,10 @@ export const noteProblem = statement((sql, p: Key & Pick<Message, 'problem'>) =>
     .where('seq', '=', p.seq),
 );
 
+export const markAnnounced = statement((sql, p: Key) =>
+  sql.updateTable('outbox').set({ announced: 1 }).where('incident_id', '=', p.incident_id).where('seq', '=', p.seq),
+);
+
 /** For what is never edited afterwards. */
 export const finishMessage = statement((sql, p: Key & Pick<Message, 'status' | 'delivered_at' | 'problem'>) =>
   sql

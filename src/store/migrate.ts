@@ -4,12 +4,21 @@ import { forConsole } from './migrations/003-console.js';
 import { leftToPeople } from './migrations/004-left-to-people.js';
 import { replicas } from './migrations/005-replicas.js';
 import { lateAndSilencedAlerts } from './migrations/006-late-and-silenced-alerts.js';
+import { paging } from './migrations/007-paging.js';
 import type { Migration } from './migrations/migration.js';
 import { execute } from './query.js';
 import type { Store } from './store.js';
 
 /** Released migrations never change: add one. The schema's version is the length of this list. */
-const MIGRATIONS: Migration[] = [incidentsAndRuns, outbox, forConsole, leftToPeople, replicas, lateAndSilencedAlerts];
+const MIGRATIONS: Migration[] = [
+  incidentsAndRuns,
+  outbox,
+  forConsole,
+  leftToPeople,
+  replicas,
+  lateAndSilencedAlerts,
+  paging,
+];
 export const SCHEMA_VERSION = MIGRATIONS.length;
 
 export function migrate(store: Store): Promise<void> {

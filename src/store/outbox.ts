@@ -9,12 +9,12 @@ export const CARD_SEQ = 0;
 /** Written out, not bound, so that the planner can see that a partial index applies. */
 const PENDING = raw.lit('pending' as const);
 
-export type NewMessage = Omit<Message, 'seq' | 'revision' | 'attempts' | 'place'>;
+export type NewMessage = Omit<Message, 'seq' | 'revision' | 'attempts' | 'announced' | 'place'>;
 
 function columnsOf(p: NewMessage): Omit<Message, 'seq'> {
   const { incident_id, kind, subject, destination, lane, priority, status, problem, content } = p;
   const times = { created_at: p.created_at, due_at: p.due_at, alarm_at: p.alarm_at, delivered_at: p.delivered_at };
-  const unsent = { revision: 0, attempts: 0, place: null };
+  const unsent = { revision: 0, attempts: 0, announced: 0, place: null } as const;
   return { incident_id, kind, subject, destination, lane, priority, status, problem, content, ...times, ...unsent };
 }
 

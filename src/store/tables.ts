@@ -69,6 +69,16 @@ export interface Incident {
   /** The deadline of `escalate_after_seconds`. */
   escalate_at: number | null;
   escalated_unattended: Flag;
+  /** It has escalated, failed or asked for approval since it opened, reopened or last rose in severity. */
+  people_called: Flag;
+  /** From when `escalate_critical_after_seconds` counts. Null while it does not apply. */
+  critical_since: number | null;
+  /** From 1. Each round has a `page_key` of its own. */
+  page_round: number;
+  /** When Alertmanager was asked for a silence, for as long as the outcome is not known. */
+  silence_asked_at: number | null;
+  /** It is known to be silenced up to then. */
+  silenced_until: number | null;
   /** It is open, and none of its alerts is known to fire: those that have not resolved are no longer reported. */
   unreported: Flag;
   /** When to ask Alertmanager's API about its alerts. */
@@ -184,6 +194,8 @@ export interface Message {
   revision: number;
   /** Raised by each claim of an edit or a webhook. */
   attempts: number;
+  /** A top-level post has named `@here` or `@channel` for it. */
+  announced: Flag;
   place: Place | null;
   problem: { error: string } | null;
   content: Content;
@@ -199,6 +211,7 @@ export interface Sending {
   channel: string;
   thread_ts: string | null;
   digest: boolean;
+  announcement?: boolean;
   messages: MessageRef[];
 }
 

@@ -27,8 +27,8 @@ export class Message {
 
   constructor(fields) {
     Object.assign(this, fields);
-    // A mention that an edit adds notifies nobody.
-    this.notified = mentionsIn(this);
+    // A mention that an edit adds notifies nobody, and neither does one of the whole channel from a thread.
+    this.notified = mentionsIn(this).filter((whom) => !this.thread_ts || !/^(?:here|channel|everyone)$/.test(whom));
   }
 
   /** The markup that a reader sees. */
