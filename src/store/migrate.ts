@@ -5,6 +5,7 @@ import { leftToPeople } from './migrations/004-left-to-people.js';
 import { replicas } from './migrations/005-replicas.js';
 import { lateAndSilencedAlerts } from './migrations/006-late-and-silenced-alerts.js';
 import { paging } from './migrations/007-paging.js';
+import { waitingRuns } from './migrations/008-waiting-runs.js';
 import type { Migration } from './migrations/migration.js';
 import { execute } from './query.js';
 import type { Store } from './store.js';
@@ -18,6 +19,7 @@ const MIGRATIONS: Migration[] = [
   replicas,
   lateAndSilencedAlerts,
   paging,
+  waitingRuns,
 ];
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

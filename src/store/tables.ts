@@ -11,6 +11,7 @@ export const JSON_COLUMNS: ReadonlySet<string> = new Set([
   'audience',
   'alert',
   'cancellation',
+  'crashes',
   'activity',
   'verdict',
   'result',
@@ -129,12 +130,30 @@ export interface Run {
   pokes: number;
   /** From when a worker should have it. Null once it has ended, or while it waits only for a person. */
   due_at: number | null;
+  /** The line that it waits in while no worker has it: an executor's, or that of the runs under suspicion. */
+  waits_for: string | null;
+  /** Lower goes first in that line. */
+  wait_priority: number | null;
+  /** The process that has it in hand and is not shutting down. If another finds this set, that one has crashed. */
+  worker: string | null;
+  crashes: Crashes | null;
+  /** The sum of the wall clock's steps since it began. Its journal's times leave them out. */
+  clock_shift: number;
   cancellation: Cancellation | null;
   /** How its incident was headed when it began. Null until then, and in runs from before this was kept. */
   headline: Pick<Incident['headline'], 'title' | 'severity'> | null;
   /** For the card, while it has not ended. */
   activity: { finished: number; current: string[] } | null;
   verdict: { ended_by: EndedBy | null; confidence: number | null; summary: string | null } | null;
+}
+
+/** The crashes at which a run was in progress, since its calls last came back. */
+export interface Crashes {
+  count: number;
+  /** Those at which no other run that had been in a crash was in progress. */
+  alone: number;
+  /** Set on the suspect that was started last: whether it is the only one in progress. */
+  trial: 'alone' | 'with_others' | null;
 }
 
 export interface Vote {
