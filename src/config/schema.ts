@@ -59,6 +59,10 @@ const mcpServer = z.strictObject({
   env: textMap.default({}).describe("The program's environment."),
   url: httpUrl.optional().describe('The address of a running server, in place of `command`.'),
   headers: textMap.default({}).describe('Sent with each request to `url`.'),
+  read_only: z
+    .boolean()
+    .default(false)
+    .describe('It cannot write, so `*` also offers the tools that it does not mark.'),
 });
 
 const agent = z.strictObject({

@@ -8,28 +8,22 @@ import { findObjects, type Found } from './find-objects.js';
 
 export type Reading = { output: Output } | { problem: string };
 
-const REASONING = /\s*<(think|thinking|thought|reasoning)>/iy;
 const DECIMAL = /^(?:\d+(?:\.\d*)?|\.\d+)$/;
 const SCALAR = /\s*:\s*("[^"\\]*"|[\w.+-]*)/y;
 const BAD_CONFIDENCE = '"confidence" must be a number from 0 to 1';
 const BAD_PROCEED = '"proceed" must be true or false';
 
-/** An agent's text, which must hold one answer. */
+/** What an agent said, without its reasoning. It must hold one answer. */
 export function readAnswer(text: string): Reading {
-  const [reasoning, rest] = splitReasoning(text);
   const answers: Output[] = [];
   const votes = new Votes();
-  for (const found of findObjects(rest)) {
+  for (const found of findObjects(text)) {
     if (!found.isClosed) return { problem: 'its JSON object is cut off' };
     if (!mayAnswer(found)) continue;
     const object = parseObject(found);
     if (typeof object === 'string') return { problem: `its JSON is not valid: ${object}` };
     votes.count(found);
     if (Object.hasOwn(object, 'confidence')) answers.push(object);
-  }
-  // A draft in the model's reasoning is never the answer, but one that says otherwise casts doubt on it.
-  for (const found of findObjects(reasoning)) {
-    if (mayAnswer(found) && typeof parseObject(found) !== 'string') votes.count(found);
   }
 
   const answer = answers.findLast(({ summary }) => typeof summary === 'string') ?? answers.at(-1);
@@ -70,17 +64,6 @@ function asBoolean(value: unknown): boolean | null {
   const word = typeof value === 'string' ? value.trim().toLowerCase() : value;
   if (word === true || word === 'true') return true;
   return word === false || word === 'false' ? false : null;
-}
-
-function splitReasoning(text: string): [reasoning: string, rest: string] {
-  let end = 0;
-  for (;;) {
-    REASONING.lastIndex = end;
-    const tag = REASONING.exec(text)?.[1];
-    if (!tag) return [text.slice(0, end), text.slice(end)];
-    const closing = text.indexOf(`</${tag}>`, end);
-    end = closing === -1 ? text.length : closing + `</${tag}>`.length;
-  }
 }
 
 /** Other objects, such as quoted log lines, are not worth parsing. */

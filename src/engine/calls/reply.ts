@@ -8,6 +8,7 @@ import { CallError, type Failure, type Reply, type ToolCall, type Work } from '.
 import type { Obstacle } from '../replay/errand.js';
 import type { Output } from '../result.js';
 import { readAnswer, readOutput } from './answer.js';
+import { withoutReasoning } from './reasoning.js';
 
 export interface AttemptError extends Pick<Failure, 'isRetryable' | 'notSent' | 'retryAfterMs'> {
   is: 'error';
@@ -50,8 +51,10 @@ export function fromError(error: unknown, masker: Masker, notSent: boolean = fal
 }
 
 function fromAgent(answer: unknown, masker: Masker): Attempt {
-  const text = typeof answer === 'string' ? answer : JSON.stringify(answer ?? null);
-  if (text.length > LIMITS.answerChars) return hopeless(`the answer is over ${LIMITS.answerChars} characters`, false);
+  const whole = typeof answer === 'string' ? answer : JSON.stringify(answer ?? null);
+  if (whole.length > LIMITS.answerChars) return hopeless(`the answer is over ${LIMITS.answerChars} characters`, false);
+  // Nor is the reasoning sent back to be restated, or a rejected draft would return as the answer.
+  const text = withoutReasoning(whole);
   const reading = readAnswer(text);
   if ('output' in reading) return masked(reading.output, masker);
   // A JSON parser's complaint quotes the text in pieces too short for the masker to know.

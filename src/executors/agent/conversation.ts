@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { generateText, wrapLanguageModel } from 'ai';
 import { messageOf, plural, truncate } from '../../base/text.js';
+import { withoutReasoning } from '../../engine/calls/reasoning.js';
 import { type Call, CallError, type Reply, type Usage, type Work } from '../../engine/executor.js';
 import { outage, refusal } from '../errors.js';
 import type { RemoteDeps } from '../remote/health.js';
@@ -80,8 +81,7 @@ class Conversation {
       onStepFinish: (step) => toolbox.recordRefusals(step, offer),
       experimental_include: { requestBody: false, responseBody: false },
     });
-    // Reasoning models on a server with no parser for it think aloud first, drafts of the answer included.
-    const answer = text.replace(/^\s*<think>[\s\S]*?(<\/think>|$)/, '');
+    const answer = withoutReasoning(text);
     // Neither of these is sent back to be restated: the model would make a finding up.
     if (!answer.trim()) throw outage(`agent ${agent.name} gave an empty answer`);
     if (printsToolCall(answer, offer)) {

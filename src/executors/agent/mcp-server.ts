@@ -20,6 +20,11 @@ export class McpServer {
     private readonly deps: RemoteDeps,
   ) {}
 
+  /** The config says that it cannot write. */
+  get isReadOnly(): boolean {
+    return this.settings.read_only;
+  }
+
   /** Every page of the list, asked afresh: that also shows, before any tokens are spent, that the server is alive. */
   async tools(signal: AbortSignal): Promise<Tool[]> {
     const options = { signal, timeout: LIST_MS, cacheMode: 'bypass' } as const;

@@ -19,7 +19,7 @@ export type Offer = Map<string, OfferedTool>;
 // The strictest of the providers' rules for a tool's name.
 const LONGEST_NAME = 64;
 
-/** The tools that an agent may use in one call. Being under `write_tools` outweighs being under `tools`. */
+/** The tools that an agent may use in one call. */
 export async function offerFor(agent: Agent, mayWrite: boolean, servers: Servers, signal: AbortSignal): Promise<Offer> {
   const wanted = mayWrite ? [...agent.tools, ...agent.write_tools] : agent.tools;
   const lists = await Promise.all(
@@ -27,25 +27,63 @@ export async function offerFor(agent: Agent, mayWrite: boolean, servers: Servers
       const server = await servers.get(serverName);
       const definitions = await server.tools(signal);
       checkListed(agent, serverName, definitions);
-      return definitions.map((definition) => {
+      const tools = definitions.flatMap((definition) => {
         const name = `${serverName}/${definition.name}`;
-        return { name, server, definition, isWrite: covers(agent.write_tools, name) };
+        const access = accessTo(agent, name, definition, server.isReadOnly);
+        const isOffered = access === 'read' || (access === 'write' && mayWrite);
+        return isOffered ? [{ name, server, definition, isWrite: access === 'write' }] : [];
       });
+      checkStar(agent, serverName, mayWrite, tools, server.isReadOnly);
+      return tools;
     }),
   );
   const offer: Offer = new Map();
-  for (const tool of lists.flat()) {
-    if (tool.isWrite ? mayWrite : covers(agent.tools, tool.name)) offer.set(freeName(tool.name, offer), tool);
-  }
+  for (const tool of lists.flat()) offer.set(freeName(tool.name, offer), tool);
   return offer;
+}
+
+/** Whoever says that a tool writes is believed. Null: the agent never gets it. */
+function accessTo(agent: Agent, name: string, tool: Tool, isServerReadOnly: boolean): 'read' | 'write' | null {
+  if (agent.write_tools.includes(name) || agent.write_tools.includes(starOf(name))) return 'write';
+  if (agent.tools.includes(name)) return markOf(tool) === 'write' ? 'write' : 'read';
+  return agent.tools.includes(starOf(name)) && isUnderStar(tool, isServerReadOnly) ? 'read' : null;
+}
+
+/** What its server says of it. `destructiveHint` means nothing beside `readOnlyHint: true`. */
+export function markOf({ annotations: { readOnlyHint, destructiveHint } = {} }: Tool): 'read' | 'write' | null {
+  if (readOnlyHint) return 'read';
+  return readOnlyHint === false || destructiveHint ? 'write' : null;
+}
+
+function isUnderStar(tool: Tool, isServerReadOnly: boolean): boolean {
+  const mark = markOf(tool);
+  return mark === 'read' || (mark === null && isServerReadOnly);
 }
 
 function serverOf(entry: string): string {
   return entry.split('/', 1)[0] ?? '';
 }
 
-function covers(entries: string[], name: string): boolean {
-  return entries.includes(name) || entries.includes(`${serverOf(name)}/*`);
+function starOf(entry: string): string {
+  return `${serverOf(entry)}/*`;
+}
+
+/** An agent that was meant to look would otherwise answer from the alert alone. */
+function checkStar(agent: Agent, server: string, mayWrite: boolean, offered: OfferedTool[], isReadOnly: boolean): void {
+  const star = starOf(server);
+  const nothing = (key: string): string => `agents.${agent.name}.${key} lists ${star}, which offers nothing`;
+  if (mayWrite && agent.write_tools.includes(star)) {
+    if (offered.length === 0) throw refusal(`${nothing('write_tools')}: that MCP server has no tools`);
+  } else if (
+    agent.tools.includes(star) &&
+    !offered.some((tool) => !tool.isWrite && isUnderStar(tool.definition, isReadOnly))
+  ) {
+    const cure = isReadOnly
+      ? ''
+      : `. List its tools by name, or set mcp_servers.${server}.read_only: true if it cannot write`;
+    const marked = isReadOnly ? 'that it does not mark as writing' : 'marked readOnlyHint';
+    throw refusal(`${nothing('tools')}: outside write_tools, that MCP server has no tool ${marked}${cure}`);
+  }
 }
 
 /** Write tools are checked even when they are withheld: a misspelt one would leave the real one to a `*`. */

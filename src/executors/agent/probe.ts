@@ -1,7 +1,7 @@
 import { messageOf, plural } from '../../base/text.js';
 import type { Config } from '../../config/types.js';
-import { offerFor } from './offer.js';
-import type { Roster } from './roster.js';
+import { markOf, type OfferedTool, offerFor } from './offer.js';
+import type { Agent, Roster } from './roster.js';
 import type { Servers } from './servers.js';
 
 interface Report {
@@ -25,14 +25,25 @@ export async function probe(
       const { provider, modelId } = roster.assign({ agent: name });
       return `agent ${name} is set to use ${provider.name}/${modelId}`;
     }),
-    offerFor({ ...agent, name }, true, servers, signal).then((offer) => {
-      const writes = [...offer.values()].filter((tool) => tool.isWrite).length;
-      return `agent ${name} has ${plural(offer.size - writes, 'tool')} and ${plural(writes, 'write tool')}`;
-    }),
+    describeTools({ ...agent, name }, servers, signal),
   ]);
   const results = await Promise.allSettled([...ofServers, ...ofAgents]);
   return {
     findings: results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : [])),
     faults: [...new Set(results.flatMap((result) => (result.status === 'rejected' ? [messageOf(result.reason)] : [])))],
   };
+}
+
+async function describeTools(agent: Agent, servers: Servers, signal: AbortSignal): Promise<string> {
+  const reads = [...(await offerFor(agent, false, servers, signal)).values()];
+  const writes = [...(await offerFor(agent, true, servers, signal)).values()].filter(({ isWrite }) => isWrite);
+  const note = (what: string, tools: OfferedTool[]): string =>
+    tools.length > 0 ? `; ${what}: ${tools.map(({ name }) => name).join(', ')}` : '';
+  const marked = writes.filter(({ name, definition }) => agent.tools.includes(name) && markOf(definition) === 'write');
+  const unmarked = reads.filter(({ server, definition }) => !server.isReadOnly && markOf(definition) === null);
+  return (
+    `agent ${agent.name} has ${plural(reads.length, 'tool')} and ${plural(writes.length, 'write tool')}` +
+    note('listed under tools, but marked as writing by the server', marked) +
+    note('not marked by the server, and taken to only read', unmarked)
+  );
 }

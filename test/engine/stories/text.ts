@@ -1,14 +1,16 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { LIMITS } from '../../../src/base/limits.js';
-import { readAnswer } from '../../../src/engine/calls/answer.js';
+import { Masker } from '../../../src/base/masker.js';
 import { CONTRACT, restatePrompt, verifierPrompt } from '../../../src/engine/calls/prompts.js';
+import { fromReply } from '../../../src/engine/calls/reply.js';
 import { parseListText } from '../../../src/engine/list-text.js';
 import { agent, play } from '../world.js';
 
 const runs = { seed: 2027, numRuns: 300 };
 const GOOD = '{"confidence": 0.9, "summary": "DNS"}';
 const UNSURE = '{"confidence": 0.2, "summary": "maybe"}';
+const readAnswer = (answer) => fromReply({ answer }, true, new Masker());
 const scoreOf = (text) => readAnswer(text).output?.confidence;
 
 describe("an agent's answer", () => {
@@ -20,6 +22,12 @@ describe("an agent's answer", () => {
     `${GOOD} To repeat: {"confidence": "0.90", "summary": "DNS"}`,
     `<think>It wants {"confidence": ... and I am {"unsure</think>${GOOD}`,
     `<thinking>${GOOD}</thinking>\n<thinking>Or {"confidence": …</thinking>${GOOD}`,
+    `<think>${UNSURE}</think>${GOOD}`,
+    `At first ${UNSURE}, but the log is plain.\n</think>\n\n${GOOD}`,
+    `The shape is {"confidence": <number>, "summary": "unsure</think>${GOOD}`,
+    `Maybe {"confidence": 0.9, "summary": "noise", "proceed": false}. No.</think>${GOOD}`,
+    `${GOOD}\n<reasoning>Not ${UNSURE}, since the log is plain.</reasoning>`,
+    'Hm.</think>{"confidence": 0.9, "summary": "it logs \\"</think>\\"", "seen": ["<think>", "</think>"]}',
     `${CONTRACT}\n${GOOD}`,
     `\uFEFF[${GOOD}]`,
     '{"confidence": " 0.9", "summary": "a \\"}\\" b", "parts": [{"confidence": 0.1}], "proceed": null}',
@@ -60,12 +68,15 @@ describe("an agent's answer", () => {
     `{ see ${GOOD} }`,
     `<think>${GOOD}`,
     `<think>${GOOD}</think>I cannot tell.`,
-    `<think>${UNSURE}</think>${GOOD}`,
+    `Perhaps ${GOOD}. No, nothing shows that.\n</think>\nI cannot tell.`,
+    `Let me see. <think>${GOOD}</THINK>I cannot tell.`,
+    `<think>Hm.</think>A first look.\n\nPerhaps ${GOOD}</think>I cannot tell.`,
+    `<think>Is a </reasoning> tag wanted? ${GOOD}`,
     `{"confidence": 0.9, "summary": "deep", "a": ${'['.repeat(99)}${']'.repeat(99)}}`,
     CONTRACT,
     restatePrompt('prose', 'it holds no JSON object with a "confidence"'),
   ])('is invalid in %j', (text) => {
-    expect(readAnswer(text)).toEqual({ problem: expect.any(String) });
+    expect(readAnswer(text)).toEqual({ is: 'invalid', text: expect.any(String), problem: expect.any(String) });
   });
 
   test("from a verifier that only echoes its prompt is not the step's own score", () => {
@@ -114,8 +125,17 @@ describe("an agent's answer", () => {
     '{"confidence":0}',
     '{"confidence"}',
     '<think></think>',
+    '</think>:"',
+    '<think>:"\\"',
+    '</think>,    ',
   ])('of nothing but %j is read in time', (piece) => {
     expect(scoreOf(piece.repeat(400_000 / piece.length))).toBeUndefined();
+  });
+
+  test('is restated without its reasoning, so that a rejected draft cannot return', async () => {
+    const run = await play([agent('a')], { answers: { a: `Perhaps ${GOOD}. No.</think>I cannot tell.` } });
+    const { prompt } = run.world.calls[1];
+    expect([prompt.includes('I cannot tell.'), prompt.includes('DNS')]).toEqual([true, false]);
   });
 
   test('past the size limit is refused, and not sent back', async () => {

@@ -7,10 +7,18 @@ const note = (line) => appendFileSync(process.argv[2], `${line}\n`);
 const send = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
 const LONG = 'x'.repeat(70);
 const READS = ['logs', 'pods.list', 'pods_list', `${LONG}1`, `${LONG}2`];
-const tools = [...READS, 'exec', 'restart'].map((name) => ({
+const MARKS = {
+  ...Object.fromEntries(READS.map((name) => [name, { readOnlyHint: true, destructiveHint: true }])),
+  exec: undefined,
+  restart: undefined,
+  delete: { destructiveHint: true },
+  scale: { readOnlyHint: false, destructiveHint: false },
+};
+const isUnmarked = process.argv.includes('--unmarked');
+const tools = Object.entries(MARKS).map(([name, marks]) => ({
   name,
   inputSchema: { type: 'object' },
-  annotations: READS.includes(name) ? { readOnlyHint: true } : undefined,
+  annotations: isUnmarked ? undefined : marks,
 }));
 
 const methods = {

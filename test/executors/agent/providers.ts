@@ -163,8 +163,8 @@ describe('what local models print', () => {
     expect(printsToolCall(text, offered)).toBe(false);
   });
 
-  test('thinking aloud is no part of the answer', async () => {
-    const text = `<think>Perhaps ${answer(0.2).text}, or a <tool_call>?</think>${good}`;
+  test.each(['<think>', ''])('thinking aloud after %j is no part of the answer', async (opening) => {
+    const text = `${opening}Perhaps ${answer(0.2).text}, or a <tool_call>?</think>${good}`;
     const { ask } = await startAgent({ type: 'openai_compatible', script: () => ({ text, finish: 'eos' }) });
     expect((await ask()).answer).toBe(good);
   });

@@ -6,7 +6,7 @@ import { useTool } from '../../support/provider.js';
 import { until } from '../../support/until.js';
 import { inTurn, isAlive, KEY, startAgent } from './rig.js';
 
-const OPERATOR = { tools: ['ops/*'], write_tools: ['ops/restart'] };
+const OPERATOR = { tools: ['ops/*', 'ops/exec'], write_tools: ['ops/restart'] };
 const APPROVED = { sideEffect: true, mayWrite: true };
 const together = (...replies) => ({ tools: replies.flatMap(({ tools }) => tools) });
 
