@@ -1,3 +1,4 @@
+import { nearest } from '../base/nearest.js';
 import { own } from '../base/values.js';
 
 export type Labels = Record<string, string>;
@@ -36,4 +37,13 @@ export function commonLabels(alerts: readonly Pick<Alert, 'labels'>[]): Labels {
 /** A missing label counts as empty. */
 export function hasLabels({ labels }: Pick<Alert, 'labels'>, wanted: Labels): boolean {
   return Object.entries(wanted).every(([name, value]) => (own(labels, name) ?? '') === value);
+}
+
+/** A misspelled `labels` or `annotations`, in an alert that a person wrote. */
+export function slipIn(alert: object): string | undefined {
+  for (const key of Object.keys(alert)) {
+    const meant = key === 'labels' || key === 'annotations' ? undefined : nearest(key, ['labels', 'annotations']);
+    if (meant && !(meant in alert)) return `unknown key "${key}"; did you mean "${meant}"?`;
+  }
+  return undefined;
 }

@@ -2,12 +2,11 @@
 import { createReadStream } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { LIMITS } from '../base/limits.js';
-import { nearest } from '../base/nearest.js';
 import { isRecord, toList } from '../base/values.js';
 import { unreadable } from '../yaml/files.js';
 import { fileProblem, LoadError, parseYaml, type Value } from '../yaml/index.js';
 import { coerce } from '../yaml/scalars.js';
-import type { Source } from './alert.js';
+import { slipIn, type Source } from './alert.js';
 import { BadBody, type Body, bodyOf, readJson } from './body.js';
 import type { ListedAlert } from './listed-alert.js';
 
@@ -88,10 +87,8 @@ export function alertsIn(data: unknown, now: number): SavedAlerts {
 /** No sender vouches for its shape, so a slip is an error. */
 function bare(alert: unknown): unknown {
   if (!isRecord(alert)) throw new BadBody(`it is not an alert; ${SHAPES}`);
-  for (const key of Object.keys(alert)) {
-    const meant = nearest(key, ['labels', 'annotations']);
-    if (meant && !(meant in alert)) throw new BadBody(`unknown key "${key}"; did you mean "${meant}"?`);
-  }
+  const slip = slipIn(alert);
+  if (slip) throw new BadBody(slip);
   if (!isRecord(alert.labels)) throw new BadBody(`an alert has no map of "labels"; ${SHAPES}`);
   return { startsAt: alert.starts_at, ...alert };
 }

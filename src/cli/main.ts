@@ -11,11 +11,12 @@ export interface CommonOptions {
 }
 
 const WRONG_USAGE = 2;
+const LONGEST_TIMEOUT_SECONDS = 86_400;
 
 const program = new Command('tocsin')
   .description(PACKAGE.description)
   .version(PACKAGE.version)
-  .option('-c, --config <file>', 'the config file (default: $TOCSIN_CONFIG, else config/tocsin.yaml)')
+  .option('-c, --config <file>', 'the config file (default: $TOCSIN_CONFIG, else config/tocsin.yaml)', once(filePath))
   .configureHelp({ showGlobalOptions: true })
   .showHelpAfterError('Add --help for usage.')
   .exitOverride();
@@ -56,7 +57,7 @@ program
       'alert has no pipeline, or all are ignored.',
   )
   .argument('[labels...]', "the alert's labels, each as name=value")
-  .option('--alert <file>', ALERT_FILE)
+  .option('--alert <file>', ALERT_FILE, once(filePath))
   .option('--json', 'print the result as JSON')
   .addHelpText('after', examples('route alertname=DiskFull severity=critical', 'route --alert saved-webhook.json'))
   .action(async (labels: string[], _options, command: Command) => {
@@ -73,7 +74,7 @@ program
       'with 0 only if the run is completed or stopped.',
   )
   .argument('<pipeline-file>', 'the pipeline to run')
-  .requiredOption('--alert <file>', ALERT_FILE)
+  .requiredOption('--alert <file>', ALERT_FILE, once(filePath))
   .option('--json', 'print the result as JSON, as the API does')
   .addHelpText(
     'after',
@@ -110,7 +111,9 @@ program
   .option(
     '--timeout <seconds>',
     'the time limit of each check',
-    numberWhere((n) => n > 0, 'a number above 0'),
+    once(
+      numberWhere((n) => n > 0 && n <= LONGEST_TIMEOUT_SECONDS, `a number above 0, up to ${LONGEST_TIMEOUT_SECONDS}`),
+    ),
     20,
   )
   .option('--json', 'print the result as JSON')
@@ -139,10 +142,11 @@ program
   .option(
     '--port <port>',
     'the port to try first',
-    numberWhere((n) => Number.isInteger(n) && n >= 0 && n < 65536, 'a port'),
+    once(numberWhere((n) => Number.isInteger(n) && n >= 0 && n < 65536, 'a port')),
     8481,
   )
-  .action(async (options: { port: number }) => {
+  .action(async (options: { port: number }, command: Command) => {
+    if (program.opts<CommonOptions>().config) command.error('error: demo takes no --config: it brings its own');
     await (await import('./demo.js')).demo(options);
   });
 
@@ -150,9 +154,24 @@ function examples(...lines: string[]): string {
   return ['\nExamples:', ...lines].join('\n  tocsin ');
 }
 
+/** Left alone, an option's second value would quietly replace its first. */
+function once<T>(parse: (text: string) => T): (text: string) => T {
+  let first: string | undefined;
+  return (text) => {
+    if ((first ??= text) !== text) throw new InvalidArgumentError('It is given twice.');
+    return parse(text);
+  };
+}
+
+/** An empty name comes of an unset shell variable, and must not stand for the default. */
+function filePath(text: string): string {
+  if (!text) throw new InvalidArgumentError('It must name a file.');
+  return text;
+}
+
 function numberWhere(holds: (value: number) => boolean, wanted: string): (text: string) => number {
   return (text) => {
-    if (!holds(Number(text))) throw new InvalidArgumentError(`It must be ${wanted}.`);
+    if (!text.trim() || !holds(Number(text))) throw new InvalidArgumentError(`It must be ${wanted}.`);
     return Number(text);
   };
 }

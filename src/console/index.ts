@@ -1,10 +1,10 @@
 // The console's routes. The server loads this on the first request for one.
 import { type Request, type Response, Router } from 'express';
-import { api, filled } from '../http/api.js';
+import { api, filled, inputOf } from '../http/api.js';
 import type { Auth } from '../http/auth.js';
-import { checked, name, type Parts } from '../http/endpoint.js';
+import { checked, name, nothing, type Parts } from '../http/endpoint.js';
 import { explain } from '../http/errors.js';
-import { sendJson } from '../http/wire.js';
+import { bodyReader, sendJson } from '../http/wire.js';
 import { Refusal } from '../service/refusal.js';
 import { assets } from './assets.js';
 import { html } from './html.js';
@@ -25,17 +25,19 @@ import { signIn, signInPage } from './sign-in.js';
 type Render = (visit: Visit) => Page | Promise<Page>;
 
 const PAGES: Record<string, Render> = {
-  '/': nowPage,
+  '/': withNoQuery(nowPage),
   '/incidents': incidentsPage,
   '/incidents/:id': incidentPage,
   '/runs': runsPage,
   '/runs/:id': runPage,
   '/approvals': approvalsPage,
-  '/approvals/:id': approvalPage,
-  '/pipelines': pipelinesPage,
+  '/approvals/:id': withNoQuery(approvalPage),
+  '/pipelines': withNoQuery(pipelinesPage),
   '/pipelines/:id': pipelinePage,
-  '/status': statusPage,
+  '/status': withNoQuery(statusPage),
 };
+
+const MOST_SIGN_OUT_BYTES = 1024;
 
 const HEADERS = {
   'content-security-policy':
@@ -60,7 +62,7 @@ export function consoleRoutes(parts: Parts, auth: Auth): Router {
     }
     let page: Page;
     try {
-      page = await render({ ...parts, id: checked(name, request.params.id ?? ''), query: filled(request.query) });
+      page = await render({ ...parts, id: checked(name, request.params.id ?? ''), query: queryOf(request) });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       const { status, message } = explain(error);
@@ -81,7 +83,9 @@ export function consoleRoutes(parts: Parts, auth: Auth): Router {
     .get('/sign-in', (_request, response) => response.redirect(303, './'))
     .post('/sign-in', signIn(service, auth, sessions))
     .post('/console/sign-out', async (request, response) => {
-      await sessions.close(await sessions.acting(request), response);
+      const session = await sessions.acting(request);
+      checked(nothing, inputOf(request, await bodyReader(MOST_SIGN_OUT_BYTES)(request, response)));
+      await sessions.close(session, response);
       sendJson(response, 200, {});
     })
     .use('/console', assets())
@@ -89,6 +93,18 @@ export function consoleRoutes(parts: Parts, auth: Auth): Router {
       '/console',
       api(parts, async (request) => (await sessions.acting(request)).person),
     );
+}
+
+function withNoQuery(render: Render): Render {
+  return (visit) => {
+    checked(nothing, visit.query);
+    return render(visit);
+  };
+}
+
+/** Mail and chat tools add `utm_` parameters to the link in a page, which must still open. */
+function queryOf({ query }: Request): unknown {
+  return Object.fromEntries(Object.entries(filled(query)).filter(([key]) => !key.startsWith('utm_')));
 }
 
 function refusedPage(status: number, message: string): Page {

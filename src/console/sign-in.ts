@@ -1,6 +1,8 @@
 import type { Request, RequestHandler } from 'express';
+import { z } from 'zod';
 import type { Config } from '../config/types.js';
 import { type Auth, Unauthorized } from '../http/auth.js';
+import { checked } from '../http/endpoint.js';
 import { explain } from '../http/errors.js';
 import { bodyReader } from '../http/wire.js';
 import { Refusal } from '../service/refusal.js';
@@ -15,6 +17,9 @@ const MOST_FORM_BYTES = 65_536;
 const OWN_PAGE = /^\.\/(?:[a-z]+(?:\/[^/\\?#\s]*)?)?(?:\?\S*)?$/;
 /** Browsers keep a Secure cookie from these even without https. */
 const LOOPBACK = /^(?:localhost|127\.0\.0\.1|\[::1\])$/;
+
+/** `username` is there only for password managers. */
+const formSchema = z.strictObject({ token: z.string(), next: z.string(), username: z.string() }).partial();
 
 /** Shown at the address that was asked for; `next` is that address. */
 export function signInPage(next: string, problem: string | null = null): Page {
@@ -46,6 +51,7 @@ export function signIn({ config, log }: Service, auth: Auth, sessions: Sessions)
     const token = form.get('token')?.trim() ?? '';
     try {
       checkOrigin(request, config.server);
+      checked(formSchema, Object.fromEntries(form));
       const person = auth.operator(token);
       if (!person) throw new Unauthorized("that is not an operator's token");
       await sessions.open(token, response);

@@ -1,7 +1,8 @@
 import { type Request, Router } from 'express';
 import { readJson } from '../alerts/body.js';
-import { filterValues } from '../base/values.js';
+import { mapValues } from '../base/values.js';
 import type { Person } from '../service/people.js';
+import { Refusal } from '../service/refusal.js';
 import { checked, name, type Parts } from './endpoint.js';
 import { ENDPOINTS } from './endpoints.js';
 import { type Auth, tokenOf, Unauthorized } from './auth.js';
@@ -28,8 +29,7 @@ export function api(parts: Parts, operatorOf: OperatorOf): Router {
     const [method, path = ''] = endpoint.route.split(' ');
     router[method === 'GET' ? 'get' : 'post'](path, async (request, response) => {
       const person = await operatorOf(request);
-      const body = method === 'POST' ? await read(request, response) : null;
-      const raw = body ? (body.length > 0 ? readJson(body) : {}) : filled(request.query);
+      const raw = inputOf(request, await read(request, response));
       const asked = {
         ...parts,
         person,
@@ -47,7 +47,17 @@ export function api(parts: Parts, operatorOf: OperatorOf): Router {
   return router;
 }
 
+/** A POST's body or a GET's query. What comes in the other place would go unread, so it is refused. */
+export function inputOf({ method, query }: Request, body: Buffer): unknown {
+  if (method !== 'POST') {
+    if (body.length > 0) throw new Refusal('invalid', 'a GET takes no body');
+    return filled(query);
+  }
+  if (Object.keys(query).length > 0) throw new Refusal('invalid', 'a POST takes no query parameters');
+  return body.length > 0 ? readJson(body) : {};
+}
+
 /** `?status=` with nothing after it is no filter. */
-export function filled(query: Request['query']): unknown {
-  return filterValues(query, (value) => value !== '');
+export function filled(query: Request['query']): Record<string, unknown> {
+  return mapValues(query, (value) => (value === '' ? undefined : value));
 }

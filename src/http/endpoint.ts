@@ -1,5 +1,6 @@
 import type { Registry } from 'prom-client';
 import { z } from 'zod';
+import { parseOrRefuse } from '../base/strict.js';
 import type { Messaging } from '../notify/start.js';
 import type { Person } from '../service/people.js';
 import { Refusal } from '../service/refusal.js';
@@ -36,14 +37,11 @@ export function endpoint<Input>(definition: Endpoint<Input>): Endpoint {
   return definition;
 }
 
-export const nothing = z.object({});
+export const nothing = z.strictObject({});
 
 /** An id or a pipeline's name, which goes into a query as it is. */
 export const name = z.string().regex(/^\P{Cc}*$/u, 'must hold no control characters');
 
 export function checked<Input>(schema: z.ZodType<Input>, raw: unknown): Input {
-  const parsed = schema.safeParse(raw);
-  if (parsed.success) return parsed.data;
-  const causes = parsed.error.issues.map(({ path, message }) => (path.length ? `${path.join('.')}: ` : '') + message);
-  throw new Refusal('invalid', causes.join('; '));
+  return parseOrRefuse(schema, raw, (causes) => new Refusal('invalid', causes));
 }

@@ -32,9 +32,12 @@ function unanswered(reason: string): Decision {
 
 function decisionOf(answer: unknown, { min_approvals }: ApprovalRequest): Decision {
   if (answer === true) return { status: 'approved', by: [CALLER] };
-  const { by = [] } = Object(answer) as { by?: unknown };
+  const { by = [], ...others } = Object(answer) as { by?: unknown };
   const people = [...new Set(toList(by))].filter((name): name is string => typeof name === 'string' && name !== '');
   if (people.length === 0) return { status: 'rejected', by: CALLER, comment: null };
+  // It may say `approved: false`.
+  const [unknown] = Object.keys(others);
+  if (unknown !== undefined) return unanswered(`approve gave "${unknown}" beside "by", which is not understood`);
   if (people.length < min_approvals) return unanswered(`only ${people.length} of ${min_approvals} people approved`);
   return { status: 'approved', by: people };
 }

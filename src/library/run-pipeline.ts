@@ -12,6 +12,7 @@ import { printValue } from '../template/index.js';
 import { type Approve, askCaller } from './approvals.js';
 import { compiled } from './compiled.js';
 import { runInMemory } from './in-memory.js';
+import { checkOptions } from './options.js';
 
 export interface RunOptions {
   alert?: { labels?: Labels; annotations?: Labels };
@@ -35,7 +36,7 @@ const http: Executor = {
 };
 
 /**
- * Runs a pipeline once, in memory. It throws only for an invalid definition; all else is in the result.
+ * Runs a pipeline once, in memory. It throws only for an invalid definition or option; all else is in the result.
  *
  * @example
  * const result = await runPipeline(
@@ -44,6 +45,7 @@ const http: Executor = {
  * );
  */
 export async function runPipeline(definition: object, options: RunOptions = {}): Promise<RunResult> {
+  checkOptions(options);
   const { alert, signal, env = process.env } = options;
   const custom = Object.entries(options.executors ?? {}).map(([name, run]) => [name, customExecutor(run)] as const);
   const pipeline = compiled(definition, Object.keys(options.executors ?? {}));

@@ -27,7 +27,12 @@ import {
   toneOf,
 } from '../parts/text.js';
 
-const pagesSchema = z.object({ approvals: pageNumber, runs: pageNumber, alerts: pageNumber, messages: pageNumber });
+const pagesSchema = z.strictObject({
+  approvals: pageNumber,
+  runs: pageNumber,
+  alerts: pageNumber,
+  messages: pageNumber,
+});
 const PAGE_SIZES = { approvals: 5, runs: 5, alerts: 20, messages: 10 };
 const MOST_ALERT_CHARS = 20_000;
 

@@ -30,7 +30,11 @@ function listOf<Table extends 'incidents' | 'runs' | 'approvals'>(
   statuses: readonly [string, ...string[]],
   rows: (db: Db, items: Tables[Table][]) => Promise<Html[]>,
 ): (visit: Visit) => Promise<Page> {
-  const schema = z.object({ status: z.enum(statuses).optional(), pipeline: name.optional(), cursor: name.optional() });
+  const schema = z.strictObject({
+    status: z.enum(statuses).optional(),
+    pipeline: name.optional(),
+    cursor: name.optional(),
+  });
   const path = pathTo(table);
   return async ({ service: { store }, catalog, query }) => {
     const { cursor, ...filter } = checked(schema, query);

@@ -16,7 +16,7 @@ import { gatesOf } from '../run/tree.js';
 
 /** How many of the latest runs the figures cover. */
 const WINDOWS = [100, 500, 2000] as const;
-const querySchema = z.object({ runs: z.coerce.number().int().min(1).max(WINDOWS[2]).default(WINDOWS[0]) });
+const querySchema = z.strictObject({ runs: z.coerce.number().int().min(1).max(WINDOWS[2]).default(WINDOWS[0]) });
 
 export function pipelinesPage({ catalog, service }: Visit): Page {
   const pipelines = catalog.all().sort((a, b) => (a.name < b.name ? -1 : 1));

@@ -22,7 +22,11 @@ import { type Frame, MOST_SIBLINGS, stepUrl, timeline } from '../run/timeline.js
 import { fullLabelOf, gatesOf, growTree, type Node, worstFirst } from '../run/tree.js';
 import { sideEffects, verdict } from '../run/verdict.js';
 
-const querySchema = z.object({ step: z.string().optional(), round: z.coerce.number().default(0), page: pageNumber });
+const querySchema = z.strictObject({
+  step: z.string().optional(),
+  round: z.coerce.number().default(0),
+  page: pageNumber,
+});
 const APPROVALS_SHOWN = 5;
 
 export async function runPage(visit: Visit): Promise<Page> {

@@ -17,6 +17,17 @@ describe('tocsin route', () => {
   afterAll(site.remove);
   const route = (args, input?) => runCommand(['route', ...args], { cwd: site.dir, input });
 
+  test.concurrent.each([
+    [['route', '--alert', 'a.json', '--alert', 'b.json'], 'given twice'],
+    [['route', 'a=b', '--config', ''], 'must name a file'],
+    [['demo', '--config', 'mine.yaml'], 'takes no --config'],
+  ])('%j is wrong usage', async (args, cause) => {
+    expect(await runCommand(args, { cwd: site.dir })).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(cause),
+    });
+  });
+
   test.concurrent('names the winner and why the other loses, and keeps labels from driving the terminal', async () => {
     const { code, stdout } = await route(['severity=critical', 'team="db"', 'note=\x1b[2J\u202e']);
     expect(code).toBe(0);

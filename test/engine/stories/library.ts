@@ -32,7 +32,28 @@ describe('runPipeline', () => {
     });
   });
 
-  test('throws only for an invalid definition', async () => {
+  test.each([
+    [{ singal: null }, 'unknown key "singal"; did you mean "signal"?'],
+    [{ signal: new AbortController() }, 'signal: must be an AbortSignal'],
+    [{ approve: true }, 'approve: must be a function'],
+    [{ executors: { human: () => true } }, 'decided by the approve option'],
+    [{ alert: { lables: {} } }, 'did you mean "labels"?'],
+    [{ alert: { alertname: 'Down' } }, 'must be one alert'],
+    [{ alert: { labels: new Map() } }, 'alert.labels: must be an object'],
+  ])('refuses the options %j', async (options, cause) => {
+    await expect(runPipeline({ steps: [human('ask')] }, options)).rejects.toThrow(cause);
+  });
+
+  test("takes a sender's alert whole, and no approval that says more than who gave it", async () => {
+    const alert = { status: 'firing', labels: {}, startsAt: '2027-01-01T00:00:00Z' };
+    const approve = () => ({ by: 'ann', approved: false });
+    expect(await runPipeline({ steps: [human('ask')] }, { alert, approve })).toMatchObject({
+      status: 'escalated',
+      ended_by: { reason: expect.stringContaining('"approved" beside "by"') },
+    });
+  });
+
+  test('throws for an invalid definition, and for nothing that happens in the run', async () => {
     await expect(runPipeline({ steps: [tool('a')] })).rejects.toBeInstanceOf(LoadError);
     const circle = {};
     circle.self = circle;
