@@ -13,11 +13,13 @@ import type { Host } from './engine/host.js';
 import { createExecutors } from './executors/index.js';
 import type { Parts } from './http/endpoint.js';
 import { closeServer, createRoutes, listen } from './http/server.js';
+import { AlertChecks } from './incidents/alert-checks.js';
 import { addressUrl } from './notify/links.js';
 import { OutboxNotifier } from './notify/notifier.js';
 import { startMessaging } from './notify/start.js';
 import type { Pipeline } from './pipeline/types.js';
 import { openQueue } from './queue/open.js';
+import { connectAlertmanager } from './service/alertmanager.js';
 import { Catalog } from './service/catalog.js';
 import { createMasking } from './service/conceal.js';
 import { Replicas } from './service/replicas.js';
@@ -115,13 +117,16 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
     watcher: telemetry.watcher,
     masker,
     pipelines: catalog,
+    alertmanager: config.alertmanager.url ? connectAlertmanager(config.alertmanager.url) : null,
     conceal,
     backlog: { size: 0 },
     poked: (runId) => worker.poked(runId),
+    checkAlerts: () => alertChecks.wake(),
     groupMembers: (groupId) => messaging.groupMembers(groupId),
   };
   const workshop = { service, catalog, executors, env };
   const worker = new Worker(workshop);
+  const alertChecks = new AlertChecks(service);
   const messaging = startMessaging(service, notifier, { env, loadSlack: () => import('./slack/index.js') });
   onStop(() => messaging.stop(FLUSH_MESSAGES_MS));
 
@@ -136,7 +141,11 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   const { address, port } = server.address() as AddressInfo;
   notifier.listeningOn(port);
 
-  const chores = [sweep(service, worker, catalog, signal), watchPipelines(catalog, { dir, loaded, clock, signal })];
+  const chores = [
+    sweep(service, worker, catalog, signal),
+    watchPipelines(catalog, { dir, loaded, clock, signal }),
+    alertChecks.run(signal),
+  ];
   onStop(() => {
     stopping.abort();
     return Promise.all([worker.stop(config.server.shutdown_grace_seconds * 1000), ...chores]);

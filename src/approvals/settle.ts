@@ -1,7 +1,7 @@
 import type { Decision } from '../engine/host.js';
 import { pokeRun } from '../runs/steer.js';
 import { type Change, tell } from '../service/change-incident.js';
-import { approvalsOfRun, findApproval, updateApproval } from '../store/approvals.js';
+import { findApproval, pendingOfIncident, updateApproval } from '../store/approvals.js';
 import type { Approval } from '../store/tables.js';
 import { firingTest } from './firing.js';
 
@@ -10,7 +10,7 @@ export async function settle(change: Change, pending: Approval, decision: Decisi
   const patch = { status: decision.status, decision, votes: pending.votes, settled_at: change.now };
   const approval = { ...pending, ...patch };
   await updateApproval(change.tx, approval.id, patch);
-  await pokeRun(change);
+  await pokeRun(change, approval.run_id);
   await tell(change, { kind: 'approval_changed', approval });
   return approval;
 }
@@ -23,12 +23,17 @@ export async function expireIfOverdue(change: Change, id: string): Promise<Appro
 }
 
 async function pendingApprovals({ tx, incident }: Change): Promise<Approval[]> {
-  if (!incident.run_unfinished || !incident.run_id) return [];
-  return (await approvalsOfRun(tx, { run: incident.run_id })).filter(({ status }) => status === 'pending');
+  return incident.run_unfinished ? pendingOfIncident(tx, { incident: incident.id }) : [];
 }
 
 export async function withdrawAll(change: Change, why: 'incident_closed' | 'run_ending'): Promise<void> {
   for (const approval of await pendingApprovals(change)) await settle(change, approval, { status: 'withdrawn', why });
+}
+
+/** The incident's other runs keep theirs. */
+export async function withdrawOfRun(change: Change, runId: string): Promise<void> {
+  const pending = (await pendingApprovals(change)).filter(({ run_id }) => run_id === runId);
+  for (const approval of pending) await settle(change, approval, { status: 'withdrawn', why: 'run_ending' });
 }
 
 /** Some alerts have stopped firing, and the incident goes on. */

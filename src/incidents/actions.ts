@@ -1,11 +1,11 @@
 // What people do to incidents and runs, from Slack, the console or the API.
 import type { Labels } from '../alerts/alert.js';
 import { readListedAlert } from '../alerts/listed-alert.js';
-import { withdrawAll } from '../approvals/settle.js';
+import { withdrawOfRun } from '../approvals/settle.js';
 import { newId } from '../base/ids.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { queueRun } from '../runs/queue-run.js';
-import { cancelRun } from '../runs/steer.js';
+import { cancelRun, unfinishedRuns } from '../runs/steer.js';
 import { type Change, changeIncident, saveIncident, tell } from '../service/change-incident.js';
 import type { Person } from '../service/people.js';
 import { found, Refusal } from '../service/refusal.js';
@@ -49,10 +49,10 @@ export function rerun(service: Service, incidentId: string, person: Person): Pro
 export async function cancel(service: Service, runId: string, person: Person): Promise<void> {
   const run = found(await findRun(service.store, { id: runId }), `run ${runId}`);
   await changeIncident(service, run.incident_id, async (change) => {
-    const { run_id, run_unfinished } = change.incident;
-    if (run_id !== runId || !run_unfinished) throw new Refusal('conflict', 'the run has already ended');
-    await cancelRun(change, { reason: `cancelled by ${person.id}`, soft: false });
-    await withdrawAll(change, 'run_ending');
+    const unfinished = (await unfinishedRuns(change)).find(({ id }) => id === runId);
+    if (!unfinished) throw new Refusal('conflict', 'the run has already ended');
+    await cancelRun(change, unfinished, { reason: `cancelled by ${person.id}`, soft: false });
+    await withdrawOfRun(change, runId);
     await tell(change, { kind: 'acted', by: person.id, did: 'cancelled' });
   });
 }

@@ -1,14 +1,10 @@
-import { isDeepStrictEqual } from 'node:util';
-import type { Alert } from '../alerts/alert.js';
 import { bySeverity, severityRank } from '../alerts/severity.js';
-import { withdrawNeedless } from '../approvals/settle.js';
-import { promoteRun } from '../runs/steer.js';
 import { type Change, saveIncident, tell } from '../service/change-incident.js';
-import { alertsOfIncident, firingKeys, markUnreported, saveAlerts } from '../store/incidents.js';
-import { runIfDue } from './automatic-run.js';
-import { close } from './lifecycle.js';
-import { headlineOf } from './new-incident.js';
+import { firingKeys, markResolved, markUnreported, saveAlerts } from '../store/incidents.js';
+import { runForRise, runIfDue } from './automatic-run.js';
+import { needAttentionAgain } from './lifecycle.js';
 import type { Visit } from './sort-alerts.js';
+import { closeIfRecovered, followFiring, headWith } from './what-fires.js';
 
 export const DECISIONS = ['opened', 'joined', 'repeat', 'reopened', 'resolved', 'ignored'] as const;
 
@@ -26,6 +22,8 @@ interface GroupReport {
   truncated: boolean;
   /** All that the group holds, by key; null when the body cannot be trusted to list all. */
   listed: ReadonlyMap<string, unknown> | null;
+  /** It lists no alert, and says that the group has resolved. */
+  resolvesAll: boolean;
 }
 
 type Outcome = Pick<Receipt, 'decision' | 'run_id'>;
@@ -41,18 +39,15 @@ export async function applyVisit(visit: Visit, report: GroupReport): Promise<Rec
 
 async function advance(visit: Visit, report: GroupReport): Promise<Outcome | null> {
   const { change } = visit;
+  const { incident } = change;
   await saveAlerts(change.tx, visit.alerts);
-  if (visit.seen) change.incident.last_seen_at = change.now;
+  if (visit.seen) incident.last_seen_at = change.now;
   const { firing, vanished } = visit.before ? await noteAbsences(change, report) : { firing: true, vanished: false };
-  if (!firing && !report.truncated) {
-    await close(change, 'resolved');
-    return { decision: 'resolved', run_id: null };
-  }
+  if (visit.unchecked || vanished) checkSoon(change);
+  if (firing || (report.truncated && visit.seen)) incident.unreported = 0;
+  else if (!report.truncated && (await closeIfRecovered(change))) return { decision: 'resolved', run_id: null };
   const shifted = visit.shifted || vanished;
-  if (shifted) {
-    await withdrawNeedless(change);
-    await keepHeadlineFiring(change);
-  }
+  if (shifted) await followFiring(change);
   if (visit.news.length > 0) return takeNews(visit);
   if (visit.seen && firing && needsReminder(change)) await tell(change, { kind: 'still_firing' });
   else if (shifted) await tell(change, { kind: 'changed' });
@@ -63,30 +58,20 @@ async function advance(visit: Visit, report: GroupReport): Promise<Outcome | nul
 /** A silenced alert just disappears. Only the group that last listed it can say that it is gone. */
 async function noteAbsences(
   { tx, incident }: Change,
-  { group, listed }: GroupReport,
+  { group, listed, resolvesAll }: GroupReport,
 ): Promise<{ firing: boolean; vanished: boolean }> {
   const firing = await firingKeys(tx, { incident: incident.id });
   const keys = firing
     .filter(({ key, listed_by }) => listed && !listed.has(key) && (listed_by ?? incident.group_key) === group)
     .map(({ key }) => key);
-  if (keys.length > 0) await markUnreported(tx, { incident: incident.id, keys });
+  if (keys.length > 0) await (resolvesAll ? markResolved : markUnreported)(tx, { incident: incident.id, keys });
   return { firing: firing.length > keys.length, vanished: keys.length > 0 };
 }
 
-/** A card headed by an alert that has stopped would send its reader to the wrong service. */
-async function keepHeadlineFiring(change: Change): Promise<void> {
-  const { tx, incident } = change;
-  const stored = await alertsOfIncident(tx, { incident: incident.id });
-  const firing = stored.filter(({ status }) => status === 'firing').map(({ alert }) => alert);
-  if (firing.some(({ labels }) => isDeepStrictEqual(labels, incident.headline.labels))) return;
-  const [lead] = firing.sort(bySeverity);
-  if (lead) await headWith(change, lead);
-}
-
-async function headWith(change: Change, lead: Alert): Promise<void> {
-  const { rank } = change.incident;
-  Object.assign(change.incident, headlineOf(lead));
-  if (change.incident.rank < rank) await promoteRun(change);
+function checkSoon({ service, tx, incident, now }: Change): void {
+  if (!service.alertmanager || incident.source !== 'alertmanager') return;
+  incident.check_at = Math.min(incident.check_at ?? now, now);
+  tx.afterCommit(() => service.checkAlerts());
 }
 
 function needsReminder({ service, incident, now }: Change): boolean {
@@ -94,14 +79,26 @@ function needsReminder({ service, incident, now }: Change): boolean {
   return incident.acknowledged_by === null && now - incident.told_at >= silence;
 }
 
-async function takeNews({ change, before, news }: Visit): Promise<Outcome> {
+async function takeNews({ change, before, earlierRank, news }: Visit): Promise<Outcome> {
   const { incident } = change;
   const decision = !before ? 'opened' : before.status === 'open' ? 'joined' : 'reopened';
   const alerts = news.map(({ alert }) => alert).sort(bySeverity);
+  const rising = news.filter(({ alert }) => severityRank(alert.labels.severity) < (earlierRank ?? 0));
+  // With its other alerts silenced, whoever acknowledged it takes it to be over.
+  const beginsAnew = decision !== 'joined' || before?.unreported === 1;
   const [lead] = alerts;
-  if (lead && (decision !== 'joined' || severityRank(lead.labels.severity) < incident.rank))
-    await headWith(change, lead);
+  if (lead && (beginsAnew || severityRank(lead.labels.severity) < incident.rank)) await headWith(change, lead);
+  if (decision === 'joined' && (beginsAnew || rising.length > 0)) needAttentionAgain(change);
   if (incident.pipeline !== null) incident.has_news = 1;
   else incident.no_run = news.every(({ listed }) => listed.unreadable) ? 'unreadable' : 'unmatched';
-  return { decision, run_id: await runIfDue(change, { kind: decision, alerts }) };
+  const told = { kind: decision, alerts } as const;
+  if (rising.length === 0) return { decision, run_id: await runIfDue(change, told) };
+  return {
+    decision,
+    run_id: await runForRise(
+      change,
+      told,
+      rising.every(({ isBack }) => isBack),
+    ),
+  };
 }

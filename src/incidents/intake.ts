@@ -3,8 +3,9 @@ import { keyOf } from '../base/hash.js';
 import { ignoredBy } from '../pipeline/route.js';
 import { namesItsAddress } from '../service/ask-alertmanager.js';
 import type { Service } from '../service/service.js';
+import type { Arrival } from './alert-row.js';
 import { applyVisit, type Receipt } from './apply-visit.js';
-import { type Arrival, sortIntoIncidents } from './sort-alerts.js';
+import { sortIntoIncidents } from './sort-alerts.js';
 
 const IGNORED: Receipt = { id: null, pipeline: null, decision: 'ignored', run_id: null };
 
@@ -23,13 +24,15 @@ export async function takeBody(service: Service, sender: string, body: Body): Pr
   if (body.alerts.length === 0 && body.truncated) return [];
 
   const receipts = await service.store.write(async (tx) => {
-    const visits = await sortIntoIncidents(service, tx, origin, arrivals);
+    const { visits, mayBeLate } = await sortIntoIncidents(service, tx, origin, arrivals);
     // What is missing from a body that is cut short, out of date or partly unreadable may well still fire.
-    const listsAll =
-      !body.truncated &&
-      !visits.some((visit) => visit.stale || visit.maybeLate) &&
-      !wanted.some((listed) => listed.unreadable);
-    const report = { group: origin.group, truncated: body.truncated, listed: listsAll ? arrivals : null };
+    const listsAll = !body.truncated && !mayBeLate && !wanted.some((listed) => listed.unreadable);
+    const report = {
+      group: origin.group,
+      truncated: body.truncated,
+      listed: listsAll ? arrivals : null,
+      resolvesAll: body.alerts.length === 0,
+    };
     const applied: Receipt[] = [];
     for (const visit of visits) {
       const receipt = await applyVisit(visit, report);

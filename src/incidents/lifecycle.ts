@@ -1,7 +1,6 @@
 import { withdrawAll } from '../approvals/settle.js';
 import type { Config } from '../config/types.js';
-import type { Pipeline } from '../pipeline/types.js';
-import { cancelRun } from '../runs/steer.js';
+import { cancelRuns } from '../runs/steer.js';
 import { clearAcknowledgement } from '../service/attention.js';
 import { type Change, tell } from '../service/change-incident.js';
 import type { Incident } from '../store/tables.js';
@@ -13,20 +12,25 @@ export function canReopen(incident: Incident, config: Config, now: number): bool
 }
 
 /** Whoever acknowledged it has seen it resolve, and may have gone back to bed. */
-export function reopen({ incident, now }: Change, pipeline: Pipeline | null): void {
-  incident.status = 'open';
-  incident.closed_at = null;
+export function reopen(change: Change): void {
+  change.incident.status = 'open';
+  change.incident.closed_at = null;
+  needAttentionAgain(change);
+}
+
+export function needAttentionAgain({ service, incident, now }: Change): void {
   clearAcknowledgement(incident);
-  incident.escalate_at = incident.escalated_unattended ? null : escalateAt(pipeline, now);
+  const pipeline = service.pipelines.named(incident.pipeline ?? '') ?? null;
+  incident.escalate_at ??= incident.escalated_unattended ? null : escalateAt(pipeline, now);
 }
 
 export async function close(change: Change, status: 'resolved' | 'expired'): Promise<void> {
   const { incident } = change;
   incident.status = status;
   incident.closed_at = change.now;
-  incident.escalate_at = null;
-  incident.has_news = 0;
-  await cancelRun(change, { reason: `the incident ${status}`, soft: true });
+  incident.escalate_at = incident.check_at = null;
+  incident.has_news = incident.unreported = 0;
+  await cancelRuns(change, { reason: `the incident ${status}`, soft: true });
   await withdrawAll(change, 'incident_closed');
   await tell(change, { kind: 'closed' });
 }

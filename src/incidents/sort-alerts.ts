@@ -1,43 +1,35 @@
 import type { Alert } from '../alerts/alert.js';
-import type { ListedAlert } from '../alerts/listed-alert.js';
 import { severityRank } from '../alerts/severity.js';
 import type { Pipeline } from '../pipeline/types.js';
 import type { Change } from '../service/change-incident.js';
 import type { Service } from '../service/service.js';
 import { type KnownAlert, knownAlerts, lockIncidentsOfBody, retireAlerts } from '../store/incidents.js';
-import { lastResolves, saveResolves } from '../store/resolves.js';
 import { LostRace, type Tx } from '../store/store.js';
-import type { Incident, StoredAlert, Tables } from '../store/tables.js';
-import { doubtOf, resolveOf, startAfter } from './doubt.js';
+import type { Incident, StoredAlert } from '../store/tables.js';
+import { alertRow, type Arrival, type History } from './alert-row.js';
+import { exchangeResolves, repeatsResolve } from './doubt.js';
 import { judge } from './judge.js';
 import { canReopen, reopen } from './lifecycle.js';
 import { newIncident, type Origin } from './new-incident.js';
-
-export interface Arrival {
-  key: string;
-  listed: ListedAlert;
-  /** As it may be stored; routing reads the listed one. */
-  alert: Alert;
-  /** The body says that it comes from the Alertmanager at `alertmanager.url`. */
-  isHeld: boolean;
-}
 
 /** What one body brings to one incident. */
 export interface Visit {
   change: Change;
   /** Null if this body opens it. */
   before: Incident | null;
+  /** Its rank before this body, or that of the incident which it succeeds. */
+  earlierRank: number | null;
   /** The rows to write. */
   alerts: StoredAlert[];
-  /** The alerts that call for a run. */
-  news: Arrival[];
+  /** The alerts that call for a run. One `isBack` if it has only just resolved, or was merely missing. */
+  news: (Arrival & { isBack: boolean })[];
   /** The body lists some alert of it, and not only in a stale resolve. */
   seen: boolean;
   stale: boolean;
-  /** The body repeats a resolve, or lists an alert that is in doubt. */
-  maybeLate: boolean;
   /** Some alert's status changed, short of being news. */
   shifted: boolean;
+  /** Some firing alert is in doubt, or nobody knows yet whether it is Alertmanager's own. */
+  unchecked: boolean;
 }
 
 /** Locks the incidents that the body can touch, and finds each alert its place among them or in a new one. */
@@ -46,33 +38,15 @@ export async function sortIntoIncidents(
   tx: Tx,
   origin: Origin,
   arrivals: ReadonlyMap<string, Arrival>,
-): Promise<Visit[]> {
+): Promise<{ visits: Visit[]; mayBeLate: boolean }> {
   const keys = [...arrivals.keys()];
   const locked = await lockIncidentsOfBody(tx, { group: origin.group, keys });
+  const sorter = new Sorter(service, tx, origin, locked);
   const known = new Map((locked.length > 0 ? await knownAlerts(tx, { keys }) : []).map((row) => [row.key, row]));
-  const resolves = await recallResolves(tx, [...arrivals.values()], known, service.clock.now());
-  const sorter = new Sorter(service, tx, origin, locked, resolves);
-  for (const arrival of arrivals.values()) sorter.sort(arrival, known.get(arrival.key));
+  const resolves = await exchangeResolves(tx, [...arrivals.values()], known, service.clock.now());
+  for (const [key, arrival] of arrivals) sorter.sort(arrival, { known: known.get(key), resolve: resolves.get(key) });
   for (const [incident, moved] of sorter.moved) await retireAlerts(tx, { incident, keys: moved });
-  return [...sorter.visits.values()];
-}
-
-/** Stores the body's resolves, and gives the earlier ones of its firing alerts that are new or in doubt. */
-async function recallResolves(
-  tx: Tx,
-  arrivals: Arrival[],
-  known: ReadonlyMap<string, KnownAlert>,
-  now: number,
-): Promise<Map<string, Tables['resolves']>> {
-  const ended = arrivals.filter(({ listed }) => !listed.firing).map(({ key, listed }) => resolveOf(key, listed, now));
-  // In one order, so that two bodies cannot deadlock.
-  await saveResolves(
-    tx,
-    ended.sort((a, b) => (a.key < b.key ? -1 : 1)),
-  );
-  const isSure = (row: KnownAlert | undefined): boolean => row?.status === 'firing' && row.doubted_at === null;
-  const keys = arrivals.filter(({ key, listed }) => listed.firing && !isSure(known.get(key))).map(({ key }) => key);
-  return new Map((keys.length > 0 ? await lastResolves(tx, { keys }) : []).map((row) => [row.key, row]));
+  return { visits: [...sorter.visits.values()], mayBeLate: sorter.mayBeLate };
 }
 
 class Sorter {
@@ -80,6 +54,8 @@ class Sorter {
   readonly visits = new Map<string, Visit>();
   /** The keys of the alerts that leave each closed incident. */
   readonly moved = new Map<string, string[]>();
+  /** Something in the body suggests that a newer one has been taken already. */
+  mayBeLate = false;
   /** This group's latest incident for each pipeline. */
   private readonly latest = new Map<string | null, Visit>();
   private readonly now: number;
@@ -89,16 +65,17 @@ class Sorter {
     private readonly tx: Tx,
     private readonly origin: Origin,
     locked: Incident[],
-    private readonly resolves: ReadonlyMap<string, Tables['resolves']>,
   ) {
     this.now = service.clock.now();
-    for (const incident of locked) this.visit({ ...incident }, incident);
+    for (const incident of locked) this.visit({ ...incident }, incident, incident.rank);
   }
 
-  sort(arrival: Arrival, known: KnownAlert | undefined): void {
+  sort(arrival: Arrival, history: History): void {
+    const { known } = history;
     const home = known && this.visits.get(known.incident_id);
     if (known && !home) throw new LostRace('another replica has just taken one of these alerts');
-    if (known && home?.before?.status === 'open') return this.update(home, arrival, known);
+    if (repeatsResolve(arrival.listed, known, history.resolve)) this.mayBeLate = true;
+    if (known && home?.before?.status === 'open') return this.update(home, arrival, { ...history, known });
     if (!arrival.listed.firing) return;
     const visit = this.place(arrival, home);
     if (known && visit !== home) {
@@ -106,31 +83,43 @@ class Sorter {
       if (moved) moved.push(known.key);
       else this.moved.set(known.incident_id, [known.key]);
     }
-    visit.seen = true;
-    visit.news.push(arrival);
-    const row = this.row(visit, arrival, known, 1);
-    if (row.doubted_at !== null) visit.maybeLate = true;
-    visit.alerts.push(row);
+    visit.alerts.push(this.take(visit, arrival, history, true));
   }
 
-  private update(visit: Visit, arrival: Arrival, known: KnownAlert): void {
+  private update(visit: Visit, arrival: Arrival, history: History & { known: KnownAlert }): void {
+    const { known } = history;
     const judgement = judge(known, arrival.listed, this.service.config.incidents.rerun_after_seconds * 1000);
     if (judgement === 'stale_resolve') {
-      visit.stale = true;
+      visit.stale = this.mayBeLate = true;
       return;
     }
-    visit.seen = true;
-    if (judgement === 'fires_anew') visit.news.push(arrival);
-    else if (judgement !== 'repeat') visit.shifted = true;
+    const outranks = arrival.listed.firing && severityRank(arrival.alert.labels.severity) < (visit.earlierRank ?? 0);
+    const isNews = judgement === 'fires_anew' || outranks || (judgement === 'reported_again' && known.is_news === 1);
+    if (!isNews && judgement !== 'repeat') visit.shifted = true;
     // Without a start of its own it would seem to begin anew with each repeat.
     if (arrival.listed.startsAt === null && judgement !== 'fires_anew') {
       arrival = { ...arrival, alert: { ...arrival.alert, starts_at: (JSON.parse(known.stored) as Alert).starts_at } };
     }
-    const row = this.row(visit, arrival, known, judgement === 'fires_anew' ? 1 : known.is_news);
-    // A sender lists a resolve once, so this is a twin's copy or a retry.
-    if (row.doubted_at !== null || (judgement === 'repeat' && row.status === 'resolved')) visit.maybeLate = true;
+    const row = this.take(visit, arrival, history, isNews);
     const same = judgement === 'repeat' && row.listed_by === known.listed_by && row.doubted_at === known.doubted_at;
     if (!same || JSON.stringify(row.alert) !== known.stored) visit.alerts.push(row);
+  }
+
+  /** Notes in the visit what this alert brings to it, and gives its row. */
+  private take(visit: Visit, arrival: Arrival, history: History, isNews: boolean): StoredAlert {
+    const row = alertRow(visit.change, this.origin.group, arrival, history, isNews);
+    const isDoubted = row.doubted_at !== null;
+    visit.seen = true;
+    visit.unchecked ||= row.status === 'firing' && !row.is_foreign && (isDoubted || row.held_at === null);
+    this.mayBeLate ||= isDoubted;
+    if (isNews) visit.news.push({ ...arrival, isBack: this.isBack(row, history) });
+    return row;
+  }
+
+  private isBack({ rank }: StoredAlert, { known, resolve }: History): boolean {
+    if (known?.rank !== rank) return false;
+    const window = this.service.config.incidents.reopen_window_seconds * 1000;
+    return known.status === 'unreported' || (resolve !== undefined && this.now - resolve.seen_at <= window);
   }
 
   /** An open incident of this group; else a thread that closed a moment ago, the alert's own first; else a new one. */
@@ -141,11 +130,13 @@ class Sorter {
     if (latest?.change.incident.status === 'open') return latest;
     const recent = [home, latest].find((visit) => this.takesBack(visit, pipeline));
     if (recent) {
-      if (recent.change.incident.status !== 'open') reopen(recent.change, pipeline);
+      if (recent.change.incident.status !== 'open') reopen(recent.change);
       return recent;
     }
-    if (latest) latest.change.incident.is_latest = 0;
-    return this.visit(newIncident(config, this.origin, pipeline, alert, this.now, latest?.change.incident), null);
+    const earlier = latest?.change.incident;
+    if (earlier) earlier.is_latest = 0;
+    const incident = newIncident(config, this.origin, pipeline, alert, this.now, earlier);
+    return this.visit(incident, null, earlier?.rank ?? null);
   }
 
   private takesBack(visit: Visit | undefined, pipeline: Pipeline | null): boolean {
@@ -153,37 +144,12 @@ class Sorter {
     return canReopen(visit.before, this.service.config, this.now);
   }
 
-  private visit(incident: Incident, before: Incident | null): Visit {
+  private visit(incident: Incident, before: Incident | null, earlierRank: number | null): Visit {
     const change = { service: this.service, tx: this.tx, incident, now: this.now };
-    const visit = { change, before, alerts: [], news: [], seen: false, stale: false, maybeLate: false, shifted: false };
+    const nothingYet = { alerts: [], news: [], seen: false, stale: false, shifted: false, unchecked: false };
+    const visit = { change, before, earlierRank, ...nothingYet };
     this.visits.set(incident.id, visit);
     if (incident.is_latest && incident.group_key === this.origin.group) this.latest.set(incident.pipeline, visit);
     return visit;
-  }
-
-  private row(
-    { change: { incident } }: Visit,
-    { key, listed, alert, isHeld }: Arrival,
-    known: KnownAlert | undefined,
-    is_news: StoredAlert['is_news'],
-  ): StoredAlert {
-    const resolve = this.resolves.get(key);
-    const doubted_at = listed.firing ? doubtOf(listed, known, resolve, this.now) : null;
-    const latestStart = Math.max(listed.startsAt ?? 0, known?.latest_start ?? 0) || null;
-    const confirmed = listed.firing && doubted_at === null && (known?.doubted_at ?? null) !== null;
-    return {
-      incident_id: incident.id,
-      key,
-      is_latest: 1,
-      status: listed.firing ? 'firing' : 'resolved',
-      doubted_at,
-      held_at: isHeld ? this.now : (known?.held_at ?? null),
-      is_foreign: isHeld || is_news ? 0 : (known?.is_foreign ?? 0),
-      listed_by: incident.group_key === this.origin.group ? null : this.origin.group,
-      latest_start: confirmed ? startAfter(resolve, latestStart) : latestStart,
-      is_news,
-      rank: severityRank(alert.labels.severity),
-      alert,
-    };
   }
 }

@@ -1,4 +1,4 @@
-import { type Change, expiresAt, tell } from '../service/change-incident.js';
+import { type Change, expiresAt, tell, unattendedAt } from '../service/change-incident.js';
 import { firingKeys, markUnreported } from '../store/incidents.js';
 import { runIfDue } from './automatic-run.js';
 import { close } from './lifecycle.js';
@@ -13,7 +13,7 @@ export async function fireTimers(change: Change): Promise<void> {
     await markUnreported(tx, { incident: incident.id, keys });
     return close(change, 'expired');
   }
-  if (incident.escalate_at !== null && incident.escalate_at <= now) {
+  if ((unattendedAt(incident) ?? Infinity) <= now) {
     incident.escalate_at = null;
     incident.escalated_unattended = 1;
     await tell(change, { kind: 'unattended' });

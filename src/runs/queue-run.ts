@@ -46,7 +46,7 @@ export async function queueRun(change: Change, pipeline: Pipeline, startedBy: st
   };
   await insertRuns(tx, [run]);
   incident.run_id = run.id;
-  incident.run_unfinished = 1;
+  incident.run_unfinished++;
   incident.run_fell_short = 0;
   incident.no_run = null;
   incident.has_news = 0;

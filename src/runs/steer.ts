@@ -1,13 +1,14 @@
-// What can be done to an incident's unfinished run from outside its worker.
+// What can be done to an incident's unfinished runs from outside their workers.
 import type { Cancellation } from '../engine/host.js';
 import type { EndedStatus } from '../engine/result.js';
 import type { Change } from '../service/change-incident.js';
-import { lockRun, updateRun } from '../store/runs.js';
+import { lockRun, lockUnfinishedRuns, updateRun } from '../store/runs.js';
 import type { Run } from '../store/tables.js';
 import { ticketOf } from './queue-run.js';
 
-async function unfinishedRun({ tx, incident }: Change): Promise<Run | undefined> {
-  return incident.run_unfinished && incident.run_id ? lockRun(tx, { id: incident.run_id }) : undefined;
+/** There is more than one only after a rise in severity, which does not wait for the run under way. */
+export async function unfinishedRuns({ tx, incident }: Change): Promise<Run[]> {
+  return incident.run_unfinished ? lockUnfinishedRuns(tx, { incident: incident.id }) : [];
 }
 
 async function poke({ service, tx, now }: Change, run: Run, patch?: Partial<Run>): Promise<void> {
@@ -20,18 +21,21 @@ async function poke({ service, tx, now }: Change, run: Run, patch?: Partial<Run>
 }
 
 /** One of its approvals was settled. */
-export async function pokeRun(change: Change): Promise<void> {
-  const run = await unfinishedRun(change);
-  if (run) await poke(change, run);
+export async function pokeRun(change: Change, id: string): Promise<void> {
+  const run = await lockRun(change.tx, { id });
+  if (run?.finished_at === null) await poke(change, run);
 }
 
-export async function cancelRun(change: Change, cancellation: Cancellation): Promise<void> {
-  const run = await unfinishedRun(change);
-  if (run?.status === 'queued') {
+export async function cancelRuns(change: Change, cancellation: Cancellation): Promise<void> {
+  for (const run of await unfinishedRuns(change)) await cancelRun(change, run, cancellation);
+}
+
+export async function cancelRun(change: Change, run: Run, cancellation: Cancellation): Promise<void> {
+  if (run.status === 'queued') {
     const ended_by = { step: null, action: 'cancel', reason: cancellation.reason } as const;
     await markEnded(change, run, 'cancelled', { ended_by, confidence: null, summary: null });
     change.service.backlog.size--;
-  } else if (run && (run.cancellation?.soft ?? true)) {
+  } else if (run.cancellation?.soft ?? true) {
     await poke(change, run, { cancellation });
   }
 }
@@ -39,8 +43,8 @@ export async function cancelRun(change: Change, cancellation: Cancellation): Pro
 /** A more severe alert has joined, so a run that is still queued moves up. */
 export async function promoteRun(change: Change): Promise<void> {
   const { service, tx, incident } = change;
-  const run = await unfinishedRun(change);
-  if (run?.status !== 'queued') return;
+  const run = (await unfinishedRuns(change)).find(({ status }) => status === 'queued');
+  if (!run) return;
   await updateRun(tx, run.id, { rank: incident.rank });
   tx.afterCommit(() => service.queue.wake(ticketOf({ ...run, rank: incident.rank })));
 }
@@ -48,8 +52,8 @@ export async function promoteRun(change: Change): Promise<void> {
 export function markEnded(change: Change, run: Run, status: EndedStatus, verdict: Run['verdict']): Promise<void> {
   const { service, tx, incident, now } = change;
   const patch = { status, verdict, finished_at: now, due_at: null, activity: null, epoch: run.epoch + 1 };
-  incident.run_unfinished = 0;
-  incident.run_fell_short = status === 'escalated' || status === 'failed' ? 1 : 0;
+  incident.run_unfinished = Math.max(0, incident.run_unfinished - 1);
+  if (status === 'escalated' || status === 'failed') incident.run_fell_short = 1;
   tx.afterCommit(() => service.watcher.runEnded({ ...run, ...patch }));
   return updateRun(tx, run.id, patch);
 }

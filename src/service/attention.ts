@@ -23,7 +23,7 @@ export function pageKey({ id, page_round }: Pick<Incident, 'id' | 'page_round'>)
 
 /** `escalate_critical_after_seconds` runs for as long as this holds. */
 export function isCriticalAndUnattended(incident: Incident): boolean {
-  const { status, rank, people_called, acknowledged_by, source, audience } = incident;
+  const { status, rank, people_called, acknowledged_by, source, audience, unreported } = incident;
   const isLive = audience.mode === 'live' && source !== 'manual';
-  return status === 'open' && rank === CRITICAL && isLive && !people_called && acknowledged_by === null;
+  return status === 'open' && !unreported && rank === CRITICAL && isLive && !people_called && acknowledged_by === null;
 }

@@ -49,12 +49,17 @@ export function saveIncident({ service, tx, incident, now }: Change, before: Inc
 /** Only ever moves earlier, so that a repeat rewrites no index; the sweep moves it on when it comes too soon. */
 function dueAt(incident: Incident, config: Config): number | null {
   if (incident.status !== 'open') return null;
-  const timers = [incident.due_at, incident.escalate_at, followUpAt(incident, config), expiresAt(incident, config)];
+  const timers = [incident.due_at, unattendedAt(incident), followUpAt(incident, config), expiresAt(incident, config)];
   return Math.min(...timers.map((at) => at ?? Infinity));
 }
 
+/** The deadline of `escalate_after_seconds`, which waits while nothing is known to fire. */
+export function unattendedAt({ unreported, escalate_at }: Incident): number | null {
+  return unreported ? null : escalate_at;
+}
+
 export function followUpAt(incident: Incident, config: Config): number | null {
-  if (!incident.has_news || incident.run_unfinished) return null;
+  if (!incident.has_news || incident.run_unfinished || incident.unreported) return null;
   return incident.run_started_at === null ? 0 : incident.run_started_at + config.incidents.rerun_after_seconds * 1000;
 }
 

@@ -7,6 +7,7 @@ import type { Pipeline } from '../pipeline/types.js';
 import type { Queue } from '../queue/queue.js';
 import type { Db, Store } from '../store/store.js';
 import type { Run } from '../store/tables.js';
+import type { Alertmanager } from './alertmanager.js';
 import type { Notifier } from './news.js';
 import type { Watcher } from './watcher.js';
 
@@ -29,12 +30,16 @@ export interface Service {
   notifier: Notifier;
   watcher: Watcher;
   masker: Masker;
+  /** Null without `alertmanager.url`. */
+  alertmanager: Alertmanager | null;
   /** An alert as it may be stored: secrets masked and `redact` applied. */
   conceal(alert: Alert): Alert;
   /** Queued runs. Counting them for each alert would cost too much, so the sweep keeps this true. */
   backlog: { size: number };
   /** A decision or a cancellation was stored for this run, which may be in a worker's hands here. */
   poked(runId: string): void;
+  /** Some incident's `check_at` has just been set. */
+  checkAlerts(): void;
   /** The user ids in a Slack group. Rejects when Slack cannot say. */
   groupMembers(groupId: string): Promise<ReadonlySet<string>>;
 }

@@ -22,6 +22,10 @@ export const approvalsOfIncident = query((sql, p: { incident: string }) =>
   sql.selectFrom('approvals').selectAll().where('incident_id', '=', p.incident).orderBy('id', 'desc'),
 );
 
+export const pendingOfIncident = query((sql, p: { incident: string }) =>
+  sql.selectFrom('approvals').selectAll().where('incident_id', '=', p.incident).where('decision', 'is', null),
+);
+
 export const overdueApprovals = query((sql, p: { now: number; limit: number }) =>
   sql
     .selectFrom('approvals')

@@ -35,6 +35,10 @@ export const dueIncidents = query((sql, p: { now: number; limit: number }) =>
   sql.selectFrom('incidents').select('id').where('due_at', '<=', p.now).orderBy('due_at').limit(p.limit),
 );
 
+export const incidentsToCheck = query((sql, p: { now: number; limit: number }) =>
+  sql.selectFrom('incidents').select('id').where('check_at', '<=', p.now).orderBy('check_at').limit(p.limit),
+);
+
 export const saveAlerts = batched<StoredAlert>((sql, rows) =>
   sql
     .insertInto('alerts')
@@ -76,6 +80,9 @@ export const firingKeys = query((sql, p: { incident: string }) =>
     .where('status', '=', 'firing'),
 );
 
+/** `is_latest` is true of nearly every row, so its index must not be chosen over the incident's. */
+const IS_LATEST = raw<boolean>`is_latest + 0 = 1`;
+
 // By key, not by incident: PostgreSQL would compare each alert of the incident with each key.
 function changeAlerts(
   patch: Partial<StoredAlert>,
@@ -92,11 +99,18 @@ function changeAlerts(
 
 export const markUnreported = changeAlerts({ status: 'unreported' });
 
+export const markResolved = changeAlerts({ status: 'resolved', doubted_at: null });
+
 /** These alerts are moving to another incident. */
 export const retireAlerts = changeAlerts({ is_latest: 0 });
 
 export const markCovered = command((sql, p: { incident: string }) =>
-  sql.updateTable('alerts').set({ is_news: 0 }).where('incident_id', '=', p.incident).where('is_news', '=', YES),
+  sql
+    .updateTable('alerts')
+    .set({ is_news: 0 })
+    .where('incident_id', '=', p.incident)
+    .where('status', '=', 'firing')
+    .where('is_news', '=', YES),
 );
 
 export const alertsOfIncident = query((sql, p: { incident: string }) =>
@@ -107,6 +121,40 @@ export const alertsOfIncident = query((sql, p: { incident: string }) =>
 export const alertsWithStatus = query((sql, p: { incident: string; status: StoredAlert['status'] }) =>
   sql.selectFrom('alerts').selectAll().where('incident_id', '=', p.incident).where('status', '=', p.status),
 );
+
+/** Those that fire; or else those that may; or else those that did. */
+export async function presentAlerts(db: Db, incident: string): Promise<StoredAlert[]> {
+  for (const status of ['firing', 'unreported', 'resolved'] as const) {
+    const rows = await alertsWithStatus(db, { incident, status });
+    if (rows.length > 0) return rows;
+  }
+  return [];
+}
+
+/** One that has moved on to another incident will never resolve in this one. */
+export const anyUnreported = queryOne((sql, p: { incident: string }) =>
+  sql
+    .selectFrom('alerts')
+    .select('key')
+    .where('incident_id', '=', p.incident)
+    .where('status', '=', 'unreported')
+    .where(IS_LATEST)
+    .limit(1),
+);
+
+/** Those that Alertmanager's API may know more about than the bodies have said. */
+export const alertsToCheck = query((sql, p: { incident: string }) => {
+  const own = sql
+    .selectFrom('alerts')
+    .selectAll()
+    .where('incident_id', '=', p.incident)
+    .where('is_foreign', '=', raw.lit(0 as const))
+    .where(IS_LATEST);
+  return own
+    .where('status', '=', 'firing')
+    .where((eb) => eb('held_at', 'is', null).or('doubted_at', 'is not', null))
+    .unionAll(own.where('status', '=', raw.lit('unreported' as const)));
+});
 
 export const countAlerts = query((sql, p: { incident: string }) =>
   sql

@@ -1,8 +1,9 @@
 // The last resolve of each alert, whether or not an incident took it, by which a late firing body is recognised.
 import { batched, query, statement } from './query.js';
+import type { Db } from './store.js';
 import type { Tables } from './tables.js';
 
-export const saveResolves = batched<Tables['resolves']>((sql, rows) =>
+const upsertResolves = batched<Tables['resolves']>((sql, rows) =>
   sql
     .insertInto('resolves')
     .values(rows)
@@ -13,6 +14,14 @@ export const saveResolves = batched<Tables['resolves']>((sql, rows) =>
         .whereRef('excluded.ended_at', '>=', 'resolves.ended_at'),
     ),
 );
+
+/** In one order, so that two transactions cannot deadlock. */
+export function saveResolves(db: Db, rows: Tables['resolves'][]): Promise<void> {
+  return upsertResolves(
+    db,
+    rows.toSorted((a, b) => (a.key < b.key ? -1 : 1)),
+  );
+}
 
 export const lastResolves = query((sql, p: { keys: string[] }, dialect) =>
   sql.selectFrom('resolves').selectAll().where('key', 'in', dialect.listOf(p.keys)),

@@ -13,6 +13,16 @@ export const lockRun = queryOne((sql, p: { id: string }, { forUpdate }) =>
   sql.selectFrom('runs').selectAll().where('id', '=', p.id).modifyEnd(forUpdate),
 );
 
+/** Lock the incident first. */
+export const lockUnfinishedRuns = query((sql, p: { incident: string }, { forUpdate }) =>
+  sql
+    .selectFrom('runs')
+    .selectAll()
+    .where('incident_id', '=', p.incident)
+    .where('finished_at', 'is', null)
+    .modifyEnd(forUpdate),
+);
+
 /** What a worker checks with each write: that the run is still its own, and whether there is anything to hear. */
 export const lockLease = queryOne((sql, p: { id: string }, { forUpdate }) =>
   sql

@@ -56,8 +56,9 @@ export interface Incident {
   acknowledged_at: number | null;
   /** Its newest run. */
   run_id: string | null;
-  run_unfinished: Flag;
-  /** That run has ended `escalated` or `failed`. */
+  /** How many of its runs have not ended. A rise in severity starts one beside that under way. */
+  run_unfinished: number;
+  /** Since the newest was queued, a run has ended `escalated` or `failed`. */
   run_fell_short: Flag;
   run_started_at: number | null;
   /** Why its newest alerts got no run. */

@@ -4,7 +4,7 @@ import type { Pipeline } from '../pipeline/types.js';
 import { INPUT_KEY, journalRow, type Past, readPast } from '../runs/journal-rows.js';
 import { ticketOf } from '../runs/queue-run.js';
 import { type Change, tell } from '../service/change-incident.js';
-import { alertsOfIncident, markCovered } from '../store/incidents.js';
+import { markCovered, presentAlerts } from '../store/incidents.js';
 import { appendJournal, lockRun, updateRun } from '../store/runs.js';
 import { readSetting } from '../store/settings.js';
 import type { Run } from '../store/tables.js';
@@ -33,10 +33,15 @@ export async function claimRun(change: Change, id: string): Promise<Claimed | nu
   // It is still due, so the sweep wakes it again.
   if (pipeline === 'later') return null;
 
+  const { title, severity } = change.incident.headline;
   const patch = {
     status: 'running',
     epoch: before.epoch + 1,
-    ...(before.status === 'queued' && { started_at: now, pipeline_sha256: pipeline?.sha256 ?? before.pipeline_sha256 }),
+    ...(before.status === 'queued' && {
+      started_at: now,
+      pipeline_sha256: pipeline?.sha256 ?? before.pipeline_sha256,
+      headline: { title, severity },
+    }),
   } as const;
   const run = { ...before, ...patch };
   await updateRun(tx, id, patch);
@@ -48,10 +53,7 @@ export async function claimRun(change: Change, id: string): Promise<Claimed | nu
 /** The run covers every alert that has come so far. */
 async function fixInput(change: Change, run: Run, pipeline: Pipeline | null): Promise<Past> {
   const { service, tx, incident, now } = change;
-  const all = await alertsOfIncident(tx, { incident: incident.id });
-  const firing = all.filter(({ status }) => status === 'firing');
-  // After a truncated body, all that fires may be out of sight.
-  const rows = (firing.length > 0 ? firing : all).sort((a, b) => bySeverity(a.alert, b.alert));
+  const rows = (await presentAlerts(tx, incident.id)).sort((a, b) => bySeverity(a.alert, b.alert));
   const input: RunInput = {
     id: run.id,
     incident_id: incident.id,

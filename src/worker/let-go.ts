@@ -1,5 +1,5 @@
 // The two ways in which a worker lets go of a run: it has ended, or it waits.
-import { withdrawAll } from '../approvals/settle.js';
+import { withdrawOfRun } from '../approvals/settle.js';
 import { truncate } from '../base/text.js';
 import type { Ended, Outcome } from '../engine/host.js';
 import type { Progress } from '../engine/result.js';
@@ -20,7 +20,7 @@ export async function endRun(change: Change, run: Run, ended: Ended, pipeline: P
   const { result, report } = ended;
   const { status, steps, step_statuses, usage } = result;
   if (status === 'queued' || status === 'running' || status === 'waiting') throw new Error(`${run.id} has not ended`);
-  if (steps.some(({ kind }) => kind === 'approval') || !pipeline) await withdrawAll(change, 'run_ending');
+  if (steps.some(({ kind }) => kind === 'approval') || !pipeline) await withdrawOfRun(change, run.id);
   await markEnded(change, run, status, verdictOf(ended));
   await saveResult(change.tx, { run: run.id, result: { step_statuses, steps, usage } });
   await dropJournal(change.tx, { run: run.id });

@@ -77,9 +77,10 @@ describe('resolves', () => {
     expect(await play(...[1, 2, 3].map((n) => `alertmanager/16-silenced-vanishes.${n}`))).toEqual([
       'opened',
       'repeat',
-      'resolved',
+      'repeat',
     ]);
-    const [{ id }] = await tocsin.all('incidents');
+    const [{ id, status }] = await tocsin.all('incidents');
+    expect(status).toBe('open');
     expect(await statuses(id)).toEqual({ digest: 'unreported', mailer: 'resolved' });
   });
 
@@ -90,7 +91,8 @@ describe('resolves', () => {
     expect(await statuses(id)).toEqual({ a: 'firing', b: 'firing' });
     expect(await decisions(group('one', [resolved(b)]))).toEqual(['repeat']);
     expect(await statuses(id)).toEqual({ a: 'firing', b: 'resolved' });
-    expect(await decisions(group('two', [firing({ ...a, service: 'c' })]))).toEqual(['resolved', 'opened']);
+    expect(await decisions(group('two', [firing({ ...a, service: 'c' })]))).toEqual(['repeat', 'opened']);
+    expect(await statuses(id)).toEqual({ a: 'unreported', b: 'resolved' });
   });
 
   test('a resolve for nothing open, or of an earlier episode, is ignored', async () => {
