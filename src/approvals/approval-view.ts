@@ -1,10 +1,16 @@
 import { isoTime } from '../base/text.js';
+import { previewsOf } from '../engine/calls/preview.js';
+import type { Preview } from '../engine/host.js';
 import type { Approval, Vote } from '../store/tables.js';
+
+type PreviewView = Omit<Preview, 'target' | 'last_acted_at'> & { last_acted_at: string | null };
 
 export interface ApprovalView
   extends
     Pick<Approval, 'id' | 'run_id' | 'incident_id' | 'pipeline' | 'status' | 'decision'>,
-    Omit<Approval['request'], 'key' | 'timeout_seconds'> {
+    Pick<Approval['request'], 'step' | 'prompt' | 'approvers' | 'min_approvals' | 'while_firing'> {
+  previews: PreviewView[];
+  preview: PreviewView | null;
   votes: (Omit<Vote, 'ids' | 'at'> & { at: string })[];
   created_at: string;
   expires_at: string;
@@ -13,14 +19,24 @@ export interface ApprovalView
 
 export function approvalView(approval: Approval): ApprovalView {
   const { id, run_id, incident_id, pipeline, status, decision } = approval;
-  const { key, timeout_seconds, ...request } = approval.request;
+  const { step, prompt, approvers, min_approvals, while_firing } = approval.request;
+  const previews = previewsOf(approval.request).map(({ target, last_acted_at = null, ...preview }) => ({
+    ...preview,
+    last_acted_at: isoTime(last_acted_at),
+  }));
   return {
     id,
     run_id,
     incident_id,
     pipeline,
     status,
-    ...request,
+    step,
+    prompt,
+    previews,
+    preview: previews[0] ?? null,
+    approvers,
+    min_approvals,
+    while_firing,
     decision,
     votes: approval.votes.map(({ by, decision, comment, at }) => ({ by, decision, comment, at: isoTime(at) })),
     created_at: isoTime(approval.created_at),

@@ -13,7 +13,8 @@ export async function askApproval(change: Change, run: Run, request: ApprovalReq
   const key = keyOf(request.key);
   const asked = await findApprovalOfStep(tx, { run: run.id, key });
   if (asked) return asked.decision;
-  if (run.cancellation) return { status: 'withdrawn', why: run.cancellation.soft ? 'incident_closed' : 'run_ending' };
+  if (run.cancellation?.soft === false) return { status: 'withdrawn', why: 'run_ending' };
+  if (run.cancellation && !request.only_undoes) return { status: 'withdrawn', why: 'incident_closed' };
   if (request.while_firing && !(await firingTest(change))(request.while_firing)) {
     return { status: 'withdrawn', why: 'no_longer_firing' };
   }

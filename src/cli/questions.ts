@@ -1,7 +1,6 @@
 // What `tocsin run` asks the person at the terminal.
 import { plural } from '../base/text.js';
-import type { Preview } from '../engine/calls/preview.js';
-import type { Confirm } from '../engine/host.js';
+import type { Confirm, Preview, Sending } from '../engine/host.js';
 import type { Ask } from '../library/in-memory.js';
 import type { Keyboard } from './keyboard.js';
 import { indent, painter, safe } from './terminal.js';
@@ -11,11 +10,11 @@ const NOBODY = 'there is no terminal to ask on';
 const paint = painter(process.stderr);
 
 export function askApproval(keyboard: Keyboard): Ask {
-  return async ({ step, prompt, preview, min_approvals: quorum }, signal) => {
+  return async ({ step, prompt, previews, min_approvals: quorum }, signal) => {
     const text = [
       paint(['yellow', 'bold'], safe(`Approval needed at ${step}`)),
       prompt && quoted(prompt),
-      preview && `${safe(`Then ${preview.step} (${preview.executor})`)} will send:\n${spell(preview)}`,
+      ...previews.map(announce),
       quorum > 1 && `The service would need ${plural(quorum, 'person', 'people')}; here your answer stands for all.`,
     ];
     const reply = await keyboard.ask(text.filter(Boolean).join('\n'), safe(`Approve ${step}?`), signal);
@@ -33,8 +32,14 @@ export function confirmSideEffect(keyboard: Keyboard): Confirm {
   };
 }
 
+function announce(preview: Preview): string {
+  const { step, executor, host, notes } = preview;
+  const head = safe(`Then ${step} (${executor}${host ? `, to ${host}` : ''}) will send:`);
+  return [head, spell(preview), ...notes.map((note) => indent(safe(note), '  '))].join('\n');
+}
+
 /** All of it, however long. A key's value is JSON, so that each stays on its own line. */
-function spell({ config, prompt }: Preview): string {
+function spell({ config, prompt }: Sending): string {
   const settings = Object.entries(config).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
   return [...settings.map(quoted), ...(prompt ? [quoted(`prompt: ${prompt}`)] : [])].join('\n');
 }

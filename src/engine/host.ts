@@ -26,16 +26,40 @@ export interface RunInput {
 
 /** A side effect that is about to be sent. */
 export interface Intent {
+  /** The step's path, and its name. */
   step: string;
+  name: string;
   /** The same for the same step and items in every run of an incident, whatever their order in the list. */
   identity: string;
+  /** A key for what it acts on, in any pipeline. */
+  target: string;
   /** A person approved it in this run. */
   approved: boolean;
-  /** From the approvals before it: each needs a firing alert with those labels. */
+  /** Only a person's cancellation bars it. */
+  isUndo: boolean;
+  /** Each needs a firing alert with those labels. With none, any alert of the incident will do. */
   whileFiring: Labels[];
+  /** Null for a call that is under way, and has been counted. */
+  limits: { cooldown_seconds: number; max_per_hour: number; isTargetTheRequest: boolean } | null;
 }
 
-export type Claim = 'claimed' | 'incident_closed' | 'cancelled' | 'begun_before' | 'no_longer_firing';
+export type Claim =
+  | 'claimed'
+  | 'incident_closed'
+  | 'cancelled'
+  | 'no_longer_firing'
+  | 'unconfirmed'
+  | 'begun_before'
+  | 'sent_by_other_item'
+  | 'cooling_down'
+  | 'over_hourly_limit';
+
+/** Why a side effect, or the approval before it, was refused. */
+export interface Bar {
+  kind: Exclude<Claim, 'claimed'> | 'not_shown' | 'not_as_approved';
+  /** Of a limit: only this step's first refusal in so many seconds calls people. */
+  window?: { step: string; seconds: number };
+}
 
 /** Values are JSON. Writes become durable in the order they were made. A rejected write abandons the pass. */
 export interface Journal {
@@ -48,13 +72,37 @@ export interface Journal {
   release(key: string, value: unknown, intent: Intent): Promise<void>;
 }
 
+/** What a step sends. */
+export interface Sending {
+  step: string;
+  executor: string;
+  prompt: string | null;
+  config: Record<string, unknown>;
+}
+
+/** A step as its approvers see it: with `${VAR}` expanded, and credentials masked. */
+export interface Preview extends Sending {
+  /** Of an `http` step. */
+  host: string | null;
+  /** When it is sent, and what about it is known only later. */
+  notes: string[];
+  /** A key for what it acts on, if that is known yet. */
+  target: string | null;
+  /** When a side effect last acted on that, in milliseconds since the epoch. Only the service knows. */
+  last_acted_at?: number;
+}
+
 export interface ApprovalRequest {
   /** Unique in the run, and the same on every pass. */
   key: string;
   step: string;
   prompt: string;
-  /** Exactly what the next step will send, secrets masked. */
-  preview: { step: string; executor: string; prompt: string | null; config: Record<string, unknown> } | null;
+  /** Every side effect that the approval lets through, and the very next step even if it only reads. */
+  previews: Preview[];
+  /** The first of them. */
+  preview: Preview | null;
+  /** They all undo earlier side effects, so a resolve does not withdraw the request. */
+  only_undoes: boolean;
   /** Null: the config's. */
   approvers: string[] | null;
   min_approvals: number;
@@ -82,7 +130,7 @@ export interface Approvals {
  * sent any more. Nothing of it is journaled, so it suits only a run that is never resumed.
  */
 export type Confirm = (
-  sending: NonNullable<ApprovalRequest['preview']>,
+  sending: Sending,
   signal: AbortSignal,
 ) => Promise<{ action: 'abort' | 'escalate'; cause: string } | null>;
 
@@ -112,14 +160,14 @@ export interface Host {
 
 export interface Cancellation {
   reason: string;
-  /** A resolve: a run that began a side effect goes on until it would need another. */
+  /** A resolve: a run that began a side effect goes on, and may undo it, but can begin no other. */
   soft: boolean;
 }
 
 /** What the messages about an ended run are made from. */
 export interface Report {
   /** The deciding one first. `notification` is an abort's `on_abort`. */
-  endings: (EndedBy & { notification?: string })[];
+  endings: (EndedBy & { notification?: string; bar?: Bar })[];
   sideEffects: { step: string; outcome: 'done' | 'failed' | 'unknown' }[];
   /** The run's template context as it ended, with `status`, `reason`, `confidence`, `step_summary` and the like. */
   variables(): Variables;

@@ -66,7 +66,7 @@ class Walk implements Pass {
       consents: [],
       locals,
       path: '',
-      items: [],
+      iterations: [],
       rounds: [],
       parent: null,
       trail: [],

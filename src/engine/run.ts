@@ -2,6 +2,7 @@ import { severityRank } from '../alerts/severity.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { Branch } from './branch.js';
 import { Budget } from './budget.js';
+import type { Sent } from './calls/sent.js';
 import type { Cancellation, Decision, Host, RunInput } from './host.js';
 import { Errand } from './replay/errand.js';
 import { type Owner, Timeline } from './replay/timeline.js';
@@ -22,6 +23,8 @@ export class Run {
   readonly rank: number;
   /** The identity of each side effect that may have arrived, by its attempt's key. */
   readonly begun = new Map<string, string>();
+  /** Like `begun`, but without those whose intent is still being claimed. */
+  readonly sent = new Set<Sent>();
   /** Approvals that have been asked for, by key. */
   readonly questions = new Map<string, Errand>();
   readonly decisions = new Map<string, Decision>();

@@ -1,8 +1,8 @@
 import type { Labels } from '../alerts/alert.js';
-import type { Entry, Step } from '../pipeline/types.js';
+import type { Entry, FanOut, Loop } from '../pipeline/types.js';
 import type { Variables } from '../template/types.js';
 import type { Branch } from './branch.js';
-import type { ApprovalRequest } from './host.js';
+import type { Preview } from './host.js';
 import type { Outputs } from './outputs.js';
 import type { StepResult } from './result.js';
 import type { Run } from './run.js';
@@ -14,9 +14,18 @@ export type Trail = (StepResult | Trail)[];
 /** An approval that was given. */
 export interface Consent {
   whileFiring: Labels | null;
-  /** The step after it, and what the approvers were told that it would send. */
-  next: Step | null;
-  preview: ApprovalRequest['preview'];
+  /** If its author wrote `while_firing`, how many of the items around a side effect that speaks for. */
+  writtenAtDepth: number | null;
+  previews: Preview[];
+}
+
+/** One item of a `fan_out` or `loop`. */
+export interface Iteration {
+  entry: FanOut | Loop;
+  item: unknown;
+  items: readonly unknown[];
+  /** Where the entry itself stands. */
+  outer: Pick<Scope, 'path' | 'locals'>;
 }
 
 /** An entry that failed before it could ask for the approval that it holds. */
@@ -37,8 +46,8 @@ export interface Scope {
   readonly locals: Variables;
   /** Of the `fan_out` or `loop` item that it is in; empty outside any. */
   readonly path: string;
-  /** The items of the iterations around it, outermost first. */
-  readonly items: readonly unknown[];
+  /** Those around it, outermost first. */
+  readonly iterations: readonly Iteration[];
   /** The `repeat_index` of each `repeat` around it. */
   readonly rounds: readonly number[];
   readonly parent: string | null;

@@ -1,3 +1,4 @@
+import type { Bar } from './host.js';
 import type { Obstacle } from './replay/errand.js';
 import type { Action, EndedBy, EndedStatus, Output } from './result.js';
 
@@ -11,6 +12,7 @@ export interface Ending extends EndedBy {
   notification?: string;
   /** An approval was not given, which no other branch can outvote. */
   isVeto?: boolean;
+  bar?: Bar;
 }
 
 /** What an entry, or a list of them, came to. */
@@ -59,9 +61,10 @@ export function endsItem(step: string, reason: string, isVeto: boolean = false):
   return endedBy([{ step, action: 'stop', reason, reach: 'item', isVeto }]);
 }
 
-export function hinderedBy(obstacle: Obstacle, step: string): Verdict {
+export function hinderedBy(obstacle: Obstacle, step: string, isVeto: boolean = false): Verdict {
   if (obstacle.is === 'halted') return CUT_SHORT;
-  return obstacle.action === 'stop' ? endsItem(step, obstacle.reason) : endsRun(step, obstacle.action, obstacle.reason);
+  const { action, reason, bar } = obstacle;
+  return endedBy([{ step, action, reason, reach: action === 'stop' ? 'item' : 'run', isVeto, ...(bar && { bar }) }]);
 }
 
 export function goesOn({ status, endings }: Verdict): boolean {

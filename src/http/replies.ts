@@ -67,6 +67,16 @@ const Run = RunSummary.extend({
   usage: usage.extend({ by_model: z.record(text, usage) }),
 }) satisfies z.ZodType<RunSummary & Progress>;
 
+const preview = z.object({
+  step: text,
+  executor: text,
+  prompt: text.nullable(),
+  config: data,
+  host: text.nullable(),
+  notes: z.array(text).describe('When it is sent, and what about it is known only later.'),
+  last_acted_at: time.nullable().describe('When a side effect last acted on its target.'),
+});
+
 const Approval = z.object({
   id: text,
   run_id: text,
@@ -75,7 +85,8 @@ const Approval = z.object({
   status: z.enum(APPROVAL_STATUSES),
   step: text,
   prompt: text,
-  preview: z.object({ step: text, executor: text, prompt: text.nullable(), config: data }).nullable(),
+  previews: z.array(preview).describe('Every side effect that it lets through.'),
+  preview: preview.nullable().describe('The first of them.'),
   approvers: z.array(text).nullable().describe('Null: operators only.'),
   min_approvals: z.int(),
   while_firing: labels.nullable(),

@@ -4,7 +4,7 @@ import type { Value } from '../yaml/index.js';
 import { CONFIG_ONLY, ENDINGS } from './compile-notifications.js';
 import type { Compilation } from './scope.js';
 import { listSideEffects } from './side-effects.js';
-import { sameName } from './step-names.js';
+import { nameKey } from './step-names.js';
 import type { Entry, Parallel, Repeat, Step } from './types.js';
 import { allEntries, childrenOf } from './walk.js';
 
@@ -27,7 +27,7 @@ export function checkSideEffects(steps: Entry[], { places }: Compilation): void 
 function checkUndoes(step: Step, steps: Entry[], place: Value | undefined): void {
   const { undoes } = step.safeguards;
   if (undoes === null) return;
-  const undone = [...allEntries(steps)].find(({ name }) => sameName(name, undoes));
+  const undone = [...allEntries(steps)].find(({ name }) => nameKey(name) === nameKey(undoes));
   if (undone === step || undone?.kind !== 'step' || !undone.side_effect) {
     place?.report('must name an earlier step that is a side effect');
   }

@@ -34,11 +34,10 @@ export function compileApproval(place: Value, keys: StepKeys, base: Base, scope:
     kind: 'approval',
     ...base,
     prompt: optionalTemplateAt(place.at('prompt_template'), keys.prompt_template, scope),
-    config: configAt(config, { ...settings, while_firing }, scope),
+    config: configAt(config, settings, scope),
     while_firing: compileWhileFiring(inConfig.isSet ? inConfig : beside, while_firing, scope),
     timeout_seconds: keys.timeout_seconds ?? DEFAULT_TIMEOUT_SECONDS,
     on_abort: keys.on_abort,
-    previews: null,
   };
 }
 

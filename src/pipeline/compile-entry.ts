@@ -15,12 +15,7 @@ const KINDS = Object.keys(entrySchemas) as Kind[];
 const GATE_KEYS = ['confidence_threshold', 'on_low_confidence', 'on_abort'];
 
 export function compileEntries(places: Value[], scope: Scope, names: StepNames): Entry[] {
-  const entries = places.flatMap((place) => compileEntry(place, scope, names) ?? []);
-  for (const [index, entry] of entries.entries()) {
-    const next = entries[index + 1];
-    if (entry.kind === 'approval' && next?.kind === 'step') entry.previews = next;
-  }
-  return entries;
+  return places.flatMap((place) => compileEntry(place, scope, names) ?? []);
 }
 
 function compileEntry(written: Value, scope: Scope, names: StepNames): Entry | null {

@@ -1,12 +1,22 @@
 // Which values say what a side effect or an approval is about.
 import type { Reference } from '../template/types.js';
-import { sameName } from './step-names.js';
-import type { Entry, Pipeline, Step } from './types.js';
+import { nameKey } from './step-names.js';
+import type { Entry, Over, Pipeline, Step } from './types.js';
 import { allEntries } from './walk.js';
 
 /** What its prompt and its request read. */
 export function requestReferences({ prompt, config }: Pick<Step, 'prompt' | 'config'>): Reference[] {
   return [...(prompt?.references ?? []), ...config.references];
+}
+
+export function overReferences(over: Over): Reference[] {
+  if (over.form === 'list') return over.items.references;
+  return (over.form === 'expression' ? over.expression : over.template).references;
+}
+
+export function overSource(over: Over): string {
+  if (over.form === 'list') return '';
+  return (over.form === 'expression' ? over.expression : over.template).source;
 }
 
 /**
@@ -31,7 +41,7 @@ export function subjectPaths(step: Step, pipeline: Pick<Pipeline, 'steps'>): str
 
 function sourceOf([root, name]: string[], reader: Step, entries: Entry[]): Entry | undefined {
   if (root === 'previous_output') return entries.slice(0, entries.indexOf(reader)).findLast(isNoApproval);
-  return root === 'steps' && name ? entries.find((entry) => sameName(entry.name, name)) : undefined;
+  return root === 'steps' && name ? entries.find((entry) => nameKey(entry.name) === nameKey(name)) : undefined;
 }
 
 const isNoApproval = ({ kind }: Entry): boolean => kind !== 'approval';

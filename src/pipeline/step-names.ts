@@ -24,8 +24,8 @@ interface Site {
   finished: number;
 }
 
-const keyOf = (name: string): string => name.replaceAll('-', '_');
-export const sameName = (one: string, other: string): boolean => keyOf(one) === keyOf(other);
+/** Names that differ only in `-` and `_` are the same. */
+export const nameKey = (name: string): string => name.replaceAll('-', '_');
 const iterates = ({ kind }: Named): boolean => kind === 'fan_out' || kind === 'loop';
 const iterationOf = (named: Named): Named | undefined => named.within.findLast(({ owner }) => iterates(owner))?.owner;
 const isInside = ({ within }: Site, named: Named): boolean => within.some(({ owner }) => owner === named);
@@ -41,11 +41,11 @@ export class StepNames {
     this.counts.set(kind, number);
     const name = written ?? `${kind}-${number}`;
     const named = { name, kind, within, finished: Infinity };
-    const twin = this.names.get(keyOf(name));
+    const twin = this.names.get(nameKey(name));
     if (name.includes('/')) place.refuse('a name must not contain "/"');
     if (twin?.name === name) place.refuse(`duplicate name: "${name}" is already used above`);
     else if (twin) place.refuse(`duplicate name: "${name}" and "${twin.name}" are the same once "-" is read as "_"`);
-    else if (name) this.names.set(keyOf(name), named);
+    else if (name) this.names.set(nameKey(name), named);
     return named;
   }
 
@@ -54,7 +54,7 @@ export class StepNames {
   }
 
   has(name: string): boolean {
-    return this.names.has(keyOf(name));
+    return this.names.has(nameKey(name));
   }
 
   /** Notes that `steps[key]` is read at this point. It is judged by `check`, once all names are known. */
@@ -72,7 +72,7 @@ export class StepNames {
 
   private mistakeIn(key: string, site: Site): string | undefined {
     const [first = '', ...rest] = key.split('/');
-    const named = this.names.get(keyOf(first));
+    const named = this.names.get(nameKey(first));
     if (!named) return this.unknown(first, key);
     const iteration = iterationOf(named);
     if (iteration && !isInside(site, iteration)) {
@@ -87,14 +87,14 @@ export class StepNames {
     if (!iterates(owner)) return `"${owner.name}" has no items, so there is no "${key}"; read a step by its own name`;
     if (!/^\d+$/.test(index)) return `an item of "${owner.name}" is read by its index, as in "${owner.name}/0"`;
     if (name === undefined) return undefined;
-    const inner = this.names.get(keyOf(name));
+    const inner = this.names.get(nameKey(name));
     if (!inner) return this.unknown(name, key);
     if (iterationOf(inner) !== owner) return `there is no "${key}"; read "${name}" as steps['${pathOf(inner)}']`;
     return this.mistakeBelow(inner, rest, key);
   }
 
   private unknown(name: string, key: string): string {
-    const valid = [...this.names.values()].map((named) => (key.includes('_') ? keyOf(named.name) : named.name));
+    const valid = [...this.names.values()].map((named) => (key.includes('_') ? nameKey(named.name) : named.name));
     return `unknown step "${name}"${suggest(name, valid)}`;
   }
 }

@@ -121,7 +121,6 @@ export interface Approval extends EntryBase {
   while_firing: WhileFiring;
   timeout_seconds: number;
   on_abort: string;
-  previews: Step | null;
 }
 
 interface GroupBase extends EntryBase {

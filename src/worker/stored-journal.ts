@@ -46,6 +46,7 @@ export async function current({ tx }: Change, { id }: Run): Promise<Run> {
 
 /** The last word before a remediation is sent. */
 async function judgeIntent(change: Change, run: Run, intent: Intent): Promise<Claim> {
+  if (intent.isUndo) return run.cancellation?.soft === false ? 'cancelled' : 'claimed';
   if (change.incident.status !== 'open' || run.cancellation?.soft) return 'incident_closed';
   if (run.cancellation) return 'cancelled';
   if (intent.whileFiring.length > 0 && !intent.whileFiring.every(await firingTest(change))) return 'no_longer_firing';

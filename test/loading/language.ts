@@ -37,7 +37,7 @@ describe('defaults', () => {
     expect(entries['loop-1']).toMatchObject({ as: 'item', max_items: 1000, parallel: false });
     expect(entries.beside.when.expression.source).toBe('labels.x');
     expect(entries.each).toMatchObject({ max_items: 20, on_empty: 'complete', on_failure: 'fail_all' });
-    expect(entries.ask).toMatchObject({ timeout_seconds: 1800, previews: entries.act });
+    expect(entries.ask).toMatchObject({ timeout_seconds: 1800, while_firing: null });
   });
 
   test("gates inside a group start from the group's threshold", () => {

@@ -1,9 +1,11 @@
+import { previewsOf } from '../../engine/calls/preview.js';
+import type { Preview } from '../../engine/host.js';
 import { approvalStanding, titleOf } from '../../notify/incident-text.js';
 import { found } from '../../service/refusal.js';
 import { findApproval } from '../../store/approvals.js';
 import { findIncident } from '../../store/incidents.js';
 import { findRun } from '../../store/runs.js';
-import type { Approval, Vote } from '../../store/tables.js';
+import type { Vote } from '../../store/tables.js';
 import { type Content, html, type Html } from '../html.js';
 import type { Page, Visit } from '../page.js';
 import { actionForm } from '../parts/actions.js';
@@ -31,20 +33,24 @@ export async function approvalPage({ service: { store }, id }: Visit): Promise<P
         Run: link('runs', run.id, run.status),
       })}
     </div>
-    ${section('preview', 'What it lets tocsin send', preview(request.preview))}
+    ${section('preview', 'What it lets tocsin send', previewCards(previewsOf(request)))}
     ${status === 'pending' && section('decide', 'Your decision', ballot(id))}
     ${votes.length > 0 && section('votes', 'Votes', list(votes.map(voteRow)))}`;
   return { title: `Approval: ${titleOf(incident)}`, body, isSettled: run.finished_at !== null };
 }
 
 /** Never cut short: this is what the person answers for. */
-function preview(next: Approval['request']['preview']): Content {
-  if (!next) {
-    return html`<p class="card empty">No single step follows this one. The pipeline's page shows what does.</p>`;
-  }
+function previewCards(previews: Preview[]): Content {
+  if (previews.length === 0) return html`<p class="card empty">Nothing: it lets no side effect through.</p>`;
+  return html`<div class="stack">${previews.map(previewCard)}</div>`;
+}
+
+function previewCard({ step, executor, host, last_acted_at, notes, prompt, config }: Preview): Html {
+  const lastActed = last_acted_at !== undefined && time(last_acted_at);
   return html`<div class="card padded stack">
-    ${facts({ Step: next.step, Executor: next.executor })} ${verbatim('Prompt', next.prompt)}
-    ${verbatim('Request, with secrets masked', next.config)}
+    ${facts({ Step: step, Executor: executor, Host: host, 'Target last acted on': lastActed })}
+    ${notes.map((note) => html`<p>${note}</p>`)} ${verbatim('Prompt', prompt)}
+    ${verbatim('Request, with secrets masked', config)}
   </div>`;
 }
 

@@ -55,11 +55,6 @@ export class Attempts {
     private readonly context: Variables,
   ) {}
 
-  /** By an earlier pass, which settled that the step may start. */
-  wasBegun(sideEffect: SideEffect | null): boolean {
-    return sideEffect?.wasBegun(this.keyOf(1)) === true || this.scope.run.timeline.has(this.keyOf(1));
-  }
-
   /** Throws once the retries are spent. */
   async ask(question: Question): Promise<Answer> {
     const { step, record } = this;
@@ -110,9 +105,13 @@ export class Attempts {
     if (isOwn) record.attempts = number;
     if (sideEffect?.wasBegun(key)) run.begun.set(key, sideEffect.identity);
 
-    const attempt = await run.once(scope.branch, key, (errand) => send(errand, request, sideEffect));
+    const attempt = await run.once(scope.branch, key, (errand) => {
+      const sending = send(errand, request, sideEffect);
+      return sideEffect ? sending.then((result) => sideEffect.conclude(result)) : sending;
+    });
 
-    if (sideEffect && !(attempt && mayHaveArrived(attempt))) run.begun.delete(key);
+    if (sideEffect && attempt && mayHaveArrived(attempt)) run.sent.add(sideEffect);
+    else if (sideEffect) run.begun.delete(key);
     if (!attempt) return this.attempt(question, { purpose, prompt }, number);
     if (isOwn && attempt.is !== 'error' && !mayHaveArrived(attempt)) record.attempts--;
     else if (sideEffect) record.side_effect_outcome = mayHaveArrived(attempt) ? 'done' : 'failed';

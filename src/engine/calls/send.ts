@@ -2,7 +2,7 @@
 import { fillDraft } from '../../pipeline/config-template.js';
 import { errorText } from '../errors.js';
 import type { Call } from '../executor.js';
-import type { Errand, Obstacle } from '../replay/errand.js';
+import type { Errand } from '../replay/errand.js';
 import { callInTime, mayAct, type Request } from './call.js';
 import { mayHaveBeenSent, noteIfQueued, noteSending, notRepeated } from './once.js';
 import { type Attempt, fromError, hopeless } from './reply.js';
@@ -65,8 +65,9 @@ export async function send(errand: Errand, request: Request, sideEffect: SideEff
         ));
       return late ?? callInTime(errand, executor, request, config, resumed);
     }
-    const recheck = (): Promise<Obstacle | null> => sideEffect.recheck(errand, request.key);
-    return sideEffect.send(errand, request.key, () => callInTime(errand, executor, request, config, false, recheck));
+    return sideEffect.send(errand, request.key, config, (recheck) =>
+      callInTime(errand, executor, request, config, false, recheck),
+    );
   }
 }
 

@@ -1,15 +1,20 @@
-import { messageOf } from '../../base/text.js';
 import type { Approval } from '../../pipeline/types.js';
-import { APPROVER, describe, renderStep } from '../calls/preview.js';
-import { awaitDecision, type Rendered, settleTerms, type Terms } from '../calls/question.js';
-import { REFUSALS } from '../calls/side-effect.js';
-import { FatalError, holds, rendering } from '../errors.js';
-import type { Decision } from '../host.js';
-import { joinPath } from '../outputs.js';
+import { barred } from '../calls/bars.js';
+import { upcomingSteps } from '../calls/lookahead.js';
+import { describe, previewsOf } from '../calls/preview.js';
+import { awaitDecision } from '../calls/question.js';
+import { afterEarlierWork } from '../calls/sent.js';
+import { mustBeSendable, renderUpcoming } from '../calls/show-upcoming.js';
+import { deedOf, settleTerms, type Terms } from '../calls/terms.js';
+import { errorText, FatalError, rendering } from '../errors.js';
+import type { ApprovalRequest, Decision } from '../host.js';
+import type { Obstacle } from '../replay/errand.js';
 import type { StepResult } from '../result.js';
 import { termsKey } from '../run.js';
 import { factKey, type Scope, variablesAt } from '../scope.js';
 import { COMPLETED, CUT_SHORT, endsItem, endsRun, hinderedBy, type Verdict } from '../verdict.js';
+
+const MOST_DESCRIBED = 5;
 
 export async function runApproval(approval: Approval, scope: Scope, record: StepResult): Promise<Verdict> {
   const { run, branch } = scope;
@@ -19,53 +24,70 @@ export async function runApproval(approval: Approval, scope: Scope, record: Step
     rendering('prompt_template', false, () => approval.prompt?.render(variables) ?? ''),
   );
   const draft = rendering('executor_config', true, (options) => approval.config.render(variables, options));
-  const next = renderNext(approval, scope);
   record.prompt = prompt;
   if (run.input.mode === 'shadow') {
-    const then = next ? `, and then sent ${describe(next)}` : '';
-    return endsRun(path, 'stop', `shadow mode: it would have asked for approval at "${path}"${then}`);
+    return endsRun(
+      path,
+      'stop',
+      `shadow mode: it would have asked for approval at "${path}"${inShadow(approval, scope)}`,
+    );
   }
 
-  const deed = `"${approval.previews ? joinPath(scope.path, approval.previews.name) : path}" was not done`;
   const key = factKey(scope, 'approval', path);
-  const terms = await run.once(branch, termsKey(key), (errand) => settleTerms(errand, draft, next, deed));
+  const question = { approval, scope, path, variables, draft };
+  const terms = await run.once(branch, termsKey(key), (errand) => settleTerms(errand, question));
   if (terms.is === 'error') throw new FatalError(terms.error);
   if (terms.is !== 'terms') return hinderedBy(terms, path);
 
-  const { is, on_reject, ...asked } = terms;
-  const request = { ...asked, key, step: path, prompt, timeout_seconds: approval.timeout_seconds };
+  const { is, on_reject, guardsSideEffects, ...asked } = terms;
+  const previews = previewsOf(terms);
+  const deed = deedOf(path, previews);
+  const { timeout_seconds } = approval;
+  const shown = { previews, preview: previews[0] ?? null };
+  const request: ApprovalRequest = { ...asked, ...shown, key, step: path, prompt, timeout_seconds };
   record.status = 'waiting';
   record.attempts = 1;
   branch.seat.leave();
   const wasAsked = !run.timeline.isLive;
-  const answer = await run.once(branch, key, (errand) => awaitDecision(errand, request, wasAsked, deed));
+  const answer = await run.once(branch, key, async (errand) => {
+    const outcome = await awaitDecision(errand, request, wasAsked, terms.only_undoes ? undefined : deed);
+    const obstacle = 'is' in outcome ? outcome : withdrawal(outcome, deed);
+    return obstacle && guardsSideEffects ? afterEarlierWork(obstacle, approval, scope) : outcome;
+  });
   record.status = 'running';
   // First, so that an ending does not wait for a seat.
-  const verdict = 'is' in answer ? hinderedBy(answer, path) : afterDecision(answer, approval, terms, path, deed);
+  const verdict = 'is' in answer ? hinderedBy(answer, path, true) : afterDecision(answer, approval, terms, path, deed);
   for (const { reach } of verdict.endings) if (reach === 'run') branch.doom(reach);
   await branch.seat.sit();
 
   record.output = verdict.output;
   if (verdict.output) {
-    scope.consents.push({ whileFiring: terms.while_firing, next: approval.previews, preview: terms.preview });
+    // `while_firing: false` also frees the items further in, where labels leave them bound to their own alerts.
+    const writtenAtDepth =
+      approval.while_firing === false ? Infinity : approval.while_firing && scope.iterations.length;
+    scope.consents.push({ whileFiring: terms.while_firing, writtenAtDepth, previews });
   }
   return verdict;
 }
 
-/** The next step as it would be sent once approved. Nobody is asked to approve a side effect that cannot be sent. */
-function renderNext({ name, previews: step }: Approval, scope: Scope): Rendered | null {
-  if (!step) return null;
-  const path = joinPath(scope.path, step.name);
-  const outputs = scope.outputs.fork(scope.path);
-  outputs.set(name, 'completed', { approved_by: [APPROVER] });
-  const variables = variablesAt({ locals: scope.locals, outputs }, path);
-  try {
-    if (step.when && !holds('when', step.when, variables)) return null;
-    return { ...renderStep(step, path, variables, scope.run.host.masker), isSideEffect: step.side_effect };
-  } catch (error) {
-    if (step.side_effect) throw new FatalError(`"${path}" could not be sent: ${messageOf(error)}`, { cause: error });
-    return null;
-  }
+function inShadow(approval: Approval, scope: Scope): string {
+  const { masker } = scope.run.host;
+  const upcoming = upcomingSteps(approval, scope);
+  const described = upcoming.slice(0, MOST_DESCRIBED).map((each) => {
+    try {
+      return describe(renderUpcoming(each, masker));
+    } catch (error) {
+      const problem = `"${each.path}" could not be sent: ${errorText(error, masker)}`;
+      if (mustBeSendable(each)) throw new FatalError(problem, { cause: error });
+      return `"${each.path}"`;
+    }
+  });
+  if (upcoming.length > MOST_DESCRIBED) described.push(`${upcoming.length - MOST_DESCRIBED} more`);
+  return described.length > 0 ? `, and then sent ${described.join(', ')}` : '';
+}
+
+function withdrawal(decision: Decision, deed: string): Obstacle | null {
+  return decision.status === 'withdrawn' && decision.why !== 'run_ending' ? barred(decision.why, deed) : null;
 }
 
 function afterDecision(decision: Decision, approval: Approval, terms: Terms, path: string, deed: string): Verdict {
@@ -83,11 +105,8 @@ function afterDecision(decision: Decision, approval: Approval, terms: Terms, pat
       return endsRun(path, 'escalate', `${cause}, so ${deed}`);
     }
     case 'withdrawn': {
-      if (decision.why === 'run_ending') return CUT_SHORT;
-      const [action, cause] = REFUSALS[decision.why];
-      return action === 'stop'
-        ? endsItem(path, `${cause}, so ${deed}`, true)
-        : endsRun(path, action, `${cause}, so ${deed}`);
+      const obstacle = withdrawal(decision, deed);
+      return obstacle ? hinderedBy(obstacle, path, true) : CUT_SHORT;
     }
   }
 }

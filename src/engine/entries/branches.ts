@@ -5,7 +5,7 @@ import { Branch } from '../branch.js';
 import type { Joiner } from '../join.js';
 import { joinPath } from '../outputs.js';
 import { Stopwatch } from '../replay/stopwatch.js';
-import { factKey, type Scope, type Trail } from '../scope.js';
+import { factKey, type Iteration, type Scope, type Trail } from '../scope.js';
 import { Seat } from '../seat.js';
 import { CUT_SHORT, type Verdict } from '../verdict.js';
 
@@ -13,17 +13,16 @@ import { CUT_SHORT, type Verdict } from '../verdict.js';
 export interface Plan extends Omit<Joiner, 'verdict'> {
   /** An item's variables. With them, what the branch holds is keyed under its name. */
   locals?: Record<string, unknown>;
+  iteration?: Iteration;
   run(scope: Scope): Promise<Verdict>;
 }
+
+export type Finished = Joiner & { scope: Scope };
 
 type Rules = Partial<Pick<Parallel, 'max_concurrency' | 'timeout_seconds' | 'on_failure'>>;
 
 /** Gives their verdicts in declared order, and makes their outputs visible to what comes after. */
-export async function runBranches(
-  plans: readonly Plan[],
-  scope: Scope,
-  rules: Rules,
-): Promise<(Joiner & { scope: Scope })[]> {
+export async function runBranches(plans: readonly Plan[], scope: Scope, rules: Rules): Promise<Finished[]> {
   if (plans.length === 0) return [];
   const slots = rules.max_concurrency ? new Slots(rules.max_concurrency) : null;
   const outerSeat = scope.branch.seat;
@@ -54,7 +53,7 @@ export async function runBranches(
   return branches;
 }
 
-function branchScope({ name, item, locals }: Plan, scope: Scope, branch: Branch): Scope {
+function branchScope({ name, locals, iteration }: Plan, scope: Scope, branch: Branch): Scope {
   const path = locals ? joinPath(scope.path, name) : scope.path;
   const trail: Trail = [];
   scope.trail.push(trail);
@@ -66,7 +65,7 @@ function branchScope({ name, item, locals }: Plan, scope: Scope, branch: Branch)
     outputs: scope.outputs.fork(path),
     consents: [...scope.consents],
     locals: locals ? { ...scope.locals, ...locals } : scope.locals,
-    items: locals ? [...scope.items, item] : scope.items,
+    iterations: iteration ? [...scope.iterations, iteration] : scope.iterations,
   };
 }
 

@@ -6,7 +6,7 @@ import type { RenderOptions, Variables } from '../../template/types.js';
 import { errorText, rendering } from '../errors.js';
 import { parseListText } from '../list-text.js';
 import type { StepResult } from '../result.js';
-import { inside, type Scope, variablesAt } from '../scope.js';
+import { inside, isLapse, type Scope, variablesAt } from '../scope.js';
 import type { Verdict } from '../verdict.js';
 import type { Plan } from './branches.js';
 import { runSequence } from './sequence.js';
@@ -15,19 +15,37 @@ import { track } from './track.js';
 const SHOWN_CHARS = 120;
 
 export function planItems(entry: FanOut | Loop, scope: Scope, record: StepResult): Plan[] {
-  const variables = variablesAt(scope, record.step);
-  const items = rendering('over', entry.strict, (options) => asList(valueOf(entry.over, variables, options), scope));
-  if (items.length > entry.max_items) {
-    throw new Error(`over: the list has ${items.length} items, more than max_items (${entry.max_items})`);
-  }
+  const items = listItems(entry, variablesAt(scope, record.step), scope);
   const body = entry.kind === 'loop' ? entry.steps : entry.branch;
   return items.map((item = null, index) => ({
     name: `${entry.name}/${index}`,
     item,
     weight: 1,
-    locals: { [entry.as]: item, [`${entry.kind}_index`]: index, [`${entry.kind}_total`]: items.length },
+    locals: itemLocals(entry, items, index),
+    iteration: { entry, item, items, outer: scope },
     run: (branch) => runItem(body, branch),
   }));
+}
+
+export function listItems(entry: FanOut | Loop, variables: Variables, scope: Scope): unknown[] {
+  const items = rendering('over', entry.strict, (options) => asList(valueOf(entry.over, variables, options), scope));
+  if (items.length > entry.max_items) {
+    throw new Error(`over: the list has ${items.length} items, more than max_items (${entry.max_items})`);
+  }
+  return items;
+}
+
+export function itemLocals({ as, kind }: FanOut | Loop, items: unknown[], index: number): Record<string, unknown> {
+  return { [as]: items[index] ?? null, [`${kind}_index`]: index, [`${kind}_total`]: items.length };
+}
+
+/** An item's approval also covers the side effects after the list that it showed. They are not bound to its alert. */
+export function keepConsents(scope: Scope, record: StepResult, items: readonly { scope: Scope }[]): void {
+  const before = scope.consents.length;
+  for (const consent of items.flatMap((item) => item.scope.consents.slice(before))) {
+    const previews = isLapse(consent) ? [] : consent.previews.filter(({ step }) => !step.startsWith(`${record.step}/`));
+    if (previews.length > 0) scope.consents.push({ previews, whileFiring: null, writtenAtDepth: null });
+  }
 }
 
 function runItem(body: FanOut['branch'], scope: Scope): Promise<Verdict> {

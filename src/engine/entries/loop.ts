@@ -1,10 +1,10 @@
 import type { Loop } from '../../pipeline/types.js';
-import { haltOf, type Joiner, publish, stopsOf } from '../join.js';
+import { haltOf, publish, stopsOf } from '../join.js';
 import type { StepResult } from '../result.js';
 import type { Scope } from '../scope.js';
 import { COMPLETED, CUT_SHORT, endedBy, together, type Verdict } from '../verdict.js';
-import { type Plan, runBranches } from './branches.js';
-import { planItems } from './items.js';
+import { type Finished, type Plan, runBranches } from './branches.js';
+import { keepConsents, planItems } from './items.js';
 
 export async function runLoop(loop: Loop, scope: Scope, record: StepResult): Promise<Verdict> {
   const plans = planItems(loop, scope, record);
@@ -13,14 +13,15 @@ export async function runLoop(loop: Loop, scope: Scope, record: StepResult): Pro
   if (halt) return halt;
   const verdict = items.length > 0 ? together(items.map((item) => item.verdict)) : COMPLETED;
   if (verdict.status !== 'completed') return verdict;
+  keepConsents(scope, record, items);
   const stops = stopsOf(items, false);
   const output = publish(scope, record, items);
   return { ...(stops.length > 0 ? endedBy(stops) : COMPLETED), score: verdict.score, output };
 }
 
 /** Each item sees the ones before it. */
-async function inTurn(plans: readonly Plan[], scope: Scope): Promise<Joiner[]> {
-  const items: Joiner[] = [];
+async function inTurn(plans: readonly Plan[], scope: Scope): Promise<Finished[]> {
+  const items: Finished[] = [];
   for (const plan of plans) {
     const done = await runBranches([plan], scope, {});
     items.push(...done);
@@ -31,7 +32,7 @@ async function inTurn(plans: readonly Plan[], scope: Scope): Promise<Joiner[]> {
 }
 
 /** After a stopping item, those in flight finish and no other starts. */
-function sideBySide(plans: readonly Plan[], scope: Scope, limit: number | null): Promise<Joiner[]> {
+function sideBySide(plans: readonly Plan[], scope: Scope, limit: number | null): Promise<Finished[]> {
   let hasStopped = false;
   const guarded = plans.map((plan) => ({
     ...plan,

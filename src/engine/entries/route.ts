@@ -1,5 +1,6 @@
-import type { Route } from '../../pipeline/types.js';
+import type { Entry, Route } from '../../pipeline/types.js';
 import { printValue } from '../../template/index.js';
+import type { Variables } from '../../template/types.js';
 import { rendering } from '../errors.js';
 import type { StepResult } from '../result.js';
 import { type Scope, variablesAt } from '../scope.js';
@@ -7,10 +8,13 @@ import type { Verdict } from '../verdict.js';
 import { runSequence } from './sequence.js';
 
 export function runRoute(route: Route, scope: Scope, record: StepResult): Promise<Verdict> {
+  return runSequence(chooseCase(route, variablesAt(scope, record.step)), scope);
+}
+
+export function chooseCase(route: Route, variables: Variables): Entry[] {
   const { expression, strict } = route.on;
-  const variables = variablesAt(scope, record.step);
   const value = rendering('on', strict, (options) => printValue(expression.evaluate(variables, options)));
   const chosen = route.cases.get(value) ?? route.default;
   if (!chosen) throw new Error(`no case matches ${JSON.stringify(value)}, and there is no default`);
-  return runSequence(chosen, scope);
+  return chosen;
 }

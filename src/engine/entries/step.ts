@@ -3,19 +3,22 @@ import { messageOf } from '../../base/text.js';
 import type { Step } from '../../pipeline/types.js';
 import type { Expression, Variables } from '../../template/types.js';
 import { type Answer, Attempts, type Question } from '../calls/attempts.js';
-import { describe, isAsPreviewed, renderStep } from '../calls/preview.js';
+import { describe, renderStep } from '../calls/preview.js';
 import { verifierPrompt } from '../calls/prompts.js';
+import { wasSent } from '../calls/sent.js';
 import { SideEffect } from '../calls/side-effect.js';
 import { errorText, rendering } from '../errors.js';
 import { isBelow, throughGate } from '../gate.js';
 import type { Output, StepResult } from '../result.js';
-import { approvalsGiven, isLapse, type Scope, variablesAt } from '../scope.js';
-import { COMPLETED, endsItem, endsRun, hinderedBy, type Verdict } from '../verdict.js';
+import { isLapse, type Scope, variablesAt } from '../scope.js';
+import { COMPLETED, endsItem, endsRun, hinderedBy, SKIPPED, type Verdict } from '../verdict.js';
 
 export async function runStep(step: Step, scope: Scope, record: StepResult): Promise<Verdict> {
   const { masker } = scope.run.host;
   const path = record.step;
   if (step.side_effect) record.side_effect = true;
+  const { undoes } = step.safeguards;
+  if (undoes !== null && !wasSent(undoes, scope)) return SKIPPED;
   const variables = variablesAt(scope, path);
   const sending = renderStep(step, path, variables, masker);
   record.prompt = sending.prompt;
@@ -33,11 +36,7 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
     );
   }
   const attempts = new Attempts(step, scope, record, variables);
-  const sideEffect = step.side_effect ? new SideEffect(step, scope, path) : null;
-  const consent = approvalsGiven(scope).findLast(({ next }) => next === step);
-  if (consent && !attempts.wasBegun(sideEffect) && !isAsPreviewed(sending, consent.preview, masker)) {
-    return endsRun(path, 'escalate', `"${path}" would now send something other than was approved, so it was not sent`);
-  }
+  const sideEffect = step.side_effect ? new SideEffect(step, scope, variables, sending) : null;
 
   let answer = await attempts.ask({
     purpose: 'task',

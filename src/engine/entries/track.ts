@@ -22,7 +22,7 @@ export async function track(
   const record = openRecord(scope, joinPath(scope.path, name), entry.kind);
   if (entry.kind === 'step') record.executor = entry.executor;
   if (entry.kind === 'approval') record.executor = 'human';
-  if (name === '') record.item = run.host.masker.value(scope.items.at(-1));
+  if (name === '') record.item = run.host.masker.value(scope.iterations.at(-1)?.item);
   if (run.timeline.isLive) run.host.observer?.stepStarted?.(record);
 
   const consentsBefore = scope.consents.length;

@@ -1,10 +1,17 @@
 import type { Branch } from '../branch.js';
-import type { Intent } from '../host.js';
+import type { Bar, Intent } from '../host.js';
 import type { Action } from '../result.js';
 import type { Run } from '../run.js';
 
 /** Why work was not done. `halted` has its cause elsewhere in the run; `refused` is a cause itself. */
-export type Obstacle = { is: 'halted'; wasSent?: true } | { is: 'refused'; action: Action; reason: string };
+export type Obstacle = { is: 'halted'; wasSent?: true } | Refused;
+
+export interface Refused {
+  is: 'refused';
+  action: Action;
+  reason: string;
+  bar?: Bar;
+}
 
 const HALTED: Obstacle = { is: 'halted' };
 
@@ -43,7 +50,10 @@ export class Errand {
   /** What forbids a start now. `deed` is given for a side effect or an approval, and says what would not happen. */
   obstacle(deed?: string): Obstacle | undefined {
     const { cancellation, budget } = this.run;
-    if (deed && cancellation) return refusal('cancel', cancellation.reason, deed);
+    if (deed && cancellation) {
+      const kind = cancellation.soft ? 'incident_closed' : 'cancelled';
+      return { ...refusal('cancel', cancellation.reason, deed), bar: { kind } };
+    }
     if (this.isCut || (deed && this.branch.isDoomed)) return HALTED;
     if (this.branch.stopwatches.some((stopwatch) => stopwatch.hasExpired())) return HALTED;
     return budget.isSpent ? { is: 'refused', action: 'escalate', reason: budget.reason } : undefined;
@@ -84,6 +94,6 @@ export class Errand {
   }
 }
 
-export function refusal(action: Action, cause: string, deed: string): Obstacle {
+export function refusal(action: Action, cause: string, deed: string): Refused {
   return { is: 'refused', action, reason: `${cause}, so ${deed}` };
 }

@@ -160,9 +160,9 @@ describe('a cancel', () => {
     world.pass.abandon();
     world.start().cancel(BY_A_RESOLVE);
     expect(await world.finish()).toMatchObject({
-      status: 'cancelled',
-      step_statuses: { fix: 'completed', check: 'completed', more: 'cancelled' },
-      ended_by: { reason: 'the alert resolved, so "more" was not sent' },
+      status: 'escalated',
+      step_statuses: { fix: 'completed', check: 'completed', more: 'escalated' },
+      ended_by: { reason: 'the alert resolved, so "more" was not sent. Already sent: "fix"' },
     });
   });
 

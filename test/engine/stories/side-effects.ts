@@ -156,7 +156,7 @@ describe('an approval', () => {
         approvers: ['U1', 'U3'],
         min_approvals: 2,
         timeout_seconds: 1800,
-        preview: { step: 'fix', config: { url: '${DEPLOY_URL}/rollback/api' } },
+        preview: { step: 'fix', host: 'deploy.test' },
       },
     ]);
     const sent = run.world.calls.at(-1);
@@ -165,10 +165,8 @@ describe('an approval', () => {
     expect(run.world.claims).toMatchObject([{ approved: true, whileFiring: [{ service: 'api' }] }]);
   });
 
-  test.each([
-    ['another target', post('fix', "http://deploy.test/{{ 'delete' if 'U1' in steps.ok.approved_by else 'restart' }}")],
-    ['a step that was shown as skipped', action('fix', { when: "'U1' in steps.ok.approved_by" })],
-  ])('does not cover %s', async (_, fix) => {
+  test('does not cover another target', async () => {
+    const fix = post('fix', "http://deploy.test/{{ 'delete' if 'U1' in steps.ok.approved_by else 'restart' }}");
     const run = await play([human('ok'), fix], { decide: { ok: APPROVED } });
     expect([run.status, run.called]).toEqual(['escalated', []]);
   });

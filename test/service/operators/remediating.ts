@@ -25,7 +25,9 @@ describe('approvals', () => {
     await start([ask({ approvers: ['U0ONCALL', 'operator:lead'], min_approvals: 2 }), restart()]);
     const { run_id } = await fire(a);
     const [approval] = await tocsin.pendingApprovals();
-    expect(approval.preview.config).toMatchObject({ url: '${TARGET}/restart/a', headers: { 'x-key': '${KEY}' } });
+    expect(approval.previews).toMatchObject([
+      { host: new URL(target.url).host, config: { headers: { 'x-key': '[redacted]' } } },
+    ]);
     await until('the run to wait', async () => (await tocsin.get(`/api/runs/${run_id}`)).status === 'waiting');
     expect((await tocsin.get(`/api/runs/${run_id}`)).step_statuses).toEqual({ ask: 'waiting' });
 
@@ -127,7 +129,7 @@ describe('side effects', () => {
     expect(sent()).toHaveLength(2);
   });
 
-  test('after a resolve, a run that has acted goes on reading and stops at the next one', async () => {
+  test('after a resolve, a run that has acted goes on reading and escalates at the next one', async () => {
     await start([restart(), read('verify'), restart('scale')]);
     const release = holdTarget();
     const { run_id } = await fire(a);
@@ -135,7 +137,7 @@ describe('side effects', () => {
     await tocsin.send(group('g', [resolved(a)]));
     release();
     expect(await tocsin.ended(run_id)).toMatchObject({
-      status: 'cancelled',
+      status: 'escalated',
       step_statuses: { restart: 'completed', verify: 'completed' },
     });
     expect(sent()).toEqual(['/restart/a', '/verify']);
