@@ -24,7 +24,16 @@ export function joinGroup(group: Group, scope: Scope, record: StepResult, branch
   const score = scoreOf(group.join, branches);
   const output = publish(scope, record, branches, { confidence: score });
   const stops = stopsOf(branches, isParallel && (group.join !== 'any_must_pass' || vetoes.length > 0));
-  return throughGate(group.gate, record, { ...(stops.length > 0 ? endedBy(stops) : COMPLETED), score, output });
+  const noLook = noLookOf(group.join, branches);
+  return throughGate(group.gate, record, { ...(stops.length > 0 ? endedBy(stops) : COMPLETED), score, output, noLook });
+}
+
+/** Where not all must pass, a branch that could not look is only a score of 0, as long as another has a better one. */
+function noLookOf(join: Group['join'], branches: readonly Joiner[]): string | null {
+  const unchecked = branches.find(({ verdict }) => verdict.noLook);
+  if (!unchecked) return null;
+  const isOutvoted = join !== 'all_must_pass' && branches.some(({ verdict }) => succeeded(verdict) && verdict.score);
+  return isOutvoted ? null : `in branch ${unchecked.name}, ${unchecked.verdict.noLook ?? ''}`;
 }
 
 /** The verdict when branches ended more than themselves, which no join can outvote; otherwise null. */

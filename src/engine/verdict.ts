@@ -23,6 +23,8 @@ export interface Verdict {
   /** Null: it is no evidence. */
   score: number | null;
   output: Output | null;
+  /** Why its score rests on nothing, so that it is below any threshold. */
+  noLook?: string | null;
 }
 
 export const COMPLETED: Verdict = { status: 'completed', endings: [], score: null, output: null };

@@ -29,7 +29,9 @@ export interface Question {
   review(output: Output): { output: Output } | { problem: string; feedback?: () => string };
 }
 
-export type Answer = { is: 'output'; output: Output } | { is: 'unknown'; problem: string } | Obstacle;
+/** `noLook`: which tools failed, if all did. */
+export type Answer =
+  { is: 'output'; output: Output; noLook?: string | null } | { is: 'unknown'; problem: string } | Obstacle;
 
 /** Why an attempt did not count. */
 interface Setback {

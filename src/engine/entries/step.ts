@@ -47,16 +47,16 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
     review: (output) => guard(step, scope, variables, withExpectation(step.expect, variables, output)),
   });
   if (answer.is === 'output' && step.verifier) {
-    answer = await verify(step.verifier, attempts, record, variables, sending.prompt ?? '', answer.output);
+    answer = await verify(step.verifier, attempts, record, variables, sending.prompt ?? '', answer);
   }
   if (answer.is === 'unknown') return unknownOutcome(record, answer.problem);
   if (answer.is !== 'output') return hinderedBy(answer, path);
 
-  const { output } = answer;
+  const { output, noLook } = answer;
   record.output = scope.outputs.latest = output;
   const verdict =
     output.proceed === false ? endsItem(path, 'it found that nothing more needs doing (proceed: false)') : COMPLETED;
-  return throughGate(step.gate, record, { ...verdict, score: scoreOf(output), output });
+  return throughGate(step.gate, record, { ...verdict, score: scoreOf(output), output, noLook });
 }
 
 function scoreOf({ confidence }: Output): number | null {
@@ -96,11 +96,12 @@ async function verify(
   record: StepResult,
   variables: Variables,
   task: string,
-  output: Output,
+  answer: Extract<Answer, { is: 'output' }>,
 ): Promise<Answer> {
+  const { output } = answer;
   const own = scoreOf(output);
   const { confidence_below: below } = verifier;
-  if (own !== null && below !== null && !isBelow(own, below)) return { is: 'output', output };
+  if (own !== null && below !== null && !isBelow(own, below)) return answer;
   const opinion = await attempts.ask({
     purpose: 'verify',
     executor: verifier.executor,
@@ -117,7 +118,8 @@ async function verify(
   const confidence = scoreOf(opinion.output) ?? 0;
   record.verifier = { confidence, summary: typeof summary === 'string' ? summary : '' };
   if (own !== null) record.unverified_confidence = own;
-  return { is: 'output', output: { ...output, confidence: Math.min(own ?? 1, confidence) } };
+  const noLook = answer.noLook ?? (opinion.noLook && `in its verifier, ${opinion.noLook}`);
+  return { is: 'output', output: { ...output, confidence: Math.min(own ?? 1, confidence) }, noLook };
 }
 
 function unknownOutcome(record: StepResult, problem: string): Verdict {
