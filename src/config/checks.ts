@@ -4,7 +4,7 @@ import { compileRegex } from '../alerts/matchers.js';
 import { suggest } from '../base/nearest.js';
 import { messageOf } from '../base/text.js';
 import { own } from '../base/values.js';
-import { CONFIG_ONLY, ENDINGS } from '../pipeline/compile-notifications.js';
+import { CONFIG_ONLY, ENDINGS, INCIDENT_ENTRIES } from '../pipeline/compile-notifications.js';
 import type { Value } from '../yaml/index.js';
 import type { Settings } from './schema.js';
 
@@ -26,10 +26,13 @@ const ENTRY_FOR_STATUS = { failed: 'failure', aborted: 'notify' };
 
 /** Any name may be meant for some pipeline's `on_abort`, so only a near miss of an ending is taken for a slip. */
 function checkNotificationNames(block: Value): void {
-  const endings = [...ENDINGS, ...CONFIG_ONLY];
+  const known = [...ENDINGS, ...CONFIG_ONLY, ...INCIDENT_ENTRIES];
   for (const [name, place] of block.fields ?? []) {
-    const meant = own(ENTRY_FOR_STATUS, name) ?? endings.find((ending) => distance(name.toLowerCase(), ending) <= 2);
-    if (meant && !endings.includes(name)) place.refuseKey(`unknown key; did you mean "${meant}"?`);
+    // `approved` is two letters from `approval`, and a likely name for an entry of one's own.
+    const isNear = (entry: string): boolean =>
+      distance(name.toLowerCase(), entry) <= (INCIDENT_ENTRIES.includes(entry) ? 1 : 2);
+    const meant = own(ENTRY_FOR_STATUS, name) ?? known.find(isNear);
+    if (meant && !known.includes(name)) place.refuseKey(`unknown key; did you mean "${meant}"?`);
   }
 }
 

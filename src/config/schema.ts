@@ -132,6 +132,9 @@ export const configSchema = z.strictObject({
     reopen_window_seconds: seconds.default(900).describe('Firing this soon after a resolve reopens the incident.'),
     remind_after_seconds: seconds.default(3600).describe('Silence after which a repeat gets a "still firing" reply.'),
     expire_after_seconds: seconds.positive().default(86_400).describe('An incident with no news this long expires.'),
+    escalate_critical_after_seconds: seconds
+      .default(900)
+      .describe('A critical incident that nobody has been called to escalates after this long. 0 turns it off.'),
     max_runs_per_day: count.default(10).describe('For one group and pipeline. Past it, the alert is flapping.'),
   }).describe('How alerts become incidents and runs.'),
   runs: section({

@@ -5,6 +5,8 @@ import type { Line } from './lines.js';
 export type MessageKind =
   | 'card'
   | 'approval'
+  /** What the `approval` entry adds to the thread. */
+  | 'note'
   | 'escalation'
   | 'failure'
   | 'abort'
@@ -14,6 +16,7 @@ export type MessageKind =
   | 'still_firing'
   | 'resolved'
   | 'acted'
+  | 'acknowledged'
   | 'unmatched'
   | 'undelivered'
   | 'webhook_failed';
@@ -28,6 +31,8 @@ export interface Content {
   /** In shadow mode not even a template's own mentions are live. */
   shadow?: boolean;
   request?: Draft;
+  /** Of a webhook. Without one, it is the incident's first. */
+  page_key?: string;
 }
 
 const URGENCIES = ['approval', 'escalation', 'card', 'reply'] as const;
@@ -43,6 +48,11 @@ export const PRIORITIES = Array.from({ length: URGENCIES.length * SEVERITIES.len
 /** These name `mention`, and break a pipeline's `quiet`. */
 export function needsPerson(kind: MessageKind): boolean {
   return kind === 'approval' || kind === 'escalation' || kind === 'failure';
+}
+
+/** These are news of a page that has been opened, so they go after it and under its key. */
+export function followsPage(kind: MessageKind): boolean {
+  return kind === 'acknowledged' || kind === 'resolved';
 }
 
 export const EDIT_LANE = 'edits';

@@ -6,13 +6,24 @@ import type { RunResult } from '../engine/result.js';
 import { type Line, maskLines, plainText } from '../message/lines.js';
 import type { Content, MessageKind } from '../message/message.js';
 import { type Draft, draftData } from '../pipeline/draft.js';
-import type { Notification, Notifications, Pipeline } from '../pipeline/types.js';
+import type { Notification } from '../pipeline/types.js';
 import type { Part, Variables } from '../template/types.js';
 import { endingLines } from './ending-text.js';
+import { findEntry, type Setting } from './entries.js';
 import type { TemplateLinks } from './links.js';
 
 const LONGEST_TEXT = 20_000;
-const BODY_FIELDS = ['status', 'reason', 'summary', 'severity', 'labels', 'incident_id', 'incident_url', 'run_url'];
+const BODY_FIELDS = [
+  'status',
+  'reason',
+  'summary',
+  'severity',
+  'labels',
+  'incident_id',
+  'page_key',
+  'incident_url',
+  'run_url',
+];
 
 export interface Occasion {
   kind: MessageKind;
@@ -22,14 +33,8 @@ export interface Occasion {
   lines: Line[];
   /** Called only if an entry needs them. */
   variables(): Variables;
-}
-
-export interface Setting {
-  pipeline: Pick<Pipeline, 'notifications'> | null;
-  /** The config's `notifications`. */
-  defaults: Notifications;
-  shadow: boolean;
-  mask?: (text: string) => string;
+  /** Whom to name, if the entry has no webhook and its templates name nobody. */
+  lastResort?: string[];
 }
 
 export interface Composed {
@@ -41,46 +46,79 @@ export interface Composed {
   text: string;
   /** A webhook's request; null if it could not be made. */
   request: Draft | null;
+  page_key: string;
+  /** In place of the incident's `mention`. */
+  mention?: string[];
   /** Why a template or a request could not be rendered. */
   problem: string | null;
 }
 
-export function findEntry(names: string[], { pipeline, defaults }: Setting): [string | null, Notification[]] {
-  for (const name of names) {
-    const entry = pipeline?.notifications.get(name) ?? defaults.get(name);
-    if (entry) return [name, entry];
+export function compose(occasion: Occasion, setting: Setting): Composed[] {
+  const { name: entry, items, isOwn } = findEntry(occasion, setting);
+  let known: Variables | undefined;
+  // In a pipeline's own entry, its `vars` of the same names stand.
+  const variables = (): Variables =>
+    (known ??= isOwn ? { ...setting.paging, ...occasion.variables() } : { ...occasion.variables(), ...setting.paging });
+  const render = (item: Notification): Composed[] => {
+    const message = renderItem(item, occasion, setting, variables);
+    return message ? [{ ...message, entry }] : [];
+  };
+  const written = items.filter(({ channel }) => channel !== 'webhook' || !setting.shadow).flatMap(render);
+  const builtIn = (): Composed[] => render({ channel: 'slack', template: null });
+  if (occasion.kind === 'approval') {
+    // No template may stand in for the request, which shows what is being approved.
+    const added = written.filter((message) => message.channel !== 'slack' || message.problem || isAuthored(message));
+    return [
+      ...builtIn(),
+      ...added.map((each): Composed => (each.channel === 'slack' ? { ...each, kind: 'note' } : each)),
+    ];
   }
-  return [names.at(-1) ?? null, []];
+  const messages = written.some(({ channel }) => channel === 'slack') ? written : [...builtIn(), ...written];
+  const { lastResort } = occasion;
+  return lastResort && !messages.some(reachesSomeone)
+    ? messages.map((each) => ({ ...each, mention: lastResort }))
+    : messages;
 }
 
-export function compose(occasion: Occasion, setting: Setting): Composed[] {
-  const [entry, written] = findEntry(occasion.entries, setting);
-  const wanted = written.filter(({ channel }) => channel !== 'webhook' || !setting.shadow);
-  if (!wanted.some(({ channel }) => channel === 'slack')) wanted.unshift({ channel: 'slack', template: null });
-  let known: Variables | undefined;
-  const variables = (): Variables => (known ??= occasion.variables());
+function authoredParts({ lines }: Composed): Part[] {
+  return lines.flat().flatMap((span) => (typeof span !== 'string' && 'template' in span ? span.template : []));
+}
 
-  return wanted.map((notification) => {
-    const problems: string[] = [];
-    const attempt = <T>(what: string, render: () => T): T | null => {
-      try {
-        return render();
-      } catch (error) {
-        problems.push(`its ${what} could not be rendered: ${truncate(messageOf(error), 300)}`);
-        return null;
-      }
-    };
-    const { channel, template } = notification;
-    const parts = template && attempt('template', () => bounded(template.parts(variables())));
-    const chosen = parts?.some(({ text }) => text.trim()) ? [[{ template: parts }]] : occasion.lines;
-    const lines = setting.mask ? maskLines(chosen, setting.mask) : chosen;
-    const text = plainText(lines);
-    const request =
-      notification.channel === 'webhook'
-        ? attempt('config', () => withBody(notification.config.render(variables()), text, variables()))
-        : null;
-    return { entry, kind: occasion.kind, channel, lines, text, request, problem: problems.at(-1) ?? null };
-  });
+function isAuthored(message: Composed): boolean {
+  return authoredParts(message).length > 0;
+}
+
+function reachesSomeone(message: Composed): boolean {
+  if (message.channel !== 'slack') return message.request !== null;
+  return authoredParts(message).some(({ text, isData }) => !isData && /<(?:@|!(?!date))/.test(text));
+}
+
+/** Null if its `when` is false. One that cannot be judged sends it: a needless page beats a lost one. */
+function renderItem(
+  item: Notification,
+  occasion: Occasion,
+  { mask, paging }: Setting,
+  variables: () => Variables,
+): Omit<Composed, 'entry'> | null {
+  const problems: string[] = [];
+  const attempt = <T>(what: string, render: () => T): T | null => {
+    try {
+      return render();
+    } catch (error) {
+      problems.push(`its ${what} could not be rendered: ${truncate(messageOf(error), 300)}`);
+      return null;
+    }
+  };
+  const { channel, template } = item;
+  const parts = template && attempt('template', () => bounded(template.parts(variables())));
+  const lines = maskLines(parts?.some(({ text }) => text.trim()) ? [[{ template: parts }]] : occasion.lines, mask);
+  const text = plainText(lines);
+  const { page_key } = paging;
+  const request =
+    item.channel === 'webhook'
+      ? attempt('config', () => withBody(item.config.render(variables()), text, { ...variables(), page_key }))
+      : null;
+  return { kind: occasion.kind, channel, lines, text, request, page_key, problem: problems.at(-1) ?? null };
 }
 
 function bounded(parts: Part[]): Part[] {

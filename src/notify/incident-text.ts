@@ -6,7 +6,9 @@ import { brief, duration, joinSpans, labelText, type Line } from '../message/lin
 import type { News } from '../service/news.js';
 import type { Approval, Incident } from '../store/tables.js';
 
-type Standing = Pick<Approval, 'status' | 'request' | 'votes' | 'decision'>;
+export type Standing = Pick<Approval, 'status' | 'request' | 'votes' | 'decision'>;
+
+export type RunStanding = Omit<Extract<News, { kind: 'critical_unattended' }>, 'kind'>;
 
 const ALERTS_NAMED = 5;
 
@@ -79,6 +81,17 @@ export function stillFiringLines(incident: Incident, now: number): Line[] {
 
 export function unattendedReason(incident: Incident, now: number): string {
   return `It still fires after ${duration(now - incident.opened_at)}, and nobody has acknowledged it.`;
+}
+
+/** Why nobody has been called so far. */
+export function runStanding({ no_run }: Incident, { run, isPaused }: RunStanding): string {
+  if (no_run !== null || !run) return NO_RUN[no_run ?? 'unmatched'];
+  if (run.verdict) {
+    const finding = brief(run.verdict.summary ?? '', 400);
+    return `Its run ended as ${run.status}${finding ? `: ${finding}` : '.'}`;
+  }
+  if (isPaused) return 'tocsin is paused, so its run is not going on.';
+  return run.status === 'queued' ? 'Its run is still queued.' : 'Its run has not ended.';
 }
 
 export function escalationLines(incident: Incident, reason: string): Line[] {

@@ -1,9 +1,10 @@
 // Turns news into outbox rows, inside the transaction that caused it.
+import { isDeepStrictEqual } from 'node:util';
 import type { Clock } from '../base/clock.js';
 import type { Log } from '../base/log.js';
 import type { Masker } from '../base/masker.js';
 import type { Config } from '../config/types.js';
-import { duration, type Line, maskLines, plainText } from '../message/lines.js';
+import { duration, maskLines } from '../message/lines.js';
 import { priorityOf } from '../message/message.js';
 import type { Pipeline } from '../pipeline/types.js';
 import type { News, Notifier } from '../service/news.js';
@@ -11,11 +12,14 @@ import type { Pipelines } from '../service/service.js';
 import { reviseApproval } from '../store/outbox.js';
 import type { Tx } from '../store/store.js';
 import type { Approval, Incident, Message } from '../store/tables.js';
-import { compose, type Composed, composeEnding, findEntry, type Occasion, type Setting } from './compose.js';
+import { compose, type Composed, composeEnding } from './compose.js';
 import { learnedNothing } from './ending-text.js';
+import { findEntry, type Setting, settingOf } from './entries.js';
 import * as text from './incident-text.js';
 import { incidentVariables } from './incident-variables.js';
 import { listeningUrl, type TemplateLinks, templateLinks } from './links.js';
+import * as notices from './notices.js';
+import { openPageKeys } from './open-pages.js';
 import { OutboxWriter, type WriterParts } from './outbox-writer.js';
 
 export interface NotifierParts {
@@ -23,7 +27,7 @@ export interface NotifierParts {
   clock: Clock;
   log: Log;
   masker: Masker;
-  pipelines: Pipelines;
+  pipelines: Pipelines & { all(): Pipeline[] };
 }
 
 export class OutboxNotifier implements Notifier {
@@ -72,28 +76,25 @@ export class OutboxNotifier implements Notifier {
       case 'still_firing':
         return writer.say(news.kind, text.stillFiringLines(incident, writer.now));
       case 'acted':
+        if (news.did === 'acknowledged') return this.followPages(writer, notices.acknowledgedNotice(news));
         return writer.say(news.kind, text.actedLines(news));
-      case 'closed': {
-        const reason = text.closedReason(incident, writer.now);
-        const occasion = {
-          kind: 'resolved' as const,
-          entries: ['resolved'],
-          lines: text.closedLines(incident, reason),
-        };
-        return writer.send(await this.composeFor(writer, occasion, incident.status, reason));
-      }
+      case 'closed':
+        return this.followPages(writer, notices.closedNotice(incident, writer.now));
       case 'flapping': {
         const runs = this.parts.config.incidents.max_runs_per_day;
-        return this.escalate(writer, `It is flapping: it has had ${runs} runs in a day, and gets no more today.`);
+        const reason = `It is flapping: it has had ${runs} runs in a day, and gets no more today.`;
+        return this.notify(writer, notices.escalationNotice(incident, reason));
       }
       case 'unattended':
-        return this.escalate(writer, text.unattendedReason(incident, writer.now));
-      case 'critical_unattended':
-        return this.escalate(writer, `${text.unattendedReason(incident, writer.now)} ${news.standing}`);
+        return this.notify(writer, notices.escalationNotice(incident, text.unattendedReason(incident, writer.now)));
+      case 'critical_unattended': {
+        const { mention } = this.parts.config.slack;
+        return this.notify(writer, notices.criticalNotice(incident, writer.now, news, mention));
+      }
       case 'run_ended':
         return this.runEnded(writer, news);
       case 'approval_requested':
-        return writer.say('approval', text.approvalLines(incident, news.approval), news.approval.id);
+        return this.notify(writer, notices.approvalNotice(incident, news.approval), news.approval.id);
       case 'approval_changed':
         return this.approvalChanged(writer, news.approval);
     }
@@ -104,9 +105,7 @@ export class OutboxNotifier implements Notifier {
     const writer = this.writer(tx, incident);
     const waited = duration(writer.now - message.created_at);
     const reason = `Slack has not taken this ${message.kind} for ${waited}${cause ? ` (${cause})` : ''}`;
-    const lines: Line[] = [[`${reason}:`], ...message.content.lines];
-    const occasion = { kind: 'undelivered' as const, entries: ['undelivered'], lines };
-    await writer.send(await this.composeFor(writer, occasion, 'undelivered', plainText(lines)));
+    await this.notify(writer, notices.undeliveredNotice([[`${reason}:`], ...message.content.lines]));
   }
 
   writer(tx: Tx, incident: Readonly<Incident>): OutboxWriter {
@@ -142,16 +141,22 @@ export class OutboxNotifier implements Notifier {
 
   private async unmatched(writer: OutboxWriter): Promise<Composed[]> {
     const { incident } = writer;
-    if (incident.pipeline !== null) return [];
-    const occasion = { kind: 'unmatched' as const, entries: ['unmatched'], lines: text.openedLines(incident) };
-    return this.composeFor(writer, occasion, 'unmatched', text.NO_RUN[incident.no_run ?? 'unmatched']);
+    return incident.pipeline === null ? this.composeFor(writer, notices.unmatchedNotice(incident)) : [];
   }
 
-  private async escalate(writer: OutboxWriter, reason: string): Promise<void> {
-    const lines = text.escalationLines(writer.incident, reason);
-    await writer.send(
-      await this.composeFor(writer, { kind: 'escalation', entries: ['escalate'], lines }, 'escalated', reason),
-    );
+  private async notify(writer: OutboxWriter, notice: notices.Notice, approval: string | null = null): Promise<void> {
+    await writer.send(await this.composeFor(writer, notice), approval);
+  }
+
+  /** Sends each webhook for every page that is open. One that reads no `page_key` comes out the same, and goes once. */
+  private async followPages(writer: OutboxWriter, notice: notices.Notice): Promise<void> {
+    const sent: Composed[] = [];
+    for (const [index, key] of (await openPageKeys(writer.tx, writer.incident)).entries()) {
+      const isNew = ({ request }: Composed): boolean => !sent.some((each) => isDeepStrictEqual(each.request, request));
+      const messages = await this.composeFor(writer, notice, key);
+      sent.push(...messages.filter((message) => index === 0 || isNew(message)));
+    }
+    await writer.send(sent);
   }
 
   private async approvalChanged(writer: OutboxWriter, approval: Approval): Promise<void> {
@@ -173,21 +178,21 @@ export class OutboxNotifier implements Notifier {
   /** For what has no run's context to draw on. The alerts are read only if an entry may need them. */
   private async composeFor(
     { tx, incident }: OutboxWriter,
-    occasion: Omit<Occasion, 'variables'>,
-    status: string,
-    reason: string,
+    { status, reason, ...occasion }: notices.Notice,
+    pageKey?: string,
   ): Promise<Composed[]> {
     const setting = this.setting(incident);
-    const [, entry] = findEntry(occasion.entries, setting);
-    const known = entry.length > 0 && (await incidentVariables(tx, incident, setting.pipeline));
+    if (pageKey) setting.paging.page_key = pageKey;
+    const { items } = findEntry(occasion, setting);
+    const known = items.length > 0 && (await incidentVariables(tx, incident, setting.pipeline));
     const variables = { ...known, status, reason, ...this.links(incident, incident.run_id) };
     return compose({ ...occasion, variables: () => variables }, setting);
   }
 
-  private setting(incident: Readonly<Incident>): Setting & { pipeline: Pipeline | null } {
+  private setting(incident: Readonly<Incident>): Setting {
     const { pipelines, config, masker } = this.parts;
     const pipeline = pipelines.named(incident.pipeline ?? '') ?? null;
-    return { pipeline, defaults: config.notifications, shadow: incident.audience.mode === 'shadow', mask: masker.text };
+    return settingOf(incident, config, { pipeline, pipelines: () => pipelines.all(), mask: masker.text });
   }
 
   private links(incident: Readonly<Incident>, run: string | null): TemplateLinks {

@@ -12,7 +12,7 @@ import {
   type Urgency,
   WEBHOOK_LANE,
 } from '../message/message.js';
-import { type Draft, showDraft } from '../pipeline/draft.js';
+import { showDraft } from '../pipeline/draft.js';
 import { appendMessage, insertCard, type NewMessage, touchCard } from '../store/outbox.js';
 import type { Tx } from '../store/store.js';
 import type { Incident } from '../store/tables.js';
@@ -30,6 +30,12 @@ export interface WriterParts {
   mask: (text: string) => string;
   /** Something now waits to be delivered. */
   wake: () => void;
+}
+
+type Reply = Pick<Composed, 'kind' | 'lines' | 'mention'>;
+
+export function mentionFor({ kind, mention }: Reply, audience: Incident['audience']): string[] {
+  return needsPerson(kind) && audience.mode !== 'shadow' ? (mention ?? audience.mention) : [];
 }
 
 /** Writes one piece of news. */
@@ -68,20 +74,22 @@ export class OutboxWriter {
   }
 
   /** A built-in message that no `notifications` entry can change. */
-  say(kind: MessageKind, lines: Line[], subject: string | null = null): Promise<void> {
-    return this.reply(kind, maskLines(lines, this.parts.mask), subject);
+  say(kind: MessageKind, lines: Line[]): Promise<void> {
+    return this.reply({ kind, lines: maskLines(lines, this.parts.mask) }, null);
   }
 
-  async send(messages: Composed[]): Promise<void> {
-    for (const { entry, kind, channel, lines, request, problem } of messages) {
+  /** `approval` is the id of the request that they are about. */
+  async send(messages: Composed[], approval: string | null = null): Promise<void> {
+    for (const message of messages) {
+      const { entry, kind, channel, lines, problem } = message;
       if (problem) {
         const fields = { incident: this.incident.id, entry, problem: this.parts.mask(problem) };
         this.tx.afterCommit(() => this.parts.log.warn('a notification could not be rendered', fields));
       }
-      if (channel === 'webhook') await this.webhook(kind, lines, request, this.parts.mask(problem ?? ''));
+      if (channel === 'webhook') await this.webhook(message, this.parts.mask(problem ?? ''));
       // Slack is never told of its own failure.
       else if (channel === 'log' || kind === 'undelivered') await this.record(kind, lines);
-      else await this.reply(kind, lines, null);
+      else await this.reply(message, kind === 'approval' ? approval : null);
     }
   }
 
@@ -92,20 +100,21 @@ export class OutboxWriter {
     await appendMessage(this.tx, this.row(kind, { channel: 'log', lines }));
   }
 
-  private async reply(kind: MessageKind, lines: Line[], subject: string | null): Promise<void> {
+  private async reply(message: Reply, subject: string | null): Promise<void> {
+    const { kind, lines } = message;
     const urgent = needsPerson(kind);
     this.calledPeople ||= urgent;
     const urgency = kind === 'approval' ? kind : urgent ? 'escalation' : 'card';
     if (!(await this.card(urgency))) return this.record(kind, lines);
     const { audience, rank } = this.incident;
     const broadcast = urgent || kind === 'abort';
-    const content: Content = { channel: 'slack', lines, broadcast, mention: urgent ? audience.mention : [] };
+    const content: Content = { channel: 'slack', lines, broadcast, mention: mentionFor(message, audience) };
     const row = this.slackRow(kind, priorityOf(broadcast ? urgency : 'reply', rank), content);
     await appendMessage(this.tx, { ...row, subject, alarm_at: urgent ? this.now + UNDELIVERED_AFTER_MS : null });
   }
 
-  private async webhook(kind: MessageKind, lines: Line[], request: Draft | null, problem: string): Promise<void> {
-    const row = this.row(kind, { channel: 'webhook', lines, ...(request && { request }) });
+  private async webhook({ kind, lines, request, page_key }: Composed, problem: string): Promise<void> {
+    const row = this.row(kind, { channel: 'webhook', lines, page_key, ...(request && { request }) });
     if (!request) {
       await appendMessage(this.tx, {
         ...row,

@@ -4,6 +4,7 @@ import { messageOf } from '../base/text.js';
 import type { Env } from '../base/variables.js';
 import { CallError } from '../engine/executor.js';
 import { sendHttp } from '../executors/http.js';
+import { followsPage } from '../message/message.js';
 import { fillDraft } from '../pipeline/draft.js';
 import type { Service } from '../service/service.js';
 import { claimMessage, dueMessages, earlierWebhooks, finishMessage, postpone } from '../store/deliveries.js';
@@ -41,16 +42,15 @@ export function webhookCourier(parts: WebhookParts, lane: string): Courier {
 }
 
 /**
- * An incident's webhooks reach each target in order. One that is the first for its URL also lets earlier news for the
- * same host go first, since some services open and close an alert at different URLs.
+ * An incident's webhooks reach each target in order. News of a page that was not opened at its URL also lets earlier
+ * ones for the same host go first, since some services open and close an alert at different URLs.
  */
 async function waitsUntil({ store }: Service, message: Message): Promise<number | null> {
   const earlier = await earlierWebhooks(store, message);
   const sameUrl = earlier.filter(({ lane }) => lane === message.lane);
-  const sameHost = earlier.filter(
-    ({ kind, destination }) => destination === message.destination && kind !== message.kind,
-  );
-  const ahead = sameUrl.length > 0 || message.kind !== 'resolved' ? sameUrl : sameHost;
+  const sameHost = earlier.filter(({ kind, destination }) => destination === message.destination && !followsPage(kind));
+  const wasOpenedElsewhere = followsPage(message.kind) && sameUrl.every(({ kind }) => followsPage(kind));
+  const ahead = wasOpenedElsewhere ? [...sameUrl, ...sameHost] : sameUrl;
   return ahead.find(({ due_at }) => due_at !== null)?.due_at ?? null;
 }
 

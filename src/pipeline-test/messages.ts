@@ -3,14 +3,17 @@ import type { Clock } from '../base/clock.js';
 import type { Config } from '../config/types.js';
 import type { ApprovalRequest, Ended, RunInput } from '../engine/host.js';
 import { runlessVariables } from '../engine/variables.js';
-import { maskLines, plainText } from '../message/lines.js';
 import { type MessageKind, needsPerson } from '../message/message.js';
-import { compose, type Composed, composeEnding, type Occasion, type Setting } from '../notify/compose.js';
+import { compose, type Composed, composeEnding } from '../notify/compose.js';
 import { learnedNothing } from '../notify/ending-text.js';
-import { approvalLines, NO_RUN, openedLines, unattendedReason, escalationLines } from '../notify/incident-text.js';
+import { type Setting, settingOf } from '../notify/entries.js';
+import { unattendedReason } from '../notify/incident-text.js';
+import { approvalNotice, criticalNotice, escalationNotice, type Notice, unmatchedNotice } from '../notify/notices.js';
+import { mentionFor } from '../notify/outbox-writer.js';
 import { listeningUrl, type TemplateLinks, templateLinks } from '../notify/links.js';
 import { showDraft } from '../pipeline/draft.js';
 import type { Pipeline } from '../pipeline/types.js';
+import { isCriticalAndUnattended } from '../service/attention.js';
 import type { Incident } from '../store/tables.js';
 
 export interface Sent {
@@ -27,6 +30,7 @@ export interface Stage {
   clock: Clock;
   mask: (text: string) => string;
   pipeline: Pipeline | null;
+  pipelines: Pipeline[];
   incident: Incident;
 }
 
@@ -38,26 +42,31 @@ export class Messages {
   private hasThread: boolean;
 
   constructor(private readonly stage: Stage) {
-    const { pipeline, config, incident, mask } = stage;
+    const { pipeline, pipelines, config, incident, mask } = stage;
     this.hasThread = !incident.audience.quiet;
-    this.setting = { pipeline, defaults: config.notifications, shadow: incident.audience.mode === 'shadow', mask };
+    this.setting = settingOf(incident, config, { pipeline, pipelines: () => pipelines, mask });
   }
 
   unmatched(input: RunInput): void {
-    const occasion = { kind: 'unmatched' as const, entries: ['unmatched'], lines: openedLines(this.stage.incident) };
-    this.tell(occasion, input, { status: 'unmatched', reason: NO_RUN.unmatched });
+    this.tell(unmatchedNotice(this.stage.incident), input);
   }
 
   unattended(input: RunInput): void {
     const { incident, clock } = this.stage;
-    const reason = unattendedReason(incident, clock.now());
-    const occasion = { kind: 'escalation' as const, entries: ['escalate'], lines: escalationLines(incident, reason) };
-    this.tell(occasion, input, { status: 'escalated', reason });
+    this.tell(escalationNotice(incident, unattendedReason(incident, clock.now())), input);
   }
 
-  approval(request: ApprovalRequest): void {
-    const lines = approvalLines(this.stage.incident, { status: 'pending', request, votes: [], decision: null });
-    this.send({ kind: 'approval', channel: 'slack', text: plainText(maskLines(lines, this.stage.mask)) });
+  /** `escalate_critical_after_seconds` have passed, and the run has not ended. */
+  criticalOverdue(input: RunInput): void {
+    const { incident, clock, config } = this.stage;
+    // An alert that is written out in a test stands for a sender's.
+    if (!isCriticalAndUnattended({ ...incident, source: 'alertmanager' })) return;
+    const standing = { run: { status: 'running', verdict: null }, isPaused: false } as const;
+    this.tell(criticalNotice(incident, clock.now(), standing, config.slack.mention), input);
+  }
+
+  approval(request: ApprovalRequest, input: RunInput): void {
+    this.tell(approvalNotice(this.stage.incident, { status: 'pending', request, votes: [], decision: null }), input);
   }
 
   ending({ result, report }: Ended): void {
@@ -66,12 +75,8 @@ export class Messages {
     for (const message of composeEnding(ending, this.setting)) this.send(message);
   }
 
-  private tell(
-    occasion: Omit<Occasion, 'variables'>,
-    input: RunInput,
-    facts: { status: string; reason: string },
-  ): void {
-    const variables = { ...runlessVariables(this.stage.pipeline, input), ...facts, ...this.links(input.id) };
+  private tell({ status, reason, ...occasion }: Notice, input: RunInput): void {
+    const variables = { ...runlessVariables(this.stage.pipeline, input), status, reason, ...this.links(input.id) };
     for (const message of compose({ ...occasion, variables: () => variables }, this.setting)) this.send(message);
   }
 
@@ -81,19 +86,17 @@ export class Messages {
     return templateLinks(base, incident.id, run);
   }
 
-  private send({
-    kind,
-    text,
-    request,
-    problem,
-    ...message
-  }: Pick<Composed, 'kind' | 'channel' | 'text'> & Partial<Composed>): void {
-    const { audience } = this.stage.incident;
-    if (problem) this.problems.push(`the "${message.entry ?? kind}" notification: ${problem}`);
-    this.hasThread ||= needsPerson(kind);
+  private send(message: Composed): void {
+    const { kind, entry, text, request, problem } = message;
+    const { incident } = this.stage;
+    if (problem) this.problems.push(`the "${entry ?? kind}" notification: ${problem}`);
+    if (needsPerson(kind)) {
+      this.hasThread = true;
+      incident.people_called = 1;
+    }
     const channel = message.channel === 'slack' && !this.hasThread ? 'log' : message.channel;
-    const mention = channel === 'slack' && needsPerson(kind) && !this.setting.shadow ? audience.mention : [];
-    const to = channel === 'slack' ? audience.channel : undefined;
+    const mention = channel === 'slack' ? mentionFor(message, incident.audience) : [];
+    const to = channel === 'slack' ? incident.audience.channel : undefined;
     this.sent.push({ kind, channel, to, mention, text, request: request ? showDraft(request) : undefined });
   }
 }

@@ -3,7 +3,6 @@ import type { Alert, Source } from '../alerts/alert.js';
 import type { Masker } from '../base/masker.js';
 import { suggest } from '../base/nearest.js';
 import type { VirtualClock } from '../base/virtual-clock.js';
-import type { Config } from '../config/types.js';
 import { newIncident } from '../incidents/new-incident.js';
 import { type Ask, runInMemory, type Start, whileFiring } from '../library/in-memory.js';
 import type { Pipeline } from '../pipeline/types.js';
@@ -14,6 +13,7 @@ import type { Happened } from './expectations.js';
 import { TestMistake } from './faults.js';
 import type { TestCase } from './load.js';
 import { Messages, type Sent } from './messages.js';
+import type { Subject } from './routing.js';
 import { Script, standIn } from './script.js';
 import type { StepPicker } from './step-picker.js';
 
@@ -26,13 +26,13 @@ export class Rehearsal {
   /** The alerts are at least one, and the most severe is first. */
   constructor(
     private readonly test: TestCase,
-    private readonly subject: { config: Config; custom: string[] },
+    private readonly subject: Subject,
     private readonly clock: VirtualClock,
     pipeline: Pipeline | null,
     source: Source,
     given: Alert[],
   ) {
-    const { config } = subject;
+    const { config, pipelines } = subject;
     const { masker, conceal, hideVariables } = createMasking(config);
     if (pipeline) hideVariables(pipeline, test.env);
     const alerts = given.map(conceal);
@@ -48,7 +48,7 @@ export class Rehearsal {
     this.masker = masker;
     this.incident = incident;
     this.start = { started_by: AUTOMATIC, incident_id: incident.id, mode: incident.audience.mode, source, alerts };
-    this.messages = new Messages({ config, clock, mask: masker.text, pipeline, incident });
+    this.messages = new Messages({ config, clock, mask: masker.text, pipeline, pipelines, incident });
   }
 
   unmatched(): Sent[] {
@@ -68,7 +68,7 @@ export class Rehearsal {
     const unset = pipeline.variables.filter(({ hasDefault }) => !hasDefault);
     let isAttended = false;
     const ask: Ask = async (request, signal) => {
-      messages.approval(request);
+      messages.approval(request, input);
       const decision = await script.decide(request, signal);
       isAttended ||= !signal.aborted;
       return decision;
@@ -84,6 +84,8 @@ export class Rehearsal {
     });
     const { escalate_at } = this.incident;
     if (escalate_at !== null) clock.after(escalate_at - clock.now(), () => isAttended || messages.unattended(input));
+    const { escalate_critical_after_seconds: seconds } = this.subject.config.incidents;
+    if (seconds > 0) clock.after(seconds * 1000, () => messages.criticalOverdue(input));
 
     const outcome = await clock.drive(Promise.race([ended, script.broken])).finally(() => pass.abandon());
     messages.ending(outcome);

@@ -43,7 +43,7 @@ const wording = z.union([text, pieces, wordingRules]);
 const request = z.record(z.string(), z.unknown());
 
 const message = z.strictObject({
-  kind: z.enum(['approval', 'escalation', 'failure', 'abort', 'ending', 'unmatched']).optional(),
+  kind: z.enum(['approval', 'note', 'escalation', 'failure', 'abort', 'ending', 'unmatched']).optional(),
   channel: z.enum(['slack', 'webhook', 'log']).optional(),
   to: text.optional().describe('The Slack channel.'),
   mention: z.array(text).optional().describe('Everyone whom it mentions.'),

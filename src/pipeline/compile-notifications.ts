@@ -9,6 +9,8 @@ import type { Notification, Notifications } from './types.js';
 import { SCOPED_VARIABLES } from './variable-names.js';
 
 export const ENDINGS = ['escalate', 'notify', 'failure', 'complete', 'resolved'];
+/** News of an incident that is no ending. Where an `on_abort` names one, it is that abort's entry and no more. */
+export const INCIDENT_ENTRIES = ['approval', 'acknowledged'];
 export const CONFIG_ONLY = ['unmatched', 'undelivered'];
 
 export function compileNotifications(

@@ -189,7 +189,9 @@ const notification = z.strictObject({
 export const notificationsSchema = z
   .record(text, z.union([notification, z.array(notification)]))
   .default({})
-  .describe('Messages by ending: escalate, notify, failure, complete, resolved, or a name that an on_abort uses.');
+  .describe(
+    'Messages by cause: escalate, notify, failure, complete, approval, acknowledged, resolved, or a name that an on_abort uses.',
+  );
 
 export const modeSchema = z.enum(['live', 'shadow']);
 

@@ -33,6 +33,8 @@ export const SCOPED_VARIABLES = {
     'errors',
     'run_url',
     'incident_url',
+    'page_key',
+    'severity_rank',
   ],
 };
 

@@ -3,7 +3,7 @@ import type { Report } from '../engine/host.js';
 import type { RunResult } from '../engine/result.js';
 import type { Pipeline } from '../pipeline/types.js';
 import type { Tx } from '../store/store.js';
-import type { Approval, Incident } from '../store/tables.js';
+import type { Approval, Incident, Run } from '../store/tables.js';
 
 /** Something that happened to an incident. All of it also changes the card. */
 export type News =
@@ -20,8 +20,8 @@ export type News =
   | { kind: 'flapping' }
   /** Past `escalate_after_seconds`: an escalation, once. */
   | { kind: 'unattended' }
-  /** Past `escalate_critical_after_seconds`: an escalation, once. `standing` says what became of its run. */
-  | { kind: 'critical_unattended'; standing: string }
+  /** Past `escalate_critical_after_seconds`: an escalation, once. */
+  | { kind: 'critical_unattended'; run: Pick<Run, 'status' | 'verdict'> | undefined; isPaused: boolean }
   /** What a person did, for the thread's record. */
   | { kind: 'acted'; by: string; did: 'acknowledged' | 'reran' | 'cancelled' | 'silenced'; detail?: string }
   /** The pipeline is null if the version that the run began with no longer loads. */

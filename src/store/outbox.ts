@@ -67,6 +67,15 @@ const allOfIncident = query((sql, p: { incident: string }) =>
   sql.selectFrom('outbox').selectAll().where('incident_id', '=', p.incident).orderBy('seq'),
 );
 
+export const webhooksOfIncident = query((sql, p: { incident: string }) =>
+  sql
+    .selectFrom('outbox')
+    .select(['kind', 'status', 'content'])
+    .where('incident_id', '=', p.incident)
+    .where('lane', 'like', 'webhook:%')
+    .orderBy('seq'),
+);
+
 export interface MessageRecord extends Pick<
   Message,
   'kind' | 'destination' | 'status' | 'created_at' | 'delivered_at'
