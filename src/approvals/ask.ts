@@ -1,8 +1,10 @@
 import { keyOf } from '../base/hash.js';
 import { newId } from '../base/ids.js';
-import type { ApprovalRequest, Decision } from '../engine/host.js';
+import type { ApprovalRequest, Decision, Preview } from '../engine/host.js';
 import { type Change, tell } from '../service/change-incident.js';
 import { findApprovalOfStep, insertApprovals } from '../store/approvals.js';
+import { lastSentToTarget } from '../store/side-effects.js';
+import type { Tx } from '../store/store.js';
 import type { Approval, Run } from '../store/tables.js';
 import { firingTest } from './firing.js';
 import { settle } from './settle.js';
@@ -15,9 +17,11 @@ export async function askApproval(change: Change, run: Run, request: ApprovalReq
   if (asked) return asked.decision;
   if (run.cancellation?.soft === false) return { status: 'withdrawn', why: 'run_ending' };
   if (run.cancellation && !request.only_undoes) return { status: 'withdrawn', why: 'incident_closed' };
-  if (request.while_firing && !(await firingTest(change))(request.while_firing)) {
+  if (!request.only_undoes && (await firingTest(change, null))(request.while_firing ?? {}) === 'ended') {
     return { status: 'withdrawn', why: 'no_longer_firing' };
   }
+  const previews = await withLastActed(tx, request.previews);
+  const approvers = request.approvers ?? service.config.approvals.approvers ?? null;
   const approval: Approval = {
     id: newId(),
     run_id: run.id,
@@ -25,7 +29,7 @@ export async function askApproval(change: Change, run: Run, request: ApprovalReq
     pipeline: run.pipeline,
     key,
     status: 'pending',
-    request: { ...request, approvers: request.approvers ?? service.config.approvals.approvers ?? null },
+    request: { ...request, previews, approvers },
     votes: [],
     decision: null,
     created_at: now,
@@ -35,6 +39,16 @@ export async function askApproval(change: Change, run: Run, request: ApprovalReq
   await insertApprovals(tx, [approval]);
   await tell(change, { kind: 'approval_requested', approval });
   return null;
+}
+
+async function withLastActed(tx: Tx, previews: Preview[]): Promise<Preview[]> {
+  const dated: Preview[] = [];
+  for (const preview of previews) {
+    const { target } = preview;
+    const last = target === null ? undefined : await lastSentToTarget(tx, { target });
+    dated.push({ ...preview, last_acted_at: last?.sent_at ?? undefined });
+  }
+  return dated;
 }
 
 export async function withdrawApproval(change: Change, runId: string, requestKey: string): Promise<void> {

@@ -26,8 +26,14 @@ async function pendingApprovals({ tx, incident }: Change): Promise<Approval[]> {
   return incident.run_unfinished ? pendingOfIncident(tx, { incident: incident.id }) : [];
 }
 
-export async function withdrawAll(change: Change, why: 'incident_closed' | 'run_ending'): Promise<void> {
-  for (const approval of await pendingApprovals(change)) await settle(change, approval, { status: 'withdrawn', why });
+/** An approval of nothing but undos is wanted whatever becomes of the alerts. */
+async function pendingWhileFiring(change: Change): Promise<Approval[]> {
+  return (await pendingApprovals(change)).filter(({ request }) => !request.only_undoes);
+}
+
+export async function withdrawAll(change: Change, why: 'incident_closed'): Promise<void> {
+  const pending = await pendingWhileFiring(change);
+  for (const approval of pending) await settle(change, approval, { status: 'withdrawn', why });
 }
 
 /** The incident's other runs keep theirs. */
@@ -38,11 +44,11 @@ export async function withdrawOfRun(change: Change, runId: string): Promise<void
 
 /** Some alerts have stopped firing, and the incident goes on. */
 export async function withdrawNeedless(change: Change): Promise<void> {
-  const pending = await pendingApprovals(change);
+  const pending = await pendingWhileFiring(change);
   if (pending.length === 0) return;
-  const fires = await firingTest(change);
+  const stateOf = await firingTest(change, null);
   for (const approval of pending) {
-    const wanted = approval.request.while_firing;
-    if (wanted && !fires(wanted)) await settle(change, approval, { status: 'withdrawn', why: 'no_longer_firing' });
+    if (stateOf(approval.request.while_firing ?? {}) !== 'ended') continue;
+    await settle(change, approval, { status: 'withdrawn', why: 'no_longer_firing' });
   }
 }

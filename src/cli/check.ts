@@ -10,6 +10,7 @@ import { listSideEffects, type SideEffect } from '../pipeline/side-effects.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { collectProblems, fileProblem, formatProblem, type Problem, readTextFile } from '../yaml/index.js';
 import type { TextFile } from '../yaml/index.js';
+import { describeSafeguards, safeguardsOf } from './describe-safeguards.js';
 import { pipelinesDir } from './offline.js';
 import { shownPath } from './terminal.js';
 
@@ -79,11 +80,12 @@ function asJson({ problems, pipelines, unset, readOnlyAgents }: Findings): objec
     pipelines: pipelines.map((pipeline) => ({
       name: pipeline.name,
       file: shownPath(pipeline.file),
-      side_effects: listSideEffects(pipeline).map(({ step, path, approvals, isConditional }) => ({
-        step: path,
-        executor: step.executor,
-        approvals: approvals.map(({ name }) => name),
-        conditional: isConditional,
+      side_effects: listSideEffects(pipeline).map((effect) => ({
+        step: effect.path,
+        executor: effect.step.executor,
+        approvals: effect.approvals.map(({ name }) => name),
+        conditional: effect.isConditional,
+        ...safeguardsOf(effect, pipeline),
       })),
       may_act: listUndeclaredCalls(pipeline, readOnlyAgents),
     })),
@@ -93,7 +95,10 @@ function asJson({ problems, pipelines, unset, readOnlyAgents }: Findings): objec
 
 function asText({ problems, pipelines, unset, readOnlyAgents }: Findings): string {
   const listing = pipelines.flatMap((pipeline) => {
-    const effects = listSideEffects(pipeline).map((effect) => `  side effect ${describe(effect)}`);
+    const effects = listSideEffects(pipeline).flatMap((effect) => [
+      `  side effect ${describe(effect)}`,
+      ...describeSafeguards(effect, pipeline).map((line) => `    ${line}`),
+    ]);
     effects.push(...listUndeclaredCalls(pipeline, readOnlyAgents).map(describeUndeclared));
     return [
       `${pipeline.name} (${shownPath(pipeline.file) ?? ''})`,

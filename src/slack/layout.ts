@@ -87,6 +87,10 @@ function pieces(text: string): string[] {
   return found.filter((piece) => piece.trim());
 }
 
+export function fitsExactly(text: string): boolean {
+  return fit(escape(text), EXACT_CHARS - 100) === escape(text);
+}
+
 function exactBlocks(page: Page): object[] {
   if (!page.exact) return [];
   const whole = escape(page.exact.text);

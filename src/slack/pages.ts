@@ -1,5 +1,5 @@
 // What each outbox row looks like in Slack, at the moment it is sent.
-import type { ApprovalRequest } from '../engine/host.js';
+import { previewsOf } from '../engine/calls/preview.js';
 import { type Line, maskLines } from '../message/lines.js';
 import { approvalHead, approvalStanding } from '../notify/incident-text.js';
 import { publicUrl } from '../notify/links.js';
@@ -8,11 +8,11 @@ import { findApproval } from '../store/approvals.js';
 import { findIncident } from '../store/incidents.js';
 import type { Approval, Incident, Message } from '../store/tables.js';
 import { cardPage, takesClicks } from './card.js';
-import type { Button, Page } from './layout.js';
+import { type Button, fitsExactly, type Page } from './layout.js';
 import { mentionOf } from './mrkdwn.js';
+import { MOST_READ, showPreviews } from './previews.js';
 
-/** More than any message has room for. */
-const MOST_READ = 10_000;
+const TOO_MANY = 'It lets through more than fits here, so it can be approved only in the console.';
 
 /** One row, or several plain replies of one thread as one message. `note` says why it is not where it should be. */
 export async function pageOf(service: Service, messages: [Message, ...Message[]], note: string | null): Promise<Page> {
@@ -47,33 +47,24 @@ function replyPage({ config }: Service, messages: [Message, ...Message[]]): Page
 function approvalPage({ config, masker }: Service, incident: Incident, approval: Approval): Page {
   const { id, status, request, expires_at } = approval;
   const whole = publicUrl(config, 'approvals', id);
-  const { preview } = request;
+  const shown = showPreviews(masker.value(previewsOf(request)), approval);
+  // Nobody may approve a side effect that the message had no room to name.
+  const namesAll = fitsExactly(shown?.outline ?? '');
   const pending = status === 'pending';
   const buttons: Button[] = [
-    { action: 'approve', label: 'Approve', value: id, style: 'primary' },
+    ...(namesAll ? [{ action: 'approve', label: 'Approve', value: id, style: 'primary' } as const] : []),
     { action: 'reject', label: 'Reject', value: id, style: 'danger' },
   ];
   const standing = approvalStanding(approval);
   const where: Line = whole
     ? [{ link: whole, label: 'Decide in the console' }]
     : [`Decide in tocsin's console: approval ${id}`];
-  const heading: Line = [
-    { code: preview?.step.slice(0, 200) ?? '' },
-    pending ? ' will then send exactly this:' : status === 'approved' ? ' was cleared to send:' : ' would have sent:',
-  ];
   return {
     mentions: pending ? incident.audience.mention.map(mentionOf) : [],
     lines: [approvalHead(incident, approval), ...(pending ? [] : [standing]), [request.prompt.slice(0, MOST_READ)]],
-    ...(preview && { exact: { heading, text: masker.text(previewText(preview)) } }),
-    footer: pending ? [standing, ['Expires ', { time: expires_at }, ' · ', ...where]] : [],
+    ...(shown && { exact: shown }),
+    footer: pending ? [namesAll ? standing : [TOO_MANY], ['Expires ', { time: expires_at }, ' · ', ...where]] : [],
     buttons: pending && takesClicks(config) ? buttons : [],
     whole,
   };
-}
-
-/** Characters that show as nothing, or that reorder what is around them, are spelled out. */
-function previewText({ executor, config, prompt }: NonNullable<ApprovalRequest['preview']>): string {
-  const text = [`${executor} ${JSON.stringify(config, null, 2)}`, prompt ?? ''].join('\n\n').trimEnd();
-  const spell = (char: string): string => `\\u{${(char.codePointAt(0) ?? 0).toString(16)}}`;
-  return text.slice(0, MOST_READ).replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, spell);
 }

@@ -6,6 +6,7 @@ import { replicas } from './migrations/005-replicas.js';
 import { lateAndSilencedAlerts } from './migrations/006-late-and-silenced-alerts.js';
 import { paging } from './migrations/007-paging.js';
 import { waitingRuns } from './migrations/008-waiting-runs.js';
+import { sideEffectLimits } from './migrations/009-side-effect-limits.js';
 import type { Migration } from './migrations/migration.js';
 import { execute } from './query.js';
 import type { Store } from './store.js';
@@ -20,6 +21,7 @@ const MIGRATIONS: Migration[] = [
   lateAndSilencedAlerts,
   paging,
   waitingRuns,
+  sideEffectLimits,
 ];
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

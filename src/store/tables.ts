@@ -262,7 +262,18 @@ export interface Tables {
   results: { run_id: string; result: Progress };
   /** Of unfinished runs only. `key` and `value` are JSON text. */
   journal: { run_id: string; key: string; value: string };
-  side_effects: { incident_id: string; identity: string; run_id: string; step: string };
+  /** `step` is a hash of the step's path, and `step_key` of its pipeline and name. Version 0.1.0 left the last three null. */
+  side_effects: {
+    incident_id: string;
+    identity: string;
+    run_id: string;
+    step: string;
+    target: string | null;
+    step_key: string | null;
+    sent_at: number | null;
+  };
+  /** When people were last called about a step's cooldown or hourly limit. */
+  limit_refusals: { key: string; told_at: number };
   approvals: Approval;
   pipeline_versions: PipelineVersion & { path: string; text: string };
   replicas: Replica;

@@ -1,14 +1,14 @@
 import { askApproval, withdrawApproval } from '../approvals/ask.js';
-import { firingTest } from '../approvals/firing.js';
-import { keyOf } from '../base/hash.js';
-import type { Approvals, Claim, Intent, Journal } from '../engine/host.js';
+import type { Approvals, Journal } from '../engine/host.js';
 import { journalRow } from '../runs/journal-rows.js';
-import { AUTOMATIC } from '../runs/queue-run.js';
 import type { Change } from '../service/change-incident.js';
 import { found } from '../service/refusal.js';
-import { appendJournal, begunByAnotherRun, findRun, forgetSideEffect, recordSideEffect } from '../store/runs.js';
-import type { Run, Tables } from '../store/tables.js';
+import { appendJournal, findRun } from '../store/runs.js';
+import { forgetSideEffect, recordSideEffect } from '../store/side-effects.js';
+import type { Run } from '../store/tables.js';
 import type { Claimed } from './claim.js';
+import { withFreshAnswer } from './fresh-answer.js';
+import { judgeIntent, sideEffectOf } from './judge-intent.js';
 import type { Lease } from './lease.js';
 
 export function storedJournal({ run, past }: Claimed, lease: Lease): Journal {
@@ -16,17 +16,17 @@ export function storedJournal({ run, past }: Claimed, lease: Lease): Journal {
     past,
     write: (key, value) => lease.append(journalRow(run.id, key, value)),
     claim: (key, value, intent) =>
-      lease.change(async (change) => {
-        const claim = await judgeIntent(change, await current(change, run), intent);
+      withFreshAnswer(lease, intent, async (change, findings) => {
+        const claim = await judgeIntent(change, await current(change, run), intent, findings);
         if (claim === 'claimed') {
-          await recordSideEffect(change.tx, sideEffectOf(run, intent));
+          await recordSideEffect(change.tx, sideEffectOf(run, intent, change.now));
           await appendJournal(change.tx, [journalRow(run.id, key, value)]);
         }
         return claim;
       }),
     release: (key, value, intent) =>
-      lease.change(async ({ tx }) => {
-        await forgetSideEffect(tx, sideEffectOf(run, intent));
+      lease.change(async ({ tx, now }) => {
+        await forgetSideEffect(tx, sideEffectOf(run, intent, now));
         await appendJournal(tx, [journalRow(run.id, key, value)]);
       }),
   };
@@ -42,18 +42,4 @@ export function storedApprovals({ run }: Claimed, lease: Lease): Approvals {
 /** The run's row as it stands under the lock; a cancellation may not have reached its worker yet. */
 export async function current({ tx }: Change, { id }: Run): Promise<Run> {
   return found(await findRun(tx, { id }), `run ${id}`);
-}
-
-/** The last word before a remediation is sent. */
-async function judgeIntent(change: Change, run: Run, intent: Intent): Promise<Claim> {
-  if (intent.isUndo) return run.cancellation?.soft === false ? 'cancelled' : 'claimed';
-  if (change.incident.status !== 'open' || run.cancellation?.soft) return 'incident_closed';
-  if (run.cancellation) return 'cancelled';
-  if (intent.whileFiring.length > 0 && !intent.whileFiring.every(await firingTest(change))) return 'no_longer_firing';
-  const unattended = run.started_by === AUTOMATIC && !intent.approved;
-  return unattended && (await begunByAnotherRun(change.tx, sideEffectOf(run, intent))) ? 'begun_before' : 'claimed';
-}
-
-function sideEffectOf(run: Run, intent: Intent): Tables['side_effects'] {
-  return { incident_id: run.incident_id, identity: keyOf(intent.identity), run_id: run.id, step: keyOf(intent.step) };
 }

@@ -1,5 +1,6 @@
 // Works out which alerts a side effect or an approval is about. Each set of labels needs a firing alert of its own.
 import { type Alert, hasLabels, type Labels } from '../../alerts/alert.js';
+import { MASK } from '../../base/masker.js';
 import { isRecord, mapValues, own } from '../../base/values.js';
 import { type ConfigTemplate, type Draft, fillDraft } from '../../pipeline/config-template.js';
 import { overSource } from '../../pipeline/reads.js';
@@ -78,7 +79,8 @@ function labelFor({ key, value }: Reading, alerts: readonly Alert[]): Label[] {
 
 function namesWith(value: string, alerts: readonly Alert[]): string[] {
   const names = alerts.flatMap(({ labels }) => Object.keys(labels).filter((name) => labels[name] === value));
-  return value === '' ? [] : [...new Set(names)];
+  // A masked value could be any.
+  return value === '' || value.includes(MASK) ? [] : [...new Set(names)];
 }
 
 /** As few sets as will do, each of which one alert had whole. */
