@@ -1,9 +1,13 @@
+import { isPlainWord, SHORTEST_SECRET, splitAtHost } from './credentials.js';
+import { inBase64, spelled } from './spellings.js';
+import { escapeRegExp } from './text.js';
 import { isRecord, mapStrings, mapValues } from './values.js';
 
 export const MASK = '[redacted]';
 
-// A shorter value would match ordinary words and numbers.
-const SHORTEST_SECRET = 8;
+// A longer secret, such as a private key, is matched in pieces, or its pattern would be too large to compile.
+const LONGEST_PIECE = 256;
+const ELLIPSIS = /(…|\.\.\.)/;
 
 export interface Redact {
   (text: string): string;
@@ -11,35 +15,103 @@ export interface Redact {
   fields?: ReadonlySet<string>;
 }
 
-/** Hides secrets, and whatever else `redact` covers, in text that is about to be stored, shown or sent to a model. */
+interface Labelled {
+  labels: Readonly<Record<string, string>>;
+}
+
+/** Hides credentials, and whatever `redact` covers. `text` and `value` are for people and models, `kept` for decisions. */
 export class Masker {
-  private secrets: string[] = [];
+  private readonly secrets = new Set<string>();
+  private compiled: { pattern: RegExp; pieces: string[] } | null = null;
 
   constructor(private readonly redact: Redact | null = null) {}
 
-  /** Hides this value from now on, also as it is spelled inside a URL or a JSON string. */
+  /** Hides this credential from now on, however it is spelled. Of a URL, the host stays. */
   add(secret: string): void {
-    if (secret.length < SHORTEST_SECRET || this.secrets.includes(secret)) return;
-    const spellings = [secret, encodeURIComponent(secret.toWellFormed()), JSON.stringify(secret).slice(1, -1)];
-    // Longest first, so that a secret which contains another goes whole.
-    this.secrets = [...new Set([...this.secrets, ...spellings])].sort((a, b) => b.length - a.length);
+    secret = secret.trim();
+    if (secret.length < SHORTEST_SECRET || this.secrets.has(secret)) return;
+    this.secrets.add(secret);
+    this.compiled = null;
   }
 
-  readonly text = (text: string): string => {
-    for (const secret of this.secrets) if (text.includes(secret)) text = text.replaceAll(secret, MASK);
-    return this.redact ? this.redact(text) : text;
-  };
+  /** For text that `redact` has covered already, or that it would damage. */
+  readonly credentials = (text: string): string => this.hide(text, () => MASK);
+
+  readonly text = (text: string): string => this.redacted(this.credentials(text));
 
   /** JSON-like data with every string masked, keys too. */
   value<T>(value: T): T {
+    return this.mapData(value, this.text);
+  }
+
+  /**
+   * Data as it is stored for conditions and side effects to read. A credential stays where it may just be a name that
+   * happens to be the same: if it is a plain word, or stands in a label of these alerts.
+   */
+  kept<T>(value: T, alerts: readonly Labelled[]): T {
+    const isInLabel = (found: string): boolean =>
+      alerts.some(({ labels }) => Object.values(labels).some((label) => label.includes(found)));
+    const replace = (found: string): string => (isPlainWord(found) || isInLabel(found) ? found : MASK);
+    return this.mapData(value, (text) => this.redacted(this.hide(text, replace)));
+  }
+
+  private redacted(text: string): string {
+    return this.redact ? this.redact(text) : text;
+  }
+
+  private mapData<T>(value: T, change: (text: string) => string): T {
     const fields = this.redact?.fields;
     if (fields?.size) value = hideFields(value, fields, false) as T;
-    return this.secrets.length > 0 || this.redact ? mapStrings(value, this.text, this.text) : value;
+    return this.secrets.size > 0 || this.redact ? mapStrings(value, change, change) : value;
+  }
+
+  private hide(text: string, replace: (found: string) => string): string {
+    if (this.secrets.size === 0 || text.length < SHORTEST_SECRET) return text;
+    const { pattern, pieces } = (this.compiled ??= compile(this.secrets));
+    text = text.replace(pattern, replace);
+    if (!ELLIPSIS.test(text)) return text;
+    // Text that was shortened before it came here may end in the first half of a secret.
+    const parts = text.split(ELLIPSIS);
+    return parts.map((part, index) => (index < parts.length - 1 ? hideCutEnd(part, pieces, replace) : part)).join('');
   }
 }
 
+function compile(secrets: Iterable<string>): { pattern: RegExp; pieces: string[] } {
+  // The mask comes first, so that masking twice changes nothing. Then the longest, so that each goes whole.
+  const forms = [escapeRegExp(MASK)];
+  const pieces: string[] = [];
+  for (const secret of [...secrets].sort((a, b) => b.length - a.length)) {
+    const [origin, rest] = splitAtHost(secret);
+    const [first = '', ...others] = piecesOf(rest || secret);
+    if (rest) forms.push(`${spelled(first)}(?<=${spelled(origin + first)})${others.length > 0 ? '' : '(?![a-z])'}`);
+    for (const piece of rest ? others : [first, ...others]) {
+      forms.push(spelled(piece), ...inBase64(piece));
+      pieces.push(piece);
+    }
+  }
+  return { pattern: new RegExp(forms.join('|'), 'g'), pieces };
+}
+
+function piecesOf(secret: string): string[] {
+  const count = Math.ceil(secret.length / LONGEST_PIECE);
+  const startOf = (index: number): number => Math.floor((index * secret.length) / count);
+  const pieces = Array.from({ length: count }, (_, index) => secret.slice(startOf(index), startOf(index + 1)).trim());
+  return pieces.filter(Boolean);
+}
+
+function hideCutEnd(text: string, secrets: string[], replace: (found: string) => string): string {
+  for (const secret of secrets) {
+    const head = secret.slice(0, SHORTEST_SECRET);
+    for (let at = text.indexOf(head, text.length - secret.length); at !== -1; at = text.indexOf(head, at + 1)) {
+      if (secret.startsWith(text.slice(at))) return text.slice(0, at) + replace(text.slice(at));
+    }
+  }
+  return text;
+}
+
+/** Zero and empty text stay, since a mask in their place would count as true. */
 function hideFields(value: unknown, fields: ReadonlySet<string>, isListed: boolean): unknown {
   if (Array.isArray(value)) return value.map((item) => hideFields(item, fields, isListed));
   if (isRecord(value)) return mapValues(value, (item, key) => hideFields(item, fields, isListed || fields.has(key)));
-  return isListed && (typeof value === 'number' || (typeof value === 'string' && value)) ? MASK : value;
+  return isListed && value && (typeof value === 'number' || typeof value === 'string') ? MASK : value;
 }

@@ -1,3 +1,4 @@
+import { credentialsOfVariable } from '../base/credentials.js';
 import type { Masker } from '../base/masker.js';
 import { mapStrings } from '../base/values.js';
 import { type Env, splitVariables, valueOf, VARIABLE } from '../base/variables.js';
@@ -40,12 +41,12 @@ export function draftAuthored(text: string): string {
     .join('');
 }
 
-/** The config to send. The variables' values are secret from here on. */
+/** The config to send. A credential may have changed since its pipeline was loaded, so the masker is told again. */
 export function fillDraft(draft: Draft, env: Env, masker: Pick<Masker, 'add'>): Record<string, unknown> {
   const fill = expander((name, fallback) => {
     const value = valueOf({ name, fallback }, env);
     if (value === undefined) throw new DraftError(`the environment variable ${name} is not set`);
-    if (value !== fallback) masker.add(value);
+    for (const credential of credentialsOfVariable(name, value)) masker.add(credential);
     return value;
   });
   if (draft.urlStart !== undefined && !fixesOrigin(fill(draft.urlStart))) {

@@ -1,0 +1,123 @@
+// Which values are credentials. A plain word or an address is one only where it is named or used as one.
+import { unescape } from 'node:querystring';
+
+// A shorter value would match ordinary words and numbers.
+export const SHORTEST_SECRET = 8;
+const LONGEST_PLAIN_WORD = 16;
+const SHORTEST_PATH_TOKEN = 12;
+
+const CREDENTIAL_NAME =
+  /token|secret|passw|passphrase|credential|cookie|authorization|(?:api|access|private|routing)[_-]?key/i;
+const ENDS_AS_CREDENTIAL = /(?:(?:^|[_.-])(?:key|auth|pass|pwd|pat|sig|signature)|token|secret|password)$/i;
+const HOOK = /hook/i;
+
+const ORIGIN = /^[a-z][\w+.-]*:\/\/[^/?#\s]*[/?#]?/i;
+const URL_IN_TEXT = /(?<![\w+.-])[a-z][\w+.-]*:\/\/[^\s"]+/gi;
+const SCHEME_AND_TOKEN = /\b(Bearer|Basic) +([^\s"',;]+)/g;
+/** As a query, a connection string, a command line, a header and JSON write a name and its value. */
+const PAIR = /(?<![\w-])([\w-]+)(?:=|": ?|: )(?=("(?:[^"\\]|\\.)*"|[^\s&;,"#]+))/g;
+const WORD = String.raw`(?:[A-Z]?[a-z]{1,15}\d{0,3}|\d{1,4})`;
+const NAME = new RegExp(`^${WORD}(?:[-_./ ]${WORD})*$`);
+
+/** Such as `postgres` or `payments-db`, which data may well hold without meaning the credential. */
+export function isPlainWord(text: string): boolean {
+  return text.length <= LONGEST_PLAIN_WORD && /^[A-Z]?[a-z]+(?:[-_ ][a-z]+)?$/.test(text);
+}
+
+/** Made of words and small numbers, as people name things. */
+export function isName(text: string): boolean {
+  return NAME.test(text);
+}
+
+function looksRandom(text: string): boolean {
+  const runs = text.match(/[a-z\d]{16,}/gi) ?? [];
+  return text.length >= 20 && runs.some((run) => /\d/.test(run) && /\D/.test(run));
+}
+
+/** A URL as what leads to its server, and the rest. Of other text the rest is empty. */
+export function splitAtHost(text: string): [origin: string, rest: string] {
+  const origin = /\s/.test(text) ? undefined : ORIGIN.exec(text)?.[0];
+  return origin ? [origin, text.slice(origin.length)] : [text, ''];
+}
+
+export function namesCredential(name: string): boolean {
+  const words = name.replace(/([a-z])([A-Z])/g, '$1_$2');
+  return CREDENTIAL_NAME.test(words) || ENDS_AS_CREDENTIAL.test(words);
+}
+
+/** The credentials in a value that stands under this name: a key, a header, a flag or a variable. */
+export function credentialsIn(name: string, value: string): string[] {
+  const text = value.trim();
+  const found = credentialsInside(text);
+  if (!ORIGIN.test(text)) return namesCredential(name) ? [...found, ...withParts(text)] : found;
+  if (!splitAtHost(text)[1]) return ENDS_AS_CREDENTIAL.test(name) ? [...found, text] : found;
+  return namesCredential(name) || HOOK.test(name) ? [...found, ...secretAddress(text)] : found;
+}
+
+/** The environment is where tokens are kept, so there one that looks like a token needs no telling name. */
+export function credentialsOfVariable(name: string, value: string): string[] {
+  const isToken = /^(?:[\w-]+|[\w+/]+=*|eyJ[\w.-]+)$/.test(value.trim()) && looksRandom(value);
+  return credentialsIn(isToken ? 'token' : name, value);
+}
+
+/** A URL that lets in whoever knows it, as a chat or pager webhook does. */
+export function secretAddress(url: string): string[] {
+  return splitAtHost(url)[1] ? [url, ...longPieces(url).filter((piece) => !isPlainWord(piece))] : [];
+}
+
+/** What in a URL's path and query is no name, and so may be its token. */
+export function unreadablePieces(url: string): string[] {
+  return longPieces(url).filter((piece) => !isName(piece));
+}
+
+function longPieces(url: string): string[] {
+  const pieces = splitAtHost(url)[1].split(/[/?#]|&/);
+  return pieces
+    .map((piece) => unescape(piece.replace(/^[\w-]+=(?=[^=])/, '')))
+    .filter((piece) => piece.length >= SHORTEST_PATH_TOKEN);
+}
+
+/** Those that the text itself marks as credentials, whatever it is called. */
+function credentialsInside(text: string): string[] {
+  const pairs = [...text.matchAll(PAIR)].filter(([, name = '']) => namesCredential(name));
+  return [
+    ...(text.match(URL_IN_TEXT) ?? []).flatMap(credentialsOfUrl),
+    ...[...text.matchAll(SCHEME_AND_TOKEN)].flatMap(([, scheme, token = '']) =>
+      scheme === 'Basic' ? credentialsOfBasic(token) : [token],
+    ),
+    ...pairs.flatMap(([, , value = '']) => (value.startsWith('"') ? [unquoted(value)] : [value, unescape(value)])),
+  ];
+}
+
+function unquoted(quoted: string): string {
+  return quoted.slice(1, -1).replace(/\\(.)/g, (_, char: string) => (char === 'n' ? '\n' : char));
+}
+
+/** Of `Token abc`, `user:password` or a list of cookies, the secret parts also travel alone. */
+function withParts(text: string): string[] {
+  const parts = text.startsWith('{') || text.includes('\n') ? [] : text.split(/[\s;,:]+/);
+  const values = parts.map((part) => part.replace(/^[\w-]+=(?=[^=])/, ''));
+  return [text, ...values.filter((value, index) => !isName(value) || (index === 1 && values.length === 2))];
+}
+
+function credentialsOfUrl(url: string): string[] {
+  const [, user = '', password = ''] = /^[^/]*\/\/([^/:@]*)(?::([^/]*))?@/.exec(url) ?? [];
+  const tokens = unreadablePieces(url).filter((piece) => HOOK.test(url) || looksRandom(piece));
+  return [
+    ...(password ? [password, ...credentialsOfLogin(unescape(user), unescape(password))] : []),
+    ...(looksRandom(user) || (user && !password && !isName(user)) ? [unescape(user)] : []),
+    ...(tokens.length > 0 && HOOK.test(url) ? [url] : []),
+    ...tokens,
+  ];
+}
+
+function credentialsOfBasic(encoded: string): string[] {
+  const [, user = '', password] = /^([ -9;-~]*):(.*)$/.exec(Buffer.from(encoded, 'base64').toString()) ?? [];
+  return password === undefined ? [] : [encoded, ...credentialsOfLogin(user, password)];
+}
+
+/** A password that is too short to be masked alone is still known by its user. */
+function credentialsOfLogin(user: string, password: string): string[] {
+  const login = `${user}:${password}`;
+  return [password.length < SHORTEST_SECRET ? login : password, Buffer.from(login).toString('base64')];
+}
