@@ -9,6 +9,7 @@ const SHORTEST_PATH_TOKEN = 12;
 const CREDENTIAL_NAME =
   /token|secret|passw|passphrase|credential|cookie|authorization|(?:api|access|private|routing)[_-]?key/i;
 const ENDS_AS_CREDENTIAL = /(?:(?:^|[_.-])(?:key|auth|pass|pwd|pat|sig|signature)|token|secret|password)$/i;
+const TOKEN_FIELD = /(?:token|secret|password|authorization|cookie|api[_-]?key)$/i;
 const HOOK = /hook/i;
 
 const ORIGIN = /^[a-z][\w+.-]*:\/\/[^/?#\s]*[/?#]?/i;
@@ -34,13 +35,19 @@ function looksRandom(text: string): boolean {
   return text.length >= 20 && runs.some((run) => /\d/.test(run) && /\D/.test(run));
 }
 
+/** Stricter than for settings, since `secret: tls-7f9c` in data names a thing, and a `${VAR}` is only a variable's name. */
+export function isTokenField(key: string, text: string): boolean {
+  if (text.length < SHORTEST_SECRET || !TOKEN_FIELD.test(key) || text.includes('${')) return false;
+  return /authorization|password/i.test(key) ? !isName(text) : looksRandom(text);
+}
+
 /** A URL as what leads to its server, and the rest. Of other text the rest is empty. */
 export function splitAtHost(text: string): [origin: string, rest: string] {
   const origin = /\s/.test(text) ? undefined : ORIGIN.exec(text)?.[0];
   return origin ? [origin, text.slice(origin.length)] : [text, ''];
 }
 
-export function namesCredential(name: string): boolean {
+function namesCredential(name: string): boolean {
   const words = name.replace(/([a-z])([A-Z])/g, '$1_$2');
   return CREDENTIAL_NAME.test(words) || ENDS_AS_CREDENTIAL.test(words);
 }

@@ -1,9 +1,14 @@
-import { isPlainWord, SHORTEST_SECRET, splitAtHost } from './credentials.js';
+import { isPlainWord, isTokenField, SHORTEST_SECRET, splitAtHost } from './credentials.js';
 import { inBase64, spelled } from './spellings.js';
 import { escapeRegExp } from './text.js';
 import { isRecord, mapStrings, mapValues } from './values.js';
 
 export const MASK = '[redacted]';
+const ENCODED_MASK = encodeURIComponent(MASK);
+
+export function isMasked(text: string): boolean {
+  return text.includes(MASK) || text.includes(ENCODED_MASK);
+}
 
 // A longer secret, such as a private key, is matched in pieces, or its pattern would be too large to compile.
 const LONGEST_PIECE = 256;
@@ -39,9 +44,9 @@ export class Masker {
 
   readonly text = (text: string): string => this.redacted(this.credentials(text));
 
-  /** JSON-like data with every string masked, keys too. */
+  /** JSON-like data with every string masked, keys too, and any token that only its key gives away. */
   value<T>(value: T): T {
-    return this.mapData(value, this.text);
+    return this.mapData(hideTokens(value) as T, this.text);
   }
 
   /**
@@ -107,6 +112,13 @@ function hideCutEnd(text: string, secrets: string[], replace: (found: string) =>
     }
   }
   return text;
+}
+
+/** Such as the `access_token` that one step fetches and the next one sends. */
+function hideTokens(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(hideTokens);
+  if (!isRecord(value)) return value;
+  return mapValues(value, (item, key) => (typeof item === 'string' && isTokenField(key, item) ? MASK : hideTokens(item)));
 }
 
 /** Zero and empty text stay, since a mask in their place would count as true. */

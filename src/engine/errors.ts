@@ -1,6 +1,7 @@
 import type { Masker } from '../base/masker.js';
 import { messageOf, truncate } from '../base/text.js';
 import type { Condition } from '../pipeline/types.js';
+import { MaskedError } from '../template/errors.js';
 import type { Variables } from '../template/types.js';
 
 const ERROR_CHARS = 4000;
@@ -15,12 +16,15 @@ export function errorText(error: unknown, masker: Masker): string {
   return truncate(masker.text(messageOf(error)), ERROR_CHARS);
 }
 
-/** Renders the template under `key`. A strict one guards a side effect or an approval, so its errors are fatal. */
+/**
+ * Renders the template under `key`. A strict one guards a side effect or an approval, so its errors are fatal. So is a
+ * test of a masked value: a run that went on would act as if the test were false, and tell nobody.
+ */
 export function rendering<T>(key: string, strict: boolean, render: (options: { strict: boolean }) => T): T {
   try {
     return render({ strict });
   } catch (error) {
-    throw new (strict ? FatalError : Error)(`${key}: ${messageOf(error)}`, { cause: error });
+    throw new (strict || error instanceof MaskedError ? FatalError : Error)(`${key}: ${messageOf(error)}`, { cause: error });
   }
 }
 

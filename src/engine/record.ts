@@ -1,4 +1,5 @@
 import { isoTime } from '../base/text.js';
+import { maskOutput } from './calls/reply.js';
 import type { StepResult } from './result.js';
 import type { Scope, Trail } from './scope.js';
 import type { Verdict } from './verdict.js';
@@ -33,6 +34,10 @@ export function openRecord({ run, parent, trail, rounds }: Scope, step: string, 
 }
 
 export function closeRecord({ run }: Scope, record: StepResult, verdict: Verdict): void {
+  const { masker } = run.host;
+  // Later steps read the verdict's output. The record is for people.
+  record.output &&= maskOutput(record.output, (output) => masker.value(output));
+  if (record.verifier) record.verifier.summary = masker.text(record.verifier.summary);
   record.status = verdict.status;
   record.confidence = verdict.score;
   record.finished_at = timeText(run.timeline.now);

@@ -1,5 +1,5 @@
 // An `executor_config`, a webhook's `config` or an `over` list: data in which every string is a template.
-import { MASK } from '../base/masker.js';
+import { isMasked, MASK } from '../base/masker.js';
 import { isRecord, mapValues } from '../base/values.js';
 import { compileTemplate, isWholeExpression } from '../template/index.js';
 import type { Part, Reference, RenderOptions, Template, Variables } from '../template/types.js';
@@ -109,10 +109,8 @@ function draftJson(text: string, path: Path): unknown {
   }
 }
 
-const ENCODED_MASK = encodeURIComponent(MASK);
-
 function refuseMasked(parts: readonly Part[], path: Path): void {
-  if (parts.some(({ text, isData, isUrlEncoded }) => isData && text.includes(isUrlEncoded ? ENCODED_MASK : MASK))) {
+  if (parts.some(({ text, isData }) => isData && isMasked(text))) {
     throw new DraftError(`a value in ${path.join('.')} was masked as ${MASK}, so the real one is not known`);
   }
 }

@@ -5,11 +5,11 @@ import { constant, generate, steps, type Program } from './compile/program.js';
 import { Rewriter } from './compile/rewriter.js';
 import { TemplateSyntaxError } from './errors.js';
 import { toData, toText } from './runtime/print.js';
-import { inRun, joinParts, present } from './runtime/run.js';
+import { inCondition, inRun, joinParts, present } from './runtime/run.js';
 import { isTrue } from './runtime/values.js';
 import type { Expression, Part, Reference, RenderOptions, Template, Variables } from './types.js';
 
-export { TemplateError, TemplateSyntaxError } from './errors.js';
+export { MaskedError, TemplateError, TemplateSyntaxError } from './errors.js';
 export { withPlaceholders } from './placeholders.js';
 export type * from './types.js';
 
@@ -29,7 +29,7 @@ const taggedTemplate = cached((source): Template => {
     return () => generate(body, constant(null), rewriter.slotCount);
   });
   const parts = (variables: Variables, options?: RenderOptions): Part[] =>
-    inRun(options?.strict ?? false, (written) => {
+    inRun(options, (written) => {
       run(variables);
       return written;
     });
@@ -53,8 +53,8 @@ function expressionOf(source: string, isCondition: boolean): Expression {
     source,
     references,
     evaluate: (variables, options) =>
-      inRun(options?.strict ?? false, () => toData(present(run(variables), 'the value'))),
-    test: (variables, options) => inRun(options?.strict ?? false, () => isTrue(run(variables))),
+      inRun(options, () => inCondition(() => toData(present(run(variables), 'the value')))),
+    test: (variables, options) => inRun(options, () => inCondition(() => isTrue(run(variables)))),
   };
 }
 
@@ -70,7 +70,7 @@ export function isWholeExpression(source: string): boolean {
 
 /** How `{{ }}` prints a value. */
 export function printValue(value: unknown): string {
-  return inRun(false, () => toText(value));
+  return inRun({}, () => toText(value));
 }
 
 function isBraced(source: string): boolean {

@@ -76,7 +76,7 @@ export async function callInTime(
     if (first instanceof Interruption) {
       controller.abort(first.reason);
       attempt = addWork(first.obstacle ?? fromError(first.reason, masker), workSoFar(), masker);
-    } else attempt = fromReply(first, executor.isAgent, masker);
+    } else attempt = fromReply(first, executor.isAgent, masker, run.input.alerts);
   } catch (error) {
     const isLost = resumed && call.mayAct && error instanceof AnswerLost;
     attempt = isLost ? notRepeated(request, errorText(error, masker)) : fromError(error, masker);

@@ -1,4 +1,5 @@
-// What one attempt came to, as the journal keeps it: masked, and plain JSON.
+// What one attempt came to, as the journal keeps it: plain JSON, and masked but for what decisions may need.
+import type { Alert } from '../../alerts/alert.js';
 import { parseJson } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
 import type { Masker } from '../../base/masker.js';
@@ -28,10 +29,11 @@ export function hopeless(error: string, notSent: boolean): AttemptError {
   return { is: 'error', error, isRetryable: false, notSent };
 }
 
-export function fromReply(reply: Reply, isAgent: boolean, masker: Masker): Attempt {
+export function fromReply(reply: Reply, isAgent: boolean, masker: Masker, alerts: readonly Alert[]): Attempt {
   let attempt: Attempt;
   try {
-    attempt = isAgent ? fromAgent(reply.answer, masker) : fromOther(reply.answer, masker);
+    attempt = isAgent ? fromAgent(reply.answer, masker) : fromOther(reply.answer);
+    if (attempt.is === 'output') attempt.output = maskOutput(attempt.output, (output) => masker.kept(output, alerts));
   } catch (error) {
     attempt = hopeless(errorText(`the output cannot be kept as JSON: ${messageOf(error)}`, masker), false);
   }
@@ -56,24 +58,24 @@ function fromAgent(answer: unknown, masker: Masker): Attempt {
   // Nor is the reasoning sent back to be restated, or a rejected draft would return as the answer.
   const text = withoutReasoning(whole);
   const reading = readAnswer(text);
-  if ('output' in reading) return masked(reading.output, masker);
+  if ('output' in reading) return { is: 'output', output: reading.output };
   // A JSON parser's complaint quotes the text in pieces too short for the masker to know.
   const hidden = masker.text(text);
   const shown = hidden === text ? reading : readAnswer(hidden);
   return { is: 'invalid', text: hidden, problem: 'problem' in shown ? shown.problem : 'its JSON is not valid' };
 }
 
-function fromOther(answer: unknown, masker: Masker): Attempt {
+function fromOther(answer: unknown): Attempt {
   const reading = readOutput(answer);
-  if ('output' in reading) return masked(reading.output, masker);
+  if ('output' in reading) return { is: 'output', output: reading.output };
   return { is: 'error', error: `the output is invalid: ${reading.problem}`, isRetryable: true, notSent: false };
 }
 
 /** A pattern that happens to cover the two fields which steer the run must not take a score away. */
-function masked(given: Output, masker: Masker): Attempt {
-  const output = masker.value(given);
+export function maskOutput(given: Output, mask: (output: Output) => Output): Output {
+  const output = { ...mask(given) };
   for (const field of ['confidence', 'proceed']) if (field in given) output[field] = given[field];
-  return { is: 'output', output };
+  return output;
 }
 
 export function addWork(attempt: Attempt, { model, usage, toolCalls }: Work, masker: Masker): Attempt {

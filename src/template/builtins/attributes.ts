@@ -1,4 +1,5 @@
 import { lookUp } from '../runtime/lookup.js';
+import { refuseIfMasked } from '../runtime/masked.js';
 import { defined, spend } from '../runtime/run.js';
 import { isTrue } from '../runtime/values.js';
 
@@ -32,10 +33,11 @@ export function attributeReader(attribute: unknown, otherwise: unknown = null): 
 /** Jinja2 sorts, groups and compares items without regard to case unless asked. */
 export function keyReader(attribute: unknown, caseSensitive: unknown, otherwise: unknown = null): Reader {
   const read = attributeReader(attribute, otherwise);
-  if (isTrue(caseSensitive)) return read;
+  const keepsCase = isTrue(caseSensitive);
   return (item) => {
     const key = read(item);
-    if (typeof key !== 'string') return key;
+    refuseIfMasked(key);
+    if (keepsCase || typeof key !== 'string') return key;
     spend(key.length);
     return key.toLowerCase();
   };

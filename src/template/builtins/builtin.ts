@@ -1,3 +1,4 @@
+import { keepingMask } from '../runtime/masked.js';
 import { checkChars, spend, spendReading } from '../runtime/run.js';
 
 /** Stands where a parameter's default would. */
@@ -14,6 +15,8 @@ export interface Builtin {
   isVariadic?: boolean;
   /** It exists to deal with a missing value, so `strict` lets one in. */
   isGuard?: boolean;
+  /** Its answer does not depend on what a mask hides, or it checks for itself. */
+  takesMasked?: boolean;
 }
 
 export type Builtins = Readonly<Record<string, Builtin>>;
@@ -22,10 +25,11 @@ export function builtin(parameters: Builtin['parameters'], run: Builtin['run'], 
   return { parameters, run, ...traits };
 }
 
-/** Every call goes through here, so that the limits on text and work hold for all of them. */
-export function apply({ run }: Builtin, subject: unknown, ...values: unknown[]): unknown {
+/** Every call goes through here, so that the limits on text and work, and the rule for masks, hold for all of them. */
+export function apply({ run, isGuard, takesMasked }: Builtin, subject: unknown, ...values: unknown[]): unknown {
   if (typeof subject === 'string') spendReading(subject);
   const result = run(subject, ...values);
+  if (!isGuard && !takesMasked) for (const given of [subject, ...values]) keepingMask(given, result);
   if (typeof result === 'string' && result !== subject) {
     checkChars(result.length);
     spend(result.length);

@@ -1,4 +1,4 @@
-import { defined, present } from '../runtime/run.js';
+import { defined, inCondition, present } from '../runtime/run.js';
 import { isTrue, iterate } from '../runtime/values.js';
 import { attributeName, attributeReader, pathReader } from './attributes.js';
 import { apply, builtin, REQUIRED, type Builtin, type Builtins } from './builtin.js';
@@ -46,7 +46,8 @@ export function selecting(test: Builtin, keeps: boolean): Builtin {
   return lazy({}, function* (subject, attribute, ...values) {
     const [read, name] = [pathReader(attribute, null), attributeName(attribute)];
     for (const item of itemsOf(subject)) {
-      if (apply(test, test.isGuard ? read(item) : defined(read(item), name), ...values) === keeps) yield item;
+      const tested = test.isGuard ? read(item) : defined(read(item), name);
+      if (inCondition(() => apply(test, tested, ...values)) === keeps) yield item;
     }
   });
 }

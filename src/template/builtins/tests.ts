@@ -12,7 +12,7 @@ function ofKind(...kinds: Kind[]): Builtin {
 }
 
 function comparing(operator: keyof typeof COMPARISONS, ...aliases: string[]): Builtins {
-  const test = builtin({ other: REQUIRED }, COMPARISONS[operator], { isPositional: true });
+  const test = builtin({ other: REQUIRED }, COMPARISONS[operator], { isPositional: true, takesMasked: true });
   return Object.fromEntries([operator, ...aliases].map((name) => [name, test]));
 }
 
@@ -23,7 +23,7 @@ function leaves(subject: unknown, divisor: unknown, rest: number): boolean {
 export const TESTS: Builtins = {
   defined: builtin({}, (subject) => subject !== undefined, { isGuard: true }),
   undefined: builtin({}, (subject) => subject === undefined, { isGuard: true }),
-  none: ofKind('null'),
+  none: { ...ofKind('null'), takesMasked: true },
   true: builtin({}, (subject) => subject === true),
   false: builtin({}, (subject) => subject === false),
   sameas: builtin({ other: REQUIRED }, (subject, other) => subject === other),
@@ -40,7 +40,7 @@ export const TESTS: Builtins = {
   divisibleby: builtin({ num: REQUIRED }, (subject, divisor) => leaves(subject, divisor, 0)),
   lower: builtin({}, (subject) => isLower(toText(subject))),
   upper: builtin({}, (subject) => isUpper(toText(subject))),
-  in: builtin({ seq: REQUIRED }, COMPARISONS.in),
+  in: builtin({ seq: REQUIRED }, COMPARISONS.in, { takesMasked: true }),
   ...comparing('==', 'eq', 'equalto'),
   ...comparing('!=', 'ne'),
   ...comparing('<', 'lt', 'lessthan'),

@@ -16,7 +16,7 @@ const UNSUPPORTED: Record<CallKind, string[]> = {
   method: ['append', 'clear', 'extend', 'insert', 'pop', 'remove', 'reverse', 'setdefault', 'sort', 'update'],
   function: ['cycler', 'joiner', 'lipsum'],
 };
-const IS_TRUE = builtin({}, isTrue);
+const IS_TRUE = builtin({}, isTrue, { takesMasked: true });
 
 export interface ResolvedCall {
   callee: Builtin;

@@ -2,12 +2,12 @@ import { apply } from '../builtins/builtin.js';
 import { COMPARISONS } from '../runtime/compare.js';
 import { lookUp, slice } from '../runtime/lookup.js';
 import { OPERATORS, SIGNS } from '../runtime/operators.js';
-import { defined, endCapture, enter, omitted, present } from '../runtime/run.js';
+import { defined, endCapture, enter, inCondition, omitted, present } from '../runtime/run.js';
 import { Dict, isTrue, tupleOf, type Entry } from '../runtime/values.js';
 import type { Reference } from '../types.js';
 import { resolveCall } from './calls.js';
 import { checkBinary, checkCall, checkCondition, checkLookup, checkNotGenerator } from './pitfalls.js';
-import { choose, constant, invoke, list, sequence, store, type Code, type Slot } from './program.js';
+import { choose, constant, invoke, list, sequence, steps, store, type Code, type Slot } from './program.js';
 import { Depth, refuse } from './refuse.js';
 import { Scope } from './scope.js';
 import type { Call, Capture, Comparison, Expression, Lookup, Name } from './syntax.js';
@@ -47,7 +47,8 @@ export abstract class ExpressionRewriter {
 
   protected truth(node: Expression): Code {
     checkCondition(node);
-    return invoke(isTrue, this.value(node));
+    const result = invoke(isTrue, this.value(node));
+    return invoke(inCondition, { typename: 'Function', parameter: null, steps: steps([]), result });
   }
 
   private nameOf(node: Expression): string {

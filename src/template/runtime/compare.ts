@@ -1,3 +1,4 @@
+import { holdsPart, refuseIfMasked } from './masked.js';
 import { fail, ITEM_COST, spend, spendReading } from './run.js';
 import { compareText } from './strings.js';
 import {
@@ -16,7 +17,12 @@ import {
   View,
 } from './values.js';
 
+/** A mask never stands for one of these. */
+const isNothing = (value: unknown): boolean => value === '' || value === null || value === undefined;
+
 export function equals(a: unknown, b: unknown): boolean {
+  if (!isNothing(b)) refuseIfMasked(a);
+  if (!isNothing(a)) refuseIfMasked(b);
   if (typeof a === 'string') spendReading(a);
   if (a === b) return true;
   if (typeof a === 'string' || kindOf(a) !== kindOf(b)) return false;
@@ -36,6 +42,8 @@ export function equals(a: unknown, b: unknown): boolean {
 
 /** Below, at or above 0; NaN if either is NaN. Values of different kinds have no order. */
 export function compare(a: unknown, b: unknown): number {
+  refuseIfMasked(a);
+  refuseIfMasked(b);
   if (typeof a === 'string' && typeof b === 'string') return compareText(a, b);
   if (isNumeric(a) && isNumeric(b)) {
     const [left, right] = [exactly(a), exactly(b)];
@@ -54,10 +62,15 @@ export function compare(a: unknown, b: unknown): number {
 }
 
 export function isIn(item: unknown, container: unknown): boolean {
-  if (isMap(container)) return hasKey(container, item);
+  refuseIfMasked(item);
+  if (isMap(container)) {
+    if (hasKey(container, item)) return true;
+    for (const [key] of entriesOf(container)) refuseIfMasked(key);
+    return false;
+  }
   if (typeof container === 'string') {
     spendReading(container);
-    return container.includes(asText(item));
+    return holdsPart(container, asText(item));
   }
   if (isList(container)) spend(container.length);
   for (const candidate of isList(container) ? container : iterate(container)) if (equals(item, candidate)) return true;

@@ -1,3 +1,4 @@
+import { keepingMask, refuseIfMasked } from './masked.js';
 import { fail, ITEM_COST, spend } from './run.js';
 import { charsOf, countChars, sliceChars } from './strings.js';
 import {
@@ -17,6 +18,7 @@ import {
 
 /** `a.b` and `a[b]`. It finds data and nothing of JavaScript's: no prototype, no `length`, no function. */
 export function lookUp(target: unknown, key: unknown): unknown {
+  refuseIfMasked(key);
   if (isMap(target)) return isMap(key) || (isList(key) && !(key instanceof Tuple)) ? undefined : valueAt(target, key);
   if (isInteger(key)) return itemAt(target, Number(key));
   if (target instanceof Holder && typeof key === 'string') return target.attribute(key);
@@ -30,6 +32,7 @@ function isIndexed(value: unknown): value is unknown[] {
 
 function itemAt(target: unknown, index: number): unknown {
   if (typeof target !== 'string') return isIndexed(target) ? target.at(index) : undefined;
+  refuseIfMasked(target);
   const count = countChars(target);
   const at = index < 0 ? index + count : index;
   return at >= 0 && at < count ? sliceChars(target, at, at + 1) : undefined;
@@ -49,13 +52,13 @@ export function slice(target: unknown, start: unknown, stop: unknown, step: unkn
   };
   const from = place(start, stride > 0 ? lowest : highest);
   const to = place(stop, stride > 0 ? highest : lowest);
-  if (typeof target === 'string' && stride === 1) return sliceChars(target, from, to);
+  if (typeof target === 'string' && stride === 1) return keepingMask(target, sliceChars(target, from, to));
 
   const items = typeof target === 'string' ? charsOf(target) : target;
   const length = Math.max(0, Math.ceil((to - from) / stride));
   spend(length * ITEM_COST);
   const picked = Array.from({ length }, (_, index) => items[from + index * stride]);
-  if (typeof target === 'string') return picked.join('');
+  if (typeof target === 'string') return keepingMask(target, picked.join(''));
   if (target instanceof Range) return Range.from(picked);
   return target instanceof Tuple ? tupleOf(picked) : picked;
 }

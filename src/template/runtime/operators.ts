@@ -1,3 +1,4 @@
+import { keepingMask } from './masked.js';
 import { difference, floorQuotient, negative, power, product, remainder, sum, trueQuotient } from './numbers.js';
 import { formatPercent } from './percent-format.js';
 import { toText } from './print.js';
@@ -26,7 +27,8 @@ function onNumbers(
 ): Operator {
   return (left, right) => {
     if (isNumeric(left) && isNumeric(right)) return operate(left, right);
-    return otherwise?.(left, right) ?? fail(`cannot use ${symbol} on ${describe(left)} and ${describe(right)}`);
+    const result = keepingMask(left, keepingMask(right, otherwise?.(left, right)));
+    return result ?? fail(`cannot use ${symbol} on ${describe(left)} and ${describe(right)}`);
   };
 }
 

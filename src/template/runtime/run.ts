@@ -1,7 +1,7 @@
 import { LIMITS } from '../../base/limits.js';
 import { truncate } from '../../base/text.js';
 import { TemplateError } from '../errors.js';
-import type { Part } from '../types.js';
+import type { Part, RenderOptions } from '../types.js';
 
 /** Work is counted in characters made. A list item or a turn of a loop counts as this many. */
 export const ITEM_COST = 16;
@@ -10,6 +10,9 @@ const MAX_ITEMS = LIMITS.templateOutputChars / 8;
 
 interface Run {
   strict: boolean;
+  allowsMasks: boolean;
+  /** How many conditions are being worked out, one inside another. */
+  conditions: number;
   work: number;
   /** The expression being worked out, for error messages. */
   place: string;
@@ -20,15 +23,15 @@ interface Run {
 
 // Rendering never waits, so one variable can stand in for a parameter on every filter and operator.
 // Outside a run, as when the lexer trims text, no work is counted.
-let run: Run = { ...newRun(false), work: -Infinity };
+let run: Run = { ...newRun({}), work: -Infinity };
 
-function newRun(strict: boolean): Run {
-  return { strict, work: 0, place: '', parts: [], chars: 0, captureStarts: [] };
+function newRun({ strict = false, allowsMasks = false }: RenderOptions): Run {
+  return { strict, allowsMasks, conditions: 0, work: 0, place: '', parts: [], chars: 0, captureStarts: [] };
 }
 
-export function inRun<T>(strict: boolean, work: (parts: Part[]) => T): T {
+export function inRun<T>(options: RenderOptions | undefined, work: (parts: Part[]) => T): T {
   const outer = run;
-  run = newRun(strict);
+  run = newRun(options ?? {});
   try {
     return work(run.parts);
   } catch (error) {
@@ -43,9 +46,21 @@ export function enter(place: string): void {
   run.place = place;
 }
 
+export function inCondition<T>(work: () => T): T {
+  run.conditions++;
+  const value = work();
+  run.conditions--;
+  return value;
+}
+
+/** The value being worked out chooses what happens, or goes into a side effect. */
+export function isDeciding(): boolean {
+  return (run.strict || run.conditions > 0) && !run.allowsMasks;
+}
+
 /** Messages name kinds of value and never quote one, since it may be a secret. */
-export function fail(problem: string): never {
-  throw new TemplateError(run.place ? `${problem}, in {{ ${truncate(run.place, 200)} }}` : problem);
+export function fail(problem: string, kind: typeof TemplateError = TemplateError): never {
+  throw new kind(run.place ? `${problem}, in {{ ${truncate(run.place, 200)} }}` : problem);
 }
 
 export function spend(work: number): void {
