@@ -1,3 +1,4 @@
+import { isMasked } from '../base/masker.js';
 import type { Alert } from './alert.js';
 
 /** Most severe first; a rank is an index into this list. */
@@ -17,8 +18,9 @@ const RANKS = new Map(
 export const CRITICAL = SEVERITIES.indexOf('critical');
 const UNKNOWN_RANK = SEVERITIES.indexOf('warning');
 
-/** 0 is the most severe. */
+/** 0 is the most severe. One that `redact` hides may be that. */
 export function severityRank(severity: string | undefined): number {
+  if (isMasked(severity ?? '')) return CRITICAL;
   return RANKS.get(severity?.toLowerCase().replace(/[\s_-]/g, '') ?? '') ?? UNKNOWN_RANK;
 }
 

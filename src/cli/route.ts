@@ -2,11 +2,13 @@ import type { Labels } from '../alerts/alert.js';
 import type { ListedAlert } from '../alerts/listed-alert.js';
 import { alertsIn } from '../alerts/saved-alerts.js';
 import { plural, truncate } from '../base/text.js';
+import { mapValues } from '../base/values.js';
 import type { Config } from '../config/types.js';
 import { labelText } from '../message/lines.js';
 import { loadPipelines, readPipelineFiles } from '../pipeline/load.js';
-import { createRouter, explainRoute, ignoredBy } from '../pipeline/route.js';
+import { createRouter, explainRoute, ignoredBy, maskedRouteProblem } from '../pipeline/route.js';
 import type { Pipeline } from '../pipeline/types.js';
+import { createMasking } from '../service/conceal.js';
 import { readAlertOption } from './alert-option.js';
 import type { CommonOptions } from './main.js';
 import { loadOffline, pipelinesDir } from './offline.js';
@@ -38,12 +40,25 @@ export async function route(options: CommonOptions & { alert?: string }, pairs: 
   const pipelines = loadPipelines(readPipelineFiles(pipelinesDir(config)), names);
   const { alerts } = file === undefined ? alertsIn({ labels }, Date.now()) : await readAlertOption(file, config);
 
-  const routed = alerts.map(createExplainer(config, pipelines, alerts.length * pipelines.length <= MOST_REASONS));
+  const { masker, hideVariables } = createMasking(config);
+  for (const pipeline of pipelines) hideVariables(pipeline, process.env);
+  const routed = alerts
+    .map(createExplainer(config, pipelines, alerts.length * pipelines.length <= MOST_REASONS))
+    .map((each) => masked(each, masker.credentials));
   const heeded = routed.filter(({ decision }) => decision !== 'ignored');
   const ok = heeded.length > 0 && heeded.every(({ decision }) => decision === 'matched');
   if (options.json) printJson({ ok, alerts: routed });
   else print(asText(routed));
   return ok ? 0 : 1;
+}
+
+function masked({ labels, reason, losers, ...rest }: Routed, mask: (text: string) => string): Routed {
+  return {
+    labels: mapValues(labels, mask, mask),
+    ...rest,
+    reason: mask(reason),
+    losers: losers && losers.map((loser) => ({ ...loser, reason: mask(loser.reason) })),
+  };
 }
 
 function labelsOf(pairs: string[]): Labels {
@@ -76,6 +91,8 @@ function createExplainer(config: Config, pipelines: Pipeline[], listsAll: boolea
         losers: losers && losers.map((loser) => ({ ...loser, pipeline: loser.pipeline.name })),
       };
     };
+    const problem = maskedRouteProblem(config.ignore, pipelines, labels);
+    if (problem) throw new UsageError(problem);
     const rule = ignoredBy(config.ignore, labels);
     if (rule) return verdict('ignored', `the config's ignore has ${spell(rule)}`);
     if (unreadable) return verdict('unreadable', annotations.summary ?? '');

@@ -29,6 +29,11 @@ export function html(strings: TemplateStringsArray, ...values: Content[]): Html 
   return new Html(strings.reduce((markup, text, index) => markup + print(values[index - 1]) + text));
 }
 
+/** Changes what a reader sees, and no tag or link. */
+export function mapText({ markup }: Html, change: (text: string) => string): Html {
+  return new Html(markup.replace(/(?<=>)[^<]+/g, (text) => change(text)));
+}
+
 export type Query = Record<string, string | number | undefined>;
 
 /** Relative to each page's `<base>`, so that the console also works under a proxy's path prefix. */

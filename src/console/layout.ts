@@ -2,7 +2,7 @@ import type { Response } from 'express';
 import type { Service } from '../service/service.js';
 import { countPendingUpTo } from '../store/console.js';
 import { readSetting } from '../store/settings.js';
-import { html, pathTo } from './html.js';
+import { html, mapText, pathTo } from './html.js';
 import type { Page } from './page.js';
 import { action } from './parts/actions.js';
 import { notice, personName, time } from './parts/text.js';
@@ -22,8 +22,8 @@ const POLL_MS = { live: 2000, settled: 10_000 };
 
 export const brand = html`<img src="./console/icon.svg" alt="" width="22" height="22" />tocsin`;
 
-/** Puts around a page what every signed-in page has: the navigation, and word of a pause. */
-export async function framed({ store }: Service, session: Session, url: string, page: Page): Promise<Page> {
+/** Puts around a page what every signed-in page has: the navigation, and word of a pause. It masks them all. */
+export async function framed({ store, masker }: Service, session: Session, url: string, page: Page): Promise<Page> {
   const paused = await readSetting(store, 'paused');
   const pending = (await countPendingUpTo(store, { limit: MOST_COUNTED + 1 }))?.count ?? 0;
   const count = pending > MOST_COUNTED ? `${MOST_COUNTED}+` : pending;
@@ -49,7 +49,8 @@ export async function framed({ store }: Service, session: Session, url: string, 
       ${action('sign-out', 'Sign out', 'Signed out.', 'quiet')}
     </header>
     <main id="main" tabindex="-1">${pause && html`<div id="paused">${pause}</div>`} ${page.body}</main>`;
-  return { title: pending > 0 ? `(${count}) ${page.title}` : page.title, body };
+  const title = masker.credentials(page.title);
+  return { title: pending > 0 ? `(${count}) ${title}` : title, body: mapText(body, masker.credentials) };
 }
 
 /** Express adds an ETag, and answers 304 to a poll that finds nothing changed. */

@@ -1,5 +1,6 @@
 import { validateHeaderName, validateHeaderValue } from 'node:http';
 import { unescape } from 'node:querystring';
+import { isPlainWord } from '../base/credentials.js';
 import { MASK, Masker } from '../base/masker.js';
 import { isRecord, toList } from '../base/values.js';
 import { refusal } from './errors.js';
@@ -51,7 +52,8 @@ export function withoutRequest(text: string, { url, headers }: HttpRequest): str
   const masker = new Masker();
   const query = url.search.slice(1);
   const credentials = [url.username, url.password].map((part) => unescape(part));
-  const parts = [...url.pathname.split('/'), ...url.searchParams.values(), ...credentials];
+  const pieces = [...url.pathname.split('/'), ...url.searchParams.values()].filter((piece) => !isPlainWord(piece));
+  const parts = [...pieces, ...credentials];
   const tokens = Object.entries(headers).flatMap(([name, value]) =>
     /auth|key|token|secret|cookie/.test(name) ? value.split(' ') : [],
   );

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { textsOf } from '../alerts/listed-alert.js';
 import { approvalView } from '../approvals/approval-view.js';
 import { decideApproval } from '../approvals/decide.js';
+import type { Masker } from '../base/masker.js';
 import { messageOf } from '../base/text.js';
 import { isRecord } from '../base/values.js';
 import { RUN_STATUSES } from '../engine/result.js';
@@ -21,7 +22,7 @@ function list<Table extends 'incidents' | 'runs' | 'approvals'>(
   table: Table,
   returns: Endpoint['returns'],
   statuses: readonly [string, ...string[]],
-  view: (row: Tables[Table]) => unknown,
+  view: (row: Tables[Table], masker: Masker) => unknown,
 ): Endpoint {
   return endpoint({
     route: `GET /api/${table}`,
@@ -35,7 +36,7 @@ function list<Table extends 'incidents' | 'runs' | 'approvals'>(
     }),
     async answer({ service, input }) {
       const { items, next } = await listPage(service.store, table, input);
-      return { items: items.map(view), next };
+      return { items: items.map((item) => view(item, service.masker)), next };
     },
   });
 }
@@ -59,14 +60,14 @@ export const ENDPOINTS: Endpoint[] = [
     summary: 'One incident, with its alerts, runs, approvals and messages',
     returns: 'Incident',
     input: nothing,
-    answer: ({ service, id }) => wholeIncident(service.store, id),
+    answer: ({ service, id }) => wholeIncident(service, id),
   }),
   endpoint({
     route: 'POST /api/incidents/:id/acknowledge',
     summary: 'Acknowledge an incident, which ends its reminders',
     returns: 'IncidentSummary',
     input: nothing,
-    answer: async ({ service, id, person }) => incidentSummary(await acknowledge(service, id, person)),
+    answer: async ({ service, id, person }) => incidentSummary(await acknowledge(service, id, person), service.masker),
   }),
   endpoint({
     route: 'POST /api/incidents/:id/rerun',

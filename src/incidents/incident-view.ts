@@ -1,14 +1,17 @@
 import type { Alert } from '../alerts/alert.js';
 import { bySeverity } from '../alerts/severity.js';
 import { approvalView, type ApprovalView } from '../approvals/approval-view.js';
+import type { Masker } from '../base/masker.js';
 import { isoTime } from '../base/text.js';
+import { mapStrings } from '../base/values.js';
 import { runSummary, type RunSummary } from '../runs/run-view.js';
+import { shownAlert } from '../service/conceal.js';
 import { found } from '../service/refusal.js';
+import type { Service } from '../service/service.js';
 import { approvalsOfIncident } from '../store/approvals.js';
 import { alertsOfIncident, findIncident } from '../store/incidents.js';
 import { type MessageRecord, messagesOfIncident } from '../store/outbox.js';
 import { runsOfIncident } from '../store/runs.js';
-import type { Db } from '../store/store.js';
 import type { Incident, StoredAlert } from '../store/tables.js';
 
 type Shown = 'id' | 'status' | 'pipeline' | 'sender' | 'source' | 'run_id' | 'no_run' | 'acknowledged_by';
@@ -31,13 +34,13 @@ export type WholeIncident = IncidentSummary & {
   })[];
 };
 
-export function incidentSummary(incident: Incident): IncidentSummary {
+export function incidentSummary(incident: Incident, masker: Masker): IncidentSummary {
   const { id, status, pipeline, sender, source, run_id, no_run, acknowledged_by } = incident;
   return {
     id,
     status,
     pipeline,
-    ...incident.headline,
+    ...mapStrings(incident.headline, masker.credentials, masker.credentials),
     sender,
     source,
     run_id,
@@ -50,12 +53,14 @@ export function incidentSummary(incident: Incident): IncidentSummary {
   };
 }
 
-export async function wholeIncident(db: Db, id: string): Promise<WholeIncident> {
+export async function wholeIncident({ store: db, masker }: Service, id: string): Promise<WholeIncident> {
   const incident = found(await findIncident(db, { id }), `incident ${id}`);
   const alerts = await alertsOfIncident(db, { incident: id });
   return {
-    ...incidentSummary(incident),
-    alerts: alerts.map(({ alert, status }) => ({ status, ...alert })).sort(bySeverity),
+    ...incidentSummary(incident, masker),
+    alerts: alerts
+      .sort((a, b) => bySeverity(a.alert, b.alert))
+      .map(({ alert, status }) => ({ status, ...shownAlert(alert, masker) })),
     runs: (await runsOfIncident(db, { incident: id })).map(runSummary),
     approvals: (await approvalsOfIncident(db, { incident: id })).map(approvalView),
     messages: (await messagesOfIncident(db, { incident: id })).map((message) => ({

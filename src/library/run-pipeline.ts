@@ -8,6 +8,7 @@ import { type CustomExecutor, customExecutor } from '../engine/custom-executor.j
 import type { Executor } from '../engine/executor.js';
 import type { Host } from '../engine/host.js';
 import type { RunResult } from '../engine/result.js';
+import { addCredentials } from '../pipeline/credentials.js';
 import { printValue } from '../template/index.js';
 import { type Approve, askCaller } from './approvals.js';
 import { compiled } from './compiled.js';
@@ -50,6 +51,7 @@ export async function runPipeline(definition: object, options: RunOptions = {}):
   const custom = Object.entries(options.executors ?? {}).map(([name, run]) => [name, customExecutor(run)] as const);
   const pipeline = compiled(definition, Object.keys(options.executors ?? {}));
   const masker = new Masker();
+  addCredentials(masker, pipeline, env);
   const start = {
     started_by: 'library',
     mode: pipeline.mode ?? 'live',

@@ -6,7 +6,7 @@ import { alertsIn, readAlertFile, type SavedAlerts } from '../alerts/saved-alert
 import { suggest } from '../base/nearest.js';
 import { messageOf } from '../base/text.js';
 import type { Config } from '../config/types.js';
-import { explainRoute, ignoredBy, type Router } from '../pipeline/route.js';
+import { explainRoute, ignoredBy, maskedRouteProblem, type Router } from '../pipeline/route.js';
 import type { Pipeline } from '../pipeline/types.js';
 import type { Value } from '../yaml/index.js';
 import { unless } from './expectations.js';
@@ -25,7 +25,7 @@ export interface Subject {
 export const NONE = 'none';
 const IGNORED = 'ignored';
 
-export async function alertsOf(test: TestCase, config: Config, now: number): Promise<SavedAlerts> {
+export async function alertsOf(test: TestCase, { config, pipelines }: Subject, now: number): Promise<SavedAlerts> {
   const place = test.placeOf(test.alert_file ? 'alert_file' : test.alerts ? 'alerts' : 'alert');
   let saved: SavedAlerts;
   try {
@@ -38,6 +38,10 @@ export async function alertsOf(test: TestCase, config: Config, now: number): Pro
   }
   const alerts = saved.alerts.filter(({ firing }) => firing);
   if (alerts.length === 0) throw new TestMistake(place, 'all of its alerts are resolved, so nothing would run');
+  for (const { alert } of alerts) {
+    const problem = maskedRouteProblem(config.ignore, pipelines, alert.labels);
+    if (problem) throw new TestMistake(place, problem);
+  }
   return { ...saved, alerts };
 }
 

@@ -83,6 +83,7 @@ export function configAt(
 ): ConfigTemplate {
   const { variables } = scope.file;
   for (const [value, text] of options.kind === 'list' ? [] : place.texts()) {
+    scope.file.settings.push({ path: value.path, text });
     if (!text.includes('${')) continue;
     const mistake = variableMistake(text);
     if (mistake) value.report(mistake);

@@ -63,5 +63,6 @@ export function compileFile(root: Value, path: string | null, source: string, op
     escalate_after_seconds: keys.escalate_after_seconds ?? null,
     max_tokens: keys.budget.max_tokens ?? null,
     variables: [...scope.file.variables].map(([name, hasDefault]) => ({ name, hasDefault })),
+    settings: [...scope.file.settings, ...[...root.at('vars').texts()].map(([{ path }, text]) => ({ path, text }))],
   };
 }

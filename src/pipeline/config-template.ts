@@ -26,7 +26,7 @@ export interface ConfigOptions {
   compile?: (source: string, path: Path) => Template;
 }
 
-type Render<T> = (variables: Variables, options?: RenderOptions) => T;
+type Render<T> = (variables: Variables, options?: ConfigRenderOptions) => T;
 
 export function hasTemplate(text: string): boolean {
   return /\{[{%#]/.test(text);
@@ -48,7 +48,8 @@ export function compileConfig(value: unknown, options: ConfigOptions = {}): Conf
     return (variables, how) => {
       const parts = template.parts(variables, how);
       if (how?.strict && kind !== 'list') refuseMasked(parts, path);
-      return parts;
+      const mask = path[0] === 'url' ? undefined : how?.mask;
+      return mask ? parts.map((part) => (part.isData ? { ...part, text: mask(part.text) } : part)) : parts;
     };
   };
 

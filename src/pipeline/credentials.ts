@@ -1,6 +1,8 @@
 // The credentials that a pipeline's requests and a notification's webhook carry, known before any is sent.
 import { credentialsIn, credentialsOfVariable, isName, secretAddress, unreadablePieces } from '../base/credentials.js';
+import type { Masker } from '../base/masker.js';
 import { type Env, splitVariables, valueOf } from '../base/variables.js';
+import type { Pipeline } from './types.js';
 
 /** A string as its author wrote it, with templates and `${VAR}`s in it. */
 export interface WrittenSetting {
@@ -12,6 +14,10 @@ export interface WrittenSetting {
 const TEMPLATE = /\{\{.*?\}\}|\{%.*?%\}/gs;
 /** Stands for what only a run can fill in. */
 const UNKNOWN = '\0';
+
+export function addCredentials(masker: Masker, { settings }: Pipeline, env: Env): void {
+  for (const setting of settings) for (const credential of credentialsOfSetting(setting, env)) masker.add(credential);
+}
 
 export function credentialsOfSetting({ path, text }: WrittenSetting, env: Env): string[] {
   const pieces = splitVariables(text.replace(TEMPLATE, UNKNOWN));

@@ -1,5 +1,6 @@
 import type { Labels } from '../alerts/alert.js';
 import { labelOf, type Matcher, matchesAll } from '../alerts/matchers.js';
+import { isMasked, MASK } from '../base/masker.js';
 import { plural, truncate } from '../base/text.js';
 import type { Pipeline } from './types.js';
 
@@ -20,6 +21,20 @@ function rank(pipelines: readonly Pipeline[]): Candidate[] {
 /** The entry of the config's `ignore` that drops an alert with these labels. */
 export function ignoredBy(ignore: readonly Matcher[][], labels: Readonly<Labels>): Matcher[] | undefined {
   return ignore.find((rule) => matchesAll(rule, labels));
+}
+
+/** The service routes before it masks, but an alert that was saved from its API has lost what a matcher needs. */
+export function maskedRouteProblem(
+  ignore: readonly Matcher[][],
+  pipelines: readonly Pipeline[],
+  labels: Readonly<Labels>,
+): string | null {
+  if (!Object.values(labels).some(isMasked)) return null;
+  const readsMask = ({ name }: Matcher): boolean => isMasked(labelOf(labels, name));
+  const rules = [...ignore, ...pipelines.map(({ trigger }) => trigger?.matchers ?? [])];
+  const open = rules.filter((rule) => rule.every((matcher) => readsMask(matcher) || matcher.test(labels)));
+  const matcher = open.flat().find(readsMask);
+  return matcher ? `${matcher.text} tests a label that was masked as ${MASK}; put its real value in the alert` : null;
 }
 
 /** Gives the pipeline that an alert with these labels starts, or null. */

@@ -18,6 +18,7 @@ export interface Compilation {
   places: Map<Entry, Value>;
   /** Each `${VAR}`, and whether every use of it has a default. */
   variables: Map<string, boolean>;
+  settings: WrittenSetting[];
   onAborts: Value[];
   isPastApproval: boolean;
 }
@@ -32,7 +33,7 @@ export interface Scope {
 }
 
 export function topScope(options: LoadOptions, vars: Record<string, unknown>, names: StepNames | null): Scope {
-  const file = { options, vars, names, places: new Map(), variables: new Map(), onAborts: [], isPastApproval: false };
+  const file = { options, vars, names, places: new Map(), variables: new Map(), settings: [], onAborts: [], isPastApproval: false };
   return { file, locals: [], within: [], threshold: DEFAULT_THRESHOLD };
 }
 

@@ -6,6 +6,7 @@ import { brief, duration, joinSpans, labelText, type Line, score, type Span } fr
 import { ENDINGS } from '../notify/ending-text.js';
 import { ALERT_STATUS, BY_HAND, NO_RUN, titleLabels, titleOf } from '../notify/incident-text.js';
 import { publicUrl } from '../notify/links.js';
+import { shownAlert } from '../service/conceal.js';
 import type { Service } from '../service/service.js';
 import { approvalsOfRun } from '../store/approvals.js';
 import { countAlerts, sliceOfAlerts } from '../store/incidents.js';
@@ -30,7 +31,7 @@ export function stateOf({ status, rank }: Incident): { icon: string; word: strin
     : { icon: 'white_circle', word: 'Expired' };
 }
 
-export async function cardPage({ store, config }: Service, incident: Incident, card: Message): Promise<Page> {
+export async function cardPage({ store, config, masker }: Service, incident: Incident, card: Message): Promise<Page> {
   const counts = await countAlerts(store, { incident: incident.id });
   const alerts = await sliceOfAlerts(store, { incident: incident.id, limit: ALERTS_READ, offset: 0 });
   const run = incident.run_id ? await findRun(store, { id: incident.run_id }) : undefined;
@@ -54,7 +55,7 @@ export async function cardPage({ store, config }: Service, incident: Incident, c
       ...(asked > 0 ? [[{ icon: 'raised_hand' }, { bold: `Decide ${plural(asked, 'approval')} in the thread.` }]] : []),
       ...standingLines(incident, run),
     ],
-    footer: [aboutLine(incident), linkLine(alerts[0]?.alert, whole, run ? publicUrl(config, 'runs', run.id) : null)],
+    footer: [aboutLine(incident), linkLine(alerts[0] && shownAlert(alerts[0].alert, masker), whole, run ? publicUrl(config, 'runs', run.id) : null)],
     buttons: buttonsOf(config, incident),
     whole,
   };

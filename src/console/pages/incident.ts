@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { summaryOf } from '../../alerts/alert.js';
+import type { Masker } from '../../base/masker.js';
 import { checked } from '../../http/endpoint.js';
 import { brief } from '../../message/lines.js';
 import { ALERT_STATUS, NO_RUN, titleOf } from '../../notify/incident-text.js';
+import { shownAlert } from '../../service/conceal.js';
 import { found } from '../../service/refusal.js';
 import { sliceOfApprovals, sliceOfMessages, sliceOfRuns } from '../../store/console.js';
 import { countAlerts, findIncident, type Slice, sliceOfAlerts } from '../../store/incidents.js';
@@ -36,7 +38,7 @@ const pagesSchema = z.strictObject({
 const PAGE_SIZES = { approvals: 5, runs: 5, alerts: 20, messages: 10 };
 const MOST_ALERT_CHARS = 20_000;
 
-export async function incidentPage({ service: { store }, id, query }: Visit): Promise<Page> {
+export async function incidentPage({ service: { store, masker }, id, query }: Visit): Promise<Page> {
   const pages = checked(pagesSchema, query);
   const incident = found(await findIncident(store, { id }), `incident ${id}`);
 
@@ -63,7 +65,7 @@ export async function incidentPage({ service: { store }, id, query }: Visit): Pr
     overview(incident),
     await paged('approvals', sliceOfApprovals, approvalRows),
     await paged('runs', sliceOfRuns, runRows),
-    await paged('alerts', sliceOfAlerts, (_, alerts) => alerts.map(alertRow), tally.join(', ')),
+    await paged('alerts', sliceOfAlerts, (_, alerts) => alerts.map((each) => alertRow(each, masker)), tally.join(', ')),
     await paged('messages', sliceOfMessages, (_, messages) => messages.map(messageRow), 'Newest first'),
   ]}`;
   return { title: titleOf(incident), body, isSettled: incident.status !== 'open' && !incident.run_unfinished };
@@ -86,7 +88,8 @@ function overview(incident: Incident): Html {
   </div>`;
 }
 
-function alertRow({ key, status, alert }: Pick<StoredAlert, 'key' | 'status' | 'alert'>): Html {
+function alertRow({ key, status, alert: stored }: Pick<StoredAlert, 'key' | 'status' | 'alert'>, masker: Masker): Html {
+  const alert = shownAlert(stored, masker);
   const { labels, annotations, values, links } = alert;
   const more = html`${dotted(...Object.entries(links).map(([name, url]) => outsideLink(url, capital(name))))}`;
   return row({

@@ -1,4 +1,4 @@
-import { holdsPart, refuseIfMasked } from './masked.js';
+import { holdsPart, refuseIfMasked, refuseMaskedKeys } from './masked.js';
 import { fail, ITEM_COST, spend, spendReading } from './run.js';
 import { compareText } from './strings.js';
 import {
@@ -65,7 +65,7 @@ export function isIn(item: unknown, container: unknown): boolean {
   refuseIfMasked(item);
   if (isMap(container)) {
     if (hasKey(container, item)) return true;
-    for (const [key] of entriesOf(container)) refuseIfMasked(key);
+    refuseMaskedKeys(container);
     return false;
   }
   if (typeof container === 'string') {

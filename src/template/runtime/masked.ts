@@ -9,6 +9,16 @@ export function refuseIfMasked(value: unknown): void {
   }
 }
 
+// A loop may ask one large map again and again.
+const withoutMaskedKeys = new WeakSet<object>();
+
+/** For a key that was not found: a masked one may be it. */
+export function refuseMaskedKeys(map: object): void {
+  if (!isDeciding() || withoutMaskedKeys.has(map)) return;
+  Object.keys(map).forEach(refuseIfMasked);
+  withoutMaskedKeys.add(map);
+}
+
 /** What was made of a masked value must still show the mask, or it could be tested as if it were known. */
 export function keepingMask<T>(source: unknown, result: T): T {
   if (isMaskedText(source) && !isMaskedText(result)) refuseIfMasked(source);
