@@ -118,7 +118,9 @@ function hideCutEnd(text: string, secrets: string[], replace: (found: string) =>
 function hideTokens(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(hideTokens);
   if (!isRecord(value)) return value;
-  return mapValues(value, (item, key) => (typeof item === 'string' && isTokenField(key, item) ? MASK : hideTokens(item)));
+  return mapValues(value, (item, key) =>
+    typeof item === 'string' && isTokenField(key, item) ? MASK : hideTokens(item),
+  );
 }
 
 /** Zero and empty text stay, since a mask in their place would count as true. */

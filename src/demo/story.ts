@@ -95,10 +95,11 @@ export class Story {
   }
 
   private async until(id: string, holds: (incident: WholeIncident) => boolean): Promise<WholeIncident> {
-    const { store, clock } = this.stage.app.service;
+    const { service } = this.stage.app;
+    const { clock } = service;
     for (;;) {
       this.signal.throwIfAborted();
-      const incident = await wholeIncident(store, id);
+      const incident = await wholeIncident(service, id);
       if (holds(incident)) return incident;
       await sleep(clock, POLL_MS, this.signal);
     }

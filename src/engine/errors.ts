@@ -24,7 +24,9 @@ export function rendering<T>(key: string, strict: boolean, render: (options: { s
   try {
     return render({ strict });
   } catch (error) {
-    throw new (strict || error instanceof MaskedError ? FatalError : Error)(`${key}: ${messageOf(error)}`, { cause: error });
+    throw new (strict || error instanceof MaskedError ? FatalError : Error)(`${key}: ${messageOf(error)}`, {
+      cause: error,
+    });
   }
 }
 

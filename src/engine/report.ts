@@ -40,7 +40,11 @@ export function conclude(scope: Scope, verdict: Verdict): { result: RunResult; r
   return { result, report: { endings, sideEffects, variables: () => finalVariables(scope, result) } };
 }
 
-function endingsOf({ budget, root, cancellation }: Run, verdict: Verdict, steps: StepResult[]): Report['endings'] {
+function endingsOf(
+  { budget, root, cancellation, host }: Run,
+  verdict: Verdict,
+  steps: StepResult[],
+): Report['endings'] {
   // Every branch that the budget stopped says the same.
   const overBudget = verdict.endings.find(({ reason }) => reason === budget.reason);
   const endings = verdict.endings.filter((ending) => ending === overBudget || ending.reason !== budget.reason);
@@ -52,7 +56,10 @@ function endingsOf({ budget, root, cancellation }: Run, verdict: Verdict, steps:
     const step = steps.find(({ status, executor }) => status === 'cancelled' && executor)?.step ?? null;
     endings.push({ step, action: 'cancel', reason: cancellation?.reason ?? 'the run was cancelled', reach: 'run' });
   }
-  return byPrecedence(endings).map(({ reach, isVeto, ...ending }) => ending);
+  return byPrecedence(endings).map(({ reach, isVeto, ...ending }) => ({
+    ...ending,
+    reason: host.masker.credentials(ending.reason),
+  }));
 }
 
 function withTheRest({ step, action, reason }: EndedBy, others: EndedBy[]): EndedBy {
@@ -69,7 +76,7 @@ function finalVariables(scope: Scope, { status, ended_by, steps }: RunResult): V
     reason: ended_by?.reason ?? errors.join('; '),
     confidence: scored?.confidence ?? null,
     confidence_threshold: scored?.confidence_threshold ?? null,
-    step_summary: deciding?.output?.summary ?? scope.outputs.previous.summary ?? '',
+    step_summary: deciding?.output?.summary ?? scope.run.host.masker.value(scope.outputs.previous.summary ?? ''),
     errors,
   };
 }

@@ -55,7 +55,7 @@ async function attempt(
   sightings: Sightings,
 ): Promise<{ faults: Fault[]; mistakes?: Fault[]; run?: string }> {
   const clock = new VirtualClock();
-  const { source, alerts } = await alertsOf(test, subject.config, clock.now());
+  const { source, alerts } = await alertsOf(test, subject, clock.now());
   const routes = routeAll(alerts, subject);
   const misrouted = routeFaults(test, subject, routes);
   const { route, messages, ...ofRun } = test.expect;

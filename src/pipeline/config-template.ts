@@ -10,9 +10,14 @@ export { type Draft, DraftError, fillDraft, showDraft } from './draft.js';
 
 export interface ConfigTemplate {
   references: Reference[];
-  render(variables: Variables, options?: RenderOptions): Draft;
+  render(variables: Variables, options?: ConfigRenderOptions): Draft;
   /** The same config with each of its templates changed. */
   mapTemplates(change: (template: Template) => Template): ConfigTemplate;
+}
+
+export interface ConfigRenderOptions extends RenderOptions {
+  /** Is given what each `{{ }}` prints, except in the `url`, which chooses the receiver. */
+  mask?: (text: string) => string;
 }
 
 type Path = readonly (string | number)[];

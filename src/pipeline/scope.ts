@@ -4,6 +4,7 @@ import { compileCondition, compileExpression, compileTemplate, TemplateSyntaxErr
 import type { Expression, Reference, Template } from '../template/types.js';
 import type { Value } from '../yaml/index.js';
 import { toBoolean } from '../yaml/scalars.js';
+import type { WrittenSetting } from './credentials.js';
 import { DEFAULT_THRESHOLD } from './schema.js';
 import type { Frame, StepNames } from './step-names.js';
 import type { Entry, LoadOptions } from './types.js';
@@ -33,7 +34,16 @@ export interface Scope {
 }
 
 export function topScope(options: LoadOptions, vars: Record<string, unknown>, names: StepNames | null): Scope {
-  const file = { options, vars, names, places: new Map(), variables: new Map(), settings: [], onAborts: [], isPastApproval: false };
+  const file = {
+    options,
+    vars,
+    names,
+    places: new Map(),
+    variables: new Map(),
+    settings: [],
+    onAborts: [],
+    isPastApproval: false,
+  };
   return { file, locals: [], within: [], threshold: DEFAULT_THRESHOLD };
 }
 

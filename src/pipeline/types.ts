@@ -2,6 +2,7 @@
 import type { Matcher } from '../alerts/matchers.js';
 import type { Expression, Template } from '../template/types.js';
 import type { ConfigTemplate } from './config-template.js';
+import type { WrittenSetting } from './credentials.js';
 
 export type Mode = 'live' | 'shadow';
 
@@ -25,6 +26,8 @@ export interface Pipeline {
   max_tokens: number | null;
   /** Every `${VAR}` that its configs name. */
   variables: { name: string; hasDefault: boolean }[];
+  /** The strings of its configs and `vars`, which is where credentials stand. */
+  settings: WrittenSetting[];
 }
 
 /** What a pipeline may name beyond the built-in. */

@@ -55,7 +55,10 @@ export async function cardPage({ store, config, masker }: Service, incident: Inc
       ...(asked > 0 ? [[{ icon: 'raised_hand' }, { bold: `Decide ${plural(asked, 'approval')} in the thread.` }]] : []),
       ...standingLines(incident, run),
     ],
-    footer: [aboutLine(incident), linkLine(alerts[0] && shownAlert(alerts[0].alert, masker), whole, run ? publicUrl(config, 'runs', run.id) : null)],
+    footer: [
+      aboutLine(incident),
+      linkLine(alerts[0] && shownAlert(alerts[0].alert, masker), whole, run ? publicUrl(config, 'runs', run.id) : null),
+    ],
     buttons: buttonsOf(config, incident),
     whole,
   };

@@ -54,7 +54,7 @@ function runItem(body: FanOut['branch'], scope: Scope): Promise<Verdict> {
     const verdict = await runSequence(body, inside(scope, record));
     // An approval's output counts only if there is no other, as it does not change `previous_output`.
     const output = scope.outputs.latest ?? verdict.output;
-    record.output = scope.run.host.masker.value(output);
+    record.output = output;
     return { ...verdict, output };
   });
 }

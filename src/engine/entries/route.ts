@@ -1,7 +1,8 @@
+import { isMasked, MASK } from '../../base/masker.js';
 import type { Entry, Route } from '../../pipeline/types.js';
 import { printValue } from '../../template/index.js';
 import type { Variables } from '../../template/types.js';
-import { rendering } from '../errors.js';
+import { FatalError, rendering } from '../errors.js';
 import type { StepResult } from '../result.js';
 import { type Scope, variablesAt } from '../scope.js';
 import type { Verdict } from '../verdict.js';
@@ -14,6 +15,7 @@ export function runRoute(route: Route, scope: Scope, record: StepResult): Promis
 export function chooseCase(route: Route, variables: Variables): Entry[] {
   const { expression, strict } = route.on;
   const value = rendering('on', strict, (options) => printValue(expression.evaluate(variables, options)));
+  if (isMasked(value)) throw new FatalError(`on: its value was masked as ${MASK}, so the real one is not known`);
   const chosen = route.cases.get(value) ?? route.default;
   if (!chosen) throw new Error(`no case matches ${JSON.stringify(value)}, and there is no default`);
   return chosen;
