@@ -62,10 +62,7 @@ export function publish(scope: Scope, record: StepResult, branches: readonly Joi
     .filter((text) => typeof text === 'string' && text !== '')
     .join('\n');
   const rows = branches.map(({ name, item, verdict: { status, output } }) => ({ name, item, status, output }));
-  // Items come from alerts, so unlike outputs they have not been masked yet.
-  const { masker } = scope.run.host;
-  record.output = { ...fields, summary, branches: rows.map((row) => ({ ...row, item: masker.value(row.item) })) };
-  return (scope.outputs.latest = { ...fields, summary, branches: rows });
+  return (record.output = scope.outputs.latest = { ...fields, summary, branches: rows });
 }
 
 function scoreOf(join: Group['join'], branches: readonly Joiner[]): number | null {

@@ -9,7 +9,7 @@ import { inCondition, inRun, joinParts, present } from './runtime/run.js';
 import { isTrue } from './runtime/values.js';
 import type { Expression, Part, Reference, RenderOptions, Template, Variables } from './types.js';
 
-export { MaskedError, TemplateError, TemplateSyntaxError } from './errors.js';
+export { TemplateError, TemplateSyntaxError } from './errors.js';
 export { withPlaceholders } from './placeholders.js';
 export type * from './types.js';
 

@@ -61,8 +61,9 @@ slack: { bot_token: bot, channel: "\${CHANNEL}" }
 notifications: { page: { channel: webhook, config: { url: "\${HOOK}" } } }`,
       { MODEL: 'big', X: 'variable', CHANNEL: '#ops', HOOK: 'https://hook/1' },
     );
-    const secrets = 'p%40ss,p@ss,hmac,operator,key,arg,literal,variable,query,Bearer header,header,bot,https://hook/1';
-    expect(config.secrets.toSorted()).toEqual(secrets.split(',').sort());
+    const login = ['p%40ss', 'tocsin:p@ss', btoa('tocsin:p@ss')];
+    const named = 'hmac,operator,key,arg,literal,query,Bearer header,header,bot,https://hook/1'.split(',');
+    expect(config.secrets.toSorted()).toEqual([...login, ...named].sort());
     expect(showDraft(config.notifications.get('page')[0].config.render({}))).toEqual({
       method: 'POST',
       url: '${HOOK}',

@@ -1,13 +1,14 @@
 // The order is: call, guardrail, verifier, gate, then `proceed`.
 import { messageOf } from '../../base/text.js';
 import type { Step } from '../../pipeline/types.js';
+import { MaskedError } from '../../template/errors.js';
 import type { Expression, Variables } from '../../template/types.js';
 import { type Answer, Attempts, type Question } from '../calls/attempts.js';
 import { describe, renderStep } from '../calls/preview.js';
 import { verifierPrompt } from '../calls/prompts.js';
 import { wasSent } from '../calls/sent.js';
 import { SideEffect } from '../calls/side-effect.js';
-import { errorText, rendering } from '../errors.js';
+import { errorText, FatalError, rendering } from '../errors.js';
 import { isBelow, throughGate } from '../gate.js';
 import type { Output, StepResult } from '../result.js';
 import { isLapse, type Scope, variablesAt } from '../scope.js';
@@ -77,6 +78,7 @@ function guard(step: Step, scope: Scope, variables: Variables, output: Output): 
   try {
     if (expect.test(withOutput)) return { output };
   } catch (error) {
+    if (error instanceof MaskedError) throw new FatalError(`guardrail.expect: ${error.message}`, { cause: error });
     cause = ` (${messageOf(error)})`;
   }
   const requirement = errorText(`${expect.source}${cause}`, masker);

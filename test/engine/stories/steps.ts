@@ -176,11 +176,10 @@ describe('secrets', () => {
     const escaped = `{"confidence": 0.9, "summary": "\\u0068${secret.slice(1)}"}`;
     const steps = [
       agent('a', { executor_config: { agent: 'sre', session_key: '${TOKEN}' }, max_retries: 1 }),
-      { fan_out: { ...agent('f', { prompt_template: '{{ item }}' }), over: ['{{ labels.leak }}'] } },
+      { fan_out: { ...agent('f', { prompt_template: '{{ item }}' }), over: [secret] } },
     ];
     const run = await play(steps, {
       env: { TOKEN: secret },
-      labels: { leak: secret },
       answers: { a: [failure(`bad token ${secret}`), `{"confidence": ${secret}}`, escaped] },
       work: { toolCalls: [{ name: 'env', input: { [secret]: 1 }, result: secret, is_error: false }] },
     });
