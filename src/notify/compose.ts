@@ -5,6 +5,7 @@ import type { Report } from '../engine/host.js';
 import type { RunResult } from '../engine/result.js';
 import { type Line, maskLines, plainText } from '../message/lines.js';
 import type { Content, MessageKind } from '../message/message.js';
+import type { ConfigTemplate } from '../pipeline/config-template.js';
 import { type Draft, draftData } from '../pipeline/draft.js';
 import type { Notification } from '../pipeline/types.js';
 import type { Part, Variables } from '../template/types.js';
@@ -97,7 +98,7 @@ function reachesSomeone(message: Composed): boolean {
 function renderItem(
   item: Notification,
   occasion: Occasion,
-  { mask, paging }: Setting,
+  setting: Setting,
   variables: () => Variables,
 ): Omit<Composed, 'entry'> | null {
   const problems: string[] = [];
@@ -111,13 +112,14 @@ function renderItem(
   };
   const { channel, template } = item;
   const parts = template && attempt('template', () => bounded(template.parts(variables())));
-  const lines = maskLines(parts?.some(({ text }) => text.trim()) ? [[{ template: parts }]] : occasion.lines, mask);
+  const lines = maskLines(
+    parts?.some(({ text }) => text.trim()) ? [[{ template: parts }]] : occasion.lines,
+    setting.masker.text,
+  );
   const text = plainText(lines);
-  const { page_key } = paging;
+  const { page_key } = setting.paging;
   const request =
-    item.channel === 'webhook'
-      ? attempt('config', () => withBody(item.config.render(variables()), text, { ...variables(), page_key }))
-      : null;
+    item.channel === 'webhook' ? attempt('config', () => requestOf(item.config, text, variables(), setting)) : null;
   return { kind: occasion.kind, channel, lines, text, request, page_key, problem: problems.at(-1) ?? null };
 }
 
@@ -133,10 +135,24 @@ function bounded(parts: Part[]): Part[] {
 }
 
 /** With no `json` of its own, a webhook carries the text under the key that chat tools read, and the facts beside it. */
-function withBody(draft: Draft, text: string, variables: Variables): Draft {
+function requestOf(
+  config: ConfigTemplate,
+  text: string,
+  given: Variables,
+  { masker, pipeline, paging }: Setting,
+): Draft {
+  // A key that the author keeps in `vars` is there to be sent.
+  const isWritten = (printed: string): boolean =>
+    !!pipeline?.settings.some(({ path, text }) => path.startsWith('vars.') && [text, `"${text}"`].includes(printed));
+  const mask = (printed: string): string => (isWritten(printed) ? printed : masker.credentials(printed));
+  // A page that guessed at a masked value beats none.
+  const draft = config.render(given, { mask, allowsMasks: true });
+  const variables: Variables = { ...given, page_key: paging.page_key };
   const request = draft.value;
   if (!isRecord(request) || request.json !== undefined || /^(?:GET|HEAD)$/i.test(String(request.method))) return draft;
-  const facts = Object.fromEntries(BODY_FIELDS.map((name) => [name, variables[name] ?? null]));
+  const facts = Object.fromEntries(
+    BODY_FIELDS.map((name) => [name, mapStrings(variables[name] ?? null, masker.credentials, masker.credentials)]),
+  );
   const json = { text, ...facts, pipeline: variables.pipeline_name ?? null, run_id: variables.pipeline_run_id ?? null };
   return { ...draft, value: { ...request, json: mapStrings(json, draftData) } };
 }

@@ -1,4 +1,5 @@
 // Which `notifications` entry a message uses, and what that entry is rendered with.
+import type { Masker } from '../base/masker.js';
 import type { Config } from '../config/types.js';
 import type { MessageKind } from '../message/message.js';
 import { claimsConfigEntry, namesOnAbort } from '../pipeline/abort-entries.js';
@@ -14,14 +15,14 @@ export interface Setting {
   /** The config's `notifications`. */
   defaults: Notifications;
   shadow: boolean;
-  mask: (text: string) => string;
+  masker: Masker;
   paging: { page_key: string; severity_rank: number };
 }
 
 export function settingOf(
   incident: Readonly<Incident>,
   config: Config,
-  parts: Pick<Setting, 'pipeline' | 'pipelines' | 'mask'>,
+  parts: Pick<Setting, 'pipeline' | 'pipelines' | 'masker'>,
 ): Setting {
   const paging = { page_key: pageKey(incident), severity_rank: incident.rank + 1 };
   return { ...parts, defaults: config.notifications, shadow: incident.audience.mode === 'shadow', paging };

@@ -192,7 +192,7 @@ export class OutboxNotifier implements Notifier {
   private setting(incident: Readonly<Incident>): Setting {
     const { pipelines, config, masker } = this.parts;
     const pipeline = pipelines.named(incident.pipeline ?? '') ?? null;
-    return settingOf(incident, config, { pipeline, pipelines: () => pipelines.all(), mask: masker.text });
+    return settingOf(incident, config, { pipeline, pipelines: () => pipelines.all(), masker });
   }
 
   private links(incident: Readonly<Incident>, run: string | null): TemplateLinks {

@@ -1,5 +1,6 @@
 // The messages that the service would send about a test's incident, from the same composer.
 import type { Clock } from '../base/clock.js';
+import type { Masker } from '../base/masker.js';
 import type { Config } from '../config/types.js';
 import type { ApprovalRequest, Ended, RunInput } from '../engine/host.js';
 import { runlessVariables } from '../engine/variables.js';
@@ -28,7 +29,7 @@ export interface Sent {
 export interface Stage {
   config: Config;
   clock: Clock;
-  mask: (text: string) => string;
+  masker: Masker;
   pipeline: Pipeline | null;
   pipelines: Pipeline[];
   incident: Incident;
@@ -42,9 +43,9 @@ export class Messages {
   private hasThread: boolean;
 
   constructor(private readonly stage: Stage) {
-    const { pipeline, pipelines, config, incident, mask } = stage;
+    const { pipeline, pipelines, config, incident, masker } = stage;
     this.hasThread = !incident.audience.quiet;
-    this.setting = settingOf(incident, config, { pipeline, pipelines: () => pipelines, mask });
+    this.setting = settingOf(incident, config, { pipeline, pipelines: () => pipelines, masker });
   }
 
   unmatched(input: RunInput): void {

@@ -48,7 +48,7 @@ export class Rehearsal {
     this.masker = masker;
     this.incident = incident;
     this.start = { started_by: AUTOMATIC, incident_id: incident.id, mode: incident.audience.mode, source, alerts };
-    this.messages = new Messages({ config, clock, mask: masker.text, pipeline, pipelines, incident });
+    this.messages = new Messages({ config, clock, masker, pipeline, pipelines, incident });
   }
 
   unmatched(): Sent[] {
