@@ -22,8 +22,10 @@ import { openQueue } from './queue/open.js';
 import { connectAlertmanager } from './service/alertmanager.js';
 import { Catalog } from './service/catalog.js';
 import { createMasking } from './service/conceal.js';
+import { DatabaseHealth } from './service/database-health.js';
 import { Replicas } from './service/replicas.js';
 import type { Service } from './service/service.js';
+import { Timekeeper } from './service/timekeeper.js';
 import { filesKey, watchPipelines } from './service/watch-pipelines.js';
 import { openStore, sqlitePath } from './store/open.js';
 import { settleDeviceKey } from './store/settings.js';
@@ -34,6 +36,7 @@ import { Worker } from './worker/worker.js';
 export interface AppOptions {
   config: Config;
   env: Host['env'];
+  /** In place of the system's clock, and of PostgreSQL's. */
   clock?: Clock;
   /** In place of the config's log. */
   log?: Log;
@@ -69,7 +72,7 @@ export async function startApp(options: AppOptions): Promise<App> {
 
 /** `onStop` takes the steps of the shutdown, last first. */
 async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) => void): Promise<Omit<App, 'stop'>> {
-  const { env, clock = systemClock } = options;
+  const { env } = options;
   const store = await openStore(options.config.database.url);
   onStop(() => store.close());
 
@@ -78,6 +81,16 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   const config = tokens ? withGeneratedTokens(options.config, tokens) : options.config;
   const { masker, conceal, hideVariables } = createMasking(config);
   const log = options.log ?? createLog(config.log, masker);
+
+  const timekeeper = new Timekeeper({
+    store,
+    log,
+    source: options.clock ?? systemClock,
+    trustsDatabase: !options.clock,
+    reopenWindowMs: config.incidents.reopen_window_seconds * 1000,
+  });
+  await timekeeper.start();
+  const { clock } = timekeeper;
 
   const telemetry = await startTelemetry(env, log);
   onStop(() => telemetry.close());
@@ -130,7 +143,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   const messaging = startMessaging(service, notifier, { env, loadSlack: () => import('./slack/index.js') });
   onStop(() => messaging.stop(FLUSH_MESSAGES_MS));
 
-  const parts = { ...workshop, worker, messaging, registry: telemetry.registry };
+  const parts = { ...workshop, worker, messaging, database: new DatabaseHealth(service), registry: telemetry.registry };
   const stopping = new AbortController();
   const { signal } = stopping;
   const routes = createRoutes(parts, signal, async (auth) =>
@@ -142,7 +155,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   notifier.listeningOn(port);
 
   const chores = [
-    sweep(service, worker, catalog, signal),
+    sweep({ ...parts, timekeeper }, signal),
     watchPipelines(catalog, { dir, loaded, clock, signal }),
     alertChecks.run(signal),
   ];

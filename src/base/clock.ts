@@ -1,6 +1,8 @@
 export interface Clock {
-  /** Milliseconds since the Unix epoch. */
+  /** Milliseconds since the Unix epoch. It can step either way, so it is for times that are stored or shown. */
   now(): number;
+  /** Milliseconds that never step, for measuring waits. They mean nothing to another process. */
+  monotonic(): number;
   /** Calls back once, `ms` from now. The returned function cancels it. */
   after(ms: number, callback: () => void): () => void;
 }
@@ -9,7 +11,8 @@ export interface Clock {
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
-  now: Date.now,
+  now: () => Date.now(),
+  monotonic: () => performance.now(),
   after(ms, callback) {
     let timer: NodeJS.Timeout;
     const arm = (left: number): void => {

@@ -9,11 +9,21 @@ interface Timer {
 /** A clock that moves only when told to, so that an hour's wait takes no time. */
 export class VirtualClock implements Clock {
   private readonly timers = new Set<Timer>();
+  private stepped = 0;
 
   constructor(private time: number = Date.UTC(2027, 0, 1)) {}
 
   now(): number {
+    return this.time + this.stepped;
+  }
+
+  monotonic(): number {
     return this.time;
+  }
+
+  /** Sets the wall clock forward, or back, with no time passing. */
+  step(ms: number): void {
+    this.stepped += ms;
   }
 
   after(ms: number, callback: () => void): () => void {

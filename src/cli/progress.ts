@@ -35,7 +35,7 @@ export class Progress implements Observer {
   private readonly paint = painter(process.stderr);
   private readonly isLive = process.stderr.isTTY && process.env.TERM !== 'dumb';
   private readonly inFlight = new Set<string>();
-  private readonly startedAt = Date.now();
+  private readonly startedAt = performance.now();
   private readonly ticker = setInterval(() => this.write(''), 1000);
   /** While a question is open, what would have been written over it. */
   private held: string | null = null;
@@ -84,7 +84,7 @@ export class Progress implements Observer {
 
   private status(): string {
     if (this.inFlight.size === 0) return '';
-    const seconds = Math.floor((Date.now() - this.startedAt) / 1000);
+    const seconds = Math.floor((performance.now() - this.startedAt) / 1000);
     return unwrapped(this.paint('dim', `${seconds} s, running ${safe(brief([...this.inFlight].join(', '), 300))}`));
   }
 }

@@ -123,12 +123,12 @@ function cancelOnSignals(pass: Pass, log: Log): void {
   let cancelledAt = Infinity;
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
     process.on(signal, () => {
-      if (Date.now() - cancelledAt > SAME_KEYSTROKE_MS) {
+      if (performance.now() - cancelledAt > SAME_KEYSTROKE_MS) {
         log.warn('left at once; check by hand any side effect that was in flight');
         process.exit(1);
       }
       if (cancelledAt < Infinity) return;
-      cancelledAt = Date.now();
+      cancelledAt = performance.now();
       pass.cancel({ reason: `the run was cancelled by ${signal === 'SIGINT' ? 'Ctrl-C' : signal}`, soft: false });
       log.warn('cancelling; a side effect in flight is left to finish, unless you press Ctrl-C again');
     });

@@ -2,8 +2,9 @@ import { accessSync, constants, existsSync, mkdtempSync, rmSync, writeFileSync }
 import { dirname, join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { messageOf } from '../base/text.js';
-import { DatabaseInUse, openSqlite } from '../store/sqlite.js';
-import type { Answer } from '../store/store.js';
+import { codeOf, DatabaseInUse } from '../store/sqlite-files.js';
+import { openSqlite } from '../store/sqlite.js';
+import { type Answer, DAMAGE_CURE, StoreDamaged } from '../store/store.js';
 import { type Ask, type Contents, EMPTY, type Inspection, readContents } from './schema.js';
 
 const CORRUPT = 11;
@@ -53,16 +54,23 @@ async function readBesideService(path: string): Promise<Contents> {
 }
 
 async function read(ask: Ask): Promise<Contents> {
-  const tables = await ask("select name from sqlite_master where name = 'schema_version'");
-  return tables.length > 0 ? readContents(ask) : EMPTY;
+  const [check] = await ask('pragma integrity_check(1)');
+  const verdict = String(check?.integrity_check);
+  if (verdict !== 'ok') throw new StoreDamaged(verdict.split('\n').at(-1));
+  const tables = await ask("select name from sqlite_master where type = 'table'");
+  return readContents(
+    ask,
+    tables.map(({ name }) => name),
+  );
 }
 
 export function cureFor(error: unknown): string {
-  let root = error as { cause?: unknown; code?: unknown; errcode?: number };
+  let root = error as { cause?: unknown; code?: unknown };
   while (root.cause) root = root.cause;
-  const code = (root.errcode ?? 0) & 0xff;
+  const code = codeOf(root);
   if (code === FULL || root.code === 'ENOSPC' || root.code === 'EDQUOT') return 'free some space on its disk';
-  if (code === CORRUPT || code === NOT_A_DATABASE) return 'restore it from a backup, or correct database.url';
+  const isDamaged = error instanceof StoreDamaged || code === CORRUPT || code === NOT_A_DATABASE;
+  if (isDamaged) return `${DAMAGE_CURE}, or correct database.url`;
   const user = process.getuid
     ? `the user that runs tocsin (here uid ${process.getuid()})`
     : 'the user that runs tocsin';

@@ -43,7 +43,7 @@ export class RateLimit {
    */
   async run<T>(call: Waits, attempt: () => Promise<T>, limited: (error: unknown) => Refusal | null): Promise<T> {
     const arrival = this.arrivals++;
-    let mustWait = this.line.length > 0 || this.clock.now() < this.nextAdmission;
+    let mustWait = this.line.length > 0 || this.clock.monotonic() < this.nextAdmission;
     let patience = PATIENCE_MS;
     let refused: unknown;
     for (;;) {
@@ -51,7 +51,7 @@ export class RateLimit {
         patience -= await call.waiting(this.turn(call, arrival, patience));
         call.signal.throwIfAborted();
         if (patience <= 0) throw this.givenUp(refused);
-        mustWait = this.clock.now() < this.pausedUntil;
+        mustWait = this.clock.monotonic() < this.pausedUntil;
       }
       const { pauses } = this;
       try {
@@ -79,7 +79,7 @@ export class RateLimit {
     const doubled = isNews ? backOff(this.pausesInARow, LONGEST_PAUSE_MS, FIRST_PAUSE_MS) : 0;
     const asked = retryAfterMs > 0 ? Math.min(retryAfterMs, PATIENCE_MS) : 0;
     const length = asked > 0 ? asked + (Math.random() * FIRST_PAUSE_MS) / 2 : doubled * (0.5 + Math.random() / 2);
-    this.pausedUntil = Math.max(this.pausedUntil, this.clock.now() + length);
+    this.pausedUntil = Math.max(this.pausedUntil, this.clock.monotonic() + length);
     this.nextAdmission = this.pausedUntil;
     this.admitted = 0;
     this.schedule();
@@ -94,7 +94,7 @@ export class RateLimit {
   /** Resolves, to the time waited, when the call may go, its signal aborts or its patience ends. */
   private turn({ rank, signal }: Waits, arrival: number, patience: number): Promise<number> {
     if (signal.aborted) return Promise.resolve(0);
-    const since = this.clock.now();
+    const since = this.clock.monotonic();
     return new Promise((resolve) => {
       const leave = (waited: number): void => {
         cancel();
@@ -103,7 +103,7 @@ export class RateLimit {
         this.schedule();
         resolve(waited);
       };
-      const wake = (): void => leave(this.clock.now() - since);
+      const wake = (): void => leave(this.clock.monotonic() - since);
       const waiter = { rank, arrival, wake };
       // Not measured: rounding could leave a sliver of patience too small for any clock to count.
       const cancel = this.clock.after(patience, () => leave(patience));
@@ -118,15 +118,15 @@ export class RateLimit {
     this.cancelTimer?.();
     this.cancelTimer = null;
     if (this.line.length === 0) return;
-    this.cancelTimer = this.clock.after(this.nextAdmission - this.clock.now(), () => {
+    this.cancelTimer = this.clock.after(this.nextAdmission - this.clock.monotonic(), () => {
       // A timer may fire a millisecond early.
-      if (this.clock.now() < this.nextAdmission) this.schedule();
+      if (this.clock.monotonic() < this.nextAdmission) this.schedule();
       else this.admit();
     });
   }
 
   private admit(): void {
-    this.nextAdmission = this.clock.now() + FIRST_GAP_MS / ++this.admitted;
+    this.nextAdmission = this.clock.monotonic() + FIRST_GAP_MS / ++this.admitted;
     this.line[0]?.wake();
   }
 

@@ -2,6 +2,7 @@ import type { Registry } from 'prom-client';
 import { z } from 'zod';
 import { parseOrRefuse } from '../base/strict.js';
 import type { Messaging } from '../notify/start.js';
+import type { DatabaseHealth } from '../service/database-health.js';
 import type { Person } from '../service/people.js';
 import { Refusal } from '../service/refusal.js';
 import type { Workshop } from '../worker/active-run.js';
@@ -11,6 +12,7 @@ import type { ReplyName } from './replies.js';
 /** The running parts that requests can reach. */
 export interface Parts extends Workshop {
   worker: Worker;
+  database: DatabaseHealth;
   messaging: Messaging;
   registry: Registry;
 }

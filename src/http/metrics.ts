@@ -7,7 +7,8 @@ import { StoreUnavailable } from '../store/store.js';
 import type { Parts } from './endpoint.js';
 
 /** Serves the counters, and beside them the state of things as read at each scrape. */
-export function metrics({ service, catalog, worker, executors, messaging, registry }: Parts): Router {
+export function metrics(parts: Parts): Router {
+  const { service, catalog, worker, executors, messaging, database, registry } = parts;
   const { store, clock, backlog } = service;
   const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
     new Gauge({ name: `tocsin_${name}`, help, labelNames, registers: [registry] });
@@ -22,7 +23,7 @@ export function metrics({ service, catalog, worker, executors, messaging, regist
   ];
   const executorUp = gauge('executor_up', "0 if a gateway's last connection failed.", 'executor');
   const slackUp = service.config.slack.bot_token ? gauge('slack_up', '0 while Slack, or its socket, fails.') : null;
-  const databaseUp = gauge('database_up', '0 if the database did not answer this scrape.');
+  const databaseUp = gauge('database_up', '0 if the database is damaged, or cannot be read or written.');
   const queueAge = gauge('queue_oldest_seconds', 'Age of the oldest run that has not begun.');
   const approvals = gauge('approvals_pending', 'Approvals that wait for a person.');
   const disagreeing = gauge('replicas_disagreeing', 'Other replicas that serve other pipelines than this one.');
@@ -49,7 +50,7 @@ export function metrics({ service, catalog, worker, executors, messaging, regist
     }
     try {
       await readStore();
-      databaseUp.set(1);
+      databaseUp.set(Number((await database.check()).state === 'ok'));
     } catch (error) {
       // The scrape matters most just then.
       if (!(error instanceof StoreUnavailable)) throw error;

@@ -173,6 +173,7 @@ export const REPLIES = {
   ApprovalPage: pageOf(Approval),
   Receipts: z.object({ incidents: z.array(receipt) }),
   Status: z.object({
+    database: z.object({ state: z.enum(['ok', 'down', 'damaged']), error: text.nullable() }),
     paused: z.object({ by: text, at: time }).nullable(),
     runs: z.object({ queued: z.int(), running: z.int() }),
     pipelines: z.object({ count: z.int(), loaded_at: time, problem: text.nullable() }),

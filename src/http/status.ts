@@ -1,10 +1,13 @@
 import { isoTime } from '../base/text.js';
 import { type Health, isRemote } from '../executors/index.js';
 import type { Messaging } from '../notify/start.js';
+import type { DatabaseStatus } from '../service/database-health.js';
 import { readSetting } from '../store/settings.js';
+import { StoreUnavailable } from '../store/store.js';
 import type { Parts } from './endpoint.js';
 
 export interface Status {
+  database: DatabaseStatus;
   paused: { by: string; at: string } | null;
   /** `running` counts this replica's. */
   runs: { queued: number; running: number };
@@ -15,21 +18,34 @@ export interface Status {
   executors: Record<string, Health>;
 }
 
-export async function statusOf({ service, catalog, worker, messaging, executors }: Parts): Promise<Status> {
-  const paused = await readSetting(service.store, 'paused');
+export async function statusOf(parts: Parts): Promise<Status> {
+  const { service, catalog, worker, messaging, executors } = parts;
+  const [database, paused, disagreements, messagingHealth] = await Promise.all([
+    parts.database.check(),
+    readSetting(service.store, 'paused').catch(unlessDown),
+    catalog.disagreements().catch(unlessDown),
+    messaging.health(),
+  ]);
   const remote = [...executors].flatMap(([name, executor]) =>
     isRemote(executor) ? [[name, executor.health()] as const] : [],
   );
   return service.masker.value({
+    database,
     paused: paused && { by: paused.by, at: isoTime(paused.at) },
     runs: { queued: Math.max(0, service.backlog.size), running: worker.busy },
     pipelines: { count: catalog.all().length, loaded_at: isoTime(catalog.loadedAt), problem: catalog.problem },
-    disagreeing_replicas: (await catalog.disagreements()).map(({ replica, pipelines }) => ({
+    disagreeing_replicas: (disagreements ?? []).map(({ replica, pipelines }) => ({
       host: replica.host,
       started_at: isoTime(replica.started_at),
       pipelines,
     })),
-    messaging: await messaging.health(),
+    messaging: messagingHealth,
     executors: Object.fromEntries(remote),
   });
+}
+
+/** The status matters most just then. */
+function unlessDown(error: unknown): null {
+  if (error instanceof StoreUnavailable) return null;
+  throw error;
 }

@@ -10,17 +10,17 @@ export function webhook(service: Service, auth: Auth): RequestHandler {
   const { clock, watcher } = service;
   const read = bodyReader(service.config.server.max_body_bytes);
   return async (request, response) => {
-    const began = clock.now();
+    const [began, now] = [clock.monotonic(), clock.now()];
     let status = 202;
     try {
-      const senderOf = auth.sender(request.headers, began);
+      const senderOf = auth.sender(request.headers, now);
       const bytes = await read(request, response);
-      sendJson(response, status, { incidents: await takeBody(service, senderOf(bytes), readBody(bytes, began)) });
+      sendJson(response, status, { incidents: await takeBody(service, senderOf(bytes), readBody(bytes, now)) });
     } catch (error) {
       status = explain(error).status;
       throw error;
     } finally {
-      watcher.webhookAnswered(status, (clock.now() - began) / 1000);
+      watcher.webhookAnswered(status, (clock.monotonic() - began) / 1000);
     }
   };
 }

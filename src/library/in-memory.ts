@@ -3,6 +3,7 @@ import { type Alert, hasLabels } from '../alerts/alert.js';
 import { bySeverity } from '../alerts/severity.js';
 import type { Clock } from '../base/clock.js';
 import { newId } from '../base/ids.js';
+import { SteadyClock } from '../base/steady-clock.js';
 import type { ApprovalRequest, Approvals, Decision, Ended, Host, Pass, RunInput } from '../engine/host.js';
 import { MemoryJournal } from '../engine/memory-journal.js';
 import { startPass } from '../engine/pass.js';
@@ -19,9 +20,11 @@ export function runInMemory(
   { ask, ...host }: Omit<Host, 'journal' | 'approvals' | 'parkAfterMs'> & { ask: Ask },
 ): { input: RunInput; pass: Pass; ended: Promise<Ended> } {
   const alerts = start.alerts.toSorted(bySeverity);
-  const input = { incident_id: null, ...start, id: newId(), started_at: host.clock.now(), alerts, lead: 0 };
+  const clock = new SteadyClock(host.clock);
+  const input = { incident_id: null, ...start, id: newId(), started_at: clock.now(), alerts, lead: 0 };
   const pass: Pass = startPass(pipeline, input, {
     ...host,
+    clock,
     journal: new MemoryJournal(),
     approvals: new TimedApprovals(ask, host.clock, (key, decision) => pass.decide(key, decision)),
     parkAfterMs: Infinity,

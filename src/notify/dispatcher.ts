@@ -50,8 +50,8 @@ export class Dispatcher {
     while (!signal.aborted) {
       this.bell = new AbortController();
       await this.dispatch(term);
-      if (this.service.clock.now() >= patrolAt) {
-        patrolAt = this.service.clock.now() + POLL_MS;
+      if (this.service.clock.monotonic() >= patrolAt) {
+        patrolAt = this.service.clock.monotonic() + POLL_MS;
         await this.routes.patrol().catch(this.report);
       }
       await sleep(this.service.clock, POLL_MS, this.bell.signal);
@@ -101,8 +101,8 @@ export class Dispatcher {
   /** The rows stay where they are, so trouble costs only time. */
   private readonly report = (error: unknown): undefined => {
     const { clock, log } = this.service;
-    if (clock.now() < this.quietUntil) return;
-    this.quietUntil = clock.now() + BETWEEN_WARNINGS_MS;
+    if (clock.monotonic() < this.quietUntil) return;
+    this.quietUntil = clock.monotonic() + BETWEEN_WARNINGS_MS;
     log.warn('messages cannot be delivered for now', { error: messageOf(error) });
   };
 }

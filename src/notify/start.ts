@@ -45,9 +45,9 @@ function backlogCounter({ store, clock }: Service): () => Promise<Backlog> {
   let last: Backlog;
   let until = 0;
   return async () => {
-    if (clock.now() < until) return last;
+    if (clock.monotonic() < until) return last;
     last = await outboxBacklog(store, {}).catch(() => undefined);
-    until = clock.now() + Math.floor((last?.depth ?? 0) / 1000) * REUSE_MS_PER_THOUSAND;
+    until = clock.monotonic() + Math.floor((last?.depth ?? 0) / 1000) * REUSE_MS_PER_THOUSAND;
     return last;
   };
 }

@@ -19,20 +19,14 @@ const CONNECTIONS = 5;
 // A crash may lose the last wake-ups, which the sweep makes good. The commit of a claim takes its job's to disk too.
 const SETUP = 'set search_path = bullmq; set synchronous_commit = off';
 const SLOW_MS = 2000;
-/** Time enough for every living replica to renew its locks. */
-const RECOVERY_MS = 3000;
-
-export const RENEW_MS = 1000;
-/** The journal makes it safe to take a run up again, however often its workers die. */
-export const LOCKING = { skipStalledCheck: true, stalledInterval: 500, maxStalledCount: 2 ** 30 };
 
 export class Backend {
   /** For BullMQ's `connection` option. */
   readonly connection: PgPool;
+  /** When a query last failed or was slow, by `performance.now()`. */
+  troubleAt = 0;
   private readonly pool: Pool;
   private readonly shared: PostgresConnection;
-  private troubleAt = 0;
-  private lookedAt = 0;
   private down = false;
 
   constructor(
@@ -69,16 +63,7 @@ export class Backend {
     await this.shared.waitUntilReady();
   }
 
-  /** Puts the jobs of dead workers back in line. Nobody could renew while the database was away or all were frozen. */
-  reclaim(queue: { getBackend(): PostgresQueueBackend }): Promise<string[]> {
-    const now = Date.now();
-    if (now - this.lookedAt > RECOVERY_MS) this.troubleAt = now;
-    this.lookedAt = now;
-    const steady = now - this.troubleAt > RECOVERY_MS;
-    return steady ? queue.getBackend().moveStalledJobsToWait() : Promise.resolve([]);
-  }
-
-  /** Does `chore` until the signal aborts, whatever goes wrong. In real time, which is what BullMQ's locks go by. */
+  /** Does `chore` until the signal aborts, whatever goes wrong. In real time, which is what the locks go by. */
   async keepUp(everyMs: number, signal: AbortSignal, chore: () => Promise<void>): Promise<void> {
     while (!signal.aborted) {
       await chore().catch(this.report);
@@ -91,12 +76,17 @@ export class Backend {
     this.log[error instanceof ConnectionClosedError ? 'debug' : 'warn'](`the queue: ${messageOf(error)}`);
   };
 
+  async check(): Promise<void> {
+    const text = 'select (select 1 from job limit 1), (select 1 from dedup limit 1)';
+    await this.pool.lend((session) => session.execute(text, []));
+  }
+
   close(): Promise<void> {
     return this.pool.close();
   }
 
   async query<Row>(text: string, values: unknown[]): Promise<PgQueryResult<Row>> {
-    const began = Date.now();
+    const began = performance.now();
     try {
       const { rows } = await this.pool.lend((session) => session.execute(text, values));
       this.down = false;
@@ -109,7 +99,7 @@ export class Backend {
       // BullMQ waits and tries again after this kind of error alone.
       throw new ConnectionClosedError(error.message);
     } finally {
-      if (this.down || Date.now() - began > SLOW_MS) this.troubleAt = Date.now();
+      if (this.down || performance.now() - began > SLOW_MS) this.troubleAt = performance.now();
     }
   }
 }

@@ -1,7 +1,8 @@
 // A duty is a job that never ends: the replica that holds its lock leads.
 import { type Job, Queue, Worker } from 'bullmq';
 import { newId } from '../base/ids.js';
-import { type Backend, LOCKING, RENEW_MS } from './bullmq-backend.js';
+import type { Backend } from './bullmq-backend.js';
+import { LockWatch, NO_EXPIRY_MS, OWN_LOCKING, RENEW_MS } from './bullmq-locks.js';
 import type { Duty } from './queue.js';
 
 const LOCK_MS = 5000;
@@ -12,12 +13,13 @@ export async function contendFor(backend: Backend, name: string, duty: Duty, sto
   const { connection, factory } = backend;
   const post = `duty-${name}`;
   const queue = new Queue(post, { connection, skipMetasUpdate: true }, factory);
-  const worker = new Worker(post, null, { connection, ...LOCKING, lockDuration: LOCK_MS }, factory);
+  const worker = new Worker(post, null, { connection, ...OWN_LOCKING }, factory);
+  const lock = new LockWatch(backend, worker, LOCK_MS);
   const over = new AbortController();
   await backend.keepUp(TRY_EVERY_MS, AbortSignal.any([stopping, over.signal]), async () => {
     const state = await queue.getJobState(post);
     if (state === 'unknown') await queue.add(post, {}, { jobId: post });
-    if (state === 'active' && (await backend.reclaim(worker)).length === 0) return;
+    if (state === 'active' && (await lock.reclaim()).length === 0) return;
     const token = newId();
     const job = (await worker.getNextJob(token, { block: false })) as Job | undefined;
     if (job && (await lead(backend, job, token, duty, stopping))) over.abort();
@@ -28,7 +30,7 @@ export async function contendFor(backend: Backend, name: string, duty: Duty, sto
 async function lead(backend: Backend, job: Job, token: string, duty: Duty, stopping: AbortSignal): Promise<boolean> {
   const [deposed, returned] = [new AbortController(), new AbortController()];
   const renewing = backend.keepUp(RENEW_MS, returned.signal, async () => {
-    if (!(await job.extendLock(token, LOCK_MS))) deposed.abort();
+    if (!(await job.extendLock(token, NO_EXPIRY_MS))) deposed.abort();
   });
   try {
     await duty(AbortSignal.any([stopping, deposed.signal]));

@@ -3,10 +3,13 @@ import type { PgPool, PostgresQueueBackend } from 'bullmq';
 import type { Clock } from '../base/clock.js';
 import { newId } from '../base/ids.js';
 import type { Log } from '../base/log.js';
-import { Backend, LOCKING, RENEW_MS } from './bullmq-backend.js';
+import { Backend } from './bullmq-backend.js';
 import { contendFor } from './bullmq-duty.js';
+import { LockWatch, NO_EXPIRY_MS, OWN_LOCKING, RENEW_MS } from './bullmq-locks.js';
 import type { Advance, Duty, Queue, Ticket } from './queue.js';
+import { WakeTimers } from './wake-timers.js';
 
+/** A `timer` job only wakes. None is added any more, but a database may hold some. */
 type Kind = 'advance' | 'timer';
 
 interface NewJob {
@@ -23,7 +26,7 @@ const MOST_JOBS_AT_ONCE = 100;
 
 /**
  * The queue of several replicas. A run has at most one `advance` job, so a needless wake-up waits behind the live job
- * and cannot take the run from it. A `timer` job only wakes.
+ * and cannot take the run from it.
  */
 class BullQueue implements Queue {
   private readonly jobs;
@@ -35,46 +38,55 @@ class BullQueue implements Queue {
   private readonly duties: Promise<void>[] = [];
   private readonly draining = new AbortController();
   private watching: Promise<void> | null = null;
+  private renewing: Promise<void> | null = null;
+  /** By job id. */
+  private readonly inHand = new Map<string, { token: string; lost: AbortController }>();
+  private readonly timers: WakeTimers;
 
   constructor(
     private readonly backend: Backend,
     private readonly concurrency: number,
-    private readonly clock: Clock,
+    clock: Clock,
   ) {
     const { connection, factory } = backend;
     const defaultJobOptions = { removeOnComplete: true, removeOnFail: true };
     this.jobs = new Jobs(NAME, { connection, defaultJobOptions, skipMetasUpdate: true }, factory);
+    this.timers = new WakeTimers(clock, (ticket) => this.wake(ticket));
   }
 
   async start(advance: Advance): Promise<void> {
     const { backend, concurrency } = this;
-    const timing = { lockDuration: LOCK_MS, lockRenewTime: 2 * RENEW_MS, runRetryDelay: RETRY_MS, drainDelay: 1 };
+    const timing = { runRetryDelay: RETRY_MS, drainDelay: 1 };
     const worker = new Worker<Ticket, void, Kind, PostgresQueueBackend, number, PgPool>(
       NAME,
-      async ({ name, data }, _token, signal) => (name === 'timer' ? this.wake(data) : advance(data, signal ?? null)),
-      { connection: backend.connection, concurrency, ...timing, ...LOCKING },
+      async ({ id = '', name, data }, token = '') => {
+        if (name === 'timer') return this.wake(data);
+        const held = { token, lost: new AbortController() };
+        this.inHand.set(id, held);
+        await advance(data, held.lost.signal);
+        if (this.inHand.get(id) === held) this.inHand.delete(id);
+      },
+      { connection: backend.connection, concurrency, ...timing, ...OWN_LOCKING },
       createPostgresBackend,
     );
     this.worker = worker;
-    worker.on('error', backend.report).on('lockRenewalFailed', (ids) => ids.forEach((id) => worker.cancelJob(id)));
+    worker.on('error', backend.report);
     await worker.waitUntilReady();
+    const locks = new LockWatch(backend, worker, LOCK_MS);
     // BullMQ puts a dead worker's job at the back of its line, but its run has begun.
     const takeOver = async (): Promise<void> => {
-      for (const id of await backend.reclaim(worker)) await this.moveUp(id, 0);
+      for (const id of await locks.reclaim()) await this.moveUp(id, 0);
     };
-    this.watching = backend.keepUp(RENEW_MS, this.draining.signal, takeOver);
+    this.watching = backend.keepUp(RENEW_MS / 2, this.draining.signal, takeOver);
+    this.renewing = backend.keepUp(RENEW_MS, this.stopping.signal, () => this.renew());
   }
 
   wake(ticket: Ticket, at?: number): void {
     const { id, priority } = ticket;
-    const delay = at === undefined ? 0 : Math.ceil(at - this.clock.now());
+    if (this.timers.postpone(ticket, at)) return;
     // The id tells a later wake-up how urgent the job was that it met.
-    const jobId = `p${priority}-${newId()}`;
-    const job: NewJob =
-      delay > 0
-        ? { name: 'timer', data: ticket, opts: { jobId, delay, deduplication: { id: `${id}-${String(at)}` } } }
-        : { name: 'advance', data: ticket, opts: { jobId, priority, deduplication: { id, keepLastIfActive: true } } };
-    (this.unsent[priority] ??= []).push(job);
+    const opts = { jobId: `p${priority}-${newId()}`, priority, deduplication: { id, keepLastIfActive: true } };
+    (this.unsent[priority] ??= []).push({ name: 'advance', data: ticket, opts });
     this.sending ??= this.send();
   }
 
@@ -88,12 +100,17 @@ class BullQueue implements Queue {
     return new Set(rows.map(({ id }) => id));
   }
 
+  async check(): Promise<void> {
+    await this.backend.check();
+  }
+
   lead(name: string, duty: Duty): void {
     this.duties.push(contendFor(this.backend, name, duty, this.stopping.signal));
   }
 
   async drain(): Promise<void> {
     this.draining.abort();
+    this.timers.close();
     // A closed worker never answers a query.
     await this.watching;
     await this.worker?.close();
@@ -102,8 +119,16 @@ class BullQueue implements Queue {
 
   async stop(): Promise<void> {
     this.stopping.abort();
-    await Promise.all([this.drain(), ...this.duties]);
+    await Promise.all([this.drain(), this.renewing, ...this.duties]);
     await this.backend.close();
+  }
+
+  private async renew(): Promise<void> {
+    const held = new Map(this.inHand);
+    if (held.size === 0) return;
+    const tokens = [...held.values()].map(({ token }) => token);
+    const lost = await this.jobs.getBackend().extendLocks([...held.keys()], tokens, NO_EXPIRY_MS);
+    for (const id of lost) held.get(id)?.lost.abort();
   }
 
   /** Wake-ups that come while some are on their way go together. */
@@ -121,9 +146,9 @@ class BullQueue implements Queue {
   }
 
   private async add(batch: NewJob[]): Promise<void> {
-    for (const { id = '', name, opts } of await this.jobs.addBulk(batch)) {
+    for (const { id = '', opts } of await this.jobs.addBulk(batch)) {
       const priority = opts.priority ?? 0;
-      if (name === 'advance' && Number.parseInt(id.slice(1)) > priority) await this.moveUp(id, priority);
+      if (Number.parseInt(id.slice(1)) > priority) await this.moveUp(id, priority);
     }
   }
 

@@ -4,6 +4,7 @@ import { Slots } from '../base/slots.js';
 import { messageOf } from '../base/text.js';
 import { IntakeFirst } from './intake-first.js';
 import type { Advance, Duty, Queue, Ticket } from './queue.js';
+import { WakeTimers } from './wake-timers.js';
 
 /** The queue of a single process. It forgets everything on exit; the rows do not. */
 export class InProcessQueue implements Queue {
@@ -12,17 +13,18 @@ export class InProcessQueue implements Queue {
   private readonly waiting = new Map<string, Ticket>();
   /** With the wake-up that came meanwhile, if any. */
   private readonly inHand = new Map<string, { done: Promise<void>; again: Ticket | null }>();
-  private readonly timers = new Map<string, () => void>();
+  private readonly timers: WakeTimers;
   private readonly stopping = new AbortController();
   private readonly duties: Promise<void>[] = [];
   private advance: Advance | null = null;
 
   constructor(
     concurrency: number,
-    private readonly clock: Clock,
+    clock: Clock,
     private readonly log: Log,
   ) {
     this.slots = new Slots(concurrency);
+    this.timers = new WakeTimers(clock, (ticket) => this.wake(ticket));
   }
 
   start(advance: Advance): Promise<void> {
@@ -32,15 +34,9 @@ export class InProcessQueue implements Queue {
 
   wake(ticket: Ticket, at?: number): void {
     const { id } = ticket;
-    if (!this.advance) return;
-    this.timers.get(id)?.();
-    this.timers.delete(id);
-    const wait = at === undefined ? 0 : at - this.clock.now();
+    if (!this.advance || this.timers.postpone(ticket, at)) return;
     const inHand = this.inHand.get(id);
-    if (wait > 0) {
-      const cancel = this.clock.after(wait, () => this.wake(ticket, at));
-      this.timers.set(id, cancel);
-    } else if (inHand) {
+    if (inHand) {
       inHand.again = ticket;
     } else if (ticket.priority < (this.waiting.get(id)?.priority ?? Infinity)) {
       this.waiting.set(id, ticket);
@@ -69,6 +65,10 @@ export class InProcessQueue implements Queue {
     return Promise.resolve(new Set(ids.filter((id) => !this.waiting.has(id) && !this.inHand.has(id))));
   }
 
+  check(): Promise<void> {
+    return Promise.resolve();
+  }
+
   lead(name: string, duty: Duty): void {
     const report = (error: unknown): void => this.log.error(`${name} has stopped: ${messageOf(error)}`);
     this.duties.push(duty(this.stopping.signal).catch(report));
@@ -76,7 +76,7 @@ export class InProcessQueue implements Queue {
 
   async drain(): Promise<void> {
     this.advance = null;
-    for (const cancel of this.timers.values()) cancel();
+    this.timers.close();
     await Promise.all([...this.inHand.values()].map(({ done }) => done));
   }
 

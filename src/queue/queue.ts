@@ -17,6 +17,8 @@ export interface Queue {
   wake(ticket: Ticket, at?: number): void;
   /** Those of these runs that are neither in line nor in a worker's hands, on any replica. */
   missing(ids: string[]): Promise<ReadonlySet<string>>;
+  /** Rejects if the queue's own tables cannot be read. */
+  check(): Promise<void>;
   /** Starts handing out runs: each to one worker at a time, at most `runs.max_concurrency` in this process. */
   start(advance: Advance): Promise<void>;
   /** Runs `duty` on one replica at a time. */

@@ -30,9 +30,9 @@ export async function watchPipelines(
   for (;;) {
     await sleep(clock, seen === loaded ? Math.max(LOOK_EVERY_MS, took * REST_FACTOR) : LOOK_EVERY_MS, signal);
     if (signal.aborted) return;
-    const [before, began] = [seen, clock.now()];
+    const [before, began] = [seen, clock.monotonic()];
     seen = filesKey(dir);
-    took = Math.min(clock.now() - began, LOOK_EVERY_MS / 10);
+    took = Math.min(clock.monotonic() - began, LOOK_EVERY_MS / 10);
     if (seen === loaded || seen !== before) continue;
     // The catalog reports a bad set. Only a good one that could not be stored is worth another try.
     const error = await catalog.reload('file change').catch((thrown: unknown) => thrown);

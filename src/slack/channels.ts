@@ -66,11 +66,11 @@ export class Channels {
   }
 
   refused(channel: string, code: string): void {
-    this.refusals.set(this.keyOf(channel), { code, until: this.clock.now() + REFUSAL_KEPT_MS });
+    this.refusals.set(this.keyOf(channel), { code, until: this.clock.monotonic() + REFUSAL_KEPT_MS });
   }
 
   refusalOf(channel: string): string | null {
     const refusal = this.refusals.get(this.keyOf(channel));
-    return refusal && refusal.until > this.clock.now() ? refusal.code : null;
+    return refusal && refusal.until > this.clock.monotonic() ? refusal.code : null;
   }
 }

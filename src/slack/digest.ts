@@ -37,7 +37,7 @@ export async function planDigest(
   if ((await dueButApprovals(store, { lane, by: clock.now() - BEHIND_MS, limit: 1 })).length === 0) return null;
   const waiting = await dueButApprovals(store, { lane, by: Number.MAX_SAFE_INTEGER, limit: 2 * MOST_INCIDENTS });
   const ids = [...new Set(waiting.map(({ incident_id }) => incident_id))].slice(0, MOST_INCIDENTS);
-  const clearsSoon = waiting.length <= FEW && clock.now() - busySince < BEHIND_MS;
+  const clearsSoon = waiting.length <= FEW && clock.monotonic() - busySince < BEHIND_MS;
   if (clearsSoon || ids.length === 1) return null;
 
   const messages: Message[] = [];

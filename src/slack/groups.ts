@@ -15,7 +15,7 @@ export class Groups {
   ) {}
 
   members(usergroup: string): Promise<ReadonlySet<string>> {
-    const now = this.clock.now();
+    const now = this.clock.monotonic();
     for (const [id, { until }] of this.known) if (until <= now) this.known.delete(id);
     const members = this.known.get(usergroup)?.members ?? this.lookUp(usergroup);
     if (!this.known.has(usergroup)) this.known.set(usergroup, { until: now + KEPT_MS, members });

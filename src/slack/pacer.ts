@@ -18,7 +18,7 @@ export class Pacer {
   async ready(signal: AbortSignal): Promise<void> {
     for (;;) {
       signal.throwIfAborted();
-      const wait = Math.max(this.heldUntil, this.paidAt - (this.burst - 1) * this.intervalMs) - this.clock.now();
+      const wait = Math.max(this.heldUntil, this.paidAt - (this.burst - 1) * this.intervalMs) - this.clock.monotonic();
       if (wait <= 0) return;
       await sleep(this.clock, wait, signal);
     }
@@ -28,17 +28,17 @@ export class Pacer {
     const release = await this.line.acquire(rank, signal);
     try {
       await this.ready(signal);
-      this.paidAt = Math.max(this.paidAt, this.clock.now()) + this.intervalMs;
+      this.paidAt = Math.max(this.paidAt, this.clock.monotonic()) + this.intervalMs;
     } finally {
       release();
     }
   }
 
   get isHeld(): boolean {
-    return this.heldUntil > this.clock.now();
+    return this.heldUntil > this.clock.monotonic();
   }
 
   holdFor(ms: number): void {
-    this.heldUntil = Math.max(this.heldUntil, this.clock.now() + ms);
+    this.heldUntil = Math.max(this.heldUntil, this.clock.monotonic() + ms);
   }
 }

@@ -45,7 +45,7 @@ export class PostLane {
     private readonly lane: string,
   ) {
     this.setbacks = new Setbacks(delivery.service.clock);
-    this.startedAt = delivery.service.clock.now();
+    this.startedAt = delivery.service.clock.monotonic();
   }
 
   readonly next = async (signal: AbortSignal): Promise<number | null> => {
@@ -130,8 +130,9 @@ export class PostLane {
       announcement: standIn?.kind === 'announcement',
       messages: refs,
     };
+    const began = clock.monotonic();
     if ((await store.write((tx) => advanceLane(tx, { lane, epoch, sending }))) === 0) return 0;
-    if (clock.now() - sending.at > FRESH_MS && (await findLane(store, { lane }))?.epoch !== epoch) return 0;
+    if (clock.monotonic() - began > FRESH_MS && (await findLane(store, { lane }))?.epoch !== epoch) return 0;
     signal.throwIfAborted();
 
     const reply_broadcast = thread_ts !== null && messages[0].content.broadcast ? true : null;
@@ -204,7 +205,8 @@ export class PostLane {
   private async recover(epoch: number, sending: Sending, signal: AbortSignal): Promise<number> {
     const { service, api, channels, standing } = this.delivery;
     const landing = sending.at + LANDING_MS - service.clock.now();
-    if (landing > 0) return landing;
+    // Capped, since the clock may have stepped back.
+    if (landing > 0) await sleep(service.clock, Math.min(landing, LANDING_MS), signal);
     const found = await lookFor(api, channels, sending, signal).catch(faultOf);
     signal.throwIfAborted();
     if (found instanceof Error && found.isPassing) {

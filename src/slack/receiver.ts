@@ -63,7 +63,7 @@ export async function keepSocket(
   while (!signal.aborted) {
     let connectedAt = Infinity;
     const connected = (): void => {
-      connectedAt = clock.now();
+      connectedAt = clock.monotonic();
       if (reported) log.info('the Slack socket is connected');
       reported = '';
       listener.onSocket('connected');
@@ -75,7 +75,7 @@ export async function keepSocket(
         fault.kind === 'credentials' ? 'slack.app_token must be an xapp- token with connections:write' : undefined;
       log.warn('the Slack socket cannot connect, so buttons do not work', { error: (reported = fault.message), cure });
     }
-    if (clock.now() - connectedAt >= STEADY_MS) failures = 0;
+    if (clock.monotonic() - connectedAt >= STEADY_MS) failures = 0;
     if (failures++ > 0 || fault)
       await sleep(clock, fault?.retryAfterMs ?? backOff(failures, LONGEST_BACK_OFF_MS), signal);
   }

@@ -41,7 +41,7 @@ export class Setbacks {
 
   rest(): number {
     const rest = backOff(++this.failures, LONGEST_REST_MS);
-    this.restedAt = this.clock.now() + rest;
+    this.restedAt = this.clock.monotonic() + rest;
     return rest;
   }
 

@@ -1,7 +1,7 @@
 // Connections to PostgreSQL, for the store and the queue, on which nothing waits for ever.
 import pg from 'pg';
 import { messageOf } from '../base/text.js';
-import { type Answer, LostRace, StoreUnavailable } from './store.js';
+import { type Answer, LostRace, StoreDamaged, StoreUnavailable } from './store.js';
 
 export interface PoolOptions {
   size: number;
@@ -24,8 +24,10 @@ const MOST_STATEMENTS = 500;
 const OUTDATED_STATEMENT = '0A000';
 // Unique violation, serialization failure, deadlock.
 const RACES = new Set(['23505', '40001', '40P01', OUTDATED_STATEMENT]);
-// Connection, read-only, idle too long, sign-in, no such database, permission, resources, lock, shutdown, I/O, damage.
+// Connection, read-only, idle too long, sign-in, no such database, permission, resources, lock, shutdown, I/O, internal.
 const UNAVAILABLE = /^(?:08|25006|25P03|28|3D000|42501|53|55P03|57|58|XX)/;
+// Corrupt data, a corrupt index, a missing table, a missing file.
+const DAMAGED = new Set(['XX001', 'XX002', '42P01', '58P01']);
 
 const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, Number);
@@ -34,6 +36,7 @@ types.setTypeParser(pg.types.builtins.NUMERIC, Number);
 /** What the server did not say itself is the network's doing. Neither kind of message holds the URL. */
 function sorted(error: unknown): Error {
   const code = error instanceof pg.DatabaseError ? (error.code ?? '') : null;
+  if (code !== null && DAMAGED.has(code)) return new StoreDamaged(error);
   if (code === null || UNAVAILABLE.test(code)) {
     return new StoreUnavailable(`the database: ${messageOf(error)}`, { cause: error });
   }

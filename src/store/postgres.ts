@@ -2,7 +2,7 @@ import type { BinaryOperationNode } from 'kysely';
 import { kysely, sql } from './kysely.js';
 import { migrate } from './migrate.js';
 import { Pool, type Session } from './postgres-pool.js';
-import { type Answer, type Dialect, LostRace, type Store, StoreUnavailable, type Tx } from './store.js';
+import { type Answer, type Dialect, LostRace, type Store, StoreDamaged, StoreUnavailable, type Tx } from './store.js';
 
 /** Spells `in (select ...)` as `= any`. As a join it would read a whole table that was small when it was planned. */
 class Compiler extends kysely.PostgresQueryCompiler {
@@ -32,18 +32,27 @@ const dialect: Dialect = {
   clustered: sql``,
   idType: sql`text collate "C"`,
   migrationLock: "select pg_advisory_xact_lock(hashtext('tocsin:migrate'))",
+  timeQuery: 'select extract(epoch from clock_timestamp()) * 1000 as now',
 };
 
 const CONNECTIONS = 10;
 const MOST_TRIES = 10;
+/** PostgreSQL can be mended while tocsin runs, so damage that no query has met for this long is forgotten. */
+const DAMAGE_KEPT_MS = 300_000;
 /** A 202 means that the alert is on disk, whatever the server's default. A stricter setting is left alone. */
 const DURABLE =
   "select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'";
 
 class PostgresStore implements Store {
   readonly dialect = dialect;
+  private lastDamage: { error: StoreDamaged; at: number } | null = null;
 
   constructor(private readonly pool: Pool) {}
+
+  get damage(): StoreDamaged | null {
+    const { lastDamage } = this;
+    return lastDamage && performance.now() - lastDamage.at < DAMAGE_KEPT_MS ? lastDamage.error : null;
+  }
 
   execute(text: string, parameters: unknown[]): Promise<Answer> {
     return this.persist((session) => session.execute(text, parameters));
@@ -65,6 +74,7 @@ class PostgresStore implements Store {
       try {
         return await this.pool.lend(attempt);
       } catch (error) {
+        if (error instanceof StoreDamaged) this.lastDamage = { error, at: performance.now() };
         if (!(error instanceof LostRace)) throw error;
         if (tries > MOST_TRIES) throw new StoreUnavailable(`the database is too busy: ${error.message}`);
       }

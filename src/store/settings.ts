@@ -10,6 +10,8 @@ export interface Settings {
   /** The last set that all replicas served. */
   pipelines: { versions: PipelineVersion[] };
   openclaw_device_key: { key: string };
+  /** The service's time, stored now and then, so that a start can tell that the clock has stepped back. */
+  clock: { at: number };
   write_probe: { at: number };
 }
 
@@ -31,6 +33,10 @@ const insert = statement((sql, p: Tables['settings']) =>
     .onConflict((conflict) => conflict.doNothing()),
 );
 
+const replace = statement((sql, p: Tables['settings'] & { old: object }) =>
+  sql.updateTable('settings').set({ setting: p.setting }).where('name', '=', p.name).where('setting', '=', p.old),
+);
+
 export const deleteSetting = statement((sql, p: { name: keyof Settings }) =>
   sql.deleteFrom('settings').where('name', '=', p.name),
 );
@@ -45,6 +51,16 @@ export async function writeSetting<Name extends keyof Settings>(
   setting: Settings[Name],
 ): Promise<void> {
   await upsert(db, { name, setting });
+}
+
+/** False if the value is no longer `old`. */
+export async function replaceSetting<Name extends keyof Settings>(
+  db: Db,
+  name: Name,
+  old: Settings[Name],
+  setting: Settings[Name],
+): Promise<boolean> {
+  return (await replace(db, { name, old, setting })) > 0;
 }
 
 /** Stores the value unless there is one already, and gives the one that stands. */

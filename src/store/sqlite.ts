@@ -1,11 +1,8 @@
-import { closeSync, mkdirSync, openSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { messageOf } from '../base/text.js';
 import { kysely, sql } from './kysely.js';
-import { type Answer, type Dialect, type Store, StoreUnavailable, type Tx } from './store.js';
-
-type Database = InstanceType<typeof DatabaseSync>;
+import { BUSY, codeOf, type Database, DatabaseInUse, SqliteFiles } from './sqlite-files.js';
+import { type Answer, type Dialect, isOutage, type Store, StoreDamaged, StoreUnavailable, type Tx } from './store.js';
 
 const dialect: Dialect = {
   builder: new kysely.Kysely({
@@ -22,15 +19,18 @@ const dialect: Dialect = {
   clustered: sql`without rowid`,
   idType: sql`text`,
   migrationLock: null,
+  timeQuery: null,
 };
 
 const MOST_STATEMENTS = 500;
-const BUSY = 5;
-// Permission, busy, locked, memory, read-only, I/O, corrupt, full, cannot open, not a database.
-const UNAVAILABLE = new Set([3, BUSY, 6, 7, 8, 10, 11, 13, 14, 26]);
+// Permission, busy, locked, memory, read-only, I/O, full, cannot open.
+const UNAVAILABLE = new Set([3, BUSY, 6, 7, 8, 10, 13, 14]);
+// Corrupt, not a database.
+const DAMAGED = new Set([11, 26]);
 
-function codeOf(error: unknown): number {
-  return Number((error as { errcode?: number }).errcode) & 0xff;
+/** A missing table has no code of its own. */
+function isDamage(error: unknown): boolean {
+  return DAMAGED.has(codeOf(error)) || messageOf(error).includes('no such table');
 }
 
 interface Write {
@@ -42,12 +42,13 @@ interface Write {
 /** Writes that arrive in one turn of the event loop share one transaction, and so one fsync. */
 class SqliteStore implements Store {
   readonly dialect = dialect;
+  damage: StoreDamaged | null = null;
   private readonly statements = new Map<string, (parameters: unknown[]) => Answer>();
   private waiting: Write[] = [];
 
   constructor(
     private readonly db: Database,
-    private readonly lock: Database,
+    private readonly files: SqliteFiles,
   ) {}
 
   // A batch awaits only microtasks, so a read from outside never runs in the middle of one.
@@ -61,8 +62,17 @@ class SqliteStore implements Store {
   async close(): Promise<void> {
     if (!this.db.isOpen) return;
     while (this.waiting.length > 0) await new Promise(setImmediate);
-    this.db.close();
-    this.lock.close();
+    try {
+      // The driver cannot finalize statements, and while any is left SQLite does not do this on closing.
+      this.files.requirePresent();
+      this.run('pragma wal_checkpoint(truncate)', []);
+    } catch (error) {
+      // The data is safe in the log, and the next start reads it from there.
+      if (!(error instanceof StoreUnavailable)) throw error;
+    } finally {
+      this.db.close();
+      this.files.release();
+    }
   }
 
   private enqueue(writes: Write[]): void {
@@ -76,14 +86,17 @@ class SqliteStore implements Store {
     const effects: (() => void)[] = [];
     const results: unknown[] = [];
     const tx: Tx = { dialect, execute: this.execute, afterCommit: (effect) => effects.push(effect) };
+    let hasBegun = false;
     try {
+      if (this.db.isOpen) this.files.requirePresent();
       this.run('begin immediate', []);
+      hasBegun = true;
       for (const { work } of batch) results.push(await work(tx));
       this.run('commit', []);
     } catch (error) {
       if (this.db.isOpen && this.db.isTransaction) this.db.exec('rollback');
       // One write's own fault must not cost the others: they go again without it.
-      const ownFault = !(error instanceof StoreUnavailable) && results.length < batch.length;
+      const ownFault = hasBegun && !isOutage(error) && results.length < batch.length;
       for (const write of ownFault ? batch.splice(results.length, 1) : batch.splice(0)) write.reject(error);
       if (batch.length > 0) this.enqueue(batch);
       return;
@@ -96,6 +109,7 @@ class SqliteStore implements Store {
     try {
       return (this.statements.get(text) ?? this.prepare(text))(parameters);
     } catch (error) {
+      if (isDamage(error)) throw (this.damage = new StoreDamaged(error));
       const unavailable = !this.db.isOpen || UNAVAILABLE.has(codeOf(error));
       throw unavailable ? new StoreUnavailable(`the database: ${messageOf(error)}`, { cause: error }) : error;
     }
@@ -113,35 +127,19 @@ class SqliteStore implements Store {
   }
 }
 
-/** Another tocsin process has this SQLite file open. */
-export class DatabaseInUse extends StoreUnavailable {}
-
-/** The lock is on a file of its own, so that backups can still read the database. The kernel frees it on a crash. */
-function lockBeside(path: string): Database {
-  const lock = new DatabaseSync(`${path}.lock`);
-  try {
-    lock.exec('pragma journal_mode = off; pragma locking_mode = exclusive; begin exclusive');
-    return lock;
-  } catch (error) {
-    lock.close();
-    if (codeOf(error) !== BUSY) throw error;
-    throw new DatabaseInUse(`another tocsin process is using ${path}; stop it, or use PostgreSQL for several replicas`);
-  }
-}
-
 export function openSqlite(path: string): Store {
-  let lock: Database | undefined;
+  let files: SqliteFiles | undefined;
   try {
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    lock = lockBeside(path);
-    // It holds alert text and the OpenClaw device key; SQLite gives its other files the same mode.
-    closeSync(openSync(path, 'a', 0o600));
-    const db = new DatabaseSync(path);
+    files = new SqliteFiles(path);
+    const db = new DatabaseSync(files.path);
     db.exec('pragma journal_mode = wal; pragma synchronous = full; pragma temp_store = memory');
     db.exec('pragma wal_autocheckpoint = 4000; pragma journal_size_limit = 67108864; pragma cache_size = -8000');
-    return new SqliteStore(db, lock);
+    // The first read opens the log.
+    db.exec('select count(*) from sqlite_master');
+    files.noteOpened();
+    return new SqliteStore(db, files);
   } catch (error) {
-    lock?.close();
+    files?.release();
     if (error instanceof DatabaseInUse) throw error;
     throw new StoreUnavailable(`cannot open the database ${path}: ${messageOf(error)}`, { cause: error });
   }

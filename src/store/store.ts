@@ -1,4 +1,5 @@
 import type { Kysely, RawBuilder } from 'kysely';
+import { messageOf } from '../base/text.js';
 import type { Tables } from './tables.js';
 
 /** The little that differs between SQLite and PostgreSQL. */
@@ -15,6 +16,8 @@ export interface Dialect {
   idType: RawBuilder<unknown>;
   /** Keeps other replicas from migrating until the transaction ends. */
   migrationLock: string | null;
+  /** Selects the server's time of day as `now`, in milliseconds. */
+  timeQuery: string | null;
 }
 
 export interface Answer {
@@ -36,6 +39,8 @@ export interface Tx extends Db {
 }
 
 export interface Store extends Db {
+  /** What a query has met. Other queries may still work, so their success does not clear it. */
+  readonly damage: StoreDamaged | null;
   /**
    * Runs `work` in a transaction and resolves once that is durable. It may run `work` again after a lost race, so
    * `work` awaits nothing but queries on `tx`, and leaves all else to `afterCommit`.
@@ -48,6 +53,20 @@ export interface Store extends Db {
 export class StoreUnavailable extends Error {
   override readonly name = 'StoreUnavailable';
 }
+
+/** A table is corrupt or missing. Trying later will not help. */
+export class StoreDamaged extends StoreUnavailable {
+  constructor(cause: unknown) {
+    super(`the database is damaged: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** Trying later may work. */
+export function isOutage(error: unknown): error is StoreUnavailable {
+  return error instanceof StoreUnavailable && !(error instanceof StoreDamaged);
+}
+
+export const DAMAGE_CURE = 'restore it from a backup';
 
 /** Another replica changed what this transaction had read; `write` runs it again. */
 export class LostRace extends Error {

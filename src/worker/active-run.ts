@@ -1,3 +1,4 @@
+import { SteadyClock } from '../base/steady-clock.js';
 import { messageOf } from '../base/text.js';
 import type { Host, Outcome, Pass } from '../engine/host.js';
 import { startPass } from '../engine/pass.js';
@@ -7,8 +8,6 @@ import { tell } from '../service/change-incident.js';
 import type { Service } from '../service/service.js';
 import { approvalsOfRun } from '../store/approvals.js';
 import { findRun, updateRun } from '../store/runs.js';
-import { StoreUnavailable } from '../store/store.js';
-import { brokenRun } from './broken-run.js';
 import type { Claimed } from './claim.js';
 import { Lease, LeaseLost } from './lease.js';
 import { activityOf, endRun, parkRun } from './let-go.js';
@@ -42,7 +41,7 @@ export class ActiveRun {
     onPause: (paused: boolean) => void,
   ) {
     this.pokesHeard = claimed.run.pokes;
-    this.shownAt = workshop.service.clock.now();
+    this.shownAt = workshop.service.clock.monotonic();
     this.lease = new Lease(workshop.service, claimed.run, ({ pokes, paused }) => {
       if (paused !== this.held) onPause(paused);
       if (pokes > this.pokesHeard) this.listen();
@@ -51,22 +50,15 @@ export class ActiveRun {
 
   /** Resolves to whether it stopped because it was held. */
   async walk(): Promise<boolean> {
-    const { run, input } = this.claimed;
-    let pipeline: Pipeline | null = null;
+    const { run } = this.claimed;
     try {
-      pipeline = await this.workshop.catalog.version(run.pipeline, run.pipeline_sha256);
+      const pipeline = await this.workshop.catalog.version(run.pipeline, run.pipeline_sha256);
       if (this.abandoned) return false;
       const pass = this.begin(pipeline);
       return await this.letGo(await pass.outcome, pass, pipeline);
     } catch (error) {
       this.pass?.abandon();
-      if (error instanceof LeaseLost || error instanceof StoreUnavailable) throw error;
-      // It would break the same way each time, and nobody would hear of the alert.
-      const { log, masker, clock } = this.workshop.service;
-      log.error(`a run broke: ${messageOf(error)}`, { run: run.id, stack: (error as Error).stack });
-      const ended = brokenRun(run, input, masker.text(messageOf(error)), clock.now());
-      await this.lease.change((change) => endRun(change, run, ended, null));
-      return false;
+      throw this.abandoned ? new LeaseLost() : error;
     } finally {
       this.pass = null;
     }
@@ -101,7 +93,7 @@ export class ActiveRun {
     const { service, executors, env } = this.workshop;
     const { claimed, lease } = this;
     const pass = startPass(pipeline, claimed.input, {
-      clock: service.clock,
+      clock: new SteadyClock(service.clock, service.clock.now() - claimed.run.clock_shift),
       masker: service.masker,
       journal: storedJournal(claimed, lease),
       approvals: storedApprovals(claimed, lease),
@@ -139,8 +131,8 @@ export class ActiveRun {
 
   private showProgress(pass: Pass): void {
     const { clock, log } = this.workshop.service;
-    if (clock.now() - this.shownAt < SHOW_PROGRESS_EVERY_MS) return;
-    this.shownAt = clock.now();
+    if (clock.monotonic() - this.shownAt < SHOW_PROGRESS_EVERY_MS) return;
+    this.shownAt = clock.monotonic();
     const activity = activityOf(pass.progress());
     if (JSON.stringify(activity) === this.shown) return;
     this.shown = JSON.stringify(activity);

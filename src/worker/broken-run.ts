@@ -1,19 +1,37 @@
-import type { Ended, RunInput } from '../engine/host.js';
+import type { Ended } from '../engine/host.js';
 import { baseVariables } from '../engine/variables.js';
 import { NO_PROGRESS, runSummary } from '../runs/run-view.js';
+import type { Change } from '../service/change-incident.js';
+import { dropJournal } from '../store/runs.js';
 import type { Run } from '../store/tables.js';
+import { announceEnd } from './let-go.js';
+import { presentInput } from './run-input.js';
 
-/** The ending of a run that cannot be walked: its pipeline no longer loads, or tocsin has a bug. */
-export function brokenRun(run: Run, input: RunInput, cause: string, now: number): Ended {
+const ACTIONS = { failed: 'fail', escalated: 'escalate' } as const;
+
+/**
+ * Ends a run that cannot be walked: its pipeline no longer loads, its rows are damaged, or tocsin has a bug. Its
+ * journal may be the cause, so that is not read.
+ */
+export async function endBrokenRun(
+  change: Change,
+  run: Run,
+  status: keyof typeof ACTIONS,
+  cause: string,
+): Promise<void> {
+  const { service, tx, now } = change;
+  const { input } = await presentInput(change, run, null);
   const reason = `tocsin could not go on with this run, so check by hand what it has done: ${cause}`;
-  const ended_by = { step: null, action: 'fail', reason } as const;
-  return {
+  const ended_by = { step: null, action: ACTIONS[status], reason };
+  const ended: Ended = {
     state: 'ended',
-    result: { ...runSummary({ ...run, finished_at: now }), ...NO_PROGRESS, status: 'failed', ended_by },
+    result: { ...runSummary({ ...run, finished_at: now }), ...NO_PROGRESS, status, ended_by },
     report: {
       endings: [ended_by],
       sideEffects: [],
-      variables: () => ({ ...baseVariables(null, input), status: 'failed', reason, errors: [cause] }),
+      variables: () => ({ ...baseVariables(null, input), status, reason, errors: [cause] }),
     },
   };
+  if (!service.store.damage) await dropJournal(tx, { run: run.id });
+  await announceEnd(change, run, ended, null);
 }

@@ -1,13 +1,12 @@
-import { bySeverity } from '../alerts/severity.js';
-import type { RunInput } from '../engine/host.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { INPUT_KEY, journalRow, type Past, readPast } from '../runs/journal-rows.js';
 import { ticketOf } from '../runs/queue-run.js';
 import { type Change, tell } from '../service/change-incident.js';
-import { markCovered, presentAlerts } from '../store/incidents.js';
+import { markCovered } from '../store/incidents.js';
 import { appendJournal, lockRun, updateRun } from '../store/runs.js';
 import { readSetting } from '../store/settings.js';
 import type { Run } from '../store/tables.js';
+import { presentInput } from './run-input.js';
 
 export interface Claimed extends Past {
   run: Run;
@@ -53,20 +52,7 @@ export async function claimRun(change: Change, id: string): Promise<Claimed | nu
 /** The run covers every alert that has come so far. */
 async function fixInput(change: Change, run: Run, pipeline: Pipeline | null): Promise<Past> {
   const { service, tx, incident, now } = change;
-  const rows = (await presentAlerts(tx, incident.id)).sort((a, b) => bySeverity(a.alert, b.alert));
-  const input: RunInput = {
-    id: run.id,
-    incident_id: incident.id,
-    started_by: run.started_by,
-    started_at: now,
-    mode: pipeline ? (pipeline.mode ?? service.config.mode) : incident.audience.mode,
-    source: incident.source,
-    alerts: rows.map(({ alert }) => alert),
-    lead: Math.max(
-      0,
-      rows.findIndex(({ is_news }) => is_news),
-    ),
-  };
+  const { input } = await presentInput(change, run, pipeline);
   await appendJournal(tx, [journalRow(run.id, INPUT_KEY, input)]);
   await markCovered(tx, { incident: incident.id });
   incident.has_news = 0;

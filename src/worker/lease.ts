@@ -2,7 +2,7 @@ import { sleep } from '../base/clock.js';
 import { type Change, withIncident } from '../service/change-incident.js';
 import type { Service } from '../service/service.js';
 import { appendJournal, lockLease } from '../store/runs.js';
-import { StoreUnavailable, type Tx } from '../store/store.js';
+import { isOutage, type Tx } from '../store/store.js';
 import type { Run, Tables } from '../store/tables.js';
 
 /** The run is in other hands, or this process has let go of it. */
@@ -30,6 +30,7 @@ export class Lease {
   private readonly waiting: Write[] = [];
   private flushing = false;
   private lost = false;
+  private hasWarned = false;
 
   constructor(
     private readonly service: Service,
@@ -66,11 +67,18 @@ export class Lease {
         this.waiting.splice(0, results.length).forEach((write, index) => write.resolve(results[index]));
       } catch (error) {
         // An answer that is only in memory is worth waiting for: dropping it would repeat a call, or lose an outcome.
-        if (error instanceof StoreUnavailable && !this.lost) await sleep(this.service.clock, RETRY_MS);
+        if (isOutage(error) && !this.lost) await this.waitOut(error);
         else for (const write of this.waiting.splice(0)) write.reject(this.lost ? new LeaseLost() : error);
       }
     }
     this.flushing = false;
+  }
+
+  private waitOut(outage: Error): Promise<void> {
+    const { clock, log } = this.service;
+    if (!this.hasWarned) log.warn(`a run waits to store its work: ${outage.message}`, { run: this.run.id });
+    this.hasWarned = true;
+    return sleep(clock, RETRY_MS);
   }
 
   private store(tx: Tx): Promise<{ standing: Standing; results: unknown[] }> {

@@ -16,14 +16,20 @@ type Parked = Extract<Outcome, { state: 'parked' }>;
 const MOST_CURRENT_STEPS = 5;
 const LONGEST_SUMMARY = 1000;
 
-export async function endRun(change: Change, run: Run, ended: Ended, pipeline: Pipeline | null): Promise<void> {
+export async function endRun(change: Change, run: Run, ended: Ended, pipeline: Pipeline): Promise<void> {
+  const { steps, step_statuses, usage } = ended.result;
+  await saveResult(change.tx, { run: run.id, result: { step_statuses, steps, usage } });
+  await dropJournal(change.tx, { run: run.id });
+  await announceEnd(change, run, ended, pipeline);
+}
+
+/** With no pipeline, the run could not be walked to its end. */
+export async function announceEnd(change: Change, run: Run, ended: Ended, pipeline: Pipeline | null): Promise<void> {
   const { result, report } = ended;
-  const { status, steps, step_statuses, usage } = result;
+  const { status, steps } = result;
   if (status === 'queued' || status === 'running' || status === 'waiting') throw new Error(`${run.id} has not ended`);
   if (steps.some(({ kind }) => kind === 'approval') || !pipeline) await withdrawOfRun(change, run.id);
   await markEnded(change, run, status, verdictOf(ended));
-  await saveResult(change.tx, { run: run.id, result: { step_statuses, steps, usage } });
-  await dropJournal(change.tx, { run: run.id });
   await tell(change, { kind: 'run_ended', result, report, pipeline });
 }
 
@@ -43,8 +49,9 @@ function verdictOf({ result, report }: Ended): Run['verdict'] {
 export async function parkRun(change: Change, run: Run, { wakeAt, held }: Parked, progress: Progress): Promise<void> {
   const { service, tx, now } = change;
   // A decision may have come just as the pass stopped listening.
-  const poked = (await current(change, run)).pokes !== run.pokes;
-  const due_at = poked || held ? now : wakeAt;
+  const { pokes, clock_shift } = await current(change, run);
+  const poked = pokes !== run.pokes;
+  const due_at = poked || held ? now : wakeAt && wakeAt + clock_shift;
   await updateRun(tx, run.id, { status: 'waiting', due_at, epoch: run.epoch + 1, activity: activityOf(progress) });
   await tell(change, { kind: 'changed' });
   // A held run is woken by the resume, or by the next start.

@@ -4,8 +4,10 @@ import { messageOf } from '../base/text.js';
 import { fireTimers } from '../incidents/timers.js';
 import type { Catalog } from '../service/catalog.js';
 import { changeIncident } from '../service/change-incident.js';
+import type { DatabaseHealth } from '../service/database-health.js';
 import { HEARTBEAT_MS } from '../service/replicas.js';
 import type { Service } from '../service/service.js';
+import type { Timekeeper } from '../service/timekeeper.js';
 import { overdueApprovals } from '../store/approvals.js';
 import { dueIncidents } from '../store/incidents.js';
 import { dropOldIncidents } from '../store/retention.js';
@@ -19,19 +21,31 @@ type Chore = () => Promise<unknown>;
 const BATCH = 50;
 const DAY_MS = 86_400_000;
 
+interface SweepParts {
+  service: Service;
+  worker: Worker;
+  catalog: Catalog;
+  database: DatabaseHealth;
+  timekeeper: Timekeeper;
+}
+
 /** Does what no request causes, until the signal aborts. */
-export async function sweep(service: Service, worker: Worker, catalog: Catalog, signal: AbortSignal): Promise<void> {
+export async function sweep(parts: SweepParts, signal: AbortSignal): Promise<void> {
+  const { service, worker, catalog, database, timekeeper } = parts;
   const retentionEveryMs = Math.max(250, Math.min(60_000, (service.config.retention_days * DAY_MS) / 10));
   service.queue.lead('sweep', async (leading) => {
     await Promise.all([
+      repeat(service, leading, 250, 'keeping time', () => timekeeper.lead()),
       repeat(service, leading, 250, 'expiring approvals', () => expireApprovals(service)),
       repeat(service, leading, 250, "incidents' timers", () => fireDueTimers(service)),
-      repeat(service, leading, retentionEveryMs, 'retention', () => dropOld(service)),
+      repeat(service, leading, retentionEveryMs, 'retention', () => dropOld(service, timekeeper)),
     ]);
   });
   await Promise.all([
     repeat(service, signal, 250, 'watching runs', () => worker.look()),
     repeat(service, signal, HEARTBEAT_MS, 'the heartbeat', () => catalog.heartbeat()),
+    repeat(service, signal, 250, 'following the clock', () => timekeeper.follow()),
+    repeat(service, signal, 5000, 'checking the database', () => database.check()),
     repeat(service, signal, 1000, 'counting the queue', () => countBacklog(service)),
     repeat(service, signal, 1000, 'waking lost runs', () => worker.wakeLost()),
   ]);
@@ -72,8 +86,8 @@ async function fireDueTimers(service: Service): Promise<boolean> {
   return due.length === BATCH;
 }
 
-async function dropOld({ store, clock, config }: Service): Promise<boolean> {
-  const before = clock.now() - config.retention_days * DAY_MS;
+async function dropOld({ store, clock, config }: Service, { skippedMs }: Timekeeper): Promise<boolean> {
+  const before = clock.now() - skippedMs - config.retention_days * DAY_MS;
   return (await store.write((tx) => dropOldIncidents(tx, before, BATCH))) > 0;
 }
 

@@ -4,9 +4,11 @@ import type { Ticket } from '../queue/queue.js';
 import { ticketOf } from '../runs/queue-run.js';
 import { changeIncident } from '../service/change-incident.js';
 import { Refusal } from '../service/refusal.js';
-import { dueRuns, leases } from '../store/runs.js';
+import { dueRuns, leases, lockRun } from '../store/runs.js';
 import { readSetting } from '../store/settings.js';
+import { isOutage } from '../store/store.js';
 import { ActiveRun, type Workshop } from './active-run.js';
+import { endBrokenRun } from './broken-run.js';
 import { claimRun } from './claim.js';
 import { LeaseLost } from './lease.js';
 
@@ -92,9 +94,11 @@ export class Worker {
   private async advance(ticket: Ticket, signal: AbortSignal | null): Promise<void> {
     const { service } = this.workshop;
     let run: ActiveRun | undefined;
+    let epoch: number | null = null;
     try {
       const claimed = await changeIncident(service, ticket.incident_id, (change) => claimRun(change, ticket.id));
       if (!claimed) return;
+      epoch = claimed.run.epoch;
       this.active.get(ticket.id)?.abandon();
       const mine = (run = new ActiveRun(this.workshop, claimed, (paused) => mine.hold(paused || this.stopping)));
       this.active.set(ticket.id, mine);
@@ -106,11 +110,25 @@ export class Worker {
     } catch (error) {
       // Retention may have removed the incident of an old wake-up.
       if (error instanceof LeaseLost || error instanceof Refusal) return;
-      service.log.error(`a run could not go on, and will be tried again: ${messageOf(error)}`, { run: ticket.id });
+      await this.failRun(ticket, epoch, error).catch((cause: unknown) => {
+        service.log.error(`a run could not go on, and will be tried again: ${messageOf(cause)}`, { run: ticket.id });
+      });
     } finally {
       if (run && this.active.get(ticket.id) === run) this.active.delete(ticket.id);
       // Another replica takes it up, also when the grace period has cut it off.
       if (this.stopping) service.queue.wake({ ...ticket, priority: 0 });
     }
+  }
+
+  /** It would break the same way each time, and nobody would hear of the alert. `epoch` is null if it was not claimed. */
+  private async failRun({ id, incident_id }: Ticket, epoch: number | null, error: unknown): Promise<void> {
+    if (isOutage(error)) throw error;
+    const { service } = this.workshop;
+    service.log.error(`a run broke: ${messageOf(error)}`, { run: id, stack: (error as Error).stack });
+    await changeIncident(service, incident_id, async (change) => {
+      const run = await lockRun(change.tx, { id });
+      if (run?.finished_at !== null || run.epoch !== (epoch ?? run.epoch)) return;
+      await endBrokenRun(change, run, 'failed', service.masker.text(messageOf(error)));
+    });
   }
 }

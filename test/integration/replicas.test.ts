@@ -126,15 +126,18 @@ test(
     await second.post('/api/pause');
     await second.post('/api/resume');
     const locks = () => sqlOn(database.url, "select locked_until_ms as ends from bullmq.job where queue = 'runs'");
-    const [{ ends }] = await locks();
-
     await postgres.stop();
+    const stopped = Date.now();
     expect((await second.post('/webhook', alert('Refused'), SENDER_TOKEN)).status).toBe(503);
-    await until('the lock to be long overdue', () => Date.now() > Number(ends) + 3000);
+    await until('the lock to be long overdue', () => Date.now() > stopped + 11_000);
     expect((await first.request('GET', '/readyz')).status).toBe(503);
     await postgres.start();
-    const back = Date.now();
-    await until('the lock to be renewed for a while', async () => (await locks())[0]?.ends > back + 13_000);
+    const back = Number((await locks())[0].ends);
+    const renewed = await until('a renewal', async () => (await locks()).find(({ ends }) => ends > back));
+    await until(
+      'the lock to be renewed for a while',
+      async () => (await locks())[0]?.ends > Number(renewed.ends) + 9000,
+    );
     call.release();
     expect((await second.ended(run_id)).status).toBe('completed');
     expect(called()).toEqual(['slow']);

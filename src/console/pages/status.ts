@@ -31,6 +31,11 @@ export function partsOf(status: Status): Part[] {
   const oldest = outbox.depth ? `, the oldest for ${duration(outbox.oldest_age_seconds * 1000)}` : '';
   const parts: (Omit<Part, 'isFaulty'> | false)[] = [
     {
+      name: 'Database',
+      state: status.database.state,
+      detail: sentence(brief(status.database.error ?? 'it can be read and written', 500)),
+    },
+    {
       name: 'Runs',
       state: paused ? 'paused' : 'ok',
       detail: `${number(runs.queued)} queued, ${number(runs.running)} running on this replica.`,

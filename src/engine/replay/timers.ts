@@ -10,6 +10,10 @@ export class Timers implements Clock {
     return this.clock.now();
   }
 
+  monotonic(): number {
+    return this.clock.monotonic();
+  }
+
   after(ms: number, callback: () => void): () => void {
     const timer = {
       at: this.clock.now() + ms,

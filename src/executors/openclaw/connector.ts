@@ -68,7 +68,7 @@ export class Connector {
   private async signIn(scopes: string[]): Promise<Connection> {
     const { label, endpoint, token } = this;
     if (this.closing.signal.aborted) throw refusal(`${label} was not dialled: tocsin is stopping`);
-    if (this.badToken && endpoint.clock.now() < this.badToken.until) throw this.badToken.error;
+    if (this.badToken && endpoint.clock.monotonic() < this.badToken.until) throw this.badToken.error;
     const device = (this.device ??= await this.loadDevice());
     const { socket, reply } = await handshake(
       endpoint,
@@ -79,7 +79,7 @@ export class Connector {
       socket.close();
       const error = explainRefusal(label, fieldsOf(reply.error));
       if (isAboutToken(fieldsOf(reply.error)))
-        this.badToken = { error, until: endpoint.clock.now() + BAD_TOKEN_PAUSE_MS };
+        this.badToken = { error, until: endpoint.clock.monotonic() + BAD_TOKEN_PAUSE_MS };
       throw error;
     }
     // A hello can be friendly and still grant nothing.

@@ -98,7 +98,7 @@ export class Turn implements TurnListener {
   /** A turn that may be running is worth waiting for a gateway that is out of reach or restarting. */
   private async connect(): Promise<Connection> {
     const { connector, clock } = this.host;
-    const deadline = clock.now() + RECONNECT_FOR_MS;
+    const deadline = clock.monotonic() + RECONNECT_FOR_MS;
     for (let tries = 1; ; tries++) {
       this.call.signal.throwIfAborted();
       try {
@@ -106,7 +106,7 @@ export class Turn implements TurnListener {
       } catch (error) {
         if (!this.sent) throw error;
         const { isRetryable } = (error as CallError).failure;
-        if (!isRetryable || clock.now() >= deadline)
+        if (!isRetryable || clock.monotonic() >= deadline)
           throw this.failure(`was lost in mid-turn: ${messageOf(error)}`, isRetryable);
       }
       await sleep(clock, backOff(tries, LONGEST_PAUSE_MS, PAUSE_MS), this.call.signal);

@@ -96,5 +96,6 @@ export function isAlive(pid) {
 
 /** Real time, a hundred times as fast, for waits that real sockets take part in. */
 export function fastClock() {
-  return { now: () => performance.now() * 100, after: (ms, callback) => systemClock.after(ms / 100, callback) };
+  const now = () => performance.now() * 100;
+  return { now, monotonic: now, after: (ms, callback) => systemClock.after(ms / 100, callback) };
 }

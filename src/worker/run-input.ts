@@ -1,0 +1,29 @@
+import { bySeverity } from '../alerts/severity.js';
+import type { RunInput } from '../engine/host.js';
+import type { Pipeline } from '../pipeline/types.js';
+import type { Change } from '../service/change-incident.js';
+import { presentAlerts } from '../store/incidents.js';
+import type { Run } from '../store/tables.js';
+
+/** What a run would begin with now, and the keys of the alerts among those that no run has covered. */
+export async function presentInput(
+  { service, tx, incident, now }: Change,
+  run: Run,
+  pipeline: Pipeline | null,
+): Promise<{ input: RunInput; news: string[] }> {
+  const rows = (await presentAlerts(tx, incident.id)).sort((a, b) => bySeverity(a.alert, b.alert));
+  const input: RunInput = {
+    id: run.id,
+    incident_id: incident.id,
+    started_by: run.started_by,
+    started_at: run.started_at ?? now,
+    mode: pipeline ? (pipeline.mode ?? service.config.mode) : incident.audience.mode,
+    source: incident.source,
+    alerts: rows.map(({ alert }) => alert),
+    lead: Math.max(
+      0,
+      rows.findIndex(({ is_news }) => is_news),
+    ),
+  };
+  return { input, news: rows.filter(({ is_news }) => is_news).map(({ key }) => key) };
+}
