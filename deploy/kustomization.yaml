@@ -11,6 +11,7 @@ resources:
 
 # For three replicas on PostgreSQL:
 # components: [kubernetes/replicas]
+# For the crash-loop starter's token, list kubernetes/restarts there too.
 
 images:
   - name: tocsin

@@ -36,3 +36,22 @@ tests:
     expect:
       status: escalated
       ended_by: { step: wake-someone, reason: Orders are failing. }
+
+  - name: no agent can end the run before needs_person is read
+    script:
+      identify-services: { answer: { confidence: 0.9, summary: Two use it., services: [checkout, billing], proceed: false } }
+      triage-services/checkout: &casualty { answer: { confidence: 0.9, summary: It is a casualty., proceed: false } }
+      triage-services/billing: *casualty
+      consolidate: { answer: { confidence: 0.95, summary: Orders are failing., needs_person: true, proceed: false } }
+    expect:
+      status: escalated
+      ended_by: { step: wake-someone, reason: Orders are failing. }
+
+  - name: an answer that leaves out needs_person is asked for again
+    script:
+      consolidate:
+        - answer: { confidence: 0.95, summary: Orders are failing. }
+        - answer: { confidence: 0.95, summary: Orders are failing., needs_person: true }
+    expect:
+      status: escalated
+      calls: { consolidate: 2 }

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../schema/test.schema.json
 alert:
   labels: { alertname: HighErrorRate, severity: critical, service: checkout }
-  annotations: { summary: 12% of checkout requests fail }
+  annotations: { summary: Requests fail., description: 12% of checkout requests fail }
 script:
   changes: { answer: { confidence: 0.9, summary: v42 went out ten minutes before. } }
   metrics: { answer: { confidence: 0.8, summary: Errors rise with flat traffic. } }
@@ -19,6 +19,27 @@ tests:
       steps: { context: completed, diagnose: completed }
       prompts:
         diagnose: ["Changes: v42 went out", "Metrics: Errors rise", "Logs: A null pointer"]
+        changes: 12% of checkout requests fail
+        metrics: 12% of checkout requests fail
+        logs: 12% of checkout requests fail
+
+  - name: a source that finds nothing does not silence the others
+    script:
+      changes: { answer: { confidence: 0.95, summary: Nothing was deployed., proceed: false } }
+      metrics: { answer: { confidence: 0.95, summary: Every request fails. } }
+    expect:
+      status: escalated
+      ended_by: { step: hand-over }
+      prompts: { diagnose: ["Changes: Nothing was deployed.", "Metrics: Every request fails."] }
+
+  - name: nor can the diagnosis keep a critical alert from a person
+    script:
+      diagnose:
+        answer: { confidence: 0.9, summary: It will pass., proceed: false }
+        verifier: { answer: { confidence: 0.9, summary: It may. } }
+    expect:
+      status: escalated
+      ended_by: { step: hand-over, reason: It will pass. }
 
   - name: weak evidence escalates before any diagnosis
     script:

@@ -2,7 +2,7 @@
 name: parallel-context-triage
 description: For critical alerts, look at changes, metrics and logs at once, then diagnose and tell a person.
 trigger:
-  matchers: ['severity =~ "(?i)crit(ical)?|page|p[01]"']
+  matchers: ['severity =~ "(?i)crit(ical)?|page|fatal|emerg(ency)?|disaster|blocker|urgent|(p|s|sev)[ _-]?[01]"']
   priority: -1 # Any pipeline of yours with conditions of its own should win over this one.
 escalate_after_seconds: 600
 
@@ -20,9 +20,11 @@ steps:
           executor_config: { agent: triage }
           on_error: retry
           max_retries: 2
+          ignore_proceed: true # "Nothing was deployed" must not end the run for the other two.
           prompt_template: |
             Firing since {{ alerts[0].starts_at }}: {{ summary }}
             Labels: {{ labels | tojson }}
+            Annotations: {{ annotations | tojson }}
             What was deployed, scaled or reconfigured here in the two hours before?
         - <<: *gather
           name: metrics
@@ -30,6 +32,7 @@ steps:
           prompt_template: |
             Firing since {{ alerts[0].starts_at }}: {{ summary }}
             Labels: {{ labels | tojson }}
+            Annotations: {{ annotations | tojson }}
             Graphs: {{ alerts[0].links | tojson }}
             What do traffic, errors, latency and saturation show, and is it getting worse?
         - <<: *gather
@@ -37,14 +40,17 @@ steps:
           prompt_template: |
             Firing since {{ alerts[0].starts_at }}: {{ summary }}
             Labels: {{ labels | tojson }}
+            Annotations: {{ annotations | tojson }}
             Which errors in the logs are new since then? Quote at most three lines.
 
   - name: diagnose
     executor: agent
     executor_config: { agent: triage }
     on_error: retry
+    ignore_proceed: true
     prompt_template: |
       This alert is firing: {{ summary }}
+      Labels: {{ labels | tojson }}
       Annotations: {{ annotations | tojson }}
       Changes: {{ steps.changes.summary | default('not known') }}
       Metrics: {{ steps.metrics.summary | default('not known') }}

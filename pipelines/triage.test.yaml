@@ -36,6 +36,14 @@ tests:
       status: escalated
       ended_by: { step: wake-someone, reason: Writes will fail within the hour. }
 
+  - name: so does one that sees nothing more for an agent to do
+    script:
+      first-look:
+        answer: { confidence: 0.95, summary: Only a person can free space., needs_person: true, proceed: false }
+    expect:
+      status: escalated
+      ended_by: { step: wake-someone, reason: Only a person can free space. }
+
   - name: an answer that leaves out needs_person is asked for again
     script:
       first-look:

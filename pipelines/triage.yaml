@@ -9,6 +9,7 @@ steps:
     executor_config: { agent: triage }
     on_error: retry
     confidence_threshold: 0.6
+    ignore_proceed: true # Or the agent could end the run before `needs_person` is read.
     prompt_template: |
       This alert is firing: {{ summary }}
       Labels: {{ labels | tojson }}

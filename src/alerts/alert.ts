@@ -34,9 +34,19 @@ export function commonLabels(alerts: readonly Pick<Alert, 'labels'>[]): Labels {
   return Object.fromEntries(shared.filter(([name, value]) => alerts.every((alert) => alert.labels[name] === value)));
 }
 
-/** A missing label counts as empty. */
+/** A missing label counts as empty. A wanted value that is a JSON list is also met by any of its items. */
 export function hasLabels({ labels }: Pick<Alert, 'labels'>, wanted: Labels): boolean {
-  return Object.entries(wanted).every(([name, value]) => (own(labels, name) ?? '') === value);
+  return Object.entries(wanted).every(([name, value]) => isWanted(own(labels, name) ?? '', value));
+}
+
+function isWanted(value: string, wanted: string): boolean {
+  if (value === wanted) return true;
+  if (!wanted.startsWith('[')) return false;
+  try {
+    return (JSON.parse(wanted) as unknown[]).some((item) => String(item) === value);
+  } catch {
+    return false;
+  }
 }
 
 /** A misspelled `labels` or `annotations`, in an alert that a person wrote. */

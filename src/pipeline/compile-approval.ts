@@ -14,6 +14,7 @@ const DEFAULT_TIMEOUT_SECONDS = 1800;
 const SENSELESS_KEYS = [
   'guardrail',
   'verifier',
+  'ignore_proceed',
   'side_effect',
   ...SAFEGUARD_KEYS.filter((key) => key !== 'while_firing'),
 ];

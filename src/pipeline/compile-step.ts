@@ -35,6 +35,7 @@ export function compileStep(place: Value, keys: StepKeys, base: Base, gate: Gate
     timeout_seconds: keys.timeout_seconds ?? null,
     guardrail: compileGuardrail(place.at('guardrail'), keys.guardrail, scope),
     verifier: keys.verifier ? compileVerifier(place.at('verifier'), keys.verifier, scope) : null,
+    ignore_proceed: keys.ignore_proceed,
     side_effect,
     may_write: keys.side_effect === true,
     only_reads: keys.side_effect === false,

@@ -60,6 +60,7 @@ const work = {
   retry_delay_seconds: z.number().nonnegative().default(1).describe('The first wait. It doubles, up to 60 s.'),
   guardrail: guardrail.prefault({}).describe('A test that the output must pass.'),
   verifier: verifier.optional().describe('A second opinion. The lower score counts.'),
+  ignore_proceed: z.boolean().default(false).describe('Go on even if the answer has `proceed: false`.'),
   side_effect: z
     .boolean()
     .optional()

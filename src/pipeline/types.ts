@@ -90,6 +90,7 @@ export interface Step extends EntryBase, Target {
   guardrail: { expect: Expression | null; feedback: Template | null; max_retries: number };
   /** With `confidence_below` null it always runs. An `http` verifier scores by its `expect`. */
   verifier: (Target & { confidence_below: number | null; expect?: Expression | null }) | null;
+  ignore_proceed: boolean;
   side_effect: boolean;
   /** The author wrote `side_effect: true`, which alone unlocks an agent's `write_tools`. */
   may_write: boolean;

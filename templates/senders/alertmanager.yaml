@@ -4,7 +4,7 @@ route:
   routes:
     - receiver: tocsin
       matchers: ['alertname !~ "Tocsin.*"'] # tocsin cannot report its own death.
-      group_by: [alertname, namespace] # A group becomes one incident and one Slack thread.
+      group_by: [alertname, cluster, namespace] # A group becomes one incident and one Slack thread.
       group_wait: 30s
       group_interval: 1m # How soon tocsin hears of a new alert in a group, or of a resolve.
       repeat_interval: 1h # Keep it well under tocsin's incidents.expire_after_seconds, which is a day.

@@ -22,6 +22,23 @@ export function resolved(labels, more = {}) {
   return firing(labels, { status: 'resolved', endsAt: '2027-06-01T00:00:00Z', ...more });
 }
 
+/** The labels of KubePodCrashLooping on kube-prometheus-stack. */
+export function crashLooping(pod, more = {}) {
+  return {
+    alertname: 'KubePodCrashLooping',
+    severity: 'warning',
+    namespace: 'shop',
+    pod,
+    uid: `uid-${pod}`,
+    container: 'app',
+    reason: 'CrashLoopBackOff',
+    job: 'kube-state-metrics',
+    service: 'kube-prometheus-stack-kube-state-metrics',
+    instance: '192.0.2.7:8080',
+    ...more,
+  };
+}
+
 /** An Alertmanager body. */
 export function group(groupKey, alerts, more = {}) {
   const status = alerts.some((alert) => alert?.status === 'firing') ? 'firing' : 'resolved';

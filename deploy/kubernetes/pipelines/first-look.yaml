@@ -9,6 +9,10 @@ steps:
     executor: agent
     executor_config: { agent: triage }
     on_error: retry
-    prompt_template: "What is the likely cause, and what should be checked first? {{ summary }} {{ labels | tojson }}"
+    ignore_proceed: true # Or the agent could end the run before `hand-over`.
+    prompt_template: |
+      What is the likely cause, and what should be checked first? {{ summary }}
+      Labels: {{ labels | tojson }}
+      Annotations: {{ annotations | tojson }}
 
   - end: { name: hand-over, status: escalated, reason: "{{ steps.opinion.summary }}" }

@@ -6,8 +6,10 @@ import type { Output } from '../result.js';
 // It shows no example, since a model that echoed one would seem to have answered.
 export const CONTRACT =
   'Answer with exactly one JSON object. It must have "confidence", a number from 0 to 1 for how sure you are, and ' +
-  '"summary", your finding as a short text. It may have "next_step_context", text for the next step, and "proceed", ' +
-  'which is false only if nothing more needs doing. Add any other fields that were asked for.';
+  '"summary", your finding as a short text. It may have "next_step_context", text for the next step. Add any other ' +
+  'fields that were asked for. Leave out "proceed" unless the task says when to set it, or you are sure that the ' +
+  'whole alert needs nothing from anyone: setting it to false ends all work on the alert, and no person is called. ' +
+  'It never means that your own part found nothing, or that a person should take over.';
 
 const RESUMED =
   'This request is sent again after an interruption, so you may have seen it or begun on it already. ' +

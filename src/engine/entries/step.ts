@@ -55,8 +55,8 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
 
   const { output, noLook } = answer;
   record.output = scope.outputs.latest = output;
-  const verdict =
-    output.proceed === false ? endsItem(path, 'it found that nothing more needs doing (proceed: false)') : COMPLETED;
+  const stops = output.proceed === false && !step.ignore_proceed;
+  const verdict = stops ? endsItem(path, 'it found that nothing more needs doing (proceed: false)') : COMPLETED;
   return throughGate(step.gate, record, { ...verdict, score: scoreOf(output), output, noLook });
 }
 

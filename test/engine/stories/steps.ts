@@ -49,6 +49,12 @@ describe('a step', () => {
     expect(await ending(0.3)).toEqual({ a: 'escalated' });
   });
 
+  test('with ignore_proceed goes on, and later steps can still read what it said', async () => {
+    const steps = [agent('a', { ignore_proceed: true }), agent('b', { when: 'not steps.a.proceed' })];
+    const run = await play(steps, { answers: { a: sure(0.9, { proceed: false }) } });
+    expect(run.step_statuses).toEqual({ a: 'completed', b: 'completed' });
+  });
+
   test('is skipped by a false `when`, and failed by one that throws', async () => {
     const run = await play([agent('a', { when: 'false' }), agent('b', { when: '1 // 0' }), agent('c')]);
     expect(run.step_statuses).toEqual({ a: 'skipped', b: 'failed' });
