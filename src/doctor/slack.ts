@@ -47,7 +47,7 @@ export async function probeSlack(config: Pick<Config, 'slack'>, channels: readon
     return [
       ok('bot token', `@${user} in ${team}`),
       ...scopeFindings(scopes),
-      await probeClicks(api, config.slack),
+      await probeClicks(config.slack),
       ...(await probeChannels(api, [...new Set(channels)], user, scopes ?? [])),
     ];
   } finally {
@@ -67,10 +67,14 @@ function scopeFindings(scopes: string[] | undefined): Finding[] {
   return findings.length > 0 ? findings : [ok('scopes', scopes.join(', '))];
 }
 
-async function probeClicks(api: SlackApi, { app_token, signing_secret }: Config['slack']): Promise<Finding> {
+async function probeClicks(settings: Config['slack']): Promise<Finding> {
+  const { app_token, signing_secret } = settings;
   if (app_token) {
+    // A client of its own, since this method takes its token only in the header.
+    const api = new SlackApi({ ...settings, bot_token: app_token }, systemClock, silentLog, TIMEOUT_MS);
     // Asking for the address is enough. Connecting to it would take clicks away from the running service.
-    const opened = await api.send('apps.connections.open', { token: app_token }).catch(faultOf);
+    const opened = await api.send('apps.connections.open', {}).catch(faultOf);
+    await api.close();
     return opened instanceof Error
       ? refused('app token', opened, APP_TOKEN_CURE)
       : ok('app token', 'clicks come by Socket Mode');

@@ -1,3 +1,4 @@
+import { backlogSize } from '../runs/backlog.js';
 import { AUTOMATIC, queueRun } from '../runs/queue-run.js';
 import { unfinishedRuns } from '../runs/steer.js';
 import { type Change, followUpAt, tell } from '../service/change-incident.js';
@@ -39,8 +40,9 @@ async function startRun(change: Change, news: News | null, isCounted: boolean): 
 }
 
 /** Counts the run against the day's limit, and says why it may not start, if so. */
-function admit({ service, incident, now }: Change, isCounted: boolean): Incident['no_run'] {
-  if (service.backlog.size >= service.config.runs.max_queued) return 'queue_full';
+function admit(change: Change, isCounted: boolean): Incident['no_run'] {
+  const { service, incident, now } = change;
+  if (backlogSize(change) >= service.config.runs.max_queued) return 'queue_full';
   if (!isCounted) return null;
   if (now - incident.day_started_at >= DAY_MS) {
     incident.day_started_at = now;

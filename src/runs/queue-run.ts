@@ -4,6 +4,7 @@ import type { Ticket } from '../queue/queue.js';
 import type { Change } from '../service/change-incident.js';
 import { insertRuns } from '../store/runs.js';
 import type { Run } from '../store/tables.js';
+import { countInBacklog } from './backlog.js';
 
 /** `started_by` of a run that no person asked for. */
 export const AUTOMATIC = 'alert';
@@ -50,8 +51,7 @@ export async function queueRun(change: Change, pipeline: Pipeline, startedBy: st
   incident.run_fell_short = 0;
   incident.no_run = null;
   incident.has_news = 0;
-  // Counted before the commit, which it may share with many more.
-  service.backlog.size++;
+  countInBacklog(change, 1);
   tx.afterCommit(() => service.queue.wake(ticketOf(run)));
   return run;
 }

@@ -4,6 +4,7 @@ import type { EndedStatus } from '../engine/result.js';
 import type { Change } from '../service/change-incident.js';
 import { lockRun, lockUnfinishedRuns, updateRun } from '../store/runs.js';
 import type { Run } from '../store/tables.js';
+import { countInBacklog } from './backlog.js';
 import { ticketOf } from './queue-run.js';
 
 /** There is more than one only after a rise in severity, which does not wait for the run under way. */
@@ -34,7 +35,7 @@ export async function cancelRun(change: Change, run: Run, cancellation: Cancella
   if (run.status === 'queued') {
     const ended_by = { step: null, action: 'cancel', reason: cancellation.reason } as const;
     await markEnded(change, run, 'cancelled', { ended_by, confidence: null, summary: null });
-    change.service.backlog.size--;
+    countInBacklog(change, -1);
   } else if (run.cancellation?.soft ?? true) {
     await poke(change, run, { cancellation });
   }

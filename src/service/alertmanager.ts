@@ -1,7 +1,7 @@
 // The client of Alertmanager's API.
 import type { Labels } from '../alerts/alert.js';
 import { Slots } from '../base/slots.js';
-import { isRecord } from '../base/values.js';
+import { isRecord, toList } from '../base/values.js';
 import { type HttpConfig, sendHttp } from '../executors/http.js';
 
 export interface Silence {
@@ -15,6 +15,8 @@ export interface Silence {
 export interface ActiveAlerts {
   /** Silenced and inhibited ones too. */
   fingerprints: ReadonlySet<string>;
+  /** Those of them that a silence covers. */
+  silenced: ReadonlySet<string>;
   /** When Alertmanager started. It keeps no alerts across a restart. */
   startedAt: number;
 }
@@ -48,9 +50,11 @@ export function connectAlertmanager(url: string): Alertmanager {
       const release = await reads.acquire(0, signal);
       try {
         const query = { active: true, silenced: true, inhibited: true, filter: filtersFor(labels) };
-        const fingerprints = readFingerprints(await send('alerts', { query }, signal));
+        const listed = await send('alerts', { query }, signal);
+        const fingerprints = readFingerprints(listed);
+        const silenced = readFingerprints(toList(listed).filter(isSilenced));
         // Asked second, so that a restart between the two answers shows.
-        return { fingerprints, startedAt: readStart(await send('status', {}, signal)) };
+        return { fingerprints, silenced, startedAt: readStart(await send('status', {}, signal)) };
       } finally {
         release();
       }
@@ -70,6 +74,11 @@ function readFingerprints(body: unknown): Set<string> {
   const found = Array.isArray(body) ? body.map((alert) => (isRecord(alert) ? alert.fingerprint : null)) : [null];
   if (!found.every((fingerprint) => typeof fingerprint === 'string')) throw new Error('its reply is no list of alerts');
   return new Set(found);
+}
+
+function isSilenced(alert: unknown): boolean {
+  const silences = isRecord(alert) && isRecord(alert.status) ? alert.status.silencedBy : null;
+  return Array.isArray(silences) && silences.length > 0;
 }
 
 function readStart(body: unknown): number {

@@ -39,6 +39,16 @@ export const incidentsToCheck = query((sql, p: { now: number; limit: number }) =
   sql.selectFrom('incidents').select('id').where('check_at', '<=', p.now).orderBy('check_at').limit(p.limit),
 );
 
+/** Those that have been critical, with nobody called, `since` then or longer. */
+export const criticalIncidents = query((sql, p: { since: number; limit: number }) =>
+  sql
+    .selectFrom('incidents')
+    .selectAll()
+    .where('critical_since', '<=', p.since)
+    .orderBy('critical_since')
+    .limit(p.limit),
+);
+
 export const saveAlerts = batched<StoredAlert>((sql, rows) =>
   sql
     .insertInto('alerts')

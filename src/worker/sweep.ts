@@ -1,6 +1,7 @@
 import { expireIfOverdue } from '../approvals/settle.js';
 import { sleep } from '../base/clock.js';
 import { messageOf } from '../base/text.js';
+import { escalateCritical } from '../incidents/critical.js';
 import { fireTimers } from '../incidents/timers.js';
 import type { Catalog } from '../service/catalog.js';
 import { changeIncident } from '../service/change-incident.js';
@@ -38,6 +39,7 @@ export async function sweep(parts: SweepParts, signal: AbortSignal): Promise<voi
       repeat(service, leading, 250, 'keeping time', () => timekeeper.lead()),
       repeat(service, leading, 250, 'expiring approvals', () => expireApprovals(service)),
       repeat(service, leading, 250, "incidents' timers", () => fireDueTimers(service)),
+      repeat(service, leading, 250, 'escalating critical incidents', () => escalateCritical(service, BATCH)),
       repeat(service, leading, retentionEveryMs, 'retention', () => dropOld(service, timekeeper)),
     ]);
   });

@@ -84,12 +84,13 @@ describe('buttons', () => {
     expect(await slack.click(card, acknowledge, 'U0ANA')).toBe('It was already acknowledged by <@U0EVE>.');
     for (const button of ['Re-run', 'Silence'])
       expect(await slack.click(card, button, 'U0EVE')).toMatch(/not an approver/);
-    expect(target.requests).toEqual([]);
+    const posts = () => target.requests.filter(({ method }) => method === 'POST');
+    expect(posts()).toEqual([]);
     expect(await slack.click(card, 'Re-run', 'U0BEN')).toBe('A new run is queued.');
     expect(await slack.click(card, 'Silence', 'U0ANA')).toMatch(/silenced/);
     await posted('Silenced by <@U0ANA>');
     await posted(':eyes: Acknowledged by <@U0EVE>');
-    expect(target.requests.map(({ url }) => url)).toEqual(['/api/v2/silences']);
+    expect(posts().map(({ url }) => url)).toEqual(['/api/v2/silences']);
   });
 
   test('a refusal names the approvers, and whoever approves during a pause is told of it', async () => {

@@ -4,5 +4,6 @@ import './delivery.js';
 import './announcements.js';
 import './clicks.js';
 import './webhooks.js';
+import './critical.js';
 import './layout.js';
 import './probe.js';

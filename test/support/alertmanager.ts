@@ -8,7 +8,10 @@ import { startTarget } from './target.js';
  */
 export async function startAlertmanager() {
   const held = new Map();
-  const hold = (state) => (labels) => void held.set(fingerprintOf(labels), { labels, status: { state } });
+  const hold =
+    (state, silencedBy = []) =>
+    (labels) =>
+      void held.set(fingerprintOf(labels), { labels, status: { state, silencedBy } });
   let startedAt = 0;
   const listing = (query) => {
     const filters = query.getAll('filter').map((filter) => /^(\w+)="(.*)"$/.exec(filter));
@@ -36,7 +39,7 @@ export async function startAlertmanager() {
       fault: null,
       silences: [],
       fire: hold('active'),
-      suppress: hold('suppressed'),
+      suppress: hold('suppressed', ['silence-0']),
       end: (labels) => void held.delete(fingerprintOf(labels)),
       restart(at = Date.now()) {
         held.clear();

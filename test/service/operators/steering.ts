@@ -1,5 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { silence } from '../../../src/incidents/silence.js';
+import { queueRun } from '../../../src/runs/queue-run.js';
+import { changeIncident } from '../../../src/service/change-incident.js';
 import { firing, group } from '../../support/alerts.js';
 import { OPERATOR_TOKEN } from '../../support/client.js';
 import { until } from '../../support/until.js';
@@ -108,6 +110,24 @@ describe('operators', () => {
     const { labels } = await tocsin.get(`/api/incidents/${body.incident_id}`);
     expect(Object.entries(labels)).toEqual([['__proto__', 'kept']]);
     expect((await tocsin.post('/api/runs', { pipeline: 'fix', labels: { nested: {} } })).status).toBe(400);
+  });
+
+  test('a transaction that is rolled back leaves no run in the count of the queue', async () => {
+    await start([read('look')], { runs: { max_queued: 2 } });
+    const first = await fire(a);
+    await tocsin.ended(first.run_id);
+    await tocsin.post('/api/pause');
+    const { service } = tocsin.app;
+    const queueAndFail = async (change) => {
+      await queueRun(change, service.pipelines.named('fix'), 'someone');
+      throw new Error('rolled back');
+    };
+    for (const _ of [1, 2])
+      await expect(changeIncident(service, first.id, queueAndFail)).rejects.toThrow('rolled back');
+
+    const receipts = [];
+    for (const n of ['1', '2', '3']) receipts.push(...(await tocsin.send(group(n, [firing({ n })]))));
+    expect(receipts.map(({ run_id }) => run_id !== null)).toEqual([true, true, false]);
   });
 
   test('a silence covers the alerts that fire, and no other service', async () => {
