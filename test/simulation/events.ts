@@ -1,0 +1,170 @@
+// One night: what happens, one seeded event after another.
+import { deckOf, diceFor } from '../faults/dice.js';
+import { firing, group as body, resolved } from '../support/alerts.js';
+
+/** A twin's copy is never further behind than this. */
+const MOST_LATE_MS = 40_000;
+const STRIDE_MS = 30_000;
+const DECK = {
+  fire: 9,
+  end: 5,
+  endWithTwin: 2,
+  repeat: 1,
+  silence: 2,
+  answer: 12,
+  decide: 6,
+  wait: 3,
+  crash: 1,
+  outage: 1,
+};
+
+const iso = (ms) => new Date(ms).toISOString();
+
+export class Night {
+  /** Approvals as they were shown to the person who approved them. */
+  approved = [];
+  /** Runs whose agent answered after a look, and those whose agent had seen nothing. */
+  looked = new Set();
+  blind = new Set();
+  /** Critical alerts that fired for longer than anyone may go untold. */
+  longCritical = new Map();
+  shown = [];
+  counts = {};
+
+  constructor(world, seed) {
+    Object.assign(this, world, { dice: diceFor(seed, 'night') });
+  }
+
+  async play(length, afterStride) {
+    this.afterStride = afterStride;
+    const deck = this.dice.deal(deckOf(DECK));
+    for (let done = 0; done < length; done++) {
+      const { value: event } = deck.next();
+      if ((await this[event]()) !== false) this.counts[event] = (this.counts[event] ?? 0) + 1;
+      await this.pass(1000);
+    }
+    await this.pass(1_000_000);
+  }
+
+  async fire() {
+    const [group, alert] = this.pickAlert((each) => !each.fires);
+    if (!alert) return false;
+    Object.assign(alert, { fires: true, isSilenced: false, startsAt: this.clock.now() });
+    this.alertmanager.fire(alert.labels);
+    await this.deliver(group, this.bodyOf(group));
+  }
+
+  async end() {
+    const [group, alert] = this.pickAlert((each) => each.fires);
+    if (!alert) return false;
+    await this.stopFiring(group, alert);
+  }
+
+  /** One twin is behind: after the resolve, and perhaps another alert's start, its copies arrive. */
+  async endWithTwin() {
+    const [group, alert] = this.pickAlert((each) => each.fires && !each.isSilenced);
+    if (!alert) return false;
+    const before = this.bodyOf(group);
+    const resolve = await this.stopFiring(group, alert);
+    const other = group.alerts.find((each) => !each.fires && each !== alert);
+    await this.pass(this.dice.between(1000, MOST_LATE_MS));
+    if (other && this.dice.chance(0.5)) {
+      Object.assign(other, { fires: true, isSilenced: false, startsAt: this.clock.now() });
+      this.alertmanager.fire(other.labels);
+      await this.deliver(group, this.bodyOf(group));
+      await this.tocsin.send(resolve);
+    } else {
+      alert.lastSaid = 'late';
+      await this.tocsin.send(before);
+    }
+  }
+
+  async repeat() {
+    const [group] = this.pickAlert((each) => each.fires && !each.isSilenced);
+    if (!group) return false;
+    await this.deliver(group, this.bodyOf(group));
+  }
+
+  /** It just goes missing from the bodies, and no resolve will come. */
+  async silence() {
+    const [group, alert] = this.pickAlert((each) => each.fires && !each.isSilenced);
+    if (!alert) return false;
+    alert.isSilenced = true;
+    this.alertmanager.suppress(alert.labels);
+    if (this.dice.chance(0.5)) await this.stopFiring(group, alert);
+  }
+
+  answer() {
+    const call = this.dice.pick(this.heldCalls().sort((a, b) => a.message.localeCompare(b.message)));
+    if (!call) return false;
+    const [run] = /[\da-f-]{36}/.exec(call.message);
+    const isBlind = this.dice.chance(0.15);
+    call.tool('read_logs', {}, isBlind ? 'connection refused' : 'a crash loop', isBlind);
+    (isBlind ? this.blind : this.looked).add(run);
+    call.released = true;
+    call.release({ confidence: 0.9, summary: 'it needs a restart' });
+  }
+
+  async decide() {
+    const approval = this.dice.pick(await this.tocsin.all('approvals', 'status=pending'));
+    if (!approval) return false;
+    const decision = this.dice.chance(0.85) ? 'approve' : 'reject';
+    this.shown.push(approval);
+    const { status } = await this.tocsin.post(`/api/approvals/${approval.id}`, { decision });
+    if (status === 200 && decision === 'approve') this.approved.push(approval);
+  }
+
+  wait() {
+    return this.pass(this.dice.pick([20_000, 90_000, 330_000]));
+  }
+
+  /** It comes back, at times with another address for its actions. */
+  async crash() {
+    await this.tocsin.stop();
+    this.env.OPS_URL = this.dice.pick(this.hosts).url;
+    await this.tocsin.start();
+  }
+
+  outage() {
+    this.alertmanager.fault = this.alertmanager.fault || !this.dice.chance(0.5) ? null : { status: 503 };
+  }
+
+  async pass(ms) {
+    await this.settle();
+    for (let left = ms; left > 0; left -= STRIDE_MS) {
+      this.clock.advance(Math.min(left, STRIDE_MS));
+      await this.settle();
+      this.afterStride();
+    }
+  }
+
+  async stopFiring(group, alert) {
+    alert.fires = false;
+    this.alertmanager.end(alert.labels);
+    if (alert.isSilenced) return null;
+    const resolve = this.bodyOf(group, alert);
+    await this.deliver(group, resolve);
+    return resolve;
+  }
+
+  bodyOf({ zone, alerts }, ended = undefined) {
+    const listed = alerts
+      .filter(({ fires, isSilenced }) => fires && !isSilenced)
+      .map(({ labels, startsAt }) => firing(labels, { startsAt: iso(startsAt) }));
+    if (ended) listed.push(resolved(ended.labels, { startsAt: iso(ended.startsAt), endsAt: iso(this.clock.now()) }));
+    return body(zone, listed, { externalURL: this.alertmanager.url });
+  }
+
+  deliver(group, sent) {
+    for (const alert of group.alerts) {
+      const status = sent.alerts.find(({ labels }) => labels === alert.labels)?.status;
+      alert.lastSaid = status ?? (alert.lastSaid === 'firing' ? 'missing' : alert.lastSaid);
+    }
+    return this.tocsin.send(sent);
+  }
+
+  pickAlert(fits) {
+    const all = this.groups.flatMap((group) => group.alerts.filter(fits).map((alert) => [group, alert]));
+    return this.dice.pick(all) ?? [];
+  }
+}
