@@ -79,31 +79,3 @@ export const readJournal = query((sql, p: { run: string }) =>
 );
 
 export const dropJournal = command((sql, p: { run: string }) => sql.deleteFrom('journal').where('run_id', '=', p.run));
-
-type SideEffect = Tables['side_effects'];
-
-export const recordSideEffect = command((sql, p: SideEffect) =>
-  sql
-    .insertInto('side_effects')
-    .values({ incident_id: p.incident_id, identity: p.identity, run_id: p.run_id, step: p.step })
-    .onConflict((conflict) => conflict.doNothing()),
-);
-
-export const forgetSideEffect = command((sql, p: SideEffect) =>
-  sql
-    .deleteFrom('side_effects')
-    .where('incident_id', '=', p.incident_id)
-    .where('identity', '=', p.identity)
-    .where('run_id', '=', p.run_id)
-    .where('step', '=', p.step),
-);
-
-export const begunByAnotherRun = queryOne((sql, p: SideEffect) =>
-  sql
-    .selectFrom('side_effects')
-    .select('run_id')
-    .where('incident_id', '=', p.incident_id)
-    .where('identity', '=', p.identity)
-    .where('run_id', '<>', p.run_id)
-    .limit(1),
-);

@@ -12,6 +12,8 @@ export interface Settings {
   openclaw_device_key: { key: string };
   /** The service's time, stored now and then, so that a start can tell that the clock has stepped back. */
   clock: { at: number };
+  /** Written only for its row's lock. */
+  limits_checked: { at: number };
   write_probe: { at: number };
 }
 

@@ -6,6 +6,7 @@ import type { Claim, Intent } from '../engine/host.js';
 import { AUTOMATIC } from '../runs/queue-run.js';
 import type { Findings } from '../service/ask-alertmanager.js';
 import type { Change } from '../service/change-incident.js';
+import { writeSetting } from '../store/settings.js';
 import { begunByAnotherRun, countSentByStep, sentToTarget } from '../store/side-effects.js';
 import type { Run, Tables } from '../store/tables.js';
 
@@ -44,6 +45,7 @@ async function judgeLimits({ tx, now }: Change, run: Run, intent: Intent): Promi
   const { limits, target } = intent;
   if (!limits || (limits.cooldown_seconds === 0 && limits.max_per_hour === 0)) return 'claimed';
   // The limits span incidents, so the incident's lock is not enough: this row's lock makes their checks take turns.
+  await writeSetting(tx, 'limits_checked', { at: now });
   const { step, step_key } = sideEffectOf(run, intent, now);
 
   if (limits.cooldown_seconds > 0) {

@@ -9,6 +9,7 @@ import { markEnded } from '../runs/steer.js';
 import { type Change, tell } from '../service/change-incident.js';
 import { dropJournal, saveResult, updateRun } from '../store/runs.js';
 import type { Run } from '../store/tables.js';
+import { rerunForOtherAlerts } from './rerun-for-others.js';
 import { current } from './stored-journal.js';
 
 type Parked = Extract<Outcome, { state: 'parked' }>;
@@ -30,6 +31,7 @@ export async function announceEnd(change: Change, run: Run, ended: Ended, pipeli
   if (status === 'queued' || status === 'running' || status === 'waiting') throw new Error(`${run.id} has not ended`);
   if (steps.some(({ kind }) => kind === 'approval') || !pipeline) await withdrawOfRun(change, run.id);
   await markEnded(change, run, status, verdictOf(ended));
+  await rerunForOtherAlerts(change, ended);
   await tell(change, { kind: 'run_ended', result, report, pipeline });
 }
 

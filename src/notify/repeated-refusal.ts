@@ -1,0 +1,23 @@
+import { keyOf } from '../base/hash.js';
+import type { Ended } from '../engine/host.js';
+import { markRefusalTold } from '../store/side-effects.js';
+import type { Tx } from '../store/store.js';
+
+/** The run has nothing to tell but limits that people have already been called about. Notes those that are new. */
+export async function isRepeatedRefusal(
+  tx: Tx,
+  now: number,
+  { result, report }: Omit<Ended, 'state'>,
+): Promise<boolean> {
+  const urgent = report.endings.filter(({ action }) => action === 'escalate' || action === 'fail');
+  let repeats = 0;
+  const isNew = new Map<string, boolean>();
+  for (const { bar } of urgent) {
+    if (!bar?.window) continue;
+    const key = keyOf([result.pipeline, bar.window.step, bar.kind]);
+    const unlessAfter = now - Math.ceil(bar.window.seconds * 1000);
+    if (!isNew.has(key)) isNew.set(key, (await markRefusalTold(tx, { key, now, unlessAfter })) > 0);
+    if (!isNew.get(key)) repeats++;
+  }
+  return repeats > 0 && repeats === urgent.length && report.sideEffects.length === 0;
+}

@@ -1,0 +1,12 @@
+import { hasLabels, type Labels } from '../alerts/alert.js';
+import type { Ended } from '../engine/host.js';
+import type { Change } from '../service/change-incident.js';
+import { alertsWithStatus } from '../store/incidents.js';
+
+/** The run was about one alert, which has ended. Those that still fire have had no run of their own. */
+export async function rerunForOtherAlerts({ tx, incident }: Change, { report }: Ended): Promise<void> {
+  if (incident.status !== 'open' || report.endings[0]?.bar?.kind !== 'no_longer_firing') return;
+  const lead = report.variables().labels as Labels;
+  const firing = await alertsWithStatus(tx, { incident: incident.id, status: 'firing' });
+  if (firing.length > 0 && !firing.some(({ alert }) => hasLabels(alert, lead))) incident.has_news = 1;
+}
