@@ -2,6 +2,7 @@
 import './stories/steps.js';
 import './stories/groups.js';
 import './stories/side-effects.js';
+import './stories/lookahead.js';
 import './stories/guards.js';
 import './stories/passes.js';
 import './stories/nesting.js';

@@ -56,10 +56,11 @@ export class World {
       started_by: 'alert',
       started_at: this.clock.now(),
       mode: options.mode ?? 'live',
-      source: 'alertmanager',
-      alerts: [
-        { fingerprint: 'f1', labels, annotations: { summary: 'api is failing' }, starts_at: '', values: {}, links: {} },
-      ],
+      source: options.source ?? 'alertmanager',
+      alerts: (options.alerts ?? [labels]).map((each, index) => ({
+        ...{ fingerprint: `f${index + 1}`, labels: each, annotations: { summary: 'api is failing' } },
+        ...{ starts_at: '', values: {}, links: {} },
+      })),
       lead: 0,
     };
   }

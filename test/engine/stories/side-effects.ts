@@ -156,7 +156,7 @@ describe('an approval', () => {
         approvers: ['U1', 'U3'],
         min_approvals: 2,
         timeout_seconds: 1800,
-        preview: { step: 'fix', host: 'deploy.test' },
+        preview: { step: 'fix', host: 'deploy.test', config: { url: 'http://deploy.test/rollback/api' } },
       },
     ]);
     const sent = run.world.calls.at(-1);
