@@ -1,6 +1,7 @@
 // The service on a virtual clock, its neighbours, and the truth about each alert. Nothing moves between events.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { VirtualClock } from '../../src/base/virtual-clock.js';
+import { criticalIncidents } from '../../src/store/incidents.js';
 import { startAlertmanager } from '../support/alertmanager.js';
 import { startService } from '../support/app.js';
 import { startGateway } from '../support/gateway.js';
@@ -83,6 +84,7 @@ async function settle({ app, clock }, heldCalls) {
       (await count(`runs where status <> 'running' and due_at <= ${now}`)) +
       (await count(`incidents where due_at <= ${now} or check_at <= ${now}`)) +
       (await count(`approvals where settled_at is null and expires_at <= ${now}`)) +
+      (await criticalIncidents(app.service.store, { since: now - 900_000, limit: 1 })).length +
       (await count("outbox where status = 'pending'"));
     const isBusy = running !== heldCalls().length;
     calm = isBusy || due > 0 ? 0 : calm + 1;
