@@ -88,11 +88,12 @@ async function takeNews({ change, before, earlierRank, news }: Visit): Promise<O
   const beginsAnew = decision !== 'joined' || before?.unreported === 1;
   const [lead] = alerts;
   if (lead && (beginsAnew || severityRank(lead.labels.severity) < incident.rank)) await headWith(change, lead);
-  if (decision === 'joined' && (beginsAnew || rising.length > 0)) needAttentionAgain(change);
+  const rose = rising.length > 0;
+  if (decision === 'joined' && (beginsAnew || rose)) needAttentionAgain(change);
   if (incident.pipeline !== null) incident.has_news = 1;
   else incident.no_run = news.every(({ listed }) => listed.unreadable) ? 'unreadable' : 'unmatched';
-  const told = { kind: decision, alerts } as const;
-  if (rising.length === 0) return { decision, run_id: await runIfDue(change, told) };
+  const told = { kind: decision, alerts, rose, isAnew: beginsAnew || rose } as const;
+  if (!rose) return { decision, run_id: await runIfDue(change, told) };
   return {
     decision,
     run_id: await runForRise(

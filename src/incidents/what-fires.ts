@@ -18,7 +18,7 @@ export async function closeIfRecovered(change: Change): Promise<boolean> {
   }
   if (!incident.unreported) {
     incident.unreported = 1;
-    await tell(change, { kind: 'changed' });
+    await tell(change, { kind: 'unreported' });
   }
   return false;
 }

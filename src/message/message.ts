@@ -14,6 +14,7 @@ export type MessageKind =
   | 'joined'
   | 'reopened'
   | 'still_firing'
+  | 'unreported'
   | 'resolved'
   | 'acted'
   | 'acknowledged'

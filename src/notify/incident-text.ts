@@ -1,8 +1,9 @@
 // The built-in messages about an incident and its approvals.
-import type { Alert, Labels } from '../alerts/alert.js';
+import type { Labels } from '../alerts/alert.js';
 import { summaryOf } from '../alerts/alert.js';
 import { plural, truncate } from '../base/text.js';
 import { brief, duration, joinSpans, labelText, type Line } from '../message/lines.js';
+import { earlierTitle } from '../runs/run-headline.js';
 import type { News } from '../service/news.js';
 import type { Approval, Incident } from '../store/tables.js';
 
@@ -23,6 +24,9 @@ export const NO_RUN: Record<NonNullable<Incident['no_run']>, string> = {
 export const ALERT_STATUS = { firing: 'firing', resolved: 'resolved', unreported: 'no longer reported' };
 
 export const BY_HAND = 'It was started by hand, so no sender resolves it.';
+
+export const UNREPORTED =
+  'Its sender has stopped listing alerts that it never resolved, as after a silence. They may well still fire.';
 
 const DEEDS = {
   acknowledged: 'Acknowledged',
@@ -57,7 +61,7 @@ export function openedLines(incident: Incident): Line[] {
   ];
 }
 
-export function arrivalLines(incident: Incident, kind: 'joined' | 'reopened', alerts: Alert[]): Line[] {
+export function arrivalLines(incident: Incident, { kind, alerts, rose }: Extract<News, { rose: boolean }>): Line[] {
   const head = kind === 'joined' ? plural(alerts.length, 'new alert') : 'Firing again';
   // A newcomer of another name must not be announced under the incident's.
   const title = brief(alerts[0]?.labels.alertname ?? '', 150) || titleOf(incident);
@@ -70,8 +74,20 @@ export function arrivalLines(incident: Incident, kind: 'joined' | 'reopened', al
     [{ icon: 'red_circle' }, { bold: `${head}: ${title}` }],
     ...named,
     ...(alerts.length > named.length ? [[`… and ${alerts.length - named.length} more`]] : []),
-    [incident.no_run ? NO_RUN[incident.no_run] : next],
+    [
+      rose ? `The incident is now ${brief(incident.headline.severity ?? 'more severe', 30)}. ` : '',
+      incident.no_run ? NO_RUN[incident.no_run] : next,
+    ],
   ];
+}
+
+export function unreportedLines(incident: Incident): Line[] {
+  return [[{ icon: 'grey_question' }, { bold: `No longer reported: ${titleOf(incident)}` }], [UNREPORTED]];
+}
+
+/** In place of a verdict that was reached under another title. */
+export function lastRunWasFor(title: string): string {
+  return `The last run was for ${brief(title, 150)}.`;
 }
 
 export function stillFiringLines(incident: Incident, now: number): Line[] {
@@ -84,9 +100,12 @@ export function unattendedReason(incident: Incident, now: number): string {
 }
 
 /** Why nobody has been called so far. */
-export function runStanding({ no_run }: Incident, { run, isPaused }: RunStanding): string {
+export function runStanding(incident: Incident, { run, isPaused }: RunStanding): string {
+  const { no_run } = incident;
   if (no_run !== null || !run) return NO_RUN[no_run ?? 'unmatched'];
   if (run.verdict) {
+    const earlier = earlierTitle(incident, run);
+    if (earlier) return lastRunWasFor(earlier);
     const finding = brief(run.verdict.summary ?? '', 400);
     return `Its run ended as ${run.status}${finding ? `: ${finding}` : '.'}`;
   }

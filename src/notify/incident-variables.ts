@@ -2,16 +2,14 @@ import { bySeverity } from '../alerts/severity.js';
 import { runlessVariables } from '../engine/variables.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { AUTOMATIC } from '../runs/queue-run.js';
-import { alertsOfIncident } from '../store/incidents.js';
+import { presentAlerts } from '../store/incidents.js';
 import type { Db } from '../store/store.js';
 import type { Incident } from '../store/tables.js';
 import type { Variables } from '../template/types.js';
 
 /** What a notification's templates see when no run's ending caused it. Once nothing fires, `alerts` is what did. */
 export async function incidentVariables(db: Db, incident: Incident, pipeline: Pipeline | null): Promise<Variables> {
-  const stored = await alertsOfIncident(db, { incident: incident.id });
-  const firing = stored.filter(({ status }) => status === 'firing');
-  const alerts = (firing.length > 0 ? firing : stored).map(({ alert }) => alert).sort(bySeverity);
+  const alerts = (await presentAlerts(db, incident.id)).map(({ alert }) => alert).sort(bySeverity);
   const { id: incident_id, run_id, opened_at: started_at, source, audience } = incident;
   const input = {
     id: '',

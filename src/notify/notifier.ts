@@ -7,9 +7,11 @@ import type { Config } from '../config/types.js';
 import { duration, maskLines } from '../message/lines.js';
 import { priorityOf } from '../message/message.js';
 import type { Pipeline } from '../pipeline/types.js';
+import { titledFor } from '../runs/run-headline.js';
 import type { News, Notifier } from '../service/news.js';
 import type { Pipelines } from '../service/service.js';
 import { reviseApproval } from '../store/outbox.js';
+import { findRun } from '../store/runs.js';
 import type { Tx } from '../store/store.js';
 import type { Approval, Incident, Message } from '../store/tables.js';
 import { compose, type Composed, composeEnding } from './compose.js';
@@ -68,13 +70,14 @@ export class OutboxNotifier implements Notifier {
         return this.opened(writer);
       case 'joined':
       case 'reopened':
-        await writer.say(news.kind, text.arrivalLines(incident, news.kind, news.alerts));
-        // Its resolve closed whatever `unmatched` had opened.
-        if (news.kind === 'reopened')
-          await writer.send((await this.unmatched(writer)).filter(({ channel }) => channel !== 'slack'));
+        await writer.say(news.kind, text.arrivalLines(incident, news));
+        // Whatever `unmatched` had opened has been closed or acknowledged.
+        if (news.isAnew) await writer.send((await this.unmatched(writer)).filter(({ channel }) => channel !== 'slack'));
         return;
       case 'still_firing':
         return writer.say(news.kind, text.stillFiringLines(incident, writer.now));
+      case 'unreported':
+        return writer.say(news.kind, text.unreportedLines(incident));
       case 'acted':
         if (news.did === 'acknowledged') return this.followPages(writer, notices.acknowledgedNotice(news));
         return writer.say(news.kind, text.actedLines(news));
@@ -94,7 +97,11 @@ export class OutboxNotifier implements Notifier {
       case 'run_ended':
         return this.runEnded(writer, news);
       case 'approval_requested':
-        return this.notify(writer, notices.approvalNotice(incident, news.approval), news.approval.id);
+        return this.notify(
+          writer,
+          notices.approvalNotice(await titledForRun(writer, news.approval.run_id), news.approval),
+          news.approval.id,
+        );
       case 'approval_changed':
         return this.approvalChanged(writer, news.approval);
     }
@@ -135,7 +142,12 @@ export class OutboxNotifier implements Notifier {
       return;
     }
     if (learnedNothing(result)) await writer.card('escalation');
-    const ending = { result, report, title: incident.headline.title, links: this.links(incident, result.id) };
+    const ending = {
+      result,
+      report,
+      title: (await titledForRun(writer, result.id)).headline.title,
+      links: this.links(incident, result.id),
+    };
     await writer.send(composeEnding(ending, { ...this.setting(incident), ...(pipeline && { pipeline }) }));
   }
 
@@ -161,7 +173,10 @@ export class OutboxNotifier implements Notifier {
 
   private async approvalChanged(writer: OutboxWriter, approval: Approval): Promise<void> {
     const { tx, incident, now } = writer;
-    const lines = maskLines(text.approvalLines(incident, approval), this.parts.masker.text);
+    const lines = maskLines(
+      text.approvalLines(await titledForRun(writer, approval.run_id), approval),
+      this.parts.masker.text,
+    );
     const pending = approval.status === 'pending';
     const content = {
       channel: 'slack' as const,
@@ -198,4 +213,8 @@ export class OutboxNotifier implements Notifier {
   private links(incident: Readonly<Incident>, run: string | null): TemplateLinks {
     return templateLinks(this.parts.config.server.public_url ?? this.address, incident.id, run);
   }
+}
+
+async function titledForRun({ tx, incident }: OutboxWriter, id: string): Promise<Incident> {
+  return titledFor(incident, await findRun(tx, { id }));
 }

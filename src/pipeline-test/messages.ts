@@ -62,7 +62,7 @@ export class Messages {
     const { incident, clock, config } = this.stage;
     // An alert that is written out in a test stands for a sender's.
     if (!isCriticalAndUnattended({ ...incident, source: 'alertmanager' })) return;
-    const standing = { run: { status: 'running', verdict: null }, isPaused: false } as const;
+    const standing = { run: { status: 'running', verdict: null, headline: null }, isPaused: false } as const;
     this.tell(criticalNotice(incident, clock.now(), standing, config.slack.mention), input);
   }
 

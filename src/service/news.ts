@@ -9,11 +9,13 @@ import type { Approval, Incident, Run } from '../store/tables.js';
 export type News =
   /** `incident.no_run` says if, and why, it got no run. Alerts come most severe first. */
   | { kind: 'opened'; alerts: Alert[] }
-  | { kind: 'joined'; alerts: Alert[] }
-  | { kind: 'reopened'; alerts: Alert[] }
+  /** `rose` in severity. `isAnew` if its acknowledgement was cleared, so that a pager should ring again. */
+  | { kind: 'joined' | 'reopened'; alerts: Alert[]; rose: boolean; isAnew: boolean }
   /** Only the card: an alert's status, a run's start or progress, an acknowledgement. */
   | { kind: 'changed' }
   | { kind: 'still_firing' }
+  /** Nothing is known to fire, and yet not all has resolved. */
+  | { kind: 'unreported' }
   /** `incident.status` says whether it resolved or expired. */
   | { kind: 'closed' }
   /** Past `max_runs_per_day`: an escalation, once a day. */
@@ -21,7 +23,7 @@ export type News =
   /** Past `escalate_after_seconds`: an escalation, once. */
   | { kind: 'unattended' }
   /** Past `escalate_critical_after_seconds`: an escalation, once. */
-  | { kind: 'critical_unattended'; run: Pick<Run, 'status' | 'verdict'> | undefined; isPaused: boolean }
+  | { kind: 'critical_unattended'; run: Pick<Run, 'status' | 'verdict' | 'headline'> | undefined; isPaused: boolean }
   /** What a person did, for the thread's record. */
   | { kind: 'acted'; by: string; did: 'acknowledged' | 'reran' | 'cancelled' | 'silenced'; detail?: string }
   /** The pipeline is null if the version that the run began with no longer loads. */

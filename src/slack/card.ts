@@ -4,12 +4,22 @@ import { plural } from '../base/text.js';
 import type { Config } from '../config/types.js';
 import { brief, duration, joinSpans, labelText, type Line, score, type Span } from '../message/lines.js';
 import { ENDINGS } from '../notify/ending-text.js';
-import { ALERT_STATUS, BY_HAND, NO_RUN, titleLabels, titleOf } from '../notify/incident-text.js';
+import {
+  ALERT_STATUS,
+  BY_HAND,
+  lastRunWasFor,
+  NO_RUN,
+  titleLabels,
+  titleOf,
+  UNREPORTED,
+} from '../notify/incident-text.js';
 import { publicUrl } from '../notify/links.js';
+import { earlierTitle } from '../runs/run-headline.js';
 import { shownAlert } from '../service/conceal.js';
 import type { Service } from '../service/service.js';
-import { approvalsOfRun } from '../store/approvals.js';
-import { countAlerts, sliceOfAlerts } from '../store/incidents.js';
+import { type AlertCount, countAlerts } from '../store/alert-counts.js';
+import { pendingOfIncident } from '../store/approvals.js';
+import { sliceOfAlerts } from '../store/incidents.js';
 import { findRun } from '../store/runs.js';
 import { readSetting } from '../store/settings.js';
 import type { Incident, Message, Run, StoredAlert } from '../store/tables.js';
@@ -22,9 +32,9 @@ const FIRING_ICONS = ['red_circle', 'large_orange_circle', 'large_yellow_circle'
 const LINKS = { runbook: 'Runbook', dashboard: 'Dashboard', panel: 'Panel', source: 'Source' };
 
 type Listed = Pick<StoredAlert, 'status' | 'alert'>;
-type Counts = { status: StoredAlert['status']; count: number }[];
 
-export function stateOf({ status, rank }: Incident): { icon: string; word: string } {
+export function stateOf({ status, rank, unreported }: Incident): { icon: string; word: string } {
+  if (unreported) return { icon: 'grey_question', word: 'No longer reported' };
   if (status === 'open') return { icon: FIRING_ICONS[rank] ?? 'red_circle', word: 'Firing' };
   return status === 'resolved'
     ? { icon: 'large_green_circle', word: 'Resolved' }
@@ -32,12 +42,11 @@ export function stateOf({ status, rank }: Incident): { icon: string; word: strin
 }
 
 export async function cardPage({ store, config, masker }: Service, incident: Incident, card: Message): Promise<Page> {
-  const counts = await countAlerts(store, { incident: incident.id });
+  const counts = await countAlerts(store, incident.id);
   const alerts = await sliceOfAlerts(store, { incident: incident.id, limit: ALERTS_READ, offset: 0 });
   const run = incident.run_id ? await findRun(store, { id: incident.run_id }) : undefined;
-  const paused = incident.run_unfinished === 1 && (await readSetting(store, 'paused')) !== null;
-  const approvals = run && incident.run_unfinished ? await approvalsOfRun(store, { run: run.id }) : [];
-  const asked = approvals.filter(({ status }) => status === 'pending').length;
+  const paused = incident.run_unfinished > 0 && (await readSetting(store, 'paused')) !== null;
+  const asked = incident.run_unfinished ? (await pendingOfIncident(store, { incident: incident.id })).length : 0;
   const { icon, word } = stateOf(incident);
   const { summary, title, severity } = incident.headline;
   const authored = card.content.lines.filter((line) =>
@@ -50,7 +59,7 @@ export async function cardPage({ store, config, masker }: Service, incident: Inc
       [{ icon }, { bold: `${word}: ${titleOf(incident)}` }, severity ? ` · ${brief(severity, 30)}` : ''],
       ...(summary === title ? [] : [[brief(summary, 300)]]),
       ...alertLines(incident, alerts, counts),
-      ...(run ? runLines(run, paused, summary) : []),
+      ...(run ? runLines(incident, run, paused) : []),
       ...(authored.length > 0 ? authored : noRun),
       ...(asked > 0 ? [[{ icon: 'raised_hand' }, { bold: `Decide ${plural(asked, 'approval')} in the thread.` }]] : []),
       ...standingLines(incident, run),
@@ -64,31 +73,33 @@ export async function cardPage({ store, config, masker }: Service, incident: Inc
   };
 }
 
-function alertLines(incident: Incident, alerts: Listed[], counts: Counts): Line[] {
+function alertLines(incident: Incident, alerts: Listed[], counts: AlertCount[]): Line[] {
   const total = counts.reduce((sum, { count }) => sum + count, 0);
   // What the first few of thousands share says nothing about the rest.
   const shared = total > alerts.length ? {} : commonLabels(alerts.map(({ alert }) => alert));
   const where = labelText(shared, titleLabels(incident), 300);
   const lines: Line[] = where ? [[where]] : [];
   if (total === 1 && alerts[0]?.status !== 'unreported') return lines;
-  const tally = counts.toSorted((a, b) => a.status.localeCompare(b.status));
-  lines.push([
-    `${plural(total, 'alert')}: ${tally.map(({ status, count }) => `${count} ${ALERT_STATUS[status]}`).join(', ')}`,
-  ]);
+  const isCut = counts.some((each) => each.isCut);
+  const tally = counts.map((each) => `${each.isCut ? 'over ' : ''}${each.count} ${ALERT_STATUS[each.status]}`);
+  lines.push([`${isCut ? 'Over ' : ''}${plural(total, 'alert')}: ${tally.join(', ')}`]);
   for (const { alert, status } of total > 1 ? alerts.slice(0, ALERTS_SHOWN) : []) {
     const own = labelText(alert.labels, { ...titleLabels(incident), ...shared }, 160) || titleOf(incident);
     lines.push([`• ${own}`, status === 'firing' ? '' : ` (${ALERT_STATUS[status]})`]);
   }
-  return total > ALERTS_SHOWN ? [...lines, [`… and ${total - ALERTS_SHOWN} more`]] : lines;
+  return total > ALERTS_SHOWN ? [...lines, [`… and ${isCut ? 'many' : total - ALERTS_SHOWN} more`]] : lines;
 }
 
-function runLines({ status, activity, verdict }: Run, paused: boolean, alertSummary: string): Line[] {
+function runLines(incident: Incident, run: Run, paused: boolean): Line[] {
+  const { status, activity, verdict } = run;
   if (status === 'queued' || status === 'running' || status === 'waiting') {
     const current = brief(activity?.current.slice(0, 5).join(', ') ?? '', 150);
     const word = paused ? 'Paused' : { queued: 'Queued', running: 'Running', waiting: 'Waiting' }[status];
     const done = activity?.finished ? ` · ${plural(activity.finished, 'step')} done` : '';
     return [[{ icon: 'hourglass_flowing_sand' }, { bold: word }, current && `: ${current}`, done]];
   }
+  const earlier = earlierTitle(incident, run);
+  if (earlier) return [[lastRunWasFor(earlier)]];
   const { ended_by = null, confidence = null, summary = null } = verdict ?? {};
   const { icon, word } = ENDINGS[ended_by?.action ?? 'complete'];
   const blemish = !ended_by && status === 'failed' ? ', with errors' : '';
@@ -101,7 +112,7 @@ function runLines({ status, activity, verdict }: Run, paused: boolean, alertSumm
       why ? ` · ${why}` : '',
     ],
     // Until a step has answered, a run's summary is the alert's.
-    ...(summary && summary !== alertSummary ? [[brief(summary.trim().replace(/\n+/g, ' · '), 400)]] : []),
+    ...(summary && summary !== incident.headline.summary ? [[brief(summary.trim().replace(/\n+/g, ' · '), 400)]] : []),
   ];
 }
 
@@ -116,6 +127,7 @@ function standingLines(incident: Incident, run: Run | undefined): Line[] {
     ];
   }
   if (status === 'resolved') return [[`Resolved after ${duration((closed_at ?? opened_at) - opened_at)}.`], ...seen];
+  if (incident.unreported) return [[UNREPORTED], ...seen];
   const action = run?.verdict?.ended_by?.action;
   const unhandled =
     incident.no_run !== null || incident.escalated_unattended === 1 || action === 'escalate' || action === 'fail';
@@ -153,7 +165,11 @@ function buttonsOf(config: Config, incident: Incident): Button[] {
   const offered: [boolean, Button['action'], string][] = [
     [incident.acknowledged_by === null, 'acknowledge', 'Acknowledge'],
     [incident.pipeline !== null, 'rerun', 'Re-run'],
-    [Boolean(config.alertmanager.url) && incident.source === 'alertmanager', 'silence', 'Silence'],
+    [
+      Boolean(config.alertmanager.url) && incident.source === 'alertmanager' && !incident.unreported,
+      'silence',
+      'Silence',
+    ],
   ];
   return offered.filter(([shown]) => shown).map(([, action, label]) => ({ action, label, value: incident.id }));
 }

@@ -3,9 +3,11 @@ import { previewsOf } from '../engine/calls/preview.js';
 import { type Line, maskLines } from '../message/lines.js';
 import { approvalHead, approvalStanding } from '../notify/incident-text.js';
 import { publicUrl } from '../notify/links.js';
+import { titledFor } from '../runs/run-headline.js';
 import type { Service } from '../service/service.js';
 import { findApproval } from '../store/approvals.js';
 import { findIncident } from '../store/incidents.js';
+import { findRun } from '../store/runs.js';
 import type { Approval, Incident, Message } from '../store/tables.js';
 import { cardPage, takesClicks } from './card.js';
 import { type Button, fitsExactly, type Page } from './layout.js';
@@ -22,7 +24,8 @@ export async function pageOf(service: Service, messages: [Message, ...Message[]]
   const approval = first.subject === null ? undefined : await findApproval(store, { id: first.subject });
   let page = replyPage(service, messages);
   if (incident && first.kind === 'card') page = await cardPage(service, incident, first);
-  if (incident && approval) page = approvalPage(service, incident, approval);
+  if (incident && approval)
+    page = approvalPage(service, titledFor(incident, await findRun(store, { id: approval.run_id })), approval);
   const footer: Line[] = [...(note ? [[{ icon: 'warning' }, note]] : []), ...(page.footer ?? [])];
   return {
     ...page,

@@ -11,6 +11,7 @@ import type { Service } from '../service/service.js';
 import type { Timekeeper } from '../service/timekeeper.js';
 import { overdueApprovals } from '../store/approvals.js';
 import { dueIncidents } from '../store/incidents.js';
+import { dropOldResolves } from '../store/resolves.js';
 import { dropOldIncidents } from '../store/retention.js';
 import { countQueued } from '../store/runs.js';
 import type { Worker } from './worker.js';
@@ -41,6 +42,7 @@ export async function sweep(parts: SweepParts, signal: AbortSignal): Promise<voi
       repeat(service, leading, 250, "incidents' timers", () => fireDueTimers(service)),
       repeat(service, leading, 250, 'escalating critical incidents', () => escalateCritical(service, BATCH)),
       repeat(service, leading, retentionEveryMs, 'retention', () => dropOld(service, timekeeper)),
+      repeat(service, leading, 60_000, 'forgetting resolves', () => forgetResolves(service)),
     ]);
   });
   await Promise.all([
@@ -91,6 +93,12 @@ async function fireDueTimers(service: Service): Promise<boolean> {
 async function dropOld({ store, clock, config }: Service, { skippedMs }: Timekeeper): Promise<boolean> {
   const before = clock.now() - skippedMs - config.retention_days * DAY_MS;
   return (await store.write((tx) => dropOldIncidents(tx, before, BATCH))) > 0;
+}
+
+/** No body is a day late. */
+async function forgetResolves({ store, clock }: Service): Promise<boolean> {
+  const old = { before: clock.now() - DAY_MS, limit: 20 * BATCH };
+  return (await store.write((tx) => dropOldResolves(tx, old))) === old.limit;
 }
 
 async function countBacklog({ store, backlog }: Service): Promise<void> {

@@ -21,6 +21,8 @@ describe('what Slack is told', () => {
     expect(card.body).toContain('• pod=b (no longer reported)');
     await posted('1 new alert');
     await tocsin.send(group('g', [resolved(pod('c'))]));
+    await posted(':grey_question: *No longer reported: CrashLoop* · critical');
+    await tocsin.send(group('g', [resolved(pod('b'))]));
     await posted(':large_green_circle: *Resolved: CrashLoop* · critical');
     await drained();
 
@@ -31,7 +33,7 @@ describe('what Slack is told', () => {
         .repliesTo(card)
         .map(({ body }) => body)
         .join(),
-    ).toMatch(/Completed.*1 new alert.*Resolved/s);
+    ).toMatch(/Completed.*1 new alert.*No longer reported.*Resolved/s);
     expect(slack.messages.flatMap(({ notified, broadcast }) => (broadcast ? ['broadcast'] : notified))).toEqual([]);
     expect(slack.violations).toEqual([]);
   });

@@ -1,6 +1,7 @@
 import { previewsOf } from '../../engine/calls/preview.js';
 import type { Preview } from '../../engine/host.js';
 import { approvalStanding, titleOf } from '../../notify/incident-text.js';
+import { titledFor } from '../../runs/run-headline.js';
 import { found } from '../../service/refusal.js';
 import { findApproval } from '../../store/approvals.js';
 import { findIncident } from '../../store/incidents.js';
@@ -19,7 +20,8 @@ export async function approvalPage({ service: { store }, id }: Visit): Promise<P
   const incident = found(await findIncident(store, { id: approval.incident_id }), `approval ${id}`);
   const run = found(await findRun(store, { id: approval.run_id }), `approval ${id}`);
   const { status, request, votes, settled_at } = approval;
-  const body = html`${heading(titleOf(incident), dotted('Approval', link('pipelines', approval.pipeline), request.step))}
+  const title = titleOf(titledFor(incident, run));
+  const body = html`${heading(title, dotted('Approval', link('pipelines', approval.pipeline), request.step))}
     <div id="verdict" class="card verdict ${toneOf(status)}">
       <div class="why">${badge(status)} ${showLines([approvalStanding(approval)])}</div>
       ${request.prompt && html`<pre class="prose">${request.prompt}</pre>`}
@@ -36,7 +38,7 @@ export async function approvalPage({ service: { store }, id }: Visit): Promise<P
     ${section('preview', 'What it lets tocsin send', previewCards(previewsOf(request)))}
     ${status === 'pending' && section('decide', 'Your decision', ballot(id))}
     ${votes.length > 0 && section('votes', 'Votes', list(votes.map(voteRow)))}`;
-  return { title: `Approval: ${titleOf(incident)}`, body, isSettled: run.finished_at !== null };
+  return { title: `Approval: ${title}`, body, isSettled: run.finished_at !== null };
 }
 
 /** Never cut short: this is what the person answers for. */

@@ -3,11 +3,12 @@ import { summaryOf } from '../../alerts/alert.js';
 import type { Masker } from '../../base/masker.js';
 import { checked } from '../../http/endpoint.js';
 import { brief } from '../../message/lines.js';
-import { ALERT_STATUS, NO_RUN, titleOf } from '../../notify/incident-text.js';
+import { ALERT_STATUS, NO_RUN, titleOf, UNREPORTED } from '../../notify/incident-text.js';
 import { shownAlert } from '../../service/conceal.js';
 import { found } from '../../service/refusal.js';
+import { countAlerts } from '../../store/alert-counts.js';
 import { sliceOfApprovals, sliceOfMessages, sliceOfRuns } from '../../store/console.js';
-import { countAlerts, findIncident, type Slice, sliceOfAlerts } from '../../store/incidents.js';
+import { findIncident, type Slice, sliceOfAlerts } from '../../store/incidents.js';
 import type { Db } from '../../store/store.js';
 import type { Incident, Message, StoredAlert } from '../../store/tables.js';
 import { type Content, html, type Html, outsideLink, pathTo, withQuery } from '../html.js';
@@ -57,8 +58,10 @@ export async function incidentPage({ service: { store, masker }, id, query }: Vi
     return section(name, capital(name), [list(await rows(store, items.slice(0, size)), 'No more.'), links], aside);
   }
 
-  const counts = await countAlerts(store, { incident: id });
-  const tally = counts.map(({ status, count }) => `${number(count)} ${ALERT_STATUS[status]}`).sort();
+  const counts = await countAlerts(store, id);
+  const tally = counts
+    .map(({ status, count, isCut }) => `${isCut ? 'over ' : ''}${number(count)} ${ALERT_STATUS[status]}`)
+    .sort();
   const above = dotted('Incident', incident.pipeline && link('pipelines', incident.pipeline));
   const body = html`${[
     heading(titleOf(incident), above, [acknowledgeButton(incident), rerunButton(incident)]),
@@ -72,10 +75,11 @@ export async function incidentPage({ service: { store, masker }, id, query }: Vi
 }
 
 function overview(incident: Incident): Html {
-  const { status, headline, no_run, acknowledged_by, acknowledged_at, closed_at } = incident;
+  const { headline, no_run, unreported, acknowledged_by, acknowledged_at, closed_at } = incident;
+  const status = unreported ? 'unreported' : incident.status;
   return html`<div id="verdict" class="card verdict ${toneOf(status)}">
     <p class="why">${badge(status)} <span>${brief(headline.summary, 1000)}</span></p>
-    ${no_run && notice('warn', NO_RUN[no_run])}
+    ${unreported === 1 && notice('warn', UNREPORTED)} ${no_run && notice('warn', NO_RUN[no_run])}
     ${facts({
       Severity: severityTag(headline.severity),
       Opened: time(incident.opened_at),

@@ -4,6 +4,7 @@ import { checked } from '../../http/endpoint.js';
 import { titleOf } from '../../notify/incident-text.js';
 import type { Gate } from '../../pipeline/types.js';
 import { AUTOMATIC } from '../../runs/queue-run.js';
+import { titledFor } from '../../runs/run-headline.js';
 import { wholeRun } from '../../runs/run-view.js';
 import { found } from '../../service/refusal.js';
 import { pendingOfRun } from '../../store/console.js';
@@ -49,7 +50,8 @@ export async function runPage(visit: Visit): Promise<Page> {
   const roots = nodes.filter(({ parent }) => !parent);
   const allPending = withQuery(pathTo('approvals'), { status: 'pending', pipeline: run.pipeline });
   const actions = [acknowledgeButton(incident), cancelButton(run), rerunButton(incident)];
-  const body = html`${heading(titleOf(incident), dotted('Run', link('pipelines', run.pipeline)), actions)}
+  const title = titleOf(titledFor(incident, run));
+  const body = html`${heading(title, dotted('Run', link('pipelines', run.pipeline)), actions)}
     ${newer && notice('busy', 'This incident has a newer run.', link('runs', newer, 'Go to it'))}
     <div id="verdict" class="card verdict ${toneOf(run.status)}">
       ${verdict(run, nodes)}
@@ -73,7 +75,7 @@ export async function runPage(visit: Visit): Promise<Page> {
       )
     }
     ${section('steps', 'Steps', roots.length > 0 ? timeline(roots, frame) : list([], 'No step has started.'))}`;
-  return { title: `Run ${run.status}: ${titleOf(incident)}`, body, isSettled: run.finished_at !== null };
+  return { title: `Run ${run.status}: ${title}`, body, isSettled: run.finished_at !== null };
 }
 
 /** An old version may no longer load, as when it names an agent that is gone. Its run is still worth showing. */

@@ -3,6 +3,7 @@
 import { brief, labelText, score } from '../../message/lines.js';
 import { NO_RUN, titleLabels, titleOf } from '../../notify/incident-text.js';
 import { AUTOMATIC } from '../../runs/queue-run.js';
+import { earlierTitle, titledFor } from '../../runs/run-headline.js';
 import { incidentsById, runsById } from '../../store/console.js';
 import type { Db } from '../../store/store.js';
 import type { Approval, Incident, Run } from '../../store/tables.js';
@@ -43,10 +44,12 @@ function runStanding({ activity, verdict }: Run): string {
 
 function incidentRow(incident: Incident, run: Run | undefined): Html {
   const { id, status, headline, pipeline, no_run, acknowledged_by } = incident;
-  const standing = run && dotted(link('runs', run.id, `Run ${run.status}`), runStanding(run));
+  const earlier = earlierTitle(incident, run);
+  const standing =
+    run && dotted(link('runs', run.id, `Run ${run.status}`), earlier ? `for ${brief(earlier, 150)}` : runStanding(run));
   return row({
     id,
-    status: badge(status),
+    status: badge(incident.unreported ? 'unreported' : status),
     title: html`${link('incidents', id, titleOf(incident))} ${severityTag(headline.severity)}
     ${incident.audience.mode === 'shadow' && tag('shadow')}`,
     text: [
@@ -68,9 +71,16 @@ export async function incidentRows(db: Db, incidents: Incident[]): Promise<Html[
   return incidents.map((incident) => incidentRow(incident, byIncident.get(incident.id)));
 }
 
-async function titlesOf(db: Db, rows: { incident_id: string }[]): Promise<Map<string, string>> {
-  const incidents = await incidentsById(db, { ids: rows.map(({ incident_id }) => incident_id) });
-  return new Map(incidents.map((incident) => [incident.id, titleOf(incident)]));
+/** By run id. */
+async function titlesOf(db: Db, runs: Run[]): Promise<Map<string, string | undefined>> {
+  const incidents = await incidentsById(db, { ids: runs.map(({ incident_id }) => incident_id) });
+  const byId = new Map(incidents.map((incident) => [incident.id, incident]));
+  return new Map(
+    runs.map((run) => {
+      const incident = byId.get(run.incident_id);
+      return [run.id, incident && titleOf(titledFor(incident, run))];
+    }),
+  );
 }
 
 export async function runRows(db: Db, runs: Run[]): Promise<Html[]> {
@@ -80,7 +90,7 @@ export async function runRows(db: Db, runs: Run[]): Promise<Html[]> {
     return row({
       id,
       status: badge(run.status),
-      title: link('runs', id, titles.get(run.incident_id)),
+      title: link('runs', id, titles.get(id)),
       text: runStanding(run),
       small: dotted(
         run.pipeline,
@@ -94,12 +104,12 @@ export async function runRows(db: Db, runs: Run[]): Promise<Html[]> {
 }
 
 export async function approvalRows(db: Db, approvals: Approval[]): Promise<Html[]> {
-  const titles = await titlesOf(db, approvals);
+  const titles = await titlesOf(db, await runsById(db, { ids: approvals.map(({ run_id }) => run_id) }));
   return approvals.map(({ id, status, request, votes, ...approval }) =>
     row({
       id,
       status: badge(status),
-      title: link('approvals', id, titles.get(approval.incident_id)),
+      title: link('approvals', id, titles.get(approval.run_id)),
       text: brief(request.prompt, 240),
       small: dotted(
         approval.pipeline,
