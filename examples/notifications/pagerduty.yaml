@@ -1,17 +1,17 @@
-# Pages through PagerDuty's Events API v2, and resolves the page when the alert does.
+# Pages through PagerDuty's Events API v2, and acknowledges and resolves the page with the incident.
 # Put this in tocsin.yaml, and set PAGERDUTY_ROUTING_KEY to the integration key of a service.
 notifications:
   # A failure uses `escalate` too, unless there is a `failure` entry.
   escalate: &page
     channel: webhook
-    config:
+    config: &trigger
       # In the EU service region, set PAGERDUTY_URL to https://events.eu.pagerduty.com.
-      url: '${PAGERDUTY_URL:-https://events.pagerduty.com}/v2/enqueue'
+      url: &url '${PAGERDUTY_URL:-https://events.pagerduty.com}/v2/enqueue'
       json:
         routing_key: '${PAGERDUTY_ROUTING_KEY}'
         event_action: trigger
-        # One page for each incident, however often it is sent.
-        dedup_key: 'tocsin-{{ incident_id }}'
+        # One page however often it is sent, and a new one when the incident reopens or gets more severe.
+        dedup_key: 'tocsin-{{ page_key }}'
         client: tocsin
         client_url: '{{ run_url }}'
         payload:
@@ -22,13 +22,26 @@ notifications:
           custom_details:
             pipeline: '{{ pipeline_name }}'
             finding: '{{ step_summary[:4000] }}'
+  # Only a critical incident's approval wakes someone.
+  approval:
+    channel: webhook
+    when: severity_rank == 1
+    config: *trigger
   # Slack has not taken an escalation or an approval request for five minutes.
   undelivered: *page
+  acknowledged:
+    channel: webhook
+    config:
+      url: *url
+      json:
+        routing_key: '${PAGERDUTY_ROUTING_KEY}'
+        event_action: acknowledge
+        dedup_key: 'tocsin-{{ page_key }}'
   resolved:
     channel: webhook
     config:
-      url: '${PAGERDUTY_URL:-https://events.pagerduty.com}/v2/enqueue'
+      url: *url
       json:
         routing_key: '${PAGERDUTY_ROUTING_KEY}'
         event_action: resolve
-        dedup_key: 'tocsin-{{ incident_id }}'
+        dedup_key: 'tocsin-{{ page_key }}'

@@ -3,7 +3,7 @@ import { type App, startApp } from '../app.js';
 import { messageOf } from '../base/text.js';
 import { loadConfig } from '../config/load.js';
 import type { Config } from '../config/types.js';
-import { gaps } from '../doctor/gaps.js';
+import { entryGaps, gaps } from '../doctor/gaps.js';
 import { LoadError } from '../yaml/problems.js';
 import type { CommonOptions } from './main.js';
 import { pipelinesDir } from './offline.js';
@@ -19,8 +19,12 @@ export async function serve(options: CommonOptions): Promise<void> {
   const starting = startApp({
     config,
     env,
-    warnings: (pipelines) =>
-      gaps(config, pipelines, env).map(({ detail, cure }) => `${detail}. Other pipelines are not affected; ${cure}.`),
+    warnings: (pipelines) => [
+      ...gaps(config, pipelines, env).map(
+        ({ detail, cure }) => `${detail}. Other pipelines are not affected; ${cure}.`,
+      ),
+      ...entryGaps(config, pipelines).map(({ detail, cure }) => `${detail}; ${cure}.`),
+    ],
   });
   obeySignals(starting);
   const app = await starting.catch((error: unknown) => throwWithCure(error, config));

@@ -5,6 +5,7 @@ import { suggest } from '../base/nearest.js';
 import { messageOf } from '../base/text.js';
 import { own } from '../base/values.js';
 import { CONFIG_ONLY, ENDINGS, INCIDENT_ENTRIES } from '../pipeline/compile-notifications.js';
+import { pipelineTextKind, type TextKind } from '../pipeline/literals.js';
 import type { Value } from '../yaml/index.js';
 import type { Settings } from './schema.js';
 
@@ -20,6 +21,15 @@ export function checkSettings(root: Value, settings: Settings): void {
     }
   }
   checkNotificationNames(root.at('notifications'));
+}
+
+/** Prompts, patterns, other programs' arguments, and credentials, which may be any characters. */
+const FREE_TEXT = /^(?:mcp_servers|redact|auth|database)$|[._](?:instructions|token|secret|key)$/;
+
+export function configTextKind(place: Value): TextKind {
+  const { path } = place;
+  if (path.startsWith('notifications.') && pipelineTextKind(place) === 'rendered') return 'rendered';
+  return FREE_TEXT.test(path) ? 'free' : 'expanded';
 }
 
 const ENTRY_FOR_STATUS = { failed: 'failure', aborted: 'notify' };

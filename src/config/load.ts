@@ -4,10 +4,11 @@ import { mapValues } from '../base/values.js';
 import type { Env } from '../base/variables.js';
 import { compileNotifications } from '../pipeline/compile-notifications.js';
 import { matchersAt } from '../pipeline/compile-trigger.js';
+import { refuseUnrendered } from '../pipeline/literals.js';
 import { topScope } from '../pipeline/scope.js';
 import type { LoadOptions } from '../pipeline/types.js';
 import { LoadError, parseYaml, type Problem, read, readTextFile } from '../yaml/index.js';
-import { checkSettings } from './checks.js';
+import { checkSettings, configTextKind } from './checks.js';
 import { expandVariables, isSwitchedOff, unsetEmptyValues } from './expand.js';
 import { configSchema, type Settings } from './schema.js';
 import { findSecrets } from './secrets.js';
@@ -44,6 +45,7 @@ export function checkConfig({ path, env, cwd = '.', offline = false, needed = []
   const file = resolve(cwd, named || DEFAULT_FILE);
   const root = parseYaml(named || existsSync(file) ? readTextFile(file) : { path: file, text: '' });
 
+  refuseUnrendered(root, configTextKind);
   const unset = new Set<string>();
   const expansions = expandVariables(root, env, (place, name) => {
     if (offline && !needed.some((key) => place.path.startsWith(key))) unset.add(name);

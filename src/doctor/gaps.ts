@@ -1,6 +1,9 @@
 // The service loads this at every start, so it imports nothing heavy.
+import { suggest } from '../base/nearest.js';
 import type { Env } from '../base/variables.js';
 import type { Config } from '../config/types.js';
+import { claimsConfigEntry } from '../pipeline/abort-entries.js';
+import { CONFIG_ONLY, ENDINGS, INCIDENT_ENTRIES } from '../pipeline/compile-notifications.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { executorsOf } from '../pipeline/walk.js';
 
@@ -24,6 +27,22 @@ export function gaps(config: Config, pipelines: Pipeline[], env: Env): Gap[] {
       cure: `set what is missing, or delete ${files}`,
     };
   });
+}
+
+/** The config is read apart from the pipelines, so only here can it be told what sends its entries. */
+export function entryGaps({ notifications }: Config, pipelines: Pipeline[]): Gap[] {
+  return [...notifications.keys()].flatMap((name) => entryGap(name, pipelines) ?? []);
+}
+
+function entryGap(name: string, pipelines: Pipeline[]): Gap | null {
+  if ([...ENDINGS, ...CONFIG_ONLY].includes(name)) return null;
+  const claimant = pipelines.find((pipeline) => claimsConfigEntry(pipeline, name));
+  if (INCIDENT_ENTRIES.includes(name)) {
+    const detail = `notifications.${name} is sent only for the aborts of ${claimant?.name ?? ''}, whose on_abort names it`;
+    return claimant ? { detail, cure: 'rename that entry, to get the built-in one of this name' } : null;
+  }
+  const detail = `notifications.${name} is never sent, since no on_abort leads to it`;
+  return claimant ? null : { detail, cure: `remove or rename it${suggest(name, [...ENDINGS, ...INCIDENT_ENTRIES])}` };
 }
 
 function unmetNeeds({ executors, agents }: Config, { steps, variables }: Pipeline, env: Env): string[] {

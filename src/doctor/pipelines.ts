@@ -9,7 +9,7 @@ import type { Pipeline, Target } from '../pipeline/types.js';
 import { allEntries } from '../pipeline/walk.js';
 import { collectProblems, formatProblem, type Problem } from '../yaml/index.js';
 import { failed, type Finding, ok, warning } from './finding.js';
-import { gaps } from './gaps.js';
+import { entryGaps, gaps } from './gaps.js';
 
 const CHECK = 'pipelines';
 
@@ -35,6 +35,7 @@ export async function examinePipelines(
   }
   if (findings.length === 0) findings.push(ok(CHECK, `loaded ${plural(pipelines.length, 'pipeline')}`));
   findings.push(...gaps(config, pipelines, env).map(({ detail, cure }) => failed(CHECK, detail, cure)));
+  findings.push(...entryGaps(config, pipelines).map(({ detail, cure }) => warning(CHECK, detail, cure)));
   return { pipelines, findings };
 }
 

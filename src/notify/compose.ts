@@ -65,7 +65,7 @@ export function compose(occasion: Occasion, setting: Setting): Composed[] {
     return message ? [{ ...message, entry }] : [];
   };
   const written = items.filter(({ channel }) => channel !== 'webhook' || !setting.shadow).flatMap(render);
-  const builtIn = (): Composed[] => render({ channel: 'slack', template: null });
+  const builtIn = (): Composed[] => render({ channel: 'slack', template: null, when: null });
   if (occasion.kind === 'approval') {
     // No template may stand in for the request, which shows what is being approved.
     const added = written.filter((message) => message.channel !== 'slack' || message.problem || isAuthored(message));
@@ -110,7 +110,8 @@ function renderItem(
       return null;
     }
   };
-  const { channel, template } = item;
+  const { channel, template, when } = item;
+  if (when && attempt('when', () => when.test(variables())) === false) return null;
   const parts = template && attempt('template', () => bounded(template.parts(variables())));
   const lines = maskLines(
     parts?.some(({ text }) => text.trim()) ? [[{ template: parts }]] : occasion.lines,

@@ -1,7 +1,7 @@
 // Rules about a pipeline as a whole.
 import { suggest } from '../base/nearest.js';
 import type { Value } from '../yaml/index.js';
-import { CONFIG_ONLY, ENDINGS } from './compile-notifications.js';
+import { CONFIG_ONLY, ENDINGS, INCIDENT_ENTRIES } from './compile-notifications.js';
 import type { Compilation } from './scope.js';
 import { listSideEffects } from './side-effects.js';
 import { nameKey } from './step-names.js';
@@ -60,7 +60,7 @@ function onlyAsks(entry: Entry): boolean {
 export function checkNotificationNames(block: Value, { onAborts, options }: Compilation): void {
   const written = block.fields ?? new Map<string, Value>();
   const valid = new Set([...ENDINGS, ...written.keys(), ...(options.notifications ?? [])]);
-  const used = new Set(ENDINGS);
+  const used = new Set([...ENDINGS, ...INCIDENT_ENTRIES]);
   for (const place of onAborts) {
     const name = place.spelling ?? String(place.scalar);
     used.add(name);

@@ -4,7 +4,7 @@ import type { Value } from '../yaml/index.js';
 import { compileRequest, readSettings } from './compile-target.js';
 import { webhook } from './executor-schemas.js';
 import type { notificationsSchema } from './schema.js';
-import { optionalTemplateAt, type Scope, withLocals } from './scope.js';
+import { conditionAt, optionalTemplateAt, type Scope, withLocals } from './scope.js';
 import type { Notification, Notifications } from './types.js';
 import { SCOPED_VARIABLES } from './variable-names.js';
 
@@ -21,17 +21,18 @@ export function compileNotifications(
   const scope = withLocals(outer, SCOPED_VARIABLES['a notification']);
   const compileEntry = ([name, entry]: [string, (typeof written)[string]]): [string, Notification[]] => [
     name,
-    toList(entry).map(({ channel, template: source }, index) => {
+    toList(entry).map(({ channel, template: source, when: condition }, index) => {
       const place = block.at(name, index);
       const template = optionalTemplateAt(place.at('template'), source, scope);
+      const when = condition === undefined ? null : conditionAt(place.at('when'), condition, scope);
       const config = place.at('config');
       if (channel === 'webhook') {
-        return { channel, template, config: compileRequest(config, readSettings(config, webhook), scope) };
+        return { channel, template, when, config: compileRequest(config, readSettings(config, webhook), scope) };
       }
       if (config.isSet && config.fields?.size !== 0 && !place.at('channel').isMuted) {
         config.refuseKey('only a webhook takes a config; a Slack channel is set under `slack`');
       }
-      return { channel, template };
+      return { channel, template, when };
     }),
   ];
   // An entry with nothing under it is left out, so that it does not hide the config's.

@@ -5,6 +5,7 @@ import { checkNotificationNames, checkSideEffects } from './checks.js';
 import { compileEntries } from './compile-entry.js';
 import { compileNotifications } from './compile-notifications.js';
 import { compileTrigger } from './compile-trigger.js';
+import { pipelineTextKind, refuseUnrendered } from './literals.js';
 import { pipelineSchema } from './schema.js';
 import { topScope } from './scope.js';
 import { StepNames } from './step-names.js';
@@ -34,6 +35,7 @@ function finish(root: Value, pipeline: Pipeline): Pipeline {
 /** Leaves problems in the root's source; if there are any, the result is not fit to run. */
 export function compileFile(root: Value, path: string | null, source: string, options: LoadOptions): Pipeline {
   if (!root.fields) root.source.giveUp(root.start, 'a pipeline is a map with a `steps` list, and there is none here');
+  if (!options.isStored) refuseUnrendered(root, pipelineTextKind);
   const keys = read(root, pipelineSchema);
   for (const [name, place] of root.at('vars').fields ?? []) {
     const mistake = variableNameMistake(name);

@@ -183,6 +183,7 @@ export type Keys<K extends Kind> = z.output<(typeof entrySchemas)[K]>;
 
 const notification = z.strictObject({
   channel: z.enum(['slack', 'webhook', 'log']).describe('`slack` replaces the built-in text; the others add to it.'),
+  when: text.optional().describe('An expression. If it is false, this item is left out.'),
   template: z.string().optional().describe('The message. By default the built-in one.'),
   config: unread.meta({ $ref: '#/definitions/webhook' }).optional().describe("A webhook's request."),
 });

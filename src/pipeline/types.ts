@@ -32,6 +32,8 @@ export interface Pipeline {
 
 /** What a pipeline may name beyond the built-in. */
 export interface LoadOptions {
+  /** An earlier tocsin may have taken it, and its runs must go on, so what is only a likely slip is let through. */
+  isStored?: boolean;
   /** Custom executors. One that takes a built-in's name replaces it, except for `human`. */
   executors?: readonly string[];
   /** The config's `agents`; left out, any name passes. */
@@ -43,8 +45,8 @@ export interface LoadOptions {
 export type Notifications = ReadonlyMap<string, Notification[]>;
 
 export type Notification =
-  | { channel: 'slack' | 'log'; template: Template | null }
-  | { channel: 'webhook'; template: Template | null; config: ConfigTemplate };
+  | { channel: 'slack' | 'log'; template: Template | null; when: Expression | null }
+  | { channel: 'webhook'; template: Template | null; when: Expression | null; config: ConfigTemplate };
 
 export type Entry = Step | Approval | Parallel | FanOut | Loop | If | Route | Repeat | End;
 

@@ -180,6 +180,6 @@ export class Catalog implements Pipelines {
     const wanted = new Map(versions.map(({ name, sha256 }) => [name, sha256]));
     const rows = await pipelineVersions(db, { hashes: [...wanted.values()] });
     const files = rows.filter(({ name, sha256 }) => wanted.get(name) === sha256);
-    return loadPipelines(files, this.deps.options);
+    return loadPipelines(files, { ...this.deps.options, isStored: true });
   }
 }

@@ -6,3 +6,4 @@ import './language.js';
 import './layers.js';
 import './routing.js';
 import './yaml.js';
+import './literals.js';

@@ -4,6 +4,7 @@ import './delivery.js';
 import './announcements.js';
 import './clicks.js';
 import './webhooks.js';
+import './paging.js';
 import './critical.js';
 import './layout.js';
 import './probe.js';

@@ -1,0 +1,58 @@
+import { afterAll, describe, expect, test } from '@jest/globals';
+import { loadConfig } from '../../src/config/load.js';
+import { entryGaps } from '../../src/doctor/gaps.js';
+import { compilePipeline } from '../../src/pipeline/compile.js';
+import { scratch } from '../support/scratch.js';
+import { compile, http, problemsOf, step } from './rig.js';
+
+const { write, remove } = scratch();
+afterAll(remove);
+const load = (text) => loadConfig({ path: write('tocsin.yaml', text), env: { TEAM: 'a{{b' } });
+const TEAM = '{{ labels.team }}';
+
+describe('a template or a variable where none is taken', () => {
+  test.each([
+    ['slack.channel: takes no template', { slack: { channel: `#${TEAM}` } }],
+    ['slack.channel: takes no ${VAR}', { slack: { channel: '${CHANNEL}' } }],
+    ['name: takes no template', { name: TEAM }],
+    ['trigger.match.target: takes no ${VAR}', { trigger: { match: { target: '${STAGE}' } } }],
+    ['trigger.matchers[0]: takes no template', { trigger: { matchers: [`team="${TEAM}"`] } }],
+    ['vars.reason: takes no template', { vars: { reason: TEAM } }],
+    ['steps[0].name: takes no template', { steps: [step('check-{{ item }}')] }],
+    ['a key takes no template', { steps: [http('a', { url: 'http://x/', query: { [TEAM]: '1' } })] }],
+    ['a key takes no template', { steps: [{ route: { on: 'severity', cases: { [TEAM]: [step('a')] } } }] }],
+  ])('a pipeline is refused with "%s", and its stored version still loads', (problem, keys) => {
+    expect(problemsOf(() => compile([step('a')], keys))).toEqual([expect.stringContaining(problem)]);
+    expect(
+      problemsOf(() => compilePipeline({ steps: [step('a')], ...keys }, { executors: ['run'], isStored: true })),
+    ).toEqual([]);
+  });
+
+  test.each([
+    ['slack.channel: takes no template', `slack: { channel: "\${TEAM}-${TEAM}" }`],
+    ['ignore[0]: takes no template', `ignore: ['team="${TEAM}"']`],
+    ['mcp_servers.k.args[0]: takes no template', `mcp_servers: { k: { command: x, args: ["${TEAM}"] } }`],
+    ['did you mean "approval"', 'notifications: { approvals: [] }'],
+    ['did you mean "acknowledged"', 'notifications: { acknowledge: [] }'],
+  ])('the config is refused with "%s"', (problem, text) => {
+    expect(problemsOf(() => load(text))).toEqual([expect.stringContaining(problem)]);
+  });
+
+  test("another tool's braces, a description and a credential are left alone", () => {
+    const vars = { legend: '{{pod}} {{ $labels.pod }}', shell: 'echo ${HOME}' };
+    expect(problemsOf(() => compile([step('a')], { vars, description: `Reads ${TEAM}` }))).toEqual([]);
+    const text = `mcp_servers: { d: { command: docker, args: ["{{.Names}}"] } }
+slack: { signing_secret: "x{%y", channel: "\${TEAM}" }`;
+    expect(problemsOf(() => load(text))).toEqual([]);
+  });
+});
+
+test("an entry of the config's that nothing sends, or that an on_abort has taken, is warned of", () => {
+  const config = load('notifications: { page: [], needs_approval: [], approval: [], escalate: [] }');
+  const steps = [step('a', { on_abort: 'page' }), step('b', { on_abort: 'approval' })];
+  const pipeline = compilePipeline({ steps }, { executors: ['run'], notifications: ['page', 'approval'] });
+  expect(entryGaps(config, [pipeline]).map(({ detail }) => detail)).toEqual([
+    expect.stringContaining('notifications.needs_approval is never sent'),
+    expect.stringContaining('notifications.approval is sent only for the aborts of pipeline'),
+  ]);
+});
