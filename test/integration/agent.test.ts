@@ -137,6 +137,8 @@ test('what redact names reaches no model, API reply, log line or stored byte', a
   }
 });
 
-test.each(['kubernetes', 'grafana'])('the %s example loads', async (name) => {
-  expect(await runCommand(['check', '--config', `examples/${name}/tocsin.yaml`])).toMatchObject({ code: 0 });
+test.each(['kubernetes', 'grafana'])('the %s example loads, and passes its tests', async (name) => {
+  for (const command of ['check', 'test']) {
+    expect(await runCommand([command, '--config', `examples/${name}/tocsin.yaml`])).toMatchObject({ code: 0 });
+  }
 });
