@@ -21,6 +21,18 @@ export const LIMITS = {
   toolResultChars: 32 * KIB,
   /** Once one agent call's tool results add up to this, further ones are cut short. */
   toolResultsChars: 320 * KIB,
+  /** The same two for an agent behind a gateway, which has read the whole: these are only for the record. */
+  outsideToolResultChars: 8 * KIB,
+  outsideToolCallsChars: 64 * KIB,
+  /** Once a run's record holds this much of tool calls, further ones are cut short. */
+  runToolCallsChars: 384 * KIB,
+  /** What is kept even then of the tool calls that a verifier will judge. */
+  verifiedToolCallsChars: 32 * KIB,
+  /** Once a run's agents have answered this much, the long texts in further answers are cut. */
+  wholeAnswersChars: 256 * KIB,
+  cutAnswerTextChars: 8 * KIB,
+  /** Of all the answers that one run keeps. */
+  runAnswersChars: 8 * MIB,
   templateOutputChars: 8 * MIB,
   /** Of tags, brackets and operators inside one another. */
   templateDepth: 200,

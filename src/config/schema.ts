@@ -36,6 +36,7 @@ const gateway = z.strictObject({
   url: socketUrl.default('ws://127.0.0.1:18780/rpc').describe('Its WebSocket address.'),
   token: text.optional().describe('The token that it expects.'),
   max_concurrency: callsAtOnce(10),
+  allow_plaintext: z.boolean().default(false).describe('Lets ws:// go to a public address.'),
   read_only_agents: names
     .default([])
     .describe("Agents that change nothing, or '*'. An interrupted call to one is repeated."),

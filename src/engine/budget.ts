@@ -10,10 +10,18 @@ export function addUsage(total: Usage | undefined, more: Usage): Usage {
 
 const tokensOf = (usage: Usage): number => usage.input_tokens + usage.output_tokens;
 
-/** What the run has spent, against `budget.max_tokens`. */
+/** The characters that a run keeps of one attempt. */
+export interface Size {
+  answerChars?: number;
+  toolChars?: number;
+}
+
+/** What the run has spent, against `budget.max_tokens`, and how much text it keeps. */
 export class Budget {
   /** The step whose call passed it. */
   passedBy: string | null = null;
+  answerChars = 0;
+  toolChars = 0;
   private total: Usage = { input_tokens: 0, output_tokens: 0 };
   private readonly byModel = new Map<string, Usage>();
   /** Spent by calls whose answers are still on their way through the journal. */
@@ -30,11 +38,14 @@ export class Budget {
   }
 
   /** Counts at once, so that the next call in line for the same slot does not start. */
-  reserve({ usage }: Work): void {
-    if (usage) this.unrecorded += tokensOf(usage);
+  reserve(attempt: Work & Size): void {
+    this.keep(attempt);
+    if (attempt.usage) this.unrecorded += tokensOf(attempt.usage);
   }
 
-  record(step: string, { usage, model = 'unknown' }: Work, wasReserved: boolean): void {
+  record(step: string, attempt: Work & Size, wasReserved: boolean): void {
+    const { usage, model = 'unknown' } = attempt;
+    if (!wasReserved) this.keep(attempt);
     if (!usage) return;
     if (wasReserved) this.unrecorded -= tokensOf(usage);
     this.total = addUsage(this.total, usage);
@@ -44,5 +55,10 @@ export class Budget {
 
   usage(): Progress['usage'] {
     return { ...this.total, by_model: Object.fromEntries(this.byModel) };
+  }
+
+  private keep({ answerChars = 0, toolChars = 0 }: Size): void {
+    this.answerChars += answerChars;
+    this.toolChars += toolChars;
   }
 }

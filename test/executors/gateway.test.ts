@@ -1,7 +1,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { afterEach, describe, expect, test } from '@jest/globals';
+import { Socket } from 'node:net';
+import { afterEach, describe, expect, jest, test } from '@jest/globals';
 import fc from 'fast-check';
+import { WebSocket } from 'ws';
 import { silentLog } from '../../src/base/log.js';
 import { Masker } from '../../src/base/masker.js';
 import { VirtualClock } from '../../src/base/virtual-clock.js';
@@ -59,6 +61,29 @@ describe('gateway', () => {
     return executor.call(call).finally(release);
   }
   const graph = { name: 'query', input: { q: 'up' }, result: '0', is_error: false };
+
+  test('ws:// carries no token to a public address, unless the config allows it', async () => {
+    await start();
+    // The socket stays on loopback, and only reports another peer.
+    const address = jest.spyOn(Socket.prototype, '_getpeername').mockReturnValue({ address: '203.0.113.7' });
+    const allowed = connect(gateway.url, { allow_plaintext: true });
+    const sent = jest.spyOn(WebSocket.prototype, 'send');
+    try {
+      expect(await failureOf(ask())).toMatchObject({
+        message: expect.stringContaining('executors.gateway.allow_plaintext'),
+        failure: { isRetryable: false, notSent: true },
+      });
+      expect(sent.mock.calls.join()).not.toContain(token);
+      expect(await allowed.probe()).toMatchObject({ state: 'up' });
+      expect(sent.mock.calls.join()).toContain(token);
+      for (const near of ['10.1.2.3', '::ffff:172.20.0.2', 'fd00::1']) {
+        address.mockReturnValue({ address: near });
+        expect(await executor.probe()).toMatchObject({ state: 'up' });
+      }
+    } finally {
+      jest.restoreAllMocks();
+    }
+  });
 
   test("sends a step's settings, and records what the agent did", async () => {
     await start({ answer: (call) => (call.tool('query', { q: 'up' }, '0'), 'down') });

@@ -2,7 +2,7 @@ import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } fr
 import { systemClock } from '../../src/base/clock.js';
 import { silentLog } from '../../src/base/log.js';
 import { Masker } from '../../src/base/masker.js';
-import { Handover } from '../../src/engine/executor.js';
+import { AnswerLost, Handover } from '../../src/engine/executor.js';
 import { createDeviceKey } from '../../src/executors/openclaw/device.js';
 import { createOpenClawExecutor } from '../../src/executors/openclaw/index.js';
 import { until } from '../support/until.js';
@@ -202,6 +202,25 @@ export function openClawCases(name, start, moreCases = (_backEnd) => undefined) 
       first.turn.release('disk full');
       expect((await outcome).answer).toBe('disk full');
       expect(openclaw.calls).toHaveLength(1);
+    });
+
+    test('a turn that may act is picked up too, with the failures of tools that nobody saw', async () => {
+      const first = await inMidTurn({ mayAct: true });
+      const resumed = await restartTocsin(first);
+      const outcome = executor.call(resumed);
+      await reattached();
+      await first.turn.tool('read', { path: 'missing.txt' }, 'no such file', true);
+      first.turn.release('disk full');
+      expect(await outcome).toMatchObject({ answer: 'disk full', toolCalls: [{ name: 'read', is_error: true }] });
+      expect(openclaw.calls).toHaveLength(1);
+    });
+
+    test('one that the gateway does not know is not sent, and the look for it is aborted', async () => {
+      openclaw.answer = (call) => call.hold();
+      const error = await failureOf(ask({ mayAct: true, resumed: true, prompt: 'Roll back.' }));
+      expect(error).toBeInstanceOf(AnswerLost);
+      expect(error.message).toContain('forgotten');
+      expect(JSON.stringify(relay.requestsFor('agent'))).not.toContain('Roll back.');
     });
 
     test('the next process can also abort it', async () => {

@@ -65,9 +65,11 @@ async function runTurn(openclaw, run, params, client) {
   const [provider, model] = (params.model ?? 'mock/m1').split('/');
   if (provider === 'unknown') return failed(`Unknown model: ${params.model}.`);
   const tools = [];
+  let failures = 0;
   const result = (payloads, meta) => {
     const usage = { input: 100 * (tools.length + 1), output: 20 * (tools.length + 1), cacheRead: 0, cacheWrite: 0 };
-    return { payloads, meta: { agentMeta: { provider, model, usage }, toolSummary: { tools }, ...meta } };
+    const toolSummary = { calls: tools.length, tools: [...new Set(tools)], failures };
+    return { payloads, meta: { agentMeta: { provider, model, usage }, toolSummary, ...meta } };
   };
   const incomplete = (text) => ({
     status: 'error',
@@ -85,6 +87,7 @@ async function runTurn(openclaw, run, params, client) {
     stopReason: 'stop',
     tool(name, args, text, isError = false) {
       const toolCallId = `call${tools.push(name)}`;
+      if (isError) failures++;
       for (const data of [
         { phase: 'start', name, toolCallId, args },
         { phase: 'result', name, toolCallId, isError, result: { content: [{ type: 'text', text }] } },

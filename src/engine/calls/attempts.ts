@@ -11,6 +11,7 @@ import type { Obstacle } from '../replay/errand.js';
 import type { Output, StepResult } from '../result.js';
 import { factKey, type Scope } from '../scope.js';
 import type { Request } from './call.js';
+import { withoutLook } from './look.js';
 import { feedbackPrompt, restatePrompt, withResumedNote } from './prompts.js';
 import type { Attempt } from './reply.js';
 import { send } from './send.js';
@@ -61,14 +62,21 @@ export class Attempts {
   async ask(question: Question): Promise<Answer> {
     const { step, record } = this;
     let asking: Asking = question;
+    let noLook: string | null = null;
     for (let number = 1; ; number++) {
       const attempt = await this.attempt(question, asking, number);
       if (attempt.is === 'halted' || attempt.is === 'refused') return attempt;
       if (attempt.is === 'error' && attempt.escalates) {
         return { is: 'refused', action: 'escalate', reason: attempt.error };
       }
+      // An attempt that calls no tool, as a restating does, has seen no more than the one before it.
+      if (attempt.toolCalls) noLook = attempt.noLook ?? null;
       const result = judge(question, attempt);
-      if ('output' in result) return { is: 'output', output: result.output };
+      if ('output' in result) {
+        if (!noLook) return { is: 'output', output: result.output };
+        if (question.sideEffect) return { is: 'unknown', problem: noLook };
+        return { is: 'output', output: withoutLook(result.output, noLook), noLook };
+      }
       if (question.sideEffect && mayHaveArrived(attempt)) return { is: 'unknown', problem: result.problem };
 
       const problem = question.purpose === 'verify' ? `verifier: ${result.problem}` : result.problem;
@@ -102,6 +110,7 @@ export class Attempts {
       sideEffect: sideEffect !== null,
       mayWrite: sideEffect !== null && step.may_write,
       onlyReads: step.only_reads,
+      isVerified: isOwn && step.verifier !== null,
       timeoutMs: (step.timeout_seconds ?? run.host.stepTimeoutSeconds) * 1000,
     };
     if (isOwn) record.attempts = number;

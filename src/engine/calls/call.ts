@@ -1,12 +1,13 @@
 // The call itself. The engine keeps its timeout, so an executor that ignores its signal cannot hold up the run.
 import type { Draft } from '../../pipeline/config-template.js';
 import { errorText } from '../errors.js';
-import { AnswerLost, type Call, type Executor, Handover, type Work } from '../executor.js';
+import { AnswerLost, type Call, CallError, type Executor, Handover, type Work } from '../executor.js';
 import type { Errand, Obstacle } from '../replay/errand.js';
 import { Stopwatch } from '../replay/stopwatch.js';
 import { notRepeated } from './once.js';
 import { CONTRACT, paragraphs, withResumedNote } from './prompts.js';
-import { addWork, type Attempt, fromError, fromReply } from './reply.js';
+import { type Attempt, fromError, fromReply } from './reply.js';
+import { addWork, withinRoom } from './work.js';
 
 type Passed = 'step' | 'prompt' | 'context' | 'purpose' | 'attempt' | 'sideEffect' | 'mayWrite' | 'timeoutMs';
 
@@ -17,6 +18,8 @@ export interface Request extends Pick<Call, Passed> {
   draft: Draft;
   /** The step says `side_effect: false`. */
   onlyReads: boolean;
+  /** A verifier will judge its tool calls. */
+  isVerified: boolean;
 }
 
 /** An outside agent could change something, though nobody said that it would. */
@@ -71,17 +74,25 @@ export async function callInTime(
   }
 
   let attempt: Attempt;
+  let work: Work;
   try {
     const first = await errand.race(executor.call(call), () => forbidden ?? interruption(errand, request, timing));
     if (first instanceof Interruption) {
       controller.abort(first.reason);
-      attempt = addWork(first.obstacle ?? fromError(first.reason, masker), workSoFar(), masker);
-    } else attempt = fromReply(first, executor.isAgent, masker, run.input.alerts);
+      attempt = first.obstacle ?? fromError(first.reason, masker);
+      work = workSoFar();
+    } else {
+      attempt = fromReply(first, executor.isAgent, masker, run.input.alerts);
+      if (executor.isAgent) attempt = withinRoom(attempt, run.budget);
+      work = first;
+    }
   } catch (error) {
     const isLost = resumed && call.mayAct && error instanceof AnswerLost;
     attempt = isLost ? notRepeated(request, errorText(error, masker)) : fromError(error, masker);
+    work = error instanceof CallError ? error.failure : {};
   }
   timing.end();
+  addWork(attempt, work, run.budget, request.isVerified, masker);
   run.budget.reserve(attempt);
   if (resumed && !call.mayAct) attempt.resumed = true;
   return attempt;

@@ -1,11 +1,11 @@
 // What one attempt came to, as the journal keeps it: plain JSON, and masked but for what decisions may need.
 import type { Alert } from '../../alerts/alert.js';
-import { parseJson } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
 import type { Masker } from '../../base/masker.js';
 import { messageOf } from '../../base/text.js';
+import type { Size } from '../budget.js';
 import { errorText } from '../errors.js';
-import { CallError, type Failure, type Reply, type ToolCall, type Work } from '../executor.js';
+import { CallError, type Failure, type Reply, type Work } from '../executor.js';
 import type { Obstacle } from '../replay/errand.js';
 import type { Output } from '../result.js';
 import { readAnswer, readOutput } from './answer.js';
@@ -20,7 +20,8 @@ export interface AttemptError extends Pick<Failure, 'isRetryable' | 'notSent' | 
   escalates?: true;
 }
 
-export type Attempt = Work & { resumed?: true } & (
+export type Attempt = Work &
+  Size & { resumed?: true; noLook?: string } & (
     { is: 'output'; output: Output } | { is: 'invalid'; text: string; problem: string } | AttemptError | Obstacle
   );
 
@@ -37,7 +38,7 @@ export function fromReply(reply: Reply, isAgent: boolean, masker: Masker, alerts
   } catch (error) {
     attempt = hopeless(errorText(`the output cannot be kept as JSON: ${messageOf(error)}`, masker), false);
   }
-  return addWork(attempt, reply, masker);
+  return attempt;
 }
 
 export function fromError(error: unknown, masker: Masker, notSent: boolean = false): Attempt {
@@ -49,7 +50,7 @@ export function fromError(error: unknown, masker: Masker, notSent: boolean = fal
     notSent: notSent || marks.notSent === true,
   };
   if (Number.isFinite(marks.retryAfterMs)) attempt.retryAfterMs = marks.retryAfterMs as number;
-  return error instanceof CallError ? addWork(attempt, error.failure, masker) : attempt;
+  return attempt;
 }
 
 function fromAgent(answer: unknown, masker: Masker): Attempt {
@@ -76,23 +77,4 @@ export function maskOutput(given: Output, mask: (output: Output) => Output): Out
   const output = { ...mask(given) };
   for (const field of ['confidence', 'proceed']) if (field in given) output[field] = given[field];
   return output;
-}
-
-export function addWork(attempt: Attempt, { model, usage, toolCalls }: Work, masker: Masker): Attempt {
-  if (model) attempt.model = masker.text(model);
-  if (usage) attempt.usage = { input_tokens: count(usage.input_tokens), output_tokens: count(usage.output_tokens) };
-  if (toolCalls?.length) attempt.toolCalls = toolCalls.map((call) => masker.value(keepable(call)));
-  return attempt;
-}
-
-function count(tokens: number): number {
-  return Number.isFinite(tokens) && tokens > 0 ? tokens : 0;
-}
-
-function keepable(call: ToolCall): ToolCall {
-  try {
-    return { ...call, input: parseJson(JSON.stringify(call.input ?? null)) };
-  } catch (error) {
-    return { ...call, input: `(not kept: ${messageOf(error)})` };
-  }
 }

@@ -81,6 +81,7 @@ class Conversation {
       onStepFinish: (step) => toolbox.recordRefusals(step, offer),
       experimental_include: { requestBody: false, responseBody: false },
     });
+    toolbox.throwIfNoWriteWorked();
     const answer = withoutReasoning(text);
     // Neither of these is sent back to be restated: the model would make a finding up.
     if (!answer.trim()) throw outage(`agent ${agent.name} gave an empty answer`);

@@ -4,10 +4,12 @@ import type { Masker } from '../../base/masker.js';
 import { Slots } from '../../base/slots.js';
 import { messageOf } from '../../base/text.js';
 import { isRecord } from '../../base/values.js';
+import { failedLook } from '../../engine/calls/look.js';
+import { fit } from '../../engine/calls/tool-log.js';
 import { type Call, CallError, type ToolCall } from '../../engine/executor.js';
 import { refusal } from '../errors.js';
 import type { Offer, OfferedTool } from './offer.js';
-import { fit, textOf } from './tool-result.js';
+import { textOf } from './tool-result.js';
 
 const READS_AT_ONCE = 8;
 const LEAST_ROOM_CHARS = 2048;
@@ -18,6 +20,7 @@ export class Toolbox {
   /** Why the conversation cannot go on. */
   private halt: CallError | undefined;
   private hasWritten = false;
+  private readonly writes: ToolCall[] = [];
   private room: number = LIMITS.toolResultsChars;
   private readonly slots: Slots;
 
@@ -31,6 +34,12 @@ export class Toolbox {
 
   throwIfHalted(): void {
     if (this.halt) throw this.halt;
+  }
+
+  /** Whatever the model then says, the action did not happen as it was meant to. */
+  throwIfNoWriteWorked(): void {
+    const problem = this.writes.length > 0 && failedLook(this.writes, 'write tool');
+    if (problem) throw new CallError(problem, { isRetryable: false, notSent: false });
   }
 
   toolSet(offer: Offer): ToolSet {
@@ -64,6 +73,7 @@ export class Toolbox {
       if (tool.isWrite && !this.hasWritten && !this.halt) await this.askToWrite();
       this.throwIfHalted();
       const record = this.record(tool.name, input);
+      if (tool.isWrite) this.writes.push(record);
       const { text, isError } = await this.send(tool, input);
       const room = Math.max(LEAST_ROOM_CHARS, Math.min(this.room, LIMITS.toolResultChars));
       const result = fit(text, room, this.masker);

@@ -1,5 +1,6 @@
 import { messageOf } from '../../base/text.js';
-import { type Call, CallError, type Reply, type ToolCall } from '../../engine/executor.js';
+import type { ToolLog } from '../../engine/calls/tool-log.js';
+import { type Call, CallError, type Reply } from '../../engine/executor.js';
 import { outage, refusal } from '../errors.js';
 import { countOf, fieldsOf, listOf, textOf, type Frame } from '../remote/frame.js';
 import type { FrameSocket, Listener, Loss } from '../remote/frame-socket.js';
@@ -15,7 +16,13 @@ const LASTING_REFUSAL = /not found|unknown|invalid|must |required|missing|not au
 let lastId = 0;
 
 /** One `agent` request on a borrowed socket, which it gives back or closes. */
-export function exchange(pool: SocketPool, socket: FrameSocket, params: Frame, call: Call): Promise<Reply> {
+export function exchange(
+  pool: SocketPool,
+  socket: FrameSocket,
+  params: Frame,
+  call: Call,
+  tools: ToolLog,
+): Promise<Reply> {
   const { signal } = call;
   if (signal.aborted) {
     pool.giveBack(socket);
@@ -24,16 +31,15 @@ export function exchange(pool: SocketPool, socket: FrameSocket, params: Frame, c
   if (!socket.isOpen) return Promise.reject(outage(`${pool.label} hung up right after signing us in`));
   return new Promise((resolve, reject) => {
     const id = String(++lastId);
-    const listener = new Exchange(id, pool, socket, signal, resolve, reject);
+    const listener = new Exchange(id, pool, socket, signal, tools, resolve, reject);
     socket.listener = listener;
-    call.trackWork?.(() => ({ toolCalls: listener.toolCalls }));
+    call.trackWork?.(() => ({ toolCalls: tools.calls }));
     signal.addEventListener('abort', listener);
     socket.send({ type: 'req', id, method: 'agent', params });
   });
 }
 
 class Exchange implements Listener {
-  readonly toolCalls: ToolCall[] = [];
   private accepted = false;
 
   constructor(
@@ -41,6 +47,7 @@ class Exchange implements Listener {
     private readonly pool: SocketPool,
     private readonly socket: FrameSocket,
     private readonly signal: AbortSignal,
+    private readonly tools: ToolLog,
     private readonly resolve: (reply: Reply) => void,
     private readonly reject: (error: CallError) => void,
   ) {}
@@ -52,7 +59,7 @@ class Exchange implements Listener {
     else if (frame.ok === true && payload.status === 'ok') this.finish(fieldsOf(payload.result));
     else if (payload.status === 'accepted' || payload.status === 'trace_event') {
       this.accepted = true;
-      if (payload.event) noteTool(this.toolCalls, fieldsOf(payload.event));
+      if (payload.event) noteTool(this.tools, fieldsOf(payload.event));
     } else this.hangUp(`sent a reply that is not understood (status ${JSON.stringify(payload.status ?? null)})`);
   }
 
@@ -64,7 +71,7 @@ class Exchange implements Listener {
       return;
     }
     const Kind = this.accepted || unreadable ? CallError : Unanswered;
-    const failure = { toolCalls: this.toolCalls, isRetryable: true, notSent: false };
+    const failure = { toolCalls: this.tools.calls, isRetryable: true, notSent: false };
     this.reject(new Kind(`the connection to ${label} was lost: ${reason}`, failure));
   }
 
@@ -76,7 +83,7 @@ class Exchange implements Listener {
   private hangUp(what: string): void {
     this.release();
     this.socket.close();
-    const failure = { toolCalls: this.toolCalls, isRetryable: true, notSent: false };
+    const failure = { toolCalls: this.tools.calls, isRetryable: true, notSent: false };
     this.reject(new CallError(`${this.pool.label} ${what}`, failure));
   }
 
@@ -84,15 +91,16 @@ class Exchange implements Listener {
     this.release();
     this.pool.giveBack(this.socket);
     const { label } = this.pool;
-    if (this.accepted) this.reject(new AgentFailure(label, reason, { toolCalls: this.toolCalls }));
+    if (this.accepted) this.reject(new AgentFailure(label, reason, { toolCalls: this.tools.calls }));
     else this.reject((LASTING_REFUSAL.test(reason) ? refusal : outage)(`${label} refused the call: ${reason}`));
   }
 
   private finish(result: Frame): void {
     this.release();
     this.pool.giveBack(this.socket);
-    const { toolCalls } = this;
-    if (toolCalls.length === 0) for (const event of listOf(result.trace)) noteTool(toolCalls, fieldsOf(event));
+    const { tools } = this;
+    if (tools.calls.length === 0) for (const event of listOf(result.trace)) noteTool(tools, fieldsOf(event));
+    const toolCalls = tools.calls;
     const meta = fieldsOf(result.meta);
     const agentMeta = fieldsOf(meta.agentMeta);
     const tokens = fieldsOf(agentMeta.usage);
@@ -113,13 +121,12 @@ class Exchange implements Listener {
 }
 
 /** Trace events carry no call id, so a result belongs to the oldest open call of its tool. */
-function noteTool(calls: ToolCall[], event: Frame): void {
+function noteTool(tools: ToolLog, event: Frame): void {
   const name = textOf(event.name);
-  if (event.type === 'tool_call') calls.push({ name, input: event.input ?? null, result: null, is_error: false });
+  if (event.type === 'tool_call') tools.begin(name, event.input);
   if (event.type !== 'tool_result' && event.type !== 'tool_denied') return;
-  const call = calls.find((open) => open.result === null && open.name === name);
-  if (!call) return;
-  const content = event.type === 'tool_denied' ? `denied: ${textOf(event.reason)}` : (event.content ?? '');
-  call.result = typeof content === 'string' ? content : JSON.stringify(content);
-  call.is_error = event.type === 'tool_denied' || event.is_error === true;
+  const isDenied = event.type === 'tool_denied';
+  const content = isDenied ? `denied: ${textOf(event.reason)}` : (event.content ?? '');
+  const result = typeof content === 'string' ? content : JSON.stringify(content);
+  tools.end(tools.open(name), result, isDenied || event.is_error === true);
 }

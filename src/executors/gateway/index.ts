@@ -1,6 +1,8 @@
 import { Slots } from '../../base/slots.js';
+import { ToolLog } from '../../engine/calls/tool-log.js';
 import type { Call, Reply } from '../../engine/executor.js';
 import { RateLimit } from '../rate-limit.js';
+import { endpointOf } from '../remote/handshake.js';
 import { HealthRecord, type RemoteConfig, type RemoteDeps, type RemoteExecutor } from '../remote/health.js';
 import { namesReadOnlyAgent, settingsOf } from '../remote/settings.js';
 import { askPatiently } from '../remote/work.js';
@@ -11,7 +13,7 @@ export function createGatewayExecutor(config: RemoteConfig, deps: RemoteDeps): R
   const slots = new Slots(config.max_concurrency);
   const rateLimit = new RateLimit(deps.clock);
   const health = new HealthRecord(deps);
-  const pool = new SocketPool({ name: 'gateway', url: config.url, clock: deps.clock }, config.token ?? '', health);
+  const pool = new SocketPool(endpointOf('gateway', config, deps.clock), config.token ?? '', health);
 
   async function ask(call: Call, round: number): Promise<Reply> {
     const { agent, sessionKey, model, thinkingLevel } = settingsOf(call);
@@ -23,18 +25,19 @@ export function createGatewayExecutor(config: RemoteConfig, deps: RemoteDeps): R
       thinkingLevel,
       traceparent: call.traceparent,
     };
+    const tools = new ToolLog(deps.masker);
     // Nobody can tell a pooled socket that went stale from one that died after the request arrived.
     // A read is simply sent again; any other call gets a socket that has just answered.
     const pooled = call.sideEffect ? undefined : call.mayAct ? await pool.takeTested() : pool.take();
     if (pooled) {
       try {
-        return await exchange(pool, pooled, params, call);
+        return await exchange(pool, pooled, params, call, tools);
       } catch (error) {
         if (!(error instanceof Unanswered) || call.mayAct) throw error;
         pool.closeIdle();
       }
     }
-    return exchange(pool, await pool.dial(call.signal), params, call);
+    return exchange(pool, await pool.dial(call.signal), params, call, tools);
   }
 
   return {

@@ -4,6 +4,7 @@ import { messageOf } from '../../base/text.js';
 import { type Call, CallError, type Reply } from '../../engine/executor.js';
 import { RateLimit } from '../rate-limit.js';
 import { fieldsOf, textOf, type Frame } from '../remote/frame.js';
+import { endpointOf } from '../remote/handshake.js';
 import { HealthRecord, type RemoteConfig, type RemoteDeps, type RemoteExecutor } from '../remote/health.js';
 import { namesReadOnlyAgent } from '../remote/settings.js';
 import { AgentFailure, askPatiently } from '../remote/work.js';
@@ -23,7 +24,7 @@ export function createOpenClawExecutor(config: RemoteConfig, deps: OpenClawDeps)
   const slots = new Slots(config.max_concurrency);
   const rateLimit = new RateLimit(clock);
   const health = new HealthRecord(deps);
-  const connector = new Connector({ name: 'openclaw', url: config.url, clock }, config.token, deps.deviceKey, health);
+  const connector = new Connector(endpointOf('openclaw', config, clock), config.token, deps.deviceKey, health);
   const aborts = new Set<Promise<void>>();
 
   async function abort(access: Access, params: Frame, triesLeft: number): Promise<void> {
@@ -40,6 +41,7 @@ export function createOpenClawExecutor(config: RemoteConfig, deps: OpenClawDeps)
   const host: TurnHost = {
     connector,
     clock,
+    masker,
     stop(access, turn) {
       const aborting: Promise<void> = abort(access, turn, 1).finally(() => aborts.delete(aborting));
       aborts.add(aborting);

@@ -1,26 +1,43 @@
+import type { Masker } from '../../base/masker.js';
+import { ToolLog } from '../../engine/calls/tool-log.js';
 import type { Reply, ToolCall } from '../../engine/executor.js';
 import { countOf, fieldsOf, listOf, textOf, type Frame } from '../remote/frame.js';
 import { AgentFailure, answerOf, modelOf } from '../remote/work.js';
 
 /** A turn's tool calls, put together from their events. */
-export class ToolLog {
-  private readonly byId = new Map<unknown, ToolCall>();
+export class ToolEvents {
+  private readonly open = new Map<unknown, ToolCall>();
+  private readonly log: ToolLog;
+  private ended = 0;
+  private failures = 0;
 
-  note({ phase, toolCallId, name, args, result, isError }: Frame): void {
-    if (phase === 'start')
-      this.byId.set(toolCallId, { name: textOf(name), input: args ?? null, result: null, is_error: false });
-    const call = this.byId.get(toolCallId);
-    if (phase !== 'result' || !call) return;
-    const texts = listOf(fieldsOf(result).content).map((part) => textOf(fieldsOf(part).text));
-    call.result = texts.filter(Boolean).join('\n') || textOf(result) || JSON.stringify(result ?? null);
-    call.is_error = isError === true;
+  constructor(masker: Masker) {
+    this.log = new ToolLog(masker);
   }
 
-  /** Events reach only the socket that began the turn. Of tools that were used later, the summary gives the names. */
+  note({ phase, toolCallId, name, args, result, isError }: Frame): void {
+    const begun = phase === 'start' && this.log.begin(textOf(name), args);
+    if (begun) this.open.set(toolCallId, begun);
+    if (phase !== 'result') return;
+    const texts = listOf(fieldsOf(result).content).map((part) => textOf(fieldsOf(part).text));
+    const text = texts.filter(Boolean).join('\n') || textOf(result) || JSON.stringify(result ?? null);
+    this.log.end(this.open.get(toolCallId), text, isError === true);
+    this.open.delete(toolCallId);
+    this.ended++;
+    if (isError === true) this.failures++;
+  }
+
+  /** Events reach only the socket that began the turn. Of later calls, the summary gives names and a count of failures. */
   calls(summary: Frame = {}): ToolCall[] {
-    const seen = [...this.byId.values()];
-    const missed = listOf(summary.tools).filter((name) => !seen.some((call) => call.name === name));
-    return [...seen, ...missed.map((name) => ({ name: textOf(name), input: null, result: null, is_error: false }))];
+    const unseen = countOf(summary.calls) - this.ended;
+    const is_error = unseen > 0 && countOf(summary.failures) - this.failures >= unseen;
+    const seen = this.log.calls.map((call) => (call.result === null ? { ...call, is_error } : call));
+    if (unseen <= 0) return seen;
+    const names = listOf(summary.tools).map(textOf);
+    const missed = names.filter((name) => !seen.some((call) => call.name === name));
+    // The later calls were to tools that it had used before.
+    if (missed.length === 0 && unseen > this.open.size) missed.push(names.join(' or '));
+    return [...seen, ...missed.map((name) => ({ name, input: null, result: null, is_error }))];
   }
 }
 
@@ -28,7 +45,7 @@ export class ToolLog {
 export class IncompleteTurn extends AgentFailure {}
 
 /** The reply in a turn's last frame, or its failure, thrown. */
-export function replyOf(label: string, frame: Frame, tools: ToolLog): Reply {
+export function replyOf(label: string, frame: Frame, tools: ToolEvents): Reply {
   const payload = fieldsOf(frame.payload);
   const result = fieldsOf(payload.result);
   const meta = fieldsOf(result.meta);

@@ -1,4 +1,5 @@
 import { backOff, type Clock, sleep } from '../../base/clock.js';
+import type { Masker } from '../../base/masker.js';
 import { messageOf } from '../../base/text.js';
 import { AnswerLost, type CallError, Handover, type Call, type Reply } from '../../engine/executor.js';
 import { fieldsOf, textOf, type Frame } from '../remote/frame.js';
@@ -6,11 +7,12 @@ import { ConnectionLost, type Connection, type TurnListener } from './connection
 import type { Access, Connector } from './connector.js';
 import { explainRefusal } from './refusals.js';
 import { TurnRequest } from './request.js';
-import { replyOf, ToolLog } from './result.js';
+import { replyOf, ToolEvents } from './result.js';
 
 export interface TurnHost {
   connector: Connector;
   clock: Clock;
+  masker: Masker;
   /** Aborts the turn at the gateway, in the background. */
   stop(access: Access, turn: { sessionKey: string; runId: string }): void;
 }
@@ -27,7 +29,7 @@ export class Turn implements TurnListener {
   /** The request may have reached the gateway before, from this process or an earlier one. */
   isRepeat: boolean;
   private readonly request: TurnRequest;
-  private readonly tools = new ToolLog();
+  private readonly tools: ToolEvents;
   private sessionKey: string;
   private sent: boolean;
   private isAccepted = false;
@@ -41,6 +43,7 @@ export class Turn implements TurnListener {
     round: string,
   ) {
     this.request = new TurnRequest(call, round);
+    this.tools = new ToolEvents(host.masker);
     this.runId = this.request.key;
     this.sessionKey = this.request.sessionKey;
     this.sent = this.isRepeat = call.resumed;

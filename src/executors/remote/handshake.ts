@@ -1,14 +1,17 @@
 import type { Clock } from '../../base/clock.js';
 import { LIMITS } from '../../base/limits.js';
 import { messageOf } from '../../base/text.js';
-import { outage } from '../errors.js';
+import { outage, refusal } from '../errors.js';
 import { fieldsOf, type Frame } from './frame.js';
 import { FrameSocket } from './frame-socket.js';
+import type { RemoteConfig } from './health.js';
+import { isPrivateAddress } from './private-address.js';
 
 export interface Endpoint {
   /** Its key under `executors` in the config. */
   name: 'gateway' | 'openclaw';
   url: string;
+  allowsPlaintext: boolean;
   clock: Clock;
 }
 
@@ -20,6 +23,10 @@ export interface Greeting {
 
 const HANDSHAKE_MS = 10_000;
 const SOCKET_OPTIONS = { perMessageDeflate: false, maxPayload: LIMITS.gatewayFrameBytes, closeTimeout: 1000 };
+
+export function endpointOf(name: Endpoint['name'], config: RemoteConfig, clock: Clock): Endpoint {
+  return { name, url: config.url, allowsPlaintext: config.allow_plaintext === true, clock };
+}
 
 /** How messages name a gateway. The URL's credentials, path and query stay out. */
 export function labelOf({ name, url }: Endpoint): string {
@@ -34,10 +41,11 @@ export async function handshake(
 ): Promise<Greeting> {
   const { WebSocket } = await import('ws');
   const { name, url, clock } = endpoint;
-  const failure = (reason: string): Error => outage(`cannot connect to ${labelOf(endpoint)}: ${reason}`);
+  const failure = (reason: string, kind = outage): Error => kind(`cannot connect to ${labelOf(endpoint)}: ${reason}`);
   if (signal.aborted) throw failure(messageOf(signal.reason));
   const cure = `Check that it is running and that executors.${name}.url is its WebSocket address`;
-  const socket = new FrameSocket(new WebSocket(url.replace(/#.*/, ''), SOCKET_OPTIONS), clock);
+  const ws = new WebSocket(url.replace(/#.*/, ''), SOCKET_OPTIONS);
+  const socket = new FrameSocket(ws, clock);
 
   return new Promise((resolve, reject) => {
     const finish = (): void => {
@@ -45,14 +53,20 @@ export async function handshake(
       signal.removeEventListener('abort', abort);
       socket.listener = null;
     };
-    const fail = (reason: string): void => {
+    const fail = (reason: string, kind = outage): void => {
       finish();
       socket.close();
-      reject(failure(reason));
+      reject(failure(reason, kind));
     };
     const abort = (): void => fail(messageOf(signal.reason));
     const stopTimer = clock.after(HANDSHAKE_MS, () => fail(`no handshake within ${HANDSHAKE_MS / 1000} s. ${cure}`));
     signal.addEventListener('abort', abort);
+    // Only the connected socket knows where a name led.
+    ws.once('upgrade', ({ socket: { remoteAddress } }) => {
+      if (/^wss:/i.test(url) || endpoint.allowsPlaintext || !remoteAddress || isPrivateAddress(remoteAddress)) return;
+      const reason = `ws:// would send the token and prompts in the clear to the public address ${remoteAddress}`;
+      fail(`${reason}. Use wss://, or set executors.${name}.allow_plaintext: true`, refusal);
+    });
     socket.listener = {
       lost: ({ reason }) => fail(`${reason}. ${cure}`),
       frame(frame) {

@@ -33,6 +33,7 @@ export interface RemoteConfig {
   token?: string;
   max_concurrency: number;
   read_only_agents?: string[];
+  allow_plaintext?: boolean;
 }
 
 export function isRemote(executor: Executor): executor is RemoteExecutor {

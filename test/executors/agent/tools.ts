@@ -140,6 +140,20 @@ describe('when things go wrong between tools', () => {
     expect(provider.requests).toHaveLength(1);
   });
 
+  test('an action whose every write failed is a failure, whatever the model says of it', async () => {
+    const refused = useTool('ops__restart', { then: 'refuse', text: 'forbidden' });
+    const { ask, fail, provider } = await startAgent({
+      agent: OPERATOR,
+      script: inTurn(useTool('ops__logs'), refused),
+    });
+    expect(await fail(APPROVED)).toMatchObject({
+      message: expect.stringMatching(/every write tool call failed \(ops\/restart: .*forbidden/),
+      failure: { notSent: false },
+    });
+    provider.script = inTurn(refused, useTool('ops__restart'));
+    expect((await ask(APPROVED)).toolCalls).toHaveLength(2);
+  });
+
   test('a cancel reaches the tool, and leaves the server to the other runs', async () => {
     const script = inTurn(useTool('ops__logs', { then: 'hang' }));
     const { ask, fail, done, pids, provider } = await startAgent({ agent: OPERATOR, script });

@@ -1,0 +1,24 @@
+// An agent whose every tool call failed has seen nothing, however sure it says that it is.
+import { oneLine, truncate } from '../../base/text.js';
+import type { ToolCall } from '../executor.js';
+import type { Output } from '../result.js';
+
+const MOST_NAMED = 5;
+const LONGEST_CAUSE = 150;
+
+/** Says which tools failed, if all did. Null if one worked. */
+export function failedLook(calls: readonly ToolCall[], kind: string = 'tool'): string | null {
+  if (!calls.every(({ is_error }) => is_error)) return null;
+  const causes = [...new Map(calls.map(({ name, result }) => [name, result]))];
+  const named = causes
+    .slice(0, MOST_NAMED)
+    .map(([name, cause]) => (cause ? `${name}: ${truncate(oneLine(cause), LONGEST_CAUSE)}` : name));
+  if (causes.length > MOST_NAMED) named.push(`and ${causes.length - MOST_NAMED} more`);
+  return `every ${kind} call failed (${named.join('; ')})`;
+}
+
+/** The answer as it counts then. The summary carries the warning to every message and step that quotes it. */
+export function withoutLook(output: Output, problem: string): Output {
+  const said = typeof output.summary === 'string' ? output.summary : '';
+  return { ...output, confidence: 0, proceed: true, summary: `Unchecked, since ${problem}. ${said}`.trimEnd() };
+}
