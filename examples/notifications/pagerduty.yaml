@@ -17,7 +17,7 @@ notifications:
         payload:
           # PagerDuty takes 1,024 characters here, and four severities only.
           summary: '{{ summary[:200] }}: {{ reason[:300] }}'
-          severity: "{{ severity if severity in ['error', 'warning', 'info'] else 'critical' }}"
+          severity: "{{ severity if severity_rank > 1 and severity in ['error', 'warning', 'info'] else 'critical' }}"
           source: "{{ (labels.instance or labels.service or 'tocsin')[:200] }}"
           custom_details:
             pipeline: '{{ pipeline_name }}'

@@ -10,6 +10,7 @@ import type { Pipeline } from '../pipeline/types.js';
 import { titledFor } from '../runs/run-headline.js';
 import type { News, Notifier } from '../service/news.js';
 import type { Pipelines } from '../service/service.js';
+import { pendingOfIncident } from '../store/approvals.js';
 import { reviseApproval } from '../store/outbox.js';
 import { findRun } from '../store/runs.js';
 import type { Tx } from '../store/store.js';
@@ -71,8 +72,7 @@ export class OutboxNotifier implements Notifier {
       case 'joined':
       case 'reopened':
         await writer.say(news.kind, text.arrivalLines(incident, news));
-        // Whatever `unmatched` had opened has been closed or acknowledged.
-        if (news.isAnew) await writer.send((await this.unmatched(writer)).filter(({ channel }) => channel !== 'slack'));
+        if (news.isAnew) await this.pageAgain(writer);
         return;
       case 'still_firing':
         return writer.say(news.kind, text.stillFiringLines(incident, writer.now));
@@ -158,6 +158,15 @@ export class OutboxNotifier implements Notifier {
 
   private async notify(writer: OutboxWriter, notice: notices.Notice, approval: string | null = null): Promise<void> {
     await writer.send(await this.composeFor(writer, notice), approval);
+  }
+
+  /** The page that was open has been closed or acknowledged, so what still needs a person goes under the new key. */
+  private async pageAgain(writer: OutboxWriter): Promise<void> {
+    const { tx, incident } = writer;
+    const [waiting] = incident.run_unfinished ? await pendingOfIncident(tx, { incident: incident.id }) : [];
+    const asked = waiting && notices.approvalNotice(await titledForRun(writer, waiting.run_id), waiting);
+    const messages = [...(await this.unmatched(writer)), ...(asked ? await this.composeFor(writer, asked) : [])];
+    await writer.send(messages.filter(({ channel }) => channel !== 'slack'));
   }
 
   /** Sends each webhook for every page that is open. One that reads no `page_key` comes out the same, and goes once. */

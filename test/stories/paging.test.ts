@@ -58,6 +58,37 @@ test('a critical alert that is paused through a crash is escalated once, to the 
   expect(events()).toEqual([`trigger tocsin-${id}`, `resolve tocsin-${id}`]);
 });
 
+test('after an acknowledgement, a rise in severity pages under a new key, and the resolve closes both', async () => {
+  const steps = [
+    { end: { status: 'escalated', when: "severity == 'warning'" } },
+    { name: 'ask', executor: 'human', prompt_template: 'Fail over?' },
+  ];
+  const [one, other] = await start(steps, {});
+  const [{ id }] = await one.send(group('g', [firing(mild)]));
+  await paged(1);
+  await other.post(`/api/incidents/${id}/acknowledge`);
+  await one.send(group('g', [firing(mild), firing(grave)]));
+  await paged(3);
+  await other.send(group('g', [resolved(mild), resolved(grave)]));
+  await paged(5);
+
+  const [first, second] = [`tocsin-${id}`, `tocsin-${id}-2`];
+  expect(events()).toEqual([
+    ...[`trigger ${first}`, `acknowledge ${first}`, `trigger ${second}`],
+    ...[`resolve ${first}`, `resolve ${second}`],
+  ]);
+});
+
+test('an approval that already waits pages when its incident becomes critical', async () => {
+  const ask = { name: 'ask', executor: 'human', prompt_template: 'Fail over?', when: "severity == 'warning'" };
+  const [tocsin] = await start([ask], {});
+  const [{ id }] = await tocsin.send(group('g', [firing(mild)]));
+  await tocsin.pendingApprovals();
+  await tocsin.send(group('g', [firing(mild), firing(grave)]));
+  await paged(1);
+  expect(events()).toEqual([`trigger tocsin-${id}-2`]);
+});
+
 test('Silence makes one silence, however it is clicked, until another alert joins', async () => {
   const [one, other] = await start([{ end: { status: 'stopped' } }], {
     slack: slack.httpConfig,
