@@ -1,20 +1,38 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { expect, test } from '@jest/globals';
+import { afterAll, expect, test } from '@jest/globals';
 import { DatabaseSync } from '@photostructure/sqlite';
+import { startWorld } from '../notify/world.js';
 import { firing, group } from '../support/alerts.js';
 import { startService } from '../support/app.js';
+import { sqlOn } from '../support/postgres.js';
 import { scratch } from '../support/scratch.js';
+import { sites } from '../support/site.js';
 import { startTarget } from '../support/target.js';
 
-test.each(readdirSync('test/store/released'))('%s opens whole, and its waiting run goes on', async (dump) => {
-  const folder = scratch();
-  const file = folder.write('tocsin.db', '');
+const DUMPS = 'test/store/released';
+const folder = scratch();
+afterAll(() => folder.remove());
+
+/** Gives the URL of a database that holds the dump. */
+async function restore(dump) {
+  const sql = readFileSync(`${DUMPS}/${dump}`, 'utf8');
+  if (dump.endsWith('.postgres.sql')) {
+    const url = sites.newDatabase();
+    await sqlOn(url, sql);
+    return url;
+  }
+  const file = folder.write(`${dump}.db`, '');
   const db = new DatabaseSync(file);
-  db.exec(readFileSync(`test/store/released/${dump}`, 'utf8'));
+  db.exec(sql);
   db.close();
+  return `sqlite:${file}`;
+}
+
+test('schema 4 opens whole, and its waiting run goes on', async () => {
+  const url = await restore('schema-4.sql');
   const target = await startTarget();
   // It has no gateway and no pipeline files, so the run can only go on from what was stored.
-  const tocsin = await startService({ config: { database: { url: `sqlite:${file}` } }, env: { TARGET: target.url } });
+  const tocsin = await startService({ config: { database: { url } }, env: { TARGET: target.url } });
   try {
     const [waiting, rejected] = await tocsin.all('runs');
     expect((await tocsin.get(`/api/runs/${rejected.id}`)).step_statuses).toMatchObject({
@@ -33,6 +51,30 @@ test.each(readdirSync('test/store/released'))('%s opens whole, and its waiting r
     expect(target.requests.map(({ url }) => url)).toEqual(['/checkout']);
   } finally {
     await Promise.all([tocsin.close(), target.close()]);
-    folder.remove();
   }
+});
+
+const schemas = readdirSync(DUMPS).flatMap((name) => /^unfinished-(\d+)\.sqlite/.exec(name)?.[1] ?? []);
+
+test.each(schemas)('what schema %s left unfinished is finished, and no more is sent than was shown', async (schema) => {
+  const url = await restore(`unfinished-${schema}.${sites.newDatabase ? 'postgres' : 'sqlite'}.sql`);
+  const config = { database: { url }, approvals: { approvers: ['U0ANA'] } };
+  const { tocsin, slack, target, posted, eventually } = await startWorld({ clicks: 'http', config });
+  const request = await posted('Approval needed: Unsent');
+  expect(request.body).toContain('/restart/Unsent');
+  await tocsin.post('/api/resume');
+  const approvals = await eventually('the queued run to ask', async () => {
+    const pending = await tocsin.all('approvals', 'status=pending');
+    return pending.length === 3 && pending;
+  });
+
+  const old = approvals.find(({ prompt }) => prompt === 'Restart Posted?');
+  await slack.click(request, { action_id: 'approve', value: old.id }, 'U0ANA');
+  const { ended_by } = await eventually('the run to end', async () => {
+    const run = await tocsin.get(`/api/runs/${old.run_id}`);
+    return run.finished_at && run;
+  });
+  const paths = target.requests.map(({ url }) => url);
+  // Schema 4 showed only the next step.
+  expect([paths, ended_by?.reason]).toEqual([['/restart/Posted'], expect.stringContaining('did not show it')]);
 });
