@@ -30,6 +30,8 @@ export async function close(change: Change, status: 'resolved' | 'expired'): Pro
   incident.closed_at = change.now;
   incident.escalate_at = incident.check_at = null;
   incident.has_news = incident.unreported = 0;
+  // From here it marks only a run that has acted and then falls short.
+  incident.run_fell_short = 0;
   await cancelRuns(change, { reason: `the incident ${status}`, soft: true });
   await withdrawAll(change, 'incident_closed');
   await tell(change, { kind: 'closed' });

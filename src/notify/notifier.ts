@@ -16,7 +16,7 @@ import { findRun } from '../store/runs.js';
 import type { Tx } from '../store/store.js';
 import type { Approval, Incident, Message } from '../store/tables.js';
 import { compose, type Composed, composeEnding } from './compose.js';
-import { learnedNothing } from './ending-text.js';
+import { endingLines, learnedNothing } from './ending-text.js';
 import { findEntry, type Setting, settingOf } from './entries.js';
 import * as text from './incident-text.js';
 import { incidentVariables } from './incident-variables.js';
@@ -24,6 +24,9 @@ import { listeningUrl, type TemplateLinks, templateLinks } from './links.js';
 import * as notices from './notices.js';
 import { openPageKeys } from './open-pages.js';
 import { OutboxWriter, type WriterParts } from './outbox-writer.js';
+import { isRepeatedRefusal } from './repeated-refusal.js';
+
+const ALREADY_CALLED = 'People were already called about this limit, so nobody is mentioned or paged again.';
 
 export interface NotifierParts {
   config: Config;
@@ -148,6 +151,10 @@ export class OutboxNotifier implements Notifier {
       title: (await titledForRun(writer, result.id)).headline.title,
       links: this.links(incident, result.id),
     };
+    if (await isRepeatedRefusal(writer.tx, writer.now, news)) {
+      await writer.card('escalation');
+      return writer.say('ending', [...endingLines(ending.title, result, report), [ALREADY_CALLED]]);
+    }
     await writer.send(composeEnding(ending, { ...this.setting(incident), ...(pipeline && { pipeline }) }));
   }
 

@@ -30,15 +30,19 @@ const ALERTS_SHOWN = 4;
 const LINK_CHARS = 900;
 const FIRING_ICONS = ['red_circle', 'large_orange_circle', 'large_yellow_circle', 'large_blue_circle'];
 const LINKS = { runbook: 'Runbook', dashboard: 'Dashboard', panel: 'Panel', source: 'Source' };
+const NEEDS_PERSON: Line = [{ icon: 'point_right' }, { bold: 'Someone needs to look at this.' }];
 
 type Listed = Pick<StoredAlert, 'status' | 'alert'>;
 
-export function stateOf({ status, rank, unreported }: Incident): { icon: string; word: string } {
+export function stateOf(incident: Incident): { icon: string; word: string } {
+  const { status, rank, unreported, run_unfinished, run_fell_short } = incident;
   if (unreported) return { icon: 'grey_question', word: 'No longer reported' };
   if (status === 'open') return { icon: FIRING_ICONS[rank] ?? 'red_circle', word: 'Firing' };
-  return status === 'resolved'
-    ? { icon: 'large_green_circle', word: 'Resolved' }
-    : { icon: 'white_circle', word: 'Expired' };
+  const word = status === 'resolved' ? 'Resolved' : 'Expired';
+  // A service that a side effect has broken stops alerting too.
+  if (run_fell_short) return { icon: 'warning', word: `${word}, but its run needs a person` };
+  if (run_unfinished) return { icon: 'hourglass_flowing_sand', word };
+  return { icon: status === 'resolved' ? 'large_green_circle' : 'white_circle', word };
 }
 
 export async function cardPage({ store, config, masker }: Service, incident: Incident, card: Message): Promise<Page> {
@@ -120,6 +124,7 @@ function runLines(incident: Incident, run: Run, paused: boolean): Line[] {
 function standingLines(incident: Incident, run: Run | undefined): Line[] {
   const { status, acknowledged_by, opened_at, closed_at } = incident;
   const seen: Line[] = acknowledged_by ? [[{ icon: 'eyes' }, 'Acknowledged by ', { person: acknowledged_by }]] : [];
+  if (status !== 'open' && incident.run_fell_short) return [NEEDS_PERSON];
   if (status === 'expired') {
     return [
       [incident.source === 'manual' ? BY_HAND : 'Its sender went silent, and never said that it resolved.'],
@@ -131,7 +136,7 @@ function standingLines(incident: Incident, run: Run | undefined): Line[] {
   const action = run?.verdict?.ended_by?.action;
   const unhandled =
     incident.no_run !== null || incident.escalated_unattended === 1 || action === 'escalate' || action === 'fail';
-  return unhandled && !acknowledged_by ? [[{ icon: 'point_right' }, { bold: 'Someone needs to look at this.' }]] : seen;
+  return unhandled && !acknowledged_by ? [NEEDS_PERSON] : seen;
 }
 
 function aboutLine({ pipeline, audience, opened_at, id }: Incident): Line {
