@@ -50,10 +50,7 @@ test("the crash-loop starter restarts the pods' own Deployment, and hands the ot
   const tocsin = await use(
     startTocsin({
       pipelines: { 'crash-loop-restart': readFileSync('pipelines/crash-loop-restart.yaml', 'utf8') },
-      config: {
-        providers: { main: { type: 'anthropic', api_key: 'stand-in-key', base_url: model.url } },
-        agents: { triage: { model: 'main/scripted' } },
-      },
+      config: model.config,
       env: { KUBE_API_URL: url, KUBE_TOKEN: atob(token), NODE_EXTRA_CA_CERTS: certificate },
     }),
   );

@@ -80,8 +80,7 @@ beforeAll(async () => {
     startTocsin({
       pipelines: { restart: PIPELINE },
       config: {
-        providers: { main: { type: 'anthropic', api_key: 'stand-in-key', base_url: model.url } },
-        agents: { triage: { model: 'main/scripted' } },
+        ...model.config,
         slack: slack.socketConfig,
         approvals: { approvers: ['U0ANA'] },
         alertmanager: { url: `http://${alertmanager}` },

@@ -37,8 +37,7 @@ async function setUp() {
     startTocsin({
       pipelines: { 'crash-loop-restart': readFileSync('pipelines/crash-loop-restart.yaml', 'utf8') },
       config: {
-        providers: { main: { type: 'anthropic', api_key: 'stand-in-key', base_url: model.url } },
-        agents: { triage: { model: 'main/scripted' } },
+        ...model.config,
         slack: { ...slack.httpConfig, mention: ['S0ONCALL'] },
         approvals: { approvers: ['S0ONCALL'] },
       },

@@ -20,8 +20,7 @@ let slack, model, tocsin;
 async function serve(...files) {
   const pipelines = Object.fromEntries(files.map((file, index) => [index, readFileSync(file, 'utf8')]));
   const config = {
-    providers: { main: { type: 'anthropic', api_key: 'stand-in-key', base_url: model.url } },
-    agents: { triage: { model: 'main/scripted' } },
+    ...model.config,
     slack: { ...slack.config, mention: ['S0ONCALL'] },
   };
   return use(startTocsin({ pipelines, config }));

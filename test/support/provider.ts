@@ -54,8 +54,14 @@ export async function startProvider(script = () => answer(), { key } = {}) {
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
+  const url = `http://127.0.0.1:${server.address().port}/v1`;
   return Object.assign(provider, {
-    url: `http://127.0.0.1:${server.address().port}/v1`,
+    url,
+    /** Makes it the model of the starters' agent. */
+    config: {
+      providers: { main: { type: 'anthropic', api_key: key ?? 'stand-in-key', base_url: url } },
+      agents: { triage: { model: 'main/scripted' } },
+    },
     close: () => new Promise((resolve) => server.close(resolve).closeAllConnections()),
   });
 }
