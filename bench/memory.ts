@@ -1,4 +1,5 @@
 // Large tool results and answers, through the built service under a small heap. An argument names another build.
+import { setTimeout as delay } from 'node:timers/promises';
 import { clientOf } from '../test/support/client.js';
 import { startGateway } from '../test/support/gateway.js';
 import { createSite } from '../test/support/site.js';
@@ -18,7 +19,12 @@ const rows = [['Work', 'Runs that completed', 'Seconds', 'Peak memory (MiB)']];
 async function measure(name, pipeline, runs, answer) {
   const gateway = await startGateway({
     record: false,
-    answer: (call) => ({ confidence: 0.9, summary: 'Nothing unusual.', services: SERVICES, ...answer(call) }),
+    answer: async (call) => ({
+      confidence: 0.9,
+      summary: 'Nothing unusual.',
+      services: SERVICES,
+      ...(await answer(call)),
+    }),
   });
   const config = { executors: { gateway: { url: gateway.url, max_concurrency: 5 * RUNS } } };
   const site = createSite({ config, pipelines: { triage: pipeline } });
@@ -29,7 +35,7 @@ async function measure(name, pipeline, runs, answer) {
     const took = await millisecondsOf(async () => {
       await server.sendAll(Array.from({ length: runs }, () => distinctBody()));
       while (ended.length < runs) {
-        await new Promise((resolve) => setTimeout(resolve, 100));
+        await delay(100);
         ended = (await client.all('runs')).filter(({ finished_at }) => finished_at);
       }
     });
@@ -58,9 +64,18 @@ for (const [where, line, field] of [
   ['as its summary, not in Latin-1', 'GET /cart → 503 upstream connect error\n', 'summary'],
   ['in a field of its own', undefined, 'details'],
 ]) {
-  await measure(`${RUNS} runs of 10 calls, each with ten 32 KB results and 100 KB ${where}`, TRIAGE, RUNS, (call) => {
-    for (let n = 0; n < 10; n++) call.tool('logs', { n }, text(32 * KIB, line));
-    return { [field]: text(100 * KIB, line) };
-  });
+  await measure(
+    `${RUNS} runs of 10 calls, each with ten 32 KB results and 100 KB ${where}`,
+    TRIAGE,
+    RUNS,
+    async (call) => {
+      for (let n = 0; n < 10; n++) {
+        call.tool('logs', { n }, text(32 * KIB, line));
+        // Or the stand-in would be too busy to greet new sockets.
+        await delay(0);
+      }
+      return { [field]: text(100 * KIB, line) };
+    },
+  );
 }
 printTable(`Memory, with a heap of ${heap} MB`, rows);

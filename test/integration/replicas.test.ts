@@ -29,14 +29,14 @@ const step = (name, more) => ({
 const alert = (name) => group(name, [firing({ alertname: name })]);
 
 /** The agent named `slow` answers when it is released. */
-async function setUp(steps) {
+async function setUp(steps, readOnly = '*') {
   const gateway = keep(await startGateway({ answer: (call) => (call.agent === 'slow' ? call.hold() : SURE) }));
   const slack = keep(await startSlack());
   const database = { url: postgres.createDatabase() };
   const config = {
     database,
     slack: slack.config,
-    executors: { gateway: { url: gateway.url, token: 'test-token', read_only_agents: '*' } },
+    executors: { gateway: { url: gateway.url, token: 'test-token', read_only_agents: readOnly } },
   };
   const addReplica = () => startTocsin({ config, pipelines: { triage: { trigger: {}, steps } } }).then(keep);
   const slowCall = (nth) => until('the slow agent to be called', () => gateway.callsTo('slow')[nth - 1], 30_000);
@@ -93,6 +93,25 @@ test(
     const run = await second.ended(run_id);
     expect([run.status, run.steps[1].output.summary]).toEqual(['completed', 'looks fine']);
     expect(called()).toEqual(['look', 'slow', 'slow', 'fix']);
+  },
+  SLOW_MS,
+);
+
+test(
+  'a replica that takes over does not repeat a call to an agent that may act',
+  async () => {
+    const { addReplica, slowCall, called } = await setUp([step('look'), step('slow'), step('next')], 'look');
+    const first = await addReplica();
+    const [{ run_id }] = await first.send(alert('Rollback'));
+    await slowCall(1);
+    const second = await addReplica();
+    await first.kill();
+    await until('the takeover', async () => (await second.get(`/api/runs/${run_id}`)).finished_at, 30_000);
+    expect((await second.ended(run_id)).ended_by).toMatchObject({
+      action: 'escalate',
+      reason: expect.stringContaining('executors.gateway.read_only_agents'),
+    });
+    expect(called()).toEqual(['look', 'slow']);
   },
   SLOW_MS,
 );

@@ -4,7 +4,7 @@ import type { FrameSocket } from '../remote/frame-socket.js';
 import { handshake, labelOf, type Endpoint } from '../remote/handshake.js';
 import type { HealthRecord } from '../remote/health.js';
 
-const PING_WITHIN_MS = 2000;
+const PING_WITHIN_MS = 5000;
 
 /** Signed-in sockets. The gateway drops a request on a busy one, so each is lent to one call at a time. */
 export class SocketPool {

@@ -11,10 +11,12 @@ steps:
         - name: deploys
           executor: gateway
           executor_config: { agent: scripted-deploys }
+          side_effect: false
           prompt_template: "What changed in {{ labels.service }} in the last hour?"
         - name: metrics
           executor: gateway
           executor_config: { agent: scripted-metrics }
+          side_effect: false
           weight: 2
           prompt_template: "When did the errors of {{ labels.service }} begin, and where? {{ summary }}"
 

@@ -7,6 +7,7 @@ steps:
   - name: diagnose
     executor: gateway
     executor_config: { agent: scripted-triage }
+    side_effect: false
     prompt_template: "Why does the queue {{ labels.queue }} grow? {{ summary }}"
     verifier:
       executor: gateway

@@ -7,6 +7,7 @@ steps:
   - name: find-services
     executor: gateway
     executor_config: { agent: scripted-topology }
+    side_effect: false
     prompt_template: 'Which services depend on {{ labels.database }}? Answer with a "services" list. {{ summary }}'
 
   - fan_out:
@@ -15,12 +16,14 @@ steps:
       as: service
       executor: gateway
       executor_config: { agent: scripted-triage }
+      side_effect: false
       on_error: retry
       prompt_template: "Is {{ service }} the cause of this, or a casualty? {{ summary }}"
 
   - name: conclude
     executor: gateway
     executor_config: { agent: scripted-triage }
+    side_effect: false
     prompt_template: |
       {% for branch in steps.per_service.branches %}- {{ branch.item }}: {{ branch.output.summary }}
       {% endfor %}
