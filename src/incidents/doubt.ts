@@ -35,9 +35,9 @@ export function repeatsResolve(
   return resolve ? (startsAt ?? 0) <= resolve.ended_at : known !== undefined;
 }
 
-/** A resolve cannot have ended in the future, nor before it began. */
+/** A resolve cannot have ended in the future, but it ended after it began, even where this clock has not got there. */
 function resolveOf(key: string, { startsAt, endsAt }: ListedAlert, now: number): Resolve {
-  return { key, ended_at: Math.max(startsAt ?? 0, Math.min(endsAt ?? now, now)), seen_at: now };
+  return { key, ended_at: Math.max((startsAt ?? 0) + 1, Math.min(endsAt ?? now, now)), seen_at: now };
 }
 
 /** The `doubted_at` of an alert that a body lists as firing. `known` is its row, if an incident has held it. */

@@ -32,9 +32,10 @@ export function score(value: number, threshold: number | null = null): string {
     : short;
 }
 
+/** A span across a step back of the clock can come out negative, and then reads as none. */
 export function duration(ms: number): string {
   const minutes = Math.round(ms / 60_000);
-  if (ms < 90_000) return `${Math.round(ms / 1000)} s`;
+  if (ms < 90_000) return `${Math.max(0, Math.round(ms / 1000))} s`;
   return minutes < 120 ? `${minutes} min` : `${Math.round(minutes / 60)} h`;
 }
 

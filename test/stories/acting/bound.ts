@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { startAlertmanager } from '../../support/alertmanager.js';
+import { firing, group, resolved } from '../../support/alerts.js';
 import { until } from '../../support/until.js';
 import { ask, closing, perService, request, restart, startRig } from './rig.js';
 
@@ -75,6 +76,31 @@ describe('an action', () => {
       reason: expect.stringContaining('Alertmanager has not confirmed'),
     });
     expect(actions()).toEqual(['POST /restart/silenced', 'POST /restart/unknown']);
+  });
+
+  test('goes to the alert that is left when only Alertmanager knows that its own has ended', async () => {
+    const alertmanager = closing(await startAlertmanager());
+    const { tocsin, report, approvalsOf, approve, labelsOf } = await startRig(
+      { Down: [ask(), restart()] },
+      { alertmanager: { url: alertmanager.url }, incidents: { rerun_after_seconds: 0.1 } },
+    );
+    const fires = [{ service: 'db', severity: 'critical' }, { service: 'cart', severity: 'error' }, 'mail'];
+    for (const alert of fires) alertmanager.fire(labelsOf('Down', alert));
+    const { run_id } = await report('Down', { fires, externalURL: alertmanager.url });
+    const [forDb] = await approvalsOf(run_id);
+    for (const alert of fires.slice(0, 2)) alertmanager.end(labelsOf('Down', alert));
+    await approve(forDb);
+    expect((await tocsin.ended(run_id)).status).toBe('stopped');
+    expect(await tocsin.pendingApprovals()).toMatchObject([{ while_firing: { service: 'mail' } }]);
+  });
+
+  test("is not sent for a late body from a sender whose clock is ahead of tocsin's", async () => {
+    const { tocsin, actions, labelsOf } = await startRig({ Down: [restart()] });
+    const [startsAt, endsAt] = [50, 60].map((minutes) => new Date(Date.now() + minutes * 60_000).toISOString());
+    await tocsin.send(group('db', [resolved(labelsOf('Down', 'db'), { startsAt, endsAt })]));
+    const [{ run_id }] = await tocsin.send(group('db', [firing(labelsOf('Down', 'db'), { startsAt })]));
+    expect((await tocsin.ended(run_id)).status).toBe('escalated');
+    expect(actions()).toEqual([]);
   });
 
   test('is not sent for a late body, unless a person approves', async () => {
