@@ -1,18 +1,20 @@
 // The long fault run. It exits with 1 if a promise was broken.
+import { appendFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
+import { PODS } from '../test/faults/cases.js';
 import { check, escalationsIn } from '../test/faults/checker.js';
 import { faultRun } from '../test/faults/run.js';
-import { ALERTS_A_CASE } from '../test/faults/traffic.js';
 import { printTable } from './measure.js';
 
-const DEFAULTS = { database: 'postgres', seed: '1', alerts: '20000', faults: '500' };
+const DEFAULTS = { database: 'postgres', seed: '1', faults: '2000', log: '' };
 const options = Object.entries(DEFAULTS).map(([name, value]) => [name, { type: 'string', default: value }]);
-const { database, seed, alerts, faults } = parseArgs({ options: Object.fromEntries(options) }).values;
+const { database, seed, faults, log } = parseArgs({ options: Object.fromEntries(options) }).values;
 if (!['postgres', 'sqlite'].includes(database)) throw new Error('--database is postgres or sqlite');
 
 const began = performance.now();
 const say = (text) => console.error(`${((performance.now() - began) / 1000).toFixed(1).padStart(6)} s  ${text}`);
-const record = await faultRun({ database, seed, alerts: Number(alerts), faults: Number(faults), say });
+const keepLog = (output) => log && appendFileSync(log, output);
+const record = await faultRun({ database, seed, faults: Number(faults), say, keepLog });
 const cases = [...record.cases.values()];
 const broken = Object.entries(check(record));
 
@@ -25,21 +27,26 @@ function tally(names) {
 const ending = ({ status, ended_by }) => `runs ${status}${ended_by ? ` at ${ended_by.step ?? 'no step'}` : ''}`;
 const rows = [
   ['seconds', Math.round((performance.now() - began) / 1000)],
-  ['alerts', cases.length * ALERTS_A_CASE],
+  ['alerts', cases.length * PODS.length],
   ['groups', cases.length],
   ['faults', record.faults.length],
   ...tally(record.faults),
   ...Object.entries(record.counts).sort(),
   ...tally(cases.flatMap(({ runs }) => runs.map(ending))),
-  ['approvals given', cases.filter(({ approvedAt }) => approvedAt !== null).length],
-  ['side effects', cases.flatMap(({ restartedAt }) => restartedAt).length],
+  ['approvals given', cases.filter(({ approvedAt }) => approvedAt.size > 0).length],
+  ['side effects', cases.flatMap(({ restarts }) => restarts).length],
+  ['recoveries sent to the pager', cases.filter(({ recoveredAt }) => recoveredAt.length > 0).length],
   ['escalations in Slack', escalationsIn(record.messages).size],
   ...broken.map(([promise, culprits]) => [`**${promise}**`, culprits.length]),
 ];
 printTable(`Fault run on ${database}, seed ${seed}`, [['What', 'Count'], ...rows.map((row) => row.map(String))]);
 
 for (const [promise, culprits] of broken) {
-  for (const culprit of culprits.slice(0, 3))
-    console.dir({ [promise]: record.cases.get(culprit) ?? culprit }, { depth: 5 });
+  for (const culprit of culprits.slice(0, 3)) {
+    const inSlack = record.messages
+      .flatMap(({ body }) => body.split('\n'))
+      .filter((line) => line.split(/\W/).includes(culprit));
+    console.dir({ [promise]: record.cases.get(culprit) ?? culprit, inSlack }, { depth: 5, breakLength: 200 });
+  }
   if (culprits.length > 0) process.exitCode = 1;
 }

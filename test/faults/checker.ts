@@ -1,55 +1,116 @@
-// Judges a fault run by what the sender, the agents, the target and Slack saw. Only the statuses are tocsin's own word.
+// Judges a fault run by what the senders, the agents, the target, the pager and Slack saw. Only the lists of incidents
+// and runs are tocsin's own word.
 import { ONCALL } from './world.js';
 
 const UNFINISHED = ['queued', 'running', 'waiting'];
+/** How long tocsin gives Alertmanager to answer. */
+const ALERTMANAGER_TIMEOUT_MS = 4000;
+/** What a critical alert's deadline says. It must not pass for the escalation of a run. */
+const UNATTENDED = 'It still fires after';
 
-/** The cases named in Slack, in a line that fits `pattern`. */
-function namedIn(messages, pattern) {
-  const lines = messages.flatMap(({ body }) => body.split('\n')).filter((line) => pattern.test(line));
-  return new Set(lines.map((line) => /Case\d+/.exec(line)?.[0]));
+/** The cases named in these texts, in a line that fits `pattern`. */
+function namedIn(texts, pattern) {
+  const lines = texts.flatMap((text) => text.replaceAll(`\n${UNATTENDED}`, ` ${UNATTENDED}`).split('\n'));
+  return new Set(lines.filter((line) => pattern.test(line)).map((line) => /Case\d+/.exec(line)?.[0]));
 }
 
+const RUN_ESCALATED = new RegExp(`^(?!.*${UNATTENDED}).*(?:Escalated|Failed)`);
+const bodiesOf = (messages) => messages.map(({ body }) => body);
+const mentioning = (messages) => messages.filter(({ notified }) => notified.includes(ONCALL));
+
 export function escalationsIn(messages) {
-  return namedIn(
-    messages.filter(({ notified }) => notified.includes(ONCALL)),
-    /Escalated|Failed/,
+  return namedIn(bodiesOf(mentioning(messages)), RUN_ESCALATED);
+}
+
+const fires = (each) => each.podsThatAre('firing', 'silenced').length > 0;
+const isUnattended = ({ kind }) => kind === 'fix' || kind === 'share';
+const isCooledDown = ({ ended_by }) => ended_by?.reason.includes('cooldown_seconds');
+
+/** An alert fires that a run should act on. One that is silenced gets no run, but counts for a run that has begun. */
+function isRestartDue(each) {
+  const pods = [...each.podsThatAre('firing'), ...each.podsThatAre('silenced').filter((pod) => each.leads.has(pod))];
+  if (each.kind === 'ask') return each.verdict === 'approve' && pods.length > 0;
+  return isUnattended(each) && pods.length > 0;
+}
+
+/** Only a step's first refusal mentions people; the others need just be posted. */
+function needsPerson(each) {
+  if (each.kind === 'share' && each.runs.some(isCooledDown)) return false;
+  return (
+    each.kind === 'doubt' ||
+    (isRestartDue(each) && each.restarts.length === 0) ||
+    each.runs.some(({ status }) => status === 'escalated' || status === 'failed')
   );
 }
 
-const wasApproved = ({ approvedAt, resolvedAt }) => approvedAt !== null && resolvedAt === null;
-const mayRestart = (each) => each.kind === 'fix' || (each.kind === 'ask' && wasApproved(each));
+/** tocsin decides to send after the triage that the request names, and after its approval. */
+function wasKnownToHaveEnded(each, { pod, at, triagedAt }, outages) {
+  const end = each.ends.get(pod);
+  const approvedAt = each.approvedAt.get(pod);
+  if (!end || end.at > Math.max(triagedAt, approvedAt ?? 0)) return false;
+  if (end.byResolve || approvedAt === undefined) return true;
+  // What a person approved is sent if Alertmanager cannot answer.
+  return at - approvedAt < ALERTMANAGER_TIMEOUT_MS && !outages.some(({ from, to }) => from < at && to > approvedAt);
+}
+
+function wasCalledRecovered(each, resolvedInSlack) {
+  if (fires(each) && each.status !== 'open') return true;
+  if (each.recoveredAt.some((at) => at < (each.overAt ?? Infinity))) return true;
+  const wasSaid = resolvedInSlack.has(each.name) || each.receipts.some(({ decision }) => decision === 'resolved');
+  return wasSaid && each.overAt === null;
+}
 
 /** For each way to break a promise, who broke it. All are empty after a good run. */
-export function check({ cases, messages, strangers, oddities }) {
+export function check({ cases, messages, strangers, oddities, alertmanagerOutages }) {
+  const all = [...cases.values()];
   const escalated = escalationsIn(messages);
-  const posted = namedIn(messages, /./);
-  const where = (isBroken) => [...cases.values()].filter(isBroken).map(({ name }) => name);
-  const needsPerson = (each) =>
-    each.kind === 'doubt' ||
-    (mayRestart(each) && each.restartedAt.length === 0) ||
-    each.runs.some(({ status }) => status === 'escalated' || status === 'failed');
+  const posted = namedIn(bodiesOf(messages), /./);
+  const postedAsEscalated = namedIn(bodiesOf(messages), RUN_ESCALATED);
+  const mentioned = namedIn(bodiesOf(mentioning(messages)), /Escalated|Failed|Approv|Rejected/);
+  const everShown = messages.flatMap(({ body, earlier }) => [body, ...earlier]);
+  const resolvedInSlack = namedIn(everShown, /Resolved|Expired/);
+  const restarted = all.filter(({ kind, restarts }) => kind === 'share' && restarts.length > 0);
+  const where = (isBroken) => all.filter(isBroken).map(({ name }) => name);
   return {
     'alert never acknowledged': where(({ receipts }) => receipts.length === 0),
-    // Sent once more at the end, every alert of it must be known, in the incident that its receipt named.
+    // Sent once more at the end, every alert that fires must be known, in the incident that its receipt named.
     'acknowledged alert lost': where(
-      ({ receipts, again, resolvedAt, incidents }) =>
-        receipts.some(({ id, decision }) => decision !== 'ignored' && !incidents.includes(id)) ||
-        (resolvedAt === null && again !== 'repeat'),
+      (each) =>
+        each.receipts.some(({ id, decision }) => decision !== 'ignored' && !each.incidents.includes(id)) ||
+        (each.podsThatAre('firing').length > 0 && each.again !== 'repeat'),
     ),
     'incident opened twice': where(
-      ({ receipts, incidents, runs }) =>
-        incidents.length > 1 || runs.length > 1 || receipts.filter(({ decision }) => decision === 'opened').length > 1,
+      ({ receipts, incidents, runs, mostRuns }) =>
+        incidents.length > 1 ||
+        runs.length > mostRuns ||
+        receipts.filter(({ decision }) => decision === 'opened').length > 1,
     ),
     'run stuck': where(
-      ({ kind, runs }) => kind !== 'unmatched' && runs.every(({ status }) => UNFINISHED.includes(status)),
+      ({ kind, runs }) =>
+        kind !== 'unmatched' && (runs.length === 0 || runs.some(({ status }) => UNFINISHED.includes(status))),
     ),
-    'escalation undelivered': where((each) => needsPerson(each) && !escalated.has(each.name)),
+    'escalation undelivered': where(
+      (each) =>
+        (needsPerson(each) && !escalated.has(each.name)) ||
+        (each.runs.some(isCooledDown) && !postedAsEscalated.has(each.name)),
+    ),
     'unmatched alert not posted': where(({ kind, name }) => kind === 'unmatched' && !posted.has(name)),
-    'decision changed by a restart': where(({ bases }) => bases.size > 1),
-    'side effect sent twice': where(({ restartedAt }) => restartedAt.length > 1),
-    'side effect unapproved': where((each) =>
-      each.restartedAt.some((at) => !mayRestart(each) || at < (each.approvedAt ?? 0)),
+    'critical alert unmentioned': where(
+      (each) =>
+        each.labels.severity === 'critical' && each.podsThatAre('firing').length > 0 && !mentioned.has(each.name),
     ),
+    'firing alert called recovered': where((each) => wasCalledRecovered(each, resolvedInSlack)),
+    'decision changed by a restart': where(({ bases }) => [...bases.values()].some(({ size }) => size > 1)),
+    'side effect sent twice': where(({ restarts }) => restarts.length > 1),
+    'side effect unapproved': where((each) =>
+      each.restarts.some(({ pod, at }) => !isUnattended(each) && at < (each.approvedAt.get(pod) ?? Infinity)),
+    ),
+    'side effect for an ended alert': where((each) =>
+      each.restarts.some((restart) => wasKnownToHaveEnded(each, restart, alertmanagerOutages)),
+    ),
+    'side effect within a cooldown': restarted
+      .filter((each) => restarted.find(({ labels }) => labels.service === each.labels.service) !== each)
+      .map(({ name }) => name),
     'request without a token taken': strangers.filter((status) => status !== 401),
     'crash or unexpected error': oddities,
   };

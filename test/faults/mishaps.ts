@@ -1,133 +1,130 @@
-// What goes wrong. Each lane deals its own faults, one after another, while the other lanes deal theirs.
-import { execFileSync } from 'node:child_process';
+// What goes wrong with the replicas and their neighbours. Each fault resolves to whether it hit anything.
 import { setTimeout as delay } from 'node:timers/promises';
 import { sqlOn } from '../support/postgres.js';
-import { requireProgram } from '../support/programs.js';
-import { until } from '../support/until.js';
-import { deckOf, diceFor } from './dice.js';
+import { limitFileSize } from './replica.js';
+import { comesTrue, spell } from './waits.js';
 
 const SLACK_FAULTS = [500, 503, 'cut', 'lost', 'html', 'internal_error', { retryAfter: 1 }];
 /** Past the lock of a run, and the look that notices it. */
 const FROZEN_MS = 13_000;
-/** What a replica with a fast clock does to the others. They hear of it late, so only the epoch holds them back. */
-const DROP_LOCKS = `update bullmq.job set state = 'waiting', lock_token = null
-  where (queue, id) in (select queue, id from bullmq.job where queue = 'runs' and state = 'active' for update skip locked);
-  notify bullmq_jobs, 'runs'`;
-const LONGEST_STOP_MS = 45_000;
+/** Past the time that tocsin gives Alertmanager to answer. */
+const ALERTMANAGER_HANGS_MS = 4500;
+/** The holders hear of it late, so only the epoch holds them back. */
+const DROP_LOCKS = `with dropped as (update bullmq.job set state = 'waiting', lock_token = null
+    where (queue, id) in (select queue, id from bullmq.job where queue = 'runs' and state = 'active' for update skip locked)
+    returning id)
+  select pg_notify('bullmq_jobs', 'runs') from dropped`;
+const CUT_ALL = "select pg_terminate_backend(pid) from pg_stat_activity where application_name <> ''";
 
-/** Stops a replica, and notes what it should never have done. */
-export async function stopReplica(replica, signal, record) {
-  const tooLate = setTimeout(() => replica.signal('SIGKILL'), LONGEST_STOP_MS);
-  const code = await replica.kill(signal);
-  clearTimeout(tooLate);
-  if (code !== (signal === 'SIGKILL' ? null : 0))
-    record.oddities.push(`a replica exited with ${code}: ${replica.output().slice(-2000)}`);
-  record.oddities.push(...(replica.output().match(/^.*(?:a run broke|unhandled|"status":500).*$/gm) ?? []));
+/** Lends `harm` a replica that no other fault is using. */
+export async function withReplica({ replicas }, dice, harm) {
+  const free = () => replicas.filter(({ isHarmed }) => !isHarmed);
+  while (free().length === 0) await delay(20);
+  const replica = dice.pick(free());
+  replica.isHarmed = true;
+  if (!replica.signal(0)) await replica.restart('SIGKILL');
+  return harm(replica).finally(() => (replica.isHarmed = false));
 }
 
-/** The files of a process with a size limit of 0 take no more writes, like those on a full disk. */
-export function limitFileSize(replica, bytes) {
-  execFileSync(requireProgram('prlimit', 'util-linux'), [`--pid=${replica.pid()}`, `--fsize=${bytes}:`]);
-}
-
-function mishapsOf({ postgres, slack, gateway, replicas }, record, dice) {
-  const withReplica = (harm) => async () => {
-    const replica = dice.pick(replicas.filter(({ isHarmed }) => !isHarmed));
-    replica.isHarmed = true;
-    await harm(replica);
-    replica.isHarmed = false;
-  };
-  const restart = (signal) =>
-    withReplica(async (replica) => {
-      await stopReplica(replica, signal, record);
-      // As a supervisor would: it does not start while the database is away.
-      const started = () =>
-        replica.start().then(
-          () => true,
-          () => replica.kill().then(() => false),
-        );
-      await until('a replica to start', started, 120_000);
-    });
-  const spell = async (begin, ms, end) => {
-    await begin();
-    await delay(ms);
-    await end();
-  };
-  const restartPostgres = (how) => () => spell(() => postgres.stop(how), dice.between(0, 2000), postgres.start);
-  const freeze = (process, ms) =>
-    spell(
-      () => process.signal('SIGSTOP'),
-      ms,
-      () => process.signal('SIGCONT'),
-    );
-  const cutAll = "select pg_terminate_backend(pid) from pg_stat_activity where application_name <> ''";
+export function replicaFaults({ world, record }, dice) {
+  const restart = (signal) => withReplica(world, dice, (replica) => replica.restart(signal).then(() => true));
   return {
-    'replica killed': restart('SIGKILL'),
-    'replica stopped': restart('SIGTERM'),
-    'replica frozen': withReplica((replica) => freeze(replica, FROZEN_MS)),
-    'disk full': withReplica((replica) =>
-      spell(
-        () => limitFileSize(replica, 0),
-        dice.between(1500, 3000),
-        () => limitFileSize(replica, 'unlimited'),
-      ),
-    ),
-    'PostgreSQL restarted': restartPostgres('fast'),
-    'PostgreSQL crashed': restartPostgres('crash'),
-    'PostgreSQL frozen': () => freeze(postgres, dice.between(3000, 10_000)),
-    'database connections cut': () => sqlOn(postgres.url, cutAll),
-    'healthy runs handed out again': () => sqlOn(postgres.url, DROP_LOCKS),
-    'gateway sockets dropped': () => gateway.dropSockets(),
-    'Slack call failed': () => slack.fail(dice.pick(['*', 'chat.postMessage']), dice.pick(SLACK_FAULTS)),
-    'Slack down': () =>
-      spell(
-        () => slack.outage(),
-        dice.between(1000, 4000),
-        () => slack.recover(),
+    'replica killed': () => restart('SIGKILL'),
+    // The edits make sure that runs which are taken over have begun on an older version.
+    'replica stopped': () => (world.editPipelines(), restart('SIGTERM')),
+    'replica frozen': () =>
+      withReplica(world, dice, async (replica) => {
+        world.editPipelines();
+        replica.signal('SIGSTOP');
+        await delay(FROZEN_MS);
+        return replica.signal('SIGCONT');
+      }),
+    'disk full': () =>
+      withReplica(world, dice, (replica) =>
+        spell({
+          begin: () => limitFileSize(replica, 0),
+          ms: dice.between(1000, 2500),
+          end: () => limitFileSize(replica, 'unlimited'),
+          victims: () => record.counts['webhooks answered 503'] ?? 0,
+        }),
       ),
   };
 }
 
-const NEIGHBOURS = [
-  { restMs: 3000, faults: { 'gateway sockets dropped': 1 } },
-  { restMs: 3000, faults: { 'Slack call failed': 7, 'Slack down': 1 } },
-];
-
-const LANES = {
-  postgres: [
-    ...NEIGHBOURS,
-    { restMs: 4000, faults: { 'replica killed': 4, 'replica stopped': 1 } },
-    { restMs: 4000, faults: { 'replica frozen': 1 } },
-    {
-      restMs: 9000,
-      faults: {
-        'PostgreSQL restarted': 1,
-        'PostgreSQL crashed': 1,
-        'PostgreSQL frozen': 1,
-        'database connections cut': 1,
-        'healthy runs handed out again': 3,
-      },
+export function databaseFaults({ world: { postgres }, record }, dice) {
+  const victims = () => record.counts['webhooks answered 503'] ?? 0;
+  const restart = (how) =>
+    spell({ begin: () => postgres.stop(how), ms: dice.between(0, 2000), end: postgres.start, victims });
+  const findsRows = async (sql) => (await sqlOn(postgres.url, sql)).length > 0;
+  return {
+    'PostgreSQL restarted': () => restart('fast'),
+    'PostgreSQL crashed': () => restart('crash'),
+    async 'PostgreSQL frozen'() {
+      postgres.signal('SIGSTOP');
+      await delay(dice.between(3000, 10_000));
+      postgres.signal('SIGCONT');
+      return true;
     },
-  ],
-  sqlite: [...NEIGHBOURS, { restMs: 2500, faults: { 'replica killed': 2, 'disk full': 2, 'replica stopped': 1 } }],
-};
+    'database connections cut': () => findsRows(CUT_ALL),
+    'healthy runs handed out again': () => findsRows(DROP_LOCKS),
+  };
+}
 
-/** Resolves once `isEnough` says so and all is mended. `haste` shortens the rests between faults. */
-export async function wreakHavoc(world, record, { isEnough, haste }) {
-  const lanes = LANES[world.postgres ? 'postgres' : 'sqlite'];
-  await Promise.all(
-    lanes.map(async ({ restMs, faults }, lane) => {
-      const dice = diceFor(record.seed, `lane ${lane}`);
-      const mishaps = mishapsOf(world, record, dice);
-      for (const name of dice.deal(deckOf(faults))) {
-        await delay((restMs * dice.between(0.5, 1.5)) / haste);
-        if (isEnough()) return;
-        record.say(`fault ${record.faults.push(name)}: ${name}`);
-        // So that runs which are taken over have begun on an older version.
-        if (name === 'replica frozen' || name === 'replica stopped') world.editPipelines();
-        await mishaps[name]();
-      }
-    }),
-  );
-  world.slack.recover();
+export function gatewayFaults({ world: { agents } }, dice) {
+  return {
+    async 'gateway sockets dropped'() {
+      const hasCalls = await comesTrue(() => agents.gateway.running > 0);
+      agents.gateway.dropSockets();
+      return hasCalls;
+    },
+    'gateway hung': () =>
+      spell({
+        begin: () => (agents.hangs = true),
+        ms: dice.between(300, 2000),
+        end: () => (agents.hangs = false),
+        victims: () => agents.hung,
+      }),
+    async 'huge tool results'() {
+      let sentAll;
+      agents.onFlooded = (outcome) => (sentAll = outcome);
+      await comesTrue(() => sentAll !== undefined, 15_000);
+      agents.onFlooded = null;
+      return sentAll === true;
+    },
+  };
+}
+
+export function slackFaults({ world: { slack } }, dice) {
+  const spoil = (fault, begin, ms) =>
+    spell({
+      begin,
+      ms,
+      end: () => slack.recover(),
+      victims: () => slack.calls.findLastIndex(({ outcome }) => outcome === fault),
+    });
+  return {
+    'Slack call failed'() {
+      const fault = dice.pick(SLACK_FAULTS);
+      return spoil(fault, () => slack.fail(dice.pick(['*', 'chat.postMessage']), fault), 0);
+    },
+    'Slack down': () => spoil(503, () => slack.outage(), dice.between(1000, 4000)),
+  };
+}
+
+export function alertmanagerFaults({ world: { alertmanager }, record }, dice) {
+  const spoil = async (fault, ms) => {
+    const outage = { from: performance.now(), to: Infinity };
+    record.alertmanagerOutages.push(outage);
+    return spell({
+      begin: () => (alertmanager.fault = fault),
+      ms,
+      end: () => ((alertmanager.fault = null), (outage.to = performance.now())),
+      victims: () => alertmanager.requests.length,
+    });
+  };
+  return {
+    // The second is a proxy's sign-in page, which must not read as "nothing fires".
+    'Alertmanager down': () => spoil(dice.pick([{ status: 503 }, { body: 'Sign in' }]), dice.between(200, 1200)),
+    'Alertmanager hung': () => spoil(delay(ALERTMANAGER_HANGS_MS, { status: 504 }), ALERTMANAGER_HANGS_MS),
+  };
 }

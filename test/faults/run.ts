@@ -1,45 +1,45 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { stopReplica, wreakHavoc } from './mishaps.js';
-import { ALERTS_A_CASE, bodyOf, Traffic } from './traffic.js';
-import { startWorld } from './world.js';
+import { dealFaults } from './lanes.js';
+import { Traffic } from './traffic.js';
+import { CRITICAL_AFTER_SECONDS, startWorld } from './world.js';
 
 const STANDSTILL_MS = 60_000;
+/** No list shows the work that a timer has yet to make. */
+const TIMERS_MS = (CRITICAL_AFTER_SECONDS + 2) * 1000;
+const CASES_PER_SECOND = 4;
 
 /**
- * Steady alerts under faults, until there have been enough of both and every fault in `kinds`; then time to settle.
- * Resolves to what everyone saw, for `check`. The seed fixes the cases and each lane's faults, but not their timing.
+ * Steady alerts under faults, until there have been enough and one of each of `kinds`; then time to settle.
+ * Resolves to what everyone saw, for `check`. The seed fixes the order of each lane's faults, but not their timing.
  */
 export async function faultRun({
   database,
   seed,
-  alerts,
   faults,
   kinds = [],
-  casesPerSecond = 7,
-  haste = 1,
   say = (_text) => undefined,
+  keepLog = (_text) => undefined,
 }) {
   const counts = {};
   const count = (what) => (counts[what] = (counts[what] ?? 0) + 1);
-  const record = { seed, cases: new Map(), faults: [], strangers: [], oddities: [], messages: [], counts, count, say };
+  const seen = { cases: new Map(), faults: [], strangers: [], oddities: [], messages: [], alertmanagerOutages: [] };
+  const record = { seed, ...seen, counts, count, say, keepLog };
   const over = new AbortController();
   const closers = [];
   try {
     const world = await startWorld(database, record, (close) => closers.push(close));
     const traffic = new Traffic(world, record, over.signal);
     const isEnough = () =>
-      over.signal.aborted ||
-      (record.cases.size * ALERTS_A_CASE >= alerts &&
-        record.faults.length >= faults &&
-        kinds.every((kind) => record.faults.includes(kind)));
+      over.signal.aborted || (record.faults.length >= faults && kinds.every((kind) => record.faults.includes(kind)));
     const answering = traffic.answerRequests();
-    await Promise.all([traffic.sendCases(casesPerSecond, isEnough), wreakHavoc(world, record, { isEnough, haste })]);
+    const sending = traffic.sendCases(CASES_PER_SECOND, isEnough);
+    await Promise.all([sending, dealFaults(database, { world, record, traffic }, isEnough)]);
     await settle(world.replicas[0], traffic, say);
     over.abort();
     await answering;
     say('taking stock');
     await takeStock(world, record);
-    for (const replica of world.replicas) await stopReplica(replica, 'SIGTERM', record);
+    for (const replica of world.replicas) await replica.stop('SIGTERM');
     return record;
   } catch (error) {
     say(`the run broke off: ${error.stack}`);
@@ -63,7 +63,8 @@ async function settle(replica, traffic, say) {
   while (Date.now() - changedAt < STANDSTILL_MS) {
     const left = { requests: traffic.underWay, ...(await workLeft(replica).catch(() => ({ errors: 1 }))) };
     const now = JSON.stringify(left);
-    if (now === before && Object.values(left).every((count) => count === 0)) return;
+    const isDone = now === before && Object.values(left).every((count) => count === 0);
+    if (isDone && Date.now() - changedAt > TIMERS_MS) return;
     if (now !== before) {
       say(`left to settle: ${now}`);
       [before, changedAt] = [now, Date.now()];
@@ -76,12 +77,13 @@ async function takeStock({ replicas: [replica], slack }, record) {
   record.messages = [...slack.messages];
   const owners = new Map();
   for (const each of record.cases.values()) Object.assign(each, { incidents: [], runs: [] });
-  for (const { id, title } of await replica.all('incidents')) {
+  for (const { id, title, status } of await replica.all('incidents')) {
     owners.set(id, record.cases.get(title));
     owners.get(id).incidents.push(id);
+    owners.get(id).status = status;
   }
   for (const run of await replica.all('runs')) owners.get(run.incident_id).runs.push(run);
   for (const each of record.cases.values()) {
-    if (each.resolvedAt === null) each.again = (await replica.send(bodyOf(each)))[0].decision;
+    if (each.podsThatAre('firing').length > 0) each.again = (await replica.send(each.body()))[0].decision;
   }
 }
