@@ -1,6 +1,7 @@
 interface Waiter {
   /** Null once the wait was given up. */
   admit: (() => void) | null;
+  spare: number;
   next: Waiter | null;
 }
 
@@ -14,12 +15,19 @@ export class Slots {
   private readonly lines = new Map<number, Line>();
   private taken = 0;
 
-  constructor(private readonly size: number) {}
+  constructor(readonly size: number) {}
 
-  /** Resolves to the function that gives the slot back; rejects with the signal's reason if that aborts first. */
-  acquire(rank: number = 0, signal?: AbortSignal): Promise<() => void> {
+  get free(): number {
+    return this.size - this.taken;
+  }
+
+  /**
+   * Resolves to the function that gives the slot back; rejects with the signal's reason if that aborts first. It waits
+   * until it can leave `spare` slots free.
+   */
+  acquire(rank: number = 0, signal?: AbortSignal, spare: number = 0): Promise<() => void> {
     if (signal?.aborted) return Promise.reject(signal.reason as Error);
-    if (this.taken < this.size) {
+    if (this.free > spare) {
       this.taken++;
       return Promise.resolve(this.lease());
     }
@@ -29,6 +37,7 @@ export class Slots {
         reject(signal?.reason as Error);
       };
       const waiter: Waiter = {
+        spare,
         next: null,
         admit: () => {
           signal?.removeEventListener('abort', giveUp);
@@ -51,18 +60,16 @@ export class Slots {
   }
 
   private passOn(): void {
-    for (;;) {
+    this.taken--;
+    while (this.lines.size > 0) {
       const rank = Math.min(...this.lines.keys());
-      const line = this.lines.get(rank);
-      if (!line) break;
-      const { admit, next } = line.first;
+      const line = this.lines.get(rank) as Line;
+      const { admit, spare, next } = line.first;
+      if (admit && this.free <= spare) return;
       if (next) line.first = next;
       else this.lines.delete(rank);
-      if (admit) {
-        admit();
-        return;
-      }
+      if (admit) this.taken++;
+      admit?.();
     }
-    this.taken--;
   }
 }

@@ -66,6 +66,14 @@ export interface Reply extends Work {
   answer: unknown;
 }
 
+/** A `max_concurrency`. */
+export interface Limit {
+  /** Only where its executor has several. */
+  readonly name?: string;
+  readonly size: number;
+  readonly free: number;
+}
+
 export interface Executor {
   /** Its prompts state the answer's shape, and its text is searched for that answer. */
   isAgent: boolean;
@@ -76,7 +84,9 @@ export interface Executor {
     canReattach: boolean;
   };
   /** Waits for a free slot and resolves to its release. The engine starts no timeout and records no intent before. */
-  acquire?(call: Pick<Call, 'config' | 'rank' | 'signal'>): Promise<() => void>;
+  acquire?(call: Pick<Call, 'config' | 'rank' | 'signal'> & { spare?: number }): Promise<() => void>;
+  /** The slots that `acquire` would wait for. */
+  limitOf?(config: Call['config']): Limit;
   /** Rejects with a `CallError` where it knows how the call failed. */
   call(call: Call): Promise<Reply>;
   close?(): Promise<void>;

@@ -4,6 +4,7 @@ import type { Clock } from '../base/clock.js';
 import type { Masker } from '../base/masker.js';
 import type { Mode } from '../pipeline/types.js';
 import type { Variables } from '../template/types.js';
+import type { Slot, SlotRequest } from './calls/slot.js';
 import type { Executor } from './executor.js';
 import type { EndedBy, Progress, RunResult, StepResult } from './result.js';
 
@@ -154,6 +155,8 @@ export interface Host {
   parkAfterMs: number;
   observer?: Observer;
   confirm?: Confirm;
+  /** Shares the executors among runs. Without it, a call waits only for its executor's own slot. */
+  admit?: (request: SlotRequest) => Promise<Slot>;
   /** The last pass neither ended nor parked, so the reads that it had not finished may have been sent. */
   interrupted?: boolean;
 }
@@ -173,10 +176,16 @@ export interface Report {
   variables(): Variables;
 }
 
+export interface SlotWait {
+  requests: SlotRequest[];
+  /** False if waiting for them is all that the run has ever done. */
+  hasBegun: boolean;
+}
+
 export type Outcome =
   | { state: 'ended'; result: RunResult; report: Report }
-  /** Walk it again at `wakeAt`; if that is null, on a decision or when the hold ends. */
-  | { state: 'parked'; wakeAt: number | null; held: boolean }
+  /** Walk it again at `wakeAt`; if that is null, on a decision, a free slot or the end of the hold. */
+  | { state: 'parked'; wakeAt: number | null; held: boolean; slotWait?: SlotWait }
   | { state: 'abandoned' };
 
 export type Ended = Extract<Outcome, { state: 'ended' }>;
@@ -191,6 +200,8 @@ export interface Pass {
   cancel(cancellation: Cancellation): void;
   /** While held no step starts; calls in flight finish, and then the pass parks. */
   hold(held: boolean): void;
+  /** If it waits for a slot or a delay, however short, it parks as soon as it does nothing else. */
+  parkIfWaiting(): void;
   /** Aborts calls in flight and writes nothing more, as a crash would. */
   abandon(): void;
 }

@@ -1,6 +1,7 @@
 import { systemClock } from '../base/clock.js';
 import { Masker } from '../base/masker.js';
 import type { Pipeline } from '../pipeline/types.js';
+import { isQueuedKey } from './calls/once.js';
 import { runEntry } from './entries/entry.js';
 import { runSequence } from './entries/sequence.js';
 import type { Cancellation, Decision, Host, Outcome, Pass, RunInput } from './host.js';
@@ -93,6 +94,13 @@ class Walk implements Pass {
     this.run.hold(held);
   }
 
+  parkIfWaiting(): void {
+    const { run } = this;
+    if (run.awaitedSlots.size === 0 && (run.working > 0 || run.timers.earliest() === null)) return;
+    run.parksWhenWaiting = true;
+    run.timeline.schedule();
+  }
+
   abandon(): void {
     this.end({ state: 'abandoned' });
   }
@@ -107,11 +115,20 @@ class Walk implements Pass {
   }
 
   private endOrPark(): void {
-    const { host, timers, working, isHeld } = this.run;
+    const { timers, timeline, isHeld, awaitedSlots } = this.run;
     if (this.verdict) this.end({ state: 'ended', ...conclude(this.scope, this.verdict) });
-    else if (working === 0 && host.parkAfterMs < Infinity && (isHeld || !timers.hasOneWithin(host.parkAfterMs))) {
-      this.end({ state: 'parked', wakeAt: timers.earliest(), held: isHeld });
+    else if (this.shouldPark()) {
+      const wakeAt = timers.earliest();
+      const hasBegun = wakeAt !== null || !timeline.holdsOnly(isQueuedKey);
+      const slotWait = awaitedSlots.size > 0 ? { requests: [...awaitedSlots], hasBegun } : undefined;
+      this.end({ state: 'parked', wakeAt, held: isHeld, slotWait });
     }
+  }
+
+  private shouldPark(): boolean {
+    const { host, timers, working, isHeld, awaitedSlots, parksWhenWaiting } = this.run;
+    if (parksWhenWaiting) return working === awaitedSlots.size;
+    return working === 0 && host.parkAfterMs < Infinity && (isHeld || !timers.hasOneWithin(host.parkAfterMs));
   }
 
   private end(outcome: Outcome): void {

@@ -3,6 +3,7 @@ import type { Pipeline } from '../pipeline/types.js';
 import { Branch } from './branch.js';
 import { Budget } from './budget.js';
 import type { Sent } from './calls/sent.js';
+import type { SlotRequest } from './calls/slot.js';
 import type { Cancellation, Decision, Host, RunInput } from './host.js';
 import { Errand } from './replay/errand.js';
 import { type Owner, Timeline } from './replay/timeline.js';
@@ -33,6 +34,10 @@ export class Run {
   isHeld = false;
   /** Errands that wait for neither a person, a delay nor the end of a hold. */
   working = 0;
+  /** Each belongs to one of those errands. */
+  readonly awaitedSlots = new Set<SlotRequest>();
+  /** Until a call gets its slot. */
+  parksWhenWaiting = false;
   private interruptions = 0;
 
   constructor(
@@ -113,7 +118,7 @@ export class Run {
     } catch (error) {
       this.owner.onError(error);
     }
-    errand.afterwards?.();
+    errand.slot?.release();
     branch.unwatch(errand);
     this.working--;
   }

@@ -175,7 +175,7 @@ export const REPLIES = {
   Status: z.object({
     database: z.object({ state: z.enum(['ok', 'down', 'damaged']), error: text.nullable() }),
     paused: z.object({ by: text, at: time }).nullable(),
-    runs: z.object({ queued: z.int(), running: z.int() }),
+    runs: z.object({ queued: z.int(), running: z.int(), waiting_for: z.record(text, z.int()) }),
     pipelines: z.object({ count: z.int(), loaded_at: time, problem: text.nullable() }),
     disagreeing_replicas: z.array(z.object({ host: text, started_at: time, pipelines: z.array(text) })),
     messaging: data,

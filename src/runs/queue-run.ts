@@ -9,14 +9,17 @@ import { countInBacklog } from './backlog.js';
 /** `started_by` of a run that no person asked for. */
 export const AUTOMATIC = 'alert';
 
-/** Runs that have begun go first: somebody may have just approved or cancelled them. */
-export function ticketOf({
-  id,
-  incident_id,
-  status,
-  rank,
-}: Pick<Run, 'id' | 'incident_id' | 'status' | 'rank'>): Ticket {
-  return { id, incident_id, priority: status === 'queued' ? 1 + rank : 0 };
+/** By severity, and within one, the runs that have begun first. A rank below 0 goes before all. */
+export function queuePriority(rank: number, hasBegun: boolean): number {
+  return Math.max(0, 2 * rank + (hasBegun ? 1 : 2));
+}
+
+type Ticketed = Pick<Run, 'id' | 'incident_id' | 'status' | 'rank' | 'pokes' | 'cancellation'>;
+
+/** A run that has had a decision goes first, whatever its severity: somebody may have approved it. */
+export function ticketOf({ id, incident_id, status, rank, pokes, cancellation }: Ticketed): Ticket {
+  const isDecided = pokes > 0 && !cancellation;
+  return { id, incident_id, priority: isDecided ? 0 : queuePriority(rank, status !== 'queued') };
 }
 
 export async function queueRun(change: Change, pipeline: Pipeline, startedBy: string): Promise<Run> {

@@ -13,11 +13,12 @@ export async function unfinishedRuns({ tx, incident }: Change): Promise<Run[]> {
 }
 
 async function poke({ service, tx, now }: Change, run: Run, patch?: Partial<Run>): Promise<void> {
-  await updateRun(tx, run.id, { ...patch, pokes: run.pokes + 1, due_at: now });
+  const poked = { ...patch, pokes: run.pokes + 1, due_at: now };
+  await updateRun(tx, run.id, poked);
   tx.afterCommit(() => {
     service.poked(run.id);
     // A running one is in a worker's hands, which checks for pokes before it lets go.
-    if (run.status === 'waiting') service.queue.wake(ticketOf(run));
+    if (run.status === 'waiting') service.queue.wake(ticketOf({ ...run, ...poked }));
   });
 }
 
@@ -46,13 +47,21 @@ export async function promoteRun(change: Change): Promise<void> {
   const { service, tx, incident } = change;
   const run = (await unfinishedRuns(change)).find(({ status }) => status === 'queued');
   if (!run) return;
-  await updateRun(tx, run.id, { rank: incident.rank });
+  await updateRun(tx, run.id, { rank: incident.rank, due_at: run.due_at ?? change.now });
   tx.afterCommit(() => service.queue.wake(ticketOf({ ...run, rank: incident.rank })));
 }
 
 export function markEnded(change: Change, run: Run, status: EndedStatus, verdict: Run['verdict']): Promise<void> {
   const { service, tx, incident, now } = change;
-  const patch = { status, verdict, finished_at: now, due_at: null, activity: null, epoch: run.epoch + 1 };
+  const patch = {
+    status,
+    verdict,
+    finished_at: now,
+    due_at: null,
+    waits_for: null,
+    activity: null,
+    epoch: run.epoch + 1,
+  };
   incident.run_unfinished = Math.max(0, incident.run_unfinished - 1);
   if (status === 'escalated' || status === 'failed') incident.run_fell_short = 1;
   tx.afterCommit(() => service.watcher.runEnded({ ...run, ...patch }));

@@ -114,6 +114,8 @@ export const markResolved = changeAlerts({ status: 'resolved', doubted_at: null 
 /** These alerts are moving to another incident. */
 export const retireAlerts = changeAlerts({ is_latest: 0 });
 
+export const markNews = changeAlerts({ is_news: 1 });
+
 export const markCovered = command((sql, p: { incident: string }) =>
   sql
     .updateTable('alerts')

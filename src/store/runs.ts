@@ -43,7 +43,7 @@ export const runsOfIncident = query((sql, p: { incident: string }) =>
 export const dueRuns = query((sql, p: { from: number; before: number; limit: number }) =>
   sql
     .selectFrom('runs')
-    .select(['id', 'incident_id', 'status', 'rank', 'due_at'])
+    .select(['id', 'incident_id', 'status', 'rank', 'pokes', 'cancellation', 'due_at'])
     .where('due_at', '>=', p.from)
     .where('due_at', '<=', p.before)
     .orderBy('due_at')

@@ -8,9 +8,11 @@ import { tell } from '../service/change-incident.js';
 import type { Service } from '../service/service.js';
 import { approvalsOfRun } from '../store/approvals.js';
 import { findRun, updateRun } from '../store/runs.js';
+import type { Admission, Caller } from './admission.js';
 import type { Claimed } from './claim.js';
 import { Lease, LeaseLost } from './lease.js';
-import { activityOf, endRun, parkRun } from './let-go.js';
+import { endRun } from './let-go.js';
+import { activityOf, parkRun } from './park.js';
 import { storedApprovals, storedJournal } from './stored-journal.js';
 
 /** What a worker needs beyond the use cases. */
@@ -21,12 +23,24 @@ export interface Workshop {
   env: Host['env'];
 }
 
+interface Hooks {
+  admission: Admission;
+  onPause(paused: boolean): void;
+  /** It was in a crash, and has now shown that it did not cause it. */
+  onCleared(): void;
+}
+
 /** A shorter wait is cheaper to sit out than to replay. */
 const PARK_AFTER_MS = 5000;
 const SHOW_PROGRESS_EVERY_MS = 2000;
 
 /** One claimed run, from its claim until it ends, parks or is taken away. */
-export class ActiveRun {
+export class ActiveRun implements Caller {
+  readonly id: string;
+  calls = 0;
+  /** It has been parked in an executor's line. */
+  isInLine = false;
+  private isSuspected: boolean;
   private readonly lease: Lease;
   private pass: Pass | null = null;
   private held = false;
@@ -38,12 +52,14 @@ export class ActiveRun {
   constructor(
     private readonly workshop: Workshop,
     private readonly claimed: Claimed,
-    onPause: (paused: boolean) => void,
+    private readonly hooks: Hooks,
   ) {
+    this.id = claimed.run.id;
+    this.isSuspected = claimed.run.crashes !== null;
     this.pokesHeard = claimed.run.pokes;
     this.shownAt = workshop.service.clock.monotonic();
     this.lease = new Lease(workshop.service, claimed.run, ({ pokes, paused }) => {
-      if (paused !== this.held) onPause(paused);
+      if (paused !== this.held) hooks.onPause(paused);
       if (pokes > this.pokesHeard) this.listen();
     });
   }
@@ -67,6 +83,18 @@ export class ActiveRun {
   hold(held: boolean): void {
     if (held !== this.held) this.pass?.hold(held);
     this.held = held;
+  }
+
+  parkIfWaiting(): void {
+    this.pass?.parkIfWaiting();
+  }
+
+  callsCameBack(): void {
+    if (!this.isSuspected) return;
+    this.isSuspected = false;
+    // It is written after their answers, which must be stored without a crash too.
+    const clearing = this.lease.change(({ tx }) => updateRun(tx, this.id, { crashes: null }));
+    void Promise.allSettled([clearing.then(() => this.hooks.onCleared())]);
   }
 
   abandon(): void {
@@ -98,6 +126,7 @@ export class ActiveRun {
       journal: storedJournal(claimed, lease),
       approvals: storedApprovals(claimed, lease),
       executors,
+      admit: (request) => this.hooks.admission.admit(this, request),
       env,
       stepTimeoutSeconds: service.config.runs.step_timeout_seconds,
       parkAfterMs: PARK_AFTER_MS,
@@ -114,7 +143,9 @@ export class ActiveRun {
     this.pass = null;
     if (outcome.state === 'ended') await this.lease.change((change) => endRun(change, run, outcome, pipeline));
     if (outcome.state !== 'parked') return false;
-    await this.lease.change((change) => parkRun(change, run, outcome, pass.progress()));
+    const place = this.hooks.admission.placeFor(outcome.slotWait?.requests ?? []);
+    await this.lease.change((change) => parkRun(change, this.claimed, outcome, place, pass.progress()));
+    this.isInLine = place !== null;
     return outcome.held;
   }
 

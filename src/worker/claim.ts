@@ -1,41 +1,63 @@
+import { plural } from '../base/text.js';
 import type { Pipeline } from '../pipeline/types.js';
-import { INPUT_KEY, journalRow, type Past, readPast } from '../runs/journal-rows.js';
+import { countInBacklog } from '../runs/backlog.js';
+import { INPUT_KEY, journalRow, type Past } from '../runs/journal-rows.js';
 import { ticketOf } from '../runs/queue-run.js';
 import { type Change, tell } from '../service/change-incident.js';
 import { markCovered } from '../store/incidents.js';
+import { replaceCrashes } from '../store/lines.js';
 import { appendJournal, lockRun, updateRun } from '../store/runs.js';
 import { readSetting } from '../store/settings.js';
-import type { Run } from '../store/tables.js';
+import type { Crashes, Run } from '../store/tables.js';
+import { endBrokenRun } from './broken-run.js';
 import { presentInput } from './run-input.js';
+import { crashesOf, isProvenGuilty, type Suspects, SUSPECTS_LINE } from './suspects.js';
 
-export interface Claimed extends Past {
+/** What taking a run from the queue changed, so that it can be put back. */
+export interface Beginning extends Past {
+  news: string[];
+  lastRunStartedAt: number | null;
+}
+
+export interface Claim {
   run: Run;
+  /** Null for a run that had begun. Its journal is read after the commit, so that a crash in reading it is counted. */
+  beginning: Beginning | null;
   /** Its last worker neither ended nor parked it, so calls may have been in flight. */
   interrupted: boolean;
   paused: boolean;
 }
 
+export type Claimed = Claim & Past;
+
+export interface Claimer {
+  id: string;
+  isStopping: boolean;
+  suspects: Suspects;
+}
+
 /** Takes a run for this worker, and from any other. Null if there is nothing to do with it now. */
-export async function claimRun(change: Change, id: string): Promise<Claimed | null> {
+export async function claimRun(change: Change, id: string, claimer: Claimer): Promise<Claim | null> {
   const { tx, now } = change;
   const before = await lockRun(tx, { id });
-  if (!before || before.due_at === null) return null;
-  if (before.due_at > now) {
-    // The replica that woke it has a clock that is a little ahead of this one's.
-    tx.afterCommit(() => change.service.queue.wake(ticketOf(before), before.due_at ?? now));
-    return null;
-  }
+  if (!before || !isDue(change, before)) return null;
   const paused = (await readSetting(tx, 'paused')) !== null;
   // Only a cancellation can get anywhere while paused.
   if (paused && !before.cancellation) return null;
   const pipeline = await change.service.pipelines.forRun(tx, before);
   // It is still due, so the sweep wakes it again.
   if (pipeline === 'later') return null;
+  const known = crashesOf(before, claimer.id);
+  const crashes = known && (await weighCrashes(change, before, known, claimer));
+  if (known && !crashes) return null;
 
   const { title, severity } = change.incident.headline;
   const patch = {
     status: 'running',
     epoch: before.epoch + 1,
+    worker: claimer.isStopping ? null : claimer.id,
+    ...(crashes && { crashes }),
+    ...(before.waits_for !== null && { waits_for: null, due_at: now }),
     ...(before.status === 'queued' && {
       started_at: now,
       pipeline_sha256: pipeline?.sha256 ?? before.pipeline_sha256,
@@ -44,21 +66,52 @@ export async function claimRun(change: Change, id: string): Promise<Claimed | nu
   } as const;
   const run = { ...before, ...patch };
   await updateRun(tx, id, patch);
-  const past = before.status === 'queued' ? await fixInput(change, run, pipeline) : await readPast(tx, id);
-  if (!past) throw new Error(`run ${id} has begun and has no journal`);
-  return { run, ...past, interrupted: before.status === 'running', paused };
+  const beginning = before.status === 'queued' ? await fixInput(change, run, pipeline) : null;
+  return { run, beginning, interrupted: before.status === 'running', paused };
+}
+
+/** A run in a line is woken when there is room for it. */
+function isDue({ service, tx, now }: Change, run: Run): boolean {
+  const { due_at, waits_for } = run;
+  if (waits_for !== null) return true;
+  // The replica that woke it may have a clock that is a little ahead of this one's.
+  if (due_at !== null && due_at > now) tx.afterCommit(() => service.queue.wake(ticketOf(run), due_at));
+  return due_at !== null && due_at <= now;
+}
+
+/** What to store of a run that has been in a crash, if it may start. Otherwise it is set aside, or put in line. */
+async function weighCrashes(change: Change, run: Run, crashes: Crashes, claimer: Claimer): Promise<Crashes | null> {
+  const { service, tx } = change;
+  const { suspects } = claimer;
+  if (isProvenGuilty(crashes)) {
+    const cause = `it was set aside, since it was in progress at ${plural(crashes.count, 'crash', 'crashes')} of tocsin and seems to cause them`;
+    await endBrokenRun(change, run, 'escalated', cause);
+    tx.afterCommit(() => service.log.error(`a run cannot go on: ${cause}`, { run: run.id }));
+    return null;
+  }
+  if (suspects.mustWait(run.id, crashes)) {
+    const place = { waits_for: SUSPECTS_LINE, wait_priority: crashes.trial ? -1 : run.rank };
+    await updateRun(tx, run.id, { ...place, crashes, worker: null, due_at: null, epoch: run.epoch + 1 });
+    if (run.waits_for !== SUSPECTS_LINE) tx.afterCommit(() => suspects.noteLinedUp());
+    return null;
+  }
+  const starting = suspects.starting(run.id, crashes);
+  if (starting.replaced) await replaceCrashes(tx, { ...starting.replaced, worker: claimer.id });
+  tx.afterCommit(() => suspects.started(run.id, starting.crashes));
+  return starting.crashes;
 }
 
 /** The run covers every alert that has come so far. */
-async function fixInput(change: Change, run: Run, pipeline: Pipeline | null): Promise<Past> {
-  const { service, tx, incident, now } = change;
-  const { input } = await presentInput(change, run, pipeline);
+async function fixInput(change: Change, run: Run, pipeline: Pipeline | null): Promise<Beginning> {
+  const { tx, incident, now } = change;
+  const { input, news } = await presentInput(change, run, pipeline);
+  const lastRunStartedAt = incident.run_started_at;
   await appendJournal(tx, [journalRow(run.id, INPUT_KEY, input)]);
   await markCovered(tx, { incident: incident.id });
   incident.has_news = 0;
   incident.run_started_at = now;
   if (incident.audience.mode !== input.mode) incident.audience = { ...incident.audience, mode: input.mode };
   await tell(change, { kind: 'changed' });
-  tx.afterCommit(() => service.backlog.size--);
-  return { input, past: new Map() };
+  countInBacklog(change, -1);
+  return { input, past: new Map(), news, lastRunStartedAt };
 }

@@ -1,29 +1,47 @@
 import { waitAtMost } from '../base/clock.js';
+import { newId } from '../base/ids.js';
 import { messageOf } from '../base/text.js';
 import type { Ticket } from '../queue/queue.js';
+import { readPast } from '../runs/journal-rows.js';
 import { ticketOf } from '../runs/queue-run.js';
 import { changeIncident } from '../service/change-incident.js';
 import { Refusal } from '../service/refusal.js';
+import { forgetWorker } from '../store/lines.js';
 import { dueRuns, leases, lockRun } from '../store/runs.js';
 import { readSetting } from '../store/settings.js';
 import { isOutage } from '../store/store.js';
 import { ActiveRun, type Workshop } from './active-run.js';
+import { Admission } from './admission.js';
 import { endBrokenRun } from './broken-run.js';
-import { claimRun } from './claim.js';
+import { type Claimer, claimRun } from './claim.js';
+import { HangWatch } from './hangs.js';
 import { LeaseLost } from './lease.js';
+import { Suspects } from './suspects.js';
+import { LineWaker } from './wake-lines.js';
 
 const EVERYTHING = { from: 0, before: Number.MAX_SAFE_INTEGER, limit: Number.MAX_SAFE_INTEGER };
 const MOST_CHECKED_AT_ONCE = 500;
 
 /** Advances the runs that the queue hands to this process. */
-export class Worker {
+export class Worker implements Claimer {
+  readonly id = newId();
+  readonly suspects: Suspects;
+  readonly hangs: HangWatch;
   paused = false;
-  private stopping = false;
+  isStopping = false;
+  private readonly admission: Admission;
+  private readonly lines: LineWaker;
   /** How far `wakeLost` has come through the due runs. */
   private checkedUpTo = 0;
   private readonly active = new Map<string, ActiveRun>();
 
-  constructor(private readonly workshop: Workshop) {}
+  constructor(private readonly workshop: Workshop) {
+    const { service } = workshop;
+    this.suspects = new Suspects(service.clock);
+    this.admission = new Admission(service.config.runs.max_concurrency, service.clock);
+    this.hangs = new HangWatch(this.admission, service.clock, service.log);
+    this.lines = new LineWaker(service, this.admission, this.suspects);
+  }
 
   get busy(): number {
     return this.active.size;
@@ -33,7 +51,7 @@ export class Worker {
     const { service } = this.workshop;
     this.paused = (await readSetting(service.store, 'paused')) !== null;
     await service.queue.start((ticket, signal) => this.advance(ticket, signal));
-    await this.wakeDue(EVERYTHING);
+    await Promise.all([this.wakeDue(EVERYTHING), this.wakeLines()]);
   }
 
   poked(runId: string): void {
@@ -43,7 +61,10 @@ export class Worker {
   /** Hears of pauses, pokes and takeovers that happened on other replicas, and keeps the cards current. */
   async look(): Promise<void> {
     const { store } = this.workshop.service;
+    this.admission.makeRoom([...this.active.values()]);
+    this.hangs.look();
     await this.setPaused((await readSetting(store, 'paused')) !== null);
+    await this.wakeLines();
     if (this.active.size === 0) return;
     const runs = new Map(this.active);
     for (const lease of await leases(store, { ids: [...runs.keys()] })) runs.get(lease.id)?.check(lease);
@@ -52,7 +73,7 @@ export class Worker {
   async setPaused(paused: boolean): Promise<void> {
     if (paused === this.paused) return;
     this.paused = paused;
-    for (const run of this.active.values()) run.hold(paused || this.stopping);
+    for (const run of this.active.values()) run.hold(paused || this.isStopping);
     // A run that is in hand may be being put down for the pause at this very moment.
     if (!paused) await this.wakeDue(EVERYTHING, { evenInHand: true });
   }
@@ -68,13 +89,20 @@ export class Worker {
 
   /** Calls in flight get `graceMs` to finish and be stored; no new one starts. */
   async stop(graceMs: number): Promise<void> {
-    const { queue, clock } = this.workshop.service;
-    this.stopping = true;
+    const { queue, clock, store } = this.workshop.service;
+    this.isStopping = true;
     for (const run of this.active.values()) run.hold(true);
+    // Stored first, since a supervisor may not wait out the grace period.
+    const inHand = { ids: [...this.active.keys()], worker: this.id };
+    const noted = Promise.allSettled([store.write((tx) => forgetWorker(tx, inHand))]);
     const drained = queue.drain();
     await waitAtMost(clock, graceMs, drained);
     for (const run of this.active.values()) run.abandon();
-    await drained;
+    await Promise.all([drained, noted]);
+  }
+
+  private async wakeLines(): Promise<void> {
+    if (!this.paused && !this.isStopping) await this.lines.wake();
   }
 
   private async wakeDue(
@@ -96,17 +124,24 @@ export class Worker {
     let run: ActiveRun | undefined;
     let epoch: number | null = null;
     try {
-      const claimed = await changeIncident(service, ticket.incident_id, (change) => claimRun(change, ticket.id));
-      if (!claimed) return;
-      epoch = claimed.run.epoch;
+      const claim = await changeIncident(service, ticket.incident_id, (change) => claimRun(change, ticket.id, this));
+      if (!claim) return;
+      epoch = claim.run.epoch;
+      const past = claim.beginning ?? (await readPast(service.store, ticket.id));
+      if (!past) throw new Error('it has begun and has no journal');
+      const claimed = { ...claim, input: past.input, past: past.past };
       this.active.get(ticket.id)?.abandon();
-      const mine = (run = new ActiveRun(this.workshop, claimed, (paused) => mine.hold(paused || this.stopping)));
+      const mine: ActiveRun = (run = new ActiveRun(this.workshop, claimed, {
+        admission: this.admission,
+        onPause: (paused) => mine.hold(paused || this.isStopping),
+        onCleared: () => this.suspects.dismiss(ticket.id),
+      }));
       this.active.set(ticket.id, mine);
-      mine.hold(claimed.paused || this.stopping);
+      mine.hold(claimed.paused || this.isStopping);
       signal?.addEventListener('abort', () => mine.abandon());
       if (signal?.aborted) mine.abandon();
       const held = await mine.walk();
-      if (held && !this.paused && !this.stopping) service.queue.wake({ ...ticket, priority: 0 });
+      if (held && !this.paused && !this.isStopping) service.queue.wake({ ...ticket, priority: 0 });
     } catch (error) {
       // Retention may have removed the incident of an old wake-up.
       if (error instanceof LeaseLost || error instanceof Refusal) return;
@@ -114,9 +149,13 @@ export class Worker {
         service.log.error(`a run could not go on, and will be tried again: ${messageOf(cause)}`, { run: ticket.id });
       });
     } finally {
-      if (run && this.active.get(ticket.id) === run) this.active.delete(ticket.id);
+      if (epoch !== null && this.active.get(ticket.id) === run) {
+        this.active.delete(ticket.id);
+        this.suspects.dismiss(ticket.id);
+      }
+      if (run && (run.isInLine || this.lines.hasLines)) void this.wakeLines();
       // Another replica takes it up, also when the grace period has cut it off.
-      if (this.stopping) service.queue.wake({ ...ticket, priority: 0 });
+      if (this.isStopping) service.queue.wake({ ...ticket, priority: 0 });
     }
   }
 

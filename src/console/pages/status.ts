@@ -39,6 +39,9 @@ export function partsOf(status: Status): Part[] {
       name: 'Runs',
       state: paused ? 'paused' : 'ok',
       detail: `${number(runs.queued)} queued, ${number(runs.running)} running on this replica.`,
+      more: Object.entries(runs.waiting_for)
+        .map(([line, count]) => `${number(count)} in line for ${line}.`)
+        .join(' '),
     },
     {
       name: 'Pipelines',

@@ -9,7 +9,7 @@ import type { Call, ToolCall } from '../executor.js';
 import { delay } from '../replay/delay.js';
 import type { Obstacle } from '../replay/errand.js';
 import type { Output, StepResult } from '../result.js';
-import { factKey, type Scope } from '../scope.js';
+import { approvalsGiven, factKey, type Scope } from '../scope.js';
 import type { Request } from './call.js';
 import { withoutLook } from './look.js';
 import { feedbackPrompt, restatePrompt, withResumedNote } from './prompts.js';
@@ -109,6 +109,7 @@ export class Attempts {
       attempt: number,
       sideEffect: sideEffect !== null,
       mayWrite: sideEffect !== null && step.may_write,
+      isApproved: approvalsGiven(scope).length > 0,
       onlyReads: step.only_reads,
       isVerified: isOwn && step.verifier !== null,
       timeoutMs: (step.timeout_seconds ?? run.host.stepTimeoutSeconds) * 1000,
@@ -123,7 +124,10 @@ export class Attempts {
 
     if (sideEffect && attempt && mayHaveArrived(attempt)) run.sent.add(sideEffect);
     else if (sideEffect) run.begun.delete(key);
-    if (!attempt) return this.attempt(question, { purpose, prompt }, number);
+    // It is made again, and only its tokens count.
+    const isTakenBack = attempt?.is === 'halted' && attempt.isTakenBack;
+    if (isTakenBack) this.noteWork(attempt, false);
+    if (!attempt || isTakenBack) return this.attempt(question, { purpose, prompt }, number);
     if (isOwn && attempt.is !== 'error' && !mayHaveArrived(attempt)) record.attempts--;
     else if (sideEffect) record.side_effect_outcome = mayHaveArrived(attempt) ? 'done' : 'failed';
     if (purpose === 'task') {

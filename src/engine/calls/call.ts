@@ -8,6 +8,7 @@ import { notRepeated } from './once.js';
 import { CONTRACT, paragraphs, withResumedNote } from './prompts.js';
 import { type Attempt, fromError, fromReply } from './reply.js';
 import { addWork, withinRoom } from './work.js';
+import type { WatchedCall } from './slot.js';
 
 type Passed = 'step' | 'prompt' | 'context' | 'purpose' | 'attempt' | 'sideEffect' | 'mayWrite' | 'timeoutMs';
 
@@ -18,6 +19,8 @@ export interface Request extends Pick<Call, Passed> {
   draft: Draft;
   /** The step says `side_effect: false`. */
   onlyReads: boolean;
+  /** An approval before the step was given. */
+  isApproved: boolean;
   /** A verifier will judge its tool calls. */
   isVerified: boolean;
 }
@@ -73,11 +76,26 @@ export async function callInTime(
     };
   }
 
+  const watched: WatchedCall = {
+    ending: null,
+    toolCallCount: () => workSoFar().toolCalls?.length ?? 0,
+    isRateLimited: () => timing.isPaused,
+    takeBack: null,
+  };
+  if (!call.sideEffect && !call.mayAct) {
+    watched.takeBack = () => {
+      forbidden = new Interruption(new AbortError('more urgent work needs its slot'), TAKEN_BACK);
+      errand.nudge();
+    };
+  }
+  if (errand.slot) errand.slot.call = watched;
+
   let attempt: Attempt;
   let work: Work;
   try {
     const first = await errand.race(executor.call(call), () => forbidden ?? interruption(errand, request, timing));
     if (first instanceof Interruption) {
+      watched.ending = timing.isUp ? 'timed_out' : 'given_up';
       controller.abort(first.reason);
       attempt = first.obstacle ?? fromError(first.reason, masker);
       work = workSoFar();
@@ -91,12 +109,15 @@ export async function callInTime(
     attempt = isLost ? notRepeated(request, errorText(error, masker)) : fromError(error, masker);
     work = error instanceof CallError ? error.failure : {};
   }
+  watched.ending ??= 'answered';
   timing.end();
   addWork(attempt, work, run.budget, request.isVerified, masker);
   run.budget.reserve(attempt);
   if (resumed && !call.mayAct) attempt.resumed = true;
   return attempt;
 }
+
+const TAKEN_BACK: Obstacle = { is: 'halted', wasSent: true, isTakenBack: true };
 
 const noWork = (): Work => ({});
 
@@ -142,6 +163,10 @@ class Timing {
     });
     this.stopwatches = [own, ...errand.branch.stopwatches];
     this.turnAll('start');
+  }
+
+  get isPaused(): boolean {
+    return this.pauses > 0;
   }
 
   async pauseFor<T>(wait: Promise<T>): Promise<T> {

@@ -4,6 +4,7 @@ import type { Request } from './call.js';
 import { type AttemptError, hopeless } from './reply.js';
 
 const queuedKey = (key: string): string => `queued:${key}`;
+export const isQueuedKey = (key: string): boolean => key.startsWith(queuedKey(''));
 const sentKey = (key: string): string => `sent:${key}`;
 
 /** An interrupted call counts as sent, unless the journal shows that it was still waiting for a slot. */

@@ -7,6 +7,7 @@ import { callInTime, mayAct, type Request } from './call.js';
 import { mayHaveBeenSent, noteIfQueued, noteSending, notRepeated } from './once.js';
 import { type Attempt, fromError, hopeless } from './reply.js';
 import type { SideEffect } from './side-effect.js';
+import { requestSlot, takeSlot } from './slot.js';
 
 const SETTINGS = new Map([
   ['gateway', 'set executors.gateway.url in the config'],
@@ -44,15 +45,15 @@ export async function send(errand: Errand, request: Request, sideEffect: SideEff
       continue;
     }
     try {
-      const slot = executor.acquire?.({ config, rank: run.rank, signal: errand.controller.signal });
+      const slot = requestSlot(errand, executor, request, config);
       if (slot && isSentOnce && !resumed) noteIfQueued(errand, request.key, slot);
       if (slot && !(await takeSlot(errand, slot, isHindered))) continue;
     } catch (error) {
       return fromError(error, host.masker, true);
     }
     if (isHindered()) {
-      errand.afterwards?.();
-      errand.afterwards = undefined;
+      errand.slot?.release();
+      errand.slot = undefined;
       continue;
     }
     if (!sideEffect) {
@@ -69,24 +70,6 @@ export async function send(errand: Errand, request: Request, sideEffect: SideEff
       callInTime(errand, executor, request, config, false, recheck),
     );
   }
-}
-
-/** False if the errand was hindered first, and has left the line. */
-async function takeSlot(
-  errand: Errand,
-  slot: Promise<() => void>,
-  isHindered: () => true | undefined,
-): Promise<boolean> {
-  const first = await errand.race(slot, isHindered);
-  if (first !== true) {
-    errand.afterwards = first;
-    return true;
-  }
-  errand.controller.abort();
-  errand.controller = new AbortController();
-  // The slot may come all the same.
-  void Promise.allSettled([slot.then((release) => release())]);
-  return false;
 }
 
 function notConfigured(name: string): Attempt {

@@ -1,10 +1,11 @@
 import type { Branch } from '../branch.js';
+import type { Slot } from '../calls/slot.js';
 import type { Bar, Intent } from '../host.js';
 import type { Action } from '../result.js';
 import type { Run } from '../run.js';
 
 /** Why work was not done. `halted` has its cause elsewhere in the run; `refused` is a cause itself. */
-export type Obstacle = { is: 'halted'; wasSent?: true } | Refused;
+export type Obstacle = { is: 'halted'; wasSent?: true; isTakenBack?: true } | Refused;
 
 export interface Refused {
   is: 'refused';
@@ -23,8 +24,8 @@ type Probe<T> = () => T | undefined;
  * Only errands look at the world, and the walk sees nothing of them but the fact that they journal.
  */
 export class Errand {
-  /** Runs once the fact has its place in the journal. */
-  afterwards: (() => void) | undefined;
+  /** Given back once the fact has its place in the journal. */
+  slot: Slot | undefined;
   /** An intent that was claimed, and surely never arrived. */
   frees: Intent | undefined;
   /** Ends its wait for a slot, or its call. */

@@ -59,6 +59,10 @@ export class Timeline {
     return this.keys.has(key);
   }
 
+  holdsOnly(test: (key: string) => boolean): boolean {
+    return [...this.keys].every(test);
+  }
+
   /** Calls back when that fact's turn comes. */
   on<T>(key: string, listener: (fact: Fact<T>) => void): void {
     this.listeners.set(key, listener as (fact: Fact) => void);

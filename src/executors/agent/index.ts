@@ -28,7 +28,8 @@ export function createAgentExecutor(config: AgentConfig, deps: RemoteDeps): Remo
 
   return {
     isAgent: true,
-    acquire: async ({ config, rank, signal }) => roster.assign(config).provider.seats.take(rank, signal),
+    acquire: async ({ config, rank, signal, spare }) => roster.assign(config).provider.seats.take(rank, signal, spare),
+    limitOf: (config) => roster.assign(config).provider.seats,
     call: ask,
     health: () => health.current,
     async probe() {

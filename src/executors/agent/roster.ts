@@ -29,7 +29,7 @@ export class Roster {
     clock: Clock,
   ) {
     for (const [name, settings] of Object.entries(config.providers)) {
-      const shared = { seats: new Seats(settings.max_concurrency), rateLimit: new RateLimit(clock) };
+      const shared = { seats: new Seats(settings.max_concurrency, name), rateLimit: new RateLimit(clock) };
       this.providers.set(name, { ...settings, name, ...shared });
     }
   }

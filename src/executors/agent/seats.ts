@@ -1,23 +1,30 @@
 import { Slots } from '../../base/slots.js';
-import type { Call } from '../../engine/executor.js';
+import type { Call, Limit } from '../../engine/executor.js';
 
 /**
  * A provider's slots. A call gives its slot up while it waits out a rate limit; otherwise the mild alerts that came
  * first would hold them all, and go ahead of the critical ones when the limit lifts.
  */
-export class Seats {
+export class Seats implements Limit {
   private readonly slots: Slots;
   // Nothing ties a call to the slot that was taken for it, and any one of them is as good as another.
   private readonly leases: (() => void)[] = [];
   private seated = 0;
 
-  constructor(size: number) {
+  constructor(
+    readonly size: number,
+    readonly name?: string,
+  ) {
     this.slots = new Slots(size);
   }
 
+  get free(): number {
+    return this.slots.free;
+  }
+
   /** Resolves to the function that gives the slot back. */
-  async take(rank: number, signal: AbortSignal): Promise<() => void> {
-    this.leases.push(await this.slots.acquire(rank, signal));
+  async take(rank: number, signal: AbortSignal, spare?: number): Promise<() => void> {
+    this.leases.push(await this.slots.acquire(rank, signal, spare));
     this.count(1);
     let isHeld = true;
     return () => {

@@ -43,7 +43,8 @@ export function createGatewayExecutor(config: RemoteConfig, deps: RemoteDeps): R
   return {
     isAgent: true,
     outside: { onlyReads: (step) => namesReadOnlyAgent(step, config.read_only_agents), canReattach: false },
-    acquire: ({ rank, signal }) => slots.acquire(rank, signal),
+    acquire: ({ rank, signal, spare }) => slots.acquire(rank, signal, spare),
+    limitOf: () => slots,
     call: (call) => askPatiently(rateLimit, call, (round) => ask(call, round)),
     health: () => health.current,
     probe: () => health.after(pool.dial(new AbortController().signal)),

@@ -66,7 +66,8 @@ export function createOpenClawExecutor(config: RemoteConfig, deps: OpenClawDeps)
   return {
     isAgent: true,
     outside: { onlyReads: (step) => namesReadOnlyAgent(step, config.read_only_agents), canReattach: true },
-    acquire: ({ rank, signal }) => slots.acquire(rank, signal),
+    acquire: ({ rank, signal, spare }) => slots.acquire(rank, signal, spare),
+    limitOf: () => slots,
     call: (call) => askPatiently(rateLimit, call, (round) => ask(call, round)),
     health: () => health.current,
     probe: ({ setsModel } = {}) => health.after(connector.dial(setsModel ? 'admin' : 'write')),
