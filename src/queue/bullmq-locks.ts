@@ -42,10 +42,17 @@ export class LockWatch {
     this.unchangedSince = new Map(rows.map((lock) => [keyOf(lock), sinceOf(lock)]));
     const lapsed = rows.filter((lock) => now - sinceOf(lock) >= this.lockMs - RENEW_MS);
     // It fails for a job that another replica has just put back.
-    const moves = await Promise.allSettled(
-      lapsed.map(({ id, token }) => queue.getBackend().moveJobFromActiveToWait(id, token)),
-    );
+    const moves = await Promise.allSettled(lapsed.map((lock) => this.putBack(lock)));
     return lapsed.filter((_, index) => moves[index]?.status === 'fulfilled').map(({ id }) => id);
+  }
+
+  /** BullMQ moves no job whose lock has expired, and one that an earlier tocsin took may have. */
+  private async putBack({ id, token }: Lock): Promise<void> {
+    const { backend, queue } = this;
+    const text =
+      'update job set locked_until_ms = locked_until_ms + $4 where queue = $1 and id = $2 and lock_token = $3';
+    await backend.query(text, [queue.name, id, token, NO_EXPIRY_MS]);
+    await queue.getBackend().moveJobFromActiveToWait(id, token);
   }
 }
 

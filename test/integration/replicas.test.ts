@@ -117,6 +117,23 @@ test(
 );
 
 test(
+  'the runs and duties of a killed replica are taken over even if its locks expire, as those of 0.1.0 do',
+  async () => {
+    const { database, addReplica, slowCall, slack } = await setUp([step('slow')]);
+    const first = await addReplica();
+    await first.send(alert('Held'));
+    await Promise.all([slowCall(1), slack.waitFor('Firing: Held')]);
+    await first.kill();
+    await sqlOn(database.url, "update bullmq.job set locked_until_ms = 1 where state = 'active'");
+    const second = await addReplica();
+    await slowCall(2);
+    await second.send(alert('Next'));
+    expect((await slack.waitFor('Firing: Next')).thread_ts).toBeNull();
+  },
+  SLOW_MS,
+);
+
+test(
   'a replica that is told to stop finishes its call and hands the run over',
   async () => {
     const { addReplica, slowCall, called } = await setUp([step('slow'), step('next')]);
