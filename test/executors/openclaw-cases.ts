@@ -217,10 +217,12 @@ export function openClawCases(name, start, moreCases = (_backEnd) => undefined) 
 
     test('one that the gateway does not know is not sent, and the look for it is aborted', async () => {
       openclaw.answer = (call) => call.hold();
+      const aborts = relay.requestsFor('chat.abort').length;
       const error = await failureOf(ask({ mayAct: true, resumed: true, prompt: 'Roll back.' }));
       expect(error).toBeInstanceOf(AnswerLost);
       expect(error.message).toContain('forgotten');
       expect(JSON.stringify(relay.requestsFor('agent'))).not.toContain('Roll back.');
+      expect(relay.requestsFor('chat.abort')).toHaveLength(aborts + 1);
     });
 
     test('the next process can also abort it', async () => {
