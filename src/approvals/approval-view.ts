@@ -1,4 +1,6 @@
+import type { Masker } from '../base/masker.js';
 import { isoTime } from '../base/text.js';
+import { mapStrings } from '../base/values.js';
 import { previewsOf } from '../engine/calls/preview.js';
 import type { Preview } from '../engine/host.js';
 import type { Approval, Vote } from '../store/tables.js';
@@ -17,11 +19,12 @@ export interface ApprovalView
   settled_at: string | null;
 }
 
-export function approvalView(approval: Approval): ApprovalView {
+export function approvalView(approval: Approval, { credentials }: Masker): ApprovalView {
   const { id, run_id, incident_id, pipeline, status, decision } = approval;
   const { step, prompt, approvers, min_approvals, while_firing } = approval.request;
   const previews = previewsOf(approval.request).map(({ target, last_acted_at = null, ...preview }) => ({
     ...preview,
+    host: preview.host && credentials(preview.host),
     last_acted_at: isoTime(last_acted_at),
   }));
   return {
@@ -36,7 +39,7 @@ export function approvalView(approval: Approval): ApprovalView {
     preview: previews[0] ?? null,
     approvers,
     min_approvals,
-    while_firing,
+    while_firing: mapStrings(while_firing, credentials),
     decision,
     votes: approval.votes.map(({ by, decision, comment, at }) => ({ by, decision, comment, at: isoTime(at) })),
     created_at: isoTime(approval.created_at),

@@ -15,14 +15,20 @@ const HOOK = /hook/i;
 const ORIGIN = /^[a-z][\w+.-]*:\/\/[^/?#\s]*[/?#]?/i;
 const URL_IN_TEXT = /(?<![\w+.-])[a-z][\w+.-]*:\/\/[^\s"]+/gi;
 const SCHEME_AND_TOKEN = /\b(Bearer|Basic) +([^\s"',;]+)/g;
-/** As a query, a connection string, a command line, a header and JSON write a name and its value. */
-const PAIR = /(?<![\w-])([\w-]+)(?:=|": ?|: )(?=("(?:[^"\\]|\\.)*"|[^\s&;,"#]+))/g;
-const WORD = String.raw`(?:[A-Z]?[a-z]{1,15}\d{0,3}|\d{1,4})`;
+/** A name and its value: in a query; in a connection string, a header or JSON; on a command line. */
+const PAIRS = [
+  /[?&]([\w-]+)=([^\s&"#]+)/g,
+  /(?<![\w?&-])([\w-]+)(?:=|": ?|: )(?=("(?:[^"\\]|\\.)*"|[^\s;"]+))/g,
+  /(?<!\S)--?([\w-]+) (?=([^\s-]\S*))/g,
+];
+const LETTERS = '(?:[A-Z]?[a-z]{1,15}|[A-Z]{1,15})';
+const PLAIN_WORD = new RegExp(`^${LETTERS}(?:[-_ ]${LETTERS})?$`);
+const WORD = String.raw`(?:${LETTERS}\d{0,3}|\d{1,4})`;
 const NAME = new RegExp(`^${WORD}(?:[-_./ ]${WORD})*$`);
 
 /** Such as `postgres` or `payments-db`, which data may well hold without meaning the credential. */
 export function isPlainWord(text: string): boolean {
-  return text.length <= LONGEST_PLAIN_WORD && /^[A-Z]?[a-z]+(?:[-_ ][a-z]+)?$/.test(text);
+  return text.length <= LONGEST_PLAIN_WORD && PLAIN_WORD.test(text);
 }
 
 /** Made of words and small numbers, as people name things. */
@@ -30,7 +36,7 @@ export function isName(text: string): boolean {
   return NAME.test(text);
 }
 
-function looksRandom(text: string): boolean {
+export function looksRandom(text: string): boolean {
   const runs = text.match(/[a-z\d]{16,}/gi) ?? [];
   return text.length >= 20 && runs.some((run) => /\d/.test(run) && /\D/.test(run));
 }
@@ -47,7 +53,12 @@ export function splitAtHost(text: string): [origin: string, rest: string] {
   return origin ? [origin, text.slice(origin.length)] : [text, ''];
 }
 
-function namesCredential(name: string): boolean {
+/** `key` alone also names projects, sessions and flags. */
+export function isJustAKey(name: string): boolean {
+  return /key$/i.test(name) && !CREDENTIAL_NAME.test(name);
+}
+
+export function namesCredential(name: string): boolean {
   const words = name.replace(/([a-z])([A-Z])/g, '$1_$2');
   return CREDENTIAL_NAME.test(words) || ENDS_AS_CREDENTIAL.test(words);
 }
@@ -86,13 +97,17 @@ function longPieces(url: string): string[] {
 
 /** Those that the text itself marks as credentials, whatever it is called. */
 function credentialsInside(text: string): string[] {
-  const pairs = [...text.matchAll(PAIR)].filter(([, name = '']) => namesCredential(name));
+  const pairs = PAIRS.flatMap((pair) => [...text.matchAll(pair)]).filter(([, name = '']) => namesCredential(name));
   return [
     ...(text.match(URL_IN_TEXT) ?? []).flatMap(credentialsOfUrl),
     ...[...text.matchAll(SCHEME_AND_TOKEN)].flatMap(([, scheme, token = '']) =>
       scheme === 'Basic' ? credentialsOfBasic(token) : [token],
     ),
-    ...pairs.flatMap(([, , value = '']) => (value.startsWith('"') ? [unquoted(value)] : [value, unescape(value)])),
+    ...pairs.flatMap(([pair, , value = '']) => {
+      if (value.startsWith('"')) return [unquoted(value)];
+      // One that is too short to be masked alone is still known by its name.
+      return value.length < SHORTEST_SECRET && /^[?&]/.test(pair) ? [pair.slice(1)] : [value, unescape(value)];
+    }),
   ];
 }
 

@@ -1,4 +1,4 @@
-import { isPlainWord, isTokenField, SHORTEST_SECRET, splitAtHost } from './credentials.js';
+import { isPlainWord, isTokenField, namesCredential, SHORTEST_SECRET, splitAtHost } from './credentials.js';
 import { inBase64, spelled } from './spellings.js';
 import { escapeRegExp } from './text.js';
 import { isRecord, mapStrings, mapValues } from './values.js';
@@ -12,6 +12,8 @@ export function isMasked(text: string): boolean {
 
 // A longer secret, such as a private key, is matched in pieces, or its pattern would be too large to compile.
 const LONGEST_PIECE = 256;
+/** A URL's password and a bearer token are credentials by where they stand, whoever they belong to. */
+const EVIDENT = /(:\/\/[^\s/:@"]{0,100}:)(?!\$?\{)[^\s/@"]{1,200}(?=@)|(\bBearer )(?=[\w.~+/-]{0,20}\d)[\w.~+/=-]{20,}/g;
 const ELLIPSIS = /(…|\.\.\.)/;
 
 export interface Redact {
@@ -27,6 +29,8 @@ interface Labelled {
 /** Hides credentials, and whatever `redact` covers. `text` and `value` are for people and models, `kept` for decisions. */
 export class Masker {
   private readonly secrets = new Set<string>();
+  /** Too short to be looked for in text. */
+  private readonly short = new Set<string>();
   private compiled: { pattern: RegExp; pieces: string[] } | null = null;
 
   constructor(private readonly redact: Redact | null = null) {}
@@ -34,19 +38,20 @@ export class Masker {
   /** Hides this credential from now on, however it is spelled. Of a URL, the host stays. */
   add(secret: string): void {
     secret = secret.trim();
+    if (secret && secret.length < SHORTEST_SECRET) this.short.add(secret);
     if (secret.length < SHORTEST_SECRET || this.secrets.has(secret)) return;
     this.secrets.add(secret);
     this.compiled = null;
   }
 
   /** For text that `redact` has covered already, or that it would damage. */
-  readonly credentials = (text: string): string => this.hide(text, () => MASK);
+  readonly credentials = (text: string): string => this.hide(text, () => MASK).replace(EVIDENT, `$1$2${MASK}`);
 
   readonly text = (text: string): string => this.redacted(this.credentials(text));
 
   /** JSON-like data with every string masked, keys too, and any token that only its key gives away. */
   value<T>(value: T): T {
-    return this.mapData(hideTokens(value) as T, this.text);
+    return this.mapData(this.hideByKey(value) as T, this.text);
   }
 
   /**
@@ -54,10 +59,21 @@ export class Masker {
    * happens to be the same: if it is a plain word, or stands in a label of these alerts.
    */
   kept<T>(value: T, alerts: readonly Labelled[]): T {
+    if (this.secrets.size === 0 && !this.redact) return value;
     const isInLabel = (found: string): boolean =>
       alerts.some(({ labels }) => Object.values(labels).some((label) => label.includes(found)));
     const replace = (found: string): string => (isPlainWord(found) || isInLabel(found) ? found : MASK);
     return this.mapData(value, (text) => this.redacted(this.hide(text, replace)));
+  }
+
+  /** Such as the `access_token` that one step fetches and the next one sends. */
+  private hideByKey(value: unknown): unknown {
+    if (Array.isArray(value)) return value.map((item) => this.hideByKey(item));
+    if (!isRecord(value)) return value;
+    return mapValues(value, (item, key) => {
+      if (typeof item !== 'string') return this.hideByKey(item);
+      return isTokenField(key, item) || (this.short.has(item.trim()) && namesCredential(key)) ? MASK : item;
+    });
   }
 
   private redacted(text: string): string {
@@ -67,7 +83,7 @@ export class Masker {
   private mapData<T>(value: T, change: (text: string) => string): T {
     const fields = this.redact?.fields;
     if (fields?.size) value = hideFields(value, fields, false) as T;
-    return this.secrets.size > 0 || this.redact ? mapStrings(value, change, change) : value;
+    return mapStrings(value, change, change);
   }
 
   private hide(text: string, replace: (found: string) => string): string {
@@ -112,15 +128,6 @@ function hideCutEnd(text: string, secrets: string[], replace: (found: string) =>
     }
   }
   return text;
-}
-
-/** Such as the `access_token` that one step fetches and the next one sends. */
-function hideTokens(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(hideTokens);
-  if (!isRecord(value)) return value;
-  return mapValues(value, (item, key) =>
-    typeof item === 'string' && isTokenField(key, item) ? MASK : hideTokens(item),
-  );
 }
 
 /** Zero and empty text stay, since a mask in their place would count as true. */

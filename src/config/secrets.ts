@@ -20,7 +20,7 @@ export function findSecrets(root: Value, settings: Settings, expansions: Expansi
   const named = Object.values(mcp_servers).flatMap(({ env, headers, args }) => [
     ...Object.entries(env),
     ...Object.entries(headers),
-    ...args.map((arg, index) => [arg.startsWith('--') ? '' : flagOf(args[index - 1]), arg] as const),
+    ['', args.join(' ')] as const,
   ]);
   const variables = new Map([...expansions.values()].flatMap((used) => [...used]));
   const env = Object.fromEntries(variables);
@@ -35,8 +35,4 @@ export function findSecrets(root: Value, settings: Settings, expansions: Expansi
   ];
   // Offline, a variable that is not set stays as it was written.
   return [...new Set(secrets)].filter((secret) => secret && !/^\$\{\w+\}$/.test(secret));
-}
-
-function flagOf(arg: string = ''): string {
-  return /^--?([\w-]+)$/.exec(arg)?.[1] ?? '';
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { type App, startApp } from '../app.js';
 import { systemClock } from '../base/clock.js';
@@ -15,11 +15,11 @@ export interface Stage {
   operatorToken: string;
 }
 
-/** The real service, in `dir`, with scripted agents. Its environment is two new tokens and nothing of the user's. */
+/** The real service, in `dir`, with scripted agents. Its environment has nothing of the user's. */
 export async function setStage(dir: string, shop: Shop, port: number): Promise<Stage> {
   const [senderToken, operatorToken] = [randomUUID(), randomUUID()];
-  const env = { SENDER_TOKEN: senderToken, OPERATOR_TOKEN: operatorToken };
-  const config = loadConfig({ path: copyFiles(dir, shop), env });
+  const env = { SENDER_TOKEN: senderToken, OPERATOR_TOKEN: operatorToken, SHOP_URL: shop.url };
+  const config = loadConfig({ path: copyFiles(dir), env });
   const executors = new Map([['gateway', scriptedAgents(systemClock)]]);
   const startOn = (port: number): Promise<App> =>
     startApp({ config: { ...config, server: { ...config.server, port } }, env, executors });
@@ -31,14 +31,8 @@ export async function setStage(dir: string, shop: Shop, port: number): Promise<S
 }
 
 /** Returns the path of the config. */
-function copyFiles(dir: string, shop: Shop): string {
-  const pipelines = shipped('templates/demo/pipelines');
-  mkdirSync(join(dir, 'pipelines'));
-  for (const name of readdirSync(pipelines)) {
-    // As a variable, the address would be masked in the approval.
-    const text = readFileSync(join(pipelines, name), 'utf8').replaceAll('${SHOP_URL}', shop.url);
-    writeFileSync(join(dir, 'pipelines', name), text);
-  }
+function copyFiles(dir: string): string {
+  cpSync(shipped('templates/demo/pipelines'), join(dir, 'pipelines'), { recursive: true });
   const config = join(dir, 'tocsin.yaml');
   copyFileSync(shipped('templates/demo/tocsin.yaml'), config);
   return config;

@@ -1,5 +1,5 @@
 // The credentials that a pipeline's requests and a notification's webhook carry, known before any is sent.
-import { credentialsIn, credentialsOfVariable, isName, secretAddress, unreadablePieces } from '../base/credentials.js';
+import { credentialsIn, credentialsOfVariable, isJustAKey, isName, looksRandom, secretAddress, unreadablePieces } from '../base/credentials.js';
 import type { Masker } from '../base/masker.js';
 import { type Env, splitVariables, valueOf } from '../base/variables.js';
 import type { Pipeline } from './types.js';
@@ -35,10 +35,11 @@ export function credentialsOfSetting({ path, text }: WrittenSetting, env: Env): 
     /\.headers\.|passw[^.]*$/i.test(path) ||
     whole.includes(`:${found}@`) ||
     variables.some(({ value }) => value.includes(found));
+  const name = isJustAKey(key) && variables.length === 0 && !looksRandom(whole) ? '' : key;
   const isWholeUrl = key === 'url' && variables[0]?.value === whole;
   return [
-    ...variables.flatMap(({ name, value }) => credentialsOfVariable(name, value)),
-    ...credentialsIn(key, whole).filter(counts),
+    ...variables.flatMap((variable) => credentialsOfVariable(variable.name, variable.value)),
+    ...credentialsIn(name, whole).filter(counts),
     ...(isWholeUrl ? (path.startsWith('notifications.') ? secretAddress : unreadablePieces)(whole) : []),
   ].filter((found) => !found.includes(UNKNOWN));
 }

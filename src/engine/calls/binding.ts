@@ -1,13 +1,13 @@
 // Works out which alerts a side effect or an approval is about. Each set of labels needs a firing alert of its own.
 import { type Alert, hasLabels, type Labels } from '../../alerts/alert.js';
-import { MASK } from '../../base/masker.js';
+import { isMasked, MASK } from '../../base/masker.js';
 import { isRecord, mapValues, own } from '../../base/values.js';
 import { type ConfigTemplate, type Draft, fillDraft } from '../../pipeline/config-template.js';
 import { overSource } from '../../pipeline/reads.js';
 import { printValue } from '../../template/index.js';
 import type { Variables } from '../../template/types.js';
-import { rendering } from '../errors.js';
-import type { Host } from '../host.js';
+import { FatalError, rendering } from '../errors.js';
+import type { Run } from '../run.js';
 import type { Iteration, Scope } from '../scope.js';
 
 type Label = [name: string, value: string];
@@ -43,8 +43,11 @@ export function renderLabels(template: ConfigTemplate, variables: Variables): Dr
   return rendering('while_firing', true, (options) => template.render(variables, options));
 }
 
-export function fillLabels(draft: Draft, { env }: Host): Labels {
-  return mapValues(fillDraft(draft, env, { add: () => undefined }), (value) => printValue(value));
+export function fillLabels(draft: Draft, { host, input }: Run): Labels {
+  const wanted = fillDraft(draft, host.env, { add: () => undefined });
+  const masked = Object.keys(wanted).find((name) => input.alerts.some(({ labels }) => isMasked(own(labels, name) ?? '')));
+  if (masked) throw new FatalError(`while_firing: ${masked} was masked as ${MASK}, so the real value is not known`);
+  return mapValues(wanted, (value) => printValue(value));
 }
 
 function labelsOfItem({ entry, item, items }: Iteration, paths: string[][], alerts: readonly Alert[]): Label[] {
@@ -80,7 +83,7 @@ function labelFor({ key, value }: Reading, alerts: readonly Alert[]): Label[] {
 function namesWith(value: string, alerts: readonly Alert[]): string[] {
   const names = alerts.flatMap(({ labels }) => Object.keys(labels).filter((name) => labels[name] === value));
   // A masked value could be any.
-  return value === '' || value.includes(MASK) ? [] : [...new Set(names)];
+  return value === '' || isMasked(value) ? [] : [...new Set(names)];
 }
 
 /** As few sets as will do, each of which one alert had whole. */

@@ -144,7 +144,7 @@ export class SideEffect implements Sent {
     if (written === false) return [];
     const consents = approvalsGiven(scope);
     const inherited = bindingOf(consents, path);
-    if (written) return [fillLabels(renderLabels(written, variables), scope.run.host), ...inherited];
+    if (written) return [fillLabels(renderLabels(written, variables), scope.run), ...inherited];
     const fromDepth = consents.findLast((consent) => showed(consent, path))?.writtenAtDepth ?? undefined;
     return [...deriveBinding(scope, subjectPaths(step, scope.run.pipeline), variables, fromDepth), ...inherited];
   }

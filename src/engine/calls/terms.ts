@@ -75,7 +75,7 @@ function readRules(config: Record<string, unknown>): Pick<Terms, 'approvers' | '
 /** Side effects in other items are left out: each is bound to its own item when it is sent. */
 function bindingOf({ approval, scope, variables }: Question, effects: Upcoming[]): Labels | null {
   const written = approval.while_firing;
-  if (written !== null) return written ? fillLabels(renderLabels(written, variables), scope.run.host) : null;
+  if (written !== null) return written ? fillLabels(renderLabels(written, variables), scope.run) : null;
   const acts = effects.filter(({ step }) => step.safeguards.undoes === null);
   const bound = acts.filter(({ step }) => step.safeguards.while_firing !== false);
   if (bound.length === 0 && acts.length > 0) return null;
