@@ -13,7 +13,8 @@ export function isMasked(text: string): boolean {
 // A longer secret, such as a private key, is matched in pieces, or its pattern would be too large to compile.
 const LONGEST_PIECE = 256;
 /** A URL's password and a bearer token are credentials by where they stand, whoever they belong to. */
-const EVIDENT = /(:\/\/[^\s/:@"]{0,100}:)(?!\$?\{)[^\s/@"]{1,200}(?=@)|(\bBearer )(?=[\w.~+/-]{0,20}\d)[\w.~+/=-]{20,}/g;
+const EVIDENT =
+  /(:\/\/[^\s/:@"]{0,100}:)(?!\$?\{)[^\s/@"]{1,200}(?=@)|(\bBearer )(?=[\w.~+/-]{0,20}\d)[\w.~+/=-]{20,}/g;
 const ELLIPSIS = /(…|\.\.\.)/;
 
 export interface Redact {

@@ -111,14 +111,16 @@ export const ENDPOINTS: Endpoint[] = [
     summary: 'One approval, with what will be sent and who has decided',
     returns: 'Approval',
     input: nothing,
-    answer: async ({ service, id }) => approvalView(found(await findApproval(service.store, { id }), `approval ${id}`), service.masker),
+    answer: async ({ service, id }) =>
+      approvalView(found(await findApproval(service.store, { id }), `approval ${id}`), service.masker),
   }),
   endpoint({
     route: 'POST /api/approvals/:id',
     summary: 'Approve or reject; 403 for someone who is no approver, 409 once it is settled',
     returns: 'Approval',
     input: z.strictObject({ decision: z.enum(['approve', 'reject']), comment: z.string().max(2000).nullish() }),
-    answer: async ({ service, id, person, input }) => approvalView(await decideApproval(service, id, person, input), service.masker),
+    answer: async ({ service, id, person, input }) =>
+      approvalView(await decideApproval(service, id, person, input), service.masker),
   }),
 
   endpoint({

@@ -1,5 +1,13 @@
 // The credentials that a pipeline's requests and a notification's webhook carry, known before any is sent.
-import { credentialsIn, credentialsOfVariable, isJustAKey, isName, looksRandom, secretAddress, unreadablePieces } from '../base/credentials.js';
+import {
+  credentialsIn,
+  credentialsOfVariable,
+  isJustAKey,
+  isName,
+  looksRandom,
+  secretAddress,
+  unreadablePieces,
+} from '../base/credentials.js';
 import type { Masker } from '../base/masker.js';
 import { type Env, splitVariables, valueOf } from '../base/variables.js';
 import type { Pipeline } from './types.js';

@@ -84,7 +84,11 @@ describe('a credential', () => {
   });
 
   test.each([
-    ['SLACK_URL', 'https://hooks.slack.com/services/T0001/B0001/XXXXXXXXXXXXXXXXXXXXXXXX', 'https://hooks.slack.com/[redacted]'],
+    [
+      'SLACK_URL',
+      'https://hooks.slack.com/services/T0001/B0001/XXXXXXXXXXXXXXXXXXXXXXXX',
+      'https://hooks.slack.com/[redacted]',
+    ],
     ['TEAMS_WEBHOOK_URL', 'https://acme.example/workflows/run?api-version=1', 'https://acme.example/[redacted]'],
     ['BEAT_URL', 'https://beat.example/0b0e7d0c-52c1-4a39-9d0a-7d1f6d3c2a11', 'https://beat.example/[redacted]'],
     ['GIT_URL', 'https://f00dfeed00112233445566778899@git.example/a', 'https://[redacted]@git.example/a'],
@@ -98,7 +102,9 @@ describe('a credential', () => {
   test("is a notification's whole address, whose words stay words", () => {
     const notifications = { escalate: { channel: 'webhook', config: { url: '${PAGER}' } } };
     const masker = maskerFor({ url }, { PAGER: 'https://pager.example/incidents' }, { notifications });
-    expect(masker.text('incidents at https://pager.example/incidents')).toBe('incidents at https://pager.example/[redacted]');
+    expect(masker.text('incidents at https://pager.example/incidents')).toBe(
+      'incidents at https://pager.example/[redacted]',
+    );
   });
 
   test('may be written out, where a name that says what a request is about may too', () => {
@@ -129,11 +135,22 @@ test('no decision differs when credentials equal labels, and none of them is sho
     .map(([a, form, b]) => form.replace('A', a).replace('B', `names[${values.indexOf(b)}]`));
   const entry = fc.oneof(
     condition.map((when) => (name) => [human(`${name}-ask`, { when }), action(name)]),
-    condition.map((when) => (name) => [{ if: { name, condition: when, then: [tool(`${name}-a`)], else: [tool(`${name}-b`)] } }]),
-    fc.tuple(place, value).map(([on, key]) => (name) => [{ route: { name, on, cases: { [key]: [tool(`${name}-a`)] }, default: [tool(`${name}-b`)] } }]),
+    condition.map((when) => (name) => [
+      { if: { name, condition: when, then: [tool(`${name}-a`)], else: [tool(`${name}-b`)] } },
+    ]),
+    fc
+      .tuple(place, value)
+      .map(([on, key]) => (name) => [
+        { route: { name, on, cases: { [key]: [tool(`${name}-a`)] }, default: [tool(`${name}-b`)] } },
+      ]),
     place.map((read) => (name) => [action(name, { executor_config: { target: `{{ ${read} }}` } })]),
     fc.constant((name) => [
-      { fan_out: { ...action(name, { executor_config: { target: '{{ item }}' } }), over: 'labels.values() | unique | list' } },
+      {
+        fan_out: {
+          ...action(name, { executor_config: { target: '{{ item }}' } }),
+          over: 'labels.values() | unique | list',
+        },
+      },
     ]),
   );
 
@@ -154,8 +171,18 @@ test('no decision differs when credentials equal labels, and none of them is sho
     const result = await world.run();
     const requests = [...world.asked.values()];
     return {
-      decided: [result.status, result.step_statuses, world.calls.map(({ step, config }) => [step, config]), world.claims.map(({ whileFiring }) => whileFiring)],
-      shown: [result, await world.progress(), world.calls.map(({ prompt }) => prompt), requests.map(({ previews }) => previews)],
+      decided: [
+        result.status,
+        result.step_statuses,
+        world.calls.map(({ step, config }) => [step, config]),
+        world.claims.map(({ whileFiring }) => whileFiring),
+      ],
+      shown: [
+        result,
+        await world.progress(),
+        world.calls.map(({ prompt }) => prompt),
+        requests.map(({ previews }) => previews),
+      ],
     };
   }
 
@@ -164,7 +191,8 @@ test('no decision differs when credentials equal labels, and none of them is sho
     const [plain, masked] = [await play(chosen, labels, []), await play(chosen, labels, labels)];
     expect(plain.decided[0]).toBe('completed');
     expect(masked.decided).toEqual(plain.decided);
-    for (const secret of labels) expect(JSON.stringify(masked.shown)).not.toContain(JSON.stringify(secret).slice(1, -1));
+    for (const secret of labels)
+      expect(JSON.stringify(masked.shown)).not.toContain(JSON.stringify(secret).slice(1, -1));
   });
   await fc.assert(property, { seed: 13, numRuns: 120 });
 });

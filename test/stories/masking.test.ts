@@ -233,7 +233,11 @@ test('a test of what redact hides fails the run and calls people, whatever on_er
     Approval: [ask({ when: "labels.customer == 'acme'" }), act()],
     Tolerated: [read({ when: "labels.customer.startswith('ac')" })],
     Route: [{ route: { name: 'by', on: 'labels.customer', cases: { acme: [ask()] }, default: [act()] } }],
-    Items: [{ fan_out: { name: 'each', over: "alerts | selectattr('labels.customer', 'eq', 'acme') | list", steps: [read()] } }],
+    Items: [
+      {
+        fan_out: { name: 'each', over: "alerts | selectattr('labels.customer', 'eq', 'acme') | list", steps: [read()] },
+      },
+    ],
     Guardrail: [read({ guardrail: { expect: "labels.customer == 'acme'" } })],
     Asking: [ask({ executor_config: { while_firing: { customer: 'acme' } } }), act()],
     Acting: [act({ while_firing: { customer: 'acme' } })],
@@ -256,7 +260,10 @@ test('a test of what redact hides fails the run and calls people, whatever on_er
   expect(target.requests.filter(({ method }) => method === 'POST')).toEqual([]);
 
   const { run_id } = await fire(tocsin, { alertname: 'Other', customer: 'globex' });
-  expect(await tocsin.ended(run_id)).toMatchObject({ pipeline: 'carry', step_statuses: { 'each/0/read': 'completed' } });
+  expect(await tocsin.ended(run_id)).toMatchObject({
+    pipeline: 'carry',
+    step_statuses: { 'each/0/read': 'completed' },
+  });
 });
 
 test('the commands decide by the real label, print no credential, and do not route by a mask', async () => {

@@ -45,7 +45,9 @@ export function renderLabels(template: ConfigTemplate, variables: Variables): Dr
 
 export function fillLabels(draft: Draft, { host, input }: Run): Labels {
   const wanted = fillDraft(draft, host.env, { add: () => undefined });
-  const masked = Object.keys(wanted).find((name) => input.alerts.some(({ labels }) => isMasked(own(labels, name) ?? '')));
+  const masked = Object.keys(wanted).find((name) =>
+    input.alerts.some(({ labels }) => isMasked(own(labels, name) ?? '')),
+  );
   if (masked) throw new FatalError(`while_firing: ${masked} was masked as ${MASK}, so the real value is not known`);
   return mapValues(wanted, (value) => printValue(value));
 }
