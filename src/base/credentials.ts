@@ -119,7 +119,7 @@ function unquoted(quoted: string): string {
 function withParts(text: string): string[] {
   const parts = text.startsWith('{') || text.includes('\n') ? [] : text.split(/[\s;,:]+/);
   const values = parts.map((part) => part.replace(/^[\w-]+=(?=[^=])/, ''));
-  return [text, ...values.filter((value, index) => !isName(value) || (index === 1 && values.length === 2))];
+  return [text, text.replace(/^\w+[ :](?=\S+$)/, ''), ...values.filter((value) => !isName(value))];
 }
 
 function credentialsOfUrl(url: string): string[] {

@@ -15,7 +15,6 @@ const LONGEST_PIECE = 256;
 /** A URL's password and a bearer token are credentials by where they stand, whoever they belong to. */
 const EVIDENT =
   /(:\/\/[^\s/:@"]{0,100}:)(?!\$?\{)[^\s/@"]{1,200}(?=@)|(\bBearer )(?=[\w.~+/-]{0,20}\d)[\w.~+/=-]{20,}/g;
-const ELLIPSIS = /(…|\.\.\.)/;
 
 export interface Redact {
   (text: string): string;
@@ -90,11 +89,9 @@ export class Masker {
   private hide(text: string, replace: (found: string) => string): string {
     if (this.secrets.size === 0 || text.length < SHORTEST_SECRET) return text;
     const { pattern, pieces } = (this.compiled ??= compile(this.secrets));
-    text = text.replace(pattern, replace);
-    if (!ELLIPSIS.test(text)) return text;
     // Text that was shortened before it came here may end in the first half of a secret.
-    const parts = text.split(ELLIPSIS);
-    return parts.map((part, index) => (index < parts.length - 1 ? hideCutEnd(part, pieces, replace) : part)).join('');
+    const whole = text.includes('…') || text.includes('...') ? hideCutEnds(text, pieces, replace) : text;
+    return whole.replace(pattern, replace);
   }
 }
 
@@ -119,6 +116,11 @@ function piecesOf(secret: string): string[] {
   const startOf = (index: number): number => Math.floor((index * secret.length) / count);
   const pieces = Array.from({ length: count }, (_, index) => secret.slice(startOf(index), startOf(index + 1)).trim());
   return pieces.filter(Boolean);
+}
+
+function hideCutEnds(text: string, secrets: string[], replace: (found: string) => string): string {
+  const parts = text.split(/(…|\.\.\.)/);
+  return parts.map((part, index) => (index < parts.length - 1 ? hideCutEnd(part, secrets, replace) : part)).join('');
 }
 
 function hideCutEnd(text: string, secrets: string[], replace: (found: string) => string): string {

@@ -62,7 +62,7 @@ export async function wholeIncident({ store: db, masker }: Service, id: string):
       .sort((a, b) => bySeverity(a.alert, b.alert))
       .map(({ alert, status }) => ({ status, ...shownAlert(alert, masker) })),
     runs: (await runsOfIncident(db, { incident: id })).map(runSummary),
-    approvals: (await approvalsOfIncident(db, { incident: id })).map(approvalView),
+    approvals: (await approvalsOfIncident(db, { incident: id })).map((each) => approvalView(each, masker)),
     messages: (await messagesOfIncident(db, { incident: id })).map((message) => ({
       ...message,
       created_at: isoTime(message.created_at),

@@ -92,7 +92,7 @@ describe('a credential', () => {
     ['TEAMS_WEBHOOK_URL', 'https://acme.example/workflows/run?api-version=1', 'https://acme.example/[redacted]'],
     ['BEAT_URL', 'https://beat.example/0b0e7d0c-52c1-4a39-9d0a-7d1f6d3c2a11', 'https://beat.example/[redacted]'],
     ['GIT_URL', 'https://f00dfeed00112233445566778899@git.example/a', 'https://[redacted]@git.example/a'],
-    ['OPS_URL', 'https://bot:pw@ops.example/a?token=abc', 'https://[redacted]@ops.example/a?[redacted]'],
+    ['OPS_URL', 'https://bot:pw@ops.example/a?token=abc', 'https://bot:[redacted]@ops.example/a?[redacted]'],
     ['OPS_URL', 'https://ops.example/api/v1/namespaces/shop-eu-west-1/restart', null],
     ['SECRETS_URL', 'https://vault.example:8200', null],
   ])('in the address %s=%s leaves the host', (name, address, shown) => {

@@ -62,7 +62,7 @@ notifications: { page: { channel: webhook, config: { url: "\${HOOK}" } } }`,
       { MODEL: 'big', X: 'variable', CHANNEL: '#ops', HOOK: 'https://hook/1' },
     );
     const login = ['p%40ss', 'tocsin:p@ss', btoa('tocsin:p@ss')];
-    const named = 'hmac,operator,key,arg,literal,query,Bearer header,header,bot,https://hook/1'.split(',');
+    const named = 'hmac,operator,key,arg,literal,token=query,Bearer header,header,bot,https://hook/1'.split(',');
     expect(config.secrets.toSorted()).toEqual([...login, ...named].sort());
     expect(showDraft(config.notifications.get('page')[0].config.render({}))).toEqual({
       method: 'POST',
