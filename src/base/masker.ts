@@ -1,5 +1,5 @@
-import { isPlainWord, isTokenField, namesCredential, SHORTEST_SECRET, splitAtHost } from './credentials.js';
-import { inBase64, spelled } from './spellings.js';
+import { isPlainWord, isTokenField, namesCredential, SHORTEST_SECRET } from './credentials.js';
+import { type Form, formsOf } from './spellings.js';
 import { escapeRegExp } from './text.js';
 import { isRecord, mapStrings, mapValues } from './values.js';
 
@@ -10,8 +10,6 @@ export function isMasked(text: string): boolean {
   return text.includes(MASK) || text.includes(ENCODED_MASK);
 }
 
-// A longer secret, such as a private key, is matched in pieces, or its pattern would be too large to compile.
-const LONGEST_PIECE = 256;
 /** A URL's password and a bearer token are credentials by where they stand, whoever they belong to. */
 const EVIDENT =
   /(:\/\/[^\s/:@"]{0,100}:)(?!\$?\{)[^\s/@"]{1,200}(?=@)|(\bBearer )(?=[\w.~+/-]{0,20}\d)[\w.~+/=-]{20,}/g;
@@ -22,6 +20,8 @@ export interface Redact {
   fields?: ReadonlySet<string>;
 }
 
+type Compiled = Form & { pattern?: RegExp };
+
 interface Labelled {
   labels: Readonly<Record<string, string>>;
 }
@@ -31,7 +31,7 @@ export class Masker {
   private readonly secrets = new Set<string>();
   /** Too short to be looked for in text. */
   private readonly short = new Set<string>();
-  private compiled: { pattern: RegExp; pieces: string[] } | null = null;
+  private forms: Compiled[] | null = null;
 
   constructor(private readonly redact: Redact | null = null) {}
 
@@ -41,7 +41,7 @@ export class Masker {
     if (secret && secret.length < SHORTEST_SECRET) this.short.add(secret);
     if (secret.length < SHORTEST_SECRET || this.secrets.has(secret)) return;
     this.secrets.add(secret);
-    this.compiled = null;
+    this.forms = null;
   }
 
   /** For text that `redact` has covered already, or that it would damage. */
@@ -88,43 +88,27 @@ export class Masker {
 
   private hide(text: string, replace: (found: string) => string): string {
     if (this.secrets.size === 0 || text.length < SHORTEST_SECRET) return text;
-    const { pattern, pieces } = (this.compiled ??= compile(this.secrets));
+    // Longest first, so that a secret which contains another goes whole.
+    const forms: Compiled[] = (this.forms ??= [...this.secrets].sort((a, b) => b.length - a.length).flatMap(formsOf));
     // Text that was shortened before it came here may end in the first half of a secret.
-    const whole = text.includes('…') || text.includes('...') ? hideCutEnds(text, pieces, replace) : text;
-    return whole.replace(pattern, replace);
-  }
-}
-
-function compile(secrets: Iterable<string>): { pattern: RegExp; pieces: string[] } {
-  // The mask comes first, so that masking twice changes nothing. Then the longest, so that each goes whole.
-  const forms = [escapeRegExp(MASK)];
-  const pieces: string[] = [];
-  for (const secret of [...secrets].sort((a, b) => b.length - a.length)) {
-    const [origin, rest] = splitAtHost(secret);
-    const [first = '', ...others] = piecesOf(rest || secret);
-    if (rest) forms.push(`${spelled(first)}(?<=${spelled(origin + first)})${others.length > 0 ? '' : '(?![a-z])'}`);
-    for (const piece of rest ? others : [first, ...others]) {
-      forms.push(spelled(piece), ...inBase64(piece));
-      pieces.push(piece);
+    if (text.includes('…') || text.includes('...')) text = hideCutEnds(text, forms, replace);
+    for (const form of forms) {
+      if (!text.includes(form.clue)) continue;
+      // A mask matches as itself, so that masking twice changes nothing.
+      text = text.replace((form.pattern ??= new RegExp(`${escapeRegExp(MASK)}|${form.source()}`, 'g')), replace);
     }
+    return text;
   }
-  return { pattern: new RegExp(forms.join('|'), 'g'), pieces };
 }
 
-function piecesOf(secret: string): string[] {
-  const count = Math.ceil(secret.length / LONGEST_PIECE);
-  const startOf = (index: number): number => Math.floor((index * secret.length) / count);
-  const pieces = Array.from({ length: count }, (_, index) => secret.slice(startOf(index), startOf(index + 1)).trim());
-  return pieces.filter(Boolean);
-}
-
-function hideCutEnds(text: string, secrets: string[], replace: (found: string) => string): string {
+function hideCutEnds(text: string, forms: Form[], replace: (found: string) => string): string {
   const parts = text.split(/(…|\.\.\.)/);
-  return parts.map((part, index) => (index < parts.length - 1 ? hideCutEnd(part, secrets, replace) : part)).join('');
+  return parts.map((part, index) => (index < parts.length - 1 ? hideCutEnd(part, forms, replace) : part)).join('');
 }
 
-function hideCutEnd(text: string, secrets: string[], replace: (found: string) => string): string {
-  for (const secret of secrets) {
+function hideCutEnd(text: string, forms: Form[], replace: (found: string) => string): string {
+  for (const { text: secret } of forms) {
+    if (!secret) continue;
     const head = secret.slice(0, SHORTEST_SECRET);
     for (let at = text.indexOf(head, text.length - secret.length); at !== -1; at = text.indexOf(head, at + 1)) {
       if (secret.startsWith(text.slice(at))) return text.slice(0, at) + replace(text.slice(at));

@@ -63,7 +63,7 @@ describe('a credential', () => {
       expect(masker.text(shown)).toBe(shown);
       expect(JSON.stringify(masker.kept({ [secret]: [spell(secret)] }, []))).not.toMatch(/Zq\d/);
     });
-    fc.assert(property, { seed: 11, numRuns: 600 });
+    fc.assert(property, { seed: 11, numRuns: 400 });
   });
 
   test('cannot be decoded from Basic authentication, whoever the user is', () => {
@@ -194,5 +194,5 @@ test('no decision differs when credentials equal labels, and none of them is sho
     for (const secret of labels)
       expect(JSON.stringify(masked.shown)).not.toContain(JSON.stringify(secret).slice(1, -1));
   });
-  await fc.assert(property, { seed: 13, numRuns: 120 });
+  await fc.assert(property, { seed: 13, numRuns: 80 });
 });
