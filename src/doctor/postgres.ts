@@ -32,10 +32,10 @@ export async function inspect(url: string): Promise<Inspection> {
     await ask('begin');
     const [found] = await ask(`select current_database() as name, to_regclass('schema_version') as tables,
       to_regnamespace('bullmq') as queue`);
+    const tables = (await ask(TABLES)).map(({ name }) => String(name));
     await ask("create table tocsin_doctor_trial as select '警報' as any_script");
     if (!found?.queue) await ask('create schema tocsin_doctor_trial');
     if (found?.tables) await ask('delete from settings where false');
-    const tables = (await ask(TABLES)).map(({ name }) => String(name));
     const contents = await readContents(ask, tables);
     await ask('rollback');
     if (contents.version > 0) await readThrough(url, tables);

@@ -29,6 +29,7 @@ const MOST_JOBS_AT_ONCE = 100;
  * and cannot take the run from it.
  */
 class BullQueue implements Queue {
+  readonly takeoverMs = LOCK_MS + RENEW_MS;
   private readonly jobs;
   private worker: Worker<Ticket, void, Kind, PostgresQueueBackend, number, PgPool> | null = null;
   /** By priority, so that a new critical alert does not wait while a backlog is woken. */

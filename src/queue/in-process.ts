@@ -8,6 +8,7 @@ import { WakeTimers } from './wake-timers.js';
 
 /** The queue of a single process. It forgets everything on exit; the rows do not. */
 export class InProcessQueue implements Queue {
+  readonly takeoverMs = 0;
   private readonly slots: Slots;
   private readonly intake = new IntakeFirst();
   private readonly waiting = new Map<string, Ticket>();

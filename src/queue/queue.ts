@@ -13,6 +13,8 @@ export type Duty = (signal: AbortSignal) => Promise<void>;
 
 /** Rows are the truth; the queue only wakes. A lost wake-up is made good by the sweep. */
 export interface Queue {
+  /** The longest that the runs of a dead process take to be handed out again. */
+  readonly takeoverMs: number;
   /** Has the run advanced soon, or at `at`. A wake-up that comes while it is being advanced is not dropped. */
   wake(ticket: Ticket, at?: number): void;
   /** Those of these runs that are neither in line nor in a worker's hands, on any replica. */

@@ -26,7 +26,7 @@ export async function withFreshAnswer(lease: Lease, intent: Intent, judge: Judge
   let answer: Answer | undefined;
   for (;;) {
     const outcome = await lease.change(async (change) => {
-      if (answer && change.now - answer.at <= FRESH_FOR_MS) return judge(change, answer.findings);
+      if (answer && change.service.clock.monotonic() - answer.at <= FRESH_FOR_MS) return judge(change, answer.findings);
       const alerts = intent.isUndo ? [] : await alertsToAskAbout(change, boundLabels(intent));
       return alerts.length > 0 ? { ...change, alerts } : judge(change, new Map());
     });
@@ -42,7 +42,7 @@ async function ask(question: Question & Change): Promise<Answer> {
     service.log.warn(messageOf(error), { incident: incident.id });
     return null;
   });
-  return { question, findings, at: service.clock.now() };
+  return { question, findings, at: service.clock.monotonic() };
 }
 
 /**

@@ -13,7 +13,7 @@ const SET_ASIDE_AFTER = 2;
 const FIRST_TRIAL_MS = 5000;
 const TRIAL_GROWTH = 4;
 /** The runs of a crashed process are all found within this time. */
-const GATHER_MS = 500;
+const GATHER_MS = 1000;
 
 /** The run's crashes, with the one that its last worker has just had, if so. */
 export function crashesOf({ crashes, worker }: Run, self: string): Crashes | null {
@@ -30,10 +30,16 @@ export function isProvenGuilty(crashes: Crashes): boolean {
 export class Suspects {
   private readonly inHand = new Set<string>();
   private trial: { id: string; crashes: Crashes; endsAt: number } | null = null;
-  private gatheredAt = -Infinity;
+  private gatheredAt: number;
   private next: string | null = null;
 
-  constructor(private readonly clock: Clock) {}
+  /** Those that are in line already must not start ahead of those that the last process had in hand. */
+  constructor(
+    private readonly clock: Clock,
+    takeoverMs: number,
+  ) {
+    this.gatheredAt = clock.monotonic() + takeoverMs + GATHER_MS;
+  }
 
   /** After one crash a run just goes on, unless that would spoil a trial. */
   mustWait(id: string, { count }: Crashes): boolean {
@@ -41,7 +47,7 @@ export class Suspects {
   }
 
   noteLinedUp(): void {
-    this.gatheredAt = this.clock.monotonic() + GATHER_MS;
+    this.gatheredAt = Math.max(this.gatheredAt, this.clock.monotonic() + GATHER_MS);
   }
 
   /** Tells the first in line, and gives how many may be woken. */

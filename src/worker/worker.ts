@@ -37,7 +37,7 @@ export class Worker implements Claimer {
 
   constructor(private readonly workshop: Workshop) {
     const { service } = workshop;
-    this.suspects = new Suspects(service.clock);
+    this.suspects = new Suspects(service.clock, service.queue.takeoverMs);
     this.admission = new Admission(service.config.runs.max_concurrency, service.clock);
     this.hangs = new HangWatch(this.admission, service.clock, service.log);
     this.lines = new LineWaker(service, this.admission, this.suspects);

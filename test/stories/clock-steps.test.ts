@@ -6,7 +6,9 @@ import { steppedClock } from '../support/stepped-clock.js';
 import { startTarget } from '../support/target.js';
 import { startTocsin } from '../support/tocsin.js';
 import { until } from '../support/until.js';
-import { use } from '../support/use.js';
+import { closeAfterEach, use } from '../support/use.js';
+
+closeAfterEach();
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;

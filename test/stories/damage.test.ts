@@ -21,7 +21,9 @@ import { sqlOn } from '../support/postgres.js';
 import { createSite } from '../support/site.js';
 import { runCommand, startTocsin } from '../support/tocsin.js';
 import { until } from '../support/until.js';
-import { use } from '../support/use.js';
+import { closeAfterEach, use } from '../support/use.js';
+
+closeAfterEach();
 
 const alert = (n) => group(`g${n}`, [firing({ alertname: 'Down', n: String(n) })]);
 const SQLITE = { database: { url: 'sqlite:../data/tocsin.db' } };
@@ -95,6 +97,7 @@ describe('a damaged database', () => {
   test('a corrupt table shows everywhere, before any alert has met it', async () => {
     const world = await start();
     await world.tocsin.ended((await world.tocsin.send(alert(1)))[0].run_id);
+    expect((await world.doctor()).stdout).toMatch(/database.*can be written/);
     await corrupt(world, 'alerts');
     await expectDamageShown(world);
   });

@@ -4,7 +4,9 @@ import { startGateway } from '../support/gateway.js';
 import { sites } from '../support/site.js';
 import { startTocsin } from '../support/tocsin.js';
 import { until } from '../support/until.js';
-import { use } from '../support/use.js';
+import { closeAfterEach, use } from '../support/use.js';
+
+closeAfterEach();
 
 const SURE = { confidence: 1, summary: 'sure' };
 const look = {

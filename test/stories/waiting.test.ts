@@ -6,7 +6,9 @@ import { answer, startProvider } from '../support/provider.js';
 import { startTarget } from '../support/target.js';
 import { startTocsin } from '../support/tocsin.js';
 import { until } from '../support/until.js';
-import { use } from '../support/use.js';
+import { closeAfterEach, use } from '../support/use.js';
+
+closeAfterEach();
 
 const SURE = { confidence: 1, summary: 'sure' };
 const never = () => new Promise(() => undefined);
@@ -43,7 +45,11 @@ async function start({ slots = 10, gateway: settings = {}, config = {}, pipeline
   const tocsin = await use(
     begin({
       pipelines: Object.fromEntries(Object.entries(all).map(([p, steps]) => [p, { trigger: { match: { p } }, steps }])),
-      config: { executors: { gateway: { url: gateway.url, max_concurrency: slots, ...settings } }, ...config },
+      config: {
+        server: { shutdown_grace_seconds: 0 },
+        executors: { gateway: { url: gateway.url, max_concurrency: slots, ...settings } },
+        ...config,
+      },
     }),
   );
   const send = async (...what) => (await tocsin.send(alert(...what)))[0];
