@@ -1,51 +1,41 @@
 // Turns news into outbox rows, inside the transaction that caused it.
-import { isDeepStrictEqual } from 'node:util';
 import type { Clock } from '../base/clock.js';
 import type { Log } from '../base/log.js';
-import type { Masker } from '../base/masker.js';
-import type { Config } from '../config/types.js';
 import { duration, maskLines } from '../message/lines.js';
 import { priorityOf } from '../message/message.js';
-import type { Pipeline } from '../pipeline/types.js';
 import { titledFor } from '../runs/run-headline.js';
 import type { News, Notifier } from '../service/news.js';
-import type { Pipelines } from '../service/service.js';
 import { pendingOfIncident } from '../store/approvals.js';
 import { reviseApproval } from '../store/outbox.js';
 import { findRun } from '../store/runs.js';
 import type { Tx } from '../store/store.js';
 import type { Approval, Incident, Message } from '../store/tables.js';
-import { compose, type Composed, composeEnding } from './compose.js';
+import { type Composed, composeEnding } from './compose.js';
 import { endingLines, learnedNothing } from './ending-text.js';
-import { findEntry, type Setting, settingOf } from './entries.js';
 import * as text from './incident-text.js';
-import { incidentVariables } from './incident-variables.js';
-import { listeningUrl, type TemplateLinks, templateLinks } from './links.js';
+import { listeningUrl } from './links.js';
+import { NoticeSender, type SenderParts } from './notice-sender.js';
 import * as notices from './notices.js';
-import { openPageKeys } from './open-pages.js';
 import { OutboxWriter, type WriterParts } from './outbox-writer.js';
 import { isRepeatedRefusal } from './repeated-refusal.js';
 
 const ALREADY_CALLED = 'People were already called about this limit, so nobody is mentioned or paged again.';
 
-export interface NotifierParts {
-  config: Config;
+export interface NotifierParts extends SenderParts {
   clock: Clock;
   log: Log;
-  masker: Masker;
-  pipelines: Pipelines & { all(): Pipeline[] };
 }
 
 export class OutboxNotifier implements Notifier {
   private readonly listeners: (() => void)[] = [];
   private readonly writerParts: WriterParts;
-  private address: string;
+  private readonly sender: NoticeSender;
 
   constructor(private readonly parts: NotifierParts) {
     const { config, log, masker } = parts;
     const wake = (): void => this.listeners.forEach((listener) => listener());
     this.writerParts = { config, log, mask: masker.text, wake };
-    this.address = listeningUrl(config.server);
+    this.sender = new NoticeSender(parts);
   }
 
   /** Called after each commit that left something to deliver. */
@@ -55,7 +45,7 @@ export class OutboxNotifier implements Notifier {
 
   /** With `server.port: 0`, the port in `run_url` is known only once the server listens. */
   listeningOn(port: number): void {
-    this.address = listeningUrl({ ...this.parts.config.server, port });
+    this.sender.address = listeningUrl({ ...this.parts.config.server, port });
   }
 
   async tell(tx: Tx, incident: Readonly<Incident>, news: News): Promise<boolean> {
@@ -82,25 +72,28 @@ export class OutboxNotifier implements Notifier {
       case 'unreported':
         return writer.say(news.kind, text.unreportedLines(incident));
       case 'acted':
-        if (news.did === 'acknowledged') return this.followPages(writer, notices.acknowledgedNotice(news));
+        if (news.did === 'acknowledged') return this.sender.sendForOpenPages(writer, notices.acknowledgedNotice(news));
         return writer.say(news.kind, text.actedLines(news));
       case 'closed':
-        return this.followPages(writer, notices.closedNotice(incident, writer.now));
+        return this.sender.sendForOpenPages(writer, notices.closedNotice(incident, writer.now));
       case 'flapping': {
         const runs = this.parts.config.incidents.max_runs_per_day;
         const reason = `It is flapping: it has had ${runs} runs in a day, and gets no more today.`;
-        return this.notify(writer, notices.escalationNotice(incident, reason));
+        return this.sender.send(writer, notices.escalationNotice(incident, reason));
       }
       case 'unattended':
-        return this.notify(writer, notices.escalationNotice(incident, text.unattendedReason(incident, writer.now)));
+        return this.sender.send(
+          writer,
+          notices.escalationNotice(incident, text.unattendedReason(incident, writer.now)),
+        );
       case 'critical_unattended': {
         const { mention } = this.parts.config.slack;
-        return this.notify(writer, notices.criticalNotice(incident, writer.now, news, mention));
+        return this.sender.send(writer, notices.criticalNotice(incident, writer.now, news, mention));
       }
       case 'run_ended':
         return this.runEnded(writer, news);
       case 'approval_requested':
-        return this.notify(
+        return this.sender.send(
           writer,
           notices.approvalNotice(await titledForRun(writer, news.approval.run_id), news.approval),
           news.approval.id,
@@ -115,7 +108,7 @@ export class OutboxNotifier implements Notifier {
     const writer = this.writer(tx, incident);
     const waited = duration(writer.now - message.created_at);
     const reason = `Slack has not taken this ${message.kind} for ${waited}${cause ? ` (${cause})` : ''}`;
-    await this.notify(writer, notices.undeliveredNotice([[`${reason}:`], ...message.content.lines]));
+    await this.sender.send(writer, notices.undeliveredNotice([[`${reason}:`], ...message.content.lines]));
   }
 
   writer(tx: Tx, incident: Readonly<Incident>): OutboxWriter {
@@ -149,22 +142,18 @@ export class OutboxNotifier implements Notifier {
       result,
       report,
       title: (await titledForRun(writer, result.id)).headline.title,
-      links: this.links(incident, result.id),
+      links: this.sender.links(incident, result.id),
     };
     if (await isRepeatedRefusal(writer.tx, writer.now, news)) {
       await writer.card('escalation');
       return writer.say('ending', [...endingLines(ending.title, result, report), [ALREADY_CALLED]]);
     }
-    await writer.send(composeEnding(ending, { ...this.setting(incident), ...(pipeline && { pipeline }) }));
+    await writer.send(composeEnding(ending, { ...this.sender.setting(incident), ...(pipeline && { pipeline }) }));
   }
 
   private async unmatched(writer: OutboxWriter): Promise<Composed[]> {
     const { incident } = writer;
-    return incident.pipeline === null ? this.composeFor(writer, notices.unmatchedNotice(incident)) : [];
-  }
-
-  private async notify(writer: OutboxWriter, notice: notices.Notice, approval: string | null = null): Promise<void> {
-    await writer.send(await this.composeFor(writer, notice), approval);
+    return incident.pipeline === null ? this.sender.compose(writer, notices.unmatchedNotice(incident)) : [];
   }
 
   /** The page that was open has been closed or acknowledged, so what still needs a person goes under the new key. */
@@ -172,19 +161,8 @@ export class OutboxNotifier implements Notifier {
     const { tx, incident } = writer;
     const [waiting] = incident.run_unfinished ? await pendingOfIncident(tx, { incident: incident.id }) : [];
     const asked = waiting && notices.approvalNotice(await titledForRun(writer, waiting.run_id), waiting);
-    const messages = [...(await this.unmatched(writer)), ...(asked ? await this.composeFor(writer, asked) : [])];
+    const messages = [...(await this.unmatched(writer)), ...(asked ? await this.sender.compose(writer, asked) : [])];
     await writer.send(messages.filter(({ channel }) => channel !== 'slack'));
-  }
-
-  /** Sends each webhook for every page that is open. One that reads no `page_key` comes out the same, and goes once. */
-  private async followPages(writer: OutboxWriter, notice: notices.Notice): Promise<void> {
-    const sent: Composed[] = [];
-    for (const [index, key] of (await openPageKeys(writer.tx, writer.incident)).entries()) {
-      const isNew = ({ request }: Composed): boolean => !sent.some((each) => isDeepStrictEqual(each.request, request));
-      const messages = await this.composeFor(writer, notice, key);
-      sent.push(...messages.filter((message) => index === 0 || isNew(message)));
-    }
-    await writer.send(sent);
   }
 
   private async approvalChanged(writer: OutboxWriter, approval: Approval): Promise<void> {
@@ -204,30 +182,6 @@ export class OutboxNotifier implements Notifier {
     const priority = priorityOf(pending ? 'approval' : 'reply', incident.rank);
     const revised = { incident_id: incident.id, subject: approval.id, content, priority, now };
     if (!(await writer.card('card')) || (await reviseApproval(tx, revised)) === 0) await writer.record('acted', lines);
-  }
-
-  /** For what has no run's context to draw on. The alerts are read only if an entry may need them. */
-  private async composeFor(
-    { tx, incident }: OutboxWriter,
-    { status, reason, ...occasion }: notices.Notice,
-    pageKey?: string,
-  ): Promise<Composed[]> {
-    const setting = this.setting(incident);
-    if (pageKey) setting.paging.page_key = pageKey;
-    const { items } = findEntry(occasion, setting);
-    const known = items.length > 0 && (await incidentVariables(tx, incident, setting.pipeline));
-    const variables = { ...known, status, reason, ...this.links(incident, incident.run_id) };
-    return compose({ ...occasion, variables: () => variables }, setting);
-  }
-
-  private setting(incident: Readonly<Incident>): Setting {
-    const { pipelines, config, masker } = this.parts;
-    const pipeline = pipelines.named(incident.pipeline ?? '') ?? null;
-    return settingOf(incident, config, { pipeline, pipelines: () => pipelines.all(), masker });
-  }
-
-  private links(incident: Readonly<Incident>, run: string | null): TemplateLinks {
-    return templateLinks(this.parts.config.server.public_url ?? this.address, incident.id, run);
   }
 }
 

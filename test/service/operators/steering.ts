@@ -122,7 +122,7 @@ describe('operators', () => {
       await queueRun(change, service.pipelines.named('fix'), 'someone');
       throw new Error('rolled back');
     };
-    for (const _ of [1, 2])
+    for (let tries = 0; tries < 2; tries++)
       await expect(changeIncident(service, first.id, queueAndFail)).rejects.toThrow('rolled back');
 
     const receipts = [];
