@@ -2,7 +2,7 @@
 import { hasLabels, type Labels } from '../alerts/alert.js';
 import { type Findings, mayBeItsOwn } from '../service/ask-alertmanager.js';
 import type { Change } from '../service/change-incident.js';
-import { alertsWithStatus } from '../store/incidents.js';
+import { alertsToCheck, alertsWithStatus } from '../store/incidents.js';
 import type { StoredAlert } from '../store/tables.js';
 
 export type Firing = 'firing' | 'unsure' | 'ended';
@@ -36,7 +36,9 @@ export async function alertsToAskAbout(change: Change, sets: Labels[]): Promise<
 }
 
 /** An alert that is no longer reported counts only where Alertmanager can be asked about it. */
-async function unresolvedAlerts({ service, tx, incident: { id: incident } }: Change): Promise<StoredAlert[]> {
-  const firing = await alertsWithStatus(tx, { incident, status: 'firing' });
-  return service.alertmanager ? firing.concat(await alertsWithStatus(tx, { incident, status: 'unreported' })) : firing;
+async function unresolvedAlerts({ service, tx, incident }: Change): Promise<StoredAlert[]> {
+  const firing = await alertsWithStatus(tx, { incident: incident.id, status: 'firing' });
+  if (!mayBeItsOwn(service, incident, { is_foreign: 0 })) return firing;
+  const unsettled = await alertsToCheck(tx, { incident: incident.id });
+  return firing.concat(unsettled.filter(({ status }) => status === 'unreported'));
 }

@@ -107,6 +107,7 @@ const Approval = z.object({
 const IncidentSummary = z.object({
   id: text,
   status: z.enum(INCIDENT_STATUSES),
+  unreported: z.boolean().describe('It is open, and its unresolved alerts are all no longer reported.'),
   pipeline: text.nullable(),
   title: text,
   summary: text,

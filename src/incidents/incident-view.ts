@@ -18,6 +18,7 @@ type Shown = 'id' | 'status' | 'pipeline' | 'sender' | 'source' | 'run_id' | 'no
 
 export type IncidentSummary = Pick<Incident, Shown> &
   Incident['headline'] & {
+    unreported: boolean;
     opened_at: string;
     last_seen_at: string;
     acknowledged_at: string | null;
@@ -39,6 +40,7 @@ export function incidentSummary(incident: Incident, masker: Masker): IncidentSum
   return {
     id,
     status,
+    unreported: incident.unreported === 1,
     pipeline,
     ...mapStrings(incident.headline, masker.credentials, masker.credentials),
     sender,

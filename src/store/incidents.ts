@@ -168,14 +168,6 @@ export const alertsToCheck = query((sql, p: { incident: string }) => {
     .unionAll(own.where('status', '=', raw.lit('unreported' as const)));
 });
 
-export const countAlerts = query((sql, p: { incident: string }) =>
-  sql
-    .selectFrom('alerts')
-    .select(['status', sql.fn.countAll<number>().as('count')])
-    .where('incident_id', '=', p.incident)
-    .groupBy('status'),
-);
-
 export interface Slice {
   incident: string;
   limit: number;

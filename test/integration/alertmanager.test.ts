@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { stringify } from 'yaml';
+import { firing, group, resolved } from '../support/alerts.js';
 import { SENDER_TOKEN } from '../support/client.js';
 import { startGateway } from '../support/gateway.js';
 import { freePort, requireProgram } from '../support/programs.js';
@@ -36,7 +37,6 @@ const push = (labels, more = {}) =>
   });
 
 beforeAll(async () => {
-  const program = requireProgram('prometheus-alertmanager', 'prometheus-alertmanager');
   address = `127.0.0.1:${await freePort()}`;
   slack = await startSlack();
   gateway = await startGateway({
@@ -58,6 +58,11 @@ beforeAll(async () => {
       alertmanager: { url: `http://${address}` },
     },
   });
+  await startAlertmanager();
+});
+
+async function startAlertmanager() {
+  const program = requireProgram('prometheus-alertmanager', 'prometheus-alertmanager');
   const webhook = { url: `${tocsin.url}/webhook`, http_config: { authorization: { credentials: SENDER_TOKEN } } };
   const config = {
     route: { receiver: 'tocsin', group_by: ['alertname'], group_wait: '0s', group_interval: '1s' },
@@ -79,9 +84,12 @@ beforeAll(async () => {
       () => false,
     ),
   );
-});
-afterAll(async () => {
+}
+async function stopAlertmanager() {
   if (alertmanager?.kill()) await once(alertmanager, 'exit');
+}
+afterAll(async () => {
+  await stopAlertmanager();
   await Promise.all([tocsin, gateway, slack].map((each) => each?.close()));
 });
 
@@ -111,6 +119,55 @@ test('the shipped fan-out pipeline escalates, and Silence makes a silence that h
   );
   const alerts = await (await fetch(`http://${address}/api/v2/alerts`)).json();
   expect(alerts).toMatchObject([{ labels: { alertname: 'QueueDown' }, status: { state: 'suppressed' } }]);
+});
+
+const incidentOf = async (title) => {
+  const { id } = await until(title, async () => (await tocsin.all('incidents')).find((each) => each.title === title));
+  return () => tocsin.get(`/api/incidents/${id}`);
+};
+
+/** Fires an alert and silences it; a second one in its group then comes and goes. */
+async function fireAndSilence(alertname) {
+  const [labels, other] = ['db-0.eu/"main"', 'db-1'].map((instance) => ({ alertname, instance, job: 'db:9187/x' }));
+  await push(labels);
+  const incident = await incidentOf(alertname);
+  await slack.click(await slack.waitFor(`Firing: ${alertname}`), 'Silence', 'U0ANA');
+  await push(other);
+  await until('the second alert', async () => (await incident()).alerts.length === 2);
+  await push(other, { endsAt: new Date().toISOString() });
+  await until('nothing to be reported', async () => (await incident()).unreported);
+  return { labels, incident };
+}
+
+test('a silenced alert keeps its incident open until it ends, which only the API tells', async () => {
+  const { labels, incident } = await fireAndSilence('ReplicaLag');
+  await slack.waitFor('No longer reported: ReplicaLag');
+  const listings = async () => {
+    const metrics = await (await fetch(`http://${address}/metrics`)).text();
+    return Number(
+      /request_duration_seconds_count\{handler="\/api\/v2\/alerts",method="get"\} (\d+)/.exec(metrics)?.[1],
+    );
+  };
+  const before = await listings();
+  await until('two more questions', async () => (await listings()) >= before + 2);
+  expect(await incident()).toMatchObject({ status: 'open' });
+  await push(labels, { endsAt: new Date().toISOString() });
+  await until('the incident to resolve', async () => (await incident()).status === 'resolved');
+});
+
+test("neither a restart that empties Alertmanager nor another sender's silence passes for recovery", async () => {
+  const [theirs, other] = ['a', 'b'].map((instance) => ({ alertname: 'Elsewhere', instance }));
+  await tocsin.send(group('theirs', [firing(theirs), firing(other)]));
+  await tocsin.send(group('theirs', [resolved(other)]));
+  const { incident } = await fireAndSilence('DiskSlow');
+  await stopAlertmanager();
+  await startAlertmanager();
+  const logged = tocsin.output().length;
+  await until('a question after the restart', () => tocsin.output().slice(logged).includes('just restarted'));
+  expect([await incident(), await (await incidentOf('Elsewhere'))()]).toMatchObject([
+    { status: 'open' },
+    { status: 'open' },
+  ]);
 });
 
 test('promtool accepts the metrics, the rules and the dashboard, and they name only metrics that exist', async () => {
