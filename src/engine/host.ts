@@ -85,6 +85,8 @@ export interface Sending {
 export interface Preview extends Sending {
   /** Of an `http` step. */
   host: string | null;
+  /** A hash of its URL's host and path, which may be masked. Null if part of them is known only later. */
+  address: string | null;
   /** When it is sent, and what about it is known only later. */
   notes: string[];
   /** A key for what it acts on, if that is known yet. */

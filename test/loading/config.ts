@@ -131,7 +131,10 @@ describe('tocsin check', () => {
       status: 0,
       stdout: `fix (pipelines/fix.yaml)
   side effect ticket (http): NO approval guards it
+    while firing: any alert of the incident
+    unapproved: at most once in 600 s for the same request, and 10 an hour
   side effect fix (restart): guarded by ask
+    while firing: any alert of the incident
 
 Variables that are not set here: BOT, TRACKER
 

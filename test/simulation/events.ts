@@ -4,11 +4,14 @@ import { firing, group as body, resolved } from '../support/alerts.js';
 
 /** A twin's copy is never further behind than this. */
 const MOST_LATE_MS = 40_000;
+const ACT_UNASKED = ['unasked', 'undone'];
 const STRIDE_MS = 30_000;
 const DECK = {
   fire: 9,
   end: 5,
   endWithTwin: 2,
+  endBeforeApproval: 1,
+  overtaken: 1,
   repeat: 1,
   silence: 2,
   answer: 12,
@@ -79,6 +82,34 @@ export class Night {
     }
   }
 
+  /** A short alert's resolve arrives before its firing body, and the run that this starts goes as far as it can. */
+  async overtaken() {
+    const [group, alert] = this.pickAlert(({ fires, labels }) => !fires && ACT_UNASKED.includes(labels.alertname));
+    if (!alert) return false;
+    Object.assign(alert, { fires: true, isSilenced: false, startsAt: this.clock.now() });
+    const late = this.bodyOf(group);
+    await this.pass(5000);
+    await this.stopFiring(group, alert);
+    alert.lastSaid = 'late';
+    await this.tocsin.send(late);
+    await this.pass(330_000);
+    while (this.answer() !== false) await this.settle();
+  }
+
+  /** The alert that a request is about ends, perhaps under a silence, just before someone approves. */
+  async endBeforeApproval() {
+    const approval = this.dice.pick(await this.tocsin.all('approvals', 'status=pending'));
+    if (!approval) return false;
+    const { zone } = (await this.tocsin.get(`/api/incidents/${approval.incident_id}`)).alerts[0].labels;
+    const isActedOn = ({ service }) => approval.previews[0].config.url.endsWith(`/${service}`);
+    const [group, alert] = this.pickAlert(({ fires, labels }) => fires && labels.zone === zone && isActedOn(labels));
+    if (!alert) return false;
+    alert.isSilenced ||= this.dice.chance(0.6);
+    await this.stopFiring(group, alert);
+    await this.settle();
+    await this.vote(approval, 'approve');
+  }
+
   async repeat() {
     const [group] = this.pickAlert((each) => each.fires && !each.isSilenced);
     if (!group) return false;
@@ -108,14 +139,17 @@ export class Night {
   async decide() {
     const approval = this.dice.pick(await this.tocsin.all('approvals', 'status=pending'));
     if (!approval) return false;
-    const decision = this.dice.chance(0.85) ? 'approve' : 'reject';
+    await this.vote(approval, this.dice.chance(0.85) ? 'approve' : 'reject');
+  }
+
+  async vote(approval, decision) {
     this.shown.push(approval);
     const { status } = await this.tocsin.post(`/api/approvals/${approval.id}`, { decision });
     if (status === 200 && decision === 'approve') this.approved.push(approval);
   }
 
   wait() {
-    return this.pass(this.dice.pick([20_000, 90_000, 330_000]));
+    return this.pass(this.dice.pick([20_000, 90_000, 200_000]));
   }
 
   /** It comes back, at times with another address for its actions. */

@@ -3,7 +3,7 @@ import type { Labels } from '../../alerts/alert.js';
 import type { Masker } from '../../base/masker.js';
 import type { Bar, Sending } from '../host.js';
 import type { Consent } from '../scope.js';
-import { hostOf, isAsPreviewed, isPreviewOf } from './preview.js';
+import { destinationOf, isAsPreviewed, isPreviewOf } from './preview.js';
 
 export function showed({ previews }: Consent, path: string): boolean {
   return previews.some((preview) => isPreviewOf(path, preview));
@@ -18,10 +18,12 @@ export function whyNotCovered(
 ): Bar['kind'] | null {
   const previews = consents.flatMap((each) => each.previews.filter((preview) => isPreviewOf(sending.step, preview)));
   if (previews.length === 0) return consents.length > 0 ? 'not_shown' : null;
-  const host = hostOf(sending);
+  const { host, address } = destinationOf(sending);
   const isCovered = previews.every(
     (preview) =>
-      (preview.host ?? host) === host && [sending, asWritten].some((form) => isAsPreviewed(form, preview, masker)),
+      (preview.host ?? host) === host &&
+      (preview.address ?? address) === address &&
+      [sending, asWritten].some((form) => isAsPreviewed(form, preview, masker)),
   );
   return isCovered ? null : 'not_as_approved';
 }

@@ -1,4 +1,5 @@
 // What a step will send, as approvers are shown it, and whether it still is that when its time comes.
+import { keyOf } from '../../base/hash.js';
 import { MASK, type Masker } from '../../base/masker.js';
 import { type Draft, showDraft } from '../../pipeline/config-template.js';
 import type { Step } from '../../pipeline/types.js';
@@ -34,12 +35,15 @@ export function renderStep(
 
 /** Version 0.1.0 stored one `preview`, with its `${VAR}`s as written. */
 export function previewsOf({ previews, preview }: { previews?: Preview[]; preview?: Sending | null }): Preview[] {
-  return previews ?? (preview ? [{ ...preview, host: null, notes: [], target: null }] : []);
+  return previews ?? (preview ? [{ ...preview, host: null, address: null, notes: [], target: null }] : []);
 }
 
 /** Where an `http` request goes. `config` has its variables expanded. */
-export function hostOf({ executor, config }: Sending): string | null {
-  return executor === 'http' ? (URL.parse(String(config.url).trim())?.host ?? null) : null;
+export function destinationOf({ executor, config }: Sending): Pick<Preview, 'host' | 'address'> {
+  const url = executor === 'http' ? URL.parse(String(config.url).trim()) : null;
+  const isKnown = (part: string): boolean => !ANY_TEXT.test(part);
+  if (!url || !isKnown(url.host)) return { host: null, address: null };
+  return { host: url.host, address: isKnown(url.pathname) ? keyOf(url.origin + url.pathname) : null };
 }
 
 export function isPreviewOf(path: string, { step }: Preview): boolean {

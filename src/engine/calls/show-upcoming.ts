@@ -8,7 +8,7 @@ import { errorText, FatalError } from '../errors.js';
 import type { Preview, Sending } from '../host.js';
 import type { Run } from '../run.js';
 import type { Upcoming } from './lookahead.js';
-import { hostOf, KNOWN_LATER, renderStep } from './preview.js';
+import { destinationOf, KNOWN_LATER, renderStep } from './preview.js';
 import { targetOf } from './target.js';
 
 export function renderUpcoming(upcoming: Upcoming, masker: Masker): Sending & { draft: Draft } {
@@ -35,7 +35,7 @@ export function previewOf(upcoming: Upcoming, run: Run): Preview {
       throw new FatalError(`"${path}" could not be sent: ${messageOf(error)}`, { cause: error });
     }
     const failure = `It cannot be sent: ${errorText(error, masker)}`;
-    const empty = { prompt: null, config: {}, host: null, target: null };
+    const empty = { prompt: null, config: {}, host: null, address: null, target: null };
     return { step: path, executor: step.executor, ...empty, notes: [...notes, failure] };
   }
 }
@@ -48,11 +48,10 @@ function sendable(upcoming: Upcoming, run: Run): Preview {
   const config = fillDraft(later.length > 0 ? { value: draft.value } : draft, run.host.env, run.host.masker);
   const sending = { ...rendered, config };
   const sources = [...new Set(later.map(({ path }) => path.join('.')))].join(', ');
-  const host = hostOf(sending);
   const hasTarget = step.side_effect && !(step.safeguards.target?.references ?? later).some(isUnknown);
   return {
     ...sending,
-    host: host?.includes(KNOWN_LATER.toLowerCase()) ? null : host,
+    ...destinationOf(sending),
     notes: sources ? [...notes, `${KNOWN_LATER} will come from ${sources}`] : notes,
     target: hasTarget ? targetOf(step, variables, { ...sending, draft }, run.input) : null,
   };

@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { pipelines, RandomWorld } from '../random-pipeline.js';
-import { action, agent, APPROVED, human, play, sure, tool } from '../world.js';
+import { action, agent, APPROVED, human, play, sure, tool, World } from '../world.js';
 
 const post = (name, path, keys = {}, json = undefined) => ({
   name,
@@ -85,6 +85,17 @@ describe('an approval shows', () => {
     expect([shown(twice, 0), shown(twice, 1)]).toEqual([[['fix', '/fix']], [['fix', '/fix']]]);
     const inList = await play([{ fan_out: { ...human('each'), over: [1] } }, post('fix', '/fix')], approving());
     expect([shown(inList), inList.world.claims]).toMatchObject([[['fix', '/fix']], [{ approved: true }]]);
+  });
+
+  test('only the host of a secret URL, yet notices when the rest changes', async () => {
+    const hook = { name: 'fix', executor: 'http', executor_config: { method: 'POST', url: '${HOOK_URL}' } };
+    const env = { HOOK_URL: 'http://ops.test/hooks/kQ7vXw2LpZ9aYt4RbN8c' };
+    const world = new World([human('ok'), hook], { env });
+    await world.park();
+    expect(JSON.stringify([...world.asked.values()])).not.toContain('kQ7v');
+    env.HOOK_URL = 'http://ops.test/hooks/Hd3sUe6MfJ1gWo5TiC0x';
+    world.decide('ok', APPROVED);
+    expect([(await world.run()).ended_by.reason, world.called]).toEqual([expect.stringContaining('differs'), []]);
   });
 
   test('in any pipeline, each side effect that it then lets through', async () => {
