@@ -11,7 +11,7 @@ groups:
         expr: sum(rate(tocsin_webhook_requests_total{code=~"5.."}[5m])) > 0 or min(tocsin_database_up) == 0
         for: 2m
         labels: { severity: critical }
-        annotations: { summary: "tocsin cannot use its database. Check that it is up and its disk is not full." }
+        annotations: { summary: "tocsin cannot use its database. Its status page and its log say why." }
       - alert: TocsinMessagesStuck
         expr: max(tocsin_outbox_oldest_seconds) > 300
         for: 1m
@@ -38,7 +38,7 @@ groups:
         expr: min by (executor) (tocsin_executor_up) == 0
         for: 10m
         labels: { severity: warning }
-        annotations: { summary: "The last connection to {{ $labels.executor }} failed. Run tocsin doctor." }
+        annotations: { summary: "{{ $labels.executor }} hangs, or cannot be reached. See tocsin's status page." }
       - alert: TocsinReloadFailed
         expr: min(tocsin_reload_successful) == 0
         for: 10m
