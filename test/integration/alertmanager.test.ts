@@ -140,30 +140,24 @@ async function fireAndSilence(alertname) {
 }
 
 test('a silenced alert keeps its incident open until it ends, which only the API tells', async () => {
-  const { labels, incident } = await fireAndSilence('ReplicaLag');
+  const lasting = await fireAndSilence('ReplicaLag');
   await slack.waitFor('No longer reported: ReplicaLag');
-  const listings = async () => {
-    const metrics = await (await fetch(`http://${address}/metrics`)).text();
-    return Number(
-      /request_duration_seconds_count\{handler="\/api\/v2\/alerts",method="get"\} (\d+)/.exec(metrics)?.[1],
-    );
-  };
-  const before = await listings();
-  await until('two more questions', async () => (await listings()) >= before + 2);
-  expect(await incident()).toMatchObject({ status: 'open' });
-  await push(labels, { endsAt: new Date().toISOString() });
-  await until('the incident to resolve', async () => (await incident()).status === 'resolved');
+  const ending = await fireAndSilence('CacheCold');
+  await push(ending.labels, { endsAt: new Date().toISOString() });
+  await until('the second incident to resolve', async () => (await ending.incident()).status === 'resolved');
+  expect(await lasting.incident()).toMatchObject({ status: 'open', unreported: true });
 });
 
 test("neither a restart that empties Alertmanager nor another sender's silence passes for recovery", async () => {
   const [theirs, other] = ['a', 'b'].map((instance) => ({ alertname: 'Elsewhere', instance }));
-  await tocsin.send(group('theirs', [firing(theirs), firing(other)]));
+  const startsAt = new Date().toISOString();
+  await tocsin.send(group('theirs', [firing(theirs, { startsAt }), firing(other, { startsAt })]));
   await tocsin.send(group('theirs', [resolved(other)]));
   const { incident } = await fireAndSilence('DiskSlow');
+  expect(tocsin.output()).not.toContain('just restarted');
   await stopAlertmanager();
   await startAlertmanager();
-  const logged = tocsin.output().length;
-  await until('a question after the restart', () => tocsin.output().slice(logged).includes('just restarted'));
+  await until('a question after the restart', () => tocsin.output().includes('just restarted'));
   expect([await incident(), await (await incidentOf('Elsewhere'))()]).toMatchObject([
     { status: 'open' },
     { status: 'open' },
