@@ -49,7 +49,8 @@ test.each(['SIGKILL', 'SIGTERM'])('after %s in mid-call, only what is known to r
     listed: [ask('logs', { executor_config: { agent: '{{ labels.alertname }}' } })],
     queued: [ask('queued')],
   };
-  await start(steps, { read_only_agents: ['listed', 'quick'], max_concurrency: 5 });
+  // One slot is kept for critical alerts.
+  await start(steps, { read_only_agents: ['listed', 'quick'], max_concurrency: 6 });
   gateway.answer = (call) => (call.agent === 'quick' ? SURE : call.hold());
   const runs = {};
   for (const name of Object.keys(steps)) {
