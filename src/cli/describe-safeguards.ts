@@ -38,7 +38,7 @@ function bindingOf({ step, approvals }: SideEffect, pipeline: Pipeline): string[
   if (written === false) return [];
   const owners = levelsAround(step, pipeline.steps).map(({ owner }) => owner);
   const lists = owners.filter((owner) => owner?.kind === 'fan_out' || owner?.kind === 'loop');
-  const items = lists.map(({ as, name }) => `the ${as} of ${name}`);
+  const items = lists.map(({ as, name }) => `the ${as} of ${name} (if from a label)`);
   if (written) return [`the labels in ${step.safeguards.while_firing ? 'its' : "its approval's"} while_firing`];
   const read = named(subjectPaths(step, pipeline));
   const isUnbound = items.length === 0 && !read.some((text) => /^(?:common_)?labels/.test(text));

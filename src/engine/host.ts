@@ -81,12 +81,12 @@ export interface Sending {
   config: Record<string, unknown>;
 }
 
-/** A step as its approvers see it: with `${VAR}` expanded, and credentials masked. */
+/** A step as its approvers see it: with its real server, other `${VAR}`s as written, and credentials masked. */
 export interface Preview extends Sending {
   /** Of an `http` step. */
   host: string | null;
-  /** A hash of its URL's host and path, which may be masked. Null if part of them is known only later. */
-  address: string | null;
+  /** To tell whether they change: hashes of its address, and of each variable that is not known to be a credential. */
+  hashes: Record<string, string>;
   /** When it is sent, and what about it is known only later. */
   notes: string[];
   /** A key for what it acts on, if that is known yet. */

@@ -51,7 +51,11 @@ export class OutboxNotifier implements Notifier {
   async tell(tx: Tx, incident: Readonly<Incident>, news: News): Promise<boolean> {
     const writer = this.writer(tx, incident);
     await this.write(writer, news);
-    return writer.calledPeople;
+    // A request that only reached the log has asked nobody.
+    if (!writer.calledPeople || (news.kind === 'approval_requested' && !writer.hasSent)) return false;
+    const id = news.kind === 'run_ended' ? news.result.id : news.kind === 'approval_requested' && news.approval.run_id;
+    // A run from before a rise in severity calls people about the lesser alert.
+    return !id || ((await findRun(tx, { id }))?.rank ?? incident.rank) <= incident.rank;
   }
 
   private async write(writer: OutboxWriter, news: News): Promise<void> {

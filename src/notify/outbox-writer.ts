@@ -42,6 +42,8 @@ export function mentionFor({ kind, mention }: Reply, audience: Incident['audienc
 export class OutboxWriter {
   /** It has written a message that names `mention`, or would if Slack were configured. */
   calledPeople = false;
+  /** It has written a message for Slack or a webhook. */
+  hasSent = false;
   /** Null until the card has been looked for. */
   private hasCard: boolean | null;
 
@@ -151,6 +153,7 @@ export class OutboxWriter {
   }
 
   private waiting(row: NewMessage): NewMessage {
+    this.hasSent = true;
     return { ...row, status: 'pending', due_at: this.now, delivered_at: null };
   }
 

@@ -1,5 +1,6 @@
 // Which values say what a side effect or an approval is about.
 import type { Reference } from '../template/types.js';
+import { levelsAround } from './following.js';
 import { nameKey } from './step-names.js';
 import type { Entry, Over, Pipeline, Step } from './types.js';
 import { allEntries } from './walk.js';
@@ -27,7 +28,7 @@ export function subjectPaths(step: Step, pipeline: Pick<Pipeline, 'steps'>): str
   const { while_firing, target } = step.safeguards;
   if (while_firing !== null) return while_firing ? while_firing.references.map(({ path }) => path) : [];
   const entries = [...allEntries(pipeline.steps)];
-  const paths = (target?.references ?? []).map(({ path }) => path);
+  const paths = [...(target?.references ?? []), ...conditionsOf(step, pipeline)].map(({ path }) => path);
   const readers = new Set([step]);
   for (const reader of readers) {
     for (const { path } of requestReferences(reader)) {
@@ -37,6 +38,17 @@ export function subjectPaths(step: Step, pipeline: Pick<Pipeline, 'steps'>): str
     }
   }
   return paths;
+}
+
+/** What chose the step, as in `if labels.service == 'db'`. Conditions outside its item are not about that item. */
+function conditionsOf(step: Step, pipeline: Pick<Pipeline, 'steps'>): Reference[] {
+  const references: Reference[] = [];
+  for (const { holder, owner } of levelsAround(step, pipeline.steps)) {
+    const choice = holder.kind === 'if' ? holder.condition : holder.kind === 'route' ? holder.on : null;
+    for (const condition of [holder.when, choice]) references.push(...(condition?.expression.references ?? []));
+    if (owner?.kind === 'fan_out' || owner?.kind === 'loop') break;
+  }
+  return references.filter(({ path: [root] }) => root !== 'steps' && root !== 'previous_output');
 }
 
 function sourceOf([root, name]: string[], reader: Step, entries: Entry[]): Entry | undefined {

@@ -8,5 +8,8 @@ export async function rerunForOtherAlerts({ tx, incident }: Change, { report }: 
   if (incident.status !== 'open' || report.endings[0]?.bar?.kind !== 'no_longer_firing') return;
   const lead = report.variables().labels as Labels;
   const firing = await alertsWithStatus(tx, { incident: incident.id, status: 'firing' });
-  if (firing.length > 0 && !firing.some(({ alert }) => hasLabels(alert, lead))) incident.has_news = 1;
+  if (firing.length === 0 || firing.some(({ alert }) => hasLabels(alert, lead))) return;
+  incident.has_news = 1;
+  // Whoever was asked was asked about the alert that has ended.
+  incident.people_called = 0;
 }

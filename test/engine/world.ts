@@ -58,7 +58,11 @@ export class World {
       mode: options.mode ?? 'live',
       source: options.source ?? 'alertmanager',
       alerts: (options.alerts ?? [labels]).map((each, index) => ({
-        ...{ fingerprint: `f${index + 1}`, labels: each, annotations: { summary: 'api is failing' } },
+        ...{
+          fingerprint: `f${index + 1}`,
+          labels: each,
+          annotations: { summary: 'api is failing', ...(options.alerts && { host: `host-${index}` }) },
+        },
         ...{ starts_at: '', values: {}, links: {} },
       })),
       lead: 0,

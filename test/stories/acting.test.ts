@@ -2,3 +2,4 @@ import './acting/shown.js';
 import './acting/bound.js';
 import './acting/limited.js';
 import './acting/undone.js';
+import './acting/unheard.js';

@@ -1,6 +1,7 @@
 // Works out which alerts a side effect or an approval is about. Each set of labels needs a firing alert of its own.
-import { type Alert, hasLabels, type Labels } from '../../alerts/alert.js';
+import { type Alert, commonLabels, hasLabels, type Labels } from '../../alerts/alert.js';
 import { isMasked, MASK } from '../../base/masker.js';
+import { escapeRegExp } from '../../base/text.js';
 import { isRecord, mapValues, own } from '../../base/values.js';
 import { type ConfigTemplate, type Draft, fillDraft } from '../../pipeline/config-template.js';
 import { overSource } from '../../pipeline/reads.js';
@@ -18,6 +19,8 @@ interface Reading {
   value: string;
 }
 
+/** These describe an alert. Any other annotation may name what is acted on. */
+const PROSE = ['summary', 'description', 'message', 'title'];
 const ALERT_DATA = ['labels', 'common_labels', 'annotations', 'alerts', 'severity', 'steps', 'previous_output'];
 
 /**
@@ -62,11 +65,21 @@ function labelsOfItem({ entry, item, items }: Iteration, paths: string[][], aler
       (mentioned.includes(name) ? items.length : 0) +
       new Set(alerts.map(({ labels }) => own(labels, name) ?? '').filter((each) => listed.has(each))).size;
     const [name] = namesWith(value, alerts).sort((a, b) => fit(b) - fit(a));
-    return name === undefined ? [] : [[name, value]];
+    return name === undefined ? labelHolding(value, mentioned, alerts) : [[name, value]];
   }
   const at = (path: string[]): Label[] => readAt({ [entry.as]: item }, path).flatMap((each) => labelFor(each, alerts));
   const read = paths.filter(([root]) => root === entry.as).flatMap(at);
   return read.length > 0 ? read : at([entry.as]);
+}
+
+/** For an item that was cut from a label, as `db1` is from the instance `db1:9100`. */
+function labelHolding(part: string, names: string[], alerts: readonly Alert[]): Label[] {
+  const asWord = new RegExp(`(?<![a-z\\d])${escapeRegExp(part)}(?![a-z\\d])`, 'i');
+  for (const name of part === '' ? [] : names) {
+    const values = new Set(alerts.map(({ labels }) => own(labels, name) ?? '').filter((value) => asWord.test(value)));
+    if (values.size > 0) return [[name, JSON.stringify([...values])]];
+  }
+  return [];
 }
 
 function readAt(variables: Variables, path: string[]): Reading[] {
@@ -79,7 +92,10 @@ function readAt(variables: Variables, path: string[]): Reading[] {
 function labelFor({ key, value }: Reading, alerts: readonly Alert[]): Label[] {
   const names = namesWith(value, alerts);
   const name = names.includes(key) ? key : names[0];
-  return name === undefined ? [] : [[name, value]];
+  if (name !== undefined) return [[name, value]];
+  const annotated = alerts.filter(({ annotations }) => own(annotations, key) === value);
+  const singlesOut = !PROSE.includes(key) && annotated.length > 0 && annotated.length < alerts.length;
+  return singlesOut ? Object.entries(commonLabels(annotated)).filter(([, each]) => !each.includes(MASK)) : [];
 }
 
 function namesWith(value: string, alerts: readonly Alert[]): string[] {

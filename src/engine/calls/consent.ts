@@ -1,29 +1,33 @@
 // What the approvals before a side effect allow it to be.
 import type { Labels } from '../../alerts/alert.js';
-import type { Masker } from '../../base/masker.js';
+import type { Draft } from '../../pipeline/draft.js';
 import type { Bar, Sending } from '../host.js';
+import type { Run } from '../run.js';
 import type { Consent } from '../scope.js';
-import { destinationOf, isAsPreviewed, isPreviewOf } from './preview.js';
+import { destinationOf, withServer } from './destination.js';
+import { isAsPreviewed, isPreviewOf } from './preview.js';
 
 export function showed({ previews }: Consent, path: string): boolean {
   return previews.some((preview) => isPreviewOf(path, preview));
 }
 
-/** `sending` has its variables expanded, and `asWritten` has not. */
+/** `filled` is the config as it is about to be sent. */
 export function whyNotCovered(
   consents: Consent[],
-  sending: Sending,
-  asWritten: Sending,
-  masker: Masker,
+  rendered: Sending & { draft: Draft },
+  filled: Sending['config'],
+  run: Run,
 ): Bar['kind'] | null {
-  const previews = consents.flatMap((each) => each.previews.filter((preview) => isPreviewOf(sending.step, preview)));
+  const previews = consents.flatMap((each) => each.previews.filter((preview) => isPreviewOf(rendered.step, preview)));
   if (previews.length === 0) return consents.length > 0 ? 'not_shown' : null;
-  const { host, address } = destinationOf(sending);
+  const { host, hashes } = destinationOf(rendered, filled, run);
+  // A preview from version 0.1.0 has its server as written.
+  const forms = [{ ...rendered, config: withServer(rendered, run) }, rendered];
   const isCovered = previews.every(
     (preview) =>
       (preview.host ?? host) === host &&
-      (preview.address ?? address) === address &&
-      [sending, asWritten].some((form) => isAsPreviewed(form, preview, masker)),
+      Object.entries(preview.hashes).every(([name, hash]) => (hashes[name] ?? hash) === hash) &&
+      forms.some((form) => isAsPreviewed(form, preview, run.host.masker)),
   );
   return isCovered ? null : 'not_as_approved';
 }

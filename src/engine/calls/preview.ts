@@ -1,5 +1,4 @@
 // What a step will send, as approvers are shown it, and whether it still is that when its time comes.
-import { keyOf } from '../../base/hash.js';
 import { MASK, type Masker } from '../../base/masker.js';
 import { type Draft, showDraft } from '../../pipeline/config-template.js';
 import type { Step } from '../../pipeline/types.js';
@@ -14,7 +13,7 @@ export const KNOWN_LATER = 'KNOWN_LATER';
 
 const PLACEHOLDER = `(?:${APPROVER}|${KNOWN_LATER}|${MASK.replace(/\W/g, '\\$&')})`;
 // With its quotes where it is a whole value, which may turn out to be a number or a list.
-const ANY_TEXT = new RegExp(`"${PLACEHOLDER}"|${PLACEHOLDER}`, 'i');
+export const ANY_TEXT = new RegExp(`"${PLACEHOLDER}"|${PLACEHOLDER}`, 'i');
 
 export function renderStep(
   step: Pick<Step, 'executor' | 'prompt' | 'config' | 'side_effect'>,
@@ -35,15 +34,7 @@ export function renderStep(
 
 /** Version 0.1.0 stored one `preview`, with its `${VAR}`s as written. */
 export function previewsOf({ previews, preview }: { previews?: Preview[]; preview?: Sending | null }): Preview[] {
-  return previews ?? (preview ? [{ ...preview, host: null, address: null, notes: [], target: null }] : []);
-}
-
-/** Where an `http` request goes. `config` has its variables expanded. */
-export function destinationOf({ executor, config }: Sending): Pick<Preview, 'host' | 'address'> {
-  const url = executor === 'http' ? URL.parse(String(config.url).trim()) : null;
-  const isKnown = (part: string): boolean => !ANY_TEXT.test(part);
-  if (!url || !isKnown(url.host)) return { host: null, address: null };
-  return { host: url.host, address: isKnown(url.pathname) ? keyOf(url.origin + url.pathname) : null };
+  return previews ?? (preview ? [{ ...preview, host: null, hashes: {}, notes: [], target: null }] : []);
 }
 
 export function isPreviewOf(path: string, { step }: Preview): boolean {

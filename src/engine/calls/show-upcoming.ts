@@ -7,8 +7,9 @@ import { compileTemplate, type Template, withPlaceholders } from '../../template
 import { errorText, FatalError } from '../errors.js';
 import type { Preview, Sending } from '../host.js';
 import type { Run } from '../run.js';
+import { destinationOf, withServer } from './destination.js';
 import type { Upcoming } from './lookahead.js';
-import { destinationOf, KNOWN_LATER, renderStep } from './preview.js';
+import { KNOWN_LATER, renderStep } from './preview.js';
 import { targetOf } from './target.js';
 
 export function renderUpcoming(upcoming: Upcoming, masker: Masker): Sending & { draft: Draft } {
@@ -35,7 +36,7 @@ export function previewOf(upcoming: Upcoming, run: Run): Preview {
       throw new FatalError(`"${path}" could not be sent: ${messageOf(error)}`, { cause: error });
     }
     const failure = `It cannot be sent: ${errorText(error, masker)}`;
-    const empty = { prompt: null, config: {}, host: null, address: null, target: null };
+    const empty = { prompt: null, config: {}, host: null, hashes: {}, target: null };
     return { step: path, executor: step.executor, ...empty, notes: [...notes, failure] };
   }
 }
@@ -46,13 +47,13 @@ function sendable(upcoming: Upcoming, run: Run): Preview {
   const later = requestReferences(step).filter(isUnknown);
   // A host that a later step chooses is checked when it is known.
   const config = fillDraft(later.length > 0 ? { value: draft.value } : draft, run.host.env, run.host.masker);
-  const sending = { ...rendered, config };
   const sources = [...new Set(later.map(({ path }) => path.join('.')))].join(', ');
   const hasTarget = step.side_effect && !(step.safeguards.target?.references ?? later).some(isUnknown);
   return {
-    ...sending,
-    ...destinationOf(sending),
+    ...rendered,
+    config: withServer({ ...rendered, draft }, run),
+    ...destinationOf({ ...rendered, draft }, config, run),
     notes: sources ? [...notes, `${KNOWN_LATER} will come from ${sources}`] : notes,
-    target: hasTarget ? targetOf(step, variables, { ...sending, draft }, run.input) : null,
+    target: hasTarget ? targetOf(step, variables, { ...rendered, config, draft }, run.input) : null,
   };
 }

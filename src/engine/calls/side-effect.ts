@@ -16,7 +16,7 @@ import type { Request } from './call.js';
 import { bindingOf, showed, whyNotCovered } from './consent.js';
 import { type Attempt, hopeless } from './reply.js';
 import { afterEarlierWork, type Sent } from './sent.js';
-import { identityOf, targetOf } from './target.js';
+import { identityOf, targetOf, writtenTarget } from './target.js';
 
 type Recheck = () => Promise<Obstacle | null>;
 
@@ -47,7 +47,9 @@ export class SideEffect implements Sent {
     this.path = rendered.step;
     this.notSent = `"${this.path}" was not sent`;
     this.deed = step.safeguards.undoes === null ? this.notSent : undefined;
-    this.identity = keyOf([step.name, ...scope.iterations.map(({ item }) => identityOf(item))]);
+    const target = writtenTarget(step, variables);
+    const items = scope.iterations.map(({ item }) => identityOf(item));
+    this.identity = keyOf([step.name, ...items, ...(target === null ? [] : [{ target }])]);
   }
 
   wasBegun(key: string): boolean {
@@ -78,7 +80,7 @@ export class SideEffect implements Sent {
   ): Promise<Attempt | null> {
     const { timeline, begun, sent, host } = errand.run;
     const sending = { ...this.rendered, config };
-    const uncovered = whyNotCovered(approvalsGiven(this.scope), sending, this.rendered, host.masker);
+    const uncovered = whyNotCovered(approvalsGiven(this.scope), this.rendered, config, errand.run);
     if (uncovered) return this.barredBy(uncovered);
     let intent: Intent;
     try {

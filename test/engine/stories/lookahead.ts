@@ -98,6 +98,16 @@ describe('an approval shows', () => {
     expect([(await world.run()).ended_by.reason, world.called]).toEqual([expect.stringContaining('differs'), []]);
   });
 
+  test('other variables as written, since any may be a secret, yet notices when one changes', async () => {
+    const env = { JOB: 'open-sesame' };
+    const world = new World([human('ok'), post('fix', '/run', {}, { job: '${JOB}' })], { env });
+    await world.park();
+    expect([...world.asked.values()][0].preview.config.json).toEqual({ job: '${JOB}' });
+    env.JOB = 'another';
+    world.decide('ok', APPROVED);
+    expect([(await world.run()).ended_by.reason, world.called]).toEqual([expect.stringContaining('differs'), []]);
+  });
+
   test('in any pipeline, each side effect that it then lets through', async () => {
     let approved = 0;
     const property = fc.asyncProperty(pipelines({ timeouts: false }), fc.nat(), async (definition, seed) => {
@@ -169,6 +179,22 @@ describe('a side effect is bound to', () => {
       'the incident, with while_firing: false',
       [each(['us'], post('fix', '/{{ labels.service }}', { while_firing: false }))],
       [[]],
+    ],
+    [
+      'the labels that chose it',
+      [{ if: { condition: "labels.service == 'db'", then: [post('fix', '/db')] } }],
+      [[{ service: 'db' }]],
+    ],
+    [
+      'the label that its item was cut from',
+      [each("alerts | map(attribute='labels.instance') | map('replace', ':9100', '') | list", action('fix'))],
+      [[{ instance: '["db1:9100"]' }], [{ instance: '["db10:9100"]' }]],
+      { alerts: [{ instance: 'db1:9100' }, { instance: 'db10:9100' }] },
+    ],
+    [
+      'the alert whose annotation it reads',
+      [post('fix', '/{{ annotations.host }}?{{ annotations.summary }}')],
+      [[alerts[0]]],
     ],
     ['nothing, in a run that no sender started', [post('fix', '/{{ labels.service }}')], [[]], { source: 'manual' }],
   ])('%s', async (...[, steps, bindings, options]) => {

@@ -26,7 +26,7 @@ describe('approvals', () => {
     const { run_id } = await fire(a);
     const [approval] = await tocsin.pendingApprovals();
     expect(approval.previews).toMatchObject([
-      { host: new URL(target.url).host, config: { headers: { 'x-key': '[redacted]' } } },
+      { host: new URL(target.url).host, config: { headers: { 'x-key': '${KEY}' } } },
     ]);
     await until('the run to wait', async () => (await tocsin.get(`/api/runs/${run_id}`)).status === 'waiting');
     expect((await tocsin.get(`/api/runs/${run_id}`)).step_statuses).toEqual({ ask: 'waiting' });

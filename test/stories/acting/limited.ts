@@ -69,13 +69,15 @@ describe('unapproved side effects', () => {
         Free: [request('POST', 'note', '/note', { cooldown_seconds: 0, max_per_hour: 0 })],
         Pods: [{ fan_out: { name: 'pods', over: 'alerts', as: 'alert', steps: [restart('alert.labels.service')] } }],
       },
-      { slack: {} },
+      { slack: {}, incidents: { rerun_after_seconds: 0.1 } },
     );
     const statusOf = async (...body) => (await tocsin.ended((await report(...body)).run_id)).status;
     expect(await statusOf('Scale', { fires: ['db'] })).toBe('completed');
     expect(await statusOf('Restart', { fires: ['db'] })).toBe('escalated');
     expect(await statusOf('Pods', { fires: pods })).toBe('completed');
     expect(actions()).toEqual(['POST /scale/db', 'POST /restart/web']);
+    await report('Scale', { fires: ['db', 'cart'] });
+    await until('the second service of the incident', () => actions().includes('POST /scale/cart'));
     const statuses = await many(12, (n) => statusOf('Free', { fires: [`s${n}`], key: `${n}` }));
     expect(new Set(statuses)).toEqual(new Set(['completed']));
   });
