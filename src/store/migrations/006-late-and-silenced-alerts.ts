@@ -7,7 +7,9 @@ export const lateAndSilencedAlerts: Migration = (dialect) =>
     sql`alter table alerts add column held_at ${time}`,
     sql`alter table alerts add column is_foreign integer not null default 0`,
     sql`create index alerts_by_status on alerts (incident_id, status, rank, key)`,
-    sql`create index alerts_to_check on alerts (incident_id) where status = 'unreported' and is_foreign = 0`,
+    // Without the last two columns SQLite takes the index above for the better one.
+    sql`create index alerts_to_check on alerts (incident_id, status, is_foreign)
+      where status = 'unreported' and is_foreign = 0`,
     sql`drop index alerts_listed_elsewhere`,
     sql`create index alerts_listed_elsewhere on alerts (listed_by, status) where listed_by is not null`,
 
