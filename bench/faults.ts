@@ -42,6 +42,8 @@ const rows = [
 printTable(`Fault run on ${database}, seed ${seed}`, [['What', 'Count'], ...rows.map((row) => row.map(String))]);
 
 for (const [promise, culprits] of broken) {
+  const causes = tally(culprits.flatMap((name) => record.cases.get(name)?.fault ?? []));
+  for (const [fault, count] of causes) console.log(`${promise}: ${count} after "${fault}"`);
   for (const culprit of culprits.slice(0, 3)) {
     const inSlack = record.messages
       .flatMap(({ body }) => body.split('\n'))
