@@ -43,6 +43,20 @@ export async function databaseTime(db: Db): Promise<number | null> {
   return timeQuery === null ? null : Number((await db.execute(timeQuery, [])).rows[0]?.now);
 }
 
+/** On PostgreSQL, holds off any step until the transaction ends. */
+export function holdOffSteps(tx: Tx): void {
+  tx.send?.("select pg_advisory_xact_lock_shared(hashtext('tocsin:clock'))", []);
+}
+
+/** Waits for all other writes to end, and holds off new ones. False if another replica is about to take a step. */
+export async function holdOffWrites(tx: Tx): Promise<boolean> {
+  if (tx.dialect.timeQuery === null) return true;
+  // Two that waited for each other's shared lock would deadlock.
+  const { rows } = await tx.execute("select pg_try_advisory_xact_lock(hashtext('tocsin:step')) as taken", []);
+  if (rows[0]?.taken) await tx.execute("select pg_advisory_xact_lock(hashtext('tocsin:clock'))", []);
+  return rows[0]?.taken === true;
+}
+
 /** Keeps what is left of each wait as it was. An incident that closed after `reopensFrom` can still reopen. */
 export async function shiftWaits(tx: Tx, ms: number, reopensFrom: number): Promise<void> {
   const reopenable = {
@@ -53,7 +67,7 @@ export async function shiftWaits(tx: Tx, ms: number, reopensFrom: number): Promi
   for (const waits of [reopenable, ...STORED_WAITS]) await shift(tx, waits, ms);
 }
 
-/** For rows that were on their way to the database during a step back. Being woken early harms neither kind. */
+/** For times that were worked out before a step back and stored after it. Being woken early harms neither kind. */
 export async function shiftLateWrites(tx: Tx, ms: number, dueAfter: number): Promise<void> {
   for (const table of ['runs', 'outbox'])
     await shift(tx, { table, columns: ['due_at'], where: `due_at > ${dueAfter}` }, ms);

@@ -47,6 +47,8 @@ class PostgresStore implements Store {
   readonly dialect = dialect;
   private lastDamage: { error: StoreDamaged; at: number } | null = null;
 
+  private guard: ((tx: Tx) => Promise<void>) | undefined;
+
   constructor(private readonly pool: Pool) {}
 
   get damage(): StoreDamaged | null {
@@ -59,9 +61,14 @@ class PostgresStore implements Store {
   }
 
   async write<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
-    const { result, effects } = await this.persist((session) => transact(session, work));
+    const guarded = async (tx: Tx): Promise<T> => (await Promise.all([this.guard?.(tx), work(tx)]))[1];
+    const { result, effects } = await this.persist((session) => transact(session, guarded));
     for (const effect of effects) effect();
     return result;
+  }
+
+  guardWrites(guard: (tx: Tx) => Promise<void>): void {
+    this.guard = guard;
   }
 
   close(): Promise<void> {

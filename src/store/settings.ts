@@ -11,7 +11,7 @@ export interface Settings {
   pipelines: { versions: PipelineVersion[] };
   openclaw_device_key: { key: string };
   /** The service's time, stored now and then, so that a start can tell that the clock has stepped back. */
-  clock: { at: number };
+  clock: { at: number; steps: number };
   /** Written only for its row's lock. */
   limits_checked: { at: number };
   write_probe: { at: number };

@@ -46,6 +46,11 @@ export interface Store extends Db {
    * `work` awaits nothing but queries on `tx`, and leaves all else to `afterCommit`.
    */
   write<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
+  /**
+   * Where replicas share the database, `guard` then runs beside the work of each write, which commits only if both
+   * succeed. Its first queries go ahead of the work's, in the same packet.
+   */
+  guardWrites?(guard: (tx: Tx) => Promise<void>): void;
   close(): Promise<void>;
 }
 

@@ -1,4 +1,3 @@
-import { SteadyClock } from '../base/steady-clock.js';
 import { messageOf } from '../base/text.js';
 import type { Host, Outcome, Pass } from '../engine/host.js';
 import { startPass } from '../engine/pass.js';
@@ -121,7 +120,7 @@ export class ActiveRun implements Caller {
     const { service, executors, env } = this.workshop;
     const { claimed, lease } = this;
     const pass = startPass(pipeline, claimed.input, {
-      clock: new SteadyClock(service.clock, service.clock.now() - claimed.run.clock_shift),
+      clock: claimed.clock,
       masker: service.masker,
       journal: storedJournal(claimed, lease),
       approvals: storedApprovals(claimed, lease),

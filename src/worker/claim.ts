@@ -1,3 +1,5 @@
+import type { Clock } from '../base/clock.js';
+import { SteadyClock } from '../base/steady-clock.js';
 import { plural } from '../base/text.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { countInBacklog } from '../runs/backlog.js';
@@ -21,6 +23,8 @@ export interface Beginning extends Past {
 
 export interface Claim {
   run: Run;
+  /** The run's own time, which no step moves. It is set in the claim, where no step can come between its two parts. */
+  clock: Clock;
   /** Null for a run that had begun. Its journal is read after the commit, so that a crash in reading it is counted. */
   beginning: Beginning | null;
   /** Its last worker neither ended nor parked it, so calls may have been in flight. */
@@ -67,7 +71,8 @@ export async function claimRun(change: Change, id: string, claimer: Claimer): Pr
   const run = { ...before, ...patch };
   await updateRun(tx, id, patch);
   const beginning = before.status === 'queued' ? await fixInput(change, run, pipeline) : null;
-  return { run, beginning, interrupted: before.status === 'running', paused };
+  const clock = new SteadyClock(change.service.clock, change.service.clock.now() - run.clock_shift);
+  return { run, clock, beginning, interrupted: before.status === 'running', paused };
 }
 
 /** A run in a line is woken when there is room for it. */

@@ -37,7 +37,6 @@ export async function sweep(parts: SweepParts, signal: AbortSignal): Promise<voi
   const retentionEveryMs = Math.max(250, Math.min(60_000, (service.config.retention_days * DAY_MS) / 10));
   service.queue.lead('sweep', async (leading) => {
     await Promise.all([
-      repeat(service, leading, 250, 'keeping time', () => timekeeper.lead()),
       repeat(service, leading, 250, 'expiring approvals', () => expireApprovals(service)),
       repeat(service, leading, 250, "incidents' timers", () => fireDueTimers(service)),
       repeat(service, leading, 250, 'escalating critical incidents', () => escalateCritical(service, BATCH)),
@@ -48,7 +47,7 @@ export async function sweep(parts: SweepParts, signal: AbortSignal): Promise<voi
   await Promise.all([
     repeat(service, signal, 250, 'watching runs', () => worker.look()),
     repeat(service, signal, HEARTBEAT_MS, 'the heartbeat', () => catalog.heartbeat()),
-    repeat(service, signal, 250, 'following the clock', () => timekeeper.follow()),
+    repeat(service, signal, 250, 'keeping time', () => timekeeper.keepTime()),
     repeat(service, signal, 5000, 'checking the database', () => database.check()),
     repeat(service, signal, 1000, 'counting the queue', () => countBacklog(service)),
     repeat(service, signal, 1000, 'waking lost runs', () => worker.wakeLost()),
