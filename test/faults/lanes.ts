@@ -55,7 +55,7 @@ export async function dealFaults(database, parts, isEnough) {
   const { world, record, traffic } = parts;
   const strike = async (name, fault) => {
     if (await fault(name)) record.say(`fault ${record.faults.push(name)}: ${name}`);
-    else record.count('faults that hit nothing, not counted');
+    else record.count(`hit nothing, and not counted: ${name}`);
   };
   await Promise.all(
     LANES[database].map(async ({ faultsOf, restMs, deck, overlaps }, number) => {

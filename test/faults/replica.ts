@@ -18,7 +18,7 @@ export async function startReplica(site, record) {
   const started = () =>
     replica.start().then(
       () => true,
-      () => replica.kill().then(() => false),
+      () => replica.kill().then(() => (record.keepLog(replica.output()), false)),
     );
   return Object.assign(replica, {
     clock,
