@@ -23,7 +23,9 @@ export async function escalateCritical(service: Service, limit: number): Promise
         await fireTimers(change);
         const { critical_since, page_round } = change.incident;
         const isSame = critical_since === incident.critical_since && page_round === incident.page_round;
-        if (isSame && isCriticalAndUnattended(change.incident)) await escalateUnlessSilenced(change, silenced);
+        // The list was read by a clock that may not have followed another replica's step yet.
+        const isDue = critical_since !== null && critical_since + waitMs <= change.now;
+        if (isSame && isDue && isCriticalAndUnattended(change.incident)) await escalateUnlessSilenced(change, silenced);
       });
     }),
   );

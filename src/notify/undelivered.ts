@@ -13,6 +13,8 @@ export async function raiseAlarms(service: Service, notifier: OutboxNotifier, ca
   const overdue = await dueAlarms(store, { now: clock.now(), limit: BATCH });
   const raised = overdue.map((message) =>
     store.write(async (tx) => {
+      // The list was read by a clock that may not have followed another replica's step yet.
+      if ((message.alarm_at ?? 0) > clock.now()) return;
       const incident = await lockIncident(tx, { id: message.incident_id });
       // An approval that was settled meanwhile is no longer broadcast, and needs nobody.
       if ((await clearAlarm(tx, message)) === 0 || !incident || !message.content.broadcast) return;
