@@ -66,6 +66,8 @@ export function check({ cases, messages, strangers, oddities, alertmanagerOutage
   const escalated = escalationsIn(messages);
   const posted = namedIn(bodiesOf(messages), /./);
   const postedAsEscalated = namedIn(bodiesOf(messages), RUN_ESCALATED);
+  // A digest has one line for an incident, so a refusal that calls nobody stands behind a message that does.
+  const merged = namedIn(bodiesOf(mentioning(messages)), /Escalated.*\(\+\d+ more\)$/);
   const mentioned = namedIn(bodiesOf(mentioning(messages)), /Escalated|Failed|Approv|Rejected/);
   const everShown = messages.flatMap(({ body, earlier }) => [body, ...earlier]);
   const resolvedInSlack = namedIn(everShown, /Resolved|Expired/);
@@ -92,7 +94,7 @@ export function check({ cases, messages, strangers, oddities, alertmanagerOutage
     'escalation undelivered': where(
       (each) =>
         (needsPerson(each) && !escalated.has(each.name)) ||
-        (each.runs.some(isCooledDown) && !postedAsEscalated.has(each.name)),
+        (each.runs.some(isCooledDown) && !postedAsEscalated.has(each.name) && !merged.has(each.name)),
     ),
     'unmatched alert not posted': where(({ kind, name }) => kind === 'unmatched' && !posted.has(name)),
     'critical alert unmentioned': where(
