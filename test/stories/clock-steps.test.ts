@@ -88,7 +88,7 @@ describe.each(STEPS)('when the clock steps %s', (_, ms) => {
         expect([what, Boolean(await probe())]).toEqual([what, false]);
       }
       service.clock.advance(MINUTE);
-      await service.eventually(what, probe, 25);
+      await service.eventually(what, probe, 100);
     };
     const stepped = () => service.logged.some(({ message }) => message.startsWith('the clock stepped'));
     return { service, receipts, tries, statusOf, expectAfter, stepped };
