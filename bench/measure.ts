@@ -67,6 +67,11 @@ export async function startServer(args) {
       };
       await Promise.all(Array.from({ length: SENDERS }, sender));
     },
+    /** The kernel counts user and system time in hundredths of a second. */
+    cpuMs() {
+      const [user, system] = readFileSync(`/proc/${child.pid}/stat`, 'utf8').split(' ').slice(13, 15).map(Number);
+      return 10 * (user + system);
+    },
     memory: () => megabytes('VmRSS'),
     peakMemory: () => megabytes('VmHWM'),
     async stop() {
