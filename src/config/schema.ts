@@ -127,7 +127,9 @@ export const configSchema = z.strictObject({
   }).describe('Defaults for human steps.'),
   notifications: notificationsSchema,
   ignore: names.default([]).describe('Matchers. An alert that fits one entry is counted and dropped.'),
-  alertmanager: section({ url: httpUrl.optional().describe('Its address.') }).describe('Enables the Silence button.'),
+  alertmanager: section({ url: httpUrl.optional().describe('Its address.') }).describe(
+    'For the Silence button, and to ask whether an alert still fires.',
+  ),
   incidents: section({
     rerun_after_seconds: seconds.default(300).describe('The least time between the starts of two runs.'),
     reopen_window_seconds: seconds.default(900).describe('Firing this soon after a resolve reopens the incident.'),

@@ -145,7 +145,7 @@ export class OutboxNotifier implements Notifier {
     const ending = {
       result,
       report,
-      title: (await titledForRun(writer, result.id)).headline.title,
+      title: titledFor(incident, news.run).headline.title,
       links: this.sender.links(incident, result.id),
     };
     if (await isRepeatedRefusal(writer.tx, writer.now, news)) {

@@ -27,7 +27,7 @@ export type News =
   /** What a person did, for the thread's record. */
   | { kind: 'acted'; by: string; did: 'acknowledged' | 'reran' | 'cancelled' | 'silenced'; detail?: string }
   /** The pipeline is null if the version that the run began with no longer loads. */
-  | { kind: 'run_ended'; result: RunResult; report: Report; pipeline: Pipeline | null }
+  | { kind: 'run_ended'; run: Pick<Run, 'headline'>; result: RunResult; report: Report; pipeline: Pipeline | null }
   | { kind: 'approval_requested'; approval: Approval }
   /** It got a vote, or was settled. */
   | { kind: 'approval_changed'; approval: Approval };
