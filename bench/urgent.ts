@@ -37,7 +37,7 @@ async function measure(database, answerWarning) {
       critical: on('critical', ask('critical')),
       restart: on('restart', { name: 'ok', executor: 'human', prompt_template: 'Restart?' }, restart),
     },
-    config: { executors: { gateway: { url: gateway.url } }, log: { level: 'error' }, ...database },
+    config: { executors: { gateway: { url: gateway.url } }, ...database },
   });
   const server = await startBuilt(site);
   try {
