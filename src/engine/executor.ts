@@ -89,6 +89,8 @@ export interface Executor {
   limitOf?(config: Call['config']): Limit;
   /** Rejects with a `CallError` where it knows how the call failed. */
   call(call: Call): Promise<Reply>;
+  /** Loads now what the first call would load. */
+  preload?(): Promise<unknown>;
   close?(): Promise<void>;
 }
 

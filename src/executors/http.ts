@@ -25,6 +25,7 @@ export function createHttpExecutor(): Executor {
   return {
     isAgent: false,
     call: async (call) => ({ answer: await sendHttp(call.config, call.signal, call.sideEffect) }),
+    preload: () => import('axios'),
   };
 }
 

@@ -44,7 +44,9 @@ export interface Claimer {
 export async function claimRun(change: Change, id: string, claimer: Claimer): Promise<Claim | null> {
   const { tx, now } = change;
   const before = await lockRun(tx, { id });
-  if (!before || !isDue(change, before)) return null;
+  // In a rolling upgrade an older replica may end a run, and leave it in its line.
+  if (before?.finished_at && before.waits_for !== null) await updateRun(tx, id, { waits_for: null });
+  if (before?.finished_at !== null || !isDue(change, before)) return null;
   const paused = (await readSetting(tx, 'paused')) !== null;
   // Only a cancellation can get anywhere while paused.
   if (paused && !before.cancellation) return null;

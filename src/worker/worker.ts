@@ -31,6 +31,7 @@ export class Worker implements Claimer {
   isStopping = false;
   private readonly admission: Admission;
   private readonly lines: LineWaker;
+  private preloading: Promise<unknown> | null = null;
   /** How far `wakeLost` has come through the due runs. */
   private checkedUpTo = 0;
   private readonly active = new Map<string, ActiveRun>();
@@ -65,6 +66,7 @@ export class Worker implements Claimer {
     this.hangs.look();
     await this.setPaused((await readSetting(store, 'paused')) !== null);
     await this.wakeLines();
+    if (this.lines.hasLines) this.preloadExecutors();
     if (this.active.size === 0) return;
     const runs = new Map(this.active);
     for (const lease of await leases(store, { ids: [...runs.keys()] })) runs.get(lease.id)?.check(lease);
@@ -99,6 +101,11 @@ export class Worker implements Claimer {
     await waitAtMost(clock, graceMs, drained);
     for (const run of this.active.values()) run.abandon();
     await Promise.all([drained, noted]);
+  }
+
+  /** Loading a library takes many turns of the event loop, and behind a backlog each of them is long. */
+  private preloadExecutors(): void {
+    this.preloading ??= Promise.allSettled([...this.workshop.executors.values()].map(async (each) => each.preload?.()));
   }
 
   private async wakeLines(): Promise<void> {

@@ -31,6 +31,7 @@ export function createAgentExecutor(config: AgentConfig, deps: RemoteDeps): Remo
     acquire: async ({ config, rank, signal, spare }) => roster.assign(config).provider.seats.take(rank, signal, spare),
     limitOf: (config) => roster.assign(config).provider.seats,
     call: ask,
+    preload: () => import('./conversation.js'),
     health: () => health.current,
     async probe() {
       const { probe } = await import('./probe.js');
