@@ -1,6 +1,7 @@
 // One night: what happens, one seeded event after another.
 import { deckOf, diceFor } from '../faults/dice.js';
 import { firing, group as body, resolved } from '../support/alerts.js';
+import { newGroup } from './world.js';
 
 /** A twin's copy is never further behind than this. */
 const MOST_LATE_MS = 40_000;
@@ -12,6 +13,7 @@ const DECK = {
   endWithTwin: 2,
   endBeforeApproval: 1,
   overtaken: 1,
+  storm: 1,
   repeat: 1,
   silence: 2,
   answer: 12,
@@ -52,9 +54,7 @@ export class Night {
   async fire() {
     const [group, alert] = this.pickAlert((each) => !each.fires);
     if (!alert) return false;
-    Object.assign(alert, { fires: true, isSilenced: false, startsAt: this.clock.now() });
-    this.alertmanager.fire(alert.labels);
-    await this.deliver(group, this.bodyOf(group));
+    await this.startFiring(group, alert);
   }
 
   async end() {
@@ -72,9 +72,7 @@ export class Night {
     const other = group.alerts.find((each) => !each.fires && each !== alert);
     await this.pass(this.dice.between(1000, MOST_LATE_MS));
     if (other && this.dice.chance(0.5)) {
-      Object.assign(other, { fires: true, isSilenced: false, startsAt: this.clock.now() });
-      this.alertmanager.fire(other.labels);
-      await this.deliver(group, this.bodyOf(group));
+      await this.startFiring(group, other);
       await this.tocsin.send(resolve);
     } else {
       alert.lastSaid = 'late';
@@ -93,7 +91,22 @@ export class Night {
     alert.lastSaid = 'late';
     await this.tocsin.send(late);
     await this.pass(330_000);
-    while (this.answer() !== false) await this.settle();
+    await this.answerAll();
+  }
+
+  /** Several new groups want an unapproved action at once, some on the same service. */
+  async storm() {
+    const burst = [0, 1, 2, 3].map((n) => newGroup({ alertname: 'unasked', zone: `storm-${this.groups.length + n}` }));
+    for (const group of burst) {
+      this.groups.push(Object.assign(group, { isBurst: true }));
+      await this.startFiring(group, this.dice.pick(group.alerts));
+    }
+    await this.answerAll();
+    for (const group of burst)
+      await this.stopFiring(
+        group,
+        group.alerts.find(({ fires }) => fires),
+      );
   }
 
   /** The alert that a request is about ends, perhaps under a silence, just before someone approves. */
@@ -172,6 +185,17 @@ export class Night {
     }
   }
 
+  async answerAll() {
+    do await this.settle();
+    while (this.answer() !== false);
+  }
+
+  startFiring(group, alert) {
+    Object.assign(alert, { fires: true, isSilenced: false, startsAt: this.clock.now() });
+    this.alertmanager.fire(alert.labels);
+    return this.deliver(group, this.bodyOf(group));
+  }
+
   async stopFiring(group, alert) {
     alert.fires = false;
     this.alertmanager.end(alert.labels);
@@ -198,7 +222,9 @@ export class Night {
   }
 
   pickAlert(fits) {
-    const all = this.groups.flatMap((group) => group.alerts.filter(fits).map((alert) => [group, alert]));
+    const all = this.groups
+      .filter(({ isBurst }) => !isBurst)
+      .flatMap((group) => group.alerts.filter(fits).map((alert) => [group, alert]));
     return this.dice.pick(all) ?? [];
   }
 }

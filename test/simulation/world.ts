@@ -10,19 +10,21 @@ import { GROUPS, PIPELINES, SERVICES, TENANT } from './pipelines.js';
 
 const PATIENCE_MS = 60_000;
 
+export const newGroup = ({ alertname, zone }) => ({
+  zone,
+  alerts: Object.entries(SERVICES).map(([service, severity]) => ({
+    labels: { alertname, zone, service, severity, stage: 'production', tenant: TENANT },
+    fires: false,
+    isSilenced: false,
+    startsAt: 0,
+    /** What the bodies have left tocsin to believe: `firing`, `resolved`, `missing`, or `late` after an old body. */
+    lastSaid: 'resolved',
+  })),
+});
+
 export async function startWorld({ asksAlertmanager }) {
   const clock = new VirtualClock();
-  const groups = GROUPS.map(({ alertname, zone }) => ({
-    zone,
-    alerts: Object.entries(SERVICES).map(([service, severity]) => ({
-      labels: { alertname, zone, service, severity, stage: 'production', tenant: TENANT },
-      fires: false,
-      isSilenced: false,
-      startsAt: 0,
-      /** What the bodies have left tocsin to believe: `firing`, `resolved`, `missing`, or `late` after an old body. */
-      lastSaid: 'resolved',
-    })),
-  }));
+  const groups = GROUPS.map(newGroup);
   const alertmanager = await startAlertmanager();
   /** Requests as they arrived, each with how things stood then. */
   const actions = [];
