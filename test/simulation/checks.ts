@@ -29,7 +29,8 @@ export async function brokenPromises(night) {
   for (const page of night.pages) {
     const { zone, alerts } = await groupAt(page, page.incident_id);
     page.zone = zone;
-    if (page.status === 'resolved' && alerts.some(({ fires }) => fires)) broken.push(`${zone} was called recovered`);
+    if (page.status === 'resolved' && alerts.some(({ fires, startsAt }) => fires && startsAt < page.at))
+      broken.push(`${zone} was called recovered`);
   }
   return [...broken, ...unheard(night), ...leftUndone(night), ...repeatedCalls(night), ...leaks(night)];
 }

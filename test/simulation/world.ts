@@ -73,12 +73,30 @@ export async function startWorld({ asksAlertmanager }) {
   };
 }
 
+const questions = new WeakMap();
+
+/** How many requests to Alertmanager are under way. It counts from its first call for a client. */
+function openQuestions(client) {
+  if (client && !questions.has(client)) {
+    const open = new Set();
+    questions.set(client, open);
+    for (const [name, ask] of Object.entries(client)) {
+      client[name] = (...given) => {
+        const answer = ask(...given);
+        open.add(answer);
+        return answer.finally(() => open.delete(answer));
+      };
+    }
+  }
+  return questions.get(client)?.size ?? 0;
+}
+
 /** Waits until all that is left to do waits for an agent, a person or time. The tables are read only for this. */
 async function settle({ app, clock }, heldCalls) {
   const count = async (rows) =>
     Number((await app.service.store.execute(`select count(*) n from ${rows}`, [])).rows[0].n);
   const deadline = Date.now() + PATIENCE_MS;
-  for (let calm = 0, turns = 0; calm < 3; turns++) {
+  for (let calm = 0, turns = 0; calm < 5; turns++) {
     await nextTurn();
     const now = clock.now();
     const running = await count("runs where status = 'running'");
@@ -88,7 +106,7 @@ async function settle({ app, clock }, heldCalls) {
       (await count(`approvals where settled_at is null and expires_at <= ${now}`)) +
       (await criticalIncidents(app.service.store, { since: now - 900_000, limit: 1 })).length +
       (await count("outbox where status = 'pending'"));
-    const isBusy = running !== heldCalls().length;
+    const isBusy = running !== heldCalls().length || openQuestions(app.service.alertmanager) > 0;
     calm = isBusy || due > 0 ? 0 : calm + 1;
     // Never while a run is at work, or its question to Alertmanager could time out.
     if (!isBusy && due > 0 && turns % 200 === 199) clock.advance(250);
