@@ -26,10 +26,7 @@ export function alertFaults({ traffic }, dice) {
     'late firing body': story(anySender, async (each, begin) => {
       const lead = await begin();
       const late = each.body();
-      const isPartial = lead && dice.chance(0.5);
-      // The alerts that are left get a run of their own.
-      if (isPartial) each.mostRuns++;
-      await traffic.resolve(each, isPartial ? [lead] : PODS);
+      await traffic.resolve(each, lead && dice.chance(0.5) ? [lead] : PODS);
       return traffic.deliverLate(each, late);
     }),
     'resolve before its firing body': story(anySender, async (each) => {
@@ -68,7 +65,6 @@ export function alertFaults({ traffic }, dice) {
       const silenced = dice.pick([[lead], PODS]);
       traffic.become(each, silenced, 'silenced');
       if (silenced !== PODS) await traffic.deliver(each, each.body());
-      each.mostRuns += silenced.length;
       traffic.endUnseen(each, silenced);
       return true;
     }),

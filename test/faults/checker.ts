@@ -43,6 +43,13 @@ function needsPerson(each) {
   );
 }
 
+/** A run that stopped because its own alert had ended is followed by one for the other alerts. */
+function hasTooManyRuns({ runs, mostRuns, leads, ends }) {
+  const stopped = runs.filter(({ status }) => status === 'stopped');
+  const endedLeads = [...leads].filter((pod) => ends.has(pod));
+  return runs.length > mostRuns + Math.min(stopped.length, endedLeads.length);
+}
+
 /** tocsin decides to send after the triage that the request names, and after its approval. */
 function wasKnownToHaveEnded(each, { pod, at, triagedAt }, outages) {
   const end = each.ends.get(pod);
@@ -82,10 +89,10 @@ export function check({ cases, messages, strangers, oddities, alertmanagerOutage
         (each.podsThatAre('firing').length > 0 && each.again !== 'repeat'),
     ),
     'incident opened twice': where(
-      ({ receipts, incidents, runs, mostRuns }) =>
-        incidents.length > 1 ||
-        runs.length > mostRuns ||
-        receipts.filter(({ decision }) => decision === 'opened').length > 1,
+      (each) =>
+        each.incidents.length > 1 ||
+        hasTooManyRuns(each) ||
+        each.receipts.filter(({ decision }) => decision === 'opened').length > 1,
     ),
     'run stuck': where(
       ({ kind, runs }) =>
