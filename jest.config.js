@@ -9,7 +9,13 @@ export default {
   maxWorkers: 3,
   testTimeout: 30_000,
   projects: [
-    { ...shared, displayName: 'unit', testMatch: ['**/*.test.ts'], testPathIgnorePatterns: ['/test/integration/'] },
+    {
+      ...shared,
+      displayName: 'unit',
+      testMatch: ['**/*.test.ts'],
+      testPathIgnorePatterns: ['/test/(integration|stories)/'],
+    },
+    { ...shared, displayName: 'stories', testMatch: ['**/test/stories/**/*.test.ts'] },
     { ...shared, displayName: 'integration', testMatch: ['**/test/integration/**/*.test.ts'] },
     {
       ...shared,

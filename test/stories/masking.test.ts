@@ -103,7 +103,7 @@ test('a variable that is no credential is masked nowhere, and changes no decisio
     const { id, run_id } = await fire(tocsin, labels, { generatorURL });
     await tocsin.pendingApprovals();
     expect(target.requests).toHaveLength(index);
-    expect((await approve(tocsin)).previews[0].config).toMatchObject({ json: { stage: 'production' } });
+    expect((await approve(tocsin)).previews[0].config).toMatchObject({ json: { stage: '${DEPLOY_STAGE}' } });
     expect((await tocsin.ended(run_id)).status).toBe('completed');
     expect((await tocsin.get(`/api/incidents/${id}`)).alerts).toMatchObject([
       { labels, links: { source: generatorURL } },
