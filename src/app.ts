@@ -11,25 +11,25 @@ import type { Config } from './config/types.js';
 import type { Executor } from './engine/executor.js';
 import type { Host } from './engine/host.js';
 import { createExecutors } from './executors/index.js';
-import type { Parts } from './http/endpoint.js';
-import { closeServer, createRoutes, listen } from './http/server.js';
-import { AlertChecks } from './incidents/alert-checks.js';
-import { addressUrl } from './notify/links.js';
+import type { Parts } from './web/api/endpoint.js';
+import { closeServer, createRoutes, listen } from './web/server.js';
+import { AlertChecks } from './incidents/alertmanager/alert-checks.js';
+import { addressUrl } from './notify/text/links.js';
 import { OutboxNotifier } from './notify/notifier.js';
 import { startMessaging } from './notify/start.js';
 import type { Pipeline } from './pipeline/types.js';
-import { openQueue } from './queue/open.js';
-import { connectAlertmanager } from './service/alertmanager.js';
-import { Catalog } from './service/catalog.js';
-import { createMasking } from './service/conceal.js';
-import { DatabaseHealth } from './service/database-health.js';
-import { Replicas } from './service/replicas.js';
-import type { Service } from './service/service.js';
-import { Timekeeper } from './service/timekeeper.js';
-import { filesKey, watchPipelines } from './service/watch-pipelines.js';
+import { openQueue } from './worker/queue/open.js';
+import { connectAlertmanager } from './incidents/alertmanager/client.js';
+import { Catalog } from './worker/pipelines/catalog.js';
+import { createMasking } from './config/masking.js';
+import { DatabaseHealth } from './worker/database-health.js';
+import { Replicas } from './worker/pipelines/replicas.js';
+import type { Service } from './incidents/service.js';
+import { Timekeeper } from './worker/timekeeper.js';
+import { filesKey, watchPipelines } from './worker/pipelines/watch.js';
 import { openStore, sqlitePath } from './store/open.js';
-import { settleDeviceKey } from './store/settings.js';
-import { startTelemetry } from './telemetry/index.js';
+import { settleDeviceKey } from './store/queries/settings.js';
+import { startTelemetry } from './web/telemetry/index.js';
 import { sweep } from './worker/sweep.js';
 import { Worker } from './worker/worker.js';
 
@@ -140,14 +140,17 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   const workshop = { service, catalog, executors, env };
   const worker = new Worker(workshop);
   const alertChecks = new AlertChecks(service);
-  const messaging = startMessaging(service, notifier, { env, loadSlack: () => import('./slack/index.js') });
+  const messaging = startMessaging(service, notifier, {
+    env,
+    loadSlack: () => import('./notify/channels/slack/index.js'),
+  });
   onStop(() => messaging.stop(FLUSH_MESSAGES_MS));
 
   const parts = { ...workshop, worker, messaging, database: new DatabaseHealth(service), registry: telemetry.registry };
   const stopping = new AbortController();
   const { signal } = stopping;
   const routes = createRoutes(parts, signal, async (auth) =>
-    (await import('./console/index.js')).consoleRoutes(parts, auth),
+    (await import('./web/console/index.js')).consoleRoutes(parts, auth),
   );
   const server = await listen(routes, config.server);
   onStop(() => closeServer(server));

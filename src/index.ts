@@ -5,4 +5,4 @@ export type { ApprovalRequest } from './engine/host.js';
 export type { Action, EndedBy, Output, RunResult, RunStatus, StepResult, StepStatus } from './engine/result.js';
 export type { Approve } from './library/approvals.js';
 export { runPipeline, type RunOptions } from './library/run-pipeline.js';
-export { LoadError, type Problem } from './pipeline/compile.js';
+export { LoadError, type Problem } from './pipeline/compile/index.js';

@@ -1,5 +1,5 @@
 import { messageOf } from '../base/text.js';
-import { fileProblem, LoadError } from '../yaml/problems.js';
+import { fileProblem, LoadError } from '../base/yaml/problems.js';
 import type { CommonOptions } from './main.js';
 import { print, printJson, safe, shownPath, UsageError } from './terminal.js';
 

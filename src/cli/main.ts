@@ -31,7 +31,7 @@ program
   .argument('[dir]', 'where to write them', '.')
   .option('--json', 'print what was created and kept as JSON')
   .action(async (dir: string, _options, command: Command) => {
-    (await import('./init.js')).init(command.optsWithGlobals(), dir);
+    (await import('./commands/init.js')).init(command.optsWithGlobals(), dir);
   });
 
 program
@@ -43,7 +43,7 @@ program
   .argument('[paths...]', "pipeline files or folders (default: the config's pipelines_dir)")
   .option('--json', 'print the result as JSON')
   .action(async (paths: string[], _options, command: Command) => {
-    process.exitCode = await (await import('./check.js')).check(command.optsWithGlobals(), paths);
+    process.exitCode = await (await import('./commands/check.js')).check(command.optsWithGlobals(), paths);
   });
 
 const ALERT_FILE =
@@ -62,7 +62,7 @@ program
   .addHelpText('after', examples('route alertname=DiskFull severity=critical', 'route --alert saved-webhook.json'))
   .action(async (labels: string[], _options, command: Command) => {
     const options = command.optsWithGlobals();
-    await exitWith(options, async () => (await import('./route.js')).route(options, labels));
+    await exitWith(options, async () => (await import('./commands/route.js')).route(options, labels));
   });
 
 program
@@ -82,7 +82,7 @@ program
   )
   .action(async (file: string, _options, command: Command) => {
     const options = command.optsWithGlobals<CommonOptions & { alert: string }>();
-    await exitWith(options, async () => (await import('./run.js')).run(options, file));
+    await exitWith(options, async () => (await import('./commands/run.js')).run(options, file));
   });
 
 program
@@ -97,7 +97,7 @@ program
   .addHelpText('after', examples('test', 'test pipelines/triage.test.yaml --json'))
   .action(async (paths: string[], _options, command: Command) => {
     const options = command.optsWithGlobals();
-    await exitWith(options, async () => (await import('./test.js')).test(options, paths));
+    await exitWith(options, async () => (await import('./commands/test.js')).test(options, paths));
   });
 
 program
@@ -118,7 +118,7 @@ program
   )
   .option('--json', 'print the result as JSON')
   .action(async (_options, command: Command) => {
-    await (await import('./doctor.js')).doctor(command.optsWithGlobals());
+    await (await import('./commands/doctor.js')).doctor(command.optsWithGlobals());
   });
 
 program
@@ -129,7 +129,7 @@ program
       'calls in flight finish and exits; unfinished runs go on at the next start.',
   )
   .action(async (_options, command: Command) => {
-    await (await import('./serve.js')).serve(command.optsWithGlobals());
+    await (await import('./commands/serve.js')).serve(command.optsWithGlobals());
   });
 
 program
@@ -147,7 +147,7 @@ program
   )
   .action(async (options: { port: number }, command: Command) => {
     if (program.opts<CommonOptions>().config) command.error('error: demo takes no --config: it brings its own');
-    await (await import('./demo.js')).demo(options);
+    await (await import('./commands/demo.js')).demo(options);
   });
 
 function examples(...lines: string[]): string {

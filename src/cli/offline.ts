@@ -4,7 +4,7 @@ import { loadPlugins } from '../config/plugins.js';
 import type { Config } from '../config/types.js';
 import type { Executor } from '../engine/executor.js';
 import type { LoadOptions } from '../pipeline/types.js';
-import { fileProblem, LoadError } from '../yaml/problems.js';
+import { fileProblem, LoadError } from '../base/yaml/problems.js';
 import { shownPath } from './terminal.js';
 
 /** The config with no secret needed, its plugins, and what pipelines may name under it. */

@@ -3,8 +3,8 @@ import type { Log } from '../base/log.js';
 import type { Masker } from '../base/masker.js';
 import type { Observer } from '../engine/host.js';
 import type { StepResult, StepStatus } from '../engine/result.js';
-import { brief, score } from '../message/lines.js';
-import { printValue } from '../template/index.js';
+import { brief, score } from '../base/lines.js';
+import { printValue } from '../pipeline/template/index.js';
 import { type Paint, painter, safe, type Style } from './terminal.js';
 
 const CLEAR_LINE = '\r\x1b[K';

@@ -1,7 +1,7 @@
 // What `tocsin run` asks the person at the terminal.
 import { plural } from '../base/text.js';
 import type { Confirm, Preview, Sending } from '../engine/host.js';
-import type { Ask } from '../library/in-memory.js';
+import type { Ask } from '../engine/in-memory.js';
 import type { Keyboard } from './keyboard.js';
 import { indent, painter, safe } from './terminal.js';
 

@@ -4,9 +4,9 @@ import { compileRegex } from '../alerts/matchers.js';
 import { suggest } from '../base/nearest.js';
 import { messageOf } from '../base/text.js';
 import { own } from '../base/values.js';
-import { CONFIG_ONLY, ENDINGS, INCIDENT_ENTRIES } from '../pipeline/compile-notifications.js';
-import { pipelineTextKind, type TextKind } from '../pipeline/literals.js';
-import type { Value } from '../yaml/index.js';
+import { CONFIG_ONLY, ENDINGS, INCIDENT_ENTRIES } from '../pipeline/compile/notifications.js';
+import { pipelineTextKind, type TextKind } from '../pipeline/compile/literals.js';
+import type { Value } from '../base/yaml/index.js';
 import type { Settings } from './schema.js';
 
 export function checkSettings(root: Value, settings: Settings): void {

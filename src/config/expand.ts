@@ -1,9 +1,9 @@
 // Prepares the config's values for reading: variables are expanded, and what comes out empty is unset.
 import { type Env, splitVariables, valueOf, variableMistake } from '../base/variables.js';
 import { NO_APPROVERS } from '../pipeline/people.js';
-import type { Value } from '../yaml/index.js';
-import { isAnchorHolder } from '../yaml/read.js';
-import { isLostToComment } from '../yaml/scalars.js';
+import type { Value } from '../base/yaml/index.js';
+import { isAnchorHolder } from '../base/yaml/read.js';
+import { isLostToComment } from '../base/yaml/scalars.js';
 
 /** The environment's values that went into each value of the file, by name. */
 export type Expansions = Map<Value, Map<string, string>>;

@@ -1,6 +1,6 @@
 import { credentialsIn, credentialsOfVariable } from '../base/credentials.js';
-import { credentialsOfSetting } from '../pipeline/credentials.js';
-import type { Value } from '../yaml/index.js';
+import { credentialsOfSetting } from '../pipeline/request/credentials.js';
+import type { Value } from '../base/yaml/index.js';
 import type { Expansions } from './expand.js';
 import type { Settings } from './schema.js';
 

@@ -1,5 +1,5 @@
 import type { Stopwatch } from './replay/stopwatch.js';
-import { Seat } from './seat.js';
+import { Seat } from './branch-slot.js';
 
 interface Watcher {
   nudge(): void;

@@ -1,4 +1,4 @@
-import type { Variables } from '../template/types.js';
+import type { Variables } from '../pipeline/template/types.js';
 import type { Call, Executor } from './executor.js';
 import { plainCopy } from './outputs.js';
 

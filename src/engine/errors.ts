@@ -1,8 +1,8 @@
 import type { Masker } from '../base/masker.js';
 import { messageOf, truncate } from '../base/text.js';
 import type { Condition } from '../pipeline/types.js';
-import { MaskedError } from '../template/errors.js';
-import type { Variables } from '../template/types.js';
+import { MaskedError } from '../pipeline/template/errors.js';
+import type { Variables } from '../pipeline/template/types.js';
 
 const ERROR_CHARS = 4000;
 

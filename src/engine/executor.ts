@@ -1,4 +1,4 @@
-import type { Variables } from '../template/types.js';
+import type { Variables } from '../pipeline/template/types.js';
 
 /** One attempt at one step. */
 export interface Call {

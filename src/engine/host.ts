@@ -3,7 +3,7 @@ import type { Alert, Labels, Source } from '../alerts/alert.js';
 import type { Clock } from '../base/clock.js';
 import type { Masker } from '../base/masker.js';
 import type { Mode } from '../pipeline/types.js';
-import type { Variables } from '../template/types.js';
+import type { Variables } from '../pipeline/template/types.js';
 import type { Slot, SlotRequest } from './calls/slot.js';
 import type { Executor } from './executor.js';
 import type { EndedBy, Progress, RunResult, StepResult } from './result.js';

@@ -9,7 +9,7 @@ import { MemoryJournal } from './memory-journal.js';
 import { Outputs } from './outputs.js';
 import { conclude, progressOf } from './report.js';
 import type { Progress } from './result.js';
-import { Run } from './run.js';
+import { Run } from './run-state.js';
 import type { Scope } from './scope.js';
 import { baseVariables } from './variables.js';
 import type { Verdict } from './verdict.js';

@@ -1,5 +1,5 @@
 import { isoTime } from '../base/text.js';
-import { maskOutput } from './calls/reply.js';
+import { maskOutput } from './answers/reply.js';
 import type { StepResult } from './result.js';
 import type { Scope, Trail } from './scope.js';
 import type { Verdict } from './verdict.js';

@@ -1,9 +1,9 @@
 // The result and the report of a run, from its records and its verdict.
-import type { Variables } from '../template/types.js';
+import type { Variables } from '../pipeline/template/types.js';
 import type { Report } from './host.js';
 import { timeText, listRecords } from './record.js';
 import type { EndedBy, Progress, RunResult, StepResult } from './result.js';
-import type { Run } from './run.js';
+import type { Run } from './run-state.js';
 import { type Scope, variablesAt } from './scope.js';
 import { byPrecedence, goesOn, listEndings, STATUS_OF, type Verdict } from './verdict.js';
 

@@ -1,11 +1,11 @@
 import type { Labels } from '../alerts/alert.js';
 import type { Entry, FanOut, Loop } from '../pipeline/types.js';
-import type { Variables } from '../template/types.js';
+import type { Variables } from '../pipeline/template/types.js';
 import type { Branch } from './branch.js';
 import type { Preview } from './host.js';
 import type { Outputs } from './outputs.js';
 import type { StepResult } from './result.js';
-import type { Run } from './run.js';
+import type { Run } from './run-state.js';
 import type { Verdict } from './verdict.js';
 
 /** Records in declared order. Each entry and branch fills a list of its own, so timing cannot reorder them. */

@@ -1,6 +1,6 @@
 import { commonLabels, summaryOf } from '../alerts/alert.js';
 import type { Pipeline } from '../pipeline/types.js';
-import type { Variables } from '../template/types.js';
+import type { Variables } from '../pipeline/template/types.js';
 import type { RunInput } from './host.js';
 import type { Output } from './result.js';
 

@@ -1,5 +1,5 @@
 import type { Bar } from './host.js';
-import type { Obstacle } from './replay/errand.js';
+import type { Obstacle } from './replay/pending-operation.js';
 import type { Action, EndedBy, EndedStatus, Output } from './result.js';
 
 export interface Ending extends EndedBy {

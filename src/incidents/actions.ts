@@ -1,17 +1,17 @@
 // What people do to incidents and runs, from Slack, the console or the API.
 import type { Labels } from '../alerts/alert.js';
 import { readListedAlert } from '../alerts/listed-alert.js';
-import { withdrawOfRun } from '../approvals/settle.js';
+import { withdrawOfRun } from './approvals/settle.js';
 import { newId } from '../base/ids.js';
 import type { Pipeline } from '../pipeline/types.js';
-import { queueRun } from '../runs/queue-run.js';
-import { cancelRun, unfinishedRuns } from '../runs/steer.js';
-import { type Change, changeIncident, saveIncident, tell } from '../service/change-incident.js';
-import type { Person } from '../service/people.js';
-import { found, Refusal } from '../service/refusal.js';
-import type { Service } from '../service/service.js';
-import { saveAlerts } from '../store/incidents.js';
-import { findRun } from '../store/runs.js';
+import { queueRun } from './runs/queue-run.js';
+import { cancelRun, unfinishedRuns } from './runs/control.js';
+import { type Change, changeIncident, saveIncident, tell } from './change-incident.js';
+import type { Person } from './people.js';
+import { found, Refusal } from './refusal.js';
+import type { Service } from './service.js';
+import { saveAlerts } from '../store/queries/incidents.js';
+import { findRun } from '../store/queries/runs.js';
 import type { Incident, Run } from '../store/tables.js';
 import { newIncident } from './new-incident.js';
 

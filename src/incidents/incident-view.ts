@@ -1,17 +1,17 @@
 import type { Alert } from '../alerts/alert.js';
 import { bySeverity } from '../alerts/severity.js';
-import { approvalView, type ApprovalView } from '../approvals/approval-view.js';
+import { approvalView, type ApprovalView } from './approvals/approval-view.js';
 import type { Masker } from '../base/masker.js';
 import { isoTime } from '../base/text.js';
 import { mapStrings } from '../base/values.js';
-import { runSummary, type RunSummary } from '../runs/run-view.js';
-import { shownAlert } from '../service/conceal.js';
-import { found } from '../service/refusal.js';
-import type { Service } from '../service/service.js';
-import { approvalsOfIncident } from '../store/approvals.js';
-import { alertsOfIncident, findIncident } from '../store/incidents.js';
-import { type MessageRecord, messagesOfIncident } from '../store/outbox.js';
-import { runsOfIncident } from '../store/runs.js';
+import { runSummary, type RunSummary } from './runs/run-view.js';
+import { shownAlert } from '../config/masking.js';
+import { found } from './refusal.js';
+import type { Service } from './service.js';
+import { approvalsOfIncident } from '../store/queries/approvals.js';
+import { alertsOfIncident, findIncident } from '../store/queries/incidents.js';
+import { type MessageRecord, messagesOfIncident } from '../store/queries/outbox.js';
+import { runsOfIncident } from '../store/queries/runs.js';
 import type { Incident, StoredAlert } from '../store/tables.js';
 
 type Shown = 'id' | 'status' | 'pipeline' | 'sender' | 'source' | 'run_id' | 'no_run' | 'acknowledged_by';

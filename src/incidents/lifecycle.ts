@@ -1,8 +1,8 @@
-import { withdrawAll } from '../approvals/settle.js';
+import { withdrawAll } from './approvals/settle.js';
 import type { Config } from '../config/types.js';
-import { cancelRuns } from '../runs/steer.js';
-import { clearAcknowledgement } from '../service/attention.js';
-import { type Change, tell } from '../service/change-incident.js';
+import { cancelRuns } from './runs/control.js';
+import { clearAcknowledgement } from './attention.js';
+import { type Change, tell } from './change-incident.js';
 import type { Incident } from '../store/tables.js';
 import { escalateAt } from './new-incident.js';
 

@@ -1,6 +1,6 @@
-import { type Change, expiresAt, tell, unattendedAt } from '../service/change-incident.js';
-import { firingKeys, markUnreported } from '../store/incidents.js';
-import { runIfDue } from './automatic-run.js';
+import { type Change, expiresAt, tell, unattendedAt } from './change-incident.js';
+import { firingKeys, markUnreported } from '../store/queries/incidents.js';
+import { runIfDue } from './runs/automatic-run.js';
 import { close } from './lifecycle.js';
 
 /** Does whatever has fallen due: expiry, `escalate_after_seconds`, a follow-up run. */

@@ -2,7 +2,7 @@ import { toList } from '../base/values.js';
 import type { Masker } from '../base/masker.js';
 import { errorText } from '../engine/errors.js';
 import type { ApprovalRequest, Decision } from '../engine/host.js';
-import type { Ask } from './in-memory.js';
+import type { Ask } from '../engine/in-memory.js';
 
 /**
  * Decides a `human` step: `true`, or `{ by }` with those who approved, lets it pass, and anything else rejects it.

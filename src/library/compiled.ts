@@ -1,6 +1,6 @@
 import { serialize } from 'node:v8';
 import { mapStrings } from '../base/values.js';
-import { compilePipeline } from '../pipeline/compile.js';
+import { compilePipeline } from '../pipeline/compile/index.js';
 import type { Pipeline } from '../pipeline/types.js';
 
 const MOST_KEPT = 64;

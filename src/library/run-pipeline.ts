@@ -8,11 +8,11 @@ import { type CustomExecutor, customExecutor } from '../engine/custom-executor.j
 import type { Executor } from '../engine/executor.js';
 import type { Host } from '../engine/host.js';
 import type { RunResult } from '../engine/result.js';
-import { addCredentials } from '../pipeline/credentials.js';
-import { printValue } from '../template/index.js';
+import { addCredentials } from '../pipeline/request/credentials.js';
+import { printValue } from '../pipeline/template/index.js';
 import { type Approve, askCaller } from './approvals.js';
 import { compiled } from './compiled.js';
-import { runInMemory } from './in-memory.js';
+import { runInMemory } from '../engine/in-memory.js';
 import { checkOptions } from './options.js';
 
 export interface RunOptions {

@@ -1,22 +1,22 @@
 // Turns news into outbox rows, inside the transaction that caused it.
 import type { Clock } from '../base/clock.js';
 import type { Log } from '../base/log.js';
-import { duration, maskLines } from '../message/lines.js';
-import { priorityOf } from '../message/message.js';
-import { titledFor } from '../runs/run-headline.js';
-import type { News, Notifier } from '../service/news.js';
-import { pendingOfIncident } from '../store/approvals.js';
-import { reviseApproval } from '../store/outbox.js';
-import { findRun } from '../store/runs.js';
+import { duration, maskLines } from '../base/lines.js';
+import { priorityOf } from '../store/message.js';
+import { titledFor } from '../incidents/runs/run-headline.js';
+import type { News, Notifier } from '../incidents/events.js';
+import { pendingOfIncident } from '../store/queries/approvals.js';
+import { reviseApproval } from '../store/queries/outbox.js';
+import { findRun } from '../store/queries/runs.js';
 import type { Tx } from '../store/store.js';
 import type { Approval, Incident, Message } from '../store/tables.js';
-import { type Composed, composeEnding } from './compose.js';
-import { endingLines, learnedNothing } from './ending-text.js';
-import * as text from './incident-text.js';
-import { listeningUrl } from './links.js';
-import { NoticeSender, type SenderParts } from './notice-sender.js';
-import * as notices from './notices.js';
-import { OutboxWriter, type WriterParts } from './outbox-writer.js';
+import { type Composed, composeEnding } from './text/compose.js';
+import { endingLines, learnedNothing } from './text/endings.js';
+import * as text from './text/incidents.js';
+import { listeningUrl } from './text/links.js';
+import { NoticeSender, type SenderParts } from './outbox/notice-sender.js';
+import * as notices from './text/notices.js';
+import { OutboxWriter, type WriterParts } from './outbox/writer.js';
 import { isRepeatedRefusal } from './repeated-refusal.js';
 
 const ALREADY_CALLED = 'People were already called about this limit, so nobody is mentioned or paged again.';

@@ -1,6 +1,6 @@
 import { keyOf } from '../base/hash.js';
 import type { Ended } from '../engine/host.js';
-import { markRefusalTold } from '../store/side-effects.js';
+import { markRefusalTold } from '../store/queries/side-effects.js';
 import type { Tx } from '../store/store.js';
 
 /** The run has nothing to tell but limits that people have already been called about. Notes those that are new. */

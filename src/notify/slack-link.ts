@@ -1,6 +1,6 @@
 // What the outbox asks of Slack. slack/ gives it, and app.ts brings the two together.
 import type { NextFunction, Request, Response } from 'express';
-import type { Courier } from './dispatcher.js';
+import type { Courier } from './outbox/dispatcher.js';
 
 export interface SlackHealth {
   /** `starting` until Slack has been heard from. */

@@ -2,14 +2,14 @@ import type { RequestHandler } from 'express';
 import { systemClock, waitAtMost } from '../base/clock.js';
 import { messageOf } from '../base/text.js';
 import type { Env } from '../base/variables.js';
-import { WEBHOOK_LANE } from '../message/message.js';
-import type { Service } from '../service/service.js';
-import { outboxBacklog } from '../store/outbox.js';
-import { Dispatcher } from './dispatcher.js';
+import { WEBHOOK_LANE } from '../store/message.js';
+import type { Service } from '../incidents/service.js';
+import { outboxBacklog } from '../store/queries/outbox.js';
+import { Dispatcher } from './outbox/dispatcher.js';
 import type { OutboxNotifier } from './notifier.js';
 import type { SlackHealth, SlackLink, SlackOptions } from './slack-link.js';
-import { logCourier, raiseAlarms } from './undelivered.js';
-import { webhookCourier } from './webhooks.js';
+import { logCourier, raiseAlarms } from './outbox/undelivered.js';
+import { webhookCourier } from './channels/webhook.js';
 
 /** For one request to Slack or a webhook. It is real time, as the network's is. */
 const TIMEOUT_MS = 10_000;

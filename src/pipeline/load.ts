@@ -1,8 +1,8 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { readTextFile, unreadable } from '../yaml/files.js';
-import { collectProblems, LoadError, parseYaml, type Problem, type TextFile } from '../yaml/index.js';
-import { compileFile } from './compile.js';
+import { readTextFile, unreadable } from '../base/yaml/files.js';
+import { collectProblems, LoadError, parseYaml, type Problem, type TextFile } from '../base/yaml/index.js';
+import { compileFile } from './compile/index.js';
 import type { LoadOptions, Pipeline } from './types.js';
 
 const YAML_FILE = /\.ya?ml$/i;

@@ -1,5 +1,5 @@
 // Which values say what a side effect or an approval is about.
-import type { Reference } from '../template/types.js';
+import type { Reference } from './template/types.js';
 import { levelsAround } from './following.js';
 import { nameKey } from './step-names.js';
 import type { Entry, Over, Pipeline, Step } from './types.js';

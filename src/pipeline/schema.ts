@@ -1,6 +1,6 @@
 // The keys of the pipeline language. Their descriptions are what an editor shows.
 import { z } from 'zod';
-import { unread } from '../yaml/read.js';
+import { unread } from '../base/yaml/read.js';
 import { while_firing } from './executor-schemas.js';
 import { mention } from './people.js';
 

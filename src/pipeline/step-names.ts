@@ -1,6 +1,6 @@
 // The names in one pipeline, and which of them a template can read from where it stands.
 import { suggest } from '../base/nearest.js';
-import type { Value } from '../yaml/index.js';
+import type { Value } from '../base/yaml/index.js';
 import type { Kind } from './schema.js';
 
 export interface Named {

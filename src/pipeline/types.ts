@@ -1,8 +1,8 @@
 // A pipeline after loading: checked, with defaults filled in and templates compiled. Keys keep their YAML names.
 import type { Matcher } from '../alerts/matchers.js';
-import type { Expression, Template } from '../template/types.js';
-import type { ConfigTemplate } from './config-template.js';
-import type { WrittenSetting } from './credentials.js';
+import type { Expression, Template } from './template/types.js';
+import type { ConfigTemplate } from './request/config-template.js';
+import type { WrittenSetting } from './request/credentials.js';
 
 export type Mode = 'live' | 'shadow';
 

@@ -10,8 +10,8 @@ export function sqlitePath(url: string): string | null {
 export async function openStore(url: string): Promise<Store> {
   const path = sqlitePath(url);
   if (path === ':memory:') throw new Error('database.url must name a file: in memory, a crash would lose alerts');
-  if (path === null) return (await import('./postgres.js')).openPostgres(url);
-  const store = (await import('./sqlite.js')).openSqlite(path);
+  if (path === null) return (await import('./postgres/index.js')).openPostgres(url);
+  const store = (await import('./sqlite/index.js')).openSqlite(path);
   try {
     await migrate(store);
     return store;

@@ -2,7 +2,7 @@
 import type { Alert, Labels, Source } from '../alerts/alert.js';
 import type { ApprovalRequest, Cancellation, Decision } from '../engine/host.js';
 import type { EndedBy, Progress, RunStatus } from '../engine/result.js';
-import type { Content, MessageKind } from '../message/message.js';
+import type { Content, MessageKind } from './message.js';
 import type { Mode } from '../pipeline/types.js';
 
 /** Stored as JSON text and parsed on reading, in whichever table they stand. Each holds an object, a list or null. */

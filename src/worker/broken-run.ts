@@ -1,10 +1,10 @@
 import type { Ended } from '../engine/host.js';
 import { baseVariables } from '../engine/variables.js';
-import { NO_PROGRESS, runSummary } from '../runs/run-view.js';
-import type { Change } from '../service/change-incident.js';
-import { dropJournal } from '../store/runs.js';
+import { NO_PROGRESS, runSummary } from '../incidents/runs/run-view.js';
+import type { Change } from '../incidents/change-incident.js';
+import { dropJournal } from '../store/queries/runs.js';
 import type { Run } from '../store/tables.js';
-import { announceEnd } from './let-go.js';
+import { announceEnd } from './end-run.js';
 import { presentInput } from './run-input.js';
 
 const ACTIONS = { failed: 'fail', escalated: 'escalate' } as const;

@@ -2,18 +2,18 @@ import type { Clock } from '../base/clock.js';
 import { SteadyClock } from '../base/steady-clock.js';
 import { plural } from '../base/text.js';
 import type { Pipeline } from '../pipeline/types.js';
-import { countInBacklog } from '../runs/backlog.js';
-import { INPUT_KEY, journalRow, type Past } from '../runs/journal-rows.js';
-import { ticketOf } from '../runs/queue-run.js';
-import { type Change, tell } from '../service/change-incident.js';
-import { markCovered } from '../store/incidents.js';
-import { replaceCrashes } from '../store/lines.js';
-import { appendJournal, lockRun, updateRun } from '../store/runs.js';
-import { readSetting } from '../store/settings.js';
+import { countInBacklog } from '../incidents/runs/backlog.js';
+import { INPUT_KEY, journalRow, type Past } from '../incidents/runs/journal-rows.js';
+import { ticketOf } from '../incidents/runs/queue-run.js';
+import { type Change, tell } from '../incidents/change-incident.js';
+import { markCovered } from '../store/queries/incidents.js';
+import { replaceCrashes } from '../store/queries/lines.js';
+import { appendJournal, lockRun, updateRun } from '../store/queries/runs.js';
+import { readSetting } from '../store/queries/settings.js';
 import type { Crashes, Run } from '../store/tables.js';
 import { endBrokenRun } from './broken-run.js';
 import { presentInput } from './run-input.js';
-import { crashesOf, isProvenGuilty, type Suspects, SUSPECTS_LINE } from './suspects.js';
+import { crashesOf, isProvenGuilty, type Suspects, SUSPECTS_LINE } from './scheduling/suspects.js';
 
 /** What taking a run from the queue changed, so that it can be put back. */
 export interface Beginning extends Past {

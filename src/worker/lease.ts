@@ -1,7 +1,7 @@
 import { sleep } from '../base/clock.js';
-import { type Change, withIncident } from '../service/change-incident.js';
-import type { Service } from '../service/service.js';
-import { appendJournal, lockLease } from '../store/runs.js';
+import { type Change, withIncident } from '../incidents/change-incident.js';
+import type { Service } from '../incidents/service.js';
+import { appendJournal, lockLease } from '../store/queries/runs.js';
 import { isOutage, type Tx } from '../store/store.js';
 import type { Run, Tables } from '../store/tables.js';
 

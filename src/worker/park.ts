@@ -1,11 +1,11 @@
 // A run that only waits is put down, and holds nothing until it is woken.
 import type { Outcome } from '../engine/host.js';
 import type { Progress } from '../engine/result.js';
-import { countInBacklog } from '../runs/backlog.js';
-import { ticketOf } from '../runs/queue-run.js';
-import { type Change, tell } from '../service/change-incident.js';
-import { markNews } from '../store/incidents.js';
-import { dropJournal, updateRun } from '../store/runs.js';
+import { countInBacklog } from '../incidents/runs/backlog.js';
+import { ticketOf } from '../incidents/runs/queue-run.js';
+import { type Change, tell } from '../incidents/change-incident.js';
+import { markNews } from '../store/queries/incidents.js';
+import { dropJournal, updateRun } from '../store/queries/runs.js';
 import type { Run } from '../store/tables.js';
 import type { Beginning, Claim } from './claim.js';
 import { current } from './stored-journal.js';

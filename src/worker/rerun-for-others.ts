@@ -1,7 +1,7 @@
 import { hasLabels, type Labels } from '../alerts/alert.js';
 import type { Ended } from '../engine/host.js';
-import type { Change } from '../service/change-incident.js';
-import { alertsWithStatus } from '../store/incidents.js';
+import type { Change } from '../incidents/change-incident.js';
+import { alertsWithStatus } from '../store/queries/incidents.js';
 
 /** The run was about one alert, which has ended. Those that still fire have had no run of their own. */
 export async function rerunForOtherAlerts({ tx, incident }: Change, { report }: Ended): Promise<void> {

@@ -1,8 +1,8 @@
 import { bySeverity } from '../alerts/severity.js';
 import type { RunInput } from '../engine/host.js';
 import type { Pipeline } from '../pipeline/types.js';
-import type { Change } from '../service/change-incident.js';
-import { presentAlerts } from '../store/incidents.js';
+import type { Change } from '../incidents/change-incident.js';
+import { presentAlerts } from '../store/queries/incidents.js';
 import type { Run } from '../store/tables.js';
 
 /** What a run would begin with now, and the keys of the alerts among those that no run has covered. */

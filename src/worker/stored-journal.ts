@@ -1,14 +1,14 @@
-import { askApproval, withdrawApproval } from '../approvals/ask.js';
+import { askApproval, withdrawApproval } from '../incidents/approvals/ask.js';
 import type { Approvals, Journal } from '../engine/host.js';
-import { journalRow } from '../runs/journal-rows.js';
-import type { Change } from '../service/change-incident.js';
-import { found } from '../service/refusal.js';
-import { appendJournal, findRun } from '../store/runs.js';
-import { forgetSideEffect, recordSideEffect } from '../store/side-effects.js';
+import { journalRow } from '../incidents/runs/journal-rows.js';
+import type { Change } from '../incidents/change-incident.js';
+import { found } from '../incidents/refusal.js';
+import { appendJournal, findRun } from '../store/queries/runs.js';
+import { forgetSideEffect, recordSideEffect } from '../store/queries/side-effects.js';
 import type { Run } from '../store/tables.js';
 import type { Claimed } from './claim.js';
-import { withFreshAnswer } from './fresh-answer.js';
-import { judgeIntent, sideEffectOf } from './judge-intent.js';
+import { withFreshAnswer } from './side-effects/ask-before-sending.js';
+import { judgeIntent, sideEffectOf } from './side-effects/judge-intent.js';
 import type { Lease } from './lease.js';
 
 export function storedJournal({ run, past }: Claimed, lease: Lease): Journal {

@@ -1,19 +1,19 @@
-import { expireIfOverdue } from '../approvals/settle.js';
+import { expireIfOverdue } from '../incidents/approvals/settle.js';
 import { sleep } from '../base/clock.js';
 import { messageOf } from '../base/text.js';
-import { escalateCritical } from '../incidents/critical.js';
+import { escalateCritical } from '../incidents/escalate-critical.js';
 import { fireTimers } from '../incidents/timers.js';
-import type { Catalog } from '../service/catalog.js';
-import { changeIncident } from '../service/change-incident.js';
-import type { DatabaseHealth } from '../service/database-health.js';
-import { HEARTBEAT_MS } from '../service/replicas.js';
-import type { Service } from '../service/service.js';
-import type { Timekeeper } from '../service/timekeeper.js';
-import { overdueApprovals } from '../store/approvals.js';
-import { dueIncidents } from '../store/incidents.js';
-import { dropOldResolves } from '../store/resolves.js';
-import { dropOldIncidents } from '../store/retention.js';
-import { countQueued } from '../store/runs.js';
+import type { Catalog } from './pipelines/catalog.js';
+import { changeIncident } from '../incidents/change-incident.js';
+import type { DatabaseHealth } from './database-health.js';
+import { HEARTBEAT_MS } from './pipelines/replicas.js';
+import type { Service } from '../incidents/service.js';
+import type { Timekeeper } from './timekeeper.js';
+import { overdueApprovals } from '../store/queries/approvals.js';
+import { dueIncidents } from '../store/queries/incidents.js';
+import { dropOldResolves } from '../store/queries/resolves.js';
+import { dropOldIncidents } from '../store/queries/retention.js';
+import { countQueued } from '../store/queries/runs.js';
 import type { Worker } from './worker.js';
 
 /** Resolves to true when there is more to do at once. */

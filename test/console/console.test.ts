@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { html, outsideLink } from '../../src/console/html.js';
+import { html, outsideLink } from '../../src/web/console/html.js';
 import { firing, group, resolved } from '../support/alerts.js';
 import { startService } from '../support/app.js';
 import { OPERATOR_TOKEN, SENDER_TOKEN } from '../support/client.js';

@@ -2,10 +2,10 @@ import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { Masker } from '../../src/base/masker.js';
 import { truncate } from '../../src/base/text.js';
-import { addCredentials } from '../../src/pipeline/credentials.js';
-import { compilePipeline } from '../../src/pipeline/compile.js';
-import { createMasking } from '../../src/service/conceal.js';
-import { compileTemplate } from '../../src/template/index.js';
+import { addCredentials } from '../../src/pipeline/request/credentials.js';
+import { compilePipeline } from '../../src/pipeline/compile/index.js';
+import { createMasking } from '../../src/config/masking.js';
+import { compileTemplate } from '../../src/pipeline/template/index.js';
 import { action, agent, APPROVED, human, sure, tool, World } from './world.js';
 
 function maskerFor(executor_config, env = {}, more = {}) {

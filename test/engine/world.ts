@@ -6,7 +6,7 @@ import { Slots } from '../../src/base/slots.js';
 import { VirtualClock } from '../../src/base/virtual-clock.js';
 import { CallError } from '../../src/engine/executor.js';
 import { replayProgress, startPass } from '../../src/engine/pass.js';
-import { compilePipeline } from '../../src/pipeline/compile.js';
+import { compilePipeline } from '../../src/pipeline/compile/index.js';
 
 export const agent = (name, keys = {}) => ({
   name,

@@ -1,7 +1,7 @@
 import { getEventListeners } from 'node:events';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import { Masker } from '../../src/base/masker.js';
-import { fromError } from '../../src/engine/calls/reply.js';
+import { fromError } from '../../src/engine/answers/reply.js';
 import { until } from '../support/until.js';
 
 let keys = 0;

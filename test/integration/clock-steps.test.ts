@@ -1,8 +1,8 @@
 // Replicas on one PostgreSQL, of which one has seen the clock step and the other has not looked yet.
 import { expect, test } from '@jest/globals';
 import { VirtualClock } from '../../src/base/virtual-clock.js';
-import { Timekeeper } from '../../src/service/timekeeper.js';
-import { openPostgres } from '../../src/store/postgres.js';
+import { Timekeeper } from '../../src/worker/timekeeper.js';
+import { openPostgres } from '../../src/store/postgres/index.js';
 import { startPostgres } from '../support/postgres.js';
 import { use } from '../support/use.js';
 

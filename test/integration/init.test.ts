@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { examine } from '../../src/doctor/examine.js';
+import { examine } from '../../src/cli/doctor/examine.js';
 import { PASSWORD, sqlOn, startPostgres } from '../support/postgres.js';
 import { freePort, requireProgram } from '../support/programs.js';
 import { scratch } from '../support/scratch.js';

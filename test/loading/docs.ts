@@ -5,8 +5,8 @@ import Ajv from 'ajv';
 import fc from 'fast-check';
 import { parse, stringify } from 'yaml';
 import { loadConfig } from '../../src/config/load.js';
-import { jsonSchemas } from '../../src/json-schema.js';
-import { parsePipeline } from '../../src/pipeline/compile.js';
+import { jsonSchemas } from '../../src/cli/json-schema.js';
+import { parsePipeline } from '../../src/pipeline/compile/index.js';
 import { scratch } from '../support/scratch.js';
 import { problemsOf } from './rig.js';
 

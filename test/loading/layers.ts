@@ -24,7 +24,7 @@ describe('the layers in docs/architecture.md', () => {
   test('import only from those listed before them', () => {
     const rank = (file) => layers.indexOf(layerOf(file));
     const imports = files.flatMap((file) => importsOf(file).map((imported) => ({ file, imported })));
-    expect(imports).toContainEqual({ file: 'app.ts', imported: 'slack/index.js' });
+    expect(imports).toContainEqual({ file: 'app.ts', imported: 'notify/channels/slack/index.js' });
     expect(imports.filter(({ file, imported }) => rank(imported) > rank(file))).toEqual([]);
   });
 });

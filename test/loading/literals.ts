@@ -1,7 +1,7 @@
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { loadConfig } from '../../src/config/load.js';
-import { entryGaps } from '../../src/doctor/gaps.js';
-import { compilePipeline } from '../../src/pipeline/compile.js';
+import { entryGaps } from '../../src/cli/doctor/gaps.js';
+import { compilePipeline } from '../../src/pipeline/compile/index.js';
 import { scratch } from '../support/scratch.js';
 import { compile, http, problemsOf, step } from './rig.js';
 

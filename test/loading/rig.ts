@@ -1,6 +1,6 @@
-import { compilePipeline, LoadError, parsePipeline } from '../../src/pipeline/compile.js';
+import { compilePipeline, LoadError, parsePipeline } from '../../src/pipeline/compile/index.js';
 import { allEntries } from '../../src/pipeline/walk.js';
-import { formatProblem } from '../../src/yaml/index.js';
+import { formatProblem } from '../../src/base/yaml/index.js';
 
 const options = { executors: ['run'], agents: ['triage'], notifications: ['page'] };
 

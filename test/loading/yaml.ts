@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { LIMITS } from '../../src/base/limits.js';
 import { loadPipelines, readPipelineFiles } from '../../src/pipeline/load.js';
 import { listSideEffects } from '../../src/pipeline/side-effects.js';
-import { parseYaml, read as readValue } from '../../src/yaml/index.js';
+import { parseYaml, read as readValue } from '../../src/base/yaml/index.js';
 import { scratch } from '../support/scratch.js';
 import { parse, problemsOf } from './rig.js';
 

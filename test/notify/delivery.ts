@@ -1,8 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
-import { Channels } from '../../src/slack/channels.js';
-import { SlackApi } from '../../src/slack/api.js';
-import { PostLane } from '../../src/slack/posts.js';
-import { Standing } from '../../src/slack/standing.js';
+import { Channels } from '../../src/notify/channels/slack/channels.js';
+import { SlackApi } from '../../src/notify/channels/slack/api.js';
+import { PostLane } from '../../src/notify/channels/slack/posts.js';
+import { Standing } from '../../src/notify/channels/slack/status.js';
 import { StoreUnavailable } from '../../src/store/store.js';
 import { ONCALL, restart, signOff, startWorld, triage } from './world.js';
 

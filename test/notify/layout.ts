@@ -1,8 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { layOut, layOutPlain } from '../../src/slack/layout.js';
-import { markup } from '../../src/slack/mrkdwn.js';
-import { compileTemplate } from '../../src/template/index.js';
+import { layOut, layOutPlain } from '../../src/notify/channels/slack/layout.js';
+import { markup } from '../../src/notify/channels/slack/mrkdwn.js';
+import { compileTemplate } from '../../src/pipeline/template/index.js';
 import { mentionsIn, payloadError } from '../support/slack-rules.js';
 
 const BITS = [

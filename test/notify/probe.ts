@@ -3,8 +3,8 @@ import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { systemClock } from '../../src/base/clock.js';
 import { silentLog } from '../../src/base/log.js';
-import { probeSlack } from '../../src/doctor/slack.js';
-import { SlackApi } from '../../src/slack/api.js';
+import { probeSlack } from '../../src/cli/doctor/slack.js';
+import { SlackApi } from '../../src/notify/channels/slack/api.js';
 import { startSlack } from '../support/slack.js';
 
 const manifest = parse(readFileSync('deploy/slack-manifest.yaml', 'utf8'));

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
-import { IntakeFirst } from '../../src/queue/intake-first.js';
+import { IntakeFirst } from '../../src/worker/queue/intake-first.js';
 
 test('runs start one at a time while alerts keep arriving, all at once after a lull, and always in order', async () => {
   const intake = new IntakeFirst();

@@ -1,7 +1,7 @@
 // The service on a virtual clock, its neighbours, and the truth about each alert. Nothing moves between events.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { VirtualClock } from '../../src/base/virtual-clock.js';
-import { criticalIncidents } from '../../src/store/incidents.js';
+import { criticalIncidents } from '../../src/store/queries/incidents.js';
 import { startAlertmanager } from '../support/alertmanager.js';
 import { startService } from '../support/app.js';
 import { startGateway } from '../support/gateway.js';

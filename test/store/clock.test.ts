@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { STORED_WAITS } from '../../src/store/clock.js';
+import { STORED_WAITS } from '../../src/store/queries/clock.js';
 import { openStore } from '../../src/store/open.js';
 import { scratch } from '../support/scratch.js';
 import { use } from '../support/use.js';

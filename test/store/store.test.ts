@@ -2,14 +2,14 @@
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import { openStore } from '../../src/store/open.js';
-import { appendJournal, countQueued, readJournal } from '../../src/store/runs.js';
+import { appendJournal, countQueued, readJournal } from '../../src/store/queries/runs.js';
 import {
   pipelineVersions,
   readSetting,
   savePipelineVersions,
   settleSetting,
   writeSetting,
-} from '../../src/store/settings.js';
+} from '../../src/store/queries/settings.js';
 import { StoreUnavailable } from '../../src/store/store.js';
 import { scratch } from '../support/scratch.js';
 import { sites } from '../support/site.js';

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { MaskedError } from '../../src/template/errors.js';
-import { compileCondition, compileExpression, compileTemplate } from '../../src/template/index.js';
+import { MaskedError } from '../../src/pipeline/template/errors.js';
+import { compileCondition, compileExpression, compileTemplate } from '../../src/pipeline/template/index.js';
 
 const labels = { user: '[redacted]', env: 'live' };
 const variables = { labels, alerts: [{ labels }, { labels }], log: 'OOM for [redacted]', seen: { '[redacted]': 1 } };

@@ -1,4 +1,4 @@
-import { compileTemplate, type Variables } from '../../src/template/index.js';
+import { compileTemplate, type Variables } from '../../src/pipeline/template/index.js';
 
 export const VARIABLES = {
   labels: { service: 'api', path: 'a/b c', owner: null },

@@ -1,6 +1,11 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { compileExpression, compileTemplate, TemplateError, TemplateSyntaxError } from '../../src/template/index.js';
+import {
+  compileExpression,
+  compileTemplate,
+  TemplateError,
+  TemplateSyntaxError,
+} from '../../src/pipeline/template/index.js';
 
 const SEEDED = { seed: 20, numRuns: 300 };
 const VARIABLES = { a: 7, b: -3, zero: 0, text: 'é😀', list: [1, 2], nil: null };

@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { LIMITS } from '../../src/base/limits.js';
-import { compileExpression, compileTemplate } from '../../src/template/index.js';
+import { compileExpression, compileTemplate } from '../../src/pipeline/template/index.js';
 import { render, VARIABLES } from './render.js';
 
 const renderStrictly = (source: string) => compileTemplate(source).render(VARIABLES, { strict: true });

@@ -7,7 +7,7 @@ import {
   printValue,
   TemplateError,
   TemplateSyntaxError,
-} from '../../src/template/index.js';
+} from '../../src/pipeline/template/index.js';
 import { render, VARIABLES } from './render.js';
 
 const read = (path: string) => JSON.parse(readFileSync(new URL(path, import.meta.url), 'utf8'));

@@ -1,21 +1,21 @@
 // A step's attempts: retries after errors, restating after an invalid answer, and asking again for a guardrail.
 import { backOff } from '../../base/clock.js';
-import type { Draft } from '../../pipeline/config-template.js';
+import type { Draft } from '../../pipeline/request/config-template.js';
 import type { Step } from '../../pipeline/types.js';
-import type { Variables } from '../../template/types.js';
+import type { Variables } from '../../pipeline/template/types.js';
 import { addUsage } from '../budget.js';
 import { FatalError } from '../errors.js';
 import type { Call, ToolCall } from '../executor.js';
 import { delay } from '../replay/delay.js';
-import type { Obstacle } from '../replay/errand.js';
+import type { Obstacle } from '../replay/pending-operation.js';
 import type { Output, StepResult } from '../result.js';
 import { approvalsGiven, factKey, type Scope } from '../scope.js';
 import type { Request } from './call.js';
-import { withoutLook } from './look.js';
-import { feedbackPrompt, restatePrompt, withResumedNote } from './prompts.js';
-import type { Attempt } from './reply.js';
+import { withoutLook } from '../answers/failed-tools.js';
+import { feedbackPrompt, restatePrompt, withResumedNote } from '../answers/prompts.js';
+import type { Attempt } from '../answers/reply.js';
 import { send } from './send.js';
-import { mayHaveArrived, type SideEffect } from './side-effect.js';
+import { mayHaveArrived, type SideEffect } from '../side-effects/side-effect.js';
 
 const LONGEST_BACKOFF_MS = 60_000;
 

@@ -1,13 +1,13 @@
 // The call itself. The engine keeps its timeout, so an executor that ignores its signal cannot hold up the run.
-import type { Draft } from '../../pipeline/config-template.js';
+import type { Draft } from '../../pipeline/request/config-template.js';
 import { errorText } from '../errors.js';
 import { AnswerLost, type Call, CallError, type Executor, Handover, type Work } from '../executor.js';
-import type { Errand, Obstacle } from '../replay/errand.js';
+import type { Errand, Obstacle } from '../replay/pending-operation.js';
 import { Stopwatch } from '../replay/stopwatch.js';
 import { notRepeated } from './once.js';
-import { CONTRACT, paragraphs, withResumedNote } from './prompts.js';
-import { type Attempt, fromError, fromReply } from './reply.js';
-import { addWork, withinRoom } from './work.js';
+import { CONTRACT, paragraphs, withResumedNote } from '../answers/prompts.js';
+import { type Attempt, fromError, fromReply } from '../answers/reply.js';
+import { addWork, withinRoom } from '../answers/size-limits.js';
 import type { WatchedCall } from './slot.js';
 
 type Passed = 'step' | 'prompt' | 'context' | 'purpose' | 'attempt' | 'sideEffect' | 'mayWrite' | 'timeoutMs';

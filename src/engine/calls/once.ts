@@ -1,7 +1,7 @@
 // A call to an outside agent that is not known to only read. It is no side effect, but it is never sent twice unasked.
-import type { Errand } from '../replay/errand.js';
+import type { Errand } from '../replay/pending-operation.js';
 import type { Request } from './call.js';
-import { type AttemptError, hopeless } from './reply.js';
+import { type AttemptError, hopeless } from '../answers/reply.js';
 
 const queuedKey = (key: string): string => `queued:${key}`;
 export const isQueuedKey = (key: string): boolean => key.startsWith(queuedKey(''));

@@ -1,12 +1,12 @@
 // One attempt, live: wait for a slot, claim the intent if it is a side effect, then call.
-import { fillDraft } from '../../pipeline/config-template.js';
+import { fillDraft } from '../../pipeline/request/config-template.js';
 import { errorText } from '../errors.js';
 import type { Call } from '../executor.js';
-import type { Errand } from '../replay/errand.js';
+import type { Errand } from '../replay/pending-operation.js';
 import { callInTime, mayAct, type Request } from './call.js';
 import { mayHaveBeenSent, noteIfQueued, noteSending, notRepeated } from './once.js';
-import { type Attempt, fromError, hopeless } from './reply.js';
-import type { SideEffect } from './side-effect.js';
+import { type Attempt, fromError, hopeless } from '../answers/reply.js';
+import type { SideEffect } from '../side-effects/side-effect.js';
 import { requestSlot, takeSlot } from './slot.js';
 
 const SETTINGS = new Map([

@@ -1,6 +1,6 @@
 // A call's wait for its executor's `max_concurrency`, and for whatever else the host limits.
 import type { Call, Executor, Limit } from '../executor.js';
-import type { Errand } from '../replay/errand.js';
+import type { Errand } from '../replay/pending-operation.js';
 import type { Request } from './call.js';
 
 /** The priority of a remediation that a person has approved, or that has begun. It goes before every severity. */

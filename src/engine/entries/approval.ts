@@ -1,16 +1,16 @@
 import type { Approval } from '../../pipeline/types.js';
-import { barred } from '../calls/bars.js';
-import { upcomingSteps } from '../calls/lookahead.js';
-import { describe, previewsOf } from '../calls/preview.js';
-import { awaitDecision } from '../calls/question.js';
-import { afterEarlierWork } from '../calls/sent.js';
-import { mustBeSendable, renderUpcoming } from '../calls/show-upcoming.js';
-import { deedOf, settleTerms, type Terms } from '../calls/terms.js';
+import { barred } from '../side-effects/denials.js';
+import { upcomingSteps } from '../approvals/lookahead.js';
+import { describe, previewsOf } from '../approvals/preview.js';
+import { awaitDecision } from '../approvals/await-decision.js';
+import { afterEarlierWork } from '../side-effects/sent.js';
+import { mustBeSendable, renderUpcoming } from '../approvals/show-upcoming.js';
+import { deedOf, settleTerms, type Terms } from '../approvals/terms.js';
 import { errorText, FatalError, rendering } from '../errors.js';
 import type { ApprovalRequest, Decision } from '../host.js';
-import type { Obstacle } from '../replay/errand.js';
+import type { Obstacle } from '../replay/pending-operation.js';
 import type { StepResult } from '../result.js';
-import { termsKey } from '../run.js';
+import { termsKey } from '../run-state.js';
 import { factKey, type Scope, variablesAt } from '../scope.js';
 import { COMPLETED, CUT_SHORT, endsItem, endsRun, hinderedBy, type Verdict } from '../verdict.js';
 

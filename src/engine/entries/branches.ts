@@ -6,7 +6,7 @@ import type { Joiner } from '../join.js';
 import { joinPath } from '../outputs.js';
 import { Stopwatch } from '../replay/stopwatch.js';
 import { factKey, type Iteration, type Scope, type Trail } from '../scope.js';
-import { Seat } from '../seat.js';
+import { Seat } from '../branch-slot.js';
 import { CUT_SHORT, type Verdict } from '../verdict.js';
 
 /** A branch before it runs. */

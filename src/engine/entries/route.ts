@@ -1,7 +1,7 @@
 import { isMasked, MASK } from '../../base/masker.js';
 import type { Entry, Route } from '../../pipeline/types.js';
-import { printValue } from '../../template/index.js';
-import type { Variables } from '../../template/types.js';
+import { printValue } from '../../pipeline/template/index.js';
+import type { Variables } from '../../pipeline/template/types.js';
 import { FatalError, rendering } from '../errors.js';
 import type { StepResult } from '../result.js';
 import { type Scope, variablesAt } from '../scope.js';

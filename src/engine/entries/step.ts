@@ -1,13 +1,13 @@
 // The order is: call, guardrail, verifier, gate, then `proceed`.
 import { messageOf } from '../../base/text.js';
 import type { Step } from '../../pipeline/types.js';
-import { MaskedError } from '../../template/errors.js';
-import type { Expression, Variables } from '../../template/types.js';
+import { MaskedError } from '../../pipeline/template/errors.js';
+import type { Expression, Variables } from '../../pipeline/template/types.js';
 import { type Answer, Attempts, type Question } from '../calls/attempts.js';
-import { describe, renderStep } from '../calls/preview.js';
-import { verifierPrompt } from '../calls/prompts.js';
-import { wasSent } from '../calls/sent.js';
-import { SideEffect } from '../calls/side-effect.js';
+import { describe, renderStep } from '../approvals/preview.js';
+import { verifierPrompt } from '../answers/prompts.js';
+import { wasSent } from '../side-effects/sent.js';
+import { SideEffect } from '../side-effects/side-effect.js';
 import { errorText, FatalError, rendering } from '../errors.js';
 import { isBelow, throughGate } from '../gate.js';
 import type { Output, StepResult } from '../result.js';

@@ -1,14 +1,14 @@
 import { setMaxListeners } from 'node:events';
 import { generateText, wrapLanguageModel } from 'ai';
 import { messageOf, plural, truncate } from '../../base/text.js';
-import { withoutReasoning } from '../../engine/calls/reasoning.js';
+import { withoutReasoning } from '../../engine/answers/reasoning.js';
 import { type Call, CallError, type Reply, type Usage, type Work } from '../../engine/executor.js';
 import { outage, refusal } from '../errors.js';
 import type { RemoteDeps } from '../remote/health.js';
 import { type Model, modelOf, providerError, rateLimitIn } from './model.js';
 import { type Offer, offerFor } from './offer.js';
 import { printsToolCall } from './printed-call.js';
-import type { Assignment } from './roster.js';
+import type { Assignment } from './directory.js';
 import type { Servers } from './servers.js';
 import { Toolbox } from './toolbox.js';
 

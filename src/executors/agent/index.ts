@@ -1,7 +1,7 @@
 import type { Config } from '../../config/types.js';
 import { type Call, CallError, type Reply } from '../../engine/executor.js';
 import { HealthRecord, type RemoteDeps, type RemoteExecutor } from '../remote/health.js';
-import { Roster } from './roster.js';
+import { Roster } from './directory.js';
 import { Servers } from './servers.js';
 
 export type AgentConfig = Pick<Config, 'file' | 'providers' | 'mcp_servers' | 'agents'>;

@@ -3,7 +3,7 @@ import { messageOf } from '../../base/text.js';
 import { CallError, type Failure } from '../../engine/executor.js';
 import { retryAfterMs } from '../errors.js';
 import { patientFetch, rootCauseOf } from './fetch.js';
-import type { Provider } from './roster.js';
+import type { Provider } from './directory.js';
 
 export type Model = Extract<LanguageModel, { specificationVersion: 'v3' }>;
 

@@ -2,7 +2,7 @@ import type { Tool } from '@modelcontextprotocol/client';
 import { suggest } from '../../base/nearest.js';
 import { refusal } from '../errors.js';
 import type { McpServer } from './mcp-server.js';
-import type { Agent } from './roster.js';
+import type { Agent } from './directory.js';
 import type { Servers } from './servers.js';
 
 export interface OfferedTool {

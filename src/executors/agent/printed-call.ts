@@ -1,5 +1,5 @@
 import { parseJson } from '../../base/json.js';
-import { findObjects } from '../../engine/calls/find-objects.js';
+import { findObjects } from '../../engine/answers/find-objects.js';
 
 type Names = Pick<ReadonlySet<string>, 'has'>;
 

@@ -1,7 +1,7 @@
 import { messageOf, plural } from '../../base/text.js';
 import type { Config } from '../../config/types.js';
 import { markOf, type OfferedTool, offerFor } from './offer.js';
-import type { Agent, Roster } from './roster.js';
+import type { Agent, Roster } from './directory.js';
 import type { Servers } from './servers.js';
 
 interface Report {

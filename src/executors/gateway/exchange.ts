@@ -1,5 +1,5 @@
 import { messageOf } from '../../base/text.js';
-import type { ToolLog } from '../../engine/calls/tool-log.js';
+import type { ToolLog } from '../../engine/answers/tool-log.js';
 import { type Call, CallError, type Reply } from '../../engine/executor.js';
 import { outage, refusal } from '../errors.js';
 import { countOf, fieldsOf, listOf, textOf, type Frame } from '../remote/frame.js';

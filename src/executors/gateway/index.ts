@@ -1,5 +1,5 @@
 import { Slots } from '../../base/slots.js';
-import { ToolLog } from '../../engine/calls/tool-log.js';
+import { ToolLog } from '../../engine/answers/tool-log.js';
 import type { Call, Reply } from '../../engine/executor.js';
 import { RateLimit } from '../rate-limit.js';
 import { endpointOf } from '../remote/handshake.js';

@@ -6,7 +6,7 @@ import { handshake, labelOf, type Endpoint } from '../remote/handshake.js';
 import type { HealthRecord } from '../remote/health.js';
 import { Connection } from './connection.js';
 import { createDeviceKey, Device } from './device.js';
-import { explainRefusal, isAboutToken, missingScope } from './refusals.js';
+import { explainRefusal, isAboutToken, missingScope } from './connect-errors.js';
 
 /** `admin` is needed only to choose a model. */
 export type Access = 'write' | 'admin';

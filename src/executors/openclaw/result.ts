@@ -1,5 +1,5 @@
 import type { Masker } from '../../base/masker.js';
-import { ToolLog } from '../../engine/calls/tool-log.js';
+import { ToolLog } from '../../engine/answers/tool-log.js';
 import type { Reply, ToolCall } from '../../engine/executor.js';
 import { countOf, fieldsOf, listOf, textOf, type Frame } from '../remote/frame.js';
 import { AgentFailure, answerOf, modelOf } from '../remote/work.js';

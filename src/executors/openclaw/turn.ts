@@ -5,7 +5,7 @@ import { AnswerLost, type CallError, Handover, type Call, type Reply } from '../
 import { fieldsOf, textOf, type Frame } from '../remote/frame.js';
 import { ConnectionLost, type Connection, type TurnListener } from './connection.js';
 import type { Access, Connector } from './connector.js';
-import { explainRefusal } from './refusals.js';
+import { explainRefusal } from './connect-errors.js';
 import { TurnRequest } from './request.js';
 import { replyOf, ToolEvents } from './result.js';
 

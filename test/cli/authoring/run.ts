@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, expect, test } from '@jest/globals';
 import { openStore } from '../../../src/store/open.js';
-import { settleSetting } from '../../../src/store/settings.js';
+import { settleSetting } from '../../../src/store/queries/settings.js';
 import { createDeviceKey, Device } from '../../../src/executors/openclaw/device.js';
 import { startGateway } from '../../support/gateway.js';
 import { startOpenClaw } from '../../support/openclaw.js';

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { examine } from '../../../src/doctor/examine.js';
+import { examine } from '../../../src/cli/doctor/examine.js';
 import { openStore } from '../../../src/store/open.js';
-import { readSetting } from '../../../src/store/settings.js';
+import { readSetting } from '../../../src/store/queries/settings.js';
 import { startGateway } from '../../support/gateway.js';
 import { startOpenClaw } from '../../support/openclaw.js';
 import { startProvider } from '../../support/provider.js';

@@ -2,8 +2,8 @@ import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { LIMITS } from '../../../src/base/limits.js';
 import { Masker } from '../../../src/base/masker.js';
-import { CONTRACT, restatePrompt, verifierPrompt } from '../../../src/engine/calls/prompts.js';
-import { fromReply } from '../../../src/engine/calls/reply.js';
+import { CONTRACT, restatePrompt, verifierPrompt } from '../../../src/engine/answers/prompts.js';
+import { fromReply } from '../../../src/engine/answers/reply.js';
 import { parseListText } from '../../../src/engine/list-text.js';
 import { agent, play } from '../world.js';
 

@@ -2,7 +2,7 @@ import { getEventListeners } from 'node:events';
 import { describe, expect, test } from '@jest/globals';
 import { sleep } from '../../../src/base/clock.js';
 import { VirtualClock } from '../../../src/base/virtual-clock.js';
-import { Seats } from '../../../src/executors/agent/seats.js';
+import { Seats } from '../../../src/executors/agent/provider-slots.js';
 import { RateLimit } from '../../../src/executors/rate-limit.js';
 import { answer, useTool } from '../../support/provider.js';
 import { failureOf, makeCall } from '../contract.js';

@@ -3,7 +3,7 @@ import { SEVERITIES } from '../../../src/alerts/severity.js';
 import { systemClock } from '../../../src/base/clock.js';
 import { MemoryJournal } from '../../../src/engine/memory-journal.js';
 import { startPass } from '../../../src/engine/pass.js';
-import { compilePipeline } from '../../../src/pipeline/compile.js';
+import { compilePipeline } from '../../../src/pipeline/compile/index.js';
 import { answer, useTool } from '../../support/provider.js';
 import { until } from '../../support/until.js';
 import { fastClock, inTurn, referenceOverHttp, referenceOverStdio, startAgent } from './rig.js';

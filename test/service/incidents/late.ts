@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
-import { alertsWithStatus } from '../../../src/store/incidents.js';
+import { alertsWithStatus } from '../../../src/store/queries/incidents.js';
 import { startAlertmanager } from '../../support/alertmanager.js';
 import { firing, group, resolved } from '../../support/alerts.js';
 import { OPERATOR_TOKEN, SENDER_TOKEN } from '../../support/client.js';

@@ -1,6 +1,6 @@
 import { request } from 'node:http';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { ENDPOINTS } from '../../../src/http/endpoints.js';
+import { ENDPOINTS } from '../../../src/web/api/endpoints.js';
 import { firing, group } from '../../support/alerts.js';
 import { OPERATOR_TOKEN, SENDER_TOKEN } from '../../support/client.js';
 import { startTocsin } from '../../support/tocsin.js';

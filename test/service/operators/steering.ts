@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
-import { silence } from '../../../src/incidents/silence.js';
-import { queueRun } from '../../../src/runs/queue-run.js';
-import { changeIncident } from '../../../src/service/change-incident.js';
+import { silence } from '../../../src/incidents/alertmanager/silence.js';
+import { queueRun } from '../../../src/incidents/runs/queue-run.js';
+import { changeIncident } from '../../../src/incidents/change-incident.js';
 import { firing, group } from '../../support/alerts.js';
 import { OPERATOR_TOKEN } from '../../support/client.js';
 import { until } from '../../support/until.js';

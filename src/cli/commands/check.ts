@@ -1,0 +1,129 @@
+import { statSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
+import { messageOf, plural } from '../../base/text.js';
+import { checkConfig, loadOptions } from '../../config/load.js';
+import { loadPlugins } from '../../config/plugins.js';
+import type { Config } from '../../config/types.js';
+import { checkPipelines, readPipelineFiles, TEST_FILE } from '../../pipeline/load.js';
+import { listUndeclaredCalls, type OutsideCall } from '../../pipeline/outside-calls.js';
+import { listSideEffects, type SideEffect } from '../../pipeline/side-effects.js';
+import type { Pipeline } from '../../pipeline/types.js';
+import { collectProblems, fileProblem, formatProblem, type Problem, readTextFile } from '../../base/yaml/index.js';
+import type { TextFile } from '../../base/yaml/index.js';
+import { describeSafeguards, safeguardsOf } from '../describe-safeguards.js';
+import { pipelinesDir } from '../offline.js';
+import { shownPath } from '../terminal.js';
+
+interface Findings {
+  problems: Problem[];
+  pipelines: Pipeline[];
+  unset: string[];
+  readOnlyAgents: Config['readOnlyAgents'];
+}
+
+/** `tocsin check`: loads the config and its pipelines, or only those at `paths`. Resolves to the exit code. */
+export async function check(options: { config?: string; json?: boolean }, paths: string[]): Promise<number> {
+  const findings = await inspect(options.config, paths);
+  process.stdout.write(`${options.json ? JSON.stringify(asJson(findings), null, 2) : asText(findings)}\n`);
+  return findings.problems.length > 0 ? 1 : 0;
+}
+
+async function inspect(path: string | undefined, paths: string[]): Promise<Findings> {
+  const { env } = process;
+  const problems: Problem[] = [];
+  const loaded = collectProblems(problems, () => checkConfig({ path, env, offline: true }));
+  // Without a config, nobody knows where the pipelines are or what they may name.
+  if (!loaded) return { problems, pipelines: [], unset: [], readOnlyAgents: new Map() };
+  const { config } = loaded;
+  problems.push(...loaded.problems);
+
+  const executors = await pluginExecutors(config, problems);
+  // The config is checked anyway, and is no pipeline.
+  const named = paths.filter((each) => resolve(each) !== config.file);
+  const found =
+    named.length > 0
+      ? named.map((each) => collectProblems(problems, () => filesAt(each)))
+      : [collectProblems(problems, () => readPipelineFiles(pipelinesDir(config)))];
+  const files = new Map(found.flatMap((each) => each ?? []).map((file) => [relative('.', file.path), file]));
+  const checked = checkPipelines([...files.values()], loadOptions(config, executors));
+
+  const needed = checked.pipelines.flatMap(({ variables }) => variables.filter(({ hasDefault }) => !hasDefault));
+  const unset = [...(config.unsetVariables ?? []), ...needed.map(({ name }) => name)];
+  return {
+    problems: [...problems, ...checked.problems],
+    pipelines: checked.pipelines,
+    unset: [...new Set(unset)].filter((name) => env[name] === undefined).sort(),
+    readOnlyAgents: config.readOnlyAgents,
+  };
+}
+
+async function pluginExecutors(config: Config, problems: Problem[]): Promise<string[]> {
+  try {
+    return [...(await loadPlugins(config)).keys()];
+  } catch (error) {
+    problems.push(fileProblem(config.file, messageOf(error)));
+    return [];
+  }
+}
+
+function filesAt(path: string): TextFile[] {
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return readPipelineFiles(path);
+  const file = readTextFile(path);
+  // A shell's `pipelines/*.yaml` brings the tests along.
+  return TEST_FILE.test(path) ? [] : [file];
+}
+
+function asJson({ problems, pipelines, unset, readOnlyAgents }: Findings): object {
+  return {
+    ok: problems.length === 0,
+    problems: problems.map((problem) => ({ ...problem, file: shownPath(problem.file) })),
+    pipelines: pipelines.map((pipeline) => ({
+      name: pipeline.name,
+      file: shownPath(pipeline.file),
+      side_effects: listSideEffects(pipeline).map((effect) => ({
+        step: effect.path,
+        executor: effect.step.executor,
+        approvals: effect.approvals.map(({ name }) => name),
+        conditional: effect.isConditional,
+        ...safeguardsOf(effect, pipeline),
+      })),
+      may_act: listUndeclaredCalls(pipeline, readOnlyAgents),
+    })),
+    unset_variables: unset,
+  };
+}
+
+function asText({ problems, pipelines, unset, readOnlyAgents }: Findings): string {
+  const listing = pipelines.flatMap((pipeline) => {
+    const effects = listSideEffects(pipeline).flatMap((effect) => [
+      `  side effect ${describe(effect)}`,
+      ...describeSafeguards(effect, pipeline).map((line) => `    ${line}`),
+    ]);
+    effects.push(...listUndeclaredCalls(pipeline, readOnlyAgents).map(describeUndeclared));
+    return [
+      `${pipeline.name} (${shownPath(pipeline.file) ?? ''})`,
+      ...(effects.length ? effects : ['  no side effects']),
+    ];
+  });
+  const valid = `${plural(pipelines.length, 'pipeline')} ${pipelines.length === 1 ? 'is' : 'are'} valid`;
+  return [
+    listing.join('\n'),
+    unset.length > 0 ? `Variables that are not set here: ${unset.join(', ')}` : '',
+    problems.map((problem) => formatProblem({ ...problem, file: shownPath(problem.file) })).join('\n'),
+    problems.length > 0 ? `${plural(problems.length, 'problem')}; ${valid}.` : `No problems; ${valid}.`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function describeUndeclared({ step, executor, verifier }: OutsideCall): string {
+  const setting = `executors.${executor}.read_only_agents`;
+  return `  ${verifier ? `verifier of ${step}` : step} (${executor}): not known to only read, so a restart never repeats it; see ${setting}`;
+}
+
+function describe({ step, path, approvals, isConditional }: SideEffect): string {
+  const what = `${path} (${step.executor})`;
+  if (approvals.length === 0) return `${what}: NO approval guards it`;
+  const guard = `guarded by ${approvals.map(({ name }) => name).join(' or ')}`;
+  return isConditional ? `${what}: only conditionally ${guard}, which a run can skip` : `${what}: ${guard}`;
+}

@@ -1,0 +1,27 @@
+import { plural } from '../../base/text.js';
+import { examine, type ExamineOptions } from '../doctor/examine.js';
+import type { Finding } from '../doctor/finding.js';
+import type { CommonOptions } from '../main.js';
+import { indent, painter, print, printJson, safe } from '../terminal.js';
+
+const COLOURS = { ok: 'green', warning: 'yellow', failed: 'red' } as const;
+const MARGIN = ' '.repeat('warning  '.length);
+
+/** `tocsin doctor`. It ends the process itself, since a check that ran out of time may still hold a socket. */
+export async function doctor(options: CommonOptions & ExamineOptions): Promise<void> {
+  const findings = await examine(options, process.env);
+  const isWell = findings.every(({ status }) => status !== 'failed');
+  if (options.json) printJson({ ok: isWell, checks: findings });
+  else print(asText(findings));
+  process.stdout.write('', () => process.exit(isWell ? 0 : 1));
+}
+
+function asText(findings: Finding[]): string {
+  const paint = painter();
+  const lines = findings.map(({ check, status, detail, cure }) => {
+    const text = indent(safe(`${check}: ${detail}${cure ? `\nCure: ${cure}` : ''}`), MARGIN);
+    return paint(COLOURS[status], status) + text.slice(status.length);
+  });
+  const count = (status: Finding['status']): number => findings.filter((each) => each.status === status).length;
+  return `${lines.join('\n')}\n\n${plural(count('failed'), 'fault')} and ${plural(count('warning'), 'warning')}.`;
+}

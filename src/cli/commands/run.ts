@@ -1,0 +1,136 @@
+import { statSync } from 'node:fs';
+import type { Alert } from '../../alerts/alert.js';
+import type { ListedAlert } from '../../alerts/listed-alert.js';
+import { matchesAll } from '../../alerts/matchers.js';
+import { bySeverity } from '../../alerts/severity.js';
+import { systemClock } from '../../base/clock.js';
+import type { Log } from '../../base/log.js';
+import { messageOf } from '../../base/text.js';
+import { loadConfig } from '../../config/load.js';
+import type { Config } from '../../config/types.js';
+import type { Pass } from '../../engine/host.js';
+import { createExecutors } from '../../executors/index.js';
+import { headlineOf } from '../../incidents/new-incident.js';
+import { runInMemory, whileFiring } from '../../engine/in-memory.js';
+import { maskLines, plainText } from '../../base/lines.js';
+import { endingLines } from '../../notify/text/endings.js';
+import { parsePipeline } from '../../pipeline/compile/index.js';
+import { TEST_FILE } from '../../pipeline/load.js';
+import { ignoredBy } from '../../pipeline/route.js';
+import type { Pipeline } from '../../pipeline/types.js';
+import { executorsOf } from '../../pipeline/walk.js';
+import { createMasking } from '../../config/masking.js';
+import { readTextFile } from '../../base/yaml/index.js';
+import { readAlertOption } from '../alert-option.js';
+import { Keyboard } from '../keyboard.js';
+import type { CommonOptions } from '../main.js';
+import { loadOffline } from '../offline.js';
+import { Progress, stepLine } from '../progress.js';
+import { askApproval, confirmSideEffect } from '../questions.js';
+import { indent, painter, print, printJson, safe, UsageError } from '../terminal.js';
+
+/** The keys of the config whose variables must be set, for any run and for one that uses each executor. */
+const ALWAYS_NEEDED = ['mode', 'redact', 'runs.step_timeout_seconds'];
+const NEEDED_BY = new Map([
+  ['gateway', ['executors.gateway']],
+  ['openclaw', ['executors.openclaw', 'database']],
+  ['agent', ['agents', 'providers', 'mcp_servers']],
+]);
+/** npm passes a terminal's Ctrl-C on, so it comes twice. */
+const SAME_KEYSTROKE_MS = 300;
+
+/** `tocsin run`. Resolves to the exit code. */
+export async function run(options: CommonOptions & { alert: string }, file: string): Promise<number> {
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) {
+    throw new UsageError(`${file}: there is no such file; give a pipeline's path, such as pipelines/triage.yaml`);
+  }
+  if (TEST_FILE.test(file))
+    throw new UsageError(`${file}: these are a pipeline's tests; run them with \`tocsin test\``);
+  const { env } = process;
+  const { plugins, names } = await loadOffline(options.config);
+  const pipeline = parsePipeline(readTextFile(file), names);
+  const needed = [...executorsOf(pipeline.steps)].flatMap((executor) => NEEDED_BY.get(executor) ?? []);
+  const config = loadConfig({ path: options.config, env, offline: true, needed: [...ALWAYS_NEEDED, ...needed] });
+  const { source, alerts: listed } = await readAlertOption(options.alert, config);
+
+  const { masker, conceal, hideVariables } = createMasking(config);
+  hideVariables(pipeline, env);
+  const progress = new Progress(masker);
+  const { log } = progress;
+  process.on('exit', () => progress.close());
+  const alerts = chooseAlerts(listed, pipeline, config, log).map(conceal).sort(bySeverity);
+  const deviceKey = (create: () => string): Promise<string> => storedDeviceKey(config, create, log);
+  const executors = new Map([...createExecutors(config, { clock: systemClock, log, masker, deviceKey }), ...plugins]);
+  const keyboard = new Keyboard(progress, options.alert === '-');
+
+  const start = { started_by: 'terminal', mode: pipeline.mode ?? config.mode, source, alerts };
+  const { pass, ended } = runInMemory(pipeline, start, {
+    clock: systemClock,
+    executors,
+    env,
+    masker,
+    stepTimeoutSeconds: config.runs.step_timeout_seconds,
+    observer: progress,
+    ask: whileFiring(alerts, askApproval(keyboard)),
+    confirm: confirmSideEffect(keyboard),
+  });
+  cancelOnSignals(pass, log);
+  // A stray promise in a plugin must not end the process while a side effect is in flight.
+  process.on('unhandledRejection', (error) => log.error(`unhandled: ${messageOf(error)}`));
+  const { result, report } = await ended.finally(() => progress.close());
+
+  if (options.json) printJson(result);
+  else {
+    const isShown = process.stdout.isTTY && process.stderr.isTTY;
+    const paint = painter();
+    for (const step of isShown ? [] : result.steps) print(stepLine(step, paint));
+    const { title } = headlineOf(alerts[0] as Alert).headline;
+    const [head = '', ...rest] = safe(plainText(maskLines(endingLines(title, result, report), masker.text))).split(
+      '\n',
+    );
+    print(`\n${paint('bold', head)}\n${indent([...rest, `Status: ${result.status}`].join('\n'))}`);
+  }
+  await Promise.allSettled([...executors.values()].map(async (executor) => executor.close?.()));
+  return result.status === 'completed' || result.status === 'stopped' ? 0 : 1;
+}
+
+/** Of a group, those that the service could give to this pipeline; but a person may try it on any. */
+function chooseAlerts(listed: ListedAlert[], { trigger }: Pipeline, config: Config, log: Log): Alert[] {
+  const firing = listed.filter((each) => each.firing && !each.unreadable).map(({ alert }) => alert);
+  if (firing.length === 0) {
+    const unreadable = listed.find((each) => each.unreadable)?.alert.annotations.summary;
+    throw new UsageError(`--alert: ${unreadable ?? 'all of its alerts are resolved, so there is nothing to run for'}`);
+  }
+  const own = firing.filter(
+    ({ labels }) => !ignoredBy(config.ignore, labels) && matchesAll(trigger?.matchers ?? [], labels),
+  );
+  if (own.length === 0) log.warn('the service would not start this pipeline for this alert; `tocsin route` says why');
+  else if (own.length < firing.length) log.warn(`only ${own.length} of ${firing.length} firing alerts fit its trigger`);
+  return own.length > 0 ? own : firing;
+}
+
+/** OpenClaw has paired with the service's key. Nothing else opens the database, and a running service may hold it. */
+async function storedDeviceKey(config: Config, create: () => string, log: Log): Promise<string> {
+  const database = new (await import('../doctor/database.js')).Database(config.database.url);
+  const [finding] = await database.examine();
+  const stored = await database.deviceKey(create);
+  if (!stored)
+    log.warn(`OpenClaw gets a throwaway device key, since the database has none to give: ${finding?.detail ?? ''}`);
+  return stored ?? create();
+}
+
+function cancelOnSignals(pass: Pass, log: Log): void {
+  let cancelledAt = Infinity;
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+    process.on(signal, () => {
+      if (performance.now() - cancelledAt > SAME_KEYSTROKE_MS) {
+        log.warn('left at once; check by hand any side effect that was in flight');
+        process.exit(1);
+      }
+      if (cancelledAt < Infinity) return;
+      cancelledAt = performance.now();
+      pass.cancel({ reason: `the run was cancelled by ${signal === 'SIGINT' ? 'Ctrl-C' : signal}`, soft: false });
+      log.warn('cancelling; a side effect in flight is left to finish, unless you press Ctrl-C again');
+    });
+  }
+}

@@ -1,0 +1,73 @@
+import { setFlagsFromString } from 'node:v8';
+import { type App, startApp } from '../../app.js';
+import { messageOf } from '../../base/text.js';
+import { loadConfig } from '../../config/load.js';
+import type { Config } from '../../config/types.js';
+import { entryGaps, gaps } from '../doctor/gaps.js';
+import { LoadError } from '../../base/yaml/problems.js';
+import type { CommonOptions } from '../main.js';
+import { pipelinesDir } from '../offline.js';
+import { welcome } from '../welcome.js';
+
+export async function serve(options: CommonOptions): Promise<void> {
+  // Left alone, V8 lets a storm's garbage grow to four times the live heap, and saves no time by it.
+  setFlagsFromString('--heap-growing-percent=100');
+  // A run's objects outlive one collection, which V8 takes as a sign to make all later ones in the costly old heap.
+  setFlagsFromString('--no-allocation-site-pretenuring');
+  const { env } = process;
+  const config = loadConfig({ path: options.config, env });
+  const starting = startApp({
+    config,
+    env,
+    warnings: (pipelines) => [
+      ...gaps(config, pipelines, env).map(
+        ({ detail, cure }) => `${detail}. Other pipelines are not affected; ${cure}.`,
+      ),
+      ...entryGaps(config, pipelines).map(({ detail, cure }) => `${detail}; ${cure}.`),
+    ],
+  });
+  obeySignals(starting);
+  const app = await starting.catch((error: unknown) => throwWithCure(error, config));
+  app.service.log.info(`listening on ${app.url}`, { url: app.url });
+  if (app.tokenFiles) console.error(welcome(app, app.tokenFiles));
+}
+
+/** The two slips of a first start: the wrong folder, and a port that is taken. */
+function throwWithCure(error: unknown, config: Config): never {
+  if (error instanceof LoadError) pipelinesDir(config);
+  const { cause } = error as { cause?: NodeJS.ErrnoException };
+  if (cause?.code !== 'EADDRINUSE') throw error;
+  const cure = 'stop what listens there, or change server.port (TOCSIN_PORT in the starter config)';
+  throw new Error(`${messageOf(error)}; ${cure}`, { cause: error });
+}
+
+/** Listens from before the start has ended, since SIGHUP would otherwise kill the process. */
+function obeySignals(starting: Promise<App>): void {
+  let stopping = false;
+  const stop = async (signal: string): Promise<void> => {
+    // npm passes a terminal's Ctrl-C on, so it comes twice.
+    if (stopping) return;
+    stopping = true;
+    const app = await starting;
+    app.service.log.info(`stopping on ${signal}`);
+    await app.stop();
+    app.service.log.info('stopped');
+    // A plugin may have left a timer or a socket open.
+    process.stdout.write('', () => process.exit(0));
+  };
+  for (const signal of ['SIGTERM', 'SIGINT']) {
+    process.on(signal, () => {
+      stop(signal).catch((error: unknown) => {
+        console.error(messageOf(error));
+        process.exit(1);
+      });
+    });
+  }
+  // The catalog logs what came of it.
+  process.on('SIGHUP', () => void Promise.allSettled([starting.then((app) => app.catalog.reload('SIGHUP'))]));
+  // A stray promise in a plugin or a library, or a log that cannot be written, must not stop the intake.
+  process.on('unhandledRejection', (error) => {
+    void Promise.allSettled([starting.then((app) => app.service.log.error(`unhandled: ${messageOf(error)}`))]);
+  });
+  process.stdout.on('error', () => undefined);
+}

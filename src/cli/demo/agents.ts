@@ -1,0 +1,92 @@
+// No model is asked in the demo. These answers are written out, and each says so.
+import { type Clock, sleep } from '../../base/clock.js';
+import { type Call, CallError, type Executor, type ToolCall } from '../../engine/executor.js';
+
+interface Scripted {
+  answer: { confidence: number; summary: string; [field: string]: unknown };
+  tool?: [name: string, input: object, result: string];
+  /** How long it pretends to think. */
+  ms: number;
+  /** Its first attempt fails with this. */
+  stumble?: string;
+}
+
+/** By step. */
+const SCRIPT: Record<string, Scripted> = {
+  'find-services': {
+    answer: {
+      confidence: 0.95,
+      summary: 'Three services use orders-db: orders, search and reports.',
+      services: ['orders', 'search', 'reports'],
+    },
+    tool: ['list_clients', { database: 'orders-db' }, 'orders, search, reports'],
+    ms: 300,
+  },
+  'per-service/0': {
+    answer: { confidence: 0.88, summary: 'orders is a casualty: 80 ms slower, and well within its objective.' },
+    tool: ['query_metrics', { query: 'latency_p99{service="orders"}' }, '0.21 s, up from 0.13 s'],
+    ms: 500,
+  },
+  'per-service/1': {
+    answer: { confidence: 0.82, summary: 'search is not affected: it answers from its cache.' },
+    stumble: 'the model is overloaded',
+    ms: 100,
+  },
+  'per-service/2': {
+    answer: { confidence: 0.93, summary: 'reports is the cause: its monthly export scans the orders table.' },
+    tool: ['list_queries', { database: 'orders-db' }, 'monthly_export, running for 11 min, 92% done'],
+    ms: 800,
+  },
+  conclude: {
+    answer: { confidence: 0.9, summary: 'The monthly export is nearly done and no user is hurt. Nobody need wake.' },
+    ms: 300,
+  },
+  diagnose: {
+    answer: { confidence: 0.81, summary: 'The mail workers are probably short of memory.' },
+    tool: ['get_pods', { app: 'mail-worker' }, '4 of 4 running, 0 restarts, memory at 35%'],
+    ms: 600,
+  },
+  'diagnose:verify': {
+    answer: {
+      confidence: 0.35,
+      summary: 'Its own evidence shows memory at 35% and no restarts. The cause is unknown.',
+    },
+    ms: 500,
+  },
+  deploys: {
+    answer: {
+      confidence: 0.96,
+      summary: 'checkout v2.14.0 went out 9 minutes ago, with a new payment client.',
+      previous_version: 'v2.13.2',
+    },
+    tool: ['list_deploys', { service: 'checkout' }, 'v2.14.0, 9 min ago; v2.13.2, 3 days ago'],
+    ms: 500,
+  },
+  metrics: {
+    answer: { confidence: 0.91, summary: 'The errors began 8 minutes ago, and only on pods of v2.14.0.' },
+    tool: ['query_metrics', { query: 'error_rate{service="checkout"}' }, 'v2.14.0: 18%; v2.13.2: 0.1%'],
+    ms: 900,
+  },
+};
+
+function toolCallsOf({ tool }: Scripted): ToolCall[] {
+  return tool ? [{ name: `scripted/${tool[0]}`, input: tool[1], result: tool[2], is_error: false }] : [];
+}
+
+function failure(message: string, isRetryable: boolean): CallError {
+  return new CallError(`[scripted] ${message}`, { isRetryable, notSent: true });
+}
+
+export function scriptedAgents(clock: Clock): Executor {
+  return {
+    isAgent: true,
+    async call({ step, purpose, attempt, signal }: Call) {
+      const scripted = SCRIPT[purpose === 'task' ? step : `${step}:${purpose}`];
+      if (!scripted) throw failure(`the demo has no answer for the step ${step}`, false);
+      await sleep(clock, scripted.ms, signal);
+      if (scripted.stumble && attempt === 1) throw failure(scripted.stumble, true);
+      const answer = { ...scripted.answer, summary: `[scripted] ${scripted.answer.summary}` };
+      return { answer: JSON.stringify(answer), model: 'scripted', toolCalls: toolCallsOf(scripted) };
+    },
+  };
+}

@@ -1,0 +1,39 @@
+import { randomUUID } from 'node:crypto';
+import { copyFileSync, cpSync } from 'node:fs';
+import { join } from 'node:path';
+import { type App, startApp } from '../../app.js';
+import { systemClock } from '../../base/clock.js';
+import { shipped } from '../../base/shipped.js';
+import { loadConfig } from '../../config/load.js';
+import { scriptedAgents } from './agents.js';
+import type { Shop } from './shop.js';
+
+export interface Stage {
+  app: App;
+  shop: Shop;
+  senderToken: string;
+  operatorToken: string;
+}
+
+/** The real service, in `dir`, with scripted agents. Its environment has nothing of the user's. */
+export async function setStage(dir: string, shop: Shop, port: number): Promise<Stage> {
+  const [senderToken, operatorToken] = [randomUUID(), randomUUID()];
+  const env = { SENDER_TOKEN: senderToken, OPERATOR_TOKEN: operatorToken, SHOP_URL: shop.url };
+  const config = loadConfig({ path: copyFiles(dir), env });
+  const executors = new Map([['gateway', scriptedAgents(systemClock)]]);
+  const startOn = (port: number): Promise<App> =>
+    startApp({ config: { ...config, server: { ...config.server, port } }, env, executors });
+  const app = await startOn(port).catch((error: unknown) => {
+    if (((error as Error).cause as NodeJS.ErrnoException | undefined)?.code !== 'EADDRINUSE') throw error;
+    return startOn(0);
+  });
+  return { app, shop, senderToken, operatorToken };
+}
+
+/** Returns the path of the config. */
+function copyFiles(dir: string): string {
+  cpSync(shipped('templates/demo/pipelines'), join(dir, 'pipelines'), { recursive: true });
+  const config = join(dir, 'tocsin.yaml');
+  copyFileSync(shipped('templates/demo/tocsin.yaml'), config);
+  return config;
+}

@@ -1,0 +1,115 @@
+// Plays Alertmanager's part through the real webhook, and tells the terminal what came of each alert.
+import { sleep } from '../../base/clock.js';
+import { isoTime } from '../../base/text.js';
+import { wholeIncident, type WholeIncident } from '../../incidents/incident-view.js';
+import { wholeRun } from '../../incidents/runs/run-view.js';
+import type { Stage } from './stage.js';
+
+interface Sample {
+  labels: { alertname: string; [name: string]: string };
+  summary: string;
+}
+
+const SLOW_DATABASE: Sample = {
+  labels: { alertname: 'DatabaseSlow', severity: 'warning', database: 'orders-db' },
+  summary: 'Queries on orders-db take three times as long as usual',
+};
+const BACKLOG: Sample = {
+  labels: { alertname: 'QueueBacklog', severity: 'error', queue: 'outgoing-mail' },
+  summary: '48,000 messages wait in outgoing-mail',
+};
+const ERRORS: Sample = {
+  labels: { alertname: 'HighErrorRate', severity: 'critical', service: 'checkout' },
+  summary: '18% of requests to checkout fail',
+};
+
+const POLL_MS = 100;
+
+export class Story {
+  private readonly startsAt: string;
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly say: (alert: string, news: string) => void,
+    private readonly signal: AbortSignal,
+  ) {
+    this.startsAt = this.now();
+  }
+
+  /** Resolves once the last incident has resolved. Rejects if the signal aborts before that. */
+  async play(): Promise<void> {
+    await Promise.all([this.fanOut(), this.escalation(), this.approval()]);
+  }
+
+  private async fanOut(): Promise<void> {
+    const { status, steps } = await this.ending(await this.send(SLOW_DATABASE, 'firing'));
+    const branches = steps.filter(({ step }) => step.startsWith('per-service/'));
+    const scores = branches.map(({ confidence }) => confidence).join(', ');
+    this.tell(SLOW_DATABASE, `fanned out over ${branches.length} services, which scored ${scores}; ${status}`);
+  }
+
+  private async escalation(): Promise<void> {
+    const { status, ended_by } = await this.ending(await this.send(BACKLOG, 'firing'));
+    this.tell(BACKLOG, `${status}: ${ended_by?.reason ?? 'no reason given'}`);
+  }
+
+  private async approval(): Promise<void> {
+    const id = await this.send(ERRORS, 'firing');
+    await this.until(id, ({ approvals }) => approvals.length > 0);
+    this.tell(ERRORS, 'an approval is waiting for you in the console: roll back checkout?');
+    for (;;) {
+      const run = await this.ending(id);
+      const [rollback] = this.stage.shop.rollbacks;
+      if (rollback) {
+        this.tell(ERRORS, `approved, and the scripted shop got ${rollback}; ${run.status}`);
+        break;
+      }
+      this.tell(ERRORS, `${run.status}, and nothing was sent. Re-run the incident to be asked again`);
+      await this.until(id, ({ runs }) => runs.some((each) => each.id > run.id));
+    }
+    await this.send(ERRORS, 'resolved');
+    this.tell(ERRORS, `the alert stopped firing; the incident is ${(await this.until(id, () => true)).status}`);
+  }
+
+  /** Resolves to the id of its incident. */
+  private async send({ labels, summary }: Sample, status: 'firing' | 'resolved'): Promise<string> {
+    const times = { startsAt: this.startsAt, ...(status === 'resolved' && { endsAt: this.now() }) };
+    const alert = { status, labels, annotations: { summary: `${summary} (a sample alert)` }, ...times };
+    const response = await fetch(`${this.stage.app.url}/webhook`, {
+      method: 'POST',
+      headers: { authorization: `Bearer ${this.stage.senderToken}` },
+      body: JSON.stringify({ version: '4', receiver: 'demo', groupKey: labels.alertname, status, alerts: [alert] }),
+      signal: this.signal,
+    });
+    const reply = (await response.json()) as { incidents?: { id: string }[]; error?: string };
+    const id = reply.incidents?.[0]?.id;
+    if (!id) throw new Error(`the webhook answered ${response.status}: ${reply.error ?? 'no incident'}`);
+    return id;
+  }
+
+  /** The incident's latest run, once it has ended. */
+  private async ending(id: string): ReturnType<typeof wholeRun> {
+    const { runs } = await this.until(id, ({ runs }) => runs.every(({ finished_at }) => finished_at !== null));
+    const latest = runs.map((run) => run.id).sort();
+    return wholeRun(this.stage.app.service, this.stage.app.catalog, latest.at(-1) ?? '');
+  }
+
+  private async until(id: string, holds: (incident: WholeIncident) => boolean): Promise<WholeIncident> {
+    const { service } = this.stage.app;
+    const { clock } = service;
+    for (;;) {
+      this.signal.throwIfAborted();
+      const incident = await wholeIncident(service, id);
+      if (holds(incident)) return incident;
+      await sleep(clock, POLL_MS, this.signal);
+    }
+  }
+
+  private tell({ labels }: Sample, news: string): void {
+    this.say(labels.alertname, news);
+  }
+
+  private now(): string {
+    return isoTime(this.stage.app.service.clock.now());
+  }
+}

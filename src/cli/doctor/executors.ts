@@ -1,0 +1,65 @@
+import type { Config } from '../../config/types.js';
+import { probe } from '../../executors/agent/probe.js';
+import { Roster } from '../../executors/agent/directory.js';
+import type { Servers } from '../../executors/agent/servers.js';
+import { createGatewayExecutor } from '../../executors/gateway/index.js';
+import { createDeviceKey } from '../../executors/openclaw/device.js';
+import { createOpenClawExecutor } from '../../executors/openclaw/index.js';
+import type { Health, RemoteConfig, RemoteDeps } from '../../executors/remote/health.js';
+import type { Database } from './database.js';
+import { failed, type Finding, ok, warning } from './finding.js';
+
+export const AGENTS_CURE = 'correct that setting under providers, mcp_servers or agents, or the variable behind it';
+const KEY_CURE = 'set the variable that the config gives for it; in the starter config that is ANTHROPIC_API_KEY';
+
+export function gatewayCure(name: string): string {
+  return `check that it is running, and executors.${name} in the config`;
+}
+
+export async function examineGateway(config: RemoteConfig, deps: RemoteDeps): Promise<Finding[]> {
+  return [findingOf('gateway', await createGatewayExecutor(config, deps).probe())];
+}
+
+export async function examineOpenClaw(
+  config: RemoteConfig,
+  deps: RemoteDeps,
+  database: Database,
+  setsModel: boolean,
+): Promise<Finding[]> {
+  const stored = await database.deviceKey(createDeviceKey);
+  const deviceKey = (create: () => string): Promise<string> => Promise.resolve(stored ?? create());
+  const finding = findingOf(
+    'openclaw',
+    await createOpenClawExecutor(config, { ...deps, deviceKey }).probe({ setsModel }),
+  );
+  if (stored) return [finding];
+  const detail = "that was with a throwaway device key, since the service's own could be neither read nor stored";
+  const cure = 'do not approve a pairing for it; stop tocsin, or let it run an openclaw step, and try again';
+  return [finding, warning('openclaw', detail, cure)];
+}
+
+/** A gateway's fault is worded as its cause, then a sentence with the cure. */
+function findingOf(name: string, { state, detail }: Health): Finding {
+  if (state === 'up') return ok(name, detail);
+  const [, cause = detail, cure = gatewayCure(name)] = /^(.*)\. (\p{Lu}.*)$/su.exec(detail) ?? [];
+  return failed(
+    name,
+    cause,
+    cure.replace(/^./, (first) => first.toLowerCase()),
+  );
+}
+
+/** The caller closes `servers`. While no pipeline uses the built-in agents, their faults are only warnings. */
+export async function examineAgents(
+  config: Config,
+  deps: RemoteDeps,
+  servers: Servers,
+  areUsed: boolean,
+): Promise<Finding[]> {
+  const { findings, faults } = await probe(config, new Roster(config, deps.clock), servers);
+  const fault = areUsed ? failed : warning;
+  return [
+    ...findings.map((each) => ok('agents', each)),
+    ...faults.map((each) => fault('agents', each, each.includes('.api_key is not set') ? KEY_CURE : AGENTS_CURE)),
+  ];
+}

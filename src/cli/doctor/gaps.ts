@@ -1,0 +1,60 @@
+// The service loads this at every start, so it imports nothing heavy.
+import { suggest } from '../../base/nearest.js';
+import type { Env } from '../../base/variables.js';
+import type { Config } from '../../config/types.js';
+import { claimsConfigEntry } from '../../pipeline/abort-entries.js';
+import { CONFIG_ONLY, ENDINGS, INCIDENT_ENTRIES } from '../../pipeline/compile/notifications.js';
+import type { Pipeline } from '../../pipeline/types.js';
+import { executorsOf } from '../../pipeline/walk.js';
+
+export interface Gap {
+  detail: string;
+  cure: string;
+}
+
+/** What pipelines that load will trip over when their alert comes. Those that lack the same things share a gap. */
+export function gaps(config: Config, pipelines: Pipeline[], env: Env): Gap[] {
+  const byNeeds = new Map<string, Pipeline[]>();
+  for (const pipeline of pipelines) {
+    const needs = unmetNeeds(config, pipeline, env).join(' and ');
+    if (needs) byNeeds.set(needs, [...(byNeeds.get(needs) ?? []), pipeline]);
+  }
+  return [...byNeeds].map(([needs, lacking]) => {
+    const [verb, files] =
+      lacking.length === 1 ? ['lacks', 'that pipeline and its tests'] : ['lack', 'those pipelines and their tests'];
+    return {
+      detail: `${lacking.map(({ name }) => name).join(', ')} ${verb} ${needs}`,
+      cure: `set what is missing, or delete ${files}`,
+    };
+  });
+}
+
+/** The config is read apart from the pipelines, so only here can it be told what sends its entries. */
+export function entryGaps({ notifications }: Config, pipelines: Pipeline[]): Gap[] {
+  return [...notifications.keys()].flatMap((name) => entryGap(name, pipelines) ?? []);
+}
+
+function entryGap(name: string, pipelines: Pipeline[]): Gap | null {
+  if ([...ENDINGS, ...CONFIG_ONLY].includes(name)) return null;
+  const claimant = pipelines.find((pipeline) => claimsConfigEntry(pipeline, name));
+  if (INCIDENT_ENTRIES.includes(name)) {
+    const detail = `notifications.${name} is sent only for the aborts of ${claimant?.name ?? ''}, whose on_abort names it`;
+    return claimant ? { detail, cure: 'rename that entry, to get the built-in one of this name' } : null;
+  }
+  const detail = `notifications.${name} is never sent, since no on_abort leads to it`;
+  return claimant ? null : { detail, cure: `remove or rename it${suggest(name, [...ENDINGS, ...INCIDENT_ENTRIES])}` };
+}
+
+function unmetNeeds({ executors, agents }: Config, { steps, variables }: Pipeline, env: Env): string[] {
+  const used = executorsOf(steps);
+  const keys = [
+    used.has('gateway') && !executors.gateway && 'executors.gateway',
+    used.has('openclaw') && !executors.openclaw && 'executors.openclaw',
+    used.has('agent') && Object.keys(agents).length === 0 && 'agents',
+  ].filter(Boolean);
+  const unset = new Set(variables.filter(({ name, hasDefault }) => !hasDefault && !env[name]).map(({ name }) => name));
+  return [
+    ...(keys.length > 0 ? [`${keys.join(', ')} in the config`] : []),
+    ...(unset.size > 0 ? [`${[...unset].sort().join(', ')} in the environment`] : []),
+  ];
+}

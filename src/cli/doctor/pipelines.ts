@@ -1,0 +1,57 @@
+import { messageOf, plural } from '../../base/text.js';
+import { isRecord } from '../../base/values.js';
+import type { Env } from '../../base/variables.js';
+import { loadOptions } from '../../config/load.js';
+import { loadPlugins } from '../../config/plugins.js';
+import type { Config } from '../../config/types.js';
+import { checkPipelines, readPipelineFiles } from '../../pipeline/load.js';
+import type { Pipeline, Target } from '../../pipeline/types.js';
+import { allEntries } from '../../pipeline/walk.js';
+import { collectProblems, formatProblem, type Problem } from '../../base/yaml/index.js';
+import { failed, type Finding, ok, warning } from './finding.js';
+import { entryGaps, gaps } from './gaps.js';
+
+const CHECK = 'pipelines';
+
+/** The pipelines that load, and what stands in the way of any. */
+export async function examinePipelines(
+  config: Config,
+  env: Env,
+): Promise<{ pipelines: Pipeline[]; findings: Finding[] }> {
+  const findings: Finding[] = [];
+  const plugins = await loadPlugins(config).catch((error: unknown) => {
+    findings.push(failed('plugins', messageOf(error), 'mend the module, or take it out of `plugins`'));
+    return new Map<string, unknown>();
+  });
+  const unreadable: Problem[] = [];
+  const files = collectProblems(unreadable, () => readPipelineFiles(config.pipelines_dir)) ?? [];
+  const { pipelines, problems } = checkPipelines(files, loadOptions(config, plugins.keys()));
+  findings.push(
+    ...unreadable.map((each) => failed(CHECK, formatProblem(each), 'make it readable, or correct pipelines_dir')),
+    ...problems.map((each) => failed(CHECK, formatProblem(each), 'mend that line')),
+  );
+  if (findings.length === 0 && pipelines.length === 0) {
+    findings.push(warning(CHECK, 'there are none, so no alert is triaged', `put some in ${config.pipelines_dir}`));
+  }
+  if (findings.length === 0) findings.push(ok(CHECK, `loaded ${plural(pipelines.length, 'pipeline')}`));
+  findings.push(...gaps(config, pipelines, env).map(({ detail, cure }) => failed(CHECK, detail, cure)));
+  findings.push(...entryGaps(config, pipelines).map(({ detail, cure }) => warning(CHECK, detail, cure)));
+  return { pipelines, findings };
+}
+
+/** The steps and verifiers that call this executor. */
+export function targetsOf({ steps }: Pipeline, executor: string): Target[] {
+  return [...allEntries(steps)]
+    .flatMap((entry) => (entry.kind === 'step' ? [entry, entry.verifier ?? []].flat() : []))
+    .filter((target) => target.executor === executor);
+}
+
+export function setsModel({ config }: Target): boolean {
+  try {
+    const { value } = config.render({});
+    return isRecord(value) && value.model !== undefined;
+  } catch {
+    // It cannot be told without an alert, and a guess would ask OpenClaw for rights that tocsin may not need.
+    return false;
+  }
+}

@@ -1,0 +1,109 @@
+// The messages that the service would send about a test's incident, from the same composer.
+import type { Clock } from '../../base/clock.js';
+import type { Masker } from '../../base/masker.js';
+import type { Config } from '../../config/types.js';
+import type { ApprovalRequest, Ended, RunInput } from '../../engine/host.js';
+import { runlessVariables } from '../../engine/variables.js';
+import { type MessageKind, needsPerson } from '../../store/message.js';
+import { compose, type Composed, composeEnding } from '../../notify/text/compose.js';
+import { learnedNothing } from '../../notify/text/endings.js';
+import { type Setting, settingOf } from '../../notify/text/entries.js';
+import { unattendedReason } from '../../notify/text/incidents.js';
+import {
+  approvalNotice,
+  criticalNotice,
+  escalationNotice,
+  type Notice,
+  unmatchedNotice,
+} from '../../notify/text/notices.js';
+import { mentionFor } from '../../notify/outbox/writer.js';
+import { listeningUrl, type TemplateLinks, templateLinks } from '../../notify/text/links.js';
+import { showDraft } from '../../pipeline/request/draft.js';
+import type { Pipeline } from '../../pipeline/types.js';
+import { isCriticalAndUnattended } from '../../incidents/attention.js';
+import type { Incident } from '../../store/tables.js';
+
+export interface Sent {
+  kind: MessageKind;
+  channel: Composed['channel'];
+  to?: string;
+  mention: string[];
+  text: string;
+  request?: Record<string, unknown>;
+}
+
+export interface Stage {
+  config: Config;
+  clock: Clock;
+  masker: Masker;
+  pipeline: Pipeline | null;
+  pipelines: Pipeline[];
+  incident: Incident;
+}
+
+export class Messages {
+  readonly sent: Sent[] = [];
+  /** Templates and requests that could not be rendered. */
+  readonly problems: string[] = [];
+  private readonly setting: Setting;
+  private hasThread: boolean;
+
+  constructor(private readonly stage: Stage) {
+    const { pipeline, pipelines, config, incident, masker } = stage;
+    this.hasThread = !incident.audience.quiet;
+    this.setting = settingOf(incident, config, { pipeline, pipelines: () => pipelines, masker });
+  }
+
+  unmatched(input: RunInput): void {
+    this.tell(unmatchedNotice(this.stage.incident), input);
+  }
+
+  unattended(input: RunInput): void {
+    const { incident, clock } = this.stage;
+    this.tell(escalationNotice(incident, unattendedReason(incident, clock.now())), input);
+  }
+
+  /** `escalate_critical_after_seconds` have passed, and the run has not ended. */
+  criticalOverdue(input: RunInput): void {
+    const { incident, clock, config } = this.stage;
+    // An alert that is written out in a test stands for a sender's.
+    if (!isCriticalAndUnattended({ ...incident, source: 'alertmanager' })) return;
+    const standing = { run: { status: 'running', verdict: null, headline: null }, isPaused: false } as const;
+    this.tell(criticalNotice(incident, clock.now(), standing, config.slack.mention), input);
+  }
+
+  approval(request: ApprovalRequest, input: RunInput): void {
+    this.tell(approvalNotice(this.stage.incident, { status: 'pending', request, votes: [], decision: null }), input);
+  }
+
+  ending({ result, report }: Ended): void {
+    this.hasThread ||= learnedNothing(result);
+    const ending = { result, report, title: this.stage.incident.headline.title, links: this.links(result.id) };
+    for (const message of composeEnding(ending, this.setting)) this.send(message);
+  }
+
+  private tell({ status, reason, ...occasion }: Notice, input: RunInput): void {
+    const variables = { ...runlessVariables(this.stage.pipeline, input), status, reason, ...this.links(input.id) };
+    for (const message of compose({ ...occasion, variables: () => variables }, this.setting)) this.send(message);
+  }
+
+  private links(run: string): TemplateLinks {
+    const { config, incident } = this.stage;
+    const base = config.server.public_url ?? listeningUrl(config.server);
+    return templateLinks(base, incident.id, run);
+  }
+
+  private send(message: Composed): void {
+    const { kind, entry, text, request, problem } = message;
+    const { incident } = this.stage;
+    if (problem) this.problems.push(`the "${entry ?? kind}" notification: ${problem}`);
+    if (needsPerson(kind)) {
+      this.hasThread = true;
+      incident.people_called = 1;
+    }
+    const channel = message.channel === 'slack' && !this.hasThread ? 'log' : message.channel;
+    const mention = channel === 'slack' ? mentionFor(message, incident.audience) : [];
+    const to = channel === 'slack' ? incident.audience.channel : undefined;
+    this.sent.push({ kind, channel, to, mention, text, request: request ? showDraft(request) : undefined });
+  }
+}

@@ -1,0 +1,142 @@
+// Stands in for every executor and approver, and keeps what each was asked.
+import { Readable } from 'node:stream';
+import { type Clock, sleep } from '../../base/clock.js';
+import { plural } from '../../base/text.js';
+import { CONTRACT } from '../../engine/answers/prompts.js';
+import { type Call, CallError, type Executor, type Reply } from '../../engine/executor.js';
+import type { ApprovalRequest, Decision } from '../../engine/host.js';
+import { judgeResponse } from '../../executors/http.js';
+import { buildRequest, type HttpRequest } from '../../executors/http-request.js';
+import type { Entry } from '../../pipeline/types.js';
+import { TestMistake } from './failures.js';
+import type { TestCase } from './load.js';
+import { narrowness, type Picked, type StepPicker } from './step-picker.js';
+import { type Turn, turnAt, type TurnKind, type Turns } from './turns.js';
+
+const AGENTS = ['gateway', 'openclaw', 'agent'];
+const APPROVER = 'tester';
+const STAND_IN = /(?!^)https:\/\/[\w-]+\.invalid/g;
+
+/** For a variable that the test does not set. It is a URL, since that is the one place where its form matters. */
+export function standIn(variable: string): string {
+  return `https://${variable.toLowerCase().replaceAll('_', '-')}.invalid`;
+}
+
+/** A call or an approval request. A verifier's calls are not among them. */
+export interface Asked {
+  step: string;
+  prompt: string;
+}
+
+export class Script {
+  readonly asked: Asked[] = [];
+  /** Rejects at a call that the script has no turn for, so that it cannot pass for a step that failed. */
+  readonly broken: Promise<never>;
+  private readonly lines: { picked: Picked; turns: Turns }[];
+  private readonly counts = new Map<string, number>();
+  /** By path: the latest turn, and how often its verifier has been called. */
+  private readonly latest = new Map<string, { turn: Turn; verified: number }>();
+  private fail!: (mistake: TestMistake) => void;
+
+  constructor(
+    private readonly test: TestCase,
+    private readonly picker: StepPicker,
+    private readonly clock: Clock,
+  ) {
+    // The test's own lines come before the file's, and a branch's before a whole step's.
+    this.lines = [test.script, test.sharedScript].flatMap((script) =>
+      script
+        .map((turns) => ({ picked: picker.called(turns.place), turns }))
+        .sort((a, b) => narrowness(b.picked) - narrowness(a.picked)),
+    );
+    for (const { picked, turns } of this.lines) checkFit(turns, picked.entry);
+    this.broken = new Promise((_resolve, reject) => (this.fail = reject));
+  }
+
+  executors(custom: readonly string[]): Map<string, Executor> {
+    return new Map(
+      [...AGENTS, 'http', ...custom].map((name) => [
+        name,
+        { isAgent: AGENTS.includes(name), call: (call) => this.reply(call, name === 'http') },
+      ]),
+    );
+  }
+
+  async decide({ step, prompt, min_approvals }: ApprovalRequest, signal: AbortSignal): Promise<Decision> {
+    const turn = this.next(step, prompt);
+    if (!turn) return never();
+    const { approval, by = Array.from({ length: min_approvals }, (_, at) => APPROVER + (at ? `-${at + 1}` : '')) } =
+      turn;
+    if (turn.after_seconds > 0) await sleep(this.clock, turn.after_seconds * 1000, signal);
+    if (approval === 'reject') return { status: 'rejected', by: by[0] ?? APPROVER, comment: turn.comment ?? null };
+    const people = [...new Set(by)];
+    return approval === 'approve' && people.length >= min_approvals ? { status: 'approved', by: people } : never();
+  }
+
+  private async reply(call: Call, isHttp: boolean): Promise<Reply> {
+    const url = (): string => String(call.config.url).trim().replace(STAND_IN, '1');
+    const request = isHttp ? buildRequest({ ...call.config, url: url() }) : null;
+    const prompt = call.prompt.endsWith(CONTRACT) ? call.prompt.slice(0, -CONTRACT.length) : call.prompt;
+    const turn = call.purpose === 'verify' ? this.nextOfVerifier(call.step) : this.next(call.step, prompt);
+    if (!turn) return never();
+    if (turn.after_seconds > 0) await sleep(this.clock, turn.after_seconds * 1000, call.signal);
+    const usage = turn.tokens === undefined ? undefined : { input_tokens: 0, output_tokens: turn.tokens };
+    if (turn.error) throw new CallError(turn.error, { isRetryable: turn.retryable, notSent: turn.not_sent, usage });
+    return { answer: request && turn.response ? await respond(request, turn.response) : turn.answer, usage };
+  }
+
+  private next(step: string, prompt: string): Turn | undefined {
+    this.asked.push({ step, prompt });
+    const call = this.counts.get(step) ?? 0;
+    this.counts.set(step, call + 1);
+    const turns = this.lines.find(({ picked }) => this.picker.fits(picked, step))?.turns;
+    const turn = this.take(turns, call, `"${step}"`);
+    if (turn) this.latest.set(step, { turn, verified: 0 });
+    return turn;
+  }
+
+  private nextOfVerifier(step: string): Turn | undefined {
+    const latest = this.latest.get(step);
+    return latest && this.take(latest.turn.verifier, latest.verified++, `the verifier of "${step}"`, latest.turn);
+  }
+
+  private take(turns: Turns | null | undefined, call: number, who: string, holder?: Turn): Turn | undefined {
+    const turn = turns ? turnAt(turns, call) : undefined;
+    if (turn) return turn;
+    const { place } = turns ?? holder ?? this.test;
+    const lack = turns ? `was called ${call + 1} times, and this list has ${plural(call, 'turn')}` : 'has no script';
+    this.fail(new TestMistake(place, turns ? `${who} ${lack}` : `the run reached ${who}, which ${lack}`));
+    return undefined;
+  }
+}
+
+function never(): Promise<never> {
+  return new Promise(() => undefined);
+}
+
+function respond(
+  request: HttpRequest,
+  { status, headers, body = '' }: NonNullable<Turn['response']>,
+): Promise<unknown> {
+  const isText = typeof body === 'string';
+  const given = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value] as const);
+  return judgeResponse(request, {
+    status,
+    headers: { ...(!isText && { 'content-type': 'application/json' }), ...Object.fromEntries(given) },
+    data: Readable.from([isText ? body : JSON.stringify(body)]),
+  });
+}
+
+function checkFit({ turns }: Turns, target: Entry | { kind: 'verifier'; executor: string } | null): void {
+  const executor = target && 'executor' in target ? target.executor : 'human';
+  const fitting: TurnKind[] =
+    executor === 'human' ? ['approval'] : [executor === 'http' ? 'response' : 'answer', 'error'];
+  for (const { kind, place, verifier } of turns) {
+    if (!fitting.includes(kind)) {
+      throw new TestMistake(place, `its executor is ${executor}, so it takes "${fitting.join('" or "')}"`);
+    }
+    if (!verifier) continue;
+    if (target?.kind !== 'step' || !target.verifier) throw new TestMistake(verifier.place, 'it has no verifier');
+    checkFit(verifier, { kind: 'verifier', executor: target.verifier.executor });
+  }
+}

@@ -1,0 +1,94 @@
+// A test's incident: its run with the script in place of the world, and the messages that come of it.
+import type { Alert, Source } from '../../alerts/alert.js';
+import type { Masker } from '../../base/masker.js';
+import { suggest } from '../../base/nearest.js';
+import type { VirtualClock } from '../../base/virtual-clock.js';
+import { newIncident } from '../../incidents/new-incident.js';
+import { type Ask, runInMemory, type Start, whileFiring } from '../../engine/in-memory.js';
+import type { Pipeline } from '../../pipeline/types.js';
+import { AUTOMATIC } from '../../incidents/runs/queue-run.js';
+import { createMasking } from '../../config/masking.js';
+import type { Incident } from '../../store/tables.js';
+import type { Happened } from './expectations.js';
+import { TestMistake } from './failures.js';
+import type { TestCase } from './load.js';
+import { Messages, type Sent } from './messages.js';
+import type { Subject } from './routing.js';
+import { Script, standIn } from './script.js';
+import type { StepPicker } from './step-picker.js';
+
+export class Rehearsal {
+  private readonly masker: Masker;
+  private readonly incident: Incident;
+  private readonly start: Start;
+  private readonly messages: Messages;
+
+  /** The alerts are at least one, and the most severe is first. */
+  constructor(
+    private readonly test: TestCase,
+    private readonly subject: Subject,
+    private readonly clock: VirtualClock,
+    pipeline: Pipeline | null,
+    source: Source,
+    given: Alert[],
+  ) {
+    const { config, pipelines } = subject;
+    const { masker, conceal, hideVariables } = createMasking(config);
+    if (pipeline) hideVariables(pipeline, test.env);
+    const alerts = given.map(conceal);
+    const incident = newIncident(
+      config,
+      { sender: 'test', source, group: '' },
+      pipeline,
+      alerts[0] as Alert,
+      clock.now(),
+    );
+    if (test.mode) incident.audience.mode = test.mode;
+    if (!pipeline) incident.no_run = 'unmatched';
+    this.masker = masker;
+    this.incident = incident;
+    this.start = { started_by: AUTOMATIC, incident_id: incident.id, mode: incident.audience.mode, source, alerts };
+    this.messages = new Messages({ config, clock, masker, pipeline, pipelines, incident });
+  }
+
+  unmatched(): Sent[] {
+    this.messages.unmatched({ incident_id: null, ...this.start, id: '', started_at: this.clock.now(), lead: 0 });
+    return this.messages.sent;
+  }
+
+  /** Throws a `TestMistake` if the script does not fit the run. */
+  async run(pipeline: Pipeline, picker: StepPicker): Promise<Happened & Pick<Messages, 'sent' | 'problems'>> {
+    const { test, clock, messages, start } = this;
+    const script = new Script(test, picker, clock);
+    const known = pipeline.variables.map(({ name }) => name);
+    const stray = Object.keys(test.env).find((name) => !known.includes(name));
+    if (stray !== undefined) {
+      throw new TestMistake(test.placeOf('env'), `"${pipeline.name}" uses no ${stray}${suggest(stray, known)}`);
+    }
+    const unset = pipeline.variables.filter(({ hasDefault }) => !hasDefault);
+    let isAttended = false;
+    const ask: Ask = async (request, signal) => {
+      messages.approval(request, input);
+      const decision = await script.decide(request, signal);
+      isAttended ||= !signal.aborted;
+      return decision;
+    };
+    const { input, pass, ended } = runInMemory(pipeline, start, {
+      clock,
+      executors: script.executors(this.subject.custom),
+      ask: whileFiring(start.alerts, ask),
+      env: { ...Object.fromEntries(unset.map(({ name }) => [name, standIn(name)])), ...test.env },
+      masker: this.masker,
+      stepTimeoutSeconds: this.subject.config.runs.step_timeout_seconds,
+      observer: { stepStarted: (step) => picker.note(step) },
+    });
+    const { escalate_at } = this.incident;
+    if (escalate_at !== null) clock.after(escalate_at - clock.now(), () => isAttended || messages.unattended(input));
+    const { escalate_critical_after_seconds: seconds } = this.subject.config.incidents;
+    if (seconds > 0) clock.after(seconds * 1000, () => messages.criticalOverdue(input));
+
+    const outcome = await clock.drive(Promise.race([ended, script.broken])).finally(() => pass.abandon());
+    messages.ending(outcome);
+    return { result: outcome.result, asked: script.asked, sent: messages.sent, problems: messages.problems };
+  }
+}

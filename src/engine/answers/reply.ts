@@ -1,0 +1,80 @@
+// What one attempt came to, as the journal keeps it: plain JSON, and masked but for what decisions may need.
+import type { Alert } from '../../alerts/alert.js';
+import { LIMITS } from '../../base/limits.js';
+import type { Masker } from '../../base/masker.js';
+import { messageOf } from '../../base/text.js';
+import type { Size } from '../budget.js';
+import { errorText } from '../errors.js';
+import { CallError, type Failure, type Reply, type Work } from '../executor.js';
+import type { Obstacle } from '../replay/pending-operation.js';
+import type { Output } from '../result.js';
+import { readAnswer, readOutput } from './answer.js';
+import { withoutReasoning } from './reasoning.js';
+
+export interface AttemptError extends Pick<Failure, 'isRetryable' | 'notSent' | 'retryAfterMs'> {
+  is: 'error';
+  error: string;
+  /** A side effect's config could not be made. */
+  isFatal?: boolean;
+  /** A person must look, whatever `on_error` says. */
+  escalates?: true;
+}
+
+export type Attempt = Work &
+  Size & { resumed?: true; noLook?: string } & (
+    { is: 'output'; output: Output } | { is: 'invalid'; text: string; problem: string } | AttemptError | Obstacle
+  );
+
+/** An error that trying again would not mend. */
+export function hopeless(error: string, notSent: boolean): AttemptError {
+  return { is: 'error', error, isRetryable: false, notSent };
+}
+
+export function fromReply(reply: Reply, isAgent: boolean, masker: Masker, alerts: readonly Alert[]): Attempt {
+  let attempt: Attempt;
+  try {
+    attempt = isAgent ? fromAgent(reply.answer, masker) : fromOther(reply.answer);
+    if (attempt.is === 'output') attempt.output = maskOutput(attempt.output, (output) => masker.kept(output, alerts));
+  } catch (error) {
+    attempt = hopeless(errorText(`the output cannot be kept as JSON: ${messageOf(error)}`, masker), false);
+  }
+  return attempt;
+}
+
+export function fromError(error: unknown, masker: Masker, notSent: boolean = false): Attempt {
+  const marks = (error instanceof CallError ? error.failure : Object(error)) as Record<string, unknown>;
+  const attempt: AttemptError = {
+    is: 'error',
+    error: errorText(error, masker),
+    isRetryable: marks.isRetryable !== false && marks.is_retryable !== false,
+    notSent: notSent || marks.notSent === true,
+  };
+  if (Number.isFinite(marks.retryAfterMs)) attempt.retryAfterMs = marks.retryAfterMs as number;
+  return attempt;
+}
+
+function fromAgent(answer: unknown, masker: Masker): Attempt {
+  const whole = typeof answer === 'string' ? answer : JSON.stringify(answer ?? null);
+  if (whole.length > LIMITS.answerChars) return hopeless(`the answer is over ${LIMITS.answerChars} characters`, false);
+  // Nor is the reasoning sent back to be restated, or a rejected draft would return as the answer.
+  const text = withoutReasoning(whole);
+  const reading = readAnswer(text);
+  if ('output' in reading) return { is: 'output', output: reading.output };
+  // A JSON parser's complaint quotes the text in pieces too short for the masker to know.
+  const hidden = masker.text(text);
+  const shown = hidden === text ? reading : readAnswer(hidden);
+  return { is: 'invalid', text: hidden, problem: 'problem' in shown ? shown.problem : 'its JSON is not valid' };
+}
+
+function fromOther(answer: unknown): Attempt {
+  const reading = readOutput(answer);
+  if ('output' in reading) return { is: 'output', output: reading.output };
+  return { is: 'error', error: `the output is invalid: ${reading.problem}`, isRetryable: true, notSent: false };
+}
+
+/** A pattern that happens to cover the two fields which steer the run must not take a score away. */
+export function maskOutput(given: Output, mask: (output: Output) => Output): Output {
+  const output = { ...mask(given) };
+  for (const field of ['confidence', 'proceed']) if (field in given) output[field] = given[field];
+  return output;
+}

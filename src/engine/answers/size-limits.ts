@@ -1,0 +1,55 @@
+// A run holds all its attempts in memory until it ends, so what it keeps of each is bounded.
+import { LIMITS } from '../../base/limits.js';
+import { MASK, type Masker } from '../../base/masker.js';
+import { mapStrings } from '../../base/values.js';
+import type { Budget } from '../budget.js';
+import type { Work } from '../executor.js';
+import { failedLook } from './failed-tools.js';
+import { type Attempt, hopeless } from './reply.js';
+import { ToolLog } from './tool-log.js';
+
+/** An agent's attempt as the run has room for it. */
+export function withinRoom(attempt: Attempt, { answerChars: used }: Budget): Attempt {
+  if (attempt.is === 'invalid') attempt.answerChars = attempt.text.length;
+  else if (attempt.is === 'output') {
+    if (used > LIMITS.wholeAnswersChars) attempt.output = mapStrings(attempt.output, shorten);
+    attempt.answerChars = JSON.stringify(attempt.output).length;
+  }
+  if (used + (attempt.answerChars ?? 0) <= LIMITS.runAnswersChars) return attempt;
+  return hopeless(`this run's answers are over ${LIMITS.runAnswersChars} characters in all`, false);
+}
+
+/** The mask stands for the rest, so that no condition or side effect takes the part for the whole. */
+function shorten(text: string): string {
+  const { cutAnswerTextChars: room, wholeAnswersChars } = LIMITS;
+  if (text.length <= room) return text;
+  const note = `${text.length - room} more characters, since this run's answers are over ${wholeAnswersChars} in all`;
+  return structuredClone(`${text.slice(0, room).toWellFormed()}\n${MASK} (${note})`);
+}
+
+/** Adds what the call cost and did. `isVerified`: a verifier will judge its tool calls. */
+export function addWork(
+  attempt: Attempt,
+  { model, usage, toolCalls = [] }: Work,
+  { toolChars: used }: Budget,
+  isVerified: boolean,
+  masker: Masker,
+): void {
+  if (model) attempt.model = masker.text(model);
+  if (usage) attempt.usage = { input_tokens: count(usage.input_tokens), output_tokens: count(usage.output_tokens) };
+  if (toolCalls.length === 0) return;
+  const room = Math.max(LIMITS.runToolCallsChars - used, isVerified ? LIMITS.verifiedToolCallsChars : 0);
+  // Short of room, a verifier is better served by the start of every result than by the whole of the first.
+  const longest = room < LIMITS.toolResultsChars ? room / toolCalls.length : room;
+  const log = new ToolLog(masker, room, Math.min(Math.floor(longest), LIMITS.toolResultChars));
+  for (const call of toolCalls) log.add(call);
+  attempt.toolCalls = log.calls;
+  attempt.toolChars = log.size;
+  // Journaled, so that a run which an earlier version let through replays the same.
+  const noLook = failedLook(attempt.toolCalls);
+  if (noLook) attempt.noLook = noLook;
+}
+
+function count(tokens: number): number {
+  return Number.isFinite(tokens) && tokens > 0 ? tokens : 0;
+}

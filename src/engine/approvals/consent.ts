@@ -1,0 +1,40 @@
+// What the approvals before a side effect allow it to be.
+import type { Labels } from '../../alerts/alert.js';
+import type { Draft } from '../../pipeline/request/draft.js';
+import type { Bar, Sending } from '../host.js';
+import type { Run } from '../run-state.js';
+import type { Consent } from '../scope.js';
+import { destinationOf, withServer } from './destination.js';
+import { isAsPreviewed, isPreviewOf } from './preview.js';
+
+export function showed({ previews }: Consent, path: string): boolean {
+  return previews.some((preview) => isPreviewOf(path, preview));
+}
+
+/** `filled` is the config as it is about to be sent. */
+export function whyNotCovered(
+  consents: Consent[],
+  rendered: Sending & { draft: Draft },
+  filled: Sending['config'],
+  run: Run,
+): Bar['kind'] | null {
+  const previews = consents.flatMap((each) => each.previews.filter((preview) => isPreviewOf(rendered.step, preview)));
+  if (previews.length === 0) return consents.length > 0 ? 'not_shown' : null;
+  const { host, hashes } = destinationOf(rendered, filled, run);
+  // A preview from version 0.1.0 has its server as written.
+  const forms = [{ ...rendered, config: withServer(rendered, run) }, rendered];
+  const isCovered = previews.every(
+    (preview) =>
+      (preview.host ?? host) === host &&
+      Object.entries(preview.hashes).every(([name, hash]) => (hashes[name] ?? hash) === hash) &&
+      forms.some((form) => isAsPreviewed(form, preview, run.host.masker)),
+  );
+  return isCovered ? null : 'not_as_approved';
+}
+
+/** Labels that an author wrote hold for all that follows; those worked out, only for what the approval showed. */
+export function bindingOf(consents: Consent[], path: string): Labels[] {
+  return consents
+    .filter((consent) => consent.writtenAtDepth !== null || showed(consent, path))
+    .flatMap(({ whileFiring }) => (whileFiring ? [whileFiring] : []));
+}

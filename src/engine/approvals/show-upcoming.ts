@@ -1,0 +1,59 @@
+// Renders what an approval would let through.
+import type { Masker } from '../../base/masker.js';
+import { messageOf } from '../../base/text.js';
+import { type Draft, fillDraft } from '../../pipeline/request/config-template.js';
+import { requestReferences } from '../../pipeline/reads.js';
+import { compileTemplate, type Template, withPlaceholders } from '../../pipeline/template/index.js';
+import { errorText, FatalError } from '../errors.js';
+import type { Preview, Sending } from '../host.js';
+import type { Run } from '../run-state.js';
+import { destinationOf, withServer } from './destination.js';
+import type { Upcoming } from './lookahead.js';
+import { KNOWN_LATER, renderStep } from './preview.js';
+import { targetOf } from '../side-effects/target.js';
+
+export function renderUpcoming(upcoming: Upcoming, masker: Masker): Sending & { draft: Draft } {
+  const { step, path, variables, isUnknown } = upcoming;
+  if (!requestReferences(step).some(isUnknown)) return renderStep(step, path, variables, masker);
+  const known = (template: Template): Template => compileTemplate(withPlaceholders(template, isUnknown, KNOWN_LATER));
+  const partial = { ...step, prompt: step.prompt && known(step.prompt), config: step.config.mapTemplates(known) };
+  return renderStep(partial, path, variables, masker);
+}
+
+/** Nobody is asked to approve a side effect that would be sent at once and cannot be. */
+export function mustBeSendable({ step, isNext, notes }: Upcoming): boolean {
+  return step.side_effect && isNext && notes.length === 0;
+}
+
+export function previewOf(upcoming: Upcoming, run: Run): Preview {
+  const { step, path, notes } = upcoming;
+  const { masker } = run.host;
+  try {
+    const preview = sendable(upcoming, run);
+    return { ...preview, config: masker.value(preview.config), notes: masker.value(preview.notes) };
+  } catch (error) {
+    if (mustBeSendable(upcoming)) {
+      throw new FatalError(`"${path}" could not be sent: ${messageOf(error)}`, { cause: error });
+    }
+    const failure = `It cannot be sent: ${errorText(error, masker)}`;
+    const empty = { prompt: null, config: {}, host: null, hashes: {}, target: null };
+    return { step: path, executor: step.executor, ...empty, notes: [...notes, failure] };
+  }
+}
+
+function sendable(upcoming: Upcoming, run: Run): Preview {
+  const { step, variables, isUnknown, notes } = upcoming;
+  const { draft, ...rendered } = renderUpcoming(upcoming, run.host.masker);
+  const later = requestReferences(step).filter(isUnknown);
+  // A host that a later step chooses is checked when it is known.
+  const config = fillDraft(later.length > 0 ? { value: draft.value } : draft, run.host.env, run.host.masker);
+  const sources = [...new Set(later.map(({ path }) => path.join('.')))].join(', ');
+  const hasTarget = step.side_effect && !(step.safeguards.target?.references ?? later).some(isUnknown);
+  return {
+    ...rendered,
+    config: withServer({ ...rendered, draft }, run),
+    ...destinationOf({ ...rendered, draft }, config, run),
+    notes: sources ? [...notes, `${KNOWN_LATER} will come from ${sources}`] : notes,
+    target: hasTarget ? targetOf(step, variables, { ...rendered, config, draft }, run.input) : null,
+  };
+}

@@ -1,0 +1,89 @@
+// An approval's terms are journaled before anyone is asked, so every pass knows what the approvers saw.
+import type { Labels } from '../../alerts/alert.js';
+import { toList } from '../../base/values.js';
+import { type Draft, fillDraft } from '../../pipeline/request/config-template.js';
+import { subjectPaths } from '../../pipeline/reads.js';
+import type { Approval } from '../../pipeline/types.js';
+import { printValue } from '../../pipeline/template/index.js';
+import type { Variables } from '../../pipeline/template/types.js';
+import { errorText, FatalError } from '../errors.js';
+import type { ApprovalRequest } from '../host.js';
+import type { Errand, Obstacle } from '../replay/pending-operation.js';
+import type { Scope } from '../scope.js';
+import { deriveBinding, fillLabels, renderLabels } from '../side-effects/binding.js';
+import { type Upcoming, upcomingSteps } from './lookahead.js';
+import { afterEarlierWork } from '../side-effects/sent.js';
+import { previewOf } from './show-upcoming.js';
+
+type Agreed = 'approvers' | 'min_approvals' | 'while_firing' | 'previews' | 'only_undoes';
+
+export interface Terms extends Pick<ApprovalRequest, Agreed> {
+  is: 'terms';
+  on_reject: 'abort' | 'stop';
+  guardsSideEffects: boolean;
+}
+
+export interface Question {
+  approval: Approval;
+  scope: Scope;
+  path: string;
+  variables: Variables;
+  draft: Draft;
+}
+
+/** What does not happen without the approval. */
+export function deedOf(path: string, [first]: { step: string }[]): string {
+  return `"${first?.step ?? path}" was not done`;
+}
+
+export async function settleTerms(
+  errand: Errand,
+  question: Question,
+): Promise<Terms | Obstacle | { is: 'error'; error: string }> {
+  const { approval, scope, path, draft } = question;
+  const { run } = errand;
+  const upcoming = upcomingSteps(approval, scope);
+  const effects = upcoming.filter(({ step }) => step.side_effect);
+  const guardsSideEffects = effects.length > 0;
+  const only_undoes = guardsSideEffects && effects.every(({ step }) => step.safeguards.undoes !== null);
+  const steps = upcoming.map((each) => ({ step: each.path }));
+  const obstacle = await errand.turn(only_undoes ? undefined : deedOf(path, steps));
+  if (obstacle) return guardsSideEffects ? afterEarlierWork(obstacle, approval, scope) : obstacle;
+  try {
+    const previews = upcoming.map((each) => previewOf(each, run));
+    const while_firing = only_undoes ? null : bindingOf(question, effects);
+    // Approvers' names are no secrets, even when they come from the environment: they are shown and recorded.
+    const rules = readRules(fillDraft(draft, run.host.env, { add: () => undefined }));
+    return { is: 'terms', ...rules, while_firing, previews, only_undoes, guardsSideEffects };
+  } catch (error) {
+    const cause = errorText(error, run.host.masker);
+    return { is: 'error', error: error instanceof FatalError ? cause : `the approval cannot be asked for: ${cause}` };
+  }
+}
+
+function readRules(config: Record<string, unknown>): Pick<Terms, 'approvers' | 'min_approvals' | 'on_reject'> {
+  const { approvers: named, min_approvals: quorum = 1, on_reject = 'abort' } = config;
+  const approvers = named === undefined || named === null ? null : toList(named).map((name) => printValue(name).trim());
+  const min_approvals = Number(quorum);
+  // With nobody named, the config's approvers would step in for the ones that the author meant.
+  if (approvers && (approvers.length === 0 || approvers.includes(''))) throw new Error('approvers came out empty');
+  if (!Number.isInteger(min_approvals) || min_approvals < 1) throw new Error('min_approvals must be 1 or more');
+  if (on_reject !== 'abort' && on_reject !== 'stop') throw new Error('on_reject must be abort or stop');
+  return { approvers, min_approvals, on_reject };
+}
+
+/** Side effects in other items are left out: each is bound to its own item when it is sent. */
+function bindingOf({ approval, scope, variables }: Question, effects: Upcoming[]): Labels | null {
+  const written = approval.while_firing;
+  if (written !== null) return written ? fillLabels(renderLabels(written, variables), scope.run) : null;
+  const acts = effects.filter(({ step }) => step.safeguards.undoes === null);
+  const bound = acts.filter(({ step }) => step.safeguards.while_firing !== false);
+  if (bound.length === 0 && acts.length > 0) return null;
+  const paths = bound
+    .filter(({ isInSameItem }) => isInSameItem)
+    .flatMap(({ step, isUnknown }) => subjectPaths(step, scope.run.pipeline).filter((path) => !isUnknown({ path })));
+  const [ofActions] = deriveBinding(scope, paths, variables);
+  if (ofActions || bound.some(({ isInSameItem }) => !isInSameItem)) return ofActions ?? null;
+  const ofPrompt = approval.prompt?.references.map(({ path }) => path) ?? [];
+  return deriveBinding(scope, ofPrompt, variables)[0] ?? null;
+}

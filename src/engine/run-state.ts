@@ -1,0 +1,137 @@
+import { severityRank } from '../alerts/severity.js';
+import type { Pipeline } from '../pipeline/types.js';
+import { Branch } from './branch.js';
+import { Budget } from './budget.js';
+import type { Sent } from './side-effects/sent.js';
+import type { SlotRequest } from './calls/slot.js';
+import type { Cancellation, Decision, Host, RunInput } from './host.js';
+import { Errand } from './replay/pending-operation.js';
+import { type Owner, Timeline } from './replay/timeline.js';
+import { Timers } from './replay/timers.js';
+
+const CANCELLED = 'cancelled';
+const RESOLVED = 'resolved';
+
+/** Where the terms of the approval with this key are journaled. */
+export const termsKey = (key: string): string => `terms:${key}`;
+
+/** What all branches of one pass share. */
+export class Run {
+  readonly timeline: Timeline;
+  readonly timers: Timers;
+  readonly budget: Budget;
+  readonly root = new Branch();
+  readonly rank: number;
+  /** The identity of each side effect that may have arrived, by its attempt's key. */
+  readonly begun = new Map<string, string>();
+  /** Like `begun`, but without those whose intent is still being claimed. */
+  readonly sent = new Set<Sent>();
+  /** Approvals that have been asked for, by key. */
+  readonly questions = new Map<string, Errand>();
+  readonly decisions = new Map<string, Decision>();
+  /** Soft only if a side effect had begun. */
+  cancellation: Cancellation | null = null;
+  isHeld = false;
+  /** Errands that wait for neither a person, a delay nor the end of a hold. */
+  working = 0;
+  /** Each belongs to one of those errands. */
+  readonly awaitedSlots = new Set<SlotRequest>();
+  /** Until a call gets its slot. */
+  parksWhenWaiting = false;
+  private interruptions = 0;
+
+  constructor(
+    readonly pipeline: Pipeline,
+    readonly input: RunInput,
+    readonly host: Host,
+    private readonly owner: Owner,
+  ) {
+    this.timers = new Timers(host.clock);
+    this.timeline = new Timeline(host.journal, host.clock, input.started_at, owner);
+    this.budget = new Budget(pipeline.max_tokens);
+    this.rank = severityRank(input.alerts[input.lead]?.labels.severity);
+    this.timeline.on<Cancellation>(RESOLVED, ({ value }) => {
+      this.cancellation ??= value;
+      this.root.nudge();
+    });
+    this.timeline.on<Cancellation>(CANCELLED, ({ value }) => {
+      this.cancellation = value;
+      this.root.cut();
+    });
+    this.noteInterruptions();
+  }
+
+  /** The fact under this key: the journal's, or else what `work` comes to, once that is durable. */
+  once<T>(branch: Branch, key: string, work: (errand: Errand) => Promise<T>): Promise<T> {
+    return new Promise((resolve) => {
+      this.timeline.on<T>(key, ({ value, at, used }) => {
+        if (!this.timeline.isLive) used?.forEach((ms, index) => branch.stopwatches[index]?.restore(ms, at));
+        resolve(value);
+      });
+      if (this.timeline.has(key)) return;
+      const { interruptions } = this;
+      this.timeline.whenLive(
+        () => void this.do(new Errand(this, branch, this.interruptions > interruptions), key, work),
+      );
+    });
+  }
+
+  cancel({ reason, soft }: Cancellation): void {
+    const { timeline } = this;
+    const cancel = (): void => {
+      if (timeline.has(CANCELLED) || (soft && timeline.has(RESOLVED))) return;
+      this.cancellation = { reason: this.host.masker.text(reason), soft: soft && this.begun.size > 0 };
+      timeline.write(this.cancellation.soft ? RESOLVED : CANCELLED, this.cancellation);
+    };
+    // Only the replay can tell whether a side effect has begun.
+    if (timeline.isLive) cancel();
+    else timeline.whenLiveFirst(cancel);
+  }
+
+  decide(key: string, decision: Decision): void {
+    if (!this.timeline.has(termsKey(key)) || this.decisions.has(key)) return;
+    this.decisions.set(key, decision);
+    this.questions.get(key)?.nudge();
+  }
+
+  hold(held: boolean): void {
+    this.isHeld = held;
+    this.root.nudge();
+    this.timeline.schedule();
+  }
+
+  /** Writes nothing more, and lets go of every call, slot and timer. */
+  close(): void {
+    this.timeline.isClosed = true;
+    this.timers.cancelAll();
+    this.root.nudge();
+  }
+
+  private async do(errand: Errand, key: string, work: (errand: Errand) => Promise<unknown>): Promise<void> {
+    const { branch } = errand;
+    this.working++;
+    branch.watch(errand);
+    try {
+      const value = await work(errand);
+      const used = branch.stopwatches.length > 0 ? branch.stopwatches.map((each) => each.read()) : undefined;
+      this.timeline.write(key, value, used, errand.frees);
+    } catch (error) {
+      this.owner.onError(error);
+    }
+    errand.slot?.release();
+    branch.unwatch(errand);
+    this.working--;
+  }
+
+  /** An interruption is a fact too, so that it is still known after a pass that was held and sent nothing. */
+  private noteInterruptions(): void {
+    const { timeline } = this;
+    const count = (): number => this.interruptions++;
+    let next = 1;
+    for (; timeline.has(`interrupted:${next}`); next++) timeline.on(`interrupted:${next}`, count);
+    if (!this.host.interrupted) return;
+    timeline.isLive = false;
+    timeline.on(`interrupted:${next}`, count);
+    timeline.write(`interrupted:${next}`, null);
+  }
+}

@@ -1,0 +1,32 @@
+// Why a side effect was barred, in words, and how that ends the run.
+import type { Step } from '../../pipeline/types.js';
+import type { Bar } from '../host.js';
+import { refusal, type Refused } from '../replay/pending-operation.js';
+import type { Action } from '../result.js';
+
+const HOUR_SECONDS = 3600;
+
+const BARS: Record<Bar['kind'], [Action, string]> = {
+  incident_closed: ['cancel', 'the incident is no longer open'],
+  cancelled: ['cancel', 'the run was cancelled'],
+  no_longer_firing: ['stop', 'the alert that it is about is no longer known to fire'],
+  unconfirmed: ['escalate', 'nobody approved it, and Alertmanager has not confirmed that its alert still fires'],
+  begun_before: ['escalate', 'an earlier run of this incident already began it, and nobody approved it again'],
+  sent_by_other_item: ['stop', 'another item already sent the same request'],
+  cooling_down: ['escalate', 'another run acted on its target within cooldown_seconds'],
+  over_hourly_limit: ['escalate', 'in the last hour this step has sent its max_per_hour'],
+  not_as_approved: ['escalate', 'it now differs from what was approved'],
+  not_shown: ['escalate', 'the approval before it did not show it'],
+};
+
+/** `deed` says what did not happen. */
+export function barred(kind: Bar['kind'], deed: string, step?: Step): Refused {
+  const [action, cause] = BARS[kind];
+  if (!step || (kind !== 'cooling_down' && kind !== 'over_hourly_limit')) {
+    return { ...refusal(action, cause, deed), bar: { kind } };
+  }
+  const { cooldown_seconds, max_per_hour } = step.safeguards;
+  const [limit, seconds] =
+    kind === 'cooling_down' ? [cooldown_seconds, cooldown_seconds] : [max_per_hour, HOUR_SECONDS];
+  return { ...refusal(action, `${cause} (${limit})`, deed), bar: { kind, window: { step: step.name, seconds } } };
+}

@@ -1,0 +1,51 @@
+// What the side effects that a run has sent mean for those that come after.
+import { levelsAround } from '../../pipeline/following.js';
+import { nameKey } from '../../pipeline/step-names.js';
+import type { Entry } from '../../pipeline/types.js';
+import { allEntries } from '../../pipeline/walk.js';
+import type { Obstacle } from '../replay/pending-operation.js';
+import type { Scope } from '../scope.js';
+import { isAboutOwnAlert } from './binding.js';
+
+const MOST_NAMED = 10;
+
+/** A side effect that may have arrived. */
+export interface Sent {
+  name: string;
+  path: string;
+  scope: Scope;
+}
+
+/** In this item or around it, and in this round of any `repeat` that holds both. */
+export function wasSent(name: string, here: Scope): boolean {
+  return [...here.run.sent].some(
+    ({ name: other, scope: { iterations, rounds } }) =>
+      nameKey(other) === nameKey(name) &&
+      iterations.every((iteration, depth) => iteration === here.iterations[depth]) &&
+      rounds.every((round, depth) => round === (here.rounds[depth] ?? round)),
+  );
+}
+
+/** A refusal that leaves work half done needs a person, who is told what was and was not sent. */
+export function afterEarlierWork(obstacle: Obstacle, entry: Entry, scope: Scope): Obstacle {
+  if (obstacle.is !== 'refused' || !obstacle.bar || obstacle.bar.kind === 'cancelled') return obstacle;
+  const sent = [...scope.run.sent].filter((each) => isSameWork(each.scope, scope));
+  if (sent.length === 0) return obstacle;
+  const following = levelsAround(entry, scope.run.pipeline.steps).flatMap(({ rest }) => [...allEntries(rest)]);
+  const unreached = following.filter((each) => each.kind === 'step' && each.side_effect).map(({ name }) => name);
+  const lists = [`Already sent: ${quoted(sent.map(({ path }) => path))}`];
+  if (unreached.length > 0) lists.push(`Not reached: ${quoted(unreached)}`);
+  return { ...obstacle, action: 'escalate', reason: [obstacle.reason, ...lists].join('. ') };
+}
+
+/** Items that each stand for their own alerts are separate pieces of work; items such as zones are one. */
+function isSameWork(there: Scope, here: Scope): boolean {
+  const depth = here.iterations.findIndex((iteration, index) => iteration !== there.iterations[index]);
+  const own = here.iterations[depth];
+  return !own || own.entry !== there.iterations[depth]?.entry || !isAboutOwnAlert(own, here.run.input.alerts);
+}
+
+function quoted(names: string[]): string {
+  const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '';
+  return `"${names.slice(0, MOST_NAMED).join('", "')}"${more}`;
+}

@@ -1,0 +1,153 @@
+// A side effect is sent only behind a journaled intent. An intent with no result is an unknown outcome.
+import type { Labels } from '../../alerts/alert.js';
+import { keyOf } from '../../base/hash.js';
+import { type Draft, showDraft } from '../../pipeline/request/draft.js';
+import { subjectPaths } from '../../pipeline/reads.js';
+import type { Step } from '../../pipeline/types.js';
+import type { Variables } from '../../pipeline/template/types.js';
+import { errorText } from '../errors.js';
+import type { Call } from '../executor.js';
+import type { Bar, Confirm, Intent, Sending } from '../host.js';
+import { type Errand, type Obstacle, refusal } from '../replay/pending-operation.js';
+import { approvalsGiven, type Scope } from '../scope.js';
+import { barred } from './denials.js';
+import { deriveBinding, fillLabels, renderLabels } from './binding.js';
+import type { Request } from '../calls/call.js';
+import { bindingOf, showed, whyNotCovered } from '../approvals/consent.js';
+import { type Attempt, hopeless } from '../answers/reply.js';
+import { afterEarlierWork, type Sent } from './sent.js';
+import { identityOf, targetOf, writtenTarget } from './target.js';
+
+type Recheck = () => Promise<Obstacle | null>;
+
+const intentKey = (key: string): string => `intent:${key}`;
+
+/** The other end may have acted. */
+export function mayHaveArrived(attempt: Attempt): boolean {
+  if (attempt.is === 'error') return !attempt.notSent;
+  return attempt.is === 'halted' ? attempt.wasSent === true : attempt.is !== 'refused';
+}
+
+export class SideEffect implements Sent {
+  /** As `Errand.obstacle` takes it. An undo has none, so that only what would stop a read stops it. */
+  readonly deed: string | undefined;
+  readonly name: string;
+  readonly path: string;
+  readonly identity: string;
+  isConfirmed = false;
+  private readonly notSent: string;
+
+  constructor(
+    private readonly step: Step,
+    readonly scope: Scope,
+    private readonly variables: Variables,
+    private readonly rendered: Sending & { draft: Draft },
+  ) {
+    this.name = step.name;
+    this.path = rendered.step;
+    this.notSent = `"${this.path}" was not sent`;
+    this.deed = step.safeguards.undoes === null ? this.notSent : undefined;
+    const target = writtenTarget(step, variables);
+    const items = scope.iterations.map(({ item }) => identityOf(item));
+    this.identity = keyOf([step.name, ...items, ...(target === null ? [] : [{ target }])]);
+  }
+
+  wasBegun(key: string): boolean {
+    return this.scope.run.timeline.has(intentKey(key));
+  }
+
+  /** Null also if the errand was hindered before the answer came. */
+  async confirm(
+    errand: Errand,
+    confirm: Confirm,
+    { step, executor, prompt, draft }: Request,
+    isHindered: () => true | undefined,
+  ): Promise<Obstacle | null> {
+    const sending = errand.run.host.masker.value({ prompt: prompt || null, config: showDraft(draft) });
+    const question = new AbortController();
+    const objection = await errand.race(confirm({ step, executor, ...sending }, question.signal), isHindered);
+    question.abort();
+    this.isConfirmed = objection === null;
+    return objection && objection !== true ? refusal(objection.action, objection.cause, this.notSent) : null;
+  }
+
+  /** Null if a hold came while the intent was being written: it is given up, to be claimed again afterwards. */
+  async send(
+    errand: Errand,
+    key: string,
+    config: Call['config'],
+    call: (recheck: Recheck) => Promise<Attempt>,
+  ): Promise<Attempt | null> {
+    const { timeline, begun, sent, host } = errand.run;
+    const sending = { ...this.rendered, config };
+    const uncovered = whyNotCovered(approvalsGiven(this.scope), this.rendered, config, errand.run);
+    if (uncovered) return this.barredBy(uncovered);
+    let intent: Intent;
+    try {
+      intent = this.intent(sending);
+    } catch (error) {
+      return { ...hopeless(errorText(error, host.masker), true), isFatal: true };
+    }
+
+    begun.set(key, this.identity);
+    const claim = await errand.race(timeline.claim(intentKey(key), intent), () =>
+      timeline.isClosed ? 'cancelled' : undefined,
+    );
+    if (claim !== 'claimed') return this.barredBy(claim);
+    // The run may have become bound to end while the intent was being written.
+    let attempt: Attempt | null = errand.obstacle(this.deed) ?? null;
+    if (!attempt && !errand.run.isHeld) {
+      sent.add(this);
+      attempt = await call(() => this.recheck(errand, key, intent));
+    }
+    if (attempt && mayHaveArrived(attempt)) return attempt;
+    sent.delete(this);
+    // An earlier round of a `repeat`, or an equal item, may have begun the same one.
+    if (![...begun].some(([other, identity]) => other !== key && identity === this.identity)) errand.frees = intent;
+    return attempt;
+  }
+
+  /** What an attempt comes to, given what the run has sent before. */
+  conclude(attempt: Attempt | null): Attempt | null {
+    return attempt?.is === 'refused' ? { ...attempt, ...afterEarlierWork(attempt, this.step, this.scope) } : attempt;
+  }
+
+  /** Once an attempt: claims the intent again, in case the alert or the run has ended since the call began. */
+  private async recheck(errand: Errand, key: string, intent: Intent): Promise<Obstacle | null> {
+    const { run } = errand;
+    // The first claim has already counted against the limits.
+    const claim = await run.timeline.claim(`${intentKey(key)}:again`, { ...intent, limits: null });
+    if (claim !== 'claimed') return this.barredBy(claim);
+    return (run.cancellation && errand.obstacle(this.deed)) ?? null;
+  }
+
+  private barredBy(kind: Bar['kind']): Obstacle {
+    return barred(kind, this.notSent, this.step);
+  }
+
+  private intent(sending: Sending & { draft: Draft }): Intent {
+    const { step, scope } = this;
+    const { undoes, target, cooldown_seconds, max_per_hour } = step.safeguards;
+    return {
+      step: this.path,
+      name: step.name,
+      identity: this.identity,
+      target: targetOf(step, this.variables, sending, scope.run.input),
+      approved: approvalsGiven(scope).length > 0,
+      isUndo: undoes !== null,
+      whileFiring: undoes === null ? this.binding() : [],
+      limits: { cooldown_seconds, max_per_hour, isTargetTheRequest: target === null },
+    };
+  }
+
+  private binding(): Labels[] {
+    const { step, scope, variables, path } = this;
+    const { while_firing: written } = step.safeguards;
+    if (written === false) return [];
+    const consents = approvalsGiven(scope);
+    const inherited = bindingOf(consents, path);
+    if (written) return [fillLabels(renderLabels(written, variables), scope.run), ...inherited];
+    const fromDepth = consents.findLast((consent) => showed(consent, path))?.writtenAtDepth ?? undefined;
+    return [...deriveBinding(scope, subjectPaths(step, scope.run.pipeline), variables, fromDepth), ...inherited];
+  }
+}

@@ -1,0 +1,37 @@
+// The keys by which side effects are told apart, from run to run.
+import { keyOf } from '../../base/hash.js';
+import { isRecord, mapStrings } from '../../base/values.js';
+import { type Draft, showDraft } from '../../pipeline/request/config-template.js';
+import type { Step } from '../../pipeline/types.js';
+import type { Variables } from '../../pipeline/template/types.js';
+import { FatalError, rendering } from '../errors.js';
+import type { RunInput, Sending } from '../host.js';
+
+/** What a side effect acts on. `sending.config` has its variables expanded. */
+export function targetOf(
+  step: Step,
+  variables: Variables,
+  { executor, prompt, config, draft }: Sending & { draft: Draft },
+  { id, incident_id }: RunInput,
+): string {
+  const written = writtenTarget(step, variables);
+  if (written !== null) return keyOf(written);
+  // Only the URL is expanded, so that a rotated token does not make a new target.
+  const request = [executor, prompt, { ...showDraft(draft), url: config.url }];
+  return keyOf(identityOf(mapStrings(request, (text) => text.replaceAll(id, '').replaceAll(incident_id ?? id, ''))));
+}
+
+export function writtenTarget({ safeguards: { target } }: Step, variables: Variables): string | null {
+  const text = target && rendering('target', true, (options) => target.render(variables, options).trim());
+  if (text === '') throw new FatalError('target: it came out empty');
+  return text;
+}
+
+/** What stays the same from run to run: an alert's values change, and a model orders an object's keys as it likes. */
+export function identityOf(item: unknown): unknown {
+  if (Array.isArray(item)) return item.map(identityOf);
+  if (!isRecord(item)) return item;
+  if (typeof item.fingerprint === 'string' && isRecord(item.labels)) return { fingerprint: item.fingerprint };
+  const names = Object.keys(item).sort();
+  return Object.fromEntries(names.map((name) => [name, identityOf(item[name])]));
+}

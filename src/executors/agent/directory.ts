@@ -1,0 +1,63 @@
+import type { Clock } from '../../base/clock.js';
+import { suggest } from '../../base/nearest.js';
+import { own } from '../../base/values.js';
+import type { Config } from '../../config/types.js';
+import type { Call } from '../../engine/executor.js';
+import { refusal } from '../errors.js';
+import { RateLimit } from '../rate-limit.js';
+import { settingsOf } from '../remote/settings.js';
+import { Seats } from './provider-slots.js';
+
+export type Agent = Config['agents'][string] & { name: string };
+export type Provider = Config['providers'][string] & { name: string; seats: Seats; rateLimit: RateLimit };
+
+/** Who answers one call. */
+export interface Assignment {
+  agent: Agent;
+  provider: Provider;
+  modelId: string;
+}
+
+const OPENAI_HOST = 'api.openai.com';
+
+/** The config's agents, and its providers with what their calls share. */
+export class Roster {
+  private readonly providers = new Map<string, Provider>();
+
+  constructor(
+    private readonly config: Pick<Config, 'providers' | 'agents'>,
+    clock: Clock,
+  ) {
+    for (const [name, settings] of Object.entries(config.providers)) {
+      const shared = { seats: new Seats(settings.max_concurrency, name), rateLimit: new RateLimit(clock) };
+      this.providers.set(name, { ...settings, name, ...shared });
+    }
+  }
+
+  /** Reads a step's `executor_config`. Throws a refusal that names the setting to mend. */
+  assign(config: Call['config']): Assignment {
+    const { agent: name, model } = settingsOf({ config });
+    const agent = own(this.config.agents, name);
+    if (!agent)
+      throw refusal(`there is no agent "${name}" under agents${suggest(name, Object.keys(this.config.agents))}`);
+    const [usual = ''] = agent.model.split('/');
+    const chosen = model && !model.includes('/') ? `${usual}/${model}` : (model ?? agent.model);
+    // Only the first slash divides: `vllm/Qwen/Qwen3-32B`.
+    const [providerName = '', ...rest] = chosen.split('/');
+    const provider = this.providers.get(providerName);
+    const modelId = rest.join('/');
+    if (!modelId) throw refusal(`model "${chosen}" must be written PROVIDER/MODEL`);
+    if (!provider) {
+      const hint = suggest(providerName, this.providers.keys());
+      throw refusal(`model "${chosen}" starts with "${providerName}", which is not under providers${hint}`);
+    }
+    if (!provider.api_key?.trim() && needsKey(provider)) {
+      throw refusal(`providers.${providerName}.api_key is not set, so agent "${name}" cannot be asked`);
+    }
+    return { agent: { ...agent, name }, provider, modelId };
+  }
+}
+
+function needsKey({ type, base_url }: Provider): boolean {
+  return type === 'anthropic' || !base_url || new URL(base_url).hostname === OPENAI_HOST;
+}

@@ -1,0 +1,88 @@
+// The client of Alertmanager's API.
+import type { Labels } from '../../alerts/alert.js';
+import { Slots } from '../../base/slots.js';
+import { isRecord, toList } from '../../base/values.js';
+import { type HttpConfig, sendHttp } from '../../executors/http.js';
+
+export interface Silence {
+  matchers: { name: string; value: string; isRegex: boolean }[];
+  startsAt: string;
+  endsAt: string;
+  createdBy: string;
+  comment: string;
+}
+
+export interface ActiveAlerts {
+  /** Silenced and inhibited ones too. */
+  fingerprints: ReadonlySet<string>;
+  /** Those of them that a silence covers. */
+  silenced: ReadonlySet<string>;
+  /** When Alertmanager started. It keeps no alerts across a restart. */
+  startedAt: number;
+}
+
+export interface Alertmanager {
+  addSilence(silence: Silence): Promise<void>;
+  /** Holds at least the alerts that have these labels. Rejects within a few seconds if there is no answer. */
+  activeAlerts(labels: Labels): Promise<ActiveAlerts>;
+}
+
+const SILENCE_TIMEOUT_MS = 10_000;
+const READ_TIMEOUT_MS = 4000;
+/** By default it answers 503 to a ninth read at once. */
+const MOST_READS = 4;
+const MOST_FILTERS = 10;
+// What every version reads alike in a filter. A masked value does not fit, and would match nothing.
+const PLAIN_NAME = /^[a-z_]\w{0,100}$/i;
+const PLAIN_VALUE = /^[\w.:/-]{1,200}$/;
+
+export function connectAlertmanager(url: string): Alertmanager {
+  const reads = new Slots(MOST_READS);
+  const send = async (path: string, request: HttpConfig, signal: AbortSignal): Promise<unknown> =>
+    (await sendHttp({ ...request, url: `${url.replace(/\/+$/, '')}/api/v2/${path}` }, signal)).body;
+
+  return {
+    async addSilence(json) {
+      await send('silences', { method: 'POST', json }, AbortSignal.timeout(SILENCE_TIMEOUT_MS));
+    },
+    async activeAlerts(labels) {
+      const signal = AbortSignal.timeout(READ_TIMEOUT_MS);
+      const release = await reads.acquire(0, signal);
+      try {
+        const query = { active: true, silenced: true, inhibited: true, filter: filtersFor(labels) };
+        const listed = await send('alerts', { query }, signal);
+        const fingerprints = readFingerprints(listed);
+        const silenced = readFingerprints(toList(listed).filter(isSilenced));
+        // Asked second, so that a restart between the two answers shows.
+        return { fingerprints, silenced, startedAt: readStart(await send('status', {}, signal)) };
+      } finally {
+        release();
+      }
+    },
+  };
+}
+
+function filtersFor(labels: Labels): string[] {
+  return Object.entries(labels)
+    .filter(([name, value]) => PLAIN_NAME.test(name) && PLAIN_VALUE.test(value))
+    .slice(0, MOST_FILTERS)
+    .map(([name, value]) => `${name}="${value}"`);
+}
+
+/** A proxy's sign-in page also answers 200, and must not read as "nothing fires". */
+function readFingerprints(body: unknown): Set<string> {
+  const found = Array.isArray(body) ? body.map((alert) => (isRecord(alert) ? alert.fingerprint : null)) : [null];
+  if (!found.every((fingerprint) => typeof fingerprint === 'string')) throw new Error('its reply is no list of alerts');
+  return new Set(found);
+}
+
+function isSilenced(alert: unknown): boolean {
+  const silences = isRecord(alert) && isRecord(alert.status) ? alert.status.silencedBy : null;
+  return Array.isArray(silences) && silences.length > 0;
+}
+
+function readStart(body: unknown): number {
+  const startedAt = isRecord(body) && typeof body.uptime === 'string' ? Date.parse(body.uptime) : NaN;
+  if (Number.isNaN(startedAt)) throw new Error('its status does not say when it started');
+  return startedAt;
+}

@@ -1,0 +1,65 @@
+import { type Change, changeIncident, tell } from '../change-incident.js';
+import { type Person, requireApprover } from '../people.js';
+import { found, Refusal } from '../refusal.js';
+import type { Service } from '../service.js';
+import { findApproval, updateApproval } from '../../store/queries/approvals.js';
+import type { Approval, Vote } from '../../store/tables.js';
+import { expireIfOverdue, settle } from './settle.js';
+
+export interface Ballot {
+  decision: Vote['decision'];
+  comment?: string | null | undefined;
+}
+
+/** One person's decision, whether it comes from Slack, the console or the API. */
+export async function decideApproval(service: Service, id: string, person: Person, ballot: Ballot): Promise<Approval> {
+  const { incident_id, request } = found(await findApproval(service.store, { id }), `approval ${id}`);
+  await requireApprover(service, person, request.approvers);
+  const outcome = await changeIncident(service, incident_id, async (change) => {
+    const approval = found(await expireIfOverdue(change, id), `approval ${id}`);
+    // Returned and not thrown, so that an expiry found just now is kept.
+    return whyNot(approval, person, ballot) ?? count(change, approval, person, ballot);
+  });
+  if (typeof outcome === 'string') throw new Refusal('conflict', outcome);
+  return outcome;
+}
+
+function whyNot({ decision, votes, request }: Approval, person: Person, ballot: Ballot): string | null {
+  switch (decision?.status) {
+    case 'approved':
+      return `it was already approved by ${decision.by.join(', ')}`;
+    case 'rejected':
+      return `it was already rejected by ${decision.by}`;
+    case 'expired':
+      return 'it has expired';
+    case 'withdrawn':
+      return `it was withdrawn: ${decision.why === 'run_ending' ? 'its run has ended' : 'the alert no longer fires'}`;
+    case undefined: {
+      // Someone who approved may still reject.
+      const again = ballot.decision === 'approve' && votes.some(({ ids }) => ids.some((id) => person.ids.includes(id)));
+      return again ? `you have already approved it; it needs ${request.min_approvals} different people` : null;
+    }
+  }
+}
+
+async function count(change: Change, before: Approval, person: Person, ballot: Ballot): Promise<Approval> {
+  const comment = ballot.comment ? change.service.masker.text(ballot.comment) : null;
+  const votes = [
+    ...before.votes,
+    { by: person.id, ids: person.ids, decision: ballot.decision, comment, at: change.now },
+  ];
+  const approval = { ...before, votes };
+  if (ballot.decision === 'approve' && votes.length < approval.request.min_approvals) {
+    await updateApproval(change.tx, approval.id, { votes });
+    await tell(change, { kind: 'approval_changed', approval });
+    return approval;
+  }
+  change.incident.escalate_at = null;
+  return settle(
+    change,
+    approval,
+    ballot.decision === 'approve'
+      ? { status: 'approved', by: votes.map(({ by }) => by) }
+      : { status: 'rejected', by: person.id, comment },
+  );
+}

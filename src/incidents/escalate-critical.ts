@@ -1,0 +1,56 @@
+// `escalate_critical_after_seconds`: whatever its pipeline did, somebody is called to a critical alert that still fires.
+import { CRITICAL } from '../alerts/severity.js';
+import { isCriticalAndUnattended } from './attention.js';
+import { type Change, changeIncident, tell } from './change-incident.js';
+import type { Service } from './service.js';
+import { alertsWithStatus, criticalIncidents } from '../store/queries/incidents.js';
+import { findRun } from '../store/queries/runs.js';
+import { readSetting } from '../store/queries/settings.js';
+import type { Incident } from '../store/tables.js';
+import { areSilenced } from './alertmanager/silence.js';
+import { fireTimers } from './timers.js';
+
+/** Takes up to `limit` incidents, and resolves to whether more may be due. */
+export async function escalateCritical(service: Service, limit: number): Promise<boolean> {
+  const { store, clock, config } = service;
+  const waitMs = config.incidents.escalate_critical_after_seconds * 1000;
+  const due = waitMs > 0 ? await criticalIncidents(store, { since: clock.now() - waitMs, limit }) : [];
+  await Promise.all(
+    due.map(async (incident) => {
+      const silenced = await askIfSilenced(service, incident);
+      await changeIncident(service, incident.id, async (change) => {
+        // It may have expired, or be due its pipeline's own escalation.
+        await fireTimers(change);
+        const { critical_since, page_round } = change.incident;
+        const isSame = critical_since === incident.critical_since && page_round === incident.page_round;
+        // The list was read by a clock that may not have followed another replica's step yet.
+        const isDue = critical_since !== null && critical_since + waitMs <= change.now;
+        if (isSame && isDue && isCriticalAndUnattended(change.incident)) await escalateUnlessSilenced(change, silenced);
+      });
+    }),
+  );
+  return due.length === limit;
+}
+
+/** A silence that is made in Alertmanager itself sends no webhook. */
+async function askIfSilenced(service: Service, { id, source }: Incident): Promise<boolean | null> {
+  if (!service.alertmanager || source !== 'alertmanager') return null;
+  const firing = await alertsWithStatus(service.store, { incident: id, status: 'firing' });
+  const critical = firing.filter(({ rank }) => rank === CRITICAL).map(({ alert }) => alert);
+  return areSilenced(service.alertmanager, critical);
+}
+
+async function escalateUnlessSilenced(change: Change, silenced: boolean | null): Promise<void> {
+  const { tx, incident, now } = change;
+  if (silenced) incident.silenced_until = Math.max(incident.silenced_until ?? 0, now);
+  const until = incident.silenced_until ?? 0;
+  // An alert that ends while silenced sends no resolve, so it takes word from Alertmanager to know that it still fires.
+  if (until > now || (silenced !== false && until > incident.last_seen_at) || silenced) {
+    incident.critical_since = now;
+    return;
+  }
+  incident.escalated_unattended = 1;
+  const run = incident.run_id ? await findRun(tx, { id: incident.run_id }) : undefined;
+  const isPaused = (await readSetting(tx, 'paused')) !== null;
+  await tell(change, { kind: 'critical_unattended', run, isPaused });
+}

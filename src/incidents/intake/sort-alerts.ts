@@ -1,0 +1,155 @@
+import type { Alert } from '../../alerts/alert.js';
+import { severityRank } from '../../alerts/severity.js';
+import type { Pipeline } from '../../pipeline/types.js';
+import type { Change } from '../change-incident.js';
+import type { Service } from '../service.js';
+import { type KnownAlert, knownAlerts, lockIncidentsOfBody, retireAlerts } from '../../store/queries/incidents.js';
+import { LostRace, type Tx } from '../../store/store.js';
+import type { Incident, StoredAlert } from '../../store/tables.js';
+import { alertRow, type Arrival, type History } from './alert-row.js';
+import { exchangeResolves, repeatsResolve } from './late-bodies.js';
+import { judge } from './judge.js';
+import { canReopen, reopen } from '../lifecycle.js';
+import { newIncident, type Origin } from '../new-incident.js';
+
+/** What one body brings to one incident. */
+export interface Visit {
+  change: Change;
+  /** Null if this body opens it. */
+  before: Incident | null;
+  /** Its rank before this body, or that of the incident which it succeeds. */
+  earlierRank: number | null;
+  /** The rows to write. */
+  alerts: StoredAlert[];
+  /** The alerts that call for a run. One `isBack` if it has only just resolved, or was merely missing. */
+  news: (Arrival & { isBack: boolean })[];
+  /** The body lists some alert of it, and not only in a stale resolve. */
+  seen: boolean;
+  stale: boolean;
+  /** Some alert's status changed, short of being news. */
+  shifted: boolean;
+  /** Some firing alert is in doubt, or nobody knows yet whether it is Alertmanager's own. */
+  unchecked: boolean;
+}
+
+/** Locks the incidents that the body can touch, and finds each alert its place among them or in a new one. */
+export async function sortIntoIncidents(
+  service: Service,
+  tx: Tx,
+  origin: Origin,
+  arrivals: ReadonlyMap<string, Arrival>,
+): Promise<{ visits: Visit[]; mayBeLate: boolean }> {
+  const keys = [...arrivals.keys()];
+  const locked = await lockIncidentsOfBody(tx, { group: origin.group, keys });
+  const sorter = new Sorter(service, tx, origin, locked);
+  const known = new Map((locked.length > 0 ? await knownAlerts(tx, { keys }) : []).map((row) => [row.key, row]));
+  const resolves = await exchangeResolves(tx, [...arrivals.values()], known, service.clock.now());
+  for (const [key, arrival] of arrivals) sorter.sort(arrival, { known: known.get(key), resolve: resolves.get(key) });
+  for (const [incident, moved] of sorter.moved) await retireAlerts(tx, { incident, keys: moved });
+  return { visits: [...sorter.visits.values()], mayBeLate: sorter.mayBeLate };
+}
+
+class Sorter {
+  /** By incident id. Those that exist come first, so a replaced one is stored before its successor. */
+  readonly visits = new Map<string, Visit>();
+  /** The keys of the alerts that leave each closed incident. */
+  readonly moved = new Map<string, string[]>();
+  /** Something in the body suggests that a newer one has been taken already. */
+  mayBeLate = false;
+  /** This group's latest incident for each pipeline. */
+  private readonly latest = new Map<string | null, Visit>();
+  private readonly now: number;
+
+  constructor(
+    private readonly service: Service,
+    private readonly tx: Tx,
+    private readonly origin: Origin,
+    locked: Incident[],
+  ) {
+    this.now = service.clock.now();
+    for (const incident of locked) this.visit({ ...incident }, incident, incident.rank);
+  }
+
+  sort(arrival: Arrival, history: History): void {
+    const { known } = history;
+    const home = known && this.visits.get(known.incident_id);
+    if (known && !home) throw new LostRace('another replica has just taken one of these alerts');
+    if (repeatsResolve(arrival.listed, known, history.resolve)) this.mayBeLate = true;
+    if (known && home?.before?.status === 'open') return this.update(home, arrival, { ...history, known });
+    if (!arrival.listed.firing) return;
+    const visit = this.place(arrival, home);
+    if (known && visit !== home) {
+      const moved = this.moved.get(known.incident_id);
+      if (moved) moved.push(known.key);
+      else this.moved.set(known.incident_id, [known.key]);
+    }
+    visit.alerts.push(this.take(visit, arrival, history, true));
+  }
+
+  private update(visit: Visit, arrival: Arrival, history: History & { known: KnownAlert }): void {
+    const { known } = history;
+    const judgement = judge(known, arrival.listed, this.service.config.incidents.rerun_after_seconds * 1000);
+    if (judgement === 'stale_resolve') {
+      visit.stale = this.mayBeLate = true;
+      return;
+    }
+    const outranks = arrival.listed.firing && severityRank(arrival.alert.labels.severity) < (visit.earlierRank ?? 0);
+    const isNews = judgement === 'fires_anew' || outranks || (judgement === 'reported_again' && known.is_news === 1);
+    if (!isNews && judgement !== 'repeat') visit.shifted = true;
+    // Without a start of its own it would seem to begin anew with each repeat.
+    if (arrival.listed.startsAt === null && judgement !== 'fires_anew') {
+      arrival = { ...arrival, alert: { ...arrival.alert, starts_at: (JSON.parse(known.stored) as Alert).starts_at } };
+    }
+    const row = this.take(visit, arrival, history, isNews);
+    const same = judgement === 'repeat' && row.listed_by === known.listed_by && row.doubted_at === known.doubted_at;
+    if (!same || JSON.stringify(row.alert) !== known.stored) visit.alerts.push(row);
+  }
+
+  /** Notes in the visit what this alert brings to it, and gives its row. */
+  private take(visit: Visit, arrival: Arrival, history: History, isNews: boolean): StoredAlert {
+    const row = alertRow(visit.change, this.origin.group, arrival, history, isNews);
+    const isDoubted = row.doubted_at !== null;
+    visit.seen = true;
+    visit.unchecked ||= row.status === 'firing' && !row.is_foreign && (isDoubted || row.held_at === null);
+    this.mayBeLate ||= isDoubted;
+    if (isNews) visit.news.push({ ...arrival, isBack: this.isBack(row, history) });
+    return row;
+  }
+
+  private isBack({ rank }: StoredAlert, { known, resolve }: History): boolean {
+    if (known?.rank !== rank) return false;
+    const window = this.service.config.incidents.reopen_window_seconds * 1000;
+    return known.status === 'unreported' || (resolve !== undefined && this.now - resolve.seen_at <= window);
+  }
+
+  /** An open incident of this group; else a thread that closed a moment ago, the alert's own first; else a new one. */
+  private place({ listed, alert }: Arrival, home: Visit | undefined): Visit {
+    const { config, pipelines } = this.service;
+    const pipeline = listed.unreadable ? null : pipelines.route(listed.alert.labels);
+    const latest = this.latest.get(pipeline?.name ?? null);
+    if (latest?.change.incident.status === 'open') return latest;
+    const recent = [home, latest].find((visit) => this.takesBack(visit, pipeline));
+    if (recent) {
+      if (recent.change.incident.status !== 'open') reopen(recent.change);
+      return recent;
+    }
+    const earlier = latest?.change.incident;
+    if (earlier) earlier.is_latest = 0;
+    const incident = newIncident(config, this.origin, pipeline, alert, this.now, earlier);
+    return this.visit(incident, null, earlier?.rank ?? null);
+  }
+
+  private takesBack(visit: Visit | undefined, pipeline: Pipeline | null): boolean {
+    if (!visit?.before || visit.before.pipeline !== (pipeline?.name ?? null)) return false;
+    return canReopen(visit.before, this.service.config, this.now);
+  }
+
+  private visit(incident: Incident, before: Incident | null, earlierRank: number | null): Visit {
+    const change = { service: this.service, tx: this.tx, incident, now: this.now };
+    const nothingYet = { alerts: [], news: [], seen: false, stale: false, shifted: false, unchecked: false };
+    const visit = { change, before, earlierRank, ...nothingYet };
+    this.visits.set(incident.id, visit);
+    if (incident.is_latest && incident.group_key === this.origin.group) this.latest.set(incident.pipeline, visit);
+    return visit;
+  }
+}

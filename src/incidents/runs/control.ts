@@ -1,0 +1,69 @@
+// What can be done to an incident's unfinished runs from outside their workers.
+import type { Cancellation } from '../../engine/host.js';
+import type { EndedStatus } from '../../engine/result.js';
+import type { Change } from '../change-incident.js';
+import { lockRun, lockUnfinishedRuns, updateRun } from '../../store/queries/runs.js';
+import type { Run } from '../../store/tables.js';
+import { countInBacklog } from './backlog.js';
+import { ticketOf } from './queue-run.js';
+
+/** There is more than one only after a rise in severity, which does not wait for the run under way. */
+export async function unfinishedRuns({ tx, incident }: Change): Promise<Run[]> {
+  return incident.run_unfinished ? lockUnfinishedRuns(tx, { incident: incident.id }) : [];
+}
+
+async function poke({ service, tx, now }: Change, run: Run, patch?: Partial<Run>): Promise<void> {
+  const poked = { ...patch, pokes: run.pokes + 1, due_at: now };
+  await updateRun(tx, run.id, poked);
+  tx.afterCommit(() => {
+    service.poked(run.id);
+    // A running one is in a worker's hands, which checks for pokes before it lets go.
+    if (run.status === 'waiting') service.queue.wake(ticketOf({ ...run, ...poked }));
+  });
+}
+
+/** One of its approvals was settled. */
+export async function pokeRun(change: Change, id: string): Promise<void> {
+  const run = await lockRun(change.tx, { id });
+  if (run?.finished_at === null) await poke(change, run);
+}
+
+export async function cancelRuns(change: Change, cancellation: Cancellation): Promise<void> {
+  for (const run of await unfinishedRuns(change)) await cancelRun(change, run, cancellation);
+}
+
+export async function cancelRun(change: Change, run: Run, cancellation: Cancellation): Promise<void> {
+  if (run.status === 'queued') {
+    const ended_by = { step: null, action: 'cancel', reason: cancellation.reason } as const;
+    await markEnded(change, run, 'cancelled', { ended_by, confidence: null, summary: null });
+    countInBacklog(change, -1);
+  } else if (run.cancellation?.soft ?? true) {
+    await poke(change, run, { cancellation });
+  }
+}
+
+/** A more severe alert has joined, so a run that is still queued moves up. */
+export async function promoteRun(change: Change): Promise<void> {
+  const { service, tx, incident } = change;
+  const run = (await unfinishedRuns(change)).find(({ status }) => status === 'queued');
+  if (!run) return;
+  await updateRun(tx, run.id, { rank: incident.rank, due_at: run.due_at ?? change.now });
+  tx.afterCommit(() => service.queue.wake(ticketOf({ ...run, rank: incident.rank })));
+}
+
+export function markEnded(change: Change, run: Run, status: EndedStatus, verdict: Run['verdict']): Promise<void> {
+  const { service, tx, incident, now } = change;
+  const patch = {
+    status,
+    verdict,
+    finished_at: now,
+    due_at: null,
+    waits_for: null,
+    activity: null,
+    epoch: run.epoch + 1,
+  };
+  incident.run_unfinished = Math.max(0, incident.run_unfinished - 1);
+  if (status === 'escalated' || status === 'failed') incident.run_fell_short = 1;
+  tx.afterCommit(() => service.watcher.runEnded({ ...run, ...patch }));
+  return updateRun(tx, run.id, patch);
+}

@@ -1,0 +1,45 @@
+import type { Alert, Labels } from '../alerts/alert.js';
+import type { Clock } from '../base/clock.js';
+import type { Log } from '../base/log.js';
+import type { Masker } from '../base/masker.js';
+import type { Config } from '../config/types.js';
+import type { Pipeline } from '../pipeline/types.js';
+import type { Queue } from './runs/queue.js';
+import type { Db, Store } from '../store/store.js';
+import type { Run } from '../store/tables.js';
+import type { Alertmanager } from './alertmanager/client.js';
+import type { Notifier } from './events.js';
+import type { Watcher } from './watcher.js';
+
+/** The pipelines that this replica serves now. */
+export interface Pipelines {
+  named(name: string): Pipeline | undefined;
+  route(labels: Labels): Pipeline | null;
+  /** The version that a run is to use. With `later` this replica should leave the run for now; null if none loads. */
+  forRun(db: Db, run: Run): Promise<Pipeline | 'later' | null>;
+}
+
+/** What the use cases work with. app.ts makes the one. */
+export interface Service {
+  config: Config;
+  clock: Clock;
+  log: Log;
+  store: Store;
+  queue: Queue;
+  pipelines: Pipelines;
+  notifier: Notifier;
+  watcher: Watcher;
+  masker: Masker;
+  /** Null without `alertmanager.url`. */
+  alertmanager: Alertmanager | null;
+  /** An alert as it may be stored: secrets masked and `redact` applied. */
+  conceal(alert: Alert): Alert;
+  /** Queued runs. Counting them for each alert would cost too much, so the sweep keeps this true. */
+  backlog: { size: number };
+  /** A decision or a cancellation was stored for this run, which may be in a worker's hands here. */
+  poked(runId: string): void;
+  /** Some incident's `check_at` has just been set. */
+  checkAlerts(): void;
+  /** The user ids in a Slack group. Rejects when Slack cannot say. */
+  groupMembers(groupId: string): Promise<ReadonlySet<string>>;
+}

@@ -1,0 +1,55 @@
+// What follows for an open incident when some of its alerts stop firing, or are no longer reported.
+import { isDeepStrictEqual } from 'node:util';
+import type { Alert } from '../alerts/alert.js';
+import { bySeverity } from '../alerts/severity.js';
+import { withdrawNeedless } from './approvals/settle.js';
+import { promoteRun } from './runs/control.js';
+import { type Change, tell } from './change-incident.js';
+import { alertsWithStatus, anyUnreported, firingKeys } from '../store/queries/incidents.js';
+import { close } from './lifecycle.js';
+import { headlineOf } from './new-incident.js';
+
+/** Nothing is known to fire. Only a resolve means recovered, so one alert that is merely missing keeps it open. */
+export async function closeIfRecovered(change: Change): Promise<boolean> {
+  const { tx, incident } = change;
+  if (!(await anyUnreported(tx, { incident: incident.id }))) {
+    await close(change, 'resolved');
+    return true;
+  }
+  if (!incident.unreported) {
+    incident.unreported = 1;
+    await tell(change, { kind: 'unreported' });
+  }
+  return false;
+}
+
+export async function followFiring(change: Change): Promise<void> {
+  await withdrawNeedless(change);
+  await keepHeadlineFiring(change);
+}
+
+/** Alertmanager's API says that some alerts are gone. `fired` is whether any of them had counted as firing. */
+export async function noteGone(change: Change, fired: boolean): Promise<void> {
+  const { tx, incident } = change;
+  // Otherwise something else fires, if only beyond the end of a truncated body.
+  const mayBeOver = incident.unreported || (fired && (await firingKeys(tx, { incident: incident.id })).length === 0);
+  if (mayBeOver && (await closeIfRecovered(change))) return;
+  await followFiring(change);
+  await tell(change, { kind: 'changed' });
+}
+
+/** A card headed by an alert that has stopped, or by a lesser one, would send its reader to the wrong service. */
+async function keepHeadlineFiring(change: Change): Promise<void> {
+  const { tx, incident } = change;
+  const firing = await alertsWithStatus(tx, { incident: incident.id, status: 'firing' });
+  const heads = firing.some(({ alert }) => isDeepStrictEqual(alert.labels, incident.headline.labels));
+  if (heads && firing.every(({ rank }) => rank >= incident.rank)) return;
+  const [lead] = firing.map(({ alert }) => alert).sort(bySeverity);
+  if (lead) await headWith(change, lead);
+}
+
+export async function headWith(change: Change, lead: Alert): Promise<void> {
+  const { rank } = change.incident;
+  Object.assign(change.incident, headlineOf(lead));
+  if (change.incident.rank < rank) await promoteRun(change);
+}

@@ -1,0 +1,50 @@
+// Tells a clicker, and nobody else, what came of the click.
+import { backOff, sleep } from '../../../base/clock.js';
+import { messageOf } from '../../../base/text.js';
+import { sendHttp } from '../../../executors/http.js';
+import type { Click } from './clicks.js';
+import type { Delivery } from './delivery.js';
+import { faultOf } from './errors.js';
+import { cut, escape, mentionOf } from './mrkdwn.js';
+
+const SLACK_HOOKS = ['https://hooks.slack.com', 'https://hooks.slack-gov.com'];
+const TIMEOUT_MS = 5000;
+const ATTEMPTS = 4;
+
+/** A payload's URL is used only if it is Slack's own. */
+function isSlacks(url: string, apiUrl: string | undefined): boolean {
+  const origin = URL.parse(url)?.origin ?? '';
+  return SLACK_HOOKS.includes(origin) || (apiUrl !== undefined && origin === new URL(apiUrl).origin);
+}
+
+export async function answer(
+  { service, api }: Delivery,
+  click: Click,
+  words: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const { config, log, masker, clock } = service;
+  // Only the clicker sees it, so naming people here notifies none of them.
+  const text = cut(escape(masker.text(words)).replace(/\b[SUW](?=[A-Z]*\d)[A-Z0-9]{4,}\b/g, mentionOf), 2000);
+  const url = click.response_url;
+  // It shows the answer where the click was made: in the thread, or in the channel.
+  if (url && isSlacks(url, config.slack.api_url)) {
+    try {
+      const json = { text, response_type: 'ephemeral', replace_original: false };
+      await sendHttp({ method: 'POST', url, json }, AbortSignal.timeout(TIMEOUT_MS));
+      return;
+    } catch (error) {
+      log.debug("a click's response_url failed", { error: messageOf(error) });
+    }
+  }
+  const args = { channel: click.channel?.id ?? click.container?.channel_id, user: click.user.id, text, parse: 'none' };
+  for (let attempt = 1; !signal.aborted; attempt++) {
+    const fault = await api.call('chat.postEphemeral', args, signal).then(() => null, faultOf);
+    if (!fault) return;
+    if (!fault.isPassing || attempt === ATTEMPTS) {
+      log.warn('a click could not be answered', { error: fault.message });
+      return;
+    }
+    await sleep(clock, backOff(attempt, TIMEOUT_MS), signal);
+  }
+}

@@ -1,0 +1,107 @@
+// Slack's Web API with one request for each call: the outbox decides what is tried again, and when.
+import { type Logger, LogLevel, type WebAPICallResult, WebClient, type WebClientOptions } from '@slack/web-api';
+import { Agent, fetch } from 'undici';
+import type { Clock } from '../../../base/clock.js';
+import type { Log } from '../../../base/log.js';
+import type { Config } from '../../../config/types.js';
+import { faultOf } from './errors.js';
+import { Pacer } from './pacer.js';
+
+/** The calls that Slack allows in a minute, and how many of them may go at once. */
+const RATES = {
+  'chat.postMessage': [240, 10],
+  'chat.update': [50, 6],
+  'chat.postEphemeral': [100, 20],
+  'conversations.history': [50, 5],
+  'conversations.replies': [50, 5],
+  'conversations.list': [20, 10],
+  'usergroups.users.list': [20, 10],
+  'apps.connections.open': [50, 5],
+  'auth.test': [100, 10],
+} as const;
+
+export type Method = keyof typeof RATES;
+type Arguments = Record<string, unknown>;
+
+/** The libraries' own logs go to debug, since each fault is reported where it is handled. Theirs hold payloads. */
+function loggerFor(log: Log): Logger {
+  const pass = (message: unknown): void => log.debug(`slack: ${String(message)}`);
+  const drop = (): void => undefined;
+  return {
+    debug: drop,
+    info: drop,
+    warn: pass,
+    error: pass,
+    setLevel: drop,
+    setName: drop,
+    getLevel: () => LogLevel.WARN,
+  };
+}
+
+export class SlackApi {
+  /** Destroying it ends every request in flight. */
+  readonly agent = new Agent();
+  readonly options: WebClientOptions & { logger: Logger };
+  private readonly client: WebClient;
+  private readonly pacers = new Map<Method, Pacer>();
+
+  constructor(
+    settings: Config['slack'],
+    private readonly clock: Clock,
+    log: Log,
+    timeout: number,
+  ) {
+    this.options = {
+      slackApiUrl: settings.api_url ?? 'https://slack.com/api/',
+      retryConfig: { retries: 0 },
+      rejectRateLimitedCalls: true,
+      timeout,
+      logger: loggerFor(log),
+      fetch: (url, init) => fetch(url, { ...(init as object), dispatcher: this.agent }),
+    };
+    this.client = new WebClient(settings.bot_token, this.options);
+  }
+
+  pacer(method: Method): Pacer {
+    const [perMinute, burst] = RATES[method];
+    const pacer = this.pacers.get(method) ?? new Pacer(this.clock, Math.ceil(60_000 / (perMinute - burst)), burst);
+    this.pacers.set(method, pacer);
+    return pacer;
+  }
+
+  /** For a caller that has taken its turn from the method's pacer. Rejects with a `SlackFault`. */
+  async send<Reply = object>(method: Method, args: Arguments): Promise<Reply & WebAPICallResult> {
+    try {
+      return (await this.client.apiCall(method, args)) as Reply & WebAPICallResult;
+    } catch (error) {
+      const fault = faultOf(error);
+      if (fault.retryAfterMs) this.pacer(method).holdFor(fault.retryAfterMs);
+      throw fault;
+    }
+  }
+
+  async call<Reply = object>(method: Method, args: Arguments, signal: AbortSignal): Promise<Reply & WebAPICallResult> {
+    await this.pacer(method).take(0, signal);
+    return this.send(method, args);
+  }
+
+  /** Each page of a listing, up to `most` of them. */
+  async *pages<Reply>(
+    method: Method,
+    args: Arguments,
+    most: number,
+    signal: AbortSignal,
+  ): AsyncGenerator<Awaited<Reply>> {
+    let cursor: string | undefined;
+    for (let count = 0; count < most; count++) {
+      const page = await this.call<Reply>(method, { ...args, cursor }, signal);
+      yield page as Awaited<Reply>;
+      cursor = page.response_metadata?.next_cursor;
+      if (!cursor) return;
+    }
+  }
+
+  close(): Promise<void> {
+    return this.agent.destroy();
+  }
+}

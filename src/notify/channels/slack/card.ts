@@ -1,0 +1,180 @@
+// An incident's card, made from the stored rows when it is sent, so that any number of changes cost one edit.
+import { type Alert, commonLabels } from '../../../alerts/alert.js';
+import { plural } from '../../../base/text.js';
+import type { Config } from '../../../config/types.js';
+import { brief, duration, joinSpans, labelText, type Line, score, type Span } from '../../../base/lines.js';
+import { ENDINGS } from '../../text/endings.js';
+import {
+  ALERT_STATUS,
+  BY_HAND,
+  lastRunWasFor,
+  NO_RUN,
+  titleLabels,
+  titleOf,
+  UNREPORTED,
+} from '../../text/incidents.js';
+import { publicUrl } from '../../text/links.js';
+import { earlierTitle } from '../../../incidents/runs/run-headline.js';
+import { shownAlert } from '../../../config/masking.js';
+import type { Service } from '../../../incidents/service.js';
+import { type AlertCount, countAlerts } from '../../../store/queries/alert-counts.js';
+import { pendingOfIncident } from '../../../store/queries/approvals.js';
+import { sliceOfAlerts } from '../../../store/queries/incidents.js';
+import { findRun } from '../../../store/queries/runs.js';
+import { readSetting } from '../../../store/queries/settings.js';
+import type { Incident, Message, Run, StoredAlert } from '../../../store/tables.js';
+import type { Button, Page } from './layout.js';
+
+const ALERTS_READ = 50;
+const ALERTS_SHOWN = 4;
+const LINK_CHARS = 900;
+const FIRING_ICONS = ['red_circle', 'large_orange_circle', 'large_yellow_circle', 'large_blue_circle'];
+const LINKS = { runbook: 'Runbook', dashboard: 'Dashboard', panel: 'Panel', source: 'Source' };
+const NEEDS_PERSON: Line = [{ icon: 'point_right' }, { bold: 'Someone needs to look at this.' }];
+
+type Listed = Pick<StoredAlert, 'status' | 'alert'>;
+
+export function stateOf(incident: Incident): { icon: string; word: string } {
+  const { status, rank, unreported, run_unfinished, run_fell_short } = incident;
+  if (unreported) return { icon: 'grey_question', word: 'No longer reported' };
+  if (status === 'open') return { icon: FIRING_ICONS[rank] ?? 'red_circle', word: 'Firing' };
+  const word = status === 'resolved' ? 'Resolved' : 'Expired';
+  // A service that a side effect has broken stops alerting too.
+  if (run_fell_short) return { icon: 'warning', word: `${word}, but its run needs a person` };
+  if (run_unfinished) return { icon: 'hourglass_flowing_sand', word };
+  return { icon: status === 'resolved' ? 'large_green_circle' : 'white_circle', word };
+}
+
+export async function cardPage({ store, config, masker }: Service, incident: Incident, card: Message): Promise<Page> {
+  const counts = await countAlerts(store, incident.id);
+  const alerts = await sliceOfAlerts(store, { incident: incident.id, limit: ALERTS_READ, offset: 0 });
+  const run = incident.run_id ? await findRun(store, { id: incident.run_id }) : undefined;
+  const paused = incident.run_unfinished > 0 && (await readSetting(store, 'paused')) !== null;
+  const asked = incident.run_unfinished ? (await pendingOfIncident(store, { incident: incident.id })).length : 0;
+  const { icon, word } = stateOf(incident);
+  const { summary, title, severity } = incident.headline;
+  const authored = card.content.lines.filter((line) =>
+    line.some((span) => typeof span !== 'string' && 'template' in span),
+  );
+  const noRun: Line[] = incident.no_run ? [[{ icon: 'warning' }, NO_RUN[incident.no_run]]] : [];
+  const whole = publicUrl(config, 'incidents', incident.id);
+  return {
+    lines: [
+      [{ icon }, { bold: `${word}: ${titleOf(incident)}` }, severity ? ` · ${brief(severity, 30)}` : ''],
+      ...(summary === title ? [] : [[brief(summary, 300)]]),
+      ...alertLines(incident, alerts, counts),
+      ...(run ? runLines(incident, run, paused) : []),
+      ...(authored.length > 0 ? authored : noRun),
+      ...(asked > 0 ? [[{ icon: 'raised_hand' }, { bold: `Decide ${plural(asked, 'approval')} in the thread.` }]] : []),
+      ...standingLines(incident, run),
+    ],
+    footer: [
+      aboutLine(incident),
+      linkLine(alerts[0] && shownAlert(alerts[0].alert, masker), whole, run ? publicUrl(config, 'runs', run.id) : null),
+    ],
+    buttons: buttonsOf(config, incident),
+    whole,
+  };
+}
+
+function alertLines(incident: Incident, alerts: Listed[], counts: AlertCount[]): Line[] {
+  const total = counts.reduce((sum, { count }) => sum + count, 0);
+  // What the first few of thousands share says nothing about the rest.
+  const shared = total > alerts.length ? {} : commonLabels(alerts.map(({ alert }) => alert));
+  const where = labelText(shared, titleLabels(incident), 300);
+  const lines: Line[] = where ? [[where]] : [];
+  if (total === 1 && alerts[0]?.status !== 'unreported') return lines;
+  const isCut = counts.some((each) => each.isCut);
+  const tally = counts.map((each) => `${each.isCut ? 'over ' : ''}${each.count} ${ALERT_STATUS[each.status]}`);
+  lines.push([`${isCut ? 'Over ' : ''}${plural(total, 'alert')}: ${tally.join(', ')}`]);
+  for (const { alert, status } of total > 1 ? alerts.slice(0, ALERTS_SHOWN) : []) {
+    const own = labelText(alert.labels, { ...titleLabels(incident), ...shared }, 160) || titleOf(incident);
+    lines.push([`• ${own}`, status === 'firing' ? '' : ` (${ALERT_STATUS[status]})`]);
+  }
+  return total > ALERTS_SHOWN ? [...lines, [`… and ${isCut ? 'many' : total - ALERTS_SHOWN} more`]] : lines;
+}
+
+function runLines(incident: Incident, run: Run, paused: boolean): Line[] {
+  const { status, activity, verdict } = run;
+  if (status === 'queued' || status === 'running' || status === 'waiting') {
+    const current = brief(activity?.current.slice(0, 5).join(', ') ?? '', 150);
+    const word = paused ? 'Paused' : { queued: 'Queued', running: 'Running', waiting: 'Waiting' }[status];
+    const done = activity?.finished ? ` · ${plural(activity.finished, 'step')} done` : '';
+    return [[{ icon: 'hourglass_flowing_sand' }, { bold: word }, current && `: ${current}`, done]];
+  }
+  const earlier = earlierTitle(incident, run);
+  if (earlier) return [[lastRunWasFor(earlier)]];
+  const { ended_by = null, confidence = null, summary = null } = verdict ?? {};
+  const { icon, word } = ENDINGS[ended_by?.action ?? 'complete'];
+  const blemish = !ended_by && status === 'failed' ? ', with errors' : '';
+  const why = ended_by && `${ended_by.step ? `${brief(ended_by.step, 100)}: ` : ''}${brief(ended_by.reason, 250)}`;
+  return [
+    [
+      { icon },
+      { bold: word + blemish },
+      confidence === null || ended_by?.reason.startsWith('confidence ') ? '' : ` · confidence ${score(confidence)}`,
+      why ? ` · ${why}` : '',
+    ],
+    // Until a step has answered, a run's summary is the alert's.
+    ...(summary && summary !== incident.headline.summary ? [[brief(summary.trim().replace(/\n+/g, ' · '), 400)]] : []),
+  ];
+}
+
+/** What is wanted of the reader, or who has it. */
+function standingLines(incident: Incident, run: Run | undefined): Line[] {
+  const { status, acknowledged_by, opened_at, closed_at } = incident;
+  const seen: Line[] = acknowledged_by ? [[{ icon: 'eyes' }, 'Acknowledged by ', { person: acknowledged_by }]] : [];
+  if (status !== 'open' && incident.run_fell_short) return [NEEDS_PERSON];
+  if (status === 'expired') {
+    return [
+      [incident.source === 'manual' ? BY_HAND : 'Its sender went silent, and never said that it resolved.'],
+      ...seen,
+    ];
+  }
+  if (status === 'resolved') return [[`Resolved after ${duration((closed_at ?? opened_at) - opened_at)}.`], ...seen];
+  if (incident.unreported) return [[UNREPORTED], ...seen];
+  const action = run?.verdict?.ended_by?.action;
+  const unhandled =
+    incident.no_run !== null || incident.escalated_unattended === 1 || action === 'escalate' || action === 'fail';
+  return unhandled && !acknowledged_by ? [NEEDS_PERSON] : seen;
+}
+
+function aboutLine({ pipeline, audience, opened_at, id }: Incident): Line {
+  const mode = audience.mode === 'shadow' ? ' (shadow mode)' : '';
+  return [pipeline === null ? 'No pipeline' : brief(pipeline, 100), mode, ' · since ', { time: opened_at }, ` · ${id}`];
+}
+
+function linkLine(alert: Alert | undefined, incidentUrl: string | null, runUrl: string | null): Line {
+  const links: Span[] = [];
+  let room = LINK_CHARS;
+  const ofAlert = Object.entries(LINKS).map(
+    ([name, label]) => [label, alert?.links[name as keyof typeof LINKS]] as const,
+  );
+  for (const [label, link] of [['Incident', incidentUrl], ['Run', runUrl], ...ofAlert] as const) {
+    if (!link || link.length > room) continue;
+    room -= link.length + 60;
+    // Whoever wrote the alert chose where its links go, so the reader is told.
+    const host = link === incidentUrl || link === runUrl ? '' : ` (${URL.parse(link)?.host ?? ''})`;
+    links.push({ link, label: label + host });
+  }
+  return joinSpans(links, ' · ');
+}
+
+/** A click can arrive only over the socket or at the signed endpoint. */
+export function takesClicks({ slack }: Config): boolean {
+  return Boolean(slack.app_token ?? slack.signing_secret);
+}
+
+function buttonsOf(config: Config, incident: Incident): Button[] {
+  if (incident.status !== 'open' || !takesClicks(config)) return [];
+  const offered: [boolean, Button['action'], string][] = [
+    [incident.acknowledged_by === null, 'acknowledge', 'Acknowledge'],
+    [incident.pipeline !== null, 'rerun', 'Re-run'],
+    [
+      Boolean(config.alertmanager.url) && incident.source === 'alertmanager' && !incident.unreported,
+      'silence',
+      'Silence',
+    ],
+  ];
+  return offered.filter(([shown]) => shown).map(([, action, label]) => ({ action, label, value: incident.id }));
+}

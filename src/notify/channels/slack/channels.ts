@@ -1,0 +1,76 @@
+// What has been learned about channels: their ids, their pace, and which of them refuse us.
+import type { Clock } from '../../../base/clock.js';
+import type { SlackApi } from './api.js';
+import { Pacer } from './pacer.js';
+
+export const POST_INTERVAL_MS = 1000;
+/** Someone may have invited the bot by then. */
+const REFUSAL_KEPT_MS = 60_000;
+const MOST_PAGES = 10;
+
+export interface Listing {
+  id: string;
+  name: string;
+  is_member?: boolean;
+  is_private?: boolean;
+  is_archived?: boolean;
+}
+
+export function isChannelId(channel: string): boolean {
+  return /^[CGD][A-Z0-9]+$/.test(channel);
+}
+
+export function channelName(channel: string): string {
+  return channel.replace(/^#/, '').toLowerCase();
+}
+
+export async function* listChannels(api: SlackApi, types: string, signal: AbortSignal): AsyncGenerator<Listing> {
+  const args = { types, limit: 1000 };
+  for await (const page of api.pages<{ channels?: Listing[] }>('conversations.list', args, MOST_PAGES, signal)) {
+    yield* page.channels ?? [];
+  }
+}
+
+export class Channels {
+  private readonly ids = new Map<string, string>();
+  private readonly pacers = new Map<string, Pacer>();
+  private readonly refusals = new Map<string, { code: string; until: number }>();
+
+  constructor(private readonly clock: Clock) {}
+
+  /** The same for each spelling of a channel, as far as is known. */
+  keyOf(channel: string): string {
+    return isChannelId(channel) ? channel : (this.ids.get(channelName(channel)) ?? channelName(channel));
+  }
+
+  learn(channel: string, id: string): void {
+    if (!isChannelId(channel)) this.ids.set(channelName(channel), id);
+    this.refusals.delete(id);
+  }
+
+  /** Reading a channel takes its id. Gives the name back if Slack does not list it. */
+  async idOf(api: SlackApi, channel: string, signal: AbortSignal): Promise<string> {
+    if (isChannelId(this.keyOf(channel))) return this.keyOf(channel);
+    for await (const { id, name } of listChannels(api, 'public_channel', signal)) {
+      if (name !== channelName(channel)) continue;
+      this.learn(channel, id);
+      return id;
+    }
+    return channel;
+  }
+
+  pacer(channel: string): Pacer {
+    const pacer = this.pacers.get(this.keyOf(channel)) ?? new Pacer(this.clock, POST_INTERVAL_MS);
+    this.pacers.set(this.keyOf(channel), pacer);
+    return pacer;
+  }
+
+  refused(channel: string, code: string): void {
+    this.refusals.set(this.keyOf(channel), { code, until: this.clock.monotonic() + REFUSAL_KEPT_MS });
+  }
+
+  refusalOf(channel: string): string | null {
+    const refusal = this.refusals.get(this.keyOf(channel));
+    return refusal && refusal.until > this.clock.monotonic() ? refusal.code : null;
+  }
+}

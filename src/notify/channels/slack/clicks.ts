@@ -1,0 +1,87 @@
+// What a button does, and what its clicker is told.
+import { z } from 'zod';
+import { decideApproval } from '../../../incidents/approvals/decide.js';
+import { messageOf } from '../../../base/text.js';
+import { acknowledge, rerun } from '../../../incidents/actions.js';
+import { silence } from '../../../incidents/alertmanager/silence.js';
+import { requireApprover, slackPerson } from '../../../incidents/people.js';
+import { Refusal } from '../../../incidents/refusal.js';
+import type { Service } from '../../../incidents/service.js';
+import { readSetting } from '../../../store/queries/settings.js';
+import { StoreUnavailable } from '../../../store/store.js';
+
+const id = z.string().regex(/^[\w.-]{1,100}$/);
+
+export const clickSchema = z.object({
+  user: z.object({ id, team_id: z.string().nullish() }),
+  team: z.object({ id: z.string() }).nullish(),
+  enterprise: z.object({ id: z.string() }).nullish(),
+  channel: z.object({ id: z.string() }).nullish(),
+  container: z.object({ channel_id: z.string().nullish() }).nullish(),
+  response_url: z.string().nullish(),
+  actions: z.tuple([z.object({ action_id: z.string(), value: id.catch('') })], z.unknown()),
+});
+
+export type Click = z.output<typeof clickSchema>;
+
+/** Never rejects: whatever happened, there is an answer. */
+export async function handleClick(service: Service, click: Click): Promise<string> {
+  const fields = { user: click.user.id, action: click.actions[0].action_id.slice(0, 40), id: click.actions[0].value };
+  try {
+    return await act(service, click);
+  } catch (error) {
+    if (error instanceof Refusal) {
+      service.log.info('a click was refused', { ...fields, reason: error.message });
+      return `Nothing was changed: ${error.message}.`;
+    }
+    service.log.error('a click could not be handled', { ...fields, error: messageOf(error) });
+    const cause =
+      error instanceof StoreUnavailable ? 'tocsin cannot reach its database' : 'Something went wrong in tocsin';
+    return `${cause}, so your click may not have counted. Please try again in a moment.`;
+  }
+}
+
+/** Whoever is not told would go back to bed believing that it is being done. */
+async function pauseNote({ store }: Service): Promise<string> {
+  // The click has counted, whatever becomes of this read.
+  const paused = await readSetting(store, 'paused').catch(() => null);
+  return paused ? ` But ${paused.by} has paused tocsin, so nothing will happen until someone resumes it.` : '';
+}
+
+async function act(service: Service, click: Click): Promise<string> {
+  const [{ action_id: action, value }] = click.actions;
+  const person = slackPerson(service.config, click.user.id);
+  const mustBeApprover = (): Promise<void> =>
+    requireApprover(service, person, service.config.approvals.approvers ?? null);
+  // In a Slack Connect channel `team` is still ours, and only the user's own tells an outsider.
+  const isOutsider = Boolean(click.user.team_id && click.team && click.user.team_id !== click.team.id);
+  // In an Enterprise Grid a colleague looks the same, so there the list of approvers decides.
+  if (isOutsider && !click.enterprise) throw new Refusal('forbidden', 'you are not a member of this workspace');
+
+  switch (action) {
+    case 'approve':
+    case 'reject': {
+      const { status, votes, request } = await decideApproval(service, value, person, { decision: action });
+      if (status === 'approved') return `You approved it.${await pauseNote(service)}`;
+      if (status !== 'pending') return `You ${status} it.`;
+      return `Your approval is recorded: ${votes.length} of the ${request.min_approvals} that it needs.`;
+    }
+    case 'acknowledge': {
+      if (isOutsider) await mustBeApprover();
+      const { acknowledged_by } = await acknowledge(service, value, person);
+      return acknowledged_by === person.id
+        ? 'You acknowledged it.'
+        : `It was already acknowledged by ${acknowledged_by ?? ''}.`;
+    }
+    case 'rerun':
+      await mustBeApprover();
+      await rerun(service, value, person);
+      return `A new run is queued.${await pauseNote(service)}`;
+    case 'silence':
+      await mustBeApprover();
+      await silence(service, value, person);
+      return 'It is silenced in Alertmanager.';
+    default:
+      throw new Refusal('invalid', 'tocsin does not know this button');
+  }
+}

@@ -1,0 +1,59 @@
+// Edits of cards and approvals. Slack counts them across all channels, so they share one lane.
+import { backOff } from '../../../base/clock.js';
+import { EDIT_LANE, POST_LANE } from '../../../store/message.js';
+import type { Courier } from '../../outbox/dispatcher.js';
+import { claimMessage, dueMessages, markShown, requeue } from '../../../store/queries/deliveries.js';
+import { findMessage } from '../../../store/queries/outbox.js';
+import type { Message } from '../../../store/tables.js';
+import type { Delivery } from './delivery.js';
+import { faultOf } from './errors.js';
+import { AS_TEXT, layOut, layOutPlain } from './layout.js';
+import { pageOf } from './messages.js';
+import { LONGEST_REST_MS } from './retries.js';
+
+export function editCourier({ service, api, standing }: Delivery): Courier {
+  const { store, clock } = service;
+  const pacer = api.pacer('chat.update');
+  const mostUrgent = async (): Promise<Message | undefined> =>
+    (await dueMessages(store, { lane: EDIT_LANE, by: clock.now(), limit: 1 }))[0];
+  let failures = 0;
+  /** The message whose blocks Slack has just refused. */
+  let refused = '';
+
+  return async (signal) => {
+    if (!(await mostUrgent())) return null;
+    await pacer.take(0, signal);
+    const message = await mostUrgent();
+    if (!message?.place) return null;
+    const { place, problem } = message;
+    const plain = refused === place.ts;
+    const page = await pageOf(service, [message], problem?.error ?? null);
+    // The claim also sends it to the back of the line, in case it is this edit that Slack cannot take.
+    if ((await store.write((tx) => claimMessage(tx, { ...message, until: clock.now() }))) === 0) return 0;
+    signal.throwIfAborted();
+    const args = { ...place, ...(plain ? layOutPlain(page) : layOut(page)), ...AS_TEXT };
+    const fault = await api.send('chat.update', args).then(() => null, faultOf);
+    signal.throwIfAborted();
+
+    if (fault?.isPassing || fault?.kind === 'credentials') {
+      standing.failed(fault);
+      return fault.retryAfterMs === null ? backOff(++failures, LONGEST_REST_MS) : 0;
+    }
+    failures = 0;
+    const postAnew = fault?.kind === 'gone' || fault?.kind === 'channel';
+    refused = fault && !postAnew && !plain ? place.ts : '';
+    if (refused) return 0;
+    if (!fault) standing.ok();
+    else if (!postAnew) standing.failed(fault);
+    await store.write(async (tx) => {
+      const now = clock.now();
+      const current = await findMessage(tx, message);
+      if (current?.place?.ts !== place.ts) return;
+      // If another leader has edited it meanwhile, this edit may have landed on top of a newer one.
+      const revision = current.attempts === message.attempts + 1 ? message.revision : -1;
+      if (postAnew) await requeue(tx, { ...message, lane: POST_LANE + message.destination, now });
+      else if (current.status === 'delivered') await markShown(tx, { ...message, revision, place, now });
+    });
+    return 0;
+  };
+}

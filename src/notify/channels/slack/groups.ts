@@ -1,0 +1,37 @@
+import type { Clock } from '../../../base/clock.js';
+import type { SlackApi } from './api.js';
+
+/** Short, since someone who has left a group must soon be unable to approve. */
+const KEPT_MS = 30_000;
+const LONGEST_WAIT_MS = 5000;
+
+/** Who is in Slack's user groups. */
+export class Groups {
+  private readonly known = new Map<string, { until: number; members: Promise<ReadonlySet<string>> }>();
+
+  constructor(
+    private readonly api: SlackApi,
+    private readonly clock: Clock,
+  ) {}
+
+  members(usergroup: string): Promise<ReadonlySet<string>> {
+    const now = this.clock.monotonic();
+    for (const [id, { until }] of this.known) if (until <= now) this.known.delete(id);
+    const members = this.known.get(usergroup)?.members ?? this.lookUp(usergroup);
+    if (!this.known.has(usergroup)) this.known.set(usergroup, { until: now + KEPT_MS, members });
+    return members;
+  }
+
+  private async lookUp(usergroup: string): Promise<ReadonlySet<string>> {
+    try {
+      // Somebody is waiting for the answer to a click.
+      const patience = AbortSignal.timeout(LONGEST_WAIT_MS);
+      return new Set(
+        (await this.api.call<{ users?: string[] }>('usergroups.users.list', { usergroup }, patience)).users,
+      );
+    } catch (error) {
+      this.known.delete(usergroup);
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,147 @@
+// Fits a message into Slack's limits, and says so where something had to go.
+import type { Line } from '../../../base/lines.js';
+import { cut, disarm, escape, markup, withoutChannelWide } from './mrkdwn.js';
+
+/** Slack has refused about 11,000 characters of blocks, and does not publish the limit. */
+const BLOCKS_CHARS = 7800;
+const SECTION_CHARS = 2900;
+/** `chat.update` refuses more than 4,000. */
+const TEXT_CHARS = 3000;
+const EXACT_CHARS = 4500;
+const FOOTER_CHARS = 1200;
+/** For the JSON around the sections, and the note that something was left out. */
+const SPARE_CHARS = 700;
+
+/** Left to itself, Slack turns names in the top-level text into mentions, and fetches the links in it. */
+export const AS_TEXT = { parse: 'none', link_names: false };
+export const NO_PREVIEWS = { unfurl_links: false, unfurl_media: false };
+
+export interface Button {
+  action: 'approve' | 'reject' | 'acknowledge' | 'rerun' | 'silence';
+  label: string;
+  value: string;
+  style?: 'primary' | 'danger';
+}
+
+export interface Page {
+  /** As markup. They come first, so that no cut can take them. */
+  mentions?: string[];
+  lines: Line[];
+  /** Shown character for character, or else marked as cut. */
+  exact?: { heading: Line; text: string };
+  footer?: Line[];
+  buttons?: Button[];
+  /** Where the whole of it can be read. */
+  whole: string | null;
+  shadow?: boolean | undefined;
+  /** Another post has named `@here` and `@channel` for it. */
+  announced?: boolean;
+}
+
+export interface Body {
+  /** What a notification or a screen reader shows. */
+  text: string;
+  blocks: object[];
+}
+
+// Without `verbatim`, Slack turns a bare @here into a mention.
+const mrkdwn = (text: string): object => ({ type: 'mrkdwn', text, verbatim: true });
+const section = (text: string): object => ({ type: 'section', text: mrkdwn(text) });
+
+export function sizeOf(value: unknown): number {
+  return JSON.stringify(value).length;
+}
+
+/** Cut until it takes at most `room` characters as JSON. */
+function fit(text: string, room: number): string {
+  let kept = cut(text, room);
+  while (kept.length > 1 && sizeOf(kept) > room)
+    kept = cut(kept, Math.max(1, Math.floor((kept.length * room) / sizeOf(kept)) - 1));
+  return kept;
+}
+
+function shown(page: Page, line: Line): string {
+  return page.shadow ? disarm(markup(line)) : markup(line);
+}
+
+function textOf(page: Page): string {
+  const text = [...new Set(page.mentions), page.lines.map((line) => shown(page, line)).join('\n')].join(' ');
+  return (page.announced ? withoutChannelWide(text) : text).trim() || '(empty)';
+}
+
+function readOn({ whole }: Page, what: string): string {
+  return `:scissors: ${what} ${whole ? markup([{ link: whole, label: 'Read the whole' }]) : "Read the whole in tocsin's console"}`;
+}
+
+/** Pieces that each fit a section, broken between lines where that is possible. */
+function pieces(text: string): string[] {
+  const found: string[] = [];
+  for (let rest = text; rest;) {
+    const most = rest.length > SECTION_CHARS ? cut(rest, SECTION_CHARS).length - 1 : rest.length;
+    const end =
+      (most < rest.length && rest.lastIndexOf('\n', most) > most / 2 ? rest.lastIndexOf('\n', most) : most) ||
+      SECTION_CHARS;
+    found.push(rest.slice(0, end));
+    rest = rest.slice(end);
+  }
+  return found.filter((piece) => piece.trim());
+}
+
+export function fitsExactly(text: string): boolean {
+  return fit(escape(text), EXACT_CHARS - 100) === escape(text);
+}
+
+function exactBlocks(page: Page): object[] {
+  if (!page.exact) return [];
+  const whole = escape(page.exact.text);
+  const text = fit(whole, EXACT_CHARS);
+  // A backtick could close the fence, and what followed would be formatted.
+  const block = (piece: string): object =>
+    text.includes('`')
+      ? { type: 'section', text: { type: 'plain_text', text: piece, emoji: false } }
+      : section(`\`\`\`${piece}\`\`\``);
+  const warning =
+    text === whole ? [] : [section(readOn(page, '*This does not fit here, so you are seeing only its start.*'))];
+  return [section(markup(page.exact.heading)), ...pieces(text).map(block), ...warning];
+}
+
+function closingBlocks(page: Page): object[] {
+  const footer = fit(
+    (page.footer ?? [])
+      .map((line) => shown(page, line))
+      .filter(Boolean)
+      .join('\n'),
+    FOOTER_CHARS,
+  );
+  const elements = (page.buttons ?? []).map(({ action, label, value, style }) => ({
+    type: 'button',
+    action_id: action,
+    text: { type: 'plain_text', text: label },
+    value,
+    style,
+  }));
+  return [
+    ...exactBlocks(page),
+    ...(footer ? [{ type: 'context', elements: [mrkdwn(footer)] }] : []),
+    ...(elements.length > 0 ? [{ type: 'actions', elements }] : []),
+  ];
+}
+
+export function layOut(page: Page): Body {
+  const whole = textOf(page);
+  const closing = closingBlocks(page);
+  const text = fit(whole, Math.max(500, BLOCKS_CHARS - SPARE_CHARS - sizeOf(closing)));
+  const note = text === whole ? [] : [section(readOn(page, 'The rest was left out, for length.'))];
+  return { text: cut(whole, TEXT_CHARS), blocks: [...pieces(text).map(section), ...note, ...closing] };
+}
+
+/** For when Slack has refused the blocks. It has no buttons, so it says where to go. */
+export function layOutPlain(page: Page): Body {
+  const footer = (page.footer ?? []).map((line) => shown(page, line));
+  const parts = [
+    cut(textOf(page), TEXT_CHARS - 600),
+    cut(footer.join('\n'), 600),
+    readOn(page, 'This is the short form.'),
+  ];
+  return { text: cut(parts.filter(Boolean).join('\n'), TEXT_CHARS + 900), blocks: [] };
+}

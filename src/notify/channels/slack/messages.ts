@@ -1,0 +1,73 @@
+// What each outbox row looks like in Slack, at the moment it is sent.
+import { previewsOf } from '../../../engine/approvals/preview.js';
+import { type Line, maskLines } from '../../../base/lines.js';
+import { approvalHead, approvalStanding } from '../../text/incidents.js';
+import { publicUrl } from '../../text/links.js';
+import { titledFor } from '../../../incidents/runs/run-headline.js';
+import type { Service } from '../../../incidents/service.js';
+import { findApproval } from '../../../store/queries/approvals.js';
+import { findIncident } from '../../../store/queries/incidents.js';
+import { findRun } from '../../../store/queries/runs.js';
+import type { Approval, Incident, Message } from '../../../store/tables.js';
+import { cardPage, takesClicks } from './card.js';
+import { type Button, fitsExactly, type Page } from './layout.js';
+import { mentionOf } from './mrkdwn.js';
+import { MOST_READ, showPreviews } from './previews.js';
+
+const TOO_MANY = 'It lets through more than fits here, so it can be approved only in the console.';
+
+/** One row, or several plain replies of one thread as one message. `note` says why it is not where it should be. */
+export async function pageOf(service: Service, messages: [Message, ...Message[]], note: string | null): Promise<Page> {
+  const { store, masker } = service;
+  const [first] = messages;
+  const incident = await findIncident(store, { id: first.incident_id });
+  const approval = first.subject === null ? undefined : await findApproval(store, { id: first.subject });
+  let page = replyPage(service, messages);
+  if (incident && first.kind === 'card') page = await cardPage(service, incident, first);
+  if (incident && approval)
+    page = approvalPage(service, titledFor(incident, await findRun(store, { id: approval.run_id })), approval);
+  const footer: Line[] = [...(note ? [[{ icon: 'warning' }, note]] : []), ...(page.footer ?? [])];
+  return {
+    ...page,
+    lines: maskLines(page.lines, masker.text),
+    footer: maskLines(footer, masker.text),
+    shadow: first.content.shadow,
+    announced: messages.some(({ announced }) => announced),
+  };
+}
+
+function replyPage({ config }: Service, messages: [Message, ...Message[]]): Page {
+  const [{ incident_id, content }] = messages;
+  const whole = publicUrl(config, 'incidents', incident_id);
+  return {
+    mentions: content.mention?.map(mentionOf) ?? [],
+    lines: messages.flatMap((message) => message.content.lines),
+    footer: whole && content.broadcast ? [[{ link: whole, label: 'Open in tocsin' }]] : [],
+    whole,
+  };
+}
+
+function approvalPage({ config, masker }: Service, incident: Incident, approval: Approval): Page {
+  const { id, status, request, expires_at } = approval;
+  const whole = publicUrl(config, 'approvals', id);
+  const shown = showPreviews(masker.value(previewsOf(request)), approval);
+  // Nobody may approve a side effect that the message had no room to name.
+  const namesAll = fitsExactly(shown?.outline ?? '');
+  const pending = status === 'pending';
+  const buttons: Button[] = [
+    ...(namesAll ? [{ action: 'approve', label: 'Approve', value: id, style: 'primary' } as const] : []),
+    { action: 'reject', label: 'Reject', value: id, style: 'danger' },
+  ];
+  const standing = approvalStanding(approval);
+  const where: Line = whole
+    ? [{ link: whole, label: 'Decide in the console' }]
+    : [`Decide in tocsin's console: approval ${id}`];
+  return {
+    mentions: pending ? incident.audience.mention.map(mentionOf) : [],
+    lines: [approvalHead(incident, approval), ...(pending ? [] : [standing]), [request.prompt.slice(0, MOST_READ)]],
+    ...(shown && { exact: shown }),
+    footer: pending ? [namesAll ? standing : [TOO_MANY], ['Expires ', { time: expires_at }, ' · ', ...where]] : [],
+    buttons: pending && takesClicks(config) ? buttons : [],
+    whole,
+  };
+}

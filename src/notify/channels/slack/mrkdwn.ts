@@ -1,0 +1,80 @@
+// Spans as Slack's markup. Every `<` and `>` that comes out of here was put there by tocsin or a template's author.
+import { truncate } from '../../../base/text.js';
+import { type Line, plainText, type Span } from '../../../base/lines.js';
+import type { Part } from '../../../pipeline/template/types.js';
+
+const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
+const CONTROL = /[\0-\x08\x0b\x0c\x0e-\x1f]/g;
+// No text holds control characters any more, so these can mark a template's data.
+const DATA_START = '\x01';
+const DATA_BAR = '\x02';
+
+export const MENTION = /<(?:@[UW]|!subteam\^|!here|!channel|!everyone)[^<>]*>/g;
+const CHANNEL_WIDE = /<!(?:here|channel|everyone)[^<>]*> ?/g;
+
+function clean(text: string): string {
+  return text.toWellFormed().replace(CONTROL, '\uFFFD');
+}
+
+export function escape(text: string): string {
+  return clean(text).replace(/[&<>]/g, (char) => ENTITIES[char] ?? char);
+}
+
+/** Like `truncate`, and never inside an entity, a link or a mention. */
+export function cut(markup: string, max: number): string {
+  return markup.length <= max ? markup : truncate(markup, max).replace(/(?:<[^<>]*|&\w*)…$/, '…');
+}
+
+export function mentionOf(id: string): string {
+  if (/^[UW][A-Z0-9_]+$/.test(id)) return `<@${id}>`;
+  if (/^S[A-Z0-9_]+$/.test(id)) return `<!subteam^${id}>`;
+  return /^@?(?:here|channel)$/.test(id) ? `<!${id.replace('@', '')}>` : escape(id);
+}
+
+/** The same words, notifying nobody. */
+export function disarm(markup: string): string {
+  return markup.replace(MENTION, (mention) => mention.slice(2, -1).replace('subteam^', ''));
+}
+
+export function isChannelWide(mention: string): boolean {
+  return withoutChannelWide(mention) === '';
+}
+
+export function withoutChannelWide(markup: string): string {
+  return markup.replace(CHANNEL_WIDE, '');
+}
+
+/** An author's `<…>` may hold data, as in `<{{ url }}|Runbook>`, but data never chooses its kind or gives it a label. */
+function templateMarkup(parts: Part[]): string {
+  const marked = parts.map(({ text, isData }) =>
+    isData ? DATA_START + escape(text).replaceAll('|', DATA_BAR) : clean(text).replace(/&(?!(?:amp|lt|gt);)/g, '&amp;'),
+  );
+  const bracket = (written: string): string => {
+    const isMarkup = /^<(?:[@#]|!\w|mailto:|\x01*https?:\/\/)/.test(written) && written.endsWith('>');
+    if (!isMarkup) return written.replace('<', '&lt;').replace('>', '&gt;');
+    // Past the author's own bar it is the label, where another does no harm.
+    return written.replace(/^[^|]*/, (target) => target.replaceAll(DATA_BAR, '%7C'));
+  };
+  return marked
+    .join('')
+    .replace(/<(?:[^<>\n]*>)?/g, bracket)
+    .replaceAll(DATA_START, '')
+    .replaceAll(DATA_BAR, '|');
+}
+
+function spanMarkup(span: Span): string {
+  if (typeof span === 'string') return escape(span);
+  // Text that holds the marker would end the style early, so it goes without.
+  if ('bold' in span) return span.bold.includes('*') ? escape(span.bold) : `*${escape(span.bold)}*`;
+  if ('code' in span) return span.code.includes('`') ? escape(span.code) : `\`${escape(span.code)}\``;
+  if ('icon' in span) return `:${span.icon}: `;
+  if ('person' in span) return mentionOf(span.person);
+  if ('time' in span)
+    return `<!date^${Math.floor(span.time / 1000)}^{date_short_pretty} {time}|${plainText([[span]])}>`;
+  if ('template' in span) return templateMarkup(span.template);
+  return `<${escape(span.link.replace(/[|\s<>]/g, encodeURIComponent))}|${escape(span.label)}>`;
+}
+
+export function markup(line: Line): string {
+  return line.map(spanMarkup).join('');
+}

@@ -1,0 +1,60 @@
+// Chooses what a channel is sent next, and where it goes.
+import { POST_LANE, priorityOf } from '../../../store/message.js';
+import type { Service } from '../../../incidents/service.js';
+import { waitingInThread } from '../../../store/queries/deliveries.js';
+import { CARD_SEQ, findMessage } from '../../../store/queries/outbox.js';
+import type { Message } from '../../../store/tables.js';
+import type { Channels } from './channels.js';
+import { type Page, sizeOf } from './layout.js';
+
+const MOST_MERGED = 30;
+const MERGED_CHARS = 3000;
+
+export interface Post {
+  messages: [Message, ...Message[]];
+  channel: string;
+  thread_ts: string | null;
+  /** Why it is not going to its own channel. */
+  note: string | null;
+  /** Of a post that stands for its messages. Any other is laid out when it is sent. */
+  standIn?: { kind: 'digest' | 'announcement'; page: Page };
+}
+
+export function isApproval(message: Message): boolean {
+  return message.priority === priorityOf('approval');
+}
+
+/** The lane's own channel, or the default one while that refuses us. */
+export function destinationOf({ config }: Service, channels: Channels, lane: string): Pick<Post, 'channel' | 'note'> {
+  const own = lane.slice(POST_LANE.length);
+  const refusal = channels.refusalOf(own);
+  if (!refusal || channels.keyOf(own) === channels.keyOf(config.slack.channel)) return { channel: own, note: null };
+  return { channel: config.slack.channel, note: `This was meant for ${own}, but Slack answered ${refusal}.` };
+}
+
+/** The most urgent message lends its place to whatever must come before it in its thread, the card above all. */
+export async function postFor(service: Service, channels: Channels, urgent: Message): Promise<Post> {
+  const { incident_id: incident, lane } = urgent;
+  const destination = destinationOf(service, channels, lane);
+  const card = await findMessage(service.store, { incident_id: incident, seq: CARD_SEQ });
+  const place = card?.status === 'delivered' ? card.place : null;
+  const stranded = place && channels.refusalOf(place.channel) && place.channel !== channels.keyOf(destination.channel);
+  if (card && (stranded || card.status === 'pending' || card.status === 'digested')) {
+    return { messages: [card], ...destination, thread_ts: null };
+  }
+  const [first = urgent, ...later] = await waitingInThread(service.store, { incident, lane, limit: MOST_MERGED });
+  const messages: Post['messages'] = [first, ...(isPlainReply(first) ? mergeable(first, later) : [])];
+  return place
+    ? { messages, channel: place.channel, thread_ts: place.ts, note: null }
+    : { messages, ...destination, thread_ts: null };
+}
+
+function isPlainReply({ kind, content }: Message): boolean {
+  return kind !== 'card' && kind !== 'approval' && !content.broadcast;
+}
+
+function mergeable(first: Message, later: Message[]): Message[] {
+  let size = sizeOf(first.content);
+  const end = later.findIndex((message) => !isPlainReply(message) || (size += sizeOf(message.content)) > MERGED_CHARS);
+  return end === -1 ? later : later.slice(0, end);
+}

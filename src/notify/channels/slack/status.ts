@@ -1,0 +1,35 @@
+import type { Log } from '../../../base/log.js';
+import type { SlackHealth } from '../../slack-link.js';
+import type { SlackFault } from './errors.js';
+
+const CURES: Partial<Record<SlackFault['kind'], string>> = {
+  credentials: 'messages are held until Slack accepts the app again; `tocsin doctor` says how to mend it',
+  channel: 'invite the bot to the channel, or correct its name',
+};
+
+/** How Slack is treating us. Each change is logged once, and never sent to Slack. */
+export class Standing {
+  current: SlackHealth['slack'] = { status: 'starting', error: null };
+
+  constructor(
+    private readonly log: Log,
+    private readonly onFailure: (error: string) => void,
+  ) {}
+
+  ok(): void {
+    if (this.current.error) this.log.info('Slack is taking messages');
+    this.current = { status: 'ok', error: null };
+  }
+
+  /** Gives the fault in words, for the message's record. */
+  failed(fault: SlackFault, channel?: string): string {
+    const error = `Slack: ${fault.message}${channel && fault.kind === 'channel' ? ` for ${channel}` : ''}`;
+    this.onFailure(error);
+    // Being asked to slow down is routine.
+    if (fault.retryAfterMs !== null) return error;
+    if (error !== this.current.error) this.log[fault.isPassing ? 'warn' : 'error'](error, { cure: CURES[fault.kind] });
+    const status = fault.isPassing ? 'unreachable' : fault.kind === 'credentials' ? 'unauthorized' : 'refusing';
+    this.current = { status, error };
+    return error;
+  }
+}

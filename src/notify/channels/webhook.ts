@@ -1,0 +1,112 @@
+// Delivers webhook notifications at least once: a second page beats none.
+import { backOff } from '../../base/clock.js';
+import { messageOf } from '../../base/text.js';
+import type { Env } from '../../base/variables.js';
+import { CallError } from '../../engine/executor.js';
+import { sendHttp } from '../../executors/http.js';
+import { followsPage } from '../../store/message.js';
+import { fillDraft } from '../../pipeline/request/draft.js';
+import type { Service } from '../../incidents/service.js';
+import { claimMessage, dueMessages, earlierWebhooks, finishMessage, postpone } from '../../store/queries/deliveries.js';
+import { lockIncident } from '../../store/queries/incidents.js';
+import type { Message } from '../../store/tables.js';
+import type { Courier } from '../outbox/dispatcher.js';
+import type { OutboxNotifier } from '../notifier.js';
+
+const AT_ONCE = 8;
+const LONGEST_BACK_OFF_MS = 60_000;
+const LONGEST_RETRY_AFTER_MS = 3_600_000;
+const GIVE_UP_AFTER_MS = 86_400_000;
+/** Keeps a dead target with a long backlog from being tried flat out. */
+const REST_MS = 1000;
+
+export interface WebhookParts {
+  service: Service;
+  notifier: OutboxNotifier;
+  env: Env;
+  timeoutMs: number;
+  /** For health, which anyone may read: no host and no reply. */
+  onFailure(error: string): void;
+}
+
+export function webhookCourier(parts: WebhookParts, lane: string): Courier {
+  const { store, clock } = parts.service;
+  return async (signal) => {
+    const due = await dueMessages(store, { lane, by: clock.now(), limit: AT_ONCE });
+    if (due.length === 0) return null;
+    // Judged before any is sent, so that two of one incident never go at the same time.
+    const waits = await Promise.all(due.map((message) => waitsUntil(parts.service, message)));
+    const rests = await Promise.all(due.map((message, index) => deliver(parts, message, waits[index] ?? null, signal)));
+    return Math.max(...rests);
+  };
+}
+
+/**
+ * An incident's webhooks reach each target in order. News of a page that was not opened at its URL also lets earlier
+ * ones for the same host go first, since some services open and close an alert at different URLs.
+ */
+async function waitsUntil({ store }: Service, message: Message): Promise<number | null> {
+  const earlier = await earlierWebhooks(store, message);
+  const sameUrl = earlier.filter(({ lane }) => lane === message.lane);
+  const sameHost = earlier.filter(({ kind, destination }) => destination === message.destination && !followsPage(kind));
+  const wasOpenedElsewhere = followsPage(message.kind) && sameUrl.every(({ kind }) => followsPage(kind));
+  const ahead = wasOpenedElsewhere ? [...sameUrl, ...sameHost] : sameUrl;
+  return ahead.find(({ due_at }) => due_at !== null)?.due_at ?? null;
+}
+
+/** Resolves to how long the lane should rest. */
+async function deliver(
+  parts: WebhookParts,
+  message: Message,
+  behind: number | null,
+  stop: AbortSignal,
+): Promise<number> {
+  const { store, clock, masker } = parts.service;
+  if (behind !== null) {
+    const until = Math.max(behind, clock.now()) + 1;
+    await store.write((tx) => postpone(tx, { ...message, until }));
+    return 0;
+  }
+  // If this process dies now, the row falls due again once the request can no longer be in flight.
+  const until = clock.now() + parts.timeoutMs;
+  if ((await store.write((tx) => claimMessage(tx, { ...message, until }))) === 0 || stop.aborted) return 0;
+  const deadline = new AbortController();
+  const giveUp = (): void => deadline.abort(new Error('it took too long'));
+  const timer = setTimeout(giveUp, parts.timeoutMs);
+  stop.addEventListener('abort', giveUp);
+  try {
+    await sendHttp(fillDraft(message.content.request ?? { value: {} }, parts.env, masker), deadline.signal);
+  } catch (error) {
+    return await failed(parts, message, error);
+  } finally {
+    clearTimeout(timer);
+    stop.removeEventListener('abort', giveUp);
+  }
+  await store.write((tx) =>
+    finishMessage(tx, { ...message, status: 'delivered', delivered_at: clock.now(), problem: null }),
+  );
+  return 0;
+}
+
+async function failed(parts: WebhookParts, message: Message, thrown: unknown): Promise<number> {
+  const { store, clock, masker, log } = parts.service;
+  const problem = { error: masker.text(messageOf(thrown)) };
+  const fields = { incident: message.incident_id, ...problem };
+  const failure = thrown instanceof CallError ? thrown.failure : null;
+  if (failure?.isRetryable && clock.now() - message.created_at < GIVE_UP_AFTER_MS) {
+    const asked = Math.min(failure.retryAfterMs ?? 0, LONGEST_RETRY_AFTER_MS);
+    const until = clock.now() + Math.max(asked, backOff(message.attempts + 1, LONGEST_BACK_OFF_MS));
+    if (message.attempts === 0) log.warn('a webhook failed, and will be tried again', fields);
+    parts.onFailure('a webhook failed, and will be tried again');
+    await store.write((tx) => postpone(tx, { ...message, until, problem }));
+    return Math.max(asked, REST_MS);
+  }
+  log.error('a webhook failed for good', fields);
+  parts.onFailure('a webhook failed for good');
+  await store.write(async (tx) => {
+    const incident = await lockIncident(tx, { id: message.incident_id });
+    await finishMessage(tx, { ...message, status: 'failed', delivered_at: null, problem });
+    if (incident) await parts.notifier.writer(tx, incident).webhookFailed(message.kind, problem.error);
+  });
+  return 0;
+}

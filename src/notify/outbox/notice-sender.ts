@@ -1,0 +1,68 @@
+// Renders a notice with its `notifications` entry and the incident's variables, and hands the messages to the outbox.
+import { isDeepStrictEqual } from 'node:util';
+import type { Masker } from '../../base/masker.js';
+import type { Config } from '../../config/types.js';
+import type { Pipeline } from '../../pipeline/types.js';
+import type { Pipelines } from '../../incidents/service.js';
+import type { Incident } from '../../store/tables.js';
+import { compose, type Composed } from '../text/compose.js';
+import { findEntry, type Setting, settingOf } from '../text/entries.js';
+import { incidentVariables } from '../text/variables.js';
+import { listeningUrl, type TemplateLinks, templateLinks } from '../text/links.js';
+import type { Notice } from '../text/notices.js';
+import { openPageKeys } from './open-pages.js';
+import type { OutboxWriter } from './writer.js';
+
+export interface SenderParts {
+  config: Config;
+  masker: Masker;
+  pipelines: Pipelines & { all(): Pipeline[] };
+}
+
+export class NoticeSender {
+  /** Where links lead without `server.public_url`. */
+  address: string;
+
+  constructor(private readonly parts: SenderParts) {
+    this.address = listeningUrl(parts.config.server);
+  }
+
+  async send(writer: OutboxWriter, notice: Notice, approval: string | null = null): Promise<void> {
+    await writer.send(await this.compose(writer, notice), approval);
+  }
+
+  /** Sends each webhook for every page that is open. One that reads no `page_key` comes out the same, and goes once. */
+  async sendForOpenPages(writer: OutboxWriter, notice: Notice): Promise<void> {
+    const sent: Composed[] = [];
+    for (const [index, key] of (await openPageKeys(writer.tx, writer.incident)).entries()) {
+      const isNew = ({ request }: Composed): boolean => !sent.some((each) => isDeepStrictEqual(each.request, request));
+      const messages = await this.compose(writer, notice, key);
+      sent.push(...messages.filter((message) => index === 0 || isNew(message)));
+    }
+    await writer.send(sent);
+  }
+
+  /** For what has no run's context to draw on. The alerts are read only if an entry may need them. */
+  async compose(
+    { tx, incident }: OutboxWriter,
+    { status, reason, ...occasion }: Notice,
+    pageKey?: string,
+  ): Promise<Composed[]> {
+    const setting = this.setting(incident);
+    if (pageKey) setting.paging.page_key = pageKey;
+    const { items } = findEntry(occasion, setting);
+    const known = items.length > 0 && (await incidentVariables(tx, incident, setting.pipeline));
+    const variables = { ...known, status, reason, ...this.links(incident, incident.run_id) };
+    return compose({ ...occasion, variables: () => variables }, setting);
+  }
+
+  setting(incident: Readonly<Incident>): Setting {
+    const { pipelines, config, masker } = this.parts;
+    const pipeline = pipelines.named(incident.pipeline ?? '') ?? null;
+    return settingOf(incident, config, { pipeline, pipelines: () => pipelines.all(), masker });
+  }
+
+  links(incident: Readonly<Incident>, run: string | null): TemplateLinks {
+    return templateLinks(this.parts.config.server.public_url ?? this.address, incident.id, run);
+  }
+}

@@ -1,0 +1,42 @@
+// What Slack has not taken must still reach a person.
+import type { Service } from '../../incidents/service.js';
+import { clearAlarm, dueAlarms, dueMessages, finishMessage } from '../../store/queries/deliveries.js';
+import { lockIncident } from '../../store/queries/incidents.js';
+import type { Courier } from './dispatcher.js';
+import type { OutboxNotifier } from '../notifier.js';
+
+const BATCH = 50;
+
+/** Sends `undelivered`, once for each escalation or approval that has waited too long. */
+export async function raiseAlarms(service: Service, notifier: OutboxNotifier, cause: string | null): Promise<void> {
+  const { store, clock } = service;
+  const overdue = await dueAlarms(store, { now: clock.now(), limit: BATCH });
+  const raised = overdue.map((message) =>
+    store.write(async (tx) => {
+      // The list was read by a clock that may not have followed another replica's step yet.
+      if ((message.alarm_at ?? 0) > clock.now()) return;
+      const incident = await lockIncident(tx, { id: message.incident_id });
+      // An approval that was settled meanwhile is no longer broadcast, and needs nobody.
+      if ((await clearAlarm(tx, message)) === 0 || !incident || !message.content.broadcast) return;
+      await notifier.undelivered(tx, incident, message, message.problem?.error ?? cause);
+    }),
+  );
+  await Promise.all(raised);
+}
+
+/** For messages left from a time when Slack was configured. */
+export function logCourier({ store, clock }: Service, notifier: OutboxNotifier, lane: string): Courier {
+  const problem = { error: 'Slack is no longer configured, so it went to the log' };
+  return async () => {
+    const left = await dueMessages(store, { lane, by: clock.now(), limit: BATCH });
+    const logged = left.map((message) =>
+      store.write(async (tx) => {
+        const incident = await lockIncident(tx, { id: message.incident_id });
+        if (message.status !== 'pending') return finishMessage(tx, message);
+        if (incident) await notifier.writer(tx, incident).record(message.kind, message.content.lines);
+        return finishMessage(tx, { ...message, status: 'failed', problem });
+      }),
+    );
+    return (await Promise.all(logged)).length > 0 ? 0 : null;
+  };
+}

@@ -1,0 +1,190 @@
+// From something that happened, and the `notifications` entry for it, to messages. Nothing here does I/O or throws.
+import { messageOf, truncate } from '../../base/text.js';
+import { isRecord, mapStrings } from '../../base/values.js';
+import type { Report } from '../../engine/host.js';
+import type { RunResult } from '../../engine/result.js';
+import { type Line, maskLines, plainText } from '../../base/lines.js';
+import type { Content, MessageKind } from '../../store/message.js';
+import type { ConfigTemplate } from '../../pipeline/request/config-template.js';
+import { type Draft, draftData } from '../../pipeline/request/draft.js';
+import type { Notification } from '../../pipeline/types.js';
+import type { Part, Variables } from '../../pipeline/template/types.js';
+import { endingLines } from './endings.js';
+import { findEntry, type Setting } from './entries.js';
+import type { TemplateLinks } from './links.js';
+
+const LONGEST_TEXT = 20_000;
+const BODY_FIELDS = [
+  'status',
+  'reason',
+  'summary',
+  'severity',
+  'labels',
+  'incident_id',
+  'page_key',
+  'incident_url',
+  'run_url',
+];
+
+export interface Occasion {
+  kind: MessageKind;
+  /** The first of these that the pipeline or the config defines is used. */
+  entries: string[];
+  /** The built-in text. */
+  lines: Line[];
+  /** Called only if an entry needs them. */
+  variables(): Variables;
+  /** Whom to name, if the entry has no webhook and its templates name nobody. */
+  lastResort?: string[];
+}
+
+export interface Composed {
+  /** The entry that was used, or that could have been; null where there is none, as for a stopped run. */
+  entry: string | null;
+  kind: MessageKind;
+  channel: Content['channel'];
+  lines: Line[];
+  text: string;
+  /** A webhook's request; null if it could not be made. */
+  request: Draft | null;
+  page_key: string;
+  /** In place of the incident's `mention`. */
+  mention?: string[];
+  /** Why a template or a request could not be rendered. */
+  problem: string | null;
+}
+
+export function compose(occasion: Occasion, setting: Setting): Composed[] {
+  const { name: entry, items, isOwn } = findEntry(occasion, setting);
+  let known: Variables | undefined;
+  // In a pipeline's own entry, its `vars` of the same names stand.
+  const variables = (): Variables =>
+    (known ??= isOwn ? { ...setting.paging, ...occasion.variables() } : { ...occasion.variables(), ...setting.paging });
+  const render = (item: Notification): Composed[] => {
+    const message = renderItem(item, occasion, setting, variables);
+    return message ? [{ ...message, entry }] : [];
+  };
+  const written = items.filter(({ channel }) => channel !== 'webhook' || !setting.shadow).flatMap(render);
+  const builtIn = (): Composed[] => render({ channel: 'slack', template: null, when: null });
+  if (occasion.kind === 'approval') {
+    // No template may stand in for the request, which shows what is being approved.
+    const added = written.filter((message) => message.channel !== 'slack' || message.problem || isAuthored(message));
+    return [
+      ...builtIn(),
+      ...added.map((each): Composed => (each.channel === 'slack' ? { ...each, kind: 'note' } : each)),
+    ];
+  }
+  const messages = written.some(({ channel }) => channel === 'slack') ? written : [...builtIn(), ...written];
+  const { lastResort } = occasion;
+  return lastResort && !messages.some(reachesSomeone)
+    ? messages.map((each) => ({ ...each, mention: lastResort }))
+    : messages;
+}
+
+function authoredParts({ lines }: Composed): Part[] {
+  return lines.flat().flatMap((span) => (typeof span !== 'string' && 'template' in span ? span.template : []));
+}
+
+function isAuthored(message: Composed): boolean {
+  return authoredParts(message).length > 0;
+}
+
+function reachesSomeone(message: Composed): boolean {
+  if (message.channel !== 'slack') return message.request !== null;
+  return authoredParts(message).some(({ text, isData }) => !isData && /<(?:@|!(?!date))/.test(text));
+}
+
+/** Null if its `when` is false. One that cannot be judged sends it: a needless page beats a lost one. */
+function renderItem(
+  item: Notification,
+  occasion: Occasion,
+  setting: Setting,
+  variables: () => Variables,
+): Omit<Composed, 'entry'> | null {
+  const problems: string[] = [];
+  const attempt = <T>(what: string, render: () => T): T | null => {
+    try {
+      return render();
+    } catch (error) {
+      problems.push(`its ${what} could not be rendered: ${truncate(messageOf(error), 300)}`);
+      return null;
+    }
+  };
+  const { channel, template, when } = item;
+  if (when && attempt('when', () => when.test(variables())) === false) return null;
+  const parts = template && attempt('template', () => bounded(template.parts(variables())));
+  const lines = maskLines(
+    parts?.some(({ text }) => text.trim()) ? [[{ template: parts }]] : occasion.lines,
+    setting.masker.text,
+  );
+  const text = plainText(lines);
+  const { page_key } = setting.paging;
+  const request =
+    item.channel === 'webhook' ? attempt('config', () => requestOf(item.config, text, variables(), setting)) : null;
+  return { kind: occasion.kind, channel, lines, text, request, page_key, problem: problems.at(-1) ?? null };
+}
+
+function bounded(parts: Part[]): Part[] {
+  const kept: Part[] = [];
+  let room = LONGEST_TEXT;
+  for (const { text, isData } of parts) {
+    if (room <= 0) break;
+    if (text) kept.push({ text: truncate(text, room), isData });
+    room -= text.length;
+  }
+  return kept;
+}
+
+/** With no `json` of its own, a webhook carries the text under the key that chat tools read, and the facts beside it. */
+function requestOf(
+  config: ConfigTemplate,
+  text: string,
+  given: Variables,
+  { masker, pipeline, paging }: Setting,
+): Draft {
+  // A key that the author keeps in `vars` is there to be sent.
+  const isWritten = (printed: string): boolean =>
+    !!pipeline?.settings.some(({ path, text }) => path.startsWith('vars.') && [text, `"${text}"`].includes(printed));
+  const mask = (printed: string): string => (isWritten(printed) ? printed : masker.credentials(printed));
+  // A page that guessed at a masked value beats none.
+  const draft = config.render(given, { mask, allowsMasks: true });
+  const variables: Variables = { ...given, page_key: paging.page_key };
+  const request = draft.value;
+  if (!isRecord(request) || request.json !== undefined || /^(?:GET|HEAD)$/i.test(String(request.method))) return draft;
+  const facts = Object.fromEntries(
+    BODY_FIELDS.map((name) => [name, mapStrings(variables[name] ?? null, masker.credentials, masker.credentials)]),
+  );
+  const json = { text, ...facts, pipeline: variables.pipeline_name ?? null, run_id: variables.pipeline_run_id ?? null };
+  return { ...draft, value: { ...request, json: mapStrings(json, draftData) } };
+}
+
+export interface Ending {
+  result: RunResult;
+  report: Report;
+  /** What the message calls the incident. */
+  title: string;
+  links?: TemplateLinks;
+}
+
+/** Entries follow how the run ended, not its status. */
+function entriesFor({ result, report }: Ending): Pick<Occasion, 'kind' | 'entries'> {
+  switch (result.ended_by?.action) {
+    case 'escalate':
+      return { kind: 'escalation', entries: ['escalate'] };
+    case 'fail':
+      return { kind: 'failure', entries: ['failure', 'escalate'] };
+    case 'abort':
+      return { kind: 'abort', entries: [report.endings[0]?.notification ?? 'notify', 'notify'] };
+    case undefined:
+      return { kind: 'ending', entries: ['complete'] };
+    default:
+      return { kind: 'ending', entries: [] };
+  }
+}
+
+/** Every message that a run's ending sends. */
+export function composeEnding(ending: Ending, setting: Setting): Composed[] {
+  const { title, result, report, links } = ending;
+  const variables = (): Variables => ({ ...report.variables(), ...links });
+  return compose({ ...entriesFor(ending), lines: endingLines(title, result, report), variables }, setting);
+}

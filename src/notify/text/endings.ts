@@ -1,0 +1,115 @@
+// The built-in message about a run that has ended.
+import { plural, truncate } from '../../base/text.js';
+import type { Report } from '../../engine/host.js';
+import type { Action, EndedBy, RunResult, StepResult } from '../../engine/result.js';
+import { brief, type Line, score } from '../../base/lines.js';
+import { printValue } from '../../pipeline/template/index.js';
+
+const MOST_LISTED = 50;
+
+export const ENDINGS: Record<Action | 'complete', { word: string; icon: string }> = {
+  escalate: { word: 'Escalated', icon: 'rotating_light' },
+  fail: { word: 'Failed', icon: 'x' },
+  abort: { word: 'Aborted', icon: 'no_entry' },
+  stop: { word: 'Stopped', icon: 'black_square_for_stop' },
+  cancel: { word: 'Cancelled', icon: 'heavy_minus_sign' },
+  complete: { word: 'Completed', icon: 'white_check_mark' },
+};
+
+const OUTCOMES = {
+  unknown: 'may or may not have been done; check by hand',
+  done: 'was done',
+  failed: 'failed, and was not done',
+};
+
+type Steps = ReadonlyMap<string, StepResult>;
+
+export function endingLines(title: string, result: RunResult, report: Report): Line[] {
+  const { word, icon } = ENDINGS[result.ended_by?.action ?? 'complete'];
+  const steps: Steps = new Map(result.steps.map((step) => [step.step, step]));
+  const [first = result.ended_by, ...others] = report.endings;
+  const deciding = first
+    ? steps.get(first.step ?? '')
+    : result.steps.findLast((step) => summaryOf(step) && !step.side_effect);
+  const branches = first && deciding ? result.steps.filter(({ parent }) => parent === deciding.step) : [];
+  const told = new Set([...branches.map(({ step }) => step), ...report.endings.map(({ step }) => step)]);
+  // An entry that failed with what it holds would only repeat that error.
+  for (const { error, parent } of result.steps) if (error !== null) told.add(parent);
+  const failed = result.steps.filter(({ step, error }) => error !== null && !told.has(step));
+  const effects = report.sideEffects.toSorted(
+    (a, b) => Number(b.outcome === 'unknown') - Number(a.outcome === 'unknown'),
+  );
+  const blemish = !first && result.status === 'failed' ? ', with errors' : '';
+  return [
+    [{ icon }, { bold: `${word}${blemish}: ${brief(title, 150)}` }],
+    ...(first ? [whyLine(first, steps)] : []),
+    ...listed(effects, ({ step, outcome }) => ['Side effect ', ...stepName(step, steps), ` ${OUTCOMES[outcome]}.`]),
+    ...listed(others, (other) => [`Also ${ENDINGS[other.action].word.toLowerCase()}: `, ...whyLine(other, steps)]),
+    ...(branches.length > 0 ? branchLines(branches) : findingLines(deciding)),
+    ...listed(failed, ({ step, error }) => ['Error in ', ...stepName(step, steps), `: ${brief(error ?? '', 300)}`]),
+  ];
+}
+
+/** Every call failed, so nobody has looked at the alert. That breaks `quiet`, even under `on_error: continue`. */
+export function learnedNothing({ status, steps }: RunResult): boolean {
+  return status === 'failed' && !steps.some((step) => step.kind === 'step' && step.output);
+}
+
+function listed<T>(items: T[], toLine: (item: T) => Line): Line[] {
+  const lines = items.slice(0, MOST_LISTED).map(toLine);
+  return items.length > MOST_LISTED ? [...lines, [`… and ${items.length - MOST_LISTED} more`]] : lines;
+}
+
+function summaryOf({ output }: StepResult): string {
+  return typeof output?.summary === 'string' ? output.summary : '';
+}
+
+function itemOf(step: StepResult): string | null {
+  return step.item === undefined ? null : brief(printValue(step.item), 100);
+}
+
+/** Its path, and the items that the indexes in it stand for. */
+function stepName(path: string, steps: Steps): Line {
+  const items: string[] = [];
+  for (let step = steps.get(path); step; step = steps.get(step.parent ?? '')) {
+    const item = itemOf(step);
+    if (item && item !== items[0]) items.unshift(item);
+  }
+  return [{ code: brief(path, 200) }, items.length > 0 ? ` (${items.join(', ')})` : ''];
+}
+
+function whyLine({ step, reason }: EndedBy, steps: Steps): Line {
+  const why = brief(reason, 1200);
+  return step === null ? [why] : [...stepName(step, steps), `: ${why}`];
+}
+
+function findingLines(step: StepResult | undefined): Line[] {
+  if (!step) return [];
+  const { confidence, confidence_threshold: threshold, verifier } = step;
+  const summary = truncate(summaryOf(step), 2000);
+  const lines: Line[] = summary ? [[summary]] : [];
+  if (confidence !== null) {
+    lines.push([`Confidence ${score(confidence, threshold)}${threshold === null ? '' : `, threshold ${threshold}`}`]);
+  }
+  if (verifier) lines.push([`Verifier ${score(verifier.confidence)}: ${brief(verifier.summary, 600)}`]);
+  return lines;
+}
+
+/** Failed branches first, then the lowest scores; those with no score come last. */
+function weakness({ status, confidence }: StepResult): number {
+  return status === 'failed' ? -1 : (confidence ?? 2);
+}
+
+function branchLines(branches: StepResult[]): Line[] {
+  const room = Math.max(80, Math.min(600, Math.floor(4000 / branches.length)));
+  const weakestFirst = branches.toSorted((a, b) => weakness(a) - weakness(b));
+  const toLine = (branch: StepResult): Line => {
+    const { confidence, status, error, verifier } = branch;
+    const doubt =
+      verifier && verifier.confidence === confidence ? ` Verifier: ${brief(verifier.summary, room / 2)}` : '';
+    const standing = confidence === null || status === 'failed' ? status : score(confidence);
+    const finding = brief(error ?? summaryOf(branch), doubt ? room / 2 : room) + doubt;
+    return ['• ', { bold: itemOf(branch) ?? branch.step }, ` ${standing}`, finding && `: ${finding}`];
+  };
+  return [[`${plural(branches.length, 'branch', 'branches')}, weakest first:`], ...listed(weakestFirst, toLine)];
+}

@@ -1,0 +1,53 @@
+// Which `notifications` entry a message uses, and what that entry is rendered with.
+import type { Masker } from '../../base/masker.js';
+import type { Config } from '../../config/types.js';
+import type { MessageKind } from '../../store/message.js';
+import { claimsConfigEntry, namesOnAbort } from '../../pipeline/abort-entries.js';
+import { INCIDENT_ENTRIES } from '../../pipeline/compile/notifications.js';
+import type { Notification, Notifications, Pipeline } from '../../pipeline/types.js';
+import { pageKey } from '../../incidents/attention.js';
+import type { Incident } from '../../store/tables.js';
+
+export interface Setting {
+  pipeline: Pipeline | null;
+  /** All that are serving. */
+  pipelines(): Pipeline[];
+  /** The config's `notifications`. */
+  defaults: Notifications;
+  shadow: boolean;
+  masker: Masker;
+  paging: { page_key: string; severity_rank: number };
+}
+
+export function settingOf(
+  incident: Readonly<Incident>,
+  config: Config,
+  parts: Pick<Setting, 'pipeline' | 'pipelines' | 'masker'>,
+): Setting {
+  const paging = { page_key: pageKey(incident), severity_rank: incident.rank + 1 };
+  return { ...parts, defaults: config.notifications, shadow: incident.audience.mode === 'shadow', paging };
+}
+
+export interface FoundEntry {
+  /** Or the one that could have been used; null where there is none, as for a stopped run. */
+  name: string | null;
+  items: Notification[];
+  /** It is the pipeline's, and so can read its `vars`. */
+  isOwn: boolean;
+}
+
+/** The first of `entries` that the pipeline or the config defines. */
+export function findEntry({ kind, entries }: { kind: MessageKind; entries: string[] }, setting: Setting): FoundEntry {
+  const { pipeline, defaults } = setting;
+  for (const name of entries) {
+    // An entry that an `on_abort` names was written for that abort, whatever else the name means.
+    const yields = kind !== 'abort' && INCIDENT_ENTRIES.includes(name);
+    const own = pipeline?.notifications.get(name);
+    if (pipeline && own && !(yields && namesOnAbort(pipeline, name))) return { name, items: own, isOwn: true };
+    const shared = defaults.get(name);
+    if (shared && !(yields && setting.pipelines().some((each) => claimsConfigEntry(each, name)))) {
+      return { name, items: shared, isOwn: false };
+    }
+  }
+  return { name: entries.at(-1) ?? null, items: [], isOwn: false };
+}

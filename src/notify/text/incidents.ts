@@ -1,0 +1,173 @@
+// The built-in messages about an incident and its approvals.
+import type { Labels } from '../../alerts/alert.js';
+import { summaryOf } from '../../alerts/alert.js';
+import { plural, truncate } from '../../base/text.js';
+import { brief, duration, joinSpans, labelText, type Line } from '../../base/lines.js';
+import { earlierTitle } from '../../incidents/runs/run-headline.js';
+import type { News } from '../../incidents/events.js';
+import type { Approval, Incident } from '../../store/tables.js';
+
+export type Standing = Pick<Approval, 'status' | 'request' | 'votes' | 'decision'>;
+
+export type RunStanding = Omit<Extract<News, { kind: 'critical_unattended' }>, 'kind'>;
+
+const ALERTS_NAMED = 5;
+
+export const NO_RUN: Record<NonNullable<Incident['no_run']>, string> = {
+  unmatched: 'No pipeline matched this alert, so nothing is looking into it.',
+  unreadable: 'This alert could not be read, so no pipeline was run. It is kept as it came.',
+  queue_full: 'No run was started: the queue is full.',
+  flapping: 'No run was started: this alert is flapping, and has had its runs for today.',
+  pipeline_removed: 'No run was started: its pipeline has been removed.',
+};
+
+export const ALERT_STATUS = { firing: 'firing', resolved: 'resolved', unreported: 'no longer reported' };
+
+export const BY_HAND = 'It was started by hand, so no sender resolves it.';
+
+export const UNREPORTED =
+  'Its sender has stopped listing alerts that it never resolved, as after a silence. They may well still fire.';
+
+const DEEDS = {
+  acknowledged: 'Acknowledged',
+  reran: 'Run again',
+  cancelled: 'Run cancelled',
+  silenced: 'Silenced',
+};
+
+const WITHDRAWN = {
+  no_longer_firing: 'the alert that it was for no longer fires',
+  incident_closed: 'the incident is over',
+  run_ending: 'the run ended first',
+};
+
+export function titleOf({ headline }: Pick<Incident, 'headline'>): string {
+  return brief(headline.title, 150);
+}
+
+/** The labels that an incident's title line already tells. */
+export function titleLabels({ headline }: Incident): Labels {
+  return { alertname: headline.title, severity: headline.severity ?? '' };
+}
+
+export function openedLines(incident: Incident): Line[] {
+  const { headline, no_run } = incident;
+  const where = labelText(headline.labels, titleLabels(incident), 300);
+  return [
+    [{ bold: `Firing: ${titleOf(incident)}` }, headline.severity ? ` (${brief(headline.severity, 30)})` : ''],
+    ...(headline.summary === headline.title ? [] : [[brief(headline.summary, 300)]]),
+    ...(where ? [[where]] : []),
+    ...(no_run ? [[NO_RUN[no_run]]] : []),
+  ];
+}
+
+export function arrivalLines(incident: Incident, { kind, alerts, rose }: Extract<News, { rose: boolean }>): Line[] {
+  const head = kind === 'joined' ? plural(alerts.length, 'new alert') : 'Firing again';
+  // A newcomer of another name must not be announced under the incident's.
+  const title = brief(alerts[0]?.labels.alertname ?? '', 150) || titleOf(incident);
+  const next = incident.has_news ? 'A follow-up run will look at this.' : 'A new run has been queued.';
+  const named = alerts.slice(0, ALERTS_NAMED).map((alert): Line => {
+    const where = labelText(alert.labels, { ...titleLabels(incident), alertname: title }, 200);
+    return [`• ${brief(summaryOf(alert), 150)}`, where && ` (${where})`];
+  });
+  return [
+    [{ icon: 'red_circle' }, { bold: `${head}: ${title}` }],
+    ...named,
+    ...(alerts.length > named.length ? [[`… and ${alerts.length - named.length} more`]] : []),
+    [
+      rose ? `The incident is now ${brief(incident.headline.severity ?? 'more severe', 30)}. ` : '',
+      incident.no_run ? NO_RUN[incident.no_run] : next,
+    ],
+  ];
+}
+
+export function unreportedLines(incident: Incident): Line[] {
+  return [[{ icon: 'grey_question' }, { bold: `No longer reported: ${titleOf(incident)}` }], [UNREPORTED]];
+}
+
+/** In place of a verdict that was reached under another title. */
+export function lastRunWasFor(title: string): string {
+  return `The last run was for ${brief(title, 150)}.`;
+}
+
+export function stillFiringLines(incident: Incident, now: number): Line[] {
+  const age = duration(now - incident.opened_at);
+  return [[{ bold: `Still firing: ${titleOf(incident)}` }, ` after ${age}, and nobody has acknowledged it.`]];
+}
+
+export function unattendedReason(incident: Incident, now: number): string {
+  return `It still fires after ${duration(now - incident.opened_at)}, and nobody has acknowledged it.`;
+}
+
+/** Why nobody has been called so far. */
+export function runStanding(incident: Incident, { run, isPaused }: RunStanding): string {
+  const { no_run } = incident;
+  if (no_run !== null || !run) return NO_RUN[no_run ?? 'unmatched'];
+  if (run.verdict) {
+    const earlier = earlierTitle(incident, run);
+    if (earlier) return lastRunWasFor(earlier);
+    const finding = brief(run.verdict.summary ?? '', 400);
+    return `Its run ended as ${run.status}${finding ? `: ${finding}` : '.'}`;
+  }
+  if (isPaused) return 'tocsin is paused, so its run is not going on.';
+  return run.status === 'queued' ? 'Its run is still queued.' : 'Its run has not ended.';
+}
+
+export function escalationLines(incident: Incident, reason: string): Line[] {
+  return [[{ icon: 'rotating_light' }, { bold: `Escalated: ${titleOf(incident)}` }], [reason]];
+}
+
+export function closedReason(incident: Incident, now: number): string {
+  if (incident.source === 'manual') return BY_HAND;
+  return incident.status === 'expired'
+    ? `Nothing was heard of it for ${duration(now - incident.last_seen_at)}; its sender never said that it resolved.`
+    : `Nothing fires any more, after ${duration(now - incident.opened_at)}.`;
+}
+
+export function closedLines(incident: Incident, reason: string): Line[] {
+  const [icon, word] = incident.status === 'expired' ? ['white_circle', 'Expired'] : ['large_green_circle', 'Resolved'];
+  return [[{ icon }, { bold: `${word}: ${titleOf(incident)}` }], [reason]];
+}
+
+export function actedLines({ by, did, detail }: Extract<News, { kind: 'acted' }>): Line[] {
+  return [[`${DEEDS[did]} by `, { person: by }, detail ? `: ${brief(detail, 300)}` : '.']];
+}
+
+export function approvalHead(incident: Incident, { status, request }: Standing): Line {
+  const { icon, word } = {
+    pending: { icon: 'raised_hand', word: 'Approval needed' },
+    approved: { icon: 'white_check_mark', word: 'Approved' },
+    rejected: { icon: 'no_entry', word: 'Rejected' },
+    expired: { icon: 'hourglass', word: 'Approval expired' },
+    withdrawn: { icon: 'heavy_minus_sign', word: 'Approval withdrawn' },
+  }[status];
+  return [{ icon }, { bold: `${word}: ${titleOf(incident)}` }, ' at ', { code: brief(request.step, 200) }];
+}
+
+/** The votes so far, or the outcome. */
+export function approvalStanding({ decision, votes, request }: Standing): Line {
+  const people = (ids: string[]): Line =>
+    joinSpans(
+      ids.slice(0, 20).map((person) => ({ person })),
+      ', ',
+    );
+  switch (decision?.status) {
+    case 'approved':
+      return ['Approved by ', ...people(decision.by), '.'];
+    case 'rejected':
+      return ['Rejected by ', { person: decision.by }, decision.comment ? `: ${brief(decision.comment, 300)}` : '.'];
+    case 'expired':
+      return [`Nobody decided within ${duration(request.timeout_seconds * 1000)}, so it was not done.`];
+    case 'withdrawn':
+      return [`No decision is needed: ${WITHDRAWN[decision.why]}.`];
+    case undefined: {
+      const voters = people(votes.map(({ by }) => by));
+      if (voters.length === 0) return [`It needs ${plural(request.min_approvals, 'approval')}.`];
+      return [`${votes.length} of ${request.min_approvals} approvals so far: `, ...voters];
+    }
+  }
+}
+
+export function approvalLines(incident: Incident, approval: Standing): Line[] {
+  return [approvalHead(incident, approval), approvalStanding(approval), [truncate(approval.request.prompt, 2000)]];
+}

@@ -1,0 +1,59 @@
+// What is said, and under which `notifications` entry, when no run's ending is the cause.
+import { brief, type Line, plainText } from '../../base/lines.js';
+import type { News } from '../../incidents/events.js';
+import type { Incident } from '../../store/tables.js';
+import type { Occasion } from './compose.js';
+import * as text from './incidents.js';
+
+/** Its templates see `status` and `reason` beside the incident's variables. */
+export interface Notice extends Omit<Occasion, 'variables'> {
+  status: string;
+  reason: string;
+}
+
+export function unmatchedNotice(incident: Incident): Notice {
+  const reason = text.NO_RUN[incident.no_run ?? 'unmatched'];
+  return { kind: 'unmatched', entries: ['unmatched'], lines: text.openedLines(incident), status: 'unmatched', reason };
+}
+
+export function escalationNotice(incident: Incident, reason: string): Notice {
+  const lines = text.escalationLines(incident, reason);
+  return { kind: 'escalation', entries: ['escalate'], lines, status: 'escalated', reason };
+}
+
+/** The last chance for a critical alert to be heard of, so it names someone even where `mention` is empty. */
+export function criticalNotice(
+  incident: Incident,
+  now: number,
+  news: text.RunStanding,
+  defaultMention: string[],
+): Notice {
+  const notice = escalationNotice(
+    incident,
+    `${text.unattendedReason(incident, now)} ${text.runStanding(incident, news)}`,
+  );
+  if (incident.audience.mention.length > 0) return notice;
+  return { ...notice, lastResort: defaultMention.length > 0 ? defaultMention : ['channel'] };
+}
+
+export function approvalNotice(incident: Incident, approval: text.Standing): Notice {
+  const { step, prompt } = approval.request;
+  const reason = `Approval needed at ${brief(step, 200)}${prompt.trim() && `: ${brief(prompt, 2000)}`}`;
+  const lines = text.approvalLines(incident, approval);
+  return { kind: 'approval', entries: ['approval'], lines, status: 'approval', reason };
+}
+
+export function acknowledgedNotice(news: Extract<News, { kind: 'acted' }>): Notice {
+  const lines = text.actedLines(news);
+  return { kind: 'acknowledged', entries: ['acknowledged'], lines, status: 'acknowledged', reason: plainText(lines) };
+}
+
+export function closedNotice(incident: Incident, now: number): Notice {
+  const reason = text.closedReason(incident, now);
+  const lines = text.closedLines(incident, reason);
+  return { kind: 'resolved', entries: ['resolved'], lines, status: incident.status, reason };
+}
+
+export function undeliveredNotice(lines: Line[]): Notice {
+  return { kind: 'undelivered', entries: ['undelivered'], lines, status: 'undelivered', reason: plainText(lines) };
+}

@@ -1,0 +1,74 @@
+// Rules about a pipeline as a whole.
+import { suggest } from '../../base/nearest.js';
+import type { Value } from '../../base/yaml/index.js';
+import { CONFIG_ONLY, ENDINGS, INCIDENT_ENTRIES } from './notifications.js';
+import type { Compilation } from './scope.js';
+import { listSideEffects } from '../side-effects.js';
+import { nameKey } from '../step-names.js';
+import type { Entry, Parallel, Repeat, Step } from '../types.js';
+import { allEntries, childrenOf } from '../walk.js';
+
+export function checkSideEffects(steps: Entry[], { places }: Compilation): void {
+  const report = (step: Step, message: string): void => {
+    const isAssumed = !step.may_write && step.executor !== 'http';
+    const hint = '; it counts as one since it follows a human step, so write `side_effect: false` if it only reads';
+    places
+      .get(step)
+      ?.at('name')
+      .report(isAssumed ? message + hint : message);
+  };
+  for (const entry of allEntries(steps)) {
+    if (entry.kind === 'repeat') checkRepeat(entry, report);
+    if (entry.kind === 'parallel') checkParallel(entry, report);
+    if (entry.kind === 'step') checkUndoes(entry, steps, places.get(entry)?.at('undoes'));
+  }
+}
+
+function checkUndoes(step: Step, steps: Entry[], place: Value | undefined): void {
+  const { undoes } = step.safeguards;
+  if (undoes === null) return;
+  const undone = [...allEntries(steps)].find(({ name }) => nameKey(name) === nameKey(undoes));
+  if (undone === step || undone?.kind !== 'step' || !undone.side_effect) {
+    place?.report('must name an earlier step that is a side effect');
+  }
+}
+
+type Report = (step: Step, message: string) => void;
+
+function checkRepeat(repeat: Repeat, report: Report): void {
+  for (const { step, approvals } of listSideEffects(repeat)) {
+    if (approvals.length > 0) continue;
+    report(step, `"${step.name}" is a side effect in a repeat, with no approval before it inside "${repeat.name}"`);
+  }
+}
+
+function checkParallel(group: Parallel, report: Report): void {
+  const human = group.steps.find(onlyAsks);
+  if (!human) return;
+  for (const { step } of listSideEffects(group)) {
+    report(step, `"${step.name}" is a side effect beside the human branch "${human.name}", and would not wait for it`);
+  }
+}
+
+/** A branch of nothing but approvals guards nothing of its own. */
+function onlyAsks(entry: Entry): boolean {
+  const inner = childrenOf(entry).flatMap((arm) => arm.entries);
+  return entry.kind === 'approval' || (inner.length > 0 && inner.every(onlyAsks));
+}
+
+/** Each `on_abort` names an entry, and each entry is an ending or is named by one. */
+export function checkNotificationNames(block: Value, { onAborts, options }: Compilation): void {
+  const written = block.fields ?? new Map<string, Value>();
+  const valid = new Set([...ENDINGS, ...written.keys(), ...(options.notifications ?? [])]);
+  const used = new Set([...ENDINGS, ...INCIDENT_ENTRIES]);
+  for (const place of onAborts) {
+    const name = place.spelling ?? String(place.scalar);
+    used.add(name);
+    if (!valid.has(name)) place.refuse(`there is no notifications entry "${name}"${suggest(name, valid)}`);
+  }
+  for (const [name, place] of written) {
+    if (used.has(name)) continue;
+    if (CONFIG_ONLY.includes(name)) place.refuseKey("belongs in the config's notifications");
+    else place.refuseKey(`unknown key: it is no ending, and no on_abort names it${suggest(name, used)}`);
+  }
+}

@@ -1,0 +1,132 @@
+// Where in a file a template stands, and so what it may read.
+import { suggest } from '../../base/nearest.js';
+import { compileCondition, compileExpression, compileTemplate, TemplateSyntaxError } from '../template/index.js';
+import type { Expression, Reference, Template } from '../template/types.js';
+import type { Value } from '../../base/yaml/index.js';
+import { toBoolean } from '../../base/yaml/scalars.js';
+import type { WrittenSetting } from '../request/credentials.js';
+import { DEFAULT_THRESHOLD } from '../schema.js';
+import type { Frame, StepNames } from '../step-names.js';
+import type { Entry, LoadOptions } from '../types.js';
+import { CONTEXT_VARIABLES, scopeOf } from '../variable-names.js';
+
+/** What is gathered while one file is compiled. */
+export interface Compilation {
+  options: LoadOptions;
+  vars: Record<string, unknown>;
+  /** Null in the config, whose notifications serve any pipeline. */
+  names: StepNames | null;
+  places: Map<Entry, Value>;
+  /** Each `${VAR}`, and whether every use of it has a default. */
+  variables: Map<string, boolean>;
+  settings: WrittenSetting[];
+  onAborts: Value[];
+  isPastApproval: boolean;
+}
+
+export interface Scope {
+  file: Compilation;
+  /** Beyond the context and `vars`. */
+  locals: readonly string[];
+  within: readonly Frame[];
+  /** The default of the gates here. */
+  threshold: number;
+}
+
+export function topScope(options: LoadOptions, vars: Record<string, unknown>, names: StepNames | null): Scope {
+  const file = {
+    options,
+    vars,
+    names,
+    places: new Map(),
+    variables: new Map(),
+    settings: [],
+    onAborts: [],
+    isPastApproval: false,
+  };
+  return { file, locals: [], within: [], threshold: DEFAULT_THRESHOLD };
+}
+
+export function withLocals(scope: Scope, locals: readonly string[]): Scope {
+  return { ...scope, locals: [...scope.locals, ...locals] };
+}
+
+/** Like `expressionAt`, it gives a harmless stand-in once it has reported a problem. */
+export function templateAt(place: Value, source: string, scope: Scope): Template {
+  return compileAt(place, source, scope, compileTemplate) ?? compileTemplate('');
+}
+
+export function optionalTemplateAt(place: Value, source: string | undefined, scope: Scope): Template | null {
+  return source === undefined ? null : templateAt(place, source, scope);
+}
+
+export function conditionAt(place: Value, source: string, scope: Scope): Expression {
+  return expressionAt(place, source, scope, compileCondition);
+}
+
+export function expressionAt(
+  place: Value,
+  source: string,
+  scope: Scope,
+  compile: (source: string) => Expression = compileExpression,
+): Expression {
+  // `when: no` is a boolean, and no variable.
+  const spelled = String(toBoolean(source) ?? source);
+  return (source ? compileAt(place, spelled, scope, compile) : null) ?? compileExpression('false');
+}
+
+/** The first thing that it reads which is not one of `vars`, and so is not known at load. */
+export function firstData({ references }: Template | Expression, { file, locals }: Scope): Reference | undefined {
+  return references.find(({ path: [name = ''] }) => !Object.hasOwn(file.vars, name) || locals.includes(name));
+}
+
+function compileAt<T extends Template | Expression>(
+  place: Value,
+  source: string,
+  scope: Scope,
+  compile: (source: string) => T,
+): T | null {
+  try {
+    const compiled = compile(source);
+    checkReferences(compiled, place, scope);
+    return compiled;
+  } catch (error) {
+    if (!(error instanceof TemplateSyntaxError)) throw error;
+    place.refuse(error.message, error.offset);
+    return null;
+  }
+}
+
+const HYPHENATED = /\w+\.(\w+(?:-[A-Za-z_]\w*)+)/y;
+const TEXT_MAPS = ['labels', 'common_labels', 'annotations'];
+
+function checkReferences({ source, references }: Template | Expression, place: Value, scope: Scope): void {
+  const { vars, names } = scope.file;
+  let checkedUpTo = 0;
+  for (const { path, offset } of references) {
+    if (offset < checkedUpTo) continue;
+    const [name = '', key] = path;
+    const report = (message: string): void => place.report(message, offset);
+    HYPHENATED.lastIndex = offset;
+    const hyphenated = HYPHENATED.exec(source)?.[1];
+    const isSteps = name === 'steps' || name === 'step_statuses';
+    if (hyphenated && (isSteps ? names?.has(hyphenated) : TEXT_MAPS.includes(name))) {
+      report(`a template reads "-" as minus; write ${name}['${hyphenated}']`);
+      checkedUpTo = HYPHENATED.lastIndex;
+    } else if (isSteps) {
+      if (key !== undefined) names?.refer(key, scope.within, report);
+    } else if (!CONTEXT_VARIABLES.includes(name) && !scope.locals.includes(name) && !Object.hasOwn(vars, name)) {
+      report(`unknown variable "${name}"${hintFor(name, scope)}`);
+    }
+  }
+}
+
+function hintFor(name: string, { file, locals }: Scope): string {
+  const where = scopeOf(name);
+  if (where) return `; it exists only in ${where}`;
+  if (name === 'item' && !locals.some((local) => local.endsWith('_total')))
+    return '; it exists only in a fan_out or loop';
+  if (name === 'vars') return '; each of `vars` is read by its own name';
+  if (file.names?.has(name)) return `; did you mean "steps.${name}"?`;
+  return suggest(name, [...locals, ...Object.keys(file.vars), ...CONTEXT_VARIABLES]);
+}

@@ -1,0 +1,71 @@
+import type { z } from 'zod';
+import type { Value } from '../../base/yaml/index.js';
+import { compileSafeguards } from './safeguards.js';
+import { compileTarget } from './target.js';
+import type { stepSchema } from '../schema.js';
+import { conditionAt, optionalTemplateAt, type Scope, withLocals } from './scope.js';
+import type { Entry, Gate, Step } from '../types.js';
+import { SCOPED_VARIABLES } from '../variable-names.js';
+
+export type StepKeys = Omit<z.output<typeof stepSchema>, 'name'>;
+
+/** What every entry has. */
+export type Base = Pick<Entry, 'name' | 'when' | 'weight'>;
+
+export function gateOf(keys: Pick<StepKeys, keyof Gate>, scope: Scope): Gate {
+  const { confidence_threshold = scope.threshold, on_low_confidence, on_abort } = keys;
+  return { confidence_threshold, on_low_confidence, on_abort };
+}
+
+export function compileStep(place: Value, keys: StepKeys, base: Base, gate: Gate | null, scope: Scope): Step {
+  const { nature, ...target } = compileTarget(place, keys.executor, scope);
+  const prompt = place.at('prompt_template');
+  if (nature === 'agent' && !keys.prompt_template?.trim()) prompt.refuse('an agent step needs a prompt');
+  const writesByDefault = nature === 'http write' || (nature !== 'http read' && scope.file.isPastApproval);
+  const side_effect = keys.side_effect ?? (writesByDefault || keys.undoes !== undefined);
+  return {
+    kind: 'step',
+    ...base,
+    ...target,
+    prompt: optionalTemplateAt(prompt, keys.prompt_template, scope),
+    gate,
+    on_error: keys.on_error,
+    max_retries: keys.max_retries ?? (keys.on_error === 'retry' ? 3 : 0),
+    retry_delay_seconds: keys.retry_delay_seconds,
+    timeout_seconds: keys.timeout_seconds ?? null,
+    guardrail: compileGuardrail(place.at('guardrail'), keys.guardrail, scope),
+    verifier: keys.verifier ? compileVerifier(place.at('verifier'), keys.verifier, scope) : null,
+    ignore_proceed: keys.ignore_proceed,
+    side_effect,
+    may_write: keys.side_effect === true,
+    only_reads: keys.side_effect === false,
+    safeguards: compileSafeguards(place, keys, side_effect, scope),
+  };
+}
+
+function compileGuardrail(place: Value, keys: StepKeys['guardrail'], outer: Scope): Step['guardrail'] {
+  const scope = withLocals(outer, SCOPED_VARIABLES['a guardrail']);
+  return {
+    expect: keys.expect === undefined ? null : conditionAt(place.at('expect'), keys.expect, scope),
+    feedback: optionalTemplateAt(place.at('feedback'), keys.feedback, scope),
+    max_retries: keys.max_retries,
+  };
+}
+
+function compileVerifier(place: Value, keys: NonNullable<StepKeys['verifier']>, scope: Scope): Step['verifier'] {
+  if (keys.executor === 'human') {
+    place.at('executor').refuse('a verifier cannot be human; put a human step after this one');
+    return null;
+  }
+  const { nature, ...target } = compileTarget(place, keys.executor, scope, SCOPED_VARIABLES['a guardrail']);
+  if (nature === 'http write') {
+    place.at('executor_config', 'method').refuse('a verifier must not have a side effect; use GET or HEAD');
+  } else if (nature === 'http read' && !target.expect) {
+    place.at('executor_config', 'expect').refuse('an http verifier needs an `expect`, or it gives no score');
+  }
+  const { always, confidence_below = null } = keys.trigger ?? {};
+  if (always === false && !place.at('trigger', 'confidence_below').isSet) {
+    place.at('trigger', 'always').refuse('this verifier would never run; add `confidence_below`, or remove it');
+  }
+  return { ...target, confidence_below: always ? null : confidence_below };
+}

@@ -1,0 +1,61 @@
+import { SEVERITIES } from '../alerts/severity.js';
+import type { Draft } from '../pipeline/request/config-template.js';
+import type { Line } from '../base/lines.js';
+
+export type MessageKind =
+  | 'card'
+  | 'approval'
+  /** What the `approval` entry adds to the thread. */
+  | 'note'
+  | 'escalation'
+  | 'failure'
+  | 'abort'
+  | 'ending'
+  | 'joined'
+  | 'reopened'
+  | 'still_firing'
+  | 'unreported'
+  | 'resolved'
+  | 'acted'
+  | 'acknowledged'
+  | 'unmatched'
+  | 'undelivered'
+  | 'webhook_failed';
+
+export interface Content {
+  channel: 'slack' | 'webhook' | 'log';
+  /** The first says what happened; the rest come in order of importance, since Slack may not have room for all. */
+  lines: Line[];
+  mention?: string[];
+  /** Shown in the channel as well as in the thread. */
+  broadcast?: boolean;
+  /** In shadow mode not even a template's own mentions are live. */
+  shadow?: boolean;
+  request?: Draft;
+  /** Of a webhook. Without one, it is the incident's first. */
+  page_key?: string;
+}
+
+const URGENCIES = ['approval', 'escalation', 'card', 'reply'] as const;
+export type Urgency = (typeof URGENCIES)[number];
+
+/** Lower goes first: by urgency, then by the incident's severity. Approvals go in the order they were asked. */
+export function priorityOf(urgency: Urgency, rank = 0): number {
+  return URGENCIES.indexOf(urgency) * SEVERITIES.length + (urgency === 'approval' ? 0 : rank);
+}
+
+export const PRIORITIES = Array.from({ length: URGENCIES.length * SEVERITIES.length }, (_, priority) => priority);
+
+/** These name `mention`, and break a pipeline's `quiet`. */
+export function needsPerson(kind: MessageKind): boolean {
+  return kind === 'approval' || kind === 'escalation' || kind === 'failure';
+}
+
+/** These are news of a page that has been opened, so they go after it and under its key. */
+export function followsPage(kind: MessageKind): boolean {
+  return kind === 'acknowledged' || kind === 'resolved';
+}
+
+export const EDIT_LANE = 'edits';
+export const POST_LANE = 'slack:';
+export const WEBHOOK_LANE = 'webhook:';

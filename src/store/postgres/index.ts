@@ -1,0 +1,144 @@
+import type { BinaryOperationNode } from 'kysely';
+import { kysely, sql } from '../kysely.js';
+import { migrate } from '../migrate.js';
+import { Pool, type Session } from './pool.js';
+import { type Answer, type Dialect, LostRace, type Store, StoreDamaged, StoreUnavailable, type Tx } from '../store.js';
+
+/** Spells `in (select ...)` as `= any`. As a join it would read a whole table that was small when it was planned. */
+class Compiler extends kysely.PostgresQueryCompiler {
+  protected override visitBinaryOperation(node: BinaryOperationNode): void {
+    const { leftOperand, operator, rightOperand } = node;
+    const isIn = kysely.OperatorNode.is(operator) && operator.operator === 'in';
+    if (!isIn || !(kysely.RawNode.is(rightOperand) || kysely.SelectQueryNode.is(rightOperand)))
+      return super.visitBinaryOperation(node);
+    this.visitNode(leftOperand);
+    this.append(' = any(array');
+    this.visitNode(rightOperand);
+    this.append(')');
+  }
+}
+
+const dialect: Dialect = {
+  builder: new kysely.Kysely({
+    dialect: {
+      createAdapter: () => new kysely.PostgresAdapter(),
+      createDriver: () => new kysely.DummyDriver(),
+      createIntrospector: (db) => new kysely.PostgresIntrospector(db),
+      createQueryCompiler: () => new Compiler(),
+    },
+  }),
+  forUpdate: sql`for update`,
+  listOf: (values) => sql`(select json_array_elements_text(${sql.val(values)}))`,
+  clustered: sql``,
+  idType: sql`text collate "C"`,
+  migrationLock: "select pg_advisory_xact_lock(hashtext('tocsin:migrate'))",
+  timeQuery: 'select extract(epoch from clock_timestamp()) * 1000 as now',
+};
+
+const CONNECTIONS = 10;
+const MOST_TRIES = 10;
+/** PostgreSQL can be mended while tocsin runs, so damage that no query has met for this long is forgotten. */
+const DAMAGE_KEPT_MS = 300_000;
+/** A 202 means that the alert is on disk, whatever the server's default. A stricter setting is left alone. */
+const DURABLE =
+  "select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'";
+
+class PostgresStore implements Store {
+  readonly dialect = dialect;
+  private lastDamage: { error: StoreDamaged; at: number } | null = null;
+
+  private guard: ((tx: Tx) => Promise<void>) | undefined;
+
+  constructor(private readonly pool: Pool) {}
+
+  get damage(): StoreDamaged | null {
+    const { lastDamage } = this;
+    return lastDamage && performance.now() - lastDamage.at < DAMAGE_KEPT_MS ? lastDamage.error : null;
+  }
+
+  execute(text: string, parameters: unknown[]): Promise<Answer> {
+    return this.persist((session) => session.execute(text, parameters));
+  }
+
+  async write<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
+    const guarded = async (tx: Tx): Promise<T> => (await Promise.all([this.guard?.(tx), work(tx)]))[1];
+    const { result, effects } = await this.persist((session) => transact(session, guarded));
+    for (const effect of effects) effect();
+    return result;
+  }
+
+  guardWrites(guard: (tx: Tx) => Promise<void>): void {
+    this.guard = guard;
+  }
+
+  close(): Promise<void> {
+    return this.pool.close();
+  }
+
+  /** A lost connection is not tried again: its commit may have gone through. */
+  private async persist<T>(attempt: (session: Session) => Promise<T>): Promise<T> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.pool.lend(attempt);
+      } catch (error) {
+        if (error instanceof StoreDamaged) this.lastDamage = { error, at: performance.now() };
+        if (!(error instanceof LostRace)) throw error;
+        if (tries > MOST_TRIES) throw new StoreUnavailable(`the database is too busy: ${error.message}`);
+      }
+    }
+  }
+}
+
+async function transact<T>(
+  session: Session,
+  work: (tx: Tx) => Promise<T>,
+): Promise<{ result: T; effects: (() => void)[] }> {
+  const effects: (() => void)[] = [];
+  let isOpen = true;
+  // A branch of `work` that outlives its transaction would write outside of it.
+  const open = (): Session => {
+    if (!isOpen) throw new Error('the transaction has ended');
+    return session;
+  };
+  const end = (how: 'commit' | 'rollback'): Promise<Answer> => {
+    isOpen = false;
+    return session.execute(how, []);
+  };
+  session.send('begin isolation level read committed', []);
+  try {
+    const result = await work({
+      dialect,
+      execute: (text, parameters) => open().execute(text, parameters),
+      send: (text, parameters) => open().send(text, parameters),
+      afterCommit: (effect) => effects.push(effect),
+    });
+    await end('commit');
+    return { result, effects };
+  } catch (error) {
+    const cause = session.failure ?? error;
+    await Promise.allSettled([end('rollback')]);
+    throw cause;
+  }
+}
+
+async function requireUnicode(store: Store): Promise<void> {
+  const encoding = String((await store.execute('show server_encoding', [])).rows[0]?.server_encoding);
+  // SQL_ASCII keeps bytes as they come.
+  if (encoding === 'UTF8' || encoding === 'SQL_ASCII') return;
+  throw new Error(`the database's encoding is ${encoding}, which cannot hold every alert: create it with UTF8`);
+}
+
+export async function openPostgres(url: string): Promise<Store> {
+  // The driver takes a URL with no host, for a socket, as if it had one.
+  if (!URL.canParse(url.replace('@/', '@localhost/'))) {
+    throw new Error('database.url is not a valid URL: percent-encode any / ? # or % in its password');
+  }
+  const migrating = new PostgresStore(new Pool(url, { size: 1, setup: DURABLE, patient: true }));
+  try {
+    await requireUnicode(migrating);
+    await migrate(migrating);
+  } finally {
+    await migrating.close();
+  }
+  return new PostgresStore(new Pool(url, { size: CONNECTIONS, setup: DURABLE }));
+}

@@ -1,0 +1,183 @@
+// How the replica that delivers finds, claims and settles outbox rows. Each query reads a bounded stretch of an index.
+// A column's `+ 0` keeps the planner off its partial index, which looks empty until a storm fills it.
+import { PRIORITIES, priorityOf } from '../message.js';
+import { sql as raw } from '../kysely.js';
+import { query, queryOne, statement } from '../query.js';
+import type { Db } from '../store.js';
+import type { Message, MessageRef, Place, Sending } from '../tables.js';
+
+type Key = Pick<Message, 'incident_id' | 'seq'>;
+
+const laneAfter = queryOne((sql, p: { after: string }) =>
+  sql
+    .selectFrom('outbox')
+    .select('lane')
+    .where('due_at', 'is not', null)
+    .where('lane', '>', p.after)
+    .orderBy('lane')
+    .limit(1),
+);
+
+/** The lanes in which something waits, at one index look-up each. */
+export async function busyLanes(db: Db): Promise<string[]> {
+  const lanes: string[] = [];
+  for (;;) {
+    const next = await laneAfter(db, { after: lanes.at(-1) ?? '' });
+    if (!next) return lanes;
+    lanes.push(next.lane);
+  }
+}
+
+interface Due {
+  lane: string;
+  by: number;
+  limit: number;
+}
+
+// Naming each priority lets the index be searched by time within it.
+function dueAmong(priorities: number[]): (db: Db, params: Due) => Promise<Message[]> {
+  const named = priorities.map((priority) => raw.lit(priority));
+  return query((sql, p: Due) =>
+    sql
+      .selectFrom('outbox')
+      .selectAll()
+      .where('lane', '=', p.lane)
+      .where('priority', 'in', named)
+      .where('due_at', '<=', p.by)
+      .orderBy('priority')
+      .orderBy('due_at')
+      .limit(p.limit),
+  );
+}
+
+/** The most urgent of what was due `by` then. */
+export const dueMessages = dueAmong(PRIORITIES);
+export const dueButApprovals = dueAmong(PRIORITIES.filter((priority) => priority !== priorityOf('approval')));
+
+/** In the thread's order. */
+export const waitingInThread = query((sql, p: { incident: string; lane: string; limit: number }) =>
+  sql
+    .selectFrom('outbox')
+    .selectAll()
+    .where('incident_id', '=', p.incident)
+    .where('lane', '=', p.lane)
+    .where(raw`due_at + 0`, 'is not', null)
+    .orderBy('seq')
+    .limit(p.limit),
+);
+
+export const earlierWebhooks = query((sql, p: Key) =>
+  sql
+    .selectFrom('outbox')
+    .select(['kind', 'lane', 'destination', 'due_at'])
+    .where('incident_id', '=', p.incident_id)
+    .where('seq', '<', p.seq)
+    .where('lane', 'like', 'webhook:%'),
+);
+
+/** Resolves to 0 if someone else has claimed it since it was read. */
+export const claimMessage = statement((sql, p: Key & { attempts: number; until: number }) =>
+  sql
+    .updateTable('outbox')
+    .set({ attempts: raw`attempts + 1`, due_at: p.until })
+    .where('incident_id', '=', p.incident_id)
+    .where('seq', '=', p.seq)
+    .where('attempts', '=', p.attempts)
+    .where(raw`due_at + 0`, 'is not', null),
+);
+
+export const postpone = statement((sql, p: Key & Pick<Message, 'problem'> & { until: number }) =>
+  sql
+    .updateTable('outbox')
+    .set({ due_at: p.until, problem: p.problem })
+    .where('incident_id', '=', p.incident_id)
+    .where('seq', '=', p.seq)
+    .where(raw`due_at + 0`, 'is not', null),
+);
+
+export const noteProblem = statement((sql, p: Key & Pick<Message, 'problem'>) =>
+  sql
+    .updateTable('outbox')
+    .set({ problem: p.problem })
+    .where('incident_id', '=', p.incident_id)
+    .where('seq', '=', p.seq),
+);
+
+export const markAnnounced = statement((sql, p: Key) =>
+  sql.updateTable('outbox').set({ announced: 1 }).where('incident_id', '=', p.incident_id).where('seq', '=', p.seq),
+);
+
+/** For what is never edited afterwards. */
+export const finishMessage = statement((sql, p: Key & Pick<Message, 'status' | 'delivered_at' | 'problem'>) =>
+  sql
+    .updateTable('outbox')
+    .set({ status: p.status, delivered_at: p.delivered_at, problem: p.problem, due_at: null, alarm_at: null })
+    .where('incident_id', '=', p.incident_id)
+    .where('seq', '=', p.seq),
+);
+
+export const giveUp = statement((sql, p: Key & Pick<Message, 'problem'>) =>
+  sql
+    .updateTable('outbox')
+    .set({ status: 'failed', problem: p.problem, due_at: null })
+    .where('incident_id', '=', p.incident_id)
+    .where('seq', '=', p.seq),
+);
+
+/** Slack now shows that revision. If there has been another meanwhile, it waits in `lane` to be edited. */
+export const markShown = statement(
+  (sql, p: MessageRef & Pick<Message, 'lane' | 'problem'> & { place: Place; now: number }) =>
+    sql
+      .updateTable('outbox')
+      .set({
+        status: 'delivered',
+        place: p.place,
+        lane: p.lane,
+        problem: p.problem,
+        alarm_at: null,
+        delivered_at: raw`case when status = 'delivered' then delivered_at else ${p.now} end`,
+        due_at: raw`case when revision = ${p.revision} then null else cast(${p.now} as double precision) end`,
+      })
+      .where('incident_id', '=', p.incident_id)
+      .where('seq', '=', p.seq),
+);
+
+/** Sends it to the back of `lane` as something not yet posted. */
+export const requeue = statement((sql, p: Key & { lane: string; now: number }) =>
+  sql
+    .updateTable('outbox')
+    .set({ status: 'pending', lane: p.lane, due_at: p.now })
+    .where('incident_id', '=', p.incident_id)
+    .where('seq', '=', p.seq),
+);
+
+export const dueAlarms = query((sql, p: { now: number; limit: number }) =>
+  sql.selectFrom('outbox').selectAll().where('alarm_at', '<=', p.now).orderBy('alarm_at').limit(p.limit),
+);
+
+/** Resolves to 0 if it has been delivered, or its alarm raised, since it was read. */
+export const clearAlarm = statement((sql, p: Key) =>
+  sql
+    .updateTable('outbox')
+    .set({ alarm_at: null })
+    .where('incident_id', '=', p.incident_id)
+    .where('seq', '=', p.seq)
+    .where(raw`alarm_at + 0`, 'is not', null),
+);
+
+export const findLane = queryOne((sql, p: { lane: string }) =>
+  sql.selectFrom('outbox_lanes').select(['epoch', 'sending']).where('lane', '=', p.lane),
+);
+
+/** Moves the lane from the epoch before to this one, or resolves to 0: then another leader has posted in it. */
+export const advanceLane = statement((sql, p: { lane: string; epoch: number; sending: Sending | null }) =>
+  sql
+    .insertInto('outbox_lanes')
+    .values({ lane: p.lane, epoch: p.epoch, sending: p.sending })
+    .onConflict((conflict) =>
+      conflict
+        .column('lane')
+        .doUpdateSet({ epoch: p.epoch, sending: p.sending })
+        .where(raw`outbox_lanes.epoch + 1`, '=', p.epoch),
+    ),
+);

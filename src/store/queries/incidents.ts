@@ -1,0 +1,188 @@
+import { sql as raw } from '../kysely.js';
+import { batched, command, patcher, query, queryOne } from '../query.js';
+import type { Db } from '../store.js';
+import type { Incident, StoredAlert } from '../tables.js';
+
+/** Written out, not bound, so that the planner can see that a partial index applies. */
+const YES = raw.lit(1 as const);
+
+export const insertIncidents = batched<Incident>((sql, rows) => sql.insertInto('incidents').values(rows));
+
+export const updateIncident = patcher('incidents');
+
+export const findIncident = queryOne((sql, p: { id: string }) =>
+  sql.selectFrom('incidents').selectAll().where('id', '=', p.id),
+);
+
+export const lockIncident = queryOne((sql, p: { id: string }, { forUpdate }) =>
+  sql.selectFrom('incidents').selectAll().where('id', '=', p.id).modifyEnd(forUpdate),
+);
+
+/** Every incident that a body can touch, locked in one order so that two bodies cannot deadlock. */
+export const lockIncidentsOfBody = query((sql, p: { group: string; keys: string[] }, dialect) => {
+  const alerts = sql.selectFrom('alerts').select('incident_id as id');
+  const touched = sql
+    .selectFrom('incidents')
+    .select('id')
+    .where('group_key', '=', p.group)
+    .where('is_latest', '=', YES)
+    .unionAll(alerts.where('key', 'in', dialect.listOf(p.keys)).where('is_latest', '=', YES))
+    .unionAll(alerts.where('listed_by', '=', p.group).where('status', '=', 'firing'));
+  return sql.selectFrom('incidents').selectAll().where('id', 'in', touched).orderBy('id').modifyEnd(dialect.forUpdate);
+});
+
+export const dueIncidents = query((sql, p: { now: number; limit: number }) =>
+  sql.selectFrom('incidents').select('id').where('due_at', '<=', p.now).orderBy('due_at').limit(p.limit),
+);
+
+export const incidentsToCheck = query((sql, p: { now: number; limit: number }) =>
+  sql.selectFrom('incidents').select('id').where('check_at', '<=', p.now).orderBy('check_at').limit(p.limit),
+);
+
+/** Those that have been critical, with nobody called, `since` then or longer. */
+export const criticalIncidents = query((sql, p: { since: number; limit: number }) =>
+  sql
+    .selectFrom('incidents')
+    .selectAll()
+    .where('critical_since', '<=', p.since)
+    .orderBy('critical_since')
+    .limit(p.limit),
+);
+
+export const saveAlerts = batched<StoredAlert>((sql, rows) =>
+  sql
+    .insertInto('alerts')
+    .values(rows)
+    .onConflict((conflict) =>
+      conflict.columns(['incident_id', 'key']).doUpdateSet((eb) => ({
+        is_latest: eb.ref('excluded.is_latest'),
+        status: eb.ref('excluded.status'),
+        doubted_at: eb.ref('excluded.doubted_at'),
+        held_at: eb.ref('excluded.held_at'),
+        is_foreign: eb.ref('excluded.is_foreign'),
+        listed_by: eb.ref('excluded.listed_by'),
+        latest_start: eb.ref('excluded.latest_start'),
+        is_news: eb.ref('excluded.is_news'),
+        rank: eb.ref('excluded.rank'),
+        alert: eb.ref('excluded.alert'),
+      })),
+    ),
+);
+
+export type KnownAlert = Omit<StoredAlert, 'alert'> & { stored: string };
+
+/** Where each of these alerts was last. Its text is left unparsed: a repeat only compares it. */
+export const knownAlerts = query((sql, p: { keys: string[] }, dialect) =>
+  sql
+    .selectFrom('alerts')
+    .select(['incident_id', 'key', 'is_latest', 'status', 'listed_by', 'latest_start', 'is_news', 'rank'])
+    .select(['doubted_at', 'held_at', 'is_foreign'])
+    .select(raw<string>`alert`.as('stored'))
+    .where('key', 'in', dialect.listOf(p.keys))
+    .where('is_latest', '=', YES),
+);
+
+export const firingKeys = query((sql, p: { incident: string }) =>
+  sql
+    .selectFrom('alerts')
+    .select(['key', 'listed_by'])
+    .where('incident_id', '=', p.incident)
+    .where('status', '=', 'firing'),
+);
+
+/** `is_latest` is true of nearly every row, so its index must not be chosen over the incident's. */
+const IS_LATEST = raw<boolean>`is_latest + 0 = 1`;
+
+// By key, not by incident: PostgreSQL would compare each alert of the incident with each key.
+function changeAlerts(
+  patch: Partial<StoredAlert>,
+): (db: Db, params: { incident: string; keys: string[] }) => Promise<void> {
+  return command((sql, p, dialect) =>
+    sql
+      .updateTable('alerts')
+      .set(patch)
+      .where('key', 'in', dialect.listOf(p.keys))
+      .where('is_latest', '=', YES)
+      .where(raw`incident_id || ''`, '=', p.incident),
+  );
+}
+
+export const markUnreported = changeAlerts({ status: 'unreported' });
+
+export const markResolved = changeAlerts({ status: 'resolved', doubted_at: null });
+
+/** These alerts are moving to another incident. */
+export const retireAlerts = changeAlerts({ is_latest: 0 });
+
+export const markNews = changeAlerts({ is_news: 1 });
+
+export const markCovered = command((sql, p: { incident: string }) =>
+  sql
+    .updateTable('alerts')
+    .set({ is_news: 0 })
+    .where('incident_id', '=', p.incident)
+    .where('status', '=', 'firing')
+    .where('is_news', '=', YES),
+);
+
+export const alertsOfIncident = query((sql, p: { incident: string }) =>
+  sql.selectFrom('alerts').select(['status', 'is_news', 'alert']).where('incident_id', '=', p.incident),
+);
+
+/** Reads no others, so its cost does not grow with all that the incident has ever held. */
+export const alertsWithStatus = query((sql, p: { incident: string; status: StoredAlert['status'] }) =>
+  sql.selectFrom('alerts').selectAll().where('incident_id', '=', p.incident).where('status', '=', p.status),
+);
+
+/** Those that fire; or else those that may; or else those that did. */
+export async function presentAlerts(db: Db, incident: string): Promise<StoredAlert[]> {
+  for (const status of ['firing', 'unreported', 'resolved'] as const) {
+    const rows = await alertsWithStatus(db, { incident, status });
+    if (rows.length > 0) return rows;
+  }
+  return [];
+}
+
+/** One that has moved on to another incident will never resolve in this one. */
+export const anyUnreported = queryOne((sql, p: { incident: string }) =>
+  sql
+    .selectFrom('alerts')
+    .select('key')
+    .where('incident_id', '=', p.incident)
+    .where('status', '=', 'unreported')
+    .where(IS_LATEST)
+    .limit(1),
+);
+
+/** Those that Alertmanager's API may know more about than the bodies have said. */
+export const alertsToCheck = query((sql, p: { incident: string }) => {
+  const own = sql
+    .selectFrom('alerts')
+    .selectAll()
+    .where('incident_id', '=', p.incident)
+    .where('is_foreign', '=', raw.lit(0 as const))
+    .where(IS_LATEST);
+  return own
+    .where('status', '=', 'firing')
+    .where((eb) => eb('held_at', 'is', null).or('doubted_at', 'is not', null))
+    .unionAll(own.where('status', '=', raw.lit('unreported' as const)));
+});
+
+export interface Slice {
+  incident: string;
+  limit: number;
+  offset: number;
+}
+
+/** Firing ones first, then the most severe. Only these few are parsed, however many the incident has. */
+export const sliceOfAlerts = query((sql, p: Slice) =>
+  sql
+    .selectFrom('alerts')
+    .select(['key', 'status', 'alert'])
+    .where('incident_id', '=', p.incident)
+    .orderBy('status')
+    .orderBy('rank')
+    .orderBy('key')
+    .limit(p.limit)
+    .offset(p.offset),
+);

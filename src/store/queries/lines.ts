@@ -1,0 +1,40 @@
+// Runs that wait in a line, in no worker's hands.
+import { command, query } from '../query.js';
+import type { Crashes } from '../tables.js';
+
+/** In order, from the first line whose name comes after `after`. The last rows may be of further lines. */
+export const runsInLine = query((sql, p: { after: string; limit: number }) =>
+  sql
+    .selectFrom('runs')
+    .select(['id', 'incident_id', 'waits_for as line', 'wait_priority as priority'])
+    .where('waits_for', '>', p.after)
+    .orderBy('waits_for')
+    .orderBy('wait_priority')
+    .orderBy('id')
+    .limit(p.limit)
+    .$narrowType<{ line: string; priority: number }>(),
+);
+
+export const countLines = query((sql, _: object) =>
+  sql
+    .selectFrom('runs')
+    .select(['waits_for as line', sql.fn.countAll<number>().as('count')])
+    .where('waits_for', 'is not', null)
+    .groupBy('waits_for')
+    .$narrowType<{ line: string }>(),
+);
+
+/** Whatever happens to this process from now on is no crash of theirs. */
+export const forgetWorker = command((sql, p: { ids: string[]; worker: string }, dialect) =>
+  sql.updateTable('runs').set({ worker: null }).where('id', 'in', dialect.listOf(p.ids)).where('worker', '=', p.worker),
+);
+
+/** Unless the run has been cleared or taken over meanwhile. */
+export const replaceCrashes = command((sql, p: { id: string; worker: string; crashes: Crashes }) =>
+  sql
+    .updateTable('runs')
+    .set({ crashes: p.crashes })
+    .where('id', '=', p.id)
+    .where('worker', '=', p.worker)
+    .where('crashes', 'is not', null),
+);

@@ -1,0 +1,32 @@
+import { execute } from '../query.js';
+import type { Db } from '../store.js';
+import type { Tables } from '../tables.js';
+
+export interface ListFilter {
+  status?: string;
+  pipeline?: string;
+  /** The `next` of the page before. */
+  cursor?: string;
+  limit: number;
+}
+
+export interface Page<Item> {
+  items: Item[];
+  next: string | null;
+}
+
+/** Newest first. Each mix of filters has an index, so a page costs the same however much is stored. */
+export async function listPage<Name extends 'incidents' | 'runs' | 'approvals'>(
+  db: Db,
+  table: Name,
+  { status, pipeline, cursor, limit }: ListFilter,
+): Promise<Page<Tables[Name]>> {
+  // The three tables agree on these columns.
+  let select = db.dialect.builder.selectFrom(table as 'runs').selectAll();
+  if (status) select = select.where('status', '=', status as Tables['runs']['status']);
+  if (pipeline) select = select.where('pipeline', '=', pipeline);
+  if (cursor) select = select.where('id', '<', cursor);
+  const rows = await execute(db, select.orderBy('id', 'desc').limit(limit + 1));
+  const items = rows.slice(0, limit);
+  return { items: items as Tables[Name][], next: rows.length > limit ? (items.at(-1)?.id ?? null) : null };
+}

@@ -1,0 +1,121 @@
+// What the outbox holds, and how news is added to it. deliveries.ts takes messages out.
+import { plainText } from '../../base/lines.js';
+import { sql as raw } from '../kysely.js';
+import { query, queryOne, statement } from '../query.js';
+import type { Db } from '../store.js';
+import type { Message } from '../tables.js';
+
+export const CARD_SEQ = 0;
+/** Written out, not bound, so that the planner can see that a partial index applies. */
+const PENDING = raw.lit('pending' as const);
+
+export type NewMessage = Omit<Message, 'seq' | 'revision' | 'attempts' | 'announced' | 'place'>;
+
+function columnsOf(p: NewMessage): Omit<Message, 'seq'> {
+  const { incident_id, kind, subject, destination, lane, priority, status, problem, content } = p;
+  const times = { created_at: p.created_at, due_at: p.due_at, alarm_at: p.alarm_at, delivered_at: p.delivered_at };
+  const unsent = { revision: 0, attempts: 0, announced: 0, place: null } as const;
+  return { incident_id, kind, subject, destination, lane, priority, status, problem, content, ...times, ...unsent };
+}
+
+/** Lock its incident first: that is what keeps `seq` in order across replicas. */
+export const appendMessage = statement((sql, p: NewMessage) =>
+  sql.insertInto('outbox').values({
+    ...columnsOf(p),
+    seq: raw<number>`(select coalesce(max(seq), 0) + 1 from outbox where incident_id = ${p.incident_id})`,
+  }),
+);
+
+export const insertCard = statement((sql, p: NewMessage) =>
+  sql.insertInto('outbox').values({ ...columnsOf(p), seq: CARD_SEQ }),
+);
+
+/** Has the card sent or edited by `due`. One that went into a digest stays there until its thread gets a message. */
+export const touchCard = statement((sql, p: { incident: string; due: number; priority: number }) =>
+  sql
+    .updateTable('outbox')
+    .set({
+      revision: raw`revision + 1`,
+      due_at: raw`case when status = 'digested' or due_at < ${p.due} then due_at else ${p.due} end`,
+      priority: raw`case when due_at is not null and priority < ${p.priority} then priority else ${p.priority} end`,
+    })
+    .where('incident_id', '=', p.incident)
+    .where('seq', '=', CARD_SEQ),
+);
+
+type Revised = Pick<Message, 'incident_id' | 'content'> & { subject: string; now: number };
+
+/** A posted approval is edited ahead of all cards; `priority` is for one that still waits to be posted. */
+export const reviseApproval = statement((sql, p: Revised & { priority: number }) =>
+  sql
+    .updateTable('outbox')
+    .set({
+      content: p.content,
+      revision: raw`revision + 1`,
+      due_at: raw`case when status = 'digested' then due_at else coalesce(due_at, ${p.now}) end`,
+      priority: raw`case when status = 'pending' then ${p.priority} else 0 end`,
+    })
+    .where('incident_id', '=', p.incident_id)
+    .where('subject', '=', p.subject),
+);
+
+export const findMessage = queryOne((sql, p: Pick<Message, 'incident_id' | 'seq'>) =>
+  sql.selectFrom('outbox').selectAll().where('incident_id', '=', p.incident_id).where('seq', '=', p.seq),
+);
+
+const allOfIncident = query((sql, p: { incident: string }) =>
+  sql.selectFrom('outbox').selectAll().where('incident_id', '=', p.incident).orderBy('seq'),
+);
+
+export const webhooksOfIncident = query((sql, p: { incident: string }) =>
+  sql
+    .selectFrom('outbox')
+    .select(['kind', 'status', 'content'])
+    .where('incident_id', '=', p.incident)
+    .where('lane', 'like', 'webhook:%')
+    .orderBy('seq'),
+);
+
+export interface MessageRecord extends Pick<
+  Message,
+  'kind' | 'destination' | 'status' | 'created_at' | 'delivered_at'
+> {
+  channel: 'slack' | 'webhook' | 'log';
+  text: string;
+  /** Why it is not delivered, or did not go where it was meant to. */
+  error: string | null;
+}
+
+/** Oldest first. */
+export async function messagesOfIncident(db: Db, params: { incident: string }): Promise<MessageRecord[]> {
+  return (await allOfIncident(db, params)).map((message) => {
+    const { kind, destination, status, created_at, delivered_at, content, problem } = message;
+    const [channel, text, error] = [content.channel, plainText(content.lines), problem?.error ?? null];
+    return { kind, channel, destination, text, status, created_at, delivered_at, error };
+  });
+}
+
+const waitingAmong = query((sql, p: { incidents: string[] }, dialect) =>
+  sql
+    .selectFrom('outbox')
+    .select('incident_id')
+    .distinct()
+    .where('incident_id', 'in', dialect.listOf(p.incidents))
+    .where('status', '=', 'pending'),
+);
+
+/** Those of these incidents that have a message which nobody has been sent yet. */
+export async function withUndeliveredMessages(db: Db, params: { incidents: string[] }): Promise<Set<string>> {
+  return new Set((await waitingAmong(db, params)).map(({ incident_id }) => incident_id));
+}
+
+export const dropMessages = statement((sql, p: { incidents: string[] }, dialect) =>
+  sql.deleteFrom('outbox').where('incident_id', 'in', dialect.listOf(p.incidents)),
+);
+
+export const outboxBacklog = queryOne((sql, _: object) =>
+  sql
+    .selectFrom('outbox')
+    .select([sql.fn.countAll<number>().as('depth'), sql.fn.min<number | null>('created_at').as('oldest')])
+    .where('status', '=', PENDING),
+);

@@ -1,0 +1,39 @@
+import { dropMessages, withUndeliveredMessages } from './outbox.js';
+import { command, query } from '../query.js';
+import type { Tx } from '../store.js';
+
+type Ids = { incidents: string[] };
+
+const oldIncidents = query((sql, p: { before: number; limit: number }, { forUpdate }) =>
+  sql
+    .selectFrom('incidents')
+    .select('id')
+    .where('closed_at', '<', p.before)
+    .where('run_unfinished', '=', 0)
+    .orderBy('closed_at')
+    .limit(p.limit)
+    .modifyEnd(forUpdate),
+);
+
+const dropResults = command((sql, p: Ids, dialect) => {
+  const runs = sql.selectFrom('runs').select('id').where('incident_id', 'in', dialect.listOf(p.incidents));
+  return sql.deleteFrom('results').where('run_id', 'in', runs);
+});
+
+const dropParts = (['runs', 'approvals', 'side_effects', 'alerts'] as const).map((table) =>
+  command((sql, p: Ids, dialect) => sql.deleteFrom(table).where('incident_id', 'in', dialect.listOf(p.incidents))),
+);
+
+const dropIncidents = command((sql, p: Ids, dialect) =>
+  sql.deleteFrom('incidents').where('id', 'in', dialect.listOf(p.incidents)),
+);
+
+/** Removes incidents that closed before `before`, with all that is theirs. Resolves to how many. */
+export async function dropOldIncidents(tx: Tx, before: number, limit: number): Promise<number> {
+  const old = (await oldIncidents(tx, { before, limit })).map(({ id }) => id);
+  if (old.length === 0) return 0;
+  const unheard = await withUndeliveredMessages(tx, { incidents: old });
+  const incidents = old.filter((id) => !unheard.has(id));
+  for (const drop of [dropMessages, dropResults, ...dropParts, dropIncidents]) await drop(tx, { incidents });
+  return incidents.length;
+}

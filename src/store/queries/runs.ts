@@ -1,0 +1,81 @@
+import type { Progress } from '../../engine/result.js';
+import { batched, command, patcher, query, queryOne } from '../query.js';
+import type { Run, Tables } from '../tables.js';
+
+export const insertRuns = batched<Run>((sql, rows) => sql.insertInto('runs').values(rows));
+
+export const updateRun = patcher('runs');
+
+export const findRun = queryOne((sql, p: { id: string }) => sql.selectFrom('runs').selectAll().where('id', '=', p.id));
+
+/** Lock its incident first. */
+export const lockRun = queryOne((sql, p: { id: string }, { forUpdate }) =>
+  sql.selectFrom('runs').selectAll().where('id', '=', p.id).modifyEnd(forUpdate),
+);
+
+/** Lock the incident first. */
+export const lockUnfinishedRuns = query((sql, p: { incident: string }, { forUpdate }) =>
+  sql
+    .selectFrom('runs')
+    .selectAll()
+    .where('incident_id', '=', p.incident)
+    .where('finished_at', 'is', null)
+    .modifyEnd(forUpdate),
+);
+
+/** What a worker checks with each write: that the run is still its own, and whether there is anything to hear. */
+export const lockLease = queryOne((sql, p: { id: string }, { forUpdate }) =>
+  sql
+    .selectFrom('runs')
+    .select(['epoch', 'pokes', sql.selectFrom('settings').select('name').where('name', '=', 'paused').as('paused')])
+    .where('id', '=', p.id)
+    .modifyEnd(forUpdate),
+);
+
+export const leases = query((sql, p: { ids: string[] }, dialect) =>
+  sql.selectFrom('runs').select(['id', 'epoch', 'pokes']).where('id', 'in', dialect.listOf(p.ids)),
+);
+
+export const runsOfIncident = query((sql, p: { incident: string }) =>
+  sql.selectFrom('runs').selectAll().where('incident_id', '=', p.incident).orderBy('id', 'desc'),
+);
+
+export const dueRuns = query((sql, p: { from: number; before: number; limit: number }) =>
+  sql
+    .selectFrom('runs')
+    .select(['id', 'incident_id', 'status', 'rank', 'pokes', 'cancellation', 'due_at'])
+    .where('due_at', '>=', p.from)
+    .where('due_at', '<=', p.before)
+    .orderBy('due_at')
+    .limit(p.limit),
+);
+
+export const countQueued = queryOne((sql, _: object) =>
+  sql.selectFrom('runs').select(sql.fn.countAll<number>().as('count')).where('status', '=', 'queued'),
+);
+
+export const oldestQueued = queryOne((sql, _: object) =>
+  sql.selectFrom('runs').select('created_at').where('status', '=', 'queued').orderBy('id').limit(1),
+);
+
+export const saveResult = command((sql, p: { run: string; result: Progress }) =>
+  sql.insertInto('results').values({ run_id: p.run, result: p.result }),
+);
+
+export const findResult = queryOne((sql, p: { run: string }) =>
+  sql.selectFrom('results').select('result').where('run_id', '=', p.run),
+);
+
+// A write is sent again when its commit was cut off before the reply.
+export const appendJournal = batched<Tables['journal']>((sql, rows) =>
+  sql
+    .insertInto('journal')
+    .values(rows)
+    .onConflict((conflict) => conflict.doNothing()),
+);
+
+export const readJournal = query((sql, p: { run: string }) =>
+  sql.selectFrom('journal').select(['key', 'value']).where('run_id', '=', p.run),
+);
+
+export const dropJournal = command((sql, p: { run: string }) => sql.deleteFrom('journal').where('run_id', '=', p.run));

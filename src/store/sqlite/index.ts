@@ -1,0 +1,146 @@
+import { DatabaseSync } from '@photostructure/sqlite';
+import { messageOf } from '../../base/text.js';
+import { kysely, sql } from '../kysely.js';
+import { BUSY, codeOf, type Database, DatabaseInUse, SqliteFiles } from './files.js';
+import { type Answer, type Dialect, isOutage, type Store, StoreDamaged, StoreUnavailable, type Tx } from '../store.js';
+
+const dialect: Dialect = {
+  builder: new kysely.Kysely({
+    dialect: {
+      createAdapter: () => new kysely.SqliteAdapter(),
+      createDriver: () => new kysely.DummyDriver(),
+      createIntrospector: (db) => new kysely.SqliteIntrospector(db),
+      createQueryCompiler: () => new kysely.SqliteQueryCompiler(),
+    },
+  }),
+  // There is one writer.
+  forUpdate: sql``,
+  listOf: (values) => sql`(select value from json_each(${sql.val(values)}))`,
+  clustered: sql`without rowid`,
+  idType: sql`text`,
+  migrationLock: null,
+  timeQuery: null,
+};
+
+const MOST_STATEMENTS = 500;
+// Permission, busy, locked, memory, read-only, I/O, full, cannot open.
+const UNAVAILABLE = new Set([3, BUSY, 6, 7, 8, 10, 13, 14]);
+// Corrupt, not a database.
+const DAMAGED = new Set([11, 26]);
+
+/** A missing table has no code of its own. */
+function isDamage(error: unknown): boolean {
+  return DAMAGED.has(codeOf(error)) || messageOf(error).includes('no such table');
+}
+
+interface Write {
+  work: (tx: Tx) => Promise<unknown>;
+  resolve: (value: unknown) => void;
+  reject: (error: unknown) => void;
+}
+
+/** Writes that arrive in one turn of the event loop share one transaction, and so one fsync. */
+class SqliteStore implements Store {
+  readonly dialect = dialect;
+  damage: StoreDamaged | null = null;
+  private readonly statements = new Map<string, (parameters: unknown[]) => Answer>();
+  private waiting: Write[] = [];
+
+  constructor(
+    private readonly db: Database,
+    private readonly files: SqliteFiles,
+  ) {}
+
+  // A batch awaits only microtasks, so a read from outside never runs in the middle of one.
+  readonly execute = (text: string, parameters: unknown[]): Promise<Answer> =>
+    new Promise((resolve) => resolve(this.run(text, parameters)));
+
+  write<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
+    return new Promise<unknown>((resolve, reject) => this.enqueue([{ work, resolve, reject }])) as Promise<T>;
+  }
+
+  async close(): Promise<void> {
+    if (!this.db.isOpen) return;
+    while (this.waiting.length > 0) await new Promise(setImmediate);
+    try {
+      // The driver cannot finalize statements, and while any is left SQLite does not do this on closing.
+      this.files.requirePresent();
+      this.run('pragma wal_checkpoint(truncate)', []);
+    } catch (error) {
+      // The data is safe in the log, and the next start reads it from there.
+      if (!(error instanceof StoreUnavailable)) throw error;
+    } finally {
+      this.db.close();
+      this.files.release();
+    }
+  }
+
+  private enqueue(writes: Write[]): void {
+    if (this.waiting.length === 0) setImmediate(() => void this.commit());
+    this.waiting.push(...writes);
+  }
+
+  private async commit(): Promise<void> {
+    const batch = this.waiting;
+    this.waiting = [];
+    const effects: (() => void)[] = [];
+    const results: unknown[] = [];
+    const tx: Tx = { dialect, execute: this.execute, afterCommit: (effect) => effects.push(effect) };
+    let hasBegun = false;
+    try {
+      if (this.db.isOpen) this.files.requirePresent();
+      this.run('begin immediate', []);
+      hasBegun = true;
+      for (const { work } of batch) results.push(await work(tx));
+      this.run('commit', []);
+    } catch (error) {
+      if (this.db.isOpen && this.db.isTransaction) this.db.exec('rollback');
+      // One write's own fault must not cost the others: they go again without it.
+      const ownFault = hasBegun && !isOutage(error) && results.length < batch.length;
+      for (const write of ownFault ? batch.splice(results.length, 1) : batch.splice(0)) write.reject(error);
+      if (batch.length > 0) this.enqueue(batch);
+      return;
+    }
+    batch.forEach((write, index) => write.resolve(results[index]));
+    for (const effect of effects) effect();
+  }
+
+  private run(text: string, parameters: unknown[]): Answer {
+    try {
+      return (this.statements.get(text) ?? this.prepare(text))(parameters);
+    } catch (error) {
+      if (isDamage(error)) throw (this.damage = new StoreDamaged(error));
+      const unavailable = !this.db.isOpen || UNAVAILABLE.has(codeOf(error));
+      throw unavailable ? new StoreUnavailable(`the database: ${messageOf(error)}`, { cause: error }) : error;
+    }
+  }
+
+  private prepare(text: string): (parameters: unknown[]) => Answer {
+    const prepared = this.db.prepare(text);
+    const run: (parameters: unknown[]) => Answer =
+      prepared.columns().length > 0
+        ? (parameters) => ({ rows: prepared.all(...parameters) as Answer['rows'], changes: 0 })
+        : (parameters) => ({ rows: [], changes: prepared.run(...parameters).changes });
+    if (this.statements.size >= MOST_STATEMENTS) this.statements.clear();
+    this.statements.set(text, run);
+    return run;
+  }
+}
+
+export function openSqlite(path: string): Store {
+  let files: SqliteFiles | undefined;
+  try {
+    files = new SqliteFiles(path);
+    const db = new DatabaseSync(files.path);
+    db.exec('pragma journal_mode = wal; pragma synchronous = full; pragma temp_store = memory');
+    db.exec('pragma wal_autocheckpoint = 4000; pragma journal_size_limit = 67108864; pragma cache_size = -8000');
+    // The first read opens the log.
+    db.exec('select count(*) from sqlite_master');
+    files.noteOpened();
+    return new SqliteStore(db, files);
+  } catch (error) {
+    files?.release();
+    if (error instanceof DatabaseInUse) throw error;
+    throw new StoreUnavailable(`cannot open the database ${path}: ${messageOf(error)}`, { cause: error });
+  }
+}

@@ -1,0 +1,63 @@
+import { type Request, Router } from 'express';
+import { readJson } from '../../alerts/body.js';
+import { mapValues } from '../../base/values.js';
+import type { Person } from '../../incidents/people.js';
+import { Refusal } from '../../incidents/refusal.js';
+import { checked, name, type Parts } from './endpoint.js';
+import { ENDPOINTS } from './endpoints.js';
+import { type Auth, tokenOf, Unauthorized } from '../auth.js';
+import { bodyReader, sendJson } from '../wire.js';
+
+const MOST_BODY_BYTES = 1_048_576;
+
+/** Says who is asking, or refuses them. */
+type OperatorOf = (request: Request) => Person | Promise<Person>;
+
+export function byToken(auth: Auth): OperatorOf {
+  return (request) => {
+    const token = tokenOf(request.headers);
+    const person = auth.operator(token);
+    if (!person) throw new Unauthorized(`${token === null ? 'send' : 'that is not'} an operator's token, as bearer`);
+    return person;
+  };
+}
+
+export function api(parts: Parts, operatorOf: OperatorOf): Router {
+  const router = Router();
+  const read = bodyReader(MOST_BODY_BYTES);
+  for (const endpoint of ENDPOINTS) {
+    const [method, path = ''] = endpoint.route.split(' ');
+    router[method === 'GET' ? 'get' : 'post'](path, async (request, response) => {
+      const person = await operatorOf(request);
+      const raw = inputOf(request, await read(request, response));
+      const asked = {
+        ...parts,
+        person,
+        id: checked(name, request.params.id ?? ''),
+        input: checked(endpoint.input, raw),
+      };
+      sendJson(response, endpoint.status ?? 200, await endpoint.answer(asked));
+    });
+  }
+  // A stranger learns nothing of which routes exist.
+  router.use('/api', async (request, _response, next) => {
+    await operatorOf(request);
+    next();
+  });
+  return router;
+}
+
+/** A POST's body or a GET's query. What comes in the other place would go unread, so it is refused. */
+export function inputOf({ method, query }: Request, body: Buffer): unknown {
+  if (method !== 'POST') {
+    if (body.length > 0) throw new Refusal('invalid', 'a GET takes no body');
+    return filled(query);
+  }
+  if (Object.keys(query).length > 0) throw new Refusal('invalid', 'a POST takes no query parameters');
+  return body.length > 0 ? readJson(body) : {};
+}
+
+/** `?status=` with nothing after it is no filter. */
+export function filled(query: Request['query']): Record<string, unknown> {
+  return mapValues(query, (value) => (value === '' ? undefined : value));
+}

@@ -1,0 +1,49 @@
+import type { Registry } from 'prom-client';
+import { z } from 'zod';
+import { parseOrRefuse } from '../../base/strict.js';
+import type { Messaging } from '../../notify/start.js';
+import type { DatabaseHealth } from '../../worker/database-health.js';
+import type { Person } from '../../incidents/people.js';
+import { Refusal } from '../../incidents/refusal.js';
+import type { Workshop } from '../../worker/active-run.js';
+import type { Worker } from '../../worker/worker.js';
+import type { ReplyName } from './replies.js';
+
+/** The running parts that requests can reach. */
+export interface Parts extends Workshop {
+  worker: Worker;
+  database: DatabaseHealth;
+  messaging: Messaging;
+  registry: Registry;
+}
+
+export interface Asked<Input> extends Parts {
+  person: Person;
+  /** The `:id` of the route. */
+  id: string;
+  /** The query of a GET, or the body of a POST. */
+  input: Input;
+}
+
+export interface Endpoint<Input = unknown> {
+  route: `${'GET' | 'POST'} /api/${string}`;
+  summary: string;
+  returns: ReplyName;
+  /** Of a success; 200 unless given. */
+  status?: number;
+  input: z.ZodType<Input>;
+  answer(asked: Asked<Input>): Promise<unknown>;
+}
+
+export function endpoint<Input>(definition: Endpoint<Input>): Endpoint {
+  return definition;
+}
+
+export const nothing = z.strictObject({});
+
+/** An id or a pipeline's name, which goes into a query as it is. */
+export const name = z.string().regex(/^\P{Cc}*$/u, 'must hold no control characters');
+
+export function checked<Input>(schema: z.ZodType<Input>, raw: unknown): Input {
+  return parseOrRefuse(schema, raw, (causes) => new Refusal('invalid', causes));
+}

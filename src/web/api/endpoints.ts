@@ -1,0 +1,167 @@
+import { z } from 'zod';
+import { textsOf } from '../../alerts/listed-alert.js';
+import { approvalView } from '../../incidents/approvals/approval-view.js';
+import { decideApproval } from '../../incidents/approvals/decide.js';
+import type { Masker } from '../../base/masker.js';
+import { messageOf } from '../../base/text.js';
+import { isRecord } from '../../base/values.js';
+import { RUN_STATUSES } from '../../engine/result.js';
+import { acknowledge, cancel, rerun, startByHand } from '../../incidents/actions.js';
+import { incidentSummary, wholeIncident } from '../../incidents/incident-view.js';
+import { runSummary, wholeRun } from '../../incidents/runs/run-view.js';
+import { pause, resume } from '../../incidents/pause.js';
+import { found, Refusal } from '../../incidents/refusal.js';
+import { findApproval } from '../../store/queries/approvals.js';
+import { listPage } from '../../store/queries/lists.js';
+import { StoreUnavailable } from '../../store/store.js';
+import { APPROVAL_STATUSES, INCIDENT_STATUSES, type Tables } from '../../store/tables.js';
+import { type Endpoint, endpoint, name, nothing } from './endpoint.js';
+import { statusOf } from './status.js';
+
+function list<Table extends 'incidents' | 'runs' | 'approvals'>(
+  table: Table,
+  returns: Endpoint['returns'],
+  statuses: readonly [string, ...string[]],
+  view: (row: Tables[Table], masker: Masker) => unknown,
+): Endpoint {
+  return endpoint({
+    route: `GET /api/${table}`,
+    summary: `List ${table}, newest first`,
+    returns,
+    input: z.strictObject({
+      status: z.enum(statuses).optional(),
+      pipeline: name.optional(),
+      limit: z.coerce.number().int().min(1).max(500).default(50),
+      cursor: name.optional().describe('The `next` of the page before.'),
+    }),
+    async answer({ service, input }) {
+      const { items, next } = await listPage(service.store, table, input);
+      return { items: items.map((item) => view(item, service.masker)), next };
+    },
+  });
+}
+
+// `z.record` would drop a label named `__proto__`.
+const texts = z
+  .unknown()
+  .refine(
+    (map) => isRecord(map) && Object.values(map).every((value) => typeof value !== 'object'),
+    'must map names to text, numbers or booleans',
+  )
+  .meta({ type: 'object', additionalProperties: { type: ['string', 'number', 'boolean'] } })
+  .default({})
+  .transform((map) => textsOf(map));
+
+/** The operators' API. The console goes through it too. */
+export const ENDPOINTS: Endpoint[] = [
+  list('incidents', 'IncidentPage', INCIDENT_STATUSES, incidentSummary),
+  endpoint({
+    route: 'GET /api/incidents/:id',
+    summary: 'One incident, with its alerts, runs, approvals and messages',
+    returns: 'Incident',
+    input: nothing,
+    answer: ({ service, id }) => wholeIncident(service, id),
+  }),
+  endpoint({
+    route: 'POST /api/incidents/:id/acknowledge',
+    summary: 'Acknowledge an incident, which ends its reminders',
+    returns: 'IncidentSummary',
+    input: nothing,
+    answer: async ({ service, id, person }) => incidentSummary(await acknowledge(service, id, person), service.masker),
+  }),
+  endpoint({
+    route: 'POST /api/incidents/:id/rerun',
+    summary: "Run an open incident's pipeline again",
+    returns: 'RunSummary',
+    status: 202,
+    input: nothing,
+    answer: async ({ service, id, person }) => runSummary(await rerun(service, id, person)),
+  }),
+
+  list('runs', 'RunPage', RUN_STATUSES, runSummary),
+  endpoint({
+    route: 'GET /api/runs/:id',
+    summary: 'One run, with its steps',
+    returns: 'Run',
+    input: nothing,
+    answer: ({ service, catalog, id }) => wholeRun(service, catalog, id),
+  }),
+  endpoint({
+    route: 'POST /api/runs',
+    summary: 'Start a pipeline by name, in an incident of its own',
+    returns: 'RunSummary',
+    status: 202,
+    input: z.strictObject({ pipeline: z.string(), labels: texts, annotations: texts }),
+    answer: async ({ service, input, person }) => runSummary(await startByHand(service, input, person)),
+  }),
+  endpoint({
+    route: 'POST /api/runs/:id/cancel',
+    summary: 'Cancel a run; a side effect in flight is left to finish',
+    returns: 'Run',
+    input: nothing,
+    async answer({ service, catalog, id, person }) {
+      await cancel(service, id, person);
+      return wholeRun(service, catalog, id);
+    },
+  }),
+
+  list('approvals', 'ApprovalPage', APPROVAL_STATUSES, approvalView),
+  endpoint({
+    route: 'GET /api/approvals/:id',
+    summary: 'One approval, with what will be sent and who has decided',
+    returns: 'Approval',
+    input: nothing,
+    answer: async ({ service, id }) =>
+      approvalView(found(await findApproval(service.store, { id }), `approval ${id}`), service.masker),
+  }),
+  endpoint({
+    route: 'POST /api/approvals/:id',
+    summary: 'Approve or reject; 403 for someone who is no approver, 409 once it is settled',
+    returns: 'Approval',
+    input: z.strictObject({ decision: z.enum(['approve', 'reject']), comment: z.string().max(2000).nullish() }),
+    answer: async ({ service, id, person, input }) =>
+      approvalView(await decideApproval(service, id, person, input), service.masker),
+  }),
+
+  endpoint({
+    route: 'GET /api/status',
+    summary: 'The state of the queue, the pipelines, Slack, the outbox and the gateways',
+    returns: 'Status',
+    input: nothing,
+    answer: statusOf,
+  }),
+  endpoint({
+    route: 'POST /api/reload',
+    summary: 'Load the pipeline files again; 400 with the problems of a bad set',
+    returns: 'Reloaded',
+    input: nothing,
+    async answer({ catalog, person }) {
+      const pipelines = await catalog.reload(person.id).catch((error: unknown) => {
+        throw error instanceof StoreUnavailable ? error : new Refusal('invalid', messageOf(error));
+      });
+      return { pipelines: pipelines.map((pipeline) => pipeline.name) };
+    },
+  }),
+  endpoint({
+    route: 'POST /api/pause',
+    summary: 'Start no step until someone resumes; alerts are still taken and posted',
+    returns: 'Paused',
+    input: nothing,
+    async answer({ service, worker, person }) {
+      await pause(service, person);
+      await worker.setPaused(true);
+      return { paused: true };
+    },
+  }),
+  endpoint({
+    route: 'POST /api/resume',
+    summary: 'End a pause',
+    returns: 'Paused',
+    input: nothing,
+    async answer({ service, worker, person }) {
+      await resume(service, person);
+      await worker.setPaused(false);
+      return { paused: false };
+    },
+  }),
+];

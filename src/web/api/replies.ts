@@ -1,0 +1,190 @@
+// What the API answers, for its OpenAPI description. Each schema is held to the type that the code returns.
+import { z } from 'zod';
+import type { ApprovalView } from '../../incidents/approvals/approval-view.js';
+import { ENDED_STATUSES, type Progress, RUN_STATUSES, type StepResult } from '../../engine/result.js';
+import { DECISIONS, type Receipt } from '../../incidents/intake/apply-update.js';
+import type { IncidentSummary } from '../../incidents/incident-view.js';
+import type { RunSummary } from '../../incidents/runs/run-view.js';
+import { APPROVAL_STATUSES, INCIDENT_STATUSES } from '../../store/tables.js';
+
+const text = z.string();
+const time = z.iso.datetime();
+const score = z.number().min(0).max(1);
+const labels = z.record(text, text);
+const data = z.record(text, z.unknown());
+const usage = z.object({ input_tokens: z.number(), output_tokens: z.number() });
+const stepStatus = z.enum([...ENDED_STATUSES, 'skipped', 'running', 'waiting']);
+
+const step = z.object({
+  step: text.describe('Its path, such as `per-service/0/restart`.'),
+  kind: text,
+  parent: text.nullable(),
+  status: stepStatus,
+  attempts: z.int(),
+  prompt: text.nullable(),
+  confidence: score.nullable(),
+  confidence_threshold: score.nullable(),
+  output: data.nullable(),
+  error: text.nullable(),
+  started_at: time.nullable(),
+  finished_at: time.nullable(),
+  executor: text.optional(),
+  item: z.unknown().optional(),
+  repeat_index: z.int().optional(),
+  side_effect: z.boolean().optional(),
+  side_effect_outcome: z.enum(['done', 'failed', 'unknown']).optional(),
+  request: data.optional(),
+  model: text.optional(),
+  usage: usage.optional(),
+  tool_calls: z
+    .array(z.object({ name: text, input: z.unknown(), result: text.nullable(), is_error: z.boolean() }))
+    .optional(),
+  verifier: z.object({ confidence: score, summary: text }).optional(),
+  unverified_confidence: score.optional(),
+  retries: z.array(text).optional(),
+}) satisfies z.ZodType<StepResult>;
+
+const RunSummary = z.object({
+  id: text,
+  pipeline: text,
+  pipeline_sha256: text,
+  incident_id: text.nullable(),
+  status: z.enum(RUN_STATUSES),
+  ended_by: z
+    .object({ step: text.nullable(), action: z.enum(['escalate', 'fail', 'abort', 'stop', 'cancel']), reason: text })
+    .nullable(),
+  confidence: score.nullable(),
+  summary: text.nullable(),
+  started_by: text.describe('`alert`, or the person who started it.'),
+  created_at: time,
+  started_at: time.nullable(),
+  finished_at: time.nullable(),
+}) satisfies z.ZodType<RunSummary>;
+
+const Run = RunSummary.extend({
+  step_statuses: z.record(text, stepStatus),
+  steps: z.array(step),
+  usage: usage.extend({ by_model: z.record(text, usage) }),
+}) satisfies z.ZodType<RunSummary & Progress>;
+
+const preview = z.object({
+  step: text,
+  executor: text,
+  prompt: text.nullable(),
+  config: data,
+  host: text.nullable(),
+  notes: z.array(text).describe('When it is sent, and what about it is known only later.'),
+  last_acted_at: time.nullable().describe('When a side effect last acted on its target.'),
+});
+
+const Approval = z.object({
+  id: text,
+  run_id: text,
+  incident_id: text,
+  pipeline: text,
+  status: z.enum(APPROVAL_STATUSES),
+  step: text,
+  prompt: text,
+  previews: z.array(preview).describe('Every side effect that it lets through.'),
+  preview: preview.nullable().describe('The first of them.'),
+  approvers: z.array(text).nullable().describe('Null: operators only.'),
+  min_approvals: z.int(),
+  while_firing: labels.nullable(),
+  decision: z
+    .discriminatedUnion('status', [
+      z.object({ status: z.literal('approved'), by: z.array(text) }),
+      z.object({ status: z.literal('rejected'), by: text, comment: text.nullable() }),
+      z.object({ status: z.literal('expired') }),
+      z.object({ status: z.literal('withdrawn'), why: z.enum(['no_longer_firing', 'incident_closed', 'run_ending']) }),
+    ])
+    .nullable(),
+  votes: z.array(z.object({ by: text, decision: z.enum(['approve', 'reject']), comment: text.nullable(), at: time })),
+  created_at: time,
+  expires_at: time,
+  settled_at: time.nullable(),
+}) satisfies z.ZodType<ApprovalView>;
+
+const IncidentSummary = z.object({
+  id: text,
+  status: z.enum(INCIDENT_STATUSES),
+  unreported: z.boolean().describe('It is open, and its unresolved alerts are all no longer reported.'),
+  pipeline: text.nullable(),
+  title: text,
+  summary: text,
+  severity: text.nullable(),
+  labels,
+  sender: text,
+  source: z.enum(['alertmanager', 'grafana', 'grafana_legacy', 'manual']),
+  run_id: text.nullable(),
+  no_run: z.enum(['unmatched', 'unreadable', 'queue_full', 'flapping', 'pipeline_removed']).nullable(),
+  acknowledged_by: text.nullable(),
+  opened_at: time,
+  last_seen_at: time,
+  acknowledged_at: time.nullable(),
+  closed_at: time.nullable(),
+}) satisfies z.ZodType<IncidentSummary>;
+
+const Incident = IncidentSummary.extend({
+  alerts: z.array(
+    z.object({
+      status: z.enum(['firing', 'resolved', 'unreported']),
+      fingerprint: text,
+      labels,
+      annotations: labels,
+      starts_at: time,
+      values: z.record(text, z.number()),
+      links: labels,
+    }),
+  ),
+  runs: z.array(RunSummary),
+  approvals: z.array(Approval),
+  messages: z.array(
+    z.object({
+      kind: text,
+      channel: z.enum(['slack', 'webhook', 'log']),
+      destination: text,
+      text,
+      status: z.enum(['pending', 'delivered', 'digested', 'failed']),
+      error: text.nullable(),
+      created_at: time,
+      delivered_at: time.nullable(),
+    }),
+  ),
+});
+
+const receipt = z.object({
+  id: text.nullable(),
+  pipeline: text.nullable(),
+  decision: z.enum(DECISIONS),
+  run_id: text.nullable(),
+}) satisfies z.ZodType<Receipt>;
+
+function pageOf(item: z.ZodType): z.ZodType {
+  return z.object({ items: z.array(item), next: text.nullable() });
+}
+
+export const REPLIES = {
+  Run,
+  RunSummary,
+  RunPage: pageOf(RunSummary),
+  Incident,
+  IncidentSummary,
+  IncidentPage: pageOf(IncidentSummary),
+  Approval,
+  ApprovalPage: pageOf(Approval),
+  Receipts: z.object({ incidents: z.array(receipt) }),
+  Status: z.object({
+    database: z.object({ state: z.enum(['ok', 'down', 'damaged']), error: text.nullable() }),
+    paused: z.object({ by: text, at: time }).nullable(),
+    runs: z.object({ queued: z.int(), running: z.int(), waiting_for: z.record(text, z.int()) }),
+    pipelines: z.object({ count: z.int(), loaded_at: time, problem: text.nullable() }),
+    disagreeing_replicas: z.array(z.object({ host: text, started_at: time, pipelines: z.array(text) })),
+    messaging: data,
+    executors: z.record(text, data),
+  }),
+  Reloaded: z.object({ pipelines: z.array(text) }),
+  Paused: z.object({ paused: z.boolean() }),
+  Error: z.object({ error: text }),
+};
+
+export type ReplyName = keyof typeof REPLIES;

@@ -1,0 +1,61 @@
+import { isoTime } from '../../base/text.js';
+import { type Health, isRemote } from '../../executors/index.js';
+import type { Messaging } from '../../notify/start.js';
+import type { DatabaseStatus } from '../../worker/database-health.js';
+import { countLines } from '../../store/queries/lines.js';
+import { readSetting } from '../../store/queries/settings.js';
+import { StoreUnavailable } from '../../store/store.js';
+import type { Parts } from './endpoint.js';
+
+export interface Status {
+  database: DatabaseStatus;
+  paused: { by: string; at: string } | null;
+  /** `running` counts this replica's. `waiting_for` counts those in each line, queued or not. */
+  runs: { queued: number; running: number; waiting_for: Record<string, number> };
+  pipelines: { count: number; loaded_at: string; problem: string | null };
+  /** The other replicas that serve other pipelines than this one, and which those are. */
+  disagreeing_replicas: { host: string; started_at: string; pipelines: string[] }[];
+  messaging: Awaited<ReturnType<Messaging['health']>>;
+  executors: Record<string, Omit<Health, 'state'> & { state: Health['state'] | 'hanging' }>;
+}
+
+export async function statusOf(parts: Parts): Promise<Status> {
+  const { service, catalog, worker, messaging, executors } = parts;
+  const [database, paused, lines, disagreements, messagingHealth] = await Promise.all([
+    parts.database.check(),
+    readSetting(service.store, 'paused').catch(unlessDown),
+    countLines(service.store, {}).catch(unlessDown),
+    catalog.disagreements().catch(unlessDown),
+    messaging.health(),
+  ]);
+  const remote = [...executors].flatMap(([name, executor]) =>
+    isRemote(executor) ? [[name, executor.health()] as const] : [],
+  );
+  const at = service.clock.now();
+  const hanging = [...worker.hangs.current()].map(
+    ([name, detail]) => [name, { state: 'hanging' as const, detail, at }] as const,
+  );
+  return service.masker.value({
+    database,
+    paused: paused && { by: paused.by, at: isoTime(paused.at) },
+    runs: {
+      queued: Math.max(0, service.backlog.size),
+      running: worker.busy,
+      waiting_for: Object.fromEntries((lines ?? []).map(({ line, count }) => [line, count])),
+    },
+    pipelines: { count: catalog.all().length, loaded_at: isoTime(catalog.loadedAt), problem: catalog.problem },
+    disagreeing_replicas: (disagreements ?? []).map(({ replica, pipelines }) => ({
+      host: replica.host,
+      started_at: isoTime(replica.started_at),
+      pipelines,
+    })),
+    messaging: messagingHealth,
+    executors: { ...Object.fromEntries(remote), ...Object.fromEntries(hanging) },
+  });
+}
+
+/** The status matters most just then. */
+function unlessDown(error: unknown): null {
+  if (error instanceof StoreUnavailable) return null;
+  throw error;
+}

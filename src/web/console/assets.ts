@@ -1,0 +1,25 @@
+import { readFile } from 'node:fs/promises';
+import { Router } from 'express';
+
+/** The build puts the script and the styles here. The way there is the same from src/ and from dist/. */
+const BUILT = new URL('../../../dist/web/console/browser/', import.meta.url);
+
+const ASSETS = {
+  'console.css': ['base.css', 'parts.css', 'run.css', 'pipeline.css'],
+  'console.js': ['console.js'],
+  'morph.js': ['morph.js'],
+  'icon.svg': ['icon.svg'],
+};
+
+/** They hold no data, so anyone may have them. */
+export function assets(): Router {
+  const router = Router();
+  for (const [name, files] of Object.entries(ASSETS)) {
+    let body: Buffer | undefined;
+    router.get(`/${name}`, async (_request, response) => {
+      body ??= Buffer.concat(await Promise.all(files.map((file) => readFile(new URL(file, BUILT)))));
+      response.type(name).set('cache-control', 'no-cache').send(body);
+    });
+  }
+  return router;
+}

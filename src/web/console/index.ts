@@ -1,0 +1,119 @@
+// The console's routes. The server loads this on the first request for one.
+import { type Request, type Response, Router } from 'express';
+import { api, filled, inputOf } from '../api/api.js';
+import type { Auth } from '../auth.js';
+import { checked, name, nothing, type Parts } from '../api/endpoint.js';
+import { explain } from '../errors.js';
+import { bodyReader, sendJson } from '../wire.js';
+import { Refusal } from '../../incidents/refusal.js';
+import { assets } from './assets.js';
+import { html } from './html.js';
+import { framed, sendDocument } from './layout.js';
+import type { Page, Visit } from './page.js';
+import { approvalPage } from './pages/approval.js';
+import { incidentPage } from './pages/incident.js';
+import { approvalsPage, incidentsPage, runsPage } from './pages/lists.js';
+import { nowPage } from './pages/now.js';
+import { pipelinePage, pipelinesPage } from './pages/pipelines.js';
+import { runPage } from './pages/run.js';
+import { statusPage } from './pages/status.js';
+import { heading } from './parts/blocks.js';
+import { sentence } from './parts/text.js';
+import { Sessions } from './sessions.js';
+import { signIn, signInPage } from './sign-in.js';
+
+type Render = (visit: Visit) => Page | Promise<Page>;
+
+const PAGES: Record<string, Render> = {
+  '/': withNoQuery(nowPage),
+  '/incidents': incidentsPage,
+  '/incidents/:id': incidentPage,
+  '/runs': runsPage,
+  '/runs/:id': runPage,
+  '/approvals': approvalsPage,
+  '/approvals/:id': withNoQuery(approvalPage),
+  '/pipelines': withNoQuery(pipelinesPage),
+  '/pipelines/:id': pipelinePage,
+  '/status': withNoQuery(statusPage),
+};
+
+const MOST_SIGN_OUT_BYTES = 1024;
+
+const HEADERS = {
+  'content-security-policy':
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+    "form-action 'self'; base-uri 'self'; frame-ancestors 'none'",
+  'x-frame-options': 'DENY',
+  'x-content-type-options': 'nosniff',
+  'referrer-policy': 'same-origin',
+  'cache-control': 'no-store',
+};
+
+export function consoleRoutes(parts: Parts, auth: Auth): Router {
+  const { service } = parts;
+  const sessions = new Sessions(service);
+
+  async function visit(render: Render, request: Request, response: Response): Promise<Page> {
+    const here = `.${request.url}`;
+    const session = await sessions.find(request);
+    if (!session) {
+      response.status(401);
+      return signInPage(here);
+    }
+    let page: Page;
+    try {
+      page = await render({ ...parts, id: checked(name, request.params.id ?? ''), query: queryOf(request) });
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      const { status, message } = explain(error);
+      response.status(status);
+      page = refusedPage(status, service.masker.text(message));
+    }
+    return framed(service, session, here, page);
+  }
+
+  const router = Router().use((_request, response, next) => {
+    response.set(HEADERS);
+    next();
+  });
+  for (const [path, render] of Object.entries(PAGES)) {
+    router.get(path, async (request, response) => sendDocument(response, await visit(render, request, response)));
+  }
+  return router
+    .get('/sign-in', (_request, response) => response.redirect(303, './'))
+    .post('/sign-in', signIn(service, auth, sessions))
+    .post('/console/sign-out', async (request, response) => {
+      const session = await sessions.acting(request);
+      checked(nothing, inputOf(request, await bodyReader(MOST_SIGN_OUT_BYTES)(request, response)));
+      await sessions.close(session, response);
+      sendJson(response, 200, {});
+    })
+    .use('/console', assets())
+    .use(
+      '/console',
+      api(parts, async (request) => (await sessions.acting(request)).person),
+    );
+}
+
+function withNoQuery(render: Render): Render {
+  return (visit) => {
+    checked(nothing, visit.query);
+    return render(visit);
+  };
+}
+
+/** Mail and chat tools add `utm_` parameters to the link in a page, which must still open. */
+function queryOf({ query }: Request): unknown {
+  return Object.fromEntries(Object.entries(filled(query)).filter(([key]) => !key.startsWith('utm_')));
+}
+
+function refusedPage(status: number, message: string): Page {
+  const title = status === 404 ? 'Not found' : 'Not understood';
+  const hint = status === 404 && 'Closed incidents are removed, with their runs, once retention_days have passed.';
+  return {
+    title,
+    isSettled: true,
+    body: html`${heading(title)}
+      <p>${sentence(message)} ${hint}</p>`,
+  };
+}

@@ -1,0 +1,20 @@
+import { z } from 'zod';
+import type { Parts } from '../api/endpoint.js';
+import type { Html } from './html.js';
+
+/** A signed-in operator's request for a page. */
+export interface Visit extends Parts {
+  /** The `:id` of the route. */
+  id: string;
+  /** Not checked yet. */
+  query: unknown;
+}
+
+export interface Page {
+  title: string;
+  body: Html;
+  /** Little on it can change, so it is asked for again less often. */
+  isSettled?: boolean;
+}
+
+export const pageNumber = z.coerce.number().int().min(1).max(1_000_000).default(1);

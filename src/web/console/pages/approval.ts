@@ -1,0 +1,73 @@
+import { previewsOf } from '../../../engine/approvals/preview.js';
+import type { Preview } from '../../../engine/host.js';
+import { approvalStanding, titleOf } from '../../../notify/text/incidents.js';
+import { titledFor } from '../../../incidents/runs/run-headline.js';
+import { found } from '../../../incidents/refusal.js';
+import { findApproval } from '../../../store/queries/approvals.js';
+import { findIncident } from '../../../store/queries/incidents.js';
+import { findRun } from '../../../store/queries/runs.js';
+import type { Vote } from '../../../store/tables.js';
+import { type Content, html, type Html } from '../html.js';
+import type { Page, Visit } from '../page.js';
+import { actionForm } from '../parts/actions.js';
+import { facts, heading, list, section, verbatim } from '../parts/blocks.js';
+import { showLines } from '../parts/lines.js';
+import { link, row } from '../parts/rows.js';
+import { badge, dotted, labelTags, personName, time, toneOf } from '../parts/text.js';
+
+export async function approvalPage({ service: { store }, id }: Visit): Promise<Page> {
+  const approval = found(await findApproval(store, { id }), `approval ${id}`);
+  const incident = found(await findIncident(store, { id: approval.incident_id }), `approval ${id}`);
+  const run = found(await findRun(store, { id: approval.run_id }), `approval ${id}`);
+  const { status, request, votes, settled_at } = approval;
+  const title = titleOf(titledFor(incident, run));
+  const body = html`${heading(title, dotted('Approval', link('pipelines', approval.pipeline), request.step))}
+    <div id="verdict" class="card verdict ${toneOf(status)}">
+      <div class="why">${badge(status)} ${showLines([approvalStanding(approval)])}</div>
+      ${request.prompt && html`<pre class="prose">${request.prompt}</pre>`}
+      ${facts({
+        'Who may decide': request.approvers?.join(', ') ?? 'Any operator',
+        Asked: time(approval.created_at),
+        Expires: settled_at === null && time(approval.expires_at),
+        Settled: settled_at !== null && time(settled_at),
+        'Only while firing': request.while_firing && labelTags(request.while_firing),
+        Incident: link('incidents', incident.id, incident.status),
+        Run: link('runs', run.id, run.status),
+      })}
+    </div>
+    ${section('preview', 'What it lets tocsin send', previewCards(previewsOf(request)))}
+    ${status === 'pending' && section('decide', 'Your decision', ballot(id))}
+    ${votes.length > 0 && section('votes', 'Votes', list(votes.map(voteRow)))}`;
+  return { title: `Approval: ${title}`, body, isSettled: run.finished_at !== null };
+}
+
+/** Never cut short: this is what the person answers for. */
+function previewCards(previews: Preview[]): Content {
+  if (previews.length === 0) return html`<p class="card empty">Nothing: it lets no side effect through.</p>`;
+  return html`<div class="stack">${previews.map(previewCard)}</div>`;
+}
+
+function previewCard({ step, executor, host, last_acted_at, notes, prompt, config }: Preview): Html {
+  const lastActed = last_acted_at !== undefined && time(last_acted_at);
+  return html`<div class="card padded stack">
+    ${facts({ Step: step, Executor: executor, Host: host, 'Target last acted on': lastActed })}
+    ${notes.map((note) => html`<p>${note}</p>`)} ${verbatim('Prompt', prompt)}
+    ${verbatim('Request, with secrets masked', config)}
+  </div>`;
+}
+
+function ballot(id: string): Html {
+  const fields = html`<div class="card padded stack">
+    <label>Comment, if you like <textarea name="comment" rows="2" maxlength="2000"></textarea></label>
+    <div class="actions">
+      <button class="primary" name="decision" value="approve" data-done="Your approval is recorded.">Approve</button>
+      <button class="danger" name="decision" value="reject" data-done="Rejected. It will not be done.">Reject</button>
+    </div>
+  </div>`;
+  return actionForm(`api/approvals/${id}`, fields);
+}
+
+function voteRow({ by, decision, comment, at }: Vote, index: number): Html {
+  const status = badge(decision === 'approve' ? 'approved' : 'rejected');
+  return row({ id: `vote-${index}`, status, title: personName(by), text: comment, small: null, aside: time(at) });
+}

@@ -1,0 +1,123 @@
+import { z } from 'zod';
+import { summaryOf } from '../../../alerts/alert.js';
+import type { Masker } from '../../../base/masker.js';
+import { checked } from '../../api/endpoint.js';
+import { brief } from '../../../base/lines.js';
+import { ALERT_STATUS, NO_RUN, titleOf, UNREPORTED } from '../../../notify/text/incidents.js';
+import { shownAlert } from '../../../config/masking.js';
+import { found } from '../../../incidents/refusal.js';
+import { countAlerts } from '../../../store/queries/alert-counts.js';
+import { sliceOfApprovals, sliceOfMessages, sliceOfRuns } from '../../../store/queries/console.js';
+import { findIncident, type Slice, sliceOfAlerts } from '../../../store/queries/incidents.js';
+import type { Db } from '../../../store/store.js';
+import type { Incident, Message, StoredAlert } from '../../../store/tables.js';
+import { type Content, html, type Html, outsideLink, pathTo, withQuery } from '../html.js';
+import { type Page, pageNumber, type Visit } from '../page.js';
+import { acknowledgeButton, rerunButton } from '../parts/actions.js';
+import { facts, heading, list, pager, section, verbatim } from '../parts/blocks.js';
+import { showLines } from '../parts/lines.js';
+import { approvalRows, link, row, runRows } from '../parts/rows.js';
+import {
+  badge,
+  capital,
+  dotted,
+  labelTags,
+  notice,
+  number,
+  personName,
+  severityTag,
+  time,
+  toneOf,
+} from '../parts/text.js';
+
+const pagesSchema = z.strictObject({
+  approvals: pageNumber,
+  runs: pageNumber,
+  alerts: pageNumber,
+  messages: pageNumber,
+});
+const PAGE_SIZES = { approvals: 5, runs: 5, alerts: 20, messages: 10 };
+const MOST_ALERT_CHARS = 20_000;
+
+export async function incidentPage({ service: { store, masker }, id, query }: Visit): Promise<Page> {
+  const pages = checked(pagesSchema, query);
+  const incident = found(await findIncident(store, { id }), `incident ${id}`);
+
+  /** One page of one of the incident's lists; each list has a page number of its own. */
+  async function paged<Item>(
+    name: keyof typeof pages,
+    read: (db: Db, slice: Slice) => Promise<Item[]>,
+    rows: (db: Db, items: Item[]) => Html[] | Promise<Html[]>,
+    aside: Content = null,
+  ): Promise<Content> {
+    const [page, size] = [pages[name], PAGE_SIZES[name]];
+    const items = await read(store, { incident: id, limit: size + 1, offset: (page - 1) * size });
+    if (items.length === 0 && page === 1) return null;
+    const turn = (to: number): string => `${withQuery(pathTo('incidents', id), { ...pages, [name]: to })}#${name}`;
+    const links = pager({ Previous: page > 1 && turn(page - 1), Next: items.length > size && turn(page + 1) });
+    return section(name, capital(name), [list(await rows(store, items.slice(0, size)), 'No more.'), links], aside);
+  }
+
+  const counts = await countAlerts(store, id);
+  const tally = counts
+    .map(({ status, count, isCut }) => `${isCut ? 'over ' : ''}${number(count)} ${ALERT_STATUS[status]}`)
+    .sort();
+  const above = dotted('Incident', incident.pipeline && link('pipelines', incident.pipeline));
+  const body = html`${[
+    heading(titleOf(incident), above, [acknowledgeButton(incident), rerunButton(incident)]),
+    overview(incident),
+    await paged('approvals', sliceOfApprovals, approvalRows),
+    await paged('runs', sliceOfRuns, runRows),
+    await paged('alerts', sliceOfAlerts, (_, alerts) => alerts.map((each) => alertRow(each, masker)), tally.join(', ')),
+    await paged('messages', sliceOfMessages, (_, messages) => messages.map(messageRow), 'Newest first'),
+  ]}`;
+  return { title: titleOf(incident), body, isSettled: incident.status !== 'open' && !incident.run_unfinished };
+}
+
+function overview(incident: Incident): Html {
+  const { headline, no_run, unreported, acknowledged_by, acknowledged_at, closed_at } = incident;
+  const status = unreported ? 'unreported' : incident.status;
+  return html`<div id="verdict" class="card verdict ${toneOf(status)}">
+    <p class="why">${badge(status)} <span>${brief(headline.summary, 1000)}</span></p>
+    ${unreported === 1 && notice('warn', UNREPORTED)} ${no_run && notice('warn', NO_RUN[no_run])}
+    ${facts({
+      Severity: severityTag(headline.severity),
+      Opened: time(incident.opened_at),
+      'Last heard': time(incident.last_seen_at),
+      Closed: closed_at !== null && time(closed_at),
+      Acknowledged: acknowledged_by && html`by ${personName(acknowledged_by)} ${time(acknowledged_at ?? 0)}`,
+      From: `${personName(incident.sender)} (${incident.source})`,
+      Mode: incident.audience.mode === 'shadow' && 'shadow',
+    })}
+  </div>`;
+}
+
+function alertRow({ key, status, alert: stored }: Pick<StoredAlert, 'key' | 'status' | 'alert'>, masker: Masker): Html {
+  const alert = shownAlert(stored, masker);
+  const { labels, annotations, values, links } = alert;
+  const more = html`${dotted(...Object.entries(links).map(([name, url]) => outsideLink(url, capital(name))))}`;
+  return row({
+    id: `alert-${key}`,
+    status: badge(status),
+    title: brief(summaryOf(alert), 300),
+    text: labelTags(labels),
+    small: html`${more}
+      <details>
+        <summary>Annotations and values</summary>
+        ${verbatim('As it came', { annotations, values, labels }, MOST_ALERT_CHARS)}
+      </details>`,
+    aside: time(alert.starts_at),
+  });
+}
+
+function messageRow({ seq, status, content, destination, problem, created_at }: Message): Html {
+  const [first = [], ...rest] = content.lines;
+  return row({
+    id: `message-${seq}`,
+    status: badge(content.channel === 'log' ? 'logged' : status),
+    title: showLines([first]),
+    text: showLines(rest),
+    small: dotted(content.channel !== 'log' && `${capital(content.channel)}: ${destination}`, problem?.error),
+    aside: time(created_at),
+  });
+}

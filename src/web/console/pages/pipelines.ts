@@ -1,0 +1,88 @@
+import { z } from 'zod';
+import { plural } from '../../../base/text.js';
+import { RUN_STATUSES } from '../../../engine/result.js';
+import { checked } from '../../api/endpoint.js';
+import { brief } from '../../../base/lines.js';
+import { found } from '../../../incidents/refusal.js';
+import { html, type Html, pathTo, withQuery } from '../html.js';
+import type { Page, Visit } from '../page.js';
+import { facts, heading, list, section, verbatim } from '../parts/blocks.js';
+import { link, row } from '../parts/rows.js';
+import { badge, number, percent, time, tokens, toneOf } from '../parts/text.js';
+import { type Figures, figuresOf } from '../pipeline/figures.js';
+import { graph, triggerOf } from '../pipeline/graph.js';
+import { plot } from '../pipeline/plot.js';
+import { gatesOf } from '../run/tree.js';
+
+/** How many of the latest runs the figures cover. */
+const WINDOWS = [100, 500, 2000] as const;
+const querySchema = z.strictObject({ runs: z.coerce.number().int().min(1).max(WINDOWS[2]).default(WINDOWS[0]) });
+
+export function pipelinesPage({ catalog, service }: Visit): Page {
+  const pipelines = catalog.all().sort((a, b) => (a.name < b.name ? -1 : 1));
+  const rows = pipelines.map((pipeline, index) => {
+    const mode = pipeline.mode ?? service.config.mode;
+    return row({
+      id: `pipeline-${index}`,
+      status: badge(mode, mode === 'live' ? 'good' : 'plain'),
+      title: link('pipelines', pipeline.name),
+      text: brief(pipeline.description, 300),
+      small: triggerOf(pipeline),
+      aside: html`<a href="${withQuery(pathTo('runs'), { pipeline: pipeline.name })}">Runs</a>`,
+    });
+  });
+  const body = html`${heading('Pipelines')} ${list(rows, 'No pipeline is loaded.')}`;
+  return { title: 'Pipelines', body, isSettled: true };
+}
+
+export async function pipelinePage({ catalog, service, id, query }: Visit): Promise<Page> {
+  const { runs: window } = checked(querySchema, query);
+  const pipeline = found(catalog.named(id), `pipeline named "${id}"`);
+  const figures = await figuresOf(service.store, id, window);
+  const plots = [...gatesOf(pipeline.steps)].flatMap(([name, gate]) => {
+    const scores = figures.scores.get(name);
+    return scores ? [plot(name, gate, scores)] : [];
+  });
+  const windows = WINDOWS.map(
+    (runs) =>
+      html`<a
+        class="button"
+        href="${withQuery(pathTo('pipelines', id), { runs })}"
+        aria-current="${String(runs === window)}"
+        >${number(runs)} runs</a
+      >`,
+  );
+  const covered =
+    figures.since !== null && html`The latest ${plural(figures.runs, 'run')}, from ${time(figures.since)}`;
+  const body = html`${heading(id, `Pipeline · ${pipeline.mode ?? service.config.mode}`, windows)}
+    <p>${pipeline.description}</p>
+    <div class="halves">
+      <div>
+        ${section('endings', 'Endings', figures.runs > 0 ? endings(id, figures) : list([], 'It has not run yet.'), covered)}
+        ${section('scores', 'Scores at each gate', plots.length > 0 ? html`<div class="stack">${plots}</div>` : list([], 'No gate has seen a score yet.'), "Against today's thresholds")}
+      </div>
+      ${section('graph', 'Steps', graph(pipeline))}
+    </div>
+    <details id="source">
+      <summary>Source, version <code>${pipeline.sha256.slice(0, 8)}</code></summary>
+      ${verbatim('YAML', service.masker.text(pipeline.source))}
+    </details>`;
+  return { title: id, body, isSettled: true };
+}
+
+function endings(pipeline: string, { runs, statuses, ended, usage }: Figures): Html {
+  const rows = RUN_STATUSES.flatMap((status) => {
+    const count = statuses.get(status);
+    if (!count) return [];
+    return html`<a class="ending ${toneOf(status)}" href="${withQuery(pathTo('runs'), { pipeline, status })}">
+      <span>${badge(status)}</span>
+      <svg aria-hidden="true"><rect width="${percent(count / runs)}" y="3" height="8" rx="2" /></svg>
+      <b>${number(count)}</b>
+    </a>`;
+  });
+  const total = usage.input_tokens + usage.output_tokens;
+  return html`<div class="card padded stack">
+    <div>${rows}</div>
+    ${facts({ Tokens: tokens(usage), 'Tokens a run': ended > 0 && number(total / ended) })}
+  </div>`;
+}

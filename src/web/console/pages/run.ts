@@ -1,0 +1,108 @@
+import { z } from 'zod';
+import { messageOf } from '../../../base/text.js';
+import { checked } from '../../api/endpoint.js';
+import { titleOf } from '../../../notify/text/incidents.js';
+import type { Gate } from '../../../pipeline/types.js';
+import { AUTOMATIC } from '../../../incidents/runs/queue-run.js';
+import { titledFor } from '../../../incidents/runs/run-headline.js';
+import { wholeRun } from '../../../incidents/runs/run-view.js';
+import { found } from '../../../incidents/refusal.js';
+import { pendingOfRun } from '../../../store/queries/console.js';
+import { findIncident } from '../../../store/queries/incidents.js';
+import { findRun } from '../../../store/queries/runs.js';
+import type { Run } from '../../../store/tables.js';
+import { html, pathTo, withQuery } from '../html.js';
+import { type Page, pageNumber, type Visit } from '../page.js';
+import { acknowledgeButton, cancelButton, rerunButton } from '../parts/actions.js';
+import { facts, heading, list, pager, section } from '../parts/blocks.js';
+import { approvalRows, link } from '../parts/rows.js';
+import { badge, dotted, elapsed, notice, number, personName, time, tokens, toneOf } from '../parts/text.js';
+import { gauge } from '../run/gauge.js';
+import { stepDetail, WHOLE } from '../run/step-detail.js';
+import { type Frame, MOST_SIBLINGS, stepUrl, timeline } from '../run/timeline.js';
+import { fullLabelOf, gatesOf, growTree, type Node, worstFirst } from '../run/tree.js';
+import { sideEffects, verdict } from '../run/verdict.js';
+
+const querySchema = z.strictObject({
+  step: z.string().optional(),
+  round: z.coerce.number().default(0),
+  page: pageNumber,
+});
+const APPROVALS_SHOWN = 5;
+
+export async function runPage(visit: Visit): Promise<Page> {
+  const { service, catalog, id } = visit;
+  const { store } = service;
+  const query = checked(querySchema, visit.query);
+  // The row first: its steps may then be ahead of it, but a run never shows as ended without them.
+  const run = found(await findRun(store, { id }), `run ${id}`);
+  const { steps, usage } = await wholeRun(service, catalog, id);
+  const nodes = growTree(steps, await gatesOfRun(visit, run));
+  const frame = { runId: id, from: run.started_at ?? run.created_at, to: run.finished_at ?? service.clock.now() };
+  if (query.step !== undefined) {
+    const node = nodes.find(({ step, round }) => step.step === query.step && round === query.round);
+    return stepPage(run, found(node, `step ${query.step} in this run`), frame, query.page);
+  }
+
+  const incident = found(await findIncident(store, { id: run.incident_id }), `run ${id}`);
+  const pending = await pendingOfRun(store, { run: id, limit: APPROVALS_SHOWN + 1 });
+  const newer = incident.run_id !== id && incident.run_id;
+  const roots = nodes.filter(({ parent }) => !parent);
+  const allPending = withQuery(pathTo('approvals'), { status: 'pending', pipeline: run.pipeline });
+  const actions = [acknowledgeButton(incident), cancelButton(run), rerunButton(incident)];
+  const title = titleOf(titledFor(incident, run));
+  const body = html`${heading(title, dotted('Run', link('pipelines', run.pipeline)), actions)}
+    ${newer && notice('busy', 'This incident has a newer run.', link('runs', newer, 'Go to it'))}
+    <div id="verdict" class="card verdict ${toneOf(run.status)}">
+      ${verdict(run, nodes)}
+      ${facts({
+        Incident: link('incidents', incident.id, incident.status),
+        Started: [time(frame.from), run.started_by !== AUTOMATIC && ` by ${personName(run.started_by)}`],
+        Took: run.finished_at !== null && elapsed(frame.to - frame.from),
+        Tokens: usage.input_tokens + usage.output_tokens > 0 && tokens(usage),
+        'Side effects': sideEffects(nodes),
+        Mode: incident.audience.mode === 'shadow' && 'shadow',
+        'Pipeline version': html`<code>${run.pipeline_sha256.slice(0, 8)}</code>`,
+      })}
+    </div>
+    ${
+      pending.length > 0 &&
+      section(
+        'approvals',
+        'Waiting for a decision',
+        list(await approvalRows(store, pending.slice(0, APPROVALS_SHOWN))),
+        pending.length > APPROVALS_SHOWN && html`<a href="${allPending}">More</a>`,
+      )
+    }
+    ${section('steps', 'Steps', roots.length > 0 ? timeline(roots, frame) : list([], 'No step has started.'))}`;
+  return { title: `Run ${run.status}: ${title}`, body, isSettled: run.finished_at !== null };
+}
+
+/** An old version may no longer load, as when it names an agent that is gone. Its run is still worth showing. */
+async function gatesOfRun({ catalog, service }: Visit, run: Run): Promise<Map<string, Gate>> {
+  try {
+    return gatesOf((await catalog.version(run.pipeline, run.pipeline_sha256)).steps);
+  } catch (error) {
+    service.log.debug(`a run is shown without its pipeline: ${messageOf(error)}`, { run: run.id });
+    return new Map();
+  }
+}
+
+/** One step with nothing cut short, and a page of what it holds. */
+function stepPage(run: Run, node: Node, frame: Frame, page: number): Page {
+  const { children, step } = node;
+  const isLong = children.length > MOST_SIBLINGS;
+  const shown = (isLong ? worstFirst(children) : children).slice((page - 1) * MOST_SIBLINGS, page * MOST_SIBLINGS);
+  const links = pager({
+    Previous: page > 1 && stepUrl(run.id, node, page - 1),
+    Next: page * MOST_SIBLINGS < children.length && stepUrl(run.id, node, page + 1),
+  });
+  const order = isLong && `${number(children.length)} in all, worst first`;
+  const body = html`${heading(fullLabelOf(node), dotted('Step', link('runs', run.id, `Run of ${run.pipeline}`)))}
+    <div id="verdict" class="card verdict ${toneOf(step.status)}">
+      <p class="why">${badge(step.status)} ${gauge(node)}</p>
+      ${stepDetail(node, WHOLE)}
+    </div>
+    ${children.length > 0 && section('steps', 'What it holds', [timeline(shown, frame), links], order)}`;
+  return { title: fullLabelOf(node), body, isSettled: run.finished_at !== null };
+}

@@ -1,0 +1,31 @@
+// Buttons. The script posts each form to the API under /console, and shows `data-done` or the refusal.
+import type { Incident, Run } from '../../../store/tables.js';
+import { type Content, html, type Html } from '../html.js';
+
+export function actionForm(route: string, fields: Content): Html {
+  return html`<form id="${route}" method="post" action="./console/${route}" data-action>${fields}</form>`;
+}
+
+export function action(route: string, label: string, done: string, style: string = ''): Html {
+  return actionForm(route, html`<button class="${style}" data-done="${done}">${label}</button>`);
+}
+
+export function acknowledgeButton({ id, status, acknowledged_by }: Incident): Content {
+  if (status !== 'open' || acknowledged_by !== null) return null;
+  return action(`api/incidents/${id}/acknowledge`, 'Acknowledge', 'Acknowledged. Its reminders have stopped.');
+}
+
+export function rerunButton({ id, status, pipeline, run_unfinished }: Incident): Content {
+  if (status !== 'open' || pipeline === null || run_unfinished) return null;
+  return action(`api/incidents/${id}/rerun`, 'Re-run', 'A new run is queued.');
+}
+
+/** It takes two clicks, since it cannot be undone. */
+export function cancelButton({ id, finished_at }: Run): Content {
+  if (finished_at !== null) return null;
+  const done = 'Cancelled. A side effect in flight is left to finish.';
+  return html`<details id="cancel" class="confirm">
+    <summary class="button">Cancel run…</summary>
+    ${action(`api/runs/${id}/cancel`, 'Yes, cancel it', done, 'danger')}
+  </details>`;
+}

@@ -1,0 +1,126 @@
+// Incidents, runs and approvals, as lists show them. No row has a button that acts: a live update could move another
+// row's under the pointer.
+import { brief, labelText, score } from '../../../base/lines.js';
+import { NO_RUN, titleLabels, titleOf } from '../../../notify/text/incidents.js';
+import { AUTOMATIC } from '../../../incidents/runs/queue-run.js';
+import { earlierTitle, titledFor } from '../../../incidents/runs/run-headline.js';
+import { incidentsById, runsById } from '../../../store/queries/console.js';
+import type { Db } from '../../../store/store.js';
+import type { Approval, Incident, Run } from '../../../store/tables.js';
+import { type Content, html, type Html, pathTo } from '../html.js';
+import { badge, dotted, elapsed, personName, severityTag, tag, time } from './text.js';
+
+interface Row {
+  id: string;
+  status: Html;
+  title: Content;
+  text: Content;
+  small: Content;
+  aside: Content;
+}
+
+export function row({ id, status, title, text, small, aside }: Row): Html {
+  return html`<li id="${id}" class="row">
+    <div>${status}</div>
+    <div>
+      <p class="title">${title}</p>
+      <p>${text}</p>
+      <div class="muted small">${small}</div>
+    </div>
+    <div class="aside muted small">${aside}</div>
+  </li>`;
+}
+
+export function link(kind: 'incidents' | 'runs' | 'approvals' | 'pipelines', id: string, label: Content = id): Html {
+  return html`<a href="${pathTo(kind, id)}">${label}</a>`;
+}
+
+/** What a run is doing, or why it ended. */
+function runStanding({ activity, verdict }: Run): string {
+  if (!verdict) return activity?.current.length ? `At ${brief(activity.current.join(', '), 200)}` : '';
+  const { ended_by, summary } = verdict;
+  return brief(ended_by ? [ended_by.step, ended_by.reason].filter(Boolean).join(': ') : (summary ?? ''), 240);
+}
+
+function incidentRow(incident: Incident, run: Run | undefined): Html {
+  const { id, status, headline, pipeline, no_run, acknowledged_by } = incident;
+  const earlier = earlierTitle(incident, run);
+  const standing =
+    run && dotted(link('runs', run.id, `Run ${run.status}`), earlier ? `for ${brief(earlier, 150)}` : runStanding(run));
+  return row({
+    id,
+    status: badge(incident.unreported ? 'unreported' : status),
+    title: html`${link('incidents', id, titleOf(incident))} ${severityTag(headline.severity)}
+    ${incident.audience.mode === 'shadow' && tag('shadow')}`,
+    text: [
+      headline.summary !== headline.title && html`${brief(headline.summary, 200)}<br />`,
+      no_run ? NO_RUN[no_run] : standing,
+    ],
+    small: dotted(
+      pipeline,
+      labelText(headline.labels, titleLabels(incident), 140),
+      acknowledged_by && `acknowledged by ${personName(acknowledged_by)}`,
+    ),
+    aside: time(incident.opened_at),
+  });
+}
+
+export async function incidentRows(db: Db, incidents: Incident[]): Promise<Html[]> {
+  const runs = await runsById(db, { ids: incidents.flatMap(({ run_id }) => run_id ?? []) });
+  const byIncident = new Map(runs.map((run) => [run.incident_id, run]));
+  return incidents.map((incident) => incidentRow(incident, byIncident.get(incident.id)));
+}
+
+/** By run id. */
+async function titlesOf(db: Db, runs: Run[]): Promise<Map<string, string | undefined>> {
+  const incidents = await incidentsById(db, { ids: runs.map(({ incident_id }) => incident_id) });
+  const byId = new Map(incidents.map((incident) => [incident.id, incident]));
+  return new Map(
+    runs.map((run) => {
+      const incident = byId.get(run.incident_id);
+      return [run.id, incident && titleOf(titledFor(incident, run))];
+    }),
+  );
+}
+
+export async function runRows(db: Db, runs: Run[]): Promise<Html[]> {
+  const titles = await titlesOf(db, runs);
+  return runs.map((run) => {
+    const { id, started_at, finished_at, started_by, verdict } = run;
+    return row({
+      id,
+      status: badge(run.status),
+      title: link('runs', id, titles.get(id)),
+      text: runStanding(run),
+      small: dotted(
+        run.pipeline,
+        typeof verdict?.confidence === 'number' && `confidence ${score(verdict.confidence)}`,
+        started_at !== null && finished_at !== null && `took ${elapsed(finished_at - started_at)}`,
+        started_by !== AUTOMATIC && `started by ${personName(started_by)}`,
+      ),
+      aside: time(run.created_at),
+    });
+  });
+}
+
+export async function approvalRows(db: Db, approvals: Approval[]): Promise<Html[]> {
+  const titles = await titlesOf(db, await runsById(db, { ids: approvals.map(({ run_id }) => run_id) }));
+  return approvals.map(({ id, status, request, votes, ...approval }) =>
+    row({
+      id,
+      status: badge(status),
+      title: link('approvals', id, titles.get(approval.run_id)),
+      text: brief(request.prompt, 240),
+      small: dotted(
+        approval.pipeline,
+        request.step,
+        votes.length > 0 && votes.map(({ by, decision }) => `${personName(by)}: ${decision}`).join(', '),
+        status === 'pending' && html`expires ${time(approval.expires_at)}`,
+      ),
+      aside: [
+        time(approval.created_at),
+        status === 'pending' && html`<a class="button primary" href="${pathTo('approvals', id)}">Review</a>`,
+      ],
+    }),
+  );
+}

@@ -1,0 +1,80 @@
+// What a pipeline's latest runs add up to.
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Usage } from '../../../engine/executor.js';
+import type { Progress, RunStatus } from '../../../engine/result.js';
+import { latestRuns } from '../../../store/queries/console.js';
+import { findResult } from '../../../store/queries/runs.js';
+import type { Db } from '../../../store/store.js';
+import { entryName } from '../run/tree.js';
+
+export interface Figures {
+  runs: number;
+  /** When the oldest of them was queued. */
+  since: number | null;
+  statuses: Map<RunStatus, number>;
+  /** How many of them have ended; the rest is of those alone. */
+  ended: number;
+  usage: Usage;
+  /** By the entry's name. */
+  scores: Map<string, number[]>;
+}
+
+/** The little of a result that is counted. */
+interface Digest {
+  usage: Usage;
+  scores: { name: string; score: number }[];
+}
+
+const MOST_KEPT_SCORES = 100_000;
+
+/** By run id. A result never changes and may be megabytes long, so each is parsed once. */
+const digests = new Map<string, Digest>();
+let keptScores = 0;
+
+function digestOf({ steps, usage: { input_tokens, output_tokens } }: Progress): Digest {
+  const scores = steps.flatMap((step) => {
+    const name = entryName(step);
+    return name !== null && step.confidence !== null ? [{ name, score: step.confidence }] : [];
+  });
+  return { usage: { input_tokens, output_tokens }, scores };
+}
+
+async function readDigest(db: Db, run: string): Promise<Digest> {
+  // SQLite answers at once, so without this alerts would wait for the whole page.
+  await nextTurn();
+  const stored = await findResult(db, { run });
+  const digest = stored ? digestOf(stored.result) : { usage: { input_tokens: 0, output_tokens: 0 }, scores: [] };
+  if (keptScores > MOST_KEPT_SCORES) {
+    digests.clear();
+    keptScores = 0;
+  }
+  keptScores += digest.scores.length + 5;
+  digests.set(run, digest);
+  return digest;
+}
+
+export async function figuresOf(db: Db, pipeline: string, limit: number): Promise<Figures> {
+  const runs = await latestRuns(db, { pipeline, limit });
+  const figures: Figures = {
+    runs: runs.length,
+    since: runs.at(-1)?.created_at ?? null,
+    statuses: new Map(),
+    ended: 0,
+    usage: { input_tokens: 0, output_tokens: 0 },
+    scores: new Map(),
+  };
+  for (const { id, status, finished_at } of runs) {
+    figures.statuses.set(status, (figures.statuses.get(status) ?? 0) + 1);
+    if (finished_at === null) continue;
+    const { usage, scores } = digests.get(id) ?? (await readDigest(db, id));
+    figures.ended++;
+    figures.usage.input_tokens += usage.input_tokens;
+    figures.usage.output_tokens += usage.output_tokens;
+    for (const { name, score } of scores) {
+      const known = figures.scores.get(name);
+      if (known) known.push(score);
+      else figures.scores.set(name, [score]);
+    }
+  }
+  return figures;
+}

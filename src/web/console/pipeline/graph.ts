@@ -1,0 +1,96 @@
+// A pipeline as a flow chart. It is nested lists, so it reflows on a phone and reads aloud in order.
+import { brief, duration } from '../../../base/lines.js';
+import { listSideEffects } from '../../../pipeline/side-effects.js';
+import type { Entry, Pipeline, Step } from '../../../pipeline/types.js';
+import { childrenOf } from '../../../pipeline/walk.js';
+import { type Content, html, type Html } from '../html.js';
+import { dotted, tag } from '../parts/text.js';
+
+const JOINS = { all_must_pass: 'lowest score', any_must_pass: 'highest score', weighted_average: 'weighted average' };
+
+export function triggerOf({ trigger }: Pipeline): Content {
+  if (!trigger) return 'Started by a person';
+  return trigger.matchers.length > 0 ? trigger.matchers.map(({ text }) => tag(brief(text, 200))) : 'Any alert';
+}
+
+export function graph(pipeline: Pipeline): Html {
+  const guards = new Map(
+    listSideEffects(pipeline).map(({ step, approvals, isConditional }): [Step, string] => {
+      if (approvals.length === 0) return [step, 'side effect, with no approval'];
+      const names = approvals.map(({ name }) => name).join(' or ');
+      return [step, `side effect, after ${names}${isConditional ? ' if that is asked' : ''}`];
+    }),
+  );
+
+  const node = (entry: Entry, holder?: Entry): Html => {
+    const gate = 'gate' in entry && hasScore(entry) && entry.gate;
+    const guard = entry.kind === 'step' && guards.get(entry);
+    const arms = childrenOf(entry).map(
+      ({ label, entries }) =>
+        html`<div class="arm">
+          ${label && html`<p class="muted small">${label}${entries.length === 0 && ': nothing'}</p>`}
+          <ol class="flow">
+            ${entries.map((inner) => node(inner, entry))}
+          </ol>
+        </div>`,
+    );
+    const gateTag =
+      gate &&
+      html`<p>
+        ${tag(dotted('join' in entry && JOINS[entry.join], `below ${gate.confidence_threshold}: ${gate.on_low_confidence}`), 'busy')}
+      </p>`;
+    return html`<li class="node" data-kind="${guard ? 'side-effect' : arms.length > 0 ? 'holder' : entry.kind}">
+      <p><b>${holder?.kind === 'fan_out' && holder.name === entry.name ? `each ${holder.as}` : entry.name}</b></p>
+      <p class="muted small">${dotted(...traits(entry), entry.weight !== 1 && `weight ${entry.weight}`)}</p>
+      ${entry.when && html`<p class="muted small">when ${code(entry.when.expression.source)}</p>`}
+      ${guard && html`<p>${tag(guard, 'bad')}</p>`} ${arms.length > 0 && html`<div class="arms">${arms}</div>`}
+      ${gateTag}
+    </li>`;
+  };
+
+  return html`<div class="card padded graph">
+    <ol class="flow">
+      <li class="node" data-kind="trigger">${triggerOf(pipeline)}</li>
+      ${pipeline.steps.map((entry) => node(entry))}
+    </ol>
+  </div>`;
+}
+
+function hasScore(entry: Entry): boolean {
+  return entry.kind !== 'step' || entry.executor !== 'http' || entry.expect !== null || entry.verifier !== null;
+}
+
+function code(source: string): Html {
+  return html`<code>${brief(source, 160)}</code>`;
+}
+
+function traits(entry: Entry): Content[] {
+  switch (entry.kind) {
+    case 'step':
+      return [
+        entry.executor,
+        entry.max_retries > 0 && `up to ${entry.max_retries + 1} attempts`,
+        entry.guardrail.expect && 'guardrail',
+        entry.verifier && 'verifier',
+        entry.on_error === 'continue' && 'goes on after an error',
+      ];
+    case 'approval':
+      return [`a person approves, within ${duration(entry.timeout_seconds * 1000)}`];
+    case 'parallel':
+      return ['parallel'];
+    case 'fan_out':
+    case 'loop':
+      return [
+        `${entry.kind.replace('_', '-')} for each ${entry.as}`,
+        entry.over.form === 'expression' && code(entry.over.expression.source),
+      ];
+    case 'if':
+      return [html`if ${code(entry.condition.expression.source)}`];
+    case 'route':
+      return [html`route on ${code(entry.on.expression.source)}`];
+    case 'repeat':
+      return [html`repeat, at most ${entry.max_iterations} times, until ${code(entry.until.expression.source)}`];
+    case 'end':
+      return [`ends the run as ${entry.status}`];
+  }
+}

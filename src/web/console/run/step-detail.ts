@@ -1,0 +1,65 @@
+import type { ToolCall } from '../../../engine/executor.js';
+import { brief, score } from '../../../base/lines.js';
+import { type Content, html, type Html } from '../html.js';
+import { facts, verbatim } from '../parts/blocks.js';
+import { tag, time, tokens } from '../parts/text.js';
+import type { Node } from './tree.js';
+
+/** How much of a step is shown: a little of each in a timeline, and all of one on its own page. */
+export interface Room {
+  chars: number;
+  toolCalls: number;
+  toolChars: number;
+}
+
+export const GLIMPSE: Room = { chars: 2500, toolCalls: 8, toolChars: 500 };
+export const WHOLE: Room = { chars: Infinity, toolCalls: Infinity, toolChars: Infinity };
+
+export const OUTCOMES = { done: 'done', failed: 'refused, and not done', unknown: 'unknown: check by hand' };
+
+export function stepDetail({ step, threshold, isJudgedByGroup, children }: Node, room: Room): Content {
+  const { verifier, unverified_confidence: own, tool_calls: calls = [], retries = [] } = step;
+  return [
+    facts({
+      Step: html`<code>${step.step}</code>`,
+      Executor: step.executor,
+      Model: step.model,
+      Threshold: threshold !== null && `${threshold}${isJudgedByGroup ? ", the group's" : ''}`,
+      Attempts: step.attempts,
+      Tokens: step.usage && tokens(step.usage),
+      Started: step.started_at && time(step.started_at),
+      'Side effect':
+        step.side_effect &&
+        (step.side_effect_outcome ? OUTCOMES[step.side_effect_outcome] : step.finished_at ? 'not sent' : 'under way'),
+    }),
+    verbatim('Error', step.error, room.chars),
+    typeof step.item === 'object' && verbatim('Item', step.item, room.chars),
+    verbatim('Prompt', step.prompt, room.chars),
+    Object.keys(step.request ?? {}).length > 0 && verbatim('Request', step.request, room.chars),
+    calls.length > 0 && toolCalls(calls, room),
+    // What a group gives is only its branches' answers over again.
+    children.length === 0 && verbatim('Answer', step.output, room.chars),
+    verifier &&
+      verbatim(
+        `Verifier: ${score(verifier.confidence, threshold)}${own === undefined ? '' : `, against the step's own ${score(own)}`}`,
+        verifier.summary || 'It gave no reason.',
+        room.chars,
+      ),
+    verbatim('Why it was tried again', retries.map((why, index) => `${index + 1}. ${why}`).join('\n'), room.chars),
+  ];
+}
+
+function toolCalls(calls: ToolCall[], room: Room): Html {
+  const shown = calls.slice(0, room.toolCalls).map(
+    ({ name, input, result, is_error }) =>
+      html`<details class="tool">
+        <summary><code>${brief(name, 100)}</code> ${is_error && tag('error', 'bad')}</summary>
+        ${verbatim('Input', input, room.toolChars)} ${verbatim('Result', result, room.toolChars)}
+      </details>`,
+  );
+  const cut = calls.length > shown.length && `: the first ${shown.length} of ${calls.length}`;
+  return html`<div class="verbatim">
+    <h3>Tool calls${cut}</h3>
+    ${shown}
+  </div>`;
+}

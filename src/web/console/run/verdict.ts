@@ -1,0 +1,71 @@
+// Why a run ended as it did, in one glance.
+import { brief, score } from '../../../base/lines.js';
+import type { Run } from '../../../store/tables.js';
+import { type Content, html, type Html } from '../html.js';
+import { badge, number, sentence, tag } from '../parts/text.js';
+import { gauge } from './gauge.js';
+import { OUTCOMES } from './step-detail.js';
+import { stepUrl } from './timeline.js';
+import { findingOf, fullLabelOf, isTroubled, isWeak, type Node, worstFirst } from './tree.js';
+
+const MOST_CULPRITS = 3;
+
+export function verdict(run: Run, nodes: readonly Node[]): Content {
+  const culprits = worstFirst(culpritsOf(run, nodes));
+  const more = culprits.length - MOST_CULPRITS;
+  return [
+    html`<p class="why">${badge(run.status)} <span>${why(run, nodes)}</span></p>`,
+    culprits.slice(0, MOST_CULPRITS).map((node) => culprit(run, node)),
+    more > 0 && html`<p class="muted">And ${number(more)} more, weak or failed.</p>`,
+  ];
+}
+
+/** What the run may have changed in the world. */
+export function sideEffects(nodes: readonly Node[]): Content {
+  const tags = Object.entries(OUTCOMES).flatMap(([outcome, words]) => {
+    const count = nodes.filter(({ step }) => step.side_effect_outcome === outcome).length;
+    return count > 0 ? [tag(`${number(count)} ${words}`, outcome === 'done' ? 'good' : 'bad')] : [];
+  });
+  return tags.length > 0 && tags;
+}
+
+function decidingNode({ verdict }: Run, nodes: readonly Node[]): Node | undefined {
+  return nodes.findLast(({ step }) => step.step === verdict?.ended_by?.step);
+}
+
+function why(run: Run, nodes: readonly Node[]): Content {
+  const { verdict, status, cancellation } = run;
+  if (verdict?.ended_by) {
+    const deciding = decidingNode(run, nodes);
+    const reason = brief(verdict.ended_by.reason, 1200);
+    return deciding ? html`At <b>${fullLabelOf(deciding)}</b>: ${reason}` : sentence(reason);
+  }
+  if (verdict) return [status === 'failed' && 'It reached its end, with errors. ', verdict.summary];
+  if (cancellation) return `It is ending: ${cancellation.reason}`;
+  const current = nodes.filter(({ step, children }) => !step.finished_at && children.length === 0);
+  if (current.length === 0) return 'It goes on as soon as a worker takes it.';
+  const named = current.slice(0, MOST_CULPRITS).map(fullLabelOf).join(', ');
+  return html`At
+    <b>${named}</b>${current.length > MOST_CULPRITS && ` and ${number(current.length - MOST_CULPRITS)} more`}`;
+}
+
+/** The innermost steps that were weak or had an error, under the one that ended the run. */
+function culpritsOf(run: Run, nodes: readonly Node[]): Node[] {
+  const innermost = (node: Node): Node[] => {
+    const inner = node.children.filter(isTroubled).flatMap(innermost);
+    return inner.length === 0 && (isWeak(node) || node.step.error !== null) ? [node] : inner;
+  };
+  const deciding = decidingNode(run, nodes);
+  const failed = nodes.filter(({ step }) => run.status === 'failed' && step.status === 'failed');
+  return [...new Set([...(deciding ? [deciding] : []), ...failed].flatMap(innermost))];
+}
+
+function culprit({ id }: Run, node: Node): Html {
+  const { verifier, confidence } = node.step;
+  const doubt = verifier?.confidence === confidence && verifier;
+  return html`<div class="culprit">
+    <p><a href="${stepUrl(id, node)}">${fullLabelOf(node)}</a> ${gauge(node) ?? badge(node.step.status)}</p>
+    <p>${brief(findingOf(node), 400)}</p>
+    ${doubt && html`<p><b>Verifier, ${score(doubt.confidence, node.threshold)}:</b> ${brief(doubt.summary, 400)}</p>`}
+  </div>`;
+}

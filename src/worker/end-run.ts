@@ -1,0 +1,43 @@
+// A worker lets go of a run that has ended.
+import { withdrawOfRun } from '../incidents/approvals/settle.js';
+import { truncate } from '../base/text.js';
+import type { Ended } from '../engine/host.js';
+import type { Pipeline } from '../pipeline/types.js';
+import { markEnded } from '../incidents/runs/control.js';
+import { type Change, tell } from '../incidents/change-incident.js';
+import { dropJournal, saveResult } from '../store/queries/runs.js';
+import type { Run } from '../store/tables.js';
+import { rerunForOtherAlerts } from './rerun-for-others.js';
+
+const LONGEST_SUMMARY = 1000;
+
+export async function endRun(change: Change, run: Run, ended: Ended, pipeline: Pipeline): Promise<void> {
+  const { steps, step_statuses, usage } = ended.result;
+  await saveResult(change.tx, { run: run.id, result: { step_statuses, steps, usage } });
+  await dropJournal(change.tx, { run: run.id });
+  await announceEnd(change, run, ended, pipeline);
+}
+
+/** With no pipeline, the run could not be walked to its end. */
+export async function announceEnd(change: Change, run: Run, ended: Ended, pipeline: Pipeline | null): Promise<void> {
+  const { result, report } = ended;
+  const { status, steps } = result;
+  if (status === 'queued' || status === 'running' || status === 'waiting') throw new Error(`${run.id} has not ended`);
+  if (steps.some(({ kind }) => kind === 'approval') || !pipeline) await withdrawOfRun(change, run.id);
+  await markEnded(change, run, status, verdictOf(ended));
+  await rerunForOtherAlerts(change, ended);
+  await tell(change, { kind: 'run_ended', run, result, report, pipeline });
+}
+
+/** What lists and the card show of an ended run. */
+function verdictOf({ result, report }: Ended): Run['verdict'] {
+  const { confidence, step_summary: last } = report.variables();
+  // What the agents found says more than the "200 OK" of the remedy.
+  const finding = report.sideEffects.length > 0 && result.steps.findLast((step) => step.confidence !== null);
+  const step_summary = finding && !result.ended_by ? finding.output?.summary : last;
+  return {
+    ended_by: result.ended_by,
+    confidence: typeof confidence === 'number' ? confidence : null,
+    summary: typeof step_summary === 'string' && step_summary ? truncate(step_summary, LONGEST_SUMMARY) : null,
+  };
+}

@@ -1,0 +1,41 @@
+import { type Clock, sleep } from '../../base/clock.js';
+import { keyOf } from '../../base/hash.js';
+import { messageOf } from '../../base/text.js';
+import { readPipelineFiles } from '../../pipeline/load.js';
+import { StoreUnavailable } from '../../store/store.js';
+import type { Catalog } from './catalog.js';
+
+const LOOK_EVERY_MS = 500;
+/** Looking may take up to a hundredth of the time. */
+const REST_FACTOR = 100;
+
+export function filesKey(dir: string): string {
+  try {
+    return keyOf(readPipelineFiles(dir));
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+/**
+ * Reloads when the files differ from `loaded`. It reads them, since file events miss a ConfigMap's symlink swap and
+ * most network mounts, and waits until two looks agree, since half a pipeline may well be valid.
+ */
+export async function watchPipelines(
+  catalog: Catalog,
+  { dir, loaded, clock, signal }: { dir: string; loaded: string; clock: Clock; signal: AbortSignal },
+): Promise<void> {
+  let seen = loaded;
+  let took = 0;
+  for (;;) {
+    await sleep(clock, seen === loaded ? Math.max(LOOK_EVERY_MS, took * REST_FACTOR) : LOOK_EVERY_MS, signal);
+    if (signal.aborted) return;
+    const [before, began] = [seen, clock.monotonic()];
+    seen = filesKey(dir);
+    took = Math.min(clock.monotonic() - began, LOOK_EVERY_MS / 10);
+    if (seen === loaded || seen !== before) continue;
+    // The catalog reports a bad set. Only a good one that could not be stored is worth another try.
+    const error = await catalog.reload('file change').catch((thrown: unknown) => thrown);
+    if (!(error instanceof StoreUnavailable)) loaded = seen;
+  }
+}

@@ -1,0 +1,109 @@
+import type { Clock } from '../../base/clock.js';
+import type { Limit } from '../../engine/executor.js';
+import type { Slot, SlotRequest } from '../../engine/calls/slot.js';
+
+/** Where a run stands in a line: by priority, and then the oldest first. */
+export interface Place {
+  priority: number;
+  id: string;
+}
+
+export function isAhead(a: Place, b: Place): boolean {
+  return a.priority === b.priority ? a.id < b.id : a.priority < b.priority;
+}
+
+/** Approved and critical work. */
+export const isUrgent = (priority: number): boolean => priority <= 0;
+
+/** 0 for remediations, 1 for critical alerts, and 2 for all others. */
+export const tierOf = (priority: number): number => Math.sign(priority) + 1;
+
+export function lineName({ executor, limit }: Pick<SlotRequest, 'executor' | 'limit'>): string {
+  return limit?.name ? `${executor}/${limit.name}` : executor;
+}
+
+/** A call from its admission until it gives its slot back. */
+export interface Admitted extends Place {
+  /** Null while it waits for its executor's slot. */
+  slot: Slot | null;
+  /** When it got that slot. */
+  since: number;
+  /** As last counted. */
+  toolCalls: number;
+  isTakenBack: boolean;
+}
+
+/** The calls of one executor, or of one provider of the built-in agent, on this replica. */
+export class Line {
+  readonly calls = new Set<Admitted>();
+  /** The first run that waits for it in the database, and has not been woken. */
+  first: Place | null = null;
+  /** When it last showed life, or began to be asked. */
+  heardAt = 0;
+  /** A call timed out, and nothing has been heard since that call began. */
+  hasTimedOut = false;
+  private readonly callsByTier = [0, 0, 0];
+
+  constructor(
+    readonly name: string,
+    readonly executor: string,
+    readonly limit: Limit | undefined,
+    private readonly clock: Clock,
+  ) {}
+
+  hasCallsLike(priority: number): boolean {
+    return this.callsByTier[tierOf(priority)] !== 0;
+  }
+
+  /** The last free slot is kept for urgent work, unless it is the only one. */
+  spareFor(priority: number): number {
+    return isUrgent(priority) || this.limit?.size === 1 ? 0 : 1;
+  }
+
+  /** How many more calls of this priority could start now. */
+  room(priority: number): number {
+    if (!this.limit) return Infinity;
+    return this.limit.free + (isUrgent(priority) ? this.recallable().length : -this.spareFor(priority));
+  }
+
+  /** Frees a slot, if a read of lesser severity has one: the least severe, and of those the one that has done least. */
+  takeOneBack(): void {
+    const [call] = this.recallable().sort((a, b) => b.priority - a.priority || b.since - a.since);
+    if (!call) return;
+    call.isTakenBack = true;
+    call.slot?.call?.takeBack?.();
+  }
+
+  add(call: Admitted): void {
+    if (this.calls.size === 0 && !this.hasTimedOut) this.heardAt = this.clock.monotonic();
+    this.calls.add(call);
+    this.count(call, 1);
+  }
+
+  remove(call: Admitted): void {
+    const ending = call.slot?.call?.ending;
+    if (ending === 'answered') this.hear(call);
+    if (ending === 'timed_out' && this.heardAt <= call.since) this.hasTimedOut = true;
+    this.calls.delete(call);
+    this.count(call, -1);
+  }
+
+  /** An urgent call that gets through on the spare slot says nothing of those that fill the rest. */
+  hear({ priority }: Admitted): void {
+    if (isUrgent(priority) && this.hasCallsLike(1)) return;
+    this.heardAt = this.clock.monotonic();
+    this.hasTimedOut = false;
+  }
+
+  private count({ priority }: Admitted, change: number): void {
+    this.callsByTier[tierOf(priority)] = (this.callsByTier[tierOf(priority)] ?? 0) + change;
+  }
+
+  // A call that waits out a rate limit may have lent its slot already.
+  private recallable(): Admitted[] {
+    return [...this.calls].filter(({ priority, isTakenBack, slot }) => {
+      const call = slot?.call;
+      return !isUrgent(priority) && !isTakenBack && call?.takeBack && !call.ending && !call.isRateLimited();
+    });
+  }
+}

@@ -1,0 +1,68 @@
+import { messageOf } from '../../base/text.js';
+import { queuePriority } from '../../incidents/runs/queue-run.js';
+import type { Service } from '../../incidents/service.js';
+import { runsInLine } from '../../store/queries/lines.js';
+import type { Admission } from './admission.js';
+import type { Place } from './line.js';
+import { type Suspects, SUSPECTS_LINE } from './suspects.js';
+
+const MOST_WOKEN_AT_ONCE = 64;
+
+/**
+ * Wakes the first runs of each line in the database, as many as this replica has room for. A run stays in its line
+ * until it is claimed, so waking it twice, or from two replicas, does no harm.
+ */
+export class LineWaker {
+  /** As of the last look. */
+  hasLines = false;
+  private looking: Promise<void> | null = null;
+  private isWanted = false;
+
+  constructor(
+    private readonly service: Service,
+    private readonly admission: Admission,
+    private readonly suspects: Suspects,
+  ) {}
+
+  /** Those who ask during a look share the next. Never rejects. */
+  wake(): Promise<void> {
+    this.isWanted = true;
+    return (this.looking ??= this.lookWhileWanted());
+  }
+
+  private async lookWhileWanted(): Promise<void> {
+    while (this.isWanted) {
+      await new Promise(setImmediate);
+      this.isWanted = false;
+      await this.look().catch((error: unknown) => this.service.log.debug(`no line was served: ${messageOf(error)}`));
+    }
+    this.looking = null;
+  }
+
+  private async look(): Promise<void> {
+    const { store, queue } = this.service;
+    const first = new Map<string, Place>();
+    let after = '';
+    for (let limit = 1; ;) {
+      // Most looks find no line, or no room, and so need one row.
+      const rows = await runsInLine(store, { after, limit });
+      const [head] = rows;
+      if (!head) break;
+      const roomFor = (priority: number): number =>
+        head.line === SUSPECTS_LINE ? this.suspects.offer(head.id) : this.admission.room(head.line, priority);
+      if (limit === 1 && roomFor(head.priority) > 0) {
+        limit = Math.min(MOST_WOKEN_AT_ONCE, roomFor(head.priority)) + 1;
+        continue;
+      }
+      const line = rows.filter((run) => run.line === head.line);
+      const woken = line.filter(({ priority }, index) => index < Math.min(roomFor(priority), limit - 1));
+      for (const { id, incident_id, priority } of woken)
+        queue.wake({ id, incident_id, priority: queuePriority(priority, true) });
+      const next = line[woken.length];
+      if (next) first.set(head.line, next);
+      [after, limit] = [head.line, 1];
+    }
+    this.hasLines = after !== '';
+    this.admission.setFirst(first);
+  }
+}

@@ -1,0 +1,59 @@
+// The last check before a side effect is sent. It shares a transaction with the record of the intent.
+import type { Labels } from '../../alerts/alert.js';
+import { firingTest } from '../../incidents/approvals/firing.js';
+import { keyOf } from '../../base/hash.js';
+import type { Claim, Intent } from '../../engine/host.js';
+import { AUTOMATIC } from '../../incidents/runs/queue-run.js';
+import type { Findings } from '../../incidents/alertmanager/ask.js';
+import type { Change } from '../../incidents/change-incident.js';
+import { writeSetting } from '../../store/queries/settings.js';
+import { begunByAnotherRun, countSentByStep, sentToTarget } from '../../store/queries/side-effects.js';
+import type { Run, Tables } from '../../store/tables.js';
+
+const HOUR_MS = 3_600_000;
+
+export function boundLabels({ whileFiring }: Intent): Labels[] {
+  return whileFiring.length > 0 ? whileFiring : [{}];
+}
+
+export function sideEffectOf(run: Run, intent: Intent, now: number): Tables['side_effects'] & { step_key: string } {
+  return {
+    incident_id: run.incident_id,
+    identity: keyOf(intent.identity),
+    run_id: run.id,
+    step: keyOf(intent.step),
+    target: intent.target,
+    step_key: keyOf([run.pipeline, intent.name]),
+    sent_at: now,
+  };
+}
+
+/** `findings` is what Alertmanager has just said, or null if it could not answer. */
+export async function judgeIntent(change: Change, run: Run, intent: Intent, findings: Findings | null): Promise<Claim> {
+  if (run.cancellation?.soft === false) return 'cancelled';
+  if (intent.isUndo) return 'claimed';
+  if (change.incident.status !== 'open' || run.cancellation) return 'incident_closed';
+  const states = boundLabels(intent).map(await firingTest(change, findings));
+  if (states.includes('ended')) return 'no_longer_firing';
+  if (intent.approved || run.started_by !== AUTOMATIC) return 'claimed';
+  if (states.includes('unsure')) return 'unconfirmed';
+  if (await begunByAnotherRun(change.tx, sideEffectOf(run, intent, change.now))) return 'begun_before';
+  return judgeLimits(change, run, intent);
+}
+
+async function judgeLimits({ tx, now }: Change, run: Run, intent: Intent): Promise<Claim> {
+  const { limits, target } = intent;
+  if (!limits || (limits.cooldown_seconds === 0 && limits.max_per_hour === 0)) return 'claimed';
+  // The limits span incidents, so the incident's lock is not enough: this row's lock makes their checks take turns.
+  await writeSetting(tx, 'limits_checked', { at: now });
+  const { step, step_key } = sideEffectOf(run, intent, now);
+
+  if (limits.cooldown_seconds > 0) {
+    const recent = await sentToTarget(tx, { target, after: now - Math.ceil(limits.cooldown_seconds * 1000) });
+    if (recent.some(({ run_id }) => run_id !== run.id)) return 'cooling_down';
+    const byOtherItem = recent.some((other) => other.step_key === step_key && other.step !== step);
+    if (byOtherItem && limits.isTargetTheRequest) return 'sent_by_other_item';
+  }
+  const sent = await countSentByStep(tx, { step_key, after: now - HOUR_MS });
+  return limits.max_per_hour > 0 && (sent?.count ?? 0) >= limits.max_per_hour ? 'over_hourly_limit' : 'claimed';
+}
