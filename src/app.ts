@@ -11,7 +11,7 @@ import type { Config } from './config/types.js';
 import type { Executor } from './engine/executor.js';
 import type { Host } from './engine/host.js';
 import { createExecutors } from './executors/index.js';
-import type { Parts } from './web/api/endpoint.js';
+import type { HttpDeps } from './web/api/endpoint.js';
 import { closeServer, createRoutes, listen } from './web/server.js';
 import { AlertChecks } from './incidents/alertmanager/alert-checks.js';
 import { addressUrl } from './notify/text/links.js';
@@ -46,7 +46,7 @@ export interface AppOptions {
   warnings?: (pipelines: Pipeline[]) => string[];
 }
 
-export interface App extends Parts {
+export interface App extends HttpDeps {
   url: string;
   /** Where the generated tokens are, if the config has no `auth`. */
   tokenFiles: TokenFiles | null;
@@ -79,7 +79,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   const database = sqlitePath(options.config.database.url);
   const tokens = !options.config.auth && database ? tokenFiles(dirname(database)) : null;
   const config = tokens ? withGeneratedTokens(options.config, tokens) : options.config;
-  const { masker, conceal, hideVariables } = createMasking(config);
+  const { masker, redactAlert, hideVariables } = createMasking(config);
   const log = options.log ?? createLog(config.log, masker);
 
   const timekeeper = new Timekeeper({
@@ -131,14 +131,14 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
     masker,
     pipelines: catalog,
     alertmanager: config.alertmanager.url ? connectAlertmanager(config.alertmanager.url) : null,
-    conceal,
+    redactAlert,
     backlog: { size: 0 },
     poked: (runId) => worker.poked(runId),
     checkAlerts: () => alertChecks.wake(),
     groupMembers: (groupId) => messaging.groupMembers(groupId),
   };
-  const workshop = { service, catalog, executors, env };
-  const worker = new Worker(workshop);
+  const workerDeps = { service, catalog, executors, env };
+  const worker = new Worker(workerDeps);
   const alertChecks = new AlertChecks(service);
   const messaging = startMessaging(service, notifier, {
     env,
@@ -146,26 +146,32 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   });
   onStop(() => messaging.stop(FLUSH_MESSAGES_MS));
 
-  const parts = { ...workshop, worker, messaging, database: new DatabaseHealth(service), registry: telemetry.registry };
+  const deps = {
+    ...workerDeps,
+    worker,
+    messaging,
+    database: new DatabaseHealth(service),
+    registry: telemetry.registry,
+  };
   const stopping = new AbortController();
   const { signal } = stopping;
-  const routes = createRoutes(parts, signal, async (auth) =>
-    (await import('./web/console/index.js')).consoleRoutes(parts, auth),
+  const routes = createRoutes(deps, signal, async (auth) =>
+    (await import('./web/console/index.js')).consoleRoutes(deps, auth),
   );
   const server = await listen(routes, config.server);
   onStop(() => closeServer(server));
   const { address, port } = server.address() as AddressInfo;
   notifier.listeningOn(port);
 
-  const chores = [
-    sweep({ ...parts, timekeeper }, signal),
+  const tasks = [
+    sweep({ ...deps, timekeeper }, signal),
     watchPipelines(catalog, { dir, loaded, clock, signal }),
     alertChecks.run(signal),
   ];
   onStop(() => {
     stopping.abort();
-    return Promise.all([worker.stop(config.server.shutdown_grace_seconds * 1000), ...chores]);
+    return Promise.all([worker.stop(config.server.shutdown_grace_seconds * 1000), ...tasks]);
   });
   await worker.start();
-  return { ...parts, url: addressUrl(address, port), tokenFiles: tokens };
+  return { ...deps, url: addressUrl(address, port), tokenFiles: tokens };
 }

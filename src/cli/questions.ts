@@ -1,6 +1,6 @@
 // What `tocsin run` asks the person at the terminal.
 import { plural } from '../base/text.js';
-import type { Confirm, Preview, Sending } from '../engine/host.js';
+import type { Confirm, Preview, StepRequest } from '../engine/host.js';
 import type { Ask } from '../engine/in-memory.js';
 import type { Keyboard } from './keyboard.js';
 import { indent, painter, safe } from './terminal.js';
@@ -39,7 +39,7 @@ function announce(preview: Preview): string {
 }
 
 /** All of it, however long. A key's value is JSON, so that each stays on its own line. */
-function spell({ config, prompt }: Sending): string {
+function spell({ config, prompt }: StepRequest): string {
   const settings = Object.entries(config).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
   return [...settings.map(quoted), ...(prompt ? [quoted(`prompt: ${prompt}`)] : [])].join('\n');
 }

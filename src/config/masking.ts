@@ -10,7 +10,7 @@ import type { Pipeline } from '../pipeline/types.js';
 export interface Masking {
   masker: Masker;
   /** An alert as it is stored. Only `redact` changes its labels, since decisions read them. */
-  conceal: (alert: Alert) => Alert;
+  redactAlert: (alert: Alert) => Alert;
   /** Masks a pipeline's credentials from now on, not from their first use, so that a restart changes no answer. */
   hideVariables: (pipeline: Pipeline, env: Env) => void;
 }
@@ -22,7 +22,7 @@ export function createMasking(config: Config): Masking {
   for (const secret of config.secrets) masker.add(secret);
   return {
     masker,
-    conceal(raw) {
+    redactAlert(raw) {
       const alert = redactor.alert(raw);
       return maskBesideLabels(alert, (text) => masker.kept(text, [alert]));
     },

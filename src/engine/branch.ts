@@ -1,8 +1,8 @@
 import type { Stopwatch } from './replay/stopwatch.js';
-import { Seat } from './branch-slot.js';
+import { BranchSlot } from './branch-slot.js';
 
 interface Watcher {
-  nudge(): void;
+  wake(): void;
 }
 
 /** A line of work that can be stopped by itself: the whole run, a group or loop, or one of its branches. */
@@ -11,13 +11,13 @@ export class Branch {
   stopwatches: readonly Stopwatch[];
   /** Set once its own timeout has passed. */
   timeout: { path: string; seconds: number } | null = null;
-  private cutHere = false;
-  private doomedHere = false;
+  private cancelledHere = false;
+  private endingHere = false;
   private readonly watchers = new Set<Watcher>();
 
   constructor(
     private readonly parent: Branch | null = null,
-    readonly seat: Seat = new Seat(),
+    readonly branchSlot: BranchSlot = new BranchSlot(),
     /** Under `partial_ok`: an error inside it ends this branch, and not the run. */
     private readonly containsErrors: boolean = false,
   ) {
@@ -25,13 +25,13 @@ export class Branch {
   }
 
   /** Nothing more starts in it, and its reads in flight are aborted. */
-  get isCut(): boolean {
-    return this.cutHere || (this.parent?.isCut ?? false);
+  get isCancelled(): boolean {
+    return this.cancelledHere || (this.parent?.isCancelled ?? false);
   }
 
   /** It is bound to end: reads may go on, but no side effect or approval. */
-  get isDoomed(): boolean {
-    return this.doomedHere || (this.parent?.isDoomed ?? false);
+  get isEnding(): boolean {
+    return this.endingHere || (this.parent?.isEnding ?? false);
   }
 
   /** Even a side effect in flight is given up. */
@@ -39,24 +39,24 @@ export class Branch {
     return this.timeout !== null || (this.parent?.isTimedOut ?? false);
   }
 
-  cut(): void {
-    if (this.cutHere) return;
-    this.cutHere = true;
-    this.nudge();
+  cancel(): void {
+    if (this.cancelledHere) return;
+    this.cancelledHere = true;
+    this.wake();
   }
 
   /** Dooms as much as an ending here reaches: the whole run, or for an error the nearest branch that contains it. */
-  doom(reach: 'branch' | 'run'): void {
-    if (this.parent && !(reach === 'branch' && this.containsErrors)) this.parent.doom(reach);
-    else if (!this.doomedHere) {
-      this.doomedHere = true;
-      this.nudge();
+  markEnding(reach: 'branch' | 'run'): void {
+    if (this.parent && !(reach === 'branch' && this.containsErrors)) this.parent.markEnding(reach);
+    else if (!this.endingHere) {
+      this.endingHere = true;
+      this.wake();
     }
   }
 
   /** Has everything that waits inside it look again. */
-  nudge(): void {
-    for (const watcher of this.watchers) watcher.nudge();
+  wake(): void {
+    for (const watcher of this.watchers) watcher.wake();
   }
 
   watch(watcher: Watcher): void {

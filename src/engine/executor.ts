@@ -117,7 +117,7 @@ export class CallError extends Error {
 export class AnswerLost extends CallError {}
 
 /** What a call's signal aborts with on a shutdown or a takeover. The next process may pick the work up. */
-export class Handover extends Error {
+export class WorkerStopped extends Error {
   override readonly name = 'AbortError';
 
   constructor() {

@@ -44,7 +44,7 @@ export interface Intent {
   limits: { cooldown_seconds: number; max_per_hour: number; isTargetTheRequest: boolean } | null;
 }
 
-export type Claim =
+export type IntentDecision =
   | 'claimed'
   | 'incident_closed'
   | 'cancelled'
@@ -56,8 +56,8 @@ export type Claim =
   | 'over_hourly_limit';
 
 /** Why a side effect, or the approval before it, was refused. */
-export interface Bar {
-  kind: Exclude<Claim, 'claimed'> | 'not_shown' | 'not_as_approved';
+export interface DenialCause {
+  kind: Exclude<IntentDecision, 'claimed'> | 'not_shown' | 'not_as_approved';
   /** Of a limit: only this step's first refusal in so many seconds calls people. */
   window?: { step: string; seconds: number };
 }
@@ -68,13 +68,13 @@ export interface Journal {
   past: ReadonlyMap<string, unknown>;
   write(key: string, value: unknown): Promise<void>;
   /** Writes the value only if the side effect may be sent, in one transaction with that check. */
-  claim(key: string, value: unknown, intent: Intent): Promise<Claim>;
+  claim(key: string, value: unknown, intent: Intent): Promise<IntentDecision>;
   /** Writes the value and frees the intent for later runs: the request surely never arrived. */
   release(key: string, value: unknown, intent: Intent): Promise<void>;
 }
 
 /** What a step sends. */
-export interface Sending {
+export interface StepRequest {
   step: string;
   executor: string;
   prompt: string | null;
@@ -82,7 +82,7 @@ export interface Sending {
 }
 
 /** A step as its approvers see it: with its real server, other `${VAR}`s as written, and credentials masked. */
-export interface Preview extends Sending {
+export interface Preview extends StepRequest {
   /** Of an `http` step. */
   host: string | null;
   /** To tell whether they change: hashes of its address, and of each variable that is not known to be a credential. */
@@ -133,7 +133,7 @@ export interface Approvals {
  * sent any more. Nothing of it is journaled, so it suits only a run that is never resumed.
  */
 export type Confirm = (
-  sending: Sending,
+  sending: StepRequest,
   signal: AbortSignal,
 ) => Promise<{ action: 'abort' | 'escalate'; cause: string } | null>;
 
@@ -170,9 +170,9 @@ export interface Cancellation {
 }
 
 /** What the messages about an ended run are made from. */
-export interface Report {
+export interface RunReport {
   /** The deciding one first. `notification` is an abort's `on_abort`. */
-  endings: (EndedBy & { notification?: string; bar?: Bar })[];
+  endings: (EndedBy & { notification?: string; bar?: DenialCause })[];
   sideEffects: { step: string; outcome: 'done' | 'failed' | 'unknown' }[];
   /** The run's template context as it ended, with `status`, `reason`, `confidence`, `step_summary` and the like. */
   variables(): Variables;
@@ -184,24 +184,24 @@ export interface SlotWait {
   hasBegun: boolean;
 }
 
-export type Outcome =
-  | { state: 'ended'; result: RunResult; report: Report }
+export type PassOutcome =
+  | { state: 'ended'; result: RunResult; report: RunReport }
   /** Walk it again at `wakeAt`; if that is null, on a decision, a free slot or the end of the hold. */
-  | { state: 'parked'; wakeAt: number | null; held: boolean; slotWait?: SlotWait }
+  | { state: 'parked'; wakeAt: number | null; suspended: boolean; slotWait?: SlotWait }
   | { state: 'abandoned' };
 
-export type Ended = Extract<Outcome, { state: 'ended' }>;
+export type Ended = Extract<PassOutcome, { state: 'ended' }>;
 
 /** One walk of a pipeline from the top, taking the journal's results in place of calls. */
 export interface Pass {
   /** Rejects only if the journal or the approvals did. */
-  outcome: Promise<Outcome>;
+  outcome: Promise<PassOutcome>;
   progress(): Progress;
   /** Unknown keys and repeats are ignored. */
   decide(key: string, decision: Decision): void;
   cancel(cancellation: Cancellation): void;
   /** While held no step starts; calls in flight finish, and then the pass parks. */
-  hold(held: boolean): void;
+  suspend(suspended: boolean): void;
   /** If it waits for a slot or a delay, however short, it parks as soon as it does nothing else. */
   parkIfWaiting(): void;
   /** Aborts calls in flight and writes nothing more, as a crash would. */

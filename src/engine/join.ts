@@ -3,9 +3,9 @@ import type { FanOut, Parallel } from '../pipeline/types.js';
 import { throughGate } from './gate.js';
 import type { Output, StepResult } from './result.js';
 import type { Scope } from './scope.js';
-import { COMPLETED, CUT_SHORT, endedBy, type Ending, SKIPPED, succeeded, type Verdict } from './verdict.js';
+import { COMPLETED, CANCELLED_ELSEWHERE, endedBy, type Ending, SKIPPED, succeeded, type Verdict } from './verdict.js';
 
-export interface Joiner {
+export interface BranchResult {
   name: string;
   item: unknown;
   weight: number;
@@ -14,7 +14,7 @@ export interface Joiner {
 
 type Group = Parallel | FanOut;
 
-export function joinGroup(group: Group, scope: Scope, record: StepResult, branches: readonly Joiner[]): Verdict {
+export function joinGroup(group: Group, scope: Scope, record: StepResult, branches: readonly BranchResult[]): Verdict {
   const isParallel = group.kind === 'parallel';
   const vetoes = isParallel ? itemEndings(branches).filter(({ isVeto }) => isVeto) : [];
   const halt = haltOf(branches, group.on_failure === 'partial_ok');
@@ -29,7 +29,7 @@ export function joinGroup(group: Group, scope: Scope, record: StepResult, branch
 }
 
 /** Where not all must pass, a branch that could not look is only a score of 0, as long as another has a better one. */
-function noLookOf(join: Group['join'], branches: readonly Joiner[]): string | null {
+function noLookOf(join: Group['join'], branches: readonly BranchResult[]): string | null {
   const unchecked = branches.find(({ verdict }) => verdict.noLook);
   if (!unchecked) return null;
   const isOutvoted = join !== 'all_must_pass' && branches.some(({ verdict }) => succeeded(verdict) && verdict.score);
@@ -37,26 +37,31 @@ function noLookOf(join: Group['join'], branches: readonly Joiner[]): string | nu
 }
 
 /** The verdict when branches ended more than themselves, which no join can outvote; otherwise null. */
-export function haltOf(branches: readonly Joiner[], containsErrors: boolean): Verdict | null {
+export function haltOf(branches: readonly BranchResult[], containsErrors: boolean): Verdict | null {
   const endings = branches.flatMap(({ verdict }) =>
     verdict.endings.filter(({ reach }) => reach === 'run' || (reach === 'branch' && !containsErrors)),
   );
   if (endings.length > 0) return endedBy(endings);
-  return branches.some(({ verdict }) => verdict.status === 'cancelled') ? CUT_SHORT : null;
+  return branches.some(({ verdict }) => verdict.status === 'cancelled') ? CANCELLED_ELSEWHERE : null;
 }
 
 /** The branches' `proceed: false`, if they are enough to stop the whole. */
-export function stopsOf(branches: readonly Joiner[], oneIsEnough: boolean): Ending[] {
+export function stopsOf(branches: readonly BranchResult[], oneIsEnough: boolean): Ending[] {
   const allAgree = branches.every(({ verdict }) => verdict.status === 'stopped' || verdict.status === 'skipped');
   return oneIsEnough || allAgree ? itemEndings(branches) : [];
 }
 
-function itemEndings(branches: readonly Joiner[]): Ending[] {
+function itemEndings(branches: readonly BranchResult[]): Ending[] {
   return branches.flatMap(({ verdict }) => verdict.endings.filter(({ reach }) => reach === 'item'));
 }
 
 /** Makes the output that later steps see, which is also their `previous_output`. */
-export function publish(scope: Scope, record: StepResult, branches: readonly Joiner[], fields: Output = {}): Output {
+export function publish(
+  scope: Scope,
+  record: StepResult,
+  branches: readonly BranchResult[],
+  fields: Output = {},
+): Output {
   const summary = branches
     .map(({ verdict }) => verdict.output?.summary)
     .filter((text) => typeof text === 'string' && text !== '')
@@ -65,7 +70,7 @@ export function publish(scope: Scope, record: StepResult, branches: readonly Joi
   return (record.output = scope.outputs.latest = { ...fields, summary, branches: rows });
 }
 
-function scoreOf(join: Group['join'], branches: readonly Joiner[]): number | null {
+function scoreOf(join: Group['join'], branches: readonly BranchResult[]): number | null {
   if (branches.length === 0) return 1;
   const good = branches.filter(({ verdict }) => succeeded(verdict));
   if (good.length === 0) return 0;

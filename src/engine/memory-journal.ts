@@ -1,4 +1,4 @@
-import type { Claim, Journal } from './host.js';
+import type { IntentDecision, Journal } from './host.js';
 
 /** A journal for a run that belongs to no incident, and so may always send. Another pass can resume from it. */
 export class MemoryJournal implements Journal {
@@ -14,7 +14,7 @@ export class MemoryJournal implements Journal {
     return Promise.resolve();
   }
 
-  async claim(key: string, value: unknown): Promise<Claim> {
+  async claim(key: string, value: unknown): Promise<IntentDecision> {
     await this.write(key, value);
     return 'claimed';
   }

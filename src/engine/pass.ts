@@ -4,12 +4,12 @@ import type { Pipeline } from '../pipeline/types.js';
 import { isQueuedKey } from './calls/once.js';
 import { runEntry } from './entries/entry.js';
 import { runSequence } from './entries/sequence.js';
-import type { Cancellation, Decision, Host, Outcome, Pass, RunInput } from './host.js';
+import type { Cancellation, Decision, Host, PassOutcome, Pass, RunInput } from './host.js';
 import { MemoryJournal } from './memory-journal.js';
 import { Outputs } from './outputs.js';
 import { conclude, progressOf } from './report.js';
 import type { Progress } from './result.js';
-import { Run } from './run-state.js';
+import { RunState } from './run-state.js';
 import type { Scope } from './scope.js';
 import { baseVariables } from './variables.js';
 import type { Verdict } from './verdict.js';
@@ -46,16 +46,16 @@ export async function replayProgress(
 }
 
 class Walk implements Pass {
-  readonly outcome: Promise<Outcome>;
-  private readonly run: Run;
+  readonly outcome: Promise<PassOutcome>;
+  private readonly run: RunState;
   private readonly scope: Scope;
   private verdict: Verdict | null = null;
-  private resolve!: (outcome: Outcome) => void;
+  private resolve!: (outcome: PassOutcome) => void;
   private reject!: (error: unknown) => void;
 
   constructor(pipeline: Pipeline, input: RunInput, host: Host) {
     this.outcome = new Promise((resolve, reject) => ([this.resolve, this.reject] = [resolve, reject]));
-    this.run = new Run(pipeline, input, host, {
+    this.run = new RunState(pipeline, input, host, {
       onIdle: () => this.endOrPark(),
       onError: (error) => this.fail(error),
     });
@@ -70,7 +70,7 @@ class Walk implements Pass {
       iterations: [],
       rounds: [],
       parent: null,
-      trail: [],
+      records: [],
       runEntry,
     };
     this.walk().catch((error: unknown) => this.fail(error));
@@ -90,8 +90,8 @@ class Walk implements Pass {
     this.run.cancel(cancellation);
   }
 
-  hold(held: boolean): void {
-    this.run.hold(held);
+  suspend(suspended: boolean): void {
+    this.run.suspend(suspended);
   }
 
   parkIfWaiting(): void {
@@ -110,28 +110,28 @@ class Walk implements Pass {
   }
 
   private async walk(): Promise<void> {
-    await this.run.root.seat.sit();
+    await this.run.root.branchSlot.acquire();
     this.verdict = await runSequence(this.run.pipeline.steps, this.scope);
   }
 
   private endOrPark(): void {
-    const { timers, timeline, isHeld, awaitedSlots } = this.run;
+    const { timers, timeline, isSuspended, awaitedSlots } = this.run;
     if (this.verdict) this.end({ state: 'ended', ...conclude(this.scope, this.verdict) });
     else if (this.shouldPark()) {
       const wakeAt = timers.earliest();
       const hasBegun = wakeAt !== null || !timeline.holdsOnly(isQueuedKey);
       const slotWait = awaitedSlots.size > 0 ? { requests: [...awaitedSlots], hasBegun } : undefined;
-      this.end({ state: 'parked', wakeAt, held: isHeld, slotWait });
+      this.end({ state: 'parked', wakeAt, suspended: isSuspended, slotWait });
     }
   }
 
   private shouldPark(): boolean {
-    const { host, timers, working, isHeld, awaitedSlots, parksWhenWaiting } = this.run;
+    const { host, timers, working, isSuspended, awaitedSlots, parksWhenWaiting } = this.run;
     if (parksWhenWaiting) return working === awaitedSlots.size;
-    return working === 0 && host.parkAfterMs < Infinity && (isHeld || !timers.hasOneWithin(host.parkAfterMs));
+    return working === 0 && host.parkAfterMs < Infinity && (isSuspended || !timers.hasOneWithin(host.parkAfterMs));
   }
 
-  private end(outcome: Outcome): void {
+  private end(outcome: PassOutcome): void {
     this.run.close();
     this.resolve(outcome);
   }

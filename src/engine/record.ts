@@ -1,7 +1,7 @@
 import { isoTime } from '../base/text.js';
 import { maskOutput } from './answers/reply.js';
 import type { StepResult } from './result.js';
-import type { Scope, Trail } from './scope.js';
+import type { Scope, RecordTree } from './scope.js';
 import type { Verdict } from './verdict.js';
 
 let lastTime = NaN;
@@ -13,7 +13,7 @@ export function timeText(time: number): string {
   return lastText;
 }
 
-export function openRecord({ run, parent, trail, rounds }: Scope, step: string, kind: string): StepResult {
+export function openRecord({ run, parent, records, rounds }: Scope, step: string, kind: string): StepResult {
   const record: StepResult = {
     step,
     kind,
@@ -29,7 +29,7 @@ export function openRecord({ run, parent, trail, rounds }: Scope, step: string, 
     finished_at: null,
   };
   if (rounds.length > 0) record.repeat_index = rounds.at(-1);
-  trail.push(record);
+  records.push(record);
   return record;
 }
 
@@ -44,8 +44,8 @@ export function closeRecord({ run }: Scope, record: StepResult, verdict: Verdict
   if (run.timeline.isLive) run.host.observer?.stepFinished?.(record);
 }
 
-export function listRecords(trail: Trail, into: StepResult[] = []): StepResult[] {
-  for (const each of trail) {
+export function listRecords(records: RecordTree, into: StepResult[] = []): StepResult[] {
+  for (const each of records) {
     if (Array.isArray(each)) listRecords(each, into);
     else into.push(each);
   }

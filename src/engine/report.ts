@@ -1,14 +1,14 @@
 // The result and the report of a run, from its records and its verdict.
 import type { Variables } from '../pipeline/template/types.js';
-import type { Report } from './host.js';
+import type { RunReport } from './host.js';
 import { timeText, listRecords } from './record.js';
 import type { EndedBy, Progress, RunResult, StepResult } from './result.js';
-import type { Run } from './run-state.js';
+import type { RunState } from './run-state.js';
 import { type Scope, variablesAt } from './scope.js';
 import { byPrecedence, goesOn, listEndings, STATUS_OF, type Verdict } from './verdict.js';
 
-export function progressOf({ run, trail }: Scope): Progress {
-  const steps = listRecords(trail);
+export function progressOf({ run, records }: Scope): Progress {
+  const steps = listRecords(records);
   return {
     step_statuses: Object.fromEntries(steps.map(({ step, status }) => [step, status])),
     steps,
@@ -16,7 +16,7 @@ export function progressOf({ run, trail }: Scope): Progress {
   };
 }
 
-export function conclude(scope: Scope, verdict: Verdict): { result: RunResult; report: Report } {
+export function conclude(scope: Scope, verdict: Verdict): { result: RunResult; report: RunReport } {
   const { pipeline, input, host } = scope.run;
   const { step_statuses, steps, usage } = progressOf(scope);
   const endings = endingsOf(scope.run, verdict, steps);
@@ -41,17 +41,17 @@ export function conclude(scope: Scope, verdict: Verdict): { result: RunResult; r
 }
 
 function endingsOf(
-  { budget, root, cancellation, host }: Run,
+  { budget, root, cancellation, host }: RunState,
   verdict: Verdict,
   steps: StepResult[],
-): Report['endings'] {
+): RunReport['endings'] {
   // Every branch that the budget stopped says the same.
   const overBudget = verdict.endings.find(({ reason }) => reason === budget.reason);
   const endings = verdict.endings.filter((ending) => ending === overBudget || ending.reason !== budget.reason);
   if (budget.passedBy !== null && !overBudget) {
     endings.push({ step: budget.passedBy, action: 'escalate', reason: budget.reason, reach: 'run' });
   }
-  const wasCancelled = root.isCut || (endings.length === 0 && !goesOn(verdict));
+  const wasCancelled = root.isCancelled || (endings.length === 0 && !goesOn(verdict));
   if (wasCancelled && !endings.some(({ action }) => action === 'cancel')) {
     const step = steps.find(({ status, executor }) => status === 'cancelled' && executor)?.step ?? null;
     endings.push({ step, action: 'cancel', reason: cancellation?.reason ?? 'the run was cancelled', reach: 'run' });

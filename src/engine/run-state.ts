@@ -5,8 +5,8 @@ import { Budget } from './budget.js';
 import type { Sent } from './side-effects/sent.js';
 import type { SlotRequest } from './calls/slot.js';
 import type { Cancellation, Decision, Host, RunInput } from './host.js';
-import { Errand } from './replay/pending-operation.js';
-import { type Owner, Timeline } from './replay/timeline.js';
+import { PendingOperation } from './replay/pending-operation.js';
+import { type TimelineOwner, Timeline } from './replay/timeline.js';
 import { Timers } from './replay/timers.js';
 
 const CANCELLED = 'cancelled';
@@ -16,7 +16,7 @@ const RESOLVED = 'resolved';
 export const termsKey = (key: string): string => `terms:${key}`;
 
 /** What all branches of one pass share. */
-export class Run {
+export class RunState {
   readonly timeline: Timeline;
   readonly timers: Timers;
   readonly budget: Budget;
@@ -27,11 +27,11 @@ export class Run {
   /** Like `begun`, but without those whose intent is still being claimed. */
   readonly sent = new Set<Sent>();
   /** Approvals that have been asked for, by key. */
-  readonly questions = new Map<string, Errand>();
+  readonly questions = new Map<string, PendingOperation>();
   readonly decisions = new Map<string, Decision>();
   /** Soft only if a side effect had begun. */
   cancellation: Cancellation | null = null;
-  isHeld = false;
+  isSuspended = false;
   /** Errands that wait for neither a person, a delay nor the end of a hold. */
   working = 0;
   /** Each belongs to one of those errands. */
@@ -44,7 +44,7 @@ export class Run {
     readonly pipeline: Pipeline,
     readonly input: RunInput,
     readonly host: Host,
-    private readonly owner: Owner,
+    private readonly owner: TimelineOwner,
   ) {
     this.timers = new Timers(host.clock);
     this.timeline = new Timeline(host.journal, host.clock, input.started_at, owner);
@@ -52,17 +52,17 @@ export class Run {
     this.rank = severityRank(input.alerts[input.lead]?.labels.severity);
     this.timeline.on<Cancellation>(RESOLVED, ({ value }) => {
       this.cancellation ??= value;
-      this.root.nudge();
+      this.root.wake();
     });
     this.timeline.on<Cancellation>(CANCELLED, ({ value }) => {
       this.cancellation = value;
-      this.root.cut();
+      this.root.cancel();
     });
     this.noteInterruptions();
   }
 
   /** The fact under this key: the journal's, or else what `work` comes to, once that is durable. */
-  once<T>(branch: Branch, key: string, work: (errand: Errand) => Promise<T>): Promise<T> {
+  once<T>(branch: Branch, key: string, work: (operation: PendingOperation) => Promise<T>): Promise<T> {
     return new Promise((resolve) => {
       this.timeline.on<T>(key, ({ value, at, used }) => {
         if (!this.timeline.isLive) used?.forEach((ms, index) => branch.stopwatches[index]?.restore(ms, at));
@@ -71,7 +71,7 @@ export class Run {
       if (this.timeline.has(key)) return;
       const { interruptions } = this;
       this.timeline.whenLive(
-        () => void this.do(new Errand(this, branch, this.interruptions > interruptions), key, work),
+        () => void this.do(new PendingOperation(this, branch, this.interruptions > interruptions), key, work),
       );
     });
   }
@@ -91,12 +91,12 @@ export class Run {
   decide(key: string, decision: Decision): void {
     if (!this.timeline.has(termsKey(key)) || this.decisions.has(key)) return;
     this.decisions.set(key, decision);
-    this.questions.get(key)?.nudge();
+    this.questions.get(key)?.wake();
   }
 
-  hold(held: boolean): void {
-    this.isHeld = held;
-    this.root.nudge();
+  suspend(suspended: boolean): void {
+    this.isSuspended = suspended;
+    this.root.wake();
     this.timeline.schedule();
   }
 
@@ -104,22 +104,26 @@ export class Run {
   close(): void {
     this.timeline.isClosed = true;
     this.timers.cancelAll();
-    this.root.nudge();
+    this.root.wake();
   }
 
-  private async do(errand: Errand, key: string, work: (errand: Errand) => Promise<unknown>): Promise<void> {
-    const { branch } = errand;
+  private async do(
+    operation: PendingOperation,
+    key: string,
+    work: (operation: PendingOperation) => Promise<unknown>,
+  ): Promise<void> {
+    const { branch } = operation;
     this.working++;
-    branch.watch(errand);
+    branch.watch(operation);
     try {
-      const value = await work(errand);
+      const value = await work(operation);
       const used = branch.stopwatches.length > 0 ? branch.stopwatches.map((each) => each.read()) : undefined;
-      this.timeline.write(key, value, used, errand.frees);
+      this.timeline.write(key, value, used, operation.frees);
     } catch (error) {
       this.owner.onError(error);
     }
-    errand.slot?.release();
-    branch.unwatch(errand);
+    operation.slot?.release();
+    branch.unwatch(operation);
     this.working--;
   }
 

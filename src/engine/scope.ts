@@ -5,11 +5,11 @@ import type { Branch } from './branch.js';
 import type { Preview } from './host.js';
 import type { Outputs } from './outputs.js';
 import type { StepResult } from './result.js';
-import type { Run } from './run-state.js';
+import type { RunState } from './run-state.js';
 import type { Verdict } from './verdict.js';
 
 /** Records in declared order. Each entry and branch fills a list of its own, so timing cannot reorder them. */
-export type Trail = (StepResult | Trail)[];
+export type RecordTree = (StepResult | RecordTree)[];
 
 /** An approval that was given. */
 export interface Consent {
@@ -29,19 +29,19 @@ export interface Iteration {
 }
 
 /** An entry that failed before it could ask for the approval that it holds. */
-export interface Lapse {
+export interface MissedApproval {
   failed: string;
 }
 
-export const isLapse = (each: Consent | Lapse): each is Lapse => 'failed' in each;
+export const isMissedApproval = (each: Consent | MissedApproval): each is MissedApproval => 'failed' in each;
 
 /** Where in a run an entry stands. */
 export interface Scope {
-  readonly run: Run;
+  readonly run: RunState;
   readonly branch: Branch;
   readonly outputs: Outputs;
   /** The approvals that stand before it, given or lost to an error. Each branch and round has its own copy. */
-  readonly consents: (Consent | Lapse)[];
+  readonly consents: (Consent | MissedApproval)[];
   /** The run's variables, with those of the iterations around it. */
   readonly locals: Variables;
   /** Of the `fan_out` or `loop` item that it is in; empty outside any. */
@@ -51,21 +51,21 @@ export interface Scope {
   /** The `repeat_index` of each `repeat` around it. */
   readonly rounds: readonly number[];
   readonly parent: string | null;
-  readonly trail: Trail;
+  readonly records: RecordTree;
   /** Runs an entry of any kind. It is passed down so that the kinds need not import each other. */
   readonly runEntry: (entry: Entry, scope: Scope, name?: string) => Promise<Verdict>;
 }
 
 /** The scope of what an entry holds. */
-export function inside(scope: Scope, record: StepResult): Scope {
-  const trail: Trail = [];
+export function innerScope(scope: Scope, record: StepResult): Scope {
+  const records: RecordTree = [];
   // The entry's record is the last so far, and is listed after what it holds.
-  scope.trail.splice(-1, 0, trail);
-  return { ...scope, parent: record.step, trail };
+  scope.records.splice(-1, 0, records);
+  return { ...scope, parent: record.step, records };
 }
 
 export function approvalsGiven({ consents }: Scope): Consent[] {
-  return consents.filter((each): each is Consent => !isLapse(each));
+  return consents.filter((each): each is Consent => !isMissedApproval(each));
 }
 
 export function variablesAt({ locals, outputs }: Pick<Scope, 'locals' | 'outputs'>, step: string | null): Variables {
@@ -79,6 +79,6 @@ export function variablesAt({ locals, outputs }: Pick<Scope, 'locals' | 'outputs
 }
 
 /** The journal key of one fact about the entry at `path`. */
-export function factKey({ rounds }: Scope, what: string, path: string): string {
+export function journalKey({ rounds }: Scope, what: string, path: string): string {
   return `${what}:${rounds.join('.')}:${path}`;
 }

@@ -1,5 +1,5 @@
-import type { Bar } from './host.js';
-import type { Obstacle } from './replay/pending-operation.js';
+import type { DenialCause } from './host.js';
+import type { Blocker } from './replay/pending-operation.js';
 import type { Action, EndedBy, EndedStatus, Output } from './result.js';
 
 export interface Ending extends EndedBy {
@@ -12,7 +12,7 @@ export interface Ending extends EndedBy {
   notification?: string;
   /** An approval was not given, which no other branch can outvote. */
   isVeto?: boolean;
-  bar?: Bar;
+  bar?: DenialCause;
 }
 
 /** What an entry, or a list of them, came to. */
@@ -32,7 +32,7 @@ export const SKIPPED: Verdict = { ...COMPLETED, status: 'skipped' };
 /** It failed, and the run goes on. */
 export const FAILED: Verdict = { ...COMPLETED, status: 'failed' };
 /** It was cut short by something that happened elsewhere. */
-export const CUT_SHORT: Verdict = { ...COMPLETED, status: 'cancelled' };
+export const CANCELLED_ELSEWHERE: Verdict = { ...COMPLETED, status: 'cancelled' };
 
 export const STATUS_OF: Record<Action, EndedStatus> = {
   escalate: 'escalated',
@@ -51,7 +51,7 @@ export function byPrecedence(endings: readonly Ending[]): Ending[] {
 
 export function endedBy(endings: readonly Ending[]): Verdict {
   const [deciding] = byPrecedence(endings);
-  return deciding ? { ...COMPLETED, status: STATUS_OF[deciding.action], endings } : CUT_SHORT;
+  return deciding ? { ...COMPLETED, status: STATUS_OF[deciding.action], endings } : CANCELLED_ELSEWHERE;
 }
 
 export function endsRun(step: string, action: Action, reason: string, notification?: string): Verdict {
@@ -63,9 +63,9 @@ export function endsItem(step: string, reason: string, isVeto: boolean = false):
   return endedBy([{ step, action: 'stop', reason, reach: 'item', isVeto }]);
 }
 
-export function hinderedBy(obstacle: Obstacle, step: string, isVeto: boolean = false): Verdict {
-  if (obstacle.is === 'halted') return CUT_SHORT;
-  const { action, reason, bar } = obstacle;
+export function blockedBy(blocker: Blocker, step: string, isVeto: boolean = false): Verdict {
+  if (blocker.is === 'halted') return CANCELLED_ELSEWHERE;
+  const { action, reason, bar } = blocker;
   return endedBy([{ step, action, reason, reach: action === 'stop' ? 'item' : 'run', isVeto, ...(bar && { bar }) }]);
 }
 
@@ -79,7 +79,7 @@ export function succeeded({ status, endings }: Verdict): boolean {
 }
 
 /** The verdict on entries that ran one after another, or side by side with no join, and all let the run go on. */
-export function together(verdicts: readonly Verdict[]): Verdict {
+export function combine(verdicts: readonly Verdict[]): Verdict {
   let { status, score, output } = SKIPPED;
   for (const verdict of verdicts) {
     if (succeeded(verdict)) status = 'completed';

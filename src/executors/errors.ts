@@ -1,7 +1,7 @@
 import { CallError } from '../engine/executor.js';
 
 /** Nothing was done, and asking again would get the same answer. */
-export function refusal(message: string): CallError {
+export function notSentError(message: string): CallError {
   return new CallError(message, { isRetryable: false, notSent: true });
 }
 

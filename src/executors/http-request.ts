@@ -3,7 +3,7 @@ import { unescape } from 'node:querystring';
 import { isPlainWord } from '../base/credentials.js';
 import { MASK, Masker } from '../base/masker.js';
 import { isRecord, toList } from '../base/values.js';
-import { refusal } from './errors.js';
+import { notSentError } from './errors.js';
 
 /** An `http` step's or a webhook's config, rendered and expanded. */
 export interface HttpConfig {
@@ -29,7 +29,7 @@ export interface HttpRequest {
 /** Throws a refusal that names the cause if the request cannot be sent as written. */
 export function buildRequest(config: HttpConfig): HttpRequest {
   const method = asText(config.method ?? 'GET').toUpperCase();
-  if (!/^[A-Z-]+$/.test(method)) throw refusal(`${JSON.stringify(method)} is not an HTTP method`);
+  if (!/^[A-Z-]+$/.test(method)) throw notSentError(`${JSON.stringify(method)} is not an HTTP method`);
   const url = buildUrl(config);
   const body = config.json === undefined ? undefined : Buffer.from(JSON.stringify(config.json));
   const headers = Object.fromEntries([
@@ -71,7 +71,7 @@ export function withoutRequest(text: string, { url, headers }: HttpRequest): str
 function buildUrl(config: HttpConfig): URL {
   const url = URL.parse(asText(config.url));
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
-    throw refusal('`url` must be a whole URL that starts with http:// or https://');
+    throw notSentError('`url` must be a whole URL that starts with http:// or https://');
   }
   const pairs = entriesOf(config.query).flatMap(([name, values]) =>
     toList(values).map((value) => `${encode(name)}=${encode(asText(value))}`),
@@ -85,7 +85,7 @@ function header(name: string, value: string): [string, string] {
     validateHeaderName(name);
     validateHeaderValue(name, value);
   } catch {
-    throw refusal(`header ${JSON.stringify(name)} holds a line break or another character that HTTP cannot send`);
+    throw notSentError(`header ${JSON.stringify(name)} holds a line break or another character that HTTP cannot send`);
   }
   return [name.toLowerCase(), value];
 }

@@ -6,7 +6,7 @@ import { newId } from '../base/ids.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { queueRun } from './runs/queue-run.js';
 import { cancelRun, unfinishedRuns } from './runs/control.js';
-import { type Change, changeIncident, saveIncident, tell } from './change-incident.js';
+import { type Change, changeIncident, saveIncident, emit } from './change-incident.js';
 import type { Person } from './people.js';
 import { found, Refusal } from './refusal.js';
 import type { Service } from './service.js';
@@ -28,7 +28,7 @@ export function acknowledge(service: Service, incidentId: string, person: Person
       incident.acknowledged_by = person.id;
       incident.acknowledged_at = change.now;
       incident.escalate_at = null;
-      await tell(change, { kind: 'acted', by: person.id, did: 'acknowledged' });
+      await emit(change, { kind: 'acted', by: person.id, did: 'acknowledged' });
     }
     return incident;
   });
@@ -41,7 +41,7 @@ export function rerun(service: Service, incidentId: string, person: Person): Pro
     if (incident.pipeline === null) throw new Refusal('conflict', 'no pipeline matched this incident');
     if (incident.run_unfinished) throw new Refusal('conflict', 'its run has not ended yet');
     const run = await queueRun(change, pipelineNamed(service, incident.pipeline), person.id);
-    await tell(change, { kind: 'acted', by: person.id, did: 'reran' });
+    await emit(change, { kind: 'acted', by: person.id, did: 'reran' });
     return run;
   });
 }
@@ -53,7 +53,7 @@ export async function cancel(service: Service, runId: string, person: Person): P
     if (!unfinished) throw new Refusal('conflict', 'the run has already ended');
     await cancelRun(change, unfinished, { reason: `cancelled by ${person.id}`, soft: false });
     await withdrawOfRun(change, runId);
-    await tell(change, { kind: 'acted', by: person.id, did: 'cancelled' });
+    await emit(change, { kind: 'acted', by: person.id, did: 'cancelled' });
   });
 }
 
@@ -70,7 +70,7 @@ export function startByHand(service: Service, start: ManualStart, person: Person
   const annotations = { summary: `${pipeline.name}, started by ${person.id}`, ...start.annotations };
   const listed = readListedAlert({ labels: start.labels, annotations }, 'firing', now);
   if (listed.unreadable) throw new Refusal('invalid', listed.alert.annotations.summary ?? '');
-  const alert = service.conceal(listed.alert);
+  const alert = service.redactAlert(listed.alert);
   return service.store.write(async (tx) => {
     const origin = { sender: person.id, source: 'manual', group: newId() } as const;
     const incident = newIncident(service.config, origin, pipeline, alert, now);
@@ -79,7 +79,7 @@ export function startByHand(service: Service, start: ManualStart, person: Person
     const state = { status: 'firing', doubted_at: null, held_at: null, is_foreign: 0, latest_start: null } as const;
     await saveAlerts(tx, [{ ...place, ...state, is_news: 1, rank: incident.rank, alert }]);
     const run = await queueRun(change, pipeline, person.id);
-    await tell(change, { kind: 'opened', alerts: [alert] });
+    await emit(change, { kind: 'opened', alerts: [alert] });
     await saveIncident(change, null);
     return run;
   });

@@ -3,7 +3,7 @@ import { insertIncidents, lockIncident, updateIncident } from '../store/queries/
 import type { Tx } from '../store/store.js';
 import type { Incident } from '../store/tables.js';
 import { forgetSilence, isCriticalAndUnattended } from './attention.js';
-import type { News } from './events.js';
+import type { IncidentEvent } from './events.js';
 import { found } from './refusal.js';
 import type { Service } from './service.js';
 
@@ -67,8 +67,8 @@ export function expiresAt(incident: Incident, config: Config): number {
   return incident.last_seen_at + config.incidents.expire_after_seconds * 1000;
 }
 
-export async function tell({ service, tx, incident, now }: Change, news: News): Promise<void> {
-  if (news.kind !== 'changed' && news.kind !== 'approval_changed') incident.told_at = now;
-  if (news.kind === 'joined') forgetSilence(incident);
-  if (await service.notifier.tell(tx, incident, news)) incident.people_called = 1;
+export async function emit({ service, tx, incident, now }: Change, event: IncidentEvent): Promise<void> {
+  if (event.kind !== 'changed' && event.kind !== 'approval_changed') incident.told_at = now;
+  if (event.kind === 'joined') forgetSilence(incident);
+  if (await service.notifier.emit(tx, incident, event)) incident.people_called = 1;
 }

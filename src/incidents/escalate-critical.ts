@@ -1,7 +1,7 @@
 // `escalate_critical_after_seconds`: whatever its pipeline did, somebody is called to a critical alert that still fires.
 import { CRITICAL } from '../alerts/severity.js';
 import { isCriticalAndUnattended } from './attention.js';
-import { type Change, changeIncident, tell } from './change-incident.js';
+import { type Change, changeIncident, emit } from './change-incident.js';
 import type { Service } from './service.js';
 import { alertsWithStatus, criticalIncidents } from '../store/queries/incidents.js';
 import { findRun } from '../store/queries/runs.js';
@@ -52,5 +52,5 @@ async function escalateUnlessSilenced(change: Change, silenced: boolean | null):
   incident.escalated_unattended = 1;
   const run = incident.run_id ? await findRun(tx, { id: incident.run_id }) : undefined;
   const isPaused = (await readSetting(tx, 'paused')) !== null;
-  await tell(change, { kind: 'critical_unattended', run, isPaused });
+  await emit(change, { kind: 'critical_unattended', run, isPaused });
 }

@@ -1,12 +1,12 @@
 import type { Alert } from '../alerts/alert.js';
-import type { Report } from '../engine/host.js';
+import type { RunReport } from '../engine/host.js';
 import type { RunResult } from '../engine/result.js';
 import type { Pipeline } from '../pipeline/types.js';
 import type { Tx } from '../store/store.js';
 import type { Approval, Incident, Run } from '../store/tables.js';
 
 /** Something that happened to an incident. All of it also changes the card. */
-export type News =
+export type IncidentEvent =
   /** `incident.no_run` says if, and why, it got no run. Alerts come most severe first. */
   | { kind: 'opened'; alerts: Alert[] }
   /** `rose` in severity. `isAnew` if its acknowledgement was cleared, so that a pager should ring again. */
@@ -27,7 +27,7 @@ export type News =
   /** What a person did, for the thread's record. */
   | { kind: 'acted'; by: string; did: 'acknowledged' | 'reran' | 'cancelled' | 'silenced'; detail?: string }
   /** The pipeline is null if the version that the run began with no longer loads. */
-  | { kind: 'run_ended'; run: Pick<Run, 'headline'>; result: RunResult; report: Report; pipeline: Pipeline | null }
+  | { kind: 'run_ended'; run: Pick<Run, 'headline'>; result: RunResult; report: RunReport; pipeline: Pipeline | null }
   | { kind: 'approval_requested'; approval: Approval }
   /** It got a vote, or was settled. */
   | { kind: 'approval_changed'; approval: Approval };
@@ -37,5 +37,5 @@ export interface Notifier {
    * Writes the messages for this news in the transaction that caused it. The incident is locked, and is given as it
    * will be stored: its own row may not be written yet, but its alerts are. Resolves to whether a message calls for a person.
    */
-  tell(tx: Tx, incident: Readonly<Incident>, news: News): Promise<boolean>;
+  emit(tx: Tx, incident: Readonly<Incident>, event: IncidentEvent): Promise<boolean>;
 }

@@ -2,7 +2,7 @@ import { withdrawAll } from './approvals/settle.js';
 import type { Config } from '../config/types.js';
 import { cancelRuns } from './runs/control.js';
 import { clearAcknowledgement } from './attention.js';
-import { type Change, tell } from './change-incident.js';
+import { type Change, emit } from './change-incident.js';
 import type { Incident } from '../store/tables.js';
 import { escalateAt } from './new-incident.js';
 
@@ -15,10 +15,10 @@ export function canReopen(incident: Incident, config: Config, now: number): bool
 export function reopen(change: Change): void {
   change.incident.status = 'open';
   change.incident.closed_at = null;
-  needAttentionAgain(change);
+  resetAttention(change);
 }
 
-export function needAttentionAgain({ service, incident, now }: Change): void {
+export function resetAttention({ service, incident, now }: Change): void {
   clearAcknowledgement(incident);
   const pipeline = service.pipelines.named(incident.pipeline ?? '') ?? null;
   incident.escalate_at ??= incident.escalated_unattended ? null : escalateAt(pipeline, now);
@@ -34,5 +34,5 @@ export async function close(change: Change, status: 'resolved' | 'expired'): Pro
   incident.run_fell_short = 0;
   await cancelRuns(change, { reason: `the incident ${status}`, soft: true });
   await withdrawAll(change, 'incident_closed');
-  await tell(change, { kind: 'closed' });
+  await emit(change, { kind: 'closed' });
 }

@@ -15,6 +15,8 @@ import type { Watcher } from './watcher.js';
 export interface Pipelines {
   named(name: string): Pipeline | undefined;
   route(labels: Labels): Pipeline | null;
+  /** Any that was ever served. Rejects if it no longer loads. */
+  version(name: string, sha256: string): Promise<Pipeline>;
   /** The version that a run is to use. With `later` this replica should leave the run for now; null if none loads. */
   forRun(db: Db, run: Run): Promise<Pipeline | 'later' | null>;
 }
@@ -33,7 +35,7 @@ export interface Service {
   /** Null without `alertmanager.url`. */
   alertmanager: Alertmanager | null;
   /** An alert as it may be stored: secrets masked and `redact` applied. */
-  conceal(alert: Alert): Alert;
+  redactAlert(alert: Alert): Alert;
   /** Queued runs. Counting them for each alert would cost too much, so the sweep keeps this true. */
   backlog: { size: number };
   /** A decision or a cancellation was stored for this run, which may be in a worker's hands here. */

@@ -2,9 +2,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Alert } from '../alerts/alert.js';
 import { bySeverity } from '../alerts/severity.js';
-import { withdrawNeedless } from './approvals/settle.js';
+import { withdrawForStoppedAlerts } from './approvals/settle.js';
 import { promoteRun } from './runs/control.js';
-import { type Change, tell } from './change-incident.js';
+import { type Change, emit } from './change-incident.js';
 import { alertsWithStatus, anyUnreported, firingKeys } from '../store/queries/incidents.js';
 import { close } from './lifecycle.js';
 import { headlineOf } from './new-incident.js';
@@ -18,13 +18,13 @@ export async function closeIfRecovered(change: Change): Promise<boolean> {
   }
   if (!incident.unreported) {
     incident.unreported = 1;
-    await tell(change, { kind: 'unreported' });
+    await emit(change, { kind: 'unreported' });
   }
   return false;
 }
 
-export async function followFiring(change: Change): Promise<void> {
-  await withdrawNeedless(change);
+export async function followStoppedAlerts(change: Change): Promise<void> {
+  await withdrawForStoppedAlerts(change);
   await keepHeadlineFiring(change);
 }
 
@@ -34,8 +34,8 @@ export async function noteGone(change: Change, fired: boolean): Promise<void> {
   // Otherwise something else fires, if only beyond the end of a truncated body.
   const mayBeOver = incident.unreported || (fired && (await firingKeys(tx, { incident: incident.id })).length === 0);
   if (mayBeOver && (await closeIfRecovered(change))) return;
-  await followFiring(change);
-  await tell(change, { kind: 'changed' });
+  await followStoppedAlerts(change);
+  await emit(change, { kind: 'changed' });
 }
 
 /** A card headed by an alert that has stopped, or by a lesser one, would send its reader to the wrong service. */
@@ -45,10 +45,10 @@ async function keepHeadlineFiring(change: Change): Promise<void> {
   const heads = firing.some(({ alert }) => isDeepStrictEqual(alert.labels, incident.headline.labels));
   if (heads && firing.every(({ rank }) => rank >= incident.rank)) return;
   const [lead] = firing.map(({ alert }) => alert).sort(bySeverity);
-  if (lead) await headWith(change, lead);
+  if (lead) await setHeadline(change, lead);
 }
 
-export async function headWith(change: Change, lead: Alert): Promise<void> {
+export async function setHeadline(change: Change, lead: Alert): Promise<void> {
   const { rank } = change.incident;
   Object.assign(change.incident, headlineOf(lead));
   if (change.incident.rank < rank) await promoteRun(change);

@@ -1,4 +1,4 @@
-import { type Change, expiresAt, tell, unattendedAt } from './change-incident.js';
+import { type Change, expiresAt, emit, unattendedAt } from './change-incident.js';
 import { firingKeys, markUnreported } from '../store/queries/incidents.js';
 import { runIfDue } from './runs/automatic-run.js';
 import { close } from './lifecycle.js';
@@ -16,7 +16,7 @@ export async function fireTimers(change: Change): Promise<void> {
   if ((unattendedAt(incident) ?? Infinity) <= now) {
     incident.escalate_at = null;
     incident.escalated_unattended = 1;
-    await tell(change, { kind: 'unattended' });
+    await emit(change, { kind: 'unattended' });
   }
   await runIfDue(change, null);
 }

@@ -8,9 +8,9 @@ import type { Ask } from '../engine/in-memory.js';
  * Decides a `human` step: `true`, or `{ by }` with those who approved, lets it pass, and anything else rejects it.
  * The signal aborts when the request times out or is withdrawn.
  */
-export type Approve = (request: ApprovalRequest, signal: AbortSignal) => Answer | Promise<Answer>;
+export type Approve = (request: ApprovalRequest, signal: AbortSignal) => ApproveResult | Promise<ApproveResult>;
 
-type Answer = boolean | { by: string | string[] };
+type ApproveResult = boolean | { by: string | string[] };
 
 const CALLER = 'the caller';
 

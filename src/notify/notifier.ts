@@ -4,38 +4,38 @@ import type { Log } from '../base/log.js';
 import { duration, maskLines } from '../base/lines.js';
 import { priorityOf } from '../store/message.js';
 import { titledFor } from '../incidents/runs/run-headline.js';
-import type { News, Notifier } from '../incidents/events.js';
+import type { IncidentEvent, Notifier } from '../incidents/events.js';
 import { pendingOfIncident } from '../store/queries/approvals.js';
 import { reviseApproval } from '../store/queries/outbox.js';
 import { findRun } from '../store/queries/runs.js';
 import type { Tx } from '../store/store.js';
 import type { Approval, Incident, Message } from '../store/tables.js';
 import { type Composed, composeEnding } from './text/compose.js';
-import { endingLines, learnedNothing } from './text/endings.js';
+import { endingLines, allCallsFailed } from './text/endings.js';
 import * as text from './text/incidents.js';
 import { listeningUrl } from './text/links.js';
-import { NoticeSender, type SenderParts } from './outbox/notice-sender.js';
+import { NoticeSender, type SenderDeps } from './outbox/notice-sender.js';
 import * as notices from './text/notices.js';
-import { OutboxWriter, type WriterParts } from './outbox/writer.js';
-import { isRepeatedRefusal } from './repeated-refusal.js';
+import { OutboxWriter, type WriterDeps } from './outbox/writer.js';
+import { isRepeatedDenial } from './repeated-denial.js';
 
 const ALREADY_CALLED = 'People were already called about this limit, so nobody is mentioned or paged again.';
 
-export interface NotifierParts extends SenderParts {
+export interface NotifierDeps extends SenderDeps {
   clock: Clock;
   log: Log;
 }
 
 export class OutboxNotifier implements Notifier {
   private readonly listeners: (() => void)[] = [];
-  private readonly writerParts: WriterParts;
+  private readonly writerDeps: WriterDeps;
   private readonly sender: NoticeSender;
 
-  constructor(private readonly parts: NotifierParts) {
-    const { config, log, masker } = parts;
+  constructor(private readonly deps: NotifierDeps) {
+    const { config, log, masker } = deps;
     const wake = (): void => this.listeners.forEach((listener) => listener());
-    this.writerParts = { config, log, mask: masker.text, wake };
-    this.sender = new NoticeSender(parts);
+    this.writerDeps = { config, log, mask: masker.text, wake };
+    this.sender = new NoticeSender(deps);
   }
 
   /** Called after each commit that left something to deliver. */
@@ -45,22 +45,23 @@ export class OutboxNotifier implements Notifier {
 
   /** With `server.port: 0`, the port in `run_url` is known only once the server listens. */
   listeningOn(port: number): void {
-    this.sender.address = listeningUrl({ ...this.parts.config.server, port });
+    this.sender.address = listeningUrl({ ...this.deps.config.server, port });
   }
 
-  async tell(tx: Tx, incident: Readonly<Incident>, news: News): Promise<boolean> {
+  async emit(tx: Tx, incident: Readonly<Incident>, event: IncidentEvent): Promise<boolean> {
     const writer = this.writer(tx, incident);
-    await this.write(writer, news);
+    await this.write(writer, event);
     // A request that only reached the log has asked nobody.
-    if (!writer.calledPeople || (news.kind === 'approval_requested' && !writer.hasSent)) return false;
-    const id = news.kind === 'run_ended' ? news.result.id : news.kind === 'approval_requested' && news.approval.run_id;
+    if (!writer.calledPeople || (event.kind === 'approval_requested' && !writer.hasSent)) return false;
+    const id =
+      event.kind === 'run_ended' ? event.result.id : event.kind === 'approval_requested' && event.approval.run_id;
     // A run from before a rise in severity calls people about the lesser alert.
     return !id || ((await findRun(tx, { id }))?.rank ?? incident.rank) <= incident.rank;
   }
 
-  private async write(writer: OutboxWriter, news: News): Promise<void> {
+  private async write(writer: OutboxWriter, event: IncidentEvent): Promise<void> {
     const { incident } = writer;
-    switch (news.kind) {
+    switch (event.kind) {
       case 'changed':
         await writer.card('reply');
         return;
@@ -68,20 +69,21 @@ export class OutboxNotifier implements Notifier {
         return this.opened(writer);
       case 'joined':
       case 'reopened':
-        await writer.say(news.kind, text.arrivalLines(incident, news));
-        if (news.isAnew) await this.pageAgain(writer);
+        await writer.say(event.kind, text.arrivalLines(incident, event));
+        if (event.isAnew) await this.pageAgain(writer);
         return;
       case 'still_firing':
-        return writer.say(news.kind, text.stillFiringLines(incident, writer.now));
+        return writer.say(event.kind, text.stillFiringLines(incident, writer.now));
       case 'unreported':
-        return writer.say(news.kind, text.unreportedLines(incident));
+        return writer.say(event.kind, text.unreportedLines(incident));
       case 'acted':
-        if (news.did === 'acknowledged') return this.sender.sendForOpenPages(writer, notices.acknowledgedNotice(news));
-        return writer.say(news.kind, text.actedLines(news));
+        if (event.did === 'acknowledged')
+          return this.sender.sendForOpenPages(writer, notices.acknowledgedNotice(event));
+        return writer.say(event.kind, text.actedLines(event));
       case 'closed':
         return this.sender.sendForOpenPages(writer, notices.closedNotice(incident, writer.now));
       case 'flapping': {
-        const runs = this.parts.config.incidents.max_runs_per_day;
+        const runs = this.deps.config.incidents.max_runs_per_day;
         const reason = `It is flapping: it has had ${runs} runs in a day, and gets no more today.`;
         return this.sender.send(writer, notices.escalationNotice(incident, reason));
       }
@@ -91,19 +93,19 @@ export class OutboxNotifier implements Notifier {
           notices.escalationNotice(incident, text.unattendedReason(incident, writer.now)),
         );
       case 'critical_unattended': {
-        const { mention } = this.parts.config.slack;
-        return this.sender.send(writer, notices.criticalNotice(incident, writer.now, news, mention));
+        const { mention } = this.deps.config.slack;
+        return this.sender.send(writer, notices.criticalNotice(incident, writer.now, event, mention));
       }
       case 'run_ended':
-        return this.runEnded(writer, news);
+        return this.runEnded(writer, event);
       case 'approval_requested':
         return this.sender.send(
           writer,
-          notices.approvalNotice(await titledForRun(writer, news.approval.run_id), news.approval),
-          news.approval.id,
+          notices.approvalNotice(await titledForRun(writer, event.approval.run_id), event.approval),
+          event.approval.id,
         );
       case 'approval_changed':
-        return this.approvalChanged(writer, news.approval);
+        return this.approvalChanged(writer, event.approval);
     }
   }
 
@@ -116,7 +118,7 @@ export class OutboxNotifier implements Notifier {
   }
 
   writer(tx: Tx, incident: Readonly<Incident>): OutboxWriter {
-    return new OutboxWriter(this.writerParts, tx, incident, this.parts.clock.now());
+    return new OutboxWriter(this.writerDeps, tx, incident, this.deps.clock.now());
   }
 
   private async opened(writer: OutboxWriter): Promise<void> {
@@ -127,28 +129,28 @@ export class OutboxNotifier implements Notifier {
       1,
     );
     if (!(await writer.card('card', inCard?.lines))) {
-      const lines = inCard?.lines ?? maskLines(text.openedLines(writer.incident), this.parts.masker.text);
+      const lines = inCard?.lines ?? maskLines(text.openedLines(writer.incident), this.deps.masker.text);
       await writer.record(inCard?.kind ?? 'card', lines);
     }
     await writer.send(messages);
   }
 
-  private async runEnded(writer: OutboxWriter, news: Extract<News, { kind: 'run_ended' }>): Promise<void> {
+  private async runEnded(writer: OutboxWriter, event: Extract<IncidentEvent, { kind: 'run_ended' }>): Promise<void> {
     const { incident } = writer;
-    const { result, report, pipeline } = news;
+    const { result, report, pipeline } = event;
     // The thread already says that it resolved, or who cancelled it.
     if (result.status === 'cancelled' && report.endings.length <= 1 && report.sideEffects.length === 0) {
       await writer.card('card');
       return;
     }
-    if (learnedNothing(result)) await writer.card('escalation');
+    if (allCallsFailed(result)) await writer.card('escalation');
     const ending = {
       result,
       report,
-      title: titledFor(incident, news.run).headline.title,
+      title: titledFor(incident, event.run).headline.title,
       links: this.sender.links(incident, result.id),
     };
-    if (await isRepeatedRefusal(writer.tx, writer.now, news)) {
+    if (await isRepeatedDenial(writer.tx, writer.now, event)) {
       await writer.card('escalation');
       return writer.say('ending', [...endingLines(ending.title, result, report), [ALREADY_CALLED]]);
     }
@@ -173,7 +175,7 @@ export class OutboxNotifier implements Notifier {
     const { tx, incident, now } = writer;
     const lines = maskLines(
       text.approvalLines(await titledForRun(writer, approval.run_id), approval),
-      this.parts.masker.text,
+      this.deps.masker.text,
     );
     const pending = approval.status === 'pending';
     const content = {

@@ -1,6 +1,6 @@
 // What the outbox asks of Slack. slack/ gives it, and app.ts brings the two together.
 import type { NextFunction, Request, Response } from 'express';
-import type { Courier } from './outbox/dispatcher.js';
+import type { LaneSender } from './outbox/dispatcher.js';
 
 export interface SlackHealth {
   /** `starting` until Slack has been heard from. */
@@ -16,7 +16,7 @@ export interface SlackOptions {
 export interface SlackLink {
   readonly groups: { members(groupId: string): Promise<ReadonlySet<string>> };
   start(): void;
-  courierFor(lane: string): Courier;
+  courierFor(lane: string): LaneSender;
   handleEvent(request: Request, response: Response, next: NextFunction): Promise<void>;
   health(): SlackHealth;
   /** Resolves once the clicks in hand have been answered. */

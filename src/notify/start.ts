@@ -8,8 +8,8 @@ import { outboxBacklog } from '../store/queries/outbox.js';
 import { Dispatcher } from './outbox/dispatcher.js';
 import type { OutboxNotifier } from './notifier.js';
 import type { SlackHealth, SlackLink, SlackOptions } from './slack-link.js';
-import { logCourier, raiseAlarms } from './outbox/undelivered.js';
-import { webhookCourier } from './channels/webhook.js';
+import { logSender, raiseAlarms } from './outbox/undelivered.js';
+import { webhookSender } from './channels/webhook.js';
 
 /** For one request to Slack or a webhook. It is real time, as the network's is. */
 const TIMEOUT_MS = 10_000;
@@ -66,8 +66,8 @@ export function startMessaging(service: Service, notifier: OutboxNotifier, optio
   const dispatcher = new Dispatcher(service, {
     courierFor(lane) {
       if (lane.startsWith(WEBHOOK_LANE))
-        return webhookCourier({ service, notifier, env, timeoutMs: TIMEOUT_MS, onFailure }, lane);
-      return bot_token ? (slack?.courierFor(lane) ?? null) : logCourier(service, notifier, lane);
+        return webhookSender({ service, notifier, env, timeoutMs: TIMEOUT_MS, onFailure }, lane);
+      return bot_token ? (slack?.courierFor(lane) ?? null) : logSender(service, notifier, lane);
     },
     patrol: () => raiseAlarms(service, notifier, slack?.health().slack.error ?? null),
   });

@@ -1,5 +1,5 @@
 import type { Compilable, CompiledQuery, Kysely } from 'kysely';
-import type { Answer, Db, Dialect } from './store.js';
+import type { QueryResult, Db, Dialect } from './store.js';
 import { JSON_COLUMNS, type Tables } from './tables.js';
 
 type Build<Params, Row> = (sql: Kysely<Tables>, params: Params, dialect: Dialect) => Compilable<Row>;
@@ -15,7 +15,7 @@ function bind(value: unknown): unknown {
   return typeof value === 'object' && value !== null ? JSON.stringify(value) : value;
 }
 
-function rowsOf({ rows }: Answer): unknown[] {
+function rowsOf({ rows }: QueryResult): unknown[] {
   const columns = Object.keys(rows[0] ?? {}).filter((column) => JSON_COLUMNS.has(column));
   for (const row of rows) {
     for (const column of columns) {
@@ -28,7 +28,7 @@ function rowsOf({ rows }: Answer): unknown[] {
 
 type Perform<Result> = (db: Db, sql: string, parameters: unknown[]) => Result;
 
-const ask: Perform<Promise<Answer>> = (db, sql, parameters) => db.execute(sql, parameters);
+const ask: Perform<Promise<QueryResult>> = (db, sql, parameters) => db.execute(sql, parameters);
 const order: Perform<unknown> = (db, sql, parameters) =>
   db.send ? db.send(sql, parameters) : ask(db, sql, parameters);
 

@@ -20,7 +20,7 @@ export interface Dialect {
   timeQuery: string | null;
 }
 
-export interface Answer {
+export interface QueryResult {
   rows: Record<string, unknown>[];
   /** Rows written by a statement that returns none. */
   changes: number;
@@ -28,7 +28,7 @@ export interface Answer {
 
 export interface Db {
   dialect: Dialect;
-  execute(sql: string, parameters: unknown[]): Promise<Answer>;
+  execute(sql: string, parameters: unknown[]): Promise<QueryResult>;
   /** Saves the wait for a write's answer. If the write fails, so does the rest of its transaction. */
   send?(sql: string, parameters: unknown[]): void;
 }

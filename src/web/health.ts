@@ -1,11 +1,11 @@
 import { Router } from 'express';
-import type { Parts } from './api/endpoint.js';
+import type { HttpDeps } from './api/endpoint.js';
 import { sendJson } from './wire.js';
 
 /** Anyone may ask, so the cause is left to the status and the log. */
 const UNREADY = { down: 'alerts cannot be stored', damaged: 'the database is damaged' };
 
-export function health({ database }: Parts, stopping: AbortSignal): Router {
+export function health({ database }: HttpDeps, stopping: AbortSignal): Router {
   return Router()
     .get('/healthz', (_request, response) => sendJson(response, 200, { status: 'ok' }))
     .get('/readyz', async (_request, response) => {

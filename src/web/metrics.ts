@@ -5,10 +5,10 @@ import { countPendingApprovals } from '../store/queries/approvals.js';
 import { countLines } from '../store/queries/lines.js';
 import { oldestQueued } from '../store/queries/runs.js';
 import { StoreUnavailable } from '../store/store.js';
-import type { Parts } from './api/endpoint.js';
+import type { HttpDeps } from './api/endpoint.js';
 
 /** Serves the counters, and beside them the state of things as read at each scrape. */
-export function metrics(parts: Parts): Router {
+export function metrics(parts: HttpDeps): Router {
   const { service, catalog, worker, executors, messaging, database, registry } = parts;
   const { store, clock, backlog } = service;
   const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>

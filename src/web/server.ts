@@ -6,7 +6,7 @@ import type { Config } from '../config/types.js';
 import { Refusal } from '../incidents/refusal.js';
 import { api, byToken } from './api/api.js';
 import { Auth } from './auth.js';
-import type { Parts } from './api/endpoint.js';
+import type { HttpDeps } from './api/endpoint.js';
 import { answerError } from './errors.js';
 import { health } from './health.js';
 import { metrics } from './metrics.js';
@@ -15,7 +15,7 @@ import { sendJson } from './wire.js';
 
 /** `loadConsole` is called on the first request that no other route answers. */
 export function createRoutes(
-  parts: Parts,
+  parts: HttpDeps,
   stopping: AbortSignal,
   loadConsole: (auth: Auth) => Promise<Router>,
 ): Express {

@@ -1,6 +1,6 @@
 import type { RequestHandler } from 'express';
 import { readBody } from '../alerts/body.js';
-import { takeBody } from '../incidents/intake/index.js';
+import { ingestBody } from '../incidents/intake/index.js';
 import type { Service } from '../incidents/service.js';
 import type { Auth } from './auth.js';
 import { explain } from './errors.js';
@@ -15,7 +15,7 @@ export function webhook(service: Service, auth: Auth): RequestHandler {
     try {
       const senderOf = auth.sender(request.headers, now);
       const bytes = await read(request, response);
-      sendJson(response, status, { incidents: await takeBody(service, senderOf(bytes), readBody(bytes, now)) });
+      sendJson(response, status, { incidents: await ingestBody(service, senderOf(bytes), readBody(bytes, now)) });
     } catch (error) {
       status = explain(error).status;
       throw error;

@@ -1,9 +1,9 @@
 import { messageOf } from '../base/text.js';
-import type { Host, Outcome, Pass } from '../engine/host.js';
+import type { Host, PassOutcome, Pass } from '../engine/host.js';
 import { startPass } from '../engine/pass.js';
 import type { Pipeline } from '../pipeline/types.js';
 import type { Catalog } from './pipelines/catalog.js';
-import { tell } from '../incidents/change-incident.js';
+import { emit } from '../incidents/change-incident.js';
 import type { Service } from '../incidents/service.js';
 import { approvalsOfRun } from '../store/queries/approvals.js';
 import { findRun, updateRun } from '../store/queries/runs.js';
@@ -15,7 +15,7 @@ import { activityOf, parkRun } from './park.js';
 import { storedApprovals, storedJournal } from './stored-journal.js';
 
 /** What a worker needs beyond the use cases. */
-export interface Workshop {
+export interface WorkerDeps {
   service: Service;
   catalog: Catalog;
   executors: Host['executors'];
@@ -42,23 +42,23 @@ export class ActiveRun implements Caller {
   private isSuspected: boolean;
   private readonly lease: Lease;
   private pass: Pass | null = null;
-  private held = false;
+  private suspended = false;
   private abandoned = false;
   private pokesHeard: number;
   private shownAt: number;
   private shown = '';
 
   constructor(
-    private readonly workshop: Workshop,
+    private readonly deps: WorkerDeps,
     private readonly claimed: Claimed,
     private readonly hooks: Hooks,
   ) {
     this.id = claimed.run.id;
     this.isSuspected = claimed.run.crashes !== null;
     this.pokesHeard = claimed.run.pokes;
-    this.shownAt = workshop.service.clock.monotonic();
-    this.lease = new Lease(workshop.service, claimed.run, ({ pokes, paused }) => {
-      if (paused !== this.held) hooks.onPause(paused);
+    this.shownAt = deps.service.clock.monotonic();
+    this.lease = new Lease(deps.service, claimed.run, ({ pokes, paused }) => {
+      if (paused !== this.suspended) hooks.onPause(paused);
       if (pokes > this.pokesHeard) this.listen();
     });
   }
@@ -67,7 +67,7 @@ export class ActiveRun implements Caller {
   async walk(): Promise<boolean> {
     const { run } = this.claimed;
     try {
-      const pipeline = await this.workshop.catalog.version(run.pipeline, run.pipeline_sha256);
+      const pipeline = await this.deps.catalog.version(run.pipeline, run.pipeline_sha256);
       if (this.abandoned) return false;
       const pass = this.begin(pipeline);
       return await this.letGo(await pass.outcome, pass, pipeline);
@@ -79,9 +79,9 @@ export class ActiveRun implements Caller {
     }
   }
 
-  hold(held: boolean): void {
-    if (held !== this.held) this.pass?.hold(held);
-    this.held = held;
+  suspend(suspended: boolean): void {
+    if (suspended !== this.suspended) this.pass?.suspend(suspended);
+    this.suspended = suspended;
   }
 
   parkIfWaiting(): void {
@@ -104,7 +104,7 @@ export class ActiveRun implements Caller {
 
   /** Brings the pass the decisions and the cancellation that have been stored for it. */
   listen(): void {
-    const { log } = this.workshop.service;
+    const { log } = this.deps.service;
     // The next look tries again.
     this.catchUp().catch((error: unknown) => log.debug(`a run missed a poke: ${messageOf(error)}`));
   }
@@ -117,7 +117,7 @@ export class ActiveRun implements Caller {
   }
 
   private begin(pipeline: Pipeline): Pass {
-    const { service, executors, env } = this.workshop;
+    const { service, executors, env } = this.deps;
     const { claimed, lease } = this;
     const pass = startPass(pipeline, claimed.input, {
       clock: claimed.clock,
@@ -132,12 +132,12 @@ export class ActiveRun implements Caller {
       interrupted: claimed.interrupted,
       observer: service.watcher.passBegan(pipeline, claimed.input),
     });
-    if (this.held) pass.hold(true);
+    if (this.suspended) pass.suspend(true);
     if (claimed.run.cancellation) pass.cancel(claimed.run.cancellation);
     return (this.pass = pass);
   }
 
-  private async letGo(outcome: Outcome, pass: Pass, pipeline: Pipeline): Promise<boolean> {
+  private async letGo(outcome: PassOutcome, pass: Pass, pipeline: Pipeline): Promise<boolean> {
     const { run } = this.claimed;
     this.pass = null;
     if (outcome.state === 'ended') await this.lease.change((change) => endRun(change, run, outcome, pipeline));
@@ -145,11 +145,11 @@ export class ActiveRun implements Caller {
     const place = this.hooks.admission.placeFor(outcome.slotWait?.requests ?? []);
     await this.lease.change((change) => parkRun(change, this.claimed, outcome, place, pass.progress()));
     this.isInLine = place !== null;
-    return outcome.held;
+    return outcome.suspended;
   }
 
   private async catchUp(): Promise<void> {
-    const { store } = this.workshop.service;
+    const { store } = this.deps.service;
     const { id } = this.claimed.run;
     const run = await findRun(store, { id });
     const approvals = await approvalsOfRun(store, { run: id });
@@ -160,7 +160,7 @@ export class ActiveRun implements Caller {
   }
 
   private showProgress(pass: Pass): void {
-    const { clock, log } = this.workshop.service;
+    const { clock, log } = this.deps.service;
     if (clock.monotonic() - this.shownAt < SHOW_PROGRESS_EVERY_MS) return;
     this.shownAt = clock.monotonic();
     const activity = activityOf(pass.progress());
@@ -169,7 +169,7 @@ export class ActiveRun implements Caller {
     this.lease
       .change(async (change) => {
         await updateRun(change.tx, this.claimed.run.id, { activity });
-        await tell(change, { kind: 'changed' });
+        await emit(change, { kind: 'changed' });
       })
       .catch((error: unknown) => log.debug(`a card missed some progress: ${messageOf(error)}`));
   }

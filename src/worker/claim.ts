@@ -5,7 +5,7 @@ import type { Pipeline } from '../pipeline/types.js';
 import { countInBacklog } from '../incidents/runs/backlog.js';
 import { INPUT_KEY, journalRow, type Past } from '../incidents/runs/journal-rows.js';
 import { ticketOf } from '../incidents/runs/queue-run.js';
-import { type Change, tell } from '../incidents/change-incident.js';
+import { type Change, emit } from '../incidents/change-incident.js';
 import { markCovered } from '../store/queries/incidents.js';
 import { replaceCrashes } from '../store/queries/lines.js';
 import { appendJournal, lockRun, updateRun } from '../store/queries/runs.js';
@@ -13,7 +13,7 @@ import { readSetting } from '../store/queries/settings.js';
 import type { Crashes, Run } from '../store/tables.js';
 import { endBrokenRun } from './broken-run.js';
 import { presentInput } from './run-input.js';
-import { crashesOf, isProvenGuilty, type Suspects, SUSPECTS_LINE } from './scheduling/suspects.js';
+import { crashesOf, isCrashCause, type Suspects, SUSPECTS_LINE } from './scheduling/suspects.js';
 
 /** What taking a run from the queue changed, so that it can be put back. */
 export interface Beginning extends Past {
@@ -21,7 +21,7 @@ export interface Beginning extends Past {
   lastRunStartedAt: number | null;
 }
 
-export interface Claim {
+export interface RunClaim {
   run: Run;
   /** The run's own time, which no step moves. It is set in the claim, where no step can come between its two parts. */
   clock: Clock;
@@ -32,7 +32,7 @@ export interface Claim {
   paused: boolean;
 }
 
-export type Claimed = Claim & Past;
+export type Claimed = RunClaim & Past;
 
 export interface Claimer {
   id: string;
@@ -41,7 +41,7 @@ export interface Claimer {
 }
 
 /** Takes a run for this worker, and from any other. Null if there is nothing to do with it now. */
-export async function claimRun(change: Change, id: string, claimer: Claimer): Promise<Claim | null> {
+export async function claimRun(change: Change, id: string, claimer: Claimer): Promise<RunClaim | null> {
   const { tx, now } = change;
   const before = await lockRun(tx, { id });
   // In a rolling upgrade an older replica may end a run, and leave it in its line.
@@ -90,7 +90,7 @@ function isDue({ service, tx, now }: Change, run: Run): boolean {
 async function weighCrashes(change: Change, run: Run, crashes: Crashes, claimer: Claimer): Promise<Crashes | null> {
   const { service, tx } = change;
   const { suspects } = claimer;
-  if (isProvenGuilty(crashes)) {
+  if (isCrashCause(crashes)) {
     const cause = `it was set aside, since it was in progress at ${plural(crashes.count, 'crash', 'crashes')} of tocsin and seems to cause them`;
     await endBrokenRun(change, run, 'escalated', cause);
     tx.afterCommit(() => service.log.error(`a run cannot go on: ${cause}`, { run: run.id }));
@@ -118,7 +118,7 @@ async function fixInput(change: Change, run: Run, pipeline: Pipeline | null): Pr
   incident.has_news = 0;
   incident.run_started_at = now;
   if (incident.audience.mode !== input.mode) incident.audience = { ...incident.audience, mode: input.mode };
-  await tell(change, { kind: 'changed' });
+  await emit(change, { kind: 'changed' });
   countInBacklog(change, -1);
   return { input, past: new Map(), news, lastRunStartedAt };
 }

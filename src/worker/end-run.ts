@@ -4,7 +4,7 @@ import { truncate } from '../base/text.js';
 import type { Ended } from '../engine/host.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { markEnded } from '../incidents/runs/control.js';
-import { type Change, tell } from '../incidents/change-incident.js';
+import { type Change, emit } from '../incidents/change-incident.js';
 import { dropJournal, saveResult } from '../store/queries/runs.js';
 import type { Run } from '../store/tables.js';
 import { rerunForOtherAlerts } from './rerun-for-others.js';
@@ -26,7 +26,7 @@ export async function announceEnd(change: Change, run: Run, ended: Ended, pipeli
   if (steps.some(({ kind }) => kind === 'approval') || !pipeline) await withdrawOfRun(change, run.id);
   await markEnded(change, run, status, verdictOf(ended));
   await rerunForOtherAlerts(change, ended);
-  await tell(change, { kind: 'run_ended', run, result, report, pipeline });
+  await emit(change, { kind: 'run_ended', run, result, report, pipeline });
 }
 
 /** What lists and the card show of an ended run. */

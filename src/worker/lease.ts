@@ -11,7 +11,7 @@ export class LeaseLost extends Error {
 }
 
 /** What each write finds out on the way. */
-export interface Standing {
+export interface LeaseState {
   pokes: number;
   paused: boolean;
 }
@@ -35,7 +35,7 @@ export class Lease {
   constructor(
     private readonly service: Service,
     private readonly run: Run,
-    private readonly heard: (standing: Standing) => void,
+    private readonly heard: (standing: LeaseState) => void,
   ) {}
 
   append(row: Tables['journal']): Promise<void> {
@@ -81,9 +81,9 @@ export class Lease {
     return sleep(clock, RETRY_MS);
   }
 
-  private store(tx: Tx): Promise<{ standing: Standing; results: unknown[] }> {
+  private store(tx: Tx): Promise<{ standing: LeaseState; results: unknown[] }> {
     const batch = [...this.waiting];
-    const apply = async (change: Change | null): Promise<{ standing: Standing; results: unknown[] }> => {
+    const apply = async (change: Change | null): Promise<{ standing: LeaseState; results: unknown[] }> => {
       const lease = await lockLease(tx, { id: this.run.id });
       if (this.lost || lease?.epoch !== this.run.epoch) throw new LeaseLost();
       await appendJournal(

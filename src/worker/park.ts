@@ -1,24 +1,24 @@
 // A run that only waits is put down, and holds nothing until it is woken.
-import type { Outcome } from '../engine/host.js';
+import type { PassOutcome } from '../engine/host.js';
 import type { Progress } from '../engine/result.js';
 import { countInBacklog } from '../incidents/runs/backlog.js';
 import { ticketOf } from '../incidents/runs/queue-run.js';
-import { type Change, tell } from '../incidents/change-incident.js';
+import { type Change, emit } from '../incidents/change-incident.js';
 import { markNews } from '../store/queries/incidents.js';
 import { dropJournal, updateRun } from '../store/queries/runs.js';
 import type { Run } from '../store/tables.js';
-import type { Beginning, Claim } from './claim.js';
+import type { Beginning, RunClaim } from './claim.js';
 import { current } from './stored-journal.js';
 
-type Parked = Extract<Outcome, { state: 'parked' }>;
+type Parked = Extract<PassOutcome, { state: 'parked' }>;
 export type PlaceInLine = Pick<Run, 'waits_for' | 'wait_priority'>;
 
 const MOST_CURRENT_STEPS = 5;
 
 export async function parkRun(
   change: Change,
-  { run, beginning }: Claim,
-  { wakeAt, held, slotWait }: Parked,
+  { run, beginning }: RunClaim,
+  { wakeAt, suspended, slotWait }: Parked,
   place: PlaceInLine | null,
   progress: Progress,
 ): Promise<void> {
@@ -31,17 +31,17 @@ export async function parkRun(
     epoch: run.epoch + 1,
     worker: null,
     // One that has come as far as a delay or a person is cleared.
-    crashes: crashes && (held || place) ? { ...crashes, trial: null } : null,
+    crashes: crashes && (suspended || place) ? { ...crashes, trial: null } : null,
   };
   // A rise in severity may have queued a newer run meanwhile, and an incident has only one in the queue.
   if (beginning && slotWait?.hasBegun === false && !poked && incident.run_id === run.id) {
     return putBack(change, run, beginning, letGo);
   }
-  const due_at = poked || held ? now : wakeAt && wakeAt + clock_shift;
+  const due_at = poked || suspended ? now : wakeAt && wakeAt + clock_shift;
   await updateRun(tx, run.id, { ...letGo, status: 'waiting', due_at, activity: activityOf(progress) });
-  await tell(change, { kind: 'changed' });
+  await emit(change, { kind: 'changed' });
   // A held run is woken by the resume, or by the next start.
-  if (due_at !== null && (poked || !held))
+  if (due_at !== null && (poked || !suspended))
     tx.afterCommit(() => service.queue.wake(ticketOf({ ...run, pokes }), due_at));
 }
 
@@ -53,7 +53,7 @@ async function putBack(change: Change, run: Run, beginning: Beginning, letGo: Pa
   await dropJournal(tx, { run: run.id });
   await markNews(tx, { incident: incident.id, keys: beginning.news });
   incident.run_started_at = beginning.lastRunStartedAt;
-  await tell(change, { kind: 'changed' });
+  await emit(change, { kind: 'changed' });
   countInBacklog(change, 1);
 }
 

@@ -17,7 +17,7 @@ import { countQueued } from '../store/queries/runs.js';
 import type { Worker } from './worker.js';
 
 /** Resolves to true when there is more to do at once. */
-type Chore = () => Promise<unknown>;
+type PeriodicTask = () => Promise<unknown>;
 
 /** Small, because intake shares these commits. */
 const BATCH = 50;
@@ -59,12 +59,12 @@ async function repeat(
   signal: AbortSignal,
   everyMs: number,
   name: string,
-  chore: Chore,
+  task: PeriodicTask,
 ): Promise<void> {
   let failing = false;
   while (!signal.aborted) {
     try {
-      const more = await chore();
+      const more = await task();
       failing = false;
       if (more === true) continue;
     } catch (error) {

@@ -15,7 +15,7 @@ const RECORD_EVERY_MS = 10_000;
 /** By then a time that was worked out before a step has been stored. */
 const SETTLED_AFTER_MS = 1500;
 
-export interface TimekeeperParts {
+export interface TimekeeperDeps {
   store: Store;
   log: Log;
   source: Clock;
@@ -34,7 +34,7 @@ export class Timekeeper {
   private steps = 0;
   private lastStepBack: { ms: number; settledAt: number } | null = null;
 
-  constructor(private readonly parts: TimekeeperParts) {
+  constructor(private readonly parts: TimekeeperDeps) {
     this.clock = new SteadyClock(parts.source);
   }
 

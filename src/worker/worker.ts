@@ -10,7 +10,7 @@ import { forgetWorker } from '../store/queries/lines.js';
 import { dueRuns, leases, lockRun } from '../store/queries/runs.js';
 import { readSetting } from '../store/queries/settings.js';
 import { isOutage } from '../store/store.js';
-import { ActiveRun, type Workshop } from './active-run.js';
+import { ActiveRun, type WorkerDeps } from './active-run.js';
 import { Admission } from './scheduling/admission.js';
 import { endBrokenRun } from './broken-run.js';
 import { type Claimer, claimRun } from './claim.js';
@@ -36,8 +36,8 @@ export class Worker implements Claimer {
   private checkedUpTo = 0;
   private readonly active = new Map<string, ActiveRun>();
 
-  constructor(private readonly workshop: Workshop) {
-    const { service } = workshop;
+  constructor(private readonly deps: WorkerDeps) {
+    const { service } = deps;
     this.suspects = new Suspects(service.clock, service.queue.takeoverMs);
     this.admission = new Admission(service.config.runs.max_concurrency, service.clock);
     this.hangs = new HangWatch(this.admission, service.clock, service.log);
@@ -49,7 +49,7 @@ export class Worker implements Claimer {
   }
 
   async start(): Promise<void> {
-    const { service } = this.workshop;
+    const { service } = this.deps;
     this.paused = (await readSetting(service.store, 'paused')) !== null;
     await service.queue.start((ticket, signal) => this.advance(ticket, signal));
     await Promise.all([this.wakeDue(EVERYTHING), this.wakeLines()]);
@@ -61,7 +61,7 @@ export class Worker implements Claimer {
 
   /** Hears of pauses, pokes and takeovers that happened on other replicas, and keeps the cards current. */
   async look(): Promise<void> {
-    const { store } = this.workshop.service;
+    const { store } = this.deps.service;
     this.admission.makeRoom([...this.active.values()]);
     this.hangs.look();
     await this.setPaused((await readSetting(store, 'paused')) !== null);
@@ -75,7 +75,7 @@ export class Worker implements Claimer {
   async setPaused(paused: boolean): Promise<void> {
     if (paused === this.paused) return;
     this.paused = paused;
-    for (const run of this.active.values()) run.hold(paused || this.isStopping);
+    for (const run of this.active.values()) run.suspend(paused || this.isStopping);
     // A run that is in hand may be being put down for the pause at this very moment.
     if (!paused) await this.wakeDue(EVERYTHING, { evenInHand: true });
   }
@@ -83,7 +83,7 @@ export class Worker implements Claimer {
   /** A wake-up is lost when its process dies, or a claim cannot be stored. Resolves to whether to look on at once. */
   async wakeLost(): Promise<boolean> {
     if (this.paused) return false;
-    const [from, before, limit] = [this.checkedUpTo, this.workshop.service.clock.now(), MOST_CHECKED_AT_ONCE];
+    const [from, before, limit] = [this.checkedUpTo, this.deps.service.clock.now(), MOST_CHECKED_AT_ONCE];
     const { dueTimes, woken } = await this.wakeDue({ from, before, limit });
     this.checkedUpTo = dueTimes.length < limit ? 0 : Math.max(from + 1, ...dueTimes);
     return woken > 0 && this.checkedUpTo > 0;
@@ -91,9 +91,9 @@ export class Worker implements Claimer {
 
   /** Calls in flight get `graceMs` to finish and be stored; no new one starts. */
   async stop(graceMs: number): Promise<void> {
-    const { queue, clock, store } = this.workshop.service;
+    const { queue, clock, store } = this.deps.service;
     this.isStopping = true;
-    for (const run of this.active.values()) run.hold(true);
+    for (const run of this.active.values()) run.suspend(true);
     // Stored first, since a supervisor may not wait out the grace period.
     const inHand = { ids: [...this.active.keys()], worker: this.id };
     const noted = Promise.allSettled([store.write((tx) => forgetWorker(tx, inHand))]);
@@ -105,7 +105,7 @@ export class Worker implements Claimer {
 
   /** Loading a library takes many turns of the event loop, and behind a backlog each of them is long. */
   private preloadExecutors(): void {
-    this.preloading ??= Promise.allSettled([...this.workshop.executors.values()].map(async (each) => each.preload?.()));
+    this.preloading ??= Promise.allSettled([...this.deps.executors.values()].map(async (each) => each.preload?.()));
   }
 
   private async wakeLines(): Promise<void> {
@@ -116,7 +116,7 @@ export class Worker implements Claimer {
     range: typeof EVERYTHING,
     { evenInHand = false } = {},
   ): Promise<{ dueTimes: number[]; woken: number }> {
-    const { store, queue } = this.workshop.service;
+    const { store, queue } = this.deps.service;
     const all = await dueRuns(store, range);
     const missing = all.length > 0 && !evenInHand ? await queue.missing(all.map(({ id }) => id)) : null;
     const due = all.filter(({ id }) => missing?.has(id) ?? true);
@@ -127,7 +127,7 @@ export class Worker implements Claimer {
   }
 
   private async advance(ticket: Ticket, signal: AbortSignal | null): Promise<void> {
-    const { service } = this.workshop;
+    const { service } = this.deps;
     let run: ActiveRun | undefined;
     let epoch: number | null = null;
     try {
@@ -138,17 +138,17 @@ export class Worker implements Claimer {
       if (!past) throw new Error('it has begun and has no journal');
       const claimed = { ...claim, input: past.input, past: past.past };
       this.active.get(ticket.id)?.abandon();
-      const mine: ActiveRun = (run = new ActiveRun(this.workshop, claimed, {
+      const mine: ActiveRun = (run = new ActiveRun(this.deps, claimed, {
         admission: this.admission,
-        onPause: (paused) => mine.hold(paused || this.isStopping),
+        onPause: (paused) => mine.suspend(paused || this.isStopping),
         onCleared: () => this.suspects.dismiss(ticket.id),
       }));
       this.active.set(ticket.id, mine);
-      mine.hold(claimed.paused || this.isStopping);
+      mine.suspend(claimed.paused || this.isStopping);
       signal?.addEventListener('abort', () => mine.abandon());
       if (signal?.aborted) mine.abandon();
-      const held = await mine.walk();
-      if (held && !this.paused && !this.isStopping) service.queue.wake({ ...ticket, priority: 0 });
+      const suspended = await mine.walk();
+      if (suspended && !this.paused && !this.isStopping) service.queue.wake({ ...ticket, priority: 0 });
     } catch (error) {
       // Retention may have removed the incident of an old wake-up.
       if (error instanceof LeaseLost || error instanceof Refusal) return;
@@ -169,7 +169,7 @@ export class Worker implements Claimer {
   /** It would break the same way each time, and nobody would hear of the alert. `epoch` is null if it was not claimed. */
   private async failRun({ id, incident_id }: Ticket, epoch: number | null, error: unknown): Promise<void> {
     if (isOutage(error)) throw error;
-    const { service } = this.workshop;
+    const { service } = this.deps;
     service.log.error(`a run broke: ${messageOf(error)}`, { run: id, stack: (error as Error).stack });
     await changeIncident(service, incident_id, async (change) => {
       const run = await lockRun(change.tx, { id });

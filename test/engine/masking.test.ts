@@ -165,9 +165,9 @@ test('no decision differs when credentials equal labels, and none of them is sho
         decide: Object.fromEntries(entries.map((_, index) => [`s${index}-ask`, APPROVED])),
       },
     );
-    const { masker, conceal } = createMasking({ secrets, redact: { labels: [], patterns: [] } });
+    const { masker, redactAlert } = createMasking({ secrets, redact: { labels: [], patterns: [] } });
     world.masker = masker;
-    world.input.alerts = world.input.alerts.map((alert) => conceal({ ...alert, annotations: { owner: service } }));
+    world.input.alerts = world.input.alerts.map((alert) => redactAlert({ ...alert, annotations: { owner: service } }));
     const result = await world.run();
     const requests = [...world.asked.values()];
     return {

@@ -146,14 +146,14 @@ export class RandomWorld extends World {
       });
     }
     let isHeld = false;
-    const hold = (held) => () => {
-      this.pass.hold((isHeld = held));
+    const suspend = (suspended) => () => {
+      this.pass.suspend((isHeld = suspended));
       this.wake?.();
     };
-    if (holdAt) for (const seconds of [0, 5]) this.clock.after((holdAt + seconds) * 1000, hold(seconds === 0));
+    if (holdAt) for (const seconds of [0, 5]) this.clock.after((holdAt + seconds) * 1000, suspend(seconds === 0));
     for (let interrupted = false; ;) {
       const pass = this.start({ interrupted, parkAfterMs });
-      pass.hold(isHeld);
+      pass.suspend(isHeld);
       if (cancellation) pass.cancel(cancellation);
       const outcome = await pass.outcome;
       if (outcome.state === 'ended') return Object.assign(outcome.result, { report: outcome.report });
@@ -161,7 +161,8 @@ export class RandomWorld extends World {
       if (interrupted) continue;
       await new Promise((resolve) => {
         this.wake = resolve;
-        if (outcome.wakeAt !== null && !outcome.held) this.clock.after(outcome.wakeAt - this.clock.now() - 1, resolve);
+        if (outcome.wakeAt !== null && !outcome.suspended)
+          this.clock.after(outcome.wakeAt - this.clock.now() - 1, resolve);
       });
     }
   }

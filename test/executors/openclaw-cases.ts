@@ -2,7 +2,7 @@ import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } fr
 import { systemClock } from '../../src/base/clock.js';
 import { silentLog } from '../../src/base/log.js';
 import { Masker } from '../../src/base/masker.js';
-import { AnswerLost, Handover } from '../../src/engine/executor.js';
+import { AnswerLost, WorkerStopped } from '../../src/engine/executor.js';
 import { createDeviceKey } from '../../src/executors/openclaw/device.js';
 import { createOpenClawExecutor } from '../../src/executors/openclaw/index.js';
 import { until } from '../support/until.js';
@@ -23,7 +23,7 @@ export function connect(
   );
 }
 
-export const abandoned = () => new Handover();
+export const abandoned = () => new WorkerStopped();
 
 /** Run against the stand-in by `npm test` and against the real gateway by `npm run test:integration`. */
 export function openClawCases(name, start, moreCases = (_backEnd) => undefined) {

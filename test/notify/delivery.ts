@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import { Channels } from '../../src/notify/channels/slack/channels.js';
 import { SlackApi } from '../../src/notify/channels/slack/api.js';
 import { PostLane } from '../../src/notify/channels/slack/posts.js';
-import { Standing } from '../../src/notify/channels/slack/status.js';
+import { SlackStatus } from '../../src/notify/channels/slack/status.js';
 import { StoreUnavailable } from '../../src/store/store.js';
 import { ONCALL, restart, signOff, startWorld, triage } from './world.js';
 
@@ -257,7 +257,7 @@ describe('delivery to Slack', () => {
       service: { ...service, store },
       api,
       channels: new Channels(clock),
-      standing: new Standing(service.log, () => {}),
+      standing: new SlackStatus(service.log, () => {}),
     };
     const turn = new PostLane(delivery, 'slack:#incidents').next(new AbortController().signal);
     await eventually('the old leader to freeze', () => thaw, 0);

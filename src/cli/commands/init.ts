@@ -8,7 +8,7 @@ import { painter, print, printJson, safe } from '../terminal.js';
 const CONFIG = 'config/tocsin.yaml';
 const IGNORED = '# The database and the tokens.\ndata/\n.env\n';
 
-interface Outcome {
+interface FileResult {
   created: string[];
   kept: string[];
 }
@@ -17,7 +17,7 @@ interface Outcome {
 export function init(options: CommonOptions, folder: string): void {
   const dir = resolve(folder);
   const config = options.config ? relative(dir, resolve(options.config)) : CONFIG;
-  const outcome: Outcome = { created: [], kept: [] };
+  const outcome: FileResult = { created: [], kept: [] };
   try {
     for (const [name, text] of starterFiles(dir, config)) {
       outcome[text !== null && create(join(dir, name), text) ? 'created' : 'kept'].push(name);
@@ -59,7 +59,7 @@ function create(path: string, text: string): boolean {
   return true;
 }
 
-function asText({ created, kept }: Outcome, folder: string, config: string): string {
+function asText({ created, kept }: FileResult, folder: string, config: string): string {
   const paint = painter();
   const tocsin = config === CONFIG ? 'tocsin' : `tocsin --config ${safe(config)}`;
   return [

@@ -53,12 +53,12 @@ export async function run(options: CommonOptions & { alert: string }, file: stri
   const config = loadConfig({ path: options.config, env, offline: true, needed: [...ALWAYS_NEEDED, ...needed] });
   const { source, alerts: listed } = await readAlertOption(options.alert, config);
 
-  const { masker, conceal, hideVariables } = createMasking(config);
+  const { masker, redactAlert, hideVariables } = createMasking(config);
   hideVariables(pipeline, env);
   const progress = new Progress(masker);
   const { log } = progress;
   process.on('exit', () => progress.close());
-  const alerts = chooseAlerts(listed, pipeline, config, log).map(conceal).sort(bySeverity);
+  const alerts = chooseAlerts(listed, pipeline, config, log).map(redactAlert).sort(bySeverity);
   const deviceKey = (create: () => string): Promise<string> => storedDeviceKey(config, create, log);
   const executors = new Map([...createExecutors(config, { clock: systemClock, log, masker, deviceKey }), ...plugins]);
   const keyboard = new Keyboard(progress, options.alert === '-');

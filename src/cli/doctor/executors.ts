@@ -1,6 +1,6 @@
 import type { Config } from '../../config/types.js';
 import { probe } from '../../executors/agent/probe.js';
-import { Roster } from '../../executors/agent/directory.js';
+import { AgentDirectory } from '../../executors/agent/directory.js';
 import type { Servers } from '../../executors/agent/servers.js';
 import { createGatewayExecutor } from '../../executors/gateway/index.js';
 import { createDeviceKey } from '../../executors/openclaw/device.js';
@@ -56,7 +56,7 @@ export async function examineAgents(
   servers: Servers,
   areUsed: boolean,
 ): Promise<Finding[]> {
-  const { findings, faults } = await probe(config, new Roster(config, deps.clock), servers);
+  const { findings, faults } = await probe(config, new AgentDirectory(config, deps.clock), servers);
   const fault = areUsed ? failed : warning;
   return [
     ...findings.map((each) => ok('agents', each)),

@@ -1,10 +1,10 @@
 // What is read from a database without changing it. The SQL suits both kinds, and every version of the schema.
 import type { Settings } from '../../store/queries/settings.js';
 import { SCHEMA_VERSION } from '../../store/migrate.js';
-import { type Answer, StoreDamaged } from '../../store/store.js';
+import { type QueryResult, StoreDamaged } from '../../store/store.js';
 import { TABLE_NAMES } from '../../store/table-names.js';
 
-export type Ask = (sql: string) => Promise<Answer['rows']>;
+export type Ask = (sql: string) => Promise<QueryResult['rows']>;
 
 export interface Contents {
   /** 0 for a database that tocsin has not used. */

@@ -4,7 +4,7 @@ import { DatabaseSync } from '@photostructure/sqlite';
 import { messageOf } from '../../base/text.js';
 import { codeOf, DatabaseInUse } from '../../store/sqlite/files.js';
 import { openSqlite } from '../../store/sqlite/index.js';
-import { type Answer, DAMAGE_CURE, StoreDamaged } from '../../store/store.js';
+import { type QueryResult, DAMAGE_CURE, StoreDamaged } from '../../store/store.js';
 import { type Ask, type Contents, EMPTY, type Inspection, readContents } from './schema.js';
 
 const CORRUPT = 11;
@@ -47,7 +47,7 @@ async function readBesideService(path: string): Promise<Contents> {
   accessSync(path, constants.W_OK);
   const db = new DatabaseSync(path, { readOnly: true, timeout: 2000 });
   try {
-    return await read((sql) => Promise.resolve(db.prepare(sql).all() as Answer['rows']));
+    return await read((sql) => Promise.resolve(db.prepare(sql).all() as QueryResult['rows']));
   } finally {
     db.close();
   }

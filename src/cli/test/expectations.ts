@@ -9,7 +9,7 @@ import type { ExpectedMessage } from './schema.js';
 import type { Asked } from './script.js';
 import type { Picked, StepPicker } from './step-picker.js';
 
-export interface Happened {
+export interface Observed {
   result: RunResult;
   asked: Asked[];
 }
@@ -17,7 +17,7 @@ export interface Happened {
 /** One expectation about the run. It gives nothing if it is met. */
 export interface Check {
   picked?: Picked;
-  faults(happened: Happened): Fault[];
+  faults(happened: Observed): Fault[];
 }
 
 const NEVER = '(it was never called)';
@@ -33,7 +33,7 @@ export function runChecks(test: TestCase, picker: StepPicker): Check[] {
   const each = <T>(
     key: string,
     wanted: Record<string, T> = {},
-    faults: (value: T, place: Value, own: Happened) => Fault[],
+    faults: (value: T, place: Value, own: Observed) => Fault[],
   ): Check[] =>
     Object.entries(wanted).map(([name, value]) => {
       const place = at.at(key, name);
@@ -85,7 +85,7 @@ export function tellEnding({ ended_by }: RunResult): string {
 function endingCheck({ expect: { ended_by: wanted }, place }: TestCase, picker: StepPicker): Check {
   const at = place.at('expect', 'ended_by');
   const picked = wanted?.step === undefined ? undefined : picker.entry(at.at('step'), wanted.step);
-  const faults = ({ result }: Happened): Fault[] => {
+  const faults = ({ result }: Observed): Fault[] => {
     const { ended_by: actual } = result;
     if (!at.isWritten) return [];
     if (!wanted || !actual) {

@@ -6,8 +6,8 @@ import type { ApprovalRequest, Ended, RunInput } from '../../engine/host.js';
 import { runlessVariables } from '../../engine/variables.js';
 import { type MessageKind, needsPerson } from '../../store/message.js';
 import { compose, type Composed, composeEnding } from '../../notify/text/compose.js';
-import { learnedNothing } from '../../notify/text/endings.js';
-import { type Setting, settingOf } from '../../notify/text/entries.js';
+import { allCallsFailed } from '../../notify/text/endings.js';
+import { type NotificationSettings, settingOf } from '../../notify/text/entries.js';
 import { unattendedReason } from '../../notify/text/incidents.js';
 import {
   approvalNotice,
@@ -45,7 +45,7 @@ export class Messages {
   readonly sent: Sent[] = [];
   /** Templates and requests that could not be rendered. */
   readonly problems: string[] = [];
-  private readonly setting: Setting;
+  private readonly setting: NotificationSettings;
   private hasThread: boolean;
 
   constructor(private readonly stage: Stage) {
@@ -77,7 +77,7 @@ export class Messages {
   }
 
   ending({ result, report }: Ended): void {
-    this.hasThread ||= learnedNothing(result);
+    this.hasThread ||= allCallsFailed(result);
     const ending = { result, report, title: this.stage.incident.headline.title, links: this.links(result.id) };
     for (const message of composeEnding(ending, this.setting)) this.send(message);
   }

@@ -5,7 +5,7 @@ import type { Value } from '../../base/yaml/index.js';
 import { messageFaults, runChecks, tellEnding, unless } from './expectations.js';
 import { type Fault, faultAt, TestMistake } from './failures.js';
 import type { TestCase } from './load.js';
-import { Rehearsal } from './test-run.js';
+import { TestRun } from './test-run.js';
 import { alertsOf, choosePipeline, NONE, routeAll, routeFaults, type Subject } from './routing.js';
 import { StepPicker } from './step-picker.js';
 
@@ -64,7 +64,7 @@ async function attempt(
 
   const pipeline = choosePipeline(test, subject, routes);
   const chosen = routes.get(pipeline?.name ?? NONE) ?? (pipeline ? [...routes.values()].flat() : []);
-  const rehearsal = (): Rehearsal => new Rehearsal(test, subject, clock, pipeline, source, chosen.sort(bySeverity));
+  const rehearsal = (): TestRun => new TestRun(test, subject, clock, pipeline, source, chosen.sort(bySeverity));
   if (!pipeline) {
     const why = routes.has(NONE) ? 'no pipeline matches the alert' : "the config's ignore drops the alert";
     if (needsRun || test.script.length > 0) return { faults: unless(false, test.place.at('expect'), 'a run', why) };

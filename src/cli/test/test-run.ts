@@ -9,7 +9,7 @@ import type { Pipeline } from '../../pipeline/types.js';
 import { AUTOMATIC } from '../../incidents/runs/queue-run.js';
 import { createMasking } from '../../config/masking.js';
 import type { Incident } from '../../store/tables.js';
-import type { Happened } from './expectations.js';
+import type { Observed } from './expectations.js';
 import { TestMistake } from './failures.js';
 import type { TestCase } from './load.js';
 import { Messages, type Sent } from './messages.js';
@@ -17,7 +17,7 @@ import type { Subject } from './routing.js';
 import { Script, standIn } from './script.js';
 import type { StepPicker } from './step-picker.js';
 
-export class Rehearsal {
+export class TestRun {
   private readonly masker: Masker;
   private readonly incident: Incident;
   private readonly start: Start;
@@ -33,9 +33,9 @@ export class Rehearsal {
     given: Alert[],
   ) {
     const { config, pipelines } = subject;
-    const { masker, conceal, hideVariables } = createMasking(config);
+    const { masker, redactAlert, hideVariables } = createMasking(config);
     if (pipeline) hideVariables(pipeline, test.env);
-    const alerts = given.map(conceal);
+    const alerts = given.map(redactAlert);
     const incident = newIncident(
       config,
       { sender: 'test', source, group: '' },
@@ -57,7 +57,7 @@ export class Rehearsal {
   }
 
   /** Throws a `TestMistake` if the script does not fit the run. */
-  async run(pipeline: Pipeline, picker: StepPicker): Promise<Happened & Pick<Messages, 'sent' | 'problems'>> {
+  async run(pipeline: Pipeline, picker: StepPicker): Promise<Observed & Pick<Messages, 'sent' | 'problems'>> {
     const { test, clock, messages, start } = this;
     const script = new Script(test, picker, clock);
     const known = pipeline.variables.map(({ name }) => name);

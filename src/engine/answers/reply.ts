@@ -6,7 +6,7 @@ import { messageOf } from '../../base/text.js';
 import type { Size } from '../budget.js';
 import { errorText } from '../errors.js';
 import { CallError, type Failure, type Reply, type Work } from '../executor.js';
-import type { Obstacle } from '../replay/pending-operation.js';
+import type { Blocker } from '../replay/pending-operation.js';
 import type { Output } from '../result.js';
 import { readAnswer, readOutput } from './answer.js';
 import { withoutReasoning } from './reasoning.js';
@@ -22,11 +22,11 @@ export interface AttemptError extends Pick<Failure, 'isRetryable' | 'notSent' | 
 
 export type Attempt = Work &
   Size & { resumed?: true; noLook?: string } & (
-    { is: 'output'; output: Output } | { is: 'invalid'; text: string; problem: string } | AttemptError | Obstacle
+    { is: 'output'; output: Output } | { is: 'invalid'; text: string; problem: string } | AttemptError | Blocker
   );
 
 /** An error that trying again would not mend. */
-export function hopeless(error: string, notSent: boolean): AttemptError {
+export function permanentError(error: string, notSent: boolean): AttemptError {
   return { is: 'error', error, isRetryable: false, notSent };
 }
 
@@ -36,7 +36,7 @@ export function fromReply(reply: Reply, isAgent: boolean, masker: Masker, alerts
     attempt = isAgent ? fromAgent(reply.answer, masker) : fromOther(reply.answer);
     if (attempt.is === 'output') attempt.output = maskOutput(attempt.output, (output) => masker.kept(output, alerts));
   } catch (error) {
-    attempt = hopeless(errorText(`the output cannot be kept as JSON: ${messageOf(error)}`, masker), false);
+    attempt = permanentError(errorText(`the output cannot be kept as JSON: ${messageOf(error)}`, masker), false);
   }
   return attempt;
 }
@@ -55,7 +55,8 @@ export function fromError(error: unknown, masker: Masker, notSent: boolean = fal
 
 function fromAgent(answer: unknown, masker: Masker): Attempt {
   const whole = typeof answer === 'string' ? answer : JSON.stringify(answer ?? null);
-  if (whole.length > LIMITS.answerChars) return hopeless(`the answer is over ${LIMITS.answerChars} characters`, false);
+  if (whole.length > LIMITS.answerChars)
+    return permanentError(`the answer is over ${LIMITS.answerChars} characters`, false);
   // Nor is the reasoning sent back to be restated, or a rejected draft would return as the answer.
   const text = withoutReasoning(whole);
   const reading = readAnswer(text);

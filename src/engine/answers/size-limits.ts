@@ -5,7 +5,7 @@ import { mapStrings } from '../../base/values.js';
 import type { Budget } from '../budget.js';
 import type { Work } from '../executor.js';
 import { failedLook } from './failed-tools.js';
-import { type Attempt, hopeless } from './reply.js';
+import { type Attempt, permanentError } from './reply.js';
 import { ToolLog } from './tool-log.js';
 
 /** An agent's attempt as the run has room for it. */
@@ -16,7 +16,7 @@ export function withinRoom(attempt: Attempt, { answerChars: used }: Budget): Att
     attempt.answerChars = JSON.stringify(attempt.output).length;
   }
   if (used + (attempt.answerChars ?? 0) <= LIMITS.runAnswersChars) return attempt;
-  return hopeless(`this run's answers are over ${LIMITS.runAnswersChars} characters in all`, false);
+  return permanentError(`this run's answers are over ${LIMITS.runAnswersChars} characters in all`, false);
 }
 
 /** The mask stands for the rest, so that no condition or side effect takes the part for the whole. */

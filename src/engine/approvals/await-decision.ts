@@ -1,23 +1,23 @@
 // The wait for an approval's decision.
 import type { ApprovalRequest, Decision } from '../host.js';
-import type { Errand, Obstacle } from '../replay/pending-operation.js';
+import type { PendingOperation, Blocker } from '../replay/pending-operation.js';
 
 /** `wasAsked`: an earlier pass may have made the request. */
 export async function awaitDecision(
-  errand: Errand,
+  operation: PendingOperation,
   request: ApprovalRequest,
   wasAsked: boolean,
-  deed: string | undefined,
-): Promise<Decision | Obstacle> {
-  const { run } = errand;
+  skippedAction: string | undefined,
+): Promise<Decision | Blocker> {
+  const { run } = operation;
   const { approvals, masker } = run.host;
   const { key } = request;
-  const settled = (): Decision | Obstacle | undefined => run.decisions.get(key) ?? errand.obstacle(deed);
-  run.questions.set(key, errand);
+  const settled = (): Decision | Blocker | undefined => run.decisions.get(key) ?? operation.blocker(skippedAction);
+  run.questions.set(key, operation);
 
-  let answer = await errand.idle(() => settled() ?? (run.isHeld ? undefined : null));
+  let answer = await operation.idle(() => settled() ?? (run.isSuspended ? undefined : null));
   const asksNow = answer === null;
-  answer ??= (await approvals.ask(request)) ?? (await errand.idle(settled));
+  answer ??= (await approvals.ask(request)) ?? (await operation.idle(settled));
 
   run.questions.delete(key);
   if (!('is' in answer))

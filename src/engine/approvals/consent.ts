@@ -1,8 +1,8 @@
 // What the approvals before a side effect allow it to be.
 import type { Labels } from '../../alerts/alert.js';
 import type { Draft } from '../../pipeline/request/draft.js';
-import type { Bar, Sending } from '../host.js';
-import type { Run } from '../run-state.js';
+import type { DenialCause, StepRequest } from '../host.js';
+import type { RunState } from '../run-state.js';
 import type { Consent } from '../scope.js';
 import { destinationOf, withServer } from './destination.js';
 import { isAsPreviewed, isPreviewOf } from './preview.js';
@@ -14,10 +14,10 @@ export function showed({ previews }: Consent, path: string): boolean {
 /** `filled` is the config as it is about to be sent. */
 export function whyNotCovered(
   consents: Consent[],
-  rendered: Sending & { draft: Draft },
-  filled: Sending['config'],
-  run: Run,
-): Bar['kind'] | null {
+  rendered: StepRequest & { draft: Draft },
+  filled: StepRequest['config'],
+  run: RunState,
+): DenialCause['kind'] | null {
   const previews = consents.flatMap((each) => each.previews.filter((preview) => isPreviewOf(rendered.step, preview)));
   if (previews.length === 0) return consents.length > 0 ? 'not_shown' : null;
   const { host, hashes } = destinationOf(rendered, filled, run);

@@ -3,18 +3,18 @@ import { keyOf } from '../../base/hash.js';
 import { mapStrings } from '../../base/values.js';
 import { findVariables, valueOf } from '../../base/variables.js';
 import { type Draft, fillDraft, showDraft } from '../../pipeline/request/config-template.js';
-import type { Preview, Sending } from '../host.js';
-import type { Run } from '../run-state.js';
+import type { Preview, StepRequest } from '../host.js';
+import type { RunState } from '../run-state.js';
 import { ANY_TEXT } from './preview.js';
 
-type Rendered = Sending & { draft: Draft };
+type Rendered = StepRequest & { draft: Draft };
 
 const UP_TO_PATH = /^(?:https?:\/\/)?(?:\$\{[^}]*\}|[^/?#])*/i;
 /** No variable has this name. */
 const ADDRESS = '/';
 
 /** Its config, with the variables before the URL's path expanded. */
-export function withServer({ executor, draft }: Rendered, { host: { env, masker } }: Run): Sending['config'] {
+export function withServer({ executor, draft }: Rendered, { host: { env, masker } }: RunState): StepRequest['config'] {
   const config = showDraft(draft);
   if (executor !== 'http') return config;
   const { url } = draft.value as { url: string };
@@ -29,8 +29,8 @@ export function withServer({ executor, draft }: Rendered, { host: { env, masker 
 /** `filled` is the config as it is sent. A rotated credential changes no hash, unless it is in the URL's path. */
 export function destinationOf(
   rendered: Rendered,
-  filled: Sending['config'],
-  run: Run,
+  filled: StepRequest['config'],
+  run: RunState,
 ): Pick<Preview, 'host' | 'hashes'> {
   const { env, masker } = run.host;
   const url = rendered.executor === 'http' ? URL.parse(String(filled.url).trim()) : null;

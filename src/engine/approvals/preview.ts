@@ -4,7 +4,7 @@ import { type Draft, showDraft } from '../../pipeline/request/config-template.js
 import type { Step } from '../../pipeline/types.js';
 import type { Variables } from '../../pipeline/template/types.js';
 import { rendering } from '../errors.js';
-import type { Preview, Sending } from '../host.js';
+import type { Preview, StepRequest } from '../host.js';
 
 /** Stands for each name in `approved_by` before anyone has approved. No encoding changes it. */
 export const APPROVER = 'THE_APPROVER';
@@ -20,7 +20,7 @@ export function renderStep(
   path: string,
   variables: Variables,
   masker: Masker,
-): Sending & { draft: Draft } {
+): StepRequest & { draft: Draft } {
   const prompt = step.prompt && rendering('prompt_template', false, () => step.prompt?.render(variables) ?? '');
   const draft = rendering('executor_config', step.side_effect, (options) => step.config.render(variables, options));
   return {
@@ -33,7 +33,7 @@ export function renderStep(
 }
 
 /** Version 0.1.0 stored one `preview`, with its `${VAR}`s as written. */
-export function previewsOf({ previews, preview }: { previews?: Preview[]; preview?: Sending | null }): Preview[] {
+export function previewsOf({ previews, preview }: { previews?: Preview[]; preview?: StepRequest | null }): Preview[] {
   return previews ?? (preview ? [{ ...preview, host: null, hashes: {}, notes: [], target: null }] : []);
 }
 
@@ -43,8 +43,8 @@ export function isPreviewOf(path: string, { step }: Preview): boolean {
 }
 
 /** The same text, but for whatever stands where the preview had a placeholder or a masked value. */
-export function isAsPreviewed(sending: Sending, preview: Preview, masker: Masker): boolean {
-  const spell = ({ executor, prompt, config }: Sending): string => JSON.stringify([executor, prompt, config]);
+export function isAsPreviewed(sending: StepRequest, preview: Preview, masker: Masker): boolean {
+  const spell = ({ executor, prompt, config }: StepRequest): string => JSON.stringify([executor, prompt, config]);
   const text = spell(sending);
   // A secret that became known in between is masked in the prompt that is sent.
   const [first = '', ...pieces] = spell({ ...preview, prompt: masker.value(preview.prompt) }).split(ANY_TEXT);
@@ -59,7 +59,7 @@ export function isAsPreviewed(sending: Sending, preview: Preview, masker: Masker
   return text.startsWith(first) && text.endsWith(last) && at <= text.length - last.length;
 }
 
-export function describe({ step, executor, config }: Sending): string {
+export function describe({ step, executor, config }: StepRequest): string {
   if (executor !== 'http') return `"${step}" (${executor})`;
   return `"${step}" (${typeof config.method === 'string' ? config.method.toUpperCase() : 'GET'} ${String(config.url)})`;
 }

@@ -5,14 +5,14 @@ import { type Draft, fillDraft } from '../../pipeline/request/config-template.js
 import { requestReferences } from '../../pipeline/reads.js';
 import { compileTemplate, type Template, withPlaceholders } from '../../pipeline/template/index.js';
 import { errorText, FatalError } from '../errors.js';
-import type { Preview, Sending } from '../host.js';
-import type { Run } from '../run-state.js';
+import type { Preview, StepRequest } from '../host.js';
+import type { RunState } from '../run-state.js';
 import { destinationOf, withServer } from './destination.js';
 import type { Upcoming } from './lookahead.js';
 import { KNOWN_LATER, renderStep } from './preview.js';
 import { targetOf } from '../side-effects/target.js';
 
-export function renderUpcoming(upcoming: Upcoming, masker: Masker): Sending & { draft: Draft } {
+export function renderUpcoming(upcoming: Upcoming, masker: Masker): StepRequest & { draft: Draft } {
   const { step, path, variables, isUnknown } = upcoming;
   if (!requestReferences(step).some(isUnknown)) return renderStep(step, path, variables, masker);
   const known = (template: Template): Template => compileTemplate(withPlaceholders(template, isUnknown, KNOWN_LATER));
@@ -25,7 +25,7 @@ export function mustBeSendable({ step, isNext, notes }: Upcoming): boolean {
   return step.side_effect && isNext && notes.length === 0;
 }
 
-export function previewOf(upcoming: Upcoming, run: Run): Preview {
+export function previewOf(upcoming: Upcoming, run: RunState): Preview {
   const { step, path, notes } = upcoming;
   const { masker } = run.host;
   try {
@@ -41,7 +41,7 @@ export function previewOf(upcoming: Upcoming, run: Run): Preview {
   }
 }
 
-function sendable(upcoming: Upcoming, run: Run): Preview {
+function sendable(upcoming: Upcoming, run: RunState): Preview {
   const { step, variables, isUnknown, notes } = upcoming;
   const { draft, ...rendered } = renderUpcoming(upcoming, run.host.masker);
   const later = requestReferences(step).filter(isUnknown);

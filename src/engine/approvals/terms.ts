@@ -8,7 +8,7 @@ import { printValue } from '../../pipeline/template/index.js';
 import type { Variables } from '../../pipeline/template/types.js';
 import { errorText, FatalError } from '../errors.js';
 import type { ApprovalRequest } from '../host.js';
-import type { Errand, Obstacle } from '../replay/pending-operation.js';
+import type { PendingOperation, Blocker } from '../replay/pending-operation.js';
 import type { Scope } from '../scope.js';
 import { deriveBinding, fillLabels, renderLabels } from '../side-effects/binding.js';
 import { type Upcoming, upcomingSteps } from './lookahead.js';
@@ -23,7 +23,7 @@ export interface Terms extends Pick<ApprovalRequest, Agreed> {
   guardsSideEffects: boolean;
 }
 
-export interface Question {
+export interface ApprovalQuestion {
   approval: Approval;
   scope: Scope;
   path: string;
@@ -32,23 +32,23 @@ export interface Question {
 }
 
 /** What does not happen without the approval. */
-export function deedOf(path: string, [first]: { step: string }[]): string {
+export function skippedActionOf(path: string, [first]: { step: string }[]): string {
   return `"${first?.step ?? path}" was not done`;
 }
 
 export async function settleTerms(
-  errand: Errand,
-  question: Question,
-): Promise<Terms | Obstacle | { is: 'error'; error: string }> {
+  operation: PendingOperation,
+  question: ApprovalQuestion,
+): Promise<Terms | Blocker | { is: 'error'; error: string }> {
   const { approval, scope, path, draft } = question;
-  const { run } = errand;
+  const { run } = operation;
   const upcoming = upcomingSteps(approval, scope);
   const effects = upcoming.filter(({ step }) => step.side_effect);
   const guardsSideEffects = effects.length > 0;
   const only_undoes = guardsSideEffects && effects.every(({ step }) => step.safeguards.undoes !== null);
   const steps = upcoming.map((each) => ({ step: each.path }));
-  const obstacle = await errand.turn(only_undoes ? undefined : deedOf(path, steps));
-  if (obstacle) return guardsSideEffects ? afterEarlierWork(obstacle, approval, scope) : obstacle;
+  const blocker = await operation.turn(only_undoes ? undefined : skippedActionOf(path, steps));
+  if (blocker) return guardsSideEffects ? afterEarlierWork(blocker, approval, scope) : blocker;
   try {
     const previews = upcoming.map((each) => previewOf(each, run));
     const while_firing = only_undoes ? null : bindingOf(question, effects);
@@ -73,7 +73,7 @@ function readRules(config: Record<string, unknown>): Pick<Terms, 'approvers' | '
 }
 
 /** Side effects in other items are left out: each is bound to its own item when it is sent. */
-function bindingOf({ approval, scope, variables }: Question, effects: Upcoming[]): Labels | null {
+function bindingOf({ approval, scope, variables }: ApprovalQuestion, effects: Upcoming[]): Labels | null {
   const written = approval.while_firing;
   if (written !== null) return written ? fillLabels(renderLabels(written, variables), scope.run) : null;
   const acts = effects.filter(({ step }) => step.safeguards.undoes === null);

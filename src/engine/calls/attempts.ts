@@ -7,9 +7,9 @@ import { addUsage } from '../budget.js';
 import { FatalError } from '../errors.js';
 import type { Call, ToolCall } from '../executor.js';
 import { delay } from '../replay/delay.js';
-import type { Obstacle } from '../replay/pending-operation.js';
+import type { Blocker } from '../replay/pending-operation.js';
 import type { Output, StepResult } from '../result.js';
-import { approvalsGiven, factKey, type Scope } from '../scope.js';
+import { approvalsGiven, journalKey, type Scope } from '../scope.js';
 import type { Request } from './call.js';
 import { withoutLook } from '../answers/failed-tools.js';
 import { feedbackPrompt, restatePrompt, withResumedNote } from '../answers/prompts.js';
@@ -20,7 +20,7 @@ import { mayHaveArrived, type SideEffect } from '../side-effects/side-effect.js'
 const LONGEST_BACKOFF_MS = 60_000;
 
 /** What is asked of the step's executor, or of its verifier. */
-export interface Question {
+export interface StepQuestion {
   purpose: 'task' | 'verify';
   executor: string;
   draft: Draft;
@@ -31,8 +31,8 @@ export interface Question {
 }
 
 /** `noLook`: which tools failed, if all did. */
-export type Answer =
-  { is: 'output'; output: Output; noLook?: string | null } | { is: 'unknown'; problem: string } | Obstacle;
+export type StepAnswer =
+  { is: 'output'; output: Output; noLook?: string | null } | { is: 'unknown'; problem: string } | Blocker;
 
 /** Why an attempt did not count. */
 interface Setback {
@@ -59,7 +59,7 @@ export class Attempts {
   ) {}
 
   /** Throws once the retries are spent. */
-  async ask(question: Question): Promise<Answer> {
+  async ask(question: StepQuestion): Promise<StepAnswer> {
     const { step, record } = this;
     let asking: Asking = question;
     let noLook: string | null = null;
@@ -92,7 +92,7 @@ export class Attempts {
     }
   }
 
-  private async attempt(question: Question, { purpose, prompt }: Asking, number: number): Promise<Attempt> {
+  private async attempt(question: StepQuestion, { purpose, prompt }: Asking, number: number): Promise<Attempt> {
     const { step, scope, record } = this;
     const { run } = scope;
     const { sideEffect } = question;
@@ -117,8 +117,8 @@ export class Attempts {
     if (isOwn) record.attempts = number;
     if (sideEffect?.wasBegun(key)) run.begun.set(key, sideEffect.identity);
 
-    const attempt = await run.once(scope.branch, key, (errand) => {
-      const sending = send(errand, request, sideEffect);
+    const attempt = await run.once(scope.branch, key, (operation) => {
+      const sending = send(operation, request, sideEffect);
       return sideEffect ? sending.then((result) => sideEffect.conclude(result)) : sending;
     });
 
@@ -139,14 +139,14 @@ export class Attempts {
   }
 
   private keyOf(call: number): string {
-    return factKey(this.scope, `call-${call}`, this.record.step);
+    return journalKey(this.scope, `call-${call}`, this.record.step);
   }
 
   private noteWork(attempt: Attempt, isOwn: boolean): void {
     const { record } = this;
     const { run } = this.scope;
     run.budget.record(record.step, attempt, run.timeline.isLive);
-    if (run.budget.passedBy !== null) run.root.doom('run');
+    if (run.budget.passedBy !== null) run.root.markEnding('run');
     if (attempt.usage) record.usage = addUsage(record.usage, attempt.usage);
     if (!isOwn) return;
     if (attempt.model) record.model = attempt.model;
@@ -159,11 +159,11 @@ export class Attempts {
   private backOff(retryAfterMs: number, sideEffect: SideEffect | null): Promise<void> {
     const { step, scope, record, retries } = this;
     const ms = Math.max(backOff(retries, LONGEST_BACKOFF_MS, step.retry_delay_seconds * 1000), retryAfterMs);
-    return delay(scope, factKey(scope, `backoff-${retries}`, record.step), ms, sideEffect?.deed);
+    return delay(scope, journalKey(scope, `backoff-${retries}`, record.step), ms, sideEffect?.skippedAction);
   }
 }
 
-function judge(question: Question, attempt: Exclude<Attempt, Obstacle>): { output: Output } | Setback {
+function judge(question: StepQuestion, attempt: Exclude<Attempt, Blocker>): { output: Output } | Setback {
   if (attempt.is === 'error') return { problem: attempt.error };
   if (attempt.is === 'invalid') {
     const purpose = question.purpose === 'task' ? 'restate' : 'verify';

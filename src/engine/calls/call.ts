@@ -1,8 +1,8 @@
 // The call itself. The engine keeps its timeout, so an executor that ignores its signal cannot hold up the run.
 import type { Draft } from '../../pipeline/request/config-template.js';
 import { errorText } from '../errors.js';
-import { AnswerLost, type Call, CallError, type Executor, Handover, type Work } from '../executor.js';
-import type { Errand, Obstacle } from '../replay/pending-operation.js';
+import { AnswerLost, type Call, CallError, type Executor, WorkerStopped, type Work } from '../executor.js';
+import type { PendingOperation, Blocker } from '../replay/pending-operation.js';
 import { Stopwatch } from '../replay/stopwatch.js';
 import { notRepeated } from './once.js';
 import { CONTRACT, paragraphs, withResumedNote } from '../answers/prompts.js';
@@ -32,18 +32,18 @@ export function mayAct({ outside }: Executor, request: Request, config: Call['co
 
 /** `recheck` gives what has come to forbid a side effect since its intent was claimed. */
 export async function callInTime(
-  errand: Errand,
+  operation: PendingOperation,
   executor: Executor,
   request: Request,
   config: Call['config'],
   resumed: boolean,
-  recheck?: () => Promise<Obstacle | null>,
+  recheck?: () => Promise<Blocker | null>,
 ): Promise<Attempt> {
-  const { run, controller } = errand;
+  const { run, controller } = operation;
   const { masker } = run.host;
   // Masked again, since the config may just have named a new secret.
   const prompt = masker.text(resumed ? withResumedNote(request.prompt) : request.prompt);
-  const timing = new Timing(errand, request.timeoutMs);
+  const timing = new Timing(operation, request.timeoutMs);
   let workSoFar = noWork;
   let forbidden: Interruption | undefined;
   const call: Call = {
@@ -68,10 +68,10 @@ export async function callInTime(
   };
   if (recheck) {
     call.mayStillAct = async () => {
-      const obstacle = await recheck();
-      if (!obstacle) return true;
-      forbidden = new Interruption(new AbortError('it may no longer be sent'), obstacle);
-      errand.nudge();
+      const blocker = await recheck();
+      if (!blocker) return true;
+      forbidden = new Interruption(new AbortError('it may no longer be sent'), blocker);
+      operation.wake();
       return false;
     };
   }
@@ -85,19 +85,22 @@ export async function callInTime(
   if (!call.sideEffect && !call.mayAct) {
     watched.takeBack = () => {
       forbidden = new Interruption(new AbortError('more urgent work needs its slot'), TAKEN_BACK);
-      errand.nudge();
+      operation.wake();
     };
   }
-  if (errand.slot) errand.slot.call = watched;
+  if (operation.slot) operation.slot.call = watched;
 
   let attempt: Attempt;
   let work: Work;
   try {
-    const first = await errand.race(executor.call(call), () => forbidden ?? interruption(errand, request, timing));
+    const first = await operation.race(
+      executor.call(call),
+      () => forbidden ?? interruption(operation, request, timing),
+    );
     if (first instanceof Interruption) {
       watched.ending = timing.isUp ? 'timed_out' : 'given_up';
       controller.abort(first.reason);
-      attempt = first.obstacle ?? fromError(first.reason, masker);
+      attempt = first.blocker ?? fromError(first.reason, masker);
       work = workSoFar();
     } else {
       attempt = fromReply(first, executor.isAgent, masker, run.input.alerts);
@@ -117,7 +120,7 @@ export async function callInTime(
   return attempt;
 }
 
-const TAKEN_BACK: Obstacle = { is: 'halted', wasSent: true, isTakenBack: true };
+const TAKEN_BACK: Blocker = { is: 'halted', wasSent: true, isTakenBack: true };
 
 const noWork = (): Work => ({});
 
@@ -131,16 +134,16 @@ class Interruption {
     /** What the call's signal aborts with. */
     readonly reason: Error,
     /** What the attempt comes to. With none, the reason is its error. */
-    readonly obstacle?: Obstacle,
+    readonly blocker?: Blocker,
   ) {}
 }
 
-function interruption(errand: Errand, request: Request, timing: Timing): Interruption | undefined {
+function interruption(operation: PendingOperation, request: Request, timing: Timing): Interruption | undefined {
   if (timing.isUp) return new Interruption(new AbortError(`timed out after ${request.timeoutMs / 1000} s`));
-  if (errand.run.timeline.isClosed) return halting(new Handover());
-  if (!request.sideEffect) return errand.isCut ? halting(new AbortError('the call was cancelled')) : undefined;
+  if (operation.run.timeline.isClosed) return halting(new WorkerStopped());
+  if (!request.sideEffect) return operation.isCancelled ? halting(new AbortError('the call was cancelled')) : undefined;
   // A side effect in flight is left to finish, for as long as it has time.
-  return errand.branch.isTimedOut ? new Interruption(new AbortError('its branch timed out')) : undefined;
+  return operation.branch.isTimedOut ? new Interruption(new AbortError('its branch timed out')) : undefined;
 }
 
 function halting(reason: Error): Interruption {
@@ -154,14 +157,14 @@ class Timing {
   private pauses = 0;
 
   constructor(
-    private readonly errand: Errand,
+    private readonly operation: PendingOperation,
     timeoutMs: number,
   ) {
-    const own = new Stopwatch(errand.run.timers, timeoutMs, () => {
+    const own = new Stopwatch(operation.run.timers, timeoutMs, () => {
       this.isUp = true;
-      errand.nudge();
+      operation.wake();
     });
-    this.stopwatches = [own, ...errand.branch.stopwatches];
+    this.stopwatches = [own, ...operation.branch.stopwatches];
     this.turnAll('start');
   }
 
@@ -184,7 +187,7 @@ class Timing {
   }
 
   private turnAll(action: 'start' | 'stop'): void {
-    const now = this.errand.run.timers.now();
+    const now = this.operation.run.timers.now();
     for (const stopwatch of this.stopwatches) stopwatch[action](now);
   }
 }

@@ -1,19 +1,19 @@
 // A call to an outside agent that is not known to only read. It is no side effect, but it is never sent twice unasked.
-import type { Errand } from '../replay/pending-operation.js';
+import type { PendingOperation } from '../replay/pending-operation.js';
 import type { Request } from './call.js';
-import { type AttemptError, hopeless } from '../answers/reply.js';
+import { type AttemptError, permanentError } from '../answers/reply.js';
 
 const queuedKey = (key: string): string => `queued:${key}`;
 export const isQueuedKey = (key: string): boolean => key.startsWith(queuedKey(''));
 const sentKey = (key: string): string => `sent:${key}`;
 
 /** An interrupted call counts as sent, unless the journal shows that it was still waiting for a slot. */
-export function mayHaveBeenSent({ run: { timeline }, isResumed }: Errand, key: string): boolean {
+export function mayHaveBeenSent({ run: { timeline }, isResumed }: PendingOperation, key: string): boolean {
   return timeline.has(sentKey(key)) || (isResumed && !timeline.has(queuedKey(key)));
 }
 
 /** Journals that the call waits. One whose slot is free goes first, and so costs no write. */
-export function noteIfQueued({ run: { timeline } }: Errand, key: string, slot: Promise<unknown>): void {
+export function noteIfQueued({ run: { timeline } }: PendingOperation, key: string, slot: Promise<unknown>): void {
   let isQueued = true;
   void Promise.allSettled([slot]).then(() => (isQueued = false));
   timeline.whenLive(() => {
@@ -22,7 +22,7 @@ export function noteIfQueued({ run: { timeline } }: Errand, key: string, slot: P
 }
 
 /** Resolves once the journal no longer says that the call waits. Null if it never did. */
-export function noteSending({ run: { timeline } }: Errand, key: string): Promise<unknown> | null {
+export function noteSending({ run: { timeline } }: PendingOperation, key: string): Promise<unknown> | null {
   if (!timeline.has(queuedKey(key)) || timeline.has(sentKey(key))) return null;
   return new Promise((resolve) => {
     timeline.on(sentKey(key), resolve);
@@ -36,5 +36,5 @@ export function notRepeated({ step, executor, purpose }: Request, cause: string)
   const error =
     `${cause}, and ${what} was not sent again, since its agent may have acted: check by hand. If it only reads, ` +
     `list the agent in executors.${executor}.read_only_agents, or give the step side_effect: false`;
-  return { ...hopeless(error, false), escalates: true };
+  return { ...permanentError(error, false), escalates: true };
 }

@@ -2,10 +2,10 @@
 import { fillDraft } from '../../pipeline/request/config-template.js';
 import { errorText } from '../errors.js';
 import type { Call } from '../executor.js';
-import type { Errand } from '../replay/pending-operation.js';
+import type { PendingOperation } from '../replay/pending-operation.js';
 import { callInTime, mayAct, type Request } from './call.js';
 import { mayHaveBeenSent, noteIfQueued, noteSending, notRepeated } from './once.js';
-import { type Attempt, fromError, hopeless } from '../answers/reply.js';
+import { type Attempt, fromError, permanentError } from '../answers/reply.js';
 import type { SideEffect } from '../side-effects/side-effect.js';
 import { requestSlot, takeSlot } from './slot.js';
 
@@ -16,63 +16,71 @@ const SETTINGS = new Map([
 ]);
 
 /** Null: it was put off, and counts for nothing. */
-export async function send(errand: Errand, request: Request, sideEffect: SideEffect | null): Promise<Attempt | null> {
-  const { run } = errand;
+export async function send(
+  operation: PendingOperation,
+  request: Request,
+  sideEffect: SideEffect | null,
+): Promise<Attempt | null> {
+  const { run } = operation;
   const { host } = run;
-  if (sideEffect?.wasBegun(request.key)) return hopeless('tocsin was interrupted while sending it', false);
-  const isHindered = (): true | undefined => run.isHeld || !!errand.obstacle(sideEffect?.deed) || undefined;
+  if (sideEffect?.wasBegun(request.key)) return permanentError('tocsin was interrupted while sending it', false);
+  const isBlocked = (): true | undefined =>
+    run.isSuspended || !!operation.blocker(sideEffect?.skippedAction) || undefined;
 
   // A hold sends the attempt out of the line for a slot, and back to here.
   for (;;) {
-    const obstacle = isHindered() && (await errand.turn(sideEffect?.deed));
-    if (obstacle) return obstacle;
+    const blocker = isBlocked() && (await operation.turn(sideEffect?.skippedAction));
+    if (blocker) return blocker;
     const executor = host.executors.get(request.executor);
     if (!executor) return notConfigured(request.executor);
     let config: Call['config'];
     try {
       config = fillDraft(request.draft, host.env, host.masker);
     } catch (error) {
-      return { ...hopeless(`executor_config: ${errorText(error, host.masker)}`, true), isFatal: sideEffect !== null };
+      return {
+        ...permanentError(`executor_config: ${errorText(error, host.masker)}`, true),
+        isFatal: sideEffect !== null,
+      };
     }
-    const resumed = !sideEffect && mayHaveBeenSent(errand, request.key);
+    const resumed = !sideEffect && mayHaveBeenSent(operation, request.key);
     const isSentOnce = mayAct(executor, request, config);
     if (resumed && isSentOnce && !executor.outside?.canReattach) {
       return notRepeated(request, 'tocsin was interrupted in mid-call');
     }
     if (sideEffect && host.confirm && !sideEffect.isConfirmed) {
-      const objection = await sideEffect.confirm(errand, host.confirm, request, isHindered);
+      const objection = await sideEffect.confirm(operation, host.confirm, request, isBlocked);
       if (objection) return objection;
       continue;
     }
     try {
-      const slot = requestSlot(errand, executor, request, config);
-      if (slot && isSentOnce && !resumed) noteIfQueued(errand, request.key, slot);
-      if (slot && !(await takeSlot(errand, slot, isHindered))) continue;
+      const slot = requestSlot(operation, executor, request, config);
+      if (slot && isSentOnce && !resumed) noteIfQueued(operation, request.key, slot);
+      if (slot && !(await takeSlot(operation, slot, isBlocked))) continue;
     } catch (error) {
       return fromError(error, host.masker, true);
     }
-    if (isHindered()) {
-      errand.slot?.release();
-      errand.slot = undefined;
+    if (isBlocked()) {
+      operation.slot?.release();
+      operation.slot = undefined;
       continue;
     }
     if (!sideEffect) {
-      const noting = noteSending(errand, request.key);
+      const noting = noteSending(operation, request.key);
       const late =
         noting &&
-        (await errand.race(
-          noting.then(() => errand.obstacle()),
-          () => errand.obstacle(),
+        (await operation.race(
+          noting.then(() => operation.blocker()),
+          () => operation.blocker(),
         ));
-      return late ?? callInTime(errand, executor, request, config, resumed);
+      return late ?? callInTime(operation, executor, request, config, resumed);
     }
-    return sideEffect.send(errand, request.key, config, (recheck) =>
-      callInTime(errand, executor, request, config, false, recheck),
+    return sideEffect.send(operation, request.key, config, (recheck) =>
+      callInTime(operation, executor, request, config, false, recheck),
     );
   }
 }
 
 function notConfigured(name: string): Attempt {
   const remedy = SETTINGS.get(name) ?? "list the module that exports it under the config's plugins";
-  return hopeless(`the executor "${name}" is not configured: ${remedy}`, true);
+  return permanentError(`the executor "${name}" is not configured: ${remedy}`, true);
 }

@@ -1,6 +1,6 @@
 // A call's wait for its executor's `max_concurrency`, and for whatever else the host limits.
 import type { Call, Executor, Limit } from '../executor.js';
-import type { Errand } from '../replay/pending-operation.js';
+import type { PendingOperation } from '../replay/pending-operation.js';
 import type { Request } from './call.js';
 
 /** The priority of a remediation that a person has approved, or that has begun. It goes before every severity. */
@@ -36,7 +36,7 @@ export interface Slot {
 
 /** Undefined if nothing limits the call. */
 export function requestSlot(
-  { run, controller }: Errand,
+  { run, controller }: PendingOperation,
   executor: Executor,
   request: Request,
   config: Call['config'],
@@ -58,17 +58,17 @@ export function requestSlot(
 
 /** False if the errand was hindered first, and has left the line. */
 export async function takeSlot(
-  errand: Errand,
+  operation: PendingOperation,
   slot: Promise<Slot>,
-  isHindered: () => true | undefined,
+  isBlocked: () => true | undefined,
 ): Promise<boolean> {
-  const first = await errand.race(slot, isHindered);
+  const first = await operation.race(slot, isBlocked);
   if (first !== true) {
-    errand.slot = first;
+    operation.slot = first;
     return true;
   }
-  errand.controller.abort();
-  errand.controller = new AbortController();
+  operation.controller.abort();
+  operation.controller = new AbortController();
   // The slot may come all the same.
   void Promise.allSettled([slot.then(({ release }) => release())]);
   return false;

@@ -1,18 +1,18 @@
 import type { Approval } from '../../pipeline/types.js';
-import { barred } from '../side-effects/denials.js';
+import { denied } from '../side-effects/denials.js';
 import { upcomingSteps } from '../approvals/lookahead.js';
 import { describe, previewsOf } from '../approvals/preview.js';
 import { awaitDecision } from '../approvals/await-decision.js';
 import { afterEarlierWork } from '../side-effects/sent.js';
 import { mustBeSendable, renderUpcoming } from '../approvals/show-upcoming.js';
-import { deedOf, settleTerms, type Terms } from '../approvals/terms.js';
+import { skippedActionOf, settleTerms, type Terms } from '../approvals/terms.js';
 import { errorText, FatalError, rendering } from '../errors.js';
 import type { ApprovalRequest, Decision } from '../host.js';
-import type { Obstacle } from '../replay/pending-operation.js';
+import type { Blocker } from '../replay/pending-operation.js';
 import type { StepResult } from '../result.js';
 import { termsKey } from '../run-state.js';
-import { factKey, type Scope, variablesAt } from '../scope.js';
-import { COMPLETED, CUT_SHORT, endsItem, endsRun, hinderedBy, type Verdict } from '../verdict.js';
+import { journalKey, type Scope, variablesAt } from '../scope.js';
+import { COMPLETED, CANCELLED_ELSEWHERE, endsItem, endsRun, blockedBy, type Verdict } from '../verdict.js';
 
 const MOST_DESCRIBED = 5;
 
@@ -33,32 +33,33 @@ export async function runApproval(approval: Approval, scope: Scope, record: Step
     );
   }
 
-  const key = factKey(scope, 'approval', path);
+  const key = journalKey(scope, 'approval', path);
   const question = { approval, scope, path, variables, draft };
-  const terms = await run.once(branch, termsKey(key), (errand) => settleTerms(errand, question));
+  const terms = await run.once(branch, termsKey(key), (operation) => settleTerms(operation, question));
   if (terms.is === 'error') throw new FatalError(terms.error);
-  if (terms.is !== 'terms') return hinderedBy(terms, path);
+  if (terms.is !== 'terms') return blockedBy(terms, path);
 
   const { is, on_reject, guardsSideEffects, ...asked } = terms;
   const previews = previewsOf(terms);
-  const deed = deedOf(path, previews);
+  const skippedAction = skippedActionOf(path, previews);
   const { timeout_seconds } = approval;
   const shown = { previews, preview: previews[0] ?? null };
   const request: ApprovalRequest = { ...asked, ...shown, key, step: path, prompt, timeout_seconds };
   record.status = 'waiting';
   record.attempts = 1;
-  branch.seat.leave();
+  branch.branchSlot.leave();
   const wasAsked = !run.timeline.isLive;
-  const answer = await run.once(branch, key, async (errand) => {
-    const outcome = await awaitDecision(errand, request, wasAsked, terms.only_undoes ? undefined : deed);
-    const obstacle = 'is' in outcome ? outcome : withdrawal(outcome, deed);
-    return obstacle && guardsSideEffects ? afterEarlierWork(obstacle, approval, scope) : outcome;
+  const answer = await run.once(branch, key, async (operation) => {
+    const outcome = await awaitDecision(operation, request, wasAsked, terms.only_undoes ? undefined : skippedAction);
+    const blocker = 'is' in outcome ? outcome : withdrawal(outcome, skippedAction);
+    return blocker && guardsSideEffects ? afterEarlierWork(blocker, approval, scope) : outcome;
   });
   record.status = 'running';
   // First, so that an ending does not wait for a seat.
-  const verdict = 'is' in answer ? hinderedBy(answer, path, true) : afterDecision(answer, approval, terms, path, deed);
-  for (const { reach } of verdict.endings) if (reach === 'run') branch.doom(reach);
-  await branch.seat.sit();
+  const verdict =
+    'is' in answer ? blockedBy(answer, path, true) : afterDecision(answer, approval, terms, path, skippedAction);
+  for (const { reach } of verdict.endings) if (reach === 'run') branch.markEnding(reach);
+  await branch.branchSlot.acquire();
 
   record.output = verdict.output;
   if (verdict.output) {
@@ -86,11 +87,17 @@ function inShadow(approval: Approval, scope: Scope): string {
   return described.length > 0 ? `, and then sent ${described.join(', ')}` : '';
 }
 
-function withdrawal(decision: Decision, deed: string): Obstacle | null {
-  return decision.status === 'withdrawn' && decision.why !== 'run_ending' ? barred(decision.why, deed) : null;
+function withdrawal(decision: Decision, skippedAction: string): Blocker | null {
+  return decision.status === 'withdrawn' && decision.why !== 'run_ending' ? denied(decision.why, skippedAction) : null;
 }
 
-function afterDecision(decision: Decision, approval: Approval, terms: Terms, path: string, deed: string): Verdict {
+function afterDecision(
+  decision: Decision,
+  approval: Approval,
+  terms: Terms,
+  path: string,
+  skippedAction: string,
+): Verdict {
   switch (decision.status) {
     case 'approved':
       return { ...COMPLETED, output: { approved_by: decision.by } };
@@ -102,11 +109,11 @@ function afterDecision(decision: Decision, approval: Approval, terms: Terms, pat
     }
     case 'expired': {
       const cause = decision.reason ?? `the approval timed out after ${approval.timeout_seconds} s`;
-      return endsRun(path, 'escalate', `${cause}, so ${deed}`);
+      return endsRun(path, 'escalate', `${cause}, so ${skippedAction}`);
     }
     case 'withdrawn': {
-      const obstacle = withdrawal(decision, deed);
-      return obstacle ? hinderedBy(obstacle, path, true) : CUT_SHORT;
+      const blocker = withdrawal(decision, skippedAction);
+      return blocker ? blockedBy(blocker, path, true) : CANCELLED_ELSEWHERE;
     }
   }
 }

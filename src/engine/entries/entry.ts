@@ -1,7 +1,7 @@
 import type { Entry } from '../../pipeline/types.js';
 import { holds } from '../errors.js';
 import type { StepResult } from '../result.js';
-import { inside, type Scope, variablesAt } from '../scope.js';
+import { innerScope, type Scope, variablesAt } from '../scope.js';
 import { SKIPPED, type Verdict } from '../verdict.js';
 import { runApproval } from './approval.js';
 import { runEnd } from './end.js';
@@ -30,16 +30,16 @@ function runKind(entry: Entry, scope: Scope, record: StepResult): Verdict | Prom
     case 'end':
       return runEnd(entry, scope, record);
     case 'parallel':
-      return runParallel(entry, inside(scope, record), record);
+      return runParallel(entry, innerScope(scope, record), record);
     case 'fan_out':
-      return runFanOut(entry, inside(scope, record), record);
+      return runFanOut(entry, innerScope(scope, record), record);
     case 'loop':
-      return runLoop(entry, inside(scope, record), record);
+      return runLoop(entry, innerScope(scope, record), record);
     case 'if':
-      return runIf(entry, inside(scope, record), record);
+      return runIf(entry, innerScope(scope, record), record);
     case 'route':
-      return runRoute(entry, inside(scope, record), record);
+      return runRoute(entry, innerScope(scope, record), record);
     case 'repeat':
-      return runRepeat(entry, inside(scope, record), record);
+      return runRepeat(entry, innerScope(scope, record), record);
   }
 }

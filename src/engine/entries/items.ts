@@ -6,15 +6,15 @@ import type { RenderOptions, Variables } from '../../pipeline/template/types.js'
 import { errorText, rendering } from '../errors.js';
 import { parseListText } from '../list-text.js';
 import type { StepResult } from '../result.js';
-import { inside, isLapse, type Scope, variablesAt } from '../scope.js';
+import { innerScope, isMissedApproval, type Scope, variablesAt } from '../scope.js';
 import type { Verdict } from '../verdict.js';
-import type { Plan } from './branches.js';
+import type { BranchPlan } from './branches.js';
 import { runSequence } from './sequence.js';
 import { track } from './track.js';
 
 const SHOWN_CHARS = 120;
 
-export function planItems(entry: FanOut | Loop, scope: Scope, record: StepResult): Plan[] {
+export function planItems(entry: FanOut | Loop, scope: Scope, record: StepResult): BranchPlan[] {
   const items = listItems(entry, variablesAt(scope, record.step), scope);
   const body = entry.kind === 'loop' ? entry.steps : entry.branch;
   return items.map((item = null, index) => ({
@@ -43,7 +43,9 @@ export function itemLocals({ as, kind }: FanOut | Loop, items: unknown[], index:
 export function keepConsents(scope: Scope, record: StepResult, items: readonly { scope: Scope }[]): void {
   const before = scope.consents.length;
   for (const consent of items.flatMap((item) => item.scope.consents.slice(before))) {
-    const previews = isLapse(consent) ? [] : consent.previews.filter(({ step }) => !step.startsWith(`${record.step}/`));
+    const previews = isMissedApproval(consent)
+      ? []
+      : consent.previews.filter(({ step }) => !step.startsWith(`${record.step}/`));
     if (previews.length > 0) scope.consents.push({ previews, whileFiring: null, writtenAtDepth: null });
   }
 }
@@ -51,7 +53,7 @@ export function keepConsents(scope: Scope, record: StepResult, items: readonly {
 function runItem(body: FanOut['branch'], scope: Scope): Promise<Verdict> {
   if (!Array.isArray(body)) return scope.runEntry(body, scope, '');
   return track({ kind: 'branch' }, scope, '', async (record) => {
-    const verdict = await runSequence(body, inside(scope, record));
+    const verdict = await runSequence(body, innerScope(scope, record));
     // An approval's output counts only if there is no other, as it does not change `previous_output`.
     const output = scope.outputs.latest ?? verdict.output;
     record.output = output;

@@ -2,8 +2,8 @@ import type { Loop } from '../../pipeline/types.js';
 import { haltOf, publish, stopsOf } from '../join.js';
 import type { StepResult } from '../result.js';
 import type { Scope } from '../scope.js';
-import { COMPLETED, CUT_SHORT, endedBy, together, type Verdict } from '../verdict.js';
-import { type Finished, type Plan, runBranches } from './branches.js';
+import { COMPLETED, CANCELLED_ELSEWHERE, endedBy, combine, type Verdict } from '../verdict.js';
+import { type Finished, type BranchPlan, runBranches } from './branches.js';
 import { keepConsents, planItems } from './items.js';
 
 export async function runLoop(loop: Loop, scope: Scope, record: StepResult): Promise<Verdict> {
@@ -11,7 +11,7 @@ export async function runLoop(loop: Loop, scope: Scope, record: StepResult): Pro
   const items = await (loop.parallel ? sideBySide(plans, scope, loop.max_concurrency) : inTurn(plans, scope));
   const halt = haltOf(items, false);
   if (halt) return halt;
-  const verdict = items.length > 0 ? together(items.map((item) => item.verdict)) : COMPLETED;
+  const verdict = items.length > 0 ? combine(items.map((item) => item.verdict)) : COMPLETED;
   if (verdict.status !== 'completed') return verdict;
   keepConsents(scope, record, items);
   const stops = stopsOf(items, false);
@@ -20,7 +20,7 @@ export async function runLoop(loop: Loop, scope: Scope, record: StepResult): Pro
 }
 
 /** Each item sees the ones before it. */
-async function inTurn(plans: readonly Plan[], scope: Scope): Promise<Finished[]> {
+async function inTurn(plans: readonly BranchPlan[], scope: Scope): Promise<Finished[]> {
   const items: Finished[] = [];
   for (const plan of plans) {
     const done = await runBranches([plan], scope, {});
@@ -32,12 +32,12 @@ async function inTurn(plans: readonly Plan[], scope: Scope): Promise<Finished[]>
 }
 
 /** After a stopping item, those in flight finish and no other starts. */
-function sideBySide(plans: readonly Plan[], scope: Scope, limit: number | null): Promise<Finished[]> {
+function sideBySide(plans: readonly BranchPlan[], scope: Scope, limit: number | null): Promise<Finished[]> {
   let hasStopped = false;
   const guarded = plans.map((plan) => ({
     ...plan,
     async run(branch: Scope) {
-      const verdict = hasStopped ? CUT_SHORT : await plan.run(branch);
+      const verdict = hasStopped ? CANCELLED_ELSEWHERE : await plan.run(branch);
       if (haltOf([{ ...plan, verdict }], false)) hasStopped = true;
       return verdict;
     },

@@ -3,7 +3,7 @@ import type { Repeat } from '../../pipeline/types.js';
 import { holds } from '../errors.js';
 import { delay } from '../replay/delay.js';
 import type { StepResult } from '../result.js';
-import { factKey, type Scope, variablesAt } from '../scope.js';
+import { journalKey, type Scope, variablesAt } from '../scope.js';
 import { goesOn, type Verdict } from '../verdict.js';
 import { runSequence } from './sequence.js';
 
@@ -17,7 +17,7 @@ export async function runRepeat(repeat: Repeat, scope: Scope, record: StepResult
       // An approval in one round says nothing about the next.
       consents: [...scope.consents],
     };
-    if (index > 0) await delay(round, factKey(round, 'delay', record.step), repeat.delay_seconds * 1000);
+    if (index > 0) await delay(round, journalKey(round, 'delay', record.step), repeat.delay_seconds * 1000);
     const verdict = await runSequence(repeat.steps, round);
     const isDone = !goesOn(verdict) || holds('until', repeat.until, variablesAt(round, record.step));
     // The last round's approvals stand before whatever follows.

@@ -3,7 +3,7 @@ import { messageOf } from '../../base/text.js';
 import type { Step } from '../../pipeline/types.js';
 import { MaskedError } from '../../pipeline/template/errors.js';
 import type { Expression, Variables } from '../../pipeline/template/types.js';
-import { type Answer, Attempts, type Question } from '../calls/attempts.js';
+import { type StepAnswer, Attempts, type StepQuestion } from '../calls/attempts.js';
 import { describe, renderStep } from '../approvals/preview.js';
 import { verifierPrompt } from '../answers/prompts.js';
 import { wasSent } from '../side-effects/sent.js';
@@ -11,8 +11,8 @@ import { SideEffect } from '../side-effects/side-effect.js';
 import { errorText, FatalError, rendering } from '../errors.js';
 import { isBelow, throughGate } from '../gate.js';
 import type { Output, StepResult } from '../result.js';
-import { isLapse, type Scope, variablesAt } from '../scope.js';
-import { COMPLETED, endsItem, endsRun, hinderedBy, SKIPPED, type Verdict } from '../verdict.js';
+import { isMissedApproval, type Scope, variablesAt } from '../scope.js';
+import { COMPLETED, endsItem, endsRun, blockedBy, SKIPPED, type Verdict } from '../verdict.js';
 
 export async function runStep(step: Step, scope: Scope, record: StepResult): Promise<Verdict> {
   const { masker } = scope.run.host;
@@ -29,7 +29,7 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
     return endsRun(path, 'stop', `shadow mode: it would have sent ${describe(sending)}`);
   }
   const latest = scope.consents.at(-1);
-  if (step.side_effect && latest && isLapse(latest)) {
+  if (step.side_effect && latest && isMissedApproval(latest)) {
     return endsRun(
       path,
       'escalate',
@@ -51,7 +51,7 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
     answer = await verify(step.verifier, attempts, record, variables, sending.prompt ?? '', answer);
   }
   if (answer.is === 'unknown') return unknownOutcome(record, answer.problem);
-  if (answer.is !== 'output') return hinderedBy(answer, path);
+  if (answer.is !== 'output') return blockedBy(answer, path);
 
   const { output, noLook } = answer;
   record.output = scope.outputs.latest = output;
@@ -69,7 +69,7 @@ function withExpectation(expect: Expression | null | undefined, variables: Varia
   return { ...response, confidence: rendering('expect', false, () => expect.test({ ...variables, response })) ? 1 : 0 };
 }
 
-function guard(step: Step, scope: Scope, variables: Variables, output: Output): ReturnType<Question['review']> {
+function guard(step: Step, scope: Scope, variables: Variables, output: Output): ReturnType<StepQuestion['review']> {
   const { expect, feedback } = step.guardrail;
   if (!expect) return { output };
   const { masker } = scope.run.host;
@@ -98,8 +98,8 @@ async function verify(
   record: StepResult,
   variables: Variables,
   task: string,
-  answer: Extract<Answer, { is: 'output' }>,
-): Promise<Answer> {
+  answer: Extract<StepAnswer, { is: 'output' }>,
+): Promise<StepAnswer> {
   const { output } = answer;
   const own = scoreOf(output);
   const { confidence_below: below } = verifier;

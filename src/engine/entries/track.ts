@@ -37,7 +37,7 @@ export async function track(
     verdict = { ...FAILED, endings: [...endings, ...verdict.endings] };
   }
 
-  for (const { step, reach } of verdict.endings) if (step === record.step && reach !== 'item') branch.doom(reach);
+  for (const { step, reach } of verdict.endings) if (step === record.step && reach !== 'item') branch.markEnding(reach);
   if (verdict.status === 'failed') {
     // `continue` or `partial_ok` may let the run go on, but not to what an approval was there to guard.
     const wasCutShort = record.error !== null || verdict.endings.length > 0;

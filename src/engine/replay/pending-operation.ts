@@ -1,20 +1,20 @@
 import type { Branch } from '../branch.js';
 import type { Slot } from '../calls/slot.js';
-import type { Bar, Intent } from '../host.js';
+import type { DenialCause, Intent } from '../host.js';
 import type { Action } from '../result.js';
-import type { Run } from '../run-state.js';
+import type { RunState } from '../run-state.js';
 
 /** Why work was not done. `halted` has its cause elsewhere in the run; `refused` is a cause itself. */
-export type Obstacle = { is: 'halted'; wasSent?: true; isTakenBack?: true } | Refused;
+export type Blocker = { is: 'halted'; wasSent?: true; isTakenBack?: true } | Denied;
 
-export interface Refused {
+export interface Denied {
   is: 'refused';
   action: Action;
   reason: string;
-  bar?: Bar;
+  bar?: DenialCause;
 }
 
-const HALTED: Obstacle = { is: 'halted' };
+const HALTED: Blocker = { is: 'halted' };
 
 /** Has an answer, or undefined while there is none yet. It is asked again whenever the run's state changes. */
 type Probe<T> = () => T | undefined;
@@ -23,7 +23,7 @@ type Probe<T> = () => T | undefined;
  * The live work behind one fact that the journal does not hold yet: a call, a delay, a question to a person.
  * Only errands look at the world, and the walk sees nothing of them but the fact that they journal.
  */
-export class Errand {
+export class PendingOperation {
   /** Given back once the fact has its place in the journal. */
   slot: Slot | undefined;
   /** An intent that was claimed, and surely never arrived. */
@@ -33,36 +33,36 @@ export class Errand {
   private recheck: (() => void) | null = null;
 
   constructor(
-    readonly run: Run,
+    readonly run: RunState,
     readonly branch: Branch,
     /** An earlier process may have begun it. */
     readonly isResumed: boolean,
   ) {}
 
-  nudge(): void {
+  wake(): void {
     this.recheck?.();
   }
 
   /** Even a read in flight must end. */
-  get isCut(): boolean {
-    return this.run.timeline.isClosed || this.run.cancellation?.soft === false || this.branch.isCut;
+  get isCancelled(): boolean {
+    return this.run.timeline.isClosed || this.run.cancellation?.soft === false || this.branch.isCancelled;
   }
 
-  /** What forbids a start now. `deed` is given for a side effect or an approval, and says what would not happen. */
-  obstacle(deed?: string): Obstacle | undefined {
+  /** What forbids a start now. `skippedAction` is given for a side effect or an approval, and says what would not happen. */
+  blocker(skippedAction?: string): Blocker | undefined {
     const { cancellation, budget } = this.run;
-    if (deed && cancellation) {
+    if (skippedAction && cancellation) {
       const kind = cancellation.soft ? 'incident_closed' : 'cancelled';
-      return { ...refusal('cancel', cancellation.reason, deed), bar: { kind } };
+      return { ...denial('cancel', cancellation.reason, skippedAction), bar: { kind } };
     }
-    if (this.isCut || (deed && this.branch.isDoomed)) return HALTED;
+    if (this.isCancelled || (skippedAction && this.branch.isEnding)) return HALTED;
     if (this.branch.stopwatches.some((stopwatch) => stopwatch.hasExpired())) return HALTED;
     return budget.isSpent ? { is: 'refused', action: 'escalate', reason: budget.reason } : undefined;
   }
 
   /** Waits out a hold, and gives what then forbids a start, or null. */
-  turn(deed?: string): Promise<Obstacle | null> {
-    return this.idle(() => this.obstacle(deed) ?? (this.run.isHeld ? undefined : null));
+  turn(skippedAction?: string): Promise<Blocker | null> {
+    return this.idle(() => this.blocker(skippedAction) ?? (this.run.isSuspended ? undefined : null));
   }
 
   /** Waits for the probe's answer. The pass may park meanwhile. */
@@ -95,6 +95,6 @@ export class Errand {
   }
 }
 
-export function refusal(action: Action, cause: string, deed: string): Refused {
-  return { is: 'refused', action, reason: `${cause}, so ${deed}` };
+export function denial(action: Action, cause: string, skippedAction: string): Denied {
+  return { is: 'refused', action, reason: `${cause}, so ${skippedAction}` };
 }

@@ -2,10 +2,10 @@
 // each only when the walk has done all it can with the last. So a replay takes every turn that the first walk took.
 import { nextTick } from 'node:process';
 import type { Clock } from '../../base/clock.js';
-import type { Claim, Intent, Journal } from '../host.js';
+import type { IntentDecision, Intent, Journal } from '../host.js';
 
 /** What the journal holds under a key. */
-export interface Fact<T = unknown> {
+export interface JournalEntry<T = unknown> {
   /** Its place in the order of writing. */
   n: number;
   at: number;
@@ -16,11 +16,11 @@ export interface Fact<T = unknown> {
 
 interface Queued {
   key: string;
-  fact: Fact;
+  fact: JournalEntry;
   isDurable: boolean;
 }
 
-export interface Owner {
+export interface TimelineOwner {
   /** Everything that was written has been heard, and everything that was due has started. */
   onIdle(): void;
   onError(error: unknown): void;
@@ -33,7 +33,7 @@ export class Timeline {
   isLive: boolean;
   isClosed = false;
   private readonly keys: Set<string>;
-  private readonly listeners = new Map<string, (fact: Fact) => void>();
+  private readonly listeners = new Map<string, (fact: JournalEntry) => void>();
   private readonly unheard = new Map<string, Queued>();
   private readonly queue: Queued[];
   private heard = 0;
@@ -46,10 +46,10 @@ export class Timeline {
     private readonly clock: Clock,
     /** The walk's own time: that of the last fact it heard. */
     public now: number,
-    private readonly owner: Owner,
+    private readonly owner: TimelineOwner,
   ) {
     this.keys = new Set(journal.past.keys());
-    this.queue = [...journal.past].map(([key, fact]) => ({ key, fact: fact as Fact, isDurable: true }));
+    this.queue = [...journal.past].map(([key, fact]) => ({ key, fact: fact as JournalEntry, isDurable: true }));
     this.queue.sort((a, b) => a.fact.n - b.fact.n);
     this.written = this.queue.at(-1)?.fact.n ?? 0;
     this.isLive = this.queue.length === 0;
@@ -64,8 +64,8 @@ export class Timeline {
   }
 
   /** Calls back when that fact's turn comes. */
-  on<T>(key: string, listener: (fact: Fact<T>) => void): void {
-    this.listeners.set(key, listener as (fact: Fact) => void);
+  on<T>(key: string, listener: (fact: JournalEntry<T>) => void): void {
+    this.listeners.set(key, listener as (fact: JournalEntry) => void);
     // Another version of tocsin may have walked in another order.
     const early = this.unheard.get(key);
     if (early) this.queue.push(early);
@@ -79,9 +79,9 @@ export class Timeline {
   }
 
   /** Resolves once the walk has heard all that was written before, so an ending on its way is known by then. */
-  claim(key: string, intent: Intent): Promise<Claim> {
+  claim(key: string, intent: Intent): Promise<IntentDecision> {
     return new Promise((resolve) => {
-      let claim: Claim;
+      let claim: IntentDecision;
       this.on(key, () => resolve(claim));
       this.append(key, null, undefined, async (fact) => {
         claim = await this.journal.claim(key, fact, intent);
@@ -149,9 +149,14 @@ export class Timeline {
     this.schedule();
   }
 
-  private append(key: string, value: unknown, used: number[] | undefined, store: (fact: Fact) => Promise<void>): void {
+  private append(
+    key: string,
+    value: unknown,
+    used: number[] | undefined,
+    store: (fact: JournalEntry) => Promise<void>,
+  ): void {
     if (this.isClosed) return;
-    const fact: Fact = { n: ++this.written, at: this.clock.now(), value };
+    const fact: JournalEntry = { n: ++this.written, at: this.clock.now(), value };
     if (used) fact.used = used;
     const queued = { key, fact, isDurable: false };
     this.keys.add(key);

@@ -8,7 +8,7 @@ import { overSource } from '../../pipeline/reads.js';
 import { printValue } from '../../pipeline/template/index.js';
 import type { Variables } from '../../pipeline/template/types.js';
 import { FatalError, rendering } from '../errors.js';
-import type { Run } from '../run-state.js';
+import type { RunState } from '../run-state.js';
 import type { Iteration, Scope } from '../scope.js';
 
 type Label = [name: string, value: string];
@@ -46,7 +46,7 @@ export function renderLabels(template: ConfigTemplate, variables: Variables): Dr
   return rendering('while_firing', true, (options) => template.render(variables, options));
 }
 
-export function fillLabels(draft: Draft, { host, input }: Run): Labels {
+export function fillLabels(draft: Draft, { host, input }: RunState): Labels {
   const wanted = fillDraft(draft, host.env, { add: () => undefined });
   const masked = Object.keys(wanted).find((name) =>
     input.alerts.some(({ labels }) => isMasked(own(labels, name) ?? '')),

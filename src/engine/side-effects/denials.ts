@@ -1,12 +1,12 @@
 // Why a side effect was barred, in words, and how that ends the run.
 import type { Step } from '../../pipeline/types.js';
-import type { Bar } from '../host.js';
-import { refusal, type Refused } from '../replay/pending-operation.js';
+import type { DenialCause } from '../host.js';
+import { denial, type Denied } from '../replay/pending-operation.js';
 import type { Action } from '../result.js';
 
 const HOUR_SECONDS = 3600;
 
-const BARS: Record<Bar['kind'], [Action, string]> = {
+const DENIALS: Record<DenialCause['kind'], [Action, string]> = {
   incident_closed: ['cancel', 'the incident is no longer open'],
   cancelled: ['cancel', 'the run was cancelled'],
   no_longer_firing: ['stop', 'the alert that it is about is no longer known to fire'],
@@ -19,14 +19,17 @@ const BARS: Record<Bar['kind'], [Action, string]> = {
   not_shown: ['escalate', 'the approval before it did not show it'],
 };
 
-/** `deed` says what did not happen. */
-export function barred(kind: Bar['kind'], deed: string, step?: Step): Refused {
-  const [action, cause] = BARS[kind];
+/** `skippedAction` says what did not happen. */
+export function denied(kind: DenialCause['kind'], skippedAction: string, step?: Step): Denied {
+  const [action, cause] = DENIALS[kind];
   if (!step || (kind !== 'cooling_down' && kind !== 'over_hourly_limit')) {
-    return { ...refusal(action, cause, deed), bar: { kind } };
+    return { ...denial(action, cause, skippedAction), bar: { kind } };
   }
   const { cooldown_seconds, max_per_hour } = step.safeguards;
   const [limit, seconds] =
     kind === 'cooling_down' ? [cooldown_seconds, cooldown_seconds] : [max_per_hour, HOUR_SECONDS];
-  return { ...refusal(action, `${cause} (${limit})`, deed), bar: { kind, window: { step: step.name, seconds } } };
+  return {
+    ...denial(action, `${cause} (${limit})`, skippedAction),
+    bar: { kind, window: { step: step.name, seconds } },
+  };
 }

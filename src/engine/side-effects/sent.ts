@@ -3,7 +3,7 @@ import { levelsAround } from '../../pipeline/following.js';
 import { nameKey } from '../../pipeline/step-names.js';
 import type { Entry } from '../../pipeline/types.js';
 import { allEntries } from '../../pipeline/walk.js';
-import type { Obstacle } from '../replay/pending-operation.js';
+import type { Blocker } from '../replay/pending-operation.js';
 import type { Scope } from '../scope.js';
 import { isAboutOwnAlert } from './binding.js';
 
@@ -27,15 +27,15 @@ export function wasSent(name: string, here: Scope): boolean {
 }
 
 /** A refusal that leaves work half done needs a person, who is told what was and was not sent. */
-export function afterEarlierWork(obstacle: Obstacle, entry: Entry, scope: Scope): Obstacle {
-  if (obstacle.is !== 'refused' || !obstacle.bar || obstacle.bar.kind === 'cancelled') return obstacle;
+export function afterEarlierWork(blocker: Blocker, entry: Entry, scope: Scope): Blocker {
+  if (blocker.is !== 'refused' || !blocker.bar || blocker.bar.kind === 'cancelled') return blocker;
   const sent = [...scope.run.sent].filter((each) => isSameWork(each.scope, scope));
-  if (sent.length === 0) return obstacle;
+  if (sent.length === 0) return blocker;
   const following = levelsAround(entry, scope.run.pipeline.steps).flatMap(({ rest }) => [...allEntries(rest)]);
   const unreached = following.filter((each) => each.kind === 'step' && each.side_effect).map(({ name }) => name);
   const lists = [`Already sent: ${quoted(sent.map(({ path }) => path))}`];
   if (unreached.length > 0) lists.push(`Not reached: ${quoted(unreached)}`);
-  return { ...obstacle, action: 'escalate', reason: [obstacle.reason, ...lists].join('. ') };
+  return { ...blocker, action: 'escalate', reason: [blocker.reason, ...lists].join('. ') };
 }
 
 /** Items that each stand for their own alerts are separate pieces of work; items such as zones are one. */

@@ -7,18 +7,18 @@ import type { Step } from '../../pipeline/types.js';
 import type { Variables } from '../../pipeline/template/types.js';
 import { errorText } from '../errors.js';
 import type { Call } from '../executor.js';
-import type { Bar, Confirm, Intent, Sending } from '../host.js';
-import { type Errand, type Obstacle, refusal } from '../replay/pending-operation.js';
+import type { DenialCause, Confirm, Intent, StepRequest } from '../host.js';
+import { type PendingOperation, type Blocker, denial } from '../replay/pending-operation.js';
 import { approvalsGiven, type Scope } from '../scope.js';
-import { barred } from './denials.js';
+import { denied } from './denials.js';
 import { deriveBinding, fillLabels, renderLabels } from './binding.js';
 import type { Request } from '../calls/call.js';
 import { bindingOf, showed, whyNotCovered } from '../approvals/consent.js';
-import { type Attempt, hopeless } from '../answers/reply.js';
+import { type Attempt, permanentError } from '../answers/reply.js';
 import { afterEarlierWork, type Sent } from './sent.js';
 import { identityOf, targetOf, writtenTarget } from './target.js';
 
-type Recheck = () => Promise<Obstacle | null>;
+type Recheck = () => Promise<Blocker | null>;
 
 const intentKey = (key: string): string => `intent:${key}`;
 
@@ -29,8 +29,8 @@ export function mayHaveArrived(attempt: Attempt): boolean {
 }
 
 export class SideEffect implements Sent {
-  /** As `Errand.obstacle` takes it. An undo has none, so that only what would stop a read stops it. */
-  readonly deed: string | undefined;
+  /** As `PendingOperation.blocker` takes it. An undo has none, so that only what would stop a read stops it. */
+  readonly skippedAction: string | undefined;
   readonly name: string;
   readonly path: string;
   readonly identity: string;
@@ -41,12 +41,12 @@ export class SideEffect implements Sent {
     private readonly step: Step,
     readonly scope: Scope,
     private readonly variables: Variables,
-    private readonly rendered: Sending & { draft: Draft },
+    private readonly rendered: StepRequest & { draft: Draft },
   ) {
     this.name = step.name;
     this.path = rendered.step;
     this.notSent = `"${this.path}" was not sent`;
-    this.deed = step.safeguards.undoes === null ? this.notSent : undefined;
+    this.skippedAction = step.safeguards.undoes === null ? this.notSent : undefined;
     const target = writtenTarget(step, variables);
     const items = scope.iterations.map(({ item }) => identityOf(item));
     this.identity = keyOf([step.name, ...items, ...(target === null ? [] : [{ target }])]);
@@ -58,52 +58,52 @@ export class SideEffect implements Sent {
 
   /** Null also if the errand was hindered before the answer came. */
   async confirm(
-    errand: Errand,
+    operation: PendingOperation,
     confirm: Confirm,
     { step, executor, prompt, draft }: Request,
-    isHindered: () => true | undefined,
-  ): Promise<Obstacle | null> {
-    const sending = errand.run.host.masker.value({ prompt: prompt || null, config: showDraft(draft) });
+    isBlocked: () => true | undefined,
+  ): Promise<Blocker | null> {
+    const sending = operation.run.host.masker.value({ prompt: prompt || null, config: showDraft(draft) });
     const question = new AbortController();
-    const objection = await errand.race(confirm({ step, executor, ...sending }, question.signal), isHindered);
+    const objection = await operation.race(confirm({ step, executor, ...sending }, question.signal), isBlocked);
     question.abort();
     this.isConfirmed = objection === null;
-    return objection && objection !== true ? refusal(objection.action, objection.cause, this.notSent) : null;
+    return objection && objection !== true ? denial(objection.action, objection.cause, this.notSent) : null;
   }
 
   /** Null if a hold came while the intent was being written: it is given up, to be claimed again afterwards. */
   async send(
-    errand: Errand,
+    operation: PendingOperation,
     key: string,
     config: Call['config'],
     call: (recheck: Recheck) => Promise<Attempt>,
   ): Promise<Attempt | null> {
-    const { timeline, begun, sent, host } = errand.run;
+    const { timeline, begun, sent, host } = operation.run;
     const sending = { ...this.rendered, config };
-    const uncovered = whyNotCovered(approvalsGiven(this.scope), this.rendered, config, errand.run);
-    if (uncovered) return this.barredBy(uncovered);
+    const uncovered = whyNotCovered(approvalsGiven(this.scope), this.rendered, config, operation.run);
+    if (uncovered) return this.deniedFor(uncovered);
     let intent: Intent;
     try {
       intent = this.intent(sending);
     } catch (error) {
-      return { ...hopeless(errorText(error, host.masker), true), isFatal: true };
+      return { ...permanentError(errorText(error, host.masker), true), isFatal: true };
     }
 
     begun.set(key, this.identity);
-    const claim = await errand.race(timeline.claim(intentKey(key), intent), () =>
+    const claim = await operation.race(timeline.claim(intentKey(key), intent), () =>
       timeline.isClosed ? 'cancelled' : undefined,
     );
-    if (claim !== 'claimed') return this.barredBy(claim);
+    if (claim !== 'claimed') return this.deniedFor(claim);
     // The run may have become bound to end while the intent was being written.
-    let attempt: Attempt | null = errand.obstacle(this.deed) ?? null;
-    if (!attempt && !errand.run.isHeld) {
+    let attempt: Attempt | null = operation.blocker(this.skippedAction) ?? null;
+    if (!attempt && !operation.run.isSuspended) {
       sent.add(this);
-      attempt = await call(() => this.recheck(errand, key, intent));
+      attempt = await call(() => this.recheck(operation, key, intent));
     }
     if (attempt && mayHaveArrived(attempt)) return attempt;
     sent.delete(this);
     // An earlier round of a `repeat`, or an equal item, may have begun the same one.
-    if (![...begun].some(([other, identity]) => other !== key && identity === this.identity)) errand.frees = intent;
+    if (![...begun].some(([other, identity]) => other !== key && identity === this.identity)) operation.frees = intent;
     return attempt;
   }
 
@@ -113,19 +113,19 @@ export class SideEffect implements Sent {
   }
 
   /** Once an attempt: claims the intent again, in case the alert or the run has ended since the call began. */
-  private async recheck(errand: Errand, key: string, intent: Intent): Promise<Obstacle | null> {
-    const { run } = errand;
+  private async recheck(operation: PendingOperation, key: string, intent: Intent): Promise<Blocker | null> {
+    const { run } = operation;
     // The first claim has already counted against the limits.
     const claim = await run.timeline.claim(`${intentKey(key)}:again`, { ...intent, limits: null });
-    if (claim !== 'claimed') return this.barredBy(claim);
-    return (run.cancellation && errand.obstacle(this.deed)) ?? null;
+    if (claim !== 'claimed') return this.deniedFor(claim);
+    return (run.cancellation && operation.blocker(this.skippedAction)) ?? null;
   }
 
-  private barredBy(kind: Bar['kind']): Obstacle {
-    return barred(kind, this.notSent, this.step);
+  private deniedFor(kind: DenialCause['kind']): Blocker {
+    return denied(kind, this.notSent, this.step);
   }
 
-  private intent(sending: Sending & { draft: Draft }): Intent {
+  private intent(sending: StepRequest & { draft: Draft }): Intent {
     const { step, scope } = this;
     const { undoes, target, cooldown_seconds, max_per_hour } = step.safeguards;
     return {

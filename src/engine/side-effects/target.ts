@@ -5,13 +5,13 @@ import { type Draft, showDraft } from '../../pipeline/request/config-template.js
 import type { Step } from '../../pipeline/types.js';
 import type { Variables } from '../../pipeline/template/types.js';
 import { FatalError, rendering } from '../errors.js';
-import type { RunInput, Sending } from '../host.js';
+import type { RunInput, StepRequest } from '../host.js';
 
 /** What a side effect acts on. `sending.config` has its variables expanded. */
 export function targetOf(
   step: Step,
   variables: Variables,
-  { executor, prompt, config, draft }: Sending & { draft: Draft },
+  { executor, prompt, config, draft }: StepRequest & { draft: Draft },
   { id, incident_id }: RunInput,
 ): string {
   const written = writtenTarget(step, variables);

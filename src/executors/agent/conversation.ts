@@ -3,7 +3,7 @@ import { generateText, wrapLanguageModel } from 'ai';
 import { messageOf, plural, truncate } from '../../base/text.js';
 import { withoutReasoning } from '../../engine/answers/reasoning.js';
 import { type Call, CallError, type Reply, type Usage, type Work } from '../../engine/executor.js';
-import { outage, refusal } from '../errors.js';
+import { outage, notSentError } from '../errors.js';
 import type { RemoteDeps } from '../remote/health.js';
 import { type Model, modelOf, providerError, rateLimitIn } from './model.js';
 import { type Offer, offerFor } from './offer.js';
@@ -131,14 +131,14 @@ class Conversation {
   private check({ finishReason: { unified, raw = '' }, content }: Turn): void {
     const { name, max_turns } = this.who.agent;
     if (unified === 'length') throw outage(`agent ${name}'s reply was cut off by the model's token limit`);
-    if (unified === 'content-filter') throw refusal(`agent ${name}'s reply was stopped by a content filter`);
+    if (unified === 'content-filter') throw notSentError(`agent ${name}'s reply was stopped by a content filter`);
     if (unified !== 'stop' && unified !== 'tool-calls' && !OTHER_GOOD_ENDINGS.test(raw)) {
       throw outage(`agent ${name}'s reply was cut off (${raw})`);
     }
     const callsTools = content.some(({ type }) => type === 'tool-call');
     if (unified === 'tool-calls' && !callsTools) throw outage(`agent ${name} stopped to call a tool, but named none`);
     if (callsTools && this.turns >= max_turns) {
-      throw refusal(`agent ${name} had no answer after ${plural(max_turns, 'turn')} (agents.${name}.max_turns)`);
+      throw notSentError(`agent ${name} had no answer after ${plural(max_turns, 'turn')} (agents.${name}.max_turns)`);
     }
   }
 }

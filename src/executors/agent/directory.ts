@@ -3,13 +3,13 @@ import { suggest } from '../../base/nearest.js';
 import { own } from '../../base/values.js';
 import type { Config } from '../../config/types.js';
 import type { Call } from '../../engine/executor.js';
-import { refusal } from '../errors.js';
+import { notSentError } from '../errors.js';
 import { RateLimit } from '../rate-limit.js';
 import { settingsOf } from '../remote/settings.js';
-import { Seats } from './provider-slots.js';
+import { ProviderSlots } from './provider-slots.js';
 
 export type Agent = Config['agents'][string] & { name: string };
-export type Provider = Config['providers'][string] & { name: string; seats: Seats; rateLimit: RateLimit };
+export type Provider = Config['providers'][string] & { name: string; seats: ProviderSlots; rateLimit: RateLimit };
 
 /** Who answers one call. */
 export interface Assignment {
@@ -21,7 +21,7 @@ export interface Assignment {
 const OPENAI_HOST = 'api.openai.com';
 
 /** The config's agents, and its providers with what their calls share. */
-export class Roster {
+export class AgentDirectory {
   private readonly providers = new Map<string, Provider>();
 
   constructor(
@@ -29,7 +29,7 @@ export class Roster {
     clock: Clock,
   ) {
     for (const [name, settings] of Object.entries(config.providers)) {
-      const shared = { seats: new Seats(settings.max_concurrency, name), rateLimit: new RateLimit(clock) };
+      const shared = { seats: new ProviderSlots(settings.max_concurrency, name), rateLimit: new RateLimit(clock) };
       this.providers.set(name, { ...settings, name, ...shared });
     }
   }
@@ -39,20 +39,20 @@ export class Roster {
     const { agent: name, model } = settingsOf({ config });
     const agent = own(this.config.agents, name);
     if (!agent)
-      throw refusal(`there is no agent "${name}" under agents${suggest(name, Object.keys(this.config.agents))}`);
+      throw notSentError(`there is no agent "${name}" under agents${suggest(name, Object.keys(this.config.agents))}`);
     const [usual = ''] = agent.model.split('/');
     const chosen = model && !model.includes('/') ? `${usual}/${model}` : (model ?? agent.model);
     // Only the first slash divides: `vllm/Qwen/Qwen3-32B`.
     const [providerName = '', ...rest] = chosen.split('/');
     const provider = this.providers.get(providerName);
     const modelId = rest.join('/');
-    if (!modelId) throw refusal(`model "${chosen}" must be written PROVIDER/MODEL`);
+    if (!modelId) throw notSentError(`model "${chosen}" must be written PROVIDER/MODEL`);
     if (!provider) {
       const hint = suggest(providerName, this.providers.keys());
-      throw refusal(`model "${chosen}" starts with "${providerName}", which is not under providers${hint}`);
+      throw notSentError(`model "${chosen}" starts with "${providerName}", which is not under providers${hint}`);
     }
     if (!provider.api_key?.trim() && needsKey(provider)) {
-      throw refusal(`providers.${providerName}.api_key is not set, so agent "${name}" cannot be asked`);
+      throw notSentError(`providers.${providerName}.api_key is not set, so agent "${name}" cannot be asked`);
     }
     return { agent: { ...agent, name }, provider, modelId };
   }

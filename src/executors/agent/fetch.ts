@@ -10,7 +10,7 @@ const direct = new Agent(OPTIONS);
 const proxied = new EnvHttpProxyAgent(OPTIONS);
 
 /** For providers and MCP servers. It follows no redirect, which would take the API key along to another host. */
-export async function patientFetch(url: string | URL | Request, init?: RequestInit): Promise<Response> {
+export async function fetchWithoutTimeout(url: string | URL | Request, init?: RequestInit): Promise<Response> {
   const target = new URL(url instanceof Request ? url.url : url);
   const dispatcher = LOOPBACK.test(target.hostname) ? direct : proxied;
   const { body, status, statusText, headers } = await undiciFetch(target, {

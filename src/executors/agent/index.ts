@@ -1,19 +1,19 @@
 import type { Config } from '../../config/types.js';
 import { type Call, CallError, type Reply } from '../../engine/executor.js';
 import { HealthRecord, type RemoteDeps, type RemoteExecutor } from '../remote/health.js';
-import { Roster } from './directory.js';
+import { AgentDirectory } from './directory.js';
 import { Servers } from './servers.js';
 
 export type AgentConfig = Pick<Config, 'file' | 'providers' | 'mcp_servers' | 'agents'>;
 
 /** The built-in agent. The model and MCP libraries load when they are first needed. */
 export function createAgentExecutor(config: AgentConfig, deps: RemoteDeps): RemoteExecutor {
-  const roster = new Roster(config, deps.clock);
+  const directory = new AgentDirectory(config, deps.clock);
   const servers = new Servers(config, deps);
   const health = new HealthRecord(deps);
 
   async function ask(call: Call): Promise<Reply> {
-    const assignment = roster.assign(call.config);
+    const assignment = directory.assign(call.config);
     const { converse } = await import('./conversation.js');
     try {
       const reply = await converse(call, assignment, servers, deps);
@@ -28,14 +28,15 @@ export function createAgentExecutor(config: AgentConfig, deps: RemoteDeps): Remo
 
   return {
     isAgent: true,
-    acquire: async ({ config, rank, signal, spare }) => roster.assign(config).provider.seats.take(rank, signal, spare),
-    limitOf: (config) => roster.assign(config).provider.seats,
+    acquire: async ({ config, rank, signal, spare }) =>
+      directory.assign(config).provider.seats.take(rank, signal, spare),
+    limitOf: (config) => directory.assign(config).provider.seats,
     call: ask,
     preload: () => import('./conversation.js'),
     health: () => health.current,
     async probe() {
       const { probe } = await import('./probe.js');
-      const { faults, findings } = await probe(config, roster, servers);
+      const { faults, findings } = await probe(config, directory, servers);
       if (faults.length > 0) health.down(faults.join('\n'));
       else health.up(findings.join('\n'));
       return health.current;

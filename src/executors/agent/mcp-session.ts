@@ -12,7 +12,7 @@ import { LIMITS } from '../../base/limits.js';
 import { messageOf, oneLine } from '../../base/text.js';
 import type { Config } from '../../config/types.js';
 import type { RemoteDeps } from '../remote/health.js';
-import { patientFetch, rootCauseOf } from './fetch.js';
+import { fetchWithoutTimeout, rootCauseOf } from './fetch.js';
 
 export type ServerSettings = Config['mcp_servers'][string] & { name: string; cwd: string };
 
@@ -72,7 +72,7 @@ export class McpSession {
     this.transport = url
       ? new HttpTransport(new URL(url), {
           requestInit: { headers },
-          fetch: patientFetch,
+          fetch: fetchWithoutTimeout,
           reconnectionOptions: RESUMING,
         })
       : this.childProcess();

@@ -2,7 +2,7 @@ import { APICallError, type LanguageModel } from 'ai';
 import { messageOf } from '../../base/text.js';
 import { CallError, type Failure } from '../../engine/executor.js';
 import { retryAfterMs } from '../errors.js';
-import { patientFetch, rootCauseOf } from './fetch.js';
+import { fetchWithoutTimeout, rootCauseOf } from './fetch.js';
 import type { Provider } from './directory.js';
 
 export type Model = Extract<LanguageModel, { specificationVersion: 'v3' }>;
@@ -17,7 +17,7 @@ const NO_CONNECTION = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND
 /** The key and the URL are always passed, or the library would take them from the environment. */
 export async function modelOf(provider: Provider, modelId: string): Promise<Model> {
   const url = (provider.base_url ?? USUAL_URL[provider.type]).replace(/\/+$/, '');
-  const options = { apiKey: provider.api_key?.trim() ?? '', fetch: patientFetch };
+  const options = { apiKey: provider.api_key?.trim() ?? '', fetch: fetchWithoutTimeout };
   if (provider.type === 'anthropic') {
     const { createAnthropic } = await import('@ai-sdk/anthropic');
     // Anthropic's own clients take the URL without its version, and this library with it.

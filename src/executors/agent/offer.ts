@@ -1,6 +1,6 @@
 import type { Tool } from '@modelcontextprotocol/client';
 import { suggest } from '../../base/nearest.js';
-import { refusal } from '../errors.js';
+import { notSentError } from '../errors.js';
 import type { McpServer } from './mcp-server.js';
 import type { Agent } from './directory.js';
 import type { Servers } from './servers.js';
@@ -73,7 +73,7 @@ function checkStar(agent: Agent, server: string, mayWrite: boolean, offered: Off
   const star = starOf(server);
   const nothing = (key: string): string => `agents.${agent.name}.${key} lists ${star}, which offers nothing`;
   if (mayWrite && agent.write_tools.includes(star)) {
-    if (offered.length === 0) throw refusal(`${nothing('write_tools')}: that MCP server has no tools`);
+    if (offered.length === 0) throw notSentError(`${nothing('write_tools')}: that MCP server has no tools`);
   } else if (
     agent.tools.includes(star) &&
     !offered.some((tool) => !tool.isWrite && isUnderStar(tool.definition, isReadOnly))
@@ -82,7 +82,7 @@ function checkStar(agent: Agent, server: string, mayWrite: boolean, offered: Off
       ? ''
       : `. List its tools by name, or set mcp_servers.${server}.read_only: true if it cannot write`;
     const marked = isReadOnly ? 'that it does not mark as writing' : 'marked readOnlyHint';
-    throw refusal(`${nothing('tools')}: outside write_tools, that MCP server has no tool ${marked}${cure}`);
+    throw notSentError(`${nothing('tools')}: outside write_tools, that MCP server has no tool ${marked}${cure}`);
   }
 }
 
@@ -94,7 +94,7 @@ function checkListed(agent: Agent, serverName: string, definitions: Tool[]): voi
     const missing = agent[key].filter((entry) => serverOf(entry) === serverName && !valid.has(entry));
     if (missing.length === 0) continue;
     const hint = suggest(missing[0]?.slice(serverName.length + 1) ?? '', names);
-    throw refusal(`agents.${agent.name}.${key} lists ${missing.join(', ')}, which that MCP server lacks${hint}`);
+    throw notSentError(`agents.${agent.name}.${key} lists ${missing.join(', ')}, which that MCP server lacks${hint}`);
   }
 }
 

@@ -1,10 +1,10 @@
 import { messageOf, plural } from '../../base/text.js';
 import type { Config } from '../../config/types.js';
 import { markOf, type OfferedTool, offerFor } from './offer.js';
-import type { Agent, Roster } from './directory.js';
+import type { Agent, AgentDirectory } from './directory.js';
 import type { Servers } from './servers.js';
 
-interface Report {
+interface ProbeResult {
   findings: string[];
   faults: string[];
 }
@@ -12,9 +12,9 @@ interface Report {
 /** Starts every MCP server, and checks each agent's key and tools. No model is asked and no tool is called. */
 export async function probe(
   config: Pick<Config, 'agents' | 'mcp_servers'>,
-  roster: Roster,
+  directory: AgentDirectory,
   servers: Servers,
-): Promise<Report> {
+): Promise<ProbeResult> {
   const { signal } = new AbortController();
   const ofServers = Object.keys(config.mcp_servers).map(async (name) => {
     const tools = await (await servers.get(name)).tools(signal);
@@ -22,7 +22,7 @@ export async function probe(
   });
   const ofAgents = Object.entries(config.agents).flatMap(([name, agent]) => [
     Promise.resolve().then(() => {
-      const { provider, modelId } = roster.assign({ agent: name });
+      const { provider, modelId } = directory.assign({ agent: name });
       return `agent ${name} is set to use ${provider.name}/${modelId}`;
     }),
     describeTools({ ...agent, name }, servers, signal),

@@ -5,7 +5,7 @@ import type { Call, Limit } from '../../engine/executor.js';
  * A provider's slots. A call gives its slot up while it waits out a rate limit; otherwise the mild alerts that came
  * first would hold them all, and go ahead of the critical ones when the limit lifts.
  */
-export class Seats implements Limit {
+export class ProviderSlots implements Limit {
   private readonly slots: Slots;
   // Nothing ties a call to the slot that was taken for it, and any one of them is as good as another.
   private readonly leases: (() => void)[] = [];

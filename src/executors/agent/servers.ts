@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { own } from '../../base/values.js';
 import type { Config } from '../../config/types.js';
-import { refusal } from '../errors.js';
+import { notSentError } from '../errors.js';
 import type { RemoteDeps } from '../remote/health.js';
 import type { McpServer } from './mcp-server.js';
 
@@ -17,7 +17,7 @@ export class Servers {
 
   async get(name: string): Promise<McpServer> {
     const settings = own(this.config.mcp_servers, name);
-    if (!settings) throw refusal(`there is no server "${name}" under mcp_servers`);
+    if (!settings) throw notSentError(`there is no server "${name}" under mcp_servers`);
     const { McpServer } = await import('./mcp-server.js');
     const server =
       this.used.get(name) ?? new McpServer({ ...settings, name, cwd: dirname(this.config.file) }, this.deps);

@@ -7,7 +7,7 @@ import { isRecord } from '../../base/values.js';
 import { failedLook } from '../../engine/answers/failed-tools.js';
 import { fit } from '../../engine/answers/tool-log.js';
 import { type Call, CallError, type ToolCall } from '../../engine/executor.js';
-import { refusal } from '../errors.js';
+import { notSentError } from '../errors.js';
 import type { Offer, OfferedTool } from './offer.js';
 import { textOf } from './tool-result.js';
 
@@ -89,7 +89,7 @@ export class Toolbox {
   /** Rate limits and earlier turns may have taken minutes. After the first write, the action is left to finish. */
   private async askToWrite(): Promise<void> {
     this.hasWritten = (await this.call.mayStillAct?.()) ?? true;
-    if (!this.hasWritten) this.halt = refusal('the action may no longer be taken');
+    if (!this.hasWritten) this.halt = notSentError('the action may no longer be taken');
     this.call.signal.throwIfAborted();
   }
 

@@ -1,7 +1,7 @@
 import { messageOf } from '../../base/text.js';
 import type { ToolLog } from '../../engine/answers/tool-log.js';
 import { type Call, CallError, type Reply } from '../../engine/executor.js';
-import { outage, refusal } from '../errors.js';
+import { outage, notSentError } from '../errors.js';
 import { countOf, fieldsOf, listOf, textOf, type Frame } from '../remote/frame.js';
 import type { FrameSocket, Listener, Loss } from '../remote/frame-socket.js';
 import { AgentFailure, answerOf, modelOf } from '../remote/work.js';
@@ -67,7 +67,7 @@ class Exchange implements Listener {
     this.release();
     const { label } = this.pool;
     if (tooLarge && !this.accepted) {
-      this.reject(refusal(`${label} refused the prompt for its size`));
+      this.reject(notSentError(`${label} refused the prompt for its size`));
       return;
     }
     const Kind = this.accepted || unreadable ? CallError : Unanswered;
@@ -92,7 +92,7 @@ class Exchange implements Listener {
     this.pool.giveBack(this.socket);
     const { label } = this.pool;
     if (this.accepted) this.reject(new AgentFailure(label, reason, { toolCalls: this.tools.calls }));
-    else this.reject((LASTING_REFUSAL.test(reason) ? refusal : outage)(`${label} refused the call: ${reason}`));
+    else this.reject((LASTING_REFUSAL.test(reason) ? notSentError : outage)(`${label} refused the call: ${reason}`));
   }
 
   private finish(result: Frame): void {

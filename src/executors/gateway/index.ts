@@ -5,7 +5,7 @@ import { RateLimit } from '../rate-limit.js';
 import { endpointOf } from '../remote/handshake.js';
 import { HealthRecord, type RemoteConfig, type RemoteDeps, type RemoteExecutor } from '../remote/health.js';
 import { namesReadOnlyAgent, settingsOf } from '../remote/settings.js';
-import { askPatiently } from '../remote/work.js';
+import { askWithinRateLimit } from '../remote/work.js';
 import { exchange, Unanswered } from './exchange.js';
 import { SocketPool } from './pool.js';
 
@@ -45,7 +45,7 @@ export function createGatewayExecutor(config: RemoteConfig, deps: RemoteDeps): R
     outside: { onlyReads: (step) => namesReadOnlyAgent(step, config.read_only_agents), canReattach: false },
     acquire: ({ rank, signal, spare }) => slots.acquire(rank, signal, spare),
     limitOf: () => slots,
-    call: (call) => askPatiently(rateLimit, call, (round) => ask(call, round)),
+    call: (call) => askWithinRateLimit(rateLimit, call, (round) => ask(call, round)),
     health: () => health.current,
     probe: () => health.after(pool.dial(new AbortController().signal)),
     close() {

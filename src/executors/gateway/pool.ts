@@ -1,4 +1,4 @@
-import { refusal } from '../errors.js';
+import { notSentError } from '../errors.js';
 import { fieldsOf, textOf } from '../remote/frame.js';
 import type { FrameSocket } from '../remote/frame-socket.js';
 import { handshake, labelOf, type Endpoint } from '../remote/handshake.js';
@@ -49,7 +49,7 @@ export class SocketPool {
       if (reply.ok !== true) {
         socket.close();
         const reason = textOf(fieldsOf(reply.error).message) || 'no reason given';
-        throw refusal(
+        throw notSentError(
           `${this.label} refused to sign us in (${reason}). Set executors.gateway.token to its operator token`,
         );
       }

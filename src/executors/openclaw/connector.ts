@@ -1,12 +1,12 @@
 import { messageOf } from '../../base/text.js';
 import type { CallError } from '../../engine/executor.js';
-import { outage, refusal } from '../errors.js';
+import { outage, notSentError } from '../errors.js';
 import { fieldsOf, listOf, textOf } from '../remote/frame.js';
 import { handshake, labelOf, type Endpoint } from '../remote/handshake.js';
 import type { HealthRecord } from '../remote/health.js';
 import { Connection } from './connection.js';
 import { createDeviceKey, Device } from './device.js';
-import { explainRefusal, isAboutToken, missingScope } from './connect-errors.js';
+import { explainConnectError, isAboutToken, missingScope } from './connect-errors.js';
 
 /** `admin` is needed only to choose a model. */
 export type Access = 'write' | 'admin';
@@ -67,7 +67,7 @@ export class Connector {
 
   private async signIn(scopes: string[]): Promise<Connection> {
     const { label, endpoint, token } = this;
-    if (this.closing.signal.aborted) throw refusal(`${label} was not dialled: tocsin is stopping`);
+    if (this.closing.signal.aborted) throw notSentError(`${label} was not dialled: tocsin is stopping`);
     if (this.badToken && endpoint.clock.monotonic() < this.badToken.until) throw this.badToken.error;
     const device = (this.device ??= await this.loadDevice());
     const { socket, reply } = await handshake(
@@ -77,7 +77,7 @@ export class Connector {
     );
     if (reply.ok !== true) {
       socket.close();
-      const error = explainRefusal(label, fieldsOf(reply.error));
+      const error = explainConnectError(label, fieldsOf(reply.error));
       if (isAboutToken(fieldsOf(reply.error)))
         this.badToken = { error, until: endpoint.clock.monotonic() + BAD_TOKEN_PAUSE_MS };
       throw error;

@@ -7,7 +7,7 @@ import { fieldsOf, textOf, type Frame } from '../remote/frame.js';
 import { endpointOf } from '../remote/handshake.js';
 import { HealthRecord, type RemoteConfig, type RemoteDeps, type RemoteExecutor } from '../remote/health.js';
 import { namesReadOnlyAgent } from '../remote/settings.js';
-import { AgentFailure, askPatiently } from '../remote/work.js';
+import { AgentFailure, askWithinRateLimit } from '../remote/work.js';
 import { ConnectionLost } from './connection.js';
 import { Connector, type Access, type DeviceKeyStore } from './connector.js';
 import { IncompleteTurn } from './result.js';
@@ -68,7 +68,7 @@ export function createOpenClawExecutor(config: RemoteConfig, deps: OpenClawDeps)
     outside: { onlyReads: (step) => namesReadOnlyAgent(step, config.read_only_agents), canReattach: true },
     acquire: ({ rank, signal, spare }) => slots.acquire(rank, signal, spare),
     limitOf: () => slots,
-    call: (call) => askPatiently(rateLimit, call, (round) => ask(call, round)),
+    call: (call) => askWithinRateLimit(rateLimit, call, (round) => ask(call, round)),
     health: () => health.current,
     probe: ({ setsModel } = {}) => health.after(connector.dial(setsModel ? 'admin' : 'write')),
     async close() {

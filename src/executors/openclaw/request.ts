@@ -1,6 +1,6 @@
 import { keyOf } from '../../base/hash.js';
 import type { Call } from '../../engine/executor.js';
-import { refusal } from '../errors.js';
+import { notSentError } from '../errors.js';
 import type { Frame } from '../remote/frame.js';
 import { settingsOf, type AgentSettings } from '../remote/settings.js';
 import type { Access } from './connector.js';
@@ -49,7 +49,7 @@ export class TurnRequest {
     };
     // OpenClaw would hang up, on every turn that shares the socket.
     if (Buffer.byteLength(JSON.stringify(params)) + ENVELOPE_BYTES > maxBytes) {
-      throw refusal(`the prompt is larger than the ${maxBytes} bytes that OpenClaw takes`);
+      throw notSentError(`the prompt is larger than the ${maxBytes} bytes that OpenClaw takes`);
     }
     return params;
   }

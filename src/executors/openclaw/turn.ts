@@ -1,11 +1,11 @@
 import { backOff, type Clock, sleep } from '../../base/clock.js';
 import type { Masker } from '../../base/masker.js';
 import { messageOf } from '../../base/text.js';
-import { AnswerLost, type CallError, Handover, type Call, type Reply } from '../../engine/executor.js';
+import { AnswerLost, type CallError, WorkerStopped, type Call, type Reply } from '../../engine/executor.js';
 import { fieldsOf, textOf, type Frame } from '../remote/frame.js';
 import { ConnectionLost, type Connection, type TurnListener } from './connection.js';
 import type { Access, Connector } from './connector.js';
-import { explainRefusal } from './connect-errors.js';
+import { explainConnectError } from './connect-errors.js';
 import { TurnRequest } from './request.js';
 import { replyOf, ToolEvents } from './result.js';
 
@@ -82,7 +82,7 @@ export class Turn implements TurnListener {
 
   private stop(): void {
     // The turn goes on, for the next process to pick up.
-    if (this.call.signal.reason instanceof Handover) return;
+    if (this.call.signal.reason instanceof WorkerStopped) return;
     this.host.stop(this.request.access, { sessionKey: this.sessionKey, runId: this.runId });
   }
 
@@ -135,7 +135,7 @@ export class Turn implements TurnListener {
   }
 
   private throwIfRefused(frame: Frame): void {
-    const refused = explainRefusal(this.host.connector.label, fieldsOf(frame.error));
+    const refused = explainConnectError(this.host.connector.label, fieldsOf(frame.error));
     if (this.isRepeat) throw this.failure(`was lost in mid-turn: ${refused.message}`, refused.failure.isRetryable);
     if (!this.isAccepted) throw refused;
   }

@@ -1,7 +1,7 @@
 import type { Clock } from '../../base/clock.js';
 import { LIMITS } from '../../base/limits.js';
 import { messageOf } from '../../base/text.js';
-import { outage, refusal } from '../errors.js';
+import { outage, notSentError } from '../errors.js';
 import { fieldsOf, type Frame } from './frame.js';
 import { FrameSocket } from './frame-socket.js';
 import type { RemoteConfig } from './health.js';
@@ -65,7 +65,7 @@ export async function handshake(
     ws.once('upgrade', ({ socket: { remoteAddress } }) => {
       if (/^wss:/i.test(url) || endpoint.allowsPlaintext || !remoteAddress || isPrivateAddress(remoteAddress)) return;
       const reason = `ws:// would send the token and prompts in the clear to the public address ${remoteAddress}`;
-      fail(`${reason}. Use wss://, or set executors.${name}.allow_plaintext: true`, refusal);
+      fail(`${reason}. Use wss://, or set executors.${name}.allow_plaintext: true`, notSentError);
     });
     socket.listener = {
       lost: ({ reason }) => fail(`${reason}. ${cure}`),

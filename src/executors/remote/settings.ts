@@ -1,6 +1,6 @@
 import type { Call } from '../../engine/executor.js';
 import { isReadOnlyAgent } from '../../pipeline/outside-calls.js';
-import { refusal } from '../errors.js';
+import { notSentError } from '../errors.js';
 
 export interface AgentSettings {
   agent: string;
@@ -14,7 +14,7 @@ export interface AgentSettings {
 export function settingsOf({ config }: Pick<Call, 'config'>, defaultAgent?: string): AgentSettings {
   // An agent's name that rendered empty must not fall to the default agent, which may have other tools.
   const agent = config.agent === undefined ? defaultAgent : setting(config, 'agent');
-  if (agent === undefined) throw refusal('executor_config.agent is empty: name the agent to ask');
+  if (agent === undefined) throw notSentError('executor_config.agent is empty: name the agent to ask');
   const session = setting(config, 'session_key');
   const prefix = `agent:${agent}:`;
   return {
@@ -33,5 +33,5 @@ export function namesReadOnlyAgent({ agent }: Call['config'], listed: string[] =
 function setting(config: Call['config'], key: string): string | undefined {
   const value = config[key] ?? '';
   if (typeof value === 'string' || typeof value === 'number') return String(value).trim() || undefined;
-  throw refusal(`executor_config.${key} must be text, not ${JSON.stringify(value)}`);
+  throw notSentError(`executor_config.${key} must be text, not ${JSON.stringify(value)}`);
 }

@@ -37,7 +37,11 @@ export function modelOf({ provider, model }: Frame): Work['model'] {
  * Asks again, with `round` one higher, whenever the gateway passes on its model provider's rate limit. A side effect
  * is asked once. Any other agent that may act is asked again only if it had used no tool before the provider refused.
  */
-export function askPatiently(limit: RateLimit, call: Call, ask: (round: number) => Promise<Reply>): Promise<Reply> {
+export function askWithinRateLimit(
+  limit: RateLimit,
+  call: Call,
+  ask: (round: number) => Promise<Reply>,
+): Promise<Reply> {
   if (call.sideEffect) return ask(0);
   let round = 0;
   const mayAskAgain = (error: unknown): boolean =>

@@ -13,7 +13,7 @@ export type Findings = ReadonlyMap<string, 'firing' | 'gone'>;
 const RESEND_MS = 300_000;
 
 /** False for Grafana's alerts, and once Alertmanager has been asked about this one and did not know it. */
-export function mayBeItsOwn(
+export function mayBeFromAlertmanager(
   { alertmanager }: Service,
   incident: Pick<Incident, 'source'>,
   alert: Pick<StoredAlert, 'is_foreign'>,
@@ -22,7 +22,7 @@ export function mayBeItsOwn(
 }
 
 /** The body gives `alertmanager.url` as its origin. With several senders, each cluster's may go by the same name. */
-export function namesItsAddress({ config }: Service, externalUrl: string | undefined): boolean {
+export function namesAlertmanagerUrl({ config }: Service, externalUrl: string | undefined): boolean {
   const { url } = config.alertmanager;
   if (!url || !externalUrl || (config.auth?.senders.length ?? 1) > 1) return false;
   const [ours, theirs] = [url, externalUrl].map((text) => URL.parse(text.replace(/\/*$/, '/')));
@@ -39,7 +39,7 @@ export async function askAlertmanager(
   alerts: readonly Asked[],
 ): Promise<Findings> {
   const findings = new Map<string, 'firing' | 'gone'>();
-  const asked = alerts.filter((alert) => mayBeItsOwn(service, incident, alert));
+  const asked = alerts.filter((alert) => mayBeFromAlertmanager(service, incident, alert));
   if (!service.alertmanager || asked.length === 0) return findings;
   try {
     const labels = commonLabels(asked.map(({ alert }) => alert));

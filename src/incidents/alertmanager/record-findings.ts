@@ -8,14 +8,14 @@ import { startAfter } from '../intake/late-bodies.js';
 import { noteGone } from '../stopped-alerts.js';
 
 /** The alerts that are asked about, as they were stored just before. */
-export interface Question extends Pick<Change, 'incident' | 'now'> {
+export interface AskedAlerts extends Pick<Change, 'incident' | 'now'> {
   alerts: StoredAlert[];
 }
 
 /** `present` are the rows that were asked about, read again under this lock. */
 export async function recordFindings(
   change: Change,
-  question: Question,
+  question: AskedAlerts,
   findings: Findings,
   present: StoredAlert[],
 ): Promise<void> {

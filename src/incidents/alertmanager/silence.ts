@@ -3,7 +3,7 @@ import { MASK } from '../../base/masker.js';
 import { escapeRegExp, isoTime, messageOf, plural, utcMinute } from '../../base/text.js';
 import { CallError } from '../../engine/executor.js';
 import type { Alertmanager, Silence } from './client.js';
-import { type Change, changeIncident, tell } from '../change-incident.js';
+import { type Change, changeIncident, emit } from '../change-incident.js';
 import type { Person } from '../people.js';
 import { Refusal } from '../refusal.js';
 import type { Service } from '../service.js';
@@ -16,7 +16,7 @@ const CLAIM_MS = 20_000;
 /** As `silence_asked_at`: a claim that has run out, so the next click first asks what came of it. */
 const UNSURE = 0;
 
-interface Claim {
+interface SilenceRequest {
   alertmanager: Alertmanager;
   alerts: Alert[];
   at: number;
@@ -53,12 +53,12 @@ export async function silence(service: Service, incidentId: string, person: Pers
       incident.silenced_until = at + SILENCE_MS;
     }
     const detail = `${plural(alerts.length, 'alert')} for an hour`;
-    return tell(change, { kind: 'acted', by: person.id, did: 'silenced', detail });
+    return emit(change, { kind: 'acted', by: person.id, did: 'silenced', detail });
   });
 }
 
 /** Alertmanager makes a second silence for a second request, so only one click, on any replica, may send one. */
-async function claim({ service: { alertmanager }, tx, incident, now }: Change): Promise<Claim> {
+async function claim({ service: { alertmanager }, tx, incident, now }: Change): Promise<SilenceRequest> {
   const { id, source, silenced_until: until, silence_asked_at: asked } = incident;
   requireOpen(incident);
   if (!alertmanager) throw new Refusal('conflict', 'set alertmanager.url to silence alerts');

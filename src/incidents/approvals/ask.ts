@@ -1,7 +1,7 @@
 import { keyOf } from '../../base/hash.js';
 import { newId } from '../../base/ids.js';
 import type { ApprovalRequest, Decision, Preview } from '../../engine/host.js';
-import { type Change, tell } from '../change-incident.js';
+import { type Change, emit } from '../change-incident.js';
 import { findApprovalOfStep, insertApprovals } from '../../store/queries/approvals.js';
 import { lastSentToTarget } from '../../store/queries/side-effects.js';
 import type { Tx } from '../../store/store.js';
@@ -37,7 +37,7 @@ export async function askApproval(change: Change, run: Run, request: ApprovalReq
     settled_at: null,
   };
   await insertApprovals(tx, [approval]);
-  await tell(change, { kind: 'approval_requested', approval });
+  await emit(change, { kind: 'approval_requested', approval });
   return null;
 }
 

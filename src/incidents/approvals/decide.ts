@@ -1,4 +1,4 @@
-import { type Change, changeIncident, tell } from '../change-incident.js';
+import { type Change, changeIncident, emit } from '../change-incident.js';
 import { type Person, requireApprover } from '../people.js';
 import { found, Refusal } from '../refusal.js';
 import type { Service } from '../service.js';
@@ -6,13 +6,18 @@ import { findApproval, updateApproval } from '../../store/queries/approvals.js';
 import type { Approval, Vote } from '../../store/tables.js';
 import { expireIfOverdue, settle } from './settle.js';
 
-export interface Ballot {
+export interface VoteRequest {
   decision: Vote['decision'];
   comment?: string | null | undefined;
 }
 
 /** One person's decision, whether it comes from Slack, the console or the API. */
-export async function decideApproval(service: Service, id: string, person: Person, ballot: Ballot): Promise<Approval> {
+export async function decideApproval(
+  service: Service,
+  id: string,
+  person: Person,
+  ballot: VoteRequest,
+): Promise<Approval> {
   const { incident_id, request } = found(await findApproval(service.store, { id }), `approval ${id}`);
   await requireApprover(service, person, request.approvers);
   const outcome = await changeIncident(service, incident_id, async (change) => {
@@ -24,7 +29,7 @@ export async function decideApproval(service: Service, id: string, person: Perso
   return outcome;
 }
 
-function whyNot({ decision, votes, request }: Approval, person: Person, ballot: Ballot): string | null {
+function whyNot({ decision, votes, request }: Approval, person: Person, ballot: VoteRequest): string | null {
   switch (decision?.status) {
     case 'approved':
       return `it was already approved by ${decision.by.join(', ')}`;
@@ -42,7 +47,7 @@ function whyNot({ decision, votes, request }: Approval, person: Person, ballot: 
   }
 }
 
-async function count(change: Change, before: Approval, person: Person, ballot: Ballot): Promise<Approval> {
+async function count(change: Change, before: Approval, person: Person, ballot: VoteRequest): Promise<Approval> {
   const comment = ballot.comment ? change.service.masker.text(ballot.comment) : null;
   const votes = [
     ...before.votes,
@@ -51,7 +56,7 @@ async function count(change: Change, before: Approval, person: Person, ballot: B
   const approval = { ...before, votes };
   if (ballot.decision === 'approve' && votes.length < approval.request.min_approvals) {
     await updateApproval(change.tx, approval.id, { votes });
-    await tell(change, { kind: 'approval_changed', approval });
+    await emit(change, { kind: 'approval_changed', approval });
     return approval;
   }
   change.incident.escalate_at = null;

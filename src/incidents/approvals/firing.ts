@@ -1,6 +1,6 @@
 // Whether the alerts that an approval or a side effect is bound to still fire.
 import { hasLabels, type Labels } from '../../alerts/alert.js';
-import { type Findings, mayBeItsOwn } from '../alertmanager/ask.js';
+import { type Findings, mayBeFromAlertmanager } from '../alertmanager/ask.js';
 import type { Change } from '../change-incident.js';
 import { alertsToCheck, alertsWithStatus } from '../../store/queries/incidents.js';
 import type { StoredAlert } from '../../store/tables.js';
@@ -14,7 +14,7 @@ export async function firingTest(change: Change, findings: Findings | null): Pro
   const stateOf = (row: StoredAlert): Firing => {
     const finding = findings?.get(row.key);
     if (finding) return finding === 'firing' ? 'firing' : 'ended';
-    if (!findings && mayBeItsOwn(service, incident, row)) return 'unsure';
+    if (!findings && mayBeFromAlertmanager(service, incident, row)) return 'unsure';
     if (row.status !== 'firing') return 'ended';
     return row.doubted_at === null ? 'firing' : 'unsure';
   };
@@ -32,13 +32,15 @@ export async function alertsToAskAbout(change: Change, sets: Labels[]): Promise<
   const { service, incident } = change;
   if (!service.alertmanager || incident.status !== 'open') return [];
   const isBound = ({ alert }: StoredAlert): boolean => sets.some((wanted) => hasLabels(alert, wanted));
-  return (await unresolvedAlerts(change)).filter((row) => mayBeItsOwn(service, incident, row) && isBound(row));
+  return (await unresolvedAlerts(change)).filter(
+    (row) => mayBeFromAlertmanager(service, incident, row) && isBound(row),
+  );
 }
 
 /** An alert that is no longer reported counts only where Alertmanager can be asked about it. */
 async function unresolvedAlerts({ service, tx, incident }: Change): Promise<StoredAlert[]> {
   const firing = await alertsWithStatus(tx, { incident: incident.id, status: 'firing' });
-  if (!mayBeItsOwn(service, incident, { is_foreign: 0 })) return firing;
+  if (!mayBeFromAlertmanager(service, incident, { is_foreign: 0 })) return firing;
   const unsettled = await alertsToCheck(tx, { incident: incident.id });
   return firing.concat(unsettled.filter(({ status }) => status === 'unreported'));
 }

@@ -1,6 +1,6 @@
 import type { Decision } from '../../engine/host.js';
-import { pokeRun } from '../runs/control.js';
-import { type Change, tell } from '../change-incident.js';
+import { signalRun } from '../runs/control.js';
+import { type Change, emit } from '../change-incident.js';
 import { findApproval, pendingOfIncident, updateApproval } from '../../store/queries/approvals.js';
 import type { Approval } from '../../store/tables.js';
 import { firingTest } from './firing.js';
@@ -10,8 +10,8 @@ export async function settle(change: Change, pending: Approval, decision: Decisi
   const patch = { status: decision.status, decision, votes: pending.votes, settled_at: change.now };
   const approval = { ...pending, ...patch };
   await updateApproval(change.tx, approval.id, patch);
-  await pokeRun(change, approval.run_id);
-  await tell(change, { kind: 'approval_changed', approval });
+  await signalRun(change, approval.run_id);
+  await emit(change, { kind: 'approval_changed', approval });
   return approval;
 }
 
@@ -43,7 +43,7 @@ export async function withdrawOfRun(change: Change, runId: string): Promise<void
 }
 
 /** Some alerts have stopped firing, and the incident goes on. */
-export async function withdrawNeedless(change: Change): Promise<void> {
+export async function withdrawForStoppedAlerts(change: Change): Promise<void> {
   const pending = await pendingWhileFiring(change);
   if (pending.length === 0) return;
   const stateOf = await firingTest(change, null);

@@ -1,10 +1,10 @@
 import { bySeverity, severityRank } from '../../alerts/severity.js';
-import { type Change, saveIncident, tell } from '../change-incident.js';
+import { type Change, saveIncident, emit } from '../change-incident.js';
 import { firingKeys, markResolved, markUnreported, saveAlerts } from '../../store/queries/incidents.js';
 import { runForRise, runIfDue } from '../runs/automatic-run.js';
-import { needAttentionAgain } from '../lifecycle.js';
-import type { Visit } from './sort-alerts.js';
-import { closeIfRecovered, followFiring, headWith } from '../stopped-alerts.js';
+import { resetAttention } from '../lifecycle.js';
+import type { IncidentUpdate } from './sort-alerts.js';
+import { closeIfRecovered, followStoppedAlerts, setHeadline } from '../stopped-alerts.js';
 
 export const DECISIONS = ['opened', 'joined', 'repeat', 'reopened', 'resolved', 'ignored'] as const;
 
@@ -26,33 +26,35 @@ interface GroupReport {
   resolvesAll: boolean;
 }
 
-type Outcome = Pick<Receipt, 'decision' | 'run_id'>;
+type UpdateResult = Pick<Receipt, 'decision' | 'run_id'>;
 
 /** Stores what a body means for one incident, with its messages. Null if it meant nothing. */
-export async function applyVisit(visit: Visit, report: GroupReport): Promise<Receipt | null> {
-  const { change, before } = visit;
+export async function applyUpdate(incidentUpdate: IncidentUpdate, report: GroupReport): Promise<Receipt | null> {
+  const { change, before } = incidentUpdate;
   const { incident } = change;
-  const outcome = incident.status === 'open' ? await advance(visit, report) : null;
+  const outcome = incident.status === 'open' ? await advance(incidentUpdate, report) : null;
   await saveIncident(change, before);
   return outcome && { id: incident.id, pipeline: incident.pipeline, ...outcome };
 }
 
-async function advance(visit: Visit, report: GroupReport): Promise<Outcome | null> {
-  const { change } = visit;
+async function advance(incidentUpdate: IncidentUpdate, report: GroupReport): Promise<UpdateResult | null> {
+  const { change } = incidentUpdate;
   const { incident } = change;
-  await saveAlerts(change.tx, visit.alerts);
-  if (visit.seen) incident.last_seen_at = change.now;
-  const { firing, vanished } = visit.before ? await noteAbsences(change, report) : { firing: true, vanished: false };
-  if (visit.unchecked || vanished) checkSoon(change);
-  if (firing || (report.truncated && visit.seen)) incident.unreported = 0;
+  await saveAlerts(change.tx, incidentUpdate.alerts);
+  if (incidentUpdate.seen) incident.last_seen_at = change.now;
+  const { firing, vanished } = incidentUpdate.before
+    ? await noteAbsences(change, report)
+    : { firing: true, vanished: false };
+  if (incidentUpdate.unchecked || vanished) checkSoon(change);
+  if (firing || (report.truncated && incidentUpdate.seen)) incident.unreported = 0;
   else if (!report.truncated && (await closeIfRecovered(change))) return { decision: 'resolved', run_id: null };
-  const shifted = visit.shifted || vanished;
-  if (shifted) await followFiring(change);
-  if (visit.news.length > 0) return takeNews(visit);
-  if (visit.seen && firing && needsReminder(change)) await tell(change, { kind: 'still_firing' });
-  else if (shifted) await tell(change, { kind: 'changed' });
-  if (visit.seen || vanished) return { decision: 'repeat', run_id: null };
-  return visit.stale ? { decision: 'ignored', run_id: null } : null;
+  const shifted = incidentUpdate.shifted || vanished;
+  if (shifted) await followStoppedAlerts(change);
+  if (incidentUpdate.newAlerts.length > 0) return applyNewAlerts(incidentUpdate);
+  if (incidentUpdate.seen && firing && needsReminder(change)) await emit(change, { kind: 'still_firing' });
+  else if (shifted) await emit(change, { kind: 'changed' });
+  if (incidentUpdate.seen || vanished) return { decision: 'repeat', run_id: null };
+  return incidentUpdate.stale ? { decision: 'ignored', run_id: null } : null;
 }
 
 /** A silenced alert just disappears. Only the group that last listed it can say that it is gone. */
@@ -79,19 +81,19 @@ function needsReminder({ service, incident, now }: Change): boolean {
   return incident.acknowledged_by === null && now - incident.told_at >= silence;
 }
 
-async function takeNews({ change, before, earlierRank, news }: Visit): Promise<Outcome> {
+async function applyNewAlerts({ change, before, earlierRank, newAlerts }: IncidentUpdate): Promise<UpdateResult> {
   const { incident } = change;
   const decision = !before ? 'opened' : before.status === 'open' ? 'joined' : 'reopened';
-  const alerts = news.map(({ alert }) => alert).sort(bySeverity);
-  const rising = news.filter(({ alert }) => severityRank(alert.labels.severity) < (earlierRank ?? 0));
+  const alerts = newAlerts.map(({ alert }) => alert).sort(bySeverity);
+  const rising = newAlerts.filter(({ alert }) => severityRank(alert.labels.severity) < (earlierRank ?? 0));
   // With its other alerts silenced, whoever acknowledged it takes it to be over.
   const beginsAnew = decision !== 'joined' || before?.unreported === 1;
   const [lead] = alerts;
-  if (lead && (beginsAnew || severityRank(lead.labels.severity) < incident.rank)) await headWith(change, lead);
+  if (lead && (beginsAnew || severityRank(lead.labels.severity) < incident.rank)) await setHeadline(change, lead);
   const rose = rising.length > 0;
-  if (decision === 'joined' && (beginsAnew || rose)) needAttentionAgain(change);
+  if (decision === 'joined' && (beginsAnew || rose)) resetAttention(change);
   if (incident.pipeline !== null) incident.has_news = 1;
-  else incident.no_run = news.every(({ listed }) => listed.unreadable) ? 'unreadable' : 'unmatched';
+  else incident.no_run = newAlerts.every(({ listed }) => listed.unreadable) ? 'unreadable' : 'unmatched';
   const told = { kind: decision, alerts, rose, isAnew: beginsAnew || rose } as const;
   if (!rose) return { decision, run_id: await runIfDue(change, told) };
   return {

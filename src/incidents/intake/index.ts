@@ -1,30 +1,30 @@
 import type { Body } from '../../alerts/body.js';
 import { keyOf } from '../../base/hash.js';
 import { ignoredBy } from '../../pipeline/route.js';
-import { namesItsAddress } from '../alertmanager/ask.js';
+import { namesAlertmanagerUrl } from '../alertmanager/ask.js';
 import type { Service } from '../service.js';
 import type { Arrival } from './alert-row.js';
-import { applyVisit, type Receipt } from './apply-update.js';
+import { applyUpdate, type Receipt } from './apply-update.js';
 import { sortIntoIncidents } from './sort-alerts.js';
 
 const IGNORED: Receipt = { id: null, pipeline: null, decision: 'ignored', run_id: null };
 
 /** Stores what a sender says of a group, and resolves once that is on disk. */
-export async function takeBody(service: Service, sender: string, body: Body): Promise<Receipt[]> {
+export async function ingestBody(service: Service, sender: string, body: Body): Promise<Receipt[]> {
   const origin = { sender, source: body.source, group: keyOf([sender, body.org, body.group]) };
   const wanted = body.alerts.filter(({ alert }) => !ignoredBy(service.config.ignore, alert.labels));
   const arrivals = new Map<string, Arrival>();
-  const isHeld = namesItsAddress(service, body.externalUrl);
+  const isHeld = namesAlertmanagerUrl(service, body.externalUrl);
   for (const listed of wanted) {
     const key = keyOf([sender, body.org, listed.alert.fingerprint]);
     // Listed twice, it fires if either says so.
     if (arrivals.get(key)?.listed.firing) continue;
-    arrivals.set(key, { key, listed, alert: service.conceal(listed.alert), isHeld });
+    arrivals.set(key, { key, listed, alert: service.redactAlert(listed.alert), isHeld });
   }
   if (body.alerts.length === 0 && body.truncated) return [];
 
   const receipts = await service.store.write(async (tx) => {
-    const { visits, mayBeLate } = await sortIntoIncidents(service, tx, origin, arrivals);
+    const { updates, mayBeLate } = await sortIntoIncidents(service, tx, origin, arrivals);
     // What is missing from a body that is cut short, out of date or partly unreadable may well still fire.
     const listsAll = !body.truncated && !mayBeLate && !wanted.some((listed) => listed.unreadable);
     const report = {
@@ -34,8 +34,8 @@ export async function takeBody(service: Service, sender: string, body: Body): Pr
       resolvesAll: body.alerts.length === 0,
     };
     const applied: Receipt[] = [];
-    for (const visit of visits) {
-      const receipt = await applyVisit(visit, report);
+    for (const incidentUpdate of updates) {
+      const receipt = await applyUpdate(incidentUpdate, report);
       if (receipt) applied.push(receipt);
     }
     return applied;

@@ -13,7 +13,7 @@ import { canReopen, reopen } from '../lifecycle.js';
 import { newIncident, type Origin } from '../new-incident.js';
 
 /** What one body brings to one incident. */
-export interface Visit {
+export interface IncidentUpdate {
   change: Change;
   /** Null if this body opens it. */
   before: Incident | null;
@@ -22,7 +22,7 @@ export interface Visit {
   /** The rows to write. */
   alerts: StoredAlert[];
   /** The alerts that call for a run. One `isBack` if it has only just resolved, or was merely missing. */
-  news: (Arrival & { isBack: boolean })[];
+  newAlerts: (Arrival & { isBack: boolean })[];
   /** The body lists some alert of it, and not only in a stale resolve. */
   seen: boolean;
   stale: boolean;
@@ -38,7 +38,7 @@ export async function sortIntoIncidents(
   tx: Tx,
   origin: Origin,
   arrivals: ReadonlyMap<string, Arrival>,
-): Promise<{ visits: Visit[]; mayBeLate: boolean }> {
+): Promise<{ updates: IncidentUpdate[]; mayBeLate: boolean }> {
   const keys = [...arrivals.keys()];
   const locked = await lockIncidentsOfBody(tx, { group: origin.group, keys });
   const sorter = new Sorter(service, tx, origin, locked);
@@ -46,18 +46,18 @@ export async function sortIntoIncidents(
   const resolves = await exchangeResolves(tx, [...arrivals.values()], known, service.clock.now());
   for (const [key, arrival] of arrivals) sorter.sort(arrival, { known: known.get(key), resolve: resolves.get(key) });
   for (const [incident, moved] of sorter.moved) await retireAlerts(tx, { incident, keys: moved });
-  return { visits: [...sorter.visits.values()], mayBeLate: sorter.mayBeLate };
+  return { updates: [...sorter.updates.values()], mayBeLate: sorter.mayBeLate };
 }
 
 class Sorter {
   /** By incident id. Those that exist come first, so a replaced one is stored before its successor. */
-  readonly visits = new Map<string, Visit>();
+  readonly updates = new Map<string, IncidentUpdate>();
   /** The keys of the alerts that leave each closed incident. */
   readonly moved = new Map<string, string[]>();
   /** Something in the body suggests that a newer one has been taken already. */
   mayBeLate = false;
   /** This group's latest incident for each pipeline. */
-  private readonly latest = new Map<string | null, Visit>();
+  private readonly latest = new Map<string | null, IncidentUpdate>();
   private readonly now: number;
 
   constructor(
@@ -67,52 +67,53 @@ class Sorter {
     locked: Incident[],
   ) {
     this.now = service.clock.now();
-    for (const incident of locked) this.visit({ ...incident }, incident, incident.rank);
+    for (const incident of locked) this.incidentUpdate({ ...incident }, incident, incident.rank);
   }
 
   sort(arrival: Arrival, history: History): void {
     const { known } = history;
-    const home = known && this.visits.get(known.incident_id);
+    const home = known && this.updates.get(known.incident_id);
     if (known && !home) throw new LostRace('another replica has just taken one of these alerts');
     if (repeatsResolve(arrival.listed, known, history.resolve)) this.mayBeLate = true;
     if (known && home?.before?.status === 'open') return this.update(home, arrival, { ...history, known });
     if (!arrival.listed.firing) return;
-    const visit = this.place(arrival, home);
-    if (known && visit !== home) {
+    const incidentUpdate = this.place(arrival, home);
+    if (known && incidentUpdate !== home) {
       const moved = this.moved.get(known.incident_id);
       if (moved) moved.push(known.key);
       else this.moved.set(known.incident_id, [known.key]);
     }
-    visit.alerts.push(this.take(visit, arrival, history, true));
+    incidentUpdate.alerts.push(this.take(incidentUpdate, arrival, history, true));
   }
 
-  private update(visit: Visit, arrival: Arrival, history: History & { known: KnownAlert }): void {
+  private update(incidentUpdate: IncidentUpdate, arrival: Arrival, history: History & { known: KnownAlert }): void {
     const { known } = history;
     const judgement = judge(known, arrival.listed, this.service.config.incidents.rerun_after_seconds * 1000);
     if (judgement === 'stale_resolve') {
-      visit.stale = this.mayBeLate = true;
+      incidentUpdate.stale = this.mayBeLate = true;
       return;
     }
-    const outranks = arrival.listed.firing && severityRank(arrival.alert.labels.severity) < (visit.earlierRank ?? 0);
+    const outranks =
+      arrival.listed.firing && severityRank(arrival.alert.labels.severity) < (incidentUpdate.earlierRank ?? 0);
     const isNews = judgement === 'fires_anew' || outranks || (judgement === 'reported_again' && known.is_news === 1);
-    if (!isNews && judgement !== 'repeat') visit.shifted = true;
+    if (!isNews && judgement !== 'repeat') incidentUpdate.shifted = true;
     // Without a start of its own it would seem to begin anew with each repeat.
     if (arrival.listed.startsAt === null && judgement !== 'fires_anew') {
       arrival = { ...arrival, alert: { ...arrival.alert, starts_at: (JSON.parse(known.stored) as Alert).starts_at } };
     }
-    const row = this.take(visit, arrival, history, isNews);
+    const row = this.take(incidentUpdate, arrival, history, isNews);
     const same = judgement === 'repeat' && row.listed_by === known.listed_by && row.doubted_at === known.doubted_at;
-    if (!same || JSON.stringify(row.alert) !== known.stored) visit.alerts.push(row);
+    if (!same || JSON.stringify(row.alert) !== known.stored) incidentUpdate.alerts.push(row);
   }
 
   /** Notes in the visit what this alert brings to it, and gives its row. */
-  private take(visit: Visit, arrival: Arrival, history: History, isNews: boolean): StoredAlert {
-    const row = alertRow(visit.change, this.origin.group, arrival, history, isNews);
+  private take(incidentUpdate: IncidentUpdate, arrival: Arrival, history: History, isNews: boolean): StoredAlert {
+    const row = alertRow(incidentUpdate.change, this.origin.group, arrival, history, isNews);
     const isDoubted = row.doubted_at !== null;
-    visit.seen = true;
-    visit.unchecked ||= row.status === 'firing' && !row.is_foreign && (isDoubted || row.held_at === null);
+    incidentUpdate.seen = true;
+    incidentUpdate.unchecked ||= row.status === 'firing' && !row.is_foreign && (isDoubted || row.held_at === null);
     this.mayBeLate ||= isDoubted;
-    if (isNews) visit.news.push({ ...arrival, isBack: this.isBack(row, history) });
+    if (isNews) incidentUpdate.newAlerts.push({ ...arrival, isBack: this.isBack(row, history) });
     return row;
   }
 
@@ -123,12 +124,12 @@ class Sorter {
   }
 
   /** An open incident of this group; else a thread that closed a moment ago, the alert's own first; else a new one. */
-  private place({ listed, alert }: Arrival, home: Visit | undefined): Visit {
+  private place({ listed, alert }: Arrival, home: IncidentUpdate | undefined): IncidentUpdate {
     const { config, pipelines } = this.service;
     const pipeline = listed.unreadable ? null : pipelines.route(listed.alert.labels);
     const latest = this.latest.get(pipeline?.name ?? null);
     if (latest?.change.incident.status === 'open') return latest;
-    const recent = [home, latest].find((visit) => this.takesBack(visit, pipeline));
+    const recent = [home, latest].find((incidentUpdate) => this.takesBack(incidentUpdate, pipeline));
     if (recent) {
       if (recent.change.incident.status !== 'open') reopen(recent.change);
       return recent;
@@ -136,20 +137,21 @@ class Sorter {
     const earlier = latest?.change.incident;
     if (earlier) earlier.is_latest = 0;
     const incident = newIncident(config, this.origin, pipeline, alert, this.now, earlier);
-    return this.visit(incident, null, earlier?.rank ?? null);
+    return this.incidentUpdate(incident, null, earlier?.rank ?? null);
   }
 
-  private takesBack(visit: Visit | undefined, pipeline: Pipeline | null): boolean {
-    if (!visit?.before || visit.before.pipeline !== (pipeline?.name ?? null)) return false;
-    return canReopen(visit.before, this.service.config, this.now);
+  private takesBack(incidentUpdate: IncidentUpdate | undefined, pipeline: Pipeline | null): boolean {
+    if (!incidentUpdate?.before || incidentUpdate.before.pipeline !== (pipeline?.name ?? null)) return false;
+    return canReopen(incidentUpdate.before, this.service.config, this.now);
   }
 
-  private visit(incident: Incident, before: Incident | null, earlierRank: number | null): Visit {
+  private incidentUpdate(incident: Incident, before: Incident | null, earlierRank: number | null): IncidentUpdate {
     const change = { service: this.service, tx: this.tx, incident, now: this.now };
-    const nothingYet = { alerts: [], news: [], seen: false, stale: false, shifted: false, unchecked: false };
-    const visit = { change, before, earlierRank, ...nothingYet };
-    this.visits.set(incident.id, visit);
-    if (incident.is_latest && incident.group_key === this.origin.group) this.latest.set(incident.pipeline, visit);
-    return visit;
+    const nothingYet = { alerts: [], newAlerts: [], seen: false, stale: false, shifted: false, unchecked: false };
+    const incidentUpdate = { change, before, earlierRank, ...nothingYet };
+    this.updates.set(incident.id, incidentUpdate);
+    if (incident.is_latest && incident.group_key === this.origin.group)
+      this.latest.set(incident.pipeline, incidentUpdate);
+    return incidentUpdate;
   }
 }

@@ -23,7 +23,7 @@ async function poke({ service, tx, now }: Change, run: Run, patch?: Partial<Run>
 }
 
 /** One of its approvals was settled. */
-export async function pokeRun(change: Change, id: string): Promise<void> {
+export async function signalRun(change: Change, id: string): Promise<void> {
   const run = await lockRun(change.tx, { id });
   if (run?.finished_at === null) await poke(change, run);
 }

@@ -9,7 +9,7 @@ export interface Ticket {
 export type Advance = (ticket: Ticket, signal: AbortSignal | null) => Promise<void>;
 
 /** Goes on until its signal aborts: on `stop`, or when another replica takes over. */
-export type Duty = (signal: AbortSignal) => Promise<void>;
+export type LeaderTask = (signal: AbortSignal) => Promise<void>;
 
 /** Rows are the truth; the queue only wakes. A lost wake-up is made good by the sweep. */
 export interface Queue {
@@ -24,7 +24,7 @@ export interface Queue {
   /** Starts handing out runs: each to one worker at a time, at most `runs.max_concurrency` in this process. */
   start(advance: Advance): Promise<void>;
   /** Runs `duty` on one replica at a time. */
-  lead(name: string, duty: Duty): void;
+  lead(name: string, duty: LeaderTask): void;
   /** Hands out no more runs, and resolves when those in hand have returned. Duties go on. */
   drain(): Promise<void>;
   /** Ends the duties and lets go of connections. */

@@ -1,9 +1,8 @@
 import { isoTime } from '../../base/text.js';
 import { replayProgress } from '../../engine/pass.js';
 import type { Progress, RunResult } from '../../engine/result.js';
-import type { Catalog } from '../../worker/pipelines/catalog.js';
 import { found } from '../refusal.js';
-import type { Service } from '../service.js';
+import type { Pipelines, Service } from '../service.js';
 import { findResult, findRun } from '../../store/queries/runs.js';
 import type { Run } from '../../store/tables.js';
 import { readPast } from './journal-rows.js';
@@ -41,7 +40,7 @@ export function runSummary(run: Run): RunSummary {
 /** An unfinished run's steps come from replaying its journal, so any replica can show any run. */
 export async function wholeRun(
   { store: db, masker }: Service,
-  catalog: Catalog,
+  catalog: Pipelines,
   id: string,
 ): Promise<RunSummary & Progress> {
   // In this order a run that ends meanwhile is seen as ended, and its journal is not missed.

@@ -10,7 +10,7 @@ import type { Service } from '../../incidents/service.js';
 import { claimMessage, dueMessages, earlierWebhooks, finishMessage, postpone } from '../../store/queries/deliveries.js';
 import { lockIncident } from '../../store/queries/incidents.js';
 import type { Message } from '../../store/tables.js';
-import type { Courier } from '../outbox/dispatcher.js';
+import type { LaneSender } from '../outbox/dispatcher.js';
 import type { OutboxNotifier } from '../notifier.js';
 
 const AT_ONCE = 8;
@@ -20,7 +20,7 @@ const GIVE_UP_AFTER_MS = 86_400_000;
 /** Keeps a dead target with a long backlog from being tried flat out. */
 const REST_MS = 1000;
 
-export interface WebhookParts {
+export interface WebhookDeps {
   service: Service;
   notifier: OutboxNotifier;
   env: Env;
@@ -29,14 +29,14 @@ export interface WebhookParts {
   onFailure(error: string): void;
 }
 
-export function webhookCourier(parts: WebhookParts, lane: string): Courier {
-  const { store, clock } = parts.service;
+export function webhookSender(deps: WebhookDeps, lane: string): LaneSender {
+  const { store, clock } = deps.service;
   return async (signal) => {
     const due = await dueMessages(store, { lane, by: clock.now(), limit: AT_ONCE });
     if (due.length === 0) return null;
     // Judged before any is sent, so that two of one incident never go at the same time.
-    const waits = await Promise.all(due.map((message) => waitsUntil(parts.service, message)));
-    const rests = await Promise.all(due.map((message, index) => deliver(parts, message, waits[index] ?? null, signal)));
+    const waits = await Promise.all(due.map((message) => waitsUntil(deps.service, message)));
+    const rests = await Promise.all(due.map((message, index) => deliver(deps, message, waits[index] ?? null, signal)));
     return Math.max(...rests);
   };
 }
@@ -55,29 +55,24 @@ async function waitsUntil({ store }: Service, message: Message): Promise<number 
 }
 
 /** Resolves to how long the lane should rest. */
-async function deliver(
-  parts: WebhookParts,
-  message: Message,
-  behind: number | null,
-  stop: AbortSignal,
-): Promise<number> {
-  const { store, clock, masker } = parts.service;
+async function deliver(deps: WebhookDeps, message: Message, behind: number | null, stop: AbortSignal): Promise<number> {
+  const { store, clock, masker } = deps.service;
   if (behind !== null) {
     const until = Math.max(behind, clock.now()) + 1;
     await store.write((tx) => postpone(tx, { ...message, until }));
     return 0;
   }
   // If this process dies now, the row falls due again once the request can no longer be in flight.
-  const until = clock.now() + parts.timeoutMs;
+  const until = clock.now() + deps.timeoutMs;
   if ((await store.write((tx) => claimMessage(tx, { ...message, until }))) === 0 || stop.aborted) return 0;
   const deadline = new AbortController();
   const giveUp = (): void => deadline.abort(new Error('it took too long'));
-  const timer = setTimeout(giveUp, parts.timeoutMs);
+  const timer = setTimeout(giveUp, deps.timeoutMs);
   stop.addEventListener('abort', giveUp);
   try {
-    await sendHttp(fillDraft(message.content.request ?? { value: {} }, parts.env, masker), deadline.signal);
+    await sendHttp(fillDraft(message.content.request ?? { value: {} }, deps.env, masker), deadline.signal);
   } catch (error) {
-    return await failed(parts, message, error);
+    return await failed(deps, message, error);
   } finally {
     clearTimeout(timer);
     stop.removeEventListener('abort', giveUp);
@@ -88,8 +83,8 @@ async function deliver(
   return 0;
 }
 
-async function failed(parts: WebhookParts, message: Message, thrown: unknown): Promise<number> {
-  const { store, clock, masker, log } = parts.service;
+async function failed(deps: WebhookDeps, message: Message, thrown: unknown): Promise<number> {
+  const { store, clock, masker, log } = deps.service;
   const problem = { error: masker.text(messageOf(thrown)) };
   const fields = { incident: message.incident_id, ...problem };
   const failure = thrown instanceof CallError ? thrown.failure : null;
@@ -97,16 +92,16 @@ async function failed(parts: WebhookParts, message: Message, thrown: unknown): P
     const asked = Math.min(failure.retryAfterMs ?? 0, LONGEST_RETRY_AFTER_MS);
     const until = clock.now() + Math.max(asked, backOff(message.attempts + 1, LONGEST_BACK_OFF_MS));
     if (message.attempts === 0) log.warn('a webhook failed, and will be tried again', fields);
-    parts.onFailure('a webhook failed, and will be tried again');
+    deps.onFailure('a webhook failed, and will be tried again');
     await store.write((tx) => postpone(tx, { ...message, until, problem }));
     return Math.max(asked, REST_MS);
   }
   log.error('a webhook failed for good', fields);
-  parts.onFailure('a webhook failed for good');
+  deps.onFailure('a webhook failed for good');
   await store.write(async (tx) => {
     const incident = await lockIncident(tx, { id: message.incident_id });
     await finishMessage(tx, { ...message, status: 'failed', delivered_at: null, problem });
-    if (incident) await parts.notifier.writer(tx, incident).webhookFailed(message.kind, problem.error);
+    if (incident) await deps.notifier.writer(tx, incident).webhookFailed(message.kind, problem.error);
   });
   return 0;
 }

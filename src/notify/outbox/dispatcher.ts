@@ -11,26 +11,26 @@ const AFTER_TROUBLE_MS = 1000;
 const BETWEEN_WARNINGS_MS = 60_000;
 
 /** Sends one thing. It resolves to how long to rest before the next, or to null when nothing is due. */
-export type Courier = (signal: AbortSignal) => Promise<number | null>;
+export type LaneSender = (signal: AbortSignal) => Promise<number | null>;
 
 export interface Routes {
   /** Null while the lane cannot be served yet. */
-  courierFor(lane: string): Courier | null;
+  courierFor(lane: string): LaneSender | null;
   /** Runs on each round, whatever waits. */
   patrol(): Promise<void>;
 }
 
 interface Term {
   signal: AbortSignal;
-  restless: AbortSignal;
+  shutdownSignal: AbortSignal;
 }
 
 export class Dispatcher {
   private readonly workers = new Map<string, { done: Promise<void>; more: boolean }>();
   /** Aborts when rests are no longer worth waiting out. */
   private readonly closing = new AbortController();
-  private bell = new AbortController();
-  /** Of the present turn as leader. `restless` also aborts at a shutdown. */
+  private wakeSignal = new AbortController();
+  /** Of the present turn as leader. `shutdownSignal` also aborts at a shutdown. */
   private term: Term | null = null;
   private quietUntil = 0;
 
@@ -39,22 +39,22 @@ export class Dispatcher {
     private readonly routes: Routes,
   ) {}
 
-  readonly ring = (): void => this.bell.abort(null);
+  readonly ring = (): void => this.wakeSignal.abort(null);
 
   /** Delivers until the signal aborts. */
   async run(signal: AbortSignal): Promise<void> {
-    const term = (this.term = { signal, restless: AbortSignal.any([signal, this.closing.signal]) });
-    setMaxListeners(0, signal, term.restless);
+    const term = (this.term = { signal, shutdownSignal: AbortSignal.any([signal, this.closing.signal]) });
+    setMaxListeners(0, signal, term.shutdownSignal);
     signal.addEventListener('abort', this.ring, { once: true });
     let patrolAt = 0;
     while (!signal.aborted) {
-      this.bell = new AbortController();
+      this.wakeSignal = new AbortController();
       await this.dispatch(term);
       if (this.service.clock.monotonic() >= patrolAt) {
         patrolAt = this.service.clock.monotonic() + POLL_MS;
         await this.routes.patrol().catch(this.report);
       }
-      await sleep(this.service.clock, POLL_MS, this.bell.signal);
+      await sleep(this.service.clock, POLL_MS, this.wakeSignal.signal);
     }
     await this.idle();
   }
@@ -74,27 +74,27 @@ export class Dispatcher {
     if (term.signal.aborted) return;
     for (const lane of (await busyLanes(this.service.store).catch(this.report)) ?? []) {
       const busy = this.workers.get(lane);
-      const courier = busy ? null : this.routes.courierFor(lane);
+      const sender = busy ? null : this.routes.courierFor(lane);
       if (busy) busy.more = true;
-      if (!courier) continue;
+      if (!sender) continue;
       const worker = { done: Promise.resolve(), more: false };
       this.workers.set(lane, worker);
-      worker.done = this.work(courier, worker, term).finally(() => this.workers.delete(lane));
+      worker.done = this.work(sender, worker, term).finally(() => this.workers.delete(lane));
     }
   }
 
-  private async work(courier: Courier, worker: { more: boolean }, { signal, restless }: Term): Promise<void> {
+  private async work(sender: LaneSender, worker: { more: boolean }, { signal, shutdownSignal }: Term): Promise<void> {
     const wasRung = (): boolean => worker.more;
     while (!signal.aborted) {
       worker.more = false;
-      const rest = await courier(signal).catch((error: unknown) => {
+      const rest = await sender(signal).catch((error: unknown) => {
         if (!signal.aborted) this.report(error);
         return AFTER_TROUBLE_MS;
       });
       if (rest === null && !wasRung()) return;
       if (!rest) continue;
-      await sleep(this.service.clock, rest, restless);
-      if (restless.aborted) return;
+      await sleep(this.service.clock, rest, shutdownSignal);
+      if (shutdownSignal.aborted) return;
     }
   }
 

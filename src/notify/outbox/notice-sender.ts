@@ -6,14 +6,14 @@ import type { Pipeline } from '../../pipeline/types.js';
 import type { Pipelines } from '../../incidents/service.js';
 import type { Incident } from '../../store/tables.js';
 import { compose, type Composed } from '../text/compose.js';
-import { findEntry, type Setting, settingOf } from '../text/entries.js';
+import { findEntry, type NotificationSettings, settingOf } from '../text/entries.js';
 import { incidentVariables } from '../text/variables.js';
 import { listeningUrl, type TemplateLinks, templateLinks } from '../text/links.js';
 import type { Notice } from '../text/notices.js';
 import { openPageKeys } from './open-pages.js';
 import type { OutboxWriter } from './writer.js';
 
-export interface SenderParts {
+export interface SenderDeps {
   config: Config;
   masker: Masker;
   pipelines: Pipelines & { all(): Pipeline[] };
@@ -23,8 +23,8 @@ export class NoticeSender {
   /** Where links lead without `server.public_url`. */
   address: string;
 
-  constructor(private readonly parts: SenderParts) {
-    this.address = listeningUrl(parts.config.server);
+  constructor(private readonly deps: SenderDeps) {
+    this.address = listeningUrl(deps.config.server);
   }
 
   async send(writer: OutboxWriter, notice: Notice, approval: string | null = null): Promise<void> {
@@ -56,13 +56,13 @@ export class NoticeSender {
     return compose({ ...occasion, variables: () => variables }, setting);
   }
 
-  setting(incident: Readonly<Incident>): Setting {
-    const { pipelines, config, masker } = this.parts;
+  setting(incident: Readonly<Incident>): NotificationSettings {
+    const { pipelines, config, masker } = this.deps;
     const pipeline = pipelines.named(incident.pipeline ?? '') ?? null;
     return settingOf(incident, config, { pipeline, pipelines: () => pipelines.all(), masker });
   }
 
   links(incident: Readonly<Incident>, run: string | null): TemplateLinks {
-    return templateLinks(this.parts.config.server.public_url ?? this.address, incident.id, run);
+    return templateLinks(this.deps.config.server.public_url ?? this.address, incident.id, run);
   }
 }

@@ -2,7 +2,7 @@
 import type { Service } from '../../incidents/service.js';
 import { clearAlarm, dueAlarms, dueMessages, finishMessage } from '../../store/queries/deliveries.js';
 import { lockIncident } from '../../store/queries/incidents.js';
-import type { Courier } from './dispatcher.js';
+import type { LaneSender } from './dispatcher.js';
 import type { OutboxNotifier } from '../notifier.js';
 
 const BATCH = 50;
@@ -25,7 +25,7 @@ export async function raiseAlarms(service: Service, notifier: OutboxNotifier, ca
 }
 
 /** For messages left from a time when Slack was configured. */
-export function logCourier({ store, clock }: Service, notifier: OutboxNotifier, lane: string): Courier {
+export function logSender({ store, clock }: Service, notifier: OutboxNotifier, lane: string): LaneSender {
   const problem = { error: 'Slack is no longer configured, so it went to the log' };
   return async () => {
     const left = await dueMessages(store, { lane, by: clock.now(), limit: BATCH });

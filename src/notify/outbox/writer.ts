@@ -24,7 +24,7 @@ const UNDELIVERED_AFTER_MS = 300_000;
 const PROGRESS_DELAY_MS = 1000;
 const ORIGIN = /^\s*(?:https?:\/\/(?:[^/?#]*@)?)?(\$\{\w+|[^/?#]*)/i;
 
-export interface WriterParts {
+export interface WriterDeps {
   config: Config;
   log: Log;
   mask: (text: string) => string;
@@ -48,12 +48,12 @@ export class OutboxWriter {
   private hasCard: boolean | null;
 
   constructor(
-    private readonly parts: WriterParts,
+    private readonly deps: WriterDeps,
     readonly tx: Tx,
     readonly incident: Readonly<Incident>,
     readonly now: number,
   ) {
-    this.hasCard = parts.config.slack.bot_token ? null : false;
+    this.hasCard = deps.config.slack.bot_token ? null : false;
   }
 
   /** Brings the card up to date, and makes it if it is due. False when this incident's messages go to the log. */
@@ -65,19 +65,19 @@ export class OutboxWriter {
     if ((await touchCard(tx, { incident: incident.id, due, priority })) === 0) {
       const wanted = urgency === 'approval' || urgency === 'escalation' || incident.no_run !== null;
       if (incident.audience.quiet && !wanted) return false;
-      const shown = lines ?? maskLines(openedLines(incident), this.parts.mask);
+      const shown = lines ?? maskLines(openedLines(incident), this.deps.mask);
       await insertCard(
         tx,
         this.slackRow('card', priorityOf('card', incident.rank), { channel: 'slack', lines: shown }),
       );
     }
-    tx.afterCommit(this.parts.wake);
+    tx.afterCommit(this.deps.wake);
     return (this.hasCard = true);
   }
 
   /** A built-in message that no `notifications` entry can change. */
   say(kind: MessageKind, lines: Line[]): Promise<void> {
-    return this.reply({ kind, lines: maskLines(lines, this.parts.mask) }, null);
+    return this.reply({ kind, lines: maskLines(lines, this.deps.mask) }, null);
   }
 
   /** `approval` is the id of the request that they are about. */
@@ -85,10 +85,10 @@ export class OutboxWriter {
     for (const message of messages) {
       const { entry, kind, channel, lines, problem } = message;
       if (problem) {
-        const fields = { incident: this.incident.id, entry, problem: this.parts.mask(problem) };
-        this.tx.afterCommit(() => this.parts.log.warn('a notification could not be rendered', fields));
+        const fields = { incident: this.incident.id, entry, problem: this.deps.mask(problem) };
+        this.tx.afterCommit(() => this.deps.log.warn('a notification could not be rendered', fields));
       }
-      if (channel === 'webhook') await this.webhook(message, this.parts.mask(problem ?? ''));
+      if (channel === 'webhook') await this.webhook(message, this.deps.mask(problem ?? ''));
       // Slack is never told of its own failure.
       else if (channel === 'log' || kind === 'undelivered') await this.record(kind, lines);
       else await this.reply(message, kind === 'approval' ? approval : null);
@@ -98,7 +98,7 @@ export class OutboxWriter {
   /** To the log and the console. */
   async record(kind: MessageKind, lines: Line[]): Promise<void> {
     const level = kind === 'undelivered' ? 'error' : needsPerson(kind) || kind === 'unmatched' ? 'warn' : 'info';
-    this.tx.afterCommit(() => this.parts.log[level](plainText(lines), { incident: this.incident.id, kind }));
+    this.tx.afterCommit(() => this.deps.log[level](plainText(lines), { incident: this.incident.id, kind }));
     await appendMessage(this.tx, this.row(kind, { channel: 'log', lines }));
   }
 
@@ -132,7 +132,7 @@ export class OutboxWriter {
     const lane = WEBHOOK_LANE + keyOf(request.urlStart ?? destination);
     const priority = priorityOf(kind === 'resolved' || kind === 'ending' ? 'reply' : 'escalation', this.incident.rank);
     await appendMessage(this.tx, { ...this.waiting(row), destination, lane, priority });
-    this.tx.afterCommit(this.parts.wake);
+    this.tx.afterCommit(this.deps.wake);
   }
 
   /** A page that never went out is itself a reason to call someone. */

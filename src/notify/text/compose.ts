@@ -1,7 +1,7 @@
 // From something that happened, and the `notifications` entry for it, to messages. Nothing here does I/O or throws.
 import { messageOf, truncate } from '../../base/text.js';
 import { isRecord, mapStrings } from '../../base/values.js';
-import type { Report } from '../../engine/host.js';
+import type { RunReport } from '../../engine/host.js';
 import type { RunResult } from '../../engine/result.js';
 import { type Line, maskLines, plainText } from '../../base/lines.js';
 import type { Content, MessageKind } from '../../store/message.js';
@@ -10,7 +10,7 @@ import { type Draft, draftData } from '../../pipeline/request/draft.js';
 import type { Notification } from '../../pipeline/types.js';
 import type { Part, Variables } from '../../pipeline/template/types.js';
 import { endingLines } from './endings.js';
-import { findEntry, type Setting } from './entries.js';
+import { findEntry, type NotificationSettings } from './entries.js';
 import type { TemplateLinks } from './links.js';
 
 const LONGEST_TEXT = 20_000;
@@ -54,7 +54,7 @@ export interface Composed {
   problem: string | null;
 }
 
-export function compose(occasion: Occasion, setting: Setting): Composed[] {
+export function compose(occasion: Occasion, setting: NotificationSettings): Composed[] {
   const { name: entry, items, isOwn } = findEntry(occasion, setting);
   let known: Variables | undefined;
   // In a pipeline's own entry, its `vars` of the same names stand.
@@ -98,7 +98,7 @@ function reachesSomeone(message: Composed): boolean {
 function renderItem(
   item: Notification,
   occasion: Occasion,
-  setting: Setting,
+  setting: NotificationSettings,
   variables: () => Variables,
 ): Omit<Composed, 'entry'> | null {
   const problems: string[] = [];
@@ -140,7 +140,7 @@ function requestOf(
   config: ConfigTemplate,
   text: string,
   given: Variables,
-  { masker, pipeline, paging }: Setting,
+  { masker, pipeline, paging }: NotificationSettings,
 ): Draft {
   // A key that the author keeps in `vars` is there to be sent.
   const isWritten = (printed: string): boolean =>
@@ -158,16 +158,16 @@ function requestOf(
   return { ...draft, value: { ...request, json: mapStrings(json, draftData) } };
 }
 
-export interface Ending {
+export interface EndedRun {
   result: RunResult;
-  report: Report;
+  report: RunReport;
   /** What the message calls the incident. */
   title: string;
   links?: TemplateLinks;
 }
 
 /** Entries follow how the run ended, not its status. */
-function entriesFor({ result, report }: Ending): Pick<Occasion, 'kind' | 'entries'> {
+function entriesFor({ result, report }: EndedRun): Pick<Occasion, 'kind' | 'entries'> {
   switch (result.ended_by?.action) {
     case 'escalate':
       return { kind: 'escalation', entries: ['escalate'] };
@@ -183,7 +183,7 @@ function entriesFor({ result, report }: Ending): Pick<Occasion, 'kind' | 'entrie
 }
 
 /** Every message that a run's ending sends. */
-export function composeEnding(ending: Ending, setting: Setting): Composed[] {
+export function composeEnding(ending: EndedRun, setting: NotificationSettings): Composed[] {
   const { title, result, report, links } = ending;
   const variables = (): Variables => ({ ...report.variables(), ...links });
   return compose({ ...entriesFor(ending), lines: endingLines(title, result, report), variables }, setting);

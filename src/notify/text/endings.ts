@@ -1,6 +1,6 @@
 // The built-in message about a run that has ended.
 import { plural, truncate } from '../../base/text.js';
-import type { Report } from '../../engine/host.js';
+import type { RunReport } from '../../engine/host.js';
 import type { Action, EndedBy, RunResult, StepResult } from '../../engine/result.js';
 import { brief, type Line, score } from '../../base/lines.js';
 import { printValue } from '../../pipeline/template/index.js';
@@ -24,7 +24,7 @@ const OUTCOMES = {
 
 type Steps = ReadonlyMap<string, StepResult>;
 
-export function endingLines(title: string, result: RunResult, report: Report): Line[] {
+export function endingLines(title: string, result: RunResult, report: RunReport): Line[] {
   const { word, icon } = ENDINGS[result.ended_by?.action ?? 'complete'];
   const steps: Steps = new Map(result.steps.map((step) => [step.step, step]));
   const [first = result.ended_by, ...others] = report.endings;
@@ -51,7 +51,7 @@ export function endingLines(title: string, result: RunResult, report: Report): L
 }
 
 /** Every call failed, so nobody has looked at the alert. That breaks `quiet`, even under `on_error: continue`. */
-export function learnedNothing({ status, steps }: RunResult): boolean {
+export function allCallsFailed({ status, steps }: RunResult): boolean {
   return status === 'failed' && !steps.some((step) => step.kind === 'step' && step.output);
 }
 

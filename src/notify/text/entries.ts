@@ -8,7 +8,7 @@ import type { Notification, Notifications, Pipeline } from '../../pipeline/types
 import { pageKey } from '../../incidents/attention.js';
 import type { Incident } from '../../store/tables.js';
 
-export interface Setting {
+export interface NotificationSettings {
   pipeline: Pipeline | null;
   /** All that are serving. */
   pipelines(): Pipeline[];
@@ -22,8 +22,8 @@ export interface Setting {
 export function settingOf(
   incident: Readonly<Incident>,
   config: Config,
-  parts: Pick<Setting, 'pipeline' | 'pipelines' | 'masker'>,
-): Setting {
+  parts: Pick<NotificationSettings, 'pipeline' | 'pipelines' | 'masker'>,
+): NotificationSettings {
   const paging = { page_key: pageKey(incident), severity_rank: incident.rank + 1 };
   return { ...parts, defaults: config.notifications, shadow: incident.audience.mode === 'shadow', paging };
 }
@@ -37,7 +37,10 @@ export interface FoundEntry {
 }
 
 /** The first of `entries` that the pipeline or the config defines. */
-export function findEntry({ kind, entries }: { kind: MessageKind; entries: string[] }, setting: Setting): FoundEntry {
+export function findEntry(
+  { kind, entries }: { kind: MessageKind; entries: string[] },
+  setting: NotificationSettings,
+): FoundEntry {
   const { pipeline, defaults } = setting;
   for (const name of entries) {
     // An entry that an `on_abort` names was written for that abort, whatever else the name means.

@@ -4,12 +4,12 @@ import { summaryOf } from '../../alerts/alert.js';
 import { plural, truncate } from '../../base/text.js';
 import { brief, duration, joinSpans, labelText, type Line } from '../../base/lines.js';
 import { earlierTitle } from '../../incidents/runs/run-headline.js';
-import type { News } from '../../incidents/events.js';
+import type { IncidentEvent } from '../../incidents/events.js';
 import type { Approval, Incident } from '../../store/tables.js';
 
-export type Standing = Pick<Approval, 'status' | 'request' | 'votes' | 'decision'>;
+export type ApprovalState = Pick<Approval, 'status' | 'request' | 'votes' | 'decision'>;
 
-export type RunStanding = Omit<Extract<News, { kind: 'critical_unattended' }>, 'kind'>;
+export type RunSummaryState = Omit<Extract<IncidentEvent, { kind: 'critical_unattended' }>, 'kind'>;
 
 const ALERTS_NAMED = 5;
 
@@ -61,7 +61,10 @@ export function openedLines(incident: Incident): Line[] {
   ];
 }
 
-export function arrivalLines(incident: Incident, { kind, alerts, rose }: Extract<News, { rose: boolean }>): Line[] {
+export function arrivalLines(
+  incident: Incident,
+  { kind, alerts, rose }: Extract<IncidentEvent, { rose: boolean }>,
+): Line[] {
   const head = kind === 'joined' ? plural(alerts.length, 'new alert') : 'Firing again';
   // A newcomer of another name must not be announced under the incident's.
   const title = brief(alerts[0]?.labels.alertname ?? '', 150) || titleOf(incident);
@@ -100,7 +103,7 @@ export function unattendedReason(incident: Incident, now: number): string {
 }
 
 /** Why nobody has been called so far. */
-export function runStanding(incident: Incident, { run, isPaused }: RunStanding): string {
+export function runStateText(incident: Incident, { run, isPaused }: RunSummaryState): string {
   const { no_run } = incident;
   if (no_run !== null || !run) return NO_RUN[no_run ?? 'unmatched'];
   if (run.verdict) {
@@ -129,11 +132,11 @@ export function closedLines(incident: Incident, reason: string): Line[] {
   return [[{ icon }, { bold: `${word}: ${titleOf(incident)}` }], [reason]];
 }
 
-export function actedLines({ by, did, detail }: Extract<News, { kind: 'acted' }>): Line[] {
+export function actedLines({ by, did, detail }: Extract<IncidentEvent, { kind: 'acted' }>): Line[] {
   return [[`${DEEDS[did]} by `, { person: by }, detail ? `: ${brief(detail, 300)}` : '.']];
 }
 
-export function approvalHead(incident: Incident, { status, request }: Standing): Line {
+export function approvalHead(incident: Incident, { status, request }: ApprovalState): Line {
   const { icon, word } = {
     pending: { icon: 'raised_hand', word: 'Approval needed' },
     approved: { icon: 'white_check_mark', word: 'Approved' },
@@ -145,7 +148,7 @@ export function approvalHead(incident: Incident, { status, request }: Standing):
 }
 
 /** The votes so far, or the outcome. */
-export function approvalStanding({ decision, votes, request }: Standing): Line {
+export function approvalStateLine({ decision, votes, request }: ApprovalState): Line {
   const people = (ids: string[]): Line =>
     joinSpans(
       ids.slice(0, 20).map((person) => ({ person })),
@@ -168,6 +171,6 @@ export function approvalStanding({ decision, votes, request }: Standing): Line {
   }
 }
 
-export function approvalLines(incident: Incident, approval: Standing): Line[] {
-  return [approvalHead(incident, approval), approvalStanding(approval), [truncate(approval.request.prompt, 2000)]];
+export function approvalLines(incident: Incident, approval: ApprovalState): Line[] {
+  return [approvalHead(incident, approval), approvalStateLine(approval), [truncate(approval.request.prompt, 2000)]];
 }

@@ -1,13 +1,13 @@
 import type { Config } from '../../config/types.js';
 
-export type Page = 'incidents' | 'runs' | 'approvals';
+export type ConsolePage = 'incidents' | 'runs' | 'approvals';
 
 export interface TemplateLinks {
   run_url: string;
   incident_url: string;
 }
 
-function consoleUrl(base: string, page: Page, id: string): string {
+function consoleUrl(base: string, page: ConsolePage, id: string): string {
   return `${base.replace(/\/+$/, '')}/${page}/${id}`;
 }
 
@@ -18,7 +18,7 @@ export function templateLinks(base: string, incident: string, run: string | null
 }
 
 /** Null without `server.public_url`: the listening address would lead most readers nowhere. */
-export function publicUrl({ server }: Config, page: Page, id: string): string | null {
+export function publicUrl({ server }: Config, page: ConsolePage, id: string): string | null {
   return server.public_url ? consoleUrl(server.public_url, page, id) : null;
 }
 

@@ -1,6 +1,6 @@
 // What is said, and under which `notifications` entry, when no run's ending is the cause.
 import { brief, type Line, plainText } from '../../base/lines.js';
-import type { News } from '../../incidents/events.js';
+import type { IncidentEvent } from '../../incidents/events.js';
 import type { Incident } from '../../store/tables.js';
 import type { Occasion } from './compose.js';
 import * as text from './incidents.js';
@@ -25,26 +25,26 @@ export function escalationNotice(incident: Incident, reason: string): Notice {
 export function criticalNotice(
   incident: Incident,
   now: number,
-  news: text.RunStanding,
+  event: text.RunSummaryState,
   defaultMention: string[],
 ): Notice {
   const notice = escalationNotice(
     incident,
-    `${text.unattendedReason(incident, now)} ${text.runStanding(incident, news)}`,
+    `${text.unattendedReason(incident, now)} ${text.runStateText(incident, event)}`,
   );
   if (incident.audience.mention.length > 0) return notice;
   return { ...notice, lastResort: defaultMention.length > 0 ? defaultMention : ['channel'] };
 }
 
-export function approvalNotice(incident: Incident, approval: text.Standing): Notice {
+export function approvalNotice(incident: Incident, approval: text.ApprovalState): Notice {
   const { step, prompt } = approval.request;
   const reason = `Approval needed at ${brief(step, 200)}${prompt.trim() && `: ${brief(prompt, 2000)}`}`;
   const lines = text.approvalLines(incident, approval);
   return { kind: 'approval', entries: ['approval'], lines, status: 'approval', reason };
 }
 
-export function acknowledgedNotice(news: Extract<News, { kind: 'acted' }>): Notice {
-  const lines = text.actedLines(news);
+export function acknowledgedNotice(event: Extract<IncidentEvent, { kind: 'acted' }>): Notice {
+  const lines = text.actedLines(event);
   return { kind: 'acknowledged', entries: ['acknowledged'], lines, status: 'acknowledged', reason: plainText(lines) };
 }
 

@@ -6,7 +6,7 @@ import { configAt, readSettings } from './target.js';
 import { hasTemplate } from '../request/config-template.js';
 import { executorSchemas } from '../executor-schemas.js';
 import { NO_APPROVERS } from '../people.js';
-import { expressionAt, firstData, optionalTemplateAt, type Scope, templateAt } from './scope.js';
+import { expressionAt, firstData, optionalTemplateAt, type CompileScope, templateAt } from './scope.js';
 import type { Approval } from '../types.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 1800;
@@ -19,7 +19,7 @@ const SENSELESS_KEYS = [
   ...SAFEGUARD_KEYS.filter((key) => key !== 'while_firing'),
 ];
 
-export function compileApproval(place: Value, keys: StepKeys, base: Base, scope: Scope): Approval {
+export function compileApproval(place: Value, keys: StepKeys, base: Base, scope: CompileScope): Approval {
   for (const key of SENSELESS_KEYS) if (place.at(key).isSet) place.at(key).refuseKey('does not apply to a human step');
   const config = place.at('executor_config');
   for (const key of ['approvers', 'min_approvals', 'on_reject']) {
@@ -43,7 +43,7 @@ export function compileApproval(place: Value, keys: StepKeys, base: Base, scope:
 }
 
 /** Who decides, and how, is fixed at load: a template there may read `vars` and nothing else. */
-function settle(place: Value, source: string, scope: Scope): void {
+function settle(place: Value, source: string, scope: CompileScope): void {
   const { vars } = scope.file;
   const compiled = isWholeExpression(source) ? expressionAt(place, source, scope) : templateAt(place, source, scope);
   const data = firstData(compiled, scope);

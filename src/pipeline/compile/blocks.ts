@@ -6,7 +6,7 @@ import { type Base, compileStep, gateOf } from './step.js';
 import { configAt } from './target.js';
 import { hasTemplate } from '../request/config-template.js';
 import { entrySchemas, type Keys, type Kind, oneStepFanOutSchema, WORK_KEYS } from '../schema.js';
-import { conditionAt, expressionAt, optionalTemplateAt, type Scope, templateAt, withLocals } from './scope.js';
+import { conditionAt, expressionAt, optionalTemplateAt, type CompileScope, templateAt, withLocals } from './scope.js';
 import type { Named } from '../step-names.js';
 import type { Condition, Entry, FanOut, Over, Parallel } from '../types.js';
 import { SCOPED_VARIABLES, variableNameMistake } from '../variable-names.js';
@@ -16,13 +16,13 @@ export interface Opening {
   named: Named;
   base: Base;
   /** The scope of one of its arms. */
-  inside: (scope: Scope, arm?: number) => Scope;
-  compile: (places: Value[], scope: Scope) => Entry[];
+  inside: (scope: CompileScope, arm?: number) => CompileScope;
+  compile: (places: Value[], scope: CompileScope) => Entry[];
 }
 
 export type Open = (keys: { name?: string; when?: string; weight: number }) => Opening;
 
-export const blockCompilers: Record<Kind, (place: Value, scope: Scope, open: Open) => Entry> = {
+export const blockCompilers: Record<Kind, (place: Value, scope: CompileScope, open: Open) => Entry> = {
   parallel(place, scope, open) {
     const keys = read(place, entrySchemas.parallel);
     const { base, inside, compile } = open(keys);
@@ -110,14 +110,17 @@ function lenient(expression: Condition['expression']): Condition {
 }
 
 /** Compiles in the order of the file, which decides what stands after an approval. */
-function compileArms(places: Value[], { inside, compile }: Opening, scope: Scope): Entry[][] {
+function compileArms(places: Value[], { inside, compile }: Opening, scope: CompileScope): Entry[][] {
   const arms: Entry[][] = [];
   const inOrder = [...places.entries()].sort(([, a], [, b]) => a.order - b.order);
   for (const [arm, place] of inOrder) arms[arm] = compile(place.list(), inside(scope, arm));
   return arms;
 }
 
-function groupOf(keys: Omit<Keys<'parallel'>, 'steps'>, scope: Scope): Omit<Parallel, keyof Base | 'kind' | 'steps'> {
+function groupOf(
+  keys: Omit<Keys<'parallel'>, 'steps'>,
+  scope: CompileScope,
+): Omit<Parallel, keyof Base | 'kind' | 'steps'> {
   return {
     gate: gateOf(keys, scope),
     join: keys.join,
@@ -130,14 +133,14 @@ function groupOf(keys: Omit<Keys<'parallel'>, 'steps'>, scope: Scope): Omit<Para
 function iterationOf(
   place: Value,
   { over, as, max_items }: Pick<Keys<'loop'>, 'over' | 'as' | 'max_items'>,
-  scope: Scope,
+  scope: CompileScope,
 ): Pick<FanOut, 'over' | 'as' | 'max_items' | 'strict'> {
   const mistake = variableNameMistake(as);
   if (mistake) place.at('as').refuse(mistake);
   return { over: compileOver(place.at('over'), over, scope), as, max_items, strict: false };
 }
 
-function compileOver(place: Value, over: Keys<'loop'>['over'], scope: Scope): Over {
+function compileOver(place: Value, over: Keys<'loop'>['over'], scope: CompileScope): Over {
   if (Array.isArray(over)) return { form: 'list', items: configAt(place, over, scope, { kind: 'list' }) };
   return hasTemplate(over) && !isWholeExpression(over)
     ? { form: 'template', template: templateAt(place, over, scope) }

@@ -33,16 +33,16 @@ function checkUndoes(step: Step, steps: Entry[], place: Value | undefined): void
   }
 }
 
-type Report = (step: Step, message: string) => void;
+type ReportProblem = (step: Step, message: string) => void;
 
-function checkRepeat(repeat: Repeat, report: Report): void {
+function checkRepeat(repeat: Repeat, report: ReportProblem): void {
   for (const { step, approvals } of listSideEffects(repeat)) {
     if (approvals.length > 0) continue;
     report(step, `"${step.name}" is a side effect in a repeat, with no approval before it inside "${repeat.name}"`);
   }
 }
 
-function checkParallel(group: Parallel, report: Report): void {
+function checkParallel(group: Parallel, report: ReportProblem): void {
   const human = group.steps.find(onlyAsks);
   if (!human) return;
   for (const { step } of listSideEffects(group)) {

@@ -6,7 +6,7 @@ import { compileApproval } from './approval.js';
 import { blockCompilers, type Open } from './blocks.js';
 import { compileStep, gateOf } from './step.js';
 import { entrySchemas, type Kind, stepSchema } from '../schema.js';
-import { conditionAt, type Scope } from './scope.js';
+import { conditionAt, type CompileScope } from './scope.js';
 import type { Named, StepNames } from '../step-names.js';
 import type { Entry } from '../types.js';
 import { holdsApproval } from '../walk.js';
@@ -14,11 +14,11 @@ import { holdsApproval } from '../walk.js';
 const KINDS = Object.keys(entrySchemas) as Kind[];
 const GATE_KEYS = ['confidence_threshold', 'on_low_confidence', 'on_abort'];
 
-export function compileEntries(places: Value[], scope: Scope, names: StepNames): Entry[] {
+export function compileEntries(places: Value[], scope: CompileScope, names: StepNames): Entry[] {
   return places.flatMap((place) => compileEntry(place, scope, names) ?? []);
 }
 
-function compileEntry(written: Value, scope: Scope, names: StepNames): Entry | null {
+function compileEntry(written: Value, scope: CompileScope, names: StepNames): Entry | null {
   const { kind, place } = identify(written);
   if (!place.fields) {
     place.refuse(
@@ -55,7 +55,7 @@ function compileEntry(written: Value, scope: Scope, names: StepNames): Entry | n
   return entry;
 }
 
-function compileLeaf(place: Value, isBranch: boolean, scope: Scope, open: Open): Entry {
+function compileLeaf(place: Value, isBranch: boolean, scope: CompileScope, open: Open): Entry {
   const keys = read(place, stepSchema);
   const { base } = open(keys);
   const isHuman = keys.executor === 'human';

@@ -4,7 +4,7 @@ import type { Value } from '../../base/yaml/index.js';
 import { compileRequest, readSettings } from './target.js';
 import { webhook } from '../executor-schemas.js';
 import type { notificationsSchema } from '../schema.js';
-import { conditionAt, optionalTemplateAt, type Scope, withLocals } from './scope.js';
+import { conditionAt, optionalTemplateAt, type CompileScope, withLocals } from './scope.js';
 import type { Notification, Notifications } from '../types.js';
 import { SCOPED_VARIABLES } from '../variable-names.js';
 
@@ -16,7 +16,7 @@ export const CONFIG_ONLY = ['unmatched', 'undelivered'];
 export function compileNotifications(
   block: Value,
   written: z.output<typeof notificationsSchema>,
-  outer: Scope,
+  outer: CompileScope,
 ): Notifications {
   const scope = withLocals(outer, SCOPED_VARIABLES['a notification']);
   const compileEntry = ([name, entry]: [string, (typeof written)[string]]): [string, Notification[]] => [

@@ -2,12 +2,17 @@
 import type { Value } from '../../base/yaml/index.js';
 import type { StepKeys } from './step.js';
 import { configAt } from './target.js';
-import { optionalTemplateAt, type Scope } from './scope.js';
+import { optionalTemplateAt, type CompileScope } from './scope.js';
 import type { Safeguards, WhileFiring } from '../types.js';
 
 export const SAFEGUARD_KEYS = ['while_firing', 'target', 'cooldown_seconds', 'max_per_hour', 'undoes'];
 
-export function compileSafeguards(place: Value, keys: StepKeys, isSideEffect: boolean, scope: Scope): Safeguards {
+export function compileSafeguards(
+  place: Value,
+  keys: StepKeys,
+  isSideEffect: boolean,
+  scope: CompileScope,
+): Safeguards {
   for (const key of isSideEffect ? [] : SAFEGUARD_KEYS) {
     if (!place.at(key).isSet) continue;
     place.at(key).refuseKey('applies only to a side effect; write `side_effect: true` if this step changes something');
@@ -23,7 +28,7 @@ export function compileSafeguards(place: Value, keys: StepKeys, isSideEffect: bo
   };
 }
 
-export function compileWhileFiring(place: Value, written: StepKeys['while_firing'], scope: Scope): WhileFiring {
+export function compileWhileFiring(place: Value, written: StepKeys['while_firing'], scope: CompileScope): WhileFiring {
   if (written === undefined || written === true) return null;
   return written && configAt(place, written, scope);
 }

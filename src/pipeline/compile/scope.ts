@@ -24,7 +24,7 @@ export interface Compilation {
   isPastApproval: boolean;
 }
 
-export interface Scope {
+export interface CompileScope {
   file: Compilation;
   /** Beyond the context and `vars`. */
   locals: readonly string[];
@@ -33,7 +33,7 @@ export interface Scope {
   threshold: number;
 }
 
-export function topScope(options: LoadOptions, vars: Record<string, unknown>, names: StepNames | null): Scope {
+export function topScope(options: LoadOptions, vars: Record<string, unknown>, names: StepNames | null): CompileScope {
   const file = {
     options,
     vars,
@@ -47,27 +47,27 @@ export function topScope(options: LoadOptions, vars: Record<string, unknown>, na
   return { file, locals: [], within: [], threshold: DEFAULT_THRESHOLD };
 }
 
-export function withLocals(scope: Scope, locals: readonly string[]): Scope {
+export function withLocals(scope: CompileScope, locals: readonly string[]): CompileScope {
   return { ...scope, locals: [...scope.locals, ...locals] };
 }
 
 /** Like `expressionAt`, it gives a harmless stand-in once it has reported a problem. */
-export function templateAt(place: Value, source: string, scope: Scope): Template {
+export function templateAt(place: Value, source: string, scope: CompileScope): Template {
   return compileAt(place, source, scope, compileTemplate) ?? compileTemplate('');
 }
 
-export function optionalTemplateAt(place: Value, source: string | undefined, scope: Scope): Template | null {
+export function optionalTemplateAt(place: Value, source: string | undefined, scope: CompileScope): Template | null {
   return source === undefined ? null : templateAt(place, source, scope);
 }
 
-export function conditionAt(place: Value, source: string, scope: Scope): Expression {
+export function conditionAt(place: Value, source: string, scope: CompileScope): Expression {
   return expressionAt(place, source, scope, compileCondition);
 }
 
 export function expressionAt(
   place: Value,
   source: string,
-  scope: Scope,
+  scope: CompileScope,
   compile: (source: string) => Expression = compileExpression,
 ): Expression {
   // `when: no` is a boolean, and no variable.
@@ -76,14 +76,17 @@ export function expressionAt(
 }
 
 /** The first thing that it reads which is not one of `vars`, and so is not known at load. */
-export function firstData({ references }: Template | Expression, { file, locals }: Scope): Reference | undefined {
+export function firstData(
+  { references }: Template | Expression,
+  { file, locals }: CompileScope,
+): Reference | undefined {
   return references.find(({ path: [name = ''] }) => !Object.hasOwn(file.vars, name) || locals.includes(name));
 }
 
 function compileAt<T extends Template | Expression>(
   place: Value,
   source: string,
-  scope: Scope,
+  scope: CompileScope,
   compile: (source: string) => T,
 ): T | null {
   try {
@@ -100,7 +103,7 @@ function compileAt<T extends Template | Expression>(
 const HYPHENATED = /\w+\.(\w+(?:-[A-Za-z_]\w*)+)/y;
 const TEXT_MAPS = ['labels', 'common_labels', 'annotations'];
 
-function checkReferences({ source, references }: Template | Expression, place: Value, scope: Scope): void {
+function checkReferences({ source, references }: Template | Expression, place: Value, scope: CompileScope): void {
   const { vars, names } = scope.file;
   let checkedUpTo = 0;
   for (const { path, offset } of references) {
@@ -121,7 +124,7 @@ function checkReferences({ source, references }: Template | Expression, place: V
   }
 }
 
-function hintFor(name: string, { file, locals }: Scope): string {
+function hintFor(name: string, { file, locals }: CompileScope): string {
   const where = scopeOf(name);
   if (where) return `; it exists only in ${where}`;
   if (name === 'item' && !locals.some((local) => local.endsWith('_total')))

@@ -3,7 +3,7 @@ import type { Value } from '../../base/yaml/index.js';
 import { compileSafeguards } from './safeguards.js';
 import { compileTarget } from './target.js';
 import type { stepSchema } from '../schema.js';
-import { conditionAt, optionalTemplateAt, type Scope, withLocals } from './scope.js';
+import { conditionAt, optionalTemplateAt, type CompileScope, withLocals } from './scope.js';
 import type { Entry, Gate, Step } from '../types.js';
 import { SCOPED_VARIABLES } from '../variable-names.js';
 
@@ -12,12 +12,12 @@ export type StepKeys = Omit<z.output<typeof stepSchema>, 'name'>;
 /** What every entry has. */
 export type Base = Pick<Entry, 'name' | 'when' | 'weight'>;
 
-export function gateOf(keys: Pick<StepKeys, keyof Gate>, scope: Scope): Gate {
+export function gateOf(keys: Pick<StepKeys, keyof Gate>, scope: CompileScope): Gate {
   const { confidence_threshold = scope.threshold, on_low_confidence, on_abort } = keys;
   return { confidence_threshold, on_low_confidence, on_abort };
 }
 
-export function compileStep(place: Value, keys: StepKeys, base: Base, gate: Gate | null, scope: Scope): Step {
+export function compileStep(place: Value, keys: StepKeys, base: Base, gate: Gate | null, scope: CompileScope): Step {
   const { nature, ...target } = compileTarget(place, keys.executor, scope);
   const prompt = place.at('prompt_template');
   if (nature === 'agent' && !keys.prompt_template?.trim()) prompt.refuse('an agent step needs a prompt');
@@ -43,7 +43,7 @@ export function compileStep(place: Value, keys: StepKeys, base: Base, gate: Gate
   };
 }
 
-function compileGuardrail(place: Value, keys: StepKeys['guardrail'], outer: Scope): Step['guardrail'] {
+function compileGuardrail(place: Value, keys: StepKeys['guardrail'], outer: CompileScope): Step['guardrail'] {
   const scope = withLocals(outer, SCOPED_VARIABLES['a guardrail']);
   return {
     expect: keys.expect === undefined ? null : conditionAt(place.at('expect'), keys.expect, scope),
@@ -52,7 +52,7 @@ function compileGuardrail(place: Value, keys: StepKeys['guardrail'], outer: Scop
   };
 }
 
-function compileVerifier(place: Value, keys: NonNullable<StepKeys['verifier']>, scope: Scope): Step['verifier'] {
+function compileVerifier(place: Value, keys: NonNullable<StepKeys['verifier']>, scope: CompileScope): Step['verifier'] {
   if (keys.executor === 'human') {
     place.at('executor').refuse('a verifier cannot be human; put a human step after this one');
     return null;

@@ -7,7 +7,7 @@ import { read, type Value } from '../../base/yaml/index.js';
 import { compileConfig, type ConfigOptions, type ConfigTemplate, hasTemplate } from '../request/config-template.js';
 import { fixesOrigin, ORIGIN_RULE } from '../request/draft.js';
 import { customConfig, executorSchemas, type request } from '../executor-schemas.js';
-import { conditionAt, type Scope, templateAt, withLocals } from './scope.js';
+import { conditionAt, type CompileScope, templateAt, withLocals } from './scope.js';
 import type { Target } from '../types.js';
 import { settleOrigin } from './url-origin.js';
 import { SCOPED_VARIABLES } from '../variable-names.js';
@@ -18,7 +18,12 @@ export interface CompiledTarget extends Target {
 }
 
 /** `holder` is a step or a verifier, of any executor but `human`. Its `expect` may also read `judged`. */
-export function compileTarget(holder: Value, executor: string, scope: Scope, judged: string[] = []): CompiledTarget {
+export function compileTarget(
+  holder: Value,
+  executor: string,
+  scope: CompileScope,
+  judged: string[] = [],
+): CompiledTarget {
   const place = holder.at('executor_config');
   const { executors: custom = [], agents } = scope.file.options;
   const builtIn = custom.includes(executor) ? null : executor;
@@ -56,7 +61,7 @@ export function readSettings<S extends z.ZodObject>(place: Value, schema: S): z.
   return read(place, schema);
 }
 
-export function compileRequest(place: Value, settings: z.output<typeof request>, scope: Scope): ConfigTemplate {
+export function compileRequest(place: Value, settings: z.output<typeof request>, scope: CompileScope): ConfigTemplate {
   const origin = settleOrigin(settings.url, scope);
   const [start = '', ...data] = origin.url.split('{{');
   const isOpen = start.includes('${') || hasTemplate(start);
@@ -78,7 +83,7 @@ export function compileRequest(place: Value, settings: z.output<typeof request>,
 export function configAt(
   place: Value,
   settings: unknown,
-  scope: Scope,
+  scope: CompileScope,
   options: Omit<ConfigOptions, 'compile'> = {},
 ): ConfigTemplate {
   const { variables } = scope.file;

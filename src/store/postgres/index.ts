@@ -2,7 +2,15 @@ import type { BinaryOperationNode } from 'kysely';
 import { kysely, sql } from '../kysely.js';
 import { migrate } from '../migrate.js';
 import { Pool, type Session } from './pool.js';
-import { type Answer, type Dialect, LostRace, type Store, StoreDamaged, StoreUnavailable, type Tx } from '../store.js';
+import {
+  type QueryResult,
+  type Dialect,
+  LostRace,
+  type Store,
+  StoreDamaged,
+  StoreUnavailable,
+  type Tx,
+} from '../store.js';
 
 /** Spells `in (select ...)` as `= any`. As a join it would read a whole table that was small when it was planned. */
 class Compiler extends kysely.PostgresQueryCompiler {
@@ -56,7 +64,7 @@ class PostgresStore implements Store {
     return lastDamage && performance.now() - lastDamage.at < DAMAGE_KEPT_MS ? lastDamage.error : null;
   }
 
-  execute(text: string, parameters: unknown[]): Promise<Answer> {
+  execute(text: string, parameters: unknown[]): Promise<QueryResult> {
     return this.persist((session) => session.execute(text, parameters));
   }
 
@@ -100,7 +108,7 @@ async function transact<T>(
     if (!isOpen) throw new Error('the transaction has ended');
     return session;
   };
-  const end = (how: 'commit' | 'rollback'): Promise<Answer> => {
+  const end = (how: 'commit' | 'rollback'): Promise<QueryResult> => {
     isOpen = false;
     return session.execute(how, []);
   };

@@ -1,7 +1,7 @@
 // Connections to PostgreSQL, for the store and the queue, on which nothing waits for ever.
 import pg from 'pg';
 import { messageOf } from '../../base/text.js';
-import { type Answer, LostRace, StoreDamaged, StoreUnavailable } from '../store.js';
+import { type QueryResult, LostRace, StoreDamaged, StoreUnavailable } from '../store.js';
 
 export interface PoolOptions {
   size: number;
@@ -114,7 +114,7 @@ export class Session {
     if (!patient) this.watchdog = setTimeout(() => this.giveUp(), ANSWER_MS);
   }
 
-  execute(text: string, values: unknown[]): Promise<Answer> {
+  execute(text: string, values: unknown[]): Promise<QueryResult> {
     return new Promise((resolve, reject) => {
       this.send(text, values, (result) => {
         if (this.failure) reject(this.failure);
@@ -123,7 +123,11 @@ export class Session {
     });
   }
 
-  send(text: string, values: unknown[], answered?: (result: pg.QueryResult<Answer['rows'][number]>) => void): void {
+  send(
+    text: string,
+    values: unknown[],
+    answered?: (result: pg.QueryResult<QueryResult['rows'][number]>) => void,
+  ): void {
     const { stream } = this.client.connection;
     // All that is said before the next wait goes in one packet.
     if (stream.writableCorked === 0) {
@@ -131,7 +135,7 @@ export class Session {
       process.nextTick(() => stream.uncork());
     }
     if (this.unanswered++ === 0) this.watchdog?.refresh();
-    this.client.query<Answer['rows'][number]>(
+    this.client.query<QueryResult['rows'][number]>(
       { text, values, name: this.nameOf(text) },
       (error: Error | null, result) => {
         this.unanswered--;

@@ -10,7 +10,7 @@ export interface ListFilter {
   limit: number;
 }
 
-export interface Page<Item> {
+export interface ListPage<Item> {
   items: Item[];
   next: string | null;
 }
@@ -20,7 +20,7 @@ export async function listPage<Name extends 'incidents' | 'runs' | 'approvals'>(
   db: Db,
   table: Name,
   { status, pipeline, cursor, limit }: ListFilter,
-): Promise<Page<Tables[Name]>> {
+): Promise<ListPage<Tables[Name]>> {
   // The three tables agree on these columns.
   let select = db.dialect.builder.selectFrom(table as 'runs').selectAll();
   if (status) select = select.where('status', '=', status as Tables['runs']['status']);

@@ -53,7 +53,7 @@ export const countSentByStep = queryOne((sql, p: { step_key: string; after: numb
 );
 
 /** Writes nothing, and so gives 0, if people were told of this limit after `unlessAfter`. */
-export const markRefusalTold = statement((sql, p: { key: string; now: number; unlessAfter: number }) =>
+export const markDenialTold = statement((sql, p: { key: string; now: number; unlessAfter: number }) =>
   sql
     .insertInto('limit_refusals')
     .values({ key: p.key, told_at: p.now })

@@ -2,7 +2,15 @@ import { DatabaseSync } from '@photostructure/sqlite';
 import { messageOf } from '../../base/text.js';
 import { kysely, sql } from '../kysely.js';
 import { BUSY, codeOf, type Database, DatabaseInUse, SqliteFiles } from './files.js';
-import { type Answer, type Dialect, isOutage, type Store, StoreDamaged, StoreUnavailable, type Tx } from '../store.js';
+import {
+  type QueryResult,
+  type Dialect,
+  isOutage,
+  type Store,
+  StoreDamaged,
+  StoreUnavailable,
+  type Tx,
+} from '../store.js';
 
 const dialect: Dialect = {
   builder: new kysely.Kysely({
@@ -43,7 +51,7 @@ interface Write {
 class SqliteStore implements Store {
   readonly dialect = dialect;
   damage: StoreDamaged | null = null;
-  private readonly statements = new Map<string, (parameters: unknown[]) => Answer>();
+  private readonly statements = new Map<string, (parameters: unknown[]) => QueryResult>();
   private waiting: Write[] = [];
 
   constructor(
@@ -52,7 +60,7 @@ class SqliteStore implements Store {
   ) {}
 
   // A batch awaits only microtasks, so a read from outside never runs in the middle of one.
-  readonly execute = (text: string, parameters: unknown[]): Promise<Answer> =>
+  readonly execute = (text: string, parameters: unknown[]): Promise<QueryResult> =>
     new Promise((resolve) => resolve(this.run(text, parameters)));
 
   write<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
@@ -105,7 +113,7 @@ class SqliteStore implements Store {
     for (const effect of effects) effect();
   }
 
-  private run(text: string, parameters: unknown[]): Answer {
+  private run(text: string, parameters: unknown[]): QueryResult {
     try {
       return (this.statements.get(text) ?? this.prepare(text))(parameters);
     } catch (error) {
@@ -115,11 +123,11 @@ class SqliteStore implements Store {
     }
   }
 
-  private prepare(text: string): (parameters: unknown[]) => Answer {
+  private prepare(text: string): (parameters: unknown[]) => QueryResult {
     const prepared = this.db.prepare(text);
-    const run: (parameters: unknown[]) => Answer =
+    const run: (parameters: unknown[]) => QueryResult =
       prepared.columns().length > 0
-        ? (parameters) => ({ rows: prepared.all(...parameters) as Answer['rows'], changes: 0 })
+        ? (parameters) => ({ rows: prepared.all(...parameters) as QueryResult['rows'], changes: 0 })
         : (parameters) => ({ rows: [], changes: prepared.run(...parameters).changes });
     if (this.statements.size >= MOST_STATEMENTS) this.statements.clear();
     this.statements.set(text, run);

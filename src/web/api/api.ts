@@ -3,7 +3,7 @@ import { readJson } from '../../alerts/body.js';
 import { mapValues } from '../../base/values.js';
 import type { Person } from '../../incidents/people.js';
 import { Refusal } from '../../incidents/refusal.js';
-import { checked, name, type Parts } from './endpoint.js';
+import { checked, name, type HttpDeps } from './endpoint.js';
 import { ENDPOINTS } from './endpoints.js';
 import { type Auth, tokenOf, Unauthorized } from '../auth.js';
 import { bodyReader, sendJson } from '../wire.js';
@@ -22,7 +22,7 @@ export function byToken(auth: Auth): OperatorOf {
   };
 }
 
-export function api(parts: Parts, operatorOf: OperatorOf): Router {
+export function api(parts: HttpDeps, operatorOf: OperatorOf): Router {
   const router = Router();
   const read = bodyReader(MOST_BODY_BYTES);
   for (const endpoint of ENDPOINTS) {

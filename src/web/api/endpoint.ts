@@ -5,19 +5,19 @@ import type { Messaging } from '../../notify/start.js';
 import type { DatabaseHealth } from '../../worker/database-health.js';
 import type { Person } from '../../incidents/people.js';
 import { Refusal } from '../../incidents/refusal.js';
-import type { Workshop } from '../../worker/active-run.js';
+import type { WorkerDeps } from '../../worker/active-run.js';
 import type { Worker } from '../../worker/worker.js';
 import type { ReplyName } from './replies.js';
 
 /** The running parts that requests can reach. */
-export interface Parts extends Workshop {
+export interface HttpDeps extends WorkerDeps {
   worker: Worker;
   database: DatabaseHealth;
   messaging: Messaging;
   registry: Registry;
 }
 
-export interface Asked<Input> extends Parts {
+export interface ParsedRequest<Input> extends HttpDeps {
   person: Person;
   /** The `:id` of the route. */
   id: string;
@@ -32,7 +32,7 @@ export interface Endpoint<Input = unknown> {
   /** Of a success; 200 unless given. */
   status?: number;
   input: z.ZodType<Input>;
-  answer(asked: Asked<Input>): Promise<unknown>;
+  answer(asked: ParsedRequest<Input>): Promise<unknown>;
 }
 
 export function endpoint<Input>(definition: Endpoint<Input>): Endpoint {

@@ -5,7 +5,7 @@ import type { DatabaseStatus } from '../../worker/database-health.js';
 import { countLines } from '../../store/queries/lines.js';
 import { readSetting } from '../../store/queries/settings.js';
 import { StoreUnavailable } from '../../store/store.js';
-import type { Parts } from './endpoint.js';
+import type { HttpDeps } from './endpoint.js';
 
 export interface Status {
   database: DatabaseStatus;
@@ -19,7 +19,7 @@ export interface Status {
   executors: Record<string, Omit<Health, 'state'> & { state: Health['state'] | 'hanging' }>;
 }
 
-export async function statusOf(parts: Parts): Promise<Status> {
+export async function statusOf(parts: HttpDeps): Promise<Status> {
   const { service, catalog, worker, messaging, executors } = parts;
   const [database, paused, lines, disagreements, messagingHealth] = await Promise.all([
     parts.database.check(),

@@ -2,14 +2,14 @@
 import { type Request, type Response, Router } from 'express';
 import { api, filled, inputOf } from '../api/api.js';
 import type { Auth } from '../auth.js';
-import { checked, name, nothing, type Parts } from '../api/endpoint.js';
+import { checked, name, nothing, type HttpDeps } from '../api/endpoint.js';
 import { explain } from '../errors.js';
 import { bodyReader, sendJson } from '../wire.js';
 import { Refusal } from '../../incidents/refusal.js';
 import { assets } from './assets.js';
 import { html } from './html.js';
 import { framed, sendDocument } from './layout.js';
-import type { Page, Visit } from './page.js';
+import type { Page, PageRequest } from './page.js';
 import { approvalPage } from './pages/approval.js';
 import { incidentPage } from './pages/incident.js';
 import { approvalsPage, incidentsPage, runsPage } from './pages/lists.js';
@@ -22,7 +22,7 @@ import { sentence } from './parts/text.js';
 import { Sessions } from './sessions.js';
 import { signIn, signInPage } from './sign-in.js';
 
-type Render = (visit: Visit) => Page | Promise<Page>;
+type Render = (visit: PageRequest) => Page | Promise<Page>;
 
 const PAGES: Record<string, Render> = {
   '/': withNoQuery(nowPage),
@@ -49,7 +49,7 @@ const HEADERS = {
   'cache-control': 'no-store',
 };
 
-export function consoleRoutes(parts: Parts, auth: Auth): Router {
+export function consoleRoutes(parts: HttpDeps, auth: Auth): Router {
   const { service } = parts;
   const sessions = new Sessions(service);
 

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { Parts } from '../api/endpoint.js';
+import type { HttpDeps } from '../api/endpoint.js';
 import type { Html } from './html.js';
 
 /** A signed-in operator's request for a page. */
-export interface Visit extends Parts {
+export interface PageRequest extends HttpDeps {
   /** The `:id` of the route. */
   id: string;
   /** Not checked yet. */

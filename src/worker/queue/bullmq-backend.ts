@@ -63,10 +63,10 @@ export class Backend {
     await this.shared.waitUntilReady();
   }
 
-  /** Does `chore` until the signal aborts, whatever goes wrong. In real time, which is what the locks go by. */
-  async keepUp(everyMs: number, signal: AbortSignal, chore: () => Promise<void>): Promise<void> {
+  /** Does `task` until the signal aborts, whatever goes wrong. In real time, which is what the locks go by. */
+  async keepUp(everyMs: number, signal: AbortSignal, task: () => Promise<void>): Promise<void> {
     while (!signal.aborted) {
-      await chore().catch(this.report);
+      await task().catch(this.report);
       await Promise.allSettled([delay(everyMs, null, { signal })]);
     }
   }

@@ -3,13 +3,18 @@ import { type Job, Queue, Worker } from 'bullmq';
 import { newId } from '../../base/ids.js';
 import type { Backend } from './bullmq-backend.js';
 import { LockWatch, NO_EXPIRY_MS, OWN_LOCKING, RENEW_MS } from './bullmq-locks.js';
-import type { Duty } from '../../incidents/runs/queue.js';
+import type { LeaderTask } from '../../incidents/runs/queue.js';
 
 const LOCK_MS = 5000;
 const TRY_EVERY_MS = 500;
 
 /** Does the duty whenever this replica can get it, until `stopping` aborts or the duty is over. */
-export async function contendFor(backend: Backend, name: string, duty: Duty, stopping: AbortSignal): Promise<void> {
+export async function contendFor(
+  backend: Backend,
+  name: string,
+  task: LeaderTask,
+  stopping: AbortSignal,
+): Promise<void> {
   const { connection, factory } = backend;
   const post = `duty-${name}`;
   const queue = new Queue(post, { connection, skipMetasUpdate: true }, factory);
@@ -22,18 +27,24 @@ export async function contendFor(backend: Backend, name: string, duty: Duty, sto
     if (state === 'active' && (await lock.reclaim()).length === 0) return;
     const token = newId();
     const job = (await worker.getNextJob(token, { block: false })) as Job | undefined;
-    if (job && (await lead(backend, job, token, duty, stopping))) over.abort();
+    if (job && (await lead(backend, job, token, task, stopping))) over.abort();
   });
 }
 
 /** Resolves to false if another replica took over. */
-async function lead(backend: Backend, job: Job, token: string, duty: Duty, stopping: AbortSignal): Promise<boolean> {
+async function lead(
+  backend: Backend,
+  job: Job,
+  token: string,
+  task: LeaderTask,
+  stopping: AbortSignal,
+): Promise<boolean> {
   const [deposed, returned] = [new AbortController(), new AbortController()];
   const renewing = backend.keepUp(RENEW_MS, returned.signal, async () => {
     if (!(await job.extendLock(token, NO_EXPIRY_MS))) deposed.abort();
   });
   try {
-    await duty(AbortSignal.any([stopping, deposed.signal]));
+    await task(AbortSignal.any([stopping, deposed.signal]));
   } finally {
     returned.abort();
     await renewing;

@@ -6,7 +6,7 @@ import type { Log } from '../../base/log.js';
 import { Backend } from './bullmq-backend.js';
 import { contendFor } from './bullmq-leader.js';
 import { LockWatch, NO_EXPIRY_MS, OWN_LOCKING, RENEW_MS } from './bullmq-locks.js';
-import type { Advance, Duty, Queue, Ticket } from '../../incidents/runs/queue.js';
+import type { Advance, LeaderTask, Queue, Ticket } from '../../incidents/runs/queue.js';
 import { WakeTimers } from './wake-timers.js';
 
 /** A `timer` job only wakes. None is added any more, but a database may hold some. */
@@ -36,7 +36,7 @@ class BullQueue implements Queue {
   private readonly unsent: (NewJob[] | undefined)[] = [];
   private sending: Promise<void> | null = null;
   private readonly stopping = new AbortController();
-  private readonly duties: Promise<void>[] = [];
+  private readonly tasks: Promise<void>[] = [];
   private readonly draining = new AbortController();
   private watching: Promise<void> | null = null;
   private renewing: Promise<void> | null = null;
@@ -62,10 +62,10 @@ class BullQueue implements Queue {
       NAME,
       async ({ id = '', name, data }, token = '') => {
         if (name === 'timer') return this.wake(data);
-        const held = { token, lost: new AbortController() };
-        this.inHand.set(id, held);
-        await advance(data, held.lost.signal);
-        if (this.inHand.get(id) === held) this.inHand.delete(id);
+        const suspended = { token, lost: new AbortController() };
+        this.inHand.set(id, suspended);
+        await advance(data, suspended.lost.signal);
+        if (this.inHand.get(id) === suspended) this.inHand.delete(id);
       },
       { connection: backend.connection, concurrency, ...timing, ...OWN_LOCKING },
       createPostgresBackend,
@@ -105,8 +105,8 @@ class BullQueue implements Queue {
     await this.backend.check();
   }
 
-  lead(name: string, duty: Duty): void {
-    this.duties.push(contendFor(this.backend, name, duty, this.stopping.signal));
+  lead(name: string, task: LeaderTask): void {
+    this.tasks.push(contendFor(this.backend, name, task, this.stopping.signal));
   }
 
   async drain(): Promise<void> {
@@ -120,16 +120,16 @@ class BullQueue implements Queue {
 
   async stop(): Promise<void> {
     this.stopping.abort();
-    await Promise.all([this.drain(), this.renewing, ...this.duties]);
+    await Promise.all([this.drain(), this.renewing, ...this.tasks]);
     await this.backend.close();
   }
 
   private async renew(): Promise<void> {
-    const held = new Map(this.inHand);
-    if (held.size === 0) return;
-    const tokens = [...held.values()].map(({ token }) => token);
-    const lost = await this.jobs.getBackend().extendLocks([...held.keys()], tokens, NO_EXPIRY_MS);
-    for (const id of lost) held.get(id)?.lost.abort();
+    const suspended = new Map(this.inHand);
+    if (suspended.size === 0) return;
+    const tokens = [...suspended.values()].map(({ token }) => token);
+    const lost = await this.jobs.getBackend().extendLocks([...suspended.keys()], tokens, NO_EXPIRY_MS);
+    for (const id of lost) suspended.get(id)?.lost.abort();
   }
 
   /** Wake-ups that come while some are on their way go together. */

@@ -3,7 +3,7 @@ import type { Log } from '../../base/log.js';
 import { Slots } from '../../base/slots.js';
 import { messageOf } from '../../base/text.js';
 import { IntakeFirst } from './intake-first.js';
-import type { Advance, Duty, Queue, Ticket } from '../../incidents/runs/queue.js';
+import type { Advance, LeaderTask, Queue, Ticket } from '../../incidents/runs/queue.js';
 import { WakeTimers } from './wake-timers.js';
 
 /** The queue of a single process. It forgets everything on exit; the rows do not. */
@@ -16,7 +16,7 @@ export class InProcessQueue implements Queue {
   private readonly inHand = new Map<string, { done: Promise<void>; again: Ticket | null }>();
   private readonly timers: WakeTimers;
   private readonly stopping = new AbortController();
-  private readonly duties: Promise<void>[] = [];
+  private readonly tasks: Promise<void>[] = [];
   private advance: Advance | null = null;
 
   constructor(
@@ -70,9 +70,9 @@ export class InProcessQueue implements Queue {
     return Promise.resolve();
   }
 
-  lead(name: string, duty: Duty): void {
+  lead(name: string, task: LeaderTask): void {
     const report = (error: unknown): void => this.log.error(`${name} has stopped: ${messageOf(error)}`);
-    this.duties.push(duty(this.stopping.signal).catch(report));
+    this.tasks.push(task(this.stopping.signal).catch(report));
   }
 
   async drain(): Promise<void> {
@@ -83,6 +83,6 @@ export class InProcessQueue implements Queue {
 
   async stop(): Promise<void> {
     this.stopping.abort();
-    await Promise.all(this.duties);
+    await Promise.all(this.tasks);
   }
 }

@@ -1,7 +1,7 @@
 // Decides which calls may start, so that the runs that wait for one executor never fill `runs.max_concurrency`.
 import type { Clock } from '../../base/clock.js';
 import type { Slot, SlotRequest } from '../../engine/calls/slot.js';
-import { type Admitted, isAhead, isUrgent, Line, lineName, type Place, tierOf } from './line.js';
+import { type Admitted, isAhead, isUrgent, WaitingLine, lineName, type LinePosition, tierOf } from './line.js';
 import type { PlaceInLine } from '../park.js';
 
 /** A shorter wait is a busy moment, and costs less to sit out than to park the run or to abort another's call. */
@@ -20,14 +20,14 @@ export interface Caller {
   callsCameBack(): void;
 }
 
-interface Waiter extends Place {
+interface Waiter extends LinePosition {
   caller: Caller;
-  line: Line;
+  line: WaitingLine;
   since: number;
 }
 
 export class Admission {
-  readonly lines = new Map<string, Line>();
+  readonly lines = new Map<string, WaitingLine>();
   /** Until they have their executor's slot. */
   private readonly waiters = new Set<Waiter>();
   /** Those that have not been admitted, in order. */
@@ -77,7 +77,7 @@ export class Admission {
   }
 
   /** Tells the first run that still waits in each line of the database. */
-  setFirst(places: ReadonlyMap<string, Place>): void {
+  setFirst(places: ReadonlyMap<string, LinePosition>): void {
     for (const line of this.lines.values()) line.first = places.get(line.name) ?? null;
     this.admitBlocked();
   }
@@ -90,7 +90,7 @@ export class Admission {
     return best ? { waits_for: lineName(best), wait_priority: best.priority } : null;
   }
 
-  hasWaiters(line: Line): boolean {
+  hasWaiters(line: WaitingLine): boolean {
     return line.first !== null || [...this.waiters].some((waiter) => waiter.line === line);
   }
 
@@ -107,10 +107,10 @@ export class Admission {
     if (isCrowded) for (const caller of inHand) if (caller.calls === 0 && !patient.has(caller)) caller.parkIfWaiting();
   }
 
-  private lineOf(request: SlotRequest): Line {
+  private lineOf(request: SlotRequest): WaitingLine {
     const name = lineName(request);
     let line = this.lines.get(name);
-    if (!line) this.lines.set(name, (line = new Line(name, request.executor, request.limit, this.clock)));
+    if (!line) this.lines.set(name, (line = new WaitingLine(name, request.executor, request.limit, this.clock)));
     return line;
   }
 
@@ -119,7 +119,7 @@ export class Admission {
   }
 
   /** The share that is left is for each line's first call of each tier. */
-  private runRoom(line: Line, priority: number): number {
+  private runRoom(line: WaitingLine, priority: number): number {
     return Math.max(this.mostCallers(priority) - this.callers, line.hasCallsLike(priority) ? 0 : 1);
   }
 

@@ -2,7 +2,7 @@ import type { Clock } from '../../base/clock.js';
 import type { Log } from '../../base/log.js';
 import { plural } from '../../base/text.js';
 import type { Admission } from './admission.js';
-import type { Line } from './line.js';
+import type { WaitingLine } from './line.js';
 
 /** An agent may think for minutes, so one silent call is given longer than an executor that others wait for. */
 const SILENT_WITH_WAITERS_MS = 30_000;
@@ -10,7 +10,7 @@ const SILENT_MS = 300_000;
 
 /** Tells which executors take calls and do not answer them, and logs each change. */
 export class HangWatch {
-  private hanging = new Map<Line, string>();
+  private hanging = new Map<WaitingLine, string>();
 
   constructor(
     private readonly admission: Admission,
@@ -35,7 +35,7 @@ export class HangWatch {
     }
   }
 
-  private symptomOf(line: Line): string | null {
+  private symptomOf(line: WaitingLine): string | null {
     const silence = (): number => this.clock.monotonic() - line.heardAt;
     if (!line.hasTimedOut && silence() < SILENT_WITH_WAITERS_MS) return null;
     let inFlight = 0;

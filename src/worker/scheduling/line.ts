@@ -3,12 +3,12 @@ import type { Limit } from '../../engine/executor.js';
 import type { Slot, SlotRequest } from '../../engine/calls/slot.js';
 
 /** Where a run stands in a line: by priority, and then the oldest first. */
-export interface Place {
+export interface LinePosition {
   priority: number;
   id: string;
 }
 
-export function isAhead(a: Place, b: Place): boolean {
+export function isAhead(a: LinePosition, b: LinePosition): boolean {
   return a.priority === b.priority ? a.id < b.id : a.priority < b.priority;
 }
 
@@ -23,7 +23,7 @@ export function lineName({ executor, limit }: Pick<SlotRequest, 'executor' | 'li
 }
 
 /** A call from its admission until it gives its slot back. */
-export interface Admitted extends Place {
+export interface Admitted extends LinePosition {
   /** Null while it waits for its executor's slot. */
   slot: Slot | null;
   /** When it got that slot. */
@@ -34,10 +34,10 @@ export interface Admitted extends Place {
 }
 
 /** The calls of one executor, or of one provider of the built-in agent, on this replica. */
-export class Line {
+export class WaitingLine {
   readonly calls = new Set<Admitted>();
   /** The first run that waits for it in the database, and has not been woken. */
-  first: Place | null = null;
+  first: LinePosition | null = null;
   /** When it last showed life, or began to be asked. */
   heardAt = 0;
   /** A call timed out, and nothing has been heard since that call began. */

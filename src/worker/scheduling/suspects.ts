@@ -22,7 +22,7 @@ export function crashesOf({ crashes, worker }: Run, self: string): Crashes | nul
   return { count: count + 1, alone: alone + Number(trial === 'alone'), trial };
 }
 
-export function isProvenGuilty(crashes: Crashes): boolean {
+export function isCrashCause(crashes: Crashes): boolean {
   return crashes.alone >= SET_ASIDE_AFTER;
 }
 

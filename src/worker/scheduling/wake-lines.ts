@@ -3,7 +3,7 @@ import { queuePriority } from '../../incidents/runs/queue-run.js';
 import type { Service } from '../../incidents/service.js';
 import { runsInLine } from '../../store/queries/lines.js';
 import type { Admission } from './admission.js';
-import type { Place } from './line.js';
+import type { LinePosition } from './line.js';
 import { type Suspects, SUSPECTS_LINE } from './suspects.js';
 
 const MOST_WOKEN_AT_ONCE = 64;
@@ -41,7 +41,7 @@ export class LineWaker {
 
   private async look(): Promise<void> {
     const { store, queue } = this.service;
-    const first = new Map<string, Place>();
+    const first = new Map<string, LinePosition>();
     let after = '';
     for (let limit = 1; ;) {
       // Most looks find no line, or no room, and so need one row.

@@ -1,8 +1,8 @@
 // Alertmanager is asked outside any transaction, and its answer is then taken into the one that claims a side effect.
 import { alertsToAskAbout } from '../../incidents/approvals/firing.js';
 import { messageOf } from '../../base/text.js';
-import type { Claim, Intent } from '../../engine/host.js';
-import { type Question, recordFindings } from '../../incidents/alertmanager/record-findings.js';
+import type { IntentDecision, Intent } from '../../engine/host.js';
+import { type AskedAlerts, recordFindings } from '../../incidents/alertmanager/record-findings.js';
 import { askAlertmanager, type Findings } from '../../incidents/alertmanager/ask.js';
 import type { Change } from '../../incidents/change-incident.js';
 import type { StoredAlert } from '../../store/tables.js';
@@ -12,18 +12,18 @@ import type { Lease } from '../lease.js';
 /** The claim may have to wait out a database outage, after which the question is asked again. */
 const FRESH_FOR_MS = 10_000;
 
-type Judge = (change: Change, findings: Findings | null) => Promise<Claim>;
+type Judge = (change: Change, findings: Findings | null) => Promise<IntentDecision>;
 
-interface Answer {
-  question: Question;
+interface TimedFindings {
+  question: AskedAlerts;
   /** Null if Alertmanager could not answer. */
   findings: Findings | null;
   at: number;
 }
 
 /** `judge` gets null if Alertmanager could not answer. */
-export async function withFreshAnswer(lease: Lease, intent: Intent, judge: Judge): Promise<Claim> {
-  let answer: Answer | undefined;
+export async function withFreshAnswer(lease: Lease, intent: Intent, judge: Judge): Promise<IntentDecision> {
+  let answer: TimedFindings | undefined;
   for (;;) {
     const outcome = await lease.change(async (change) => {
       if (answer && change.service.clock.monotonic() - answer.at <= FRESH_FOR_MS) return judge(change, answer.findings);
@@ -36,7 +36,7 @@ export async function withFreshAnswer(lease: Lease, intent: Intent, judge: Judge
   }
 }
 
-async function ask(question: Question & Change): Promise<Answer> {
+async function ask(question: AskedAlerts & Change): Promise<TimedFindings> {
   const { service, incident, alerts } = question;
   const findings = await askAlertmanager(service, incident, alerts).catch((error: unknown) => {
     service.log.warn(messageOf(error), { incident: incident.id });
@@ -49,7 +49,7 @@ async function ask(question: Question & Change): Promise<Answer> {
  * The alerts that still fire get a run of their own only once this one is stored as ended. They are asked about too,
  * since a group that ended under one silence would otherwise get a run for each.
  */
-async function recordEnded(lease: Lease, first: Answer): Promise<void> {
+async function recordEnded(lease: Lease, first: TimedFindings): Promise<void> {
   const allAlerts = (change: Change): Promise<StoredAlert[]> => alertsToAskAbout(change, [{}]);
   const second = await ask(await lease.change(async (change) => ({ ...change, alerts: await allAlerts(change) })));
   const { question, findings } = second.findings ? second : first;

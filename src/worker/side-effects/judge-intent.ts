@@ -2,7 +2,7 @@
 import type { Labels } from '../../alerts/alert.js';
 import { firingTest } from '../../incidents/approvals/firing.js';
 import { keyOf } from '../../base/hash.js';
-import type { Claim, Intent } from '../../engine/host.js';
+import type { IntentDecision, Intent } from '../../engine/host.js';
 import { AUTOMATIC } from '../../incidents/runs/queue-run.js';
 import type { Findings } from '../../incidents/alertmanager/ask.js';
 import type { Change } from '../../incidents/change-incident.js';
@@ -29,7 +29,12 @@ export function sideEffectOf(run: Run, intent: Intent, now: number): Tables['sid
 }
 
 /** `findings` is what Alertmanager has just said, or null if it could not answer. */
-export async function judgeIntent(change: Change, run: Run, intent: Intent, findings: Findings | null): Promise<Claim> {
+export async function judgeIntent(
+  change: Change,
+  run: Run,
+  intent: Intent,
+  findings: Findings | null,
+): Promise<IntentDecision> {
   if (run.cancellation?.soft === false) return 'cancelled';
   if (intent.isUndo) return 'claimed';
   if (change.incident.status !== 'open' || run.cancellation) return 'incident_closed';
@@ -41,7 +46,7 @@ export async function judgeIntent(change: Change, run: Run, intent: Intent, find
   return judgeLimits(change, run, intent);
 }
 
-async function judgeLimits({ tx, now }: Change, run: Run, intent: Intent): Promise<Claim> {
+async function judgeLimits({ tx, now }: Change, run: Run, intent: Intent): Promise<IntentDecision> {
   const { limits, target } = intent;
   if (!limits || (limits.cooldown_seconds === 0 && limits.max_per_hour === 0)) return 'claimed';
   // The limits span incidents, so the incident's lock is not enough: this row's lock makes their checks take turns.

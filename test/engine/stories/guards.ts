@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { messageOf } from '../../../src/base/text.js';
-import { Handover } from '../../../src/engine/executor.js';
+import { WorkerStopped } from '../../../src/engine/executor.js';
 import { action, agent, APPROVED, failure, human, never, play, sure, tool, World } from '../world.js';
 
 const list = (...steps) => ({ if: { condition: 'true', then: steps } });
@@ -92,7 +92,7 @@ describe('a call that is given up', () => {
     await world.settle();
     end(world.pass);
     await world.settle();
-    expect(world.calls[0].signal.reason instanceof Handover).toBe(isHandover);
+    expect(world.calls[0].signal.reason instanceof WorkerStopped).toBe(isHandover);
   });
 });
 

@@ -20,7 +20,7 @@ describe('a pass parks', () => {
     const world = new World([parallel([human('ok'), tool('a', { side_effect: false })]), action('fix')], {
       answers: { a: after(60, sure(1)) },
     });
-    expect(await world.park()).toEqual({ state: 'parked', wakeAt: null, held: false });
+    expect(await world.park()).toEqual({ state: 'parked', wakeAt: null, suspended: false });
     expect((await world.progress()).step_statuses).toEqual({ ok: 'waiting', a: 'completed', g: 'running' });
     expect(await world.progress()).toEqual(world.pass.progress());
     world.decide('ok', APPROVED);
@@ -31,7 +31,7 @@ describe('a pass parks', () => {
     const world = new World([tool('a', { max_retries: 2, retry_delay_seconds: 4 })], {
       answers: { a: [failure(), failure(), sure(1)] },
     });
-    const parked = { state: 'parked', wakeAt: world.clock.now() + 12_000, held: false };
+    const parked = { state: 'parked', wakeAt: world.clock.now() + 12_000, suspended: false };
     expect(await world.park()).toEqual(parked);
     world.clock.advance(1000);
     expect(await world.park()).toEqual(parked);
@@ -72,8 +72,8 @@ describe('a pass parks', () => {
 describe('a hold', () => {
   test('at the start lets nothing start', async () => {
     const world = new World([parallel([tool('a'), human('ok')])]);
-    world.start({ parkAfterMs: 5000 }).hold(true);
-    expect(await world.outcome()).toEqual({ state: 'parked', wakeAt: null, held: true });
+    world.start({ parkAfterMs: 5000 }).suspend(true);
+    expect(await world.outcome()).toEqual({ state: 'parked', wakeAt: null, suspended: true });
     expect([world.called, world.asked.size, world.rows.size]).toEqual([[], 0, 0]);
   });
 
@@ -84,17 +84,17 @@ describe('a hold', () => {
       { slots: 1, answers },
       { parkAfterMs: 5000 },
     );
-    world.pass.hold(true);
-    expect(await world.outcome()).toMatchObject({ state: 'parked', held: true });
+    world.pass.suspend(true);
+    expect(await world.outcome()).toMatchObject({ state: 'parked', suspended: true });
     expect([world.called, world.claims]).toEqual([['a'], []]);
     expect([(await world.run()).status, world.called]).toEqual(['completed', ['a', 'fix', 'a']]);
   });
 
   test('that comes while an intent is being written keeps the side effect back, at the cost of no attempt', async () => {
     const world = new World([action('fix')], {
-      claim: () => void (world.claims.length === 1 && world.pass.hold(true)),
+      claim: () => void (world.claims.length === 1 && world.pass.suspend(true)),
     });
-    expect(await world.park()).toMatchObject({ state: 'parked', held: true });
+    expect(await world.park()).toMatchObject({ state: 'parked', suspended: true });
     expect([world.called, world.released]).toEqual([[], ['fix']]);
     expect((await world.run()).steps).toMatchObject([{ status: 'completed', attempts: 1 }]);
   });
@@ -105,9 +105,9 @@ describe('a hold', () => {
       { slots: 1, otherwise: after(5, sure(1)) },
       { parkAfterMs: 5000 },
     );
-    world.pass.hold(true);
+    world.pass.suspend(true);
     await world.settle();
-    world.pass.hold(false);
+    world.pass.suspend(false);
     expect([(await world.finish()).status, world.seconds]).toEqual(['completed', 10]);
   });
 });
@@ -139,7 +139,7 @@ describe('a cancel', () => {
   test('of a parked run reports the steps that it had finished, even while held', async () => {
     const world = new World([agent('a'), human('ok'), action('fix')]);
     await world.park();
-    world.start({ parkAfterMs: 0 }).hold(true);
+    world.start({ parkAfterMs: 0 }).suspend(true);
     world.pass.cancel(BY_A_RESOLVE);
     expect(await world.finish()).toMatchObject({
       step_statuses: { a: 'completed', ok: 'cancelled' },
@@ -184,7 +184,7 @@ describe('after a crash', () => {
       true,
       0,
     ]);
-    world.start({ interrupted: true, parkAfterMs: 0 }).hold(true);
+    world.start({ interrupted: true, parkAfterMs: 0 }).suspend(true);
     await world.outcome();
     const result = await world.run();
     expect(world.calls.map(({ resumed, prompt }) => [resumed, prompt.includes('interruption')])).toEqual([

@@ -2,7 +2,7 @@ import { getEventListeners } from 'node:events';
 import { describe, expect, test } from '@jest/globals';
 import { sleep } from '../../../src/base/clock.js';
 import { VirtualClock } from '../../../src/base/virtual-clock.js';
-import { Seats } from '../../../src/executors/agent/provider-slots.js';
+import { ProviderSlots } from '../../../src/executors/agent/provider-slots.js';
 import { RateLimit } from '../../../src/executors/rate-limit.js';
 import { answer, useTool } from '../../support/provider.js';
 import { failureOf, makeCall } from '../contract.js';
@@ -78,7 +78,7 @@ describe('a shared rate limit', () => {
 });
 
 test('a slot that was lent is neither lost nor doubled when its call is cancelled', async () => {
-  const seats = new Seats(1);
+  const seats = new ProviderSlots(1);
   const { signal } = new AbortController();
   const first = await seats.take(0, signal);
   const controller = new AbortController();

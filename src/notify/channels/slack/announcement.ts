@@ -4,7 +4,7 @@ import { publicUrl } from '../../text/links.js';
 import type { Service } from '../../../incidents/service.js';
 import { dueMessages } from '../../../store/queries/deliveries.js';
 import type { Message } from '../../../store/tables.js';
-import type { Page } from './layout.js';
+import type { SlackMessage } from './layout.js';
 import { mentionsOf } from './mentions.js';
 import { cut, disarm, isChannelWide, markup, withoutChannelWide } from './mrkdwn.js';
 
@@ -15,7 +15,7 @@ const LINE_CHARS = 300;
 
 export interface Announcement {
   messages: [Message, ...Message[]];
-  page: Page;
+  page: SlackMessage;
 }
 
 /** Null unless one of `replies` needs it. Others that wait in the lane share it, so a storm costs few more posts. */

@@ -23,7 +23,7 @@ import { sliceOfAlerts } from '../../../store/queries/incidents.js';
 import { findRun } from '../../../store/queries/runs.js';
 import { readSetting } from '../../../store/queries/settings.js';
 import type { Incident, Message, Run, StoredAlert } from '../../../store/tables.js';
-import type { Button, Page } from './layout.js';
+import type { Button, SlackMessage } from './layout.js';
 
 const ALERTS_READ = 50;
 const ALERTS_SHOWN = 4;
@@ -45,7 +45,11 @@ export function stateOf(incident: Incident): { icon: string; word: string } {
   return { icon: status === 'resolved' ? 'large_green_circle' : 'white_circle', word };
 }
 
-export async function cardPage({ store, config, masker }: Service, incident: Incident, card: Message): Promise<Page> {
+export async function cardPage(
+  { store, config, masker }: Service,
+  incident: Incident,
+  card: Message,
+): Promise<SlackMessage> {
   const counts = await countAlerts(store, incident.id);
   const alerts = await sliceOfAlerts(store, { incident: incident.id, limit: ALERTS_READ, offset: 0 });
   const run = incident.run_id ? await findRun(store, { id: incident.run_id }) : undefined;

@@ -9,7 +9,7 @@ import { dueButApprovals, waitingInThread } from '../../../store/queries/deliver
 import { findIncident } from '../../../store/queries/incidents.js';
 import type { Incident, Message } from '../../../store/tables.js';
 import { stateOf } from './card.js';
-import { type Page, sizeOf } from './layout.js';
+import { type SlackMessage, sizeOf } from './layout.js';
 import { mentionsOf } from './mentions.js';
 import { markup } from './mrkdwn.js';
 
@@ -23,7 +23,7 @@ export const DIGEST_CHARS = 6400;
 
 export interface Digest {
   messages: [Message, ...Message[]];
-  page: Page;
+  page: SlackMessage;
 }
 
 /** Null unless the lane is behind. It takes incidents, the most urgent first, while their lines fit in `room`. */
@@ -82,7 +82,7 @@ function incidentLine(incident: Incident, merged: Message[], url: string | null,
     summary === title ? '' : brief(summary, detail * 0.6),
   ];
   // The line has the title already.
-  const news =
+  const event =
     telling &&
     brief(
       plainText(telling.content.lines)
@@ -95,7 +95,7 @@ function incidentLine(incident: Incident, merged: Message[], url: string | null,
     { icon },
     `${word}: `,
     ...(url ? [{ link: url, label: name }] : [{ bold: name }, ` (${incident.id})`]),
-    [...about, news ?? (incident.no_run && 'no run')].map((part) => (part ? ` · ${part}` : '')).join(''),
+    [...about, event ?? (incident.no_run && 'no run')].map((part) => (part ? ` · ${part}` : '')).join(''),
     replies.length > 1 ? ` (+${replies.length - 1} more)` : '',
   ];
 }

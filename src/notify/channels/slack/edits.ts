@@ -1,7 +1,7 @@
 // Edits of cards and approvals. Slack counts them across all channels, so they share one lane.
 import { backOff } from '../../../base/clock.js';
 import { EDIT_LANE, POST_LANE } from '../../../store/message.js';
-import type { Courier } from '../../outbox/dispatcher.js';
+import type { LaneSender } from '../../outbox/dispatcher.js';
 import { claimMessage, dueMessages, markShown, requeue } from '../../../store/queries/deliveries.js';
 import { findMessage } from '../../../store/queries/outbox.js';
 import type { Message } from '../../../store/tables.js';
@@ -11,7 +11,7 @@ import { AS_TEXT, layOut, layOutPlain } from './layout.js';
 import { pageOf } from './messages.js';
 import { LONGEST_REST_MS } from './retries.js';
 
-export function editCourier({ service, api, standing }: Delivery): Courier {
+export function editSender({ service, api, standing }: Delivery): LaneSender {
   const { store, clock } = service;
   const pacer = api.pacer('chat.update');
   const mostUrgent = async (): Promise<Message | undefined> =>

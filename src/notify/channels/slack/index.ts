@@ -4,7 +4,7 @@ import type { NextFunction, Request, RequestHandler, Response } from 'express';
 import { backOff, sleep } from '../../../base/clock.js';
 import { messageOf } from '../../../base/text.js';
 import { EDIT_LANE } from '../../../store/message.js';
-import type { Courier } from '../../outbox/dispatcher.js';
+import type { LaneSender } from '../../outbox/dispatcher.js';
 import type { SlackHealth, SlackLink, SlackOptions } from '../../slack-link.js';
 import type { Service } from '../../../incidents/service.js';
 import { answer } from './answer.js';
@@ -12,13 +12,13 @@ import { SlackApi } from './api.js';
 import { Channels } from './channels.js';
 import { clickSchema, handleClick } from './clicks.js';
 import type { Delivery } from './delivery.js';
-import { editCourier } from './edits.js';
+import { editSender } from './edits.js';
 import { faultOf } from './errors.js';
 import { Groups } from './groups.js';
 import { PostLane } from './posts.js';
 import type { Listener } from './receiver.js';
 import { LONGEST_REST_MS } from './retries.js';
-import { Standing } from './status.js';
+import { SlackStatus } from './status.js';
 
 export class Slack implements SlackLink {
   readonly groups: Groups;
@@ -31,7 +31,7 @@ export class Slack implements SlackLink {
   constructor(service: Service, options: SlackOptions) {
     const { config, clock, log } = service;
     const api = new SlackApi(config.slack, clock, log, options.timeoutMs);
-    this.delivery = { service, api, channels: new Channels(clock), standing: new Standing(log, options.onFailure) };
+    this.delivery = { service, api, channels: new Channels(clock), standing: new SlackStatus(log, options.onFailure) };
     this.groups = new Groups(api, clock);
     setMaxListeners(0, this.closed.signal);
   }
@@ -45,8 +45,8 @@ export class Slack implements SlackLink {
     });
   }
 
-  courierFor(lane: string): Courier {
-    return lane === EDIT_LANE ? editCourier(this.delivery) : new PostLane(this.delivery, lane).next;
+  courierFor(lane: string): LaneSender {
+    return lane === EDIT_LANE ? editSender(this.delivery) : new PostLane(this.delivery, lane).next;
   }
 
   async handleEvent(request: Request, response: Response, next: NextFunction): Promise<void> {

@@ -23,7 +23,7 @@ export interface Button {
   style?: 'primary' | 'danger';
 }
 
-export interface Page {
+export interface SlackMessage {
   /** As markup. They come first, so that no cut can take them. */
   mentions?: string[];
   lines: Line[];
@@ -60,16 +60,16 @@ function fit(text: string, room: number): string {
   return kept;
 }
 
-function shown(page: Page, line: Line): string {
+function shown(page: SlackMessage, line: Line): string {
   return page.shadow ? disarm(markup(line)) : markup(line);
 }
 
-function textOf(page: Page): string {
+function textOf(page: SlackMessage): string {
   const text = [...new Set(page.mentions), page.lines.map((line) => shown(page, line)).join('\n')].join(' ');
   return (page.announced ? withoutChannelWide(text) : text).trim() || '(empty)';
 }
 
-function readOn({ whole }: Page, what: string): string {
+function readOn({ whole }: SlackMessage, what: string): string {
   return `:scissors: ${what} ${whole ? markup([{ link: whole, label: 'Read the whole' }]) : "Read the whole in tocsin's console"}`;
 }
 
@@ -91,7 +91,7 @@ export function fitsExactly(text: string): boolean {
   return fit(escape(text), EXACT_CHARS - 100) === escape(text);
 }
 
-function exactBlocks(page: Page): object[] {
+function exactBlocks(page: SlackMessage): object[] {
   if (!page.exact) return [];
   const whole = escape(page.exact.text);
   const text = fit(whole, EXACT_CHARS);
@@ -105,7 +105,7 @@ function exactBlocks(page: Page): object[] {
   return [section(markup(page.exact.heading)), ...pieces(text).map(block), ...warning];
 }
 
-function closingBlocks(page: Page): object[] {
+function closingBlocks(page: SlackMessage): object[] {
   const footer = fit(
     (page.footer ?? [])
       .map((line) => shown(page, line))
@@ -127,7 +127,7 @@ function closingBlocks(page: Page): object[] {
   ];
 }
 
-export function layOut(page: Page): Body {
+export function layOut(page: SlackMessage): Body {
   const whole = textOf(page);
   const closing = closingBlocks(page);
   const text = fit(whole, Math.max(500, BLOCKS_CHARS - SPARE_CHARS - sizeOf(closing)));
@@ -136,7 +136,7 @@ export function layOut(page: Page): Body {
 }
 
 /** For when Slack has refused the blocks. It has no buttons, so it says where to go. */
-export function layOutPlain(page: Page): Body {
+export function layOutPlain(page: SlackMessage): Body {
   const footer = (page.footer ?? []).map((line) => shown(page, line));
   const parts = [
     cut(textOf(page), TEXT_CHARS - 600),

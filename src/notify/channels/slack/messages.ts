@@ -1,7 +1,7 @@
 // What each outbox row looks like in Slack, at the moment it is sent.
 import { previewsOf } from '../../../engine/approvals/preview.js';
 import { type Line, maskLines } from '../../../base/lines.js';
-import { approvalHead, approvalStanding } from '../../text/incidents.js';
+import { approvalHead, approvalStateLine } from '../../text/incidents.js';
 import { publicUrl } from '../../text/links.js';
 import { titledFor } from '../../../incidents/runs/run-headline.js';
 import type { Service } from '../../../incidents/service.js';
@@ -10,14 +10,18 @@ import { findIncident } from '../../../store/queries/incidents.js';
 import { findRun } from '../../../store/queries/runs.js';
 import type { Approval, Incident, Message } from '../../../store/tables.js';
 import { cardPage, takesClicks } from './card.js';
-import { type Button, fitsExactly, type Page } from './layout.js';
+import { type Button, fitsExactly, type SlackMessage } from './layout.js';
 import { mentionOf } from './mrkdwn.js';
 import { MOST_READ, showPreviews } from './previews.js';
 
 const TOO_MANY = 'It lets through more than fits here, so it can be approved only in the console.';
 
 /** One row, or several plain replies of one thread as one message. `note` says why it is not where it should be. */
-export async function pageOf(service: Service, messages: [Message, ...Message[]], note: string | null): Promise<Page> {
+export async function pageOf(
+  service: Service,
+  messages: [Message, ...Message[]],
+  note: string | null,
+): Promise<SlackMessage> {
   const { store, masker } = service;
   const [first] = messages;
   const incident = await findIncident(store, { id: first.incident_id });
@@ -36,7 +40,7 @@ export async function pageOf(service: Service, messages: [Message, ...Message[]]
   };
 }
 
-function replyPage({ config }: Service, messages: [Message, ...Message[]]): Page {
+function replyPage({ config }: Service, messages: [Message, ...Message[]]): SlackMessage {
   const [{ incident_id, content }] = messages;
   const whole = publicUrl(config, 'incidents', incident_id);
   return {
@@ -47,7 +51,7 @@ function replyPage({ config }: Service, messages: [Message, ...Message[]]): Page
   };
 }
 
-function approvalPage({ config, masker }: Service, incident: Incident, approval: Approval): Page {
+function approvalPage({ config, masker }: Service, incident: Incident, approval: Approval): SlackMessage {
   const { id, status, request, expires_at } = approval;
   const whole = publicUrl(config, 'approvals', id);
   const shown = showPreviews(masker.value(previewsOf(request)), approval);
@@ -58,7 +62,7 @@ function approvalPage({ config, masker }: Service, incident: Incident, approval:
     ...(namesAll ? [{ action: 'approve', label: 'Approve', value: id, style: 'primary' } as const] : []),
     { action: 'reject', label: 'Reject', value: id, style: 'danger' },
   ];
-  const standing = approvalStanding(approval);
+  const standing = approvalStateLine(approval);
   const where: Line = whole
     ? [{ link: whole, label: 'Decide in the console' }]
     : [`Decide in tocsin's console: approval ${id}`];

@@ -5,7 +5,7 @@ import { waitingInThread } from '../../../store/queries/deliveries.js';
 import { CARD_SEQ, findMessage } from '../../../store/queries/outbox.js';
 import type { Message } from '../../../store/tables.js';
 import type { Channels } from './channels.js';
-import { type Page, sizeOf } from './layout.js';
+import { type SlackMessage, sizeOf } from './layout.js';
 
 const MOST_MERGED = 30;
 const MERGED_CHARS = 3000;
@@ -17,7 +17,7 @@ export interface Post {
   /** Why it is not going to its own channel. */
   note: string | null;
   /** Of a post that stands for its messages. Any other is laid out when it is sent. */
-  standIn?: { kind: 'digest' | 'announcement'; page: Page };
+  standIn?: { kind: 'digest' | 'announcement'; page: SlackMessage };
 }
 
 export function isApproval(message: Message): boolean {

@@ -24,7 +24,7 @@ import { AS_TEXT, layOut, layOutPlain, NO_PREVIEWS } from './layout.js';
 import { lookFor, metadataOf } from './find-post.js';
 import { destinationOf, isApproval, type Post, postFor } from './next-post.js';
 import { pageOf } from './messages.js';
-import { Setbacks } from './retries.js';
+import { RetryState } from './retries.js';
 
 /** A request that was cut off may still be on its way into the channel. */
 const LANDING_MS = 2000;
@@ -36,7 +36,7 @@ const PLAIN_DIGEST_CHARS = 2000;
 const MOST_LOOKS = 3;
 
 export class PostLane {
-  private readonly setbacks: Setbacks;
+  private readonly retries: RetryState;
   private readonly startedAt: number;
   private sinceDigest = 0;
 
@@ -44,7 +44,7 @@ export class PostLane {
     private readonly delivery: Delivery,
     private readonly lane: string,
   ) {
-    this.setbacks = new Setbacks(delivery.service.clock);
+    this.retries = new RetryState(delivery.service.clock);
     this.startedAt = delivery.service.clock.monotonic();
   }
 
@@ -94,13 +94,13 @@ export class PostLane {
   private async choose(urgent: Message): Promise<Post> {
     const { service, channels } = this.delivery;
     const mayMerge = !isApproval(urgent) || this.sinceDigest >= POSTS_BETWEEN_DIGESTS;
-    const room = this.setbacks.plain ? PLAIN_DIGEST_CHARS : DIGEST_CHARS;
-    const busySince = Math.max(this.startedAt, this.setbacks.restedAt);
+    const room = this.retries.plain ? PLAIN_DIGEST_CHARS : DIGEST_CHARS;
+    const busySince = Math.max(this.startedAt, this.retries.restedAt);
     const digest = mayMerge && (await planDigest(service, this.lane, room, busySince));
     const topLevel = { thread_ts: null, ...destinationOf(service, channels, this.lane) };
     if (digest) return { ...topLevel, messages: digest.messages, standIn: { kind: 'digest', page: digest.page } };
     const post = await postFor(service, channels, urgent);
-    if (this.setbacks.unthreaded || post.thread_ts === null) return { ...post, thread_ts: null };
+    if (this.retries.unthreaded || post.thread_ts === null) return { ...post, thread_ts: null };
     const ahead = await planAnnouncement(service, this.lane, post.messages);
     return ahead
       ? { ...topLevel, messages: ahead.messages, standIn: { kind: 'announcement', page: ahead.page } }
@@ -111,7 +111,7 @@ export class PostLane {
     const { service, api, channels, standing } = this.delivery;
     const { store, clock } = service;
     const { lane } = this;
-    const { plain } = this.setbacks;
+    const { plain } = this.retries;
     const { channel, thread_ts, note, messages, standIn } = post;
     const page = standIn
       ? { ...standIn.page, footer: [[note ?? ''], ...(standIn.page.footer ?? [])] }
@@ -159,7 +159,7 @@ export class PostLane {
   private async posted(epoch: number, sending: Sending, place: Place, note: string | null): Promise<void> {
     const now = this.delivery.service.clock.now();
     const problem = note ? { error: note } : null;
-    this.setbacks.clear();
+    this.retries.clear();
     this.sinceDigest = sending.digest ? 0 : this.sinceDigest + 1;
     await this.settle(epoch, async (tx) => {
       for (const message of sending.messages) {
@@ -181,7 +181,7 @@ export class PostLane {
   private async failed(epoch: number, post: Post, fault: SlackFault): Promise<number> {
     const { service, channels, standing } = this.delivery;
     const message = { ...post.messages[0], problem: { error: standing.failed(fault, post.channel) } };
-    const rest = this.setbacks.note(fault);
+    const rest = this.retries.note(fault);
     if (fault.kind === 'channel') channels.refused(post.channel, fault.message);
     if (fault.kind === 'unsure') {
       // The attempt stays on record, and the next turn looks for it.
@@ -189,14 +189,14 @@ export class PostLane {
       return Math.max(rest, LANDING_MS);
     }
     // One message must not block the channel. Its alarm stays set, so `undelivered` still tells of it.
-    const hopeless = this.setbacks.isHopeless && post.standIn?.kind !== 'digest';
+    const permanentError = this.retries.isHopeless && post.standIn?.kind !== 'digest';
     // Without its announcement, the message itself may still be taken.
     const abandon = post.standIn ? markAnnounced : giveUp;
-    await this.settle(epoch, (tx) => (hopeless ? abandon : noteProblem)(tx, message));
-    if (hopeless) {
+    await this.settle(epoch, (tx) => (permanentError ? abandon : noteProblem)(tx, message));
+    if (permanentError) {
       const what = post.standIn ? 'the announcement of this message' : 'this message';
       service.log.error(`Slack will not take ${what}:\n${plainText(message.content.lines)}`, message.problem);
-      this.setbacks.clear();
+      this.retries.clear();
     }
     return rest;
   }
@@ -216,7 +216,7 @@ export class PostLane {
         () => true,
         () => false,
       );
-      if (!isUp || ++this.setbacks.looks < MOST_LOOKS) return this.setbacks.rest();
+      if (!isUp || ++this.retries.looks < MOST_LOOKS) return this.retries.rest();
     }
     if (found instanceof Error) {
       service.log.warn('Slack cannot say whether a post arrived, so it is sent again', { error: found.message });

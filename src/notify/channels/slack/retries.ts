@@ -5,7 +5,7 @@ export const LONGEST_REST_MS = 15_000;
 const MOST_REFUSALS = 6;
 
 /** What has gone wrong in a lane since Slack last took a post, and what follows for the next attempt. */
-export class Setbacks {
+export class RetryState {
   /** Send the short form, with no blocks. */
   plain = false;
   /** Send it to the channel, outside its thread. */

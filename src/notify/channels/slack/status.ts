@@ -8,7 +8,7 @@ const CURES: Partial<Record<SlackFault['kind'], string>> = {
 };
 
 /** How Slack is treating us. Each change is logged once, and never sent to Slack. */
-export class Standing {
+export class SlackStatus {
   current: SlackHealth['slack'] = { status: 'starting', error: null };
 
   constructor(

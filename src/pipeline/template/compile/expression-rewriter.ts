@@ -9,7 +9,7 @@ import { resolveCall } from './calls.js';
 import { checkBinary, checkCall, checkCondition, checkLookup, checkNotGenerator } from './pitfalls.js';
 import { choose, constant, invoke, list, sequence, steps, store, type Code, type Slot } from './program.js';
 import { Depth, refuse } from './refuse.js';
-import { Scope } from './scope.js';
+import { NameTable } from './scope.js';
 import type { Call, Capture, Comparison, Expression, Lookup, Name } from './syntax.js';
 
 /** What `strict` asks of a value where it stands: nothing, that it is not missing, or that it is not null either. */
@@ -22,7 +22,7 @@ const not = (value: boolean): boolean => !value;
 export abstract class ExpressionRewriter {
   readonly references: Reference[] = [];
   slotCount = 0;
-  protected scope = new Scope(() => this.newSlot());
+  protected scope = new NameTable(() => this.newSlot());
   protected readonly depth = new Depth();
   /** The reference that each variable, or constant lookup on one, belongs to. */
   private readonly paths = new Map<Expression, Reference>();

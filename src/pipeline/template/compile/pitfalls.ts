@@ -3,7 +3,7 @@ import { braceProblem } from '../runtime/brace-format.js';
 import { Loop } from '../runtime/loop.js';
 import { percentProblem } from '../runtime/percent-format.js';
 import { refuse, refuseUnknown } from './refuse.js';
-import type { Scope } from './scope.js';
+import type { NameTable } from './scope.js';
 import type { Binary, Call, Expression, Lookup } from './syntax.js';
 
 const GENERATORS = ['batch', 'items', 'map', 'reject', 'rejectattr', 'select', 'selectattr', 'slice', 'unique'];
@@ -41,7 +41,7 @@ export function checkCondition(node: Expression | null): void {
 }
 
 /** Whether Jinja2 would hold the value as "safe" text, which HTML-escapes whatever is added to it. */
-export function isMarkup(node: Expression | null, scope: Scope): boolean {
+export function isMarkup(node: Expression | null, scope: NameTable): boolean {
   switch (node?.typename) {
     case 'Symbol':
       return scope.find(node.value)?.isMarkup ?? false;
@@ -65,7 +65,7 @@ export function isMarkup(node: Expression | null, scope: Scope): boolean {
   }
 }
 
-function checkNotMarkup(node: Expression, scope: Scope): void {
+function checkNotMarkup(node: Expression, scope: NameTable): void {
   if (isMarkup(node, scope)) {
     refuse('after tojson, escape or safe, Jinja2 escapes other text as HTML here; use ~ or the replace filter', node);
   }
@@ -76,7 +76,7 @@ function checkFormat(format: Expression, findProblem: (format: string) => string
   if (problem) refuse(problem, format);
 }
 
-export function checkBinary({ operator, left, right }: Binary, scope: Scope): void {
+export function checkBinary({ operator, left, right }: Binary, scope: NameTable): void {
   if (operator === '+' || operator === '%') checkNotMarkup(left, scope);
   if (operator === '+') checkNotMarkup(right, scope);
   if (operator === '%') checkFormat(left, percentProblem);
@@ -86,7 +86,7 @@ export function checkBinary({ operator, left, right }: Binary, scope: Scope): vo
   }
 }
 
-export function checkCall({ kind, name, subject }: Call, scope: Scope): void {
+export function checkCall({ kind, name, subject }: Call, scope: NameTable): void {
   if (kind === 'method' ? ['format', 'join', 'replace'].includes(name) : ['e', 'escape', 'format'].includes(name)) {
     checkNotMarkup(subject, scope);
   }
@@ -96,7 +96,7 @@ export function checkCall({ kind, name, subject }: Call, scope: Scope): void {
   checkFormat(subject, kind === 'method' ? braceProblem : percentProblem);
 }
 
-export function checkLookup({ target, key }: Lookup, scope: Scope): void {
+export function checkLookup({ target, key }: Lookup, scope: NameTable): void {
   checkNotGenerator(target);
   const isOfLoop = target.typename === 'Symbol' && scope.find(target.value)?.isLoop;
   if (isOfLoop && key.typename === 'Literal' && !Loop.attributes.has(String(key.value))) {

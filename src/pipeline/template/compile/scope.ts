@@ -13,7 +13,7 @@ export interface Binding {
 }
 
 /** The names of a template, or of the body of a `for`, `with`, `set` or `filter`. What is set inside stays inside. */
-export class Scope {
+export class NameTable {
   /** Steps to take on entry. */
   readonly setUp: Code[] = [];
   /** How many `if` tags are open. They have no scope of their own. */
@@ -24,11 +24,11 @@ export class Scope {
 
   constructor(
     private readonly newSlot: () => Slot,
-    private readonly outer?: Scope,
+    private readonly outer?: NameTable,
   ) {}
 
-  inner(): Scope {
-    return new Scope(this.newSlot, this);
+  inner(): NameTable {
+    return new NameTable(this.newSlot, this);
   }
 
   find(name: string): Binding | undefined {

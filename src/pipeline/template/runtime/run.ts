@@ -8,7 +8,7 @@ export const ITEM_COST = 16;
 const MAX_WORK = 8 * LIMITS.templateOutputChars;
 const MAX_ITEMS = LIMITS.templateOutputChars / 8;
 
-interface Run {
+interface Rendering {
   strict: boolean;
   allowsMasks: boolean;
   /** How many conditions are being worked out, one inside another. */
@@ -23,9 +23,9 @@ interface Run {
 
 // Rendering never waits, so one variable can stand in for a parameter on every filter and operator.
 // Outside a run, as when the lexer trims text, no work is counted.
-let run: Run = { ...newRun({}), work: -Infinity };
+let run: Rendering = { ...newRun({}), work: -Infinity };
 
-function newRun({ strict = false, allowsMasks = false }: RenderOptions): Run {
+function newRun({ strict = false, allowsMasks = false }: RenderOptions): Rendering {
   return { strict, allowsMasks, conditions: 0, work: 0, place: '', parts: [], chars: 0, captureStarts: [] };
 }
 

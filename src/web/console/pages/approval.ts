@@ -1,6 +1,6 @@
 import { previewsOf } from '../../../engine/approvals/preview.js';
 import type { Preview } from '../../../engine/host.js';
-import { approvalStanding, titleOf } from '../../../notify/text/incidents.js';
+import { approvalStateLine, titleOf } from '../../../notify/text/incidents.js';
 import { titledFor } from '../../../incidents/runs/run-headline.js';
 import { found } from '../../../incidents/refusal.js';
 import { findApproval } from '../../../store/queries/approvals.js';
@@ -8,14 +8,14 @@ import { findIncident } from '../../../store/queries/incidents.js';
 import { findRun } from '../../../store/queries/runs.js';
 import type { Vote } from '../../../store/tables.js';
 import { type Content, html, type Html } from '../html.js';
-import type { Page, Visit } from '../page.js';
+import type { Page, PageRequest } from '../page.js';
 import { actionForm } from '../parts/actions.js';
 import { facts, heading, list, section, verbatim } from '../parts/blocks.js';
 import { showLines } from '../parts/lines.js';
 import { link, row } from '../parts/rows.js';
 import { badge, dotted, labelTags, personName, time, toneOf } from '../parts/text.js';
 
-export async function approvalPage({ service: { store }, id }: Visit): Promise<Page> {
+export async function approvalPage({ service: { store }, id }: PageRequest): Promise<Page> {
   const approval = found(await findApproval(store, { id }), `approval ${id}`);
   const incident = found(await findIncident(store, { id: approval.incident_id }), `approval ${id}`);
   const run = found(await findRun(store, { id: approval.run_id }), `approval ${id}`);
@@ -23,7 +23,7 @@ export async function approvalPage({ service: { store }, id }: Visit): Promise<P
   const title = titleOf(titledFor(incident, run));
   const body = html`${heading(title, dotted('Approval', link('pipelines', approval.pipeline), request.step))}
     <div id="verdict" class="card verdict ${toneOf(status)}">
-      <div class="why">${badge(status)} ${showLines([approvalStanding(approval)])}</div>
+      <div class="why">${badge(status)} ${showLines([approvalStateLine(approval)])}</div>
       ${request.prompt && html`<pre class="prose">${request.prompt}</pre>`}
       ${facts({
         'Who may decide': request.approvers?.join(', ') ?? 'Any operator',

@@ -12,7 +12,7 @@ import { findIncident, type Slice, sliceOfAlerts } from '../../../store/queries/
 import type { Db } from '../../../store/store.js';
 import type { Incident, Message, StoredAlert } from '../../../store/tables.js';
 import { type Content, html, type Html, outsideLink, pathTo, withQuery } from '../html.js';
-import { type Page, pageNumber, type Visit } from '../page.js';
+import { type Page, pageNumber, type PageRequest } from '../page.js';
 import { acknowledgeButton, rerunButton } from '../parts/actions.js';
 import { facts, heading, list, pager, section, verbatim } from '../parts/blocks.js';
 import { showLines } from '../parts/lines.js';
@@ -39,7 +39,7 @@ const pagesSchema = z.strictObject({
 const PAGE_SIZES = { approvals: 5, runs: 5, alerts: 20, messages: 10 };
 const MOST_ALERT_CHARS = 20_000;
 
-export async function incidentPage({ service: { store, masker }, id, query }: Visit): Promise<Page> {
+export async function incidentPage({ service: { store, masker }, id, query }: PageRequest): Promise<Page> {
   const pages = checked(pagesSchema, query);
   const incident = found(await findIncident(store, { id }), `incident ${id}`);
 

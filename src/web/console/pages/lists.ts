@@ -5,7 +5,7 @@ import { listPage } from '../../../store/queries/lists.js';
 import type { Db } from '../../../store/store.js';
 import { APPROVAL_STATUSES, INCIDENT_STATUSES, type Tables } from '../../../store/tables.js';
 import { html, type Html, pathTo, withQuery } from '../html.js';
-import type { Page, Visit } from '../page.js';
+import type { Page, PageRequest } from '../page.js';
 import { heading, list, pager } from '../parts/blocks.js';
 import { approvalRows, incidentRows, runRows } from '../parts/rows.js';
 import { capital } from '../parts/text.js';
@@ -29,7 +29,7 @@ function listOf<Table extends 'incidents' | 'runs' | 'approvals'>(
   table: Table,
   statuses: readonly [string, ...string[]],
   rows: (db: Db, items: Tables[Table][]) => Promise<Html[]>,
-): (visit: Visit) => Promise<Page> {
+): (visit: PageRequest) => Promise<Page> {
   const schema = z.strictObject({
     status: z.enum(statuses).optional(),
     pipeline: name.optional(),

@@ -3,7 +3,7 @@ import { statusOf } from '../../api/status.js';
 import { unattendedIncidents } from '../../../store/queries/console.js';
 import { listPage } from '../../../store/queries/lists.js';
 import { html, type Html, pathTo, withQuery } from '../html.js';
-import type { Page, Visit } from '../page.js';
+import type { Page, PageRequest } from '../page.js';
 
 import { heading, list, section } from '../parts/blocks.js';
 import { approvalRows, incidentRows } from '../parts/rows.js';
@@ -12,7 +12,7 @@ import { partsOf } from './status.js';
 
 const SHOWN = 10;
 
-export async function nowPage(visit: Visit): Promise<Page> {
+export async function nowPage(visit: PageRequest): Promise<Page> {
   const { store } = visit.service;
   const approvals = await listPage(store, 'approvals', { status: 'pending', limit: SHOWN });
   const unhandled = await unattendedIncidents(store, { limit: SHOWN + 1 });

@@ -5,7 +5,7 @@ import { checked } from '../../api/endpoint.js';
 import { brief } from '../../../base/lines.js';
 import { found } from '../../../incidents/refusal.js';
 import { html, type Html, pathTo, withQuery } from '../html.js';
-import type { Page, Visit } from '../page.js';
+import type { Page, PageRequest } from '../page.js';
 import { facts, heading, list, section, verbatim } from '../parts/blocks.js';
 import { link, row } from '../parts/rows.js';
 import { badge, number, percent, time, tokens, toneOf } from '../parts/text.js';
@@ -18,7 +18,7 @@ import { gatesOf } from '../run/tree.js';
 const WINDOWS = [100, 500, 2000] as const;
 const querySchema = z.strictObject({ runs: z.coerce.number().int().min(1).max(WINDOWS[2]).default(WINDOWS[0]) });
 
-export function pipelinesPage({ catalog, service }: Visit): Page {
+export function pipelinesPage({ catalog, service }: PageRequest): Page {
   const pipelines = catalog.all().sort((a, b) => (a.name < b.name ? -1 : 1));
   const rows = pipelines.map((pipeline, index) => {
     const mode = pipeline.mode ?? service.config.mode;
@@ -35,7 +35,7 @@ export function pipelinesPage({ catalog, service }: Visit): Page {
   return { title: 'Pipelines', body, isSettled: true };
 }
 
-export async function pipelinePage({ catalog, service, id, query }: Visit): Promise<Page> {
+export async function pipelinePage({ catalog, service, id, query }: PageRequest): Promise<Page> {
   const { runs: window } = checked(querySchema, query);
   const pipeline = found(catalog.named(id), `pipeline named "${id}"`);
   const figures = await figuresOf(service.store, id, window);

@@ -12,7 +12,7 @@ import { findIncident } from '../../../store/queries/incidents.js';
 import { findRun } from '../../../store/queries/runs.js';
 import type { Run } from '../../../store/tables.js';
 import { html, pathTo, withQuery } from '../html.js';
-import { type Page, pageNumber, type Visit } from '../page.js';
+import { type Page, pageNumber, type PageRequest } from '../page.js';
 import { acknowledgeButton, cancelButton, rerunButton } from '../parts/actions.js';
 import { facts, heading, list, pager, section } from '../parts/blocks.js';
 import { approvalRows, link } from '../parts/rows.js';
@@ -30,7 +30,7 @@ const querySchema = z.strictObject({
 });
 const APPROVALS_SHOWN = 5;
 
-export async function runPage(visit: Visit): Promise<Page> {
+export async function runPage(visit: PageRequest): Promise<Page> {
   const { service, catalog, id } = visit;
   const { store } = service;
   const query = checked(querySchema, visit.query);
@@ -79,7 +79,7 @@ export async function runPage(visit: Visit): Promise<Page> {
 }
 
 /** An old version may no longer load, as when it names an agent that is gone. Its run is still worth showing. */
-async function gatesOfRun({ catalog, service }: Visit, run: Run): Promise<Map<string, Gate>> {
+async function gatesOfRun({ catalog, service }: PageRequest, run: Run): Promise<Map<string, Gate>> {
   try {
     return gatesOf((await catalog.version(run.pipeline, run.pipeline_sha256)).steps);
   } catch (error) {

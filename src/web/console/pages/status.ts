@@ -3,7 +3,7 @@ import { plural } from '../../../base/text.js';
 import { type Status, statusOf } from '../../api/status.js';
 import { brief, duration } from '../../../base/lines.js';
 import { type Content, html } from '../html.js';
-import type { Page, Visit } from '../page.js';
+import type { Page, PageRequest } from '../page.js';
 import { action } from '../parts/actions.js';
 import { heading, list, section, verbatim } from '../parts/blocks.js';
 import { row } from '../parts/rows.js';
@@ -83,7 +83,7 @@ export function partsOf(status: Status): Part[] {
   );
 }
 
-export async function statusPage(visit: Visit): Promise<Page> {
+export async function statusPage(visit: PageRequest): Promise<Page> {
   const status = await statusOf(visit);
   const rows = partsOf(status).map(({ name, state, detail, more }) =>
     row({ id: name.replaceAll(' ', '-'), status: badge(state), title: name, text: detail, small: more, aside: null }),

@@ -36,7 +36,7 @@ export function link(kind: 'incidents' | 'runs' | 'approvals' | 'pipelines', id:
 }
 
 /** What a run is doing, or why it ended. */
-function runStanding({ activity, verdict }: Run): string {
+function runStateText({ activity, verdict }: Run): string {
   if (!verdict) return activity?.current.length ? `At ${brief(activity.current.join(', '), 200)}` : '';
   const { ended_by, summary } = verdict;
   return brief(ended_by ? [ended_by.step, ended_by.reason].filter(Boolean).join(': ') : (summary ?? ''), 240);
@@ -46,7 +46,8 @@ function incidentRow(incident: Incident, run: Run | undefined): Html {
   const { id, status, headline, pipeline, no_run, acknowledged_by } = incident;
   const earlier = earlierTitle(incident, run);
   const standing =
-    run && dotted(link('runs', run.id, `Run ${run.status}`), earlier ? `for ${brief(earlier, 150)}` : runStanding(run));
+    run &&
+    dotted(link('runs', run.id, `Run ${run.status}`), earlier ? `for ${brief(earlier, 150)}` : runStateText(run));
   return row({
     id,
     status: badge(incident.unreported ? 'unreported' : status),
@@ -91,7 +92,7 @@ export async function runRows(db: Db, runs: Run[]): Promise<Html[]> {
       id,
       status: badge(run.status),
       title: link('runs', id, titles.get(id)),
-      text: runStanding(run),
+      text: runStateText(run),
       small: dotted(
         run.pipeline,
         typeof verdict?.confidence === 'number' && `confidence ${score(verdict.confidence)}`,

@@ -1,10 +1,10 @@
 import { keyOf } from '../base/hash.js';
 import type { Ended } from '../engine/host.js';
-import { markRefusalTold } from '../store/queries/side-effects.js';
+import { markDenialTold } from '../store/queries/side-effects.js';
 import type { Tx } from '../store/store.js';
 
 /** The run has nothing to tell but limits that people have already been called about. Notes those that are new. */
-export async function isRepeatedRefusal(
+export async function isRepeatedDenial(
   tx: Tx,
   now: number,
   { result, report }: Omit<Ended, 'state'>,
@@ -16,7 +16,7 @@ export async function isRepeatedRefusal(
     if (!bar?.window) continue;
     const key = keyOf([result.pipeline, bar.window.step, bar.kind]);
     const unlessAfter = now - Math.ceil(bar.window.seconds * 1000);
-    if (!isNew.has(key)) isNew.set(key, (await markRefusalTold(tx, { key, now, unlessAfter })) > 0);
+    if (!isNew.has(key)) isNew.set(key, (await markDenialTold(tx, { key, now, unlessAfter })) > 0);
     if (!isNew.get(key)) repeats++;
   }
   return repeats > 0 && repeats === urgent.length && report.sideEffects.length === 0;
