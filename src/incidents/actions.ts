@@ -7,7 +7,7 @@ import type { Pipeline } from '../pipeline/types.js';
 import { queueRun } from './runs/queue-run.js';
 import { cancelRun, unfinishedRuns } from './runs/control.js';
 import { type Change, changeIncident, saveIncident, emit } from './change-incident.js';
-import type { Person } from './people.js';
+import { authorize, type Person } from './people.js';
 import { found, Refusal } from './refusal.js';
 import type { Service } from './service.js';
 import { saveAlerts } from '../store/queries/incidents.js';
@@ -20,7 +20,8 @@ export function requireOpen(incident: Incident): void {
 }
 
 /** The first person to acknowledge stays on record. */
-export function acknowledge(service: Service, incidentId: string, person: Person): Promise<Incident> {
+export async function acknowledge(service: Service, incidentId: string, person: Person): Promise<Incident> {
+  await authorize(service, person, 'acknowledge');
   return changeIncident(service, incidentId, async (change) => {
     const { incident } = change;
     requireOpen(incident);
@@ -34,7 +35,8 @@ export function acknowledge(service: Service, incidentId: string, person: Person
   });
 }
 
-export function rerun(service: Service, incidentId: string, person: Person): Promise<Run> {
+export async function rerun(service: Service, incidentId: string, person: Person): Promise<Run> {
+  await authorize(service, person, 'rerun');
   return changeIncident(service, incidentId, async (change) => {
     const { incident } = change;
     requireOpen(incident);
@@ -47,6 +49,7 @@ export function rerun(service: Service, incidentId: string, person: Person): Pro
 }
 
 export async function cancel(service: Service, runId: string, person: Person): Promise<void> {
+  await authorize(service, person, 'cancel');
   const run = found(await findRun(service.store, { id: runId }), `run ${runId}`);
   await changeIncident(service, run.incident_id, async (change) => {
     const unfinished = (await unfinishedRuns(change)).find(({ id }) => id === runId);
@@ -64,7 +67,8 @@ export interface ManualStart {
 }
 
 /** Runs a pipeline on an alert made up for it, in an incident of its own, so that it has a thread like any other. */
-export function startByHand(service: Service, start: ManualStart, person: Person): Promise<Run> {
+export async function startByHand(service: Service, start: ManualStart, person: Person): Promise<Run> {
+  await authorize(service, person, 'start');
   const pipeline = pipelineNamed(service, start.pipeline);
   const now = service.clock.now();
   const annotations = { summary: `${pipeline.name}, started by ${person.id}`, ...start.annotations };

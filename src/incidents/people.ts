@@ -7,7 +7,12 @@ export interface Person {
   id: string;
   /** That and their other id, where an operator has a `slack_user`. */
   ids: string[];
+  /** A colleague from another workspace, who is not trusted merely for seeing the message. */
+  isGuest?: boolean;
 }
+
+/** Deciding an approval takes that request's own approvers. */
+export type Action = 'acknowledge' | 'rerun' | 'silence' | 'cancel' | 'start' | 'pause' | { decide: string[] | null };
 
 const OPERATOR = 'operator:';
 
@@ -21,8 +26,29 @@ export function slackPerson(config: Config, userId: string): Person {
   return { id: userId, ids: [userId, ...operators.map((operator) => OPERATOR + operator.name)] };
 }
 
+/** Who may do what. Each use case calls it first, so that no way in can leave it out. */
+export async function authorize(service: Service, person: Person, action: Action): Promise<void> {
+  const isOperator = person.id.startsWith(OPERATOR);
+  const approvers = service.config.approvals.approvers ?? null;
+  switch (action) {
+    case 'acknowledge':
+      return person.isGuest ? requireApprover(service, person, approvers) : undefined;
+    case 'rerun':
+      return isOperator ? undefined : requireApprover(service, person, approvers);
+    case 'silence':
+      return requireApprover(service, person, approvers);
+    case 'cancel':
+    case 'start':
+    case 'pause':
+      if (isOperator) return;
+      throw new Refusal('forbidden', 'that takes an operator');
+    default:
+      return requireApprover(service, person, action.decide);
+  }
+}
+
 /** Refuses anyone who is not on the list or in one of its groups. With no list, only operators pass. */
-export async function requireApprover(service: Service, person: Person, approvers: string[] | null): Promise<void> {
+async function requireApprover(service: Service, person: Person, approvers: string[] | null): Promise<void> {
   if (person.ids.some((id) => (approvers ? approvers.includes(id) : id.startsWith(OPERATOR)))) return;
   const userId = person.ids.find((id) => !id.startsWith(OPERATOR));
   if (userId && approvers) {

@@ -4,7 +4,7 @@ import { escapeRegExp, isoTime, messageOf, plural, utcMinute } from '../../base/
 import { CallError } from '../../engine/executor.js';
 import type { Alertmanager, Silence } from './client.js';
 import { type Change, changeIncident, emit } from '../change-incident.js';
-import type { Person } from '../people.js';
+import { authorize, type Person } from '../people.js';
 import { Refusal } from '../refusal.js';
 import type { Service } from '../service.js';
 import { alertsWithStatus } from '../../store/queries/incidents.js';
@@ -26,6 +26,7 @@ interface SilenceRequest {
 
 /** Silences the incident's firing alerts in Alertmanager for an hour, and nothing that differs from all of them. */
 export async function silence(service: Service, incidentId: string, person: Person): Promise<void> {
+  await authorize(service, person, 'silence');
   const { alertmanager, alerts, at, isRetry } = await changeIncident(service, incidentId, claim);
   try {
     if (!isRetry || !(await areSilenced(alertmanager, alerts))) {

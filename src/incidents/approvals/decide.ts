@@ -1,5 +1,5 @@
 import { type Change, changeIncident, emit } from '../change-incident.js';
-import { type Person, requireApprover } from '../people.js';
+import { authorize, type Person } from '../people.js';
 import { found, Refusal } from '../refusal.js';
 import type { Service } from '../service.js';
 import { findApproval, updateApproval } from '../../store/queries/approvals.js';
@@ -19,7 +19,7 @@ export async function decideApproval(
   ballot: VoteRequest,
 ): Promise<Approval> {
   const { incident_id, request } = found(await findApproval(service.store, { id }), `approval ${id}`);
-  await requireApprover(service, person, request.approvers);
+  await authorize(service, person, { decide: request.approvers });
   const outcome = await changeIncident(service, incident_id, async (change) => {
     const approval = found(await expireIfOverdue(change, id), `approval ${id}`);
     // Returned and not thrown, so that an expiry found just now is kept.

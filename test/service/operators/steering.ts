@@ -1,4 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
+import { acknowledge, cancel, rerun, startByHand } from '../../../src/incidents/actions.js';
+import { pause, resume } from '../../../src/incidents/pause.js';
 import { silence } from '../../../src/incidents/alertmanager/silence.js';
 import { queueRun } from '../../../src/incidents/runs/queue-run.js';
 import { changeIncident } from '../../../src/incidents/change-incident.js';
@@ -130,8 +132,26 @@ describe('operators', () => {
     expect(receipts.map(({ run_id }) => run_id !== null)).toEqual([true, true, false]);
   });
 
+  test('each use case checks the person itself, whichever way they came', async () => {
+    await start([ask()], { alertmanager: { url: `${target.url}/am/` }, approvals: { approvers: ['U0ONCALL'] } });
+    const { service } = tocsin.app;
+    const [member, approver] = ['U0OTHER', 'U0ONCALL'].map((id) => ({ id, ids: [id] }));
+    const { id } = await fire(a);
+    const refused = await Promise.allSettled([
+      acknowledge(service, id, { ...member, isGuest: true }),
+      rerun(service, id, member),
+      silence(service, id, member),
+      cancel(service, 'any', approver),
+      startByHand(service, { pipeline: 'fix', labels: a, annotations: {} }, approver),
+      pause(service, approver),
+      resume(service, approver),
+    ]);
+    expect(refused.map(({ reason }) => reason?.kind)).toEqual(Array(7).fill('forbidden'));
+    expect(await acknowledge(service, id, member)).toMatchObject({ acknowledged_by: 'U0OTHER' });
+  });
+
   test('a silence covers the alerts that fire, and no other service', async () => {
-    await start([read('look')], { alertmanager: { url: `${target.url}/am/` } });
+    await start([read('look')], { alertmanager: { url: `${target.url}/am/` }, approvals: { approvers: ['U0ONCALL'] } });
     const { id } = await fire(a, { ...b, service: 'b.c', zone: 'x' });
     await silence(tocsin.app.service, id, { id: 'U0ONCALL', ids: ['U0ONCALL'] });
     const { matchers, createdBy } = JSON.parse(target.requests.find(({ url }) => url === '/am/api/v2/silences').body);

@@ -4,7 +4,7 @@ import { decideApproval } from '../../../incidents/approvals/decide.js';
 import { messageOf } from '../../../base/text.js';
 import { acknowledge, rerun } from '../../../incidents/actions.js';
 import { silence } from '../../../incidents/alertmanager/silence.js';
-import { requireApprover, slackPerson } from '../../../incidents/people.js';
+import { type Person, slackPerson } from '../../../incidents/people.js';
 import { Refusal } from '../../../incidents/refusal.js';
 import type { Service } from '../../../incidents/service.js';
 import { readSetting } from '../../../store/queries/settings.js';
@@ -48,16 +48,17 @@ async function pauseNote({ store }: Service): Promise<string> {
   return paused ? ` But ${paused.by} has paused tocsin, so nothing will happen until someone resumes it.` : '';
 }
 
+function personOf({ config }: Service, { user, team, enterprise }: Click): Person {
+  // In a Slack Connect channel `team` is still ours, so only the user's own team shows an outsider.
+  const isGuest = Boolean(user.team_id && team && user.team_id !== team.id);
+  // In an Enterprise Grid a colleague from another workspace looks the same, so there the approvers list decides.
+  if (isGuest && !enterprise) throw new Refusal('forbidden', 'you are not a member of this workspace');
+  return { ...slackPerson(config, user.id), isGuest };
+}
+
 async function act(service: Service, click: Click): Promise<string> {
   const [{ action_id: action, value }] = click.actions;
-  const person = slackPerson(service.config, click.user.id);
-  const mustBeApprover = (): Promise<void> =>
-    requireApprover(service, person, service.config.approvals.approvers ?? null);
-  // In a Slack Connect channel `team` is still ours, and only the user's own tells an outsider.
-  const isOutsider = Boolean(click.user.team_id && click.team && click.user.team_id !== click.team.id);
-  // In an Enterprise Grid a colleague looks the same, so there the list of approvers decides.
-  if (isOutsider && !click.enterprise) throw new Refusal('forbidden', 'you are not a member of this workspace');
-
+  const person = personOf(service, click);
   switch (action) {
     case 'approve':
     case 'reject': {
@@ -67,18 +68,15 @@ async function act(service: Service, click: Click): Promise<string> {
       return `Your approval is recorded: ${votes.length} of the ${request.min_approvals} that it needs.`;
     }
     case 'acknowledge': {
-      if (isOutsider) await mustBeApprover();
       const { acknowledged_by } = await acknowledge(service, value, person);
       return acknowledged_by === person.id
         ? 'You acknowledged it.'
         : `It was already acknowledged by ${acknowledged_by ?? ''}.`;
     }
     case 'rerun':
-      await mustBeApprover();
       await rerun(service, value, person);
       return `A new run is queued.${await pauseNote(service)}`;
     case 'silence':
-      await mustBeApprover();
       await silence(service, value, person);
       return 'It is silenced in Alertmanager.';
     default:
