@@ -7,6 +7,7 @@ import { lateAndSilencedAlerts } from './migrations/006-late-and-silenced-alerts
 import { paging } from './migrations/007-paging.js';
 import { waitingRuns } from './migrations/008-waiting-runs.js';
 import { sideEffectLimits } from './migrations/009-side-effect-limits.js';
+import { runInput } from './migrations/010-run-input.js';
 import type { Migration } from './migrations/migration.js';
 import { execute } from './query.js';
 import type { Store } from './store.js';
@@ -22,6 +23,7 @@ const MIGRATIONS: Migration[] = [
   paging,
   waitingRuns,
   sideEffectLimits,
+  runInput,
 ];
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

@@ -1,6 +1,6 @@
 // Times are milliseconds since the epoch. Text from outside stands only inside JSON columns, where even NUL is safe.
 import type { Alert, Labels, Source } from '../alerts/alert.js';
-import type { ApprovalRequest, Cancellation, Decision } from '../engine/host.js';
+import type { ApprovalRequest, Cancellation, Decision, RunInput } from '../engine/host.js';
 import type { EndedBy, Progress, RunStatus } from '../engine/result.js';
 import type { Content, MessageKind } from './message.js';
 import type { Mode } from '../pipeline/types.js';
@@ -15,6 +15,7 @@ export const JSON_COLUMNS: ReadonlySet<string> = new Set([
   'activity',
   'verdict',
   'result',
+  'input',
   'request',
   'votes',
   'decision',
@@ -258,8 +259,8 @@ export interface Tables {
   /** `ended_at` is by the sender's clock. */
   resolves: { key: string; ended_at: number; seen_at: number };
   runs: Run;
-  /** Apart from `runs`, so that lists never read past them. */
-  results: { run_id: string; result: Progress };
+  /** Apart from `runs`, to keep its rows small. `input` is null if the run never began, or ended before schema 10. */
+  results: { run_id: string; result: Progress; input: RunInput | null };
   /** Of unfinished runs only. `key` and `value` are JSON text. */
   journal: { run_id: string; key: string; value: string };
   /** `step` is a hash of the step's path, and `step_key` of its pipeline and name. Version 0.1.0 left the last three null. */

@@ -2,7 +2,7 @@ import type { Ended } from '../engine/host.js';
 import { baseVariables } from '../engine/variables.js';
 import { NO_PROGRESS, runSummary } from '../incidents/runs/run-view.js';
 import type { Change } from '../incidents/change-incident.js';
-import { dropJournal } from '../store/queries/runs.js';
+import { dropJournal, saveResult } from '../store/queries/runs.js';
 import type { Run } from '../store/tables.js';
 import { announceEnd } from './end-run.js';
 import { presentInput } from './run-input.js';
@@ -11,7 +11,7 @@ const ACTIONS = { failed: 'fail', escalated: 'escalate' } as const;
 
 /**
  * Ends a run that cannot be walked: its pipeline no longer loads, its rows are damaged, or tocsin has a bug. Its
- * journal may be the cause, so that is not read.
+ * journal may be the cause, so that is not parsed.
  */
 export async function endBrokenRun(
   change: Change,
@@ -32,6 +32,9 @@ export async function endBrokenRun(
       variables: () => ({ ...baseVariables(null, input), status, reason, errors: [cause] }),
     },
   };
-  if (!service.store.damage) await dropJournal(tx, { run: run.id });
+  if (!service.store.damage) {
+    await saveResult(tx, { run: run.id, result: NO_PROGRESS });
+    await dropJournal(tx, { run: run.id });
+  }
   await announceEnd(change, run, ended, null);
 }

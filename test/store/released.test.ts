@@ -49,6 +49,10 @@ test('schema 4 opens whole, and its waiting run goes on', async () => {
     await tocsin.post(`/api/approvals/${(await tocsin.pendingApprovals())[0].id}`, { decision: 'approve' });
     expect((await tocsin.ended(waiting.id)).status).toBe('completed');
     expect(target.requests.map(({ url }) => url)).toEqual(['/checkout']);
+
+    const { rows } = await tocsin.app.service.store.execute('select input from results order by run_id', []);
+    const inputs = rows.map(({ input }) => JSON.parse(input));
+    expect(inputs).toMatchObject([null, { id: waiting.id, alerts: [{ labels: { service: 'checkout' } }] }]);
   } finally {
     await Promise.all([tocsin.close(), target.close()]);
   }

@@ -1,10 +1,7 @@
 import type { RunInput } from '../../engine/host.js';
-import { readJournal } from '../../store/queries/runs.js';
+import { INPUT_KEY, readJournal } from '../../store/queries/runs.js';
 import type { Db } from '../../store/store.js';
 import type { Tables } from '../../store/tables.js';
-
-/** The engine's keys are strings, so this one is never among them. */
-export const INPUT_KEY = null;
 
 export function journalRow(runId: string, key: string | typeof INPUT_KEY, value: unknown): Tables['journal'] {
   return { run_id: runId, key: JSON.stringify(key), value: JSON.stringify(value ?? null) };

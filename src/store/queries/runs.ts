@@ -1,4 +1,5 @@
 import type { Progress } from '../../engine/result.js';
+import { sql as raw } from '../kysely.js';
 import { batched, command, patcher, query, queryOne } from '../query.js';
 import type { Run, Tables } from '../tables.js';
 
@@ -58,8 +59,16 @@ export const oldestQueued = queryOne((sql, _: object) =>
   sql.selectFrom('runs').select('created_at').where('status', '=', 'queued').orderBy('id').limit(1),
 );
 
+/** The journal's key for the run's input. The engine's keys are strings, so this one is never among them. */
+export const INPUT_KEY = null;
+
+/** Call it before `dropJournal`. The database copies the input from the journal, so it is neither parsed nor sent again. */
 export const saveResult = command((sql, p: { run: string; result: Progress }) =>
-  sql.insertInto('results').values({ run_id: p.run, result: p.result }),
+  sql.insertInto('results').values({
+    run_id: p.run,
+    result: p.result,
+    input: raw`(select value from journal where run_id = ${p.run} and key = ${JSON.stringify(INPUT_KEY)})`,
+  }),
 );
 
 export const findResult = queryOne((sql, p: { run: string }) =>
