@@ -3,12 +3,7 @@
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import { PACKAGE } from '../base/package.js';
 import { messageOf } from '../base/text.js';
-import { exitWith } from './failure.js';
-
-export interface CommonOptions {
-  config?: string;
-  json?: boolean;
-}
+import { type CommonOptions, exitWith } from './command.js';
 
 const WRONG_USAGE = 2;
 const LONGEST_TIMEOUT_SECONDS = 86_400;

@@ -1,17 +1,17 @@
 import type { Slots } from '../base/slots.js';
 
-// A branch that comes back from a person goes before those that have not begun.
+// A branch that returns from an approval gets a slot before those that have not begun.
 const RETURNING = 0;
 const NEW = 1;
 
-/** A branch's place under its group's `max_concurrency`. It is held while anything in the branch can move. */
+/** A branch's slot under its group's `max_concurrency`. It is freed while the whole branch waits for approvals. */
 export class BranchSlot {
-  private sitters = 0;
-  private isSuspended = false;
+  private users = 0;
+  private isOccupied = false;
   private taken: Promise<void> | undefined;
   private release: (() => void) | undefined;
 
-  /** With no arguments, a seat that nothing limits. */
+  /** With no arguments, there is no limit. */
   constructor(
     private readonly outer: BranchSlot | null = null,
     private readonly slots: Slots | null = null,
@@ -19,16 +19,16 @@ export class BranchSlot {
   ) {}
 
   async acquire(): Promise<void> {
-    this.sitters++;
-    if (!this.isSuspended) this.taken = this.take(this.taken ? RETURNING : NEW);
-    this.isSuspended = true;
+    this.users++;
+    if (!this.isOccupied) this.taken = this.take(this.taken ? RETURNING : NEW);
+    this.isOccupied = true;
     await this.taken;
   }
 
-  /** A branch that is ending keeps its place until it has ended, as its approvals are about to be withdrawn. */
+  /** A branch that is ending keeps its slot until it has ended, as its approvals are about to be withdrawn. */
   leave(hasEnded: boolean = false): void {
-    if (--this.sitters > 0 || (!hasEnded && this.isEnding())) return;
-    this.isSuspended = false;
+    if (--this.users > 0 || (!hasEnded && this.isEnding())) return;
+    this.isOccupied = false;
     this.release?.();
     this.outer?.leave();
   }

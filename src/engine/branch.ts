@@ -1,19 +1,19 @@
 import type { Stopwatch } from './replay/stopwatch.js';
 import { BranchSlot } from './branch-slot.js';
 
-interface Watcher {
+interface Wakeable {
   wake(): void;
 }
 
 /** A line of work that can be stopped by itself: the whole run, a group or loop, or one of its branches. */
 export class Branch {
-  /** Its own, if it has a timeout, after those of the branches around it. */
+  /** The timeouts that its work counts against: those of the branches around it, then its own. */
   stopwatches: readonly Stopwatch[];
   /** Set once its own timeout has passed. */
   timeout: { path: string; seconds: number } | null = null;
   private cancelledHere = false;
   private endingHere = false;
-  private readonly watchers = new Set<Watcher>();
+  private readonly watchers = new Set<Wakeable>();
 
   constructor(
     private readonly parent: Branch | null = null,
@@ -29,12 +29,12 @@ export class Branch {
     return this.cancelledHere || (this.parent?.isCancelled ?? false);
   }
 
-  /** It is bound to end: reads may go on, but no side effect or approval. */
+  /** An ending is already certain: reads may go on, but no new side effect or approval. */
   get isEnding(): boolean {
     return this.endingHere || (this.parent?.isEnding ?? false);
   }
 
-  /** Even a side effect in flight is given up. */
+  /** It ran out of time, which cancels it and also aborts a side effect in flight. */
   get isTimedOut(): boolean {
     return this.timeout !== null || (this.parent?.isTimedOut ?? false);
   }
@@ -45,7 +45,7 @@ export class Branch {
     this.wake();
   }
 
-  /** Dooms as much as an ending here reaches: the whole run, or for an error the nearest branch that contains it. */
+  /** Marks the whole run as ending or, for an error, only the nearest branch that contains errors. */
   markEnding(reach: 'branch' | 'run'): void {
     if (this.parent && !(reach === 'branch' && this.containsErrors)) this.parent.markEnding(reach);
     else if (!this.endingHere) {
@@ -54,17 +54,17 @@ export class Branch {
     }
   }
 
-  /** Has everything that waits inside it look again. */
+  /** Makes every operation that waits inside it check its state again. */
   wake(): void {
     for (const watcher of this.watchers) watcher.wake();
   }
 
-  watch(watcher: Watcher): void {
+  watch(watcher: Wakeable): void {
     this.watchers.add(watcher);
     this.parent?.watch(watcher);
   }
 
-  unwatch(watcher: Watcher): void {
+  unwatch(watcher: Wakeable): void {
     this.watchers.delete(watcher);
     this.parent?.unwatch(watcher);
   }

@@ -11,15 +11,15 @@ export function addUsage(total: Usage | undefined, more: Usage): Usage {
 const tokensOf = (usage: Usage): number => usage.input_tokens + usage.output_tokens;
 
 /** The characters that a run keeps of one attempt. */
-export interface Size {
+export interface KeptChars {
   answerChars?: number;
   toolChars?: number;
 }
 
 /** What the run has spent, against `budget.max_tokens`, and how much text it keeps. */
 export class Budget {
-  /** The step whose call passed it. */
-  passedBy: string | null = null;
+  /** The step whose call exceeded the budget. */
+  exceededBy: string | null = null;
   answerChars = 0;
   toolChars = 0;
   private total: Usage = { input_tokens: 0, output_tokens: 0 };
@@ -38,26 +38,26 @@ export class Budget {
   }
 
   /** Counts at once, so that the next call in line for the same slot does not start. */
-  reserve(attempt: Work & Size): void {
+  reserve(attempt: Work & KeptChars): void {
     this.keep(attempt);
     if (attempt.usage) this.unrecorded += tokensOf(attempt.usage);
   }
 
-  record(step: string, attempt: Work & Size, wasReserved: boolean): void {
+  record(step: string, attempt: Work & KeptChars, wasReserved: boolean): void {
     const { usage, model = 'unknown' } = attempt;
     if (!wasReserved) this.keep(attempt);
     if (!usage) return;
     if (wasReserved) this.unrecorded -= tokensOf(usage);
     this.total = addUsage(this.total, usage);
     this.byModel.set(model, addUsage(this.byModel.get(model), usage));
-    if (this.maxTokens !== null && tokensOf(this.total) > this.maxTokens) this.passedBy ??= step;
+    if (this.maxTokens !== null && tokensOf(this.total) > this.maxTokens) this.exceededBy ??= step;
   }
 
   usage(): Progress['usage'] {
     return { ...this.total, by_model: Object.fromEntries(this.byModel) };
   }
 
-  private keep({ answerChars = 0, toolChars = 0 }: Size): void {
+  private keep({ answerChars = 0, toolChars = 0 }: KeptChars): void {
     this.answerChars += answerChars;
     this.toolChars += toolChars;
   }

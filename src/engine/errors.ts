@@ -17,8 +17,8 @@ export function errorText(error: unknown, masker: Masker): string {
 }
 
 /**
- * Renders the template under `key`. A strict one guards a side effect or an approval, so its errors are fatal. So is a
- * test of a masked value: a run that went on would act as if the test were false, and tell nobody.
+ * Names `key` in any error of `render`. A strict template guards a side effect or an approval, so its errors are fatal.
+ * So is a test of a masked value: a run that went on would act as if the test were false, and tell nobody.
  */
 export function rendering<T>(key: string, strict: boolean, render: (options: { strict: boolean }) => T): T {
   try {
@@ -30,6 +30,6 @@ export function rendering<T>(key: string, strict: boolean, render: (options: { s
   }
 }
 
-export function holds(key: string, { expression, strict }: Condition, variables: Variables): boolean {
+export function testCondition(key: string, { expression, strict }: Condition, variables: Variables): boolean {
   return rendering(key, strict, (options) => expression.test(variables, options));
 }

@@ -10,12 +10,12 @@ export function isBelow(score: number, threshold: number): boolean {
 
 /** The verdict as it stands after the gate: an unsure "nothing to do" escalates. */
 export function throughGate(gate: Gate | null, record: StepResult, verdict: Verdict): Verdict {
-  const { score, output, noLook } = verdict;
+  const { score, output, uncheckedReason } = verdict;
   if (!gate || score === null) return verdict;
   const { confidence_threshold: threshold, on_low_confidence: action } = gate;
   record.confidence_threshold = threshold;
-  if (action === 'proceed' || !(noLook || isBelow(score, threshold))) return verdict;
+  if (action === 'proceed' || !(uncheckedReason || isBelow(score, threshold))) return verdict;
   const rounded = Number(score.toFixed(3));
-  const reason = noLook ?? `confidence ${rounded < threshold ? rounded : score} is below ${threshold}`;
+  const reason = uncheckedReason ?? `confidence ${rounded < threshold ? rounded : score} is below ${threshold}`;
   return { ...endsRun(record.step, action, reason, gate.on_abort), score, output };
 }

@@ -36,11 +36,11 @@ export interface Intent {
   target: string;
   /** A person approved it in this run. */
   approved: boolean;
-  /** Only a person's cancellation bars it. */
+  /** It undoes an earlier side effect, so only a person's cancellation can deny it. */
   isUndo: boolean;
   /** Each needs a firing alert with those labels. With none, any alert of the incident will do. */
   whileFiring: Labels[];
-  /** Null for a call that is under way, and has been counted. */
+  /** Null when a call under way checks again: its first claim already counted against the limits. */
   limits: { cooldown_seconds: number; max_per_hour: number; isTargetTheRequest: boolean } | null;
 }
 
@@ -55,10 +55,10 @@ export type IntentDecision =
   | 'cooling_down'
   | 'over_hourly_limit';
 
-/** Why a side effect, or the approval before it, was refused. */
+/** Why a side effect, or the approval before it, was denied. */
 export interface DenialCause {
   kind: Exclude<IntentDecision, 'claimed'> | 'not_shown' | 'not_as_approved';
-  /** Of a limit: only this step's first refusal in so many seconds calls people. */
+  /** Set when a limit denied it: people are called only for this step's first denial in so many seconds. */
   window?: { step: string; seconds: number };
 }
 
@@ -124,13 +124,13 @@ export type Decision =
 export interface Approvals {
   /** Asks once for each key, however often it is called. Null while pending; `Pass.decide` then brings the answer. */
   ask(request: ApprovalRequest): Promise<Decision | null>;
-  /** The run is bound to end, so nobody should decide this any more. The key may be settled or unknown. */
+  /** The run is ending, so nobody should decide this any more. The key may be settled or unknown. */
   withdraw(key: string): Promise<void>;
 }
 
 /**
- * A person's last word before a side effect is first sent: null lets it go. The signal aborts when it could not be
- * sent any more. Nothing of it is journaled, so it suits only a run that is never resumed.
+ * Asks a person just before a side effect is first sent; null allows it. The signal aborts when it could not be sent
+ * any more. The answer is not journaled, so this suits only a run that is never resumed.
  */
 export type Confirm = (
   sending: StepRequest,
@@ -165,28 +165,28 @@ export interface Host {
 
 export interface Cancellation {
   reason: string;
-  /** A resolve: a run that began a side effect goes on, and may undo it, but can begin no other. */
+  /** True for a resolve: a run that began a side effect goes on, and may undo it, but can begin no other. */
   soft: boolean;
 }
 
 /** What the messages about an ended run are made from. */
 export interface RunReport {
-  /** The deciding one first. `notification` is an abort's `on_abort`. */
+  /** The deciding one first. `notification` is an abort's `on_abort`, and `bar` is why a side effect was denied. */
   endings: (EndedBy & { notification?: string; bar?: DenialCause })[];
   sideEffects: { step: string; outcome: 'done' | 'failed' | 'unknown' }[];
   /** The run's template context as it ended, with `status`, `reason`, `confidence`, `step_summary` and the like. */
   variables(): Variables;
 }
 
-export interface SlotWait {
+interface SlotWait {
   requests: SlotRequest[];
-  /** False if waiting for them is all that the run has ever done. */
+  /** False if the run has done nothing yet but wait for these slots. */
   hasBegun: boolean;
 }
 
 export type PassOutcome =
   | { state: 'ended'; result: RunResult; report: RunReport }
-  /** Walk it again at `wakeAt`; if that is null, on a decision, a free slot or the end of the hold. */
+  /** Start a new pass at `wakeAt`; if that is null, on a decision, a free slot or the end of the suspension. */
   | { state: 'parked'; wakeAt: number | null; suspended: boolean; slotWait?: SlotWait }
   | { state: 'abandoned' };
 
@@ -200,7 +200,7 @@ export interface Pass {
   /** Unknown keys and repeats are ignored. */
   decide(key: string, decision: Decision): void;
   cancel(cancellation: Cancellation): void;
-  /** While held no step starts; calls in flight finish, and then the pass parks. */
+  /** While suspended no step starts; calls in flight finish, and then the pass parks. */
   suspend(suspended: boolean): void;
   /** If it waits for a slot or a delay, however short, it parks as soon as it does nothing else. */
   parkIfWaiting(): void;

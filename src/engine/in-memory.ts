@@ -45,12 +45,12 @@ export function whileFiring(alerts: readonly Alert[], ask: Ask): Ask {
   };
 }
 
-/** Keeps each request's deadline, and hands what comes of it to `decide`. */
+/** Keeps each request's deadline, and passes its answer or its expiry to `decide`. */
 class TimedApprovals implements Approvals {
   private readonly open = new Map<string, () => void>();
 
   constructor(
-    private readonly put: Ask,
+    private readonly askPerson: Ask,
     private readonly clock: Clock,
     private readonly decide: (key: string, decision: Decision) => void,
   ) {}
@@ -70,7 +70,7 @@ class TimedApprovals implements Approvals {
       cancelTimer();
       controller.abort();
     });
-    void this.put(request, controller.signal).then((decision) => controller.signal.aborted || settle(decision));
+    void this.askPerson(request, controller.signal).then((decision) => controller.signal.aborted || settle(decision));
     return Promise.resolve(null);
   }
 

@@ -17,27 +17,27 @@ type Group = Parallel | FanOut;
 export function joinGroup(group: Group, scope: Scope, record: StepResult, branches: readonly BranchResult[]): Verdict {
   const isParallel = group.kind === 'parallel';
   const vetoes = isParallel ? itemEndings(branches).filter(({ isVeto }) => isVeto) : [];
-  const halt = haltOf(branches, group.on_failure === 'partial_ok');
+  const overriding = overridingVerdict(branches, group.on_failure === 'partial_ok');
   // An outer `partial_ok` may contain the error, but not the veto beside it.
-  if (halt) return { ...halt, endings: [...halt.endings, ...vetoes] };
+  if (overriding) return { ...overriding, endings: [...overriding.endings, ...vetoes] };
   if (branches.length > 0 && branches.every(({ verdict }) => verdict.status === 'skipped')) return SKIPPED;
   const score = scoreOf(group.join, branches);
-  const output = publish(scope, record, branches, { confidence: score });
+  const output = publishOutput(scope, record, branches, { confidence: score });
   const stops = stopsOf(branches, isParallel && (group.join !== 'any_must_pass' || vetoes.length > 0));
-  const noLook = noLookOf(group.join, branches);
-  return throughGate(group.gate, record, { ...(stops.length > 0 ? endedBy(stops) : COMPLETED), score, output, noLook });
+  const uncheckedReason = uncheckedReasonOf(group.join, branches);
+  return throughGate(group.gate, record, { ...(stops.length > 0 ? endedBy(stops) : COMPLETED), score, output, uncheckedReason });
 }
 
-/** Where not all must pass, a branch that could not look is only a score of 0, as long as another has a better one. */
-function noLookOf(join: Group['join'], branches: readonly BranchResult[]): string | null {
-  const unchecked = branches.find(({ verdict }) => verdict.noLook);
+/** Unless all must pass, a branch whose tools all failed is only a score of 0, provided another scored better. */
+function uncheckedReasonOf(join: Group['join'], branches: readonly BranchResult[]): string | null {
+  const unchecked = branches.find(({ verdict }) => verdict.uncheckedReason);
   if (!unchecked) return null;
   const isOutvoted = join !== 'all_must_pass' && branches.some(({ verdict }) => succeeded(verdict) && verdict.score);
-  return isOutvoted ? null : `in branch ${unchecked.name}, ${unchecked.verdict.noLook ?? ''}`;
+  return isOutvoted ? null : `in branch ${unchecked.name}, ${unchecked.verdict.uncheckedReason ?? ''}`;
 }
 
-/** The verdict when branches ended more than themselves, which no join can outvote; otherwise null. */
-export function haltOf(branches: readonly BranchResult[], containsErrors: boolean): Verdict | null {
+/** The verdict if a branch was cancelled, or ended the group or the run, which no join can outvote. Else null. */
+export function overridingVerdict(branches: readonly BranchResult[], containsErrors: boolean): Verdict | null {
   const endings = branches.flatMap(({ verdict }) =>
     verdict.endings.filter(({ reach }) => reach === 'run' || (reach === 'branch' && !containsErrors)),
   );
@@ -56,7 +56,7 @@ function itemEndings(branches: readonly BranchResult[]): Ending[] {
 }
 
 /** Makes the output that later steps see, which is also their `previous_output`. */
-export function publish(
+export function publishOutput(
   scope: Scope,
   record: StepResult,
   branches: readonly BranchResult[],

@@ -2,16 +2,16 @@
 // never changes: each branch only adds to a list of its own, and a view remembers how long the lists were.
 import type { Output, StepStatus } from './result.js';
 
-interface Note {
+interface EntryOutcome {
   name: string;
   status: StepStatus;
   output: Output | null;
   position: number;
   /** From an earlier round of a `repeat`. */
-  older: Note | undefined;
+  older: EntryOutcome | undefined;
 }
 
-interface View {
+interface OutputsView {
   outputs: Outputs;
   length: number;
   field: 'status' | 'output';
@@ -29,7 +29,7 @@ export function joinPath(path: string, name: string): string {
 export class Outputs {
   /** The last good output of this branch itself. */
   latest: Output | null = null;
-  private readonly notes = new Map<string, Note>();
+  private readonly outcomes = new Map<string, EntryOutcome>();
   private length = 0;
   private readonly outerLength: number;
   private readonly prefix: string;
@@ -54,52 +54,52 @@ export class Outputs {
 
   set(name: string, status: StepStatus, output: Output | null): void {
     const key = underscored(name);
-    this.notes.set(key, { name, status, output, position: this.length++, older: this.notes.get(key) });
+    this.outcomes.set(key, { name, status, output, position: this.length++, older: this.outcomes.get(key) });
   }
 
-  /** Takes in what a finished branch holds, under `path`. */
+  /** Copies in a finished branch's outputs, under `path`. */
   adopt(branch: Outputs, path: string): void {
-    for (const { name, status, output } of branch.notes.values()) this.set(joinPath(path, name), status, output);
+    for (const { name, status, output } of branch.outcomes.values()) this.set(joinPath(path, name), status, output);
   }
 
-  view(field: View['field']): Record<string, unknown> {
+  view(field: OutputsView['field']): Record<string, unknown> {
     return new Proxy({ outputs: this, length: this.length, field }, VIEW) as unknown as Record<string, unknown>;
   }
 
-  find(key: string, length: number): Note | undefined {
-    let note = this.notes.get(key.startsWith(this.prefix) ? key.slice(this.prefix.length) : key);
-    while (note && note.position >= length) note = note.older;
-    return note ?? this.outer?.find(key, this.outerLength);
+  find(key: string, length: number): EntryOutcome | undefined {
+    let outcome = this.outcomes.get(key.startsWith(this.prefix) ? key.slice(this.prefix.length) : key);
+    while (outcome && outcome.position >= length) outcome = outcome.older;
+    return outcome ?? this.outer?.find(key, this.outerLength);
   }
 
-  all(length: number): Map<string, Note> {
-    const all = this.outer?.all(this.outerLength) ?? new Map<string, Note>();
-    for (const key of this.notes.keys()) {
-      const note = this.find(key, length);
-      if (note) all.set(key, note);
+  all(length: number): Map<string, EntryOutcome> {
+    const all = this.outer?.all(this.outerLength) ?? new Map<string, EntryOutcome>();
+    for (const key of this.outcomes.keys()) {
+      const outcome = this.find(key, length);
+      if (outcome) all.set(key, outcome);
     }
     return all;
   }
 }
 
-function read({ outputs, length, field }: View, name: string | symbol): unknown {
+function read({ outputs, length, field }: OutputsView, name: string | symbol): unknown {
   return typeof name === 'string' ? (outputs.find(underscored(name), length)?.[field] ?? undefined) : undefined;
 }
 
-function visible({ outputs, length, field }: View): [string, Note][] {
-  return [...outputs.all(length)].filter(([, note]) => note[field] !== null);
+function visible({ outputs, length, field }: OutputsView): [string, EntryOutcome][] {
+  return [...outputs.all(length)].filter(([, outcome]) => outcome[field] !== null);
 }
 
-function copy(view: View): Record<string, unknown> {
+function copy(view: OutputsView): Record<string, unknown> {
   const pairs: [string, unknown][] = [];
-  for (const [key, note] of visible(view)) pairs.push([note.name, note[view.field]], [key, note[view.field]]);
+  for (const [key, outcome] of visible(view)) pairs.push([outcome.name, outcome[view.field]], [key, outcome[view.field]]);
   return Object.fromEntries(pairs);
 }
 
-const VIEW: ProxyHandler<View> = {
+const VIEW: ProxyHandler<OutputsView> = {
   get: (view, name) => (name === COPY ? copy(view) : read(view, name)),
   has: (view, name) => read(view, name) !== undefined,
-  ownKeys: (view) => visible(view).map(([, note]) => note.name),
+  ownKeys: (view) => visible(view).map(([, outcome]) => outcome.name),
   getOwnPropertyDescriptor(view, name) {
     const value = read(view, name);
     return value === undefined ? undefined : { value, enumerable: true, configurable: true, writable: true };

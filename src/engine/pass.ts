@@ -1,7 +1,7 @@
 import { systemClock } from '../base/clock.js';
 import { Masker } from '../base/masker.js';
 import type { Pipeline } from '../pipeline/types.js';
-import { isQueuedKey } from './calls/once.js';
+import { isQueuedKey } from './calls/at-most-once.js';
 import { runEntry } from './entries/entry.js';
 import { runSequence } from './entries/sequence.js';
 import type { Cancellation, Decision, Host, PassOutcome, Pass, RunInput } from './host.js';
@@ -40,14 +40,14 @@ export async function replayProgress(
     parkAfterMs: 0,
   };
   const walk = new Walk(pipeline, input, host);
-  walk.abandonAfterReplay();
+  walk.run.timeline.whenLive(() => walk.abandon(), 'first');
   await walk.outcome;
   return walk.progress();
 }
 
 class Walk implements Pass {
   readonly outcome: Promise<PassOutcome>;
-  private readonly run: RunState;
+  readonly run: RunState;
   private readonly scope: Scope;
   private verdict: Verdict | null = null;
   private resolve!: (outcome: PassOutcome) => void;
@@ -96,17 +96,13 @@ class Walk implements Pass {
 
   parkIfWaiting(): void {
     const { run } = this;
-    if (run.awaitedSlots.size === 0 && (run.working > 0 || run.timers.earliest() === null)) return;
+    if (run.awaitedSlots.size === 0 && (run.busyOperations > 0 || run.timers.earliest() === null)) return;
     run.parksWhenWaiting = true;
     run.timeline.schedule();
   }
 
   abandon(): void {
     this.end({ state: 'abandoned' });
-  }
-
-  abandonAfterReplay(): void {
-    this.run.timeline.whenLiveFirst(() => this.abandon());
   }
 
   private async walk(): Promise<void> {
@@ -119,16 +115,16 @@ class Walk implements Pass {
     if (this.verdict) this.end({ state: 'ended', ...conclude(this.scope, this.verdict) });
     else if (this.shouldPark()) {
       const wakeAt = timers.earliest();
-      const hasBegun = wakeAt !== null || !timeline.holdsOnly(isQueuedKey);
+      const hasBegun = wakeAt !== null || !timeline.hasOnly(isQueuedKey);
       const slotWait = awaitedSlots.size > 0 ? { requests: [...awaitedSlots], hasBegun } : undefined;
       this.end({ state: 'parked', wakeAt, suspended: isSuspended, slotWait });
     }
   }
 
   private shouldPark(): boolean {
-    const { host, timers, working, isSuspended, awaitedSlots, parksWhenWaiting } = this.run;
-    if (parksWhenWaiting) return working === awaitedSlots.size;
-    return working === 0 && host.parkAfterMs < Infinity && (isSuspended || !timers.hasOneWithin(host.parkAfterMs));
+    const { host, timers, busyOperations, isSuspended, awaitedSlots, parksWhenWaiting } = this.run;
+    if (parksWhenWaiting) return busyOperations === awaitedSlots.size;
+    return busyOperations === 0 && host.parkAfterMs < Infinity && (isSuspended || !timers.hasOneWithin(host.parkAfterMs));
   }
 
   private end(outcome: PassOutcome): void {

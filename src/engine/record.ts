@@ -13,7 +13,7 @@ export function timeText(time: number): string {
   return lastText;
 }
 
-export function openRecord({ run, parent, records, rounds }: Scope, step: string, kind: string): StepResult {
+export function openRecord({ run, parent, records, rounds }: Scope, step: string, kind: StepResult['kind']): StepResult {
   const record: StepResult = {
     step,
     kind,

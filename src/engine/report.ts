@@ -21,15 +21,15 @@ export function conclude(scope: Scope, verdict: Verdict): { result: RunResult; r
   const { step_statuses, steps, usage } = progressOf(scope);
   const endings = endingsOf(scope.run, verdict, steps);
   const [deciding] = endings;
-  const ranItsCourse = deciding ? STATUS_OF[deciding.action] : 'completed';
+  const endedAs = deciding ? STATUS_OF[deciding.action] : 'completed';
   const result: RunResult = {
     id: input.id,
     pipeline: pipeline.name,
     pipeline_sha256: pipeline.sha256,
     incident_id: input.incident_id,
     started_by: input.started_by,
-    status: steps.some(({ status }) => status === 'failed') ? 'failed' : ranItsCourse,
-    ended_by: deciding ? withTheRest(deciding, endings.slice(1)) : null,
+    status: steps.some(({ status }) => status === 'failed') ? 'failed' : endedAs,
+    ended_by: deciding ? withOtherReasons(deciding, endings.slice(1)) : null,
     started_at: timeText(input.started_at),
     finished_at: timeText(host.clock.now()),
     step_statuses,
@@ -48,8 +48,8 @@ function endingsOf(
   // Every branch that the budget stopped says the same.
   const overBudget = verdict.endings.find(({ reason }) => reason === budget.reason);
   const endings = verdict.endings.filter((ending) => ending === overBudget || ending.reason !== budget.reason);
-  if (budget.passedBy !== null && !overBudget) {
-    endings.push({ step: budget.passedBy, action: 'escalate', reason: budget.reason, reach: 'run' });
+  if (budget.exceededBy !== null && !overBudget) {
+    endings.push({ step: budget.exceededBy, action: 'escalate', reason: budget.reason, reach: 'run' });
   }
   const wasCancelled = root.isCancelled || (endings.length === 0 && !goesOn(verdict));
   if (wasCancelled && !endings.some(({ action }) => action === 'cancel')) {
@@ -62,7 +62,7 @@ function endingsOf(
   }));
 }
 
-function withTheRest({ step, action, reason }: EndedBy, others: EndedBy[]): EndedBy {
+function withOtherReasons({ step, action, reason }: EndedBy, others: EndedBy[]): EndedBy {
   return { step, action, reason: others.length > 0 ? `${reason}. Also: ${listEndings(others)}` : reason };
 }
 

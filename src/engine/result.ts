@@ -21,8 +21,8 @@ export interface EndedBy {
 export interface StepResult {
   /** Its path: `triage`, `per-service/0`, `per-service/0/restart`. */
   step: string;
-  /** `step`, `approval`, `branch` (one item of a `fan_out` or `loop` with a `steps` list), or the kind of entry. */
-  kind: string;
+  /** `branch` is one item of a `fan_out` or `loop` with a `steps` list. */
+  kind: 'step' | 'approval' | 'parallel' | 'fan_out' | 'loop' | 'if' | 'route' | 'repeat' | 'end' | 'branch';
   /** The path of the entry or branch that it stands in. */
   parent: string | null;
   status: StepStatus;
@@ -42,7 +42,7 @@ export interface StepResult {
   /** Inside a `repeat`, whose steps are listed once for each round; from 0. */
   repeat_index?: number;
   side_effect?: boolean;
-  /** Of a side effect that was tried. `failed` was surely refused. */
+  /** Of a side effect that was tried. `failed`: it surely had no effect. */
   side_effect_outcome?: 'done' | 'failed' | 'unknown';
   /** The rendered `executor_config`, with `${VAR}` left unexpanded. */
   request?: Record<string, unknown>;

@@ -15,28 +15,34 @@ const RESOLVED = 'resolved';
 /** Where the terms of the approval with this key are journaled. */
 export const termsKey = (key: string): string => `terms:${key}`;
 
-/** What all branches of one pass share. */
+/**
+ * What all branches of one pass share. Work can be stopped in four ways:
+ * - suspended (`isSuspended`): a pause. Nothing starts until it is lifted, and calls in flight finish.
+ * - ending (`Branch.isEnding`): no new side effect or approval, but reads and undos go on.
+ * - cancelled (`Branch.isCancelled`): nothing new starts and reads are aborted. A side effect in flight finishes.
+ * - closed (`Timeline.isClosed`): this pass is over and writes nothing more. A later pass may resume the run.
+ */
 export class RunState {
   readonly timeline: Timeline;
   readonly timers: Timers;
   readonly budget: Budget;
   readonly root = new Branch();
   readonly rank: number;
-  /** The identity of each side effect that may have arrived, by its attempt's key. */
+  /** By attempt key, the identity of each side effect that may have arrived or whose intent is being claimed. */
   readonly begun = new Map<string, string>();
-  /** Like `begun`, but without those whose intent is still being claimed. */
+  /** The side effects that may have arrived. */
   readonly sent = new Set<Sent>();
-  /** Approvals that have been asked for, by key. */
-  readonly questions = new Map<string, PendingOperation>();
+  /** The operations that wait for an approval's decision, by the approval's key. */
+  readonly awaitedDecisions = new Map<string, PendingOperation>();
   readonly decisions = new Map<string, Decision>();
-  /** Soft only if a side effect had begun. */
+  /** A soft cancellation becomes a full one unless a side effect had begun. */
   cancellation: Cancellation | null = null;
   isSuspended = false;
-  /** Errands that wait for neither a person, a delay nor the end of a hold. */
-  working = 0;
-  /** Each belongs to one of those errands. */
+  /** How many operations are busy, that is, not waiting for a person, a delay or the end of a suspension. */
+  busyOperations = 0;
+  /** The slots that operations wait for. Such an operation counts as busy. */
   readonly awaitedSlots = new Set<SlotRequest>();
-  /** Until a call gets its slot. */
+  /** Set by `Pass.parkIfWaiting`, and cleared when a call gets its slot. */
   parksWhenWaiting = false;
   private interruptions = 0;
 
@@ -61,8 +67,8 @@ export class RunState {
     this.noteInterruptions();
   }
 
-  /** The fact under this key: the journal's, or else what `work` comes to, once that is durable. */
-  once<T>(branch: Branch, key: string, work: (operation: PendingOperation) => Promise<T>): Promise<T> {
+  /** The value that the journal has under this key. If it has none, runs `work` and journals the result first. */
+  journaled<T>(branch: Branch, key: string, work: (operation: PendingOperation) => Promise<T>): Promise<T> {
     return new Promise((resolve) => {
       this.timeline.on<T>(key, ({ value, at, used }) => {
         if (!this.timeline.isLive) used?.forEach((ms, index) => branch.stopwatches[index]?.restore(ms, at));
@@ -71,7 +77,7 @@ export class RunState {
       if (this.timeline.has(key)) return;
       const { interruptions } = this;
       this.timeline.whenLive(
-        () => void this.do(new PendingOperation(this, branch, this.interruptions > interruptions), key, work),
+        () => void this.perform(new PendingOperation(this, branch, this.interruptions > interruptions), key, work),
       );
     });
   }
@@ -85,13 +91,13 @@ export class RunState {
     };
     // Only the replay can tell whether a side effect has begun.
     if (timeline.isLive) cancel();
-    else timeline.whenLiveFirst(cancel);
+    else timeline.whenLive(cancel, 'first');
   }
 
   decide(key: string, decision: Decision): void {
     if (!this.timeline.has(termsKey(key)) || this.decisions.has(key)) return;
     this.decisions.set(key, decision);
-    this.questions.get(key)?.wake();
+    this.awaitedDecisions.get(key)?.wake();
   }
 
   suspend(suspended: boolean): void {
@@ -100,34 +106,34 @@ export class RunState {
     this.timeline.schedule();
   }
 
-  /** Writes nothing more, and lets go of every call, slot and timer. */
+  /** Ends the pass: nothing more is written, and every call, slot and timer is released. */
   close(): void {
     this.timeline.isClosed = true;
     this.timers.cancelAll();
     this.root.wake();
   }
 
-  private async do(
+  private async perform(
     operation: PendingOperation,
     key: string,
     work: (operation: PendingOperation) => Promise<unknown>,
   ): Promise<void> {
     const { branch } = operation;
-    this.working++;
+    this.busyOperations++;
     branch.watch(operation);
     try {
       const value = await work(operation);
       const used = branch.stopwatches.length > 0 ? branch.stopwatches.map((each) => each.read()) : undefined;
-      this.timeline.write(key, value, used, operation.frees);
+      this.timeline.write(key, value, used, operation.unsentIntent);
     } catch (error) {
       this.owner.onError(error);
     }
     operation.slot?.release();
     branch.unwatch(operation);
-    this.working--;
+    this.busyOperations--;
   }
 
-  /** An interruption is a fact too, so that it is still known after a pass that was held and sent nothing. */
+  /** Journals each interruption, so that it is still known after a suspended pass that resent nothing. */
   private noteInterruptions(): void {
     const { timeline } = this;
     const count = (): number => this.interruptions++;

@@ -11,10 +11,10 @@ import type { Verdict } from './verdict.js';
 /** Records in declared order. Each entry and branch fills a list of its own, so timing cannot reorder them. */
 export type RecordTree = (StepResult | RecordTree)[];
 
-/** An approval that was given. */
+/** An approval that was given, and what it covers. */
 export interface Consent {
   whileFiring: Labels | null;
-  /** If its author wrote `while_firing`, how many of the items around a side effect that speaks for. */
+  /** Null unless the author wrote `while_firing`; then, how many enclosing items' own labels it replaces. */
   writtenAtDepth: number | null;
   previews: Preview[];
 }
@@ -28,8 +28,8 @@ export interface Iteration {
   outer: Pick<Scope, 'path' | 'locals'>;
 }
 
-/** An entry that failed before it could ask for the approval that it holds. */
-export interface MissedApproval {
+/** An entry that failed before it reached the approval inside it. No side effect may follow it unapproved. */
+interface MissedApproval {
   failed: string;
 }
 
@@ -40,13 +40,13 @@ export interface Scope {
   readonly run: RunState;
   readonly branch: Branch;
   readonly outputs: Outputs;
-  /** The approvals that stand before it, given or lost to an error. Each branch and round has its own copy. */
+  /** The approvals before it, given or missed. Each branch and round has its own copy. */
   readonly consents: (Consent | MissedApproval)[];
   /** The run's variables, with those of the iterations around it. */
   readonly locals: Variables;
   /** Of the `fan_out` or `loop` item that it is in; empty outside any. */
   readonly path: string;
-  /** Those around it, outermost first. */
+  /** The `fan_out` and `loop` items that it is in, outermost first. */
   readonly iterations: readonly Iteration[];
   /** The `repeat_index` of each `repeat` around it. */
   readonly rounds: readonly number[];
@@ -56,10 +56,10 @@ export interface Scope {
   readonly runEntry: (entry: Entry, scope: Scope, name?: string) => Promise<Verdict>;
 }
 
-/** The scope of what an entry holds. */
+/** The scope for the entries nested in this one. */
 export function innerScope(scope: Scope, record: StepResult): Scope {
   const records: RecordTree = [];
-  // The entry's record is the last so far, and is listed after what it holds.
+  // The entry's own record is the last so far, and those of nested entries are listed before it.
   scope.records.splice(-1, 0, records);
   return { ...scope, parent: record.step, records };
 }
@@ -78,7 +78,7 @@ export function variablesAt({ locals, outputs }: Pick<Scope, 'locals' | 'outputs
   };
 }
 
-/** The journal key of one fact about the entry at `path`. */
+/** The journal key for one event, such as a call or a timeout, of the entry at `path`. */
 export function journalKey({ rounds }: Scope, what: string, path: string): string {
   return `${what}:${rounds.join('.')}:${path}`;
 }

@@ -12,6 +12,7 @@ export interface Ending extends EndedBy {
   notification?: string;
   /** An approval was not given, which no other branch can outvote. */
   isVeto?: boolean;
+  /** Why a side effect was denied. */
   bar?: DenialCause;
 }
 
@@ -20,18 +21,18 @@ export interface Verdict {
   status: EndedStatus | 'skipped';
   /** Why nothing after it runs, in declared order. */
   endings: readonly Ending[];
-  /** Null: it is no evidence. */
+  /** Null if it has no score, so gates and joins leave it out. */
   score: number | null;
   output: Output | null;
-  /** Why its score rests on nothing, so that it is below any threshold. */
-  noLook?: string | null;
+  /** Set if every tool call behind its score failed, which puts it below any threshold. */
+  uncheckedReason?: string | null;
 }
 
 export const COMPLETED: Verdict = { status: 'completed', endings: [], score: null, output: null };
 export const SKIPPED: Verdict = { ...COMPLETED, status: 'skipped' };
 /** It failed, and the run goes on. */
 export const FAILED: Verdict = { ...COMPLETED, status: 'failed' };
-/** It was cut short by something that happened elsewhere. */
+/** It was cancelled by something that happened elsewhere in the run. */
 export const CANCELLED_ELSEWHERE: Verdict = { ...COMPLETED, status: 'cancelled' };
 
 export const STATUS_OF: Record<Action, EndedStatus> = {

@@ -9,7 +9,7 @@ const MOST_KEPT = 64;
 const kept = new Map<string, Pipeline>();
 
 export function compiled(definition: object, executors: string[]): Pipeline {
-  const key = spell([definition, executors]);
+  const key = cacheKey([definition, executors]);
   if (key === null) return compilePipeline(definition, { executors });
   const pipeline = kept.get(key) ?? compilePipeline(definition, { executors });
   // The map's order is that of last use.
@@ -22,7 +22,7 @@ export function compiled(definition: object, executors: string[]): Pipeline {
 }
 
 /** Not JSON, which spells NaN like null and leaves functions out. Null for what is not data at all. */
-function spell(value: unknown): string | null {
+function cacheKey(value: unknown): string | null {
   try {
     return serialize(value).toString('latin1');
   } catch {

@@ -1,7 +1,7 @@
 import { plural } from '../../base/text.js';
 import { examine, type ExamineOptions } from '../doctor/examine.js';
 import type { Finding } from '../doctor/finding.js';
-import type { CommonOptions } from '../main.js';
+import type { CommonOptions } from '../command.js';
 import { indent, painter, print, printJson, safe } from '../terminal.js';
 
 const COLOURS = { ok: 'green', warning: 'yellow', failed: 'red' } as const;

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, writeFileS
 import { dirname, join, relative, resolve } from 'node:path';
 import { shipped } from '../../base/shipped.js';
 import { messageOf } from '../../base/text.js';
-import type { CommonOptions } from '../main.js';
+import type { CommonOptions } from '../command.js';
 import { painter, print, printJson, safe } from '../terminal.js';
 
 const CONFIG = 'config/tocsin.yaml';

@@ -10,7 +10,7 @@ import { createRouter, explainRoute, ignoredBy, maskedRouteProblem } from '../..
 import type { Pipeline } from '../../pipeline/types.js';
 import { createMasking } from '../../config/masking.js';
 import { readAlertOption } from '../alert-option.js';
-import type { CommonOptions } from '../main.js';
+import type { CommonOptions } from '../command.js';
 import { loadOffline, pipelinesDir } from '../offline.js';
 import { indent, painter, print, printJson, safe, shownPath, UsageError } from '../terminal.js';
 

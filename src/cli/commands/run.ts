@@ -23,7 +23,7 @@ import { createMasking } from '../../config/masking.js';
 import { readTextFile } from '../../base/yaml/index.js';
 import { readAlertOption } from '../alert-option.js';
 import { Keyboard } from '../keyboard.js';
-import type { CommonOptions } from '../main.js';
+import type { CommonOptions } from '../command.js';
 import { loadOffline } from '../offline.js';
 import { Progress, stepLine } from '../progress.js';
 import { askApproval, confirmSideEffect } from '../questions.js';

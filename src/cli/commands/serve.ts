@@ -5,7 +5,7 @@ import { loadConfig } from '../../config/load.js';
 import type { Config } from '../../config/types.js';
 import { entryGaps, gaps } from '../doctor/gaps.js';
 import { LoadError } from '../../base/yaml/problems.js';
-import type { CommonOptions } from '../main.js';
+import type { CommonOptions } from '../command.js';
 import { pipelinesDir } from '../offline.js';
 import { welcome } from '../welcome.js';
 

@@ -8,7 +8,7 @@ import { loadTests } from '../test/load.js';
 import type { Subject } from '../test/routing.js';
 import { runTests, type TestResult } from '../test/run-test.js';
 import { collectProblems, formatProblem, type Problem, readTextFile } from '../../base/yaml/index.js';
-import type { CommonOptions } from '../main.js';
+import type { CommonOptions } from '../command.js';
 import { loadOffline, pipelinesDir } from '../offline.js';
 import { indent, painter, print, printJson, safe, shownPath, UsageError } from '../terminal.js';
 

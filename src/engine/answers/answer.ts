@@ -1,12 +1,12 @@
-// From what an executor returned to a step's output. Doubt is never repaired into a pass.
+// From what an executor returned to a step's output. An ambiguous answer is invalid: no guess may pass a gate.
 import { endOfString, parseJson } from '../../base/json.js';
 import { messageOf } from '../../base/text.js';
 import { isRecord } from '../../base/values.js';
 import { printValue } from '../../pipeline/template/index.js';
 import type { Output } from '../result.js';
-import { findObjects, type Found } from './find-objects.js';
+import { findObjects, type FoundObject } from './find-objects.js';
 
-export type Reading = { output: Output } | { problem: string };
+export type ParsedAnswer = { output: Output } | { problem: string };
 
 const DECIMAL = /^(?:\d+(?:\.\d*)?|\.\d+)$/;
 const SCALAR = /\s*:\s*("[^"\\]*"|[\w.+-]*)/y;
@@ -14,35 +14,35 @@ const BAD_CONFIDENCE = '"confidence" must be a number from 0 to 1';
 const BAD_PROCEED = '"proceed" must be true or false';
 
 /** What an agent said, without its reasoning. It must hold one answer. */
-export function readAnswer(text: string): Reading {
+export function readAnswer(text: string): ParsedAnswer {
   const answers: Output[] = [];
-  const votes = new Votes();
+  const given = new SteeringValues();
   for (const found of findObjects(text)) {
     if (!found.isClosed) return { problem: 'its JSON object is cut off' };
     if (!mayAnswer(found)) continue;
     const object = parseObject(found);
     if (typeof object === 'string') return { problem: `its JSON is not valid: ${object}` };
-    votes.count(found);
+    given.count(found);
     if (Object.hasOwn(object, 'confidence')) answers.push(object);
   }
 
   const answer = answers.findLast(({ summary }) => typeof summary === 'string') ?? answers.at(-1);
   if (!answer) return { problem: 'it holds no JSON object with a "confidence"' };
-  if (votes.confidence.size > 1) return { problem: 'it gives several values for "confidence"' };
-  if (votes.proceed.size > 1) return { problem: 'it gives several values for "proceed"' };
+  if (given.confidence.size > 1) return { problem: 'it gives several values for "confidence"' };
+  if (given.proceed.size > 1) return { problem: 'it gives several values for "proceed"' };
   if (typeof answer.summary !== 'string') return { problem: '"summary" is missing or is not text' };
   answer.next_step_context ??= '';
-  answer.proceed ??= [...votes.proceed][0] ?? true;
+  answer.proceed ??= [...given.proceed][0] ?? true;
   return readFields(answer);
 }
 
 /** What any other executor returned. Throws if that is not JSON data. */
-export function readOutput(value: unknown): Reading {
+export function readOutput(value: unknown): ParsedAnswer {
   if (value === undefined || value === null) return { output: {} };
   return isRecord(value) ? readFields({ ...value }) : { output: { summary: printValue(value) } };
 }
 
-function readFields(output: Output): Reading {
+function readFields(output: Output): ParsedAnswer {
   if (output.confidence !== undefined) {
     output.confidence = asConfidence(output.confidence);
     if (output.confidence === null) return { problem: BAD_CONFIDENCE };
@@ -67,12 +67,12 @@ function asBoolean(value: unknown): boolean | null {
 }
 
 /** Other objects, such as quoted log lines, are not worth parsing. */
-function mayAnswer({ text }: Found): boolean {
+function mayAnswer({ text }: FoundObject): boolean {
   return text.includes('confidence') || text.includes('\\u');
 }
 
 /** The object, or why it is not JSON. */
-function parseObject({ text }: Found): Output | string {
+function parseObject({ text }: FoundObject): Output | string {
   try {
     return parseJson(text) as Output;
   } catch (error) {
@@ -81,11 +81,11 @@ function parseObject({ text }: Found): Output | string {
 }
 
 /** Every value that the text gives for the two fields that steer a run; null stands for any invalid one. */
-class Votes {
+class SteeringValues {
   readonly confidence = new Set<number | null>();
   readonly proceed = new Set<boolean | null>();
 
-  count({ text, keys }: Found): void {
+  count({ text, keys }: FoundObject): void {
     for (const start of keys) {
       const end = endOfString(text, start) + 1;
       const key: unknown = JSON.parse(text.slice(start, end));

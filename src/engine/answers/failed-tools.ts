@@ -7,7 +7,7 @@ const MOST_NAMED = 5;
 const LONGEST_CAUSE = 150;
 
 /** Says which tools failed, if all did. Null if one worked. */
-export function failedLook(calls: readonly ToolCall[], kind: string = 'tool'): string | null {
+export function allToolsFailed(calls: readonly ToolCall[], kind: string = 'tool'): string | null {
   if (!calls.every(({ is_error }) => is_error)) return null;
   const causes = [...new Map(calls.map(({ name, result }) => [name, result]))];
   const named = causes
@@ -17,8 +17,8 @@ export function failedLook(calls: readonly ToolCall[], kind: string = 'tool'): s
   return `every ${kind} call failed (${named.join('; ')})`;
 }
 
-/** The answer as it counts then. The summary carries the warning to every message and step that quotes it. */
-export function withoutLook(output: Output, problem: string): Output {
+/** Sets the confidence to 0. The summary carries the warning to every message and step that quotes it. */
+export function markUnchecked(output: Output, problem: string): Output {
   const said = typeof output.summary === 'string' ? output.summary : '';
   return { ...output, confidence: 0, proceed: true, summary: `Unchecked, since ${problem}. ${said}`.trimEnd() };
 }

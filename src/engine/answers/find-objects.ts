@@ -1,7 +1,7 @@
 // Finds the outermost JSON objects in a model's text, in one pass.
 import { endOfString } from '../../base/json.js';
 
-export interface Found {
+export interface FoundObject {
   text: string;
   isClosed: boolean;
   /** Where each of its own keys in double quotes starts. `JSON.parse` would hide one that is given twice. */
@@ -13,8 +13,8 @@ const OPENS_OBJECT = /\{\s*(?:["'“[]|\/[/*]|\{\s*["']|[\w-]+\s*:|confidence\b)
 const SINGLE_QUOTED = /'[^'\\]*(?:\\[^][^'\\]*)*'?/y;
 const SPACE = ' \n\r\t';
 
-export function findObjects(text: string): Found[] {
-  const found: Found[] = [];
+export function findObjects(text: string): FoundObject[] {
+  const found: FoundObject[] = [];
   // For each brace of prose that is open, how many objects had been found before it.
   const proseBraces: number[] = [];
   const brace = /[{}]/g;
@@ -31,7 +31,7 @@ export function findObjects(text: string): Found[] {
   return found;
 }
 
-function readObject(text: string, start: number): Found {
+function readObject(text: string, start: number): FoundObject {
   const keys: number[] = [];
   let depth = 0;
   let before = '';

@@ -3,7 +3,7 @@ import type { Alert } from '../../alerts/alert.js';
 import { LIMITS } from '../../base/limits.js';
 import type { Masker } from '../../base/masker.js';
 import { messageOf } from '../../base/text.js';
-import type { Size } from '../budget.js';
+import type { KeptChars } from '../budget.js';
 import { errorText } from '../errors.js';
 import { CallError, type Failure, type Reply, type Work } from '../executor.js';
 import type { Blocker } from '../replay/pending-operation.js';
@@ -21,7 +21,7 @@ export interface AttemptError extends Pick<Failure, 'isRetryable' | 'notSent' | 
 }
 
 export type Attempt = Work &
-  Size & { resumed?: true; noLook?: string } & (
+  KeptChars & { resumed?: true; noLook?: string } & (
     { is: 'output'; output: Output } | { is: 'invalid'; text: string; problem: string } | AttemptError | Blocker
   );
 
@@ -31,14 +31,13 @@ export function permanentError(error: string, notSent: boolean): AttemptError {
 }
 
 export function fromReply(reply: Reply, isAgent: boolean, masker: Masker, alerts: readonly Alert[]): Attempt {
-  let attempt: Attempt;
   try {
-    attempt = isAgent ? fromAgent(reply.answer, masker) : fromOther(reply.answer);
+    const attempt = isAgent ? fromAgent(reply.answer, masker) : fromOther(reply.answer);
     if (attempt.is === 'output') attempt.output = maskOutput(attempt.output, (output) => masker.kept(output, alerts));
+    return attempt;
   } catch (error) {
-    attempt = permanentError(errorText(`the output cannot be kept as JSON: ${messageOf(error)}`, masker), false);
+    return permanentError(errorText(`the output cannot be kept as JSON: ${messageOf(error)}`, masker), false);
   }
-  return attempt;
 }
 
 export function fromError(error: unknown, masker: Masker, notSent: boolean = false): Attempt {
@@ -57,7 +56,7 @@ function fromAgent(answer: unknown, masker: Masker): Attempt {
   const whole = typeof answer === 'string' ? answer : JSON.stringify(answer ?? null);
   if (whole.length > LIMITS.answerChars)
     return permanentError(`the answer is over ${LIMITS.answerChars} characters`, false);
-  // Nor is the reasoning sent back to be restated, or a rejected draft would return as the answer.
+  // Reasoning is also kept out of the text sent back for restating, or a rejected draft could return as the answer.
   const text = withoutReasoning(whole);
   const reading = readAnswer(text);
   if ('output' in reading) return { is: 'output', output: reading.output };
@@ -73,7 +72,7 @@ function fromOther(answer: unknown): Attempt {
   return { is: 'error', error: `the output is invalid: ${reading.problem}`, isRetryable: true, notSent: false };
 }
 
-/** A pattern that happens to cover the two fields which steer the run must not take a score away. */
+/** Masks an output, except for `confidence` and `proceed`: a `redact` pattern must not change how the run goes. */
 export function maskOutput(given: Output, mask: (output: Output) => Output): Output {
   const output = { ...mask(given) };
   for (const field of ['confidence', 'proceed']) if (field in given) output[field] = given[field];

@@ -4,12 +4,12 @@ import { MASK, type Masker } from '../../base/masker.js';
 import { mapStrings } from '../../base/values.js';
 import type { Budget } from '../budget.js';
 import type { Work } from '../executor.js';
-import { failedLook } from './failed-tools.js';
+import { allToolsFailed } from './failed-tools.js';
 import { type Attempt, permanentError } from './reply.js';
 import { ToolLog } from './tool-log.js';
 
-/** An agent's attempt as the run has room for it. */
-export function withinRoom(attempt: Attempt, { answerChars: used }: Budget): Attempt {
+/** An agent's attempt, shortened or turned into an error if the run's answers are over their size limits. */
+export function withinSizeLimits(attempt: Attempt, { answerChars: used }: Budget): Attempt {
   if (attempt.is === 'invalid') attempt.answerChars = attempt.text.length;
   else if (attempt.is === 'output') {
     if (used > LIMITS.wholeAnswersChars) attempt.output = mapStrings(attempt.output, shorten);
@@ -19,7 +19,7 @@ export function withinRoom(attempt: Attempt, { answerChars: used }: Budget): Att
   return permanentError(`this run's answers are over ${LIMITS.runAnswersChars} characters in all`, false);
 }
 
-/** The mask stands for the rest, so that no condition or side effect takes the part for the whole. */
+/** Ends with the mask, so that conditions and side effects reject the shortened text as they do a masked value. */
 function shorten(text: string): string {
   const { cutAnswerTextChars: room, wholeAnswersChars } = LIMITS;
   if (text.length <= room) return text;
@@ -46,7 +46,7 @@ export function addWork(
   attempt.toolCalls = log.calls;
   attempt.toolChars = log.size;
   // Journaled, so that a run which an earlier version let through replays the same.
-  const noLook = failedLook(attempt.toolCalls);
+  const noLook = allToolsFailed(attempt.toolCalls);
   if (noLook) attempt.noLook = noLook;
 }
 

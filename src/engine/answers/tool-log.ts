@@ -5,7 +5,7 @@ import type { Masker } from '../../base/masker.js';
 import { messageOf, plural } from '../../base/text.js';
 import type { ToolCall } from '../executor.js';
 
-// Masking may shorten the text, and a secret that the first cut split must fall to the second.
+// More than fits is masked, since masking may shorten the text. Its end is then dropped: it may hold half a secret.
 const MASKED_AHEAD = 4;
 const UNSAFE_END_CHARS = 4096;
 const CUT_NOTE = /\n\[cut to fit: these are the first \d+ of (\d+) characters\.[^\]]*\]$/;

@@ -13,13 +13,13 @@ export async function awaitDecision(
   const { approvals, masker } = run.host;
   const { key } = request;
   const settled = (): Decision | Blocker | undefined => run.decisions.get(key) ?? operation.blocker(skippedAction);
-  run.questions.set(key, operation);
+  run.awaitedDecisions.set(key, operation);
 
-  let answer = await operation.idle(() => settled() ?? (run.isSuspended ? undefined : null));
+  let answer = await operation.idleUntil(() => settled() ?? (run.isSuspended ? undefined : null));
   const asksNow = answer === null;
-  answer ??= (await approvals.ask(request)) ?? (await operation.idle(settled));
+  answer ??= (await approvals.ask(request)) ?? (await operation.idleUntil(settled));
 
-  run.questions.delete(key);
+  run.awaitedDecisions.delete(key);
   if (!('is' in answer))
     return answer.status === 'rejected'
       ? { ...answer, comment: answer.comment && masker.text(answer.comment) }

@@ -1,20 +1,19 @@
 // What the approvals before a side effect allow it to be.
 import type { Labels } from '../../alerts/alert.js';
-import type { Draft } from '../../pipeline/request/draft.js';
 import type { DenialCause, StepRequest } from '../host.js';
 import type { RunState } from '../run-state.js';
 import type { Consent } from '../scope.js';
 import { destinationOf, withServer } from './destination.js';
-import { isAsPreviewed, isPreviewOf } from './preview.js';
+import { isAsPreviewed, isPreviewOf, type RenderedStep } from './preview.js';
 
 export function showed({ previews }: Consent, path: string): boolean {
   return previews.some((preview) => isPreviewOf(path, preview));
 }
 
-/** `filled` is the config as it is about to be sent. */
+/** Why the approvals do not cover this request, or null. `filled` is the config as it is about to be sent. */
 export function whyNotCovered(
   consents: Consent[],
-  rendered: StepRequest & { draft: Draft },
+  rendered: RenderedStep,
   filled: StepRequest['config'],
   run: RunState,
 ): DenialCause['kind'] | null {
@@ -33,7 +32,7 @@ export function whyNotCovered(
 }
 
 /** Labels that an author wrote hold for all that follows; those worked out, only for what the approval showed. */
-export function bindingOf(consents: Consent[], path: string): Labels[] {
+export function inheritedLabels(consents: Consent[], path: string): Labels[] {
   return consents
     .filter((consent) => consent.writtenAtDepth !== null || showed(consent, path))
     .flatMap(({ whileFiring }) => (whileFiring ? [whileFiring] : []));

@@ -2,19 +2,17 @@
 import { keyOf } from '../../base/hash.js';
 import { mapStrings } from '../../base/values.js';
 import { findVariables, valueOf } from '../../base/variables.js';
-import { type Draft, fillDraft, showDraft } from '../../pipeline/request/config-template.js';
+import { fillDraft, showDraft } from '../../pipeline/request/config-template.js';
 import type { Preview, StepRequest } from '../host.js';
 import type { RunState } from '../run-state.js';
-import { ANY_TEXT } from './preview.js';
-
-type Rendered = StepRequest & { draft: Draft };
+import { ANY_TEXT, type RenderedStep } from './preview.js';
 
 const UP_TO_PATH = /^(?:https?:\/\/)?(?:\$\{[^}]*\}|[^/?#])*/i;
-/** No variable has this name. */
+/** The key of the address's hash. No variable can have this name. */
 const ADDRESS = '/';
 
 /** Its config, with the variables before the URL's path expanded. */
-export function withServer({ executor, draft }: Rendered, { host: { env, masker } }: RunState): StepRequest['config'] {
+export function withServer({ executor, draft }: RenderedStep, { host: { env, masker } }: RunState): StepRequest['config'] {
   const config = showDraft(draft);
   if (executor !== 'http') return config;
   const { url } = draft.value as { url: string };
@@ -28,7 +26,7 @@ export function withServer({ executor, draft }: Rendered, { host: { env, masker 
 
 /** `filled` is the config as it is sent. A rotated credential changes no hash, unless it is in the URL's path. */
 export function destinationOf(
-  rendered: Rendered,
+  rendered: RenderedStep,
   filled: StepRequest['config'],
   run: RunState,
 ): Pick<Preview, 'host' | 'hashes'> {

@@ -8,7 +8,7 @@ import { allEntries, childrenOf } from '../../pipeline/walk.js';
 import type { Reference, Variables } from '../../pipeline/template/types.js';
 import { itemLocals, listItems } from '../entries/items.js';
 import { chooseCase } from '../entries/route.js';
-import { holds } from '../errors.js';
+import { testCondition } from '../errors.js';
 import { joinPath, type Outputs } from '../outputs.js';
 import { type Scope, variablesAt } from '../scope.js';
 import { APPROVER } from './preview.js';
@@ -17,7 +17,7 @@ import { wasSent } from '../side-effects/sent.js';
 /** Past this many copies of a step, a list's items are shown as one. */
 const MOST_COPIES = 100;
 
-export interface Upcoming {
+export interface UpcomingStep {
   step: Step;
   /** With `*` for an index that is not known yet. */
   path: string;
@@ -31,20 +31,20 @@ export interface Upcoming {
   isInSameItem: boolean;
 }
 
-interface Place extends Pick<Upcoming, 'path' | 'notes' | 'isNext' | 'isInSameItem'> {
+interface WalkPosition extends Pick<UpcomingStep, 'path' | 'notes' | 'isNext' | 'isInSameItem'> {
   locals: Variables;
   unknownLocals: string[];
   copies: number;
 }
 
-export function upcomingSteps(approval: Approval, scope: Scope): Upcoming[] {
+export function upcomingSteps(approval: Approval, scope: Scope): UpcomingStep[] {
   const own = new Lookahead(approval, scope, true).find();
   // With only another approval ahead of the side effects, both are asked about the same ones.
   return own.some(({ step }) => step.side_effect) ? own : new Lookahead(approval, scope, false).find();
 }
 
 class Lookahead {
-  private readonly found: Upcoming[] = [];
+  private readonly found: UpcomingStep[] = [];
   private readonly levels: Level[];
   private readonly unfinished: Set<string>;
   private readonly outputs: Outputs;
@@ -60,10 +60,10 @@ class Lookahead {
     this.outputs.set(approval.name, 'completed', { approved_by: [APPROVER] });
   }
 
-  find(): Upcoming[] {
+  find(): UpcomingStep[] {
     const { path, locals } = this.scope;
     const iterations = [...this.scope.iterations];
-    let place: Place = { path, locals, unknownLocals: [], notes: [], copies: 1, isNext: true, isInSameItem: true };
+    let place: WalkPosition = { path, locals, unknownLocals: [], notes: [], copies: 1, isNext: true, isInSameItem: true };
     for (const { owner, rest } of this.levels) {
       if (this.visitAll(rest, place)) break;
       place = { ...place, isNext: place.isNext && rest.length === 0 && ['if', 'route'].includes(owner?.kind ?? '') };
@@ -73,19 +73,19 @@ class Lookahead {
     return this.found;
   }
 
-  /** Like each `visit`, it says whether the run cannot get past without ending or asking again. */
-  private visitAll(entries: readonly Entry[], start: Place): boolean {
+  /** Like each `visit` method, returns true if the run cannot get past without ending or asking again. */
+  private visitAll(entries: readonly Entry[], start: WalkPosition): boolean {
     let place = start;
     for (const entry of entries) {
       const runs = entry.when ? this.test(entry.when, entry, place) : true;
       if (runs === false) continue;
-      if (this.visit(entry, runs ? place : noting(place, `Only if ${sourceOf(entry.when)}`)) && runs) return true;
+      if (this.visit(entry, runs ? place : withNote(place, `Only if ${sourceOf(entry.when)}`)) && runs) return true;
       if (entry.kind !== 'approval') place = { ...place, isNext: false };
     }
     return false;
   }
 
-  private visit(entry: Entry, place: Place): boolean {
+  private visit(entry: Entry, place: WalkPosition): boolean {
     switch (entry.kind) {
       case 'step':
         this.visitStep(entry, joinPath(place.path, entry.name), place);
@@ -100,13 +100,13 @@ class Lookahead {
         const isTrue = this.test(entry.condition, entry, place);
         if (isTrue !== undefined) return this.visitAll(isTrue ? entry.then : entry.else, place);
         const source = sourceOf(entry.condition);
-        const stops = this.visitAll(entry.then, noting(place, `Only if ${source}`));
-        return this.visitAll(entry.else, noting(place, `Unless ${source}`)) && stops && entry.on_error === 'stop';
+        const stops = this.visitAll(entry.then, withNote(place, `Only if ${source}`));
+        return this.visitAll(entry.else, withNote(place, `Unless ${source}`)) && stops && entry.on_error === 'stop';
       }
       case 'route':
         return this.visitRoute(entry, place);
       case 'repeat': {
-        const rounds = noting(place, `In each of up to ${plural(entry.max_iterations, 'round')} of "${entry.name}"`);
+        const rounds = withNote(place, `In each of up to ${plural(entry.max_iterations, 'round')} of "${entry.name}"`);
         const unknownLocals = [...place.unknownLocals, 'repeat_index'];
         return this.visitAll(entry.steps, { ...rounds, unknownLocals, isNext: false });
       }
@@ -116,33 +116,33 @@ class Lookahead {
     }
   }
 
-  private visitStep(step: Step, path: string, place: Place): void {
+  private visitStep(step: Step, path: string, place: WalkPosition): void {
     if (!step.side_effect && step !== this.levels[0]?.rest[0]) return;
     const { undoes } = step.safeguards;
     const mayYetBeSent = undoes !== null && this.unfinished.has(nameKey(undoes));
     if (undoes !== null && !mayYetBeSent && !wasSent(undoes, this.scope)) return;
-    const { notes, isNext, isInSameItem } = mayYetBeSent ? noting(place, `Only to undo "${undoes}"`) : place;
+    const { notes, isNext, isInSameItem } = mayYetBeSent ? withNote(place, `Only to undo "${undoes}"`) : place;
     const variables = variablesAt({ locals: place.locals, outputs: this.outputs }, path);
     const isUnknown = (reference: Pick<Reference, 'path'>): boolean => this.isUnknown(reference, place);
     this.found.push({ step, path, variables, isUnknown, notes, isNext, isInSameItem });
   }
 
-  private visitRoute(route: Route, place: Place): boolean {
+  private visitRoute(route: Route, place: WalkPosition): boolean {
     const chosen = this.ifKnown(route.on.expression.references, route, place, (known) => chooseCase(route, known));
     if (chosen) return this.visitAll(chosen, place);
     const stops = childrenOf(route).map(({ label, entries }) => {
       const value = entries === route.default ? 'none of the cases' : JSON.stringify(label);
-      return this.visitAll(entries, noting(place, `Only if ${sourceOf(route.on)} is ${value}`));
+      return this.visitAll(entries, withNote(place, `Only if ${sourceOf(route.on)} is ${value}`));
     });
     return !stops.includes(false) && route.on_error === 'stop';
   }
 
-  private visitItems(entry: FanOut | Loop, outer: Place): void {
+  private visitItems(entry: FanOut | Loop, outer: WalkPosition): void {
     const items = this.ifKnown(overReferences(entry.over), entry, outer, (known) =>
       listItems(entry, known, this.scope),
     );
     const body = entry.kind === 'loop' ? entry.steps : entry.branch;
-    const visitItem = (index: number | '*', place: Place): void => {
+    const visitItem = (index: number | '*', place: WalkPosition): void => {
       const path = joinPath(outer.path, `${entry.name}/${index}`);
       const isNext = place.isNext && (entry.kind === 'fan_out' || entry.parallel || index === 0);
       const inner = { ...place, path, isNext, isInSameItem: false };
@@ -153,7 +153,7 @@ class Lookahead {
     if (!items || items.length * outer.copies > MOST_COPIES) {
       const count = items ? `the ${items.length}` : `up to ${entry.max_items}`;
       const unknownLocals = [...outer.unknownLocals, ...Object.keys(itemLocals(entry, [], 0)), 'current_step'];
-      visitItem('*', { ...noting(outer, `For each of ${count} items of "${entry.name}"`), unknownLocals });
+      visitItem('*', { ...withNote(outer, `For each of ${count} items of "${entry.name}"`), unknownLocals });
       return;
     }
     for (const index of items.keys()) {
@@ -164,14 +164,14 @@ class Lookahead {
     }
   }
 
-  private test(condition: Condition, entry: Entry, place: Place): boolean | undefined {
-    return this.ifKnown(condition.expression.references, entry, place, (known) => holds('when', condition, known));
+  private test(condition: Condition, entry: Entry, place: WalkPosition): boolean | undefined {
+    return this.ifKnown(condition.expression.references, entry, place, (known) => testCondition('when', condition, known));
   }
 
   private ifKnown<T>(
     references: Reference[],
     { name }: Entry,
-    place: Place,
+    place: WalkPosition,
     evaluate: (variables: Variables) => T,
   ): T | undefined {
     const readsApprovers = ({ path: [root, step] }: Reference): boolean =>
@@ -185,7 +185,7 @@ class Lookahead {
     }
   }
 
-  private isUnknown({ path: [root = '', key] }: Pick<Reference, 'path'>, { isNext, unknownLocals }: Place): boolean {
+  private isUnknown({ path: [root = '', key] }: Pick<Reference, 'path'>, { isNext, unknownLocals }: WalkPosition): boolean {
     if (root === 'previous_output') return !isNext;
     if (root !== 'steps' && root !== 'step_statuses') return unknownLocals.includes(root);
     return key === undefined ? !isNext : this.unfinished.has(nameKey(key.split('/')[0] ?? ''));
@@ -198,7 +198,7 @@ function unfinishedAt({ owner, holder, rest }: Level): Entry[] {
   return [...(owner ? [owner] : []), ...allEntries([...rest, ...beside])];
 }
 
-function noting(place: Place, note: string): Place {
+function withNote(place: WalkPosition, note: string): WalkPosition {
   return { ...place, notes: [...place.notes, note] };
 }
 

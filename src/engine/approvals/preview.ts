@@ -15,12 +15,14 @@ const PLACEHOLDER = `(?:${APPROVER}|${KNOWN_LATER}|${MASK.replace(/\W/g, '\\$&')
 // With its quotes where it is a whole value, which may turn out to be a number or a list.
 export const ANY_TEXT = new RegExp(`"${PLACEHOLDER}"|${PLACEHOLDER}`, 'i');
 
+export type RenderedStep = StepRequest & { draft: Draft };
+
 export function renderStep(
   step: Pick<Step, 'executor' | 'prompt' | 'config' | 'side_effect'>,
   path: string,
   variables: Variables,
   masker: Masker,
-): StepRequest & { draft: Draft } {
+): RenderedStep {
   const prompt = step.prompt && rendering('prompt_template', false, () => step.prompt?.render(variables) ?? '');
   const draft = rendering('executor_config', step.side_effect, (options) => step.config.render(variables, options));
   return {
@@ -44,10 +46,10 @@ export function isPreviewOf(path: string, { step }: Preview): boolean {
 
 /** The same text, but for whatever stands where the preview had a placeholder or a masked value. */
 export function isAsPreviewed(sending: StepRequest, preview: Preview, masker: Masker): boolean {
-  const spell = ({ executor, prompt, config }: StepRequest): string => JSON.stringify([executor, prompt, config]);
-  const text = spell(sending);
+  const asJson = ({ executor, prompt, config }: StepRequest): string => JSON.stringify([executor, prompt, config]);
+  const text = asJson(sending);
   // A secret that became known in between is masked in the prompt that is sent.
-  const [first = '', ...pieces] = spell({ ...preview, prompt: masker.value(preview.prompt) }).split(ANY_TEXT);
+  const [first = '', ...pieces] = asJson({ ...preview, prompt: masker.value(preview.prompt) }).split(ANY_TEXT);
   const last = pieces.pop();
   if (last === undefined) return text === first;
   let at = first.length;
@@ -59,7 +61,7 @@ export function isAsPreviewed(sending: StepRequest, preview: Preview, masker: Ma
   return text.startsWith(first) && text.endsWith(last) && at <= text.length - last.length;
 }
 
-export function describe({ step, executor, config }: StepRequest): string {
+export function describeRequest({ step, executor, config }: StepRequest): string {
   if (executor !== 'http') return `"${step}" (${executor})`;
   return `"${step}" (${typeof config.method === 'string' ? config.method.toUpperCase() : 'GET'} ${String(config.url)})`;
 }

@@ -1,18 +1,18 @@
 // Renders what an approval would let through.
 import type { Masker } from '../../base/masker.js';
 import { messageOf } from '../../base/text.js';
-import { type Draft, fillDraft } from '../../pipeline/request/config-template.js';
+import { fillDraft } from '../../pipeline/request/config-template.js';
 import { requestReferences } from '../../pipeline/reads.js';
 import { compileTemplate, type Template, withPlaceholders } from '../../pipeline/template/index.js';
 import { errorText, FatalError } from '../errors.js';
-import type { Preview, StepRequest } from '../host.js';
+import type { Preview } from '../host.js';
 import type { RunState } from '../run-state.js';
 import { destinationOf, withServer } from './destination.js';
-import type { Upcoming } from './lookahead.js';
-import { KNOWN_LATER, renderStep } from './preview.js';
+import type { UpcomingStep } from './lookahead.js';
+import { KNOWN_LATER, renderStep, type RenderedStep } from './preview.js';
 import { targetOf } from '../side-effects/target.js';
 
-export function renderUpcoming(upcoming: Upcoming, masker: Masker): StepRequest & { draft: Draft } {
+export function renderUpcoming(upcoming: UpcomingStep, masker: Masker): RenderedStep {
   const { step, path, variables, isUnknown } = upcoming;
   if (!requestReferences(step).some(isUnknown)) return renderStep(step, path, variables, masker);
   const known = (template: Template): Template => compileTemplate(withPlaceholders(template, isUnknown, KNOWN_LATER));
@@ -21,11 +21,11 @@ export function renderUpcoming(upcoming: Upcoming, masker: Masker): StepRequest 
 }
 
 /** Nobody is asked to approve a side effect that would be sent at once and cannot be. */
-export function mustBeSendable({ step, isNext, notes }: Upcoming): boolean {
+export function mustBeSendable({ step, isNext, notes }: UpcomingStep): boolean {
   return step.side_effect && isNext && notes.length === 0;
 }
 
-export function previewOf(upcoming: Upcoming, run: RunState): Preview {
+export function previewOf(upcoming: UpcomingStep, run: RunState): Preview {
   const { step, path, notes } = upcoming;
   const { masker } = run.host;
   try {
@@ -41,7 +41,7 @@ export function previewOf(upcoming: Upcoming, run: RunState): Preview {
   }
 }
 
-function sendable(upcoming: Upcoming, run: RunState): Preview {
+function sendable(upcoming: UpcomingStep, run: RunState): Preview {
   const { step, variables, isUnknown, notes } = upcoming;
   const { draft, ...rendered } = renderUpcoming(upcoming, run.host.masker);
   const later = requestReferences(step).filter(isUnknown);

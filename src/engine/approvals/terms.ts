@@ -11,19 +11,19 @@ import type { ApprovalRequest } from '../host.js';
 import type { PendingOperation, Blocker } from '../replay/pending-operation.js';
 import type { Scope } from '../scope.js';
 import { deriveBinding, fillLabels, renderLabels } from '../side-effects/binding.js';
-import { type Upcoming, upcomingSteps } from './lookahead.js';
-import { afterEarlierWork } from '../side-effects/sent.js';
+import { type UpcomingStep, upcomingSteps } from './lookahead.js';
+import { escalateIfPartlySent } from '../side-effects/sent.js';
 import { previewOf } from './show-upcoming.js';
 
-type Agreed = 'approvers' | 'min_approvals' | 'while_firing' | 'previews' | 'only_undoes';
+type RequestFields = 'approvers' | 'min_approvals' | 'while_firing' | 'previews' | 'only_undoes';
 
-export interface Terms extends Pick<ApprovalRequest, Agreed> {
+export interface Terms extends Pick<ApprovalRequest, RequestFields> {
   is: 'terms';
   on_reject: 'abort' | 'stop';
   guardsSideEffects: boolean;
 }
 
-export interface ApprovalQuestion {
+interface ApprovalQuestion {
   approval: Approval;
   scope: Scope;
   path: string;
@@ -47,12 +47,12 @@ export async function settleTerms(
   const guardsSideEffects = effects.length > 0;
   const only_undoes = guardsSideEffects && effects.every(({ step }) => step.safeguards.undoes !== null);
   const steps = upcoming.map((each) => ({ step: each.path }));
-  const blocker = await operation.turn(only_undoes ? undefined : skippedActionOf(path, steps));
-  if (blocker) return guardsSideEffects ? afterEarlierWork(blocker, approval, scope) : blocker;
+  const blocker = await operation.waitWhileSuspended(only_undoes ? undefined : skippedActionOf(path, steps));
+  if (blocker) return guardsSideEffects ? escalateIfPartlySent(blocker, approval, scope) : blocker;
   try {
     const previews = upcoming.map((each) => previewOf(each, run));
-    const while_firing = only_undoes ? null : bindingOf(question, effects);
-    // Approvers' names are no secrets, even when they come from the environment: they are shown and recorded.
+    const while_firing = only_undoes ? null : whileFiringOf(question, effects);
+    // Approvers' names are not masked, even when they come from the environment: they are shown and recorded.
     const rules = readRules(fillDraft(draft, run.host.env, { add: () => undefined }));
     return { is: 'terms', ...rules, while_firing, previews, only_undoes, guardsSideEffects };
   } catch (error) {
@@ -73,7 +73,7 @@ function readRules(config: Record<string, unknown>): Pick<Terms, 'approvers' | '
 }
 
 /** Side effects in other items are left out: each is bound to its own item when it is sent. */
-function bindingOf({ approval, scope, variables }: ApprovalQuestion, effects: Upcoming[]): Labels | null {
+function whileFiringOf({ approval, scope, variables }: ApprovalQuestion, effects: UpcomingStep[]): Labels | null {
   const written = approval.while_firing;
   if (written !== null) return written ? fillLabels(renderLabels(written, variables), scope.run) : null;
   const acts = effects.filter(({ step }) => step.safeguards.undoes === null);

@@ -10,8 +10,8 @@ import { delay } from '../replay/delay.js';
 import type { Blocker } from '../replay/pending-operation.js';
 import type { Output, StepResult } from '../result.js';
 import { approvalsGiven, journalKey, type Scope } from '../scope.js';
-import type { Request } from './call.js';
-import { withoutLook } from '../answers/failed-tools.js';
+import type { AttemptRequest } from './call.js';
+import { markUnchecked } from '../answers/failed-tools.js';
 import { feedbackPrompt, restatePrompt, withResumedNote } from '../answers/prompts.js';
 import type { Attempt } from '../answers/reply.js';
 import { send } from './send.js';
@@ -30,22 +30,22 @@ export interface StepQuestion {
   review(output: Output): { output: Output } | { problem: string; feedback?: () => string };
 }
 
-/** `noLook`: which tools failed, if all did. */
+/** `uncheckedReason` is set if every tool call of the agent failed. */
 export type StepAnswer =
-  { is: 'output'; output: Output; noLook?: string | null } | { is: 'unknown'; problem: string } | Blocker;
+  { is: 'output'; output: Output; uncheckedReason?: string | null } | { is: 'unknown'; problem: string } | Blocker;
 
 /** Why an attempt did not count. */
-interface Setback {
+interface RejectedAttempt {
   problem: string;
   /** What to ask at once, while the guardrail's retries last. */
-  correction?: () => Asking;
+  correction?: () => PromptToSend;
 }
 
-type Asking = Pick<Call, 'purpose' | 'prompt'>;
+type PromptToSend = Pick<Call, 'purpose' | 'prompt'>;
 
 /** The step and its verifier share one allowance of each kind of retry. */
 export class Attempts {
-  /** Those behind the latest answer to the task. */
+  /** The tool calls behind the latest answer to the task. */
   toolCalls: ToolCall[] = [];
   private calls = 0;
   private retries = 0;
@@ -61,21 +61,21 @@ export class Attempts {
   /** Throws once the retries are spent. */
   async ask(question: StepQuestion): Promise<StepAnswer> {
     const { step, record } = this;
-    let asking: Asking = question;
-    let noLook: string | null = null;
+    let asking: PromptToSend = question;
+    let uncheckedReason: string | null = null;
     for (let number = 1; ; number++) {
       const attempt = await this.attempt(question, asking, number);
       if (attempt.is === 'halted' || attempt.is === 'refused') return attempt;
       if (attempt.is === 'error' && attempt.escalates) {
         return { is: 'refused', action: 'escalate', reason: attempt.error };
       }
-      // An attempt that calls no tool, as a restating does, has seen no more than the one before it.
-      if (attempt.toolCalls) noLook = attempt.noLook ?? null;
+      // An attempt without tool calls, such as a restating, learned nothing new, so the earlier reason stands.
+      if (attempt.toolCalls) uncheckedReason = attempt.noLook ?? null;
       const result = judge(question, attempt);
       if ('output' in result) {
-        if (!noLook) return { is: 'output', output: result.output };
-        if (question.sideEffect) return { is: 'unknown', problem: noLook };
-        return { is: 'output', output: withoutLook(result.output, noLook), noLook };
+        if (!uncheckedReason) return { is: 'output', output: result.output };
+        if (question.sideEffect) return { is: 'unknown', problem: uncheckedReason };
+        return { is: 'output', output: markUnchecked(result.output, uncheckedReason), uncheckedReason };
       }
       if (question.sideEffect && mayHaveArrived(attempt)) return { is: 'unknown', problem: result.problem };
 
@@ -92,13 +92,13 @@ export class Attempts {
     }
   }
 
-  private async attempt(question: StepQuestion, { purpose, prompt }: Asking, number: number): Promise<Attempt> {
+  private async attempt(question: StepQuestion, { purpose, prompt }: PromptToSend, number: number): Promise<Attempt> {
     const { step, scope, record } = this;
     const { run } = scope;
     const { sideEffect } = question;
     const isOwn = question.purpose === 'task';
-    const key = this.keyOf(++this.calls);
-    const request: Request = {
+    const key = journalKey(scope, `call-${++this.calls}`, record.step);
+    const request: AttemptRequest = {
       key,
       executor: question.executor,
       draft: question.draft,
@@ -117,14 +117,14 @@ export class Attempts {
     if (isOwn) record.attempts = number;
     if (sideEffect?.wasBegun(key)) run.begun.set(key, sideEffect.identity);
 
-    const attempt = await run.once(scope.branch, key, (operation) => {
+    const attempt = await run.journaled(scope.branch, key, (operation) => {
       const sending = send(operation, request, sideEffect);
-      return sideEffect ? sending.then((result) => sideEffect.conclude(result)) : sending;
+      return sideEffect ? sending.then((result) => sideEffect.escalateDenial(result)) : sending;
     });
 
     if (sideEffect && attempt && mayHaveArrived(attempt)) run.sent.add(sideEffect);
     else if (sideEffect) run.begun.delete(key);
-    // It is made again, and only its tokens count.
+    // A call that lost its slot to more urgent work is made again, and only its tokens count.
     const isTakenBack = attempt?.is === 'halted' && attempt.isTakenBack;
     if (isTakenBack) this.noteWork(attempt, false);
     if (!attempt || isTakenBack) return this.attempt(question, { purpose, prompt }, number);
@@ -138,15 +138,11 @@ export class Attempts {
     return attempt;
   }
 
-  private keyOf(call: number): string {
-    return journalKey(this.scope, `call-${call}`, this.record.step);
-  }
-
   private noteWork(attempt: Attempt, isOwn: boolean): void {
     const { record } = this;
     const { run } = this.scope;
     run.budget.record(record.step, attempt, run.timeline.isLive);
-    if (run.budget.passedBy !== null) run.root.markEnding('run');
+    if (run.budget.exceededBy !== null) run.root.markEnding('run');
     if (attempt.usage) record.usage = addUsage(record.usage, attempt.usage);
     if (!isOwn) return;
     if (attempt.model) record.model = attempt.model;
@@ -163,7 +159,7 @@ export class Attempts {
   }
 }
 
-function judge(question: StepQuestion, attempt: Exclude<Attempt, Blocker>): { output: Output } | Setback {
+function judge(question: StepQuestion, attempt: Exclude<Attempt, Blocker>): { output: Output } | RejectedAttempt {
   if (attempt.is === 'error') return { problem: attempt.error };
   if (attempt.is === 'invalid') {
     const purpose = question.purpose === 'task' ? 'restate' : 'verify';

@@ -4,15 +4,15 @@ import { errorText } from '../errors.js';
 import { AnswerLost, type Call, CallError, type Executor, WorkerStopped, type Work } from '../executor.js';
 import type { PendingOperation, Blocker } from '../replay/pending-operation.js';
 import { Stopwatch } from '../replay/stopwatch.js';
-import { notRepeated } from './once.js';
+import { notRepeated } from './at-most-once.js';
 import { CONTRACT, paragraphs, withResumedNote } from '../answers/prompts.js';
 import { type Attempt, fromError, fromReply } from '../answers/reply.js';
-import { addWork, withinRoom } from '../answers/size-limits.js';
+import { addWork, withinSizeLimits } from '../answers/size-limits.js';
 import type { WatchedCall } from './slot.js';
 
-type Passed = 'step' | 'prompt' | 'context' | 'purpose' | 'attempt' | 'sideEffect' | 'mayWrite' | 'timeoutMs';
+type CallFields = 'step' | 'prompt' | 'context' | 'purpose' | 'attempt' | 'sideEffect' | 'mayWrite' | 'timeoutMs';
 
-export interface Request extends Pick<Call, Passed> {
+export interface AttemptRequest extends Pick<Call, CallFields> {
   /** In the journal. */
   key: string;
   executor: string;
@@ -25,16 +25,16 @@ export interface Request extends Pick<Call, Passed> {
   isVerified: boolean;
 }
 
-/** An outside agent could change something, though nobody said that it would. */
-export function mayAct({ outside }: Executor, request: Request, config: Call['config']): boolean {
+/** The call is not declared a side effect, but goes to an outside agent that could change something. */
+export function mayAct({ outside }: Executor, request: AttemptRequest, config: Call['config']): boolean {
   return outside !== undefined && !request.sideEffect && !request.onlyReads && !outside.onlyReads(config);
 }
 
-/** `recheck` gives what has come to forbid a side effect since its intent was claimed. */
+/** Calls within the timeout. `recheck` says whether a side effect has been denied since its intent was claimed. */
 export async function callInTime(
   operation: PendingOperation,
   executor: Executor,
-  request: Request,
+  request: AttemptRequest,
   config: Call['config'],
   resumed: boolean,
   recheck?: () => Promise<Blocker | null>,
@@ -43,9 +43,9 @@ export async function callInTime(
   const { masker } = run.host;
   // Masked again, since the config may just have named a new secret.
   const prompt = masker.text(resumed ? withResumedNote(request.prompt) : request.prompt);
-  const timing = new Timing(operation, request.timeoutMs);
+  const timer = new CallTimer(operation, request.timeoutMs);
   let workSoFar = noWork;
-  let forbidden: Interruption | undefined;
+  let stoppedBy: Interruption | undefined;
   const call: Call = {
     prompt: executor.isAgent ? paragraphs(prompt, CONTRACT) : prompt,
     config,
@@ -63,14 +63,14 @@ export async function callInTime(
     timeoutMs: request.timeoutMs,
     rank: run.rank,
     traceparent: run.host.observer?.traceparent?.(request.step),
-    waiting: (wait) => timing.pauseFor(wait),
+    waiting: (wait) => timer.pauseFor(wait),
     trackWork: (soFar) => (workSoFar = soFar),
   };
   if (recheck) {
     call.mayStillAct = async () => {
       const blocker = await recheck();
       if (!blocker) return true;
-      forbidden = new Interruption(new AbortError('it may no longer be sent'), blocker);
+      stoppedBy = new Interruption(new AbortError('it may no longer be sent'), blocker);
       operation.wake();
       return false;
     };
@@ -79,12 +79,12 @@ export async function callInTime(
   const watched: WatchedCall = {
     ending: null,
     toolCallCount: () => workSoFar().toolCalls?.length ?? 0,
-    isRateLimited: () => timing.isPaused,
+    isRateLimited: () => timer.isPaused,
     takeBack: null,
   };
   if (!call.sideEffect && !call.mayAct) {
     watched.takeBack = () => {
-      forbidden = new Interruption(new AbortError('more urgent work needs its slot'), TAKEN_BACK);
+      stoppedBy = new Interruption(new AbortError('more urgent work needs its slot'), TAKEN_BACK);
       operation.wake();
     };
   }
@@ -95,16 +95,16 @@ export async function callInTime(
   try {
     const first = await operation.race(
       executor.call(call),
-      () => forbidden ?? interruption(operation, request, timing),
+      () => stoppedBy ?? interruption(operation, request, timer),
     );
     if (first instanceof Interruption) {
-      watched.ending = timing.isUp ? 'timed_out' : 'given_up';
+      watched.ending = timer.hasExpired ? 'timed_out' : 'given_up';
       controller.abort(first.reason);
       attempt = first.blocker ?? fromError(first.reason, masker);
       work = workSoFar();
     } else {
       attempt = fromReply(first, executor.isAgent, masker, run.input.alerts);
-      if (executor.isAgent) attempt = withinRoom(attempt, run.budget);
+      if (executor.isAgent) attempt = withinSizeLimits(attempt, run.budget);
       work = first;
     }
   } catch (error) {
@@ -113,14 +113,15 @@ export async function callInTime(
     work = error instanceof CallError ? error.failure : {};
   }
   watched.ending ??= 'answered';
-  timing.end();
+  timer.end();
   addWork(attempt, work, run.budget, request.isVerified, masker);
   run.budget.reserve(attempt);
   if (resumed && !call.mayAct) attempt.resumed = true;
   return attempt;
 }
 
-const TAKEN_BACK: Blocker = { is: 'halted', wasSent: true, isTakenBack: true };
+const ABORTED: Blocker = { is: 'halted', wasSent: true };
+const TAKEN_BACK: Blocker = { ...ABORTED, isTakenBack: true };
 
 const noWork = (): Work => ({});
 
@@ -133,26 +134,24 @@ class Interruption {
   constructor(
     /** What the call's signal aborts with. */
     readonly reason: Error,
-    /** What the attempt comes to. With none, the reason is its error. */
+    /** The attempt's result. Without one, `reason` becomes the attempt's error. */
     readonly blocker?: Blocker,
   ) {}
 }
 
-function interruption(operation: PendingOperation, request: Request, timing: Timing): Interruption | undefined {
-  if (timing.isUp) return new Interruption(new AbortError(`timed out after ${request.timeoutMs / 1000} s`));
-  if (operation.run.timeline.isClosed) return halting(new WorkerStopped());
-  if (!request.sideEffect) return operation.isCancelled ? halting(new AbortError('the call was cancelled')) : undefined;
+function interruption(operation: PendingOperation, request: AttemptRequest, timer: CallTimer): Interruption | undefined {
+  if (timer.hasExpired) return new Interruption(new AbortError(`timed out after ${request.timeoutMs / 1000} s`));
+  if (operation.run.timeline.isClosed) return new Interruption(new WorkerStopped(), ABORTED);
+  if (!request.sideEffect) {
+    return operation.isCancelled ? new Interruption(new AbortError('the call was cancelled'), ABORTED) : undefined;
+  }
   // A side effect in flight is left to finish, for as long as it has time.
   return operation.branch.isTimedOut ? new Interruption(new AbortError('its branch timed out')) : undefined;
 }
 
-function halting(reason: Error): Interruption {
-  return new Interruption(reason, { is: 'halted', wasSent: true });
-}
-
 /** Runs the attempt's stopwatch and those of the branches around it, except while the executor is waiting. */
-class Timing {
-  isUp = false;
+class CallTimer {
+  hasExpired = false;
   private readonly stopwatches: Stopwatch[];
   private pauses = 0;
 
@@ -161,11 +160,11 @@ class Timing {
     timeoutMs: number,
   ) {
     const own = new Stopwatch(operation.run.timers, timeoutMs, () => {
-      this.isUp = true;
+      this.hasExpired = true;
       operation.wake();
     });
     this.stopwatches = [own, ...operation.branch.stopwatches];
-    this.turnAll('start');
+    this.setAll('start');
   }
 
   get isPaused(): boolean {
@@ -173,20 +172,20 @@ class Timing {
   }
 
   async pauseFor<T>(wait: Promise<T>): Promise<T> {
-    if (this.pauses++ === 0) this.turnAll('stop');
+    if (this.pauses++ === 0) this.setAll('stop');
     try {
       return await wait;
     } finally {
-      if (--this.pauses === 0) this.turnAll('start');
+      if (--this.pauses === 0) this.setAll('start');
     }
   }
 
-  /** A pause that is never lifted. */
+  /** Stops the stopwatches for good: it counts as a pause that never ends, so a late `pauseFor` restarts none. */
   end(): void {
-    if (this.pauses++ === 0) this.turnAll('stop');
+    if (this.pauses++ === 0) this.setAll('stop');
   }
 
-  private turnAll(action: 'start' | 'stop'): void {
+  private setAll(action: 'start' | 'stop'): void {
     const now = this.operation.run.timers.now();
     for (const stopwatch of this.stopwatches) stopwatch[action](now);
   }

@@ -3,8 +3,8 @@ import { fillDraft } from '../../pipeline/request/config-template.js';
 import { errorText } from '../errors.js';
 import type { Call } from '../executor.js';
 import type { PendingOperation } from '../replay/pending-operation.js';
-import { callInTime, mayAct, type Request } from './call.js';
-import { mayHaveBeenSent, noteIfQueued, noteSending, notRepeated } from './once.js';
+import { callInTime, mayAct, type AttemptRequest } from './call.js';
+import { mayHaveBeenSent, noteIfQueued, noteSending, notRepeated } from './at-most-once.js';
 import { type Attempt, fromError, permanentError } from '../answers/reply.js';
 import type { SideEffect } from '../side-effects/side-effect.js';
 import { requestSlot, takeSlot } from './slot.js';
@@ -15,10 +15,10 @@ const SETTINGS = new Map([
   ['agent', 'set providers and agents in the config'],
 ]);
 
-/** Null: it was put off, and counts for nothing. */
+/** Null if the run was suspended before it was sent: the caller tries again, and counts no attempt. */
 export async function send(
   operation: PendingOperation,
-  request: Request,
+  request: AttemptRequest,
   sideEffect: SideEffect | null,
 ): Promise<Attempt | null> {
   const { run } = operation;
@@ -27,9 +27,9 @@ export async function send(
   const isBlocked = (): true | undefined =>
     run.isSuspended || !!operation.blocker(sideEffect?.skippedAction) || undefined;
 
-  // A hold sends the attempt out of the line for a slot, and back to here.
+  // A suspension takes the attempt out of the line for a slot, and it starts again here.
   for (;;) {
-    const blocker = isBlocked() && (await operation.turn(sideEffect?.skippedAction));
+    const blocker = isBlocked() && (await operation.waitWhileSuspended(sideEffect?.skippedAction));
     if (blocker) return blocker;
     const executor = host.executors.get(request.executor);
     if (!executor) return notConfigured(request.executor);

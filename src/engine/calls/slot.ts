@@ -1,10 +1,10 @@
 // A call's wait for its executor's `max_concurrency`, and for whatever else the host limits.
 import type { Call, Executor, Limit } from '../executor.js';
 import type { PendingOperation } from '../replay/pending-operation.js';
-import type { Request } from './call.js';
+import type { AttemptRequest } from './call.js';
 
 /** The priority of a remediation that a person has approved, or that has begun. It goes before every severity. */
-export const REMEDIATING = -1;
+const REMEDIATING = -1;
 
 export interface SlotRequest {
   executor: string;
@@ -38,7 +38,7 @@ export interface Slot {
 export function requestSlot(
   { run, controller }: PendingOperation,
   executor: Executor,
-  request: Request,
+  request: AttemptRequest,
   config: Call['config'],
 ): Promise<Slot> | undefined {
   const { signal } = controller;
@@ -56,7 +56,7 @@ export function requestSlot(
   return slot;
 }
 
-/** False if the errand was hindered first, and has left the line. */
+/** False if the operation was blocked or suspended first, and has left the line. */
 export async function takeSlot(
   operation: PendingOperation,
   slot: Promise<Slot>,
@@ -69,7 +69,7 @@ export async function takeSlot(
   }
   operation.controller.abort();
   operation.controller = new AbortController();
-  // The slot may come all the same.
+  // The slot may be granted despite the abort, and must not leak.
   void Promise.allSettled([slot.then(({ release }) => release())]);
   return false;
 }

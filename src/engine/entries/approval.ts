@@ -1,9 +1,9 @@
 import type { Approval } from '../../pipeline/types.js';
 import { denied } from '../side-effects/denials.js';
 import { upcomingSteps } from '../approvals/lookahead.js';
-import { describe, previewsOf } from '../approvals/preview.js';
+import { describeRequest, previewsOf } from '../approvals/preview.js';
 import { awaitDecision } from '../approvals/await-decision.js';
-import { afterEarlierWork } from '../side-effects/sent.js';
+import { escalateIfPartlySent } from '../side-effects/sent.js';
 import { mustBeSendable, renderUpcoming } from '../approvals/show-upcoming.js';
 import { skippedActionOf, settleTerms, type Terms } from '../approvals/terms.js';
 import { errorText, FatalError, rendering } from '../errors.js';
@@ -29,13 +29,13 @@ export async function runApproval(approval: Approval, scope: Scope, record: Step
     return endsRun(
       path,
       'stop',
-      `shadow mode: it would have asked for approval at "${path}"${inShadow(approval, scope)}`,
+      `shadow mode: it would have asked for approval at "${path}"${describeWhatFollows(approval, scope)}`,
     );
   }
 
   const key = journalKey(scope, 'approval', path);
   const question = { approval, scope, path, variables, draft };
-  const terms = await run.once(branch, termsKey(key), (operation) => settleTerms(operation, question));
+  const terms = await run.journaled(branch, termsKey(key), (operation) => settleTerms(operation, question));
   if (terms.is === 'error') throw new FatalError(terms.error);
   if (terms.is !== 'terms') return blockedBy(terms, path);
 
@@ -49,13 +49,13 @@ export async function runApproval(approval: Approval, scope: Scope, record: Step
   record.attempts = 1;
   branch.branchSlot.leave();
   const wasAsked = !run.timeline.isLive;
-  const answer = await run.once(branch, key, async (operation) => {
+  const answer = await run.journaled(branch, key, async (operation) => {
     const outcome = await awaitDecision(operation, request, wasAsked, terms.only_undoes ? undefined : skippedAction);
     const blocker = 'is' in outcome ? outcome : withdrawal(outcome, skippedAction);
-    return blocker && guardsSideEffects ? afterEarlierWork(blocker, approval, scope) : outcome;
+    return blocker && guardsSideEffects ? escalateIfPartlySent(blocker, approval, scope) : outcome;
   });
   record.status = 'running';
-  // First, so that an ending does not wait for a seat.
+  // The run is marked as ending first, so that the ending does not wait for a branch slot.
   const verdict =
     'is' in answer ? blockedBy(answer, path, true) : afterDecision(answer, approval, terms, path, skippedAction);
   for (const { reach } of verdict.endings) if (reach === 'run') branch.markEnding(reach);
@@ -63,7 +63,7 @@ export async function runApproval(approval: Approval, scope: Scope, record: Step
 
   record.output = verdict.output;
   if (verdict.output) {
-    // `while_firing: false` also frees the items further in, where labels leave them bound to their own alerts.
+    // `while_firing: false` unbinds nested items too, whereas written labels leave them bound to their own alerts.
     const writtenAtDepth =
       approval.while_firing === false ? Infinity : approval.while_firing && scope.iterations.length;
     scope.consents.push({ whileFiring: terms.while_firing, writtenAtDepth, previews });
@@ -71,12 +71,12 @@ export async function runApproval(approval: Approval, scope: Scope, record: Step
   return verdict;
 }
 
-function inShadow(approval: Approval, scope: Scope): string {
+function describeWhatFollows(approval: Approval, scope: Scope): string {
   const { masker } = scope.run.host;
   const upcoming = upcomingSteps(approval, scope);
   const described = upcoming.slice(0, MOST_DESCRIBED).map((each) => {
     try {
-      return describe(renderUpcoming(each, masker));
+      return describeRequest(renderUpcoming(each, masker));
     } catch (error) {
       const problem = `"${each.path}" could not be sent: ${errorText(error, masker)}`;
       if (mustBeSendable(each)) throw new FatalError(problem, { cause: error });

@@ -17,12 +17,12 @@ export interface BranchPlan extends Omit<BranchResult, 'verdict'> {
   run(scope: Scope): Promise<Verdict>;
 }
 
-export type Finished = BranchResult & { scope: Scope };
+export type FinishedBranch = BranchResult & { scope: Scope };
 
-type Rules = Partial<Pick<Parallel, 'max_concurrency' | 'timeout_seconds' | 'on_failure'>>;
+type GroupRules = Partial<Pick<Parallel, 'max_concurrency' | 'timeout_seconds' | 'on_failure'>>;
 
 /** Gives their verdicts in declared order, and makes their outputs visible to what comes after. */
-export async function runBranches(plans: readonly BranchPlan[], scope: Scope, rules: Rules): Promise<Finished[]> {
+export async function runBranches(plans: readonly BranchPlan[], scope: Scope, rules: GroupRules): Promise<FinishedBranch[]> {
   if (plans.length === 0) return [];
   const slots = rules.max_concurrency ? new Slots(rules.max_concurrency) : null;
   const outerSlot = scope.branch.branchSlot;
@@ -42,11 +42,11 @@ export async function runBranches(plans: readonly BranchPlan[], scope: Scope, ru
     if (!branch.isCancelled) each.verdict = await each.plan.run(each.scope);
     if (rules.on_failure === 'fail_fast' && each.verdict.endings.some(({ action }) => action === 'fail'))
       group.cancel();
-    // The last one hands the outer seat back to the group before it goes.
+    // The last branch takes the outer slot back for the group before it leaves, so no sibling takes it in between.
     if (--unfinished === 0) await outerSlot.acquire();
     branch.branchSlot.leave(true);
   });
-  // From here the branches hold the outer seat, and give it up if all of them wait for people.
+  // From here the branches keep the outer slot, and free it if all of them wait for approvals.
   outerSlot.leave();
   await Promise.all(running);
 

@@ -10,7 +10,7 @@ import { innerScope, isMissedApproval, type Scope, variablesAt } from '../scope.
 import type { Verdict } from '../verdict.js';
 import type { BranchPlan } from './branches.js';
 import { runSequence } from './sequence.js';
-import { track } from './track.js';
+import { trackEntry } from './track.js';
 
 const SHOWN_CHARS = 120;
 
@@ -52,7 +52,7 @@ export function keepConsents(scope: Scope, record: StepResult, items: readonly {
 
 function runItem(body: FanOut['branch'], scope: Scope): Promise<Verdict> {
   if (!Array.isArray(body)) return scope.runEntry(body, scope, '');
-  return track({ kind: 'branch' }, scope, '', async (record) => {
+  return trackEntry({ kind: 'branch' }, scope, '', async (record) => {
     const verdict = await runSequence(body, innerScope(scope, record));
     // An approval's output counts only if there is no other, as it does not change `previous_output`.
     const output = scope.outputs.latest ?? verdict.output;

@@ -13,7 +13,7 @@ export async function runParallel(group: Parallel, scope: Scope, record: StepRes
     run: (branch) => branch.runEntry(entry, branch),
   }));
   const branches = await runBranches(plans, scope, group);
-  // Approvals in its branches stand before whatever follows the group, and none makes up for another's lapse.
+  // Its branches' approvals cover what follows. Missed ones go last, so that no given approval hides one.
   const gained = branches.flatMap((branch) => branch.scope.consents.slice(scope.consents.length));
   scope.consents.push(...gained.filter((each) => !isMissedApproval(each)), ...gained.filter(isMissedApproval));
   return joinGroup(group, scope, record, branches);

@@ -1,10 +1,10 @@
-// The order is: call, guardrail, verifier, gate, then `proceed`.
+// One step, in this order: call, guardrail, verifier, gate, then `proceed`.
 import { messageOf } from '../../base/text.js';
 import type { Step } from '../../pipeline/types.js';
 import { MaskedError } from '../../pipeline/template/errors.js';
 import type { Expression, Variables } from '../../pipeline/template/types.js';
 import { type StepAnswer, Attempts, type StepQuestion } from '../calls/attempts.js';
-import { describe, renderStep } from '../approvals/preview.js';
+import { describeRequest, renderStep } from '../approvals/preview.js';
 import { verifierPrompt } from '../answers/prompts.js';
 import { wasSent } from '../side-effects/sent.js';
 import { SideEffect } from '../side-effects/side-effect.js';
@@ -26,7 +26,7 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
   record.request = sending.config;
 
   if (step.side_effect && scope.run.input.mode === 'shadow') {
-    return endsRun(path, 'stop', `shadow mode: it would have sent ${describe(sending)}`);
+    return endsRun(path, 'stop', `shadow mode: it would have sent ${describeRequest(sending)}`);
   }
   const latest = scope.consents.at(-1);
   if (step.side_effect && latest && isMissedApproval(latest)) {
@@ -53,11 +53,11 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
   if (answer.is === 'unknown') return unknownOutcome(record, answer.problem);
   if (answer.is !== 'output') return blockedBy(answer, path);
 
-  const { output, noLook } = answer;
+  const { output, uncheckedReason } = answer;
   record.output = scope.outputs.latest = output;
   const stops = output.proceed === false && !step.ignore_proceed;
   const verdict = stops ? endsItem(path, 'it found that nothing more needs doing (proceed: false)') : COMPLETED;
-  return throughGate(step.gate, record, { ...verdict, score: scoreOf(output), output, noLook });
+  return throughGate(step.gate, record, { ...verdict, score: scoreOf(output), output, uncheckedReason });
 }
 
 function scoreOf({ confidence }: Output): number | null {
@@ -91,7 +91,7 @@ function guard(step: Step, scope: Scope, variables: Variables, output: Output): 
   };
 }
 
-/** The lower score counts. */
+/** Asks the verifier, where one is due. The lower of the two scores counts. */
 async function verify(
   verifier: NonNullable<Step['verifier']>,
   attempts: Attempts,
@@ -120,8 +120,8 @@ async function verify(
   const confidence = scoreOf(opinion.output) ?? 0;
   record.verifier = { confidence, summary: typeof summary === 'string' ? summary : '' };
   if (own !== null) record.unverified_confidence = own;
-  const noLook = answer.noLook ?? (opinion.noLook && `in its verifier, ${opinion.noLook}`);
-  return { is: 'output', output: { ...output, confidence: Math.min(own ?? 1, confidence) }, noLook };
+  const uncheckedReason = answer.uncheckedReason ?? (opinion.uncheckedReason && `in its verifier, ${opinion.uncheckedReason}`);
+  return { is: 'output', output: { ...output, confidence: Math.min(own ?? 1, confidence) }, uncheckedReason };
 }
 
 function unknownOutcome(record: StepResult, problem: string): Verdict {

@@ -1,4 +1,4 @@
-// What holds for every entry, whatever its kind: its record, what its errors do, and what later steps see of it.
+// What every kind of entry shares: its record, what its errors do, and what later steps see of it.
 import type { Entry } from '../../pipeline/types.js';
 import { holdsApproval } from '../../pipeline/walk.js';
 import { errorText, FatalError } from '../errors.js';
@@ -12,7 +12,7 @@ import { endedBy, FAILED, listEndings, type Verdict } from '../verdict.js';
 type Tracked = Entry | { kind: 'branch' };
 
 /** Whatever `body` throws is the entry's error. */
-export async function track(
+export async function trackEntry(
   entry: Tracked,
   scope: Scope,
   name: string,

@@ -1,14 +1,14 @@
 import type { Scope } from '../scope.js';
 
 /**
- * Waits, counting from the walk's own time, so a restart does not move the deadline.
- * It ends early when what follows could not start anyway; `skippedAction` is as in `PendingOperation.blocker`.
+ * Waits, counting from the timeline's time, so a restart does not move the deadline. It ends early when what follows
+ * could not start anyway; `skippedAction` is as in `PendingOperation.blocker`.
  */
 export async function delay({ run, branch }: Scope, key: string, ms: number, skippedAction?: string): Promise<void> {
   if (ms <= 0) return;
   const from = run.timeline.now;
   const until = from + ms;
-  await run.once(branch, key, async (operation) => {
+  await run.journaled(branch, key, async (operation) => {
     const left = until - run.timers.now();
     for (const stopwatch of branch.stopwatches) stopwatch.start(from);
     if (left > 0) {
@@ -17,7 +17,7 @@ export async function delay({ run, branch }: Scope, key: string, ms: number, ski
         isDue = true;
         operation.wake();
       });
-      await operation.idle(() => isDue ?? operation.blocker(skippedAction));
+      await operation.idleUntil(() => isDue ?? operation.blocker(skippedAction));
       cancel();
     }
     for (const stopwatch of branch.stopwatches) stopwatch.stop(Math.min(until, run.timers.now()));

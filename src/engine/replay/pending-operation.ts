@@ -4,13 +4,14 @@ import type { DenialCause, Intent } from '../host.js';
 import type { Action } from '../result.js';
 import type { RunState } from '../run-state.js';
 
-/** Why work was not done. `halted` has its cause elsewhere in the run; `refused` is a cause itself. */
+/** Why work was not done: `halted` by something elsewhere in the run, or `refused` for a reason of its own. */
 export type Blocker = { is: 'halted'; wasSent?: true; isTakenBack?: true } | Denied;
 
 export interface Denied {
   is: 'refused';
   action: Action;
   reason: string;
+  /** Journals store it under this name. */
   bar?: DenialCause;
 }
 
@@ -20,15 +21,15 @@ const HALTED: Blocker = { is: 'halted' };
 type Probe<T> = () => T | undefined;
 
 /**
- * The live work behind one fact that the journal does not hold yet: a call, a delay, a question to a person.
- * Only errands look at the world, and the walk sees nothing of them but the fact that they journal.
+ * The live work for a result that the journal does not have yet: a call, a delay or an approval. Only operations touch
+ * the outside world, and the walk sees nothing of them but the result that they journal.
  */
 export class PendingOperation {
-  /** Given back once the fact has its place in the journal. */
+  /** Released only after the result is queued for the journal, so that it precedes the next call's. */
   slot: Slot | undefined;
-  /** An intent that was claimed, and surely never arrived. */
-  frees: Intent | undefined;
-  /** Ends its wait for a slot, or its call. */
+  /** An intent that was claimed for a request which surely never arrived. It is freed with the result's write. */
+  unsentIntent: Intent | undefined;
+  /** Aborts its wait for a slot, or its call. */
   controller = new AbortController();
   private recheck: (() => void) | null = null;
 
@@ -43,12 +44,12 @@ export class PendingOperation {
     this.recheck?.();
   }
 
-  /** Even a read in flight must end. */
+  /** Its branch or run is cancelled, or the pass is closed: even a read in flight is aborted. */
   get isCancelled(): boolean {
     return this.run.timeline.isClosed || this.run.cancellation?.soft === false || this.branch.isCancelled;
   }
 
-  /** What forbids a start now. `skippedAction` is given for a side effect or an approval, and says what would not happen. */
+  /** What forbids a start now. A side effect or approval passes `skippedAction`, such as `"x" was not sent`. */
   blocker(skippedAction?: string): Blocker | undefined {
     const { cancellation, budget } = this.run;
     if (skippedAction && cancellation) {
@@ -60,23 +61,23 @@ export class PendingOperation {
     return budget.isSpent ? { is: 'refused', action: 'escalate', reason: budget.reason } : undefined;
   }
 
-  /** Waits out a hold, and gives what then forbids a start, or null. */
-  turn(skippedAction?: string): Promise<Blocker | null> {
-    return this.idle(() => this.blocker(skippedAction) ?? (this.run.isSuspended ? undefined : null));
+  /** Waits while the run is suspended. Gives what forbids a start, or null if nothing does. */
+  waitWhileSuspended(skippedAction?: string): Promise<Blocker | null> {
+    return this.idleUntil(() => this.blocker(skippedAction) ?? (this.run.isSuspended ? undefined : null));
   }
 
-  /** Waits for the probe's answer. The pass may park meanwhile. */
-  idle<T>(probe: Probe<T>): Promise<T> {
+  /** Waits for the probe's answer without counting as busy, so the pass may park meanwhile. */
+  idleUntil<T>(probe: Probe<T>): Promise<T> {
     const known = probe();
     if (known !== undefined) return Promise.resolve(known);
-    this.run.working--;
+    this.run.busyOperations--;
     this.run.timeline.schedule();
     return new Promise((resolve) => {
       this.recheck = () => {
         const answer = probe();
         if (answer === undefined) return;
         this.recheck = null;
-        this.run.working++;
+        this.run.busyOperations++;
         resolve(answer);
       };
     });

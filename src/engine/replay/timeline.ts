@@ -1,11 +1,19 @@
-// A walk learns of the world only through the timeline: one journal entry at a time, in the order of writing, and
-// each only when the walk has done all it can with the last. So a replay takes every turn that the first walk took.
+// Makes a replay take the same path as the first pass, even through parallel branches.
+//
+// The walk (the code in entries/) learns of the outside world only from journal entries. They are delivered one at a
+// time, in the order of writing, and each only when the walk has done all that it can with the one before. Live,
+// results arrive far apart; in a replay all are there at once. Delivered together, they would let branches interleave
+// by how many `await`s each has, and a branch could reach a side effect that another's ending had prevented.
+//
+// Nothing reports that async code has gone as far as it can, so this rests on Node's ordering: the walk advances only
+// in microtasks, and Node empties that queue before it runs a `nextTick` callback requested from it. So the walk must
+// never await I/O or a timer itself: such work goes through `RunState.journaled`.
 import { nextTick } from 'node:process';
 import type { Clock } from '../../base/clock.js';
 import type { IntentDecision, Intent, Journal } from '../host.js';
 
-/** What the journal holds under a key. */
-export interface JournalEntry<T = unknown> {
+/** What the journal stores under a key. */
+interface JournalEntry<T = unknown> {
   /** Its place in the order of writing. */
   n: number;
   at: number;
@@ -16,42 +24,42 @@ export interface JournalEntry<T = unknown> {
 
 interface Queued {
   key: string;
-  fact: JournalEntry;
+  entry: JournalEntry;
   isDurable: boolean;
 }
 
 export interface TimelineOwner {
-  /** Everything that was written has been heard, and everything that was due has started. */
+  /** Every entry has been delivered, and all work that waited for the replay has started. */
   onIdle(): void;
   onError(error: unknown): void;
 }
 
-const NOW = Promise.resolve();
+const RESOLVED = Promise.resolve();
 
 export class Timeline {
   /** The journal has been replayed. */
   isLive: boolean;
   isClosed = false;
   private readonly keys: Set<string>;
-  private readonly listeners = new Map<string, (fact: JournalEntry) => void>();
-  private readonly unheard = new Map<string, Queued>();
+  private readonly listeners = new Map<string, (entry: JournalEntry) => void>();
+  private readonly withoutListener = new Map<string, Queued>();
   private readonly queue: Queued[];
-  private heard = 0;
+  private delivered = 0;
   private written: number;
-  private due: (() => void)[] = [];
+  private waitingToStart: (() => void)[] = [];
   private isScheduled = false;
 
   constructor(
     private readonly journal: Journal,
     private readonly clock: Clock,
-    /** The walk's own time: that of the last fact it heard. */
+    /** The time as the walk sees it: that of the last entry delivered, so it is the same in a replay. */
     public now: number,
     private readonly owner: TimelineOwner,
   ) {
     this.keys = new Set(journal.past.keys());
-    this.queue = [...journal.past].map(([key, fact]) => ({ key, fact: fact as JournalEntry, isDurable: true }));
-    this.queue.sort((a, b) => a.fact.n - b.fact.n);
-    this.written = this.queue.at(-1)?.fact.n ?? 0;
+    this.queue = [...journal.past].map(([key, entry]) => ({ key, entry: entry as JournalEntry, isDurable: true }));
+    this.queue.sort((a, b) => a.entry.n - b.entry.n);
+    this.written = this.queue.at(-1)?.entry.n ?? 0;
     this.isLive = this.queue.length === 0;
   }
 
@@ -59,93 +67,88 @@ export class Timeline {
     return this.keys.has(key);
   }
 
-  holdsOnly(test: (key: string) => boolean): boolean {
+  hasOnly(test: (key: string) => boolean): boolean {
     return [...this.keys].every(test);
   }
 
-  /** Calls back when that fact's turn comes. */
-  on<T>(key: string, listener: (fact: JournalEntry<T>) => void): void {
-    this.listeners.set(key, listener as (fact: JournalEntry) => void);
-    // Another version of tocsin may have walked in another order.
-    const early = this.unheard.get(key);
+  /** Calls back when the entry with this key is delivered. */
+  on<T>(key: string, listener: (entry: JournalEntry<T>) => void): void {
+    this.listeners.set(key, listener as (entry: JournalEntry) => void);
+    // Its turn may have passed already, if the version of tocsin that wrote the journal walked in another order.
+    const early = this.withoutListener.get(key);
     if (early) this.queue.push(early);
   }
 
-  /** With `frees`, the write also says that this intent was never sent. */
-  write(key: string, value: unknown, used?: number[], frees?: Intent): void {
-    this.append(key, value, used, (fact) =>
-      frees ? this.journal.release(key, fact, frees) : this.journal.write(key, fact),
+  /** With `unsentIntent`, the same write frees that intent for later runs. */
+  write(key: string, value: unknown, used?: number[], unsentIntent?: Intent): void {
+    this.append(key, value, used, (entry) =>
+      unsentIntent ? this.journal.release(key, entry, unsentIntent) : this.journal.write(key, entry),
     );
   }
 
-  /** Resolves once the walk has heard all that was written before, so an ending on its way is known by then. */
+  /** Resolves after all earlier entries are delivered, so the caller knows by then if one of them ends the run. */
   claim(key: string, intent: Intent): Promise<IntentDecision> {
     return new Promise((resolve) => {
       let claim: IntentDecision;
       this.on(key, () => resolve(claim));
-      this.append(key, null, undefined, async (fact) => {
-        claim = await this.journal.claim(key, fact, intent);
+      this.append(key, null, undefined, async (entry) => {
+        claim = await this.journal.claim(key, entry, intent);
       });
     });
   }
 
-  /** Starts work once the journal is replayed and the walk has heard all it can. */
-  whenLive(start: () => void): void {
-    this.due.push(start);
-    this.schedule();
-  }
-
-  /** The same, but ahead of all work that has not started. */
-  whenLiveFirst(start: () => void): void {
-    this.due.unshift(start);
+  /** Starts work once the journal is replayed and no stored entry awaits delivery. `first` is ahead of other work. */
+  whenLive(start: () => void, place: 'first' | 'last' = 'last'): void {
+    if (place === 'first') this.waitingToStart.unshift(start);
+    else this.waitingToStart.push(start);
     this.schedule();
   }
 
   schedule(): void {
     if (this.isScheduled) return;
     this.isScheduled = true;
-    // A tick that a microtask asks for runs when no microtask is left, which is when the walk can go no further.
-    void NOW.then(this.askForTurn);
+    // A tick requested from a microtask runs only when no microtask is left, so the walk has gone as far as it can.
+    void RESOLVED.then(this.requestTick);
   }
 
-  private readonly askForTurn = (): void => nextTick(this.takeTurn);
+  private readonly requestTick = (): void => nextTick(this.onTick);
 
-  private readonly takeTurn = (): void => {
+  private readonly onTick = (): void => {
     this.isScheduled = false;
     try {
-      if (!this.isClosed) this.turn();
+      if (!this.isClosed) this.advance();
     } catch (error) {
       // Thrown from a tick, it would end the process and every other run.
       this.owner.onError(error);
     }
   };
 
-  private turn(): void {
-    const next = this.queue[this.heard];
+  private advance(): void {
+    const next = this.queue[this.delivered];
     if (next?.isDurable) {
-      this.tell(next);
+      this.deliver(next);
       return;
     }
     if (!next) this.isLive = true;
-    if (this.isLive && this.due.length > 0) this.startDue();
+    if (this.isLive && this.waitingToStart.length > 0) this.startWaiting();
     else if (!next) this.owner.onIdle();
   }
 
-  private tell(queued: Queued): void {
-    if (++this.heard === this.queue.length) this.heard = this.queue.length = 0;
-    const { key, fact } = queued;
-    this.now = Math.max(this.now, fact.at);
+  private deliver(queued: Queued): void {
+    if (++this.delivered === this.queue.length) this.delivered = this.queue.length = 0;
+    const { key, entry } = queued;
+    this.now = Math.max(this.now, entry.at);
     const listener = this.listeners.get(key);
     this.listeners.delete(key);
-    if (listener) listener(fact);
-    else this.unheard.set(key, queued);
+    if (listener) listener(entry);
+    else this.withoutListener.set(key, queued);
     this.schedule();
   }
 
-  private startDue(): void {
-    const { due } = this;
-    this.due = [];
-    for (const start of due) if (!this.isClosed) start();
+  private startWaiting(): void {
+    const { waitingToStart } = this;
+    this.waitingToStart = [];
+    for (const start of waitingToStart) if (!this.isClosed) start();
     this.schedule();
   }
 
@@ -153,15 +156,15 @@ export class Timeline {
     key: string,
     value: unknown,
     used: number[] | undefined,
-    store: (fact: JournalEntry) => Promise<void>,
+    store: (entry: JournalEntry) => Promise<void>,
   ): void {
     if (this.isClosed) return;
-    const fact: JournalEntry = { n: ++this.written, at: this.clock.now(), value };
-    if (used) fact.used = used;
-    const queued = { key, fact, isDurable: false };
+    const entry: JournalEntry = { n: ++this.written, at: this.clock.now(), value };
+    if (used) entry.used = used;
+    const queued = { key, entry, isDurable: false };
     this.keys.add(key);
     this.queue.push(queued);
-    store(fact).then(
+    store(entry).then(
       () => {
         queued.isDurable = true;
         this.schedule();

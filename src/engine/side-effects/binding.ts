@@ -14,7 +14,7 @@ import type { Iteration, Scope } from '../scope.js';
 type Label = [name: string, value: string];
 
 /** A value that was read, and the key that it stood under. */
-interface Reading {
+interface ReadValue {
   key: string;
   value: string;
 }
@@ -65,15 +65,15 @@ function labelsOfItem({ entry, item, items }: Iteration, paths: string[][], aler
       (mentioned.includes(name) ? items.length : 0) +
       new Set(alerts.map(({ labels }) => own(labels, name) ?? '').filter((each) => listed.has(each))).size;
     const [name] = namesWith(value, alerts).sort((a, b) => fit(b) - fit(a));
-    return name === undefined ? labelHolding(value, mentioned, alerts) : [[name, value]];
+    return name === undefined ? labelContaining(value, mentioned, alerts) : [[name, value]];
   }
   const at = (path: string[]): Label[] => readAt({ [entry.as]: item }, path).flatMap((each) => labelFor(each, alerts));
   const read = paths.filter(([root]) => root === entry.as).flatMap(at);
   return read.length > 0 ? read : at([entry.as]);
 }
 
-/** For an item that was cut from a label, as `db1` is from the instance `db1:9100`. */
-function labelHolding(part: string, names: string[], alerts: readonly Alert[]): Label[] {
+/** For an item that is part of a label's value, as `db1` is of the instance `db1:9100`. */
+function labelContaining(part: string, names: string[], alerts: readonly Alert[]): Label[] {
   const asWord = new RegExp(`(?<![a-z\\d])${escapeRegExp(part)}(?![a-z\\d])`, 'i');
   for (const name of part === '' ? [] : names) {
     const values = new Set(alerts.map(({ labels }) => own(labels, name) ?? '').filter((value) => asWord.test(value)));
@@ -82,14 +82,14 @@ function labelHolding(part: string, names: string[], alerts: readonly Alert[]): 
   return [];
 }
 
-function readAt(variables: Variables, path: string[]): Reading[] {
+function readAt(variables: Variables, path: string[]): ReadValue[] {
   let value: unknown = variables;
   for (const key of path) value = typeof value === 'object' && value ? own(value as Variables, key) : undefined;
   const fields = isRecord(value) ? (isRecord(value.labels) ? value.labels : value) : { [path.at(-1) ?? '']: value };
   return Object.entries(fields).flatMap(([key, each]) => (typeof each === 'string' ? [{ key, value: each }] : []));
 }
 
-function labelFor({ key, value }: Reading, alerts: readonly Alert[]): Label[] {
+function labelFor({ key, value }: ReadValue, alerts: readonly Alert[]): Label[] {
   const names = namesWith(value, alerts);
   const name = names.includes(key) ? key : names[0];
   if (name !== undefined) return [[name, value]];
@@ -100,11 +100,11 @@ function labelFor({ key, value }: Reading, alerts: readonly Alert[]): Label[] {
 
 function namesWith(value: string, alerts: readonly Alert[]): string[] {
   const names = alerts.flatMap(({ labels }) => Object.keys(labels).filter((name) => labels[name] === value));
-  // A masked value could be any.
+  // A masked value could stand for anything, so it identifies no alert.
   return value === '' || isMasked(value) ? [] : [...new Set(names)];
 }
 
-/** As few sets as will do, each of which one alert had whole. */
+/** Groups the labels into as few sets as possible, each of which a single alert matches. */
 function intoSets(labels: Label[], alerts: readonly Alert[]): Labels[] {
   const sets: Labels[] = [];
   for (const [name, value] of labels) {

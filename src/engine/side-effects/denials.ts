@@ -1,4 +1,4 @@
-// Why a side effect was barred, in words, and how that ends the run.
+// Why a side effect was denied, in words, and how that ends the run.
 import type { Step } from '../../pipeline/types.js';
 import type { DenialCause } from '../host.js';
 import { denial, type Denied } from '../replay/pending-operation.js';

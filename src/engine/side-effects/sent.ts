@@ -16,7 +16,7 @@ export interface Sent {
   scope: Scope;
 }
 
-/** In this item or around it, and in this round of any `repeat` that holds both. */
+/** Whether that step was sent in this item or around it, and in this round of any `repeat` around both. */
 export function wasSent(name: string, here: Scope): boolean {
   return [...here.run.sent].some(
     ({ name: other, scope: { iterations, rounds } }) =>
@@ -26,8 +26,8 @@ export function wasSent(name: string, here: Scope): boolean {
   );
 }
 
-/** A refusal that leaves work half done needs a person, who is told what was and was not sent. */
-export function afterEarlierWork(blocker: Blocker, entry: Entry, scope: Scope): Blocker {
+/** A denial that leaves work half done escalates, and says what was and was not sent. */
+export function escalateIfPartlySent(blocker: Blocker, entry: Entry, scope: Scope): Blocker {
   if (blocker.is !== 'refused' || !blocker.bar || blocker.bar.kind === 'cancelled') return blocker;
   const sent = [...scope.run.sent].filter((each) => isSameWork(each.scope, scope));
   if (sent.length === 0) return blocker;

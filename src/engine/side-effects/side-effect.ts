@@ -1,21 +1,22 @@
 // A side effect is sent only behind a journaled intent. An intent with no result is an unknown outcome.
 import type { Labels } from '../../alerts/alert.js';
 import { keyOf } from '../../base/hash.js';
-import { type Draft, showDraft } from '../../pipeline/request/draft.js';
+import { showDraft } from '../../pipeline/request/draft.js';
 import { subjectPaths } from '../../pipeline/reads.js';
 import type { Step } from '../../pipeline/types.js';
 import type { Variables } from '../../pipeline/template/types.js';
 import { errorText } from '../errors.js';
 import type { Call } from '../executor.js';
-import type { DenialCause, Confirm, Intent, StepRequest } from '../host.js';
+import type { Confirm, Intent } from '../host.js';
 import { type PendingOperation, type Blocker, denial } from '../replay/pending-operation.js';
 import { approvalsGiven, type Scope } from '../scope.js';
 import { denied } from './denials.js';
 import { deriveBinding, fillLabels, renderLabels } from './binding.js';
-import type { Request } from '../calls/call.js';
-import { bindingOf, showed, whyNotCovered } from '../approvals/consent.js';
+import type { AttemptRequest } from '../calls/call.js';
+import type { RenderedStep } from '../approvals/preview.js';
+import { inheritedLabels, showed, whyNotCovered } from '../approvals/consent.js';
 import { type Attempt, permanentError } from '../answers/reply.js';
-import { afterEarlierWork, type Sent } from './sent.js';
+import { escalateIfPartlySent, type Sent } from './sent.js';
 import { identityOf, targetOf, writtenTarget } from './target.js';
 
 type Recheck = () => Promise<Blocker | null>;
@@ -29,7 +30,7 @@ export function mayHaveArrived(attempt: Attempt): boolean {
 }
 
 export class SideEffect implements Sent {
-  /** As `PendingOperation.blocker` takes it. An undo has none, so that only what would stop a read stops it. */
+  /** For `PendingOperation.blocker`. An undo has none, so it is still sent while the run is ending. */
   readonly skippedAction: string | undefined;
   readonly name: string;
   readonly path: string;
@@ -41,7 +42,7 @@ export class SideEffect implements Sent {
     private readonly step: Step,
     readonly scope: Scope,
     private readonly variables: Variables,
-    private readonly rendered: StepRequest & { draft: Draft },
+    private readonly rendered: RenderedStep,
   ) {
     this.name = step.name;
     this.path = rendered.step;
@@ -56,11 +57,11 @@ export class SideEffect implements Sent {
     return this.scope.run.timeline.has(intentKey(key));
   }
 
-  /** Null also if the errand was hindered before the answer came. */
+  /** Asks the host's `confirm`. Null if it agreed, or if the operation was blocked or suspended before the answer. */
   async confirm(
     operation: PendingOperation,
     confirm: Confirm,
-    { step, executor, prompt, draft }: Request,
+    { step, executor, prompt, draft }: AttemptRequest,
     isBlocked: () => true | undefined,
   ): Promise<Blocker | null> {
     const sending = operation.run.host.masker.value({ prompt: prompt || null, config: showDraft(draft) });
@@ -71,7 +72,7 @@ export class SideEffect implements Sent {
     return objection && objection !== true ? denial(objection.action, objection.cause, this.notSent) : null;
   }
 
-  /** Null if a hold came while the intent was being written: it is given up, to be claimed again afterwards. */
+  /** Null if the run was suspended while the intent was being written: it is freed, and claimed again later. */
   async send(
     operation: PendingOperation,
     key: string,
@@ -81,7 +82,7 @@ export class SideEffect implements Sent {
     const { timeline, begun, sent, host } = operation.run;
     const sending = { ...this.rendered, config };
     const uncovered = whyNotCovered(approvalsGiven(this.scope), this.rendered, config, operation.run);
-    if (uncovered) return this.deniedFor(uncovered);
+    if (uncovered) return denied(uncovered, this.notSent, this.step);
     let intent: Intent;
     try {
       intent = this.intent(sending);
@@ -93,8 +94,8 @@ export class SideEffect implements Sent {
     const claim = await operation.race(timeline.claim(intentKey(key), intent), () =>
       timeline.isClosed ? 'cancelled' : undefined,
     );
-    if (claim !== 'claimed') return this.deniedFor(claim);
-    // The run may have become bound to end while the intent was being written.
+    if (claim !== 'claimed') return denied(claim, this.notSent, this.step);
+    // The run may have begun ending, or been cancelled, while the intent was being written.
     let attempt: Attempt | null = operation.blocker(this.skippedAction) ?? null;
     if (!attempt && !operation.run.isSuspended) {
       sent.add(this);
@@ -102,30 +103,26 @@ export class SideEffect implements Sent {
     }
     if (attempt && mayHaveArrived(attempt)) return attempt;
     sent.delete(this);
-    // An earlier round of a `repeat`, or an equal item, may have begun the same one.
-    if (![...begun].some(([other, identity]) => other !== key && identity === this.identity)) operation.frees = intent;
+    // The intent stays claimed if an earlier round of a `repeat`, or an equal item, began the same side effect.
+    if (![...begun].some(([other, identity]) => other !== key && identity === this.identity)) operation.unsentIntent = intent;
     return attempt;
   }
 
-  /** What an attempt comes to, given what the run has sent before. */
-  conclude(attempt: Attempt | null): Attempt | null {
-    return attempt?.is === 'refused' ? { ...attempt, ...afterEarlierWork(attempt, this.step, this.scope) } : attempt;
+  /** Turns a denial into an escalation if the run has already sent part of the work. */
+  escalateDenial(attempt: Attempt | null): Attempt | null {
+    return attempt?.is === 'refused' ? { ...attempt, ...escalateIfPartlySent(attempt, this.step, this.scope) } : attempt;
   }
 
-  /** Once an attempt: claims the intent again, in case the alert or the run has ended since the call began. */
+  /** At most once an attempt, claims the intent again, in case the alert or the run ended since the call began. */
   private async recheck(operation: PendingOperation, key: string, intent: Intent): Promise<Blocker | null> {
     const { run } = operation;
     // The first claim has already counted against the limits.
     const claim = await run.timeline.claim(`${intentKey(key)}:again`, { ...intent, limits: null });
-    if (claim !== 'claimed') return this.deniedFor(claim);
+    if (claim !== 'claimed') return denied(claim, this.notSent, this.step);
     return (run.cancellation && operation.blocker(this.skippedAction)) ?? null;
   }
 
-  private deniedFor(kind: DenialCause['kind']): Blocker {
-    return denied(kind, this.notSent, this.step);
-  }
-
-  private intent(sending: StepRequest & { draft: Draft }): Intent {
+  private intent(sending: RenderedStep): Intent {
     const { step, scope } = this;
     const { undoes, target, cooldown_seconds, max_per_hour } = step.safeguards;
     return {
@@ -145,7 +142,7 @@ export class SideEffect implements Sent {
     const { while_firing: written } = step.safeguards;
     if (written === false) return [];
     const consents = approvalsGiven(scope);
-    const inherited = bindingOf(consents, path);
+    const inherited = inheritedLabels(consents, path);
     if (written) return [fillLabels(renderLabels(written, variables), scope.run), ...inherited];
     const fromDepth = consents.findLast((consent) => showed(consent, path))?.writtenAtDepth ?? undefined;
     return [...deriveBinding(scope, subjectPaths(step, scope.run.pipeline), variables, fromDepth), ...inherited];

@@ -1,17 +1,18 @@
 // The keys by which side effects are told apart, from run to run.
 import { keyOf } from '../../base/hash.js';
 import { isRecord, mapStrings } from '../../base/values.js';
-import { type Draft, showDraft } from '../../pipeline/request/config-template.js';
+import { showDraft } from '../../pipeline/request/config-template.js';
 import type { Step } from '../../pipeline/types.js';
 import type { Variables } from '../../pipeline/template/types.js';
 import { FatalError, rendering } from '../errors.js';
-import type { RunInput, StepRequest } from '../host.js';
+import type { RenderedStep } from '../approvals/preview.js';
+import type { RunInput } from '../host.js';
 
 /** What a side effect acts on. `sending.config` has its variables expanded. */
 export function targetOf(
   step: Step,
   variables: Variables,
-  { executor, prompt, config, draft }: StepRequest & { draft: Draft },
+  { executor, prompt, config, draft }: RenderedStep,
   { id, incident_id }: RunInput,
 ): string {
   const written = writtenTarget(step, variables);
@@ -27,7 +28,7 @@ export function writtenTarget({ safeguards: { target } }: Step, variables: Varia
   return text;
 }
 
-/** What stays the same from run to run: an alert's values change, and a model orders an object's keys as it likes. */
+/** An item without what varies from run to run: an alert's values, and the order of an object's keys. */
 export function identityOf(item: unknown): unknown {
   if (Array.isArray(item)) return item.map(identityOf);
   if (!isRecord(item)) return item;

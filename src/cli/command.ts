@@ -1,7 +1,11 @@
 import { messageOf } from '../base/text.js';
 import { fileProblem, LoadError } from '../base/yaml/problems.js';
-import type { CommonOptions } from './main.js';
 import { print, printJson, safe, shownPath, UsageError } from './terminal.js';
+
+export interface CommonOptions {
+  config?: string;
+  json?: boolean;
+}
 
 /** Runs a command and sets its exit code. Under `--json`, what keeps it from starting is JSON too. */
 export async function exitWith(options: CommonOptions, command: () => Promise<number>): Promise<void> {

@@ -1,6 +1,6 @@
 // A call to an outside agent that is not known to only read. It is no side effect, but it is never sent twice unasked.
 import type { PendingOperation } from '../replay/pending-operation.js';
-import type { Request } from './call.js';
+import type { AttemptRequest } from './call.js';
 import { type AttemptError, permanentError } from '../answers/reply.js';
 
 const queuedKey = (key: string): string => `queued:${key}`;
@@ -12,7 +12,7 @@ export function mayHaveBeenSent({ run: { timeline }, isResumed }: PendingOperati
   return timeline.has(sentKey(key)) || (isResumed && !timeline.has(queuedKey(key)));
 }
 
-/** Journals that the call waits. One whose slot is free goes first, and so costs no write. */
+/** Journals that the call waits for a slot. If one is free the check comes too late, which saves the write. */
 export function noteIfQueued({ run: { timeline } }: PendingOperation, key: string, slot: Promise<unknown>): void {
   let isQueued = true;
   void Promise.allSettled([slot]).then(() => (isQueued = false));
@@ -21,7 +21,7 @@ export function noteIfQueued({ run: { timeline } }: PendingOperation, key: strin
   });
 }
 
-/** Resolves once the journal no longer says that the call waits. Null if it never did. */
+/** Journals that a queued call is now being sent, and resolves once that is stored. Null if it never queued. */
 export function noteSending({ run: { timeline } }: PendingOperation, key: string): Promise<unknown> | null {
   if (!timeline.has(queuedKey(key)) || timeline.has(sentKey(key))) return null;
   return new Promise((resolve) => {
@@ -30,8 +30,8 @@ export function noteSending({ run: { timeline } }: PendingOperation, key: string
   });
 }
 
-/** Escalates, whatever `on_error` says. */
-export function notRepeated({ step, executor, purpose }: Request, cause: string): AttemptError {
+/** The error for a call that is not sent again. It escalates, whatever `on_error` says. */
+export function notRepeated({ step, executor, purpose }: AttemptRequest, cause: string): AttemptError {
   const what = purpose === 'verify' ? `the verifier of "${step}"` : `"${step}"`;
   const error =
     `${cause}, and ${what} was not sent again, since its agent may have acted: check by hand. If it only reads, ` +
