@@ -25,7 +25,12 @@ export function joinGroup(group: Group, scope: Scope, record: StepResult, branch
   const output = publishOutput(scope, record, branches, { confidence: score });
   const stops = stopsOf(branches, isParallel && (group.join !== 'any_must_pass' || vetoes.length > 0));
   const uncheckedReason = uncheckedReasonOf(group.join, branches);
-  return throughGate(group.gate, record, { ...(stops.length > 0 ? endedBy(stops) : COMPLETED), score, output, uncheckedReason });
+  return throughGate(group.gate, record, {
+    ...(stops.length > 0 ? endedBy(stops) : COMPLETED),
+    score,
+    output,
+    uncheckedReason,
+  });
 }
 
 /** Unless all must pass, a branch whose tools all failed is only a score of 0, provided another scored better. */

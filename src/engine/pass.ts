@@ -1,6 +1,7 @@
 import { systemClock } from '../base/clock.js';
 import { Masker } from '../base/masker.js';
 import type { Pipeline } from '../pipeline/types.js';
+import { termsKey } from './approvals/terms.js';
 import { isQueuedKey } from './calls/at-most-once.js';
 import { runEntry } from './entries/entry.js';
 import { runSequence } from './entries/sequence.js';
@@ -45,6 +46,7 @@ export async function replayProgress(
   return walk.progress();
 }
 
+/** One pass. "The walk" is its way through the entries, which is the same code live and in a replay. */
 class Walk implements Pass {
   readonly outcome: Promise<PassOutcome>;
   readonly run: RunState;
@@ -83,7 +85,10 @@ class Walk implements Pass {
   }
 
   decide(key: string, decision: Decision): void {
-    this.run.decide(key, decision);
+    const { timeline, decisions, awaitedDecisions } = this.run;
+    if (!timeline.has(termsKey(key)) || decisions.has(key)) return;
+    decisions.set(key, decision);
+    awaitedDecisions.get(key)?.wake();
   }
 
   cancel(cancellation: Cancellation): void {
@@ -91,7 +96,9 @@ class Walk implements Pass {
   }
 
   suspend(suspended: boolean): void {
-    this.run.suspend(suspended);
+    this.run.isSuspended = suspended;
+    this.run.root.wake();
+    this.run.timeline.schedule();
   }
 
   parkIfWaiting(): void {
@@ -124,7 +131,9 @@ class Walk implements Pass {
   private shouldPark(): boolean {
     const { host, timers, busyOperations, isSuspended, awaitedSlots, parksWhenWaiting } = this.run;
     if (parksWhenWaiting) return busyOperations === awaitedSlots.size;
-    return busyOperations === 0 && host.parkAfterMs < Infinity && (isSuspended || !timers.hasOneWithin(host.parkAfterMs));
+    return (
+      busyOperations === 0 && host.parkAfterMs < Infinity && (isSuspended || !timers.hasOneWithin(host.parkAfterMs))
+    );
   }
 
   private end(outcome: PassOutcome): void {

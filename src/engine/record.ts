@@ -13,7 +13,11 @@ export function timeText(time: number): string {
   return lastText;
 }
 
-export function openRecord({ run, parent, records, rounds }: Scope, step: string, kind: StepResult['kind']): StepResult {
+export function openRecord(
+  { run, parent, records, rounds }: Scope,
+  step: string,
+  kind: StepResult['kind'],
+): StepResult {
   const record: StepResult = {
     step,
     kind,

@@ -12,13 +12,10 @@ import { Timers } from './replay/timers.js';
 const CANCELLED = 'cancelled';
 const RESOLVED = 'resolved';
 
-/** Where the terms of the approval with this key are journaled. */
-export const termsKey = (key: string): string => `terms:${key}`;
-
 /**
  * What all branches of one pass share. Work can be stopped in four ways:
  * - suspended (`isSuspended`): a pause. Nothing starts until it is lifted, and calls in flight finish.
- * - ending (`Branch.isEnding`): no new side effect or approval, but reads and undos go on.
+ * - ending (`Branch.isEnding`, or a soft `cancellation`): no new side effect or approval, but reads and undos go on.
  * - cancelled (`Branch.isCancelled`): nothing new starts and reads are aborted. A side effect in flight finishes.
  * - closed (`Timeline.isClosed`): this pass is over and writes nothing more. A later pass may resume the run.
  */
@@ -92,18 +89,6 @@ export class RunState {
     // Only the replay can tell whether a side effect has begun.
     if (timeline.isLive) cancel();
     else timeline.whenLive(cancel, 'first');
-  }
-
-  decide(key: string, decision: Decision): void {
-    if (!this.timeline.has(termsKey(key)) || this.decisions.has(key)) return;
-    this.decisions.set(key, decision);
-    this.awaitedDecisions.get(key)?.wake();
-  }
-
-  suspend(suspended: boolean): void {
-    this.isSuspended = suspended;
-    this.root.wake();
-    this.timeline.schedule();
   }
 
   /** Ends the pass: nothing more is written, and every call, slot and timer is released. */

@@ -12,7 +12,6 @@ export interface Ending extends EndedBy {
   notification?: string;
   /** An approval was not given, which no other branch can outvote. */
   isVeto?: boolean;
-  /** Why a side effect was denied. */
   bar?: DenialCause;
 }
 

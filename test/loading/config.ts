@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { join, resolve } from 'node:path';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { loadConfig, loadOptions } from '../../src/config/load.js';
-import { showDraft } from '../../src/pipeline/request/config-template.js';
+import { showDraft } from '../../src/pipeline/request/draft.js';
 import { scratch } from '../support/scratch.js';
 import { problemsOf } from './rig.js';
 

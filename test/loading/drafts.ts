@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { MASK, Masker } from '../../src/base/masker.js';
-import { compileConfig, fillDraft, showDraft } from '../../src/pipeline/request/config-template.js';
+import { compileConfig } from '../../src/pipeline/request/config-template.js';
+import { fillDraft, showDraft } from '../../src/pipeline/request/draft.js';
 import { compile, http, problemsOf } from './rig.js';
 
 const env = { TOKEN: 'pa$$word-${BASE}-{{ x }}', BASE: 'https://ops.example', EMPTY: '' };

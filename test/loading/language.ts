@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { compilePipeline } from '../../src/pipeline/compile/index.js';
-import { showDraft } from '../../src/pipeline/request/config-template.js';
+import { showDraft } from '../../src/pipeline/request/draft.js';
 import { listSideEffects } from '../../src/pipeline/side-effects.js';
 import { byName, compile, http, human, post, problemsOf, reads, step } from './rig.js';
 

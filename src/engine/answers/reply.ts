@@ -20,6 +20,7 @@ export interface AttemptError extends Pick<Failure, 'isRetryable' | 'notSent' | 
   escalates?: true;
 }
 
+/** `noLook`, a stored name, says which tools failed if all did. */
 export type Attempt = Work &
   KeptChars & { resumed?: true; noLook?: string } & (
     { is: 'output'; output: Output } | { is: 'invalid'; text: string; problem: string } | AttemptError | Blocker

@@ -2,7 +2,7 @@
 import { keyOf } from '../../base/hash.js';
 import { mapStrings } from '../../base/values.js';
 import { findVariables, valueOf } from '../../base/variables.js';
-import { fillDraft, showDraft } from '../../pipeline/request/config-template.js';
+import { fillDraft, showDraft } from '../../pipeline/request/draft.js';
 import type { Preview, StepRequest } from '../host.js';
 import type { RunState } from '../run-state.js';
 import { ANY_TEXT, type RenderedStep } from './preview.js';
@@ -12,7 +12,10 @@ const UP_TO_PATH = /^(?:https?:\/\/)?(?:\$\{[^}]*\}|[^/?#])*/i;
 const ADDRESS = '/';
 
 /** Its config, with the variables before the URL's path expanded. */
-export function withServer({ executor, draft }: RenderedStep, { host: { env, masker } }: RunState): StepRequest['config'] {
+export function withServer(
+  { executor, draft }: RenderedStep,
+  { host: { env, masker } }: RunState,
+): StepRequest['config'] {
   const config = showDraft(draft);
   if (executor !== 'http') return config;
   const { url } = draft.value as { url: string };

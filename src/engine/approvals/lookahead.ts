@@ -63,7 +63,15 @@ class Lookahead {
   find(): UpcomingStep[] {
     const { path, locals } = this.scope;
     const iterations = [...this.scope.iterations];
-    let place: WalkPosition = { path, locals, unknownLocals: [], notes: [], copies: 1, isNext: true, isInSameItem: true };
+    let place: WalkPosition = {
+      path,
+      locals,
+      unknownLocals: [],
+      notes: [],
+      copies: 1,
+      isNext: true,
+      isInSameItem: true,
+    };
     for (const { owner, rest } of this.levels) {
       if (this.visitAll(rest, place)) break;
       place = { ...place, isNext: place.isNext && rest.length === 0 && ['if', 'route'].includes(owner?.kind ?? '') };
@@ -165,7 +173,9 @@ class Lookahead {
   }
 
   private test(condition: Condition, entry: Entry, place: WalkPosition): boolean | undefined {
-    return this.ifKnown(condition.expression.references, entry, place, (known) => testCondition('when', condition, known));
+    return this.ifKnown(condition.expression.references, entry, place, (known) =>
+      testCondition('when', condition, known),
+    );
   }
 
   private ifKnown<T>(
@@ -185,7 +195,10 @@ class Lookahead {
     }
   }
 
-  private isUnknown({ path: [root = '', key] }: Pick<Reference, 'path'>, { isNext, unknownLocals }: WalkPosition): boolean {
+  private isUnknown(
+    { path: [root = '', key] }: Pick<Reference, 'path'>,
+    { isNext, unknownLocals }: WalkPosition,
+  ): boolean {
     if (root === 'previous_output') return !isNext;
     if (root !== 'steps' && root !== 'step_statuses') return unknownLocals.includes(root);
     return key === undefined ? !isNext : this.unfinished.has(nameKey(key.split('/')[0] ?? ''));

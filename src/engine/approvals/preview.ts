@@ -1,6 +1,6 @@
 // What a step will send, as approvers are shown it, and whether it still is that when its time comes.
 import { MASK, type Masker } from '../../base/masker.js';
-import { type Draft, showDraft } from '../../pipeline/request/config-template.js';
+import { type Draft, showDraft } from '../../pipeline/request/draft.js';
 import type { Step } from '../../pipeline/types.js';
 import type { Variables } from '../../pipeline/template/types.js';
 import { rendering } from '../errors.js';

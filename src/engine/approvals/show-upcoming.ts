@@ -1,7 +1,7 @@
 // Renders what an approval would let through.
 import type { Masker } from '../../base/masker.js';
 import { messageOf } from '../../base/text.js';
-import { fillDraft } from '../../pipeline/request/config-template.js';
+import { fillDraft } from '../../pipeline/request/draft.js';
 import { requestReferences } from '../../pipeline/reads.js';
 import { compileTemplate, type Template, withPlaceholders } from '../../pipeline/template/index.js';
 import { errorText, FatalError } from '../errors.js';

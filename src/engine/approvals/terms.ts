@@ -1,7 +1,7 @@
 // An approval's terms are journaled before anyone is asked, so every pass knows what the approvers saw.
 import type { Labels } from '../../alerts/alert.js';
 import { toList } from '../../base/values.js';
-import { type Draft, fillDraft } from '../../pipeline/request/config-template.js';
+import { type Draft, fillDraft } from '../../pipeline/request/draft.js';
 import { subjectPaths } from '../../pipeline/reads.js';
 import type { Approval } from '../../pipeline/types.js';
 import { printValue } from '../../pipeline/template/index.js';
@@ -30,6 +30,9 @@ interface ApprovalQuestion {
   variables: Variables;
   draft: Draft;
 }
+
+/** Where the terms of the approval with this key are journaled. */
+export const termsKey = (key: string): string => `terms:${key}`;
 
 /** What does not happen without the approval. */
 export function skippedActionOf(path: string, [first]: { step: string }[]): string {

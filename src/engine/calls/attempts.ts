@@ -1,6 +1,6 @@
 // A step's attempts: retries after errors, restating after an invalid answer, and asking again for a guardrail.
 import { backOff } from '../../base/clock.js';
-import type { Draft } from '../../pipeline/request/config-template.js';
+import type { Draft } from '../../pipeline/request/draft.js';
 import type { Step } from '../../pipeline/types.js';
 import type { Variables } from '../../pipeline/template/types.js';
 import { addUsage } from '../budget.js';

@@ -1,5 +1,5 @@
 // The call itself. The engine keeps its timeout, so an executor that ignores its signal cannot hold up the run.
-import type { Draft } from '../../pipeline/request/config-template.js';
+import type { Draft } from '../../pipeline/request/draft.js';
 import { errorText } from '../errors.js';
 import { AnswerLost, type Call, CallError, type Executor, WorkerStopped, type Work } from '../executor.js';
 import type { PendingOperation, Blocker } from '../replay/pending-operation.js';
@@ -93,10 +93,7 @@ export async function callInTime(
   let attempt: Attempt;
   let work: Work;
   try {
-    const first = await operation.race(
-      executor.call(call),
-      () => stoppedBy ?? interruption(operation, request, timer),
-    );
+    const first = await operation.race(executor.call(call), () => stoppedBy ?? interruption(operation, request, timer));
     if (first instanceof Interruption) {
       watched.ending = timer.hasExpired ? 'timed_out' : 'given_up';
       controller.abort(first.reason);
@@ -139,7 +136,11 @@ class Interruption {
   ) {}
 }
 
-function interruption(operation: PendingOperation, request: AttemptRequest, timer: CallTimer): Interruption | undefined {
+function interruption(
+  operation: PendingOperation,
+  request: AttemptRequest,
+  timer: CallTimer,
+): Interruption | undefined {
   if (timer.hasExpired) return new Interruption(new AbortError(`timed out after ${request.timeoutMs / 1000} s`));
   if (operation.run.timeline.isClosed) return new Interruption(new WorkerStopped(), ABORTED);
   if (!request.sideEffect) {

@@ -1,5 +1,5 @@
 // One attempt, live: wait for a slot, claim the intent if it is a side effect, then call.
-import { fillDraft } from '../../pipeline/request/config-template.js';
+import { fillDraft } from '../../pipeline/request/draft.js';
 import { errorText } from '../errors.js';
 import type { Call } from '../executor.js';
 import type { PendingOperation } from '../replay/pending-operation.js';

@@ -5,12 +5,11 @@ import { describeRequest, previewsOf } from '../approvals/preview.js';
 import { awaitDecision } from '../approvals/await-decision.js';
 import { escalateIfPartlySent } from '../side-effects/sent.js';
 import { mustBeSendable, renderUpcoming } from '../approvals/show-upcoming.js';
-import { skippedActionOf, settleTerms, type Terms } from '../approvals/terms.js';
+import { skippedActionOf, settleTerms, type Terms, termsKey } from '../approvals/terms.js';
 import { errorText, FatalError, rendering } from '../errors.js';
 import type { ApprovalRequest, Decision } from '../host.js';
 import type { Blocker } from '../replay/pending-operation.js';
 import type { StepResult } from '../result.js';
-import { termsKey } from '../run-state.js';
 import { journalKey, type Scope, variablesAt } from '../scope.js';
 import { COMPLETED, CANCELLED_ELSEWHERE, endsItem, endsRun, blockedBy, type Verdict } from '../verdict.js';
 

@@ -17,7 +17,9 @@ import { trackEntry } from './track.js';
 /** `name` is empty for a step that is a whole `fan_out` branch, whose path is the branch's. */
 export function runEntry(entry: Entry, scope: Scope, name: string = entry.name): Promise<Verdict> {
   return trackEntry(entry, scope, name, (record) =>
-    entry.when && !testCondition('when', entry.when, variablesAt(scope, record.step)) ? SKIPPED : runKind(entry, scope, record),
+    entry.when && !testCondition('when', entry.when, variablesAt(scope, record.step))
+      ? SKIPPED
+      : runKind(entry, scope, record),
   );
 }
 

@@ -1,6 +1,6 @@
 // What `fan_out` and `loop` share: the list, and one branch for each item.
 import { truncate } from '../../base/text.js';
-import { showDraft } from '../../pipeline/request/config-template.js';
+import { showDraft } from '../../pipeline/request/draft.js';
 import type { FanOut, Loop, Over } from '../../pipeline/types.js';
 import type { RenderOptions, Variables } from '../../pipeline/template/types.js';
 import { errorText, rendering } from '../errors.js';

@@ -120,7 +120,8 @@ async function verify(
   const confidence = scoreOf(opinion.output) ?? 0;
   record.verifier = { confidence, summary: typeof summary === 'string' ? summary : '' };
   if (own !== null) record.unverified_confidence = own;
-  const uncheckedReason = answer.uncheckedReason ?? (opinion.uncheckedReason && `in its verifier, ${opinion.uncheckedReason}`);
+  const uncheckedReason =
+    answer.uncheckedReason ?? (opinion.uncheckedReason && `in its verifier, ${opinion.uncheckedReason}`);
   return { is: 'output', output: { ...output, confidence: Math.min(own ?? 1, confidence) }, uncheckedReason };
 }
 

@@ -11,7 +11,7 @@ export interface Denied {
   is: 'refused';
   action: Action;
   reason: string;
-  /** Journals store it under this name. */
+  /** Which check denied it. The name is stored in journals. */
   bar?: DenialCause;
 }
 

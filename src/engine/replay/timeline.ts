@@ -34,7 +34,7 @@ export interface TimelineOwner {
   onError(error: unknown): void;
 }
 
-const RESOLVED = Promise.resolve();
+const SETTLED = Promise.resolve();
 
 export class Timeline {
   /** The journal has been replayed. */
@@ -108,7 +108,7 @@ export class Timeline {
     if (this.isScheduled) return;
     this.isScheduled = true;
     // A tick requested from a microtask runs only when no microtask is left, so the walk has gone as far as it can.
-    void RESOLVED.then(this.requestTick);
+    void SETTLED.then(this.requestTick);
   }
 
   private readonly requestTick = (): void => nextTick(this.onTick);

@@ -3,7 +3,8 @@ import { type Alert, commonLabels, hasLabels, type Labels } from '../../alerts/a
 import { isMasked, MASK } from '../../base/masker.js';
 import { escapeRegExp } from '../../base/text.js';
 import { isRecord, mapValues, own } from '../../base/values.js';
-import { type ConfigTemplate, type Draft, fillDraft } from '../../pipeline/request/config-template.js';
+import type { ConfigTemplate } from '../../pipeline/request/config-template.js';
+import { type Draft, fillDraft } from '../../pipeline/request/draft.js';
 import { overSource } from '../../pipeline/reads.js';
 import { printValue } from '../../pipeline/template/index.js';
 import type { Variables } from '../../pipeline/template/types.js';

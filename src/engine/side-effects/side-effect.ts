@@ -104,13 +104,16 @@ export class SideEffect implements Sent {
     if (attempt && mayHaveArrived(attempt)) return attempt;
     sent.delete(this);
     // The intent stays claimed if an earlier round of a `repeat`, or an equal item, began the same side effect.
-    if (![...begun].some(([other, identity]) => other !== key && identity === this.identity)) operation.unsentIntent = intent;
+    if (![...begun].some(([other, identity]) => other !== key && identity === this.identity))
+      operation.unsentIntent = intent;
     return attempt;
   }
 
   /** Turns a denial into an escalation if the run has already sent part of the work. */
   escalateDenial(attempt: Attempt | null): Attempt | null {
-    return attempt?.is === 'refused' ? { ...attempt, ...escalateIfPartlySent(attempt, this.step, this.scope) } : attempt;
+    return attempt?.is === 'refused'
+      ? { ...attempt, ...escalateIfPartlySent(attempt, this.step, this.scope) }
+      : attempt;
   }
 
   /** At most once an attempt, claims the intent again, in case the alert or the run ended since the call began. */

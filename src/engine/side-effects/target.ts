@@ -1,7 +1,7 @@
 // The keys by which side effects are told apart, from run to run.
 import { keyOf } from '../../base/hash.js';
 import { isRecord, mapStrings } from '../../base/values.js';
-import { showDraft } from '../../pipeline/request/config-template.js';
+import { showDraft } from '../../pipeline/request/draft.js';
 import type { Step } from '../../pipeline/types.js';
 import type { Variables } from '../../pipeline/template/types.js';
 import { FatalError, rendering } from '../errors.js';

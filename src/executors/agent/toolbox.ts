@@ -4,7 +4,7 @@ import type { Masker } from '../../base/masker.js';
 import { Slots } from '../../base/slots.js';
 import { messageOf } from '../../base/text.js';
 import { isRecord } from '../../base/values.js';
-import { failedLook } from '../../engine/answers/failed-tools.js';
+import { allToolsFailed } from '../../engine/answers/failed-tools.js';
 import { fit } from '../../engine/answers/tool-log.js';
 import { type Call, CallError, type ToolCall } from '../../engine/executor.js';
 import { notSentError } from '../errors.js';
@@ -38,7 +38,7 @@ export class Toolbox {
 
   /** Whatever the model then says, the action did not happen as it was meant to. */
   throwIfNoWriteWorked(): void {
-    const problem = this.writes.length > 0 && failedLook(this.writes, 'write tool');
+    const problem = this.writes.length > 0 && allToolsFailed(this.writes, 'write tool');
     if (problem) throw new CallError(problem, { isRetryable: false, notSent: false });
   }
 

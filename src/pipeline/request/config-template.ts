@@ -6,7 +6,7 @@ import type { Part, Reference, RenderOptions, Template, Variables } from '../tem
 import { draftUrl } from './draft-url.js';
 import { type Draft, draftAuthored, draftData, DraftError } from './draft.js';
 
-export { type Draft, DraftError, fillDraft, showDraft } from './draft.js';
+export type { Draft } from './draft.js';
 
 export interface ConfigTemplate {
   references: Reference[];

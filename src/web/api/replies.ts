@@ -17,7 +17,8 @@ const stepStatus = z.enum([...ENDED_STATUSES, 'skipped', 'running', 'waiting']);
 
 const step = z.object({
   step: text.describe('Its path, such as `per-service/0/restart`.'),
-  kind: text,
+  // Described as any text, so that a new kind of entry breaks no generated client.
+  kind: text as z.ZodType<StepResult['kind']>,
   parent: text.nullable(),
   status: stepStatus,
   attempts: z.int(),

@@ -1,5 +1,5 @@
 // What an approval lets through, as its request in Slack spells it.
-import { describe } from '../../../engine/approvals/preview.js';
+import { describeRequest } from '../../../engine/approvals/preview.js';
 import type { Preview } from '../../../engine/host.js';
 import { duration, type Line } from '../../../base/lines.js';
 import type { Approval } from '../../../store/tables.js';
@@ -25,7 +25,9 @@ export function showPreviews(previews: Preview[], { status, created_at }: Approv
   const isOne = previews.length === 1;
   const outline = isOne
     ? remarks(first).join('\n')
-    : previews.map((each, index) => [`${index + 1}. ${describe(each)}`, ...remarks(each)].join('\n   ')).join('\n');
+    : previews
+        .map((each, index) => [`${index + 1}. ${describeRequest(each)}`, ...remarks(each)].join('\n   '))
+        .join('\n');
   const details = previews.map(({ executor, config, prompt }, index) =>
     [`${isOne ? '' : `${index + 1}. `}${executor} ${JSON.stringify(config, null, 2)}`, prompt ?? '']
       .join('\n\n')
