@@ -15,6 +15,8 @@ import type { HttpDeps } from './web/api/endpoint.js';
 import { closeServer, createRoutes, listen } from './web/server.js';
 import { AlertChecks } from './incidents/alertmanager/alert-checks.js';
 import { addressUrl } from './notify/text/links.js';
+import { slackChannel } from './notify/channels/slack/index.js';
+import { webhookChannel } from './notify/channels/webhook/index.js';
 import { OutboxNotifier } from './notify/notifier.js';
 import { startMessaging } from './notify/start.js';
 import type { Pipeline } from './pipeline/types.js';
@@ -119,7 +121,8 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
 
   const queue = await openQueue(config, clock, log);
   onStop(() => queue.stop());
-  const notifier = new OutboxNotifier({ config, clock, log, masker, pipelines: catalog });
+  const channels = { chat: slackChannel(config.slack), webhook: webhookChannel(env) };
+  const notifier = new OutboxNotifier({ config, clock, log, masker, channels, pipelines: catalog });
   const service: Service = {
     config,
     clock,
@@ -135,15 +138,12 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
     backlog: { size: 0 },
     poked: (runId) => worker.poked(runId),
     checkAlerts: () => alertChecks.wake(),
-    groupMembers: (groupId) => messaging.groupMembers(groupId),
+    groups: channels.chat,
   };
   const workerDeps = { service, catalog, executors, env };
   const worker = new Worker(workerDeps);
   const alertChecks = new AlertChecks(service);
-  const messaging = startMessaging(service, notifier, {
-    env,
-    loadSlack: () => import('./notify/channels/slack/index.js'),
-  });
+  const messaging = startMessaging(service, notifier);
   onStop(() => messaging.stop(FLUSH_MESSAGES_MS));
 
   const deps = {

@@ -3,9 +3,9 @@ import { Refusal } from './refusal.js';
 import type { Service } from './service.js';
 
 export interface Person {
-  /** As they acted: a Slack user id, or `operator:<name>`. */
+  /** As they acted: their id in the chat channel, or `operator:<name>`. */
   id: string;
-  /** That and their other id, where an operator has a `slack_user`. */
+  /** That and their other id, where an operator is known in the chat channel too. */
   ids: string[];
   /** A colleague from another workspace, who is not trusted merely for seeing the message. */
   isGuest?: boolean;
@@ -14,6 +14,11 @@ export interface Person {
 /** Deciding an approval takes that request's own approvers. */
 export type Action = 'acknowledge' | 'rerun' | 'silence' | 'cancel' | 'start' | 'pause' | { decide: string[] | null };
 
+export interface Groups {
+  /** Whether any group among `names` holds the user. Rejects with a `Refusal` if the chat channel cannot say. */
+  isInGroup(user: string, names: string[]): Promise<boolean>;
+}
+
 const OPERATOR = 'operator:';
 
 export function operatorPerson(operator: { name: string; slack_user?: string | undefined }): Person {
@@ -21,9 +26,9 @@ export function operatorPerson(operator: { name: string; slack_user?: string | u
   return { id, ids: operator.slack_user ? [id, operator.slack_user] : [id] };
 }
 
-export function slackPerson(config: Config, userId: string): Person {
-  const operators = (config.auth?.operators ?? []).filter((operator) => operator.slack_user === userId);
-  return { id: userId, ids: [userId, ...operators.map((operator) => OPERATOR + operator.name)] };
+export function chatPerson(config: Config, id: string): Person {
+  const operators = (config.auth?.operators ?? []).map(operatorPerson).filter(({ ids }) => ids.includes(id));
+  return { id, ids: [id, ...operators.map((operator) => operator.id)] };
 }
 
 /** Who may do what. Each use case calls it first, so that no way in can leave it out. */
@@ -51,13 +56,6 @@ export async function authorize(service: Service, person: Person, action: Action
 async function requireApprover(service: Service, person: Person, approvers: string[] | null): Promise<void> {
   if (person.ids.some((id) => (approvers ? approvers.includes(id) : id.startsWith(OPERATOR)))) return;
   const userId = person.ids.find((id) => !id.startsWith(OPERATOR));
-  if (userId && approvers) {
-    const groups = approvers.filter((id) => id.startsWith('S'));
-    const lookups = await Promise.allSettled(groups.map((group) => service.groupMembers(group)));
-    if (lookups.some((lookup) => lookup.status === 'fulfilled' && lookup.value.has(userId))) return;
-    if (lookups.some((lookup) => lookup.status === 'rejected')) {
-      throw new Refusal('forbidden', 'Slack could not say who is in the approver groups; try again in a moment');
-    }
-  }
+  if (userId && approvers && (await service.groups.isInGroup(userId, approvers))) return;
   throw new Refusal('forbidden', `you are not an approver; that takes ${approvers?.join(', ') ?? 'an operator'}`);
 }

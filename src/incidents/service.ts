@@ -9,6 +9,7 @@ import type { Db, Store } from '../store/store.js';
 import type { Run } from '../store/tables.js';
 import type { Alertmanager } from './alertmanager/client.js';
 import type { Notifier } from './events.js';
+import type { Groups } from './people.js';
 import type { Watcher } from './watcher.js';
 
 /** The pipelines that this replica serves now. */
@@ -42,6 +43,5 @@ export interface Service {
   poked(runId: string): void;
   /** Some incident's `check_at` has just been set. */
   checkAlerts(): void;
-  /** The user ids in a Slack group. Rejects when Slack cannot say. */
-  groupMembers(groupId: string): Promise<ReadonlySet<string>>;
+  groups: Groups;
 }

@@ -10,6 +10,7 @@ import { reviseApproval } from '../store/queries/outbox.js';
 import { findRun } from '../store/queries/runs.js';
 import type { Tx } from '../store/store.js';
 import type { Approval, Incident, Message } from '../store/tables.js';
+import type { Channels } from './channel.js';
 import { type Composed, composeEnding } from './text/compose.js';
 import { endingLines, allCallsFailed } from './text/endings.js';
 import * as text from './text/incidents.js';
@@ -24,23 +25,21 @@ const ALREADY_CALLED = 'People were already called about this limit, so nobody i
 export interface NotifierDeps extends SenderDeps {
   clock: Clock;
   log: Log;
+  channels: Channels;
 }
 
 export class OutboxNotifier implements Notifier {
-  private readonly listeners: (() => void)[] = [];
+  /** Called after each commit that left something to deliver. */
+  onWritten?: () => void;
+  readonly channels: Channels;
   private readonly writerDeps: WriterDeps;
   private readonly sender: NoticeSender;
 
   constructor(private readonly deps: NotifierDeps) {
-    const { config, log, masker } = deps;
-    const wake = (): void => this.listeners.forEach((listener) => listener());
-    this.writerDeps = { config, log, mask: masker.text, wake };
+    const { channels, log, masker } = deps;
+    this.channels = channels;
+    this.writerDeps = { channels, log, mask: masker.text, wake: () => this.onWritten?.() };
     this.sender = new NoticeSender(deps);
-  }
-
-  /** Called after each commit that left something to deliver. */
-  onWritten(listener: () => void): void {
-    this.listeners.push(listener);
   }
 
   /** With `server.port: 0`, the port in `run_url` is known only once the server listens. */
@@ -109,12 +108,15 @@ export class OutboxNotifier implements Notifier {
     }
   }
 
-  /** Slack has not taken this message in time. */
+  /** The chat channel has not taken this message in time. */
   async undelivered(tx: Tx, incident: Readonly<Incident>, message: Message, cause: string | null): Promise<void> {
     const writer = this.writer(tx, incident);
     const waited = duration(writer.now - message.created_at);
-    const reason = `Slack has not taken this ${message.kind} for ${waited}${cause ? ` (${cause})` : ''}`;
-    await this.sender.send(writer, notices.undeliveredNotice([[`${reason}:`], ...message.content.lines]));
+    const reason = `${this.channels.chat.title} has not taken this ${message.kind} for ${waited}`;
+    await this.sender.send(
+      writer,
+      notices.undeliveredNotice([[cause ? `${reason} (${cause}):` : `${reason}:`], ...message.content.lines]),
+    );
   }
 
   writer(tx: Tx, incident: Readonly<Incident>): OutboxWriter {
@@ -123,16 +125,13 @@ export class OutboxNotifier implements Notifier {
 
   private async opened(writer: OutboxWriter): Promise<void> {
     const messages = await this.unmatched(writer);
-    // The card is the built-in text of `unmatched`, so the entry's first Slack message stands in it.
-    const [inCard] = messages.splice(
-      messages.findIndex(({ channel }) => channel === 'slack'),
-      1,
-    );
+    // The card is the built-in text of `unmatched`, so the entry's first chat message is shown in the card.
+    const inCard = messages.find(({ channel }) => channel === 'chat');
     if (!(await writer.card('card', inCard?.lines))) {
       const lines = inCard?.lines ?? maskLines(text.openedLines(writer.incident), this.deps.masker.text);
       await writer.record(inCard?.kind ?? 'card', lines);
     }
-    await writer.send(messages);
+    await writer.send(messages.filter((message) => message !== inCard));
   }
 
   private async runEnded(writer: OutboxWriter, event: Extract<IncidentEvent, { kind: 'run_ended' }>): Promise<void> {
@@ -168,7 +167,7 @@ export class OutboxNotifier implements Notifier {
     const [waiting] = incident.run_unfinished ? await pendingOfIncident(tx, { incident: incident.id }) : [];
     const asked = waiting && notices.approvalNotice(await titledForRun(writer, waiting.run_id), waiting);
     const messages = [...(await this.unmatched(writer)), ...(asked ? await this.sender.compose(writer, asked) : [])];
-    await writer.send(messages.filter(({ channel }) => channel !== 'slack'));
+    await writer.send(messages.filter(({ channel }) => channel !== 'chat'));
   }
 
   private async approvalChanged(writer: OutboxWriter, approval: Approval): Promise<void> {
@@ -178,12 +177,8 @@ export class OutboxNotifier implements Notifier {
       this.deps.masker.text,
     );
     const pending = approval.status === 'pending';
-    const content = {
-      channel: 'slack' as const,
-      lines,
-      broadcast: pending,
-      mention: pending ? incident.audience.mention : [],
-    };
+    const mention = pending ? incident.audience.mention : [];
+    const content = { channel: this.channels.chat.name, lines, broadcast: pending, mention };
     // Once settled it is only news, and must not hold up a request that still waits for a person.
     const priority = priorityOf(pending ? 'approval' : 'reply', incident.rank);
     const revised = { incident_id: incident.id, subject: approval.id, content, priority, now };

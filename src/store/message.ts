@@ -1,5 +1,6 @@
 import { SEVERITIES } from '../alerts/severity.js';
 import type { Draft } from '../pipeline/request/config-template.js';
+import type { Notification } from '../pipeline/types.js';
 import type { Line } from '../base/lines.js';
 
 export type MessageKind =
@@ -23,11 +24,11 @@ export type MessageKind =
   | 'webhook_failed';
 
 export interface Content {
-  channel: 'slack' | 'webhook' | 'log';
-  /** The first says what happened; the rest come in order of importance, since Slack may not have room for all. */
+  channel: Notification['channel'];
+  /** The first says what happened; the rest come in order of importance, since a channel may not have room for all. */
   lines: Line[];
   mention?: string[];
-  /** Shown in the channel as well as in the thread. */
+  /** Shown at the top level as well as in the thread. */
   broadcast?: boolean;
   /** In shadow mode not even a template's own mentions are live. */
   shadow?: boolean;
@@ -56,6 +57,7 @@ export function followsPage(kind: MessageKind): boolean {
   return kind === 'acknowledged' || kind === 'resolved';
 }
 
-export const EDIT_LANE = 'edits';
-export const POST_LANE = 'slack:';
-export const WEBHOOK_LANE = 'webhook:';
+/** A request for approval that is still open. A settled one is no longer broadcast. */
+export function awaitsDecision({ kind, content }: { kind: MessageKind; content: Content }): boolean {
+  return kind === 'approval' && content.broadcast === true;
+}

@@ -29,7 +29,7 @@ export function createRoutes(
     .put(takeAlerts)
     // A proxy's redirect turns a POST into a GET, and a 200 to that would count as delivered.
     .all((_request, response) => sendJson(response.set('allow', 'POST, PUT'), 405, { error: 'use POST or PUT' }));
-  if (messaging.eventsHandler) routes.post('/slack/events', messaging.eventsHandler);
+  if (messaging.clickEndpoint) routes.post(messaging.clickEndpoint.path, messaging.clickEndpoint.handler);
   routes.get('/openapi.json', async (_request, response) => {
     sendJson(response, 200, (await import('./api/openapi.js')).openApi());
   });

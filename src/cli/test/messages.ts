@@ -4,7 +4,7 @@ import type { Masker } from '../../base/masker.js';
 import type { Config } from '../../config/types.js';
 import type { ApprovalRequest, Ended, RunInput } from '../../engine/host.js';
 import { runlessVariables } from '../../engine/variables.js';
-import { type MessageKind, needsPerson } from '../../store/message.js';
+import { type Content, type MessageKind, needsPerson } from '../../store/message.js';
 import { compose, type Composed, composeEnding } from '../../notify/text/compose.js';
 import { allCallsFailed } from '../../notify/text/endings.js';
 import { type NotificationSettings, settingOf } from '../../notify/text/entries.js';
@@ -16,7 +16,7 @@ import {
   type Notice,
   unmatchedNotice,
 } from '../../notify/text/notices.js';
-import { mentionFor } from '../../notify/outbox/writer.js';
+import { mentionFor, opensThread, urgencyOf } from '../../notify/outbox/audience.js';
 import { listeningUrl, type TemplateLinks, templateLinks } from '../../notify/text/links.js';
 import { showDraft } from '../../pipeline/request/draft.js';
 import type { Pipeline } from '../../pipeline/types.js';
@@ -25,7 +25,7 @@ import type { Incident } from '../../store/tables.js';
 
 export interface Sent {
   kind: MessageKind;
-  channel: Composed['channel'];
+  channel: Content['channel'];
   to?: string;
   mention: string[];
   text: string;
@@ -46,11 +46,10 @@ export class Messages {
   /** Templates and requests that could not be rendered. */
   readonly problems: string[] = [];
   private readonly setting: NotificationSettings;
-  private hasThread: boolean;
+  private hasThread = false;
 
   constructor(private readonly stage: Stage) {
     const { pipeline, pipelines, config, incident, masker } = stage;
-    this.hasThread = !incident.audience.quiet;
     this.setting = settingOf(incident, config, { pipeline, pipelines: () => pipelines, masker });
   }
 
@@ -97,12 +96,10 @@ export class Messages {
     const { kind, entry, text, request, problem } = message;
     const { incident } = this.stage;
     if (problem) this.problems.push(`the "${entry ?? kind}" notification: ${problem}`);
-    if (needsPerson(kind)) {
-      this.hasThread = true;
-      incident.people_called = 1;
-    }
-    const channel = message.channel === 'slack' && !this.hasThread ? 'log' : message.channel;
-    const mention = channel === 'slack' ? mentionFor(message, incident.audience) : [];
+    if (needsPerson(kind)) incident.people_called = 1;
+    this.hasThread ||= opensThread(incident, urgencyOf(kind));
+    const channel = message.channel !== 'chat' ? message.channel : this.hasThread ? 'slack' : 'log';
+    const mention = channel === 'slack' ? mentionFor(message, incident) : [];
     const to = channel === 'slack' ? incident.audience.channel : undefined;
     this.sent.push({ kind, channel, to, mention, text, request: request ? showDraft(request) : undefined });
   }

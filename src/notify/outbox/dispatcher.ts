@@ -4,20 +4,17 @@ import { sleep } from '../../base/clock.js';
 import { messageOf } from '../../base/text.js';
 import type { Service } from '../../incidents/service.js';
 import { busyLanes } from '../../store/queries/deliveries.js';
+import type { LaneSender } from '../channel.js';
 
 /** How soon a row that another replica wrote is found. */
 const POLL_MS = 250;
 const AFTER_TROUBLE_MS = 1000;
 const BETWEEN_WARNINGS_MS = 60_000;
 
-/** Sends one thing. It resolves to how long to rest before the next, or to null when nothing is due. */
-export type LaneSender = (signal: AbortSignal) => Promise<number | null>;
-
-export interface Routes {
-  /** Null while the lane cannot be served yet. */
-  courierFor(lane: string): LaneSender | null;
-  /** Runs on each round, whatever waits. */
-  patrol(): Promise<void>;
+interface Handlers {
+  senderFor(lane: string): LaneSender;
+  /** Runs at each poll, whether or not anything waits. */
+  onPoll(): Promise<void>;
 }
 
 interface Term {
@@ -36,23 +33,23 @@ export class Dispatcher {
 
   constructor(
     private readonly service: Pick<Service, 'store' | 'clock' | 'log'>,
-    private readonly routes: Routes,
+    private readonly handlers: Handlers,
   ) {}
 
-  readonly ring = (): void => this.wakeSignal.abort(null);
+  readonly wake = (): void => this.wakeSignal.abort(null);
 
   /** Delivers until the signal aborts. */
   async run(signal: AbortSignal): Promise<void> {
     const term = (this.term = { signal, shutdownSignal: AbortSignal.any([signal, this.closing.signal]) });
     setMaxListeners(0, signal, term.shutdownSignal);
-    signal.addEventListener('abort', this.ring, { once: true });
-    let patrolAt = 0;
+    signal.addEventListener('abort', this.wake, { once: true });
+    let pollAt = 0;
     while (!signal.aborted) {
       this.wakeSignal = new AbortController();
       await this.dispatch(term);
-      if (this.service.clock.monotonic() >= patrolAt) {
-        patrolAt = this.service.clock.monotonic() + POLL_MS;
-        await this.routes.patrol().catch(this.report);
+      if (this.service.clock.monotonic() >= pollAt) {
+        pollAt = this.service.clock.monotonic() + POLL_MS;
+        await this.handlers.onPoll().catch(this.report);
       }
       await sleep(this.service.clock, POLL_MS, this.wakeSignal.signal);
     }
@@ -74,9 +71,11 @@ export class Dispatcher {
     if (term.signal.aborted) return;
     for (const lane of (await busyLanes(this.service.store).catch(this.report)) ?? []) {
       const busy = this.workers.get(lane);
-      const sender = busy ? null : this.routes.courierFor(lane);
-      if (busy) busy.more = true;
-      if (!sender) continue;
+      if (busy) {
+        busy.more = true;
+        continue;
+      }
+      const sender = this.handlers.senderFor(lane);
       const worker = { done: Promise.resolve(), more: false };
       this.workers.set(lane, worker);
       worker.done = this.work(sender, worker, term).finally(() => this.workers.delete(lane));
@@ -84,14 +83,14 @@ export class Dispatcher {
   }
 
   private async work(sender: LaneSender, worker: { more: boolean }, { signal, shutdownSignal }: Term): Promise<void> {
-    const wasRung = (): boolean => worker.more;
+    const hasMore = (): boolean => worker.more;
     while (!signal.aborted) {
       worker.more = false;
       const rest = await sender(signal).catch((error: unknown) => {
         if (!signal.aborted) this.report(error);
         return AFTER_TROUBLE_MS;
       });
-      if (rest === null && !wasRung()) return;
+      if (rest === null && !hasMore()) return;
       if (!rest) continue;
       await sleep(this.service.clock, rest, shutdownSignal);
       if (shutdownSignal.aborted) return;

@@ -1,14 +1,12 @@
-// What Slack has not taken must still reach a person.
-import type { Service } from '../../incidents/service.js';
+// What the chat channel has not taken must still reach a person.
 import { clearAlarm, dueAlarms, dueMessages, finishMessage } from '../../store/queries/deliveries.js';
 import { lockIncident } from '../../store/queries/incidents.js';
-import type { LaneSender } from './dispatcher.js';
-import type { OutboxNotifier } from '../notifier.js';
+import type { DeliveryDeps, LaneSender } from '../channel.js';
 
 const BATCH = 50;
 
 /** Sends `undelivered`, once for each escalation or approval that has waited too long. */
-export async function raiseAlarms(service: Service, notifier: OutboxNotifier, cause: string | null): Promise<void> {
+export async function raiseAlarms({ service, notifier }: DeliveryDeps, cause: string | null): Promise<void> {
   const { store, clock } = service;
   const overdue = await dueAlarms(store, { now: clock.now(), limit: BATCH });
   const raised = overdue.map((message) =>
@@ -24,9 +22,9 @@ export async function raiseAlarms(service: Service, notifier: OutboxNotifier, ca
   await Promise.all(raised);
 }
 
-/** For messages left from a time when Slack was configured. */
-export function logSender({ store, clock }: Service, notifier: OutboxNotifier, lane: string): LaneSender {
-  const problem = { error: 'Slack is no longer configured, so it went to the log' };
+/** For messages left from a time when the chat channel was configured. */
+export function logSender({ service: { store, clock }, notifier }: DeliveryDeps, lane: string): LaneSender {
+  const problem = { error: `${notifier.channels.chat.title} is no longer configured, so it went to the log` };
   return async () => {
     const left = await dueMessages(store, { lane, by: clock.now(), limit: BATCH });
     const logged = left.map((message) =>

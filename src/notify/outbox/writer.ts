@@ -1,48 +1,32 @@
 // Decides where each composed message goes, and stores it there.
-import { keyOf } from '../../base/hash.js';
 import type { Log } from '../../base/log.js';
-import type { Config } from '../../config/types.js';
 import { type Line, maskLines, plainText } from '../../base/lines.js';
-import {
-  type Content,
-  type MessageKind,
-  needsPerson,
-  POST_LANE,
-  priorityOf,
-  type Urgency,
-  WEBHOOK_LANE,
-} from '../../store/message.js';
-import { showDraft } from '../../pipeline/request/draft.js';
+import { type Content, type MessageKind, needsPerson, priorityOf, type Urgency } from '../../store/message.js';
 import { appendMessage, insertCard, type NewMessage, touchCard } from '../../store/queries/outbox.js';
 import type { Tx } from '../../store/store.js';
 import type { Incident } from '../../store/tables.js';
+import type { Channel, Channels } from '../channel.js';
 import type { Composed } from '../text/compose.js';
 import { openedLines, titleOf } from '../text/incidents.js';
+import { mentionFor, opensThread, urgencyOf } from './audience.js';
 
 const UNDELIVERED_AFTER_MS = 300_000;
 /** A run's steps often end in quick succession, and one edit can show them all. */
 const PROGRESS_DELAY_MS = 1000;
-const ORIGIN = /^\s*(?:https?:\/\/(?:[^/?#]*@)?)?(\$\{\w+|[^/?#]*)/i;
 
 export interface WriterDeps {
-  config: Config;
+  channels: Channels;
   log: Log;
   mask: (text: string) => string;
   /** Something now waits to be delivered. */
   wake: () => void;
 }
 
-type Reply = Pick<Composed, 'kind' | 'lines' | 'mention'>;
-
-export function mentionFor({ kind, mention }: Reply, audience: Incident['audience']): string[] {
-  return needsPerson(kind) && audience.mode !== 'shadow' ? (mention ?? audience.mention) : [];
-}
-
 /** Writes one piece of news. */
 export class OutboxWriter {
-  /** It has written a message that names `mention`, or would if Slack were configured. */
+  /** It has written a message that names `mention`, or would if the chat channel were configured. */
   calledPeople = false;
-  /** It has written a message for Slack or a webhook. */
+  /** It has written a message for a channel, and not only for the log. */
   hasSent = false;
   /** Null until the card has been looked for. */
   private hasCard: boolean | null;
@@ -53,7 +37,7 @@ export class OutboxWriter {
     readonly incident: Readonly<Incident>,
     readonly now: number,
   ) {
-    this.hasCard = deps.config.slack.bot_token ? null : false;
+    this.hasCard = deps.channels.chat.isConfigured ? null : false;
   }
 
   /** Brings the card up to date, and makes it if it is due. False when this incident's messages go to the log. */
@@ -63,13 +47,9 @@ export class OutboxWriter {
     const priority = priorityOf(urgency === 'reply' ? 'reply' : 'card', incident.rank);
     const due = this.now + (urgency === 'reply' ? PROGRESS_DELAY_MS : 0);
     if ((await touchCard(tx, { incident: incident.id, due, priority })) === 0) {
-      const wanted = urgency === 'approval' || urgency === 'escalation' || incident.no_run !== null;
-      if (incident.audience.quiet && !wanted) return false;
+      if (!opensThread(incident, urgency)) return false;
       const shown = lines ?? maskLines(openedLines(incident), this.deps.mask);
-      await insertCard(
-        tx,
-        this.slackRow('card', priorityOf('card', incident.rank), { channel: 'slack', lines: shown }),
-      );
+      await insertCard(tx, this.chatRow('card', 'card', { lines: shown }));
     }
     tx.afterCommit(this.deps.wake);
     return (this.hasCard = true);
@@ -89,7 +69,7 @@ export class OutboxWriter {
         this.tx.afterCommit(() => this.deps.log.warn('a notification could not be rendered', fields));
       }
       if (channel === 'webhook') await this.webhook(message, this.deps.mask(problem ?? ''));
-      // Slack is never told of its own failure.
+      // The chat channel is never told of its own failure.
       else if (channel === 'log' || kind === 'undelivered') await this.record(kind, lines);
       else await this.reply(message, kind === 'approval' ? approval : null);
     }
@@ -102,36 +82,28 @@ export class OutboxWriter {
     await appendMessage(this.tx, this.row(kind, { channel: 'log', lines }));
   }
 
-  private async reply(message: Reply, subject: string | null): Promise<void> {
+  private async reply(message: Pick<Composed, 'kind' | 'lines' | 'mention'>, subject: string | null): Promise<void> {
     const { kind, lines } = message;
     const urgent = needsPerson(kind);
     this.calledPeople ||= urgent;
-    const urgency = kind === 'approval' ? kind : urgent ? 'escalation' : 'card';
+    const urgency = urgencyOf(kind);
     if (!(await this.card(urgency))) return this.record(kind, lines);
-    const { audience, rank } = this.incident;
     const broadcast = urgent || kind === 'abort';
-    const content: Content = { channel: 'slack', lines, broadcast, mention: mentionFor(message, audience) };
-    const row = this.slackRow(kind, priorityOf(broadcast ? urgency : 'reply', rank), content);
+    const mention = mentionFor(message, this.incident);
+    const row = this.chatRow(kind, broadcast ? urgency : 'reply', { lines, broadcast, mention });
     await appendMessage(this.tx, { ...row, subject, alarm_at: urgent ? this.now + UNDELIVERED_AFTER_MS : null });
   }
 
   private async webhook({ kind, lines, request, page_key }: Composed, problem: string): Promise<void> {
-    const row = this.row(kind, { channel: 'webhook', lines, page_key, ...(request && { request }) });
+    const { webhook } = this.deps.channels;
+    const row = this.row(kind, { channel: webhook.name, lines, page_key, ...(request && { request }) });
     if (!request) {
-      await appendMessage(this.tx, {
-        ...row,
-        destination: 'webhook',
-        status: 'failed',
-        delivered_at: null,
-        problem: { error: problem },
-      });
+      const failed = { status: 'failed', delivered_at: null, problem: { error: problem } } as const;
+      await appendMessage(this.tx, { ...row, ...failed, destination: webhook.name });
       return this.webhookFailed(kind, problem);
     }
-    // The rest of a URL may be a secret.
-    const destination = ORIGIN.exec(String(showDraft(request).url))?.[1]?.replace(/^\$\{\w+/, '$&}') ?? '';
-    const lane = WEBHOOK_LANE + keyOf(request.urlStart ?? destination);
-    const priority = priorityOf(kind === 'resolved' || kind === 'ending' ? 'reply' : 'escalation', this.incident.rank);
-    await appendMessage(this.tx, { ...this.waiting(row), destination, lane, priority });
+    const urgency = kind === 'resolved' || kind === 'ending' ? 'reply' : 'escalation';
+    await appendMessage(this.tx, this.queued(webhook, urgency, row));
     this.tx.afterCommit(this.deps.wake);
   }
 
@@ -146,15 +118,17 @@ export class OutboxWriter {
     return this.say(needsPerson(kind) || kind === 'unmatched' ? 'failure' : 'webhook_failed', lines);
   }
 
-  private slackRow(kind: MessageKind, priority: number, content: Content): NewMessage {
-    const { channel, mode } = this.incident.audience;
-    const row = this.waiting(this.row(kind, mode === 'shadow' ? { ...content, mention: [], shadow: true } : content));
-    return { ...row, destination: channel, lane: POST_LANE + channel, priority };
+  private chatRow(kind: MessageKind, urgency: Urgency, content: Omit<Content, 'channel'>): NewMessage {
+    const { chat } = this.deps.channels;
+    const shadow = this.incident.audience.mode === 'shadow' && { mention: [], shadow: true };
+    return this.queued(chat, urgency, this.row(kind, { channel: chat.name, ...content, ...shadow }));
   }
 
-  private waiting(row: NewMessage): NewMessage {
+  private queued(channel: Channel, urgency: Urgency, row: NewMessage): NewMessage {
+    const { audience, rank } = this.incident;
     this.hasSent = true;
-    return { ...row, status: 'pending', due_at: this.now, delivered_at: null };
+    const pending = { status: 'pending', due_at: this.now, delivered_at: null } as const;
+    return { ...row, ...pending, ...channel.addressOf(row.content, audience), priority: priorityOf(urgency, rank) };
   }
 
   private row(kind: MessageKind, content: Content): NewMessage {

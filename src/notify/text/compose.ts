@@ -4,7 +4,7 @@ import { isRecord, mapStrings } from '../../base/values.js';
 import type { RunReport } from '../../engine/host.js';
 import type { RunResult } from '../../engine/result.js';
 import { type Line, maskLines, plainText } from '../../base/lines.js';
-import type { Content, MessageKind } from '../../store/message.js';
+import type { MessageKind } from '../../store/message.js';
 import type { ConfigTemplate } from '../../pipeline/request/config-template.js';
 import { type Draft, draftData } from '../../pipeline/request/draft.js';
 import type { Notification } from '../../pipeline/types.js';
@@ -26,6 +26,8 @@ const BODY_FIELDS = [
   'run_url',
 ];
 
+type Item = Notification | { channel: 'chat'; template: null; when: null };
+
 export interface Occasion {
   kind: MessageKind;
   /** The first of these that the pipeline or the config defines is used. */
@@ -42,7 +44,7 @@ export interface Composed {
   /** The entry that was used, or that could have been; null where there is none, as for a stopped run. */
   entry: string | null;
   kind: MessageKind;
-  channel: Content['channel'];
+  channel: 'chat' | 'webhook' | 'log';
   lines: Line[];
   text: string;
   /** A webhook's request; null if it could not be made. */
@@ -60,21 +62,21 @@ export function compose(occasion: Occasion, setting: NotificationSettings): Comp
   // In a pipeline's own entry, its `vars` of the same names stand.
   const variables = (): Variables =>
     (known ??= isOwn ? { ...setting.paging, ...occasion.variables() } : { ...occasion.variables(), ...setting.paging });
-  const render = (item: Notification): Composed[] => {
+  const render = (item: Item): Composed[] => {
     const message = renderItem(item, occasion, setting, variables);
     return message ? [{ ...message, entry }] : [];
   };
   const written = items.filter(({ channel }) => channel !== 'webhook' || !setting.shadow).flatMap(render);
-  const builtIn = (): Composed[] => render({ channel: 'slack', template: null, when: null });
+  const builtIn = (): Composed[] => render({ channel: 'chat', template: null, when: null });
   if (occasion.kind === 'approval') {
     // No template may stand in for the request, which shows what is being approved.
-    const added = written.filter((message) => message.channel !== 'slack' || message.problem || isAuthored(message));
+    const added = written.filter((message) => message.channel !== 'chat' || message.problem || isAuthored(message));
     return [
       ...builtIn(),
-      ...added.map((each): Composed => (each.channel === 'slack' ? { ...each, kind: 'note' } : each)),
+      ...added.map((each): Composed => (each.channel === 'chat' ? { ...each, kind: 'note' } : each)),
     ];
   }
-  const messages = written.some(({ channel }) => channel === 'slack') ? written : [...builtIn(), ...written];
+  const messages = written.some(({ channel }) => channel === 'chat') ? written : [...builtIn(), ...written];
   const { lastResort } = occasion;
   return lastResort && !messages.some(reachesSomeone)
     ? messages.map((each) => ({ ...each, mention: lastResort }))
@@ -90,13 +92,13 @@ function isAuthored(message: Composed): boolean {
 }
 
 function reachesSomeone(message: Composed): boolean {
-  if (message.channel !== 'slack') return message.request !== null;
+  if (message.channel !== 'chat') return message.request !== null;
   return authoredParts(message).some(({ text, isData }) => !isData && /<(?:@|!(?!date))/.test(text));
 }
 
 /** Null if its `when` is false. One that cannot be judged sends it: a needless page beats a lost one. */
 function renderItem(
-  item: Notification,
+  item: Item,
   occasion: Occasion,
   setting: NotificationSettings,
   variables: () => Variables,
@@ -110,7 +112,8 @@ function renderItem(
       return null;
     }
   };
-  const { channel, template, when } = item;
+  const { template, when } = item;
+  const channel = item.channel === 'webhook' || item.channel === 'log' ? item.channel : 'chat';
   if (when && attempt('when', () => when.test(variables())) === false) return null;
   const parts = template && attempt('template', () => bounded(template.parts(variables())));
   const lines = maskLines(

@@ -1,12 +1,17 @@
 // How the replica that delivers finds, claims and settles outbox rows. Each query reads a bounded stretch of an index.
 // A column's `+ 0` keeps the planner off its partial index, which looks empty until a storm fills it.
+import type { Kysely, UpdateQueryBuilder, UpdateResult } from 'kysely';
 import { PRIORITIES, priorityOf } from '../message.js';
 import { sql as raw } from '../kysely.js';
 import { query, queryOne, statement } from '../query.js';
 import type { Db } from '../store.js';
-import type { Message, MessageRef, Place, Sending } from '../tables.js';
+import type { Message, Tables } from '../tables.js';
 
 type Key = Pick<Message, 'incident_id' | 'seq'>;
+
+function updateMessage(sql: Kysely<Tables>, p: Key): UpdateQueryBuilder<Tables, 'outbox', 'outbox', UpdateResult> {
+  return sql.updateTable('outbox').where('incident_id', '=', p.incident_id).where('seq', '=', p.seq);
+}
 
 const laneAfter = queryOne((sql, p: { after: string }) =>
   sql
@@ -66,89 +71,68 @@ export const waitingInThread = query((sql, p: { incident: string; lane: string; 
     .limit(p.limit),
 );
 
-export const earlierWebhooks = query((sql, p: Key) =>
+/** `lanes` is a pattern for SQL's `like`. */
+export const earlierMessages = query((sql, p: Key & { lanes: string }) =>
   sql
     .selectFrom('outbox')
     .select(['kind', 'lane', 'destination', 'due_at'])
     .where('incident_id', '=', p.incident_id)
     .where('seq', '<', p.seq)
-    .where('lane', 'like', 'webhook:%'),
+    .where('lane', 'like', p.lanes),
 );
 
 /** Resolves to 0 if someone else has claimed it since it was read. */
 export const claimMessage = statement((sql, p: Key & { attempts: number; until: number }) =>
-  sql
-    .updateTable('outbox')
+  updateMessage(sql, p)
     .set({ attempts: raw`attempts + 1`, due_at: p.until })
-    .where('incident_id', '=', p.incident_id)
-    .where('seq', '=', p.seq)
     .where('attempts', '=', p.attempts)
     .where(raw`due_at + 0`, 'is not', null),
 );
 
 export const postpone = statement((sql, p: Key & Pick<Message, 'problem'> & { until: number }) =>
-  sql
-    .updateTable('outbox')
+  updateMessage(sql, p)
     .set({ due_at: p.until, problem: p.problem })
-    .where('incident_id', '=', p.incident_id)
-    .where('seq', '=', p.seq)
     .where(raw`due_at + 0`, 'is not', null),
 );
 
 export const noteProblem = statement((sql, p: Key & Pick<Message, 'problem'>) =>
-  sql
-    .updateTable('outbox')
-    .set({ problem: p.problem })
-    .where('incident_id', '=', p.incident_id)
-    .where('seq', '=', p.seq),
+  updateMessage(sql, p).set({ problem: p.problem }),
 );
 
-export const markAnnounced = statement((sql, p: Key) =>
-  sql.updateTable('outbox').set({ announced: 1 }).where('incident_id', '=', p.incident_id).where('seq', '=', p.seq),
-);
+export const markAnnounced = statement((sql, p: Key) => updateMessage(sql, p).set({ announced: 1 }));
 
 /** For what is never edited afterwards. */
 export const finishMessage = statement((sql, p: Key & Pick<Message, 'status' | 'delivered_at' | 'problem'>) =>
-  sql
-    .updateTable('outbox')
-    .set({ status: p.status, delivered_at: p.delivered_at, problem: p.problem, due_at: null, alarm_at: null })
-    .where('incident_id', '=', p.incident_id)
-    .where('seq', '=', p.seq),
+  updateMessage(sql, p).set({
+    status: p.status,
+    delivered_at: p.delivered_at,
+    problem: p.problem,
+    due_at: null,
+    alarm_at: null,
+  }),
 );
 
 export const giveUp = statement((sql, p: Key & Pick<Message, 'problem'>) =>
-  sql
-    .updateTable('outbox')
-    .set({ status: 'failed', problem: p.problem, due_at: null })
-    .where('incident_id', '=', p.incident_id)
-    .where('seq', '=', p.seq),
+  updateMessage(sql, p).set({ status: 'failed', problem: p.problem, due_at: null }),
 );
 
-/** Slack now shows that revision. If there has been another meanwhile, it waits in `lane` to be edited. */
+/** The channel now shows that revision. If there has been another meanwhile, it waits in `lane` to be edited. */
 export const markShown = statement(
-  (sql, p: MessageRef & Pick<Message, 'lane' | 'problem'> & { place: Place; now: number }) =>
-    sql
-      .updateTable('outbox')
-      .set({
-        status: 'delivered',
-        place: p.place,
-        lane: p.lane,
-        problem: p.problem,
-        alarm_at: null,
-        delivered_at: raw`case when status = 'delivered' then delivered_at else ${p.now} end`,
-        due_at: raw`case when revision = ${p.revision} then null else cast(${p.now} as double precision) end`,
-      })
-      .where('incident_id', '=', p.incident_id)
-      .where('seq', '=', p.seq),
+  (sql, p: Key & Pick<Message, 'revision' | 'lane' | 'problem' | 'place'> & { now: number }) =>
+    updateMessage(sql, p).set({
+      status: 'delivered',
+      place: p.place,
+      lane: p.lane,
+      problem: p.problem,
+      alarm_at: null,
+      delivered_at: raw`case when status = 'delivered' then delivered_at else ${p.now} end`,
+      due_at: raw`case when revision = ${p.revision} then null else cast(${p.now} as double precision) end`,
+    }),
 );
 
 /** Sends it to the back of `lane` as something not yet posted. */
 export const requeue = statement((sql, p: Key & { lane: string; now: number }) =>
-  sql
-    .updateTable('outbox')
-    .set({ status: 'pending', lane: p.lane, due_at: p.now })
-    .where('incident_id', '=', p.incident_id)
-    .where('seq', '=', p.seq),
+  updateMessage(sql, p).set({ status: 'pending', lane: p.lane, due_at: p.now }),
 );
 
 export const dueAlarms = query((sql, p: { now: number; limit: number }) =>
@@ -157,11 +141,8 @@ export const dueAlarms = query((sql, p: { now: number; limit: number }) =>
 
 /** Resolves to 0 if it has been delivered, or its alarm raised, since it was read. */
 export const clearAlarm = statement((sql, p: Key) =>
-  sql
-    .updateTable('outbox')
+  updateMessage(sql, p)
     .set({ alarm_at: null })
-    .where('incident_id', '=', p.incident_id)
-    .where('seq', '=', p.seq)
     .where(raw`alarm_at + 0`, 'is not', null),
 );
 
@@ -170,7 +151,7 @@ export const findLane = queryOne((sql, p: { lane: string }) =>
 );
 
 /** Moves the lane from the epoch before to this one, or resolves to 0: then another leader has posted in it. */
-export const advanceLane = statement((sql, p: { lane: string; epoch: number; sending: Sending | null }) =>
+export const advanceLane = statement((sql, p: Tables['outbox_lanes']) =>
   sql
     .insertInto('outbox_lanes')
     .values({ lane: p.lane, epoch: p.epoch, sending: p.sending })

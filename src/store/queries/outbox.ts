@@ -5,7 +5,7 @@ import { query, queryOne, statement } from '../query.js';
 import type { Db } from '../store.js';
 import type { Message } from '../tables.js';
 
-export const CARD_SEQ = 0;
+const CARD_SEQ = 0;
 /** Written out, not bound, so that the planner can see that a partial index applies. */
 const PENDING = raw.lit('pending' as const);
 
@@ -63,24 +63,19 @@ export const findMessage = queryOne((sql, p: Pick<Message, 'incident_id' | 'seq'
   sql.selectFrom('outbox').selectAll().where('incident_id', '=', p.incident_id).where('seq', '=', p.seq),
 );
 
-const allOfIncident = query((sql, p: { incident: string }) =>
-  sql.selectFrom('outbox').selectAll().where('incident_id', '=', p.incident).orderBy('seq'),
-);
+export function findCard(db: Db, incident_id: string): Promise<Message | undefined> {
+  return findMessage(db, { incident_id, seq: CARD_SEQ });
+}
 
-export const webhooksOfIncident = query((sql, p: { incident: string }) =>
-  sql
-    .selectFrom('outbox')
-    .select(['kind', 'status', 'content'])
-    .where('incident_id', '=', p.incident)
-    .where('lane', 'like', 'webhook:%')
-    .orderBy('seq'),
+export const outboxOfIncident = query((sql, p: { incident: string }) =>
+  sql.selectFrom('outbox').selectAll().where('incident_id', '=', p.incident).orderBy('seq'),
 );
 
 export interface MessageRecord extends Pick<
   Message,
   'kind' | 'destination' | 'status' | 'created_at' | 'delivered_at'
 > {
-  channel: 'slack' | 'webhook' | 'log';
+  channel: Message['content']['channel'];
   text: string;
   /** Why it is not delivered, or did not go where it was meant to. */
   error: string | null;
@@ -88,7 +83,7 @@ export interface MessageRecord extends Pick<
 
 /** Oldest first. */
 export async function messagesOfIncident(db: Db, params: { incident: string }): Promise<MessageRecord[]> {
-  return (await allOfIncident(db, params)).map((message) => {
+  return (await outboxOfIncident(db, params)).map((message) => {
     const { kind, destination, status, created_at, delivered_at, content, problem } = message;
     const [channel, text, error] = [content.channel, plainText(content.lines), problem?.error ?? null];
     return { kind, channel, destination, text, status, created_at, delivered_at, error };

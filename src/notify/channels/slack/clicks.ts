@@ -4,7 +4,7 @@ import { decideApproval } from '../../../incidents/approvals/decide.js';
 import { messageOf } from '../../../base/text.js';
 import { acknowledge, rerun } from '../../../incidents/actions.js';
 import { silence } from '../../../incidents/alertmanager/silence.js';
-import { type Person, slackPerson } from '../../../incidents/people.js';
+import { chatPerson, type Person } from '../../../incidents/people.js';
 import { Refusal } from '../../../incidents/refusal.js';
 import type { Service } from '../../../incidents/service.js';
 import { readSetting } from '../../../store/queries/settings.js';
@@ -53,7 +53,7 @@ function personOf({ config }: Service, { user, team, enterprise }: Click): Perso
   const isGuest = Boolean(user.team_id && team && user.team_id !== team.id);
   // In an Enterprise Grid a colleague from another workspace looks the same, so there the approvers list decides.
   if (isGuest && !enterprise) throw new Refusal('forbidden', 'you are not a member of this workspace');
-  return { ...slackPerson(config, user.id), isGuest };
+  return { ...chatPerson(config, user.id), isGuest };
 }
 
 async function act(service: Service, click: Click): Promise<string> {

@@ -1,7 +1,7 @@
 // When a channel falls behind, one message stands for many incidents: a line for each, and every mention.
 import { plural } from '../../../base/text.js';
 import { brief, labelText, type Line, maskLines, plainText } from '../../../base/lines.js';
-import { needsPerson, priorityOf } from '../../../store/message.js';
+import { awaitsDecision, needsPerson } from '../../../store/message.js';
 import { titleLabels, titleOf } from '../../text/incidents.js';
 import { publicUrl } from '../../text/links.js';
 import type { Service } from '../../../incidents/service.js';
@@ -45,7 +45,7 @@ export async function planDigest(
   const mentions = new Set<string>();
   for (const id of ids) {
     const thread = await waitingInThread(store, { incident: id, lane, limit: MOST_OF_THREAD });
-    const merged = thread.filter(({ priority }) => priority !== priorityOf('approval'));
+    const merged = thread.filter((message) => !awaitsDecision(message));
     const incident = await findIncident(store, { id });
     if (merged.length === 0 || !incident) continue;
     const detail = Math.max(100, Math.min(600, Math.floor(room / ids.length / 2)));

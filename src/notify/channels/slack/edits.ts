@@ -1,7 +1,6 @@
 // Edits of cards and approvals. Slack counts them across all channels, so they share one lane.
 import { backOff } from '../../../base/clock.js';
-import { EDIT_LANE, POST_LANE } from '../../../store/message.js';
-import type { LaneSender } from '../../outbox/dispatcher.js';
+import type { LaneSender } from '../../channel.js';
 import { claimMessage, dueMessages, markShown, requeue } from '../../../store/queries/deliveries.js';
 import { findMessage } from '../../../store/queries/outbox.js';
 import type { Message } from '../../../store/tables.js';
@@ -10,6 +9,7 @@ import { faultOf } from './errors.js';
 import { AS_TEXT, layOut, layOutPlain } from './layout.js';
 import { pageOf } from './messages.js';
 import { LONGEST_REST_MS } from './retries.js';
+import { EDIT_LANE, placeOf, POST_LANE } from './stored.js';
 
 export function editSender({ service, api, standing }: Delivery): LaneSender {
   const { store, clock } = service;
@@ -24,10 +24,10 @@ export function editSender({ service, api, standing }: Delivery): LaneSender {
     if (!(await mostUrgent())) return null;
     await pacer.take(0, signal);
     const message = await mostUrgent();
-    if (!message?.place) return null;
-    const { place, problem } = message;
+    const place = placeOf(message);
+    if (!message || !place) return null;
     const plain = refused === place.ts;
-    const page = await pageOf(service, [message], problem?.error ?? null);
+    const page = await pageOf(service, [message], message.problem?.error ?? null);
     // The claim also sends it to the back of the line, in case it is this edit that Slack cannot take.
     if ((await store.write((tx) => claimMessage(tx, { ...message, until: clock.now() }))) === 0) return 0;
     signal.throwIfAborted();
@@ -48,7 +48,7 @@ export function editSender({ service, api, standing }: Delivery): LaneSender {
     await store.write(async (tx) => {
       const now = clock.now();
       const current = await findMessage(tx, message);
-      if (current?.place?.ts !== place.ts) return;
+      if (!current || placeOf(current)?.ts !== place.ts) return;
       // If another leader has edited it meanwhile, this edit may have landed on top of a newer one.
       const revision = current.attempts === message.attempts + 1 ? message.revision : -1;
       if (postAnew) await requeue(tx, { ...message, lane: POST_LANE + message.destination, now });

@@ -1,8 +1,8 @@
 // Slack has no idempotency key, so after a lost reply the channel is read to see whether the post arrived.
-import type { Place, Sending } from '../../../store/tables.js';
 import type { SlackApi } from './api.js';
 import type { Channels } from './channels.js';
 import { faultOf } from './errors.js';
+import type { Place, Sending } from './stored.js';
 
 const EVENT_TYPE = 'tocsin_message';
 /** Slack's clock and ours may disagree. */

@@ -1,118 +1,52 @@
-// Everything that talks to Slack. This module is loaded only when `slack.bot_token` is set.
-import { setMaxListeners } from 'node:events';
-import type { NextFunction, Request, RequestHandler, Response } from 'express';
-import { backOff, sleep } from '../../../base/clock.js';
+// Slack as a channel. Its libraries are large, so connection.ts is loaded only when `slack.bot_token` is set.
 import { messageOf } from '../../../base/text.js';
-import { EDIT_LANE } from '../../../store/message.js';
-import type { LaneSender } from '../../outbox/dispatcher.js';
-import type { SlackHealth, SlackLink, SlackOptions } from '../../slack-link.js';
-import type { Service } from '../../../incidents/service.js';
-import { answer } from './answer.js';
-import { SlackApi } from './api.js';
-import { Channels } from './channels.js';
-import { clickSchema, handleClick } from './clicks.js';
-import type { Delivery } from './delivery.js';
-import { editSender } from './edits.js';
-import { faultOf } from './errors.js';
-import { Groups } from './groups.js';
-import { PostLane } from './posts.js';
-import type { Listener } from './receiver.js';
-import { LONGEST_REST_MS } from './retries.js';
-import { SlackStatus } from './status.js';
+import type { Config } from '../../../config/types.js';
+import { Refusal } from '../../../incidents/refusal.js';
+import type { ChatChannel, LaneSender } from '../../channel.js';
+import type { SlackConnection } from './connection.js';
+import { EDIT_LANE, POST_LANE } from './stored.js';
 
-export class Slack implements SlackLink {
-  readonly groups: Groups;
-  private readonly delivery: Delivery;
-  private readonly closed = new AbortController();
-  private readonly clicks = new Set<Promise<void>>();
-  private socket: SlackHealth['socket'] = 'off';
-  private endpoint: Promise<RequestHandler | null> = Promise.resolve(null);
-
-  constructor(service: Service, options: SlackOptions) {
-    const { config, clock, log } = service;
-    const api = new SlackApi(config.slack, clock, log, options.timeoutMs);
-    this.delivery = { service, api, channels: new Channels(clock), standing: new SlackStatus(log, options.onFailure) };
-    this.groups = new Groups(api, clock);
-    setMaxListeners(0, this.closed.signal);
-  }
-
-  start(): void {
-    const { service } = this.delivery;
-    void this.greet();
-    this.endpoint = this.listen().catch((error: unknown) => {
-      service.log.error('Slack buttons will not work', { error: messageOf(error) });
-      return null;
-    });
-  }
-
-  courierFor(lane: string): LaneSender {
-    return lane === EDIT_LANE ? editSender(this.delivery) : new PostLane(this.delivery, lane).next;
-  }
-
-  async handleEvent(request: Request, response: Response, next: NextFunction): Promise<void> {
-    const endpoint = await this.endpoint;
-    if (endpoint) await endpoint(request, response, next);
-    else next();
-  }
-
-  health(): SlackHealth {
-    return { slack: this.delivery.standing.current, socket: this.socket };
-  }
-
-  async answered(): Promise<void> {
-    await Promise.all(this.clicks);
-  }
-
-  async close(): Promise<void> {
-    this.closed.abort();
-    await this.endpoint;
-    await this.delivery.api.close();
-  }
-
-  /** Tries the token until it works, so that health is true before the first alert. */
-  private async greet(): Promise<void> {
-    const { api, standing, service } = this.delivery;
-    const { signal } = this.closed;
-    let told = standing.current;
-    for (let attempt = 1; ; attempt++) {
-      const fault = await api.call('auth.test', {}, signal).then(() => null, faultOf);
-      // Once messages are being sent, they tell more.
-      if (signal.aborted || standing.current !== told) return;
-      if (!fault) {
-        standing.ok();
-        return;
-      }
-      standing.failed(fault);
-      told = standing.current;
-      await sleep(service.clock, backOff(attempt, LONGEST_REST_MS), signal);
-    }
-  }
-
-  private async listen(): Promise<RequestHandler | null> {
-    const { delivery } = this;
-    const { app_token, signing_secret } = delivery.service.config.slack;
-    const listener: Listener = {
-      onClick: (payload) => this.clicked(payload),
-      onSocket: (state) => (this.socket = state),
-    };
-    if (app_token) {
-      this.socket = 'connecting';
-      void (await import('./receiver.js')).keepSocket(delivery, app_token, listener, this.closed.signal);
-      return null;
-    }
-    return signing_secret ? (await import('./receiver.js')).signedEndpoint(delivery, signing_secret, listener) : null;
-  }
-
-  private clicked(payload: unknown): void {
-    const { service } = this.delivery;
-    const click = clickSchema.safeParse(payload).data;
-    if (!click) {
-      service.log.warn('a Slack click could not be read');
-      return;
-    }
-    const handling = handleClick(service, click)
-      .then((words) => answer(this.delivery, click, words, this.closed.signal))
-      .finally(() => this.clicks.delete(handling));
-    this.clicks.add(handling);
-  }
+export function slackChannel({ bot_token, app_token, signing_secret }: Config['slack']): ChatChannel {
+  let loading: Promise<SlackConnection> | undefined;
+  let slack: SlackConnection | undefined;
+  const loaded = (): Promise<SlackConnection> => loading ?? Promise.reject(new Error('Slack is not configured'));
+  return {
+    name: 'slack',
+    title: 'Slack',
+    isConfigured: Boolean(bot_token),
+    addressOf: (_, { channel }) => ({ destination: channel, lane: POST_LANE + channel }),
+    senderFor(lane) {
+      if (!bot_token || (lane !== EDIT_LANE && !lane.startsWith(POST_LANE))) return null;
+      let sender: LaneSender | undefined;
+      return async (signal) => (sender ??= (await loaded()).senderFor(lane))(signal);
+    },
+    clickEndpoint:
+      bot_token && signing_secret && !app_token
+        ? { path: '/slack/events', handler: async (...args) => (await loaded()).handleEvent(...args) }
+        : null,
+    async isInGroup(user, names) {
+      const groups = names.filter((name) => name.startsWith('S'));
+      const lookups = await Promise.allSettled(groups.map(async (group) => (await loaded()).groups.members(group)));
+      if (lookups.some((lookup) => lookup.status === 'fulfilled' && lookup.value.has(user))) return true;
+      if (lookups.every((lookup) => lookup.status === 'fulfilled')) return false;
+      throw new Refusal('forbidden', 'Slack could not say who is in the approver groups; try again in a moment');
+    },
+    async start(deps) {
+      if (!bot_token) return;
+      loading = import('./connection.js').then(({ SlackConnection }) => (slack = new SlackConnection(deps)));
+      await loading
+        .then((connection) => connection.start())
+        .catch((error: unknown) => {
+          deps.onFailure('the Slack libraries could not be loaded');
+          deps.service.log.error('the Slack libraries could not be loaded', { error: messageOf(error) });
+        });
+    },
+    health: () =>
+      slack?.health() ?? {
+        api: { status: bot_token ? 'starting' : 'off', error: null },
+        socket: app_token && bot_token ? 'connecting' : 'off',
+      },
+    finishClicks: async () => slack?.finishClicks(),
+    close: async () => slack?.close(),
+  };
 }

@@ -1,11 +1,11 @@
 // Chooses what a channel is sent next, and where it goes.
-import { POST_LANE, priorityOf } from '../../../store/message.js';
 import type { Service } from '../../../incidents/service.js';
 import { waitingInThread } from '../../../store/queries/deliveries.js';
-import { CARD_SEQ, findMessage } from '../../../store/queries/outbox.js';
+import { findCard } from '../../../store/queries/outbox.js';
 import type { Message } from '../../../store/tables.js';
 import type { Channels } from './channels.js';
 import { type SlackMessage, sizeOf } from './layout.js';
+import { placeOf, POST_LANE } from './stored.js';
 
 const MOST_MERGED = 30;
 const MERGED_CHARS = 3000;
@@ -20,10 +20,6 @@ export interface Post {
   standIn?: { kind: 'digest' | 'announcement'; page: SlackMessage };
 }
 
-export function isApproval(message: Message): boolean {
-  return message.priority === priorityOf('approval');
-}
-
 /** The lane's own channel, or the default one while that refuses us. */
 export function destinationOf({ config }: Service, channels: Channels, lane: string): Pick<Post, 'channel' | 'note'> {
   const own = lane.slice(POST_LANE.length);
@@ -36,8 +32,8 @@ export function destinationOf({ config }: Service, channels: Channels, lane: str
 export async function postFor(service: Service, channels: Channels, urgent: Message): Promise<Post> {
   const { incident_id: incident, lane } = urgent;
   const destination = destinationOf(service, channels, lane);
-  const card = await findMessage(service.store, { incident_id: incident, seq: CARD_SEQ });
-  const place = card?.status === 'delivered' ? card.place : null;
+  const card = await findCard(service.store, incident);
+  const place = card?.status === 'delivered' ? placeOf(card) : null;
   const stranded = place && channels.refusalOf(place.channel) && place.channel !== channels.keyOf(destination.channel);
   if (card && (stranded || card.status === 'pending' || card.status === 'digested')) {
     return { messages: [card], ...destination, thread_ts: null };

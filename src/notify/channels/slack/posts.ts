@@ -2,7 +2,7 @@
 import { sleep } from '../../../base/clock.js';
 import { newId } from '../../../base/ids.js';
 import { plainText } from '../../../base/lines.js';
-import { EDIT_LANE } from '../../../store/message.js';
+import { awaitsDecision } from '../../../store/message.js';
 import {
   advanceLane,
   dueMessages,
@@ -14,7 +14,7 @@ import {
   noteProblem,
 } from '../../../store/queries/deliveries.js';
 import type { Tx } from '../../../store/store.js';
-import type { Message, Place, Sending } from '../../../store/tables.js';
+import type { Message } from '../../../store/tables.js';
 import { planAnnouncement } from './announcement.js';
 import { POST_INTERVAL_MS } from './channels.js';
 import type { Delivery } from './delivery.js';
@@ -22,9 +22,10 @@ import { DIGEST_CHARS, planDigest } from './digest.js';
 import { faultOf, type SlackFault } from './errors.js';
 import { AS_TEXT, layOut, layOutPlain, NO_PREVIEWS } from './layout.js';
 import { lookFor, metadataOf } from './find-post.js';
-import { destinationOf, isApproval, type Post, postFor } from './next-post.js';
+import { destinationOf, type Post, postFor } from './next-post.js';
 import { pageOf } from './messages.js';
 import { RetryState } from './retries.js';
+import { EDIT_LANE, type Place, type Sending } from './stored.js';
 
 /** A request that was cut off may still be on its way into the channel. */
 const LANDING_MS = 2000;
@@ -53,7 +54,7 @@ export class PostLane {
     const { lane } = this;
     // Read first: whatever another leader does to the lane after this makes the claim fail.
     const { epoch, sending } = (await findLane(service.store, { lane })) ?? { epoch: 0, sending: null };
-    if (sending) return this.recover(epoch, sending, signal);
+    if (sending) return this.recover(epoch, sending as Sending, signal);
     if (!(await this.mostUrgent())) return null;
     // Choosing after the waits lets an approval that arrives during them go next.
     await channels.pacer(destinationOf(service, channels, lane).channel).ready(signal);
@@ -93,7 +94,7 @@ export class PostLane {
 
   private async choose(urgent: Message): Promise<Post> {
     const { service, channels } = this.delivery;
-    const mayMerge = !isApproval(urgent) || this.sinceDigest >= POSTS_BETWEEN_DIGESTS;
+    const mayMerge = !awaitsDecision(urgent) || this.sinceDigest >= POSTS_BETWEEN_DIGESTS;
     const room = this.retries.plain ? PLAIN_DIGEST_CHARS : DIGEST_CHARS;
     const busySince = Math.max(this.startedAt, this.retries.restedAt);
     const digest = mayMerge && (await planDigest(service, this.lane, room, busySince));

@@ -3,7 +3,7 @@ import { App, ExpressReceiver, type Receiver, SocketModeReceiver } from '@slack/
 import type { RequestHandler } from 'express';
 import { backOff, sleep } from '../../../base/clock.js';
 import { messageOf } from '../../../base/text.js';
-import type { SlackHealth } from '../../slack-link.js';
+import type { ChatHealth } from '../../channel.js';
 import type { Delivery } from './delivery.js';
 import { faultOf } from './errors.js';
 
@@ -14,7 +14,7 @@ const STEADY_MS = 10_000;
 
 export interface Listener {
   onClick(payload: unknown): void;
-  onSocket(state: SlackHealth['socket']): void;
+  onSocket(state: ChatHealth['socket']): void;
 }
 
 function attach({ service, api }: Delivery, receiver: Receiver, listener: Listener): void {

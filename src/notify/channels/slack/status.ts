@@ -1,5 +1,5 @@
 import type { Log } from '../../../base/log.js';
-import type { SlackHealth } from '../../slack-link.js';
+import type { ChatHealth } from '../../channel.js';
 import type { SlackFault } from './errors.js';
 
 const CURES: Partial<Record<SlackFault['kind'], string>> = {
@@ -9,7 +9,7 @@ const CURES: Partial<Record<SlackFault['kind'], string>> = {
 
 /** How Slack is treating us. Each change is logged once, and never sent to Slack. */
 export class SlackStatus {
-  current: SlackHealth['slack'] = { status: 'starting', error: null };
+  current: ChatHealth['api'] = { status: 'starting', error: null };
 
   constructor(
     private readonly log: Log,

@@ -1,18 +1,24 @@
 // Delivers webhook notifications at least once: a second page beats none.
-import { backOff } from '../../base/clock.js';
-import { messageOf } from '../../base/text.js';
-import type { Env } from '../../base/variables.js';
-import { CallError } from '../../engine/executor.js';
-import { sendHttp } from '../../executors/http.js';
-import { followsPage } from '../../store/message.js';
-import { fillDraft } from '../../pipeline/request/draft.js';
-import type { Service } from '../../incidents/service.js';
-import { claimMessage, dueMessages, earlierWebhooks, finishMessage, postpone } from '../../store/queries/deliveries.js';
-import { lockIncident } from '../../store/queries/incidents.js';
-import type { Message } from '../../store/tables.js';
-import type { LaneSender } from '../outbox/dispatcher.js';
-import type { OutboxNotifier } from '../notifier.js';
+import { backOff } from '../../../base/clock.js';
+import { messageOf } from '../../../base/text.js';
+import type { Env } from '../../../base/variables.js';
+import { CallError } from '../../../engine/executor.js';
+import { sendHttp } from '../../../executors/http.js';
+import { followsPage } from '../../../store/message.js';
+import { fillDraft } from '../../../pipeline/request/draft.js';
+import type { Service } from '../../../incidents/service.js';
+import {
+  claimMessage,
+  dueMessages,
+  earlierMessages,
+  finishMessage,
+  postpone,
+} from '../../../store/queries/deliveries.js';
+import { lockIncident } from '../../../store/queries/incidents.js';
+import type { Message } from '../../../store/tables.js';
+import { type DeliveryDeps, type LaneSender, TIMEOUT_MS } from '../../channel.js';
 
+export const LANE_PREFIX = 'webhook:';
 const AT_ONCE = 8;
 const LONGEST_BACK_OFF_MS = 60_000;
 const LONGEST_RETRY_AFTER_MS = 3_600_000;
@@ -20,14 +26,7 @@ const GIVE_UP_AFTER_MS = 86_400_000;
 /** Keeps a dead target with a long backlog from being tried flat out. */
 const REST_MS = 1000;
 
-export interface WebhookDeps {
-  service: Service;
-  notifier: OutboxNotifier;
-  env: Env;
-  timeoutMs: number;
-  /** For health, which anyone may read: no host and no reply. */
-  onFailure(error: string): void;
-}
+type WebhookDeps = DeliveryDeps & { env: Env };
 
 export function webhookSender(deps: WebhookDeps, lane: string): LaneSender {
   const { store, clock } = deps.service;
@@ -46,7 +45,7 @@ export function webhookSender(deps: WebhookDeps, lane: string): LaneSender {
  * ones for the same host go first, since some services open and close an alert at different URLs.
  */
 async function waitsUntil({ store }: Service, message: Message): Promise<number | null> {
-  const earlier = await earlierWebhooks(store, message);
+  const earlier = await earlierMessages(store, { ...message, lanes: `${LANE_PREFIX}%` });
   const sameUrl = earlier.filter(({ lane }) => lane === message.lane);
   const sameHost = earlier.filter(({ kind, destination }) => destination === message.destination && !followsPage(kind));
   const wasOpenedElsewhere = followsPage(message.kind) && sameUrl.every(({ kind }) => followsPage(kind));
@@ -63,11 +62,11 @@ async function deliver(deps: WebhookDeps, message: Message, behind: number | nul
     return 0;
   }
   // If this process dies now, the row falls due again once the request can no longer be in flight.
-  const until = clock.now() + deps.timeoutMs;
+  const until = clock.now() + TIMEOUT_MS;
   if ((await store.write((tx) => claimMessage(tx, { ...message, until }))) === 0 || stop.aborted) return 0;
   const deadline = new AbortController();
   const giveUp = (): void => deadline.abort(new Error('it took too long'));
-  const timer = setTimeout(giveUp, deps.timeoutMs);
+  const timer = setTimeout(giveUp, TIMEOUT_MS);
   stop.addEventListener('abort', giveUp);
   try {
     await sendHttp(fillDraft(message.content.request ?? { value: {} }, deps.env, masker), deadline.signal);

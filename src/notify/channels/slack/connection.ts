@@ -1,0 +1,116 @@
+// One connection to Slack: it sends the lanes' messages and receives clicks.
+import { setMaxListeners } from 'node:events';
+import type { NextFunction, Request, RequestHandler, Response } from 'express';
+import { backOff, sleep } from '../../../base/clock.js';
+import { messageOf } from '../../../base/text.js';
+import { type ChatHealth, type DeliveryDeps, type LaneSender, TIMEOUT_MS } from '../../channel.js';
+import { answer } from './answer.js';
+import { SlackApi } from './api.js';
+import { Channels } from './channels.js';
+import { clickSchema, handleClick } from './clicks.js';
+import type { Delivery } from './delivery.js';
+import { editSender } from './edits.js';
+import { faultOf } from './errors.js';
+import { Groups } from './groups.js';
+import { PostLane } from './posts.js';
+import type { Listener } from './receiver.js';
+import { LONGEST_REST_MS } from './retries.js';
+import { SlackStatus } from './status.js';
+import { EDIT_LANE } from './stored.js';
+
+export class SlackConnection {
+  readonly groups: Groups;
+  private readonly delivery: Delivery;
+  private readonly closed = new AbortController();
+  private readonly clicks = new Set<Promise<void>>();
+  private socket: ChatHealth['socket'] = 'off';
+  private endpoint: Promise<RequestHandler | null> = Promise.resolve(null);
+
+  constructor({ service, onFailure }: DeliveryDeps) {
+    const { config, clock, log } = service;
+    const api = new SlackApi(config.slack, clock, log, TIMEOUT_MS);
+    this.delivery = { service, api, channels: new Channels(clock), standing: new SlackStatus(log, onFailure) };
+    this.groups = new Groups(api, clock);
+    setMaxListeners(0, this.closed.signal);
+  }
+
+  start(): void {
+    const { service } = this.delivery;
+    void this.greet();
+    this.endpoint = this.listen().catch((error: unknown) => {
+      service.log.error('Slack buttons will not work', { error: messageOf(error) });
+      return null;
+    });
+  }
+
+  senderFor(lane: string): LaneSender {
+    return lane === EDIT_LANE ? editSender(this.delivery) : new PostLane(this.delivery, lane).next;
+  }
+
+  async handleEvent(request: Request, response: Response, next: NextFunction): Promise<void> {
+    const endpoint = await this.endpoint;
+    if (endpoint) await endpoint(request, response, next);
+    else next();
+  }
+
+  health(): ChatHealth {
+    return { api: this.delivery.standing.current, socket: this.socket };
+  }
+
+  async finishClicks(): Promise<void> {
+    await Promise.all(this.clicks);
+  }
+
+  async close(): Promise<void> {
+    this.closed.abort();
+    await this.endpoint;
+    await this.delivery.api.close();
+  }
+
+  /** Tries the token until it works, so that health is true before the first alert. */
+  private async greet(): Promise<void> {
+    const { api, standing, service } = this.delivery;
+    const { signal } = this.closed;
+    let told = standing.current;
+    for (let attempt = 1; ; attempt++) {
+      const fault = await api.call('auth.test', {}, signal).then(() => null, faultOf);
+      // Once messages are being sent, they tell more.
+      if (signal.aborted || standing.current !== told) return;
+      if (!fault) {
+        standing.ok();
+        return;
+      }
+      standing.failed(fault);
+      told = standing.current;
+      await sleep(service.clock, backOff(attempt, LONGEST_REST_MS), signal);
+    }
+  }
+
+  private async listen(): Promise<RequestHandler | null> {
+    const { delivery } = this;
+    const { app_token, signing_secret } = delivery.service.config.slack;
+    const listener: Listener = {
+      onClick: (payload) => this.clicked(payload),
+      onSocket: (state) => (this.socket = state),
+    };
+    if (app_token) {
+      this.socket = 'connecting';
+      void (await import('./receiver.js')).keepSocket(delivery, app_token, listener, this.closed.signal);
+      return null;
+    }
+    return signing_secret ? (await import('./receiver.js')).signedEndpoint(delivery, signing_secret, listener) : null;
+  }
+
+  private clicked(payload: unknown): void {
+    const { service } = this.delivery;
+    const click = clickSchema.safeParse(payload).data;
+    if (!click) {
+      service.log.warn('a Slack click could not be read');
+      return;
+    }
+    const handling = handleClick(service, click)
+      .then((words) => answer(this.delivery, click, words, this.closed.signal))
+      .finally(() => this.clicks.delete(handling));
+    this.clicks.add(handling);
+  }
+}
