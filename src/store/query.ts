@@ -1,24 +1,40 @@
-import type { Compilable, CompiledQuery, Kysely } from 'kysely';
-import type { QueryResult, Db, Dialect } from './store.js';
-import { JSON_COLUMNS, type Tables } from './tables.js';
+import type { Compilable, Kysely } from 'kysely';
+import { jsonColumnsOf } from './json-columns.js';
+import { kysely } from './kysely.js';
+import type { Db, Dialect, Param, QueryResult } from './store.js';
+import type { Tables } from './tables.js';
 
-type Build<Params, Row> = (sql: Kysely<Tables>, params: Params, dialect: Dialect) => Compilable<Row>;
+export type Params<Values> = { [Name in keyof Values]: Param<Values[Name]> };
 
-/** Stands for a parameter while its query is compiled. */
+type Build<Given, Row> = (sql: Kysely<Tables>, params: Given, dialect: Dialect) => Compilable<Row>;
+export type Query<Values, Result> = (db: Db, values: Values) => Promise<Result>;
+type Bound = { sql: string; parameters: unknown[]; jsonColumns: string[] };
+
+/** Where a compiled query takes the value of this name. */
 class Placeholder {
   constructor(readonly name: string | symbol) {}
 }
 
-const placeholders = new Proxy({}, { get: (_, name) => new Placeholder(name) });
+function misused(): never {
+  throw new Error("a query's parameters have no values while it is built: pass each one to the builder as it is");
+}
+
+const PARAMS = new Proxy(
+  {},
+  {
+    get: (_, name) =>
+      Object.assign(() => kysely.sql.val(new Placeholder(name)), { toString: misused, toJSON: misused }),
+    ownKeys: misused,
+  },
+);
 
 function bind(value: unknown): unknown {
   return typeof value === 'object' && value !== null ? JSON.stringify(value) : value;
 }
 
-function rowsOf({ rows }: QueryResult): unknown[] {
-  const columns = Object.keys(rows[0] ?? {}).filter((column) => JSON_COLUMNS.has(column));
+function rowsOf({ rows }: QueryResult, jsonColumns: string[]): unknown[] {
   for (const row of rows) {
-    for (const column of columns) {
+    for (const column of jsonColumns) {
       const text = row[column];
       if (typeof text === 'string') row[column] = JSON.parse(text);
     }
@@ -26,66 +42,63 @@ function rowsOf({ rows }: QueryResult): unknown[] {
   return rows;
 }
 
-type Perform<Result> = (db: Db, sql: string, parameters: unknown[]) => Result;
-
-const ask: Perform<Promise<QueryResult>> = (db, sql, parameters) => db.execute(sql, parameters);
-const order: Perform<unknown> = (db, sql, parameters) =>
-  db.send ? db.send(sql, parameters) : ask(db, sql, parameters);
-
-function prepare<Params, Result>(
-  build: Build<Params, unknown>,
-  perform: Perform<Result>,
-): (db: Db, params: Params) => Result {
-  const compiled = new Map<Dialect, CompiledQuery>();
-  return (db, params) => {
-    const { dialect } = db;
-    let query = compiled.get(dialect);
-    if (!query) compiled.set(dialect, (query = build(dialect.builder, placeholders as Params, dialect).compile()));
-    const given = params as Record<string | symbol, unknown>;
-    return perform(
-      db,
-      query.sql,
-      query.parameters.map((value) => bind(value instanceof Placeholder ? given[value.name] : value)),
-    );
+/** Building a query costs more than running it, so it is built once for each dialect. */
+function prepare<Values>(build: Build<Params<Values>, unknown>): (db: Db, values: Values) => Bound {
+  const compiled = new Map<Dialect, Bound>();
+  return ({ dialect }, values) => {
+    let found = compiled.get(dialect);
+    if (!found) {
+      const { sql, parameters, query } = build(dialect.builder, PARAMS as Params<Values>, dialect).compile();
+      compiled.set(dialect, (found = { sql, parameters: [...parameters], jsonColumns: jsonColumnsOf(query) }));
+    }
+    const given = values as Record<string | symbol, unknown>;
+    const parameters = found.parameters.map((value) => bind(value instanceof Placeholder ? given[value.name] : value));
+    return { sql: found.sql, parameters, jsonColumns: found.jsonColumns };
   };
 }
 
-/** A query that is built once: building costs more than running. `build` may only pass its parameters along. */
-export function query<Params, Row>(build: Build<Params, Row>): (db: Db, params: Params) => Promise<Row[]> {
-  const run = prepare(build, ask);
-  return async (db, params) => rowsOf(await run(db, params)) as Row[];
+export function query<Values, Row>(build: Build<Params<Values>, Row>): Query<Values, Row[]> {
+  const prepared = prepare(build);
+  return async (db, values) => {
+    const { sql, parameters, jsonColumns } = prepared(db, values);
+    return rowsOf(await db.execute(sql, parameters), jsonColumns) as Row[];
+  };
 }
 
-export function queryOne<Params, Row>(build: Build<Params, Row>): (db: Db, params: Params) => Promise<Row | undefined> {
-  const run = prepare(build, ask);
-  return async (db, params) => rowsOf(await run(db, params))[0] as Row | undefined;
+export function queryOne<Values, Row>(build: Build<Params<Values>, Row>): Query<Values, Row | undefined> {
+  const run = query(build);
+  return async (db, values) => (await run(db, values))[0];
 }
 
 /** Like `query`, for a write; it resolves to the number of rows written. */
-export function statement<Params>(build: Build<Params, unknown>): (db: Db, params: Params) => Promise<number> {
-  const run = prepare(build, ask);
-  return async (db, params) => (await run(db, params)).changes;
+export function statement<Values>(build: Build<Params<Values>, unknown>): Query<Values, number> {
+  const prepared = prepare(build);
+  return async (db, values) => {
+    const { sql, parameters } = prepared(db, values);
+    return (await db.execute(sql, parameters)).changes;
+  };
 }
 
 /** Like `statement`, where nobody needs the number: PostgreSQL is then not waited for. */
-export function command<Params>(build: Build<Params, unknown>): (db: Db, params: Params) => Promise<void> {
-  const run = prepare(build, order);
-  return async (db, params) => {
-    await run(db, params);
+export function command<Values>(build: Build<Params<Values>, unknown>): Query<Values, void> {
+  const prepared = prepare(build);
+  return async (db, values) => {
+    const { sql, parameters } = prepared(db, values);
+    await (db.send ? db.send(sql, parameters) : db.execute(sql, parameters));
   };
 }
 
 /** Runs a query whose shape differs from call to call. */
 export async function execute<Row>(db: Db, built: Compilable<Row>): Promise<Row[]> {
-  const { sql, parameters } = built.compile();
-  return rowsOf(await db.execute(sql, parameters.map(bind))) as Row[];
+  const { sql, parameters, query } = built.compile();
+  return rowsOf(await db.execute(sql, parameters.map(bind)), jsonColumnsOf(query)) as Row[];
 }
 
 const LARGEST_BATCH = 128;
 
 /** Writes any number of rows with the same columns, in batches whose few sizes are each compiled once. */
-export function batched<Row extends object>(build: Build<Row[], unknown>): (db: Db, rows: Row[]) => Promise<void> {
-  const bySize = new Map<number, (db: Db, values: unknown[]) => unknown>();
+export function batched<Row extends object>(build: Build<Params<Row>[], unknown>): Query<Row[], void> {
+  const bySize = new Map<number, Query<unknown[], void>>();
   let columns: (keyof Row)[] | undefined;
   return async (db, rows) => {
     for (let done = 0; done < rows.length;) {
@@ -93,12 +106,11 @@ export function batched<Row extends object>(build: Build<Row[], unknown>): (db: 
       const names = (columns ??= Object.keys(rows[0] ?? {}) as (keyof Row)[]);
       let run = bySize.get(size);
       if (!run) {
-        run = prepare<unknown[], unknown>((sql, values, dialect) => {
-          const rowAt = (row: number): Row =>
-            Object.fromEntries(names.map((name, column) => [name, values[row * names.length + column]])) as Row;
-          const shapes = Array.from({ length: size }, (_, row) => rowAt(row));
-          return build(sql, shapes, dialect);
-        }, order);
+        run = command<unknown[]>((sql, params, dialect) => {
+          const rowAt = (row: number): unknown =>
+            Object.fromEntries(names.map((name, column) => [name, params[row * names.length + column]]));
+          return build(sql, Array.from({ length: size }, (_, row) => rowAt(row)) as Params<Row>[], dialect);
+        });
         bySize.set(size, run);
       }
       const values: unknown[] = [];
@@ -114,7 +126,7 @@ type WithId = { [Name in keyof Tables]: Tables[Name] extends { id: string } ? Na
 export function patcher<Name extends WithId>(
   table: Name,
 ): (db: Db, id: string, patch: Partial<Tables[Name]>) => Promise<void> {
-  const byColumns = new Map<string, (db: Db, params: Record<string, unknown>) => Promise<void>>();
+  const byColumns = new Map<string, Query<Record<string, unknown>, void>>();
   return async (db, id, patch) => {
     const columns = Object.keys(patch);
     if (columns.length === 0) return;

@@ -1,6 +1,12 @@
-import type { Kysely, RawBuilder } from 'kysely';
+import type { Expression, Kysely, RawBuilder } from 'kysely';
 import { messageOf } from '../base/text.js';
 import type { Tables } from './tables.js';
+
+/**
+ * Stands for a value while a query is built, which is once for all its calls. It is a function because the compiler
+ * then rejects `p.open ? a : b`, which it would let pass for an object.
+ */
+export type Param<Value> = () => Expression<Value>;
 
 /** The little that differs between SQLite and PostgreSQL. */
 export interface Dialect {
@@ -9,7 +15,7 @@ export interface Dialect {
   /** Ends a select that locks its rows until the transaction ends. */
   forUpdate: RawBuilder<unknown>;
   /** A list of strings as one parameter, for the right side of `in`. */
-  listOf(values: readonly string[]): RawBuilder<string>;
+  listOf(values: Param<readonly string[]>): RawBuilder<string>;
   /** Ends a `create table` whose small rows are always found by their primary key. */
   clustered: RawBuilder<unknown>;
   /** The type of a column that sorts byte by byte, as ids must. */

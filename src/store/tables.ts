@@ -5,28 +5,6 @@ import type { EndedBy, Progress, RunStatus } from '../engine/result.js';
 import type { Content, MessageKind } from './message.js';
 import type { Mode } from '../pipeline/types.js';
 
-/** Stored as JSON text and parsed on reading, in whichever table they stand. Each holds an object, a list or null. */
-export const JSON_COLUMNS: ReadonlySet<string> = new Set([
-  'headline',
-  'audience',
-  'alert',
-  'cancellation',
-  'crashes',
-  'activity',
-  'verdict',
-  'result',
-  'input',
-  'request',
-  'votes',
-  'decision',
-  'setting',
-  'content',
-  'place',
-  'problem',
-  'sending',
-  'versions',
-]);
-
 export const INCIDENT_STATUSES = ['open', 'resolved', 'expired'] as const;
 export const APPROVAL_STATUSES = ['pending', 'approved', 'rejected', 'expired', 'withdrawn'] as const;
 

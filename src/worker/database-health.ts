@@ -1,7 +1,7 @@
 import { messageOf } from '../base/text.js';
 import { writeSetting } from '../store/queries/settings.js';
 import { DAMAGE_CURE, StoreDamaged } from '../store/store.js';
-import { TABLE_NAMES } from '../store/table-names.js';
+import { TABLE_NAMES } from '../store/json-columns.js';
 import type { Service } from '../incidents/service.js';
 
 export interface DatabaseStatus {

@@ -2,7 +2,7 @@
 import type { Settings } from '../../store/queries/settings.js';
 import { SCHEMA_VERSION } from '../../store/migrate.js';
 import { type QueryResult, StoreDamaged } from '../../store/store.js';
-import { TABLE_NAMES } from '../../store/table-names.js';
+import { TABLE_NAMES } from '../../store/json-columns.js';
 
 export type Ask = (sql: string) => Promise<QueryResult['rows']>;
 

@@ -36,7 +36,7 @@ const dialect: Dialect = {
     },
   }),
   forUpdate: sql`for update`,
-  listOf: (values) => sql`(select json_array_elements_text(${sql.val(values)}))`,
+  listOf: (values) => sql`(select json_array_elements_text(${values}))`,
   clustered: sql``,
   idType: sql`text collate "C"`,
   migrationLock: "select pg_advisory_xact_lock(hashtext('tocsin:migrate'))",

@@ -1,4 +1,4 @@
-import { queryOne } from '../query.js';
+import { type Params, queryOne } from '../query.js';
 import type { Db } from '../store.js';
 import type { StoredAlert } from '../tables.js';
 
@@ -12,7 +12,7 @@ export interface AlertCount {
 /** Alerts that have stopped pile up for as long as an incident is open, and counting them must not cost ever more. */
 const MOST_COUNTED = { firing: 1_000_000, resolved: 2000, unreported: 2000 };
 
-const countUpTo = queryOne((sql, p: { incident: string; status: StoredAlert['status']; limit: number }) => {
+const countUpTo = queryOne((sql, p: Params<{ incident: string; status: StoredAlert['status']; limit: number }>) => {
   const rows = sql
     .selectFrom('alerts')
     .select('rank')

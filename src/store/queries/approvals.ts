@@ -1,4 +1,4 @@
-import { batched, patcher, query, queryOne } from '../query.js';
+import { batched, type Params, patcher, query, queryOne } from '../query.js';
 import type { Approval } from '../tables.js';
 
 // An approval is written only under its incident's lock.
@@ -6,27 +6,27 @@ export const insertApprovals = batched<Approval>((sql, rows) => sql.insertInto('
 
 export const updateApproval = patcher('approvals');
 
-export const findApproval = queryOne((sql, p: { id: string }) =>
+export const findApproval = queryOne((sql, p: Params<{ id: string }>) =>
   sql.selectFrom('approvals').selectAll().where('id', '=', p.id),
 );
 
-export const findApprovalOfStep = queryOne((sql, p: { run: string; key: string }) =>
+export const findApprovalOfStep = queryOne((sql, p: Params<{ run: string; key: string }>) =>
   sql.selectFrom('approvals').selectAll().where('run_id', '=', p.run).where('key', '=', p.key),
 );
 
-export const approvalsOfRun = query((sql, p: { run: string }) =>
+export const approvalsOfRun = query((sql, p: Params<{ run: string }>) =>
   sql.selectFrom('approvals').selectAll().where('run_id', '=', p.run),
 );
 
-export const approvalsOfIncident = query((sql, p: { incident: string }) =>
+export const approvalsOfIncident = query((sql, p: Params<{ incident: string }>) =>
   sql.selectFrom('approvals').selectAll().where('incident_id', '=', p.incident).orderBy('id', 'desc'),
 );
 
-export const pendingOfIncident = query((sql, p: { incident: string }) =>
+export const pendingOfIncident = query((sql, p: Params<{ incident: string }>) =>
   sql.selectFrom('approvals').selectAll().where('incident_id', '=', p.incident).where('decision', 'is', null),
 );
 
-export const overdueApprovals = query((sql, p: { now: number; limit: number }) =>
+export const overdueApprovals = query((sql, p: Params<{ now: number; limit: number }>) =>
   sql
     .selectFrom('approvals')
     .select(['id', 'incident_id'])

@@ -1,40 +1,42 @@
 // What the console reads. Every query has a limit and an index, so a page costs the same however much is stored.
 import type { Slice } from './incidents.js';
 import { sql as raw } from '../kysely.js';
-import { command, query, queryOne } from '../query.js';
+import { command, type Params, query, queryOne } from '../query.js';
 import type { Db } from '../store.js';
 import type { Approval, Message, Run, Tables } from '../tables.js';
 
-export const insertSession = command((sql, p: Tables['sessions']) =>
+export const insertSession = command((sql, p: Params<Tables['sessions']>) =>
   sql.insertInto('sessions').values({ key: p.key, proof: p.proof, expires_at: p.expires_at }),
 );
 
-export const findSession = queryOne((sql, p: { key: string; now: number }) =>
+export const findSession = queryOne((sql, p: Params<{ key: string; now: number }>) =>
   sql.selectFrom('sessions').select('proof').where('key', '=', p.key).where('expires_at', '>', p.now),
 );
 
-export const dropSession = command((sql, p: { key: string }) => sql.deleteFrom('sessions').where('key', '=', p.key));
+export const dropSession = command((sql, p: Params<{ key: string }>) =>
+  sql.deleteFrom('sessions').where('key', '=', p.key),
+);
 
-export const dropExpiredSessions = command((sql, p: { now: number }) =>
+export const dropExpiredSessions = command((sql, p: Params<{ now: number }>) =>
   sql.deleteFrom('sessions').where('expires_at', '<=', p.now),
 );
 
-export const countPendingUpTo = queryOne((sql, p: { limit: number }) =>
+export const countPendingUpTo = queryOne((sql, p: Params<{ limit: number }>) =>
   sql
     .selectFrom(sql.selectFrom('approvals').select('id').where('status', '=', 'pending').limit(p.limit).as('pending'))
     .select(sql.fn.countAll<number>().as('count')),
 );
 
-export const incidentsById = query((sql, p: { ids: string[] }, dialect) =>
+export const incidentsById = query((sql, p: Params<{ ids: string[] }>, dialect) =>
   sql.selectFrom('incidents').select(['id', 'headline']).where('id', 'in', dialect.listOf(p.ids)),
 );
 
-export const runsById = query((sql, p: { ids: string[] }, dialect) =>
+export const runsById = query((sql, p: Params<{ ids: string[] }>, dialect) =>
   sql.selectFrom('runs').selectAll().where('id', 'in', dialect.listOf(p.ids)),
 );
 
 /** Open and unacknowledged, left to people; the most severe first. Spelled as its partial index is. */
-export const unattendedIncidents = query((sql, p: { limit: number }) =>
+export const unattendedIncidents = query((sql, p: Params<{ limit: number }>) =>
   sql
     .selectFrom('incidents')
     .selectAll()
@@ -50,7 +52,7 @@ function newestFirst<Row>(
   table: 'runs' | 'approvals' | 'outbox',
   order: keyof Row & string,
 ): (db: Db, slice: Slice) => Promise<Row[]> {
-  return query((sql, p: Slice) =>
+  return query((sql, p: Params<Slice>) =>
     sql
       .selectFrom(table)
       .selectAll()
@@ -65,7 +67,7 @@ export const sliceOfRuns = newestFirst<Run>('runs', 'id');
 export const sliceOfApprovals = newestFirst<Approval>('approvals', 'id');
 export const sliceOfMessages = newestFirst<Message>('outbox', 'seq');
 
-export const pendingOfRun = query((sql, p: { run: string; limit: number }) =>
+export const pendingOfRun = query((sql, p: Params<{ run: string; limit: number }>) =>
   sql
     .selectFrom('approvals')
     .selectAll()
@@ -76,7 +78,7 @@ export const pendingOfRun = query((sql, p: { run: string; limit: number }) =>
     .limit(p.limit),
 );
 
-export const latestRuns = query((sql, p: { pipeline: string; limit: number }) =>
+export const latestRuns = query((sql, p: Params<{ pipeline: string; limit: number }>) =>
   sql
     .selectFrom('runs')
     .select(['id', 'status', 'created_at', 'finished_at'])

@@ -3,17 +3,20 @@
 import type { Kysely, UpdateQueryBuilder, UpdateResult } from 'kysely';
 import { PRIORITIES, priorityOf } from '../message.js';
 import { sql as raw } from '../kysely.js';
-import { query, queryOne, statement } from '../query.js';
+import { type Params, query, queryOne, statement } from '../query.js';
 import type { Db } from '../store.js';
 import type { Message, Tables } from '../tables.js';
 
 type Key = Pick<Message, 'incident_id' | 'seq'>;
 
-function updateMessage(sql: Kysely<Tables>, p: Key): UpdateQueryBuilder<Tables, 'outbox', 'outbox', UpdateResult> {
+function updateMessage(
+  sql: Kysely<Tables>,
+  p: Params<Key>,
+): UpdateQueryBuilder<Tables, 'outbox', 'outbox', UpdateResult> {
   return sql.updateTable('outbox').where('incident_id', '=', p.incident_id).where('seq', '=', p.seq);
 }
 
-const laneAfter = queryOne((sql, p: { after: string }) =>
+const laneAfter = queryOne((sql, p: Params<{ after: string }>) =>
   sql
     .selectFrom('outbox')
     .select('lane')
@@ -42,7 +45,7 @@ interface Due {
 // Naming each priority lets the index be searched by time within it.
 function dueAmong(priorities: number[]): (db: Db, params: Due) => Promise<Message[]> {
   const named = priorities.map((priority) => raw.lit(priority));
-  return query((sql, p: Due) =>
+  return query((sql, p: Params<Due>) =>
     sql
       .selectFrom('outbox')
       .selectAll()
@@ -60,7 +63,7 @@ export const dueMessages = dueAmong(PRIORITIES);
 export const dueButApprovals = dueAmong(PRIORITIES.filter((priority) => priority !== priorityOf('approval')));
 
 /** In the thread's order. */
-export const waitingInThread = query((sql, p: { incident: string; lane: string; limit: number }) =>
+export const waitingInThread = query((sql, p: Params<{ incident: string; lane: string; limit: number }>) =>
   sql
     .selectFrom('outbox')
     .selectAll()
@@ -72,7 +75,7 @@ export const waitingInThread = query((sql, p: { incident: string; lane: string; 
 );
 
 /** `lanes` is a pattern for SQL's `like`. */
-export const earlierMessages = query((sql, p: Key & { lanes: string }) =>
+export const earlierMessages = query((sql, p: Params<Key & { lanes: string }>) =>
   sql
     .selectFrom('outbox')
     .select(['kind', 'lane', 'destination', 'due_at'])
@@ -82,27 +85,27 @@ export const earlierMessages = query((sql, p: Key & { lanes: string }) =>
 );
 
 /** Resolves to 0 if someone else has claimed it since it was read. */
-export const claimMessage = statement((sql, p: Key & { attempts: number; until: number }) =>
+export const claimMessage = statement((sql, p: Params<Key & { attempts: number; until: number }>) =>
   updateMessage(sql, p)
     .set({ attempts: raw`attempts + 1`, due_at: p.until })
     .where('attempts', '=', p.attempts)
     .where(raw`due_at + 0`, 'is not', null),
 );
 
-export const postpone = statement((sql, p: Key & Pick<Message, 'problem'> & { until: number }) =>
+export const postpone = statement((sql, p: Params<Key & Pick<Message, 'problem'> & { until: number }>) =>
   updateMessage(sql, p)
     .set({ due_at: p.until, problem: p.problem })
     .where(raw`due_at + 0`, 'is not', null),
 );
 
-export const noteProblem = statement((sql, p: Key & Pick<Message, 'problem'>) =>
+export const noteProblem = statement((sql, p: Params<Key & Pick<Message, 'problem'>>) =>
   updateMessage(sql, p).set({ problem: p.problem }),
 );
 
-export const markAnnounced = statement((sql, p: Key) => updateMessage(sql, p).set({ announced: 1 }));
+export const markAnnounced = statement((sql, p: Params<Key>) => updateMessage(sql, p).set({ announced: 1 }));
 
 /** For what is never edited afterwards. */
-export const finishMessage = statement((sql, p: Key & Pick<Message, 'status' | 'delivered_at' | 'problem'>) =>
+export const finishMessage = statement((sql, p: Params<Key & Pick<Message, 'status' | 'delivered_at' | 'problem'>>) =>
   updateMessage(sql, p).set({
     status: p.status,
     delivered_at: p.delivered_at,
@@ -112,13 +115,13 @@ export const finishMessage = statement((sql, p: Key & Pick<Message, 'status' | '
   }),
 );
 
-export const giveUp = statement((sql, p: Key & Pick<Message, 'problem'>) =>
+export const giveUp = statement((sql, p: Params<Key & Pick<Message, 'problem'>>) =>
   updateMessage(sql, p).set({ status: 'failed', problem: p.problem, due_at: null }),
 );
 
 /** The channel now shows that revision. If there has been another meanwhile, it waits in `lane` to be edited. */
 export const markShown = statement(
-  (sql, p: Key & Pick<Message, 'revision' | 'lane' | 'problem' | 'place'> & { now: number }) =>
+  (sql, p: Params<Key & Pick<Message, 'revision' | 'lane' | 'problem' | 'place'> & { now: number }>) =>
     updateMessage(sql, p).set({
       status: 'delivered',
       place: p.place,
@@ -131,27 +134,27 @@ export const markShown = statement(
 );
 
 /** Sends it to the back of `lane` as something not yet posted. */
-export const requeue = statement((sql, p: Key & { lane: string; now: number }) =>
+export const requeue = statement((sql, p: Params<Key & { lane: string; now: number }>) =>
   updateMessage(sql, p).set({ status: 'pending', lane: p.lane, due_at: p.now }),
 );
 
-export const dueAlarms = query((sql, p: { now: number; limit: number }) =>
+export const dueAlarms = query((sql, p: Params<{ now: number; limit: number }>) =>
   sql.selectFrom('outbox').selectAll().where('alarm_at', '<=', p.now).orderBy('alarm_at').limit(p.limit),
 );
 
 /** Resolves to 0 if it has been delivered, or its alarm raised, since it was read. */
-export const clearAlarm = statement((sql, p: Key) =>
+export const clearAlarm = statement((sql, p: Params<Key>) =>
   updateMessage(sql, p)
     .set({ alarm_at: null })
     .where(raw`alarm_at + 0`, 'is not', null),
 );
 
-export const findLane = queryOne((sql, p: { lane: string }) =>
+export const findLane = queryOne((sql, p: Params<{ lane: string }>) =>
   sql.selectFrom('outbox_lanes').select(['epoch', 'sending']).where('lane', '=', p.lane),
 );
 
 /** Moves the lane from the epoch before to this one, or resolves to 0: then another leader has posted in it. */
-export const advanceLane = statement((sql, p: Tables['outbox_lanes']) =>
+export const advanceLane = statement((sql, p: Params<Tables['outbox_lanes']>) =>
   sql
     .insertInto('outbox_lanes')
     .values({ lane: p.lane, epoch: p.epoch, sending: p.sending })

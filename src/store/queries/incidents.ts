@@ -1,5 +1,5 @@
 import { sql as raw } from '../kysely.js';
-import { batched, command, patcher, query, queryOne } from '../query.js';
+import { batched, command, type Params, patcher, query, queryOne } from '../query.js';
 import type { Db } from '../store.js';
 import type { Incident, StoredAlert } from '../tables.js';
 
@@ -10,16 +10,16 @@ export const insertIncidents = batched<Incident>((sql, rows) => sql.insertInto('
 
 export const updateIncident = patcher('incidents');
 
-export const findIncident = queryOne((sql, p: { id: string }) =>
+export const findIncident = queryOne((sql, p: Params<{ id: string }>) =>
   sql.selectFrom('incidents').selectAll().where('id', '=', p.id),
 );
 
-export const lockIncident = queryOne((sql, p: { id: string }, { forUpdate }) =>
+export const lockIncident = queryOne((sql, p: Params<{ id: string }>, { forUpdate }) =>
   sql.selectFrom('incidents').selectAll().where('id', '=', p.id).modifyEnd(forUpdate),
 );
 
 /** Every incident that a body can touch, locked in one order so that two bodies cannot deadlock. */
-export const lockIncidentsOfBody = query((sql, p: { group: string; keys: string[] }, dialect) => {
+export const lockIncidentsOfBody = query((sql, p: Params<{ group: string; keys: string[] }>, dialect) => {
   const alerts = sql.selectFrom('alerts').select('incident_id as id');
   const touched = sql
     .selectFrom('incidents')
@@ -31,16 +31,16 @@ export const lockIncidentsOfBody = query((sql, p: { group: string; keys: string[
   return sql.selectFrom('incidents').selectAll().where('id', 'in', touched).orderBy('id').modifyEnd(dialect.forUpdate);
 });
 
-export const dueIncidents = query((sql, p: { now: number; limit: number }) =>
+export const dueIncidents = query((sql, p: Params<{ now: number; limit: number }>) =>
   sql.selectFrom('incidents').select('id').where('due_at', '<=', p.now).orderBy('due_at').limit(p.limit),
 );
 
-export const incidentsToCheck = query((sql, p: { now: number; limit: number }) =>
+export const incidentsToCheck = query((sql, p: Params<{ now: number; limit: number }>) =>
   sql.selectFrom('incidents').select('id').where('check_at', '<=', p.now).orderBy('check_at').limit(p.limit),
 );
 
 /** Those that have been critical, with nobody called, `since` then or longer. */
-export const criticalIncidents = query((sql, p: { since: number; limit: number }) =>
+export const criticalIncidents = query((sql, p: Params<{ since: number; limit: number }>) =>
   sql
     .selectFrom('incidents')
     .selectAll()
@@ -72,7 +72,7 @@ export const saveAlerts = batched<StoredAlert>((sql, rows) =>
 export type KnownAlert = Omit<StoredAlert, 'alert'> & { stored: string };
 
 /** Where each of these alerts was last. Its text is left unparsed: a repeat only compares it. */
-export const knownAlerts = query((sql, p: { keys: string[] }, dialect) =>
+export const knownAlerts = query((sql, p: Params<{ keys: string[] }>, dialect) =>
   sql
     .selectFrom('alerts')
     .select(['incident_id', 'key', 'is_latest', 'status', 'listed_by', 'latest_start', 'is_news', 'rank'])
@@ -82,7 +82,7 @@ export const knownAlerts = query((sql, p: { keys: string[] }, dialect) =>
     .where('is_latest', '=', YES),
 );
 
-export const firingKeys = query((sql, p: { incident: string }) =>
+export const firingKeys = query((sql, p: Params<{ incident: string }>) =>
   sql
     .selectFrom('alerts')
     .select(['key', 'listed_by'])
@@ -116,7 +116,7 @@ export const retireAlerts = changeAlerts({ is_latest: 0 });
 
 export const markNews = changeAlerts({ is_news: 1 });
 
-export const markCovered = command((sql, p: { incident: string }) =>
+export const markCovered = command((sql, p: Params<{ incident: string }>) =>
   sql
     .updateTable('alerts')
     .set({ is_news: 0 })
@@ -125,12 +125,12 @@ export const markCovered = command((sql, p: { incident: string }) =>
     .where('is_news', '=', YES),
 );
 
-export const alertsOfIncident = query((sql, p: { incident: string }) =>
+export const alertsOfIncident = query((sql, p: Params<{ incident: string }>) =>
   sql.selectFrom('alerts').select(['status', 'is_news', 'alert']).where('incident_id', '=', p.incident),
 );
 
 /** Reads no others, so its cost does not grow with all that the incident has ever held. */
-export const alertsWithStatus = query((sql, p: { incident: string; status: StoredAlert['status'] }) =>
+export const alertsWithStatus = query((sql, p: Params<{ incident: string; status: StoredAlert['status'] }>) =>
   sql.selectFrom('alerts').selectAll().where('incident_id', '=', p.incident).where('status', '=', p.status),
 );
 
@@ -144,7 +144,7 @@ export async function presentAlerts(db: Db, incident: string): Promise<StoredAle
 }
 
 /** One that has moved on to another incident will never resolve in this one. */
-export const anyUnreported = queryOne((sql, p: { incident: string }) =>
+export const anyUnreported = queryOne((sql, p: Params<{ incident: string }>) =>
   sql
     .selectFrom('alerts')
     .select('key')
@@ -155,7 +155,7 @@ export const anyUnreported = queryOne((sql, p: { incident: string }) =>
 );
 
 /** Those that Alertmanager's API may know more about than the bodies have said. */
-export const alertsToCheck = query((sql, p: { incident: string }) => {
+export const alertsToCheck = query((sql, p: Params<{ incident: string }>) => {
   const own = sql
     .selectFrom('alerts')
     .selectAll()
@@ -175,7 +175,7 @@ export interface Slice {
 }
 
 /** Firing ones first, then the most severe. Only these few are parsed, however many the incident has. */
-export const sliceOfAlerts = query((sql, p: Slice) =>
+export const sliceOfAlerts = query((sql, p: Params<Slice>) =>
   sql
     .selectFrom('alerts')
     .select(['key', 'status', 'alert'])

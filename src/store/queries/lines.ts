@@ -1,9 +1,9 @@
 // Runs that wait in a line, in no worker's hands.
-import { command, query } from '../query.js';
+import { command, type Params, query } from '../query.js';
 import type { Crashes } from '../tables.js';
 
 /** In order, from the first line whose name comes after `after`. The last rows may be of further lines. */
-export const runsInLine = query((sql, p: { after: string; limit: number }) =>
+export const runsInLine = query((sql, p: Params<{ after: string; limit: number }>) =>
   sql
     .selectFrom('runs')
     .select(['id', 'incident_id', 'waits_for as line', 'wait_priority as priority'])
@@ -25,12 +25,12 @@ export const countLines = query((sql, _: object) =>
 );
 
 /** Whatever happens to this process from now on is no crash of theirs. */
-export const forgetWorker = command((sql, p: { ids: string[]; worker: string }, dialect) =>
+export const forgetWorker = command((sql, p: Params<{ ids: string[]; worker: string }>, dialect) =>
   sql.updateTable('runs').set({ worker: null }).where('id', 'in', dialect.listOf(p.ids)).where('worker', '=', p.worker),
 );
 
 /** Unless the run has been cleared or taken over meanwhile. */
-export const replaceCrashes = command((sql, p: { id: string; worker: string; crashes: Crashes }) =>
+export const replaceCrashes = command((sql, p: Params<{ id: string; worker: string; crashes: Crashes }>) =>
   sql
     .updateTable('runs')
     .set({ crashes: p.crashes })

@@ -1,9 +1,10 @@
 // What the outbox holds, and how news is added to it. deliveries.ts takes messages out.
+import type { InsertObject } from 'kysely';
 import { plainText } from '../../base/lines.js';
 import { sql as raw } from '../kysely.js';
-import { query, queryOne, statement } from '../query.js';
+import { type Params, query, queryOne, statement } from '../query.js';
 import type { Db } from '../store.js';
-import type { Message } from '../tables.js';
+import type { Message, Tables } from '../tables.js';
 
 const CARD_SEQ = 0;
 /** Written out, not bound, so that the planner can see that a partial index applies. */
@@ -11,7 +12,7 @@ const PENDING = raw.lit('pending' as const);
 
 export type NewMessage = Omit<Message, 'seq' | 'revision' | 'attempts' | 'announced' | 'place'>;
 
-function columnsOf(p: NewMessage): Omit<Message, 'seq'> {
+function columnsOf(p: Params<NewMessage>): Omit<InsertObject<Tables, 'outbox'>, 'seq'> {
   const { incident_id, kind, subject, destination, lane, priority, status, problem, content } = p;
   const times = { created_at: p.created_at, due_at: p.due_at, alarm_at: p.alarm_at, delivered_at: p.delivered_at };
   const unsent = { revision: 0, attempts: 0, announced: 0, place: null } as const;
@@ -19,19 +20,19 @@ function columnsOf(p: NewMessage): Omit<Message, 'seq'> {
 }
 
 /** Lock its incident first: that is what keeps `seq` in order across replicas. */
-export const appendMessage = statement((sql, p: NewMessage) =>
+export const appendMessage = statement((sql, p: Params<NewMessage>) =>
   sql.insertInto('outbox').values({
     ...columnsOf(p),
     seq: raw<number>`(select coalesce(max(seq), 0) + 1 from outbox where incident_id = ${p.incident_id})`,
   }),
 );
 
-export const insertCard = statement((sql, p: NewMessage) =>
+export const insertCard = statement((sql, p: Params<NewMessage>) =>
   sql.insertInto('outbox').values({ ...columnsOf(p), seq: CARD_SEQ }),
 );
 
 /** Has the card sent or edited by `due`. One that went into a digest stays there until its thread gets a message. */
-export const touchCard = statement((sql, p: { incident: string; due: number; priority: number }) =>
+export const touchCard = statement((sql, p: Params<{ incident: string; due: number; priority: number }>) =>
   sql
     .updateTable('outbox')
     .set({
@@ -46,7 +47,7 @@ export const touchCard = statement((sql, p: { incident: string; due: number; pri
 type Revised = Pick<Message, 'incident_id' | 'content'> & { subject: string; now: number };
 
 /** A posted approval is edited ahead of all cards; `priority` is for one that still waits to be posted. */
-export const reviseApproval = statement((sql, p: Revised & { priority: number }) =>
+export const reviseApproval = statement((sql, p: Params<Revised & { priority: number }>) =>
   sql
     .updateTable('outbox')
     .set({
@@ -59,7 +60,7 @@ export const reviseApproval = statement((sql, p: Revised & { priority: number })
     .where('subject', '=', p.subject),
 );
 
-export const findMessage = queryOne((sql, p: Pick<Message, 'incident_id' | 'seq'>) =>
+export const findMessage = queryOne((sql, p: Params<Pick<Message, 'incident_id' | 'seq'>>) =>
   sql.selectFrom('outbox').selectAll().where('incident_id', '=', p.incident_id).where('seq', '=', p.seq),
 );
 
@@ -67,7 +68,7 @@ export function findCard(db: Db, incident_id: string): Promise<Message | undefin
   return findMessage(db, { incident_id, seq: CARD_SEQ });
 }
 
-export const outboxOfIncident = query((sql, p: { incident: string }) =>
+export const outboxOfIncident = query((sql, p: Params<{ incident: string }>) =>
   sql.selectFrom('outbox').selectAll().where('incident_id', '=', p.incident).orderBy('seq'),
 );
 
@@ -90,7 +91,7 @@ export async function messagesOfIncident(db: Db, params: { incident: string }): 
   });
 }
 
-const waitingAmong = query((sql, p: { incidents: string[] }, dialect) =>
+const waitingAmong = query((sql, p: Params<{ incidents: string[] }>, dialect) =>
   sql
     .selectFrom('outbox')
     .select('incident_id')
@@ -104,7 +105,7 @@ export async function withUndeliveredMessages(db: Db, params: { incidents: strin
   return new Set((await waitingAmong(db, params)).map(({ incident_id }) => incident_id));
 }
 
-export const dropMessages = statement((sql, p: { incidents: string[] }, dialect) =>
+export const dropMessages = statement((sql, p: Params<{ incidents: string[] }>, dialect) =>
   sql.deleteFrom('outbox').where('incident_id', 'in', dialect.listOf(p.incidents)),
 );
 

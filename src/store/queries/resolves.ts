@@ -1,5 +1,5 @@
 // The last resolve of each alert, whether or not an incident took it, by which a late firing body is recognised.
-import { batched, query, statement } from '../query.js';
+import { batched, type Params, query, statement } from '../query.js';
 import type { Db } from '../store.js';
 import type { Tables } from '../tables.js';
 
@@ -23,11 +23,11 @@ export function saveResolves(db: Db, rows: Tables['resolves'][]): Promise<void> 
   );
 }
 
-export const lastResolves = query((sql, p: { keys: string[] }, dialect) =>
+export const lastResolves = query((sql, p: Params<{ keys: string[] }>, dialect) =>
   sql.selectFrom('resolves').selectAll().where('key', 'in', dialect.listOf(p.keys)),
 );
 
-export const dropOldResolves = statement((sql, p: { before: number; limit: number }) =>
+export const dropOldResolves = statement((sql, p: Params<{ before: number; limit: number }>) =>
   sql
     .deleteFrom('resolves')
     .where('key', 'in', sql.selectFrom('resolves').select('key').where('seen_at', '<', p.before).limit(p.limit)),

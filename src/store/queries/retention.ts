@@ -1,10 +1,10 @@
 import { dropMessages, withUndeliveredMessages } from './outbox.js';
-import { command, query } from '../query.js';
+import { command, type Params, query } from '../query.js';
 import type { Tx } from '../store.js';
 
 type Ids = { incidents: string[] };
 
-const oldIncidents = query((sql, p: { before: number; limit: number }, { forUpdate }) =>
+const oldIncidents = query((sql, p: Params<{ before: number; limit: number }>, { forUpdate }) =>
   sql
     .selectFrom('incidents')
     .select('id')
@@ -15,16 +15,18 @@ const oldIncidents = query((sql, p: { before: number; limit: number }, { forUpda
     .modifyEnd(forUpdate),
 );
 
-const dropResults = command((sql, p: Ids, dialect) => {
+const dropResults = command((sql, p: Params<Ids>, dialect) => {
   const runs = sql.selectFrom('runs').select('id').where('incident_id', 'in', dialect.listOf(p.incidents));
   return sql.deleteFrom('results').where('run_id', 'in', runs);
 });
 
 const dropParts = (['runs', 'approvals', 'side_effects', 'alerts'] as const).map((table) =>
-  command((sql, p: Ids, dialect) => sql.deleteFrom(table).where('incident_id', 'in', dialect.listOf(p.incidents))),
+  command((sql, p: Params<Ids>, dialect) =>
+    sql.deleteFrom(table).where('incident_id', 'in', dialect.listOf(p.incidents)),
+  ),
 );
 
-const dropIncidents = command((sql, p: Ids, dialect) =>
+const dropIncidents = command((sql, p: Params<Ids>, dialect) =>
   sql.deleteFrom('incidents').where('id', 'in', dialect.listOf(p.incidents)),
 );
 

@@ -1,21 +1,23 @@
 import type { Progress } from '../../engine/result.js';
 import { sql as raw } from '../kysely.js';
-import { batched, command, patcher, query, queryOne } from '../query.js';
+import { batched, command, type Params, patcher, query, queryOne } from '../query.js';
 import type { Run, Tables } from '../tables.js';
 
 export const insertRuns = batched<Run>((sql, rows) => sql.insertInto('runs').values(rows));
 
 export const updateRun = patcher('runs');
 
-export const findRun = queryOne((sql, p: { id: string }) => sql.selectFrom('runs').selectAll().where('id', '=', p.id));
+export const findRun = queryOne((sql, p: Params<{ id: string }>) =>
+  sql.selectFrom('runs').selectAll().where('id', '=', p.id),
+);
 
 /** Lock its incident first. */
-export const lockRun = queryOne((sql, p: { id: string }, { forUpdate }) =>
+export const lockRun = queryOne((sql, p: Params<{ id: string }>, { forUpdate }) =>
   sql.selectFrom('runs').selectAll().where('id', '=', p.id).modifyEnd(forUpdate),
 );
 
 /** Lock the incident first. */
-export const lockUnfinishedRuns = query((sql, p: { incident: string }, { forUpdate }) =>
+export const lockUnfinishedRuns = query((sql, p: Params<{ incident: string }>, { forUpdate }) =>
   sql
     .selectFrom('runs')
     .selectAll()
@@ -25,7 +27,7 @@ export const lockUnfinishedRuns = query((sql, p: { incident: string }, { forUpda
 );
 
 /** What a worker checks with each write: that the run is still its own, and whether there is anything to hear. */
-export const lockLease = queryOne((sql, p: { id: string }, { forUpdate }) =>
+export const lockLease = queryOne((sql, p: Params<{ id: string }>, { forUpdate }) =>
   sql
     .selectFrom('runs')
     .select(['epoch', 'pokes', sql.selectFrom('settings').select('name').where('name', '=', 'paused').as('paused')])
@@ -33,15 +35,15 @@ export const lockLease = queryOne((sql, p: { id: string }, { forUpdate }) =>
     .modifyEnd(forUpdate),
 );
 
-export const leases = query((sql, p: { ids: string[] }, dialect) =>
+export const leases = query((sql, p: Params<{ ids: string[] }>, dialect) =>
   sql.selectFrom('runs').select(['id', 'epoch', 'pokes']).where('id', 'in', dialect.listOf(p.ids)),
 );
 
-export const runsOfIncident = query((sql, p: { incident: string }) =>
+export const runsOfIncident = query((sql, p: Params<{ incident: string }>) =>
   sql.selectFrom('runs').selectAll().where('incident_id', '=', p.incident).orderBy('id', 'desc'),
 );
 
-export const dueRuns = query((sql, p: { from: number; before: number; limit: number }) =>
+export const dueRuns = query((sql, p: Params<{ from: number; before: number; limit: number }>) =>
   sql
     .selectFrom('runs')
     .select(['id', 'incident_id', 'status', 'rank', 'pokes', 'cancellation', 'due_at'])
@@ -63,7 +65,7 @@ export const oldestQueued = queryOne((sql, _: object) =>
 export const INPUT_KEY = null;
 
 /** Call it before `dropJournal`. The database copies the input from the journal, so it is neither parsed nor sent again. */
-export const saveResult = command((sql, p: { run: string; result: Progress }) =>
+export const saveResult = command((sql, p: Params<{ run: string; result: Progress }>) =>
   sql.insertInto('results').values({
     run_id: p.run,
     result: p.result,
@@ -71,7 +73,7 @@ export const saveResult = command((sql, p: { run: string; result: Progress }) =>
   }),
 );
 
-export const findResult = queryOne((sql, p: { run: string }) =>
+export const findResult = queryOne((sql, p: Params<{ run: string }>) =>
   sql.selectFrom('results').select('result').where('run_id', '=', p.run),
 );
 
@@ -83,8 +85,10 @@ export const appendJournal = batched<Tables['journal']>((sql, rows) =>
     .onConflict((conflict) => conflict.doNothing()),
 );
 
-export const readJournal = query((sql, p: { run: string }) =>
+export const readJournal = query((sql, p: Params<{ run: string }>) =>
   sql.selectFrom('journal').select(['key', 'value']).where('run_id', '=', p.run),
 );
 
-export const dropJournal = command((sql, p: { run: string }) => sql.deleteFrom('journal').where('run_id', '=', p.run));
+export const dropJournal = command((sql, p: Params<{ run: string }>) =>
+  sql.deleteFrom('journal').where('run_id', '=', p.run),
+);

@@ -1,4 +1,4 @@
-import { batched, query, queryOne, statement } from '../query.js';
+import { batched, type Params, query, queryOne, statement } from '../query.js';
 import type { Db, Store } from '../store.js';
 import type { PipelineVersion, Tables } from '../tables.js';
 
@@ -17,29 +17,29 @@ export interface Settings {
   write_probe: { at: number };
 }
 
-const select = queryOne((sql, p: { name: string }) =>
+const select = queryOne((sql, p: Params<{ name: string }>) =>
   sql.selectFrom('settings').select('setting').where('name', '=', p.name),
 );
 
-const upsert = statement((sql, p: Tables['settings']) =>
+const upsert = statement((sql, p: Params<Tables['settings']>) =>
   sql
     .insertInto('settings')
     .values({ name: p.name, setting: p.setting })
     .onConflict((conflict) => conflict.column('name').doUpdateSet({ setting: p.setting })),
 );
 
-const insert = statement((sql, p: Tables['settings']) =>
+const insert = statement((sql, p: Params<Tables['settings']>) =>
   sql
     .insertInto('settings')
     .values({ name: p.name, setting: p.setting })
     .onConflict((conflict) => conflict.doNothing()),
 );
 
-const replace = statement((sql, p: Tables['settings'] & { old: object }) =>
+const replace = statement((sql, p: Params<Tables['settings'] & { old: object }>) =>
   sql.updateTable('settings').set({ setting: p.setting }).where('name', '=', p.name).where('setting', '=', p.old),
 );
 
-export const deleteSetting = statement((sql, p: { name: keyof Settings }) =>
+export const deleteSetting = statement((sql, p: Params<{ name: keyof Settings }>) =>
   sql.deleteFrom('settings').where('name', '=', p.name),
 );
 
@@ -87,6 +87,6 @@ export const savePipelineVersions = batched<Tables['pipeline_versions']>((sql, r
     .onConflict((conflict) => conflict.doNothing()),
 );
 
-export const pipelineVersions = query((sql, p: { hashes: string[] }, dialect) =>
+export const pipelineVersions = query((sql, p: Params<{ hashes: string[] }>, dialect) =>
   sql.selectFrom('pipeline_versions').selectAll().where('sha256', 'in', dialect.listOf(p.hashes)),
 );

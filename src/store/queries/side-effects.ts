@@ -1,11 +1,11 @@
 // The side effects that runs have begun, by which "once an incident" and the limits are judged.
-import { command, query, queryOne, statement } from '../query.js';
+import { command, type Params, query, queryOne, statement } from '../query.js';
 import type { Tables } from '../tables.js';
 
 type SideEffect = Tables['side_effects'];
 type Key = Pick<SideEffect, 'incident_id' | 'identity' | 'run_id' | 'step'>;
 
-export const recordSideEffect = command((sql, p: SideEffect) => {
+export const recordSideEffect = command((sql, p: Params<SideEffect>) => {
   const latest = { target: p.target, step_key: p.step_key, sent_at: p.sent_at };
   return sql
     .insertInto('side_effects')
@@ -13,7 +13,7 @@ export const recordSideEffect = command((sql, p: SideEffect) => {
     .onConflict((conflict) => conflict.columns(['incident_id', 'identity', 'run_id', 'step']).doUpdateSet(latest));
 });
 
-export const forgetSideEffect = command((sql, p: Key) =>
+export const forgetSideEffect = command((sql, p: Params<Key>) =>
   sql
     .deleteFrom('side_effects')
     .where('incident_id', '=', p.incident_id)
@@ -22,7 +22,7 @@ export const forgetSideEffect = command((sql, p: Key) =>
     .where('step', '=', p.step),
 );
 
-export const begunByAnotherRun = queryOne((sql, p: Key) =>
+export const begunByAnotherRun = queryOne((sql, p: Params<Key>) =>
   sql
     .selectFrom('side_effects')
     .select('run_id')
@@ -32,7 +32,7 @@ export const begunByAnotherRun = queryOne((sql, p: Key) =>
     .limit(1),
 );
 
-export const sentToTarget = query((sql, p: { target: string; after: number }) =>
+export const sentToTarget = query((sql, p: Params<{ target: string; after: number }>) =>
   sql
     .selectFrom('side_effects')
     .select(['run_id', 'step', 'step_key'])
@@ -40,11 +40,11 @@ export const sentToTarget = query((sql, p: { target: string; after: number }) =>
     .where('sent_at', '>', p.after),
 );
 
-export const lastSentToTarget = queryOne((sql, p: { target: string }) =>
+export const lastSentToTarget = queryOne((sql, p: Params<{ target: string }>) =>
   sql.selectFrom('side_effects').select('sent_at').where('target', '=', p.target).orderBy('sent_at', 'desc').limit(1),
 );
 
-export const countSentByStep = queryOne((sql, p: { step_key: string; after: number }) =>
+export const countSentByStep = queryOne((sql, p: Params<{ step_key: string; after: number }>) =>
   sql
     .selectFrom('side_effects')
     .select(sql.fn.countAll<number>().as('count'))
@@ -53,7 +53,7 @@ export const countSentByStep = queryOne((sql, p: { step_key: string; after: numb
 );
 
 /** Writes nothing, and so gives 0, if people were told of this limit after `unlessAfter`. */
-export const markDenialTold = statement((sql, p: { key: string; now: number; unlessAfter: number }) =>
+export const markDenialTold = statement((sql, p: Params<{ key: string; now: number; unlessAfter: number }>) =>
   sql
     .insertInto('limit_refusals')
     .values({ key: p.key, told_at: p.now })

@@ -23,7 +23,7 @@ const dialect: Dialect = {
   }),
   // There is one writer.
   forUpdate: sql``,
-  listOf: (values) => sql`(select value from json_each(${sql.val(values)}))`,
+  listOf: (values) => sql`(select value from json_each(${values}))`,
   clustered: sql`without rowid`,
   idType: sql`text`,
   migrationLock: null,
