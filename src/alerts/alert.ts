@@ -50,7 +50,7 @@ function isWanted(value: string, wanted: string): boolean {
 }
 
 /** A misspelled `labels` or `annotations`, in an alert that a person wrote. */
-export function slipIn(alert: object): string | undefined {
+export function misspelledKey(alert: object): string | undefined {
   for (const key of Object.keys(alert)) {
     const meant = key === 'labels' || key === 'annotations' ? undefined : nearest(key, ['labels', 'annotations']);
     if (meant && !(meant in alert)) return `unknown key "${key}"; did you mean "${meant}"?`;

@@ -45,7 +45,7 @@ export function readListedAlert(raw: unknown, groupStatus: unknown, now: number)
         image: raw.imageURL,
       }),
     },
-    // In doubt it fires.
+    // Anything but a clear "resolved" counts as firing, so that an odd status cannot hide an alert.
     firing: typeof status !== 'string' || status.trim().toLowerCase() !== 'resolved',
     startsAt,
     endsAt: timeOf(raw.endsAt),

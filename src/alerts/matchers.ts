@@ -48,7 +48,7 @@ export function parseMatchers(text: string): Matcher[] {
 export function oneOf(name: string, values: readonly string[]): Matcher {
   const passing = new Set(values);
   const spelled = values.map((value) => JSON.stringify(value)).join(', ');
-  const text = values.length === 1 ? `${spell(name)}=${spelled}` : `${spell(name)} in [${spelled}]`;
+  const text = values.length === 1 ? `${matcherText(name)}=${spelled}` : `${matcherText(name)} in [${spelled}]`;
   return { name, text, values: passing, test: (labels) => passing.has(labelOf(labels, name)) };
 }
 
@@ -62,7 +62,7 @@ export function labelOf(labels: Readonly<Labels>, name: string): string {
 }
 
 function createMatcher(name: string, operator: string, value: string): Matcher {
-  const text = `${spell(name)}${operator}${JSON.stringify(value)}`;
+  const text = `${matcherText(name)}${operator}${JSON.stringify(value)}`;
   const positive = operator.endsWith('~') ? fitting(name, value) : oneOf(name, [value]);
   return operator.startsWith('!') ? { name, text, test: (labels) => !positive.test(labels) } : { ...positive, text };
 }
@@ -90,6 +90,6 @@ function unquote(written: string): string {
   return inner.replace(/\\(["\\n])/g, (_, char: string) => (char === 'n' ? '\n' : char));
 }
 
-function spell(name: string): string {
+function matcherText(name: string): string {
   return /^[\w.:-]+$/.test(name) ? name : JSON.stringify(name);
 }

@@ -6,7 +6,7 @@ import { isRecord, toList } from '../base/values.js';
 import { unreadable } from '../base/yaml/files.js';
 import { fileProblem, LoadError, parseYaml, type Value } from '../base/yaml/index.js';
 import { coerce } from '../base/yaml/scalars.js';
-import { slipIn, type Source } from './alert.js';
+import { misspelledKey, type Source } from './alert.js';
 import { BadBody, type Body, bodyOf, readJson } from './body.js';
 import type { ListedAlert } from './listed-alert.js';
 
@@ -75,7 +75,7 @@ export function alertsIn(data: unknown, now: number): SavedAlerts {
   const isBody = isRecord(data) && ('alerts' in data || ('state' in data && !('labels' in data)));
   const body: Body = isBody
     ? bodyOf(data, now)
-    : { ...bodyOf({ alerts: toList(data ?? []).map(bare) }, now), source: 'manual' };
+    : { ...bodyOf({ alerts: toList(data ?? []).map(checkHandWritten) }, now), source: 'manual' };
   if (body.alerts.length === 0) throw new BadBody(`it holds no alerts; ${SHAPES}`);
   const distinct = new Map<string, ListedAlert>();
   for (const listed of body.alerts) {
@@ -84,11 +84,11 @@ export function alertsIn(data: unknown, now: number): SavedAlerts {
   return { source: body.source, alerts: [...distinct.values()] };
 }
 
-/** No sender vouches for its shape, so a slip is an error. */
-function bare(alert: unknown): unknown {
+/** An alert that a person wrote. Unlike in a sender's body, a misspelled or missing key is an error. */
+function checkHandWritten(alert: unknown): unknown {
   if (!isRecord(alert)) throw new BadBody(`it is not an alert; ${SHAPES}`);
-  const slip = slipIn(alert);
-  if (slip) throw new BadBody(slip);
+  const mistake = misspelledKey(alert);
+  if (mistake) throw new BadBody(mistake);
   if (!isRecord(alert.labels)) throw new BadBody(`an alert has no map of "labels"; ${SHAPES}`);
   return { startsAt: alert.starts_at, ...alert };
 }

@@ -18,7 +18,7 @@ const RANKS = new Map(
 export const CRITICAL = SEVERITIES.indexOf('critical');
 const UNKNOWN_RANK = SEVERITIES.indexOf('warning');
 
-/** 0 is the most severe. One that `redact` hides may be that. */
+/** 0 is the most severe. A severity that `redact` hides counts as critical, since it might be. */
 export function severityRank(severity: string | undefined): number {
   if (isMasked(severity ?? '')) return CRITICAL;
   return RANKS.get(severity?.toLowerCase().replace(/[\s_-]/g, '') ?? '') ?? UNKNOWN_RANK;

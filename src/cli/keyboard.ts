@@ -2,7 +2,7 @@ import { openSync } from 'node:fs';
 import { createInterface, type Interface } from 'node:readline';
 import { ReadStream } from 'node:tty';
 import { sleep, systemClock } from '../base/clock.js';
-import type { Progress } from './progress.js';
+import type { ProgressDisplay } from './progress.js';
 
 /** Null: it could not be asked, or was withdrawn. */
 export type Reply = 'yes' | 'no' | null;
@@ -20,7 +20,7 @@ export class Keyboard {
 
   /** `alertWasPiped`: stdin is spent, so the terminal is opened by itself. */
   constructor(
-    private readonly progress: Progress,
+    private readonly progress: ProgressDisplay,
     private readonly alertWasPiped: boolean,
   ) {
     this.isGone = !process.stderr.isTTY || !(alertWasPiped || process.stdin.isTTY);

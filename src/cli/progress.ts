@@ -29,7 +29,7 @@ export function stepLine(step: Readonly<StepResult>, paint: Paint): string {
   return `${paint(COLOURS[status] ?? 'dim', status.padEnd(9))} ${safe(text)}`;
 }
 
-export class Progress implements Observer {
+export class ProgressDisplay implements Observer {
   /** For what a person should know even when there is no terminal. */
   readonly log: Log;
   private readonly paint = painter(process.stderr);
@@ -37,7 +37,7 @@ export class Progress implements Observer {
   private readonly inFlight = new Set<string>();
   private readonly startedAt = performance.now();
   private readonly ticker = setInterval(() => this.write(''), 1000);
-  /** While a question is open, what would have been written over it. */
+  /** Output that is kept back while a question is open, so that it does not overwrite it. */
   private held: string | null = null;
 
   constructor(masker: Masker) {

@@ -1,6 +1,6 @@
 // Types do not reach a caller in JavaScript, whose misspelled `signal` would leave a run with no way to stop it.
 import { z } from 'zod';
-import { slipIn } from '../alerts/alert.js';
+import { misspelledKey } from '../alerts/alert.js';
 import { parseOrRefuse } from '../base/strict.js';
 import { isRecord } from '../base/values.js';
 
@@ -13,7 +13,7 @@ const callable = z.custom((value) => typeof value === 'function', 'must be a fun
 // A sender's alert may be passed as it is, with whatever else it holds.
 const alert = z.looseObject({ labels: map.nullish(), annotations: map.nullish() }).superRefine((given, context) => {
   const isEmpty = !('labels' in given || 'annotations' in given) && Object.keys(given).length > 0;
-  const mistake = slipIn(given) ?? (isEmpty ? 'must be one alert, as { labels, annotations }' : undefined);
+  const mistake = misspelledKey(given) ?? (isEmpty ? 'must be one alert, as { labels, annotations }' : undefined);
   if (mistake) context.addIssue(mistake);
 });
 

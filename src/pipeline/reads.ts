@@ -40,7 +40,7 @@ export function subjectPaths(step: Step, pipeline: Pick<Pipeline, 'steps'>): str
   return paths;
 }
 
-/** What chose the step, as in `if labels.service == 'db'`. Conditions outside its item are not about that item. */
+/** What the conditions around the step read, as in `if labels.service == 'db'`, up to its own item's boundary. */
 function conditionsOf(step: Step, pipeline: Pick<Pipeline, 'steps'>): Reference[] {
   const references: Reference[] = [];
   for (const { holder, owner } of levelsAround(step, pipeline.steps)) {

@@ -76,7 +76,7 @@ function createSearch(ranked: Candidate[]): Router {
   };
 }
 
-/** Files each candidate's rank under the label values that it needs, by its least common condition. */
+/** Indexes each candidate by the label values of its least common condition, which rules out the most. */
 function buildIndex(ranked: Candidate[]): { index: Map<string, Map<string, number[]>>; unindexed: number[] } {
   const uses = new Map<string, number>();
   for (const { text } of ranked.flatMap(({ matchers }) => matchers)) uses.set(text, (uses.get(text) ?? 0) + 1);

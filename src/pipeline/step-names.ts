@@ -6,21 +6,21 @@ import type { Kind } from './schema.js';
 export interface Named {
   name: string;
   kind: Kind | 'step';
-  within: readonly Frame[];
-  /** How many entries had been read to their end when this one was. */
+  within: readonly Enclosing[];
+  /** The order in which the compiler finished the entries: a template can read only those finished before it. */
   finished: number;
   /** A `loop` that takes its items one by one, so that each can read the earlier ones. */
   isSequential?: boolean;
 }
 
-/** An entry that something stands inside, and in which of its branches or arms. */
-export interface Frame {
+/** An enclosing entry, and which of its branches or arms this is. */
+export interface Enclosing {
   owner: Named;
   arm: number;
 }
 
 interface Site {
-  within: readonly Frame[];
+  within: readonly Enclosing[];
   finished: number;
 }
 
@@ -36,7 +36,7 @@ export class StepNames {
   private readonly checks: (() => void)[] = [];
   private finished = 0;
 
-  declare(place: Value, written: string | undefined, kind: Named['kind'], within: readonly Frame[]): Named {
+  declare(place: Value, written: string | undefined, kind: Named['kind'], within: readonly Enclosing[]): Named {
     const number = (this.counts.get(kind) ?? 0) + 1;
     this.counts.set(kind, number);
     const name = written ?? `${kind}-${number}`;
@@ -58,7 +58,7 @@ export class StepNames {
   }
 
   /** Notes that `steps[key]` is read at this point. It is judged by `check`, once all names are known. */
-  refer(key: string, within: readonly Frame[], report: (message: string) => void): void {
+  refer(key: string, within: readonly Enclosing[], report: (message: string) => void): void {
     const site = { within, finished: this.finished };
     this.checks.push(() => {
       const mistake = this.mistakeIn(key, site);

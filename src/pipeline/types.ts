@@ -32,7 +32,7 @@ export interface Pipeline {
 
 /** What a pipeline may name beyond the built-in. */
 export interface LoadOptions {
-  /** An earlier tocsin may have taken it, and its runs must go on, so what is only a likely slip is let through. */
+  /** It is stored and its runs must go on, so a `{{ }}` or `${VAR}` where none is rendered is not refused. */
   isStored?: boolean;
   /** Custom executors. One that takes a built-in's name replaces it, except for `human`. */
   executors?: readonly string[];
@@ -88,7 +88,7 @@ export interface Step extends EntryBase, Target {
   retry_delay_seconds: number;
   /** Null: `runs.step_timeout_seconds`. */
   timeout_seconds: number | null;
-  /** Always there, since restating shares its retries. */
+  /** Never null, since its `max_retries` also limits how often an invalid answer is restated. */
   guardrail: { expect: Expression | null; feedback: Template | null; max_retries: number };
   /** With `confidence_below` null it always runs. An `http` verifier scores by its `expect`. */
   verifier: (Target & { confidence_below: number | null; expect?: Expression | null }) | null;

@@ -17,7 +17,7 @@ export const CONTEXT_VARIABLES = [
   'previous_output',
 ];
 
-/** By where they exist. */
+/** The variables that exist only inside something, by the words for that place. */
 export const SCOPED_VARIABLES = {
   'a fan_out': ['fan_out_index', 'fan_out_total'],
   'a loop': ['loop_index', 'loop_total'],
@@ -49,7 +49,7 @@ export function variableNameMistake(name: string): string | undefined {
   if (!/^[\p{L}_][\p{L}\p{N}_]*$/u.test(name) || KEYWORD.test(name)) {
     return `a template could not read "${name}"; use letters, digits and "_", and no keyword`;
   }
-  // An item is never in scope in a notification, and there a constant gives way to the run's own `status` or `reason`.
+  // A notification's names may be reused: no item is in scope there, and its own `status` or `reason` wins over `vars`.
   const isFree = SCOPED_VARIABLES['a notification'].includes(name);
   const isTaken = CONTEXT_VARIABLES.includes(name) || (scopeOf(name) !== undefined && !isFree);
   return isTaken ? `"${name}" would shadow the built-in variable of that name` : undefined;

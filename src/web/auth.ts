@@ -42,7 +42,7 @@ export class Auth {
     return token === null ? undefined : this.operators.get(digest(token));
   }
 
-  /** Refuses what it can from the headers alone. What it returns names the sender, given the body. */
+  /** Throws if the headers alone rule the sender out. Otherwise gives a function that checks the body and names it. */
   sender(headers: IncomingHttpHeaders, now: number): (body: Buffer) => string {
     const token = tokenOf(headers);
     const name = token === null ? undefined : this.senders.get(digest(token));

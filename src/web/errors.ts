@@ -36,7 +36,7 @@ export function answerError({ log, masker }: Service): ErrorRequestHandler {
     const { status, message } = explain(error);
     const fields = { method: request.method, path: request.path, status };
     if (status === 500) log.error(messageOf(error), { ...fields, stack: (error as Error).stack });
-    // A sender shows the refusal to nobody, and its alert is not getting through.
+    // A sender shows the error to nobody, so this log line may be the only sign that its alerts are being lost.
     else if (status > 500 || request.path === '/webhook') log.warn(`refused a request: ${message}`, fields);
     if (status === 401) response.setHeader('www-authenticate', 'Bearer realm="tocsin"');
     sendJson(response, status, { error: masker.text(message) });

@@ -59,7 +59,7 @@ export function metrics(parts: HttpDeps): Router {
       await readStore();
       databaseUp.set(Number((await database.check()).state === 'ok'));
     } catch (error) {
-      // The scrape matters most just then.
+      // A scrape must succeed while the database is down, or nothing could alert on that.
       if (!(error instanceof StoreUnavailable)) throw error;
       databaseUp.set(0);
     }

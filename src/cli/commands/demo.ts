@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startShop } from '../demo/shop.js';
-import { setStage, type Stage } from '../demo/stage.js';
+import { startDemoService, type DemoService } from '../demo/stage.js';
 import { Story } from '../demo/story.js';
 import { painter, print, safe } from '../terminal.js';
 
@@ -20,9 +20,9 @@ export async function demo({ port }: { port: number }): Promise<void> {
   const dir = mkdtempSync(join(tmpdir(), 'tocsin-demo-'));
   process.on('exit', () => rmSync(dir, { recursive: true, force: true }));
   const shop = await startShop();
-  let stage: Stage | undefined;
+  let stage: DemoService | undefined;
   try {
-    stage = await setStage(dir, shop, port);
+    stage = await startDemoService(dir, shop, port);
     await present(stage, dir, leaving.signal);
     await left;
   } catch (error) {
@@ -34,7 +34,7 @@ export async function demo({ port }: { port: number }): Promise<void> {
   }
 }
 
-async function present(stage: Stage, dir: string, signal: AbortSignal): Promise<void> {
+async function present(stage: DemoService, dir: string, signal: AbortSignal): Promise<void> {
   const paint = painter();
   print(`This is the real service, with sample alerts and scripted agents: no model is asked, and nothing is sent
 to Slack. Its pipelines and database are in ${dir} until you press Ctrl-C.

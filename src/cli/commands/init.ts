@@ -38,7 +38,7 @@ function starterFiles(dir: string, config: string): [name: string, text: string 
       .map((name) => [`${to}/${name}`, read(`${from}/${name}`)]);
   const up = relative(dirname(join(dir, config)), dir) || '.';
   const [pipelines, ignored] = [join(dir, 'pipelines'), join(dir, '.gitignore')];
-  // A running service would take up a pipeline that its owner had deleted.
+  // A folder in use gets no starter pipelines: a running service would load one that its owner had deleted.
   const hasPipelines = existsSync(pipelines) && readdirSync(pipelines).some((name) => !name.startsWith('.'));
   const hasOwnIgnores = existsSync(ignored) && readFileSync(ignored, 'utf8') !== IGNORED;
   return [

@@ -25,7 +25,7 @@ interface Routed {
   losers: { pipeline: string; matches: boolean; reason: string }[] | null;
 }
 
-/** Alerts times pipelines. Past it, only the first alert of each route has its losers listed. */
+/** A limit on alerts times pipelines. Past it, only each route's first alert lists why the other pipelines lost. */
 const MOST_REASONS = 20_000;
 const paint = painter();
 
@@ -94,17 +94,17 @@ function createExplainer(config: Config, pipelines: Pipeline[], listsAll: boolea
     const problem = maskedRouteProblem(config.ignore, pipelines, labels);
     if (problem) throw new UsageError(problem);
     const rule = ignoredBy(config.ignore, labels);
-    if (rule) return verdict('ignored', `the config's ignore has ${spell(rule)}`);
+    if (rule) return verdict('ignored', `the config's ignore has ${labelsText(rule)}`);
     if (unreadable) return verdict('unreadable', annotations.summary ?? '');
     const winner = winnerOf(labels);
     if (!winner?.trigger)
       return verdict('unmatched', `it would be posted to ${config.slack.channel} with no run`, null);
     const { matchers, priority } = winner.trigger;
-    return verdict('matched', `${spell(matchers) || 'it has no conditions'} (priority ${priority})`, winner);
+    return verdict('matched', `${labelsText(matchers) || 'it has no conditions'} (priority ${priority})`, winner);
   };
 }
 
-function spell(matchers: { text: string }[]): string {
+function labelsText(matchers: { text: string }[]): string {
   return matchers.map(({ text }) => text).join(', ');
 }
 

@@ -25,7 +25,7 @@ import { readAlertOption } from '../alert-option.js';
 import { Keyboard } from '../keyboard.js';
 import type { CommonOptions } from '../command.js';
 import { loadOffline } from '../offline.js';
-import { Progress, stepLine } from '../progress.js';
+import { ProgressDisplay, stepLine } from '../progress.js';
 import { askApproval, confirmSideEffect } from '../questions.js';
 import { indent, painter, print, printJson, safe, UsageError } from '../terminal.js';
 
@@ -55,7 +55,7 @@ export async function run(options: CommonOptions & { alert: string }, file: stri
 
   const { masker, redactAlert, hideVariables } = createMasking(config);
   hideVariables(pipeline, env);
-  const progress = new Progress(masker);
+  const progress = new ProgressDisplay(masker);
   const { log } = progress;
   process.on('exit', () => progress.close());
   const alerts = chooseAlerts(listed, pipeline, config, log).map(redactAlert).sort(bySeverity);
@@ -94,7 +94,7 @@ export async function run(options: CommonOptions & { alert: string }, file: stri
   return result.status === 'completed' || result.status === 'stopped' ? 0 : 1;
 }
 
-/** Of a group, those that the service could give to this pipeline; but a person may try it on any. */
+/** The firing alerts that the service could route to this pipeline. If there are none, all that fire. */
 function chooseAlerts(listed: ListedAlert[], { trigger }: Pipeline, config: Config, log: Log): Alert[] {
   const firing = listed.filter((each) => each.firing && !each.unreadable).map(({ alert }) => alert);
   if (firing.length === 0) {

@@ -26,7 +26,7 @@ export async function serve(options: CommonOptions): Promise<void> {
       ...entryGaps(config, pipelines).map(({ detail, cure }) => `${detail}; ${cure}.`),
     ],
   });
-  obeySignals(starting);
+  handleSignals(starting);
   const app = await starting.catch((error: unknown) => throwWithCure(error, config));
   app.service.log.info(`listening on ${app.url}`, { url: app.url });
   if (app.tokenFiles) console.error(welcome(app, app.tokenFiles));
@@ -42,7 +42,7 @@ function throwWithCure(error: unknown, config: Config): never {
 }
 
 /** Listens from before the start has ended, since SIGHUP would otherwise kill the process. */
-function obeySignals(starting: Promise<App>): void {
+function handleSignals(starting: Promise<App>): void {
   let stopping = false;
   const stop = async (signal: string): Promise<void> => {
     // npm passes a terminal's Ctrl-C on, so it comes twice.

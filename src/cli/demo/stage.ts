@@ -8,15 +8,15 @@ import { loadConfig } from '../../config/load.js';
 import { scriptedAgents } from './agents.js';
 import type { Shop } from './shop.js';
 
-export interface Stage {
+export interface DemoService {
   app: App;
   shop: Shop;
   senderToken: string;
   operatorToken: string;
 }
 
-/** The real service, in `dir`, with scripted agents. Its environment has nothing of the user's. */
-export async function setStage(dir: string, shop: Shop, port: number): Promise<Stage> {
+/** Starts the real service in `dir`, with scripted agents and none of the user's environment. */
+export async function startDemoService(dir: string, shop: Shop, port: number): Promise<DemoService> {
   const [senderToken, operatorToken] = [randomUUID(), randomUUID()];
   const env = { SENDER_TOKEN: senderToken, OPERATOR_TOKEN: operatorToken, SHOP_URL: shop.url };
   const config = loadConfig({ path: copyFiles(dir), env });

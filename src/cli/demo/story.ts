@@ -3,7 +3,7 @@ import { sleep } from '../../base/clock.js';
 import { isoTime } from '../../base/text.js';
 import { wholeIncident, type WholeIncident } from '../../incidents/incident-view.js';
 import { wholeRun } from '../../incidents/runs/run-view.js';
-import type { Stage } from './stage.js';
+import type { DemoService } from './stage.js';
 
 interface Sample {
   labels: { alertname: string; [name: string]: string };
@@ -29,7 +29,7 @@ export class Story {
   private readonly startsAt: string;
 
   constructor(
-    private readonly stage: Stage,
+    private readonly stage: DemoService,
     private readonly say: (alert: string, news: string) => void,
     private readonly signal: AbortSignal,
   ) {

@@ -8,7 +8,7 @@ import type { Inspection } from './schema.js';
 const CHECK = 'database';
 
 /** The config's database. Looking at it migrates nothing, and leaves nothing behind. */
-export class Database {
+export class DatabaseCheck {
   private found: Inspection | null = null;
 
   constructor(private readonly url: string) {}

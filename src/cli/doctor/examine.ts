@@ -10,7 +10,7 @@ import type { RemoteDeps } from '../../executors/remote/health.js';
 import type { Pipeline } from '../../pipeline/types.js';
 import { executorsOf } from '../../pipeline/walk.js';
 import { collectProblems, formatProblem, type Problem } from '../../base/yaml/index.js';
-import { Database } from './database.js';
+import { DatabaseCheck } from './database.js';
 import { AGENTS_CURE, examineAgents, examineGateway, examineOpenClaw, gatewayCure } from './executors.js';
 import { failed, type Finding, ok, warning, within } from './finding.js';
 import { examinePipelines, setsModel, targetsOf } from './pipelines.js';
@@ -48,11 +48,11 @@ export async function examine(options: ExamineOptions, env: Env): Promise<Findin
       ? ok('config', `loaded ${config.file}`)
       : warning('config', `there is no ${config.file}, so the defaults apply`, 'give --config, or run `tocsin init`'),
     ...(await within(options.timeout, 'pipelines', 'see that every module under `plugins` loads', loading)),
-    ...(await tryNeighbours(config, pipelines, options, { clock: systemClock, log: silentLog, masker })),
+    ...(await examineServices(config, pipelines, options, { clock: systemClock, log: silentLog, masker })),
   ]);
 }
 
-async function tryNeighbours(
+async function examineServices(
   config: Config,
   pipelines: Pipeline[],
   { timeout, askModels }: ExamineOptions,
@@ -60,7 +60,7 @@ async function tryNeighbours(
 ): Promise<Finding[]> {
   const timed = within.bind(null, timeout);
   const { gateway, openclaw } = config.executors;
-  const database = new Database(config.database.url);
+  const database = new DatabaseCheck(config.database.url);
   const ofDatabase = timed('database', 'check database.url', database.examine());
   const needsAdmin = pipelines.some((pipeline) => targetsOf(pipeline, 'openclaw').some(setsModel));
   const usesAgents = pipelines.some(({ steps }) => executorsOf(steps).has('agent'));

@@ -3,7 +3,7 @@ import { messageOf } from '../../base/text.js';
 
 export interface Finding {
   check: string;
-  /** A warning leaves messages flowing. */
+  /** A warning is for a problem that does not stop messages from being delivered. */
   status: 'ok' | 'warning' | 'failed';
   detail: string;
   cure: string | null;

@@ -12,7 +12,7 @@ export interface Gap {
   cure: string;
 }
 
-/** What pipelines that load will trip over when their alert comes. Those that lack the same things share a gap. */
+/** What each pipeline lacks and will fail on when its alert comes. Pipelines that lack the same share one gap. */
 export function gaps(config: Config, pipelines: Pipeline[], env: Env): Gap[] {
   const byNeeds = new Map<string, Pipeline[]>();
   for (const pipeline of pipelines) {
@@ -29,7 +29,7 @@ export function gaps(config: Config, pipelines: Pipeline[], env: Env): Gap[] {
   });
 }
 
-/** The config is read apart from the pipelines, so only here can it be told what sends its entries. */
+/** Warns about the config's `notifications` entries. Loading it cannot, as that does not see the pipelines. */
 export function entryGaps({ notifications }: Config, pipelines: Pipeline[]): Gap[] {
   return [...notifications.keys()].flatMap((name) => entryGap(name, pipelines) ?? []);
 }

@@ -51,7 +51,7 @@ export function setsModel({ config }: Target): boolean {
     const { value } = config.render({});
     return isRecord(value) && value.model !== undefined;
   } catch {
-    // It cannot be told without an alert, and a guess would ask OpenClaw for rights that tocsin may not need.
+    // It renders only with an alert, and a guess would ask OpenClaw for admin rights that tocsin may not need.
     return false;
   }
 }

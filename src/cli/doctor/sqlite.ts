@@ -18,7 +18,7 @@ export async function inspect(path: string): Promise<Inspection> {
   if (!existsSync(path)) return { name: path, ...EMPTY, isLocked: false };
   try {
     const store = openSqlite(path);
-    // Taking the write lock is the trial.
+    // A write transaction, although it only reads, to prove that the file can be written.
     const reading = store.write((tx) => read(async (sql) => (await tx.execute(sql, [])).rows));
     return { name: path, ...(await reading.finally(() => store.close())), isLocked: false };
   } catch (error) {

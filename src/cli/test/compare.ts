@@ -6,7 +6,7 @@ function rulesOf(wording: Wording): { contains?: string[]; lacks?: string[]; equ
   return typeof wording === 'string' || Array.isArray(wording) ? { contains: toList(wording) } : wording;
 }
 
-/** What the wording asks for and these texts do not give: one of them must have all of it, and none what it `lacks`. */
+/** The rules that the texts break. One text must meet `contains` and `equals`, and none may have what it `lacks`. */
 export function unmetWording(wording: Wording, given: readonly string[]): string[] {
   const { contains = [], lacks = [], equals } = rulesOf(wording);
   // YAML folds long lines and templates leave blank ones, so spacing does not count.

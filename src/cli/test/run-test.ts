@@ -2,7 +2,7 @@
 import { bySeverity } from '../../alerts/severity.js';
 import { VirtualClock } from '../../base/virtual-clock.js';
 import type { Value } from '../../base/yaml/index.js';
-import { messageFaults, runChecks, tellEnding, unless } from './expectations.js';
+import { messageFaults, runChecks, describeEnding, unless } from './expectations.js';
 import { type Fault, faultAt, TestMistake } from './failures.js';
 import type { TestCase } from './load.js';
 import { TestRun } from './test-run.js';
@@ -18,29 +18,29 @@ export interface TestResult {
   run: string | null;
 }
 
-/** By line of the file's own script, which may be meant for any of its tests: what each run made of its branch. */
-type Sightings = Map<Value, ReturnType<StepPicker['findBranches']>[]>;
+/** For each line of the file-wide script, whether each test's run had the branch that it names. */
+type BranchFindings = Map<Value, ReturnType<StepPicker['findBranches']>[]>;
 
 /** The tests of one file, and the mistakes that show only once all have run. */
 export async function runTests(
   tests: TestCase[],
   subject: Subject,
 ): Promise<{ tests: TestResult[]; problems: Fault[] }> {
-  const sightings: Sightings = new Map(tests[0]?.sharedScript.map(({ place }) => [place, []]));
+  const branchFindings: BranchFindings = new Map(tests[0]?.sharedScript.map(({ place }) => [place, []]));
   const results: TestResult[] = [];
-  for (const test of tests) results.push(await runTest(test, subject, sightings));
+  for (const test of tests) results.push(await runTest(test, subject, branchFindings));
   const allPassed = results.every(({ outcome }) => outcome === 'passed');
-  const problems = [...sightings].flatMap(([place, seen]) => {
+  const problems = [...branchFindings].flatMap(([place, seen]) => {
     if (seen.length === 0 && allPassed) return [faultAt(place, 'no test in this file starts a run')];
     return seen.includes('found') ? [] : seen.filter((each) => typeof each !== 'string').slice(0, 1);
   });
   return { tests: results, problems };
 }
 
-async function runTest(test: TestCase, subject: Subject, sightings: Sightings): Promise<TestResult> {
+async function runTest(test: TestCase, subject: Subject, branchFindings: BranchFindings): Promise<TestResult> {
   const { name } = test;
   try {
-    const { mistakes = [], faults, run = null } = await attempt(test, subject, sightings);
+    const { mistakes = [], faults, run = null } = await attempt(test, subject, branchFindings);
     const outcome = mistakes.length > 0 ? 'error' : faults.length > 0 ? 'failed' : 'passed';
     return { name, outcome, faults: [...mistakes, ...faults], run };
   } catch (error) {
@@ -52,7 +52,7 @@ async function runTest(test: TestCase, subject: Subject, sightings: Sightings): 
 async function attempt(
   test: TestCase,
   subject: Subject,
-  sightings: Sightings,
+  branchFindings: BranchFindings,
 ): Promise<{ faults: Fault[]; mistakes?: Fault[]; run?: string }> {
   const clock = new VirtualClock();
   const { source, alerts } = await alertsOf(test, subject, clock.now());
@@ -74,7 +74,7 @@ async function attempt(
   const picker = new StepPicker(pipeline);
   const checks = runChecks(test, picker);
   const { sent, problems, ...happened } = await rehearsal().run(pipeline, picker);
-  for (const [place, seen] of sightings) seen.push(picker.findBranches(picker.called(place)));
+  for (const [place, seen] of branchFindings) seen.push(picker.findBranches(picker.called(place)));
   const picks = [
     ...test.script.map(({ place }) => picker.called(place)),
     ...checks.flatMap(({ picked }) => picked ?? []),
@@ -85,5 +85,5 @@ async function attempt(
     ...messageFaults(test, sent),
     ...problems.map((problem) => faultAt(test.place, problem)),
   ];
-  return { faults, mistakes, run: `${pipeline.name} ${happened.result.status} (${tellEnding(happened.result)})` };
+  return { faults, mistakes, run: `${pipeline.name} ${happened.result.status} (${describeEnding(happened.result)})` };
 }

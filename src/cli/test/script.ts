@@ -30,7 +30,7 @@ export interface Asked {
 
 export class Script {
   readonly asked: Asked[] = [];
-  /** Rejects at a call that the script has no turn for, so that it cannot pass for a step that failed. */
+  /** Rejects at a call that the script has no turn for, so that the test's mistake is not taken for a failed step. */
   readonly broken: Promise<never>;
   private readonly lines: { picked: Picked; turns: Turns }[];
   private readonly counts = new Map<string, number>();

@@ -11,24 +11,24 @@ import { type Fault, faultAt, TestMistake } from './failures.js';
 const ANY = '*';
 
 /** Where something stands in the pipeline, as a path with `*` for each branch. */
-interface Spot {
+interface StepPosition {
   segments: string[];
   /** Null for a branch that is a list of steps. */
   entry: Entry | null;
 }
 
-/** A spot, narrowed to some of its branches. */
-export interface Picked extends Spot {
+/** A position, narrowed to some of its branches. */
+export interface Picked extends StepPosition {
   place: Value;
 }
 
 export class StepPicker {
-  private readonly spots: Spot[];
+  private readonly positions: StepPosition[];
   /** The item of each branch that the run has begun, by its path. */
   private readonly items = new Map<string, string>();
 
   constructor(private readonly pipeline: Pipeline) {
-    this.spots = [...spotsIn(pipeline.steps, [])].sort((a, b) => b.segments.length - a.segments.length);
+    this.positions = [...positionsIn(pipeline.steps, [])].sort((a, b) => b.segments.length - a.segments.length);
   }
 
   note({ step, item }: Readonly<StepResult>): void {
@@ -37,15 +37,15 @@ export class StepPicker {
 
   /** A `fan_out` that is one step shares its name with that step. Here the name means the group. */
   entry(place: Value, name: string = String(place.key)): Picked {
-    return this.find(place, name, this.spots.findLast(isNamed(name)));
+    return this.find(place, name, this.positions.findLast(isNamed(name)));
   }
 
   /** Here it means the step. */
   called(place: Value): Picked {
     const name = String(place.key);
-    const pick = this.find(place, name, this.spots.find(isNamed(name)));
+    const pick = this.find(place, name, this.positions.find(isNamed(name)));
     if (isCalled(pick)) return pick;
-    const inside = this.spots.filter((spot) => isCalled(spot)).map(({ entry }) => entry?.name ?? '');
+    const inside = this.positions.filter((position) => isCalled(position)).map(({ entry }) => entry?.name ?? '');
     throw new TestMistake(place, `this is not a step that is called or asked${suggest('', inside)}`);
   }
 
@@ -76,9 +76,9 @@ export class StepPicker {
     return 'found';
   }
 
-  private find(place: Value, name: string, named: Spot | undefined): Picked {
+  private find(place: Value, name: string, named: StepPosition | undefined): Picked {
     if (named) return { ...named, place };
-    for (const { segments, entry } of this.spots) {
+    for (const { segments, entry } of this.positions) {
       // An item may hold a slash, except where that would make a misspelled step pass for one.
       const item = entry ? '(.+)' : '([^/]+)';
       const pattern = segments.map((segment, at) => (at % 2 === 1 ? item : escapeRegExp(segment))).join('/');
@@ -86,7 +86,7 @@ export class StepPicker {
       if (branches) return { entry, place, segments: segments.map((each, at) => branches[(at - 1) / 2] ?? each) };
     }
     const given = name.split('/');
-    const names = this.spots.flatMap(({ segments, entry }) => {
+    const names = this.positions.flatMap(({ segments, entry }) => {
       if (given.length === 1) return entry?.name ?? [];
       return segments.map((each, at) => (at % 2 === 1 ? (given[at] ?? '0') : each)).join('/');
     });
@@ -95,11 +95,11 @@ export class StepPicker {
   }
 }
 
-function isNamed(name: string): (spot: Spot) => boolean {
+function isNamed(name: string): (position: StepPosition) => boolean {
   return ({ entry }) => entry?.name === name;
 }
 
-function isCalled({ entry }: Spot): boolean {
+function isCalled({ entry }: StepPosition): boolean {
   return entry?.kind === 'step' || entry?.kind === 'approval';
 }
 
@@ -108,13 +108,13 @@ export function narrowness({ segments }: Picked): number {
   return segments.filter((segment, at) => at % 2 === 1 && segment !== ANY).length;
 }
 
-function* spotsIn(entries: readonly Entry[], above: string[]): Generator<Spot> {
+function* positionsIn(entries: readonly Entry[], above: string[]): Generator<StepPosition> {
   for (const entry of entries) {
     yield { segments: [...above, entry.name], entry };
     const hasItems = entry.kind === 'fan_out' || entry.kind === 'loop';
     const within = hasItems ? [...above, entry.name, ANY] : above;
     const only = entry.kind === 'fan_out' && !Array.isArray(entry.branch) ? entry.branch : null;
     if (hasItems) yield { segments: within, entry: only };
-    if (!only) for (const arm of childrenOf(entry)) yield* spotsIn(arm.entries, within);
+    if (!only) for (const arm of childrenOf(entry)) yield* positionsIn(arm.entries, within);
   }
 }

@@ -6,12 +6,12 @@ import { configAt, readSettings } from './target.js';
 import { hasTemplate } from '../request/config-template.js';
 import { executorSchemas } from '../executor-schemas.js';
 import { NO_APPROVERS } from '../people.js';
-import { expressionAt, firstData, optionalTemplateAt, type CompileScope, templateAt } from './scope.js';
+import { expressionAt, firstRuntimeReference, optionalTemplateAt, type CompileScope, templateAt } from './scope.js';
 import type { Approval } from '../types.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 1800;
-// Keys for scores and retries do no harm, but each of these would promise something that does not happen.
-const SENSELESS_KEYS = [
+// Refused on a `human` step, since each promises something that would not happen. Score and retry keys are harmless.
+const REFUSED_KEYS = [
   'guardrail',
   'verifier',
   'ignore_proceed',
@@ -20,10 +20,10 @@ const SENSELESS_KEYS = [
 ];
 
 export function compileApproval(place: Value, keys: StepKeys, base: Base, scope: CompileScope): Approval {
-  for (const key of SENSELESS_KEYS) if (place.at(key).isSet) place.at(key).refuseKey('does not apply to a human step');
+  for (const key of REFUSED_KEYS) if (place.at(key).isSet) place.at(key).refuseKey('does not apply to a human step');
   const config = place.at('executor_config');
   for (const key of ['approvers', 'min_approvals', 'on_reject']) {
-    for (const [value, text] of config.at(key).texts()) if (hasTemplate(text)) settle(value, text, scope);
+    for (const [value, text] of config.at(key).texts()) if (hasTemplate(text)) renderAtLoad(value, text, scope);
   }
   const approvers = config.at('approvers');
   if (approvers.isWritten && !approvers.isSet) approvers.refuseKey(NO_APPROVERS);
@@ -43,10 +43,10 @@ export function compileApproval(place: Value, keys: StepKeys, base: Base, scope:
 }
 
 /** Who decides, and how, is fixed at load: a template there may read `vars` and nothing else. */
-function settle(place: Value, source: string, scope: CompileScope): void {
+function renderAtLoad(place: Value, source: string, scope: CompileScope): void {
   const { vars } = scope.file;
   const compiled = isWholeExpression(source) ? expressionAt(place, source, scope) : templateAt(place, source, scope);
-  const data = firstData(compiled, scope);
+  const data = firstRuntimeReference(compiled, scope);
   if (data) {
     place.refuse('must not come from alert or agent data; use `vars` or a ${VAR}', data.offset);
     return;

@@ -12,7 +12,7 @@ import type { Condition, Entry, FanOut, Over, Parallel } from '../types.js';
 import { SCOPED_VARIABLES, variableNameMistake } from '../variable-names.js';
 
 /** An entry whose name is declared and whose `when` is compiled. */
-export interface Opening {
+export interface OpenedEntry {
   named: Named;
   base: Base;
   /** The scope of one of its arms. */
@@ -20,7 +20,7 @@ export interface Opening {
   compile: (places: Value[], scope: CompileScope) => Entry[];
 }
 
-export type Open = (keys: { name?: string; when?: string; weight: number }) => Opening;
+export type Open = (keys: { name?: string; when?: string; weight: number }) => OpenedEntry;
 
 export const blockCompilers: Record<Kind, (place: Value, scope: CompileScope, open: Open) => Entry> = {
   parallel(place, scope, open) {
@@ -47,7 +47,7 @@ export const blockCompilers: Record<Kind, (place: Value, scope: CompileScope, op
     const step = { name: base.name, when: null, weight: 1 };
     let branch: FanOut['branch'];
     if (!('executor' in keys)) branch = compile(place.at('steps').list(), inner);
-    // The group's timeout would not count a wait for a person, so there it is the approval's.
+    // A group's timeout does not count waits for people, so here `timeout_seconds` is the approval's own.
     else if (keys.executor === 'human') {
       branch = compileApproval(place, keys, step, inner);
       group.timeout_seconds = null;
@@ -110,7 +110,7 @@ function lenient(expression: Condition['expression']): Condition {
 }
 
 /** Compiles in the order of the file, which decides what stands after an approval. */
-function compileArms(places: Value[], { inside, compile }: Opening, scope: CompileScope): Entry[][] {
+function compileArms(places: Value[], { inside, compile }: OpenedEntry, scope: CompileScope): Entry[][] {
   const arms: Entry[][] = [];
   const inOrder = [...places.entries()].sort(([, a], [, b]) => a.order - b.order);
   for (const [arm, place] of inOrder) arms[arm] = compile(place.list(), inside(scope, arm));

@@ -43,17 +43,17 @@ function checkRepeat(repeat: Repeat, report: ReportProblem): void {
 }
 
 function checkParallel(group: Parallel, report: ReportProblem): void {
-  const human = group.steps.find(onlyAsks);
+  const human = group.steps.find(hasOnlyApprovals);
   if (!human) return;
   for (const { step } of listSideEffects(group)) {
     report(step, `"${step.name}" is a side effect beside the human branch "${human.name}", and would not wait for it`);
   }
 }
 
-/** A branch of nothing but approvals guards nothing of its own. */
-function onlyAsks(entry: Entry): boolean {
+/** A branch with only approvals suggests that its author expects the branches beside it to wait for them. */
+function hasOnlyApprovals(entry: Entry): boolean {
   const inner = childrenOf(entry).flatMap((arm) => arm.entries);
-  return entry.kind === 'approval' || (inner.length > 0 && inner.every(onlyAsks));
+  return entry.kind === 'approval' || (inner.length > 0 && inner.every(hasOnlyApprovals));
 }
 
 /** Each `on_abort` names an entry, and each entry is an ending or is named by one. */

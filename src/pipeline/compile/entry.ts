@@ -60,7 +60,7 @@ function compileLeaf(place: Value, isBranch: boolean, scope: CompileScope, open:
   const { base } = open(keys);
   const isHuman = keys.executor === 'human';
   for (const key of isBranch ? GATE_KEYS : []) {
-    // A rejection is an abort of the approval's own.
+    // An approval may keep `on_abort`, since a rejection aborts the run whatever the group's gate says.
     if (isHuman && key === 'on_abort') continue;
     if (place.at(key).isSet) place.at(key).refuseKey('a branch is judged by the join alone; set this on the group');
   }
@@ -89,7 +89,7 @@ function identify(written: Value): { kind: Kind | 'step'; place: Value } {
   return { kind, place: Object.assign(block, { fields, scalar: undefined }) };
 }
 
-/** A guess must never lead past an approval. */
+/** Makes a missing value an error in the entry's conditions, so that one cannot silently skip an approval. */
 function makeStrict(entry: Entry): void {
   if (entry.when) entry.when.strict = true;
   if (entry.kind === 'if') entry.condition.strict = true;

@@ -9,7 +9,7 @@ import type { Notification, Notifications } from '../types.js';
 import { SCOPED_VARIABLES } from '../variable-names.js';
 
 export const ENDINGS = ['escalate', 'notify', 'failure', 'complete', 'resolved'];
-/** News of an incident that is no ending. Where an `on_abort` names one, it is that abort's entry and no more. */
+/** Entries for events other than a run's ending. One that an `on_abort` names is sent only for that abort. */
 export const INCIDENT_ENTRIES = ['approval', 'acknowledged'];
 export const CONFIG_ONLY = ['unmatched', 'undelivered'];
 

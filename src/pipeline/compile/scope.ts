@@ -6,7 +6,7 @@ import type { Value } from '../../base/yaml/index.js';
 import { toBoolean } from '../../base/yaml/scalars.js';
 import type { WrittenSetting } from '../request/credentials.js';
 import { DEFAULT_THRESHOLD } from '../schema.js';
-import type { Frame, StepNames } from '../step-names.js';
+import type { Enclosing, StepNames } from '../step-names.js';
 import type { Entry, LoadOptions } from '../types.js';
 import { CONTEXT_VARIABLES, scopeOf } from '../variable-names.js';
 
@@ -26,9 +26,9 @@ export interface Compilation {
 
 export interface CompileScope {
   file: Compilation;
-  /** Beyond the context and `vars`. */
+  /** The variables in scope here, besides the built-in ones and `vars`. */
   locals: readonly string[];
-  within: readonly Frame[];
+  within: readonly Enclosing[];
   /** The default of the gates here. */
   threshold: number;
 }
@@ -70,13 +70,13 @@ export function expressionAt(
   scope: CompileScope,
   compile: (source: string) => Expression = compileExpression,
 ): Expression {
-  // `when: no` is a boolean, and no variable.
+  // `when: no` means false, and must not be read as a variable called `no`.
   const spelled = String(toBoolean(source) ?? source);
   return (source ? compileAt(place, spelled, scope, compile) : null) ?? compileExpression('false');
 }
 
 /** The first thing that it reads which is not one of `vars`, and so is not known at load. */
-export function firstData(
+export function firstRuntimeReference(
   { references }: Template | Expression,
   { file, locals }: CompileScope,
 ): Reference | undefined {

@@ -9,7 +9,7 @@ import { fixesOrigin, ORIGIN_RULE } from '../request/draft.js';
 import { customConfig, executorSchemas, type request } from '../executor-schemas.js';
 import { conditionAt, type CompileScope, templateAt, withLocals } from './scope.js';
 import type { Target } from '../types.js';
-import { settleOrigin } from './url-origin.js';
+import { resolveOrigin } from './url-origin.js';
 import { SCOPED_VARIABLES } from '../variable-names.js';
 
 export interface CompiledTarget extends Target {
@@ -62,7 +62,7 @@ export function readSettings<S extends z.ZodObject>(place: Value, schema: S): z.
 }
 
 export function compileRequest(place: Value, settings: z.output<typeof request>, scope: CompileScope): ConfigTemplate {
-  const origin = settleOrigin(settings.url, scope);
+  const origin = resolveOrigin(settings.url, scope);
   const [start = '', ...data] = origin.url.split('{{');
   const isOpen = start.includes('${') || hasTemplate(start);
   if (settings.url && !isOpen && !fixesOrigin(data.length > 0 ? start : `${start.trim()}/`)) {

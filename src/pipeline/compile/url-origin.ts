@@ -1,7 +1,7 @@
 // The scheme, host and port of a URL are the author's: written out, in a `${VAR}`, or in `vars`.
 import { compileTemplate, TemplateError, TemplateSyntaxError } from '../template/index.js';
 import { withoutVariables } from '../request/draft.js';
-import { firstData, type CompileScope } from './scope.js';
+import { firstRuntimeReference, type CompileScope } from './scope.js';
 
 const UP_TO_VALUE = /(?:[^{]|\{(?![{%#]))*\{\{.*?\}\}/sy;
 const SCHEME = /^\s*(?:https?)?:\/\//i;
@@ -14,7 +14,7 @@ export interface Origin {
 }
 
 /** Fills in each `{{ }}` that reads only `vars`, from the start of the URL until its path begins. */
-export function settleOrigin(url: string, scope: CompileScope): Origin {
+export function resolveOrigin(url: string, scope: CompileScope): Origin {
   let settled = '';
   let rest = url;
   for (let values = 0; ; values++) {
@@ -31,9 +31,9 @@ export function settleOrigin(url: string, scope: CompileScope): Origin {
 function constantText(source: string, scope: CompileScope): string | null {
   try {
     const template = compileTemplate(source);
-    return firstData(template, scope) ? null : template.render(scope.file.vars, { strict: true });
+    return firstRuntimeReference(template, scope) ? null : template.render(scope.file.vars, { strict: true });
   } catch (error) {
-    // The URL is then refused, for this or for its origin.
+    // Not reported here: the URL is refused later, for this error or for its origin.
     if (error instanceof TemplateError || error instanceof TemplateSyntaxError) return null;
     throw error;
   }

@@ -16,7 +16,7 @@ export interface ConfigTemplate {
 }
 
 export interface ConfigRenderOptions extends RenderOptions {
-  /** Is given what each `{{ }}` prints, except in the `url`, which chooses the receiver. */
+  /** Masks what each `{{ }}` prints, except in the `url`, where a mask would change the receiver. */
   mask?: (text: string) => string;
 }
 
@@ -104,7 +104,7 @@ function once(render: Render<unknown>): Render<unknown> {
 function draftJson(text: string, path: Path): unknown {
   try {
     return JSON.parse(text, (_key, value: unknown) => {
-      // Rounded, an id would name something else.
+      // Such an integer would be rounded, and a rounded id names something else.
       if (Number.isInteger(value) && !Number.isSafeInteger(value)) throw new RangeError('an integer is too large');
       return typeof value === 'string' ? draftData(value) : value;
     });

@@ -51,13 +51,13 @@ export function api(parts: HttpDeps, operatorOf: OperatorOf): Router {
 export function inputOf({ method, query }: Request, body: Buffer): unknown {
   if (method !== 'POST') {
     if (body.length > 0) throw new Refusal('invalid', 'a GET takes no body');
-    return filled(query);
+    return withoutEmpty(query);
   }
   if (Object.keys(query).length > 0) throw new Refusal('invalid', 'a POST takes no query parameters');
   return body.length > 0 ? readJson(body) : {};
 }
 
 /** `?status=` with nothing after it is no filter. */
-export function filled(query: Request['query']): Record<string, unknown> {
+export function withoutEmpty(query: Request['query']): Record<string, unknown> {
   return mapValues(query, (value) => (value === '' ? undefined : value));
 }

@@ -41,7 +41,7 @@ export function endpoint<Input>(definition: Endpoint<Input>): Endpoint {
 
 export const nothing = z.strictObject({});
 
-/** An id or a pipeline's name, which goes into a query as it is. */
+/** An id or a pipeline's name. It becomes a query's parameter, and PostgreSQL rejects a NUL in text. */
 export const name = z.string().regex(/^\P{Cc}*$/u, 'must hold no control characters');
 
 export function checked<Input>(schema: z.ZodType<Input>, raw: unknown): Input {

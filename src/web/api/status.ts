@@ -54,7 +54,7 @@ export async function statusOf(parts: HttpDeps): Promise<Status> {
   });
 }
 
-/** The status matters most just then. */
+/** Null while the database is down, so that the status still answers when it is needed most. */
 function unlessDown(error: unknown): null {
   if (error instanceof StoreUnavailable) return null;
   throw error;

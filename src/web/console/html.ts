@@ -29,7 +29,7 @@ export function html(strings: TemplateStringsArray, ...values: Content[]): Html 
   return new Html(strings.reduce((markup, text, index) => markup + print(values[index - 1]) + text));
 }
 
-/** Changes what a reader sees, and no tag or link. */
+/** Changes the text between tags, and leaves tags and their attributes alone. */
 export function mapText({ markup }: Html, change: (text: string) => string): Html {
   return new Html(markup.replace(/(?<=>)[^<]+/g, (text) => change(text)));
 }

@@ -22,7 +22,7 @@ import { sentence } from './parts/text.js';
 import { Sessions } from './sessions.js';
 import { signIn, signInPage } from './sign-in.js';
 
-type Render = (visit: PageRequest) => Page | Promise<Page>;
+type Render = (pageRequest: PageRequest) => Page | Promise<Page>;
 
 const PAGES: Record<string, Render> = {
   '/': withNoQuery(nowPage),
@@ -53,7 +53,7 @@ export function consoleRoutes(parts: HttpDeps, auth: Auth): Router {
   const { service } = parts;
   const sessions = new Sessions(service);
 
-  async function visit(render: Render, request: Request, response: Response): Promise<Page> {
+  async function pageRequest(render: Render, request: Request, response: Response): Promise<Page> {
     const here = `.${request.url}`;
     const session = await sessions.find(request);
     if (!session) {
@@ -77,7 +77,7 @@ export function consoleRoutes(parts: HttpDeps, auth: Auth): Router {
     next();
   });
   for (const [path, render] of Object.entries(PAGES)) {
-    router.get(path, async (request, response) => sendDocument(response, await visit(render, request, response)));
+    router.get(path, async (request, response) => sendDocument(response, await pageRequest(render, request, response)));
   }
   return router
     .get('/sign-in', (_request, response) => response.redirect(303, './'))
@@ -96,9 +96,9 @@ export function consoleRoutes(parts: HttpDeps, auth: Auth): Router {
 }
 
 function withNoQuery(render: Render): Render {
-  return (visit) => {
-    checked(nothing, visit.query);
-    return render(visit);
+  return (pageRequest) => {
+    checked(nothing, pageRequest.query);
+    return render(pageRequest);
   };
 }
 

@@ -13,7 +13,7 @@ import type { Page } from './page.js';
 import type { Sessions } from './sessions.js';
 
 const MOST_FORM_BYTES = 65_536;
-/** A page of the console, and so never another site. */
+/** Where a sign-in may redirect to: only a page of the console, never another site. */
 const OWN_PAGE = /^\.\/(?:[a-z]+(?:\/[^/\\?#\s]*)?)?(?:\?\S*)?$/;
 /** Browsers keep a Secure cookie from these even without https. */
 const LOOPBACK = /^(?:localhost|127\.0\.0\.1|\[::1\])$/;
@@ -65,7 +65,7 @@ export function signIn({ config, log }: Service, auth: Auth, sessions: Sessions)
   };
 }
 
-/** There is no session yet to hold a CSRF token, so the browser's word on where the form stood must do. */
+/** Checks the browser's origin headers against CSRF, since there is no session yet to hold a token. */
 function checkOrigin(request: Request, { public_url }: Config['server']): void {
   const { origin, host, 'sec-fetch-site': site } = request.headers;
   const [from, home] = [URL.parse(origin ?? ''), URL.parse(public_url ?? '')];

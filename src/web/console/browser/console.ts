@@ -33,7 +33,7 @@ function setText(node: Node, text: string): void {
   if (node.textContent !== text) node.textContent = text;
 }
 
-function tellTimes(page: Document): void {
+function showRelativeTimes(page: Document): void {
   for (const time of page.querySelectorAll('time')) {
     const at = new Date(time.dateTime);
     const seconds = (Date.now() - at.getTime()) / 1000;
@@ -66,7 +66,7 @@ async function refresh(): Promise<void> {
     if (turn !== latestRefresh) return;
     // One sign-in form does not replace another, which may be saying why it refused.
     if (page && (session() ?? page.fresh.getElementById('bar'))) {
-      tellTimes(page.fresh);
+      showRelativeTimes(page.fresh);
       morph(element('page'), element('page', page.fresh));
       document.title = page.fresh.title;
       version = page.etag;
@@ -76,7 +76,7 @@ async function refresh(): Promise<void> {
     if (turn !== latestRefresh) return;
     setText(element('stale'), 'This page is out of date: tocsin is not answering. Still trying.');
   }
-  tellTimes(document);
+  showRelativeTimes(document);
   pollLater(Math.min(LONGEST_REST_MS, (performance.now() - began) * REST_FACTOR));
 }
 
@@ -136,7 +136,7 @@ function start(): void {
   if (token !== null) history.replaceState(null, '', location.pathname + location.search);
   if (session()) pollLater(0);
   else void resumeOrSignIn(token);
-  tellTimes(document);
+  showRelativeTimes(document);
 }
 
 document.addEventListener('submit', (event) => {

@@ -3,7 +3,7 @@
  * selection, open details and half-typed text. Elements are matched by id, and those without one in order.
  */
 export function morph(live: Element, fresh: Element): void {
-  // What these hold belongs to the person.
+  // Form fields are left alone, since the person may be typing in them.
   if (live.isEqualNode(fresh) || live.matches('input, textarea, select')) return;
   for (const name of new Set([...live.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);

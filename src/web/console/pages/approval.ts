@@ -36,12 +36,12 @@ export async function approvalPage({ service: { store }, id }: PageRequest): Pro
       })}
     </div>
     ${section('preview', 'What it lets tocsin send', previewCards(previewsOf(request)))}
-    ${status === 'pending' && section('decide', 'Your decision', ballot(id))}
+    ${status === 'pending' && section('decide', 'Your decision', voteForm(id))}
     ${votes.length > 0 && section('votes', 'Votes', list(votes.map(voteRow)))}`;
   return { title: `Approval: ${title}`, body, isSettled: run.finished_at !== null };
 }
 
-/** Never cut short: this is what the person answers for. */
+/** Never truncated, since the approver must see all that will be sent. */
 function previewCards(previews: Preview[]): Content {
   if (previews.length === 0) return html`<p class="card empty">Nothing: it lets no side effect through.</p>`;
   return html`<div class="stack">${previews.map(previewCard)}</div>`;
@@ -56,7 +56,7 @@ function previewCard({ step, executor, host, last_acted_at, notes, prompt, confi
   </div>`;
 }
 
-function ballot(id: string): Html {
+function voteForm(id: string): Html {
   const fields = html`<div class="card padded stack">
     <label>Comment, if you like <textarea name="comment" rows="2" maxlength="2000"></textarea></label>
     <div class="actions">

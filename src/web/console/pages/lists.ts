@@ -29,7 +29,7 @@ function listOf<Table extends 'incidents' | 'runs' | 'approvals'>(
   table: Table,
   statuses: readonly [string, ...string[]],
   rows: (db: Db, items: Tables[Table][]) => Promise<Html[]>,
-): (visit: PageRequest) => Promise<Page> {
+): (request: PageRequest) => Promise<Page> {
   const schema = z.strictObject({
     status: z.enum(statuses).optional(),
     pipeline: name.optional(),

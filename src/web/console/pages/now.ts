@@ -12,15 +12,15 @@ import { partsOf } from './status.js';
 
 const SHOWN = 10;
 
-export async function nowPage(visit: PageRequest): Promise<Page> {
-  const { store } = visit.service;
+export async function nowPage(request: PageRequest): Promise<Page> {
+  const { store } = request.service;
   const approvals = await listPage(store, 'approvals', { status: 'pending', limit: SHOWN });
   const unhandled = await unattendedIncidents(store, { limit: SHOWN + 1 });
   const shown = unhandled.slice(0, SHOWN);
 
   const open = await listPage(store, 'incidents', { status: 'open', limit: SHOWN + shown.length });
   const others = open.items.filter(({ id }) => !shown.some((incident) => incident.id === id)).slice(0, SHOWN);
-  const faults = partsOf(await statusOf(visit)).filter(({ isFaulty }) => isFaulty);
+  const faults = partsOf(await statusOf(request)).filter(({ isFaulty }) => isFaulty);
 
   const sections = [
     approvals.items.length > 0 &&

@@ -20,7 +20,7 @@ import { badge, dotted, elapsed, notice, number, personName, time, tokens, toneO
 import { gauge } from '../run/gauge.js';
 import { stepDetail, WHOLE } from '../run/step-detail.js';
 import { type Frame, MOST_SIBLINGS, stepUrl, timeline } from '../run/timeline.js';
-import { fullLabelOf, gatesOf, growTree, type Node, worstFirst } from '../run/tree.js';
+import { fullLabelOf, gatesOf, buildTree, type Node, worstFirst } from '../run/tree.js';
 import { sideEffects, verdict } from '../run/verdict.js';
 
 const querySchema = z.strictObject({
@@ -30,14 +30,14 @@ const querySchema = z.strictObject({
 });
 const APPROVALS_SHOWN = 5;
 
-export async function runPage(visit: PageRequest): Promise<Page> {
-  const { service, catalog, id } = visit;
+export async function runPage(request: PageRequest): Promise<Page> {
+  const { service, catalog, id } = request;
   const { store } = service;
-  const query = checked(querySchema, visit.query);
-  // The row first: its steps may then be ahead of it, but a run never shows as ended without them.
+  const query = checked(querySchema, request.query);
+  // The row is read before the steps, so that a run which ends in between never shows as ended without them.
   const run = found(await findRun(store, { id }), `run ${id}`);
   const { steps, usage } = await wholeRun(service, catalog, id);
-  const nodes = growTree(steps, await gatesOfRun(visit, run));
+  const nodes = buildTree(steps, await gatesOfRun(request, run));
   const frame = { runId: id, from: run.started_at ?? run.created_at, to: run.finished_at ?? service.clock.now() };
   if (query.step !== undefined) {
     const node = nodes.find(({ step, round }) => step.step === query.step && round === query.round);

@@ -83,8 +83,8 @@ export function partsOf(status: Status): Part[] {
   );
 }
 
-export async function statusPage(visit: PageRequest): Promise<Page> {
-  const status = await statusOf(visit);
+export async function statusPage(request: PageRequest): Promise<Page> {
+  const status = await statusOf(request);
   const rows = partsOf(status).map(({ name, state, detail, more }) =>
     row({ id: name.replaceAll(' ', '-'), status: badge(state), title: name, text: detail, small: more, aside: null }),
   );

@@ -19,8 +19,8 @@ export interface Figures {
   scores: Map<string, number[]>;
 }
 
-/** The little of a result that is counted. */
-interface Digest {
+/** The parts of a run's result that the figures use. */
+interface RunFigures {
   usage: Usage;
   scores: { name: string; score: number }[];
 }
@@ -28,10 +28,10 @@ interface Digest {
 const MOST_KEPT_SCORES = 100_000;
 
 /** By run id. A result never changes and may be megabytes long, so each is parsed once. */
-const digests = new Map<string, Digest>();
+const digests = new Map<string, RunFigures>();
 let keptScores = 0;
 
-function digestOf({ steps, usage: { input_tokens, output_tokens } }: Progress): Digest {
+function runFiguresOf({ steps, usage: { input_tokens, output_tokens } }: Progress): RunFigures {
   const scores = steps.flatMap((step) => {
     const name = entryName(step);
     return name !== null && step.confidence !== null ? [{ name, score: step.confidence }] : [];
@@ -39,11 +39,11 @@ function digestOf({ steps, usage: { input_tokens, output_tokens } }: Progress): 
   return { usage: { input_tokens, output_tokens }, scores };
 }
 
-async function readDigest(db: Db, run: string): Promise<Digest> {
+async function readRunFigures(db: Db, run: string): Promise<RunFigures> {
   // SQLite answers at once, so without this alerts would wait for the whole page.
   await nextTurn();
   const stored = await findResult(db, { run });
-  const digest = stored ? digestOf(stored.result) : { usage: { input_tokens: 0, output_tokens: 0 }, scores: [] };
+  const digest = stored ? runFiguresOf(stored.result) : { usage: { input_tokens: 0, output_tokens: 0 }, scores: [] };
   if (keptScores > MOST_KEPT_SCORES) {
     digests.clear();
     keptScores = 0;
@@ -66,7 +66,7 @@ export async function figuresOf(db: Db, pipeline: string, limit: number): Promis
   for (const { id, status, finished_at } of runs) {
     figures.statuses.set(status, (figures.statuses.get(status) ?? 0) + 1);
     if (finished_at === null) continue;
-    const { usage, scores } = digests.get(id) ?? (await readDigest(db, id));
+    const { usage, scores } = digests.get(id) ?? (await readRunFigures(db, id));
     figures.ended++;
     figures.usage.input_tokens += usage.input_tokens;
     figures.usage.output_tokens += usage.output_tokens;

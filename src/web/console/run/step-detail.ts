@@ -6,18 +6,18 @@ import { tag, time, tokens } from '../parts/text.js';
 import type { Node } from './tree.js';
 
 /** How much of a step is shown: a little of each in a timeline, and all of one on its own page. */
-export interface Room {
+export interface DetailLimits {
   chars: number;
   toolCalls: number;
   toolChars: number;
 }
 
-export const GLIMPSE: Room = { chars: 2500, toolCalls: 8, toolChars: 500 };
-export const WHOLE: Room = { chars: Infinity, toolCalls: Infinity, toolChars: Infinity };
+export const GLIMPSE: DetailLimits = { chars: 2500, toolCalls: 8, toolChars: 500 };
+export const WHOLE: DetailLimits = { chars: Infinity, toolCalls: Infinity, toolChars: Infinity };
 
 export const OUTCOMES = { done: 'done', failed: 'refused, and not done', unknown: 'unknown: check by hand' };
 
-export function stepDetail({ step, threshold, isJudgedByGroup, children }: Node, room: Room): Content {
+export function stepDetail({ step, threshold, isJudgedByGroup, children }: Node, room: DetailLimits): Content {
   const { verifier, unverified_confidence: own, tool_calls: calls = [], retries = [] } = step;
   return [
     facts({
@@ -49,7 +49,7 @@ export function stepDetail({ step, threshold, isJudgedByGroup, children }: Node,
   ];
 }
 
-function toolCalls(calls: ToolCall[], room: Room): Html {
+function toolCalls(calls: ToolCall[], room: DetailLimits): Html {
   const shown = calls.slice(0, room.toolCalls).map(
     ({ name, input, result, is_error }) =>
       html`<details class="tool">

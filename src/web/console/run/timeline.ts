@@ -4,12 +4,12 @@ import { type Content, html, type Html, pathTo, withQuery } from '../html.js';
 import { badge, dotted, elapsed, number, percent, tag, toneOf } from '../parts/text.js';
 import { gauge } from './gauge.js';
 import { GLIMPSE, stepDetail } from './step-detail.js';
-import { findingOf, isTroubled, isWeak, labelOf, type Node, worstFirst } from './tree.js';
+import { findingOf, hasProblem, isWeak, labelOf, type Node, worstFirst } from './tree.js';
 
 /** A longer list shows its worst few, and leads to a page of its own. */
 export const MOST_SIBLINGS = 50;
 const WORST_SHOWN = 10;
-/** Past this, whatever entries hold is left to their own pages. */
+/** Past this many rows, nested steps are shown only on their entry's own page. */
 const MOST_ROWS = 250;
 const NARROWEST_BAR = 0.008;
 
@@ -34,7 +34,7 @@ export function timeline(nodes: readonly Node[], frame: Frame): Html {
     const shown = rows.length < MOST_ROWS ? few : [];
     for (const child of shown) add(child, depth + 1);
     if (shown.length === children.length) return;
-    const troubled = children.filter(isTroubled).length;
+    const troubled = children.filter(hasProblem).length;
     rows.push(
       html`<li class="more" data-depth="${depth + 1}">
         <a href="${stepUrl(frame.runId, node)}">See all ${number(children.length)}, worst first</a>
@@ -57,7 +57,7 @@ function stepRow(node: Node, depth: number, frame: Frame): Html {
   const finding = children.length === 0 && brief(findingOf(node), 200);
   return html`<li id="step:${round}:${encodeURIComponent(step.step.toWellFormed())}" data-depth="${depth}">
     <details class="step">
-      <summary class="columns ${isTroubled(node) && 'troubled'}">
+      <summary class="columns ${hasProblem(node) && 'troubled'}">
         <span class="name">
           <b>${labelOf(node)}</b>
           ${step.side_effect && tag('side effect', 'bad')} ${isWeak(node) && tag('weak', 'warn')}

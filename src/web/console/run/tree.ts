@@ -34,7 +34,7 @@ function isGroup({ kind }: StepResult): boolean {
 }
 
 /** Every node, each after what it holds. A step records its threshold only on reaching its gate; `gates` has the rest. */
-export function growTree(steps: readonly StepResult[], gates: ReadonlyMap<string, Gate>): Node[] {
+export function buildTree(steps: readonly StepResult[], gates: ReadonlyMap<string, Gate>): Node[] {
   const orphans = new Map<string | null, Node[]>();
   const rounds = new Map<string, number>();
   return steps.map((step) => {
@@ -59,14 +59,14 @@ export function isWeak({ step: { confidence }, threshold }: Node): boolean {
   return confidence !== null && threshold !== null && isBelow(confidence, threshold);
 }
 
-export function isTroubled(node: Node): boolean {
+export function hasProblem(node: Node): boolean {
   return isWeak(node) || ['failed', 'escalated', 'aborted'].includes(node.step.status);
 }
 
 /** The troubled first, then the unfinished, and within each the lowest scores. */
 export function worstFirst(nodes: readonly Node[]): Node[] {
   const rank = (node: Node): number =>
-    isTroubled(node) ? (node.step.confidence ?? -1) : node.step.finished_at ? 3 + (node.step.confidence ?? 2) : 2;
+    hasProblem(node) ? (node.step.confidence ?? -1) : node.step.finished_at ? 3 + (node.step.confidence ?? 2) : 2;
   return nodes.toSorted((a, b) => rank(a) - rank(b));
 }
 

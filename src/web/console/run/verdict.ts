@@ -6,7 +6,7 @@ import { badge, number, sentence, tag } from '../parts/text.js';
 import { gauge } from './gauge.js';
 import { OUTCOMES } from './step-detail.js';
 import { stepUrl } from './timeline.js';
-import { findingOf, fullLabelOf, isTroubled, isWeak, type Node, worstFirst } from './tree.js';
+import { findingOf, fullLabelOf, hasProblem, isWeak, type Node, worstFirst } from './tree.js';
 
 const MOST_CULPRITS = 3;
 
@@ -52,7 +52,7 @@ function why(run: Run, nodes: readonly Node[]): Content {
 /** The innermost steps that were weak or had an error, under the one that ended the run. */
 function culpritsOf(run: Run, nodes: readonly Node[]): Node[] {
   const innermost = (node: Node): Node[] => {
-    const inner = node.children.filter(isTroubled).flatMap(innermost);
+    const inner = node.children.filter(hasProblem).flatMap(innermost);
     return inner.length === 0 && (isWeak(node) || node.step.error !== null) ? [node] : inner;
   };
   const deciding = decidingNode(run, nodes);
