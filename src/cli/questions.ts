@@ -26,11 +26,7 @@ export function askApproval(keyboard: Keyboard): Ask {
 export function confirmSideEffect(keyboard: Keyboard): Confirm {
   return async (sending, signal) => {
     const head = paint(['red', 'bold'], safe(`Side effect at ${sending.step} (${sending.executor})`));
-    const reply = await keyboard.ask(
-      `${head}\n${describeRequest(sending)}`,
-      safe(`Really send ${sending.step}?`),
-      signal,
-    );
+    const reply = await keyboard.ask(`${head}\n${requestText(sending)}`, safe(`Really send ${sending.step}?`), signal);
     if (reply === null) return { action: 'escalate', cause: `a side effect must be confirmed and ${NOBODY}` };
     return reply === 'yes' ? null : { action: 'abort', cause: 'it was declined at the terminal' };
   };
@@ -39,11 +35,11 @@ export function confirmSideEffect(keyboard: Keyboard): Confirm {
 function announce(preview: Preview): string {
   const { step, executor, host, notes } = preview;
   const head = safe(`Then ${step} (${executor}${host ? `, to ${host}` : ''}) will send:`);
-  return [head, describeRequest(preview), ...notes.map((note) => indent(safe(note), '  '))].join('\n');
+  return [head, requestText(preview), ...notes.map((note) => indent(safe(note), '  '))].join('\n');
 }
 
 /** All of it, however long. A key's value is JSON, so that each stays on its own line. */
-function describeRequest({ config, prompt }: StepRequest): string {
+function requestText({ config, prompt }: StepRequest): string {
   const settings = Object.entries(config).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
   return [...settings.map(quoted), ...(prompt ? [quoted(`prompt: ${prompt}`)] : [])].join('\n');
 }

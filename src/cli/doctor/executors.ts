@@ -6,7 +6,7 @@ import { createGatewayExecutor } from '../../executors/gateway/index.js';
 import { createDeviceKey } from '../../executors/openclaw/device.js';
 import { createOpenClawExecutor } from '../../executors/openclaw/index.js';
 import type { Health, RemoteConfig, RemoteDeps } from '../../executors/remote/health.js';
-import type { Database } from './database.js';
+import type { DatabaseCheck } from './database.js';
 import { failed, type Finding, ok, warning } from './finding.js';
 
 export const AGENTS_CURE = 'correct that setting under providers, mcp_servers or agents, or the variable behind it';
@@ -23,7 +23,7 @@ export async function examineGateway(config: RemoteConfig, deps: RemoteDeps): Pr
 export async function examineOpenClaw(
   config: RemoteConfig,
   deps: RemoteDeps,
-  database: Database,
+  database: DatabaseCheck,
   setsModel: boolean,
 ): Promise<Finding[]> {
   const stored = await database.deviceKey(createDeviceKey);

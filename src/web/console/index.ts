@@ -1,6 +1,6 @@
 // The console's routes. The server loads this on the first request for one.
 import { type Request, type Response, Router } from 'express';
-import { api, filled, inputOf } from '../api/api.js';
+import { api, withoutEmpty, inputOf } from '../api/api.js';
 import type { Auth } from '../auth.js';
 import { checked, name, nothing, type HttpDeps } from '../api/endpoint.js';
 import { explain } from '../errors.js';
@@ -22,7 +22,7 @@ import { sentence } from './parts/text.js';
 import { Sessions } from './sessions.js';
 import { signIn, signInPage } from './sign-in.js';
 
-type Render = (pageRequest: PageRequest) => Page | Promise<Page>;
+type Render = (renderPage: PageRequest) => Page | Promise<Page>;
 
 const PAGES: Record<string, Render> = {
   '/': withNoQuery(nowPage),
@@ -53,7 +53,7 @@ export function consoleRoutes(parts: HttpDeps, auth: Auth): Router {
   const { service } = parts;
   const sessions = new Sessions(service);
 
-  async function pageRequest(render: Render, request: Request, response: Response): Promise<Page> {
+  async function renderPage(render: Render, request: Request, response: Response): Promise<Page> {
     const here = `.${request.url}`;
     const session = await sessions.find(request);
     if (!session) {
@@ -77,7 +77,7 @@ export function consoleRoutes(parts: HttpDeps, auth: Auth): Router {
     next();
   });
   for (const [path, render] of Object.entries(PAGES)) {
-    router.get(path, async (request, response) => sendDocument(response, await pageRequest(render, request, response)));
+    router.get(path, async (request, response) => sendDocument(response, await renderPage(render, request, response)));
   }
   return router
     .get('/sign-in', (_request, response) => response.redirect(303, './'))
@@ -96,15 +96,15 @@ export function consoleRoutes(parts: HttpDeps, auth: Auth): Router {
 }
 
 function withNoQuery(render: Render): Render {
-  return (pageRequest) => {
-    checked(nothing, pageRequest.query);
-    return render(pageRequest);
+  return (renderPage) => {
+    checked(nothing, renderPage.query);
+    return render(renderPage);
   };
 }
 
 /** Mail and chat tools add `utm_` parameters to the link in a page, which must still open. */
 function queryOf({ query }: Request): unknown {
-  return Object.fromEntries(Object.entries(filled(query)).filter(([key]) => !key.startsWith('utm_')));
+  return Object.fromEntries(Object.entries(withoutEmpty(query)).filter(([key]) => !key.startsWith('utm_')));
 }
 
 function refusedPage(status: number, message: string): Page {
