@@ -16,9 +16,10 @@ const TRIAL_BYTES = 512 * 1024;
 export async function inspect(path: string): Promise<Inspection> {
   tryFolderOf(path);
   if (!existsSync(path)) return { name: path, ...EMPTY, isLocked: false };
+  // SQLite opens a file that it cannot write without complaint.
+  accessSync(path, constants.W_OK);
   try {
     const store = openSqlite(path);
-    // A write transaction, although it only reads, to prove that the file can be written.
     const reading = store.write((tx) => read(async (sql) => (await tx.execute(sql, [])).rows));
     return { name: path, ...(await reading.finally(() => store.close())), isLocked: false };
   } catch (error) {
@@ -44,7 +45,6 @@ function tryFolderOf(path: string): void {
 
 /** It only reads: the service does not wait for a write lock, and would refuse an alert that came meanwhile. */
 async function readBesideService(path: string): Promise<Contents> {
-  accessSync(path, constants.W_OK);
   const db = new DatabaseSync(path, { readOnly: true, timeout: 2000 });
   try {
     return await read((sql) => Promise.resolve(db.prepare(sql).all() as QueryResult['rows']));
