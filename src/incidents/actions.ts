@@ -14,6 +14,7 @@ import { saveAlerts } from '../store/queries/incidents.js';
 import { findRun } from '../store/queries/runs.js';
 import type { Incident, Run } from '../store/tables.js';
 import { newIncident } from './new-incident.js';
+import { markAcknowledged } from './operations.js';
 
 export function requireOpen(incident: Incident): void {
   if (incident.status !== 'open') throw new Refusal('conflict', `the incident has ${incident.status}`);
@@ -22,14 +23,12 @@ export function requireOpen(incident: Incident): void {
 /** The first person to acknowledge stays on record. */
 export async function acknowledge(service: Service, incidentId: string, person: Person): Promise<Incident> {
   await authorize(service, person, 'acknowledge');
-  return changeIncident(service, incidentId, async (change) => {
+  return changeIncident(service, incidentId, (change) => {
     const { incident } = change;
     requireOpen(incident);
     if (incident.acknowledged_by === null) {
-      incident.acknowledged_by = person.id;
-      incident.acknowledged_at = change.now;
-      incident.escalate_at = null;
-      await emit(change, { kind: 'acted', by: person.id, did: 'acknowledged' });
+      markAcknowledged(change, person.id);
+      emit(change, { kind: 'acted', by: person.id, did: 'acknowledged' });
     }
     return incident;
   });
@@ -43,7 +42,7 @@ export async function rerun(service: Service, incidentId: string, person: Person
     if (incident.pipeline === null) throw new Refusal('conflict', 'no pipeline matched this incident');
     if (incident.run_unfinished) throw new Refusal('conflict', 'its run has not ended yet');
     const run = await queueRun(change, pipelineNamed(service, incident.pipeline), person.id);
-    await emit(change, { kind: 'acted', by: person.id, did: 'reran' });
+    emit(change, { kind: 'acted', by: person.id, did: 'reran' });
     return run;
   });
 }
@@ -56,7 +55,7 @@ export async function cancel(service: Service, runId: string, person: Person): P
     if (!unfinished) throw new Refusal('conflict', 'the run has already ended');
     await cancelRun(change, unfinished, { reason: `cancelled by ${person.id}`, soft: false });
     await withdrawOfRun(change, runId);
-    await emit(change, { kind: 'acted', by: person.id, did: 'cancelled' });
+    emit(change, { kind: 'acted', by: person.id, did: 'cancelled' });
   });
 }
 
@@ -78,12 +77,12 @@ export async function startByHand(service: Service, start: ManualStart, person: 
   return service.store.write(async (tx) => {
     const origin = { sender: person.id, source: 'manual', group: newId() } as const;
     const incident = newIncident(service.config, origin, pipeline, alert, now);
-    const change: Change = { service, tx, incident, now };
+    const change: Change = { service, tx, incident, now, events: [] };
     const place = { incident_id: incident.id, key: incident.id, is_latest: 1, listed_by: null } as const;
     const state = { status: 'firing', doubted_at: null, held_at: null, is_foreign: 0, latest_start: null } as const;
     await saveAlerts(tx, [{ ...place, ...state, is_news: 1, rank: incident.rank, alert }]);
     const run = await queueRun(change, pipeline, person.id);
-    await emit(change, { kind: 'opened', alerts: [alert] });
+    emit(change, { kind: 'opened', alerts: [alert] });
     await saveIncident(change, null);
     return run;
   });

@@ -2,54 +2,65 @@ import type { Config } from '../config/types.js';
 import { insertIncidents, lockIncident, updateIncident } from '../store/queries/incidents.js';
 import type { Tx } from '../store/store.js';
 import type { Incident } from '../store/tables.js';
-import { forgetSilence, isCriticalAndUnattended } from './attention.js';
+import { isCriticalAndUnattended } from './attention.js';
 import type { IncidentEvent } from './events.js';
 import { found } from './refusal.js';
 import type { Service } from './service.js';
+import { setPeopleCalled } from './operations.js';
 
-/** A locked incident inside a transaction. Use cases set its fields; whoever locked it stores them. */
+/** A locked incident in a transaction. Use cases change it through operations.ts, and `emit` what happened. */
 export interface Change {
-  service: Service;
-  tx: Tx;
-  incident: Incident;
-  now: number;
+  readonly service: Service;
+  readonly tx: Tx;
+  readonly incident: Readonly<Incident>;
+  readonly now: number;
+  readonly events: IncidentEvent[];
 }
 
+type Work<T> = (change: Change) => T | Promise<T>;
+
 /** Intake, approvals, cancellations and intents all pass through this lock, so the database settles their races. */
-export async function withIncident<T>(
-  service: Service,
-  tx: Tx,
-  id: string,
-  work: (change: Change) => Promise<T>,
-): Promise<T> {
+export async function withIncident<T>(service: Service, tx: Tx, id: string, work: Work<T>): Promise<T> {
   const before = found(await lockIncident(tx, { id }), `incident ${id}`);
-  const change = { service, tx, incident: { ...before }, now: service.clock.now() };
+  const change = { service, tx, incident: { ...before }, now: service.clock.now(), events: [] };
   const result = await work(change);
   await saveIncident(change, before);
   return result;
 }
 
 /** `withIncident` in a transaction of its own. */
-export function changeIncident<T>(service: Service, id: string, work: (change: Change) => Promise<T>): Promise<T> {
+export function changeIncident<T>(service: Service, id: string, work: Work<T>): Promise<T> {
   return service.store.write((tx) => withIncident(service, tx, id, work));
 }
 
-/** `before` is null for an incident that this transaction opens. */
-export function saveIncident({ service, tx, incident, now }: Change, before: Incident | null): Promise<void> {
-  incident.critical_since = isCriticalAndUnattended(incident) ? (incident.critical_since ?? now) : null;
-  incident.due_at = dueAt(incident, service.config);
-  if (!before) return insertIncidents(tx, [incident]);
+/** Its messages are written by `saveIncident`, so it does not matter whether this comes before or after an operation. */
+export function emit({ events }: Change, event: IncidentEvent): void {
+  events.push(event);
+}
+
+/** Writes the messages, and then the row with the times that follow from it. `before` is null for a new incident. */
+export async function saveIncident(change: Change, before: Incident | null): Promise<void> {
+  const { service, tx, incident, now, events } = change;
+  for (const event of events) if (await service.notifier.emit(tx, incident, event)) setPeopleCalled(change, true);
+  const after = {
+    ...incident,
+    told_at: events.some(({ kind }) => kind !== 'changed' && kind !== 'approval_changed') ? now : incident.told_at,
+    critical_since: isCriticalAndUnattended(incident) ? (incident.critical_since ?? now) : null,
+    due_at: dueAt(incident, service.config, now),
+  };
+  if (!before) return insertIncidents(tx, [after]);
   const patch: Record<string, unknown> = {};
-  for (const column of Object.keys(incident) as (keyof Incident)[]) {
-    if (incident[column] !== before[column]) patch[column] = incident[column];
+  for (const column of Object.keys(after) as (keyof Incident)[]) {
+    if (after[column] !== before[column]) patch[column] = after[column];
   }
   return updateIncident(tx, incident.id, patch);
 }
 
-/** Only ever moves earlier, so that a repeat rewrites no index; the sweep moves it on when it comes too soon. */
-function dueAt(incident: Incident, config: Config): number | null {
+/** It moves later only once it has passed, so that a repeated alert rewrites no index. */
+function dueAt(incident: Incident, config: Config, now: number): number | null {
   if (incident.status !== 'open') return null;
-  const timers = [incident.due_at, unattendedAt(incident), followUpAt(incident, config), expiresAt(incident, config)];
+  const stored = (incident.due_at ?? 0) > now ? incident.due_at : null;
+  const timers = [stored, unattendedAt(incident), followUpAt(incident, config), expiresAt(incident, config)];
   return Math.min(...timers.map((at) => at ?? Infinity));
 }
 
@@ -65,10 +76,4 @@ export function followUpAt(incident: Incident, config: Config): number | null {
 
 export function expiresAt(incident: Incident, config: Config): number {
   return incident.last_seen_at + config.incidents.expire_after_seconds * 1000;
-}
-
-export async function emit({ service, tx, incident, now }: Change, event: IncidentEvent): Promise<void> {
-  if (event.kind !== 'changed' && event.kind !== 'approval_changed') incident.told_at = now;
-  if (event.kind === 'joined') forgetSilence(incident);
-  if (await service.notifier.emit(tx, incident, event)) incident.people_called = 1;
 }

@@ -9,6 +9,7 @@ import { readSetting } from '../store/queries/settings.js';
 import type { Incident } from '../store/tables.js';
 import { areSilenced } from './alertmanager/silence.js';
 import { fireTimers } from './timers.js';
+import { markEscalated, markSilenced, restartCriticalTimer } from './operations.js';
 
 /** Takes up to `limit` incidents, and resolves to whether more may be due. */
 export async function escalateCritical(service: Service, limit: number): Promise<boolean> {
@@ -18,9 +19,9 @@ export async function escalateCritical(service: Service, limit: number): Promise
   await Promise.all(
     due.map(async (incident) => {
       const silenced = await askIfSilenced(service, incident);
+      // It may have expired, or be due its pipeline's own escalation.
+      await fireTimers(service, incident.id);
       await changeIncident(service, incident.id, async (change) => {
-        // It may have expired, or be due its pipeline's own escalation.
-        await fireTimers(change);
         const { critical_since, page_round } = change.incident;
         const isSame = critical_since === incident.critical_since && page_round === incident.page_round;
         // The list was read by a clock that may not have followed another replica's step yet.
@@ -42,15 +43,13 @@ async function askIfSilenced(service: Service, { id, source }: Incident): Promis
 
 async function escalateUnlessSilenced(change: Change, silenced: boolean | null): Promise<void> {
   const { tx, incident, now } = change;
-  if (silenced) incident.silenced_until = Math.max(incident.silenced_until ?? 0, now);
+  if (silenced) markSilenced(change, now);
   const until = incident.silenced_until ?? 0;
   // An alert that ends while silenced sends no resolve, so it takes word from Alertmanager to know that it still fires.
-  if (until > now || (silenced !== false && until > incident.last_seen_at) || silenced) {
-    incident.critical_since = now;
-    return;
-  }
-  incident.escalated_unattended = 1;
+  if (until > now || (silenced !== false && until > incident.last_seen_at) || silenced)
+    return restartCriticalTimer(change);
+  markEscalated(change);
   const run = incident.run_id ? await findRun(tx, { id: incident.run_id }) : undefined;
   const isPaused = (await readSetting(tx, 'paused')) !== null;
-  await emit(change, { kind: 'critical_unattended', run, isPaused });
+  emit(change, { kind: 'critical_unattended', run, isPaused });
 }

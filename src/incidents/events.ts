@@ -34,8 +34,8 @@ export type IncidentEvent =
 
 export interface Notifier {
   /**
-   * Writes the messages for this news in the transaction that caused it. The incident is locked, and is given as it
-   * will be stored: its own row may not be written yet, but its alerts are. Resolves to whether a message calls for a person.
+   * Writes an event's messages in the transaction that caused it, after every operation: the incident is as it will be
+   * stored, though its row is not written yet. Resolves to whether a message calls for a person.
    */
   emit(tx: Tx, incident: Readonly<Incident>, event: IncidentEvent): Promise<boolean>;
 }

@@ -7,7 +7,7 @@ import { promoteRun } from './runs/control.js';
 import { type Change, emit } from './change-incident.js';
 import { alertsWithStatus, anyUnreported, firingKeys } from '../store/queries/incidents.js';
 import { close } from './lifecycle.js';
-import { headlineOf } from './new-incident.js';
+import { setHeadline, setUnreported } from './operations.js';
 
 /** Nothing is known to fire. Only a resolve means recovered, so one alert that is merely missing keeps it open. */
 export async function closeIfRecovered(change: Change): Promise<boolean> {
@@ -17,8 +17,8 @@ export async function closeIfRecovered(change: Change): Promise<boolean> {
     return true;
   }
   if (!incident.unreported) {
-    incident.unreported = 1;
-    await emit(change, { kind: 'unreported' });
+    setUnreported(change, true);
+    emit(change, { kind: 'unreported' });
   }
   return false;
 }
@@ -35,7 +35,7 @@ export async function noteGone(change: Change, fired: boolean): Promise<void> {
   const mayBeOver = incident.unreported || (fired && (await firingKeys(tx, { incident: incident.id })).length === 0);
   if (mayBeOver && (await closeIfRecovered(change))) return;
   await followStoppedAlerts(change);
-  await emit(change, { kind: 'changed' });
+  emit(change, { kind: 'changed' });
 }
 
 /** A card headed by an alert that has stopped, or by a lesser one, would send its reader to the wrong service. */
@@ -45,11 +45,11 @@ async function keepHeadlineFiring(change: Change): Promise<void> {
   const heads = firing.some(({ alert }) => isDeepStrictEqual(alert.labels, incident.headline.labels));
   if (heads && firing.every(({ rank }) => rank >= incident.rank)) return;
   const [lead] = firing.map(({ alert }) => alert).sort(bySeverity);
-  if (lead) await setHeadline(change, lead);
+  if (lead) await changeLeadAlert(change, lead);
 }
 
-export async function setHeadline(change: Change, lead: Alert): Promise<void> {
+export async function changeLeadAlert(change: Change, lead: Alert): Promise<void> {
   const { rank } = change.incident;
-  Object.assign(change.incident, headlineOf(lead));
+  setHeadline(change, lead);
   if (change.incident.rank < rank) await promoteRun(change);
 }

@@ -1,22 +1,32 @@
-import { type Change, expiresAt, emit, unattendedAt } from './change-incident.js';
+import { type Change, changeIncident, expiresAt, emit, unattendedAt } from './change-incident.js';
 import { firingKeys, markUnreported } from '../store/queries/incidents.js';
-import { runIfDue } from './runs/automatic-run.js';
+import { isRunDue, startAutomaticRun } from './runs/automatic-run.js';
+import type { Service } from './service.js';
 import { close } from './lifecycle.js';
+import { markEscalated, stopEscalationTimer } from './operations.js';
 
 /** Does whatever has fallen due: expiry, `escalate_after_seconds`, a follow-up run. */
-export async function fireTimers(change: Change): Promise<void> {
+export async function fireTimers(service: Service, id: string): Promise<void> {
+  // An escalation is stored first, so that its message links to the last run and not to the follow-up.
+  if (await changeIncident(service, id, fireNextTimer)) await changeIncident(service, id, fireNextTimer);
+}
+
+/** Resolves to whether it escalated. */
+async function fireNextTimer(change: Change): Promise<boolean> {
   const { service, tx, incident, now } = change;
-  incident.due_at = null;
-  if (incident.status !== 'open') return;
+  if (incident.status !== 'open') return false;
   if (expiresAt(incident, service.config) <= now) {
     const keys = (await firingKeys(tx, { incident: incident.id })).map(({ key }) => key);
     await markUnreported(tx, { incident: incident.id, keys });
-    return close(change, 'expired');
+    await close(change, 'expired');
+  } else if ((unattendedAt(incident) ?? Infinity) <= now) {
+    stopEscalationTimer(change);
+    markEscalated(change);
+    emit(change, { kind: 'unattended' });
+    return true;
+  } else if (isRunDue(change)) {
+    emit(change, { kind: 'changed' });
+    await startAutomaticRun(change, true);
   }
-  if ((unattendedAt(incident) ?? Infinity) <= now) {
-    incident.escalate_at = null;
-    incident.escalated_unattended = 1;
-    await emit(change, { kind: 'unattended' });
-  }
-  await runIfDue(change, null);
+  return false;
 }

@@ -169,7 +169,7 @@ export class ActiveRun implements Caller {
     this.lease
       .change(async (change) => {
         await updateRun(change.tx, this.claimed.run.id, { activity });
-        await emit(change, { kind: 'changed' });
+        emit(change, { kind: 'changed' });
       })
       .catch((error: unknown) => log.debug(`a card missed some progress: ${messageOf(error)}`));
   }

@@ -14,6 +14,7 @@ import type { Crashes, Run } from '../store/tables.js';
 import { endBrokenRun } from './broken-run.js';
 import { presentInput } from './run-input.js';
 import { crashesOf, isCrashCause, type Suspects, SUSPECTS_LINE } from './scheduling/suspects.js';
+import { markRunStarted } from '../incidents/operations.js';
 
 /** What taking a run from the queue changed, so that it can be put back. */
 export interface Beginning extends Past {
@@ -110,15 +111,13 @@ async function weighCrashes(change: Change, run: Run, crashes: Crashes, claimer:
 
 /** The run covers every alert that has come so far. */
 async function fixInput(change: Change, run: Run, pipeline: Pipeline | null): Promise<Beginning> {
-  const { tx, incident, now } = change;
+  const { tx, incident } = change;
   const { input, news } = await presentInput(change, run, pipeline);
   const lastRunStartedAt = incident.run_started_at;
   await appendJournal(tx, [journalRow(run.id, INPUT_KEY, input)]);
   await markCovered(tx, { incident: incident.id });
-  incident.has_news = 0;
-  incident.run_started_at = now;
-  if (incident.audience.mode !== input.mode) incident.audience = { ...incident.audience, mode: input.mode };
-  await emit(change, { kind: 'changed' });
+  markRunStarted(change, input.mode);
+  emit(change, { kind: 'changed' });
   countInBacklog(change, -1);
   return { input, past: new Map(), news, lastRunStartedAt };
 }

@@ -26,7 +26,7 @@ export async function announceEnd(change: Change, run: Run, ended: Ended, pipeli
   if (steps.some(({ kind }) => kind === 'approval') || !pipeline) await withdrawOfRun(change, run.id);
   await markEnded(change, run, status, verdictOf(ended));
   await rerunForOtherAlerts(change, ended);
-  await emit(change, { kind: 'run_ended', run, result, report, pipeline });
+  emit(change, { kind: 'run_ended', run, result, report, pipeline });
 }
 
 /** What lists and the card show of an ended run. */

@@ -9,6 +9,7 @@ import { dropJournal, updateRun } from '../store/queries/runs.js';
 import type { Run } from '../store/tables.js';
 import type { Beginning, RunClaim } from './claim.js';
 import { current } from './stored-journal.js';
+import { markRunRequeued } from '../incidents/operations.js';
 
 type Parked = Extract<PassOutcome, { state: 'parked' }>;
 export type PlaceInLine = Pick<Run, 'waits_for' | 'wait_priority'>;
@@ -39,7 +40,7 @@ export async function parkRun(
   }
   const due_at = poked || suspended ? now : wakeAt && wakeAt + clock_shift;
   await updateRun(tx, run.id, { ...letGo, status: 'waiting', due_at, activity: activityOf(progress) });
-  await emit(change, { kind: 'changed' });
+  emit(change, { kind: 'changed' });
   // A held run is woken by the resume, or by the next start.
   if (due_at !== null && (poked || !suspended))
     tx.afterCommit(() => service.queue.wake(ticketOf({ ...run, pokes }), due_at));
@@ -52,8 +53,8 @@ async function putBack(change: Change, run: Run, beginning: Beginning, letGo: Pa
   await updateRun(tx, run.id, { ...letGo, ...unbegun, status: 'queued', due_at: null });
   await dropJournal(tx, { run: run.id });
   await markNews(tx, { incident: incident.id, keys: beginning.news });
-  incident.run_started_at = beginning.lastRunStartedAt;
-  await emit(change, { kind: 'changed' });
+  markRunRequeued(change, beginning.lastRunStartedAt);
+  emit(change, { kind: 'changed' });
   countInBacklog(change, 1);
 }
 

@@ -2,14 +2,16 @@ import { hasLabels, type Labels } from '../alerts/alert.js';
 import type { Ended } from '../engine/host.js';
 import type { Change } from '../incidents/change-incident.js';
 import { alertsWithStatus } from '../store/queries/incidents.js';
+import { setPeopleCalled, setRunWanted } from '../incidents/operations.js';
 
 /** The run was about one alert, which has ended. Those that still fire have had no run of their own. */
-export async function rerunForOtherAlerts({ tx, incident }: Change, { report }: Ended): Promise<void> {
+export async function rerunForOtherAlerts(change: Change, { report }: Ended): Promise<void> {
+  const { tx, incident } = change;
   if (incident.status !== 'open' || report.endings[0]?.bar?.kind !== 'no_longer_firing') return;
   const lead = report.variables().labels as Labels;
   const firing = await alertsWithStatus(tx, { incident: incident.id, status: 'firing' });
   if (firing.length === 0 || firing.some(({ alert }) => hasLabels(alert, lead))) return;
-  incident.has_news = 1;
+  setRunWanted(change, true);
   // Whoever was asked was asked about the alert that has ended.
-  incident.people_called = 0;
+  setPeopleCalled(change, false);
 }

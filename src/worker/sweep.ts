@@ -85,7 +85,7 @@ async function expireApprovals(service: Service): Promise<boolean> {
 
 async function fireDueTimers(service: Service): Promise<boolean> {
   const due = await dueIncidents(service.store, { now: service.clock.now(), limit: BATCH });
-  await Promise.all(due.map(({ id }) => changeIncident(service, id, fireTimers)));
+  await Promise.all(due.map(({ id }) => fireTimers(service, id)));
   return due.length === BATCH;
 }
 

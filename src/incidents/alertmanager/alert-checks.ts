@@ -6,6 +6,7 @@ import { type Change, changeIncident } from '../change-incident.js';
 import type { Service } from '../service.js';
 import { alertsToCheck, incidentsToCheck } from '../../store/queries/incidents.js';
 import { type AskedAlerts, recordFindings } from './record-findings.js';
+import { scheduleAlertCheck } from '../operations.js';
 
 const BATCH = 20;
 const LOOK_EVERY_MS = 1000;
@@ -64,10 +65,11 @@ export class AlertChecks {
 }
 
 /** Sets the next check before this one is made, which keeps other replicas off it and spaces out failures. */
-async function take({ tx, incident, now }: Change): Promise<AskedAlerts | null> {
+async function take(change: Change): Promise<AskedAlerts | null> {
+  const { tx, incident, now } = change;
   if (incident.check_at === null || incident.check_at > now) return null;
   const alerts = incident.status === 'open' ? await alertsToCheck(tx, { incident: incident.id }) : [];
   const gap = Math.min(LONGEST_GAP_MS, Math.max(SHORTEST_GAP_MS, (now - incident.last_seen_at) / 10));
-  incident.check_at = alerts.length > 0 ? now + gap : null;
+  scheduleAlertCheck(change, alerts.length > 0 ? now + gap : null);
   return alerts.length > 0 ? { incident, now, alerts } : null;
 }

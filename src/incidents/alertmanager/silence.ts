@@ -9,6 +9,7 @@ import { Refusal } from '../refusal.js';
 import type { Service } from '../service.js';
 import { alertsWithStatus } from '../../store/queries/incidents.js';
 import { requireOpen } from '../actions.js';
+import { markSilenced, setSilenceRequest } from '../operations.js';
 
 const SILENCE_MS = 3_600_000;
 /** Longer than the requests of one click can take. After it, their process has died. */
@@ -40,26 +41,26 @@ export async function silence(service: Service, incidentId: string, person: Pers
     }
   } catch (error) {
     const isSure = !isRetry && error instanceof CallError && error.failure.notSent;
-    await changeIncident(service, incidentId, ({ incident }) => {
-      if (incident.silence_asked_at === at) incident.silence_asked_at = isSure ? null : UNSURE;
-      return Promise.resolve();
+    await changeIncident(service, incidentId, (change) => {
+      if (change.incident.silence_asked_at === at) setSilenceRequest(change, isSure ? null : UNSURE);
     });
     throw new Refusal('upstream', service.masker.text(`Alertmanager did not take the silence: ${messageOf(error)}`));
   }
   await changeIncident(service, incidentId, (change) => {
-    const { incident } = change;
     // An alert that has joined meanwhile is not covered.
-    if (incident.silence_asked_at === at) {
-      incident.silence_asked_at = null;
-      incident.silenced_until = at + SILENCE_MS;
+    if (change.incident.silence_asked_at === at) {
+      setSilenceRequest(change, null);
+      markSilenced(change, at + SILENCE_MS);
     }
     const detail = `${plural(alerts.length, 'alert')} for an hour`;
-    return emit(change, { kind: 'acted', by: person.id, did: 'silenced', detail });
+    emit(change, { kind: 'acted', by: person.id, did: 'silenced', detail });
   });
 }
 
 /** Alertmanager makes a second silence for a second request, so only one click, on any replica, may send one. */
-async function claim({ service: { alertmanager }, tx, incident, now }: Change): Promise<SilenceRequest> {
+async function claim(change: Change): Promise<SilenceRequest> {
+  const { tx, incident, now } = change;
+  const { alertmanager } = change.service;
   const { id, source, silenced_until: until, silence_asked_at: asked } = incident;
   requireOpen(incident);
   if (!alertmanager) throw new Refusal('conflict', 'set alertmanager.url to silence alerts');
@@ -71,7 +72,7 @@ async function claim({ service: { alertmanager }, tx, incident, now }: Change): 
   if (alerts.some(({ labels }) => Object.values(labels).some((value) => value.includes(MASK)))) {
     throw new Refusal('conflict', 'some of its labels are redacted, so silence it in Alertmanager itself');
   }
-  incident.silence_asked_at = now;
+  setSilenceRequest(change, now);
   return { alertmanager, alerts, at: now, isRetry: asked !== null };
 }
 

@@ -37,7 +37,7 @@ export async function askApproval(change: Change, run: Run, request: ApprovalReq
     settled_at: null,
   };
   await insertApprovals(tx, [approval]);
-  await emit(change, { kind: 'approval_requested', approval });
+  emit(change, { kind: 'approval_requested', approval });
   return null;
 }
 

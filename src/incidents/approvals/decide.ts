@@ -5,6 +5,7 @@ import type { Service } from '../service.js';
 import { findApproval, updateApproval } from '../../store/queries/approvals.js';
 import type { Approval, Vote } from '../../store/tables.js';
 import { expireIfOverdue, settle } from './settle.js';
+import { stopEscalationTimer } from '../operations.js';
 
 export interface VoteRequest {
   decision: Vote['decision'];
@@ -56,10 +57,10 @@ async function count(change: Change, before: Approval, person: Person, ballot: V
   const approval = { ...before, votes };
   if (ballot.decision === 'approve' && votes.length < approval.request.min_approvals) {
     await updateApproval(change.tx, approval.id, { votes });
-    await emit(change, { kind: 'approval_changed', approval });
+    emit(change, { kind: 'approval_changed', approval });
     return approval;
   }
-  change.incident.escalate_at = null;
+  stopEscalationTimer(change);
   return settle(
     change,
     approval,

@@ -11,7 +11,7 @@ export async function settle(change: Change, pending: Approval, decision: Decisi
   const approval = { ...pending, ...patch };
   await updateApproval(change.tx, approval.id, patch);
   await signalRun(change, approval.run_id);
-  await emit(change, { kind: 'approval_changed', approval });
+  emit(change, { kind: 'approval_changed', approval });
   return approval;
 }
 

@@ -1,10 +1,10 @@
 import { bySeverity, severityRank } from '../../alerts/severity.js';
 import { type Change, saveIncident, emit } from '../change-incident.js';
 import { firingKeys, markResolved, markUnreported, saveAlerts } from '../../store/queries/incidents.js';
-import { runForRise, runIfDue } from '../runs/automatic-run.js';
-import { resetAttention } from '../lifecycle.js';
+import { isRunDue, isRunDueForRise, startAutomaticRun } from '../runs/automatic-run.js';
+import * as operations from '../operations.js';
 import type { IncidentUpdate } from './sort-alerts.js';
-import { closeIfRecovered, followStoppedAlerts, setHeadline } from '../stopped-alerts.js';
+import { closeIfRecovered, followStoppedAlerts, changeLeadAlert } from '../stopped-alerts.js';
 
 export const DECISIONS = ['opened', 'joined', 'repeat', 'reopened', 'resolved', 'ignored'] as const;
 
@@ -29,32 +29,29 @@ interface GroupReport {
 type UpdateResult = Pick<Receipt, 'decision' | 'run_id'>;
 
 /** Stores what a body means for one incident, with its messages. Null if it meant nothing. */
-export async function applyUpdate(incidentUpdate: IncidentUpdate, report: GroupReport): Promise<Receipt | null> {
-  const { change, before } = incidentUpdate;
+export async function applyUpdate(update: IncidentUpdate, report: GroupReport): Promise<Receipt | null> {
+  const { change, before } = update;
   const { incident } = change;
-  const outcome = incident.status === 'open' ? await advance(incidentUpdate, report) : null;
+  const outcome = incident.status === 'open' ? await advance(update, report) : null;
   await saveIncident(change, before);
   return outcome && { id: incident.id, pipeline: incident.pipeline, ...outcome };
 }
 
-async function advance(incidentUpdate: IncidentUpdate, report: GroupReport): Promise<UpdateResult | null> {
-  const { change } = incidentUpdate;
-  const { incident } = change;
-  await saveAlerts(change.tx, incidentUpdate.alerts);
-  if (incidentUpdate.seen) incident.last_seen_at = change.now;
-  const { firing, vanished } = incidentUpdate.before
-    ? await noteAbsences(change, report)
-    : { firing: true, vanished: false };
-  if (incidentUpdate.unchecked || vanished) checkSoon(change);
-  if (firing || (report.truncated && incidentUpdate.seen)) incident.unreported = 0;
+async function advance(update: IncidentUpdate, report: GroupReport): Promise<UpdateResult | null> {
+  const { change } = update;
+  await saveAlerts(change.tx, update.alerts);
+  if (update.seen) operations.markSeen(change);
+  const { firing, vanished } = update.before ? await noteAbsences(change, report) : { firing: true, vanished: false };
+  if (update.unchecked || vanished) checkSoon(change);
+  if (firing || (report.truncated && update.seen)) operations.setUnreported(change, false);
   else if (!report.truncated && (await closeIfRecovered(change))) return { decision: 'resolved', run_id: null };
-  const shifted = incidentUpdate.shifted || vanished;
+  const shifted = update.shifted || vanished;
   if (shifted) await followStoppedAlerts(change);
-  if (incidentUpdate.newAlerts.length > 0) return applyNewAlerts(incidentUpdate);
-  if (incidentUpdate.seen && firing && needsReminder(change)) await emit(change, { kind: 'still_firing' });
-  else if (shifted) await emit(change, { kind: 'changed' });
-  if (incidentUpdate.seen || vanished) return { decision: 'repeat', run_id: null };
-  return incidentUpdate.stale ? { decision: 'ignored', run_id: null } : null;
+  if (update.newAlerts.length > 0) return applyNewAlerts(update);
+  if (update.seen && firing && needsReminder(change)) emit(change, { kind: 'still_firing' });
+  else if (shifted) emit(change, { kind: 'changed' });
+  if (update.seen || vanished) return { decision: 'repeat', run_id: null };
+  return update.stale ? { decision: 'ignored', run_id: null } : null;
 }
 
 /** A silenced alert just disappears. Only the group that last listed it can say that it is gone. */
@@ -70,9 +67,10 @@ async function noteAbsences(
   return { firing: firing.length > keys.length, vanished: keys.length > 0 };
 }
 
-function checkSoon({ service, tx, incident, now }: Change): void {
+function checkSoon(change: Change): void {
+  const { service, tx, incident, now } = change;
   if (!service.alertmanager || incident.source !== 'alertmanager') return;
-  incident.check_at = Math.min(incident.check_at ?? now, now);
+  operations.scheduleAlertCheck(change, Math.min(incident.check_at ?? now, now));
   tx.afterCommit(() => service.checkAlerts());
 }
 
@@ -89,19 +87,16 @@ async function applyNewAlerts({ change, before, earlierRank, newAlerts }: Incide
   // With its other alerts silenced, whoever acknowledged it takes it to be over.
   const beginsAnew = decision !== 'joined' || before?.unreported === 1;
   const [lead] = alerts;
-  if (lead && (beginsAnew || severityRank(lead.labels.severity) < incident.rank)) await setHeadline(change, lead);
+  if (lead && (beginsAnew || severityRank(lead.labels.severity) < incident.rank)) await changeLeadAlert(change, lead);
   const rose = rising.length > 0;
-  if (decision === 'joined' && (beginsAnew || rose)) resetAttention(change);
-  if (incident.pipeline !== null) incident.has_news = 1;
-  else incident.no_run = newAlerts.every(({ listed }) => listed.unreadable) ? 'unreadable' : 'unmatched';
-  const told = { kind: decision, alerts, rose, isAnew: beginsAnew || rose } as const;
-  if (!rose) return { decision, run_id: await runIfDue(change, told) };
-  return {
-    decision,
-    run_id: await runForRise(
-      change,
-      told,
-      rising.every(({ isBack }) => isBack),
-    ),
-  };
+  if (decision === 'joined' && (beginsAnew || rose)) operations.resetAttention(change);
+  // A silence does not cover the newcomers.
+  if (decision === 'joined') operations.forgetSilence(change);
+  if (incident.pipeline !== null) operations.setRunWanted(change, true);
+  else operations.skipRun(change, newAlerts.every(({ listed }) => listed.unreadable) ? 'unreadable' : 'unmatched');
+  emit(change, { kind: decision, alerts, rose, isAnew: beginsAnew || rose });
+  const isDue = rose ? await isRunDueForRise(change) : isRunDue(change);
+  // A rise is exempt from the day's limit, unless its alerts come and go: those would start runs without end.
+  const countsToday = rising.every(({ isBack }) => isBack);
+  return { decision, run_id: isDue ? await startAutomaticRun(change, countsToday) : null };
 }

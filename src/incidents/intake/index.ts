@@ -34,8 +34,8 @@ export async function ingestBody(service: Service, sender: string, body: Body): 
       resolvesAll: body.alerts.length === 0,
     };
     const applied: Receipt[] = [];
-    for (const incidentUpdate of updates) {
-      const receipt = await applyUpdate(incidentUpdate, report);
+    for (const update of updates) {
+      const receipt = await applyUpdate(update, report);
       if (receipt) applied.push(receipt);
     }
     return applied;

@@ -9,8 +9,9 @@ import type { Incident, StoredAlert } from '../../store/tables.js';
 import { alertRow, type Arrival, type History } from './alert-row.js';
 import { exchangeResolves, repeatsResolve } from './late-bodies.js';
 import { judge } from './judge.js';
-import { canReopen, reopen } from '../lifecycle.js';
+import { canReopen } from '../lifecycle.js';
 import { newIncident, type Origin } from '../new-incident.js';
+import { reopen, supersede } from '../operations.js';
 
 /** What one body brings to one incident. */
 export interface IncidentUpdate {
@@ -67,7 +68,7 @@ class Sorter {
     locked: Incident[],
   ) {
     this.now = service.clock.now();
-    for (const incident of locked) this.incidentUpdate({ ...incident }, incident, incident.rank);
+    for (const incident of locked) this.addUpdate({ ...incident }, incident, incident.rank);
   }
 
   sort(arrival: Arrival, history: History): void {
@@ -75,45 +76,44 @@ class Sorter {
     const home = known && this.updates.get(known.incident_id);
     if (known && !home) throw new LostRace('another replica has just taken one of these alerts');
     if (repeatsResolve(arrival.listed, known, history.resolve)) this.mayBeLate = true;
-    if (known && home?.before?.status === 'open') return this.update(home, arrival, { ...history, known });
+    if (known && home?.before?.status === 'open') return this.sortKnown(home, arrival, { ...history, known });
     if (!arrival.listed.firing) return;
-    const incidentUpdate = this.place(arrival, home);
-    if (known && incidentUpdate !== home) {
+    const update = this.place(arrival, home);
+    if (known && update !== home) {
       const moved = this.moved.get(known.incident_id);
       if (moved) moved.push(known.key);
       else this.moved.set(known.incident_id, [known.key]);
     }
-    incidentUpdate.alerts.push(this.take(incidentUpdate, arrival, history, true));
+    update.alerts.push(this.take(update, arrival, history, true));
   }
 
-  private update(incidentUpdate: IncidentUpdate, arrival: Arrival, history: History & { known: KnownAlert }): void {
+  private sortKnown(update: IncidentUpdate, arrival: Arrival, history: History & { known: KnownAlert }): void {
     const { known } = history;
     const judgement = judge(known, arrival.listed, this.service.config.incidents.rerun_after_seconds * 1000);
     if (judgement === 'stale_resolve') {
-      incidentUpdate.stale = this.mayBeLate = true;
+      update.stale = this.mayBeLate = true;
       return;
     }
-    const outranks =
-      arrival.listed.firing && severityRank(arrival.alert.labels.severity) < (incidentUpdate.earlierRank ?? 0);
+    const outranks = arrival.listed.firing && severityRank(arrival.alert.labels.severity) < (update.earlierRank ?? 0);
     const isNews = judgement === 'fires_anew' || outranks || (judgement === 'reported_again' && known.is_news === 1);
-    if (!isNews && judgement !== 'repeat') incidentUpdate.shifted = true;
+    if (!isNews && judgement !== 'repeat') update.shifted = true;
     // Without a start of its own it would seem to begin anew with each repeat.
     if (arrival.listed.startsAt === null && judgement !== 'fires_anew') {
       arrival = { ...arrival, alert: { ...arrival.alert, starts_at: (JSON.parse(known.stored) as Alert).starts_at } };
     }
-    const row = this.take(incidentUpdate, arrival, history, isNews);
+    const row = this.take(update, arrival, history, isNews);
     const same = judgement === 'repeat' && row.listed_by === known.listed_by && row.doubted_at === known.doubted_at;
-    if (!same || JSON.stringify(row.alert) !== known.stored) incidentUpdate.alerts.push(row);
+    if (!same || JSON.stringify(row.alert) !== known.stored) update.alerts.push(row);
   }
 
   /** Notes in the visit what this alert brings to it, and gives its row. */
-  private take(incidentUpdate: IncidentUpdate, arrival: Arrival, history: History, isNews: boolean): StoredAlert {
-    const row = alertRow(incidentUpdate.change, this.origin.group, arrival, history, isNews);
+  private take(update: IncidentUpdate, arrival: Arrival, history: History, isNews: boolean): StoredAlert {
+    const row = alertRow(update.change, this.origin.group, arrival, history, isNews);
     const isDoubted = row.doubted_at !== null;
-    incidentUpdate.seen = true;
-    incidentUpdate.unchecked ||= row.status === 'firing' && !row.is_foreign && (isDoubted || row.held_at === null);
+    update.seen = true;
+    update.unchecked ||= row.status === 'firing' && !row.is_foreign && (isDoubted || row.held_at === null);
     this.mayBeLate ||= isDoubted;
-    if (isNews) incidentUpdate.newAlerts.push({ ...arrival, isBack: this.isBack(row, history) });
+    if (isNews) update.newAlerts.push({ ...arrival, isBack: this.isBack(row, history) });
     return row;
   }
 
@@ -129,29 +129,28 @@ class Sorter {
     const pipeline = listed.unreadable ? null : pipelines.route(listed.alert.labels);
     const latest = this.latest.get(pipeline?.name ?? null);
     if (latest?.change.incident.status === 'open') return latest;
-    const recent = [home, latest].find((incidentUpdate) => this.takesBack(incidentUpdate, pipeline));
+    const recent = [home, latest].find((update) => this.takesBack(update, pipeline));
     if (recent) {
       if (recent.change.incident.status !== 'open') reopen(recent.change);
       return recent;
     }
     const earlier = latest?.change.incident;
-    if (earlier) earlier.is_latest = 0;
+    if (latest) supersede(latest.change);
     const incident = newIncident(config, this.origin, pipeline, alert, this.now, earlier);
-    return this.incidentUpdate(incident, null, earlier?.rank ?? null);
+    return this.addUpdate(incident, null, earlier?.rank ?? null);
   }
 
-  private takesBack(incidentUpdate: IncidentUpdate | undefined, pipeline: Pipeline | null): boolean {
-    if (!incidentUpdate?.before || incidentUpdate.before.pipeline !== (pipeline?.name ?? null)) return false;
-    return canReopen(incidentUpdate.before, this.service.config, this.now);
+  private takesBack(update: IncidentUpdate | undefined, pipeline: Pipeline | null): boolean {
+    if (!update?.before || update.before.pipeline !== (pipeline?.name ?? null)) return false;
+    return canReopen(update.before, this.service.config, this.now);
   }
 
-  private incidentUpdate(incident: Incident, before: Incident | null, earlierRank: number | null): IncidentUpdate {
-    const change = { service: this.service, tx: this.tx, incident, now: this.now };
+  private addUpdate(incident: Incident, before: Incident | null, earlierRank: number | null): IncidentUpdate {
+    const change = { service: this.service, tx: this.tx, incident, now: this.now, events: [] };
     const nothingYet = { alerts: [], newAlerts: [], seen: false, stale: false, shifted: false, unchecked: false };
-    const incidentUpdate = { change, before, earlierRank, ...nothingYet };
-    this.updates.set(incident.id, incidentUpdate);
-    if (incident.is_latest && incident.group_key === this.origin.group)
-      this.latest.set(incident.pipeline, incidentUpdate);
-    return incidentUpdate;
+    const update = { change, before, earlierRank, ...nothingYet };
+    this.updates.set(incident.id, update);
+    if (incident.is_latest && incident.group_key === this.origin.group) this.latest.set(incident.pipeline, update);
+    return update;
   }
 }

@@ -2,51 +2,29 @@ import { backlogSize } from './backlog.js';
 import { AUTOMATIC, queueRun } from './queue-run.js';
 import { unfinishedRuns } from './control.js';
 import { type Change, followUpAt, emit } from '../change-incident.js';
-import type { IncidentEvent } from '../events.js';
-import type { Incident } from '../../store/tables.js';
+import { countRunToday, skipRun } from '../operations.js';
 
-const DAY_MS = 86_400_000;
-
-/**
- * Queues one run for all the alerts that none has covered, if that is due, and then tells `event`, so that the
- * message can say what became of the run. Resolves to the new run's id.
- */
-export async function runIfDue(change: Change, event: IncidentEvent | null): Promise<string | null> {
-  const { service, incident, now } = change;
-  if ((followUpAt(incident, service.config) ?? Infinity) <= now) return startRun(change, event, true);
-  if (event) await emit(change, event);
-  return null;
+/** Some alert has had no run, none is under way, and `rerun_after_seconds` have passed. */
+export function isRunDue({ service, incident, now }: Change): boolean {
+  return (followUpAt(incident, service.config) ?? Infinity) <= now;
 }
 
-/**
- * Like `runIfDue`, but it waits for neither a timer nor the run under way, which goes on beside the new one. The day's
- * limit holds only if the rise `isFlapping`, or else one severe alert that comes and goes would start runs without end.
- */
-export async function runForRise(change: Change, event: IncidentEvent, isFlapping: boolean): Promise<string | null> {
+/** A rise in severity waits for neither the timer nor the run under way, which goes on beside the new one. */
+export async function isRunDueForRise(change: Change): Promise<boolean> {
   const isQueued = (await unfinishedRuns(change)).some(({ status }) => status === 'queued');
-  return change.incident.has_news && !isQueued ? startRun(change, event, isFlapping) : runIfDue(change, event);
+  return change.incident.has_news === 1 && !isQueued;
 }
 
-async function startRun(change: Change, event: IncidentEvent | null, isCounted: boolean): Promise<string | null> {
+/** Queues one run for all the alerts that none has covered, and resolves to its id. Otherwise it records why not. */
+export async function startAutomaticRun(change: Change, countsToday: boolean): Promise<string | null> {
   const { service, incident } = change;
-  incident.has_news = 0;
+  const { runs, incidents } = service.config;
   const pipeline = service.pipelines.named(incident.pipeline ?? '');
-  incident.no_run = pipeline ? admit(change, isCounted) : 'pipeline_removed';
-  const run = pipeline && incident.no_run === null ? await queueRun(change, pipeline, AUTOMATIC) : null;
-  await emit(change, event ?? { kind: 'changed' });
-  const firstTooMany = incident.runs_today === service.config.incidents.max_runs_per_day + 1;
-  if (incident.no_run === 'flapping' && firstTooMany) await emit(change, { kind: 'flapping' });
-  return run?.id ?? null;
-}
-
-/** Counts the run against the day's limit, and says why it may not start, if so. */
-function admit(change: Change, isCounted: boolean): Incident['no_run'] {
-  const { service, incident, now } = change;
-  if (backlogSize(change) >= service.config.runs.max_queued) return 'queue_full';
-  if (!isCounted) return null;
-  if (now - incident.day_started_at >= DAY_MS) {
-    incident.day_started_at = now;
-    incident.runs_today = 0;
-  }
-  return ++incident.runs_today > service.config.incidents.max_runs_per_day ? 'flapping' : null;
+  if (!pipeline) skipRun(change, 'pipeline_removed');
+  else if (backlogSize(change) >= runs.max_queued) skipRun(change, 'queue_full');
+  else if (countsToday && countRunToday(change) > incidents.max_runs_per_day) {
+    skipRun(change, 'flapping');
+    if (incident.runs_today === incidents.max_runs_per_day + 1) emit(change, { kind: 'flapping' });
+  } else return (await queueRun(change, pipeline, AUTOMATIC)).id;
+  return null;
 }

@@ -6,6 +6,7 @@ import { lockRun, lockUnfinishedRuns, updateRun } from '../../store/queries/runs
 import type { Run } from '../../store/tables.js';
 import { countInBacklog } from './backlog.js';
 import { ticketOf } from './queue-run.js';
+import { markRunEnded } from '../operations.js';
 
 /** There is more than one only after a rise in severity, which does not wait for the run under way. */
 export async function unfinishedRuns({ tx, incident }: Change): Promise<Run[]> {
@@ -52,7 +53,7 @@ export async function promoteRun(change: Change): Promise<void> {
 }
 
 export function markEnded(change: Change, run: Run, status: EndedStatus, verdict: Run['verdict']): Promise<void> {
-  const { service, tx, incident, now } = change;
+  const { service, tx, now } = change;
   const patch = {
     status,
     verdict,
@@ -62,8 +63,7 @@ export function markEnded(change: Change, run: Run, status: EndedStatus, verdict
     activity: null,
     epoch: run.epoch + 1,
   };
-  incident.run_unfinished = Math.max(0, incident.run_unfinished - 1);
-  if (status === 'escalated' || status === 'failed') incident.run_fell_short = 1;
+  markRunEnded(change, status);
   tx.afterCommit(() => service.watcher.runEnded({ ...run, ...patch }));
   return updateRun(tx, run.id, patch);
 }

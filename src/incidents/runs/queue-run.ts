@@ -5,6 +5,7 @@ import type { Change } from '../change-incident.js';
 import { insertRuns } from '../../store/queries/runs.js';
 import type { Run } from '../../store/tables.js';
 import { countInBacklog } from './backlog.js';
+import { markRunQueued } from '../operations.js';
 
 /** `started_by` of a run that no person asked for. */
 export const AUTOMATIC = 'alert';
@@ -49,11 +50,7 @@ export async function queueRun(change: Change, pipeline: Pipeline, startedBy: st
     verdict: null,
   };
   await insertRuns(tx, [run]);
-  incident.run_id = run.id;
-  incident.run_unfinished++;
-  incident.run_fell_short = 0;
-  incident.no_run = null;
-  incident.has_news = 0;
+  markRunQueued(change, run.id);
   countInBacklog(change, 1);
   tx.afterCommit(() => service.queue.wake(ticketOf(run)));
   return run;

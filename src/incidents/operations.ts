@@ -1,0 +1,133 @@
+// Every way in which an incident's fields change. Elsewhere an incident is read-only.
+import type { Alert } from '../alerts/alert.js';
+import type { EndedStatus } from '../engine/result.js';
+import type { Incident } from '../store/tables.js';
+import type { Change } from './change-incident.js';
+import { escalateAt, headlineOf } from './new-incident.js';
+
+type Target = Pick<Change, 'incident'>;
+
+const DAY_MS = 86_400_000;
+
+function set({ incident }: Target, fields: Partial<Incident>): void {
+  Object.assign(incident, fields);
+}
+
+export function markSeen(change: Change): void {
+  set(change, { last_seen_at: change.now });
+}
+
+export function setUnreported(change: Change, isUnreported: boolean): void {
+  set(change, { unreported: isUnreported ? 1 : 0 });
+}
+
+export function setHeadline(change: Change, lead: Alert): void {
+  set(change, headlineOf(lead));
+}
+
+export function scheduleAlertCheck(change: Change, at: number | null): void {
+  set(change, { check_at: at });
+}
+
+/** From now on `run_fell_short` marks only a run that escalates or fails after the close. */
+export function markClosed(change: Change, status: 'resolved' | 'expired'): void {
+  set(change, { status, closed_at: change.now, run_fell_short: 0 });
+  stopEscalationTimer(change);
+  scheduleAlertCheck(change, null);
+  setRunWanted(change, false);
+  setUnreported(change, false);
+}
+
+/** Whoever acknowledged it has seen it resolve, and may have gone back to bed. */
+export function reopen(change: Change): void {
+  set(change, { status: 'open', closed_at: null });
+  resetAttention(change);
+}
+
+/** A newer incident of the same group and pipeline opens. */
+export function supersede(change: Change): void {
+  set(change, { is_latest: 0 });
+}
+
+export function markAcknowledged(change: Change, by: string): void {
+  set(change, { acknowledged_by: by, acknowledged_at: change.now });
+  stopEscalationTimer(change);
+}
+
+/** After a reopening or a rise in severity, people must be called again. */
+export function resetAttention(change: Change): void {
+  const { pipeline, escalate_at, escalated_unattended, page_round } = change.incident;
+  // Always a new page: it may have been acknowledged in the pager, which tocsin cannot see.
+  set(change, { acknowledged_by: null, acknowledged_at: null, page_round: page_round + 1 });
+  setPeopleCalled(change, false);
+  forgetSilence(change);
+  if (escalate_at !== null || escalated_unattended) return;
+  set(change, { escalate_at: escalateAt(change.service.pipelines.named(pipeline ?? '') ?? null, change.now) });
+}
+
+export function setPeopleCalled(change: Target, areCalled: boolean): void {
+  set(change, { people_called: areCalled ? 1 : 0 });
+}
+
+export function stopEscalationTimer(change: Change): void {
+  set(change, { escalate_at: null });
+}
+
+export function markEscalated(change: Change): void {
+  set(change, { escalated_unattended: 1 });
+}
+
+export function restartCriticalTimer(change: Change): void {
+  set(change, { critical_since: change.now });
+}
+
+export function setSilenceRequest(change: Change, askedAt: number | null): void {
+  set(change, { silence_asked_at: askedAt });
+}
+
+export function markSilenced(change: Change, until: number): void {
+  set(change, { silenced_until: Math.max(change.incident.silenced_until ?? 0, until) });
+}
+
+export function forgetSilence(change: Change): void {
+  set(change, { silenced_until: null, silence_asked_at: null });
+}
+
+/** A run is wanted while the incident has an alert that no run has covered. */
+export function setRunWanted(change: Target, isWanted: boolean): void {
+  set(change, { has_news: isWanted ? 1 : 0 });
+}
+
+export function skipRun(change: Target, reason: NonNullable<Incident['no_run']>): void {
+  set(change, { no_run: reason });
+  setRunWanted(change, false);
+}
+
+/** Counts an automatic run against `max_runs_per_day`, and returns the day's count. */
+export function countRunToday(change: Change): number {
+  const { incident, now } = change;
+  const isNewDay = now - incident.day_started_at >= DAY_MS;
+  set(change, isNewDay ? { day_started_at: now, runs_today: 1 } : { runs_today: incident.runs_today + 1 });
+  return incident.runs_today;
+}
+
+export function markRunQueued(change: Change, id: string): void {
+  set(change, { run_id: id, run_unfinished: change.incident.run_unfinished + 1, run_fell_short: 0, no_run: null });
+  setRunWanted(change, false);
+}
+
+/** The run covers every alert so far, and the incident's messages follow its mode. */
+export function markRunStarted(change: Change, mode: Incident['audience']['mode']): void {
+  const { audience } = change.incident;
+  set(change, { run_started_at: change.now, audience: audience.mode === mode ? audience : { ...audience, mode } });
+  setRunWanted(change, false);
+}
+
+export function markRunRequeued(change: Change, previousRunStartedAt: number | null): void {
+  set(change, { run_started_at: previousRunStartedAt });
+}
+
+export function markRunEnded(change: Change, status: EndedStatus): void {
+  set(change, { run_unfinished: Math.max(0, change.incident.run_unfinished - 1) });
+  if (status === 'escalated' || status === 'failed') set(change, { run_fell_short: 1 });
+}
