@@ -3,6 +3,7 @@ import type { AddressInfo } from 'node:net';
 import { dirname } from 'node:path';
 import { type Clock, systemClock, waitAtMost } from './base/clock.js';
 import type { Log } from './base/log.js';
+import { WakeUp } from './base/repeat.js';
 import { loadOptions } from './config/load.js';
 import { createLog } from './config/logger.js';
 import { loadPlugins } from './config/plugins.js';
@@ -13,7 +14,7 @@ import type { Host } from './engine/host.js';
 import { createExecutors } from './executors/index.js';
 import type { HttpDeps } from './web/api/endpoint.js';
 import { closeServer, createRoutes, listen } from './web/server.js';
-import { AlertChecks } from './incidents/alertmanager/alert-checks.js';
+import { checkAlerts } from './incidents/alertmanager/alert-checks.js';
 import { addressUrl } from './notify/text/links.js';
 import { slackChannel } from './notify/channels/slack/index.js';
 import { webhookChannel } from './notify/channels/webhook/index.js';
@@ -136,13 +137,11 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
     alertmanager: config.alertmanager.url ? connectAlertmanager(config.alertmanager.url) : null,
     redactAlert,
     backlog: { size: 0 },
-    poked: (runId) => worker.poked(runId),
-    checkAlerts: () => alertChecks.wake(),
+    wakeUps: { decisions: new WakeUp(), alertChecks: new WakeUp() },
     groups: channels.chat,
   };
   const workerDeps = { service, catalog, executors, env };
   const worker = new Worker(workerDeps);
-  const alertChecks = new AlertChecks(service);
   const messaging = startMessaging(service, notifier);
   onStop(() => messaging.stop(FLUSH_MESSAGES_MS));
 
@@ -166,7 +165,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   const tasks = [
     sweep({ ...deps, timekeeper }, signal),
     watchPipelines(catalog, { dir, loaded, clock, signal }),
-    alertChecks.run(signal),
+    checkAlerts(service, signal),
   ];
   onStop(() => {
     stopping.abort();

@@ -2,6 +2,7 @@ import type { Alert, Labels } from '../alerts/alert.js';
 import type { Clock } from '../base/clock.js';
 import type { Log } from '../base/log.js';
 import type { Masker } from '../base/masker.js';
+import type { WakeUp } from '../base/repeat.js';
 import type { Config } from '../config/types.js';
 import type { Pipeline } from '../pipeline/types.js';
 import type { Queue } from './runs/queue.js';
@@ -39,9 +40,7 @@ export interface Service {
   redactAlert(alert: Alert): Alert;
   /** Queued runs. Counting them for each alert would cost too much, so the sweep keeps this true. */
   backlog: { size: number };
-  /** A decision or a cancellation was stored for this run, which may be in a worker's hands here. */
-  poked(runId: string): void;
-  /** Some incident's `check_at` has just been set. */
-  checkAlerts(): void;
+  /** Make this replica poll at once for what has just been stored: a running run's decision, or a `check_at`. */
+  wakeUps: { decisions: WakeUp; alertChecks: WakeUp };
   groups: Groups;
 }

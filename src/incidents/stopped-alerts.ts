@@ -2,12 +2,19 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Alert } from '../alerts/alert.js';
 import { bySeverity } from '../alerts/severity.js';
-import { withdrawForStoppedAlerts } from './approvals/settle.js';
-import { promoteRun } from './runs/control.js';
+import { withdrawForClose, withdrawForStoppedAlerts } from './approvals/settle.js';
+import { cancelRun, promoteRun, unfinishedRuns } from './runs/control.js';
 import { type Change, emit } from './change-incident.js';
 import { alertsWithStatus, anyUnreported, firingKeys } from '../store/queries/incidents.js';
-import { close } from './lifecycle.js';
-import { setHeadline, setUnreported } from './operations.js';
+import { markClosed, setHeadline, setUnreported } from './operations.js';
+
+export async function close(change: Change, status: 'resolved' | 'expired'): Promise<void> {
+  markClosed(change, status);
+  const cancellation = { reason: `the incident ${status}`, soft: true };
+  for (const run of await unfinishedRuns(change)) await cancelRun(change, run, cancellation);
+  await withdrawForClose(change);
+  emit(change, { kind: 'closed' });
+}
 
 /** Nothing is known to fire. Only a resolve means recovered, so one alert that is merely missing keeps it open. */
 export async function closeIfRecovered(change: Change): Promise<boolean> {

@@ -2,7 +2,7 @@ import { type Change, changeIncident, expiresAt, emit, unattendedAt } from './ch
 import { firingKeys, markUnreported } from '../store/queries/incidents.js';
 import { isRunDue, startAutomaticRun } from './runs/automatic-run.js';
 import type { Service } from './service.js';
-import { close } from './lifecycle.js';
+import { close } from './stopped-alerts.js';
 import { markEscalated, stopEscalationTimer } from './operations.js';
 
 /** Does whatever has fallen due: expiry, `escalate_after_seconds`, a follow-up run. */

@@ -7,7 +7,9 @@ import { emit } from '../incidents/change-incident.js';
 import type { Service } from '../incidents/service.js';
 import { approvalsOfRun } from '../store/queries/approvals.js';
 import { findRun, updateRun } from '../store/queries/runs.js';
+import type { Run } from '../store/tables.js';
 import type { Admission, Caller } from './scheduling/admission.js';
+import type { Suspects } from './scheduling/suspects.js';
 import type { Claimed } from './claim.js';
 import { Lease, LeaseLost } from './lease.js';
 import { endRun } from './end-run.js';
@@ -22,11 +24,10 @@ export interface WorkerDeps {
   env: Host['env'];
 }
 
-interface Hooks {
+interface Owner {
   admission: Admission;
-  onPause(paused: boolean): void;
-  /** It was in a crash, and has now shown that it did not cause it. */
-  onCleared(): void;
+  suspects: Suspects;
+  isStopping: boolean;
 }
 
 /** A shorter wait is cheaper to sit out than to replay. */
@@ -44,33 +45,30 @@ export class ActiveRun implements Caller {
   private pass: Pass | null = null;
   private suspended = false;
   private abandoned = false;
-  private pokesHeard: number;
+  private deliveredPokes: number;
   private shownAt: number;
   private shown = '';
 
   constructor(
     private readonly deps: WorkerDeps,
     private readonly claimed: Claimed,
-    private readonly hooks: Hooks,
+    private readonly worker: Owner,
   ) {
     this.id = claimed.run.id;
     this.isSuspected = claimed.run.crashes !== null;
-    this.pokesHeard = claimed.run.pokes;
+    this.deliveredPokes = claimed.run.pokes;
     this.shownAt = deps.service.clock.monotonic();
-    this.lease = new Lease(deps.service, claimed.run, ({ pokes, paused }) => {
-      if (paused !== this.suspended) hooks.onPause(paused);
-      if (pokes > this.pokesHeard) this.listen();
-    });
+    this.lease = new Lease(deps.service, claimed.run, (paused) => this.setPaused(paused));
   }
 
-  /** Resolves to whether it stopped because it was held. */
-  async walk(): Promise<boolean> {
+  /** Resolves to whether it stopped because of a pause or a shutdown. */
+  async execute(): Promise<boolean> {
     const { run } = this.claimed;
     try {
       const pipeline = await this.deps.catalog.version(run.pipeline, run.pipeline_sha256);
       if (this.abandoned) return false;
       const pass = this.begin(pipeline);
-      return await this.letGo(await pass.outcome, pass, pipeline);
+      return await this.release(await pass.outcome, pass, pipeline);
     } catch (error) {
       this.pass?.abandon();
       throw this.abandoned ? new LeaseLost() : error;
@@ -79,7 +77,9 @@ export class ActiveRun implements Caller {
     }
   }
 
-  suspend(suspended: boolean): void {
+  /** No step starts while tocsin is paused or shutting down. */
+  setPaused(paused: boolean): void {
+    const suspended = paused || this.worker.isStopping;
     if (suspended !== this.suspended) this.pass?.suspend(suspended);
     this.suspended = suspended;
   }
@@ -88,12 +88,12 @@ export class ActiveRun implements Caller {
     this.pass?.parkIfWaiting();
   }
 
-  callsCameBack(): void {
+  onCallsEnded(): void {
     if (!this.isSuspected) return;
     this.isSuspected = false;
-    // It is written after their answers, which must be stored without a crash too.
+    // Through the lease, so that it follows the calls' answers: storing those could be what causes the crash.
     const clearing = this.lease.change(({ tx }) => updateRun(tx, this.id, { crashes: null }));
-    void Promise.allSettled([clearing.then(() => this.hooks.onCleared())]);
+    void Promise.allSettled([clearing.then(() => this.worker.suspects.forget(this.id))]);
   }
 
   abandon(): void {
@@ -102,18 +102,20 @@ export class ActiveRun implements Caller {
     this.pass?.abandon();
   }
 
-  /** Brings the pass the decisions and the cancellation that have been stored for it. */
-  listen(): void {
-    const { log } = this.deps.service;
-    // The next look tries again.
-    this.catchUp().catch((error: unknown) => log.debug(`a run missed a poke: ${messageOf(error)}`));
-  }
-
-  check({ epoch, pokes }: { epoch: number; pokes: number }): void {
-    if (!this.pass) return;
+  /** Acts on the run's row as polled. This is the only way in which a decision or cancellation reaches a live pass. */
+  async follow({ epoch, pokes }: Pick<Run, 'epoch' | 'pokes'>): Promise<void> {
+    const { pass, id } = this;
+    const { store } = this.deps.service;
+    if (!pass) return;
     if (epoch > this.claimed.run.epoch) return this.abandon();
-    if (pokes > this.pokesHeard) this.listen();
-    this.showProgress(this.pass);
+    this.showProgress(pass);
+    if (pokes <= this.deliveredPokes) return;
+    const cancellation = (await findRun(store, { id }))?.cancellation;
+    const approvals = await approvalsOfRun(store, { run: id });
+    if (!this.pass) return;
+    if (cancellation) pass.cancel(cancellation);
+    for (const { request, decision } of approvals) if (decision) pass.decide(request.key, decision);
+    this.deliveredPokes = pokes;
   }
 
   private begin(pipeline: Pipeline): Pass {
@@ -125,7 +127,7 @@ export class ActiveRun implements Caller {
       journal: storedJournal(claimed, lease),
       approvals: storedApprovals(claimed, lease),
       executors,
-      admit: (request) => this.hooks.admission.admit(this, request),
+      admit: (request) => this.worker.admission.admit(this, request),
       env,
       stepTimeoutSeconds: service.config.runs.step_timeout_seconds,
       parkAfterMs: PARK_AFTER_MS,
@@ -137,26 +139,15 @@ export class ActiveRun implements Caller {
     return (this.pass = pass);
   }
 
-  private async letGo(outcome: PassOutcome, pass: Pass, pipeline: Pipeline): Promise<boolean> {
+  private async release(outcome: PassOutcome, pass: Pass, pipeline: Pipeline): Promise<boolean> {
     const { run } = this.claimed;
     this.pass = null;
     if (outcome.state === 'ended') await this.lease.change((change) => endRun(change, run, outcome, pipeline));
     if (outcome.state !== 'parked') return false;
-    const place = this.hooks.admission.placeFor(outcome.slotWait?.requests ?? []);
+    const place = this.worker.admission.placeFor(outcome.slotWait?.requests ?? []);
     await this.lease.change((change) => parkRun(change, this.claimed, outcome, place, pass.progress()));
     this.isInLine = place !== null;
     return outcome.suspended;
-  }
-
-  private async catchUp(): Promise<void> {
-    const { store } = this.deps.service;
-    const { id } = this.claimed.run;
-    const run = await findRun(store, { id });
-    const approvals = await approvalsOfRun(store, { run: id });
-    if (!run || !this.pass) return;
-    if (run.cancellation) this.pass.cancel(run.cancellation);
-    for (const { request, decision } of approvals) if (decision) this.pass.decide(request.key, decision);
-    this.pokesHeard = run.pokes;
   }
 
   private showProgress(pass: Pass): void {

@@ -17,17 +17,17 @@ import { crashesOf, isCrashCause, type Suspects, SUSPECTS_LINE } from './schedul
 import { markRunStarted } from '../incidents/operations.js';
 
 /** What taking a run from the queue changed, so that it can be put back. */
-export interface Beginning extends Past {
-  news: string[];
-  lastRunStartedAt: number | null;
+export interface RunStart extends Past {
+  uncoveredKeys: string[];
+  previousRunStartedAt: number | null;
 }
 
 export interface RunClaim {
   run: Run;
-  /** The run's own time, which no step moves. It is set in the claim, where no step can come between its two parts. */
+  /** The run's time, which ignores steps of the wall clock. Made in the transaction, to agree with `clock_shift`. */
   clock: Clock;
   /** Null for a run that had begun. Its journal is read after the commit, so that a crash in reading it is counted. */
-  beginning: Beginning | null;
+  start: RunStart | null;
   /** Its last worker neither ended nor parked it, so calls may have been in flight. */
   interrupted: boolean;
   paused: boolean;
@@ -55,7 +55,7 @@ export async function claimRun(change: Change, id: string, claimer: Claimer): Pr
   // It is still due, so the sweep wakes it again.
   if (pipeline === 'later') return null;
   const known = crashesOf(before, claimer.id);
-  const crashes = known && (await weighCrashes(change, before, known, claimer));
+  const crashes = known && (await admitAfterCrash(change, before, known, claimer));
   if (known && !crashes) return null;
 
   const { title, severity } = change.incident.headline;
@@ -73,9 +73,9 @@ export async function claimRun(change: Change, id: string, claimer: Claimer): Pr
   } as const;
   const run = { ...before, ...patch };
   await updateRun(tx, id, patch);
-  const beginning = before.status === 'queued' ? await fixInput(change, run, pipeline) : null;
+  const start = before.status === 'queued' ? await snapshotInput(change, run, pipeline) : null;
   const clock = new SteadyClock(change.service.clock, change.service.clock.now() - run.clock_shift);
-  return { run, clock, beginning, interrupted: before.status === 'running', paused };
+  return { run, clock, start, interrupted: before.status === 'running', paused };
 }
 
 /** A run in a line is woken when there is room for it. */
@@ -88,7 +88,7 @@ function isDue({ service, tx, now }: Change, run: Run): boolean {
 }
 
 /** What to store of a run that has been in a crash, if it may start. Otherwise it is set aside, or put in line. */
-async function weighCrashes(change: Change, run: Run, crashes: Crashes, claimer: Claimer): Promise<Crashes | null> {
+async function admitAfterCrash(change: Change, run: Run, crashes: Crashes, claimer: Claimer): Promise<Crashes | null> {
   const { service, tx } = change;
   const { suspects } = claimer;
   if (isCrashCause(crashes)) {
@@ -100,7 +100,7 @@ async function weighCrashes(change: Change, run: Run, crashes: Crashes, claimer:
   if (suspects.mustWait(run.id, crashes)) {
     const place = { waits_for: SUSPECTS_LINE, wait_priority: crashes.trial ? -1 : run.rank };
     await updateRun(tx, run.id, { ...place, crashes, worker: null, due_at: null, epoch: run.epoch + 1 });
-    if (run.waits_for !== SUSPECTS_LINE) tx.afterCommit(() => suspects.noteLinedUp());
+    if (run.waits_for !== SUSPECTS_LINE) tx.afterCommit(() => suspects.noteWaiting());
     return null;
   }
   const starting = suspects.starting(run.id, crashes);
@@ -110,14 +110,14 @@ async function weighCrashes(change: Change, run: Run, crashes: Crashes, claimer:
 }
 
 /** The run covers every alert that has come so far. */
-async function fixInput(change: Change, run: Run, pipeline: Pipeline | null): Promise<Beginning> {
+async function snapshotInput(change: Change, run: Run, pipeline: Pipeline | null): Promise<RunStart> {
   const { tx, incident } = change;
-  const { input, news } = await presentInput(change, run, pipeline);
-  const lastRunStartedAt = incident.run_started_at;
+  const { input, uncoveredKeys } = await presentInput(change, run, pipeline);
+  const previousRunStartedAt = incident.run_started_at;
   await appendJournal(tx, [journalRow(run.id, INPUT_KEY, input)]);
   await markCovered(tx, { incident: incident.id });
   markRunStarted(change, input.mode);
   emit(change, { kind: 'changed' });
   countInBacklog(change, -1);
-  return { input, past: new Map(), news, lastRunStartedAt };
+  return { input, past: new Map(), uncoveredKeys, previousRunStartedAt };
 }

@@ -1,4 +1,4 @@
-// A worker lets go of a run that has ended.
+// Stores the end of a run.
 import { withdrawOfRun } from '../incidents/approvals/settle.js';
 import { truncate } from '../base/text.js';
 import type { Ended } from '../engine/host.js';
@@ -18,7 +18,7 @@ export async function endRun(change: Change, run: Run, ended: Ended, pipeline: P
   await announceEnd(change, run, ended, pipeline);
 }
 
-/** With no pipeline, the run could not be walked to its end. */
+/** With no pipeline, the run could not be executed to its end. */
 export async function announceEnd(change: Change, run: Run, ended: Ended, pipeline: Pipeline | null): Promise<void> {
   const { result, report } = ended;
   const { status, steps } = result;

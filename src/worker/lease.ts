@@ -5,20 +5,14 @@ import { appendJournal, lockLease } from '../store/queries/runs.js';
 import { isOutage, type Tx } from '../store/store.js';
 import type { Run, Tables } from '../store/tables.js';
 
-/** The run is in other hands, or this process has let go of it. */
+/** Another worker has claimed the run, or this process has abandoned it. */
 export class LeaseLost extends Error {
   override readonly name = 'LeaseLost';
 }
 
-/** What each write finds out on the way. */
-export interface LeaseState {
-  pokes: number;
-  paused: boolean;
-}
-
 interface Write {
   row?: Tables['journal'];
-  work?: (change: Change) => Promise<unknown>;
+  work?: (change: Change) => unknown;
   resolve: (value: unknown) => void;
   reject: (error: unknown) => void;
 }
@@ -35,7 +29,8 @@ export class Lease {
   constructor(
     private readonly service: Service,
     private readonly run: Run,
-    private readonly heard: (standing: LeaseState) => void,
+    /** Each write reads the pause too, so that no next step starts after one. */
+    private readonly onPauseRead: (paused: boolean) => void,
   ) {}
 
   append(row: Tables['journal']): Promise<void> {
@@ -62,8 +57,8 @@ export class Lease {
     this.flushing = true;
     while (this.waiting.length > 0) {
       try {
-        const { standing, results } = await this.service.store.write((tx) => this.store(tx));
-        this.heard(standing);
+        const { paused, results } = await this.service.store.write((tx) => this.store(tx));
+        this.onPauseRead(paused);
         this.waiting.splice(0, results.length).forEach((write, index) => write.resolve(results[index]));
       } catch (error) {
         // An answer that is only in memory is worth waiting for: dropping it would repeat a call, or lose an outcome.
@@ -81,18 +76,16 @@ export class Lease {
     return sleep(clock, RETRY_MS);
   }
 
-  private store(tx: Tx): Promise<{ standing: LeaseState; results: unknown[] }> {
+  private store(tx: Tx): Promise<{ paused: boolean; results: unknown[] }> {
     const batch = [...this.waiting];
-    const apply = async (change: Change | null): Promise<{ standing: LeaseState; results: unknown[] }> => {
+    const apply = async (change: Change | null): Promise<{ paused: boolean; results: unknown[] }> => {
       const lease = await lockLease(tx, { id: this.run.id });
       if (this.lost || lease?.epoch !== this.run.epoch) throw new LeaseLost();
-      await appendJournal(
-        tx,
-        batch.flatMap(({ row }) => row ?? []),
-      );
+      const rows = batch.flatMap(({ row }) => row ?? []);
+      await appendJournal(tx, rows);
       const results: unknown[] = [];
       for (const { work } of batch) results.push(work && change ? await work(change) : undefined);
-      return { standing: { pokes: lease.pokes, paused: lease.paused !== null }, results };
+      return { paused: lease.paused !== null, results };
     };
     return batch.some(({ work }) => work) ? withIncident(this.service, tx, this.run.incident_id, apply) : apply(null);
   }

@@ -1,4 +1,4 @@
-// A run that only waits is put down, and holds nothing until it is woken.
+// A run that only waits is parked: it holds no worker until it is woken.
 import type { PassOutcome } from '../engine/host.js';
 import type { Progress } from '../engine/result.js';
 import { countInBacklog } from '../incidents/runs/backlog.js';
@@ -7,7 +7,7 @@ import { type Change, emit } from '../incidents/change-incident.js';
 import { markNews } from '../store/queries/incidents.js';
 import { dropJournal, updateRun } from '../store/queries/runs.js';
 import type { Run } from '../store/tables.js';
-import type { Beginning, RunClaim } from './claim.js';
+import type { RunStart, RunClaim } from './claim.js';
 import { current } from './stored-journal.js';
 import { markRunRequeued } from '../incidents/operations.js';
 
@@ -18,42 +18,42 @@ const MOST_CURRENT_STEPS = 5;
 
 export async function parkRun(
   change: Change,
-  { run, beginning }: RunClaim,
+  { run, start }: RunClaim,
   { wakeAt, suspended, slotWait }: Parked,
   place: PlaceInLine | null,
   progress: Progress,
 ): Promise<void> {
   const { service, tx, incident, now } = change;
   const { pokes, clock_shift, crashes } = await current(change, run);
-  // A decision may have come just as the pass stopped listening.
-  const poked = pokes !== run.pokes;
-  const letGo = {
+  // Under the lock, so a decision is either seen here and makes the run due, or finds it waiting and wakes it.
+  const isSignalled = pokes !== run.pokes;
+  const released = {
     ...place,
     epoch: run.epoch + 1,
     worker: null,
-    // One that has come as far as a delay or a person is cleared.
+    // Reaching a delay or an approval shows that it does not cause crashes.
     crashes: crashes && (suspended || place) ? { ...crashes, trial: null } : null,
   };
   // A rise in severity may have queued a newer run meanwhile, and an incident has only one in the queue.
-  if (beginning && slotWait?.hasBegun === false && !poked && incident.run_id === run.id) {
-    return putBack(change, run, beginning, letGo);
+  if (start && slotWait?.hasBegun === false && !isSignalled && incident.run_id === run.id) {
+    return requeue(change, run, start, released);
   }
-  const due_at = poked || suspended ? now : wakeAt && wakeAt + clock_shift;
-  await updateRun(tx, run.id, { ...letGo, status: 'waiting', due_at, activity: activityOf(progress) });
+  const due_at = isSignalled || suspended ? now : wakeAt && wakeAt + clock_shift;
+  await updateRun(tx, run.id, { ...released, status: 'waiting', due_at, activity: activityOf(progress) });
   emit(change, { kind: 'changed' });
-  // A held run is woken by the resume, or by the next start.
-  if (due_at !== null && (poked || !suspended))
+  // A suspended run is woken by the resume, or by the next start.
+  if (due_at !== null && (isSignalled || !suspended))
     tx.afterCommit(() => service.queue.wake(ticketOf({ ...run, pokes }), due_at));
 }
 
 /** It has done nothing, so it is queued again: it will cover the alerts of its real start, and counts as backlog. */
-async function putBack(change: Change, run: Run, beginning: Beginning, letGo: Partial<Run>): Promise<void> {
+async function requeue(change: Change, run: Run, start: RunStart, released: Partial<Run>): Promise<void> {
   const { tx, incident } = change;
   const unbegun = { started_at: null, headline: null, activity: null, clock_shift: 0 };
-  await updateRun(tx, run.id, { ...letGo, ...unbegun, status: 'queued', due_at: null });
+  await updateRun(tx, run.id, { ...released, ...unbegun, status: 'queued', due_at: null });
   await dropJournal(tx, { run: run.id });
-  await markNews(tx, { incident: incident.id, keys: beginning.news });
-  markRunRequeued(change, beginning.lastRunStartedAt);
+  await markNews(tx, { incident: incident.id, keys: start.uncoveredKeys });
+  markRunRequeued(change, start.previousRunStartedAt);
   emit(change, { kind: 'changed' });
   countInBacklog(change, 1);
 }

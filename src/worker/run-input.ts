@@ -10,8 +10,9 @@ export async function presentInput(
   { service, tx, incident, now }: Change,
   run: Run,
   pipeline: Pipeline | null,
-): Promise<{ input: RunInput; news: string[] }> {
+): Promise<{ input: RunInput; uncoveredKeys: string[] }> {
   const rows = (await presentAlerts(tx, incident.id)).sort((a, b) => bySeverity(a.alert, b.alert));
+  const firstUncovered = rows.findIndex(({ is_news }) => is_news);
   const input: RunInput = {
     id: run.id,
     incident_id: incident.id,
@@ -20,10 +21,7 @@ export async function presentInput(
     mode: pipeline ? (pipeline.mode ?? service.config.mode) : incident.audience.mode,
     source: incident.source,
     alerts: rows.map(({ alert }) => alert),
-    lead: Math.max(
-      0,
-      rows.findIndex(({ is_news }) => is_news),
-    ),
+    lead: Math.max(0, firstUncovered),
   };
-  return { input, news: rows.filter(({ is_news }) => is_news).map(({ key }) => key) };
+  return { input, uncoveredKeys: rows.filter(({ is_news }) => is_news).map(({ key }) => key) };
 }

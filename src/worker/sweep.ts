@@ -1,5 +1,5 @@
 import { expireIfOverdue } from '../incidents/approvals/settle.js';
-import { sleep } from '../base/clock.js';
+import { repeat } from '../base/repeat.js';
 import { messageOf } from '../base/text.js';
 import { escalateCritical } from '../incidents/escalate-critical.js';
 import { fireTimers } from '../incidents/timers.js';
@@ -16,14 +16,11 @@ import { dropOldIncidents } from '../store/queries/retention.js';
 import { countQueued } from '../store/queries/runs.js';
 import type { Worker } from './worker.js';
 
-/** Resolves to true when there is more to do at once. */
-type PeriodicTask = () => Promise<unknown>;
-
-/** Small, because intake shares these commits. */
+/** Small, because a webhook's reply waits for the commit that it shares with these. */
 const BATCH = 50;
 const DAY_MS = 86_400_000;
 
-interface SweepParts {
+interface SweepDeps {
   service: Service;
   worker: Worker;
   catalog: Catalog;
@@ -32,47 +29,32 @@ interface SweepParts {
 }
 
 /** Does what no request causes, until the signal aborts. */
-export async function sweep(parts: SweepParts, signal: AbortSignal): Promise<void> {
-  const { service, worker, catalog, database, timekeeper } = parts;
+export async function sweep(deps: SweepDeps, signal: AbortSignal): Promise<void> {
+  const { service, worker, catalog, database, timekeeper } = deps;
   const retentionEveryMs = Math.max(250, Math.min(60_000, (service.config.retention_days * DAY_MS) / 10));
+  const every = (signal: AbortSignal, everyMs: number, name: string, task: () => Promise<unknown>): Promise<void> => {
+    const onError = (error: unknown, failedLastTime: boolean): void => {
+      if (!failedLastTime) service.log.warn(`${name} failed, and will be tried again: ${messageOf(error)}`);
+    };
+    return repeat({ clock: service.clock, everyMs, signal, onError }, task);
+  };
   service.queue.lead('sweep', async (leading) => {
     await Promise.all([
-      repeat(service, leading, 250, 'expiring approvals', () => expireApprovals(service)),
-      repeat(service, leading, 250, "incidents' timers", () => fireDueTimers(service)),
-      repeat(service, leading, 250, 'escalating critical incidents', () => escalateCritical(service, BATCH)),
-      repeat(service, leading, retentionEveryMs, 'retention', () => dropOld(service, timekeeper)),
-      repeat(service, leading, 60_000, 'forgetting resolves', () => forgetResolves(service)),
+      every(leading, 250, 'expiring approvals', () => expireApprovals(service)),
+      every(leading, 250, "incidents' timers", () => fireDueTimers(service)),
+      every(leading, 250, 'escalating critical incidents', () => escalateCritical(service, BATCH)),
+      every(leading, retentionEveryMs, 'retention', () => dropOld(service, timekeeper)),
+      every(leading, 60_000, 'forgetting resolves', () => forgetResolves(service)),
     ]);
   });
   await Promise.all([
-    repeat(service, signal, 250, 'watching runs', () => worker.look()),
-    repeat(service, signal, HEARTBEAT_MS, 'the heartbeat', () => catalog.heartbeat()),
-    repeat(service, signal, 250, 'keeping time', () => timekeeper.keepTime()),
-    repeat(service, signal, 5000, 'checking the database', () => database.check()),
-    repeat(service, signal, 1000, 'counting the queue', () => countBacklog(service)),
-    repeat(service, signal, 1000, 'waking lost runs', () => worker.wakeLost()),
+    every(signal, 250, 'watching runs', () => worker.poll()),
+    every(signal, HEARTBEAT_MS, 'the heartbeat', () => catalog.heartbeat()),
+    every(signal, 250, 'keeping time', () => timekeeper.keepTime()),
+    every(signal, 5000, 'checking the database', () => database.check()),
+    every(signal, 1000, 'counting the queue', () => countBacklog(service)),
+    every(signal, 1000, 'waking lost runs', () => worker.wakeLost()),
   ]);
-}
-
-async function repeat(
-  service: Service,
-  signal: AbortSignal,
-  everyMs: number,
-  name: string,
-  task: PeriodicTask,
-): Promise<void> {
-  let failing = false;
-  while (!signal.aborted) {
-    try {
-      const more = await task();
-      failing = false;
-      if (more === true) continue;
-    } catch (error) {
-      if (!failing) service.log.warn(`${name} failed, and will be tried again: ${messageOf(error)}`);
-      failing = true;
-    }
-    await sleep(service.clock, everyMs, signal);
-  }
 }
 
 async function expireApprovals(service: Service): Promise<boolean> {
@@ -94,7 +76,7 @@ async function dropOld({ store, clock, config }: Service, { skippedMs }: Timekee
   return (await store.write((tx) => dropOldIncidents(tx, before, BATCH))) > 0;
 }
 
-/** No body is a day late. */
+/** A resolve is kept to recognize a firing body that arrives after it, and none comes a day late. */
 async function forgetResolves({ store, clock }: Service): Promise<boolean> {
   const old = { before: clock.now() - DAY_MS, limit: 20 * BATCH };
   return (await store.write((tx) => dropOldResolves(tx, old))) === old.limit;

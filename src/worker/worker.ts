@@ -1,5 +1,6 @@
 import { waitAtMost } from '../base/clock.js';
 import { newId } from '../base/ids.js';
+import { repeat } from '../base/repeat.js';
 import { messageOf } from '../base/text.js';
 import type { Ticket } from '../incidents/runs/queue.js';
 import { readPast } from '../incidents/runs/journal-rows.js';
@@ -21,6 +22,7 @@ import { LineWaker } from './scheduling/wake-lines.js';
 
 const EVERYTHING = { from: 0, before: Number.MAX_SAFE_INTEGER, limit: Number.MAX_SAFE_INTEGER };
 const MOST_CHECKED_AT_ONCE = 500;
+const POLL_MS = 250;
 
 /** Advances the runs that the queue hands to this process. */
 export class Worker implements Claimer {
@@ -29,12 +31,14 @@ export class Worker implements Claimer {
   readonly hangs: HangWatch;
   paused = false;
   isStopping = false;
-  private readonly admission: Admission;
+  readonly admission: Admission;
   private readonly lines: LineWaker;
   private preloading: Promise<unknown> | null = null;
   /** How far `wakeLost` has come through the due runs. */
   private checkedUpTo = 0;
   private readonly active = new Map<string, ActiveRun>();
+  private readonly stopped = new AbortController();
+  private following: Promise<void> | null = null;
 
   constructor(private readonly deps: WorkerDeps) {
     const { service } = deps;
@@ -51,36 +55,29 @@ export class Worker implements Claimer {
   async start(): Promise<void> {
     const { service } = this.deps;
     this.paused = (await readSetting(service.store, 'paused')) !== null;
+    this.following = this.followActiveRuns();
     await service.queue.start((ticket, signal) => this.advance(ticket, signal));
     await Promise.all([this.wakeDue(EVERYTHING), this.wakeLines()]);
   }
 
-  poked(runId: string): void {
-    this.active.get(runId)?.listen();
-  }
-
-  /** Hears of pauses, pokes and takeovers that happened on other replicas, and keeps the cards current. */
-  async look(): Promise<void> {
-    const { store } = this.deps.service;
+  /** Finds a pause that another replica has stored, and gives free slots to the runs that wait for them. */
+  async poll(): Promise<void> {
     this.admission.makeRoom([...this.active.values()]);
-    this.hangs.look();
-    await this.setPaused((await readSetting(store, 'paused')) !== null);
+    this.hangs.check();
+    await this.setPaused((await readSetting(this.deps.service.store, 'paused')) !== null);
     await this.wakeLines();
     if (this.lines.hasLines) this.preloadExecutors();
-    if (this.active.size === 0) return;
-    const runs = new Map(this.active);
-    for (const lease of await leases(store, { ids: [...runs.keys()] })) runs.get(lease.id)?.check(lease);
   }
 
   async setPaused(paused: boolean): Promise<void> {
     if (paused === this.paused) return;
     this.paused = paused;
-    for (const run of this.active.values()) run.suspend(paused || this.isStopping);
-    // A run that is in hand may be being put down for the pause at this very moment.
-    if (!paused) await this.wakeDue(EVERYTHING, { evenInHand: true });
+    for (const run of this.active.values()) run.setPaused(paused);
+    // An active run may be parking for the pause at this very moment.
+    if (!paused) await this.wakeDue(EVERYTHING, { evenIfActive: true });
   }
 
-  /** A wake-up is lost when its process dies, or a claim cannot be stored. Resolves to whether to look on at once. */
+  /** A wake-up is lost when its process dies, or a claim cannot be stored. Resolves to whether more may be lost. */
   async wakeLost(): Promise<boolean> {
     if (this.paused) return false;
     const [from, before, limit] = [this.checkedUpTo, this.deps.service.clock.now(), MOST_CHECKED_AT_ONCE];
@@ -93,17 +90,31 @@ export class Worker implements Claimer {
   async stop(graceMs: number): Promise<void> {
     const { queue, clock, store } = this.deps.service;
     this.isStopping = true;
-    for (const run of this.active.values()) run.suspend(true);
+    for (const run of this.active.values()) run.setPaused(true);
     // Stored first, since a supervisor may not wait out the grace period.
-    const inHand = { ids: [...this.active.keys()], worker: this.id };
-    const noted = Promise.allSettled([store.write((tx) => forgetWorker(tx, inHand))]);
+    const active = { ids: [...this.active.keys()], worker: this.id };
+    const noted = Promise.allSettled([store.write((tx) => forgetWorker(tx, active))]);
     const drained = queue.drain();
     await waitAtMost(clock, graceMs, drained);
     for (const run of this.active.values()) run.abandon();
-    await Promise.all([drained, noted]);
+    this.stopped.abort();
+    await Promise.all([drained, noted, this.following]);
   }
 
-  /** Loading a library takes many turns of the event loop, and behind a backlog each of them is long. */
+  /** Polls the rows of the active runs, and at once when this replica stores a decision. It outlasts the grace period. */
+  private followActiveRuns(): Promise<void> {
+    const { store, clock, log, wakeUps } = this.deps.service;
+    const onError = (error: unknown): void => log.debug(`a run missed a poke: ${messageOf(error)}`);
+    const schedule = { clock, everyMs: POLL_MS, signal: this.stopped.signal, wakeUp: wakeUps.decisions, onError };
+    return repeat(schedule, async () => {
+      const runs = new Map(this.active);
+      const rows = runs.size > 0 ? await leases(store, { ids: [...runs.keys()] }) : [];
+      // Not awaited, so that the next approval does not wait behind a storm of cancellations.
+      for (const row of rows) runs.get(row.id)?.follow(row).catch(onError);
+    });
+  }
+
+  /** Under a backlog, loading a library on first use is slow, and would delay an urgent run's first call. */
   private preloadExecutors(): void {
     this.preloading ??= Promise.allSettled([...this.deps.executors.values()].map(async (each) => each.preload?.()));
   }
@@ -114,11 +125,11 @@ export class Worker implements Claimer {
 
   private async wakeDue(
     range: typeof EVERYTHING,
-    { evenInHand = false } = {},
+    { evenIfActive = false } = {},
   ): Promise<{ dueTimes: number[]; woken: number }> {
     const { store, queue } = this.deps.service;
     const all = await dueRuns(store, range);
-    const missing = all.length > 0 && !evenInHand ? await queue.missing(all.map(({ id }) => id)) : null;
+    const missing = all.length > 0 && !evenIfActive ? await queue.missing(all.map(({ id }) => id)) : null;
     const due = all.filter(({ id }) => missing?.has(id) ?? true);
     // The first to be woken get the free slots, whatever comes after.
     const tickets = due.map((run) => ({ ticket: ticketOf(run), at: run.due_at ?? undefined }));
@@ -134,20 +145,16 @@ export class Worker implements Claimer {
       const claim = await changeIncident(service, ticket.incident_id, (change) => claimRun(change, ticket.id, this));
       if (!claim) return;
       epoch = claim.run.epoch;
-      const past = claim.beginning ?? (await readPast(service.store, ticket.id));
+      const past = claim.start ?? (await readPast(service.store, ticket.id));
       if (!past) throw new Error('it has begun and has no journal');
       const claimed = { ...claim, input: past.input, past: past.past };
       this.active.get(ticket.id)?.abandon();
-      const mine: ActiveRun = (run = new ActiveRun(this.deps, claimed, {
-        admission: this.admission,
-        onPause: (paused) => mine.suspend(paused || this.isStopping),
-        onCleared: () => this.suspects.dismiss(ticket.id),
-      }));
+      const mine = (run = new ActiveRun(this.deps, claimed, this));
       this.active.set(ticket.id, mine);
-      mine.suspend(claimed.paused || this.isStopping);
+      mine.setPaused(claimed.paused);
       signal?.addEventListener('abort', () => mine.abandon());
       if (signal?.aborted) mine.abandon();
-      const suspended = await mine.walk();
+      const suspended = await mine.execute();
       if (suspended && !this.paused && !this.isStopping) service.queue.wake({ ...ticket, priority: 0 });
     } catch (error) {
       // Retention may have removed the incident of an old wake-up.
@@ -158,7 +165,7 @@ export class Worker implements Claimer {
     } finally {
       if (epoch !== null && this.active.get(ticket.id) === run) {
         this.active.delete(ticket.id);
-        this.suspects.dismiss(ticket.id);
+        this.suspects.forget(ticket.id);
       }
       if (run && (run.isInLine || this.lines.hasLines)) void this.wakeLines();
       // Another replica takes it up, also when the grace period has cut it off.
@@ -166,7 +173,7 @@ export class Worker implements Claimer {
     }
   }
 
-  /** It would break the same way each time, and nobody would hear of the alert. `epoch` is null if it was not claimed. */
+  /** Ends it, since a retry would break the same way and nobody would be told. `epoch` is null if it was not claimed. */
   private async failRun({ id, incident_id }: Ticket, epoch: number | null, error: unknown): Promise<void> {
     if (isOutage(error)) throw error;
     const { service } = this.deps;

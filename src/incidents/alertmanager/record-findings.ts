@@ -40,14 +40,10 @@ export async function recordFindings(
   });
   await saveAlerts(tx, rows);
 
-  const gone = rows.filter(({ status }) => status === 'resolved').map(({ key }) => key);
+  const gone = rows.filter(({ status }) => status === 'resolved');
   if (gone.length === 0) return;
-  await saveResolves(
-    tx,
-    gone.map((key) => ({ key, ended_at: now, seen_at: now })),
-  );
-  await noteGone(
-    change,
-    gone.some((key) => asked.get(key)?.status === 'firing'),
-  );
+  const ended = gone.map(({ key }) => ({ key, ended_at: now, seen_at: now }));
+  const someFired = gone.some(({ key }) => asked.get(key)?.status === 'firing');
+  await saveResolves(tx, ended);
+  await noteGone(change, someFired);
 }

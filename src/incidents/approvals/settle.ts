@@ -1,5 +1,5 @@
 import type { Decision } from '../../engine/host.js';
-import { signalRun } from '../runs/control.js';
+import { signalDecision } from '../runs/control.js';
 import { type Change, emit } from '../change-incident.js';
 import { findApproval, pendingOfIncident, updateApproval } from '../../store/queries/approvals.js';
 import type { Approval } from '../../store/tables.js';
@@ -10,12 +10,12 @@ export async function settle(change: Change, pending: Approval, decision: Decisi
   const patch = { status: decision.status, decision, votes: pending.votes, settled_at: change.now };
   const approval = { ...pending, ...patch };
   await updateApproval(change.tx, approval.id, patch);
-  await signalRun(change, approval.run_id);
+  await signalDecision(change, approval.run_id);
   emit(change, { kind: 'approval_changed', approval });
   return approval;
 }
 
-/** The approval as it stands now, which a late sweep must not change. */
+/** Resolves to the approval's present state. A vote calls this too, so it cannot count just because the sweep is late. */
 export async function expireIfOverdue(change: Change, id: string): Promise<Approval | undefined> {
   const approval = await findApproval(change.tx, { id });
   const overdue = approval?.status === 'pending' && approval.expires_at <= change.now;
@@ -26,14 +26,14 @@ async function pendingApprovals({ tx, incident }: Change): Promise<Approval[]> {
   return incident.run_unfinished ? pendingOfIncident(tx, { incident: incident.id }) : [];
 }
 
-/** An approval of nothing but undos is wanted whatever becomes of the alerts. */
+/** Leaves out approvals that cover only undo steps, which are still needed after the alerts end. */
 async function pendingWhileFiring(change: Change): Promise<Approval[]> {
   return (await pendingApprovals(change)).filter(({ request }) => !request.only_undoes);
 }
 
-export async function withdrawAll(change: Change, why: 'incident_closed'): Promise<void> {
+export async function withdrawForClose(change: Change): Promise<void> {
   const pending = await pendingWhileFiring(change);
-  for (const approval of pending) await settle(change, approval, { status: 'withdrawn', why });
+  for (const approval of pending) await settle(change, approval, { status: 'withdrawn', why: 'incident_closed' });
 }
 
 /** The incident's other runs keep theirs. */

@@ -27,12 +27,12 @@ export function alertRow(
   group: string,
   { key, listed, alert, isHeld }: Arrival,
   { known, resolve }: History,
-  isNews: boolean,
+  needsRun: boolean,
 ): StoredAlert {
   const doubted_at = listed.firing ? doubtOf(listed, known, resolve, now) : null;
   const isConfirmed = listed.firing && doubted_at === null && (known?.doubted_at ?? null) !== null;
   const latestStart = Math.max(listed.startsAt ?? 0, known?.latest_start ?? 0) || null;
-  const is_news: Flag = isNews ? 1 : (known?.is_news ?? 0);
+  const is_news: Flag = needsRun ? 1 : (known?.is_news ?? 0);
   return {
     incident_id: incident.id,
     key,
@@ -40,7 +40,7 @@ export function alertRow(
     status: listed.firing ? 'firing' : 'resolved',
     doubted_at,
     held_at: isHeld ? now : (known?.held_at ?? null),
-    is_foreign: isHeld || isNews ? 0 : (known?.is_foreign ?? 0),
+    is_foreign: isHeld || needsRun ? 0 : (known?.is_foreign ?? 0),
     listed_by: incident.group_key === group ? null : group,
     latest_start: isConfirmed ? startAfter(resolve, latestStart) : latestStart,
     is_news,

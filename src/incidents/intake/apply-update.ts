@@ -42,14 +42,14 @@ async function advance(update: IncidentUpdate, report: GroupReport): Promise<Upd
   await saveAlerts(change.tx, update.alerts);
   if (update.seen) operations.markSeen(change);
   const { firing, vanished } = update.before ? await noteAbsences(change, report) : { firing: true, vanished: false };
-  if (update.unchecked || vanished) checkSoon(change);
+  if (update.needsCheck || vanished) checkSoon(change);
   if (firing || (report.truncated && update.seen)) operations.setUnreported(change, false);
   else if (!report.truncated && (await closeIfRecovered(change))) return { decision: 'resolved', run_id: null };
-  const shifted = update.shifted || vanished;
-  if (shifted) await followStoppedAlerts(change);
+  const statusChanged = update.statusChanged || vanished;
+  if (statusChanged) await followStoppedAlerts(change);
   if (update.newAlerts.length > 0) return applyNewAlerts(update);
   if (update.seen && firing && needsReminder(change)) emit(change, { kind: 'still_firing' });
-  else if (shifted) emit(change, { kind: 'changed' });
+  else if (statusChanged) emit(change, { kind: 'changed' });
   if (update.seen || vanished) return { decision: 'repeat', run_id: null };
   return update.stale ? { decision: 'ignored', run_id: null } : null;
 }
@@ -71,7 +71,7 @@ function checkSoon(change: Change): void {
   const { service, tx, incident, now } = change;
   if (!service.alertmanager || incident.source !== 'alertmanager') return;
   operations.scheduleAlertCheck(change, Math.min(incident.check_at ?? now, now));
-  tx.afterCommit(() => service.checkAlerts());
+  tx.afterCommit(service.wakeUps.alertChecks.send);
 }
 
 function needsReminder({ service, incident, now }: Change): boolean {

@@ -42,10 +42,7 @@ export async function ingestBody(service: Service, sender: string, body: Body): 
   });
   const ignored = body.alerts.length - wanted.length;
   if (receipts.length === 0 || ignored > 0) receipts.push(IGNORED);
-  service.watcher.bodyTaken(
-    body,
-    ignored,
-    receipts.map(({ decision }) => decision),
-  );
+  const decisions = receipts.map(({ decision }) => decision);
+  service.watcher.bodyTaken(body, ignored, decisions);
   return receipts;
 }

@@ -7,11 +7,11 @@ import type { StoredAlert, Tables } from '../../store/tables.js';
 type Resolve = Tables['resolves'];
 type Known = Pick<StoredAlert, 'status' | 'latest_start' | 'doubted_at'>;
 
-/** Twins' copies of one notification arrive within this of each other. */
+/** A sender's replicas each send a notification, and the copies arrive within this of each other. */
 const CONFIRM_AFTER_MS = 60_000;
 
 /** Stores the body's resolves, and gives the earlier ones of those of its alerts that were not known to fire. */
-export async function exchangeResolves(
+export async function recordResolves(
   tx: Tx,
   arrivals: { key: string; listed: ListedAlert }[],
   known: ReadonlyMap<string, Known>,
@@ -25,7 +25,7 @@ export async function exchangeResolves(
   return new Map(earlier.map((row) => [row.key, row]));
 }
 
-/** A sender lists a resolve once, so a body that lists it again is a twin's copy or a retry. */
+/** A sender lists a resolve once, so a body that lists it again is another replica's copy or a retry. */
 export function repeatsResolve(
   { firing, startsAt }: ListedAlert,
   known: Known | undefined,

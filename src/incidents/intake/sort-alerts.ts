@@ -7,9 +7,8 @@ import { type KnownAlert, knownAlerts, lockIncidentsOfBody, retireAlerts } from 
 import { LostRace, type Tx } from '../../store/store.js';
 import type { Incident, StoredAlert } from '../../store/tables.js';
 import { alertRow, type Arrival, type History } from './alert-row.js';
-import { exchangeResolves, repeatsResolve } from './late-bodies.js';
+import { recordResolves, repeatsResolve } from './late-bodies.js';
 import { judge } from './judge.js';
-import { canReopen } from '../lifecycle.js';
 import { newIncident, type Origin } from '../new-incident.js';
 import { reopen, supersede } from '../operations.js';
 
@@ -27,10 +26,10 @@ export interface IncidentUpdate {
   /** The body lists some alert of it, and not only in a stale resolve. */
   seen: boolean;
   stale: boolean;
-  /** Some alert's status changed, short of being news. */
-  shifted: boolean;
+  /** Some alert's status changed in a way that calls for no run. */
+  statusChanged: boolean;
   /** Some firing alert is in doubt, or nobody knows yet whether it is Alertmanager's own. */
-  unchecked: boolean;
+  needsCheck: boolean;
 }
 
 /** Locks the incidents that the body can touch, and finds each alert its place among them or in a new one. */
@@ -44,7 +43,7 @@ export async function sortIntoIncidents(
   const locked = await lockIncidentsOfBody(tx, { group: origin.group, keys });
   const sorter = new Sorter(service, tx, origin, locked);
   const known = new Map((locked.length > 0 ? await knownAlerts(tx, { keys }) : []).map((row) => [row.key, row]));
-  const resolves = await exchangeResolves(tx, [...arrivals.values()], known, service.clock.now());
+  const resolves = await recordResolves(tx, [...arrivals.values()], known, service.clock.now());
   for (const [key, arrival] of arrivals) sorter.sort(arrival, { known: known.get(key), resolve: resolves.get(key) });
   for (const [incident, moved] of sorter.moved) await retireAlerts(tx, { incident, keys: moved });
   return { updates: [...sorter.updates.values()], mayBeLate: sorter.mayBeLate };
@@ -73,13 +72,13 @@ class Sorter {
 
   sort(arrival: Arrival, history: History): void {
     const { known } = history;
-    const home = known && this.updates.get(known.incident_id);
-    if (known && !home) throw new LostRace('another replica has just taken one of these alerts');
+    const holder = known && this.updates.get(known.incident_id);
+    if (known && !holder) throw new LostRace('another replica has just taken one of these alerts');
     if (repeatsResolve(arrival.listed, known, history.resolve)) this.mayBeLate = true;
-    if (known && home?.before?.status === 'open') return this.sortKnown(home, arrival, { ...history, known });
+    if (known && holder?.before?.status === 'open') return this.sortKnown(holder, arrival, { ...history, known });
     if (!arrival.listed.firing) return;
-    const update = this.place(arrival, home);
-    if (known && update !== home) {
+    const update = this.place(arrival, holder);
+    if (known && update !== holder) {
       const moved = this.moved.get(known.incident_id);
       if (moved) moved.push(known.key);
       else this.moved.set(known.incident_id, [known.key]);
@@ -95,25 +94,25 @@ class Sorter {
       return;
     }
     const outranks = arrival.listed.firing && severityRank(arrival.alert.labels.severity) < (update.earlierRank ?? 0);
-    const isNews = judgement === 'fires_anew' || outranks || (judgement === 'reported_again' && known.is_news === 1);
-    if (!isNews && judgement !== 'repeat') update.shifted = true;
+    const needsRun = judgement === 'fires_anew' || outranks || (judgement === 'reported_again' && known.is_news === 1);
+    if (!needsRun && judgement !== 'repeat') update.statusChanged = true;
     // Without a start of its own it would seem to begin anew with each repeat.
     if (arrival.listed.startsAt === null && judgement !== 'fires_anew') {
       arrival = { ...arrival, alert: { ...arrival.alert, starts_at: (JSON.parse(known.stored) as Alert).starts_at } };
     }
-    const row = this.take(update, arrival, history, isNews);
+    const row = this.take(update, arrival, history, needsRun);
     const same = judgement === 'repeat' && row.listed_by === known.listed_by && row.doubted_at === known.doubted_at;
     if (!same || JSON.stringify(row.alert) !== known.stored) update.alerts.push(row);
   }
 
-  /** Notes in the visit what this alert brings to it, and gives its row. */
-  private take(update: IncidentUpdate, arrival: Arrival, history: History, isNews: boolean): StoredAlert {
-    const row = alertRow(update.change, this.origin.group, arrival, history, isNews);
+  /** Notes in the update what this alert brings to it, and gives its row. */
+  private take(update: IncidentUpdate, arrival: Arrival, history: History, needsRun: boolean): StoredAlert {
+    const row = alertRow(update.change, this.origin.group, arrival, history, needsRun);
     const isDoubted = row.doubted_at !== null;
     update.seen = true;
-    update.unchecked ||= row.status === 'firing' && !row.is_foreign && (isDoubted || row.held_at === null);
+    update.needsCheck ||= row.status === 'firing' && !row.is_foreign && (isDoubted || row.held_at === null);
     this.mayBeLate ||= isDoubted;
-    if (isNews) update.newAlerts.push({ ...arrival, isBack: this.isBack(row, history) });
+    if (needsRun) update.newAlerts.push({ ...arrival, isBack: this.isBack(row, history) });
     return row;
   }
 
@@ -124,12 +123,12 @@ class Sorter {
   }
 
   /** An open incident of this group; else a thread that closed a moment ago, the alert's own first; else a new one. */
-  private place({ listed, alert }: Arrival, home: IncidentUpdate | undefined): IncidentUpdate {
+  private place({ listed, alert }: Arrival, holder: IncidentUpdate | undefined): IncidentUpdate {
     const { config, pipelines } = this.service;
     const pipeline = listed.unreadable ? null : pipelines.route(listed.alert.labels);
     const latest = this.latest.get(pipeline?.name ?? null);
     if (latest?.change.incident.status === 'open') return latest;
-    const recent = [home, latest].find((update) => this.takesBack(update, pipeline));
+    const recent = [holder, latest].find((update) => this.canReopen(update?.before, pipeline));
     if (recent) {
       if (recent.change.incident.status !== 'open') reopen(recent.change);
       return recent;
@@ -140,14 +139,21 @@ class Sorter {
     return this.addUpdate(incident, null, earlier?.rank ?? null);
   }
 
-  private takesBack(update: IncidentUpdate | undefined, pipeline: Pipeline | null): boolean {
-    if (!update?.before || update.before.pipeline !== (pipeline?.name ?? null)) return false;
-    return canReopen(update.before, this.service.config, this.now);
+  private canReopen(before: Incident | null | undefined, pipeline: Pipeline | null): boolean {
+    if (!before?.is_latest || before.closed_at === null || before.pipeline !== (pipeline?.name ?? null)) return false;
+    return this.now - before.closed_at <= this.service.config.incidents.reopen_window_seconds * 1000;
   }
 
   private addUpdate(incident: Incident, before: Incident | null, earlierRank: number | null): IncidentUpdate {
     const change = { service: this.service, tx: this.tx, incident, now: this.now, events: [] };
-    const nothingYet = { alerts: [], newAlerts: [], seen: false, stale: false, shifted: false, unchecked: false };
+    const nothingYet = {
+      alerts: [],
+      newAlerts: [],
+      seen: false,
+      stale: false,
+      statusChanged: false,
+      needsCheck: false,
+    };
     const update = { change, before, earlierRank, ...nothingYet };
     this.updates.set(incident.id, update);
     if (incident.is_latest && incident.group_key === this.origin.group) this.latest.set(incident.pipeline, update);

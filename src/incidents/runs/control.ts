@@ -13,24 +13,18 @@ export async function unfinishedRuns({ tx, incident }: Change): Promise<Run[]> {
   return incident.run_unfinished ? lockUnfinishedRuns(tx, { incident: incident.id }) : [];
 }
 
-async function poke({ service, tx, now }: Change, run: Run, patch?: Partial<Run>): Promise<void> {
-  const poked = { ...patch, pokes: run.pokes + 1, due_at: now };
-  await updateRun(tx, run.id, poked);
-  tx.afterCommit(() => {
-    service.poked(run.id);
-    // A running one is in a worker's hands, which checks for pokes before it lets go.
-    if (run.status === 'waiting') service.queue.wake(ticketOf({ ...run, ...poked }));
-  });
+/** The one route to a run that has begun: its `pokes` count goes up, and whoever has the run or gets it next reads it. */
+async function signal({ service, tx, now }: Change, run: Run, cancellation = run.cancellation): Promise<void> {
+  const patch = { cancellation, pokes: run.pokes + 1, due_at: now };
+  await updateRun(tx, run.id, patch);
+  if (run.status === 'waiting') tx.afterCommit(() => service.queue.wake(ticketOf({ ...run, ...patch })));
+  else tx.afterCommit(service.wakeUps.decisions.send);
 }
 
 /** One of its approvals was settled. */
-export async function signalRun(change: Change, id: string): Promise<void> {
-  const run = await lockRun(change.tx, { id });
-  if (run?.finished_at === null) await poke(change, run);
-}
-
-export async function cancelRuns(change: Change, cancellation: Cancellation): Promise<void> {
-  for (const run of await unfinishedRuns(change)) await cancelRun(change, run, cancellation);
+export async function signalDecision(change: Change, runId: string): Promise<void> {
+  const run = await lockRun(change.tx, { id: runId });
+  if (run?.finished_at === null) await signal(change, run);
 }
 
 export async function cancelRun(change: Change, run: Run, cancellation: Cancellation): Promise<void> {
@@ -39,7 +33,7 @@ export async function cancelRun(change: Change, run: Run, cancellation: Cancella
     await markEnded(change, run, 'cancelled', { ended_by, confidence: null, summary: null });
     countInBacklog(change, -1);
   } else if (run.cancellation?.soft ?? true) {
-    await poke(change, run, { cancellation });
+    await signal(change, run, cancellation);
   }
 }
 

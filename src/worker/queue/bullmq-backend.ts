@@ -1,5 +1,4 @@
 // BullMQ's PostgreSQL backend, on connections that are set up and watched as the store's are.
-import { setTimeout as delay } from 'node:timers/promises';
 import {
   type BackendFactory,
   ConnectionClosedError,
@@ -9,14 +8,16 @@ import {
   PostgresQueueBackend,
   runMigrations,
 } from 'bullmq';
+import { systemClock } from '../../base/clock.js';
 import type { Log } from '../../base/log.js';
+import { repeat } from '../../base/repeat.js';
 import { messageOf } from '../../base/text.js';
 import { Pool } from '../../store/postgres/pool.js';
 import { LostRace, StoreUnavailable } from '../../store/store.js';
 
 /** One of them listens for new jobs. */
 const CONNECTIONS = 5;
-// A crash may lose the last wake-ups, which the sweep makes good. The commit of a claim takes its job's to disk too.
+// A crash may lose the last wake-ups, which the sweep repeats. A claim's commit also flushes its job's earlier one.
 const SETUP = 'set search_path = bullmq; set synchronous_commit = off';
 const SLOW_MS = 2000;
 
@@ -63,12 +64,9 @@ export class Backend {
     await this.shared.waitUntilReady();
   }
 
-  /** Does `task` until the signal aborts, whatever goes wrong. In real time, which is what the locks go by. */
-  async keepUp(everyMs: number, signal: AbortSignal, task: () => Promise<void>): Promise<void> {
-    while (!signal.aborted) {
-      await task().catch(this.report);
-      await Promise.allSettled([delay(everyMs, null, { signal })]);
-    }
+  /** In real time, which is what the locks go by. */
+  repeat(everyMs: number, signal: AbortSignal, task: () => Promise<void>): Promise<void> {
+    return repeat({ clock: systemClock, everyMs, signal, onError: this.report }, task);
   }
 
   /** An outage is reported once, by `query`. */

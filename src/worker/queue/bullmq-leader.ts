@@ -1,4 +1,4 @@
-// A duty is a job that never ends: the replica that holds its lock leads.
+// A leader's task is a job that never ends: the replica that holds its lock leads.
 import { type Job, Queue, Worker } from 'bullmq';
 import { newId } from '../../base/ids.js';
 import type { Backend } from './bullmq-backend.js';
@@ -8,7 +8,7 @@ import type { LeaderTask } from '../../incidents/runs/queue.js';
 const LOCK_MS = 5000;
 const TRY_EVERY_MS = 500;
 
-/** Does the duty whenever this replica can get it, until `stopping` aborts or the duty is over. */
+/** Does the task whenever this replica can get it, until `stopping` aborts or the task is over. */
 export async function contendFor(
   backend: Backend,
   name: string,
@@ -16,14 +16,14 @@ export async function contendFor(
   stopping: AbortSignal,
 ): Promise<void> {
   const { connection, factory } = backend;
-  const post = `duty-${name}`;
-  const queue = new Queue(post, { connection, skipMetasUpdate: true }, factory);
-  const worker = new Worker(post, null, { connection, ...OWN_LOCKING }, factory);
+  const jobName = `duty-${name}`;
+  const queue = new Queue(jobName, { connection, skipMetasUpdate: true }, factory);
+  const worker = new Worker(jobName, null, { connection, ...OWN_LOCKING }, factory);
   const lock = new LockWatch(backend, worker, LOCK_MS);
   const over = new AbortController();
-  await backend.keepUp(TRY_EVERY_MS, AbortSignal.any([stopping, over.signal]), async () => {
-    const state = await queue.getJobState(post);
-    if (state === 'unknown') await queue.add(post, {}, { jobId: post });
+  await backend.repeat(TRY_EVERY_MS, AbortSignal.any([stopping, over.signal]), async () => {
+    const state = await queue.getJobState(jobName);
+    if (state === 'unknown') await queue.add(jobName, {}, { jobId: jobName });
     if (state === 'active' && (await lock.reclaim()).length === 0) return;
     const token = newId();
     const job = (await worker.getNextJob(token, { block: false })) as Job | undefined;
@@ -39,17 +39,17 @@ async function lead(
   task: LeaderTask,
   stopping: AbortSignal,
 ): Promise<boolean> {
-  const [deposed, returned] = [new AbortController(), new AbortController()];
-  const renewing = backend.keepUp(RENEW_MS, returned.signal, async () => {
-    if (!(await job.extendLock(token, NO_EXPIRY_MS))) deposed.abort();
+  const [lostLock, returned] = [new AbortController(), new AbortController()];
+  const renewing = backend.repeat(RENEW_MS, returned.signal, async () => {
+    if (!(await job.extendLock(token, NO_EXPIRY_MS))) lostLock.abort();
   });
   try {
-    await task(AbortSignal.any([stopping, deposed.signal]));
+    await task(AbortSignal.any([stopping, lostLock.signal]));
   } finally {
     returned.abort();
     await renewing;
   }
-  if (deposed.signal.aborted) return false;
+  if (lostLock.signal.aborted) return false;
   await job.moveToWait(token);
   return true;
 }

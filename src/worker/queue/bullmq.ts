@@ -41,7 +41,7 @@ class BullQueue implements Queue {
   private watching: Promise<void> | null = null;
   private renewing: Promise<void> | null = null;
   /** By job id. */
-  private readonly inHand = new Map<string, { token: string; lost: AbortController }>();
+  private readonly activeJobs = new Map<string, { token: string; lost: AbortController }>();
   private readonly timers: WakeTimers;
 
   constructor(
@@ -62,10 +62,10 @@ class BullQueue implements Queue {
       NAME,
       async ({ id = '', name, data }, token = '') => {
         if (name === 'timer') return this.wake(data);
-        const suspended = { token, lost: new AbortController() };
-        this.inHand.set(id, suspended);
-        await advance(data, suspended.lost.signal);
-        if (this.inHand.get(id) === suspended) this.inHand.delete(id);
+        const held = { token, lost: new AbortController() };
+        this.activeJobs.set(id, held);
+        await advance(data, held.lost.signal);
+        if (this.activeJobs.get(id) === held) this.activeJobs.delete(id);
       },
       { connection: backend.connection, concurrency, ...timing, ...OWN_LOCKING },
       createPostgresBackend,
@@ -78,8 +78,8 @@ class BullQueue implements Queue {
     const takeOver = async (): Promise<void> => {
       for (const id of await locks.reclaim()) await this.moveUp(id, 0);
     };
-    this.watching = backend.keepUp(RENEW_MS / 2, this.draining.signal, takeOver);
-    this.renewing = backend.keepUp(RENEW_MS, this.stopping.signal, () => this.renew());
+    this.watching = backend.repeat(RENEW_MS / 2, this.draining.signal, takeOver);
+    this.renewing = backend.repeat(RENEW_MS, this.stopping.signal, () => this.renew());
   }
 
   wake(ticket: Ticket, at?: number): void {
@@ -125,11 +125,11 @@ class BullQueue implements Queue {
   }
 
   private async renew(): Promise<void> {
-    const suspended = new Map(this.inHand);
-    if (suspended.size === 0) return;
-    const tokens = [...suspended.values()].map(({ token }) => token);
-    const lost = await this.jobs.getBackend().extendLocks([...suspended.keys()], tokens, NO_EXPIRY_MS);
-    for (const id of lost) suspended.get(id)?.lost.abort();
+    const held = new Map(this.activeJobs);
+    if (held.size === 0) return;
+    const tokens = [...held.values()].map(({ token }) => token);
+    const lost = await this.jobs.getBackend().extendLocks([...held.keys()], tokens, NO_EXPIRY_MS);
+    for (const id of lost) held.get(id)?.lost.abort();
   }
 
   /** Wake-ups that come while some are on their way go together. */

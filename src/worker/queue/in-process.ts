@@ -13,7 +13,7 @@ export class InProcessQueue implements Queue {
   private readonly intake = new IntakeFirst();
   private readonly waiting = new Map<string, Ticket>();
   /** With the wake-up that came meanwhile, if any. */
-  private readonly inHand = new Map<string, { done: Promise<void>; again: Ticket | null }>();
+  private readonly active = new Map<string, { done: Promise<void>; again: Ticket | null }>();
   private readonly timers: WakeTimers;
   private readonly stopping = new AbortController();
   private readonly tasks: Promise<void>[] = [];
@@ -36,9 +36,9 @@ export class InProcessQueue implements Queue {
   wake(ticket: Ticket, at?: number): void {
     const { id } = ticket;
     if (!this.advance || this.timers.postpone(ticket, at)) return;
-    const inHand = this.inHand.get(id);
-    if (inHand) {
-      inHand.again = ticket;
+    const active = this.active.get(id);
+    if (active) {
+      active.again = ticket;
     } else if (ticket.priority < (this.waiting.get(id)?.priority ?? Infinity)) {
       this.waiting.set(id, ticket);
       this.intake.noteArrival();
@@ -54,16 +54,16 @@ export class InProcessQueue implements Queue {
     if (!this.advance || this.waiting.get(id) !== ticket) return release();
     this.waiting.delete(id);
     const done = this.advance(ticket, null).finally(() => {
-      const again = this.inHand.get(id)?.again;
-      this.inHand.delete(id);
+      const again = this.active.get(id)?.again;
+      this.active.delete(id);
       if (again) this.wake(again);
       release();
     });
-    this.inHand.set(id, { done, again: null });
+    this.active.set(id, { done, again: null });
   }
 
   missing(ids: string[]): Promise<ReadonlySet<string>> {
-    return Promise.resolve(new Set(ids.filter((id) => !this.waiting.has(id) && !this.inHand.has(id))));
+    return Promise.resolve(new Set(ids.filter((id) => !this.waiting.has(id) && !this.active.has(id))));
   }
 
   check(): Promise<void> {
@@ -78,7 +78,7 @@ export class InProcessQueue implements Queue {
   async drain(): Promise<void> {
     this.advance = null;
     this.timers.close();
-    await Promise.all([...this.inHand.values()].map(({ done }) => done));
+    await Promise.all([...this.active.values()].map(({ done }) => done));
   }
 
   async stop(): Promise<void> {

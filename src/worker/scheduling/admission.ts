@@ -5,11 +5,11 @@ import { type Admitted, isAhead, isUrgent, WaitingLine, lineName, type LinePosit
 import type { PlaceInLine } from '../park.js';
 
 /** A shorter wait is a busy moment, and costs less to sit out than to park the run or to abort another's call. */
-const PATIENCE_MS = 200;
+const SHORT_WAIT_MS = 200;
 /** Of the run slots, critical alerts leave this share to other executors, and lesser alerts twice as much. */
 const SHARE_PER_TIER = 1 / 16;
 
-/** A run in this worker's hands. */
+/** A run that this worker has claimed. */
 export interface Caller {
   readonly id: string;
   /** How many of its calls have been admitted. */
@@ -17,7 +17,7 @@ export interface Caller {
   /** Parks it as soon as it only waits. */
   parkIfWaiting(): void;
   /** The last of its calls has been answered, or has timed out. */
-  callsCameBack(): void;
+  onCallsEnded(): void;
 }
 
 interface Waiter extends LinePosition {
@@ -52,7 +52,7 @@ export class Admission {
       if (this.mayEnter(waiter)) this.enter(waiter, call);
       else await this.block(waiter, call, signal);
       if (isUrgent(priority) && line.limit?.free === 0)
-        cancelTakeBack = this.clock.after(PATIENCE_MS, () => line.takeOneBack());
+        cancelTakeBack = this.clock.after(SHORT_WAIT_MS, () => line.takeOneBack());
       const release = await request.acquire(line.spareFor(priority));
       call.since = this.clock.monotonic();
       return (call.slot = {
@@ -85,7 +85,7 @@ export class Admission {
   /** A run stands in one line only: the one that moved last, so that a hung executor holds up none of its branches. */
   placeFor(awaited: SlotRequest[]): PlaceInLine | null {
     const [best] = awaited.toSorted(
-      (a, b) => this.lineOf(b).heardAt - this.lineOf(a).heardAt || a.priority - b.priority,
+      (a, b) => this.lineOf(b).activeAt - this.lineOf(a).activeAt || a.priority - b.priority,
     );
     return best ? { waits_for: lineName(best), wait_priority: best.priority } : null;
   }
@@ -95,16 +95,17 @@ export class Admission {
   }
 
   /** Parks runs that wait out of turn, and when run slots are scarce, all that only wait. */
-  makeRoom(inHand: readonly Caller[]): void {
-    const isCrowded = inHand.length > this.mostCallers(1);
+  makeRoom(active: readonly Caller[]): void {
+    const isCrowded = active.length > this.mostCallers(1);
     const now = this.clock.monotonic();
-    const patient = new Set<Caller>();
+    const waitingInTurn = new Set<Caller>();
     for (const waiter of this.waiters) {
-      if (isOutOfTurn(waiter) || (isCrowded && now - waiter.since >= PATIENCE_MS)) waiter.caller.parkIfWaiting();
-      else patient.add(waiter.caller);
+      if (isOutOfTurn(waiter) || (isCrowded && now - waiter.since >= SHORT_WAIT_MS)) waiter.caller.parkIfWaiting();
+      else waitingInTurn.add(waiter.caller);
     }
     // These may be sitting out a short delay.
-    if (isCrowded) for (const caller of inHand) if (caller.calls === 0 && !patient.has(caller)) caller.parkIfWaiting();
+    if (isCrowded)
+      for (const caller of active) if (caller.calls === 0 && !waitingInTurn.has(caller)) caller.parkIfWaiting();
   }
 
   private lineOf(request: SlotRequest): WaitingLine {
@@ -139,7 +140,7 @@ export class Admission {
     if (--caller.calls > 0) return;
     this.callers--;
     const ending = call.slot?.call?.ending;
-    if (ending === 'answered' || ending === 'timed_out') caller.callsCameBack();
+    if (ending === 'answered' || ending === 'timed_out') caller.onCallsEnded();
     this.admitBlocked();
   }
 

@@ -23,7 +23,7 @@ export class HangWatch {
     return new Map([...this.hanging].map(([line, detail]) => [line.executor, detail]));
   }
 
-  look(): void {
+  check(): void {
     const before = this.hanging;
     this.hanging = new Map();
     for (const line of this.admission.lines.values()) {
@@ -36,7 +36,7 @@ export class HangWatch {
   }
 
   private symptomOf(line: WaitingLine): string | null {
-    const silence = (): number => this.clock.monotonic() - line.heardAt;
+    const silence = (): number => this.clock.monotonic() - line.activeAt;
     if (!line.hasTimedOut && silence() < SILENT_WITH_WAITERS_MS) return null;
     let inFlight = 0;
     for (const admitted of line.calls) {
@@ -44,7 +44,7 @@ export class HangWatch {
       if (!call) continue;
       inFlight++;
       // An agent that uses its tools is at work, and a rate limit is an answer too.
-      if (call.toolCallCount() > admitted.toolCalls || call.isRateLimited()) line.hear(admitted);
+      if (call.toolCallCount() > admitted.toolCalls || call.isRateLimited()) line.noteActivity(admitted);
       admitted.toolCalls = call.toolCallCount();
     }
     const seconds = Math.floor(silence() / 1000);

@@ -38,8 +38,8 @@ export class WaitingLine {
   readonly calls = new Set<Admitted>();
   /** The first run that waits for it in the database, and has not been woken. */
   first: LinePosition | null = null;
-  /** When it last showed life, or began to be asked. */
-  heardAt = 0;
+  /** When the executor last answered or used a tool, or got a call while idle. */
+  activeAt = 0;
   /** A call timed out, and nothing has been heard since that call began. */
   hasTimedOut = false;
   private readonly callsByTier = [0, 0, 0];
@@ -75,23 +75,23 @@ export class WaitingLine {
   }
 
   add(call: Admitted): void {
-    if (this.calls.size === 0 && !this.hasTimedOut) this.heardAt = this.clock.monotonic();
+    if (this.calls.size === 0 && !this.hasTimedOut) this.activeAt = this.clock.monotonic();
     this.calls.add(call);
     this.count(call, 1);
   }
 
   remove(call: Admitted): void {
     const ending = call.slot?.call?.ending;
-    if (ending === 'answered') this.hear(call);
-    if (ending === 'timed_out' && this.heardAt <= call.since) this.hasTimedOut = true;
+    if (ending === 'answered') this.noteActivity(call);
+    if (ending === 'timed_out' && this.activeAt <= call.since) this.hasTimedOut = true;
     this.calls.delete(call);
     this.count(call, -1);
   }
 
   /** An urgent call that gets through on the spare slot says nothing of those that fill the rest. */
-  hear({ priority }: Admitted): void {
+  noteActivity({ priority }: Admitted): void {
     if (isUrgent(priority) && this.hasCallsLike(1)) return;
-    this.heardAt = this.clock.monotonic();
+    this.activeAt = this.clock.monotonic();
     this.hasTimedOut = false;
   }
 

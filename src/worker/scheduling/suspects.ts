@@ -1,6 +1,6 @@
-// A crash takes every run in progress with it, so being there proves nothing. Runs that were there twice are suspects:
-// they start one after another, the last one started goes first after a further crash, and only a crash at which a
-// suspect ran alone counts against it.
+// Finds a run that crashes tocsin. A crash interrupts every active run, so one crash says nothing about any of them.
+// A run that was active at two is a suspect. Suspects start one at a time (a "trial"), and the one started last goes
+// first after another crash. A run is set aside after two crashes at which it was the only suspect running.
 import type { Clock } from '../../base/clock.js';
 import type { Crashes, Run } from '../../store/tables.js';
 
@@ -13,7 +13,7 @@ const SET_ASIDE_AFTER = 2;
 const FIRST_TRIAL_MS = 5000;
 const TRIAL_GROWTH = 4;
 /** The runs of a crashed process are all found within this time. */
-const GATHER_MS = 1000;
+const FIND_ALL_MS = 1000;
 
 /** The run's crashes, with the one that its last worker has just had, if so. */
 export function crashesOf({ crashes, worker }: Run, self: string): Crashes | null {
@@ -26,39 +26,39 @@ export function isCrashCause(crashes: Crashes): boolean {
   return crashes.alone >= SET_ASIDE_AFTER;
 }
 
-/** The runs in this worker's hands that have been in a crash, and have not been cleared since. */
+/** This worker's active runs that have been in a crash, and have not been cleared since. */
 export class Suspects {
-  private readonly inHand = new Set<string>();
+  private readonly active = new Set<string>();
   private trial: { id: string; crashes: Crashes; endsAt: number } | null = null;
-  private gatheredAt: number;
-  private next: string | null = null;
+  private noTrialBefore: number;
+  private nextToStart: string | null = null;
 
-  /** Those that are in line already must not start ahead of those that the last process had in hand. */
+  /** No trial begins until the crashed process's runs have been taken over, since one of them may have to go first. */
   constructor(
     private readonly clock: Clock,
     takeoverMs: number,
   ) {
-    this.gatheredAt = clock.monotonic() + takeoverMs + GATHER_MS;
+    this.noTrialBefore = clock.monotonic() + takeoverMs + FIND_ALL_MS;
   }
 
-  /** After one crash a run just goes on, unless that would spoil a trial. */
+  /** After one crash a run just goes on, unless a suspect is on trial and must run alone. */
   mustWait(id: string, { count }: Crashes): boolean {
-    return (count >= SUSPECT_AFTER || this.isTrying()) && id !== this.next;
+    return (count >= SUSPECT_AFTER || this.isTrialOn()) && id !== this.nextToStart;
   }
 
-  noteLinedUp(): void {
-    this.gatheredAt = Math.max(this.gatheredAt, this.clock.monotonic() + GATHER_MS);
+  noteWaiting(): void {
+    this.noTrialBefore = Math.max(this.noTrialBefore, this.clock.monotonic() + FIND_ALL_MS);
   }
 
-  /** Tells the first in line, and gives how many may be woken. */
-  offer(id: string): number {
-    this.next = this.isTrying() || this.clock.monotonic() < this.gatheredAt ? null : id;
-    return this.next ? 1 : 0;
+  /** 1 if this run, the first in the suspects' line, may start now; otherwise 0. */
+  roomFor(id: string): number {
+    this.nextToStart = this.isTrialOn() || this.clock.monotonic() < this.noTrialBefore ? null : id;
+    return this.nextToStart ? 1 : 0;
   }
 
   /** What to store for a run that starts now, and for the suspect whose trial that ends. */
   starting(id: string, crashes: Crashes): { crashes: Crashes; replaced: { id: string; crashes: Crashes } | null } {
-    const others = [...this.inHand].some((other) => other !== id);
+    const others = [...this.active].some((other) => other !== id);
     const trial = crashes.count < SUSPECT_AFTER ? null : others ? 'with_others' : 'alone';
     const last = this.trial?.id === id ? null : this.trial;
     return {
@@ -68,19 +68,19 @@ export class Suspects {
   }
 
   started(id: string, crashes: Crashes): void {
-    this.inHand.add(id);
+    this.active.add(id);
     const length = FIRST_TRIAL_MS * TRIAL_GROWTH ** (crashes.count - SUSPECT_AFTER);
     this.trial = crashes.trial && { id, crashes, endsAt: this.clock.monotonic() + length };
-    if (this.next === id) this.next = null;
+    if (this.nextToStart === id) this.nextToStart = null;
   }
 
-  /** It has been cleared, or let go. */
-  dismiss(id: string): void {
-    this.inHand.delete(id);
+  /** Its calls have ended without a crash, or it is no longer active. */
+  forget(id: string): void {
+    this.active.delete(id);
     if (this.trial?.id === id) this.trial = null;
   }
 
-  private isTrying(): boolean {
+  private isTrialOn(): boolean {
     return this.trial !== null && this.clock.monotonic() < this.trial.endsAt;
   }
 }

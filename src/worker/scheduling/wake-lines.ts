@@ -13,9 +13,9 @@ const MOST_WOKEN_AT_ONCE = 64;
  * until it is claimed, so waking it twice, or from two replicas, does no harm.
  */
 export class LineWaker {
-  /** As of the last look. */
+  /** As of the last scan. */
   hasLines = false;
-  private looking: Promise<void> | null = null;
+  private scanning: Promise<void> | null = null;
   private isWanted = false;
 
   constructor(
@@ -24,32 +24,32 @@ export class LineWaker {
     private readonly suspects: Suspects,
   ) {}
 
-  /** Those who ask during a look share the next. Never rejects. */
+  /** Calls that come during a scan share the next one. Never rejects. */
   wake(): Promise<void> {
     this.isWanted = true;
-    return (this.looking ??= this.lookWhileWanted());
+    return (this.scanning ??= this.scanWhileWanted());
   }
 
-  private async lookWhileWanted(): Promise<void> {
+  private async scanWhileWanted(): Promise<void> {
     while (this.isWanted) {
       await new Promise(setImmediate);
       this.isWanted = false;
-      await this.look().catch((error: unknown) => this.service.log.debug(`no line was served: ${messageOf(error)}`));
+      await this.scan().catch((error: unknown) => this.service.log.debug(`no line was served: ${messageOf(error)}`));
     }
-    this.looking = null;
+    this.scanning = null;
   }
 
-  private async look(): Promise<void> {
+  private async scan(): Promise<void> {
     const { store, queue } = this.service;
     const first = new Map<string, LinePosition>();
     let after = '';
     for (let limit = 1; ;) {
-      // Most looks find no line, or no room, and so need one row.
+      // Most scans find no line, or no room, and so need one row.
       const rows = await runsInLine(store, { after, limit });
       const [head] = rows;
       if (!head) break;
       const roomFor = (priority: number): number =>
-        head.line === SUSPECTS_LINE ? this.suspects.offer(head.id) : this.admission.room(head.line, priority);
+        head.line === SUSPECTS_LINE ? this.suspects.roomFor(head.id) : this.admission.room(head.line, priority);
       if (limit === 1 && roomFor(head.priority) > 0) {
         limit = Math.min(MOST_WOKEN_AT_ONCE, roomFor(head.priority)) + 1;
         continue;
