@@ -3,7 +3,7 @@ import { CRITICAL } from '../alerts/severity.js';
 import { isCriticalAndUnattended } from './attention.js';
 import { type Change, changeIncident, emit } from './change-incident.js';
 import type { Service } from './service.js';
-import { alertsWithStatus, criticalIncidents } from '../store/queries/incidents.js';
+import { firingAlerts, criticalIncidents } from '../store/queries/incidents.js';
 import { findRun } from '../store/queries/runs.js';
 import { readSetting } from '../store/queries/settings.js';
 import type { Incident } from '../store/tables.js';
@@ -36,7 +36,7 @@ export async function escalateCritical(service: Service, limit: number): Promise
 /** A silence that is made in Alertmanager itself sends no webhook. */
 async function askIfSilenced(service: Service, { id, source }: Incident): Promise<boolean | null> {
   if (!service.alertmanager || source !== 'alertmanager') return null;
-  const firing = await alertsWithStatus(service.store, { incident: id, status: 'firing' });
+  const firing = await firingAlerts(service.store, id);
   const critical = firing.filter(({ rank }) => rank === CRITICAL).map(({ alert }) => alert);
   return areSilenced(service.alertmanager, critical);
 }

@@ -5,7 +5,7 @@ import { bySeverity } from '../alerts/severity.js';
 import { withdrawForClose, withdrawForStoppedAlerts } from './approvals/settle.js';
 import { cancelRun, promoteRun, unfinishedRuns } from './runs/control.js';
 import { type Change, emit } from './change-incident.js';
-import { alertsWithStatus, anyUnreported, firingKeys } from '../store/queries/incidents.js';
+import { firingAlerts, anyUnreported, firingKeys } from '../store/queries/incidents.js';
 import { markClosed, setHeadline, setUnreported } from './operations.js';
 
 export async function close(change: Change, status: 'resolved' | 'expired'): Promise<void> {
@@ -48,7 +48,7 @@ export async function noteGone(change: Change, fired: boolean): Promise<void> {
 /** A card headed by an alert that has stopped, or by a lesser one, would send its reader to the wrong service. */
 async function keepHeadlineFiring(change: Change): Promise<void> {
   const { tx, incident } = change;
-  const firing = await alertsWithStatus(tx, { incident: incident.id, status: 'firing' });
+  const firing = await firingAlerts(tx, incident.id);
   const heads = firing.some(({ alert }) => isDeepStrictEqual(alert.labels, incident.headline.labels));
   if (heads && firing.every(({ rank }) => rank >= incident.rank)) return;
   const [lead] = firing.map(({ alert }) => alert).sort(bySeverity);

@@ -7,7 +7,7 @@ import { type Change, changeIncident, emit } from '../change-incident.js';
 import { authorize, type Person } from '../people.js';
 import { Refusal } from '../refusal.js';
 import type { Service } from '../service.js';
-import { alertsWithStatus } from '../../store/queries/incidents.js';
+import { firingAlerts } from '../../store/queries/incidents.js';
 import { requireOpen } from '../actions.js';
 import { markSilenced, setSilenceRequest } from '../operations.js';
 
@@ -67,7 +67,7 @@ async function claim(change: Change): Promise<SilenceRequest> {
   if (source !== 'alertmanager') throw new Refusal('conflict', 'these alerts did not come from Alertmanager');
   if (until !== null && until > now) throw new Refusal('conflict', `it is silenced already, until ${utcMinute(until)}`);
   if (asked !== null && Math.abs(now - asked) < CLAIM_MS) throw new Refusal('conflict', 'it is being silenced already');
-  const alerts = (await alertsWithStatus(tx, { incident: id, status: 'firing' })).map(({ alert }) => alert);
+  const alerts = (await firingAlerts(tx, id)).map(({ alert }) => alert);
   if (alerts.length === 0) throw new Refusal('conflict', 'none of its alerts fires');
   if (alerts.some(({ labels }) => Object.values(labels).some((value) => value.includes(MASK)))) {
     throw new Refusal('conflict', 'some of its labels are redacted, so silence it in Alertmanager itself');

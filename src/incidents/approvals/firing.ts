@@ -2,7 +2,7 @@
 import { hasLabels, type Labels } from '../../alerts/alert.js';
 import { type Findings, mayBeFromAlertmanager } from '../alertmanager/ask.js';
 import type { Change } from '../change-incident.js';
-import { alertsToCheck, alertsWithStatus } from '../../store/queries/incidents.js';
+import { alertsToCheck, firingAlerts } from '../../store/queries/incidents.js';
 import type { StoredAlert } from '../../store/tables.js';
 
 export type Firing = 'firing' | 'unsure' | 'ended';
@@ -39,7 +39,7 @@ export async function alertsToAskAbout(change: Change, sets: Labels[]): Promise<
 
 /** An alert that is no longer reported counts only where Alertmanager can be asked about it. */
 async function unresolvedAlerts({ service, tx, incident }: Change): Promise<StoredAlert[]> {
-  const firing = await alertsWithStatus(tx, { incident: incident.id, status: 'firing' });
+  const firing = await firingAlerts(tx, incident.id);
   if (!mayBeFromAlertmanager(service, incident, { is_foreign: 0 })) return firing;
   const unsettled = await alertsToCheck(tx, { incident: incident.id });
   return firing.concat(unsettled.filter(({ status }) => status === 'unreported'));

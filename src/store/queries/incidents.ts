@@ -134,6 +134,9 @@ export const alertsWithStatus = query((sql, p: Params<{ incident: string; status
   sql.selectFrom('alerts').selectAll().where('incident_id', '=', p.incident).where('status', '=', p.status),
 );
 
+export const firingAlerts = (db: Db, incident: string): Promise<StoredAlert[]> =>
+  alertsWithStatus(db, { incident, status: 'firing' });
+
 /** Those that fire; or else those that may; or else those that did. */
 export async function presentAlerts(db: Db, incident: string): Promise<StoredAlert[]> {
   for (const status of ['firing', 'unreported', 'resolved'] as const) {

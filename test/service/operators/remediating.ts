@@ -110,6 +110,30 @@ describe('approvals', () => {
     expect((await tocsin.ended(run_id)).status).toBe('completed');
   });
 
+  /** Approves while another branch works, as another replica would: this one is not told. */
+  async function approveElsewhere() {
+    await start([{ parallel: { steps: [read('slow'), { if: { condition: 'true', then: [ask(), read('quick')] } }] } }]);
+    tocsin.app.service.wakeUps.decisions.send = () => undefined;
+    const release = holdTarget();
+    const { run_id } = await fire(a);
+    await decide((await tocsin.pendingApprovals())[0]);
+    return { run_id, release };
+  }
+
+  test("another replica's decision reaches a working run at the next poll", async () => {
+    const { release } = await approveElsewhere();
+    await until('both reads', () => sent().length === 2 || void tocsin.clock.advance(250));
+    release();
+    expect(sent()).toEqual(['/slow', '/quick']);
+  });
+
+  test('a run that parks before it has polled a decision goes on at once', async () => {
+    const { run_id, release } = await approveElsewhere();
+    release();
+    await until('both reads, while the clock stands still', () => sent().length === 2);
+    expect((await tocsin.ended(run_id)).status).toBe('completed');
+  });
+
   test('a waiting run holds no slot', async () => {
     await start([ask()], { runs: { max_concurrency: 1 } });
     for (const key of ['1', '2', '3']) await tocsin.send(group(key, [firing({ service: key })]));

@@ -3,7 +3,8 @@ import { acknowledge, cancel, rerun, startByHand } from '../../../src/incidents/
 import { pause, resume } from '../../../src/incidents/pause.js';
 import { silence } from '../../../src/incidents/alertmanager/silence.js';
 import { queueRun } from '../../../src/incidents/runs/queue-run.js';
-import { changeIncident } from '../../../src/incidents/change-incident.js';
+import { changeIncident, emit } from '../../../src/incidents/change-incident.js';
+import { skipRun } from '../../../src/incidents/operations.js';
 import { firing, group } from '../../support/alerts.js';
 import { OPERATOR_TOKEN } from '../../support/client.js';
 import { until } from '../../support/until.js';
@@ -112,6 +113,18 @@ describe('operators', () => {
     const { labels } = await tocsin.get(`/api/incidents/${body.incident_id}`);
     expect(Object.entries(labels)).toEqual([['__proto__', 'kept']]);
     expect((await tocsin.post('/api/runs', { pipeline: 'fix', labels: { nested: {} } })).status).toBe(400);
+  });
+
+  test('a message describes the incident as it is stored, also if its event came before an operation', async () => {
+    await start([read('look')]);
+    const { id, run_id } = await fire(a);
+    await tocsin.ended(run_id);
+    await changeIncident(tocsin.app.service, id, (change) => {
+      emit(change, { kind: 'joined', alerts: [], rose: false, isAnew: false });
+      skipRun(change, 'queue_full');
+    });
+    const { messages } = await tocsin.get(`/api/incidents/${id}`);
+    expect(messages.find(({ kind }) => kind === 'joined').text).toMatch(/queue is full/);
   });
 
   test('a transaction that is rolled back leaves no run in the count of the queue', async () => {
