@@ -4,7 +4,7 @@ import { subjectPaths } from '../pipeline/reads.js';
 import type { SideEffect } from '../pipeline/side-effects.js';
 import type { Pipeline } from '../pipeline/types.js';
 
-export interface SafeguardsView {
+interface SafeguardsView {
   /** Empty: any alert of the incident. */
   while_firing: string[];
   /** Null: the request. */

@@ -30,6 +30,6 @@ export function rendering<T>(key: string, strict: boolean, render: (options: { s
   }
 }
 
-export function testCondition(key: string, { expression, strict }: Condition, variables: Variables): boolean {
+export function isMet(key: string, { expression, strict }: Condition, variables: Variables): boolean {
   return rendering(key, strict, (options) => expression.test(variables, options));
 }

@@ -23,14 +23,9 @@ export function joinGroup(group: Group, scope: Scope, record: StepResult, branch
   if (branches.length > 0 && branches.every(({ verdict }) => verdict.status === 'skipped')) return SKIPPED;
   const score = scoreOf(group.join, branches);
   const output = publishOutput(scope, record, branches, { confidence: score });
-  const stops = stopsOf(branches, isParallel && (group.join !== 'any_must_pass' || vetoes.length > 0));
+  const verdict = completedOrStopped(branches, isParallel && (group.join !== 'any_must_pass' || vetoes.length > 0));
   const uncheckedReason = uncheckedReasonOf(group.join, branches);
-  return throughGate(group.gate, record, {
-    ...(stops.length > 0 ? endedBy(stops) : COMPLETED),
-    score,
-    output,
-    uncheckedReason,
-  });
+  return throughGate(group.gate, record, { ...verdict, score, output, uncheckedReason });
 }
 
 /** Unless all must pass, a branch whose tools all failed is only a score of 0, provided another scored better. */
@@ -50,10 +45,11 @@ export function overridingVerdict(branches: readonly BranchResult[], containsErr
   return branches.some(({ verdict }) => verdict.status === 'cancelled') ? CANCELLED_ELSEWHERE : null;
 }
 
-/** The branches' `proceed: false`, if they are enough to stop the whole. */
-export function stopsOf(branches: readonly BranchResult[], oneIsEnough: boolean): Ending[] {
+/** Stopped if all branches said `proceed: false`, or with `oneIsEnough` if any did. */
+export function completedOrStopped(branches: readonly BranchResult[], oneIsEnough: boolean): Verdict {
   const allAgree = branches.every(({ verdict }) => verdict.status === 'stopped' || verdict.status === 'skipped');
-  return oneIsEnough || allAgree ? itemEndings(branches) : [];
+  const stops = oneIsEnough || allAgree ? itemEndings(branches) : [];
+  return stops.length > 0 ? endedBy(stops) : COMPLETED;
 }
 
 function itemEndings(branches: readonly BranchResult[]): Ending[] {

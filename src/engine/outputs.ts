@@ -92,8 +92,7 @@ function visible({ outputs, length, field }: OutputsView): [string, EntryOutcome
 
 function copy(view: OutputsView): Record<string, unknown> {
   const pairs: [string, unknown][] = [];
-  for (const [key, outcome] of visible(view))
-    pairs.push([outcome.name, outcome[view.field]], [key, outcome[view.field]]);
+  for (const [key, { name, [view.field]: value }] of visible(view)) pairs.push([name, value], [key, value]);
   return Object.fromEntries(pairs);
 }
 

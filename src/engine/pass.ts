@@ -103,7 +103,7 @@ class Walk implements Pass {
 
   parkIfWaiting(): void {
     const { run } = this;
-    if (run.awaitedSlots.size === 0 && (run.busyOperations > 0 || run.timers.earliest() === null)) return;
+    if (run.awaitedSlots.size === 0 && (run.busyOperations > 0 || run.timers.earliest() === Infinity)) return;
     run.parksWhenWaiting = true;
     run.timeline.schedule();
   }
@@ -121,7 +121,8 @@ class Walk implements Pass {
     const { timers, timeline, isSuspended, awaitedSlots } = this.run;
     if (this.verdict) this.end({ state: 'ended', ...conclude(this.scope, this.verdict) });
     else if (this.shouldPark()) {
-      const wakeAt = timers.earliest();
+      const nextTimer = timers.earliest();
+      const wakeAt = nextTimer === Infinity ? null : Math.ceil(nextTimer);
       const hasBegun = wakeAt !== null || !timeline.hasOnly(isQueuedKey);
       const slotWait = awaitedSlots.size > 0 ? { requests: [...awaitedSlots], hasBegun } : undefined;
       this.end({ state: 'parked', wakeAt, suspended: isSuspended, slotWait });
@@ -131,9 +132,8 @@ class Walk implements Pass {
   private shouldPark(): boolean {
     const { host, timers, busyOperations, isSuspended, awaitedSlots, parksWhenWaiting } = this.run;
     if (parksWhenWaiting) return busyOperations === awaitedSlots.size;
-    return (
-      busyOperations === 0 && host.parkAfterMs < Infinity && (isSuspended || !timers.hasOneWithin(host.parkAfterMs))
-    );
+    if (busyOperations > 0 || host.parkAfterMs === Infinity) return false;
+    return isSuspended || timers.earliest() >= timers.now() + host.parkAfterMs;
   }
 
   private end(outcome: PassOutcome): void {

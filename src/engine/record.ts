@@ -1,6 +1,6 @@
 import { isoTime } from '../base/text.js';
 import { maskOutput } from './answers/reply.js';
-import type { StepResult } from './result.js';
+import type { StepKind, StepResult } from './result.js';
 import type { Scope, RecordTree } from './scope.js';
 import type { Verdict } from './verdict.js';
 
@@ -13,11 +13,7 @@ export function timeText(time: number): string {
   return lastText;
 }
 
-export function openRecord(
-  { run, parent, records, rounds }: Scope,
-  step: string,
-  kind: StepResult['kind'],
-): StepResult {
+export function openRecord({ run, parent, records, rounds }: Scope, step: string, kind: StepKind): StepResult {
   const record: StepResult = {
     step,
     kind,

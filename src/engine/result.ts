@@ -18,11 +18,14 @@ export interface EndedBy {
   reason: string;
 }
 
+/** The kinds of entry, and `branch` for one item of a `fan_out` or `loop` with a `steps` list. */
+export type StepKind =
+  'step' | 'approval' | 'end' | 'branch' | 'parallel' | 'fan_out' | 'loop' | 'if' | 'route' | 'repeat';
+
 export interface StepResult {
   /** Its path: `triage`, `per-service/0`, `per-service/0/restart`. */
   step: string;
-  /** `branch` is one item of a `fan_out` or `loop` with a `steps` list. */
-  kind: 'step' | 'approval' | 'parallel' | 'fan_out' | 'loop' | 'if' | 'route' | 'repeat' | 'end' | 'branch';
+  kind: StepKind;
   /** The path of the entry or branch that it stands in. */
   parent: string | null;
   status: StepStatus;

@@ -1,4 +1,5 @@
-import { compilePipeline, LoadError, parsePipeline } from '../../src/pipeline/compile/index.js';
+import { LoadError } from '../../src/base/yaml/index.js';
+import { compilePipeline, parsePipeline } from '../../src/pipeline/compile/index.js';
 import { allEntries } from '../../src/pipeline/walk.js';
 import { formatProblem } from '../../src/base/yaml/index.js';
 

@@ -10,6 +10,7 @@ import { listSideEffects, type SideEffect } from '../../pipeline/side-effects.js
 import type { Pipeline } from '../../pipeline/types.js';
 import { collectProblems, fileProblem, formatProblem, type Problem, readTextFile } from '../../base/yaml/index.js';
 import type { TextFile } from '../../base/yaml/index.js';
+import type { CommonOptions } from '../command.js';
 import { describeSafeguards, safeguardsOf } from '../describe-safeguards.js';
 import { pipelinesDir } from '../offline.js';
 import { shownPath } from '../terminal.js';
@@ -22,8 +23,9 @@ interface Findings {
 }
 
 /** `tocsin check`: loads the config and its pipelines, or only those at `paths`. Resolves to the exit code. */
-export async function check(options: { config?: string; json?: boolean }, paths: string[]): Promise<number> {
+export async function check(options: CommonOptions, paths: string[]): Promise<number> {
   const findings = await inspect(options.config, paths);
+  findings.problems = findings.problems.map((problem) => ({ ...problem, file: shownPath(problem.file) }));
   process.stdout.write(`${options.json ? JSON.stringify(asJson(findings), null, 2) : asText(findings)}\n`);
   return findings.problems.length > 0 ? 1 : 0;
 }
@@ -76,7 +78,7 @@ function filesAt(path: string): TextFile[] {
 function asJson({ problems, pipelines, unset, readOnlyAgents }: Findings): object {
   return {
     ok: problems.length === 0,
-    problems: problems.map((problem) => ({ ...problem, file: shownPath(problem.file) })),
+    problems,
     pipelines: pipelines.map((pipeline) => ({
       name: pipeline.name,
       file: shownPath(pipeline.file),
@@ -109,7 +111,7 @@ function asText({ problems, pipelines, unset, readOnlyAgents }: Findings): strin
   return [
     listing.join('\n'),
     unset.length > 0 ? `Variables that are not set here: ${unset.join(', ')}` : '',
-    problems.map((problem) => formatProblem({ ...problem, file: shownPath(problem.file) })).join('\n'),
+    problems.map(formatProblem).join('\n'),
     problems.length > 0 ? `${plural(problems.length, 'problem')}; ${valid}.` : `No problems; ${valid}.`,
   ]
     .filter(Boolean)

@@ -7,7 +7,7 @@ import { CONFIG_ONLY, ENDINGS, INCIDENT_ENTRIES } from '../../pipeline/compile/n
 import type { Pipeline } from '../../pipeline/types.js';
 import { executorsOf } from '../../pipeline/walk.js';
 
-export interface Gap {
+interface Gap {
   detail: string;
   cure: string;
 }

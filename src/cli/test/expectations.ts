@@ -78,7 +78,7 @@ export function runChecks(test: TestCase, picker: StepPicker): Check[] {
   ];
 }
 
-export function describeEnding({ ended_by }: RunResult): string {
+export function endingText({ ended_by }: RunResult): string {
   return ended_by ? `${ended_by.action} at ${ended_by.step ?? 'no step'}: ${ended_by.reason}` : 'it reached its end';
 }
 
@@ -89,12 +89,7 @@ function endingCheck({ expect: { ended_by: wanted }, place }: TestCase, picker: 
     const { ended_by: actual } = result;
     if (!at.isWritten) return [];
     if (!wanted || !actual) {
-      return unless(
-        !wanted && !actual,
-        at,
-        wanted ? JSON.stringify(wanted) : 'it reaches its end',
-        describeEnding(result),
-      );
+      return unless(!wanted && !actual, at, wanted ? JSON.stringify(wanted) : 'it reaches its end', endingText(result));
     }
     const { step = '', action = actual.action, reason = [] } = wanted;
     const unmet = unmetWording(reason, [actual.reason]);
@@ -111,7 +106,7 @@ export function messageFaults({ expect, place }: TestCase, sent: Sent[]): Fault[
   return (expect.messages ?? []).flatMap(({ count, ...wanted }, index) => {
     const found = sent.filter((message) => fits(message, wanted)).length;
     const expected = `${count ?? 'at least 1'} like ${JSON.stringify(wanted)}`;
-    const actual = [`${found} among ${sent.length}`, ...sent.map(describeMessage)].join('\n');
+    const actual = [`${found} among ${sent.length}`, ...sent.map(messageText)].join('\n');
     return unless(
       count === undefined ? found > 0 : found === count,
       place.at('expect', 'messages', index),
@@ -126,6 +121,6 @@ function fits(message: Sent, { text = [], mention, ...rest }: Omit<ExpectedMessa
   return isMentioned && holdsAll(message, rest) && unmetWording(text, [message.text]).length === 0;
 }
 
-function describeMessage({ text, ...facts }: Sent): string {
+function messageText({ text, ...facts }: Sent): string {
   return `- ${JSON.stringify(facts)}\n  ${text.replaceAll('\n', '\n  ')}`;
 }

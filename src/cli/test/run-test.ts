@@ -2,7 +2,7 @@
 import { bySeverity } from '../../alerts/severity.js';
 import { VirtualClock } from '../../base/virtual-clock.js';
 import type { Value } from '../../base/yaml/index.js';
-import { messageFaults, runChecks, describeEnding, unless } from './expectations.js';
+import { messageFaults, runChecks, endingText, unless } from './expectations.js';
 import { type Fault, faultAt, TestMistake } from './failures.js';
 import type { TestCase } from './load.js';
 import { TestRun } from './test-run.js';
@@ -85,5 +85,5 @@ async function attempt(
     ...messageFaults(test, sent),
     ...problems.map((problem) => faultAt(test.place, problem)),
   ];
-  return { faults, mistakes, run: `${pipeline.name} ${happened.result.status} (${describeEnding(happened.result)})` };
+  return { faults, mistakes, run: `${pipeline.name} ${happened.result.status} (${endingText(happened.result)})` };
 }

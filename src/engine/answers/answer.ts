@@ -10,8 +10,6 @@ export type ParsedAnswer = { output: Output } | { problem: string };
 
 const DECIMAL = /^(?:\d+(?:\.\d*)?|\.\d+)$/;
 const SCALAR = /\s*:\s*("[^"\\]*"|[\w.+-]*)/y;
-const BAD_CONFIDENCE = '"confidence" must be a number from 0 to 1';
-const BAD_PROCEED = '"proceed" must be true or false';
 
 /** What an agent said, without its reasoning. It must hold one answer. */
 export function readAnswer(text: string): ParsedAnswer {
@@ -45,11 +43,11 @@ export function readOutput(value: unknown): ParsedAnswer {
 function readFields(output: Output): ParsedAnswer {
   if (output.confidence !== undefined) {
     output.confidence = asConfidence(output.confidence);
-    if (output.confidence === null) return { problem: BAD_CONFIDENCE };
+    if (output.confidence === null) return { problem: '"confidence" must be a number from 0 to 1' };
   }
   if (output.proceed !== undefined && output.proceed !== null) {
     output.proceed = asBoolean(output.proceed);
-    if (output.proceed === null) return { problem: BAD_PROCEED };
+    if (output.proceed === null) return { problem: '"proceed" must be true or false' };
   }
   // The engine must see now what it would read back from the journal.
   return { output: parseJson(JSON.stringify(output)) as Output };

@@ -12,16 +12,13 @@ const UP_TO_PATH = /^(?:https?:\/\/)?(?:\$\{[^}]*\}|[^/?#])*/i;
 const ADDRESS = '/';
 
 /** Its config, with the variables before the URL's path expanded. */
-export function withServer(
-  { executor, draft }: RenderedStep,
-  { host: { env, masker } }: RunState,
-): StepRequest['config'] {
+export function withServer({ executor, draft }: RenderedStep, { host }: RunState): StepRequest['config'] {
   const config = showDraft(draft);
   if (executor !== 'http') return config;
   const { url } = draft.value as { url: string };
   const [server = ''] = UP_TO_PATH.exec(url) ?? [];
   const parts = [
-    fillDraft({ value: { url: server } }, env, masker),
+    fillDraft({ value: { url: server } }, host.env, host.masker),
     showDraft({ value: { url: url.slice(server.length) } }),
   ];
   return { ...config, url: parts.map((part) => part.url).join('') };

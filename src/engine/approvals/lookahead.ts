@@ -8,7 +8,7 @@ import { allEntries, childrenOf } from '../../pipeline/walk.js';
 import type { Reference, Variables } from '../../pipeline/template/types.js';
 import { itemLocals, listItems } from '../entries/items.js';
 import { chooseCase } from '../entries/route.js';
-import { testCondition } from '../errors.js';
+import { isMet } from '../errors.js';
 import { joinPath, type Outputs } from '../outputs.js';
 import { type Scope, variablesAt } from '../scope.js';
 import { APPROVER } from './preview.js';
@@ -31,7 +31,7 @@ export interface UpcomingStep {
   isInSameItem: boolean;
 }
 
-interface WalkPosition extends Pick<UpcomingStep, 'path' | 'notes' | 'isNext' | 'isInSameItem'> {
+interface Cursor extends Pick<UpcomingStep, 'path' | 'notes' | 'isNext' | 'isInSameItem'> {
   locals: Variables;
   unknownLocals: string[];
   copies: number;
@@ -63,15 +63,7 @@ class Lookahead {
   find(): UpcomingStep[] {
     const { path, locals } = this.scope;
     const iterations = [...this.scope.iterations];
-    let place: WalkPosition = {
-      path,
-      locals,
-      unknownLocals: [],
-      notes: [],
-      copies: 1,
-      isNext: true,
-      isInSameItem: true,
-    };
+    let place: Cursor = { path, locals, unknownLocals: [], notes: [], copies: 1, isNext: true, isInSameItem: true };
     for (const { owner, rest } of this.levels) {
       if (this.visitAll(rest, place)) break;
       place = { ...place, isNext: place.isNext && rest.length === 0 && ['if', 'route'].includes(owner?.kind ?? '') };
@@ -82,7 +74,7 @@ class Lookahead {
   }
 
   /** Like each `visit` method, returns true if the run cannot get past without ending or asking again. */
-  private visitAll(entries: readonly Entry[], start: WalkPosition): boolean {
+  private visitAll(entries: readonly Entry[], start: Cursor): boolean {
     let place = start;
     for (const entry of entries) {
       const runs = entry.when ? this.test(entry.when, entry, place) : true;
@@ -93,7 +85,7 @@ class Lookahead {
     return false;
   }
 
-  private visit(entry: Entry, place: WalkPosition): boolean {
+  private visit(entry: Entry, place: Cursor): boolean {
     switch (entry.kind) {
       case 'step':
         this.visitStep(entry, joinPath(place.path, entry.name), place);
@@ -124,7 +116,7 @@ class Lookahead {
     }
   }
 
-  private visitStep(step: Step, path: string, place: WalkPosition): void {
+  private visitStep(step: Step, path: string, place: Cursor): void {
     if (!step.side_effect && step !== this.levels[0]?.rest[0]) return;
     const { undoes } = step.safeguards;
     const mayYetBeSent = undoes !== null && this.unfinished.has(nameKey(undoes));
@@ -135,7 +127,7 @@ class Lookahead {
     this.found.push({ step, path, variables, isUnknown, notes, isNext, isInSameItem });
   }
 
-  private visitRoute(route: Route, place: WalkPosition): boolean {
+  private visitRoute(route: Route, place: Cursor): boolean {
     const chosen = this.ifKnown(route.on.expression.references, route, place, (known) => chooseCase(route, known));
     if (chosen) return this.visitAll(chosen, place);
     const stops = childrenOf(route).map(({ label, entries }) => {
@@ -145,12 +137,12 @@ class Lookahead {
     return !stops.includes(false) && route.on_error === 'stop';
   }
 
-  private visitItems(entry: FanOut | Loop, outer: WalkPosition): void {
+  private visitItems(entry: FanOut | Loop, outer: Cursor): void {
     const items = this.ifKnown(overReferences(entry.over), entry, outer, (known) =>
       listItems(entry, known, this.scope),
     );
     const body = entry.kind === 'loop' ? entry.steps : entry.branch;
-    const visitItem = (index: number | '*', place: WalkPosition): void => {
+    const visitItem = (index: number | '*', place: Cursor): void => {
       const path = joinPath(outer.path, `${entry.name}/${index}`);
       const isNext = place.isNext && (entry.kind === 'fan_out' || entry.parallel || index === 0);
       const inner = { ...place, path, isNext, isInSameItem: false };
@@ -172,16 +164,14 @@ class Lookahead {
     }
   }
 
-  private test(condition: Condition, entry: Entry, place: WalkPosition): boolean | undefined {
-    return this.ifKnown(condition.expression.references, entry, place, (known) =>
-      testCondition('when', condition, known),
-    );
+  private test(condition: Condition, entry: Entry, place: Cursor): boolean | undefined {
+    return this.ifKnown(condition.expression.references, entry, place, (known) => isMet('when', condition, known));
   }
 
   private ifKnown<T>(
     references: Reference[],
     { name }: Entry,
-    place: WalkPosition,
+    place: Cursor,
     evaluate: (variables: Variables) => T,
   ): T | undefined {
     const readsApprovers = ({ path: [root, step] }: Reference): boolean =>
@@ -195,10 +185,7 @@ class Lookahead {
     }
   }
 
-  private isUnknown(
-    { path: [root = '', key] }: Pick<Reference, 'path'>,
-    { isNext, unknownLocals }: WalkPosition,
-  ): boolean {
+  private isUnknown({ path: [root = '', key] }: Pick<Reference, 'path'>, { isNext, unknownLocals }: Cursor): boolean {
     if (root === 'previous_output') return !isNext;
     if (root !== 'steps' && root !== 'step_statuses') return unknownLocals.includes(root);
     return key === undefined ? !isNext : this.unfinished.has(nameKey(key.split('/')[0] ?? ''));
@@ -211,7 +198,7 @@ function unfinishedAt({ owner, holder, rest }: Level): Entry[] {
   return [...(owner ? [owner] : []), ...allEntries([...rest, ...beside])];
 }
 
-function withNote(place: WalkPosition, note: string): WalkPosition {
+function withNote(place: Cursor, note: string): Cursor {
   return { ...place, notes: [...place.notes, note] };
 }
 

@@ -10,7 +10,7 @@ import { errorText, FatalError } from '../errors.js';
 import type { ApprovalRequest } from '../host.js';
 import type { PendingOperation, Blocker } from '../replay/pending-operation.js';
 import type { Scope } from '../scope.js';
-import { deriveBinding, fillLabels, renderLabels } from '../side-effects/binding.js';
+import { deriveBinding, writtenLabels } from '../side-effects/binding.js';
 import { type UpcomingStep, upcomingSteps } from './lookahead.js';
 import { escalateIfPartlySent } from '../side-effects/sent.js';
 import { previewOf } from './show-upcoming.js';
@@ -35,8 +35,8 @@ interface ApprovalQuestion {
 export const termsKey = (key: string): string => `terms:${key}`;
 
 /** What does not happen without the approval. */
-export function skippedActionOf(path: string, [first]: { step: string }[]): string {
-  return `"${first?.step ?? path}" was not done`;
+export function skippedActionOf(step: string): string {
+  return `"${step}" was not done`;
 }
 
 export async function settleTerms(
@@ -49,8 +49,8 @@ export async function settleTerms(
   const effects = upcoming.filter(({ step }) => step.side_effect);
   const guardsSideEffects = effects.length > 0;
   const only_undoes = guardsSideEffects && effects.every(({ step }) => step.safeguards.undoes !== null);
-  const steps = upcoming.map((each) => ({ step: each.path }));
-  const blocker = await operation.waitWhileSuspended(only_undoes ? undefined : skippedActionOf(path, steps));
+  const skippedAction = only_undoes ? undefined : skippedActionOf(upcoming[0]?.path ?? path);
+  const blocker = await operation.waitWhileSuspended(skippedAction);
   if (blocker) return guardsSideEffects ? escalateIfPartlySent(blocker, approval, scope) : blocker;
   try {
     const previews = upcoming.map((each) => previewOf(each, run));
@@ -78,7 +78,7 @@ function readRules(config: Record<string, unknown>): Pick<Terms, 'approvers' | '
 /** Side effects in other items are left out: each is bound to its own item when it is sent. */
 function whileFiringOf({ approval, scope, variables }: ApprovalQuestion, effects: UpcomingStep[]): Labels | null {
   const written = approval.while_firing;
-  if (written !== null) return written ? fillLabels(renderLabels(written, variables), scope.run) : null;
+  if (written !== null) return written ? writtenLabels(written, variables, scope.run) : null;
   const acts = effects.filter(({ step }) => step.safeguards.undoes === null);
   const bound = acts.filter(({ step }) => step.safeguards.while_firing !== false);
   if (bound.length === 0 && acts.length > 0) return null;

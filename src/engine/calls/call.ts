@@ -93,7 +93,7 @@ export async function callInTime(
   let attempt: Attempt;
   let work: Work;
   try {
-    const first = await operation.race(executor.call(call), () => stoppedBy ?? interruption(operation, request, timer));
+    const first = await operation.race(executor.call(call), () => stoppedBy ?? whyAbort(operation, request, timer));
     if (first instanceof Interruption) {
       watched.ending = timer.hasExpired ? 'timed_out' : 'given_up';
       controller.abort(first.reason);
@@ -110,7 +110,7 @@ export async function callInTime(
     work = error instanceof CallError ? error.failure : {};
   }
   watched.ending ??= 'answered';
-  timer.end();
+  timer.pause();
   addWork(attempt, work, run.budget, request.isVerified, masker);
   run.budget.reserve(attempt);
   if (resumed && !call.mayAct) attempt.resumed = true;
@@ -136,11 +136,7 @@ class Interruption {
   ) {}
 }
 
-function interruption(
-  operation: PendingOperation,
-  request: AttemptRequest,
-  timer: CallTimer,
-): Interruption | undefined {
+function whyAbort(operation: PendingOperation, request: AttemptRequest, timer: CallTimer): Interruption | undefined {
   if (timer.hasExpired) return new Interruption(new AbortError(`timed out after ${request.timeoutMs / 1000} s`));
   if (operation.run.timeline.isClosed) return new Interruption(new WorkerStopped(), ABORTED);
   if (!request.sideEffect) {
@@ -173,7 +169,7 @@ class CallTimer {
   }
 
   async pauseFor<T>(wait: Promise<T>): Promise<T> {
-    if (this.pauses++ === 0) this.setAll('stop');
+    this.pause();
     try {
       return await wait;
     } finally {
@@ -181,8 +177,8 @@ class CallTimer {
     }
   }
 
-  /** Stops the stopwatches for good: it counts as a pause that never ends, so a late `pauseFor` restarts none. */
-  end(): void {
+  /** When the call ends it is paused for good, so a `pauseFor` that ends later restarts no stopwatch. */
+  pause(): void {
     if (this.pauses++ === 0) this.setAll('stop');
   }
 

@@ -2,7 +2,7 @@
 import { fillDraft } from '../../pipeline/request/draft.js';
 import { errorText } from '../errors.js';
 import type { Call } from '../executor.js';
-import type { PendingOperation } from '../replay/pending-operation.js';
+import type { Blocker, PendingOperation } from '../replay/pending-operation.js';
 import { callInTime, mayAct, type AttemptRequest } from './call.js';
 import { mayHaveBeenSent, noteIfQueued, noteSending, notRepeated } from './at-most-once.js';
 import { type Attempt, fromError, permanentError } from '../answers/reply.js';
@@ -66,12 +66,8 @@ export async function send(
     }
     if (!sideEffect) {
       const noting = noteSending(operation, request.key);
-      const late =
-        noting &&
-        (await operation.race(
-          noting.then(() => operation.blocker()),
-          () => operation.blocker(),
-        ));
+      const blockerNow = (): Blocker | undefined => operation.blocker();
+      const late = noting && (await operation.race(noting.then(blockerNow), blockerNow));
       return late ?? callInTime(operation, executor, request, config, resumed);
     }
     return sideEffect.send(operation, request.key, config, (recheck) =>

@@ -25,11 +25,8 @@ export async function runApproval(approval: Approval, scope: Scope, record: Step
   const draft = rendering('executor_config', true, (options) => approval.config.render(variables, options));
   record.prompt = prompt;
   if (run.input.mode === 'shadow') {
-    return endsRun(
-      path,
-      'stop',
-      `shadow mode: it would have asked for approval at "${path}"${describeWhatFollows(approval, scope)}`,
-    );
+    const reason = `shadow mode: it would have asked for approval at "${path}"${describeWhatFollows(approval, scope)}`;
+    return endsRun(path, 'stop', reason);
   }
 
   const key = journalKey(scope, 'approval', path);
@@ -40,7 +37,7 @@ export async function runApproval(approval: Approval, scope: Scope, record: Step
 
   const { is, on_reject, guardsSideEffects, ...asked } = terms;
   const previews = previewsOf(terms);
-  const skippedAction = skippedActionOf(path, previews);
+  const skippedAction = skippedActionOf(previews[0]?.step ?? path);
   const { timeout_seconds } = approval;
   const shown = { previews, preview: previews[0] ?? null };
   const request: ApprovalRequest = { ...asked, ...shown, key, step: path, prompt, timeout_seconds };

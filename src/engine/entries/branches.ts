@@ -19,14 +19,10 @@ export interface BranchPlan extends Omit<BranchResult, 'verdict'> {
 
 export type FinishedBranch = BranchResult & { scope: Scope };
 
-type GroupRules = Partial<Pick<Parallel, 'max_concurrency' | 'timeout_seconds' | 'on_failure'>>;
+type Rules = Partial<Pick<Parallel, 'max_concurrency' | 'timeout_seconds' | 'on_failure'>>;
 
 /** Gives their verdicts in declared order, and makes their outputs visible to what comes after. */
-export async function runBranches(
-  plans: readonly BranchPlan[],
-  scope: Scope,
-  rules: GroupRules,
-): Promise<FinishedBranch[]> {
+export async function runBranches(plans: readonly BranchPlan[], scope: Scope, rules: Rules): Promise<FinishedBranch[]> {
   if (plans.length === 0) return [];
   const slots = rules.max_concurrency ? new Slots(rules.max_concurrency) : null;
   const outerSlot = scope.branch.branchSlot;

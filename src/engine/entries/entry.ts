@@ -1,5 +1,5 @@
 import type { Entry } from '../../pipeline/types.js';
-import { testCondition } from '../errors.js';
+import { isMet } from '../errors.js';
 import type { StepResult } from '../result.js';
 import { innerScope, type Scope, variablesAt } from '../scope.js';
 import { SKIPPED, type Verdict } from '../verdict.js';
@@ -17,9 +17,7 @@ import { trackEntry } from './track.js';
 /** `name` is empty for a step that is a whole `fan_out` branch, whose path is the branch's. */
 export function runEntry(entry: Entry, scope: Scope, name: string = entry.name): Promise<Verdict> {
   return trackEntry(entry, scope, name, (record) =>
-    entry.when && !testCondition('when', entry.when, variablesAt(scope, record.step))
-      ? SKIPPED
-      : runKind(entry, scope, record),
+    entry.when && !isMet('when', entry.when, variablesAt(scope, record.step)) ? SKIPPED : runKind(entry, scope, record),
   );
 }
 

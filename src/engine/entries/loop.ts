@@ -1,8 +1,8 @@
 import type { Loop } from '../../pipeline/types.js';
-import { overridingVerdict, publishOutput, stopsOf } from '../join.js';
+import { overridingVerdict, publishOutput, completedOrStopped } from '../join.js';
 import type { StepResult } from '../result.js';
 import type { Scope } from '../scope.js';
-import { COMPLETED, CANCELLED_ELSEWHERE, endedBy, combine, type Verdict } from '../verdict.js';
+import { COMPLETED, CANCELLED_ELSEWHERE, combine, type Verdict } from '../verdict.js';
 import { type FinishedBranch, type BranchPlan, runBranches } from './branches.js';
 import { keepConsents, planItems } from './items.js';
 
@@ -14,9 +14,8 @@ export async function runLoop(loop: Loop, scope: Scope, record: StepResult): Pro
   const verdict = items.length > 0 ? combine(items.map((item) => item.verdict)) : COMPLETED;
   if (verdict.status !== 'completed') return verdict;
   keepConsents(scope, record, items);
-  const stops = stopsOf(items, false);
   const output = publishOutput(scope, record, items);
-  return { ...(stops.length > 0 ? endedBy(stops) : COMPLETED), score: verdict.score, output };
+  return { ...completedOrStopped(items, false), score: verdict.score, output };
 }
 
 /** Each item sees the ones before it. */

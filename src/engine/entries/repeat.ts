@@ -1,6 +1,6 @@
 import { plural } from '../../base/text.js';
 import type { Repeat } from '../../pipeline/types.js';
-import { testCondition } from '../errors.js';
+import { isMet } from '../errors.js';
 import { delay } from '../replay/delay.js';
 import type { StepResult } from '../result.js';
 import { journalKey, type Scope, variablesAt } from '../scope.js';
@@ -19,7 +19,7 @@ export async function runRepeat(repeat: Repeat, scope: Scope, record: StepResult
     };
     if (index > 0) await delay(round, journalKey(round, 'delay', record.step), repeat.delay_seconds * 1000);
     const verdict = await runSequence(repeat.steps, round);
-    const isDone = !goesOn(verdict) || testCondition('until', repeat.until, variablesAt(round, record.step));
+    const isDone = !goesOn(verdict) || isMet('until', repeat.until, variablesAt(round, record.step));
     // The last round's approvals stand before whatever follows.
     if (isDone || index === repeat.max_iterations - 1) {
       scope.consents.push(...round.consents.slice(scope.consents.length));

@@ -30,11 +30,8 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
   }
   const latest = scope.consents.at(-1);
   if (step.side_effect && latest && isMissedApproval(latest)) {
-    return endsRun(
-      path,
-      'escalate',
-      `"${latest.failed}" failed before it asked for approval, so "${path}" was not sent`,
-    );
+    const reason = `"${latest.failed}" failed before it asked for approval, so "${path}" was not sent`;
+    return endsRun(path, 'escalate', reason);
   }
   const attempts = new Attempts(step, scope, record, variables);
   const sideEffect = step.side_effect ? new SideEffect(step, scope, variables, sending) : null;

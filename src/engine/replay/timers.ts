@@ -28,16 +28,11 @@ export class Timers implements Clock {
     };
   }
 
-  hasOneWithin(ms: number): boolean {
-    const horizon = this.clock.now() + ms;
-    for (const { at } of this.pending) if (at < horizon) return true;
-    return false;
-  }
-
-  earliest(): number | null {
+  /** When the next one is due; `Infinity` if there is none. */
+  earliest(): number {
     let earliest = Infinity;
     for (const { at } of this.pending) earliest = Math.min(earliest, at);
-    return earliest === Infinity ? null : Math.ceil(earliest);
+    return earliest;
   }
 
   cancelAll(): void {

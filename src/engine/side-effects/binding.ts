@@ -4,7 +4,7 @@ import { isMasked, MASK } from '../../base/masker.js';
 import { escapeRegExp } from '../../base/text.js';
 import { isRecord, mapValues, own } from '../../base/values.js';
 import type { ConfigTemplate } from '../../pipeline/request/config-template.js';
-import { type Draft, fillDraft } from '../../pipeline/request/draft.js';
+import { fillDraft } from '../../pipeline/request/draft.js';
 import { overSource } from '../../pipeline/reads.js';
 import { printValue } from '../../pipeline/template/index.js';
 import type { Variables } from '../../pipeline/template/types.js';
@@ -43,11 +43,9 @@ export function isAboutOwnAlert(iteration: Iteration, alerts: readonly Alert[]):
   return labelsOfItem(iteration, [], alerts).length > 0;
 }
 
-export function renderLabels(template: ConfigTemplate, variables: Variables): Draft {
-  return rendering('while_firing', true, (options) => template.render(variables, options));
-}
-
-export function fillLabels(draft: Draft, { host, input }: RunState): Labels {
+/** The labels of a `while_firing` that the author wrote. */
+export function writtenLabels(template: ConfigTemplate, variables: Variables, { host, input }: RunState): Labels {
+  const draft = rendering('while_firing', true, (options) => template.render(variables, options));
   const wanted = fillDraft(draft, host.env, { add: () => undefined });
   const masked = Object.keys(wanted).find((name) =>
     input.alerts.some(({ labels }) => isMasked(own(labels, name) ?? '')),

@@ -11,7 +11,7 @@ import type { Confirm, Intent } from '../host.js';
 import { type PendingOperation, type Blocker, denial } from '../replay/pending-operation.js';
 import { approvalsGiven, type Scope } from '../scope.js';
 import { denied } from './denials.js';
-import { deriveBinding, fillLabels, renderLabels } from './binding.js';
+import { deriveBinding, writtenLabels } from './binding.js';
 import type { AttemptRequest } from '../calls/call.js';
 import type { RenderedStep } from '../approvals/preview.js';
 import { inheritedLabels, showed, whyNotCovered } from '../approvals/consent.js';
@@ -104,16 +104,15 @@ export class SideEffect implements Sent {
     if (attempt && mayHaveArrived(attempt)) return attempt;
     sent.delete(this);
     // The intent stays claimed if an earlier round of a `repeat`, or an equal item, began the same side effect.
-    if (![...begun].some(([other, identity]) => other !== key && identity === this.identity))
-      operation.unsentIntent = intent;
+    const isShared = [...begun].some(([other, identity]) => other !== key && identity === this.identity);
+    if (!isShared) operation.unsentIntent = intent;
     return attempt;
   }
 
   /** Turns a denial into an escalation if the run has already sent part of the work. */
   escalateDenial(attempt: Attempt | null): Attempt | null {
-    return attempt?.is === 'refused'
-      ? { ...attempt, ...escalateIfPartlySent(attempt, this.step, this.scope) }
-      : attempt;
+    if (attempt?.is !== 'refused') return attempt;
+    return { ...attempt, ...escalateIfPartlySent(attempt, this.step, this.scope) };
   }
 
   /** At most once an attempt, claims the intent again, in case the alert or the run ended since the call began. */
@@ -146,7 +145,7 @@ export class SideEffect implements Sent {
     if (written === false) return [];
     const consents = approvalsGiven(scope);
     const inherited = inheritedLabels(consents, path);
-    if (written) return [fillLabels(renderLabels(written, variables), scope.run), ...inherited];
+    if (written) return [writtenLabels(written, variables, scope.run), ...inherited];
     const fromDepth = consents.findLast((consent) => showed(consent, path))?.writtenAtDepth ?? undefined;
     return [...deriveBinding(scope, subjectPaths(step, scope.run.pipeline), variables, fromDepth), ...inherited];
   }

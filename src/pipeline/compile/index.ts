@@ -12,7 +12,6 @@ import { StepNames } from '../step-names.js';
 import type { LoadOptions, Pipeline } from '../types.js';
 import { variableNameMistake } from '../variable-names.js';
 
-export { LoadError, type Problem } from '../../base/yaml/index.js';
 export type { LoadOptions };
 
 /** Compiles an object of the same shape as a pipeline file. Throws a `LoadError` with all that is wrong in it. */
