@@ -1,4 +1,4 @@
-// Turns news into outbox rows, inside the transaction that caused it.
+// Turns an incident's events into outbox rows, inside the transaction that caused them.
 import type { Clock } from '../base/clock.js';
 import type { Log } from '../base/log.js';
 import { duration, maskLines } from '../base/lines.js';
@@ -54,55 +54,48 @@ export class OutboxNotifier implements Notifier {
     if (!writer.calledPeople || (event.kind === 'approval_requested' && !writer.hasSent)) return false;
     const id =
       event.kind === 'run_ended' ? event.result.id : event.kind === 'approval_requested' && event.approval.run_id;
-    // A run from before a rise in severity calls people about the lesser alert.
+    // A run from before a rise in severity was about the lesser alert, so it does not count as a call about this one.
     return !id || ((await findRun(tx, { id }))?.rank ?? incident.rank) <= incident.rank;
   }
 
   private async write(writer: OutboxWriter, event: IncidentEvent): Promise<void> {
-    const { incident } = writer;
+    const { incident, now } = writer;
+    const { sender } = this;
     switch (event.kind) {
       case 'changed':
-        await writer.card('reply');
+        await writer.updateCard('reply');
         return;
       case 'opened':
         return this.opened(writer);
       case 'joined':
       case 'reopened':
-        await writer.say(event.kind, text.arrivalLines(incident, event));
+        await writer.builtIn(event.kind, text.arrivalLines(incident, event));
         if (event.isAnew) await this.pageAgain(writer);
         return;
       case 'still_firing':
-        return writer.say(event.kind, text.stillFiringLines(incident, writer.now));
+        return writer.builtIn(event.kind, text.stillFiringLines(incident, now));
       case 'unreported':
-        return writer.say(event.kind, text.unreportedLines(incident));
+        return writer.builtIn(event.kind, text.unreportedLines(incident));
       case 'acted':
-        if (event.did === 'acknowledged')
-          return this.sender.sendForOpenPages(writer, notices.acknowledgedNotice(event));
-        return writer.say(event.kind, text.actedLines(event));
+        if (event.did === 'acknowledged') return sender.sendForOpenPages(writer, notices.acknowledgedNotice(event));
+        return writer.builtIn(event.kind, text.actedLines(event));
       case 'closed':
-        return this.sender.sendForOpenPages(writer, notices.closedNotice(incident, writer.now));
+        return sender.sendForOpenPages(writer, notices.closedNotice(incident, now));
       case 'flapping': {
         const runs = this.deps.config.incidents.max_runs_per_day;
         const reason = `It is flapping: it has had ${runs} runs in a day, and gets no more today.`;
-        return this.sender.send(writer, notices.escalationNotice(incident, reason));
+        return sender.send(writer, notices.escalationNotice(incident, reason));
       }
       case 'unattended':
-        return this.sender.send(
-          writer,
-          notices.escalationNotice(incident, text.unattendedReason(incident, writer.now)),
-        );
+        return sender.send(writer, notices.escalationNotice(incident, text.unattendedReason(incident, now)));
       case 'critical_unattended': {
         const { mention } = this.deps.config.slack;
-        return this.sender.send(writer, notices.criticalNotice(incident, writer.now, event, mention));
+        return sender.send(writer, notices.criticalNotice(incident, now, event, mention));
       }
       case 'run_ended':
         return this.runEnded(writer, event);
       case 'approval_requested':
-        return this.sender.send(
-          writer,
-          notices.approvalNotice(await titledForRun(writer, event.approval.run_id), event.approval),
-          event.approval.id,
-        );
+        return writer.send(await this.approvalRequest(writer, event.approval), event.approval.id);
       case 'approval_changed':
         return this.approvalChanged(writer, event.approval);
     }
@@ -127,9 +120,9 @@ export class OutboxNotifier implements Notifier {
     const messages = await this.unmatched(writer);
     // The card is the built-in text of `unmatched`, so the entry's first chat message is shown in the card.
     const inCard = messages.find(({ channel }) => channel === 'chat');
-    if (!(await writer.card('card', inCard?.lines))) {
+    if (!(await writer.updateCard('card', inCard?.lines))) {
       const lines = inCard?.lines ?? maskLines(text.openedLines(writer.incident), this.deps.masker.text);
-      await writer.record(inCard?.kind ?? 'card', lines);
+      await writer.toLog(inCard?.kind ?? 'card', lines);
     }
     await writer.send(messages.filter((message) => message !== inCard));
   }
@@ -139,21 +132,17 @@ export class OutboxNotifier implements Notifier {
     const { result, report, pipeline } = event;
     // The thread already says that it resolved, or who cancelled it.
     if (result.status === 'cancelled' && report.endings.length <= 1 && report.sideEffects.length === 0) {
-      await writer.card('card');
+      await writer.updateCard('card');
       return;
     }
-    if (allCallsFailed(result)) await writer.card('escalation');
-    const ending = {
-      result,
-      report,
-      title: titledFor(incident, event.run).headline.title,
-      links: this.sender.links(incident, result.id),
-    };
+    if (allCallsFailed(result)) await writer.updateCard('escalation');
+    const { title } = titledFor(incident, event.run).headline;
     if (await isRepeatedDenial(writer.tx, writer.now, event)) {
-      await writer.card('escalation');
-      return writer.say('ending', [...endingLines(ending.title, result, report), [ALREADY_CALLED]]);
+      await writer.updateCard('escalation');
+      return writer.builtIn('ending', [...endingLines(title, result, report), [ALREADY_CALLED]]);
     }
-    await writer.send(composeEnding(ending, { ...this.sender.setting(incident), ...(pipeline && { pipeline }) }));
+    const ending = { result, report, title, links: this.sender.links(incident, result.id) };
+    await writer.send(composeEnding(ending, { ...this.sender.settings(incident), ...(pipeline && { pipeline }) }));
   }
 
   private async unmatched(writer: OutboxWriter): Promise<Composed[]> {
@@ -161,31 +150,33 @@ export class OutboxNotifier implements Notifier {
     return incident.pipeline === null ? this.sender.compose(writer, notices.unmatchedNotice(incident)) : [];
   }
 
+  private async approvalRequest(writer: OutboxWriter, approval: Approval): Promise<Composed[]> {
+    return this.sender.compose(writer, notices.approvalNotice(await titledForRun(writer, approval), approval));
+  }
+
   /** The page that was open has been closed or acknowledged, so what still needs a person goes under the new key. */
   private async pageAgain(writer: OutboxWriter): Promise<void> {
     const { tx, incident } = writer;
     const [waiting] = incident.run_unfinished ? await pendingOfIncident(tx, { incident: incident.id }) : [];
-    const asked = waiting && notices.approvalNotice(await titledForRun(writer, waiting.run_id), waiting);
-    const messages = [...(await this.unmatched(writer)), ...(asked ? await this.sender.compose(writer, asked) : [])];
+    const asked = waiting ? await this.approvalRequest(writer, waiting) : [];
+    const messages = [...(await this.unmatched(writer)), ...asked];
     await writer.send(messages.filter(({ channel }) => channel !== 'chat'));
   }
 
   private async approvalChanged(writer: OutboxWriter, approval: Approval): Promise<void> {
     const { tx, incident, now } = writer;
-    const lines = maskLines(
-      text.approvalLines(await titledForRun(writer, approval.run_id), approval),
-      this.deps.masker.text,
-    );
+    const lines = maskLines(text.approvalLines(await titledForRun(writer, approval), approval), this.deps.masker.text);
     const pending = approval.status === 'pending';
     const mention = pending ? incident.audience.mention : [];
     const content = { channel: this.channels.chat.name, lines, broadcast: pending, mention };
-    // Once settled it is only news, and must not hold up a request that still waits for a person.
+    // Once settled it needs nobody, and must not hold up a request that still waits for a person.
     const priority = priorityOf(pending ? 'approval' : 'reply', incident.rank);
     const revised = { incident_id: incident.id, subject: approval.id, content, priority, now };
-    if (!(await writer.card('card')) || (await reviseApproval(tx, revised)) === 0) await writer.record('acted', lines);
+    if (!(await writer.updateCard('card')) || (await reviseApproval(tx, revised)) === 0)
+      await writer.toLog('acted', lines);
   }
 }
 
-async function titledForRun({ tx, incident }: OutboxWriter, id: string): Promise<Incident> {
-  return titledFor(incident, await findRun(tx, { id }));
+async function titledForRun({ tx, incident }: OutboxWriter, { run_id }: Approval): Promise<Incident> {
+  return titledFor(incident, await findRun(tx, { id: run_id }));
 }

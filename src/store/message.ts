@@ -52,7 +52,7 @@ export function needsPerson(kind: MessageKind): boolean {
   return kind === 'approval' || kind === 'escalation' || kind === 'failure';
 }
 
-/** These are news of a page that has been opened, so they go after it and under its key. */
+/** These update a page that is already open, so they go after it and under its key. */
 export function followsPage(kind: MessageKind): boolean {
   return kind === 'acknowledged' || kind === 'resolved';
 }

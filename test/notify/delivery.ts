@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import { Channels } from '../../src/notify/channels/slack/channels.js';
+import { KnownChannels } from '../../src/notify/channels/slack/channels.js';
 import { SlackApi } from '../../src/notify/channels/slack/api.js';
 import { PostLane } from '../../src/notify/channels/slack/posts.js';
 import { SlackStatus } from '../../src/notify/channels/slack/status.js';
@@ -256,8 +256,8 @@ describe('delivery to Slack', () => {
     const delivery = {
       service: { ...service, store },
       api,
-      channels: new Channels(clock),
-      standing: new SlackStatus(service.log, () => {}),
+      channels: new KnownChannels(clock),
+      status: new SlackStatus(service.log, () => {}),
     };
     const turn = new PostLane(delivery, 'slack:#incidents').next(new AbortController().signal);
     await eventually('the old leader to freeze', () => thaw, 0);

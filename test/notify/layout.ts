@@ -40,7 +40,7 @@ describe('layout', () => {
     const buttons = [{ action: 'approve', label: 'Approve', value: 'id' }];
     const exact = fc.option(fc.record({ heading: fc.constant(['Sends:']), text: foreign }), { nil: undefined });
     const fits = fc.property(fc.record({ lines, footer: lines, exact }), (parts) => {
-      const page = { ...parts, buttons, mentions: ['<@U0ANA>'], whole: 'https://tocsin.example.com/x' };
+      const page = { ...parts, buttons, mentions: ['<@U0ANA>'], fullUrl: 'https://tocsin.example.com/x' };
       for (const body of [layOut(page), layOutPlain(page)]) {
         expect(payloadError(body, true)).toBeNull();
         expect(mentionsIn(body)).toEqual(['U0ANA']);
@@ -54,7 +54,7 @@ describe('layout', () => {
 
   test('a preview that fits is shown whole, across sections', () => {
     const text = Array.from({ length: 300 }, (_, index) => `line ${index} <`).join('\n');
-    const { blocks } = layOut({ lines: [['Head']], exact: { heading: ['Sends:'], text }, whole: null });
+    const { blocks } = layOut({ lines: [['Head']], exact: { heading: ['Sends:'], text }, fullUrl: null });
     expect(
       blocks
         .slice(2)

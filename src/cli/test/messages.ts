@@ -7,7 +7,7 @@ import { runlessVariables } from '../../engine/variables.js';
 import { type Content, type MessageKind, needsPerson } from '../../store/message.js';
 import { compose, type Composed, composeEnding } from '../../notify/text/compose.js';
 import { allCallsFailed } from '../../notify/text/endings.js';
-import { type NotificationSettings, settingOf } from '../../notify/text/entries.js';
+import { type NotificationSettings, settingsOf } from '../../notify/text/entries.js';
 import { unattendedReason } from '../../notify/text/incidents.js';
 import {
   approvalNotice,
@@ -45,12 +45,12 @@ export class Messages {
   readonly sent: Sent[] = [];
   /** Templates and requests that could not be rendered. */
   readonly problems: string[] = [];
-  private readonly setting: NotificationSettings;
+  private readonly settings: NotificationSettings;
   private hasThread = false;
 
   constructor(private readonly stage: Stage) {
     const { pipeline, pipelines, config, incident, masker } = stage;
-    this.setting = settingOf(incident, config, { pipeline, pipelines: () => pipelines, masker });
+    this.settings = settingsOf(incident, config, { pipeline, pipelines: () => pipelines, masker });
   }
 
   unmatched(input: RunInput): void {
@@ -78,12 +78,12 @@ export class Messages {
   ending({ result, report }: Ended): void {
     this.hasThread ||= allCallsFailed(result);
     const ending = { result, report, title: this.stage.incident.headline.title, links: this.links(result.id) };
-    for (const message of composeEnding(ending, this.setting)) this.send(message);
+    for (const message of composeEnding(ending, this.settings)) this.send(message);
   }
 
-  private tell({ status, reason, ...occasion }: Notice, input: RunInput): void {
+  private tell({ status, reason, ...spec }: Notice, input: RunInput): void {
     const variables = { ...runlessVariables(this.stage.pipeline, input), status, reason, ...this.links(input.id) };
-    for (const message of compose({ ...occasion, variables: () => variables }, this.setting)) this.send(message);
+    for (const message of compose({ ...spec, variables: () => variables }, this.settings)) this.send(message);
   }
 
   private links(run: string): TemplateLinks {

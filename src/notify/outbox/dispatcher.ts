@@ -8,7 +8,7 @@ import type { LaneSender } from '../channel.js';
 
 /** How soon a row that another replica wrote is found. */
 const POLL_MS = 250;
-const AFTER_TROUBLE_MS = 1000;
+const AFTER_ERROR_MS = 1000;
 const BETWEEN_WARNINGS_MS = 60_000;
 
 interface Handlers {
@@ -17,19 +17,19 @@ interface Handlers {
   onPoll(): Promise<void>;
 }
 
-interface Term {
+interface Leadership {
   signal: AbortSignal;
   shutdownSignal: AbortSignal;
 }
 
 export class Dispatcher {
   private readonly workers = new Map<string, { done: Promise<void>; more: boolean }>();
-  /** Aborts when rests are no longer worth waiting out. */
+  /** Aborts at a shutdown, when a lane that must back off stops instead. */
   private readonly closing = new AbortController();
   private wakeSignal = new AbortController();
   /** Of the present turn as leader. `shutdownSignal` also aborts at a shutdown. */
-  private term: Term | null = null;
-  private quietUntil = 0;
+  private leadership: Leadership | null = null;
+  private nextWarningAt = 0;
 
   constructor(
     private readonly service: Pick<Service, 'store' | 'clock' | 'log'>,
@@ -40,16 +40,16 @@ export class Dispatcher {
 
   /** Delivers until the signal aborts. */
   async run(signal: AbortSignal): Promise<void> {
-    const term = (this.term = { signal, shutdownSignal: AbortSignal.any([signal, this.closing.signal]) });
-    setMaxListeners(0, signal, term.shutdownSignal);
+    const leadership = (this.leadership = { signal, shutdownSignal: AbortSignal.any([signal, this.closing.signal]) });
+    setMaxListeners(0, signal, leadership.shutdownSignal);
     signal.addEventListener('abort', this.wake, { once: true });
     let pollAt = 0;
     while (!signal.aborted) {
       this.wakeSignal = new AbortController();
-      await this.dispatch(term);
+      await this.dispatch(leadership);
       if (this.service.clock.monotonic() >= pollAt) {
         pollAt = this.service.clock.monotonic() + POLL_MS;
-        await this.handlers.onPoll().catch(this.report);
+        await this.handlers.onPoll().catch(this.warn);
       }
       await sleep(this.service.clock, POLL_MS, this.wakeSignal.signal);
     }
@@ -59,7 +59,7 @@ export class Dispatcher {
   /** Resolves once every lane is empty or has failed, for a shutdown. */
   async flush(): Promise<void> {
     this.closing.abort();
-    if (this.term) await this.dispatch(this.term);
+    if (this.leadership) await this.dispatch(this.leadership);
     await this.idle();
   }
 
@@ -67,9 +67,9 @@ export class Dispatcher {
     await Promise.all([...this.workers.values()].map(({ done }) => done));
   }
 
-  private async dispatch(term: Term): Promise<void> {
-    if (term.signal.aborted) return;
-    for (const lane of (await busyLanes(this.service.store).catch(this.report)) ?? []) {
+  private async dispatch(leadership: Leadership): Promise<void> {
+    if (leadership.signal.aborted) return;
+    for (const lane of (await busyLanes(this.service.store).catch(this.warn)) ?? []) {
       const busy = this.workers.get(lane);
       if (busy) {
         busy.more = true;
@@ -78,30 +78,34 @@ export class Dispatcher {
       const sender = this.handlers.senderFor(lane);
       const worker = { done: Promise.resolve(), more: false };
       this.workers.set(lane, worker);
-      worker.done = this.work(sender, worker, term).finally(() => this.workers.delete(lane));
+      worker.done = this.work(sender, worker, leadership).finally(() => this.workers.delete(lane));
     }
   }
 
-  private async work(sender: LaneSender, worker: { more: boolean }, { signal, shutdownSignal }: Term): Promise<void> {
+  private async work(
+    sender: LaneSender,
+    worker: { more: boolean },
+    { signal, shutdownSignal }: Leadership,
+  ): Promise<void> {
     const hasMore = (): boolean => worker.more;
     while (!signal.aborted) {
       worker.more = false;
-      const rest = await sender(signal).catch((error: unknown) => {
-        if (!signal.aborted) this.report(error);
-        return AFTER_TROUBLE_MS;
+      const delay = await sender(signal).catch((error: unknown) => {
+        if (!signal.aborted) this.warn(error);
+        return AFTER_ERROR_MS;
       });
-      if (rest === null && !hasMore()) return;
-      if (!rest) continue;
-      await sleep(this.service.clock, rest, shutdownSignal);
+      if (delay === null && !hasMore()) return;
+      if (!delay) continue;
+      await sleep(this.service.clock, delay, shutdownSignal);
       if (shutdownSignal.aborted) return;
     }
   }
 
-  /** The rows stay where they are, so trouble costs only time. */
-  private readonly report = (error: unknown): undefined => {
+  /** Only a warning: the rows stay in the outbox, and are tried again. */
+  private readonly warn = (error: unknown): undefined => {
     const { clock, log } = this.service;
-    if (clock.monotonic() < this.quietUntil) return;
-    this.quietUntil = clock.monotonic() + BETWEEN_WARNINGS_MS;
+    if (clock.monotonic() < this.nextWarningAt) return;
+    this.nextWarningAt = clock.monotonic() + BETWEEN_WARNINGS_MS;
     log.warn('messages cannot be delivered for now', { error: messageOf(error) });
   };
 }

@@ -6,7 +6,7 @@ import type { Pipeline } from '../../pipeline/types.js';
 import type { Pipelines } from '../../incidents/service.js';
 import type { Incident } from '../../store/tables.js';
 import { compose, type Composed } from '../text/compose.js';
-import { findEntry, type NotificationSettings, settingOf } from '../text/entries.js';
+import { findEntry, type NotificationSettings, settingsOf } from '../text/entries.js';
 import { incidentVariables } from '../text/variables.js';
 import { listeningUrl, type TemplateLinks, templateLinks } from '../text/links.js';
 import type { Notice } from '../text/notices.js';
@@ -27,8 +27,8 @@ export class NoticeSender {
     this.address = listeningUrl(deps.config.server);
   }
 
-  async send(writer: OutboxWriter, notice: Notice, approval: string | null = null): Promise<void> {
-    await writer.send(await this.compose(writer, notice), approval);
+  async send(writer: OutboxWriter, notice: Notice): Promise<void> {
+    await writer.send(await this.compose(writer, notice));
   }
 
   /** Sends each webhook for every page that is open. One that reads no `page_key` comes out the same, and goes once. */
@@ -42,24 +42,24 @@ export class NoticeSender {
     await writer.send(sent);
   }
 
-  /** For what has no run's context to draw on. The alerts are read only if an entry may need them. */
+  /** For messages that no run's ending caused. The alerts are read only if an entry may need them. */
   async compose(
     { tx, incident }: OutboxWriter,
-    { status, reason, ...occasion }: Notice,
+    { status, reason, ...spec }: Notice,
     pageKey?: string,
   ): Promise<Composed[]> {
-    const setting = this.setting(incident);
-    if (pageKey) setting.paging.page_key = pageKey;
-    const { items } = findEntry(occasion, setting);
-    const known = items.length > 0 && (await incidentVariables(tx, incident, setting.pipeline));
+    const settings = this.settings(incident);
+    if (pageKey) settings.paging.page_key = pageKey;
+    const { items } = findEntry(spec, settings);
+    const known = items.length > 0 && (await incidentVariables(tx, incident, settings.pipeline));
     const variables = { ...known, status, reason, ...this.links(incident, incident.run_id) };
-    return compose({ ...occasion, variables: () => variables }, setting);
+    return compose({ ...spec, variables: () => variables }, settings);
   }
 
-  setting(incident: Readonly<Incident>): NotificationSettings {
+  settings(incident: Readonly<Incident>): NotificationSettings {
     const { pipelines, config, masker } = this.deps;
     const pipeline = pipelines.named(incident.pipeline ?? '') ?? null;
-    return settingOf(incident, config, { pipeline, pipelines: () => pipelines.all(), masker });
+    return settingsOf(incident, config, { pipeline, pipelines: () => pipelines.all(), masker });
   }
 
   links(incident: Readonly<Incident>, run: string | null): TemplateLinks {

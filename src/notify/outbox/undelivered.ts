@@ -31,7 +31,7 @@ export function logSender({ service: { store, clock }, notifier }: DeliveryDeps,
       store.write(async (tx) => {
         const incident = await lockIncident(tx, { id: message.incident_id });
         if (message.status !== 'pending') return finishMessage(tx, message);
-        if (incident) await notifier.writer(tx, incident).record(message.kind, message.content.lines);
+        if (incident) await notifier.writer(tx, incident).toLog(message.kind, message.content.lines);
         return finishMessage(tx, { ...message, status: 'failed', problem });
       }),
     );

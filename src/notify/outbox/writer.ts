@@ -22,7 +22,7 @@ export interface WriterDeps {
   wake: () => void;
 }
 
-/** Writes one piece of news. */
+/** Writes the messages of one event. */
 export class OutboxWriter {
   /** It has written a message that names `mention`, or would if the chat channel were configured. */
   calledPeople = false;
@@ -41,7 +41,7 @@ export class OutboxWriter {
   }
 
   /** Brings the card up to date, and makes it if it is due. False when this incident's messages go to the log. */
-  async card(urgency: Urgency, lines?: Line[]): Promise<boolean> {
+  async updateCard(urgency: Urgency, lines?: Line[]): Promise<boolean> {
     if (this.hasCard !== null) return this.hasCard;
     const { incident, tx } = this;
     const priority = priorityOf(urgency === 'reply' ? 'reply' : 'card', incident.rank);
@@ -56,7 +56,7 @@ export class OutboxWriter {
   }
 
   /** A built-in message that no `notifications` entry can change. */
-  say(kind: MessageKind, lines: Line[]): Promise<void> {
+  builtIn(kind: MessageKind, lines: Line[]): Promise<void> {
     return this.reply({ kind, lines: maskLines(lines, this.deps.mask) }, null);
   }
 
@@ -70,13 +70,13 @@ export class OutboxWriter {
       }
       if (channel === 'webhook') await this.webhook(message, this.deps.mask(problem ?? ''));
       // The chat channel is never told of its own failure.
-      else if (channel === 'log' || kind === 'undelivered') await this.record(kind, lines);
+      else if (channel === 'log' || kind === 'undelivered') await this.toLog(kind, lines);
       else await this.reply(message, kind === 'approval' ? approval : null);
     }
   }
 
   /** To the log and the console. */
-  async record(kind: MessageKind, lines: Line[]): Promise<void> {
+  async toLog(kind: MessageKind, lines: Line[]): Promise<void> {
     const level = kind === 'undelivered' ? 'error' : needsPerson(kind) || kind === 'unmatched' ? 'warn' : 'info';
     this.tx.afterCommit(() => this.deps.log[level](plainText(lines), { incident: this.incident.id, kind }));
     await appendMessage(this.tx, this.row(kind, { channel: 'log', lines }));
@@ -87,7 +87,7 @@ export class OutboxWriter {
     const urgent = needsPerson(kind);
     this.calledPeople ||= urgent;
     const urgency = urgencyOf(kind);
-    if (!(await this.card(urgency))) return this.record(kind, lines);
+    if (!(await this.updateCard(urgency))) return this.toLog(kind, lines);
     const broadcast = urgent || kind === 'abort';
     const mention = mentionFor(message, this.incident);
     const row = this.chatRow(kind, broadcast ? urgency : 'reply', { lines, broadcast, mention });
@@ -107,15 +107,15 @@ export class OutboxWriter {
     this.tx.afterCommit(this.deps.wake);
   }
 
-  /** A page that never went out is itself a reason to call someone. */
+  /** If the webhook was to call a person, its failure calls them in the chat channel. */
   webhookFailed(kind: MessageKind, error: string): Promise<void> {
     const title = titleOf(this.incident);
     const lines: Line[] = [
       [{ icon: 'warning' }, { bold: `A webhook was not delivered: ${title}` }],
       [`The ${kind} notification: ${error}`],
     ];
-    if (kind === 'undelivered') return this.record(kind, lines);
-    return this.say(needsPerson(kind) || kind === 'unmatched' ? 'failure' : 'webhook_failed', lines);
+    if (kind === 'undelivered') return this.toLog(kind, lines);
+    return this.builtIn(needsPerson(kind) || kind === 'unmatched' ? 'failure' : 'webhook_failed', lines);
   }
 
   private chatRow(kind: MessageKind, urgency: Urgency, content: Omit<Content, 'channel'>): NewMessage {

@@ -28,7 +28,7 @@ const BODY_FIELDS = [
 
 type Item = Notification | { channel: 'chat'; template: null; when: null };
 
-export interface Occasion {
+export interface MessageSpec {
   kind: MessageKind;
   /** The first of these that the pipeline or the config defines is used. */
   entries: string[];
@@ -56,51 +56,47 @@ export interface Composed {
   problem: string | null;
 }
 
-export function compose(occasion: Occasion, setting: NotificationSettings): Composed[] {
-  const { name: entry, items, isOwn } = findEntry(occasion, setting);
+export function compose(spec: MessageSpec, settings: NotificationSettings): Composed[] {
+  const { name: entry, items, isOwn } = findEntry(spec, settings);
   let known: Variables | undefined;
-  // In a pipeline's own entry, its `vars` of the same names stand.
+  // In a pipeline's own entry, its `vars` win over the paging variables of the same names.
   const variables = (): Variables =>
-    (known ??= isOwn ? { ...setting.paging, ...occasion.variables() } : { ...occasion.variables(), ...setting.paging });
+    (known ??= isOwn ? { ...settings.paging, ...spec.variables() } : { ...spec.variables(), ...settings.paging });
   const render = (item: Item): Composed[] => {
-    const message = renderItem(item, occasion, setting, variables);
+    const message = renderItem(item, spec, settings, variables);
     return message ? [{ ...message, entry }] : [];
   };
-  const written = items.filter(({ channel }) => channel !== 'webhook' || !setting.shadow).flatMap(render);
+  const written = items.filter(({ channel }) => channel !== 'webhook' || !settings.shadow).flatMap(render);
   const builtIn = (): Composed[] => render({ channel: 'chat', template: null, when: null });
-  if (occasion.kind === 'approval') {
-    // No template may stand in for the request, which shows what is being approved.
-    const added = written.filter((message) => message.channel !== 'chat' || message.problem || isAuthored(message));
-    return [
-      ...builtIn(),
-      ...added.map((each): Composed => (each.channel === 'chat' ? { ...each, kind: 'note' } : each)),
-    ];
+  if (spec.kind === 'approval') {
+    // A template never replaces the request, since the request shows what is being approved.
+    const added = written
+      .filter(({ channel, problem, lines }) => channel !== 'chat' || problem || authoredParts(lines).length > 0)
+      .map((each): Composed => (each.channel === 'chat' ? { ...each, kind: 'note' } : each));
+    return [...builtIn(), ...added];
   }
   const messages = written.some(({ channel }) => channel === 'chat') ? written : [...builtIn(), ...written];
-  const { lastResort } = occasion;
+  const { lastResort } = spec;
   return lastResort && !messages.some(reachesSomeone)
     ? messages.map((each) => ({ ...each, mention: lastResort }))
     : messages;
 }
 
-function authoredParts({ lines }: Composed): Part[] {
+/** What a user's template wrote. Empty for the built-in text. */
+export function authoredParts(lines: Line[]): Part[] {
   return lines.flat().flatMap((span) => (typeof span !== 'string' && 'template' in span ? span.template : []));
-}
-
-function isAuthored(message: Composed): boolean {
-  return authoredParts(message).length > 0;
 }
 
 function reachesSomeone(message: Composed): boolean {
   if (message.channel !== 'chat') return message.request !== null;
-  return authoredParts(message).some(({ text, isData }) => !isData && /<(?:@|!(?!date))/.test(text));
+  return authoredParts(message.lines).some(({ text, isData }) => !isData && /<(?:@|!(?!date))/.test(text));
 }
 
-/** Null if its `when` is false. One that cannot be judged sends it: a needless page beats a lost one. */
+/** Null if its `when` is false. If `when` fails to evaluate it is sent, since a lost page is worse than a needless one. */
 function renderItem(
   item: Item,
-  occasion: Occasion,
-  setting: NotificationSettings,
+  spec: MessageSpec,
+  settings: NotificationSettings,
   variables: () => Variables,
 ): Omit<Composed, 'entry'> | null {
   const problems: string[] = [];
@@ -117,14 +113,14 @@ function renderItem(
   if (when && attempt('when', () => when.test(variables())) === false) return null;
   const parts = template && attempt('template', () => bounded(template.parts(variables())));
   const lines = maskLines(
-    parts?.some(({ text }) => text.trim()) ? [[{ template: parts }]] : occasion.lines,
-    setting.masker.text,
+    parts?.some(({ text }) => text.trim()) ? [[{ template: parts }]] : spec.lines,
+    settings.masker.text,
   );
   const text = plainText(lines);
-  const { page_key } = setting.paging;
+  const { page_key } = settings.paging;
   const request =
-    item.channel === 'webhook' ? attempt('config', () => requestOf(item.config, text, variables(), setting)) : null;
-  return { kind: occasion.kind, channel, lines, text, request, page_key, problem: problems.at(-1) ?? null };
+    item.channel === 'webhook' ? attempt('config', () => requestOf(item.config, text, variables(), settings)) : null;
+  return { kind: spec.kind, channel, lines, text, request, page_key, problem: problems.at(-1) ?? null };
 }
 
 function bounded(parts: Part[]): Part[] {
@@ -149,7 +145,7 @@ function requestOf(
   const isWritten = (printed: string): boolean =>
     !!pipeline?.settings.some(({ path, text }) => path.startsWith('vars.') && [text, `"${text}"`].includes(printed));
   const mask = (printed: string): string => (isWritten(printed) ? printed : masker.credentials(printed));
-  // A page that guessed at a masked value beats none.
+  // A step would refuse to send a masked value, but a page must go out even with one.
   const draft = config.render(given, { mask, allowsMasks: true });
   const variables: Variables = { ...given, page_key: paging.page_key };
   const request = draft.value;
@@ -170,7 +166,7 @@ export interface EndedRun {
 }
 
 /** Entries follow how the run ended, not its status. */
-function entriesFor({ result, report }: EndedRun): Pick<Occasion, 'kind' | 'entries'> {
+function entriesFor({ result, report }: EndedRun): Pick<MessageSpec, 'kind' | 'entries'> {
   switch (result.ended_by?.action) {
     case 'escalate':
       return { kind: 'escalation', entries: ['escalate'] };
@@ -186,8 +182,8 @@ function entriesFor({ result, report }: EndedRun): Pick<Occasion, 'kind' | 'entr
 }
 
 /** Every message that a run's ending sends. */
-export function composeEnding(ending: EndedRun, setting: NotificationSettings): Composed[] {
+export function composeEnding(ending: EndedRun, settings: NotificationSettings): Composed[] {
   const { title, result, report, links } = ending;
   const variables = (): Variables => ({ ...report.variables(), ...links });
-  return compose({ ...entriesFor(ending), lines: endingLines(title, result, report), variables }, setting);
+  return compose({ ...entriesFor(ending), lines: endingLines(title, result, report), variables }, settings);
 }

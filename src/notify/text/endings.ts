@@ -32,16 +32,16 @@ export function endingLines(title: string, result: RunResult, report: RunReport)
     ? steps.get(first.step ?? '')
     : result.steps.findLast((step) => summaryOf(step) && !step.side_effect);
   const branches = first && deciding ? result.steps.filter(({ parent }) => parent === deciding.step) : [];
-  const told = new Set([...branches.map(({ step }) => step), ...report.endings.map(({ step }) => step)]);
-  // An entry that failed with what it holds would only repeat that error.
-  for (const { error, parent } of result.steps) if (error !== null) told.add(parent);
-  const failed = result.steps.filter(({ step, error }) => error !== null && !told.has(step));
+  const listedSteps = new Set([...branches.map(({ step }) => step), ...report.endings.map(({ step }) => step)]);
+  // A parent of a failed step only repeats that step's error, so it is left out.
+  for (const { error, parent } of result.steps) if (error !== null) listedSteps.add(parent);
+  const failed = result.steps.filter(({ step, error }) => error !== null && !listedSteps.has(step));
   const effects = report.sideEffects.toSorted(
     (a, b) => Number(b.outcome === 'unknown') - Number(a.outcome === 'unknown'),
   );
-  const blemish = !first && result.status === 'failed' ? ', with errors' : '';
+  const withErrors = !first && result.status === 'failed' ? ', with errors' : '';
   return [
-    [{ icon }, { bold: `${word}${blemish}: ${brief(title, 150)}` }],
+    [{ icon }, { bold: `${word}${withErrors}: ${brief(title, 150)}` }],
     ...(first ? [whyLine(first, steps)] : []),
     ...listed(effects, ({ step, outcome }) => ['Side effect ', ...stepName(step, steps), ` ${OUTCOMES[outcome]}.`]),
     ...listed(others, (other) => [`Also ${ENDINGS[other.action].word.toLowerCase()}: `, ...whyLine(other, steps)]),
@@ -105,11 +105,11 @@ function branchLines(branches: StepResult[]): Line[] {
   const weakestFirst = branches.toSorted((a, b) => weakness(a) - weakness(b));
   const toLine = (branch: StepResult): Line => {
     const { confidence, status, error, verifier } = branch;
-    const doubt =
+    const verdict =
       verifier && verifier.confidence === confidence ? ` Verifier: ${brief(verifier.summary, room / 2)}` : '';
-    const standing = confidence === null || status === 'failed' ? status : score(confidence);
-    const finding = brief(error ?? summaryOf(branch), doubt ? room / 2 : room) + doubt;
-    return ['• ', { bold: itemOf(branch) ?? branch.step }, ` ${standing}`, finding && `: ${finding}`];
+    const outcome = confidence === null || status === 'failed' ? status : score(confidence);
+    const finding = brief(error ?? summaryOf(branch), verdict ? room / 2 : room) + verdict;
+    return ['• ', { bold: itemOf(branch) ?? branch.step }, ` ${outcome}`, finding && `: ${finding}`];
   };
   return [[`${plural(branches.length, 'branch', 'branches')}, weakest first:`], ...listed(weakestFirst, toLine)];
 }

@@ -19,7 +19,7 @@ export interface NotificationSettings {
   paging: { page_key: string; severity_rank: number };
 }
 
-export function settingOf(
+export function settingsOf(
   incident: Readonly<Incident>,
   config: Config,
   parts: Pick<NotificationSettings, 'pipeline' | 'pipelines' | 'masker'>,
@@ -39,16 +39,16 @@ export interface FoundEntry {
 /** The first of `entries` that the pipeline or the config defines. */
 export function findEntry(
   { kind, entries }: { kind: MessageKind; entries: string[] },
-  setting: NotificationSettings,
+  settings: NotificationSettings,
 ): FoundEntry {
-  const { pipeline, defaults } = setting;
+  const { pipeline, defaults } = settings;
   for (const name of entries) {
-    // An entry that an `on_abort` names was written for that abort, whatever else the name means.
+    // A user's `on_abort` entry may share its name with a built-in one, and is then used only for that abort.
     const yields = kind !== 'abort' && INCIDENT_ENTRIES.includes(name);
     const own = pipeline?.notifications.get(name);
     if (pipeline && own && !(yields && namesOnAbort(pipeline, name))) return { name, items: own, isOwn: true };
     const shared = defaults.get(name);
-    if (shared && !(yields && setting.pipelines().some((each) => claimsConfigEntry(each, name)))) {
+    if (shared && !(yields && settings.pipelines().some((each) => claimsConfigEntry(each, name)))) {
       return { name, items: shared, isOwn: false };
     }
   }

@@ -1,6 +1,5 @@
 // The built-in messages about an incident and its approvals.
-import type { Labels } from '../../alerts/alert.js';
-import { summaryOf } from '../../alerts/alert.js';
+import { type Labels, summaryOf } from '../../alerts/alert.js';
 import { plural, truncate } from '../../base/text.js';
 import { brief, duration, joinSpans, labelText, type Line } from '../../base/lines.js';
 import { earlierTitle } from '../../incidents/runs/run-headline.js';
@@ -28,7 +27,7 @@ export const BY_HAND = 'It was started by hand, so no sender resolves it.';
 export const UNREPORTED =
   'Its sender has stopped listing alerts that it never resolved, as after a silence. They may well still fire.';
 
-const DEEDS = {
+const ACTIONS = {
   acknowledged: 'Acknowledged',
   reran: 'Run again',
   cancelled: 'Run cancelled',
@@ -66,7 +65,7 @@ export function arrivalLines(
   { kind, alerts, rose }: Extract<IncidentEvent, { rose: boolean }>,
 ): Line[] {
   const head = kind === 'joined' ? plural(alerts.length, 'new alert') : 'Firing again';
-  // A newcomer of another name must not be announced under the incident's.
+  // A new alert may have another name than the incident, and is announced under its own.
   const title = brief(alerts[0]?.labels.alertname ?? '', 150) || titleOf(incident);
   const next = incident.has_news ? 'A follow-up run will look at this.' : 'A new run has been queued.';
   const named = alerts.slice(0, ALERTS_NAMED).map((alert): Line => {
@@ -88,7 +87,7 @@ export function unreportedLines(incident: Incident): Line[] {
   return [[{ icon: 'grey_question' }, { bold: `No longer reported: ${titleOf(incident)}` }], [UNREPORTED]];
 }
 
-/** In place of a verdict that was reached under another title. */
+/** Shown in place of the verdict when the last run was about an earlier, less severe alert. */
 export function lastRunWasFor(title: string): string {
   return `The last run was for ${brief(title, 150)}.`;
 }
@@ -133,7 +132,7 @@ export function closedLines(incident: Incident, reason: string): Line[] {
 }
 
 export function actedLines({ by, did, detail }: Extract<IncidentEvent, { kind: 'acted' }>): Line[] {
-  return [[`${DEEDS[did]} by `, { person: by }, detail ? `: ${brief(detail, 300)}` : '.']];
+  return [[`${ACTIONS[did]} by `, { person: by }, detail ? `: ${brief(detail, 300)}` : '.']];
 }
 
 export function approvalHead(incident: Incident, { status, request }: ApprovalState): Line {

@@ -2,11 +2,11 @@
 import { brief, type Line, plainText } from '../../base/lines.js';
 import type { IncidentEvent } from '../../incidents/events.js';
 import type { Incident } from '../../store/tables.js';
-import type { Occasion } from './compose.js';
+import type { MessageSpec } from './compose.js';
 import * as text from './incidents.js';
 
 /** Its templates see `status` and `reason` beside the incident's variables. */
-export interface Notice extends Omit<Occasion, 'variables'> {
+export interface Notice extends Omit<MessageSpec, 'variables'> {
   status: string;
   reason: string;
 }
@@ -21,7 +21,7 @@ export function escalationNotice(incident: Incident, reason: string): Notice {
   return { kind: 'escalation', entries: ['escalate'], lines, status: 'escalated', reason };
 }
 
-/** The last chance for a critical alert to be heard of, so it names someone even where `mention` is empty. */
+/** Nothing else will call anyone to this critical alert, so it names someone even where `mention` is empty. */
 export function criticalNotice(
   incident: Incident,
   now: number,

@@ -3,7 +3,7 @@ import { backOff, sleep } from '../../../base/clock.js';
 import { messageOf } from '../../../base/text.js';
 import { sendHttp } from '../../../executors/http.js';
 import type { Click } from './clicks.js';
-import type { Delivery } from './delivery.js';
+import type { SlackDeps } from './deps.js';
 import { faultOf } from './errors.js';
 import { cut, escape, mentionOf } from './mrkdwn.js';
 
@@ -12,13 +12,13 @@ const TIMEOUT_MS = 5000;
 const ATTEMPTS = 4;
 
 /** A payload's URL is used only if it is Slack's own. */
-function isSlacks(url: string, apiUrl: string | undefined): boolean {
+function isSlackUrl(url: string, apiUrl: string | undefined): boolean {
   const origin = URL.parse(url)?.origin ?? '';
   return SLACK_HOOKS.includes(origin) || (apiUrl !== undefined && origin === new URL(apiUrl).origin);
 }
 
 export async function answer(
-  { service, api }: Delivery,
+  { service, api }: SlackDeps,
   click: Click,
   words: string,
   signal: AbortSignal,
@@ -28,7 +28,7 @@ export async function answer(
   const text = cut(escape(masker.text(words)).replace(/\b[SUW](?=[A-Z]*\d)[A-Z0-9]{4,}\b/g, mentionOf), 2000);
   const url = click.response_url;
   // It shows the answer where the click was made: in the thread, or in the channel.
-  if (url && isSlacks(url, config.slack.api_url)) {
+  if (url && isSlackUrl(url, config.slack.api_url)) {
     try {
       const json = { text, response_type: 'ephemeral', replace_original: false };
       await sendHttp({ method: 'POST', url, json }, AbortSignal.timeout(TIMEOUT_MS));

@@ -3,6 +3,7 @@ import { type Alert, commonLabels } from '../../../alerts/alert.js';
 import { plural } from '../../../base/text.js';
 import type { Config } from '../../../config/types.js';
 import { brief, duration, joinSpans, labelText, type Line, score, type Span } from '../../../base/lines.js';
+import { authoredParts } from '../../text/compose.js';
 import { ENDINGS } from '../../text/endings.js';
 import {
   ALERT_STATUS,
@@ -39,13 +40,13 @@ export function stateOf(incident: Incident): { icon: string; word: string } {
   if (unreported) return { icon: 'grey_question', word: 'No longer reported' };
   if (status === 'open') return { icon: FIRING_ICONS[rank] ?? 'red_circle', word: 'Firing' };
   const word = status === 'resolved' ? 'Resolved' : 'Expired';
-  // A service that a side effect has broken stops alerting too.
+  // It must not show as green: the alert may have stopped because a side effect broke the service.
   if (run_fell_short) return { icon: 'warning', word: `${word}, but its run needs a person` };
   if (run_unfinished) return { icon: 'hourglass_flowing_sand', word };
   return { icon: status === 'resolved' ? 'large_green_circle' : 'white_circle', word };
 }
 
-export async function cardPage(
+export async function renderCard(
   { store, config, masker }: Service,
   incident: Incident,
   card: Message,
@@ -57,11 +58,9 @@ export async function cardPage(
   const asked = incident.run_unfinished ? (await pendingOfIncident(store, { incident: incident.id })).length : 0;
   const { icon, word } = stateOf(incident);
   const { summary, title, severity } = incident.headline;
-  const authored = card.content.lines.filter((line) =>
-    line.some((span) => typeof span !== 'string' && 'template' in span),
-  );
+  const authored = card.content.lines.filter((line) => authoredParts([line]).length > 0);
   const noRun: Line[] = incident.no_run ? [[{ icon: 'warning' }, NO_RUN[incident.no_run]]] : [];
-  const whole = publicUrl(config, 'incidents', incident.id);
+  const fullUrl = publicUrl(config, 'incidents', incident.id);
   return {
     lines: [
       [{ icon }, { bold: `${word}: ${titleOf(incident)}` }, severity ? ` · ${brief(severity, 30)}` : ''],
@@ -70,20 +69,24 @@ export async function cardPage(
       ...(run ? runLines(incident, run, paused) : []),
       ...(authored.length > 0 ? authored : noRun),
       ...(asked > 0 ? [[{ icon: 'raised_hand' }, { bold: `Decide ${plural(asked, 'approval')} in the thread.` }]] : []),
-      ...standingLines(incident, run),
+      ...attentionLines(incident, run),
     ],
     footer: [
       aboutLine(incident),
-      linkLine(alerts[0] && shownAlert(alerts[0].alert, masker), whole, run ? publicUrl(config, 'runs', run.id) : null),
+      linkLine(
+        alerts[0] && shownAlert(alerts[0].alert, masker),
+        fullUrl,
+        run ? publicUrl(config, 'runs', run.id) : null,
+      ),
     ],
     buttons: buttonsOf(config, incident),
-    whole,
+    fullUrl,
   };
 }
 
 function alertLines(incident: Incident, alerts: Listed[], counts: AlertCount[]): Line[] {
   const total = counts.reduce((sum, { count }) => sum + count, 0);
-  // What the first few of thousands share says nothing about the rest.
+  // Only some alerts were read, and the labels that they share may not hold for the rest.
   const shared = total > alerts.length ? {} : commonLabels(alerts.map(({ alert }) => alert));
   const where = labelText(shared, titleLabels(incident), 300);
   const lines: Line[] = where ? [[where]] : [];
@@ -110,12 +113,12 @@ function runLines(incident: Incident, run: Run, paused: boolean): Line[] {
   if (earlier) return [[lastRunWasFor(earlier)]];
   const { ended_by = null, confidence = null, summary = null } = verdict ?? {};
   const { icon, word } = ENDINGS[ended_by?.action ?? 'complete'];
-  const blemish = !ended_by && status === 'failed' ? ', with errors' : '';
+  const withErrors = !ended_by && status === 'failed' ? ', with errors' : '';
   const why = ended_by && `${ended_by.step ? `${brief(ended_by.step, 100)}: ` : ''}${brief(ended_by.reason, 250)}`;
   return [
     [
       { icon },
-      { bold: word + blemish },
+      { bold: word + withErrors },
       confidence === null || ended_by?.reason.startsWith('confidence ') ? '' : ` · confidence ${score(confidence)}`,
       why ? ` · ${why}` : '',
     ],
@@ -124,8 +127,8 @@ function runLines(incident: Incident, run: Run, paused: boolean): Line[] {
   ];
 }
 
-/** What is wanted of the reader, or who has it. */
-function standingLines(incident: Incident, run: Run | undefined): Line[] {
+/** Says that a person is needed, or who has acknowledged it. */
+function attentionLines(incident: Incident, run: Run | undefined): Line[] {
   const { status, acknowledged_by, opened_at, closed_at } = incident;
   const seen: Line[] = acknowledged_by ? [[{ icon: 'eyes' }, 'Acknowledged by ', { person: acknowledged_by }]] : [];
   if (status !== 'open' && incident.run_fell_short) return [NEEDS_PERSON];
@@ -157,7 +160,7 @@ function linkLine(alert: Alert | undefined, incidentUrl: string | null, runUrl: 
   for (const [label, link] of [['Incident', incidentUrl], ['Run', runUrl], ...ofAlert] as const) {
     if (!link || link.length > room) continue;
     room -= link.length + 60;
-    // Whoever wrote the alert chose where its links go, so the reader is told.
+    // An alert's links come from its sender, so their host is shown.
     const host = link === incidentUrl || link === runUrl ? '' : ` (${URL.parse(link)?.host ?? ''})`;
     links.push({ link, label: label + host });
   }

@@ -1,11 +1,11 @@
-// What has been learned about channels: their ids, their pace, and which of them refuse us.
+// What has been learned about channels: their ids, their pace, and which of them reject our posts.
 import type { Clock } from '../../../base/clock.js';
 import type { SlackApi } from './api.js';
 import { Pacer } from './pacer.js';
 
 export const POST_INTERVAL_MS = 1000;
-/** Someone may have invited the bot by then. */
-const REFUSAL_KEPT_MS = 60_000;
+/** Then the channel is tried again, since someone may have invited the bot. */
+const REJECTION_KEPT_MS = 60_000;
 const MOST_PAGES = 10;
 
 export interface Listing {
@@ -31,10 +31,10 @@ export async function* listChannels(api: SlackApi, types: string, signal: AbortS
   }
 }
 
-export class Channels {
+export class KnownChannels {
   private readonly ids = new Map<string, string>();
   private readonly pacers = new Map<string, Pacer>();
-  private readonly refusals = new Map<string, { code: string; until: number }>();
+  private readonly rejections = new Map<string, { code: string; until: number }>();
 
   constructor(private readonly clock: Clock) {}
 
@@ -45,7 +45,7 @@ export class Channels {
 
   learn(channel: string, id: string): void {
     if (!isChannelId(channel)) this.ids.set(channelName(channel), id);
-    this.refusals.delete(id);
+    this.rejections.delete(id);
   }
 
   /** Reading a channel takes its id. Gives the name back if Slack does not list it. */
@@ -65,12 +65,12 @@ export class Channels {
     return pacer;
   }
 
-  refused(channel: string, code: string): void {
-    this.refusals.set(this.keyOf(channel), { code, until: this.clock.monotonic() + REFUSAL_KEPT_MS });
+  rejected(channel: string, code: string): void {
+    this.rejections.set(this.keyOf(channel), { code, until: this.clock.monotonic() + REJECTION_KEPT_MS });
   }
 
-  refusalOf(channel: string): string | null {
-    const refusal = this.refusals.get(this.keyOf(channel));
-    return refusal && refusal.until > this.clock.monotonic() ? refusal.code : null;
+  rejectionOf(channel: string): string | null {
+    const rejection = this.rejections.get(this.keyOf(channel));
+    return rejection && rejection.until > this.clock.monotonic() ? rejection.code : null;
   }
 }

@@ -41,9 +41,9 @@ export async function handleClick(service: Service, click: Click): Promise<strin
   }
 }
 
-/** Whoever is not told would go back to bed believing that it is being done. */
+/** Without this, the clicker would believe that the work has started. */
 async function pauseNote({ store }: Service): Promise<string> {
-  // The click has counted, whatever becomes of this read.
+  // The click is already stored, so a failure of this read must not be reported as the click's.
   const paused = await readSetting(store, 'paused').catch(() => null);
   return paused ? ` But ${paused.by} has paused tocsin, so nothing will happen until someone resumes it.` : '';
 }

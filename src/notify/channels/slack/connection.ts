@@ -6,21 +6,21 @@ import { messageOf } from '../../../base/text.js';
 import { type ChatHealth, type DeliveryDeps, type LaneSender, TIMEOUT_MS } from '../../channel.js';
 import { answer } from './answer.js';
 import { SlackApi } from './api.js';
-import { Channels } from './channels.js';
+import { KnownChannels } from './channels.js';
 import { clickSchema, handleClick } from './clicks.js';
-import type { Delivery } from './delivery.js';
+import type { SlackDeps } from './deps.js';
 import { editSender } from './edits.js';
 import { faultOf } from './errors.js';
 import { Groups } from './groups.js';
 import { PostLane } from './posts.js';
 import type { Listener } from './receiver.js';
-import { LONGEST_REST_MS } from './retries.js';
+import { LONGEST_BACK_OFF_MS } from './retries.js';
 import { SlackStatus } from './status.js';
 import { EDIT_LANE } from './stored.js';
 
 export class SlackConnection {
   readonly groups: Groups;
-  private readonly delivery: Delivery;
+  private readonly deps: SlackDeps;
   private readonly closed = new AbortController();
   private readonly clicks = new Set<Promise<void>>();
   private socket: ChatHealth['socket'] = 'off';
@@ -29,14 +29,14 @@ export class SlackConnection {
   constructor({ service, onFailure }: DeliveryDeps) {
     const { config, clock, log } = service;
     const api = new SlackApi(config.slack, clock, log, TIMEOUT_MS);
-    this.delivery = { service, api, channels: new Channels(clock), standing: new SlackStatus(log, onFailure) };
+    this.deps = { service, api, channels: new KnownChannels(clock), status: new SlackStatus(log, onFailure) };
     this.groups = new Groups(api, clock);
     setMaxListeners(0, this.closed.signal);
   }
 
   start(): void {
-    const { service } = this.delivery;
-    void this.greet();
+    const { service } = this.deps;
+    void this.checkToken();
     this.endpoint = this.listen().catch((error: unknown) => {
       service.log.error('Slack buttons will not work', { error: messageOf(error) });
       return null;
@@ -44,7 +44,7 @@ export class SlackConnection {
   }
 
   senderFor(lane: string): LaneSender {
-    return lane === EDIT_LANE ? editSender(this.delivery) : new PostLane(this.delivery, lane).next;
+    return lane === EDIT_LANE ? editSender(this.deps) : new PostLane(this.deps, lane).next;
   }
 
   async handleEvent(request: Request, response: Response, next: NextFunction): Promise<void> {
@@ -54,7 +54,7 @@ export class SlackConnection {
   }
 
   health(): ChatHealth {
-    return { api: this.delivery.standing.current, socket: this.socket };
+    return { api: this.deps.status.current, socket: this.socket };
   }
 
   async finishClicks(): Promise<void> {
@@ -64,52 +64,52 @@ export class SlackConnection {
   async close(): Promise<void> {
     this.closed.abort();
     await this.endpoint;
-    await this.delivery.api.close();
+    await this.deps.api.close();
   }
 
   /** Tries the token until it works, so that health is true before the first alert. */
-  private async greet(): Promise<void> {
-    const { api, standing, service } = this.delivery;
+  private async checkToken(): Promise<void> {
+    const { api, status, service } = this.deps;
     const { signal } = this.closed;
-    let told = standing.current;
+    let before = status.current;
     for (let attempt = 1; ; attempt++) {
       const fault = await api.call('auth.test', {}, signal).then(() => null, faultOf);
-      // Once messages are being sent, they tell more.
-      if (signal.aborted || standing.current !== told) return;
+      // A post has set the status meanwhile, and its outcome says more than this check.
+      if (signal.aborted || status.current !== before) return;
       if (!fault) {
-        standing.ok();
+        status.ok();
         return;
       }
-      standing.failed(fault);
-      told = standing.current;
-      await sleep(service.clock, backOff(attempt, LONGEST_REST_MS), signal);
+      status.failed(fault);
+      before = status.current;
+      await sleep(service.clock, backOff(attempt, LONGEST_BACK_OFF_MS), signal);
     }
   }
 
   private async listen(): Promise<RequestHandler | null> {
-    const { delivery } = this;
-    const { app_token, signing_secret } = delivery.service.config.slack;
+    const { deps } = this;
+    const { app_token, signing_secret } = deps.service.config.slack;
     const listener: Listener = {
       onClick: (payload) => this.clicked(payload),
       onSocket: (state) => (this.socket = state),
     };
     if (app_token) {
       this.socket = 'connecting';
-      void (await import('./receiver.js')).keepSocket(delivery, app_token, listener, this.closed.signal);
+      void (await import('./receiver.js')).keepSocket(deps, app_token, listener, this.closed.signal);
       return null;
     }
-    return signing_secret ? (await import('./receiver.js')).signedEndpoint(delivery, signing_secret, listener) : null;
+    return signing_secret ? (await import('./receiver.js')).signedEndpoint(deps, signing_secret, listener) : null;
   }
 
   private clicked(payload: unknown): void {
-    const { service } = this.delivery;
+    const { service } = this.deps;
     const click = clickSchema.safeParse(payload).data;
     if (!click) {
       service.log.warn('a Slack click could not be read');
       return;
     }
     const handling = handleClick(service, click)
-      .then((words) => answer(this.delivery, click, words, this.closed.signal))
+      .then((words) => answer(this.deps, click, words, this.closed.signal))
       .finally(() => this.clicks.delete(handling));
     this.clicks.add(handling);
   }

@@ -1,4 +1,4 @@
-// When a channel falls behind, one message stands for many incidents: a line for each, and every mention.
+// When a channel falls behind, one message sums up many incidents: a line for each, and every mention.
 import { plural } from '../../../base/text.js';
 import { brief, labelText, type Line, maskLines, plainText } from '../../../base/lines.js';
 import { awaitsDecision, needsPerson } from '../../../store/message.js';
@@ -9,22 +9,18 @@ import { dueButApprovals, waitingInThread } from '../../../store/queries/deliver
 import { findIncident } from '../../../store/queries/incidents.js';
 import type { Incident, Message } from '../../../store/tables.js';
 import { stateOf } from './card.js';
-import { type SlackMessage, sizeOf } from './layout.js';
+import { sizeOf } from './layout.js';
 import { mentionsOf } from './mentions.js';
 import { markup } from './mrkdwn.js';
+import type { Summary } from './next-post.js';
 
 const BEHIND_MS = 30_000;
-/** After an outage, this many go one by one within seconds, and say far more that way. */
-const FEW = 10;
+/** Up to this many need no digest: after an outage they are posted in full within seconds. */
+const FEW_MESSAGES = 10;
 const MOST_INCIDENTS = 40;
 const MOST_OF_THREAD = 100;
 /** Leaves room for the heading, so that laying it out never cuts a line. */
 export const DIGEST_CHARS = 6400;
-
-export interface Digest {
-  messages: [Message, ...Message[]];
-  page: SlackMessage;
-}
 
 /** Null unless the lane is behind. It takes incidents, the most urgent first, while their lines fit in `room`. */
 export async function planDigest(
@@ -32,12 +28,12 @@ export async function planDigest(
   lane: string,
   room: number,
   busySince: number,
-): Promise<Digest | null> {
+): Promise<Summary | null> {
   const { store, clock, config, masker } = service;
   if ((await dueButApprovals(store, { lane, by: clock.now() - BEHIND_MS, limit: 1 })).length === 0) return null;
   const waiting = await dueButApprovals(store, { lane, by: Number.MAX_SAFE_INTEGER, limit: 2 * MOST_INCIDENTS });
   const ids = [...new Set(waiting.map(({ incident_id }) => incident_id))].slice(0, MOST_INCIDENTS);
-  const clearsSoon = waiting.length <= FEW && clock.monotonic() - busySince < BEHIND_MS;
+  const clearsSoon = waiting.length <= FEW_MESSAGES && clock.monotonic() - busySince < BEHIND_MS;
   if (clearsSoon || ids.length === 1) return null;
 
   const messages: Message[] = [];
@@ -66,26 +62,24 @@ export async function planDigest(
     { bold: `Digest of ${plural(lines.length, 'incident')}` },
     ', merged because this channel is behind:',
   ];
-  return {
-    messages: [first, ...rest],
-    page: { mentions: [...mentions], lines: [heading, ...lines], whole: config.server.public_url ?? null },
-  };
+  const view = { mentions: [...mentions], lines: [heading, ...lines], fullUrl: config.server.public_url ?? null };
+  return { kind: 'digest', messages: [first, ...rest], view };
 }
 
 function incidentLine(incident: Incident, merged: Message[], url: string | null, detail: number): Line {
   const { icon, word } = stateOf(incident);
   const { title, summary, labels } = incident.headline;
   const replies = merged.filter(({ kind }) => kind !== 'card');
-  const telling = replies.findLast(({ kind, content }) => needsPerson(kind) && content.broadcast) ?? replies.at(-1);
+  const latest = replies.findLast(({ kind, content }) => needsPerson(kind) && content.broadcast) ?? replies.at(-1);
   const about = [
     labelText(labels, titleLabels(incident), detail * 0.7),
     summary === title ? '' : brief(summary, detail * 0.6),
   ];
   // The line has the title already.
   const event =
-    telling &&
+    latest &&
     brief(
-      plainText(telling.content.lines)
+      plainText(latest.content.lines)
         .replace(`: ${titleOf(incident)}`, '')
         .replaceAll('\n', ' · '),
       detail,

@@ -4,21 +4,21 @@ import type { LaneSender } from '../../channel.js';
 import { claimMessage, dueMessages, markShown, requeue } from '../../../store/queries/deliveries.js';
 import { findMessage } from '../../../store/queries/outbox.js';
 import type { Message } from '../../../store/tables.js';
-import type { Delivery } from './delivery.js';
+import type { SlackDeps } from './deps.js';
 import { faultOf } from './errors.js';
 import { AS_TEXT, layOut, layOutPlain } from './layout.js';
-import { pageOf } from './messages.js';
-import { LONGEST_REST_MS } from './retries.js';
+import { renderMessages } from './messages.js';
+import { LONGEST_BACK_OFF_MS } from './retries.js';
 import { EDIT_LANE, placeOf, POST_LANE } from './stored.js';
 
-export function editSender({ service, api, standing }: Delivery): LaneSender {
+export function editSender({ service, api, status }: SlackDeps): LaneSender {
   const { store, clock } = service;
   const pacer = api.pacer('chat.update');
   const mostUrgent = async (): Promise<Message | undefined> =>
     (await dueMessages(store, { lane: EDIT_LANE, by: clock.now(), limit: 1 }))[0];
   let failures = 0;
   /** The message whose blocks Slack has just refused. */
-  let refused = '';
+  let rejected = '';
 
   return async (signal) => {
     if (!(await mostUrgent())) return null;
@@ -26,25 +26,25 @@ export function editSender({ service, api, standing }: Delivery): LaneSender {
     const message = await mostUrgent();
     const place = placeOf(message);
     if (!message || !place) return null;
-    const plain = refused === place.ts;
-    const page = await pageOf(service, [message], message.problem?.error ?? null);
-    // The claim also sends it to the back of the line, in case it is this edit that Slack cannot take.
+    const plain = rejected === place.ts;
+    const view = await renderMessages(service, [message], message.problem?.error ?? null);
+    // The claim also moves it to the back of the lane, so that an edit which always fails cannot block the others.
     if ((await store.write((tx) => claimMessage(tx, { ...message, until: clock.now() }))) === 0) return 0;
     signal.throwIfAborted();
-    const args = { ...place, ...(plain ? layOutPlain(page) : layOut(page)), ...AS_TEXT };
+    const args = { ...place, ...(plain ? layOutPlain(view) : layOut(view)), ...AS_TEXT };
     const fault = await api.send('chat.update', args).then(() => null, faultOf);
     signal.throwIfAborted();
 
     if (fault?.isPassing || fault?.kind === 'credentials') {
-      standing.failed(fault);
-      return fault.retryAfterMs === null ? backOff(++failures, LONGEST_REST_MS) : 0;
+      status.failed(fault);
+      return fault.retryAfterMs === null ? backOff(++failures, LONGEST_BACK_OFF_MS) : 0;
     }
     failures = 0;
     const postAnew = fault?.kind === 'gone' || fault?.kind === 'channel';
-    refused = fault && !postAnew && !plain ? place.ts : '';
-    if (refused) return 0;
-    if (!fault) standing.ok();
-    else if (!postAnew) standing.failed(fault);
+    rejected = fault && !postAnew && !plain ? place.ts : '';
+    if (rejected) return 0;
+    if (!fault) status.ok();
+    else if (!postAnew) status.failed(fault);
     await store.write(async (tx) => {
       const now = clock.now();
       const current = await findMessage(tx, message);

@@ -19,8 +19,8 @@ const CODES = {
   gone: /^(?:message_not_found|cant_update_message|edit_window_closed)$/,
 };
 
-/** `odd` is a refusal with a code that is not listed. */
-export type FaultKind = keyof typeof CODES | 'odd';
+/** `other` is an error code that is not listed. */
+export type FaultKind = keyof typeof CODES | 'other';
 
 const NEVER_CONNECTED = /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
 
@@ -58,7 +58,7 @@ export function faultOf(error: unknown): SlackFault {
     const { error: code, response_metadata } = error.data;
     // A proxy's error page arrives as the code.
     if (typeof code !== 'string' || !/^\w{1,80}$/.test(code)) return new SlackFault('unsure', 'an unreadable reply');
-    const kind = Object.entries(CODES).find(([, pattern]) => pattern.test(code))?.[0] ?? 'odd';
+    const kind = Object.entries(CODES).find(([, pattern]) => pattern.test(code))?.[0] ?? 'other';
     const seconds = response_metadata?.retryAfter;
     return new SlackFault(kind as FaultKind, code, seconds ? seconds * 1000 : null);
   }

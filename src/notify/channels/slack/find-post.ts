@@ -1,6 +1,6 @@
 // Slack has no idempotency key, so after a lost reply the channel is read to see whether the post arrived.
 import type { SlackApi } from './api.js';
-import type { Channels } from './channels.js';
+import type { KnownChannels } from './channels.js';
 import { faultOf } from './errors.js';
 import type { Place, Sending } from './stored.js';
 
@@ -9,7 +9,7 @@ const EVENT_TYPE = 'tocsin_message';
 const SKEW_MS = 120_000;
 const MOST_PAGES = 5;
 
-interface Seen {
+interface ListedMessage {
   ts: string;
   metadata?: { event_type?: string; event_payload?: { id?: unknown } };
 }
@@ -19,9 +19,9 @@ export function metadataOf({ id }: Sending): object {
 }
 
 /** Where the post is, or null if it is not there. Rejects when Slack cannot say. */
-export async function lookFor(
+export async function findPost(
   api: SlackApi,
-  channels: Channels,
+  channels: KnownChannels,
   sending: Sending,
   signal: AbortSignal,
 ): Promise<Place | null> {
@@ -37,7 +37,7 @@ export async function lookFor(
     limit: 200,
   };
   const method = sending.thread_ts ? 'conversations.replies' : 'conversations.history';
-  for await (const { messages } of api.pages<{ messages?: Seen[] }>(method, args, MOST_PAGES, signal)) {
+  for await (const { messages } of api.pages<{ messages?: ListedMessage[] }>(method, args, MOST_PAGES, signal)) {
     // The id is new for each attempt, so nobody can have copied it from a post that did not arrive.
     const found = messages?.find(
       ({ metadata }) => metadata?.event_type === EVENT_TYPE && metadata.event_payload?.id === sending.id,

@@ -25,9 +25,9 @@ export class Groups {
   private async lookUp(usergroup: string): Promise<ReadonlySet<string>> {
     try {
       // Somebody is waiting for the answer to a click.
-      const patience = AbortSignal.timeout(LONGEST_WAIT_MS);
+      const timeout = AbortSignal.timeout(LONGEST_WAIT_MS);
       return new Set(
-        (await this.api.call<{ users?: string[] }>('usergroups.users.list', { usergroup }, patience)).users,
+        (await this.api.call<{ users?: string[] }>('usergroups.users.list', { usergroup }, timeout)).users,
       );
     } catch (error) {
       this.known.delete(usergroup);

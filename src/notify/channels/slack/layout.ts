@@ -1,6 +1,6 @@
 // Fits a message into Slack's limits, and says so where something had to go.
 import type { Line } from '../../../base/lines.js';
-import { cut, disarm, escape, markup, withoutChannelWide } from './mrkdwn.js';
+import { cut, muteMentions, escape, markup, withoutChannelWide } from './mrkdwn.js';
 
 /** Slack has refused about 11,000 characters of blocks, and does not publish the limit. */
 const BLOCKS_CHARS = 7800;
@@ -32,7 +32,7 @@ export interface SlackMessage {
   footer?: Line[];
   buttons?: Button[];
   /** Where the whole of it can be read. */
-  whole: string | null;
+  fullUrl: string | null;
   shadow?: boolean | undefined;
   /** Another post has named `@here` and `@channel` for it. */
   announced?: boolean;
@@ -60,21 +60,21 @@ function fit(text: string, room: number): string {
   return kept;
 }
 
-function shown(page: SlackMessage, line: Line): string {
-  return page.shadow ? disarm(markup(line)) : markup(line);
+function markupOf({ shadow }: SlackMessage, lines: Line[] = []): string[] {
+  return lines.map((line) => (shadow ? muteMentions(markup(line)) : markup(line)));
 }
 
-function textOf(page: SlackMessage): string {
-  const text = [...new Set(page.mentions), page.lines.map((line) => shown(page, line)).join('\n')].join(' ');
-  return (page.announced ? withoutChannelWide(text) : text).trim() || '(empty)';
+function textOf(view: SlackMessage): string {
+  const text = [...new Set(view.mentions), markupOf(view, view.lines).join('\n')].join(' ');
+  return (view.announced ? withoutChannelWide(text) : text).trim() || '(empty)';
 }
 
-function readOn({ whole }: SlackMessage, what: string): string {
-  return `:scissors: ${what} ${whole ? markup([{ link: whole, label: 'Read the whole' }]) : "Read the whole in tocsin's console"}`;
+function readMoreLine({ fullUrl }: SlackMessage, what: string): string {
+  return `:scissors: ${what} ${fullUrl ? markup([{ link: fullUrl, label: 'Read the whole' }]) : "Read the whole in tocsin's console"}`;
 }
 
 /** Pieces that each fit a section, broken between lines where that is possible. */
-function pieces(text: string): string[] {
+function splitSections(text: string): string[] {
   const found: string[] = [];
   for (let rest = text; rest;) {
     const most = rest.length > SECTION_CHARS ? cut(rest, SECTION_CHARS).length - 1 : rest.length;
@@ -91,9 +91,9 @@ export function fitsExactly(text: string): boolean {
   return fit(escape(text), EXACT_CHARS - 100) === escape(text);
 }
 
-function exactBlocks(page: SlackMessage): object[] {
-  if (!page.exact) return [];
-  const whole = escape(page.exact.text);
+function exactBlocks(view: SlackMessage): object[] {
+  if (!view.exact) return [];
+  const whole = escape(view.exact.text);
   const text = fit(whole, EXACT_CHARS);
   // A backtick could close the fence, and what followed would be formatted.
   const block = (piece: string): object =>
@@ -101,19 +101,13 @@ function exactBlocks(page: SlackMessage): object[] {
       ? { type: 'section', text: { type: 'plain_text', text: piece, emoji: false } }
       : section(`\`\`\`${piece}\`\`\``);
   const warning =
-    text === whole ? [] : [section(readOn(page, '*This does not fit here, so you are seeing only its start.*'))];
-  return [section(markup(page.exact.heading)), ...pieces(text).map(block), ...warning];
+    text === whole ? [] : [section(readMoreLine(view, '*This does not fit here, so you are seeing only its start.*'))];
+  return [section(markup(view.exact.heading)), ...splitSections(text).map(block), ...warning];
 }
 
-function closingBlocks(page: SlackMessage): object[] {
-  const footer = fit(
-    (page.footer ?? [])
-      .map((line) => shown(page, line))
-      .filter(Boolean)
-      .join('\n'),
-    FOOTER_CHARS,
-  );
-  const elements = (page.buttons ?? []).map(({ action, label, value, style }) => ({
+function closingBlocks(view: SlackMessage): object[] {
+  const footer = fit(markupOf(view, view.footer).filter(Boolean).join('\n'), FOOTER_CHARS);
+  const elements = (view.buttons ?? []).map(({ action, label, value, style }) => ({
     type: 'button',
     action_id: action,
     text: { type: 'plain_text', text: label },
@@ -121,27 +115,26 @@ function closingBlocks(page: SlackMessage): object[] {
     style,
   }));
   return [
-    ...exactBlocks(page),
+    ...exactBlocks(view),
     ...(footer ? [{ type: 'context', elements: [mrkdwn(footer)] }] : []),
     ...(elements.length > 0 ? [{ type: 'actions', elements }] : []),
   ];
 }
 
-export function layOut(page: SlackMessage): Body {
-  const whole = textOf(page);
-  const closing = closingBlocks(page);
+export function layOut(view: SlackMessage): Body {
+  const whole = textOf(view);
+  const closing = closingBlocks(view);
   const text = fit(whole, Math.max(500, BLOCKS_CHARS - SPARE_CHARS - sizeOf(closing)));
-  const note = text === whole ? [] : [section(readOn(page, 'The rest was left out, for length.'))];
-  return { text: cut(whole, TEXT_CHARS), blocks: [...pieces(text).map(section), ...note, ...closing] };
+  const note = text === whole ? [] : [section(readMoreLine(view, 'The rest was left out, for length.'))];
+  return { text: cut(whole, TEXT_CHARS), blocks: [...splitSections(text).map(section), ...note, ...closing] };
 }
 
 /** For when Slack has refused the blocks. It has no buttons, so it says where to go. */
-export function layOutPlain(page: SlackMessage): Body {
-  const footer = (page.footer ?? []).map((line) => shown(page, line));
+export function layOutPlain(view: SlackMessage): Body {
   const parts = [
-    cut(textOf(page), TEXT_CHARS - 600),
-    cut(footer.join('\n'), 600),
-    readOn(page, 'This is the short form.'),
+    cut(textOf(view), TEXT_CHARS - 600),
+    cut(markupOf(view, view.footer).join('\n'), 600),
+    readMoreLine(view, 'This is the short form.'),
   ];
   return { text: cut(parts.filter(Boolean).join('\n'), TEXT_CHARS + 900), blocks: [] };
 }

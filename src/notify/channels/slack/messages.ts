@@ -8,70 +8,67 @@ import type { Service } from '../../../incidents/service.js';
 import { findApproval } from '../../../store/queries/approvals.js';
 import { findIncident } from '../../../store/queries/incidents.js';
 import { findRun } from '../../../store/queries/runs.js';
-import type { Approval, Incident, Message } from '../../../store/tables.js';
-import { cardPage, takesClicks } from './card.js';
+import type { Approval, Incident } from '../../../store/tables.js';
+import { renderCard, takesClicks } from './card.js';
 import { type Button, fitsExactly, type SlackMessage } from './layout.js';
 import { mentionOf } from './mrkdwn.js';
+import type { Messages } from './next-post.js';
 import { MOST_READ, showPreviews } from './previews.js';
 
 const TOO_MANY = 'It lets through more than fits here, so it can be approved only in the console.';
 
 /** One row, or several plain replies of one thread as one message. `note` says why it is not where it should be. */
-export async function pageOf(
-  service: Service,
-  messages: [Message, ...Message[]],
-  note: string | null,
-): Promise<SlackMessage> {
+export async function renderMessages(service: Service, messages: Messages, note: string | null): Promise<SlackMessage> {
   const { store, masker } = service;
   const [first] = messages;
   const incident = await findIncident(store, { id: first.incident_id });
   const approval = first.subject === null ? undefined : await findApproval(store, { id: first.subject });
-  let page = replyPage(service, messages);
-  if (incident && first.kind === 'card') page = await cardPage(service, incident, first);
+  let view = renderReply(service, messages);
+  if (incident && first.kind === 'card') view = await renderCard(service, incident, first);
   if (incident && approval)
-    page = approvalPage(service, titledFor(incident, await findRun(store, { id: approval.run_id })), approval);
-  const footer: Line[] = [...(note ? [[{ icon: 'warning' }, note]] : []), ...(page.footer ?? [])];
+    view = renderApproval(service, titledFor(incident, await findRun(store, { id: approval.run_id })), approval);
+  const footer: Line[] = [...(note ? [[{ icon: 'warning' }, note]] : []), ...(view.footer ?? [])];
   return {
-    ...page,
-    lines: maskLines(page.lines, masker.text),
+    ...view,
+    lines: maskLines(view.lines, masker.text),
     footer: maskLines(footer, masker.text),
     shadow: first.content.shadow,
     announced: messages.some(({ announced }) => announced),
   };
 }
 
-function replyPage({ config }: Service, messages: [Message, ...Message[]]): SlackMessage {
+function renderReply({ config }: Service, messages: Messages): SlackMessage {
   const [{ incident_id, content }] = messages;
-  const whole = publicUrl(config, 'incidents', incident_id);
+  const fullUrl = publicUrl(config, 'incidents', incident_id);
   return {
     mentions: content.mention?.map(mentionOf) ?? [],
     lines: messages.flatMap((message) => message.content.lines),
-    footer: whole && content.broadcast ? [[{ link: whole, label: 'Open in tocsin' }]] : [],
-    whole,
+    footer: fullUrl && content.broadcast ? [[{ link: fullUrl, label: 'Open in tocsin' }]] : [],
+    fullUrl,
   };
 }
 
-function approvalPage({ config, masker }: Service, incident: Incident, approval: Approval): SlackMessage {
+function renderApproval({ config, masker }: Service, incident: Incident, approval: Approval): SlackMessage {
   const { id, status, request, expires_at } = approval;
-  const whole = publicUrl(config, 'approvals', id);
+  const fullUrl = publicUrl(config, 'approvals', id);
   const shown = showPreviews(masker.value(previewsOf(request)), approval);
   // Nobody may approve a side effect that the message had no room to name.
-  const namesAll = fitsExactly(shown?.outline ?? '');
+  const listsAll = fitsExactly(shown?.outline ?? '');
   const pending = status === 'pending';
   const buttons: Button[] = [
-    ...(namesAll ? [{ action: 'approve', label: 'Approve', value: id, style: 'primary' } as const] : []),
+    ...(listsAll ? [{ action: 'approve', label: 'Approve', value: id, style: 'primary' } as const] : []),
     { action: 'reject', label: 'Reject', value: id, style: 'danger' },
   ];
-  const standing = approvalStateLine(approval);
-  const where: Line = whole
-    ? [{ link: whole, label: 'Decide in the console' }]
+  const stateLine = approvalStateLine(approval);
+  const where: Line = fullUrl
+    ? [{ link: fullUrl, label: 'Decide in the console' }]
     : [`Decide in tocsin's console: approval ${id}`];
   return {
     mentions: pending ? incident.audience.mention.map(mentionOf) : [],
-    lines: [approvalHead(incident, approval), ...(pending ? [] : [standing]), [request.prompt.slice(0, MOST_READ)]],
+    lines: [approvalHead(incident, approval), ...(pending ? [] : [stateLine]), [request.prompt.slice(0, MOST_READ)]],
     ...(shown && { exact: shown }),
-    footer: pending ? [namesAll ? standing : [TOO_MANY], ['Expires ', { time: expires_at }, ' · ', ...where]] : [],
+    footer: pending ? [listsAll ? stateLine : [TOO_MANY], ['Expires ', { time: expires_at }, ' · ', ...where]] : [],
     buttons: pending && takesClicks(config) ? buttons : [],
-    whole,
+    fullUrl,
   };
 }

@@ -32,7 +32,7 @@ export function mentionOf(id: string): string {
 }
 
 /** The same words, notifying nobody. */
-export function disarm(markup: string): string {
+export function muteMentions(markup: string): string {
   return markup.replace(MENTION, (mention) => mention.slice(2, -1).replace('subteam^', ''));
 }
 

@@ -3,43 +3,57 @@ import type { Service } from '../../../incidents/service.js';
 import { waitingInThread } from '../../../store/queries/deliveries.js';
 import { findCard } from '../../../store/queries/outbox.js';
 import type { Message } from '../../../store/tables.js';
-import type { Channels } from './channels.js';
+import type { KnownChannels } from './channels.js';
 import { type SlackMessage, sizeOf } from './layout.js';
 import { placeOf, POST_LANE } from './stored.js';
 
 const MOST_MERGED = 30;
 const MERGED_CHARS = 3000;
 
+export type Messages = [Message, ...Message[]];
+
+/** One top-level post that sums up several messages. */
+export interface Summary {
+  kind: 'digest' | 'announcement';
+  messages: Messages;
+  view: SlackMessage;
+}
+
 export interface Post {
-  messages: [Message, ...Message[]];
+  messages: Messages;
   channel: string;
   thread_ts: string | null;
   /** Why it is not going to its own channel. */
   note: string | null;
-  /** Of a post that stands for its messages. Any other is laid out when it is sent. */
-  standIn?: { kind: 'digest' | 'announcement'; page: SlackMessage };
+  /** Shown in place of the messages. Without one they are rendered when they are sent. */
+  summary?: Summary;
 }
 
 /** The lane's own channel, or the default one while that refuses us. */
-export function destinationOf({ config }: Service, channels: Channels, lane: string): Pick<Post, 'channel' | 'note'> {
+export function destinationOf(
+  { config }: Service,
+  channels: KnownChannels,
+  lane: string,
+): Pick<Post, 'channel' | 'note'> {
   const own = lane.slice(POST_LANE.length);
-  const refusal = channels.refusalOf(own);
-  if (!refusal || channels.keyOf(own) === channels.keyOf(config.slack.channel)) return { channel: own, note: null };
-  return { channel: config.slack.channel, note: `This was meant for ${own}, but Slack answered ${refusal}.` };
+  const rejection = channels.rejectionOf(own);
+  if (!rejection || channels.keyOf(own) === channels.keyOf(config.slack.channel)) return { channel: own, note: null };
+  return { channel: config.slack.channel, note: `This was meant for ${own}, but Slack answered ${rejection}.` };
 }
 
-/** The most urgent message lends its place to whatever must come before it in its thread, the card above all. */
-export async function postFor(service: Service, channels: Channels, urgent: Message): Promise<Post> {
+/** A thread is posted in order, so what waits ahead of the urgent message in its thread, such as the card, goes first. */
+export async function postFor(service: Service, channels: KnownChannels, urgent: Message): Promise<Post> {
   const { incident_id: incident, lane } = urgent;
   const destination = destinationOf(service, channels, lane);
   const card = await findCard(service.store, incident);
   const place = card?.status === 'delivered' ? placeOf(card) : null;
-  const stranded = place && channels.refusalOf(place.channel) && place.channel !== channels.keyOf(destination.channel);
-  if (card && (stranded || card.status === 'pending' || card.status === 'digested')) {
+  const isUnreachable =
+    place && channels.rejectionOf(place.channel) && place.channel !== channels.keyOf(destination.channel);
+  if (card && (isUnreachable || card.status === 'pending' || card.status === 'digested')) {
     return { messages: [card], ...destination, thread_ts: null };
   }
   const [first = urgent, ...later] = await waitingInThread(service.store, { incident, lane, limit: MOST_MERGED });
-  const messages: Post['messages'] = [first, ...(isPlainReply(first) ? mergeable(first, later) : [])];
+  const messages: Messages = [first, ...(isPlainReply(first) ? mergeable(first, later) : [])];
   return place
     ? { messages, channel: place.channel, thread_ts: place.ts, note: null }
     : { messages, ...destination, thread_ts: null };

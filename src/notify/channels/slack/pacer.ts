@@ -4,8 +4,8 @@ import { Slots } from '../../../base/slots.js';
 /** Lets calls through `intervalMs` apart on average, at most `burst` at once, the lowest rank first. */
 export class Pacer {
   private readonly line = new Slots(1);
-  /** When the calls let through so far will have been paid for. */
-  private paidAt = 0;
+  /** When the calls let through so far would end, had each waited its full interval. */
+  private scheduledUntil = 0;
   private heldUntil = 0;
 
   constructor(
@@ -18,7 +18,8 @@ export class Pacer {
   async ready(signal: AbortSignal): Promise<void> {
     for (;;) {
       signal.throwIfAborted();
-      const wait = Math.max(this.heldUntil, this.paidAt - (this.burst - 1) * this.intervalMs) - this.clock.monotonic();
+      const wait =
+        Math.max(this.heldUntil, this.scheduledUntil - (this.burst - 1) * this.intervalMs) - this.clock.monotonic();
       if (wait <= 0) return;
       await sleep(this.clock, wait, signal);
     }
@@ -28,7 +29,7 @@ export class Pacer {
     const release = await this.line.acquire(rank, signal);
     try {
       await this.ready(signal);
-      this.paidAt = Math.max(this.paidAt, this.clock.monotonic()) + this.intervalMs;
+      this.scheduledUntil = Math.max(this.scheduledUntil, this.clock.monotonic()) + this.intervalMs;
     } finally {
       release();
     }

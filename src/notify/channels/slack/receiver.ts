@@ -1,10 +1,10 @@
-// Bolt, used for the one thing that it is needed for: hearing clicks.
+// Receives clicks through Bolt, over a socket or by signed HTTP.
 import { App, ExpressReceiver, type Receiver, SocketModeReceiver } from '@slack/bolt';
 import type { RequestHandler } from 'express';
 import { backOff, sleep } from '../../../base/clock.js';
 import { messageOf } from '../../../base/text.js';
 import type { ChatHealth } from '../../channel.js';
-import type { Delivery } from './delivery.js';
+import type { SlackDeps } from './deps.js';
 import { faultOf } from './errors.js';
 
 const BODY_BYTES = 1024 * 1024;
@@ -17,7 +17,7 @@ export interface Listener {
   onSocket(state: ChatHealth['socket']): void;
 }
 
-function attach({ service, api }: Delivery, receiver: Receiver, listener: Listener): void {
+function attach({ service, api }: SlackDeps, receiver: Receiver, listener: Listener): void {
   const app = new App({
     receiver,
     // Given a token, Bolt would call auth.test where nothing can catch its failure.
@@ -38,11 +38,11 @@ function attach({ service, api }: Delivery, receiver: Receiver, listener: Listen
   });
 }
 
-export function signedEndpoint(delivery: Delivery, signingSecret: string, listener: Listener): RequestHandler {
-  const { logger } = delivery.api.options;
+export function signedEndpoint(deps: SlackDeps, signingSecret: string, listener: Listener): RequestHandler {
+  const { logger } = deps.api.options;
   // The caller has routed the request, under whatever path it is mounted.
   const receiver = new ExpressReceiver({ signingSecret, logger, endpoints: '/{*path}', bodyLimit: BODY_BYTES });
-  attach(delivery, receiver, listener);
+  attach(deps, receiver, listener);
   return (request, response, next) => {
     // Bolt refuses a form whose type names a charset, as a proxy may make it.
     request.headers['content-type'] &&= request.headers['content-type'].replace(/\s*;.*/, '');
@@ -52,12 +52,12 @@ export function signedEndpoint(delivery: Delivery, signingSecret: string, listen
 
 /** Keeps a socket open until the signal aborts. The library's own reconnecting can end the process, so it is off. */
 export async function keepSocket(
-  delivery: Delivery,
+  deps: SlackDeps,
   appToken: string,
   listener: Listener,
   signal: AbortSignal,
 ): Promise<void> {
-  const { clock, log } = delivery.service;
+  const { clock, log } = deps.service;
   let failures = 0;
   let reported = '';
   while (!signal.aborted) {
@@ -68,7 +68,7 @@ export async function keepSocket(
       reported = '';
       listener.onSocket('connected');
     };
-    const fault = await holdSocket(delivery, appToken, listener, connected, signal).then(() => null, faultOf);
+    const fault = await holdSocket(deps, appToken, listener, connected, signal).then(() => null, faultOf);
     listener.onSocket('disconnected');
     if (fault && fault.message !== reported && !isAborted(signal)) {
       const cure =
@@ -87,13 +87,13 @@ function isAborted(signal: AbortSignal): boolean {
 
 /** Resolves when a socket that was connected has closed, and rejects if it never connects. */
 async function holdSocket(
-  delivery: Delivery,
+  deps: SlackDeps,
   appToken: string,
   listener: Listener,
   connected: () => void,
   signal: AbortSignal,
 ): Promise<void> {
-  const { service, api } = delivery;
+  const { service, api } = deps;
   const receiver = new SocketModeReceiver({
     appToken,
     autoReconnectEnabled: false,
@@ -101,7 +101,7 @@ async function holdSocket(
     installerOptions: { clientOptions: { ...api.options } },
     processEventErrorHandler: () => Promise.resolve(false),
   });
-  attach(delivery, receiver, listener);
+  attach(deps, receiver, listener);
   const { client } = receiver;
   // The library leaves this listener's promise alone, and a frame such as `null` rejects it.
   for (const read of client.listeners('ws_message') as ((...frame: unknown[]) => Promise<void>)[]) {

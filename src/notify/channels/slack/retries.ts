@@ -1,8 +1,8 @@
 import { backOff, type Clock } from '../../../base/clock.js';
 import type { SlackFault } from './errors.js';
 
-export const LONGEST_REST_MS = 15_000;
-const MOST_REFUSALS = 6;
+export const LONGEST_BACK_OFF_MS = 15_000;
+const MOST_REJECTIONS = 6;
 
 /** What has gone wrong in a lane since Slack last took a post, and what follows for the next attempt. */
 export class RetryState {
@@ -10,43 +10,43 @@ export class RetryState {
   plain = false;
   /** Send it to the channel, outside its thread. */
   unthreaded = false;
-  /** Tries at finding a post that Slack, though up, did not answer. */
-  looks = 0;
+  /** Searches for a post of unknown outcome that failed although Slack was up. */
+  searches = 0;
   /** When the last back-off ended. */
-  restedAt = 0;
+  backOffEndsAt = 0;
   private failures = 0;
-  private refusals = 0;
+  private rejections = 0;
 
   constructor(private readonly clock: Clock) {}
 
   /** Slack will not take this message in any form. */
-  get isHopeless(): boolean {
-    return this.refusals >= MOST_REFUSALS;
+  get isExhausted(): boolean {
+    return this.rejections >= MOST_REJECTIONS;
   }
 
-  /** Gives the time to rest. */
-  note({ kind, message, retryAfterMs }: SlackFault): number {
+  /** Gives the time to wait before the next attempt. */
+  record({ kind, message, retryAfterMs }: SlackFault): number {
     // The method's pacer waits that out, for every lane.
     if (retryAfterMs) return 0;
     if (kind === 'unsure') {
-      // Slack may be choking on these very blocks, so now and then they are left out.
+      // The blocks themselves may cause the error, so every fourth attempt leaves them out.
       this.plain = message === 'internal_error' && this.failures % 4 === 2;
     } else if (kind !== 'busy' && kind !== 'credentials' && kind !== 'channel') {
-      this.refusals++;
-      this.plain ||= kind === 'payload' || this.refusals > 2;
-      this.unthreaded ||= kind === 'thread' || this.refusals > 3;
+      this.rejections++;
+      this.plain ||= kind === 'payload' || this.rejections > 2;
+      this.unthreaded ||= kind === 'thread' || this.rejections > 3;
     }
-    return this.rest();
+    return this.backOff();
   }
 
-  rest(): number {
-    const rest = backOff(++this.failures, LONGEST_REST_MS);
-    this.restedAt = this.clock.monotonic() + rest;
-    return rest;
+  backOff(): number {
+    const delay = backOff(++this.failures, LONGEST_BACK_OFF_MS);
+    this.backOffEndsAt = this.clock.monotonic() + delay;
+    return delay;
   }
 
   clear(): void {
     this.plain = this.unthreaded = false;
-    this.failures = this.refusals = this.looks = 0;
+    this.failures = this.rejections = this.searches = 0;
   }
 }

@@ -2,12 +2,12 @@ import type { Log } from '../../../base/log.js';
 import type { ChatHealth } from '../../channel.js';
 import type { SlackFault } from './errors.js';
 
-const CURES: Partial<Record<SlackFault['kind'], string>> = {
+const REMEDIES: Partial<Record<SlackFault['kind'], string>> = {
   credentials: 'messages are held until Slack accepts the app again; `tocsin doctor` says how to mend it',
   channel: 'invite the bot to the channel, or correct its name',
 };
 
-/** How Slack is treating us. Each change is logged once, and never sent to Slack. */
+/** Whether Slack is taking messages. Each change is logged once, and never sent to Slack. */
 export class SlackStatus {
   current: ChatHealth['api'] = { status: 'starting', error: null };
 
@@ -27,7 +27,8 @@ export class SlackStatus {
     this.onFailure(error);
     // Being asked to slow down is routine.
     if (fault.retryAfterMs !== null) return error;
-    if (error !== this.current.error) this.log[fault.isPassing ? 'warn' : 'error'](error, { cure: CURES[fault.kind] });
+    if (error !== this.current.error)
+      this.log[fault.isPassing ? 'warn' : 'error'](error, { cure: REMEDIES[fault.kind] });
     const status = fault.isPassing ? 'unreachable' : fault.kind === 'credentials' ? 'unauthorized' : 'refusing';
     this.current = { status, error };
     return error;

@@ -1,4 +1,4 @@
-// Delivers webhook notifications at least once: a second page beats none.
+// Delivers webhook notifications at least once, since a lost page is worse than a repeated one.
 import { backOff } from '../../../base/clock.js';
 import { messageOf } from '../../../base/text.js';
 import type { Env } from '../../../base/variables.js';
@@ -24,7 +24,7 @@ const LONGEST_BACK_OFF_MS = 60_000;
 const LONGEST_RETRY_AFTER_MS = 3_600_000;
 const GIVE_UP_AFTER_MS = 86_400_000;
 /** Keeps a dead target with a long backlog from being tried flat out. */
-const REST_MS = 1000;
+const AFTER_FAILURE_MS = 1000;
 
 type WebhookDeps = DeliveryDeps & { env: Env };
 
@@ -33,16 +33,16 @@ export function webhookSender(deps: WebhookDeps, lane: string): LaneSender {
   return async (signal) => {
     const due = await dueMessages(store, { lane, by: clock.now(), limit: AT_ONCE });
     if (due.length === 0) return null;
-    // Judged before any is sent, so that two of one incident never go at the same time.
+    // Checked before any is sent, so that two of one incident never go at the same time.
     const waits = await Promise.all(due.map((message) => waitsUntil(deps.service, message)));
-    const rests = await Promise.all(due.map((message, index) => deliver(deps, message, waits[index] ?? null, signal)));
-    return Math.max(...rests);
+    const delays = await Promise.all(due.map((message, index) => deliver(deps, message, waits[index] ?? null, signal)));
+    return Math.max(...delays);
   };
 }
 
 /**
- * An incident's webhooks reach each target in order. News of a page that was not opened at its URL also lets earlier
- * ones for the same host go first, since some services open and close an alert at different URLs.
+ * An incident's webhooks reach each target in order. Some services open and close an alert at different URLs, so an
+ * acknowledgement or resolve that has no page at its own URL also waits for earlier pages to the same host.
  */
 async function waitsUntil({ store }: Service, message: Message): Promise<number | null> {
   const earlier = await earlierMessages(store, { ...message, lanes: `${LANE_PREFIX}%` });
@@ -53,7 +53,7 @@ async function waitsUntil({ store }: Service, message: Message): Promise<number 
   return ahead.find(({ due_at }) => due_at !== null)?.due_at ?? null;
 }
 
-/** Resolves to how long the lane should rest. */
+/** Resolves to how long the lane should wait. */
 async function deliver(deps: WebhookDeps, message: Message, behind: number | null, stop: AbortSignal): Promise<number> {
   const { store, clock, masker } = deps.service;
   if (behind !== null) {
@@ -93,7 +93,7 @@ async function failed(deps: WebhookDeps, message: Message, thrown: unknown): Pro
     if (message.attempts === 0) log.warn('a webhook failed, and will be tried again', fields);
     deps.onFailure('a webhook failed, and will be tried again');
     await store.write((tx) => postpone(tx, { ...message, until, problem }));
-    return Math.max(asked, REST_MS);
+    return Math.max(asked, AFTER_FAILURE_MS);
   }
   log.error('a webhook failed for good', fields);
   deps.onFailure('a webhook failed for good');
