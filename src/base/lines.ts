@@ -1,13 +1,13 @@
-// What a message says, apart from how Slack or a log shows it. Only the kinds of span that say so can become markup.
+// What a message says, apart from how a channel shows it. Only the kinds of span that say so can become markup.
 import { oneLine, truncate, utcMinute } from './text.js';
 
 export type Span =
   | string
   | { bold: string }
   | { code: string }
-  /** A Slack emoji's name. */
+  /** An emoji's short name, such as `warning`. */
   | { icon: string }
-  /** A Slack id or `operator:<name>`. */
+  /** An id in the chat channel, or `operator:<name>`. */
   | { person: string }
   | { link: string; label: string }
   /** Milliseconds since the epoch, shown in each reader's own time zone. */

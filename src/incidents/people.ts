@@ -11,8 +11,18 @@ export interface Person {
   isGuest?: boolean;
 }
 
+/** `operators` act with their token, `members` in the chat channel, and `approvers` are the config's. */
+const ALLOWED = {
+  acknowledge: ['operators', 'members', 'approvers'],
+  rerun: ['operators', 'approvers'],
+  silence: ['approvers'],
+  cancel: ['operators'],
+  start: ['operators'],
+  pause: ['operators'],
+};
+
 /** Deciding an approval takes that request's own approvers. */
-export type Action = 'acknowledge' | 'rerun' | 'silence' | 'cancel' | 'start' | 'pause' | { decide: string[] | null };
+export type Action = keyof typeof ALLOWED | { decide: string[] | null };
 
 export interface Groups {
   /** Whether any group among `names` holds the user. Rejects with a `Refusal` if the chat channel cannot say. */
@@ -31,25 +41,14 @@ export function chatPerson(config: Config, id: string): Person {
   return { id, ids: [id, ...operators.map((operator) => operator.id)] };
 }
 
-/** Who may do what. Each use case calls it first, so that no way in can leave it out. */
+/** Each use case calls it first, so that no button or route can leave the check out. */
 export async function authorize(service: Service, person: Person, action: Action): Promise<void> {
-  const isOperator = person.id.startsWith(OPERATOR);
-  const approvers = service.config.approvals.approvers ?? null;
-  switch (action) {
-    case 'acknowledge':
-      return person.isGuest ? requireApprover(service, person, approvers) : undefined;
-    case 'rerun':
-      return isOperator ? undefined : requireApprover(service, person, approvers);
-    case 'silence':
-      return requireApprover(service, person, approvers);
-    case 'cancel':
-    case 'start':
-    case 'pause':
-      if (isOperator) return;
-      throw new Refusal('forbidden', 'that takes an operator');
-    default:
-      return requireApprover(service, person, action.decide);
-  }
+  if (typeof action === 'object') return requireApprover(service, person, action.decide);
+  const allowed = ALLOWED[action];
+  if (allowed.includes('operators') && person.id.startsWith(OPERATOR)) return;
+  if (allowed.includes('members') && !person.isGuest) return;
+  if (!allowed.includes('approvers')) throw new Refusal('forbidden', 'that takes an operator');
+  return requireApprover(service, person, service.config.approvals.approvers ?? null);
 }
 
 /** Refuses anyone who is not on the list or in one of its groups. With no list, only operators pass. */

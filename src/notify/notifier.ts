@@ -1,10 +1,10 @@
 // Turns an incident's events into outbox rows, inside the transaction that caused them.
-import type { Clock } from '../base/clock.js';
-import type { Log } from '../base/log.js';
 import { duration, maskLines } from '../base/lines.js';
 import { priorityOf } from '../store/message.js';
 import { titledFor } from '../incidents/runs/run-headline.js';
 import type { IncidentEvent, Notifier } from '../incidents/events.js';
+import type { Pipelines, Service } from '../incidents/service.js';
+import type { Pipeline } from '../pipeline/types.js';
 import { pendingOfIncident } from '../store/queries/approvals.js';
 import { reviseApproval } from '../store/queries/outbox.js';
 import { findRun } from '../store/queries/runs.js';
@@ -15,30 +15,26 @@ import { type Composed, composeEnding } from './text/compose.js';
 import { endingLines, allCallsFailed } from './text/endings.js';
 import * as text from './text/incidents.js';
 import { listeningUrl } from './text/links.js';
-import { NoticeSender, type SenderDeps } from './outbox/notice-sender.js';
+import { NoticeSender } from './outbox/notice-sender.js';
 import * as notices from './text/notices.js';
-import { OutboxWriter, type WriterDeps } from './outbox/writer.js';
+import { OutboxWriter } from './outbox/writer.js';
 import { isRepeatedDenial } from './repeated-denial.js';
 
 const ALREADY_CALLED = 'People were already called about this limit, so nobody is mentioned or paged again.';
 
-export interface NotifierDeps extends SenderDeps {
-  clock: Clock;
-  log: Log;
+export interface NotifierDeps extends Pick<Service, 'config' | 'clock' | 'log' | 'masker'> {
+  pipelines: Pipelines & { all(): Pipeline[] };
   channels: Channels;
 }
 
 export class OutboxNotifier implements Notifier {
   /** Called after each commit that left something to deliver. */
-  onWritten?: () => void;
+  onWritten = (): void => undefined;
   readonly channels: Channels;
-  private readonly writerDeps: WriterDeps;
   private readonly sender: NoticeSender;
 
   constructor(private readonly deps: NotifierDeps) {
-    const { channels, log, masker } = deps;
-    this.channels = channels;
-    this.writerDeps = { channels, log, mask: masker.text, wake: () => this.onWritten?.() };
+    this.channels = deps.channels;
     this.sender = new NoticeSender(deps);
   }
 
@@ -113,7 +109,7 @@ export class OutboxNotifier implements Notifier {
   }
 
   writer(tx: Tx, incident: Readonly<Incident>): OutboxWriter {
-    return new OutboxWriter(this.writerDeps, tx, incident, this.deps.clock.now());
+    return new OutboxWriter(this.deps, this.onWritten, tx, incident);
   }
 
   private async opened(writer: OutboxWriter): Promise<void> {

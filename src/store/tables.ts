@@ -162,23 +162,17 @@ export interface Approval {
   settled_at: number | null;
 }
 
-/** Where a message stands in Slack. */
-export interface Place {
-  channel: string;
-  ts: string;
-}
-
 /** A row of the outbox. */
 export interface Message {
   incident_id: string;
-  /** Its place in the incident's order. The card is 0. */
+  /** Its position in the incident's order. The card is 0. */
   seq: number;
   kind: MessageKind;
   /** The approval that it shows. */
   subject: string | null;
-  /** `log`, a Slack channel, or a webhook's host. */
+  /** For people to read: `log`, a chat room, or a webhook's host. */
   destination: string;
-  /** The line that it waits in: one for each channel, one for each webhook, and one for all edits. */
+  /** The queue that it waits in, named by its channel. Empty if it was never queued. */
   lane: string;
   /** Lower goes first. */
   priority: number;
@@ -193,25 +187,12 @@ export interface Message {
   revision: number;
   /** Raised by each claim of an edit or a webhook. */
   attempts: number;
-  /** A top-level post has named `@here` or `@channel` for it. */
+  /** A top-level post has already notified everyone in the room of it. */
   announced: Flag;
-  place: Place | null;
+  /** Where it was posted, in a form that only its channel reads. */
+  place: object | null;
   problem: { error: string } | null;
   content: Content;
-}
-
-export type MessageRef = Pick<Message, 'incident_id' | 'seq' | 'revision'>;
-
-/** A post that Slack may have taken. */
-export interface Sending {
-  /** Travels in the post's metadata. */
-  id: string;
-  at: number;
-  channel: string;
-  thread_ts: string | null;
-  digest: boolean;
-  announcement?: boolean;
-  messages: MessageRef[];
 }
 
 export interface PipelineVersion {
@@ -257,8 +238,8 @@ export interface Tables {
   pipeline_versions: PipelineVersion & { path: string; text: string };
   replicas: Replica;
   outbox: Message;
-  /** `epoch` is raised before and after each post. */
-  outbox_lanes: { lane: string; epoch: number; sending: Sending | null };
+  /** `epoch` is raised before and after each post. `sending` is the channel's own record of a post in flight. */
+  outbox_lanes: { lane: string; epoch: number; sending: object | null };
   /** Of the console. `key` is a hash of the cookie, and `proof` ties it to an operator's token. */
   sessions: { key: string; proof: string; expires_at: number };
   settings: { name: string; setting: object };

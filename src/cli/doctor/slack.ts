@@ -27,7 +27,7 @@ const scopeCure = (scope: string): string =>
   `add the bot scope ${scope} under OAuth & Permissions, and reinstall the app`;
 
 function refused(check: string, fault: SlackFault, cure: string): Finding {
-  if (!fault.isPassing) return failed(check, `Slack answered ${fault.message}`, cure);
+  if (!fault.isTransient) return failed(check, `Slack answered ${fault.message}`, cure);
   const detail = `Slack could not be reached: ${fault.message}`;
   return failed(check, detail, NETWORK_CURE);
 }
@@ -104,7 +104,7 @@ async function probeChannels(api: SlackApi, channels: string[], bot: string, sco
     const listing = found.get(channel);
     const invite = `type /invite @${bot} in the channel`;
     if (!listing && (fault || (isChannelId(channel) && !seesPrivate))) {
-      const cure = fault?.isPassing ? 'try again' : scopeCure(fault ? 'channels:read' : 'groups:read');
+      const cure = fault?.isTransient ? 'try again' : scopeCure(fault ? 'channels:read' : 'groups:read');
       return warning(check, `it could not be checked: ${fault?.message ?? 'it may be private'}`, cure);
     }
     if (!listing)

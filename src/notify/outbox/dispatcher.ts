@@ -75,10 +75,11 @@ export class Dispatcher {
         busy.more = true;
         continue;
       }
-      const sender = this.handlers.senderFor(lane);
       const worker = { done: Promise.resolve(), more: false };
       this.workers.set(lane, worker);
-      worker.done = this.work(sender, worker, leadership).finally(() => this.workers.delete(lane));
+      worker.done = this.work(this.handlers.senderFor(lane), worker, leadership).finally(() =>
+        this.workers.delete(lane),
+      );
     }
   }
 

@@ -1,10 +1,7 @@
 // Renders a notice with its `notifications` entry and the incident's variables, and hands the messages to the outbox.
 import { isDeepStrictEqual } from 'node:util';
-import type { Masker } from '../../base/masker.js';
-import type { Config } from '../../config/types.js';
-import type { Pipeline } from '../../pipeline/types.js';
-import type { Pipelines } from '../../incidents/service.js';
 import type { Incident } from '../../store/tables.js';
+import type { NotifierDeps } from '../notifier.js';
 import { compose, type Composed } from '../text/compose.js';
 import { findEntry, type NotificationSettings, settingsOf } from '../text/entries.js';
 import { incidentVariables } from '../text/variables.js';
@@ -13,17 +10,11 @@ import type { Notice } from '../text/notices.js';
 import { openPageKeys } from './open-pages.js';
 import type { OutboxWriter } from './writer.js';
 
-export interface SenderDeps {
-  config: Config;
-  masker: Masker;
-  pipelines: Pipelines & { all(): Pipeline[] };
-}
-
 export class NoticeSender {
   /** Where links lead without `server.public_url`. */
   address: string;
 
-  constructor(private readonly deps: SenderDeps) {
+  constructor(private readonly deps: NotifierDeps) {
     this.address = listeningUrl(deps.config.server);
   }
 

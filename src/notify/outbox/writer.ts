@@ -1,11 +1,11 @@
 // Decides where each composed message goes, and stores it there.
-import type { Log } from '../../base/log.js';
 import { type Line, maskLines, plainText } from '../../base/lines.js';
 import { type Content, type MessageKind, needsPerson, priorityOf, type Urgency } from '../../store/message.js';
 import { appendMessage, insertCard, type NewMessage, touchCard } from '../../store/queries/outbox.js';
 import type { Tx } from '../../store/store.js';
 import type { Incident } from '../../store/tables.js';
-import type { Channel, Channels } from '../channel.js';
+import type { Channel } from '../channel.js';
+import type { NotifierDeps } from '../notifier.js';
 import type { Composed } from '../text/compose.js';
 import { openedLines, titleOf } from '../text/incidents.js';
 import { mentionFor, opensThread, urgencyOf } from './audience.js';
@@ -14,29 +14,24 @@ const UNDELIVERED_AFTER_MS = 300_000;
 /** A run's steps often end in quick succession, and one edit can show them all. */
 const PROGRESS_DELAY_MS = 1000;
 
-export interface WriterDeps {
-  channels: Channels;
-  log: Log;
-  mask: (text: string) => string;
-  /** Something now waits to be delivered. */
-  wake: () => void;
-}
-
 /** Writes the messages of one event. */
 export class OutboxWriter {
   /** It has written a message that names `mention`, or would if the chat channel were configured. */
   calledPeople = false;
   /** It has written a message for a channel, and not only for the log. */
   hasSent = false;
+  readonly now: number;
   /** Null until the card has been looked for. */
   private hasCard: boolean | null;
 
   constructor(
-    private readonly deps: WriterDeps,
+    private readonly deps: NotifierDeps,
+    /** Tells the dispatcher that something waits. */
+    private readonly wake: () => void,
     readonly tx: Tx,
     readonly incident: Readonly<Incident>,
-    readonly now: number,
   ) {
+    this.now = deps.clock.now();
     this.hasCard = deps.channels.chat.isConfigured ? null : false;
   }
 
@@ -48,16 +43,16 @@ export class OutboxWriter {
     const due = this.now + (urgency === 'reply' ? PROGRESS_DELAY_MS : 0);
     if ((await touchCard(tx, { incident: incident.id, due, priority })) === 0) {
       if (!opensThread(incident, urgency)) return false;
-      const shown = lines ?? maskLines(openedLines(incident), this.deps.mask);
+      const shown = lines ?? maskLines(openedLines(incident), this.deps.masker.text);
       await insertCard(tx, this.chatRow('card', 'card', { lines: shown }));
     }
-    tx.afterCommit(this.deps.wake);
+    tx.afterCommit(this.wake);
     return (this.hasCard = true);
   }
 
   /** A built-in message that no `notifications` entry can change. */
   builtIn(kind: MessageKind, lines: Line[]): Promise<void> {
-    return this.reply({ kind, lines: maskLines(lines, this.deps.mask) }, null);
+    return this.reply({ kind, lines: maskLines(lines, this.deps.masker.text) }, null);
   }
 
   /** `approval` is the id of the request that they are about. */
@@ -65,10 +60,10 @@ export class OutboxWriter {
     for (const message of messages) {
       const { entry, kind, channel, lines, problem } = message;
       if (problem) {
-        const fields = { incident: this.incident.id, entry, problem: this.deps.mask(problem) };
+        const fields = { incident: this.incident.id, entry, problem: this.deps.masker.text(problem) };
         this.tx.afterCommit(() => this.deps.log.warn('a notification could not be rendered', fields));
       }
-      if (channel === 'webhook') await this.webhook(message, this.deps.mask(problem ?? ''));
+      if (channel === 'webhook') await this.webhook(message, this.deps.masker.text(problem ?? ''));
       // The chat channel is never told of its own failure.
       else if (channel === 'log' || kind === 'undelivered') await this.toLog(kind, lines);
       else await this.reply(message, kind === 'approval' ? approval : null);
@@ -104,7 +99,7 @@ export class OutboxWriter {
     }
     const urgency = kind === 'resolved' || kind === 'ending' ? 'reply' : 'escalation';
     await appendMessage(this.tx, this.queued(webhook, urgency, row));
-    this.tx.afterCommit(this.deps.wake);
+    this.tx.afterCommit(this.wake);
   }
 
   /** If the webhook was to call a person, its failure calls them in the chat channel. */

@@ -7,6 +7,7 @@ import { type Line, maskLines, plainText } from '../../base/lines.js';
 import type { MessageKind } from '../../store/message.js';
 import type { ConfigTemplate } from '../../pipeline/request/config-template.js';
 import { type Draft, draftData } from '../../pipeline/request/draft.js';
+import { hasMention } from '../../pipeline/people.js';
 import type { Notification } from '../../pipeline/types.js';
 import type { Part, Variables } from '../../pipeline/template/types.js';
 import { endingLines } from './endings.js';
@@ -89,7 +90,7 @@ export function authoredParts(lines: Line[]): Part[] {
 
 function reachesSomeone(message: Composed): boolean {
   if (message.channel !== 'chat') return message.request !== null;
-  return authoredParts(message.lines).some(({ text, isData }) => !isData && /<(?:@|!(?!date))/.test(text));
+  return authoredParts(message.lines).some(({ text, isData }) => !isData && hasMention(text));
 }
 
 /** Null if its `when` is false. If `when` fails to evaluate it is sent, since a lost page is worse than a needless one. */

@@ -1,4 +1,4 @@
-// What the outbox holds, and how news is added to it. deliveries.ts takes messages out.
+// What the outbox holds, and how messages are added to it. deliveries.ts takes messages out.
 import type { InsertObject } from 'kysely';
 import { plainText } from '../../base/lines.js';
 import { sql as raw } from '../kysely.js';
@@ -72,15 +72,12 @@ export const outboxOfIncident = query((sql, p: Params<{ incident: string }>) =>
   sql.selectFrom('outbox').selectAll().where('incident_id', '=', p.incident).orderBy('seq'),
 );
 
-export interface MessageRecord extends Pick<
-  Message,
-  'kind' | 'destination' | 'status' | 'created_at' | 'delivered_at'
-> {
+export type MessageRecord = Pick<Message, 'kind' | 'destination' | 'status' | 'created_at' | 'delivered_at'> & {
   channel: Message['content']['channel'];
   text: string;
   /** Why it is not delivered, or did not go where it was meant to. */
   error: string | null;
-}
+};
 
 /** Oldest first. */
 export async function messagesOfIncident(db: Db, params: { incident: string }): Promise<MessageRecord[]> {

@@ -41,7 +41,7 @@ export async function answer(
   for (let attempt = 1; !signal.aborted; attempt++) {
     const fault = await api.call('chat.postEphemeral', args, signal).then(() => null, faultOf);
     if (!fault) return;
-    if (!fault.isPassing || attempt === ATTEMPTS) {
+    if (!fault.isTransient || attempt === ATTEMPTS) {
       log.warn('a click could not be answered', { error: fault.message });
       return;
     }

@@ -61,6 +61,7 @@ export async function renderCard(
   const authored = card.content.lines.filter((line) => authoredParts([line]).length > 0);
   const noRun: Line[] = incident.no_run ? [[{ icon: 'warning' }, NO_RUN[incident.no_run]]] : [];
   const fullUrl = publicUrl(config, 'incidents', incident.id);
+  const runUrl = run ? publicUrl(config, 'runs', run.id) : null;
   return {
     lines: [
       [{ icon }, { bold: `${word}: ${titleOf(incident)}` }, severity ? ` · ${brief(severity, 30)}` : ''],
@@ -71,14 +72,7 @@ export async function renderCard(
       ...(asked > 0 ? [[{ icon: 'raised_hand' }, { bold: `Decide ${plural(asked, 'approval')} in the thread.` }]] : []),
       ...attentionLines(incident, run),
     ],
-    footer: [
-      aboutLine(incident),
-      linkLine(
-        alerts[0] && shownAlert(alerts[0].alert, masker),
-        fullUrl,
-        run ? publicUrl(config, 'runs', run.id) : null,
-      ),
-    ],
+    footer: [aboutLine(incident), linkLine(alerts[0] && shownAlert(alerts[0].alert, masker), fullUrl, runUrl)],
     buttons: buttonsOf(config, incident),
     fullUrl,
   };
@@ -174,14 +168,11 @@ export function takesClicks({ slack }: Config): boolean {
 
 function buttonsOf(config: Config, incident: Incident): Button[] {
   if (incident.status !== 'open' || !takesClicks(config)) return [];
+  const canSilence = Boolean(config.alertmanager.url) && incident.source === 'alertmanager' && !incident.unreported;
   const offered: [boolean, Button['action'], string][] = [
     [incident.acknowledged_by === null, 'acknowledge', 'Acknowledge'],
     [incident.pipeline !== null, 'rerun', 'Re-run'],
-    [
-      Boolean(config.alertmanager.url) && incident.source === 'alertmanager' && !incident.unreported,
-      'silence',
-      'Silence',
-    ],
+    [canSilence, 'silence', 'Silence'],
   ];
   return offered.filter(([shown]) => shown).map(([, action, label]) => ({ action, label, value: incident.id }));
 }

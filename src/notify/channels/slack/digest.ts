@@ -45,10 +45,8 @@ export async function planDigest(
     const incident = await findIncident(store, { id });
     if (merged.length === 0 || !incident) continue;
     const detail = Math.max(100, Math.min(600, Math.floor(room / ids.length / 2)));
-    const [line = []] = maskLines(
-      [incidentLine(incident, merged, publicUrl(config, 'incidents', id), detail)],
-      masker.text,
-    );
+    const url = publicUrl(config, 'incidents', id);
+    const [line = []] = maskLines([incidentLine(incident, merged, url, detail)], masker.text);
     const named = merged.flatMap(mentionsOf).filter((mention) => !mentions.has(mention));
     room -= sizeOf([markup(line), ...new Set(named)]);
     if (room < 0 && lines.length > 0) break;
@@ -76,14 +74,8 @@ function incidentLine(incident: Incident, merged: Message[], url: string | null,
     summary === title ? '' : brief(summary, detail * 0.6),
   ];
   // The line has the title already.
-  const event =
-    latest &&
-    brief(
-      plainText(latest.content.lines)
-        .replace(`: ${titleOf(incident)}`, '')
-        .replaceAll('\n', ' · '),
-      detail,
-    );
+  const said = latest && plainText(latest.content.lines).replace(`: ${titleOf(incident)}`, '');
+  const event = said && brief(said.replaceAll('\n', ' · '), detail);
   const name = brief(title, 80);
   return [
     { icon },

@@ -35,7 +35,7 @@ export function editSender({ service, api, status }: SlackDeps): LaneSender {
     const fault = await api.send('chat.update', args).then(() => null, faultOf);
     signal.throwIfAborted();
 
-    if (fault?.isPassing || fault?.kind === 'credentials') {
+    if (fault?.isTransient || fault?.kind === 'credentials') {
       status.failed(fault);
       return fault.retryAfterMs === null ? backOff(++failures, LONGEST_BACK_OFF_MS) : 0;
     }

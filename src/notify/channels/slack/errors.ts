@@ -36,8 +36,8 @@ export class SlackFault extends Error {
     super(code);
   }
 
-  /** Slack is away or busy, and nothing is known to be wrong with the request. */
-  get isPassing(): boolean {
+  /** Slack is down or busy, and nothing is known to be wrong with the request. */
+  get isTransient(): boolean {
     return this.kind === 'busy' || this.kind === 'unsure';
   }
 }
@@ -62,13 +62,10 @@ export function faultOf(error: unknown): SlackFault {
     const seconds = response_metadata?.retryAfter;
     return new SlackFault(kind as FaultKind, code, seconds ? seconds * 1000 : null);
   }
-  if (!(error instanceof WebAPIRequestError))
-    return new SlackFault(
-      'unsure',
-      messageOf(error)
-        .replace(/\s*\(url.*/s, '')
-        .slice(0, 100),
-    );
+  if (!(error instanceof WebAPIRequestError)) {
+    const withoutUrl = messageOf(error).replace(/\s*\(url.*/s, '');
+    return new SlackFault('unsure', withoutUrl.slice(0, 100));
+  }
   const { code = 'no answer' } = Object(error.original.cause) as { code?: string };
   return new SlackFault(NEVER_CONNECTED.test(code) ? 'busy' : 'unsure', code);
 }

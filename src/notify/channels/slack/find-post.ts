@@ -26,7 +26,7 @@ export async function findPost(
   signal: AbortSignal,
 ): Promise<Place | null> {
   const channel = await channels.idOf(api, sending.channel, signal).catch((error: unknown) => {
-    if (faultOf(error).isPassing) throw error;
+    if (faultOf(error).isTransient) throw error;
     return sending.channel;
   });
   const args = {

@@ -17,18 +17,17 @@ export class Groups {
   members(usergroup: string): Promise<ReadonlySet<string>> {
     const now = this.clock.monotonic();
     for (const [id, { until }] of this.known) if (until <= now) this.known.delete(id);
-    const members = this.known.get(usergroup)?.members ?? this.lookUp(usergroup);
-    if (!this.known.has(usergroup)) this.known.set(usergroup, { until: now + KEPT_MS, members });
-    return members;
+    const known = this.known.get(usergroup) ?? { until: now + KEPT_MS, members: this.lookUp(usergroup) };
+    this.known.set(usergroup, known);
+    return known.members;
   }
 
   private async lookUp(usergroup: string): Promise<ReadonlySet<string>> {
     try {
       // Somebody is waiting for the answer to a click.
       const timeout = AbortSignal.timeout(LONGEST_WAIT_MS);
-      return new Set(
-        (await this.api.call<{ users?: string[] }>('usergroups.users.list', { usergroup }, timeout)).users,
-      );
+      const { users } = await this.api.call<{ users?: string[] }>('usergroups.users.list', { usergroup }, timeout);
+      return new Set(users);
     } catch (error) {
       this.known.delete(usergroup);
       throw error;

@@ -196,7 +196,7 @@ export class PostLane {
     if (inFlight > 0) await sleep(service.clock, Math.min(inFlight, IN_FLIGHT_MS), signal);
     const found = await findPost(api, channels, sending, signal).catch(faultOf);
     signal.throwIfAborted();
-    if (found instanceof Error && found.isPassing) {
+    if (found instanceof Error && found.isTransient) {
       status.failed(found);
       // While all of Slack is down, sending again would fail too, so that does not count as a search.
       const outage = await api.call('auth.test', {}, signal).then(() => null, faultOf);

@@ -28,8 +28,8 @@ export class SlackStatus {
     // Being asked to slow down is routine.
     if (fault.retryAfterMs !== null) return error;
     if (error !== this.current.error)
-      this.log[fault.isPassing ? 'warn' : 'error'](error, { cure: REMEDIES[fault.kind] });
-    const status = fault.isPassing ? 'unreachable' : fault.kind === 'credentials' ? 'unauthorized' : 'refusing';
+      this.log[fault.isTransient ? 'warn' : 'error'](error, { cure: REMEDIES[fault.kind] });
+    const status = fault.isTransient ? 'unreachable' : fault.kind === 'credentials' ? 'unauthorized' : 'refusing';
     this.current = { status, error };
     return error;
   }
