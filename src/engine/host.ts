@@ -172,7 +172,7 @@ export interface Cancellation {
 /** What the messages about an ended run are made from. */
 export interface RunReport {
   /** The deciding one first. `notification` is an abort's `on_abort`. */
-  endings: (EndedBy & { notification?: string; bar?: DenialCause })[];
+  endings: (EndedBy & { notification?: string; deniedBy?: DenialCause })[];
   sideEffects: { step: string; outcome: 'done' | 'failed' | 'unknown' }[];
   /** The run's template context as it ended, with `status`, `reason`, `confidence`, `step_summary` and the like. */
   variables(): Variables;

@@ -12,7 +12,7 @@ export interface Ending extends EndedBy {
   notification?: string;
   /** An approval was not given, which no other branch can outvote. */
   isVeto?: boolean;
-  bar?: DenialCause;
+  deniedBy?: DenialCause;
 }
 
 /** What an entry, or a list of them, came to. */
@@ -65,8 +65,9 @@ export function endsItem(step: string, reason: string, isVeto: boolean = false):
 
 export function blockedBy(blocker: Blocker, step: string, isVeto: boolean = false): Verdict {
   if (blocker.is === 'halted') return CANCELLED_ELSEWHERE;
-  const { action, reason, bar } = blocker;
-  return endedBy([{ step, action, reason, reach: action === 'stop' ? 'item' : 'run', isVeto, ...(bar && { bar }) }]);
+  const { action, reason, bar: deniedBy } = blocker;
+  const reach = action === 'stop' ? 'item' : 'run';
+  return endedBy([{ step, action, reason, reach, isVeto, ...(deniedBy && { deniedBy }) }]);
 }
 
 export function goesOn({ status, endings }: Verdict): boolean {

@@ -12,10 +12,10 @@ export async function isRepeatedDenial(
   const urgent = report.endings.filter(({ action }) => action === 'escalate' || action === 'fail');
   let repeats = 0;
   const isNew = new Map<string, boolean>();
-  for (const { bar } of urgent) {
-    if (!bar?.window) continue;
-    const key = keyOf([result.pipeline, bar.window.step, bar.kind]);
-    const unlessAfter = now - Math.ceil(bar.window.seconds * 1000);
+  for (const { deniedBy } of urgent) {
+    if (!deniedBy?.window) continue;
+    const key = keyOf([result.pipeline, deniedBy.window.step, deniedBy.kind]);
+    const unlessAfter = now - Math.ceil(deniedBy.window.seconds * 1000);
     if (!isNew.has(key)) isNew.set(key, (await markDenialTold(tx, { key, now, unlessAfter })) > 0);
     if (!isNew.get(key)) repeats++;
   }

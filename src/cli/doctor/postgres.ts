@@ -1,7 +1,7 @@
 import { own } from '../../base/values.js';
 import { Pool } from '../../store/postgres/pool.js';
 import { DAMAGE_CURE, StoreDamaged } from '../../store/store.js';
-import { type Ask, type Inspection, readContents } from './schema.js';
+import { type RunSql, type Inspection, readContents } from './schema.js';
 
 const SIGN_IN = "correct the user and password in database.url, or let this host in through the server's pg_hba.conf";
 
@@ -28,16 +28,16 @@ const TABLES = `select oid::regclass::text as name from pg_class
 export async function inspect(url: string): Promise<Inspection> {
   const pool = new Pool(url, { size: 1, setup: '' });
   const inspecting = pool.lend(async (session) => {
-    const ask: Ask = async (sql) => (await session.execute(sql, [])).rows;
-    await ask('begin');
-    const [found] = await ask(`select current_database() as name, to_regclass('schema_version') as tables,
+    const runSql: RunSql = async (sql) => (await session.execute(sql, [])).rows;
+    await runSql('begin');
+    const [found] = await runSql(`select current_database() as name, to_regclass('schema_version') as tables,
       to_regnamespace('bullmq') as queue`);
-    const tables = (await ask(TABLES)).map(({ name }) => String(name));
-    await ask("create table tocsin_doctor_trial as select '警報' as any_script");
-    if (!found?.queue) await ask('create schema tocsin_doctor_trial');
-    if (found?.tables) await ask('delete from settings where false');
-    const contents = await readContents(ask, tables);
-    await ask('rollback');
+    const tables = (await runSql(TABLES)).map(({ name }) => String(name));
+    await runSql("create table tocsin_doctor_trial as select '警報' as any_script");
+    if (!found?.queue) await runSql('create schema tocsin_doctor_trial');
+    if (found?.tables) await runSql('delete from settings where false');
+    const contents = await readContents(runSql, tables);
+    await runSql('rollback');
     if (contents.version > 0) await readThrough(url, tables);
     return { ...contents, name: `PostgreSQL's database ${String(found?.name)}`, isLocked: false };
   });

@@ -4,7 +4,7 @@ import { SCHEMA_VERSION } from '../../store/migrate.js';
 import { type QueryResult, StoreDamaged } from '../../store/store.js';
 import { TABLE_NAMES } from '../../store/json-columns.js';
 
-export type Ask = (sql: string) => Promise<QueryResult['rows']>;
+export type RunSql = (sql: string) => Promise<QueryResult['rows']>;
 
 export interface Contents {
   /** 0 for a database that tocsin has not used. */
@@ -22,12 +22,12 @@ export interface Inspection extends Contents {
 export const EMPTY: Contents = { version: 0, deviceKey: null };
 
 /** `tables` are those that the database has. */
-export async function readContents(ask: Ask, tables: unknown[]): Promise<Contents> {
+export async function readContents(runSql: RunSql, tables: unknown[]): Promise<Contents> {
   if (!tables.includes('schema_version')) return EMPTY;
-  const version = (await ask('select version from schema_version')).length;
+  const version = (await runSql('select version from schema_version')).length;
   const missing = version === SCHEMA_VERSION ? TABLE_NAMES.filter((name) => !tables.includes(name)) : [];
   if (missing.length > 0) throw new StoreDamaged(`it has no table ${missing.join(', ')}`);
-  const [row] = await ask("select setting from settings where name = 'openclaw_device_key'");
+  const [row] = await runSql("select setting from settings where name = 'openclaw_device_key'");
   return {
     version,
     deviceKey: row ? (JSON.parse(row.setting as string) as Settings['openclaw_device_key']).key : null,

@@ -5,7 +5,7 @@ import { messageOf } from '../../base/text.js';
 import { codeOf, DatabaseInUse } from '../../store/sqlite/files.js';
 import { openSqlite } from '../../store/sqlite/index.js';
 import { type QueryResult, DAMAGE_CURE, StoreDamaged } from '../../store/store.js';
-import { type Ask, type Contents, EMPTY, type Inspection, readContents } from './schema.js';
+import { type RunSql, type Contents, EMPTY, type Inspection, readContents } from './schema.js';
 
 const CORRUPT = 11;
 const FULL = 13;
@@ -53,13 +53,13 @@ async function readBesideService(path: string): Promise<Contents> {
   }
 }
 
-async function read(ask: Ask): Promise<Contents> {
-  const [check] = await ask('pragma integrity_check(1)');
+async function read(runSql: RunSql): Promise<Contents> {
+  const [check] = await runSql('pragma integrity_check(1)');
   const verdict = String(check?.integrity_check);
   if (verdict !== 'ok') throw new StoreDamaged(verdict.split('\n').at(-1));
-  const tables = await ask("select name from sqlite_master where type = 'table'");
+  const tables = await runSql("select name from sqlite_master where type = 'table'");
   return readContents(
-    ask,
+    runSql,
     tables.map(({ name }) => name),
   );
 }

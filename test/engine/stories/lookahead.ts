@@ -113,7 +113,7 @@ describe('an approval shows', () => {
     const property = fc.asyncProperty(pipelines({ timeouts: false }), fc.nat(), async (definition, seed) => {
       const world = new RandomWorld({ ...definition, steps: [human('first'), ...definition.steps] }, seed);
       const { report } = await world.clock.drive(world.serve());
-      expect(report.endings.filter(({ bar }) => bar?.kind.startsWith('not_'))).toEqual([]);
+      expect(report.endings.filter(({ deniedBy }) => deniedBy?.kind.startsWith('not_'))).toEqual([]);
       const given = [...world.asked.values()].filter(({ key }) => world.decisions.get(key) === APPROVED);
       const patterns = given.flatMap(({ previews }) => previews.map(({ step }) => step.replaceAll('*', '\\d+')));
       for (const { step } of world.claims) expect(step).toMatch(new RegExp(`^(?:${patterns.join('|')})$`));
