@@ -1,6 +1,7 @@
 // One file, since each costs a second to start.
 import './messages.js';
 import './delivery.js';
+import './channels.js';
 import './announcements.js';
 import './clicks.js';
 import './webhooks.js';
