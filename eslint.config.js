@@ -1,6 +1,11 @@
 import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
+const message = 'Make outgoing connections with src/base/connections.ts.';
+/** The modules that can connect, and what may be taken from them all the same. */
+const CLIENTS = '^(axios|undici|ws|(node:)?(https?|http2|net|tls))$';
+const HARMLESS = ['createServer', 'STATUS_CODES', 'validateHeaderName', 'validateHeaderValue', 'BlockList', 'isIPv6'];
+
 export default defineConfig(
   { ignores: ['dist', '.build', 'data', 'coverage'] },
   { files: ['**/*.{ts,js,mjs}'], extends: [ts.configs.recommended] },
@@ -15,6 +20,19 @@ export default defineConfig(
       // winston's types describe its classes as interfaces, which this rule takes for impostors.
       '@typescript-eslint/no-unsafe-class-instance-assignment': 'off',
       '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+    },
+  },
+  {
+    files: ['src/**/*.ts'],
+    // The console's script runs in a browser, and the demo posts only to itself.
+    ignores: ['src/base/connections.ts', 'src/web/console/browser/**', 'src/cli/demo/story.ts'],
+    rules: {
+      'no-restricted-globals': ['error', { name: 'fetch', message }, { name: 'WebSocket', message }],
+      'no-restricted-imports': [
+        'error',
+        { patterns: [{ regex: CLIENTS, allowImportNames: HARMLESS, allowTypeImports: true, message }] },
+      ],
+      'no-restricted-syntax': ['error', { selector: `ImportExpression[source.value=/${CLIENTS}/]`, message }],
     },
   },
   { rules: { eqeqeq: 'error' } },

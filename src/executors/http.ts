@@ -1,7 +1,8 @@
-import http, { type ClientRequest, type IncomingMessage, type RequestOptions } from 'node:http';
+import { type ClientRequest, STATUS_CODES } from 'node:http';
 import type { Readable } from 'node:stream';
 import { text as readText } from 'node:stream/consumers';
-import type { AxiosResponse } from 'axios';
+import type { AxiosRequestConfig, AxiosResponse } from 'axios';
+import { httpRequest, preloadHttp } from '../base/connections.js';
 import { parseJson } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
 import { messageOf, oneLine, truncate } from '../base/text.js';
@@ -25,7 +26,7 @@ export function createHttpExecutor(): Executor {
   return {
     isAgent: false,
     call: async (call) => ({ answer: await sendHttp(call.config, call.signal, call.sideEffect) }),
-    preload: () => import('axios'),
+    preload: preloadHttp,
   };
 }
 
@@ -44,7 +45,7 @@ export async function sendHttp(
 
 /** The step's output, or the `CallError` that this response comes to. */
 export async function judgeResponse(request: HttpRequest, response: HttpResponse): Promise<HttpOutput> {
-  const summary = `${request.label} answered ${response.status} ${http.STATUS_CODES[response.status] ?? ''}`.trimEnd();
+  const summary = `${request.label} answered ${response.status} ${STATUS_CODES[response.status] ?? ''}`.trimEnd();
   if (Math.floor(response.status / 100) !== 2 && !request.accept.includes(response.status)) {
     throw await statusError(summary, request, response);
   }
@@ -58,34 +59,28 @@ export async function judgeResponse(request: HttpRequest, response: HttpResponse
 }
 
 async function exchange(request: HttpRequest, signal: AbortSignal, pooled: boolean): Promise<AxiosResponse<Readable>> {
-  const [{ default: axios }, https] = await Promise.all([import('axios'), import('node:https')]);
   const wire = { connected: false, reused: false };
-  const send = (options: RequestOptions, respond: (response: IncomingMessage) => void): ClientRequest => {
-    const secure = options.protocol === 'https:';
-    const outgoing = (secure ? https : http).request(options, respond);
-    return outgoing.once('socket', (socket) => {
+  const watch = (outgoing: ClientRequest): unknown =>
+    outgoing.once('socket', (socket) => {
       wire.reused = outgoing.reusedSocket;
-      if (socket.connecting) socket.once(secure ? 'secureConnect' : 'connect', () => (wire.connected = true));
+      const ready = outgoing.protocol === 'https:' ? 'secureConnect' : 'connect';
+      if (socket.connecting) socket.once(ready, () => (wire.connected = true));
       else wire.connected = !socket.destroyed;
     });
+  const config: AxiosRequestConfig = {
+    method: request.method,
+    url: request.url.href,
+    // Left alone, axios would call an empty POST a form.
+    headers: { 'content-type': false, ...request.headers },
+    data: request.body,
+    signal,
+    responseType: 'stream',
+    maxContentLength: LIMITS.httpReplyBytes,
+    maxRedirects: 0,
+    validateStatus: null,
   };
-  // Node's global agents keep connections alive.
-  const agents = pooled ? {} : { httpAgent: new http.Agent(), httpsAgent: new https.Agent() };
   try {
-    return await axios.request<Readable>({
-      method: request.method,
-      url: request.url.href,
-      // Left alone, axios would call an empty POST a form.
-      headers: { 'content-type': false, ...request.headers },
-      data: request.body,
-      signal,
-      responseType: 'stream',
-      maxContentLength: LIMITS.httpReplyBytes,
-      maxRedirects: 0,
-      validateStatus: null,
-      transport: { request: send },
-      ...agents,
-    });
+    return await httpRequest<Readable>(config, pooled, watch);
   } catch (error) {
     if (wire.reused && !signal.aborted) return exchange(request, signal, false);
     const cause = signal.aborted ? messageOf(signal.reason) : messageOf(error).trim();

@@ -1,4 +1,5 @@
 import type { Clock } from '../../base/clock.js';
+import { openWebSocket } from '../../base/connections.js';
 import { LIMITS } from '../../base/limits.js';
 import { messageOf } from '../../base/text.js';
 import { outage, notSentError } from '../errors.js';
@@ -39,12 +40,11 @@ export async function handshake(
   answer: (challenge: Frame) => Frame,
   signal: AbortSignal,
 ): Promise<Greeting> {
-  const { WebSocket } = await import('ws');
   const { name, url, clock } = endpoint;
   const failure = (reason: string, kind = outage): Error => kind(`cannot connect to ${labelOf(endpoint)}: ${reason}`);
   if (signal.aborted) throw failure(messageOf(signal.reason));
   const cure = `Check that it is running and that executors.${name}.url is its WebSocket address`;
-  const ws = new WebSocket(url.replace(/#.*/, ''), SOCKET_OPTIONS);
+  const ws = openWebSocket(url.replace(/#.*/, ''), SOCKET_OPTIONS);
   const socket = new FrameSocket(ws, clock);
 
   return new Promise((resolve, reject) => {

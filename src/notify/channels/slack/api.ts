@@ -1,7 +1,7 @@
 // Slack's Web API with one request for each call: the outbox decides what is tried again, and when.
 import { type Logger, LogLevel, type WebAPICallResult, WebClient, type WebClientOptions } from '@slack/web-api';
-import { Agent, fetch } from 'undici';
 import type { Clock } from '../../../base/clock.js';
+import { createFetchPool } from '../../../base/connections.js';
 import type { Log } from '../../../base/log.js';
 import type { Config } from '../../../config/types.js';
 import { faultOf } from './errors.js';
@@ -39,8 +39,7 @@ function loggerFor(log: Log): Logger {
 }
 
 export class SlackApi {
-  /** Destroying it ends every request in flight. */
-  readonly agent = new Agent();
+  private readonly pool = createFetchPool({ useProxy: false });
   readonly options: WebClientOptions & { logger: Logger };
   private readonly client: WebClient;
   private readonly pacers = new Map<Method, Pacer>();
@@ -57,7 +56,7 @@ export class SlackApi {
       rejectRateLimitedCalls: true,
       timeout,
       logger: loggerFor(log),
-      fetch: (url, init) => fetch(url, { ...(init as object), dispatcher: this.agent }),
+      fetch: this.pool.fetch,
     };
     this.client = new WebClient(settings.bot_token, this.options);
   }
@@ -102,6 +101,6 @@ export class SlackApi {
   }
 
   close(): Promise<void> {
-    return this.agent.destroy();
+    return this.pool.close();
   }
 }
