@@ -34,7 +34,7 @@ export async function httpRequest<Body>(
 export interface FetchPool {
   fetch: (url: string | URL, init?: object) => Promise<Undici.Response>;
   /** Ends every request in flight. */
-  close(): Promise<void>;
+  close(): Promise<unknown>;
 }
 
 /** With `useProxy`, requests to other machines go through the proxy that the environment names. */
@@ -45,7 +45,7 @@ export function createFetchPool({ useProxy, ...options }: Undici.Agent.Options &
   return {
     fetch: async (url, init) =>
       fetch(url, { ...init, dispatcher: LOOPBACK.test(new URL(url).hostname) ? direct : remote }),
-    close: async () => void (await Promise.all([direct.destroy(), remote.destroy()])),
+    close: () => Promise.all([direct.destroy(), remote.destroy()]),
   };
 }
 

@@ -47,7 +47,7 @@ export function isTokenField(key: string, text: string): boolean {
   return /authorization|password/i.test(key) ? !isName(text) : looksRandom(text);
 }
 
-/** A URL as what leads to its server, and the rest. Of other text the rest is empty. */
+/** Splits a URL after its host. Of other text the rest is empty. */
 export function splitAtHost(text: string): [origin: string, rest: string] {
   const origin = /\s/.test(text) ? undefined : ORIGIN.exec(text)?.[0];
   return origin ? [origin, text.slice(origin.length)] : [text, ''];
@@ -72,7 +72,7 @@ export function credentialsIn(name: string, value: string): string[] {
   return namesCredential(name) || HOOK.test(name) ? [...found, ...secretAddress(text)] : found;
 }
 
-/** The environment is where tokens are kept, so there one that looks like a token needs no telling name. */
+/** The environment is where tokens are kept, so a value there that looks like one counts under any name. */
 export function credentialsOfVariable(name: string, value: string): string[] {
   const isToken = /^(?:[\w-]+|[\w+/]+=*|eyJ[\w.-]+)$/.test(value.trim()) && looksRandom(value);
   return credentialsIn(isToken ? 'token' : name, value);
@@ -83,7 +83,7 @@ export function secretAddress(url: string): string[] {
   return splitAtHost(url)[1] ? [url, ...longPieces(url).filter((piece) => !isPlainWord(piece))] : [];
 }
 
-/** What in a URL's path and query is no name, and so may be its token. */
+/** The parts of a URL's path and query that are not readable names, and so may be its token. */
 export function unreadablePieces(url: string): string[] {
   return longPieces(url).filter((piece) => !isName(piece));
 }
@@ -115,7 +115,7 @@ function unquoted(quoted: string): string {
   return quoted.slice(1, -1).replace(/\\(.)/g, (_, char: string) => (char === 'n' ? '\n' : char));
 }
 
-/** Of `Token abc`, `user:password` or a list of cookies, the secret parts also travel alone. */
+/** Of `Token abc`, `user:password` or a list of cookies, the secret parts are masked by themselves too. */
 function withParts(text: string): string[] {
   const parts = text.startsWith('{') || text.includes('\n') ? [] : text.split(/[\s;,:]+/);
   const values = parts.map((part) => part.replace(/^[\w-]+=(?=[^=])/, ''));

@@ -4,7 +4,7 @@ const QUOTE = 0x22;
 const COMMA = 0x2c;
 const BACKSLASH = 0x5c;
 
-/** `JSON.parse`, refusing what is so deep that it would overflow the stack, or so dense that it would fill the heap. */
+/** `JSON.parse`, which also throws on text deep enough to overflow the stack or dense enough to fill the heap. */
 export function parseJson(text: string): unknown {
   let depth = 0;
   let values = 0;
@@ -21,6 +21,15 @@ export function parseJson(text: string): unknown {
   }
   if (values > LIMITS.jsonValues) throw new SyntaxError(`it holds more than ${LIMITS.jsonValues} values`);
   return JSON.parse(text);
+}
+
+/** Undefined for text that `parseJson` rejects. */
+export function tryParseJson(text: string): unknown {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
 }
 
 /** Where the JSON string that opens at `start` closes, or the end of the text if it never does. */

@@ -11,7 +11,7 @@ export function isMasked(text: string): boolean {
 }
 
 /** A URL's password and a bearer token are credentials by where they stand, whoever they belong to. */
-const EVIDENT =
+const CREDENTIAL_BY_POSITION =
   /(:\/\/[^\s/:@"]{0,100}:)(?!\$?\{)[^\s/@"]{1,200}(?=@)|(\bBearer )(?=[\w.~+/-]{0,20}\d)[\w.~+/=-]{20,}/g;
 
 export interface Redact {
@@ -45,7 +45,8 @@ export class Masker {
   }
 
   /** For text that `redact` has covered already, or that it would damage. */
-  readonly credentials = (text: string): string => this.hide(text, () => MASK).replace(EVIDENT, `$1$2${MASK}`);
+  readonly credentials = (text: string): string =>
+    this.hide(text, () => MASK).replace(CREDENTIAL_BY_POSITION, `$1$2${MASK}`);
 
   readonly text = (text: string): string => this.redacted(this.credentials(text));
 

@@ -34,7 +34,7 @@ export function configTextKind(place: Value): TextKind {
 
 const ENTRY_FOR_STATUS = { failed: 'failure', aborted: 'notify' };
 
-/** Any name may be meant for some pipeline's `on_abort`, so only a near miss of an ending is taken for a slip. */
+/** Any name may be meant for some pipeline's `on_abort`, so only a near miss of an ending is reported as a typo. */
 function checkNotificationNames(block: Value): void {
   const known = [...ENDINGS, ...CONFIG_ONLY, ...INCIDENT_ENTRIES];
   for (const [name, place] of block.fields ?? []) {

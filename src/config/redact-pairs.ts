@@ -1,4 +1,4 @@
-import { endOfString, parseJson } from '../base/json.js';
+import { endOfString, tryParseJson } from '../base/json.js';
 import { MASK } from '../base/masker.js';
 import { escapeRegExp } from '../base/text.js';
 
@@ -32,13 +32,7 @@ export function pairHider(labels: string[]): Change {
 }
 
 export function isJson(text: string): boolean {
-  if (!/^\s*(?:\{\s*"|\[\s*["{[\d])/.test(text)) return false;
-  try {
-    parseJson(text);
-    return true;
-  } catch {
-    return false;
-  }
+  return /^\s*(?:\{\s*"|\[\s*["{[\d])/.test(text) && tryParseJson(text) !== undefined;
 }
 
 /**

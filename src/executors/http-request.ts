@@ -26,7 +26,7 @@ export interface HttpRequest {
   label: string;
 }
 
-/** Throws a refusal that names the cause if the request cannot be sent as written. */
+/** Throws a `CallError` that names the cause if the request cannot be sent as written. */
 export function buildRequest(config: HttpConfig): HttpRequest {
   const method = asText(config.method ?? 'GET').toUpperCase();
   if (!/^[A-Z-]+$/.test(method)) throw notSentError(`${JSON.stringify(method)} is not an HTTP method`);
@@ -47,7 +47,7 @@ export function buildRequest(config: HttpConfig): HttpRequest {
   };
 }
 
-/** Servers like to quote the request in their error pages. */
+/** Removes the request's own text, which may be secret, from an error page that quotes it. */
 export function withoutRequest(text: string, { url, headers }: HttpRequest): string {
   const masker = new Masker();
   const query = url.search.slice(1);

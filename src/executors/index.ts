@@ -7,10 +7,8 @@ import { createOpenClawExecutor, type OpenClawDeps } from './openclaw/index.js';
 
 export { isRemote, type Health, type RemoteExecutor } from './remote/health.js';
 
-export type ExecutorDeps = OpenClawDeps;
-
 /** The built-in executors that this config can use, by name. None connects until it is called. */
-export function createExecutors(config: Config, deps: ExecutorDeps): Map<string, Executor> {
+export function createExecutors(config: Config, deps: OpenClawDeps): Map<string, Executor> {
   const { gateway, openclaw } = config.executors;
   const executors = new Map([['http', createHttpExecutor()]]);
   if (gateway) executors.set('gateway', createGatewayExecutor(gateway, deps));

@@ -2,15 +2,15 @@ import { backOff, type Clock } from '../base/clock.js';
 import { messageOf } from '../base/text.js';
 import { type Call, CallError } from '../engine/executor.js';
 
-const PATIENCE_MS = 300_000;
+const MAX_WAIT_MS = 300_000;
 const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 15_000;
-// A refusal comes back quickly and an answer may take a minute, so this much silence counts as acceptance.
+// A 429 comes quickly and an answer may take a minute, so a call with no 429 after this long counts as accepted.
 const FIRST_GAP_MS = 500;
 
 type Waits = Pick<Call, 'rank' | 'signal' | 'waiting'>;
 
-interface Refusal {
+interface Limited {
   retryAfterMs?: number;
 }
 
@@ -21,8 +21,8 @@ interface Waiter {
 }
 
 /**
- * Turns a provider's rate limit into a wait that all its calls share. One refusal pauses them all. After the pause
- * they go one at a time, most severe first, and ever faster while none is refused.
+ * Turns a provider's rate limit into a wait that all its calls share. One 429 pauses them all. After the pause
+ * they go one at a time, most severe first, and ever faster while none is limited.
  */
 export class RateLimit {
   private readonly line: Waiter[] = [];
@@ -41,43 +41,43 @@ export class RateLimit {
    * Repeats `attempt` for as long as `limited` recognises what it throws. Rejects with the signal's reason if that
    * aborts during a wait, and with a retryable `CallError` after 300 s of waiting.
    */
-  async run<T>(call: Waits, attempt: () => Promise<T>, limited: (error: unknown) => Refusal | null): Promise<T> {
+  async run<T>(call: Waits, attempt: () => Promise<T>, limited: (error: unknown) => Limited | null): Promise<T> {
     const arrival = this.arrivals++;
     let mustWait = this.line.length > 0 || this.clock.monotonic() < this.nextAdmission;
-    let patience = PATIENCE_MS;
-    let refused: unknown;
+    let waitLeft = MAX_WAIT_MS;
+    let lastError: unknown;
     for (;;) {
       while (mustWait) {
-        patience -= await call.waiting(this.turn(call, arrival, patience));
+        waitLeft -= await call.waiting(this.turn(call, arrival, waitLeft));
         call.signal.throwIfAborted();
-        if (patience <= 0) throw this.givenUp(refused);
+        if (waitLeft <= 0) throw this.givenUp(lastError);
         mustWait = this.clock.monotonic() < this.pausedUntil;
       }
       const { pauses } = this;
       try {
         const result = await attempt();
-        // A request from before the latest pause says nothing about the provider's mood now.
+        // A request from before the latest pause says nothing about whether the limit still holds.
         if (pauses === this.pauses && this.pausesInARow + this.line.length > 0) this.recover();
         return result;
       } catch (error) {
-        const refusal = limited(error);
-        if (!refusal) throw error;
-        refused = error;
+        const limit = limited(error);
+        if (!limit) throw error;
+        lastError = error;
         this.reason = messageOf(error);
-        this.pause(refusal, pauses === this.pauses);
+        this.pause(limit, pauses === this.pauses);
         mustWait = true;
       }
     }
   }
 
-  /** Requests that were in flight together are refused together, and lengthen the pause only once. */
-  private pause({ retryAfterMs = 0 }: Refusal, isNews: boolean): void {
-    if (isNews) {
+  /** Requests that were in flight together are limited together, and lengthen the pause only once. */
+  private pause({ retryAfterMs = 0 }: Limited, isNewPause: boolean): void {
+    if (isNewPause) {
       this.pauses++;
       this.pausesInARow++;
     }
-    const doubled = isNews ? backOff(this.pausesInARow, LONGEST_PAUSE_MS, FIRST_PAUSE_MS) : 0;
-    const asked = retryAfterMs > 0 ? Math.min(retryAfterMs, PATIENCE_MS) : 0;
+    const doubled = isNewPause ? backOff(this.pausesInARow, LONGEST_PAUSE_MS, FIRST_PAUSE_MS) : 0;
+    const asked = retryAfterMs > 0 ? Math.min(retryAfterMs, MAX_WAIT_MS) : 0;
     const length = asked > 0 ? asked + (Math.random() * FIRST_PAUSE_MS) / 2 : doubled * (0.5 + Math.random() / 2);
     this.pausedUntil = Math.max(this.pausedUntil, this.clock.monotonic() + length);
     this.nextAdmission = this.pausedUntil;
@@ -91,8 +91,8 @@ export class RateLimit {
     this.schedule();
   }
 
-  /** Resolves, to the time waited, when the call may go, its signal aborts or its patience ends. */
-  private turn({ rank, signal }: Waits, arrival: number, patience: number): Promise<number> {
+  /** Resolves, to the time waited, when the call may go, its signal aborts or `waitLeft` has passed. */
+  private turn({ rank, signal }: Waits, arrival: number, waitLeft: number): Promise<number> {
     if (signal.aborted) return Promise.resolve(0);
     const since = this.clock.monotonic();
     return new Promise((resolve) => {
@@ -105,8 +105,8 @@ export class RateLimit {
       };
       const wake = (): void => leave(this.clock.monotonic() - since);
       const waiter = { rank, arrival, wake };
-      // Not measured: rounding could leave a sliver of patience too small for any clock to count.
-      const cancel = this.clock.after(patience, () => leave(patience));
+      // It reports the full wait: a measured one could leave a remainder too small for any clock to count.
+      const cancel = this.clock.after(waitLeft, () => leave(waitLeft));
       signal.addEventListener('abort', wake);
       const ahead = this.line.findLastIndex((other) => (other.rank - rank || other.arrival - arrival) < 0);
       this.line.splice(ahead + 1, 0, waiter);
@@ -130,9 +130,9 @@ export class RateLimit {
     this.line[0]?.wake();
   }
 
-  private givenUp(refused: unknown): CallError {
-    const failure = refused instanceof CallError ? refused.failure : { notSent: true };
-    const message = `still rate limited after ${PATIENCE_MS / 1000} s of waiting: ${this.reason}`;
+  private givenUp(lastError: unknown): CallError {
+    const failure = lastError instanceof CallError ? lastError.failure : { notSent: true };
+    const message = `still rate limited after ${MAX_WAIT_MS / 1000} s of waiting: ${this.reason}`;
     return new CallError(message, { ...failure, isRetryable: true });
   }
 }

@@ -41,7 +41,7 @@ export function migrate(store: Store): Promise<void> {
     }
     for (const [index, migration] of MIGRATIONS.entries()) {
       if (index < applied) continue;
-      for (const change of migration(tx.dialect)) await execute(tx, change);
+      for (const change of migration(tx.dialect)) await execute(tx, { compile: () => change.compile(builder) });
       await execute(tx, builder.insertInto('schema_version').values({ version: index + 1 }));
     }
   });

@@ -1,14 +1,13 @@
-import type { Compilable, Kysely } from 'kysely';
+import type { Compilable, CompiledQuery, Kysely } from 'kysely';
 import { jsonColumnsOf } from './json-columns.js';
 import { kysely } from './kysely.js';
-import type { Db, Dialect, Param, QueryResult } from './store.js';
+import type { Db, Dialect, Param } from './store.js';
 import type { Tables } from './tables.js';
 
 export type Params<Values> = { [Name in keyof Values]: Param<Values[Name]> };
 
 type Build<Given, Row> = (sql: Kysely<Tables>, params: Given, dialect: Dialect) => Compilable<Row>;
 export type Query<Values, Result> = (db: Db, values: Values) => Promise<Result>;
-type Bound = { sql: string; parameters: unknown[]; jsonColumns: string[] };
 
 /** Where a compiled query takes the value of this name. */
 class Placeholder {
@@ -19,79 +18,69 @@ function misused(): never {
   throw new Error("a query's parameters have no values while it is built: pass each one to the builder as it is");
 }
 
-const PARAMS = new Proxy(
-  {},
-  {
-    get: (_, name) =>
-      Object.assign(() => kysely.sql.val(new Placeholder(name)), { toString: misused, toJSON: misused }),
-    ownKeys: misused,
-  },
-);
+function paramOf(name: string | symbol): Param<unknown> {
+  return Object.assign(() => kysely.sql.val(new Placeholder(name)), { toString: misused, toJSON: misused });
+}
+
+const PARAMS = new Proxy({}, { get: (_, name) => paramOf(name), ownKeys: misused });
 
 function bind(value: unknown): unknown {
   return typeof value === 'object' && value !== null ? JSON.stringify(value) : value;
 }
 
-function rowsOf({ rows }: QueryResult, jsonColumns: string[]): unknown[] {
+async function readRows<Row>(db: Db, sql: string, parameters: unknown[], jsonColumns: string[]): Promise<Row[]> {
+  const { rows } = await db.execute(sql, parameters);
   for (const row of rows) {
     for (const column of jsonColumns) {
       const text = row[column];
       if (typeof text === 'string') row[column] = JSON.parse(text);
     }
   }
-  return rows;
+  return rows as Row[];
 }
 
 /** Building a query costs more than running it, so it is built once for each dialect. */
-function prepare<Values>(build: Build<Params<Values>, unknown>): (db: Db, values: Values) => Bound {
-  const compiled = new Map<Dialect, Bound>();
-  return ({ dialect }, values) => {
-    let found = compiled.get(dialect);
-    if (!found) {
-      const { sql, parameters, query } = build(dialect.builder, PARAMS as Params<Values>, dialect).compile();
-      compiled.set(dialect, (found = { sql, parameters: [...parameters], jsonColumns: jsonColumnsOf(query) }));
+function prepare<Values, Result>(
+  build: Build<Params<Values>, unknown>,
+  run: (db: Db, sql: string, parameters: unknown[], jsonColumns: string[]) => Promise<Result>,
+): Query<Values, Result> {
+  const compiled = new Map<Dialect, CompiledQuery & { jsonColumns: string[] }>();
+  return async (db, values) => {
+    let query = compiled.get(db.dialect);
+    if (!query) {
+      const built = build(db.dialect.builder, PARAMS as Params<Values>, db.dialect).compile();
+      compiled.set(db.dialect, (query = { ...built, jsonColumns: jsonColumnsOf(built.query) }));
     }
     const given = values as Record<string | symbol, unknown>;
-    const parameters = found.parameters.map((value) => bind(value instanceof Placeholder ? given[value.name] : value));
-    return { sql: found.sql, parameters, jsonColumns: found.jsonColumns };
+    const parameters = query.parameters.map((value) => bind(value instanceof Placeholder ? given[value.name] : value));
+    return run(db, query.sql, parameters, query.jsonColumns);
   };
 }
 
 export function query<Values, Row>(build: Build<Params<Values>, Row>): Query<Values, Row[]> {
-  const prepared = prepare(build);
-  return async (db, values) => {
-    const { sql, parameters, jsonColumns } = prepared(db, values);
-    return rowsOf(await db.execute(sql, parameters), jsonColumns) as Row[];
-  };
+  return prepare(build, readRows<Row>);
 }
 
 export function queryOne<Values, Row>(build: Build<Params<Values>, Row>): Query<Values, Row | undefined> {
-  const run = query(build);
-  return async (db, values) => (await run(db, values))[0];
+  return prepare(build, async (...query) => (await readRows<Row>(...query))[0]);
 }
 
 /** Like `query`, for a write; it resolves to the number of rows written. */
 export function statement<Values>(build: Build<Params<Values>, unknown>): Query<Values, number> {
-  const prepared = prepare(build);
-  return async (db, values) => {
-    const { sql, parameters } = prepared(db, values);
-    return (await db.execute(sql, parameters)).changes;
-  };
+  return prepare(build, async (db, sql, parameters) => (await db.execute(sql, parameters)).changes);
 }
 
 /** Like `statement`, where nobody needs the number: PostgreSQL is then not waited for. */
 export function command<Values>(build: Build<Params<Values>, unknown>): Query<Values, void> {
-  const prepared = prepare(build);
-  return async (db, values) => {
-    const { sql, parameters } = prepared(db, values);
+  return prepare(build, async (db, sql, parameters) => {
     await (db.send ? db.send(sql, parameters) : db.execute(sql, parameters));
-  };
+  });
 }
 
 /** Runs a query whose shape differs from call to call. */
 export async function execute<Row>(db: Db, built: Compilable<Row>): Promise<Row[]> {
   const { sql, parameters, query } = built.compile();
-  return rowsOf(await db.execute(sql, parameters.map(bind)), jsonColumnsOf(query)) as Row[];
+  return readRows(db, sql, parameters.map(bind), jsonColumnsOf(query));
 }
 
 const LARGEST_BATCH = 128;

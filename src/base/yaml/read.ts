@@ -1,5 +1,5 @@
 // Reads a value as its zod schema directs. Maps and lists are walked here and zod judges what they hold, so that
-// one bad key costs only itself, and a key named `__proto__`, which zod drops, is kept.
+// one bad key does not hide the problems of the others, and a key named `__proto__`, which zod drops, is kept.
 import { z } from 'zod';
 import { nearest, suggest } from '../nearest.js';
 import { coerce, explainIssue, isLostToComment, mustBe } from './scalars.js';
@@ -104,7 +104,7 @@ function convertObject(value: Value, { shape, catchall }: z.core.$ZodObjectDef):
   return Object.fromEntries(entries);
 }
 
-/** Top-level `x-` keys give anchors a place to stand. */
+/** Top-level `x-` keys are ignored, so that a file can define its YAML anchors there. */
 export function isAnchorHolder({ parent, key }: Value): boolean {
   return parent?.parent === null && String(key).startsWith('x-');
 }

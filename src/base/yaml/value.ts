@@ -5,7 +5,7 @@ import { Source } from './source.js';
 
 /** One value of a user's file, which knows where it stands and how it was spelled. */
 export class Value {
-  /** Rises through the file. */
+  /** Its position among the file's values. */
   readonly order: number;
   /** Of a map. */
   fields: Map<string, Value> | null = null;
@@ -23,7 +23,7 @@ export class Value {
   keyStart: number | null = null;
   /** It was refused already, or cannot be known offline, so anything more about it would only mislead. */
   isMuted = false;
-  /** Remembers the same of keys that are not there. */
+  /** The missing keys that are muted. */
   private mutedKeys: Set<string | number> | null = null;
 
   constructor(
@@ -83,7 +83,7 @@ export class Value {
     this.reportAt(inside === undefined ? this.start : this.locate(inside), message);
   }
 
-  /** Reports the last word on this value. */
+  /** Reports a problem, and mutes any further ones about this value. */
   refuse(message: string, inside?: number): void {
     this.report(message, inside);
     this.mute();

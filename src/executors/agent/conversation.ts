@@ -21,15 +21,15 @@ const LONGEST_ERROR_CHARS = 1500;
 const OTHER_GOOD_ENDINGS = /^(|eos|eos_token|stop_sequence|end_turn)$/i;
 
 /** One call: the model and its tools take turns until it answers. Whatever goes wrong, the work so far is reported. */
-export async function converse(call: Call, who: Assignment, servers: Servers, deps: RemoteDeps): Promise<Reply> {
+export async function converse(call: Call, assignment: Assignment, servers: Servers, deps: RemoteDeps): Promise<Reply> {
   call.signal.throwIfAborted();
   // fetch leaves its listeners on a signal until they are collected, so it gets one that ends with this call.
   const controller = new AbortController();
   const abort = (): void => controller.abort(call.signal.reason);
   call.signal.addEventListener('abort', abort);
   setMaxListeners(Infinity, controller.signal);
-  const waiting: Call['waiting'] = (wait) => call.waiting(who.provider.seats.lendDuring(wait, call));
-  const conversation = new Conversation({ ...call, signal: controller.signal, waiting }, who, deps);
+  const waiting: Call['waiting'] = (wait) => call.waiting(assignment.provider.slots.lendDuring(wait, call));
+  const conversation = new Conversation({ ...call, signal: controller.signal, waiting }, assignment, deps);
   call.trackWork?.(() => conversation.work);
   try {
     const answer = await conversation.run(servers);
@@ -48,20 +48,20 @@ class Conversation {
 
   constructor(
     private readonly call: Call,
-    private readonly who: Assignment,
+    private readonly assignment: Assignment,
     private readonly deps: RemoteDeps,
   ) {
     this.toolbox = new Toolbox(call, deps.masker);
   }
 
   get work(): Work {
-    const { provider, modelId } = this.who;
+    const { provider, modelId } = this.assignment;
     return { model: `${provider.name}/${modelId}`, usage: this.usage, toolCalls: [...this.toolbox.calls] };
   }
 
   async run(servers: Servers): Promise<string> {
     const { call, toolbox } = this;
-    const { agent, provider, modelId } = this.who;
+    const { agent, provider, modelId } = this.assignment;
     const mayWrite = call.mayWrite && call.purpose === 'task';
     const offer =
       call.purpose === 'restate' ? (new Map() as Offer) : await offerFor(agent, mayWrite, servers, call.signal);
@@ -78,12 +78,12 @@ class Conversation {
       abortSignal: call.signal,
       // `turn` keeps to max_turns, since it can do so before the last turn's tools run.
       stopWhen: () => false,
-      onStepFinish: (step) => toolbox.recordRefusals(step, offer),
+      onStepFinish: (step) => toolbox.recordInvalidCalls(step, offer),
       experimental_include: { requestBody: false, responseBody: false },
     });
     toolbox.throwIfNoWriteWorked();
     const answer = withoutReasoning(text);
-    // Neither of these is sent back to be restated: the model would make a finding up.
+    // These two fail the call: asked to restate such an answer, the model would invent a finding.
     if (!answer.trim()) throw outage(`agent ${agent.name} gave an empty answer`);
     if (printsToolCall(answer, offer)) {
       throw outage(
@@ -95,18 +95,18 @@ class Conversation {
 
   failure(error: unknown): CallError {
     const { signal } = this.call;
-    const sorted = error instanceof CallError ? error.failure : { isRetryable: true, notSent: true };
+    const known = error instanceof CallError ? error.failure : { isRetryable: true, notSent: true };
     const message = this.deps.masker.text(messageOf(signal.aborted ? signal.reason : error));
     // Once the model has taken a turn, the request was accepted.
-    const notSent = sorted.notSent && this.turns === 0 && !signal.aborted;
-    return new CallError(truncate(message, LONGEST_ERROR_CHARS), { ...sorted, notSent, ...this.work });
+    const notSent = known.notSent && this.turns === 0 && !signal.aborted;
+    return new CallError(truncate(message, LONGEST_ERROR_CHARS), { ...known, notSent, ...this.work });
   }
 
   /** One model request. A rate limit repeats this request alone, so no tool runs twice for it. */
   private async turn(send: () => PromiseLike<Turn>): Promise<Turn> {
     const { call } = this;
     const { clock, log } = this.deps;
-    const { provider } = this.who;
+    const { provider } = this.assignment;
     this.toolbox.throwIfHalted();
     const turn = await provider.rateLimit
       .run(
@@ -129,7 +129,7 @@ class Conversation {
   }
 
   private check({ finishReason: { unified, raw = '' }, content }: Turn): void {
-    const { name, max_turns } = this.who.agent;
+    const { name, max_turns } = this.assignment.agent;
     if (unified === 'length') throw outage(`agent ${name}'s reply was cut off by the model's token limit`);
     if (unified === 'content-filter') throw notSentError(`agent ${name}'s reply was stopped by a content filter`);
     if (unified !== 'stop' && unified !== 'tool-calls' && !OTHER_GOOD_ENDINGS.test(raw)) {

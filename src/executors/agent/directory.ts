@@ -9,9 +9,9 @@ import { settingsOf } from '../remote/settings.js';
 import { ProviderSlots } from './provider-slots.js';
 
 export type Agent = Config['agents'][string] & { name: string };
-export type Provider = Config['providers'][string] & { name: string; seats: ProviderSlots; rateLimit: RateLimit };
+export type Provider = Config['providers'][string] & { name: string; slots: ProviderSlots; rateLimit: RateLimit };
 
-/** Who answers one call. */
+/** The agent, provider and model that answer one call. */
 export interface Assignment {
   agent: Agent;
   provider: Provider;
@@ -29,12 +29,12 @@ export class AgentDirectory {
     clock: Clock,
   ) {
     for (const [name, settings] of Object.entries(config.providers)) {
-      const shared = { seats: new ProviderSlots(settings.max_concurrency, name), rateLimit: new RateLimit(clock) };
+      const shared = { slots: new ProviderSlots(settings.max_concurrency, name), rateLimit: new RateLimit(clock) };
       this.providers.set(name, { ...settings, name, ...shared });
     }
   }
 
-  /** Reads a step's `executor_config`. Throws a refusal that names the setting to mend. */
+  /** Reads a step's `executor_config`. Throws a `CallError` that names the wrong setting. */
   assign(config: Call['config']): Assignment {
     const { agent: name, model } = settingsOf({ config });
     const agent = own(this.config.agents, name);

@@ -29,8 +29,8 @@ export function createAgentExecutor(config: AgentConfig, deps: RemoteDeps): Remo
   return {
     isAgent: true,
     acquire: async ({ config, rank, signal, spare }) =>
-      directory.assign(config).provider.seats.take(rank, signal, spare),
-    limitOf: (config) => directory.assign(config).provider.seats,
+      directory.assign(config).provider.slots.take(rank, signal, spare),
+    limitOf: (config) => directory.assign(config).provider.slots,
     call: ask,
     preload: () => import('./conversation.js'),
     health: () => health.current,

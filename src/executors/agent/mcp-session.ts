@@ -18,11 +18,11 @@ export type ServerSettings = Config['mcp_servers'][string] & { name: string; cwd
 
 // Long enough for `npx` or `uvx` to fetch a server first.
 const START_MS = 120_000;
-const GOODBYE_MS = 1000;
+const TERMINATE_MS = 1000;
 const KEPT_STDERR_CHARS = 4000;
 const SHOWN_STDERR_CHARS = 400;
 // A broken event stream is picked up where it stopped, if the server can; the request itself is not sent again.
-const RESUMING = {
+const RECONNECTION = {
   initialReconnectionDelay: 200,
   reconnectionDelayGrowFactor: 3,
   maxReconnectionDelay: 5000,
@@ -52,7 +52,7 @@ class HttpTransport extends StreamableHTTPClientTransport {
   }
 }
 
-/** One life of an MCP server: a child process, or an HTTP session. */
+/** One connection to an MCP server: a child process, or an HTTP session. */
 export class McpSession {
   /** False once it has ended or is in doubt. Requests under way may still finish. */
   isUsable = true;
@@ -73,18 +73,19 @@ export class McpSession {
       ? new HttpTransport(new URL(url), {
           requestInit: { headers },
           fetch: fetchWithoutTimeout,
-          reconnectionOptions: RESUMING,
+          reconnectionOptions: RECONNECTION,
         })
       : this.childProcess();
     this.ended = new Promise((resolve) => {
       this.client.onclose = () => {
-        if (this.isUsable) deps.log.warn(`MCP server ${settings.name} ended${this.lastWords()}`);
+        if (this.isUsable) deps.log.warn(`MCP server ${settings.name} ended${this.stderrTail()}`);
         this.isUsable = false;
         resolve();
       };
     });
     this.client.onerror = (error) => {
-      if (/exceeded maximum size/.test(error.message)) this.remember(`\n${error.message}`);
+      // The library throws a plain `Error` for an oversized message, with no code or class to know it by.
+      if (/exceeded maximum size/.test(error.message)) this.keepStderr(`\n${error.message}`);
     };
   }
 
@@ -128,12 +129,12 @@ export class McpSession {
 
   /** The cause of a failure, with what the server last printed. */
   explain(error: unknown): string {
-    return rootCauseOf(error).message + this.lastWords();
+    return rootCauseOf(error).message + this.stderrTail();
   }
 
   private async end(): Promise<void> {
     if (this.transport instanceof HttpTransport) {
-      await waitAtMost(this.deps.clock, GOODBYE_MS, Promise.allSettled([this.transport.terminateSession()]));
+      await waitAtMost(this.deps.clock, TERMINATE_MS, Promise.allSettled([this.transport.terminateSession()]));
     }
     await this.transport.close();
   }
@@ -143,15 +144,15 @@ export class McpSession {
     // Besides `env`, the child gets only HOME, LOGNAME, PATH, SHELL, TERM and USER.
     const options = { command, args, env, cwd, maxBufferSize: LIMITS.agentMessageBytes };
     const transport = new StdioClientTransport({ ...options, stderr: 'pipe' });
-    transport.stderr?.on('data', (chunk: Buffer) => this.remember(chunk.toString()));
+    transport.stderr?.on('data', (chunk: Buffer) => this.keepStderr(chunk.toString()));
     return transport;
   }
 
-  private remember(printed: string): void {
+  private keepStderr(printed: string): void {
     this.stderr = (this.stderr + printed).slice(-KEPT_STDERR_CHARS);
   }
 
-  private lastWords(): string {
+  private stderrTail(): string {
     // Masked before it is cut, so that no half of a secret is left.
     const printed = oneLine(this.deps.masker.text(this.stderr)).slice(-SHOWN_STDERR_CHARS);
     return printed && `; it last printed: ${printed.toWellFormed()}`;

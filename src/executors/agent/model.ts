@@ -10,7 +10,7 @@ export type Model = Extract<LanguageModel, { specificationVersion: 'v3' }>;
 const USUAL_URL = { anthropic: 'https://api.anthropic.com', openai_compatible: 'https://api.openai.com/v1' };
 
 // These come as 429 too, but no wait mends them. Gemini says "quota" of its ordinary limits, so that word proves nothing.
-const HOPELESS = /insufficient_quota|exceeded_current_quota|billing_not_active|spend_limit|Request too large for/;
+const NOT_TEMPORARY = /insufficient_quota|exceeded_current_quota|billing_not_active|spend_limit|Request too large for/;
 
 const NO_CONNECTION = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT|SIGNATURE/;
 
@@ -30,7 +30,7 @@ export async function modelOf(provider: Provider, modelId: string): Promise<Mode
 /** A rate limit, or Anthropic's 529 for being overloaded. */
 export function rateLimitIn(error: unknown, now: number): { retryAfterMs?: number } | null {
   if (!APICallError.isInstance(error) || ![429, 529].includes(error.statusCode ?? 0)) return null;
-  return HOPELESS.test(error.responseBody ?? '') ? null : { retryAfterMs: askedWait(error, now) };
+  return NOT_TEMPORARY.test(error.responseBody ?? '') ? null : { retryAfterMs: askedWait(error, now) };
 }
 
 function askedWait({ responseHeaders: headers }: APICallError, now: number): number | undefined {

@@ -42,7 +42,7 @@ export async function offerFor(agent: Agent, mayWrite: boolean, servers: Servers
   return offer;
 }
 
-/** Whoever says that a tool writes is believed. Null: the agent never gets it. */
+/** A tool writes if either the config or its server says so. Null if the agent never gets it. */
 function accessTo(agent: Agent, name: string, tool: Tool, isServerReadOnly: boolean): 'read' | 'write' | null {
   if (agent.write_tools.includes(name) || agent.write_tools.includes(starOf(name))) return 'write';
   if (agent.tools.includes(name)) return markOf(tool) === 'write' ? 'write' : 'read';
@@ -68,7 +68,7 @@ function starOf(entry: string): string {
   return `${serverOf(entry)}/*`;
 }
 
-/** An agent that was meant to look would otherwise answer from the alert alone. */
+/** Throws if a `*` gives no tool, since the agent would then answer from the alert alone. */
 function checkStar(agent: Agent, server: string, mayWrite: boolean, offered: OfferedTool[], isReadOnly: boolean): void {
   const star = starOf(server);
   const nothing = (key: string): string => `agents.${agent.name}.${key} lists ${star}, which offers nothing`;

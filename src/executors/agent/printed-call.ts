@@ -1,5 +1,6 @@
-import { parseJson } from '../../base/json.js';
+import { tryParseJson } from '../../base/json.js';
 import { findObjects } from '../../engine/answers/find-objects.js';
+import { fieldsOf } from '../remote/frame.js';
 
 type Names = Pick<ReadonlySet<string>, 'has'>;
 
@@ -27,7 +28,7 @@ export function printsToolCall(reply: string, offered: Names): boolean {
   let prose = '';
   let done = 0;
   for (const { text, keys } of findObjects(reply)) {
-    const object = keys.length > 1 ? parsed(text) : {};
+    const object = fieldsOf(keys.length > 1 && tryParseJson(text));
     const isAnswer = Object.hasOwn(object, 'confidence');
     const name = NAME_KEYS.map((key) => object[key]).find((value) => typeof value === 'string');
     const hasInput = INPUT_KEYS.some((key) => Object.hasOwn(object, key));
@@ -40,12 +41,4 @@ export function printsToolCall(reply: string, offered: Names): boolean {
   prose += reply.slice(done);
   if (MARKUP.some((markup) => markup.test(prose))) return true;
   return [...prose.matchAll(PYTHON_CALL)].some(([, name = '']) => offered.has(name));
-}
-
-function parsed(text: string): Record<string, unknown> {
-  try {
-    return parseJson(text) as Record<string, unknown>;
-  } catch {
-    return {};
-  }
 }

@@ -2,29 +2,24 @@ import { Slots } from '../../base/slots.js';
 import type { Call, Limit } from '../../engine/executor.js';
 
 /**
- * A provider's slots. A call gives its slot up while it waits out a rate limit; otherwise the mild alerts that came
+ * A provider's slots. A call gives its slot up while it waits out a rate limit; otherwise the less severe alerts that came
  * first would hold them all, and go ahead of the critical ones when the limit lifts.
  */
-export class ProviderSlots implements Limit {
-  private readonly slots: Slots;
-  // Nothing ties a call to the slot that was taken for it, and any one of them is as good as another.
+export class ProviderSlots extends Slots implements Limit {
+  // Slots are interchangeable, so it is not recorded which call holds which.
   private readonly leases: (() => void)[] = [];
-  private seated = 0;
+  private activeCalls = 0;
 
   constructor(
-    readonly size: number,
+    size: number,
     readonly name?: string,
   ) {
-    this.slots = new Slots(size);
-  }
-
-  get free(): number {
-    return this.slots.free;
+    super(size);
   }
 
   /** Resolves to the function that gives the slot back. */
   async take(rank: number, signal: AbortSignal, spare?: number): Promise<() => void> {
-    this.leases.push(await this.slots.acquire(rank, signal, spare));
+    this.leases.push(await this.acquire(rank, signal, spare));
     this.count(1);
     let isHeld = true;
     return () => {
@@ -38,7 +33,7 @@ export class ProviderSlots implements Limit {
     this.count(-1);
     try {
       const result = await wait;
-      this.leases.push(await this.slots.acquire(rank, signal));
+      this.leases.push(await this.acquire(rank, signal));
       return result;
     } finally {
       this.count(1);
@@ -46,7 +41,7 @@ export class ProviderSlots implements Limit {
   }
 
   private count(change: number): void {
-    this.seated += change;
-    for (const release of this.leases.splice(Math.max(0, this.seated))) release();
+    this.activeCalls += change;
+    for (const release of this.leases.splice(Math.max(0, this.activeCalls))) release();
   }
 }

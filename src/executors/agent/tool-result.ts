@@ -9,6 +9,6 @@ function describe(block: ContentBlock): string {
   if (block.type === 'text') return block.text;
   if (block.type === 'resource_link') return `${block.name}: ${block.uri}`;
   if (block.type === 'resource' && 'text' in block.resource) return block.resource.text;
-  // Nothing in it could be redacted.
+  // Binary content is left out, since it cannot be redacted.
   return `[${block.type === 'resource' ? block.resource.uri : block.mimeType} left out: only text is passed on]`;
 }

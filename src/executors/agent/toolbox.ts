@@ -36,7 +36,7 @@ export class Toolbox {
     if (this.halt) throw this.halt;
   }
 
-  /** Whatever the model then says, the action did not happen as it was meant to. */
+  /** If every write failed, the step fails, even if the model reports success. */
   throwIfNoWriteWorked(): void {
     const problem = this.writes.length > 0 && allToolsFailed(this.writes, 'write tool');
     if (problem) throw new CallError(problem, { isRetryable: false, notSent: false });
@@ -56,8 +56,8 @@ export class Toolbox {
     return tools;
   }
 
-  /** The library itself refuses a tool that was not offered, and input that is not JSON. */
-  recordRefusals({ toolCalls }: StepResult<ToolSet>, offer: Offer): void {
+  /** The library itself rejects a tool that was not offered, and input that is not JSON. */
+  recordInvalidCalls({ toolCalls }: StepResult<ToolSet>, offer: Offer): void {
     for (const { invalid, toolName, input } of toolCalls) {
       if (!invalid) continue;
       const tool = offer.get(toolName);

@@ -7,11 +7,11 @@ import type { FrameSocket, Listener, Loss } from '../remote/frame-socket.js';
 import { AgentFailure, answerOf, modelOf } from '../remote/work.js';
 import type { SocketPool } from './pool.js';
 
-/** The socket died without a word about our request, as one does that went stale in the pool. */
+/** The socket closed before any reply to our request, as happens to one that went stale in the pool. */
 export class Unanswered extends CallError {}
 
-// A refusal has no code, so its words are all there is to go by. Any other may pass, as when the gateway is busy.
-const LASTING_REFUSAL = /not found|unknown|invalid|must |required|missing|not authenticated|unauthori[sz]ed|forbidden/i;
+// The gateway's errors have no code, so they are told apart by text. Any other may be temporary, as when it is busy.
+const PERMANENT_ERROR = /not found|unknown|invalid|must |required|missing|not authenticated|unauthori[sz]ed|forbidden/i;
 
 let lastId = 0;
 
@@ -92,7 +92,7 @@ class Exchange implements Listener {
     this.pool.giveBack(this.socket);
     const { label } = this.pool;
     if (this.accepted) this.reject(new AgentFailure(label, reason, { toolCalls: this.tools.calls }));
-    else this.reject((LASTING_REFUSAL.test(reason) ? notSentError : outage)(`${label} refused the call: ${reason}`));
+    else this.reject((PERMANENT_ERROR.test(reason) ? notSentError : outage)(`${label} refused the call: ${reason}`));
   }
 
   private finish(result: Frame): void {

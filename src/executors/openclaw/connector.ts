@@ -82,7 +82,7 @@ export class Connector {
         this.badToken = { error, until: endpoint.clock.monotonic() + BAD_TOKEN_PAUSE_MS };
       throw error;
     }
-    // A hello can be friendly and still grant nothing.
+    // A sign-in can succeed without granting the scopes that were asked for.
     const hello = fieldsOf(reply.payload);
     const granted = listOf(fieldsOf(hello.auth).scopes);
     const missing = granted.includes('operator.admin') ? undefined : scopes.find((scope) => !granted.includes(scope));

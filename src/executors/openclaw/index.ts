@@ -54,7 +54,7 @@ export function createOpenClawExecutor(config: RemoteConfig, deps: OpenClawDeps)
       return await turn.run();
     } catch (error) {
       if (!(error instanceof AgentFailure) || !turn.isRepeat || call.sideEffect) throw error;
-      // Tools went unseen while the socket was away, so not even a rate limit shows that the agent did nothing.
+      // Tool events were missed while disconnected, so the agent may have acted even if the error is a rate limit.
       // A resumed call's later rounds only look for the turns of the earlier process.
       if (call.mayAct) throw call.resumed ? error : new CallError(error.message, error.failure);
       // This is how a key fails that has left the gateway's memory but is still in its session's history.

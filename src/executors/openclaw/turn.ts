@@ -72,7 +72,7 @@ export class Turn implements TurnListener {
     this.isAccepted = true;
     this.sessionKey = textOf(payload.sessionKey) || this.sessionKey;
     this.wasForgotten ||= this.request.isSentOnce && this.isRepeat;
-    // An abort that overtook the acceptance found nothing to stop.
+    // An abort that arrived before the turn was accepted stopped nothing, so one is sent now.
     if (this.call.signal.aborted || this.wasForgotten) this.stop();
   }
 
@@ -125,7 +125,7 @@ export class Turn implements TurnListener {
       const frame = await this.ask(connection);
       if (this.wasForgotten) throw this.failure('was lost in mid-turn, and has forgotten the result');
       const { status } = fieldsOf(frame.payload);
-      if (frame.ok !== true && status === undefined) this.throwIfRefused(frame);
+      if (frame.ok !== true && status === undefined) this.throwIfRejected(frame);
       if (status !== 'in_flight') return frame;
       this.lossesInARow = 0;
       // The result is stored a moment after the turn's end is announced.
@@ -134,10 +134,10 @@ export class Turn implements TurnListener {
     }
   }
 
-  private throwIfRefused(frame: Frame): void {
-    const refused = explainConnectError(this.host.connector.label, fieldsOf(frame.error));
-    if (this.isRepeat) throw this.failure(`was lost in mid-turn: ${refused.message}`, refused.failure.isRetryable);
-    if (!this.isAccepted) throw refused;
+  private throwIfRejected(frame: Frame): void {
+    const error = explainConnectError(this.host.connector.label, fieldsOf(frame.error));
+    if (this.isRepeat) throw this.failure(`was lost in mid-turn: ${error.message}`, error.failure.isRetryable);
+    if (!this.isAccepted) throw error;
   }
 
   /** A gateway runs a key anew if it does not know it, so a side effect's key is sent again only once it has ended. */

@@ -21,7 +21,7 @@ export interface Listener {
   lost(loss: Loss): void;
 }
 
-const PATIENCE_MS = 40_000;
+const MAX_SILENCE_MS = 40_000;
 const BEATS = 4;
 const MESSAGE_TOO_BIG = 1009;
 
@@ -29,7 +29,7 @@ const MESSAGE_TOO_BIG = 1009;
 export class FrameSocket {
   /** Null while nobody expects a frame. */
   listener: Listener | null = null;
-  private patienceMs = PATIENCE_MS;
+  private maxSilenceMs = MAX_SILENCE_MS;
   private pingsCount = true;
   private ended = false;
   private silentBeats = 0;
@@ -53,7 +53,7 @@ export class FrameSocket {
       const reason = `it hung up (${[code, why.toString()].filter(Boolean).join(' ')})`;
       this.lose({ reason, tooLarge: code === MESSAGE_TOO_BIG });
     });
-    this.stopBeat = clock.after(this.patienceMs / BEATS, this.beat);
+    this.stopBeat = clock.after(this.maxSilenceMs / BEATS, this.beat);
   }
 
   get isOpen(): boolean {
@@ -62,7 +62,7 @@ export class FrameSocket {
 
   /** For a server that promises regular frames. A pong then proves nothing, since a proxy may have sent it. */
   expectFramesWithin(ms: number): void {
-    this.patienceMs = ms;
+    this.maxSilenceMs = ms;
     this.pingsCount = false;
     this.stopBeat();
     if (!this.ended) this.beat();
@@ -110,11 +110,11 @@ export class FrameSocket {
   // Counting beats, not elapsed time, keeps a pause of our own process from looking like the other end's death.
   private readonly beat = (): void => {
     if (this.silentBeats === BEATS) {
-      this.lose({ reason: `it was silent for ${this.patienceMs / 1000} s` });
+      this.lose({ reason: `it was silent for ${this.maxSilenceMs / 1000} s` });
       return;
     }
     if (this.silentBeats++ > 0 && this.isOpen) this.ws.ping();
-    this.stopBeat = this.clock.after(this.patienceMs / BEATS, this.beat);
+    this.stopBeat = this.clock.after(this.maxSilenceMs / BEATS, this.beat);
   };
 
   private lose(loss: Loss): void {

@@ -16,7 +16,7 @@ export interface Endpoint {
   clock: Clock;
 }
 
-export interface Greeting {
+export interface HandshakeResult {
   socket: FrameSocket;
   /** The answer to `connect`, good or bad. */
   reply: Frame;
@@ -39,7 +39,7 @@ export async function handshake(
   endpoint: Endpoint,
   answer: (challenge: Frame) => Frame,
   signal: AbortSignal,
-): Promise<Greeting> {
+): Promise<HandshakeResult> {
   const { name, url, clock } = endpoint;
   const failure = (reason: string, kind = outage): Error => kind(`cannot connect to ${labelOf(endpoint)}: ${reason}`);
   if (signal.aborted) throw failure(messageOf(signal.reason));
@@ -61,7 +61,7 @@ export async function handshake(
     const abort = (): void => fail(messageOf(signal.reason));
     const stopTimer = clock.after(HANDSHAKE_MS, () => fail(`no handshake within ${HANDSHAKE_MS / 1000} s. ${cure}`));
     signal.addEventListener('abort', abort);
-    // Only the connected socket knows where a name led.
+    // The address that the host name resolved to is known only once the socket has connected.
     ws.once('upgrade', ({ socket: { remoteAddress } }) => {
       if (/^wss:/i.test(url) || endpoint.allowsPlaintext || !remoteAddress || isPrivateAddress(remoteAddress)) return;
       const reason = `ws:// would send the token and prompts in the clear to the public address ${remoteAddress}`;

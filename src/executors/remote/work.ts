@@ -2,9 +2,9 @@ import { CallError, type Call, type Reply, type Work } from '../../engine/execut
 import type { RateLimit } from '../rate-limit.js';
 import { fieldsOf, listOf, textOf, type Frame } from './frame.js';
 
-// Neither gateway gives a model provider's error a code, so its words are all there is to go by.
+// Neither gateway gives a model provider's error a code, so errors are told apart by their text.
 const RATE_LIMIT = /(?:^|\b(?:HTTP|status|code|error)\W{1,3})429\b|rate[ _-]?limit|too many requests/i;
-const LASTING = /unknown model|thinking level|rejected the request|authentication failed|HTTP 40[0-4]\b/i;
+const PERMANENT_ERROR = /unknown model|thinking level|rejected the request|authentication failed|HTTP 40[0-4]\b/i;
 
 /** The gateway took the call and reported that it failed. */
 export class AgentFailure extends CallError {
@@ -12,7 +12,7 @@ export class AgentFailure extends CallError {
 
   constructor(label: string, reason: string, work: Work) {
     const isRateLimit = RATE_LIMIT.test(reason);
-    const isRetryable = isRateLimit || !LASTING.test(reason);
+    const isRetryable = isRateLimit || !PERMANENT_ERROR.test(reason);
     super(`${label} reported: ${reason}`, { ...work, isRetryable, notSent: false });
     this.isRateLimit = isRateLimit;
   }
@@ -35,7 +35,7 @@ export function modelOf({ provider, model }: Frame): Work['model'] {
 
 /**
  * Asks again, with `round` one higher, whenever the gateway passes on its model provider's rate limit. A side effect
- * is asked once. Any other agent that may act is asked again only if it had used no tool before the provider refused.
+ * is asked once. Any other agent that may act is asked again only if it had used no tool before the rate limit.
  */
 export function askWithinRateLimit(
   limit: RateLimit,

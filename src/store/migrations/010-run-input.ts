@@ -1,4 +1,4 @@
 import { sql } from '../kysely.js';
-import { type Migration, statementsOf } from './migration.js';
+import type { Migration } from './migration.js';
 
-export const runInput: Migration = (dialect) => statementsOf(dialect, [sql`alter table results add column input text`]);
+export const runInput: Migration = () => [sql`alter table results add column input text`];

@@ -45,7 +45,7 @@ const dialect: Dialect = {
 
 const CONNECTIONS = 10;
 const MOST_TRIES = 10;
-/** PostgreSQL can be mended while tocsin runs, so damage that no query has met for this long is forgotten. */
+/** PostgreSQL can be mended while tocsin runs, so damage is forgotten if no query has hit it for this long. */
 const DAMAGE_KEPT_MS = 300_000;
 /** A 202 means that the alert is on disk, whatever the server's default. A stricter setting is left alone. */
 const DURABLE =
@@ -54,7 +54,6 @@ const DURABLE =
 class PostgresStore implements Store {
   readonly dialect = dialect;
   private lastDamage: { error: StoreDamaged; at: number } | null = null;
-
   private guard: ((tx: Tx) => Promise<void>) | undefined;
 
   constructor(private readonly pool: Pool) {}
@@ -65,12 +64,12 @@ class PostgresStore implements Store {
   }
 
   execute(text: string, parameters: unknown[]): Promise<QueryResult> {
-    return this.persist((session) => session.execute(text, parameters));
+    return this.withRetries((session) => session.execute(text, parameters));
   }
 
   async write<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
     const guarded = async (tx: Tx): Promise<T> => (await Promise.all([this.guard?.(tx), work(tx)]))[1];
-    const { result, effects } = await this.persist((session) => transact(session, guarded));
+    const { result, effects } = await this.withRetries((session) => transact(session, guarded));
     for (const effect of effects) effect();
     return result;
   }
@@ -84,7 +83,7 @@ class PostgresStore implements Store {
   }
 
   /** A lost connection is not tried again: its commit may have gone through. */
-  private async persist<T>(attempt: (session: Session) => Promise<T>): Promise<T> {
+  private async withRetries<T>(attempt: (session: Session) => Promise<T>): Promise<T> {
     for (let tries = 1; ; tries++) {
       try {
         return await this.pool.lend(attempt);

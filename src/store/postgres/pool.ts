@@ -7,16 +7,16 @@ export interface PoolOptions {
   size: number;
   /** SQL that each new connection runs first. */
   setup: string;
-  /** For migrations, which may take long, or wait for another replica's. */
+  /** No timeouts: for migrations, which may take long, or wait for another replica's. */
   patient?: boolean;
 }
 
 const CONNECT_MS = 5000;
-/** Longer than the server waits for a lock, which is longer than a frozen replica can hold one. */
+/** Longer than `lock_timeout`, which in turn is longer than a frozen replica can hold a lock. */
 const ANSWER_MS = 7000;
-const FROZEN = "set idle_in_transaction_session_timeout = '5s'; set tcp_user_timeout = '5s'";
+const FROZEN_CLIENT_TIMEOUTS = "set idle_in_transaction_session_timeout = '5s'; set tcp_user_timeout = '5s'";
 // Each query has its index. A plan made while a table was nearly empty would scan it, and be kept through a storm.
-const BRISK = `set lock_timeout = '6s'; set jit = off;
+const QUERY_SETTINGS = `set lock_timeout = '6s'; set jit = off;
   set enable_seqscan = off; set enable_bitmapscan = off; set enable_hashjoin = off; set enable_mergejoin = off`;
 const MOST_STATEMENTS = 500;
 
@@ -33,8 +33,8 @@ const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, Number);
 types.setTypeParser(pg.types.builtins.NUMERIC, Number);
 
-/** What the server did not say itself is the network's doing. Neither kind of message holds the URL. */
-function sorted(error: unknown): Error {
+/** An error that did not come from the server is a network failure. Neither kind of message holds the URL. */
+function toStoreError(error: unknown): Error {
   const code = error instanceof pg.DatabaseError ? (error.code ?? '') : null;
   if (code !== null && DAMAGED.has(code)) return new StoreDamaged(error);
   if (code === null || UNAVAILABLE.test(code)) {
@@ -52,7 +52,7 @@ export class Pool {
     private readonly options: PoolOptions,
   ) {
     const { size, setup, patient } = options;
-    const settings = [FROZEN, patient ? 'set statement_timeout = 0' : BRISK, setup].join(';');
+    const settings = [FROZEN_CLIENT_TIMEOUTS, patient ? 'set statement_timeout = 0' : QUERY_SETTINGS, setup].join(';');
     const prepare = (client: pg.ClientBase): unknown =>
       client.query({ text: settings, query_timeout: ANSWER_MS } as pg.QueryConfig);
     this.clients = new pg.Pool({
@@ -68,9 +68,9 @@ export class Pool {
       types,
       onConnect: prepare,
     });
-    // A connection that breaks fails its queries and leaves the pool. Unheard, the event would end the process too.
-    const hear = (): void => undefined;
-    this.clients.on('error', hear).on('connect', (client) => client.on('error', hear));
+    // A connection that breaks fails its queries and leaves the pool. With no listener, the event would end the process.
+    const ignore = (): void => undefined;
+    this.clients.on('error', ignore).on('connect', (client) => client.on('error', ignore));
   }
 
   async lend<T>(work: (session: Session) => Promise<T>): Promise<T> {
@@ -78,7 +78,7 @@ export class Pool {
     try {
       client = await this.clients.connect();
     } catch (error) {
-      throw sorted(error);
+      throw toStoreError(error);
     }
     const session = new Session(client, (text) => this.nameOf(text), this.options.patient ?? false);
     try {
@@ -101,7 +101,7 @@ export class Pool {
 
 /** A borrowed connection. Statements are sent without waiting for those before, and answered in order. */
 export class Session {
-  /** The first; in a transaction, the later ones only follow from it. */
+  /** The first error. In a transaction, later errors are only its consequences. */
   failure: Error | null = null;
   private unanswered = 0;
   private readonly watchdog: NodeJS.Timeout | undefined;
@@ -129,7 +129,7 @@ export class Session {
     answered?: (result: pg.QueryResult<QueryResult['rows'][number]>) => void,
   ): void {
     const { stream } = this.client.connection;
-    // All that is said before the next wait goes in one packet.
+    // Statements that are sent in the same tick share one packet.
     if (stream.writableCorked === 0) {
       stream.cork();
       process.nextTick(() => stream.uncork());
@@ -140,7 +140,7 @@ export class Session {
       (error: Error | null, result) => {
         this.unanswered--;
         this.watchdog?.refresh();
-        if (error) this.failure ??= sorted(error);
+        if (error) this.failure ??= toStoreError(error);
         answered?.(result);
       },
     );

@@ -43,12 +43,12 @@ export async function databaseTime(db: Db): Promise<number | null> {
   return timeQuery === null ? null : Number((await db.execute(timeQuery, [])).rows[0]?.now);
 }
 
-/** On PostgreSQL, holds off any step until the transaction ends. */
+/** On PostgreSQL, keeps replicas from applying a step of the clock until the transaction ends. */
 export function holdOffSteps(tx: Tx): void {
   tx.send?.("select pg_advisory_xact_lock_shared(hashtext('tocsin:clock'))", []);
 }
 
-/** Waits for all other writes to end, and holds off new ones. False if another replica is about to take a step. */
+/** Waits for all other writes to end, and holds off new ones. False if another replica is about to apply a step. */
 export async function holdOffWrites(tx: Tx): Promise<boolean> {
   if (tx.dialect.timeQuery === null) return true;
   // Two that waited for each other's shared lock would deadlock.

@@ -1,8 +1,7 @@
 // What the console reads. Every query has a limit and an index, so a page costs the same however much is stored.
 import type { Slice } from './incidents.js';
 import { sql as raw } from '../kysely.js';
-import { command, type Params, query, queryOne } from '../query.js';
-import type { Db } from '../store.js';
+import { command, type Params, type Query, query, queryOne } from '../query.js';
 import type { Approval, Message, Run, Tables } from '../tables.js';
 
 export const insertSession = command((sql, p: Params<Tables['sessions']>) =>
@@ -48,10 +47,7 @@ export const unattendedIncidents = query((sql, p: Params<{ limit: number }>) =>
     .limit(p.limit),
 );
 
-function newestFirst<Row>(
-  table: 'runs' | 'approvals' | 'outbox',
-  order: keyof Row & string,
-): (db: Db, slice: Slice) => Promise<Row[]> {
+function newestFirst<Row>(table: 'runs' | 'approvals' | 'outbox', order: keyof Row & string): Query<Slice, Row[]> {
   return query((sql, p: Params<Slice>) =>
     sql
       .selectFrom(table)
@@ -60,7 +56,7 @@ function newestFirst<Row>(
       .orderBy(raw.ref(order), 'desc')
       .limit(p.limit)
       .offset(p.offset),
-  ) as (db: Db, slice: Slice) => Promise<Row[]>;
+  ) as Query<Slice, Row[]>;
 }
 
 export const sliceOfRuns = newestFirst<Run>('runs', 'id');

@@ -1,4 +1,4 @@
-// Runs that wait in a line, in no worker's hands.
+// Runs that no worker holds, because they wait for an executor's slot or are suspected of a crash.
 import { command, type Params, query } from '../query.js';
 import type { Crashes } from '../tables.js';
 
@@ -24,7 +24,7 @@ export const countLines = query((sql, _: object) =>
     .$narrowType<{ line: string }>(),
 );
 
-/** Whatever happens to this process from now on is no crash of theirs. */
+/** Clears `worker`, so that the end of this process is not counted as a crash against these runs. */
 export const forgetWorker = command((sql, p: Params<{ ids: string[]; worker: string }>, dialect) =>
   sql.updateTable('runs').set({ worker: null }).where('id', 'in', dialect.listOf(p.ids)).where('worker', '=', p.worker),
 );

@@ -26,7 +26,7 @@ export const lockUnfinishedRuns = query((sql, p: Params<{ incident: string }>, {
     .modifyEnd(forUpdate),
 );
 
-/** What a worker checks with each write: that the run is still its own, and whether there is anything to hear. */
+/** What a worker checks with each write: that it still owns the run, and whether a decision or a pause has come. */
 export const lockLease = queryOne((sql, p: Params<{ id: string }>, { forUpdate }) =>
   sql
     .selectFrom('runs')

@@ -100,7 +100,7 @@ export class SlackApi {
     }
   }
 
-  close(): Promise<void> {
-    return this.pool.close();
+  async close(): Promise<void> {
+    await this.pool.close();
   }
 }
