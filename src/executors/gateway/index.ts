@@ -1,17 +1,13 @@
-import { Slots } from '../../base/slots.js';
 import { ToolLog } from '../../engine/answers/tool-log.js';
 import type { Call, Reply } from '../../engine/executor.js';
-import { RateLimit } from '../rate-limit.js';
+import { gatewayExecutor } from '../remote/executor.js';
 import { endpointOf } from '../remote/handshake.js';
 import { HealthRecord, type RemoteConfig, type RemoteDeps, type RemoteExecutor } from '../remote/health.js';
-import { namesReadOnlyAgent, settingsOf } from '../remote/settings.js';
-import { askWithinRateLimit } from '../remote/work.js';
+import { settingsOf } from '../remote/settings.js';
 import { exchange, Unanswered } from './exchange.js';
 import { SocketPool } from './pool.js';
 
 export function createGatewayExecutor(config: RemoteConfig, deps: RemoteDeps): RemoteExecutor {
-  const slots = new Slots(config.max_concurrency);
-  const rateLimit = new RateLimit(deps.clock);
   const health = new HealthRecord(deps);
   const pool = new SocketPool(endpointOf('gateway', config, deps.clock), config.token ?? '', health);
 
@@ -40,17 +36,14 @@ export function createGatewayExecutor(config: RemoteConfig, deps: RemoteDeps): R
     return exchange(pool, await pool.dial(call.signal), params, call, tools);
   }
 
-  return {
-    isAgent: true,
-    outside: { onlyReads: (step) => namesReadOnlyAgent(step, config.read_only_agents), canReattach: false },
-    acquire: ({ rank, signal, spare }) => slots.acquire(rank, signal, spare),
-    limitOf: () => slots,
-    call: (call) => askWithinRateLimit(rateLimit, call, (round) => ask(call, round)),
+  return gatewayExecutor(config, deps.clock, {
+    canReattach: false,
+    ask,
     health: () => health.current,
     probe: () => health.after(pool.dial(new AbortController().signal)),
     close() {
       pool.close();
       return Promise.resolve();
     },
-  };
+  });
 }

@@ -1,13 +1,11 @@
 import { waitAtMost } from '../../base/clock.js';
-import { Slots } from '../../base/slots.js';
 import { messageOf } from '../../base/text.js';
 import { type Call, CallError, type Reply } from '../../engine/executor.js';
-import { RateLimit } from '../rate-limit.js';
+import { gatewayExecutor } from '../remote/executor.js';
 import { fieldsOf, textOf, type Frame } from '../remote/frame.js';
 import { endpointOf } from '../remote/handshake.js';
 import { HealthRecord, type RemoteConfig, type RemoteDeps, type RemoteExecutor } from '../remote/health.js';
-import { namesReadOnlyAgent } from '../remote/settings.js';
-import { AgentFailure, askWithinRateLimit } from '../remote/work.js';
+import { AgentFailure } from '../remote/work.js';
 import { ConnectionLost } from './connection.js';
 import { Connector, type Access, type DeviceKeyStore } from './connector.js';
 import { IncompleteTurn } from './result.js';
@@ -21,8 +19,6 @@ const LAST_ABORTS_MS = 2000;
 
 export function createOpenClawExecutor(config: RemoteConfig, deps: OpenClawDeps): RemoteExecutor {
   const { clock, log, masker } = deps;
-  const slots = new Slots(config.max_concurrency);
-  const rateLimit = new RateLimit(clock);
   const health = new HealthRecord(deps);
   const connector = new Connector(endpointOf('openclaw', config, clock), config.token, deps.deviceKey, health);
   const aborts = new Set<Promise<void>>();
@@ -63,17 +59,14 @@ export function createOpenClawExecutor(config: RemoteConfig, deps: OpenClawDeps)
     }
   }
 
-  return {
-    isAgent: true,
-    outside: { onlyReads: (step) => namesReadOnlyAgent(step, config.read_only_agents), canReattach: true },
-    acquire: ({ rank, signal, spare }) => slots.acquire(rank, signal, spare),
-    limitOf: () => slots,
-    call: (call) => askWithinRateLimit(rateLimit, call, (round) => ask(call, round)),
+  return gatewayExecutor(config, clock, {
+    canReattach: true,
+    ask,
     health: () => health.current,
     probe: ({ setsModel } = {}) => health.after(connector.dial(setsModel ? 'admin' : 'write')),
     async close() {
       await waitAtMost(clock, LAST_ABORTS_MS, Promise.all(aborts));
       connector.close();
     },
-  };
+  });
 }

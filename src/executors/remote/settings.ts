@@ -1,5 +1,4 @@
 import type { Call } from '../../engine/executor.js';
-import { isReadOnlyAgent } from '../../pipeline/outside-calls.js';
 import { notSentError } from '../errors.js';
 
 export interface AgentSettings {
@@ -23,11 +22,6 @@ export function settingsOf({ config }: Pick<Call, 'config'>, defaultAgent?: stri
     model: setting(config, 'model'),
     thinkingLevel: setting(config, 'thinking_level'),
   };
-}
-
-/** Whether a step's `executor_config` names one of these agents. */
-export function namesReadOnlyAgent({ agent }: Call['config'], listed: string[] = []): boolean {
-  return isReadOnlyAgent(listed, typeof agent === 'string' ? agent.trim() : null);
 }
 
 function setting(config: Call['config'], key: string): string | undefined {

@@ -1,5 +1,4 @@
-import { CallError, type Call, type Reply, type Work } from '../../engine/executor.js';
-import type { RateLimit } from '../rate-limit.js';
+import { CallError, type Work } from '../../engine/executor.js';
 import { fieldsOf, listOf, textOf, type Frame } from './frame.js';
 
 // Neither gateway gives a model provider's error a code, so errors are told apart by their text.
@@ -31,24 +30,4 @@ export function modelOf({ provider, model }: Frame): Work['model'] {
   const name = textOf(model);
   if (!name) return undefined;
   return typeof provider === 'string' && provider && !name.startsWith(`${provider}/`) ? `${provider}/${name}` : name;
-}
-
-/**
- * Asks again, with `round` one higher, whenever the gateway passes on its model provider's rate limit. A side effect
- * is asked once. Any other agent that may act is asked again only if it had used no tool before the rate limit.
- */
-export function askWithinRateLimit(
-  limit: RateLimit,
-  call: Call,
-  ask: (round: number) => Promise<Reply>,
-): Promise<Reply> {
-  if (call.sideEffect) return ask(0);
-  let round = 0;
-  const mayAskAgain = (error: unknown): boolean =>
-    error instanceof AgentFailure && error.isRateLimit && !(call.mayAct && error.failure.toolCalls?.length);
-  return limit.run(
-    call,
-    () => ask(round++),
-    (error) => (mayAskAgain(error) ? {} : null),
-  );
 }

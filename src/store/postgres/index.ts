@@ -2,15 +2,8 @@ import type { BinaryOperationNode } from 'kysely';
 import { kysely, sql } from '../kysely.js';
 import { migrate } from '../migrate.js';
 import { Pool, type Session } from './pool.js';
-import {
-  type QueryResult,
-  type Dialect,
-  LostRace,
-  type Store,
-  StoreDamaged,
-  StoreUnavailable,
-  type Tx,
-} from '../store.js';
+import type { Dialect, QueryResult, Store, Tx } from '../store.js';
+import { LostRace, StoreDamaged, StoreUnavailable } from '../store.js';
 
 /** Spells `in (select ...)` as `= any`. As a join it would read a whole table that was small when it was planned. */
 class Compiler extends kysely.PostgresQueryCompiler {

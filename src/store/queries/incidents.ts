@@ -1,5 +1,5 @@
 import { sql as raw } from '../kysely.js';
-import { batched, command, type Params, patcher, query, queryOne } from '../query.js';
+import { batched, command, type Params, patcher, type Query, query, queryOne } from '../query.js';
 import type { Db } from '../store.js';
 import type { Incident, StoredAlert } from '../tables.js';
 
@@ -49,25 +49,15 @@ export const criticalIncidents = query((sql, p: Params<{ since: number; limit: n
     .limit(p.limit),
 );
 
-export const saveAlerts = batched<StoredAlert>((sql, rows) =>
-  sql
+/** Each column of a row that is there already takes its new value. */
+export const saveAlerts = batched<StoredAlert>((sql, rows) => {
+  const changing = Object.keys(rows[0] ?? {}).filter((column) => column !== 'incident_id' && column !== 'key');
+  const newValues = Object.fromEntries(changing.map((column) => [column, raw.ref(`excluded.${column}`)]));
+  return sql
     .insertInto('alerts')
     .values(rows)
-    .onConflict((conflict) =>
-      conflict.columns(['incident_id', 'key']).doUpdateSet((eb) => ({
-        is_latest: eb.ref('excluded.is_latest'),
-        status: eb.ref('excluded.status'),
-        doubted_at: eb.ref('excluded.doubted_at'),
-        held_at: eb.ref('excluded.held_at'),
-        is_foreign: eb.ref('excluded.is_foreign'),
-        listed_by: eb.ref('excluded.listed_by'),
-        latest_start: eb.ref('excluded.latest_start'),
-        is_news: eb.ref('excluded.is_news'),
-        rank: eb.ref('excluded.rank'),
-        alert: eb.ref('excluded.alert'),
-      })),
-    ),
-);
+    .onConflict((conflict) => conflict.columns(['incident_id', 'key']).doUpdateSet(newValues));
+});
 
 export type KnownAlert = Omit<StoredAlert, 'alert'> & { stored: string };
 
@@ -94,9 +84,7 @@ export const firingKeys = query((sql, p: Params<{ incident: string }>) =>
 const IS_LATEST = raw<boolean>`is_latest + 0 = 1`;
 
 // By key, not by incident: PostgreSQL would compare each alert of the incident with each key.
-function changeAlerts(
-  patch: Partial<StoredAlert>,
-): (db: Db, params: { incident: string; keys: string[] }) => Promise<void> {
+function changeAlerts(patch: Partial<StoredAlert>): Query<{ incident: string; keys: string[] }, void> {
   return command((sql, p, dialect) =>
     sql
       .updateTable('alerts')

@@ -2,15 +2,8 @@ import { DatabaseSync } from '@photostructure/sqlite';
 import { messageOf } from '../../base/text.js';
 import { kysely, sql } from '../kysely.js';
 import { BUSY, codeOf, type Database, DatabaseInUse, SqliteFiles } from './files.js';
-import {
-  type QueryResult,
-  type Dialect,
-  isOutage,
-  type Store,
-  StoreDamaged,
-  StoreUnavailable,
-  type Tx,
-} from '../store.js';
+import type { Dialect, QueryResult, Store, Tx } from '../store.js';
+import { isOutage, StoreDamaged, StoreUnavailable } from '../store.js';
 
 const dialect: Dialect = {
   builder: new kysely.Kysely({
