@@ -37,13 +37,13 @@ export function duration(ms: number): string {
   return minutes < 120 ? `${minutes} min` : `${Math.round(minutes / 60)} h`;
 }
 
-// These tell where a fault is, so they are the last to be cut.
-const TELLING = /^(?:alertname|service|app|namespace|cluster|env|environment|pod|instance|node|host|job)$/;
+// These say where a fault is, so they are the last to be cut.
+const LOCATING_LABELS = /^(?:alertname|service|app|namespace|cluster|env|environment|pod|instance|node|host|job)$/;
 
-/** The labels that `known` does not already tell. */
+/** The labels that `known` does not already show. */
 export function labelText(labels: Record<string, string>, known: Record<string, string>, max: number): string {
   const pairs = Object.entries(labels).filter(([name, value]) => known[name] !== value);
-  pairs.sort(([a], [b]) => Number(TELLING.test(b)) - Number(TELLING.test(a)));
+  pairs.sort(([a], [b]) => Number(LOCATING_LABELS.test(b)) - Number(LOCATING_LABELS.test(a)));
   const spelled = pairs.slice(0, 30).map(([name, value]) => `${truncate(name, 40)}=${truncate(value, 100)}`);
   return brief(spelled.join(', '), max);
 }

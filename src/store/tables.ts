@@ -114,13 +114,13 @@ export interface Run {
   waits_for: string | null;
   /** Lower goes first in that line. */
   wait_priority: number | null;
-  /** The process that has it in hand and is not shutting down. If another finds this set, that one has crashed. */
+  /** The process that is running it and is not shutting down. If another finds this set, that one has crashed. */
   worker: string | null;
   crashes: Crashes | null;
   /** The sum of the wall clock's steps since it began. Its journal's times leave them out. */
   clock_shift: number;
   cancellation: Cancellation | null;
-  /** How its incident was headed when it began. Null until then, and in runs from before this was kept. */
+  /** Its incident's title and severity when it began. Null until then, and in runs from before this was kept. */
   headline: Pick<Incident['headline'], 'title' | 'severity'> | null;
   /** For the card, while it has not ended. */
   activity: { finished: number; current: string[] } | null;
@@ -232,7 +232,7 @@ export interface Tables {
     step_key: string | null;
     sent_at: number | null;
   };
-  /** When people were last called about a step's cooldown or hourly limit. */
+  /** When people were last told that a step's cooldown or hourly limit denied a side effect. */
   limit_refusals: { key: string; told_at: number };
   approvals: Approval;
   pipeline_versions: PipelineVersion & { path: string; text: string };

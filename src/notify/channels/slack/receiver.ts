@@ -2,6 +2,7 @@
 import { App, ExpressReceiver, type Receiver, SocketModeReceiver } from '@slack/bolt';
 import type { RequestHandler } from 'express';
 import { backOff, sleep } from '../../../base/clock.js';
+import { createWebSocketAgent } from '../../../base/connections.js';
 import { messageOf } from '../../../base/text.js';
 import type { ChatHealth } from '../../channel.js';
 import type { SlackDeps } from './deps.js';
@@ -94,8 +95,10 @@ async function holdSocket(
   signal: AbortSignal,
 ): Promise<void> {
   const { service, api } = deps;
+  const { dispatcher, dropSocket } = createWebSocketAgent();
   const receiver = new SocketModeReceiver({
     appToken,
+    dispatcher,
     autoReconnectEnabled: false,
     logger: api.options.logger,
     installerOptions: { clientOptions: { ...api.options } },
@@ -103,6 +106,7 @@ async function holdSocket(
   });
   attach(deps, receiver, listener);
   const { client } = receiver;
+  client.on('close', dropSocket);
   // The library leaves this listener's promise alone, and a frame such as `null` rejects it.
   for (const read of client.listeners('ws_message') as ((...frame: unknown[]) => Promise<void>)[]) {
     client.off('ws_message', read as () => void).on('ws_message', (...frame: unknown[]) => {
