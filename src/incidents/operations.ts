@@ -5,11 +5,9 @@ import type { Incident } from '../store/tables.js';
 import type { Change } from './change-incident.js';
 import { escalateAt, headlineOf } from './new-incident.js';
 
-type Target = Pick<Change, 'incident'>;
-
 const DAY_MS = 86_400_000;
 
-function set({ incident }: Target, fields: Partial<Incident>): void {
+function set({ incident }: Change, fields: Partial<Incident>): void {
   Object.assign(incident, fields);
 }
 
@@ -65,7 +63,7 @@ export function resetAttention(change: Change): void {
   set(change, { escalate_at: escalateAt(change.service.pipelines.named(pipeline ?? '') ?? null, change.now) });
 }
 
-export function setPeopleCalled(change: Target, areCalled: boolean): void {
+export function setPeopleCalled(change: Change, areCalled: boolean): void {
   set(change, { people_called: areCalled ? 1 : 0 });
 }
 
@@ -94,11 +92,11 @@ export function forgetSilence(change: Change): void {
 }
 
 /** A run is wanted while the incident has an alert that no run has covered. */
-export function setRunWanted(change: Target, isWanted: boolean): void {
+export function setRunWanted(change: Change, isWanted: boolean): void {
   set(change, { has_news: isWanted ? 1 : 0 });
 }
 
-export function skipRun(change: Target, reason: NonNullable<Incident['no_run']>): void {
+export function skipRun(change: Change, reason: NonNullable<Incident['no_run']>): void {
   set(change, { no_run: reason });
   setRunWanted(change, false);
 }

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Alert } from '../alerts/alert.js';
 import { bySeverity } from '../alerts/severity.js';
-import { withdrawForClose, withdrawForStoppedAlerts } from './approvals/settle.js';
+import { withdrawForStoppedAlerts } from './approvals/settle.js';
 import { cancelRun, promoteRun, unfinishedRuns } from './runs/control.js';
 import { type Change, emit } from './change-incident.js';
 import { firingAlerts, anyUnreported, firingKeys } from '../store/queries/incidents.js';
@@ -12,7 +12,7 @@ export async function close(change: Change, status: 'resolved' | 'expired'): Pro
   markClosed(change, status);
   const cancellation = { reason: `the incident ${status}`, soft: true };
   for (const run of await unfinishedRuns(change)) await cancelRun(change, run, cancellation);
-  await withdrawForClose(change);
+  await withdrawForStoppedAlerts(change);
   emit(change, { kind: 'closed' });
 }
 
@@ -32,7 +32,13 @@ export async function closeIfRecovered(change: Change): Promise<boolean> {
 
 export async function followStoppedAlerts(change: Change): Promise<void> {
   await withdrawForStoppedAlerts(change);
-  await keepHeadlineFiring(change);
+  // A card headed by an alert that has stopped, or by a lesser one, would send its reader to the wrong service.
+  const { tx, incident } = change;
+  const firing = await firingAlerts(tx, incident.id);
+  const heads = firing.some(({ alert }) => isDeepStrictEqual(alert.labels, incident.headline.labels));
+  if (heads && firing.every(({ rank }) => rank >= incident.rank)) return;
+  const [lead] = firing.map(({ alert }) => alert).sort(bySeverity);
+  if (lead) await changeLeadAlert(change, lead);
 }
 
 /** Alertmanager's API says that some alerts are gone. `fired` is whether any of them had counted as firing. */
@@ -43,16 +49,6 @@ export async function noteGone(change: Change, fired: boolean): Promise<void> {
   if (mayBeOver && (await closeIfRecovered(change))) return;
   await followStoppedAlerts(change);
   emit(change, { kind: 'changed' });
-}
-
-/** A card headed by an alert that has stopped, or by a lesser one, would send its reader to the wrong service. */
-async function keepHeadlineFiring(change: Change): Promise<void> {
-  const { tx, incident } = change;
-  const firing = await firingAlerts(tx, incident.id);
-  const heads = firing.some(({ alert }) => isDeepStrictEqual(alert.labels, incident.headline.labels));
-  if (heads && firing.every(({ rank }) => rank >= incident.rank)) return;
-  const [lead] = firing.map(({ alert }) => alert).sort(bySeverity);
-  if (lead) await changeLeadAlert(change, lead);
 }
 
 export async function changeLeadAlert(change: Change, lead: Alert): Promise<void> {

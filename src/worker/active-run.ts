@@ -9,8 +9,7 @@ import { approvalsOfRun } from '../store/queries/approvals.js';
 import { findRun, updateRun } from '../store/queries/runs.js';
 import type { Run } from '../store/tables.js';
 import type { Admission, Caller } from './scheduling/admission.js';
-import type { Suspects } from './scheduling/suspects.js';
-import type { Claimed } from './claim.js';
+import type { Claimed, Claimer } from './claim.js';
 import { Lease, LeaseLost } from './lease.js';
 import { endRun } from './end-run.js';
 import { activityOf, parkRun } from './park.js';
@@ -22,12 +21,6 @@ export interface WorkerDeps {
   catalog: Catalog;
   executors: Host['executors'];
   env: Host['env'];
-}
-
-interface Owner {
-  admission: Admission;
-  suspects: Suspects;
-  isStopping: boolean;
 }
 
 /** A shorter wait is cheaper to sit out than to replay. */
@@ -44,7 +37,6 @@ export class ActiveRun implements Caller {
   private readonly lease: Lease;
   private pass: Pass | null = null;
   private suspended = false;
-  private abandoned = false;
   private deliveredPokes: number;
   private shownAt: number;
   private shown = '';
@@ -52,7 +44,7 @@ export class ActiveRun implements Caller {
   constructor(
     private readonly deps: WorkerDeps,
     private readonly claimed: Claimed,
-    private readonly worker: Owner,
+    private readonly worker: Claimer & { admission: Admission },
   ) {
     this.id = claimed.run.id;
     this.isSuspected = claimed.run.crashes !== null;
@@ -66,12 +58,12 @@ export class ActiveRun implements Caller {
     const { run } = this.claimed;
     try {
       const pipeline = await this.deps.catalog.version(run.pipeline, run.pipeline_sha256);
-      if (this.abandoned) return false;
+      if (this.lease.isLost) return false;
       const pass = this.begin(pipeline);
       return await this.release(await pass.outcome, pass, pipeline);
     } catch (error) {
       this.pass?.abandon();
-      throw this.abandoned ? new LeaseLost() : error;
+      throw this.lease.isLost ? new LeaseLost() : error;
     } finally {
       this.pass = null;
     }
@@ -97,8 +89,7 @@ export class ActiveRun implements Caller {
   }
 
   abandon(): void {
-    this.abandoned = true;
-    this.lease.giveUp();
+    this.lease.isLost = true;
     this.pass?.abandon();
   }
 

@@ -21,9 +21,10 @@ const RETRY_MS = 500;
 
 /** All that a worker writes for its run goes through here: in order, and only while the run's epoch is still its own. */
 export class Lease {
+  /** Set when this process abandons the run. Every write fails from then on. */
+  isLost = false;
   private readonly waiting: Write[] = [];
   private flushing = false;
-  private lost = false;
   private hasWarned = false;
 
   constructor(
@@ -42,10 +43,6 @@ export class Lease {
     return this.add({ work }) as Promise<T>;
   }
 
-  giveUp(): void {
-    this.lost = true;
-  }
-
   private add(write: Pick<Write, 'row' | 'work'>): Promise<unknown> {
     return new Promise((resolve, reject) => {
       this.waiting.push({ row: write.row, work: write.work, resolve, reject });
@@ -62,8 +59,8 @@ export class Lease {
         this.waiting.splice(0, results.length).forEach((write, index) => write.resolve(results[index]));
       } catch (error) {
         // An answer that is only in memory is worth waiting for: dropping it would repeat a call, or lose an outcome.
-        if (isOutage(error) && !this.lost) await this.waitOut(error);
-        else for (const write of this.waiting.splice(0)) write.reject(this.lost ? new LeaseLost() : error);
+        if (isOutage(error) && !this.isLost) await this.waitOut(error);
+        else for (const write of this.waiting.splice(0)) write.reject(this.isLost ? new LeaseLost() : error);
       }
     }
     this.flushing = false;
@@ -80,7 +77,7 @@ export class Lease {
     const batch = [...this.waiting];
     const apply = async (change: Change | null): Promise<{ paused: boolean; results: unknown[] }> => {
       const lease = await lockLease(tx, { id: this.run.id });
-      if (this.lost || lease?.epoch !== this.run.epoch) throw new LeaseLost();
+      if (this.isLost || lease?.epoch !== this.run.epoch) throw new LeaseLost();
       const rows = batch.flatMap(({ row }) => row ?? []);
       await appendJournal(tx, rows);
       const results: unknown[] = [];

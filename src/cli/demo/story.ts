@@ -91,7 +91,7 @@ export class Story {
   private async ending(id: string): ReturnType<typeof wholeRun> {
     const { runs } = await this.until(id, ({ runs }) => runs.every(({ finished_at }) => finished_at !== null));
     const latest = runs.map((run) => run.id).sort();
-    return wholeRun(this.stage.app.service, this.stage.app.catalog, latest.at(-1) ?? '');
+    return wholeRun(this.stage.app.service, latest.at(-1) ?? '');
   }
 
   private async until(id: string, holds: (incident: WholeIncident) => boolean): Promise<WholeIncident> {

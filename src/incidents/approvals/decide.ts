@@ -24,7 +24,7 @@ export async function decideApproval(
   const outcome = await changeIncident(service, incident_id, async (change) => {
     const approval = found(await expireIfOverdue(change, id), `approval ${id}`);
     // Returned and not thrown, so that an expiry found just now is kept.
-    return whyNot(approval, person, ballot) ?? count(change, approval, person, ballot);
+    return whyNot(approval, person, ballot) ?? countVote(change, approval, person, ballot);
   });
   if (typeof outcome === 'string') throw new Refusal('conflict', outcome);
   return outcome;
@@ -48,12 +48,10 @@ function whyNot({ decision, votes, request }: Approval, person: Person, ballot: 
   }
 }
 
-async function count(change: Change, before: Approval, person: Person, ballot: VoteRequest): Promise<Approval> {
+async function countVote(change: Change, before: Approval, person: Person, ballot: VoteRequest): Promise<Approval> {
   const comment = ballot.comment ? change.service.masker.text(ballot.comment) : null;
-  const votes = [
-    ...before.votes,
-    { by: person.id, ids: person.ids, decision: ballot.decision, comment, at: change.now },
-  ];
+  const vote = { by: person.id, ids: person.ids, decision: ballot.decision, comment, at: change.now };
+  const votes = [...before.votes, vote];
   const approval = { ...before, votes };
   if (ballot.decision === 'approve' && votes.length < approval.request.min_approvals) {
     await updateApproval(change.tx, approval.id, { votes });
@@ -61,11 +59,6 @@ async function count(change: Change, before: Approval, person: Person, ballot: V
     return approval;
   }
   stopEscalationTimer(change);
-  return settle(
-    change,
-    approval,
-    ballot.decision === 'approve'
-      ? { status: 'approved', by: votes.map(({ by }) => by) }
-      : { status: 'rejected', by: person.id, comment },
-  );
+  if (vote.decision === 'reject') return settle(change, approval, { status: 'rejected', by: person.id, comment });
+  return settle(change, approval, { status: 'approved', by: votes.map(({ by }) => by) });
 }

@@ -1,7 +1,8 @@
 import type { Decision } from '../../engine/host.js';
-import { signalDecision } from '../runs/control.js';
+import { signalRun } from '../runs/control.js';
 import { type Change, emit } from '../change-incident.js';
 import { findApproval, pendingOfIncident, updateApproval } from '../../store/queries/approvals.js';
+import { lockRun } from '../../store/queries/runs.js';
 import type { Approval } from '../../store/tables.js';
 import { firingTest } from './firing.js';
 
@@ -10,7 +11,8 @@ export async function settle(change: Change, pending: Approval, decision: Decisi
   const patch = { status: decision.status, decision, votes: pending.votes, settled_at: change.now };
   const approval = { ...pending, ...patch };
   await updateApproval(change.tx, approval.id, patch);
-  await signalDecision(change, approval.run_id);
+  const run = await lockRun(change.tx, { id: approval.run_id });
+  if (run?.finished_at === null) await signalRun(change, run);
   emit(change, { kind: 'approval_changed', approval });
   return approval;
 }
@@ -26,29 +28,19 @@ async function pendingApprovals({ tx, incident }: Change): Promise<Approval[]> {
   return incident.run_unfinished ? pendingOfIncident(tx, { incident: incident.id }) : [];
 }
 
-/** Leaves out approvals that cover only undo steps, which are still needed after the alerts end. */
-async function pendingWhileFiring(change: Change): Promise<Approval[]> {
-  return (await pendingApprovals(change)).filter(({ request }) => !request.only_undoes);
-}
-
-export async function withdrawForClose(change: Change): Promise<void> {
-  const pending = await pendingWhileFiring(change);
-  for (const approval of pending) await settle(change, approval, { status: 'withdrawn', why: 'incident_closed' });
-}
-
 /** The incident's other runs keep theirs. */
 export async function withdrawOfRun(change: Change, runId: string): Promise<void> {
   const pending = (await pendingApprovals(change)).filter(({ run_id }) => run_id === runId);
   for (const approval of pending) await settle(change, approval, { status: 'withdrawn', why: 'run_ending' });
 }
 
-/** Some alerts have stopped firing, and the incident goes on. */
+/** Withdraws those whose alerts have ended, or all after a close. Undo steps are still needed then, so theirs stay. */
 export async function withdrawForStoppedAlerts(change: Change): Promise<void> {
-  const pending = await pendingWhileFiring(change);
+  const pending = (await pendingApprovals(change)).filter(({ request }) => !request.only_undoes);
   if (pending.length === 0) return;
-  const stateOf = await firingTest(change, null);
+  const stateOf = change.incident.status === 'open' ? await firingTest(change, null) : null;
   for (const approval of pending) {
-    if (stateOf(approval.request.while_firing ?? {}) !== 'ended') continue;
-    await settle(change, approval, { status: 'withdrawn', why: 'no_longer_firing' });
+    if (stateOf && stateOf(approval.request.while_firing ?? {}) !== 'ended') continue;
+    await settle(change, approval, { status: 'withdrawn', why: stateOf ? 'no_longer_firing' : 'incident_closed' });
   }
 }

@@ -2,7 +2,7 @@
 import type { Cancellation } from '../../engine/host.js';
 import type { EndedStatus } from '../../engine/result.js';
 import type { Change } from '../change-incident.js';
-import { lockRun, lockUnfinishedRuns, updateRun } from '../../store/queries/runs.js';
+import { lockUnfinishedRuns, updateRun } from '../../store/queries/runs.js';
 import type { Run } from '../../store/tables.js';
 import { countInBacklog } from './backlog.js';
 import { ticketOf } from './queue-run.js';
@@ -13,18 +13,16 @@ export async function unfinishedRuns({ tx, incident }: Change): Promise<Run[]> {
   return incident.run_unfinished ? lockUnfinishedRuns(tx, { incident: incident.id }) : [];
 }
 
-/** The one route to a run that has begun: its `pokes` count goes up, and whoever has the run or gets it next reads it. */
-async function signal({ service, tx, now }: Change, run: Run, cancellation = run.cancellation): Promise<void> {
+/** Raises `pokes`, which tells the run's present or next worker to read its decisions and its cancellation. */
+export async function signalRun(
+  { service, tx, now }: Change,
+  run: Run,
+  cancellation = run.cancellation,
+): Promise<void> {
   const patch = { cancellation, pokes: run.pokes + 1, due_at: now };
   await updateRun(tx, run.id, patch);
   if (run.status === 'waiting') tx.afterCommit(() => service.queue.wake(ticketOf({ ...run, ...patch })));
   else tx.afterCommit(service.wakeUps.decisions.send);
-}
-
-/** One of its approvals was settled. */
-export async function signalDecision(change: Change, runId: string): Promise<void> {
-  const run = await lockRun(change.tx, { id: runId });
-  if (run?.finished_at === null) await signal(change, run);
 }
 
 export async function cancelRun(change: Change, run: Run, cancellation: Cancellation): Promise<void> {
@@ -33,7 +31,7 @@ export async function cancelRun(change: Change, run: Run, cancellation: Cancella
     await markEnded(change, run, 'cancelled', { ended_by, confidence: null, summary: null });
     countInBacklog(change, -1);
   } else if (run.cancellation?.soft ?? true) {
-    await signal(change, run, cancellation);
+    await signalRun(change, run, cancellation);
   }
 }
 

@@ -2,7 +2,7 @@ import { isoTime } from '../../base/text.js';
 import { replayProgress } from '../../engine/pass.js';
 import type { Progress, RunResult } from '../../engine/result.js';
 import { found } from '../refusal.js';
-import type { Pipelines, Service } from '../service.js';
+import type { Service } from '../service.js';
 import { findResult, findRun } from '../../store/queries/runs.js';
 import type { Run } from '../../store/tables.js';
 import { readPast } from './journal-rows.js';
@@ -38,11 +38,7 @@ export function runSummary(run: Run): RunSummary {
 }
 
 /** An unfinished run's steps come from replaying its journal, so any replica can show any run. */
-export async function wholeRun(
-  { store: db, masker }: Service,
-  catalog: Pipelines,
-  id: string,
-): Promise<RunSummary & Progress> {
+export async function wholeRun({ store: db, masker, pipelines }: Service, id: string): Promise<RunSummary & Progress> {
   // In this order a run that ends meanwhile is seen as ended, and its journal is not missed.
   const journal = await readPast(db, id);
   const run = found(await findRun(db, { id }), `run ${id}`);
@@ -50,7 +46,7 @@ export async function wholeRun(
   if (run.finished_at !== null) {
     progress = (await findResult(db, { run: id }))?.result ?? progress;
   } else if (journal) {
-    const pipeline = await catalog.version(run.pipeline, run.pipeline_sha256);
+    const pipeline = await pipelines.version(run.pipeline, run.pipeline_sha256);
     progress = await replayProgress(pipeline, journal.input, journal.past, masker);
   }
   return { ...runSummary(run), ...progress };

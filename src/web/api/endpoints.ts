@@ -84,7 +84,7 @@ export const ENDPOINTS: Endpoint[] = [
     summary: 'One run, with its steps',
     returns: 'Run',
     input: nothing,
-    answer: ({ service, catalog, id }) => wholeRun(service, catalog, id),
+    answer: ({ service, id }) => wholeRun(service, id),
   }),
   endpoint({
     route: 'POST /api/runs',
@@ -99,9 +99,9 @@ export const ENDPOINTS: Endpoint[] = [
     summary: 'Cancel a run; a side effect in flight is left to finish',
     returns: 'Run',
     input: nothing,
-    async answer({ service, catalog, id, person }) {
+    async answer({ service, id, person }) {
       await cancel(service, id, person);
-      return wholeRun(service, catalog, id);
+      return wholeRun(service, id);
     },
   }),
 

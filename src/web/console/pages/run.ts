@@ -31,12 +31,12 @@ const querySchema = z.strictObject({
 const APPROVALS_SHOWN = 5;
 
 export async function runPage(request: PageRequest): Promise<Page> {
-  const { service, catalog, id } = request;
+  const { service, id } = request;
   const { store } = service;
   const query = checked(querySchema, request.query);
   // The row is read before the steps, so that a run which ends in between never shows as ended without them.
   const run = found(await findRun(store, { id }), `run ${id}`);
-  const { steps, usage } = await wholeRun(service, catalog, id);
+  const { steps, usage } = await wholeRun(service, id);
   const nodes = buildTree(steps, await gatesOfRun(request, run));
   const frame = { runId: id, from: run.started_at ?? run.created_at, to: run.finished_at ?? service.clock.now() };
   if (query.step !== undefined) {
