@@ -1,11 +1,11 @@
 // Asks Alertmanager's API what no body says: which alerts are its own, and what became of doubted and silenced ones.
 import { repeat } from '../../base/repeat.js';
 import { messageOf } from '../../base/text.js';
-import { askAlertmanager } from './ask.js';
+import { askAlertmanager, type Question } from './ask.js';
 import { type Change, changeIncident } from '../change-incident.js';
 import type { Service } from '../service.js';
 import { alertsToCheck, incidentsToCheck } from '../../store/queries/incidents.js';
-import { type AskedAlerts, recordFindings } from './record-findings.js';
+import { recordFindings } from './record-findings.js';
 import { scheduleAlertCheck } from '../operations.js';
 
 const BATCH = 20;
@@ -27,7 +27,7 @@ export async function checkAlerts(service: Service, signal: AbortSignal): Promis
     const due = await incidentsToCheck(store, { now: clock.now(), limit: BATCH });
     for (const { id } of due) {
       const asked = !signal.aborted && (await changeIncident(service, id, claimCheck));
-      const findings = asked && (await askAlertmanager(service, asked.incident, asked.alerts).catch(onError));
+      const findings = asked && (await askAlertmanager(asked).catch(onError));
       if (!findings) continue;
       lastProblem = null;
       await changeIncident(service, id, async (change) =>
@@ -39,11 +39,11 @@ export async function checkAlerts(service: Service, signal: AbortSignal): Promis
 }
 
 /** Sets the next check before this one is made, which keeps other replicas off it and spaces out failures. */
-async function claimCheck(change: Change): Promise<AskedAlerts | null> {
+async function claimCheck(change: Change): Promise<Question | null> {
   const { tx, incident, now } = change;
   if (incident.check_at === null || incident.check_at > now) return null;
   const alerts = incident.status === 'open' ? await alertsToCheck(tx, { incident: incident.id }) : [];
   const gap = Math.min(LONGEST_GAP_MS, Math.max(SHORTEST_GAP_MS, (now - incident.last_seen_at) / 10));
   scheduleAlertCheck(change, alerts.length > 0 ? now + gap : null);
-  return alerts.length > 0 ? { incident, now, alerts } : null;
+  return alerts.length > 0 ? { ...change, alerts } : null;
 }

@@ -1,10 +1,14 @@
 // Which alerts the Alertmanager at `alertmanager.url` can speak for, and what it says of them.
 import { commonLabels } from '../../alerts/alert.js';
 import { messageOf } from '../../base/text.js';
-import type { Incident, StoredAlert } from '../../store/tables.js';
+import type { StoredAlert } from '../../store/tables.js';
+import type { Change } from '../change-incident.js';
 import type { Service } from '../service.js';
 
-type Asked = Pick<StoredAlert, 'key' | 'alert' | 'held_at' | 'is_foreign'>;
+/** The alerts that Alertmanager is asked about, as they were stored at `now`. */
+export interface Question extends Pick<Change, 'service' | 'incident' | 'now'> {
+  alerts: StoredAlert[];
+}
 
 /** By alert key. An alert that is missing is not this Alertmanager's, which therefore says nothing about it. */
 export type Findings = ReadonlyMap<string, 'firing' | 'gone'>;
@@ -12,13 +16,9 @@ export type Findings = ReadonlyMap<string, 'firing' | 'gone'>;
 /** Prometheus sends an alert again at its rule's first evaluation after a minute, and some rules run every three. */
 const RESEND_MS = 300_000;
 
-/** False for Grafana's alerts, and once Alertmanager has been asked about this one and did not know it. */
-export function mayBeFromAlertmanager(
-  { alertmanager }: Service,
-  incident: Pick<Incident, 'source'>,
-  alert: Pick<StoredAlert, 'is_foreign'>,
-): boolean {
-  return alertmanager !== null && incident.source === 'alertmanager' && !alert.is_foreign;
+/** False for Grafana's alerts, and with no `alertmanager.url`. */
+export function canAskAbout({ service, incident }: Pick<Change, 'service' | 'incident'>): boolean {
+  return service.alertmanager !== null && incident.source === 'alertmanager';
 }
 
 /** The body gives `alertmanager.url` as its origin. With several senders, each cluster's may go by the same name. */
@@ -33,13 +33,10 @@ export function namesAlertmanagerUrl({ config }: Service, externalUrl: string | 
  * Silenced and inhibited alerts are `firing`. Only one that Alertmanager is known to have held can be `gone`.
  * Rejects, with a sentence for people, if it cannot say. Never call this inside a transaction.
  */
-export async function askAlertmanager(
-  service: Service,
-  incident: Pick<Incident, 'source'>,
-  alerts: readonly Asked[],
-): Promise<Findings> {
+export async function askAlertmanager(question: Question): Promise<Findings> {
+  const { service, alerts } = question;
   const findings = new Map<string, 'firing' | 'gone'>();
-  const asked = alerts.filter((alert) => mayBeFromAlertmanager(service, incident, alert));
+  const asked = canAskAbout(question) ? alerts.filter(({ is_foreign }) => !is_foreign) : [];
   if (!service.alertmanager || asked.length === 0) return findings;
   try {
     const labels = commonLabels(asked.map(({ alert }) => alert));

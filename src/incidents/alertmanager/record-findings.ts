@@ -1,5 +1,5 @@
 // Stores what Alertmanager's API has said of an incident's alerts.
-import type { Findings } from './ask.js';
+import type { Findings, Question } from './ask.js';
 import type { Change } from '../change-incident.js';
 import { saveAlerts } from '../../store/queries/incidents.js';
 import { lastResolves, saveResolves } from '../../store/queries/resolves.js';
@@ -7,15 +7,10 @@ import type { StoredAlert } from '../../store/tables.js';
 import { startAfter } from '../intake/late-bodies.js';
 import { noteGone } from '../stopped-alerts.js';
 
-/** The alerts that are asked about, as they were stored just before. */
-export interface AskedAlerts extends Pick<Change, 'incident' | 'now'> {
-  alerts: StoredAlert[];
-}
-
 /** `present` are the rows that were asked about, read again under this lock. */
 export async function recordFindings(
   change: Change,
-  question: AskedAlerts,
+  question: Question,
   findings: Findings,
   present: StoredAlert[],
 ): Promise<void> {

@@ -1,4 +1,5 @@
 import { bySeverity, severityRank } from '../../alerts/severity.js';
+import { canAskAbout } from '../alertmanager/ask.js';
 import { type Change, saveIncident, emit } from '../change-incident.js';
 import { firingKeys, markResolved, markUnreported, saveAlerts } from '../../store/queries/incidents.js';
 import { isRunDue, isRunDueForRise, startAutomaticRun } from '../runs/automatic-run.js';
@@ -69,7 +70,7 @@ async function noteAbsences(
 
 function checkSoon(change: Change): void {
   const { service, tx, incident, now } = change;
-  if (!service.alertmanager || incident.source !== 'alertmanager') return;
+  if (!canAskAbout(change)) return;
   operations.scheduleAlertCheck(change, Math.min(incident.check_at ?? now, now));
   tx.afterCommit(service.wakeUps.alertChecks.send);
 }

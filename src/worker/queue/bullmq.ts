@@ -39,7 +39,6 @@ class BullQueue implements Queue {
   private readonly tasks: Promise<void>[] = [];
   private readonly draining = new AbortController();
   private watching: Promise<void> | null = null;
-  private renewing: Promise<void> | null = null;
   /** By job id. */
   private readonly activeJobs = new Map<string, { token: string; lost: AbortController }>();
   private readonly timers: WakeTimers;
@@ -79,7 +78,7 @@ class BullQueue implements Queue {
       for (const id of await locks.reclaim()) await this.moveUp(id, 0);
     };
     this.watching = backend.repeat(RENEW_MS / 2, this.draining.signal, takeOver);
-    this.renewing = backend.repeat(RENEW_MS, this.stopping.signal, () => this.renew());
+    this.tasks.push(backend.repeat(RENEW_MS, this.stopping.signal, () => this.renew()));
   }
 
   wake(ticket: Ticket, at?: number): void {
@@ -120,7 +119,7 @@ class BullQueue implements Queue {
 
   async stop(): Promise<void> {
     this.stopping.abort();
-    await Promise.all([this.drain(), this.renewing, ...this.tasks]);
+    await Promise.all([this.drain(), ...this.tasks]);
     await this.backend.close();
   }
 

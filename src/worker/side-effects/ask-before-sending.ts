@@ -2,8 +2,8 @@
 import { alertsToAskAbout } from '../../incidents/approvals/firing.js';
 import { messageOf } from '../../base/text.js';
 import type { IntentDecision, Intent } from '../../engine/host.js';
-import { type AskedAlerts, recordFindings } from '../../incidents/alertmanager/record-findings.js';
-import { askAlertmanager, type Findings } from '../../incidents/alertmanager/ask.js';
+import { recordFindings } from '../../incidents/alertmanager/record-findings.js';
+import { askAlertmanager, type Findings, type Question } from '../../incidents/alertmanager/ask.js';
 import type { Change } from '../../incidents/change-incident.js';
 import type { StoredAlert } from '../../store/tables.js';
 import { boundLabels } from './judge-intent.js';
@@ -15,7 +15,7 @@ const FRESH_FOR_MS = 10_000;
 type Judge = (change: Change, findings: Findings | null) => Promise<IntentDecision>;
 
 interface TimedFindings {
-  question: AskedAlerts;
+  question: Question;
   /** Null if Alertmanager could not answer. */
   findings: Findings | null;
   at: number;
@@ -36,9 +36,9 @@ export async function withFreshAnswer(lease: Lease, intent: Intent, judge: Judge
   }
 }
 
-async function ask(question: AskedAlerts & Change): Promise<TimedFindings> {
-  const { service, incident, alerts } = question;
-  const findings = await askAlertmanager(service, incident, alerts).catch((error: unknown) => {
+async function ask(question: Question): Promise<TimedFindings> {
+  const { service, incident } = question;
+  const findings = await askAlertmanager(question).catch((error: unknown) => {
     service.log.warn(messageOf(error), { incident: incident.id });
     return null;
   });
