@@ -7,7 +7,9 @@ import { markEnded } from '../incidents/runs/control.js';
 import { type Change, emit } from '../incidents/change-incident.js';
 import { dropJournal, saveResult } from '../store/queries/runs.js';
 import type { Run } from '../store/tables.js';
-import { rerunForOtherAlerts } from './rerun-for-others.js';
+import { hasLabels, type Labels } from '../alerts/alert.js';
+import { firingAlerts } from '../store/queries/incidents.js';
+import { setPeopleCalled, setRunWanted } from '../incidents/operations.js';
 
 const LONGEST_SUMMARY = 1000;
 
@@ -27,6 +29,18 @@ export async function announceEnd(change: Change, run: Run, ended: Ended, pipeli
   await markEnded(change, run, status, verdictOf(ended));
   await rerunForOtherAlerts(change, ended);
   emit(change, { kind: 'run_ended', run, result, report, pipeline });
+}
+
+/** The run was about one alert, which has ended. Those that still fire have had no run of their own. */
+async function rerunForOtherAlerts(change: Change, { report }: Ended): Promise<void> {
+  const { tx, incident } = change;
+  if (incident.status !== 'open' || report.endings[0]?.deniedBy?.kind !== 'no_longer_firing') return;
+  const lead = report.variables().labels as Labels;
+  const firing = await firingAlerts(tx, incident.id);
+  if (firing.length === 0 || firing.some(({ alert }) => hasLabels(alert, lead))) return;
+  setRunWanted(change, true);
+  // Whoever was asked was asked about the alert that has ended.
+  setPeopleCalled(change, false);
 }
 
 /** What lists and the card show of an ended run. */
