@@ -32,3 +32,23 @@ test('tocsin test sees the pages of approvals and the escalation of a critical i
   const result = await runCommand(['test'], { cwd: site.dir }).finally(site.remove);
   expect(result).toMatchObject({ code: 0, stdout: expect.stringContaining('3 tests passed') });
 });
+
+test('tocsin test keeps a quiet pipeline out of Slack until it needs a person', async () => {
+  const site = scratch({
+    'config/tocsin.yaml': 'slack: { mention: [here] }',
+    'pipelines/look.yaml': `trigger: {}
+slack: { quiet: true }
+steps:
+  - { name: look, executor: gateway, executor_config: { agent: sre }, prompt_template: Look, confidence_threshold: 0.7 }`,
+    'pipelines/look.test.yaml': `alert: { labels: { severity: warning } }
+tests:
+  - name: a sure answer goes to the log
+    script: { look: { answer: { confidence: 1, summary: x } } }
+    expect: { messages: [{ channel: slack, count: 0 }, { kind: ending, channel: log, count: 1 }] }
+  - name: a doubtful one calls people
+    script: { look: { answer: { confidence: 0.1, summary: x } } }
+    expect: { messages: [{ kind: escalation, channel: slack, mention: [here], count: 1 }] }`,
+  });
+  const result = await runCommand(['test'], { cwd: site.dir }).finally(site.remove);
+  expect(result).toMatchObject({ code: 0, stdout: expect.stringContaining('2 tests passed') });
+});
