@@ -11,7 +11,7 @@ export type Query<Values, Result> = (db: Db, values: Values) => Promise<Result>;
 
 /** Where a compiled query takes the value of this name. */
 class Placeholder {
-  constructor(readonly name: string | symbol) {}
+  constructor(readonly name: PropertyKey) {}
 }
 
 function misused(): never {
@@ -51,7 +51,7 @@ function prepare<Values, Result>(
       const built = build(db.dialect.builder, PARAMS as Params<Values>, db.dialect).compile();
       compiled.set(db.dialect, (query = { ...built, jsonColumns: jsonColumnsOf(built.query) }));
     }
-    const given = values as Record<string | symbol, unknown>;
+    const given = values as Record<PropertyKey, unknown>;
     const parameters = query.parameters.map((value) => bind(value instanceof Placeholder ? given[value.name] : value));
     return run(db, query.sql, parameters, query.jsonColumns);
   };
@@ -95,9 +95,10 @@ export function batched<Row extends object>(build: Build<Params<Row>[], unknown>
       const names = (columns ??= Object.keys(rows[0] ?? {}) as (keyof Row)[]);
       let run = bySize.get(size);
       if (!run) {
-        run = command<unknown[]>((sql, params, dialect) => {
+        run = command<unknown[]>((sql, _, dialect) => {
+          // Bare placeholders: thousands of `Param`s take five times as long to compile, during a storm.
           const rowAt = (row: number): unknown =>
-            Object.fromEntries(names.map((name, column) => [name, params[row * names.length + column]]));
+            Object.fromEntries(names.map((name, column) => [name, new Placeholder(row * names.length + column)]));
           return build(sql, Array.from({ length: size }, (_, row) => rowAt(row)) as Params<Row>[], dialect);
         });
         bySize.set(size, run);
