@@ -54,6 +54,7 @@ export async function startWorld({
   clicks,
   slack: workspace = {},
   env = {},
+  executors = {},
   before,
 } = {}) {
   const clock = new VirtualClock();
@@ -66,7 +67,7 @@ export async function startWorld({
   const tocsin = await startService({
     clock,
     env: { TARGET_URL: target.url, ...(typeof env === 'function' ? env(target.url) : env) },
-    executors: { gateway: agent },
+    executors: { gateway: agent, ...executors },
     pipelines: Object.fromEntries(named.map(([p, pipeline]) => [p, { trigger: { match: { p } }, ...pipeline }])),
     config: {
       server: { public_url: PUBLIC_URL },

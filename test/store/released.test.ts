@@ -63,7 +63,11 @@ const schemas = readdirSync(DUMPS).flatMap((name) => /^unfinished-(\d+)\.sqlite/
 test.each(schemas)('what schema %s left unfinished is finished, and no more is sent than was shown', async (schema) => {
   const url = await restore(`unfinished-${schema}.${sites.newDatabase ? 'postgres' : 'sqlite'}.sql`);
   const config = { database: { url }, approvals: { approvers: ['U0ANA'] } };
-  const { tocsin, slack, target, posted, eventually } = await startWorld({ clicks: 'http', config });
+  // The approvers were shown this host, so a stand-in takes the requests.
+  const env = { TARGET_URL: 'http://ops.example.com' };
+  const paths = [];
+  const http = (call) => ({ summary: `request ${paths.push(new URL(call.config.url).pathname)}` });
+  const { tocsin, slack, posted, eventually } = await startWorld({ clicks: 'http', config, env, executors: { http } });
   const request = await posted('Approval needed: Unsent');
   expect(request.body).toContain('/restart/Unsent');
   await tocsin.post('/api/resume');
@@ -78,7 +82,10 @@ test.each(schemas)('what schema %s left unfinished is finished, and no more is s
     const run = await tocsin.get(`/api/runs/${old.run_id}`);
     return run.finished_at && run;
   });
-  const paths = target.requests.map(({ url }) => url);
   // Schema 4 showed only the next step.
-  expect([paths, ended_by?.reason]).toEqual([['/restart/Posted'], expect.stringContaining('did not show it')]);
+  expect([paths, ended_by?.reason]).toEqual(
+    schema === '4'
+      ? [['/restart/Posted'], expect.stringContaining('did not show it')]
+      : [['/restart/Posted', '/purge/Posted'], undefined],
+  );
 });
