@@ -12,7 +12,7 @@ import { setPeopleCalled } from './operations.js';
 export interface Change {
   readonly service: Service;
   readonly tx: Tx;
-  readonly incident: Readonly<Incident>;
+  readonly incident: Incident;
   readonly now: number;
   readonly events: IncidentEvent[];
 }

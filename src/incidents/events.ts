@@ -29,13 +29,15 @@ export type IncidentEvent =
   /** The pipeline is null if the version that the run began with no longer loads. */
   | { kind: 'run_ended'; run: Pick<Run, 'headline'>; result: RunResult; report: RunReport; pipeline: Pipeline | null }
   | { kind: 'approval_requested'; approval: Approval }
-  /** It got a vote, or was settled. */
-  | { kind: 'approval_changed'; approval: Approval };
+  /** It got a vote, or was settled, while the incident had this `headline`. */
+  | { kind: 'approval_changed'; approval: Approval; headline: Incident['headline'] };
+
+export type ApprovalChanged = Extract<IncidentEvent, { kind: 'approval_changed' }>;
 
 export interface Notifier {
   /**
    * Writes an event's messages in the transaction that caused it, after every operation: the incident is as it will be
    * stored, though its row is not written yet. Resolves to whether a message calls for a person.
    */
-  emit(tx: Tx, incident: Readonly<Incident>, event: IncidentEvent): Promise<boolean>;
+  emit(tx: Tx, incident: Incident, event: IncidentEvent): Promise<boolean>;
 }

@@ -2,7 +2,7 @@
 import { duration, maskLines } from '../base/lines.js';
 import { priorityOf } from '../store/message.js';
 import { titledFor } from '../incidents/runs/run-headline.js';
-import type { IncidentEvent, Notifier } from '../incidents/events.js';
+import type { ApprovalChanged, IncidentEvent, Notifier } from '../incidents/events.js';
 import type { Pipelines, Service } from '../incidents/service.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { pendingOfIncident } from '../store/queries/approvals.js';
@@ -93,7 +93,7 @@ export class OutboxNotifier implements Notifier {
       case 'approval_requested':
         return writer.send(await this.approvalRequest(writer, event.approval), event.approval.id);
       case 'approval_changed':
-        return this.approvalChanged(writer, event.approval);
+        return this.approvalChanged(writer, event);
     }
   }
 
@@ -159,9 +159,10 @@ export class OutboxNotifier implements Notifier {
     await writer.send(messages.filter(({ channel }) => channel !== 'chat'));
   }
 
-  private async approvalChanged(writer: OutboxWriter, approval: Approval): Promise<void> {
+  private async approvalChanged(writer: OutboxWriter, { approval, headline }: ApprovalChanged): Promise<void> {
     const { tx, incident, now } = writer;
-    const lines = maskLines(text.approvalLines(await titledForRun(writer, approval), approval), this.deps.masker.text);
+    const titled = await titledForRun({ tx, incident: { ...incident, headline } }, approval);
+    const lines = maskLines(text.approvalLines(titled, approval), this.deps.masker.text);
     const pending = approval.status === 'pending';
     const mention = pending ? incident.audience.mention : [];
     const content = { channel: this.channels.chat.name, lines, broadcast: pending, mention };
@@ -173,6 +174,6 @@ export class OutboxNotifier implements Notifier {
   }
 }
 
-async function titledForRun({ tx, incident }: OutboxWriter, { run_id }: Approval): Promise<Incident> {
+async function titledForRun({ tx, incident }: { tx: Tx; incident: Incident }, { run_id }: Approval): Promise<Incident> {
   return titledFor(incident, await findRun(tx, { id: run_id }));
 }

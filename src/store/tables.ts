@@ -10,7 +10,8 @@ export const APPROVAL_STATUSES = ['pending', 'approved', 'rejected', 'expired', 
 
 export type Flag = 0 | 1;
 
-export interface Incident {
+/** Only incidents/operations.ts changes one. */
+export type Incident = Readonly<{
   id: string;
   /** A hash of the sender, org, receiver and the sender's own group key. */
   group_key: string;
@@ -66,7 +67,7 @@ export interface Incident {
   check_at: number | null;
   /** No later than its next timer: a follow-up run, `escalate_at` or expiry. */
   due_at: number | null;
-}
+}>;
 
 export interface StoredAlert {
   incident_id: string;

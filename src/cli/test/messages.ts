@@ -96,7 +96,7 @@ export class Messages {
     const { kind, entry, text, request, problem } = message;
     const { incident } = this.stage;
     if (problem) this.problems.push(`the "${entry ?? kind}" notification: ${problem}`);
-    if (needsPerson(kind)) incident.people_called = 1;
+    if (needsPerson(kind)) this.stage.incident = { ...incident, people_called: 1 };
     this.hasThread ||= opensThread(incident, urgencyOf(kind));
     const channel = message.channel !== 'chat' ? message.channel : this.hasThread ? 'slack' : 'log';
     const mention = channel === 'slack' ? mentionFor(message, incident) : [];

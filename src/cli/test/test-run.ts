@@ -36,15 +36,10 @@ export class TestRun {
     const { masker, redactAlert, hideVariables } = createMasking(config);
     if (pipeline) hideVariables(pipeline, test.env);
     const alerts = given.map(redactAlert);
-    const incident = newIncident(
-      config,
-      { sender: 'test', source, group: '' },
-      pipeline,
-      alerts[0] as Alert,
-      clock.now(),
-    );
-    if (test.mode) incident.audience.mode = test.mode;
-    if (!pipeline) incident.no_run = 'unmatched';
+    const origin = { sender: 'test', source, group: '' };
+    const opened = newIncident(config, origin, pipeline, alerts[0] as Alert, clock.now());
+    const audience = { ...opened.audience, mode: test.mode ?? opened.audience.mode };
+    const incident: Incident = { ...opened, audience, no_run: pipeline ? null : 'unmatched' };
     this.masker = masker;
     this.incident = incident;
     this.start = { started_by: AUTOMATIC, incident_id: incident.id, mode: incident.audience.mode, source, alerts };

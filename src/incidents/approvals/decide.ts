@@ -55,7 +55,7 @@ async function countVote(change: Change, before: Approval, person: Person, ballo
   const approval = { ...before, votes };
   if (ballot.decision === 'approve' && votes.length < approval.request.min_approvals) {
     await updateApproval(change.tx, approval.id, { votes });
-    emit(change, { kind: 'approval_changed', approval });
+    emit(change, { kind: 'approval_changed', approval, headline: change.incident.headline });
     return approval;
   }
   stopEscalationTimer(change);

@@ -13,7 +13,7 @@ export async function settle(change: Change, pending: Approval, decision: Decisi
   await updateApproval(change.tx, approval.id, patch);
   const run = await lockRun(change.tx, { id: approval.run_id });
   if (run?.finished_at === null) await signalRun(change, run);
-  emit(change, { kind: 'approval_changed', approval });
+  emit(change, { kind: 'approval_changed', approval, headline: change.incident.headline });
   return approval;
 }
 

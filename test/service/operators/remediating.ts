@@ -100,6 +100,21 @@ describe('approvals', () => {
     expect(sent()).toEqual(['/restart/c']);
   });
 
+  test('a withdrawn request keeps its title when another alert takes over the incident', async () => {
+    const [first, second] = [
+      { ...a, severity: 'critical' },
+      { alertname: 'Slow', severity: 'warning' },
+    ];
+    await start([ask({ while_firing: { service: 'a' } }), restart()]);
+    const { id, run_id } = await fire(first, second);
+    await tocsin.pendingApprovals();
+    await tocsin.send(group('g', [resolved(first), firing(second)]));
+    await tocsin.ended(run_id);
+    const { title, messages } = await tocsin.get(`/api/incidents/${id}`);
+    expect(title).toBe('Slow');
+    expect(messages.find(({ kind }) => kind === 'acted').text).toMatch(/Down(?! \(critical)/);
+  });
+
   test('a decision reaches a run whose other branch is still working', async () => {
     await start([{ parallel: { steps: [read('slow'), { if: { condition: 'true', then: [ask(), read('quick')] } }] } }]);
     const release = holdTarget();
