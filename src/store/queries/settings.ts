@@ -10,8 +10,8 @@ export interface Settings {
   /** The last set that all replicas served. */
   pipelines: { versions: PipelineVersion[] };
   openclaw_device_key: { key: string };
-  /** The service's time, stored now and then, so that a start can tell that the clock has stepped back. */
-  clock: { at: number; steps: number };
+  /** The service's time, stored now and then, so that a start can tell that the clock has stepped, and the sum of all steps. */
+  clock: { at: number; stepped_ms: number };
   /** Written only for its row's lock. */
   limits_checked: { at: number };
   write_probe: { at: number };

@@ -234,7 +234,7 @@ INSERT INTO public.schema_version VALUES (7);
 INSERT INTO public.schema_version VALUES (8);
 INSERT INTO public.schema_version VALUES (9);
 INSERT INTO public.schema_version VALUES (10);
-INSERT INTO public.settings VALUES ('clock', '{"at":1798761600000,"steps":0}');
+INSERT INTO public.settings VALUES ('clock', '{"at":1798761600000,"stepped_ms":0}');
 INSERT INTO public.settings VALUES ('pipelines', '{"versions":[{"name":"fix","sha256":"90333e10bfa25c879aa74632b737a6a3c091d01733ccb6036f2717a8f470501b"},{"name":"triage","sha256":"b87ba6134c2ef308bfb5e4e235044db9a329ec72b69ad158bce7b7f3de2f2723"}]}');
 INSERT INTO public.settings VALUES ('write_probe', '{"at":1798761600000}');
 INSERT INTO public.settings VALUES ('paused', '{"by":"operator:oncall","at":1798761603750}');

@@ -109,7 +109,7 @@ INSERT INTO "schema_version" VALUES(9);
 INSERT INTO "schema_version" VALUES(10);
 CREATE TABLE sessions (key text primary key, proof text not null, expires_at double precision not null);
 CREATE TABLE settings (name text primary key, setting text not null);
-INSERT INTO "settings" VALUES('clock','{"at":1798761600000,"steps":0}');
+INSERT INTO "settings" VALUES('clock','{"at":1798761600000,"stepped_ms":0}');
 INSERT INTO "settings" VALUES('pipelines','{"versions":[{"name":"fix","sha256":"90333e10bfa25c879aa74632b737a6a3c091d01733ccb6036f2717a8f470501b"},{"name":"triage","sha256":"b87ba6134c2ef308bfb5e4e235044db9a329ec72b69ad158bce7b7f3de2f2723"}]}');
 INSERT INTO "settings" VALUES('write_probe','{"at":1798761600000}');
 INSERT INTO "settings" VALUES('paused','{"by":"operator:oncall","at":1798761601500}');

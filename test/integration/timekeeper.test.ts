@@ -1,0 +1,53 @@
+import { expect, test } from '@jest/globals';
+import { systemClock } from '../../src/base/clock.js';
+import { silentLog } from '../../src/base/log.js';
+import { openStore } from '../../src/store/open.js';
+import { Timekeeper } from '../../src/worker/timekeeper.js';
+import { makeClockSteppable, STEPPABLE_CLOCK } from '../faults/clock-faults.js';
+import { sqlOn, startPostgres } from '../support/postgres.js';
+import { use } from '../support/use.js';
+
+const HOUR = 3_600_000;
+
+async function startReplicas() {
+  const postgres = await use(startPostgres(STEPPABLE_CLOCK));
+  await makeClockSteppable(postgres);
+  return {
+    setOffset: (hours) => sqlOn(postgres.url, 'update clock_offset set ms = $1', [hours * HOUR]),
+    async start(source = systemClock) {
+      const store = await use(openStore(postgres.url));
+      const keeper = new Timekeeper({ store, source, log: silentLog, trustsDatabase: true, reopenWindowMs: 0 });
+      await keeper.start();
+      return Object.assign(keeper, { store });
+    },
+    /** Stores a deadline that is due now by this replica's clock. */
+    storeDeadline: ({ store, clock }) =>
+      store.write((tx) => tx.execute(`insert into limit_refusals values ('key', ${clock.now()})`, [])),
+    async hoursToDeadline({ clock }) {
+      const [{ told_at }] = await sqlOn(postgres.url, 'select told_at from limit_refusals');
+      return Math.abs(Math.round((told_at - clock.now()) / HOUR));
+    },
+  };
+}
+
+test("a replica that starts just after PostgreSQL's clock has stepped does not hide the step", async () => {
+  const { start, setOffset, storeDeadline, hoursToDeadline } = await startReplicas();
+  const running = await start();
+  await storeDeadline(running);
+  await setOffset(1);
+  // The running one takes its next look while the other waits.
+  const starting = await start({ ...systemClock, after: (_, resume) => (running.keepTime().then(resume), () => null) });
+  for (const replica of [starting, running]) await replica.keepTime();
+  expect([await hoursToDeadline(starting), await hoursToDeadline(running)]).toEqual([0, 0]);
+}, 120_000);
+
+test('a replica that follows one step while a second is still to be applied has its deadlines moved once', async () => {
+  const { start, setOffset, storeDeadline, hoursToDeadline } = await startReplicas();
+  const [first, second] = [await start(), await start()];
+  await setOffset(1);
+  await first.keepTime();
+  await setOffset(2);
+  await storeDeadline(second);
+  for (const replica of [first, second]) await replica.keepTime();
+  expect([await hoursToDeadline(first), await hoursToDeadline(second)]).toEqual([0, 0]);
+}, 120_000);
