@@ -37,7 +37,7 @@ export class ActiveRun implements Caller {
   private readonly lease: Lease;
   private pass: Pass | null = null;
   private suspended = false;
-  private deliveredPokes: number;
+  private deliveredSignals: number;
   private shownAt: number;
   private shown = '';
 
@@ -48,7 +48,7 @@ export class ActiveRun implements Caller {
   ) {
     this.id = claimed.run.id;
     this.isSuspected = claimed.run.crashes !== null;
-    this.deliveredPokes = claimed.run.pokes;
+    this.deliveredSignals = claimed.run.pokes;
     this.shownAt = deps.service.clock.monotonic();
     this.lease = new Lease(deps.service, claimed.run, (paused) => this.setPaused(paused));
   }
@@ -100,13 +100,13 @@ export class ActiveRun implements Caller {
     if (!pass) return;
     if (epoch > this.claimed.run.epoch) return this.abandon();
     this.showProgress(pass);
-    if (pokes <= this.deliveredPokes) return;
+    if (pokes <= this.deliveredSignals) return;
     const cancellation = (await findRun(store, { id }))?.cancellation;
     const approvals = await approvalsOfRun(store, { run: id });
     if (!this.pass) return;
     if (cancellation) pass.cancel(cancellation);
     for (const { request, decision } of approvals) if (decision) pass.decide(request.key, decision);
-    this.deliveredPokes = pokes;
+    this.deliveredSignals = pokes;
   }
 
   private begin(pipeline: Pipeline): Pass {

@@ -104,7 +104,7 @@ export class Worker implements Claimer {
   /** Polls the rows of the active runs, and at once when this replica stores a decision. It outlasts the grace period. */
   private followActiveRuns(): Promise<void> {
     const { store, clock, log, wakeUps } = this.deps.service;
-    const onError = (error: unknown): void => log.debug(`a run missed a poke: ${messageOf(error)}`);
+    const onError = (error: unknown): void => log.debug(`a run missed a decision: ${messageOf(error)}`);
     const schedule = { clock, everyMs: POLL_MS, signal: this.stopped.signal, wakeUp: wakeUps.decisions, onError };
     return repeat(schedule, async () => {
       const runs = new Map(this.active);
