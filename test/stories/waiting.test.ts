@@ -139,20 +139,22 @@ test('runs in a line stay queued, survive a kill, and go most severe first, then
   });
   await send('slow', 'first');
   await until('the first call', () => gateway.calls.length === 1);
-  const severities = { a: 'info', b: 'warning', c: 'warning', d: 'error', e: 'warning', f: 'info' };
+  const severities = { a: 'info', b: 'warning', c: 'warning', d: 'error', f: 'info' };
   for (const [index, [n, severity]] of Object.entries(severities).entries()) {
     await send('slow', n, severity);
     await inLine('gateway', index + 1);
   }
+  await tocsin.send(
+    group('slow-f', [firing(labelsOf('slow', 'f', 'info')), firing(labelsOf('slow', 'g', 'critical'))]),
+  );
+  // There is one free run slot, so the risen run is back in line before this one gets there.
+  await send('slow', 'e');
+  await inLine('gateway', 6);
   expect(await tocsin.all('runs', 'status=queued')).toHaveLength(6);
   expect((await send('slow', 'one-too-many')).run_id).toBeNull();
 
   await tocsin.send(group('slow-c', [resolved(labelsOf('slow', 'c', 'warning'))]));
-  await tocsin.send(
-    group('slow-f', [firing(labelsOf('slow', 'f', 'info')), firing(labelsOf('slow', 'g', 'critical'))]),
-  );
   await inLine('gateway', 5);
-  await until('the risen run to be back in line', async () => (await tocsin.get('/api/status')).runs.running === 1);
   await tocsin.kill();
   gateway.answer = () => SURE;
   await tocsin.start();
