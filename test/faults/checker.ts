@@ -5,6 +5,7 @@ import { ONCALL } from './world.js';
 const UNFINISHED = ['queued', 'running', 'waiting'];
 /** How long tocsin gives Alertmanager to answer. */
 const ALERTMANAGER_TIMEOUT_MS = 4000;
+const COOLDOWN_MS = 600_000;
 /** What a critical alert's deadline says. It must not pass for the escalation of a run. */
 const UNATTENDED = 'It still fires after';
 
@@ -60,8 +61,13 @@ function wasKnownToHaveEnded(each, { pod, at, triagedAt }, outages) {
   return at - approvedAt < ALERTMANAGER_TIMEOUT_MS && !outages.some(({ from, to }) => from < at && to > approvedAt);
 }
 
+function followsTooSoon(each, other) {
+  const gap = each.restarts[0].at - other.restarts[0].at;
+  return each !== other && each.labels.service === other.labels.service && gap >= 0 && gap < COOLDOWN_MS;
+}
+
 function wasCalledRecovered(each, resolvedInSlack) {
-  if (fires(each) && each.status !== 'open') return true;
+  if (fires(each) && !each.isOpen) return true;
   if (each.recoveredAt.some((at) => at < (each.overAt ?? Infinity))) return true;
   const wasSaid = resolvedInSlack.has(each.name) || each.receipts.some(({ decision }) => decision === 'resolved');
   return wasSaid && each.overAt === null;
@@ -118,7 +124,7 @@ export function check({ cases, messages, strangers, oddities, alertmanagerOutage
       each.restarts.some((restart) => wasKnownToHaveEnded(each, restart, alertmanagerOutages)),
     ),
     'side effect within a cooldown': restarted
-      .filter((each) => restarted.find(({ labels }) => labels.service === each.labels.service) !== each)
+      .filter((each) => restarted.some((other) => followsTooSoon(each, other)))
       .map(({ name }) => name),
     'request without a token taken': strangers.filter((status) => status !== 401),
     'crash or unexpected error': oddities,

@@ -80,7 +80,7 @@ async function takeStock({ replicas: [replica], slack }, record) {
   for (const { id, title, status } of await replica.all('incidents')) {
     owners.set(id, record.cases.get(title));
     owners.get(id).incidents.push(id);
-    owners.get(id).status = status;
+    if (status === 'open') owners.get(id).isOpen = true;
   }
   for (const run of await replica.all('runs')) owners.get(run.incident_id).runs.push(run);
   for (const each of record.cases.values()) {

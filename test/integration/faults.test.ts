@@ -35,7 +35,7 @@ test(
     const [lost, doubled, stuck, changed, hasty, green] = cases.filter(({ kind }) => kind === 'look');
     const [first, second] = cases.filter(({ kind }) => kind === 'share');
     const late = cases.find(({ fault }) => fault === 'resolve before its firing body');
-    const restart = { pod: 'pod-0', at: Infinity, triagedAt: Infinity };
+    const restart = { pod: 'pod-0', at: LONGEST_MS, triagedAt: LONGEST_MS };
     lost.again = 'opened';
     doubled.incidents.push('another');
     stuck.runs[0].status = 'running';
