@@ -54,7 +54,8 @@ export function unsetEmptyValues(root: Value): void {
 
   for (const section of root.fields?.values() ?? []) if (section.key !== 'notifications') unset(section);
 
-  for (const server of root.at('mcp_servers').fields?.values() ?? []) {
+  const servers = [...(root.at('mcp_servers').fields?.values() ?? []), ...root.at('sources', 'prometheus').list()];
+  for (const server of servers) {
     for (const { fields } of [server.at('env'), server.at('headers')]) {
       for (const [name, value] of fields ?? []) if (isEmpty(value)) fields?.delete(name);
     }

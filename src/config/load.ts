@@ -12,6 +12,7 @@ import { checkSettings, configTextKind } from './checks.js';
 import { expandVariables, isSwitchedOff, unsetEmptyValues } from './expand.js';
 import { configSchema, type Settings } from './schema.js';
 import { findSecrets } from './secrets.js';
+import { loadSources } from './sources/index.js';
 import type { Config } from './types.js';
 
 const DEFAULT_FILE = 'config/tocsin.yaml';
@@ -66,6 +67,7 @@ export function checkConfig({ path, env, cwd = '.', offline = false, needed = []
     ...resolvePaths(settings, dirname(file)),
     file,
     readOnlyAgents,
+    sources: loadSources(root.at('sources'), settings.sources, dirname(file), env),
     ignore: settings.ignore.map((text, index) => matchersAt(root.at('ignore', index), text)),
     notifications: compileNotifications(root.at('notifications'), settings.notifications, topScope({}, {}, null)),
     secrets: findSecrets(root, settings, expansions),

@@ -2,13 +2,13 @@
 import { z } from 'zod';
 import { approver, mention, NO_APPROVERS, slackUser } from '../pipeline/people.js';
 import { modeSchema, notificationsSchema } from '../pipeline/schema.js';
+import { httpUrl, text } from './keys.js';
+import { sourcesShape } from './sources/index.js';
 
 const count = z.int().positive();
 const seconds = z.number().nonnegative();
-const text = z.string().min(1);
 const names = z.array(text);
 const textMap = z.record(z.string(), z.string());
-const httpUrl = z.url({ protocol: /^https?$/, error: 'must be a URL that starts with http:// or https://' });
 const socketUrl = z.url({ protocol: /^wss?$/, error: 'must be a URL that starts with ws:// or wss://' });
 const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'must be the name of an HTTP header');
 const callsAtOnce = (most: number): z.ZodDefault<z.ZodInt> => count.default(most).describe('Calls in flight at once.');
@@ -104,6 +104,7 @@ export const configSchema = z.strictObject({
     openclaw: openclaw.optional().describe('An OpenClaw gateway.'),
   }).describe('Where agent steps are sent.'),
   providers: z.record(text, provider).default({}).describe('Model providers for the built-in agents, by name.'),
+  sources: section(sourcesShape).describe('Built-in tool servers, for agents and `executor: tool`.'),
   mcp_servers: z.record(text, mcpServer).default({}).describe('Tool servers for the built-in agents, by name.'),
   agents: z.record(text, agent).default({}).describe('What `executor: agent` can name.'),
   redact: section({

@@ -6,7 +6,7 @@ import type { Settings } from './schema.js';
 
 /** Every credential in the config, and nothing as harmless as a channel or a model, which messages must show. */
 export function findSecrets(root: Value, settings: Settings, expansions: Expansions): string[] {
-  const { auth, executors, providers, slack, mcp_servers } = settings;
+  const { auth, executors, providers, slack, mcp_servers, sources } = settings;
   const tokens = [
     ...(auth?.senders ?? []).flatMap(({ token, hmac_secret }) => [token, hmac_secret]),
     ...(auth?.operators ?? []).map(({ token }) => token),
@@ -22,6 +22,7 @@ export function findSecrets(root: Value, settings: Settings, expansions: Expansi
     ...Object.entries(headers),
     ['', args.join(' ')] as const,
   ]);
+  named.push(...[sources.prometheus ?? []].flat().flatMap(({ headers }) => Object.entries(headers)));
   const variables = new Map([...expansions.values()].flatMap((used) => [...used]));
   const env = Object.fromEntries(variables);
   const secrets = [

@@ -1,10 +1,12 @@
 import type { Matcher } from '../alerts/matchers.js';
 import type { Notifications } from '../pipeline/types.js';
 import type { Settings } from './schema.js';
+import type { Sources } from './sources/index.js';
 
 /** The settings after loading: variables expanded, paths absolute (a `sqlite:` URL's too), matchers compiled. */
-export interface Config extends Omit<Settings, 'ignore' | 'notifications'> {
+export interface Config extends Omit<Settings, 'ignore' | 'notifications' | 'sources'> {
   file: string;
+  sources: Sources;
   /** An alert is dropped if it fits every matcher of one entry. */
   ignore: Matcher[][];
   notifications: Notifications;

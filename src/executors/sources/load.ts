@@ -1,0 +1,5 @@
+import type { SourceKind } from '../../pipeline/tools/index.js';
+import type { CreateSource } from './source.js';
+
+/** Each source's code, with its client library, loads on first use. */
+export const LOADERS: { [Kind in SourceKind]?: () => Promise<{ createSource: CreateSource<Kind> }> } = {};

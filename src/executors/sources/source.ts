@@ -1,0 +1,45 @@
+// What a built-in source implements. Its tools are declared in pipeline/tools/, and its keys in config/sources/.
+import type { z } from 'zod';
+import type { Labels } from '../../alerts/alert.js';
+import type { SourceSettings } from '../../config/sources/index.js';
+import type { ToolDeclaration } from '../../pipeline/tools/declaration.js';
+import type { SourceKind, ToolsOf } from '../../pipeline/tools/index.js';
+import type { RemoteDeps } from '../remote/health.js';
+
+export interface ToolContext {
+  /** Aborts on a timeout, a cancel or a shutdown. */
+  signal: AbortSignal;
+  /** Those that the call's alerts share. Empty where there is no alert. */
+  labels: Readonly<Labels>;
+}
+
+/** It is masked after the tool returns it. */
+export interface ToolOutput {
+  /** Plain JSON, for templates, `expect` and `tocsin tool --json`. The card shows `summary`, so keep it to a line or two. */
+  data: { summary: string } & Record<string, unknown>;
+  /** For a prompt and a terminal. */
+  text: string;
+  /** The log lines, events or figures that show the summary, the most telling first. A card shows the first three. */
+  evidence?: string[];
+}
+
+/**
+ * Gets input that its schema has passed. A write that surely changed nothing rejects with `notSentError` or `outage`;
+ * any other failure of a write is an unknown outcome.
+ */
+export type ToolHandler<Tool> = Tool extends ToolDeclaration
+  ? (input: z.output<Tool['input']>, context: ToolContext) => Promise<ToolOutput>
+  : never;
+
+/** One line of `tocsin doctor`. */
+export type Access = { status: 'ok'; detail: string } | { status: 'warning' | 'failed'; detail: string; cure: string };
+
+export interface Source<Kind extends SourceKind> {
+  tools: { [Name in keyof ToolsOf<Kind>]: ToolHandler<ToolsOf<Kind>[Name]> };
+  /** Changes nothing. `writeTools` are those that the config's agents and the pipelines name, such as `restart`. */
+  checkAccess(needs: { writeTools: string[] }, signal: AbortSignal): Promise<Access[]>;
+  close?(): Promise<unknown>;
+}
+
+/** Called once for each entry of the config, on its first use. A credential that it reads goes to `deps.masker.add`. */
+export type CreateSource<Kind extends SourceKind> = (settings: SourceSettings[Kind], deps: RemoteDeps) => Source<Kind>;
