@@ -23,6 +23,7 @@ export function stepLine(step: Readonly<StepResult>, paint: Paint): string {
     item !== undefined && brief(printValue(item), 60),
     confidence !== null && score(confidence, threshold) + (threshold === null ? '' : ` against ${threshold}`),
     attempts > 1 && `${attempts} attempts`,
+    step.cut_short && `cut short: ${brief(step.cut_short.join('; '), 300)}`,
   ].filter(Boolean);
   const finding = step.kind === 'step' || error ? brief(error ?? printValue(output?.summary), 300) : '';
   const text = `${step.step}${facts.length > 0 ? ` (${facts.join(', ')})` : ''}${finding && `: ${finding}`}`;

@@ -4,6 +4,8 @@ import type { Variables } from '../pipeline/template/types.js';
 export interface Call {
   /** Rendered and masked. An agent's ends with the statement of the answer's shape. */
   prompt: string;
+  /** Where the prompt quotes tool results: the same with that share of them, for a model that cannot take it all. */
+  shorterPrompt?: (share: number) => string;
   /** The step's `executor_config`, rendered, with `${VAR}` expanded. */
   config: Record<string, unknown>;
   /** The variables that the step's templates saw. */
@@ -59,6 +61,8 @@ export interface Work {
   model?: string;
   usage?: Usage;
   toolCalls?: ToolCall[];
+  /** Each limit that kept the agent from seeing or doing more, in words. */
+  cutShort?: string[];
 }
 
 export interface Reply extends Work {

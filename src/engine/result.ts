@@ -53,6 +53,8 @@ export interface StepResult {
   /** Over all attempts, the verifier's included. */
   usage?: Usage;
   tool_calls?: ToolCall[];
+  /** Each limit that kept its agent, or its verifier, from seeing or doing more. */
+  cut_short?: string[];
   verifier?: { confidence: number; summary: string };
   /** The step's own score, where a verifier was asked. */
   unverified_confidence?: number;

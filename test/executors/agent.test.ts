@@ -2,6 +2,7 @@
 import './agent/lost-stream.js';
 import './agent/providers.js';
 import './agent/tools.js';
+import './agent/limits.js';
 import './agent/reference-server.js';
 import './agent/rate-limits.js';
 import './agent/redaction.js';

@@ -30,16 +30,17 @@ function shorten(text: string): string {
 /** Adds what the call cost and did. `isVerified`: a verifier will judge its tool calls. */
 export function addWork(
   attempt: Attempt,
-  { model, usage, toolCalls = [] }: Work,
+  { model, usage, toolCalls = [], cutShort }: Work,
   { toolChars: used }: Budget,
   isVerified: boolean,
   masker: Masker,
 ): void {
   if (model) attempt.model = masker.text(model);
   if (usage) attempt.usage = { input_tokens: count(usage.input_tokens), output_tokens: count(usage.output_tokens) };
+  if (cutShort) attempt.cutShort = cutShort.map(masker.text);
   if (toolCalls.length === 0) return;
   const room = Math.max(LIMITS.runToolCallsChars - used, isVerified ? LIMITS.verifiedToolCallsChars : 0);
-  // Short of room, a verifier is better served by the start of every result than by the whole of the first.
+  // Short of room, a verifier is better served by the ends of every result than by the whole of the first.
   const longest = room < LIMITS.toolResultsChars ? room / toolCalls.length : room;
   const log = new ToolLog(masker, room, Math.min(Math.floor(longest), LIMITS.toolResultChars));
   for (const call of toolCalls) log.add(call);

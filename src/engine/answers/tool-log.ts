@@ -5,28 +5,54 @@ import type { Masker } from '../../base/masker.js';
 import { messageOf, plural } from '../../base/text.js';
 import type { ToolCall } from '../executor.js';
 
-// More than fits is masked, since masking may shorten the text. Its end is then dropped: it may hold half a secret.
-const MASKED_AHEAD = 4;
-const UNSAFE_END_CHARS = 4096;
-const CUT_NOTE = /\n\[cut to fit: these are the first \d+ of (\d+) characters\.[^\]]*\]$/;
+// More than fits is masked, since masking may shorten the text. The edge that was cut is then dropped: it may hold half a secret.
+const MASKED_AHEAD = 2;
+const UNSAFE_EDGE_CHARS = 4096;
+const CUT_NOTE = /\n\[cut to fit: the middle of (\d+) characters is left out\. Ask for less to see it\.\]\n/;
 const CUT_NOTE_CHARS = 120;
 /** Enough for an error's cause. */
 const LEAST_CHARS = 256;
 const LEAST_CALLS = 8;
 const UNLISTED = '(other tools)';
 
-/** The text masked, and cut to `room` characters with a note that says so. */
+/** The text masked, and cut to `room` characters with a note that says so. A log's cause is often its last line, so both ends stay. */
 export function fit(text: string, room: number, masker: Masker): string {
-  const head = text.slice(0, (room + UNSAFE_END_CHARS) * MASKED_AHEAD);
-  const masked = masker.text(head);
-  const isWhole = head.length === text.length;
-  if (isWhole && masked.length <= room + CUT_NOTE_CHARS) return masked.toWellFormed();
-  const end = isWhole ? room : Math.max(1, Math.min(room, masked.length - UNSAFE_END_CHARS));
-  const kept = masked.slice(0, end).replace(/[\uD800-\uDBFF]$/, '');
-  const length = CUT_NOTE.exec(text.slice(-CUT_NOTE_CHARS))?.[1] ?? text.length;
-  const note = `[cut to fit: these are the first ${kept.length} of ${length} characters. Ask for less to see the rest.]`;
+  const reach = (room + UNSAFE_EDGE_CHARS) * MASKED_AHEAD;
+  const isWhole = text.length <= 2 * reach;
+  const start = masker.text(isWhole ? text : text.slice(0, reach));
+  if (isWhole && start.length <= room + CUT_NOTE_CHARS) return start.toWellFormed();
+  const end = isWhole ? start : masker.text(text.slice(-reach));
+  const keptOf = ({ length }: string): number =>
+    Math.floor(Math.max(0, Math.min(room / 2, isWhole ? length : length - UNSAFE_EDGE_CHARS)));
+  const head = start.slice(0, keptOf(start)).replace(/[\uD800-\uDBFF]$/, '');
+  const tail = end.slice(end.length - keptOf(end)).replace(/^[\uDC00-\uDFFF]/, '');
+  const length = CUT_NOTE.exec(text)?.[1] ?? text.length;
+  const note = `[cut to fit: the middle of ${length} characters is left out. Ask for less to see it.]`;
   // A slice would keep the whole text in memory.
-  return structuredClone(`${kept.toWellFormed()}\n${note}`);
+  return structuredClone(`${head}\n${note}\n${tail}`.toWellFormed());
+}
+
+/** Whether `fit` has cut it. */
+export function wasCut(text: string): boolean {
+  return CUT_NOTE.test(text);
+}
+
+/** The calls, with their results cut to about that share of their length in all. Short ones stay whole. */
+export function shareOf(calls: readonly ToolCall[], share: number, masker: Masker): ToolCall[] {
+  const lengths = calls.map(({ result }) => result?.length ?? 0);
+  const room = evenRoom(lengths, share * lengths.reduce((sum, length) => sum + length, 0));
+  return calls.map((call) => ({ ...call, result: call.result && fit(call.result, room, masker) }));
+}
+
+/** How long each of these texts may be, for all to fit in `room`. What the short ones leave goes to the long ones. */
+export function evenRoom(lengths: readonly number[], room: number): number {
+  let left = lengths.length;
+  for (const length of lengths.toSorted((a, b) => a - b)) {
+    if (length * left > room) return room / left;
+    room -= length;
+    left--;
+  }
+  return Infinity;
 }
 
 /** Masked tool calls, in about `room` characters. Once those are used each is cut short, and in the end only counted. */

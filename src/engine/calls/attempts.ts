@@ -25,6 +25,7 @@ export interface StepQuestion {
   executor: string;
   draft: Draft;
   prompt: string;
+  shorterPrompt?: Call['shorterPrompt'];
   sideEffect: SideEffect | null;
   /** The output as it counts, or why it is not accepted. */
   review(output: Output): { output: Output } | { problem: string; feedback?: () => string };
@@ -41,7 +42,7 @@ interface RejectedAttempt {
   correction?: () => PromptToSend;
 }
 
-type PromptToSend = Pick<Call, 'purpose' | 'prompt'>;
+type PromptToSend = Pick<Call, 'purpose' | 'prompt' | 'shorterPrompt'>;
 
 /** The step and its verifier share one allowance of each kind of retry. */
 export class Attempts {
@@ -92,7 +93,8 @@ export class Attempts {
     }
   }
 
-  private async attempt(question: StepQuestion, { purpose, prompt }: PromptToSend, number: number): Promise<Attempt> {
+  private async attempt(question: StepQuestion, asking: PromptToSend, number: number): Promise<Attempt> {
+    const { purpose, prompt, shorterPrompt } = asking;
     const { step, scope, record } = this;
     const { run } = scope;
     const { sideEffect } = question;
@@ -104,6 +106,7 @@ export class Attempts {
       draft: question.draft,
       step: record.step,
       prompt,
+      shorterPrompt,
       context: this.context,
       purpose,
       attempt: number,
@@ -127,7 +130,7 @@ export class Attempts {
     // A call that lost its slot to more urgent work is made again, and only its tokens count.
     const isTakenBack = attempt?.is === 'halted' && attempt.isTakenBack;
     if (isTakenBack) this.noteWork(attempt, false);
-    if (!attempt || isTakenBack) return this.attempt(question, { purpose, prompt }, number);
+    if (!attempt || isTakenBack) return this.attempt(question, asking, number);
     if (isOwn && attempt.is !== 'error' && !mayHaveArrived(attempt)) record.attempts--;
     else if (sideEffect) record.side_effect_outcome = mayHaveArrived(attempt) ? 'done' : 'failed';
     if (purpose === 'task') {
@@ -144,6 +147,10 @@ export class Attempts {
     run.budget.record(record.step, attempt, run.timeline.isLive);
     if (run.budget.exceededBy !== null) run.root.markEnding('run');
     if (attempt.usage) record.usage = addUsage(record.usage, attempt.usage);
+    if (attempt.cutShort) {
+      const notes = attempt.cutShort.map((note) => (isOwn ? note : `verifier: ${note}`));
+      record.cut_short = [...new Set([...(record.cut_short ?? []), ...notes])];
+    }
     if (!isOwn) return;
     if (attempt.model) record.model = attempt.model;
     if (attempt.toolCalls) {

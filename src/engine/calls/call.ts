@@ -12,7 +12,7 @@ import type { WatchedCall } from './slot.js';
 
 type CallFields = 'step' | 'prompt' | 'context' | 'purpose' | 'attempt' | 'sideEffect' | 'mayWrite' | 'timeoutMs';
 
-export interface AttemptRequest extends Pick<Call, CallFields> {
+export interface AttemptRequest extends Pick<Call, CallFields | 'shorterPrompt'> {
   /** In the journal. */
   key: string;
   executor: string;
@@ -41,13 +41,16 @@ export async function callInTime(
 ): Promise<Attempt> {
   const { run, controller } = operation;
   const { masker } = run.host;
-  // Masked again, since the config may just have named a new secret.
-  const prompt = masker.text(resumed ? withResumedNote(request.prompt) : request.prompt);
+  const finish = (text: string): string => {
+    // Masked again, since the config may just have named a new secret.
+    const prompt = masker.text(resumed ? withResumedNote(text) : text);
+    return executor.isAgent ? paragraphs(prompt, CONTRACT) : prompt;
+  };
   const timer = new CallTimer(operation, request.timeoutMs);
   let workSoFar = noWork;
   let stoppedBy: Interruption | undefined;
   const call: Call = {
-    prompt: executor.isAgent ? paragraphs(prompt, CONTRACT) : prompt,
+    prompt: finish(request.prompt),
     config,
     context: request.context,
     attempt: request.attempt,
@@ -66,6 +69,8 @@ export async function callInTime(
     waiting: (wait) => timer.pauseFor(wait),
     trackWork: (soFar) => (workSoFar = soFar),
   };
+  const { shorterPrompt } = request;
+  if (shorterPrompt) call.shorterPrompt = (share) => finish(shorterPrompt(share));
   if (recheck) {
     call.mayStillAct = async () => {
       const blocker = await recheck();

@@ -1,4 +1,5 @@
 // One step, in this order: call, guardrail, verifier, gate, then `proceed`.
+import type { Masker } from '../../base/masker.js';
 import { messageOf } from '../../base/text.js';
 import type { Step } from '../../pipeline/types.js';
 import { MaskedError } from '../../pipeline/template/errors.js';
@@ -6,6 +7,7 @@ import type { Expression, Variables } from '../../pipeline/template/types.js';
 import { type StepAnswer, Attempts, type StepQuestion } from '../calls/attempts.js';
 import { describeRequest, renderStep } from '../approvals/preview.js';
 import { verifierPrompt } from '../answers/prompts.js';
+import { shareOf } from '../answers/tool-log.js';
 import { wasSent } from '../side-effects/sent.js';
 import { SideEffect } from '../side-effects/side-effect.js';
 import { errorText, FatalError, rendering } from '../errors.js';
@@ -45,7 +47,7 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
     review: (output) => guard(step, scope, variables, withExpectation(step.expect, variables, output)),
   });
   if (answer.is === 'output' && step.verifier) {
-    answer = await verify(step.verifier, attempts, record, variables, sending.prompt ?? '', answer);
+    answer = await verify(step.verifier, attempts, record, variables, sending.prompt ?? '', answer, masker);
   }
   if (answer.is === 'unknown') return unknownOutcome(record, answer.problem);
   if (answer.is !== 'output') return blockedBy(answer, path);
@@ -96,16 +98,20 @@ async function verify(
   variables: Variables,
   task: string,
   answer: Extract<StepAnswer, { is: 'output' }>,
+  masker: Masker,
 ): Promise<StepAnswer> {
   const { output } = answer;
   const own = scoreOf(output);
   const { confidence_below: below } = verifier;
   if (own !== null && below !== null && !isBelow(own, below)) return answer;
+  const { toolCalls } = attempts;
   const opinion = await attempts.ask({
     purpose: 'verify',
     executor: verifier.executor,
     draft: rendering('verifier.executor_config', false, () => verifier.config.render(variables)),
-    prompt: verifierPrompt(task, output, attempts.toolCalls),
+    prompt: verifierPrompt(task, output, toolCalls),
+    shorterPrompt:
+      toolCalls.length > 0 ? (share) => verifierPrompt(task, output, shareOf(toolCalls, share, masker)) : undefined,
     sideEffect: null,
     review(given) {
       const scored = withExpectation(verifier.expect, { ...variables, output }, given);

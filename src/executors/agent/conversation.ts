@@ -2,17 +2,20 @@ import { setMaxListeners } from 'node:events';
 import { generateText, wrapLanguageModel } from 'ai';
 import { messageOf, plural, truncate } from '../../base/text.js';
 import { withoutReasoning } from '../../engine/answers/reasoning.js';
-import { type Call, CallError, type Reply, type Usage, type Work } from '../../engine/executor.js';
+import { wasCut } from '../../engine/answers/tool-log.js';
+import { type Call, CallError, type Reply, type Work } from '../../engine/executor.js';
 import { outage, notSentError } from '../errors.js';
 import type { RemoteDeps } from '../remote/health.js';
-import { type Model, modelOf, providerError, rateLimitIn } from './model.js';
+import { Circles } from './circles.js';
+import { ContextWindow } from './context-window.js';
+import { lastRequest } from './last-request.js';
+import { type Model, modelOf } from './model.js';
 import { type Offer, offerFor } from './offer.js';
 import { printsToolCall } from './printed-call.js';
 import type { Assignment } from './directory.js';
+import { type ModelRequest, RefusedError, Requests, type Turn } from './requests.js';
 import type { Servers } from './servers.js';
 import { Toolbox } from './toolbox.js';
-
-type Turn = Awaited<ReturnType<Model['doGenerate']>>;
 
 // Anthropic demands a limit. Other providers get none, since they disagree on its name and on what is too high.
 const ANTHROPIC_OUTPUT_TOKENS = 16_384;
@@ -43,7 +46,11 @@ export async function converse(call: Call, assignment: Assignment, servers: Serv
 
 class Conversation {
   private readonly toolbox: Toolbox;
-  private usage: Usage | undefined;
+  private readonly requests: Requests;
+  private readonly window: ContextWindow;
+  private readonly circles = new Circles();
+  /** Why the model was asked for what it has. */
+  private endedEarly: string | undefined;
   private turns = 0;
 
   constructor(
@@ -52,11 +59,22 @@ class Conversation {
     private readonly deps: RemoteDeps,
   ) {
     this.toolbox = new Toolbox(call, deps.masker);
+    this.requests = new Requests(call, assignment.provider, deps);
+    this.window = new ContextWindow(call, deps.masker);
   }
 
   get work(): Work {
     const { provider, modelId } = this.assignment;
-    return { model: `${provider.name}/${modelId}`, usage: this.usage, toolCalls: [...this.toolbox.calls] };
+    const toolCalls = [...this.toolbox.calls];
+    const long = toolCalls.filter(({ result }) => wasCut(result ?? '')).map(({ name }) => name);
+    const cutShort = [
+      long.length > 0 &&
+        `the middle of ${plural(long.length, 'long result')} was left out (${[...new Set(long)].join(', ')})`,
+      this.window.note,
+      this.endedEarly && `${this.endedEarly}, so it was asked for what it had`,
+    ].filter((note) => typeof note === 'string');
+    const work = { model: `${provider.name}/${modelId}`, usage: this.requests.usage, toolCalls };
+    return cutShort.length > 0 ? { ...work, cutShort } : work;
   }
 
   async run(servers: Servers): Promise<string> {
@@ -68,7 +86,7 @@ class Conversation {
     const { text } = await generateText({
       model: wrapLanguageModel({
         model: await modelOf(provider, modelId),
-        middleware: { specificationVersion: 'v3', wrapGenerate: ({ doGenerate }) => this.turn(doGenerate) },
+        middleware: { specificationVersion: 'v3', wrapGenerate: ({ model, params }) => this.turn(model, params) },
       }),
       system: this.deps.masker.text(agent.instructions).trim() || undefined,
       prompt: call.prompt.toWellFormed(),
@@ -86,6 +104,7 @@ class Conversation {
     // These two fail the call: asked to restate such an answer, the model would invent a finding.
     if (!answer.trim()) throw outage(`agent ${agent.name} gave an empty answer`);
     if (printsToolCall(answer, offer)) {
+      if (this.endedEarly) throw outage(`agent ${agent.name} had no answer: ${this.endedEarly}`);
       throw outage(
         `agent ${agent.name} printed a tool call as text: check that ${modelId} is served with tool calling`,
       );
@@ -97,35 +116,54 @@ class Conversation {
     const { signal } = this.call;
     const known = error instanceof CallError ? error.failure : { isRetryable: true, notSent: true };
     const message = this.deps.masker.text(messageOf(signal.aborted ? signal.reason : error));
-    // Once the model has taken a turn, the request was accepted.
-    const notSent = known.notSent && this.turns === 0 && !signal.aborted;
+    const notSent = known.notSent && !this.requests.mayHaveArrived && !signal.aborted;
     return new CallError(truncate(message, LONGEST_ERROR_CHARS), { ...known, notSent, ...this.work });
   }
 
-  /** One model request. A rate limit repeats this request alone, so no tool runs twice for it. */
-  private async turn(send: () => PromiseLike<Turn>): Promise<Turn> {
-    const { call } = this;
-    const { clock, log } = this.deps;
+  private async turn(model: Model, request: ModelRequest): Promise<Turn> {
+    const { log } = this.deps;
     const { provider } = this.assignment;
     this.toolbox.throwIfHalted();
-    const turn = await provider.rateLimit
-      .run(
-        call,
-        async () => send(),
-        (error) => rateLimitIn(error, clock.now()),
-      )
-      .catch((error: unknown) => {
-        throw providerError(error, provider, clock.now());
-      });
+    // Half an action must not pass for a whole one, so a side effect fails at its limits.
+    const mayEndEarly = !this.call.sideEffect && Boolean(request.tools?.length);
+    if (mayEndEarly) this.endedEarly = this.reasonToEnd();
+    const turn = await this.ask(model, request).catch((error: unknown) => {
+      if (!(error instanceof RefusedError) || !mayEndEarly || this.endedEarly || this.turns === 0) throw error;
+      // The tools' definitions take room too, and the provider may object to the calls themselves.
+      this.endedEarly = `it could not go on with tools (${error.brief})`;
+      this.window.restore();
+      return this.ask(model, request);
+    });
     this.turns++;
-    this.usage = {
-      input_tokens: (this.usage?.input_tokens ?? 0) + (turn.usage.inputTokens.total ?? 0),
-      output_tokens: (this.usage?.output_tokens ?? 0) + (turn.usage.outputTokens.total ?? 0),
-    };
     this.check(turn);
     // The library would print them to the console, past the log's format.
     if (turn.warnings.length > 0) log.debug(`provider ${provider.name} has warnings`, { warnings: turn.warnings });
     return { ...turn, warnings: [], finishReason: { ...turn.finishReason, unified: 'stop' } };
+  }
+
+  private reasonToEnd(): string | undefined {
+    const { name, max_turns } = this.assignment.agent;
+    if (this.circles.isGoingRound(this.toolbox.calls)) return 'the agent kept repeating its tool calls';
+    const isLast = this.turns + 1 >= max_turns;
+    return isLast ? `the agent reached its last turn (agents.${name}.max_turns is ${max_turns})` : undefined;
+  }
+
+  /** Sheds results until the model can take the request. */
+  private async ask(model: Model, whole: ModelRequest): Promise<Turn> {
+    const { window, requests } = this;
+    let wasCutOff = false;
+    for (;;) {
+      const request = window.fit(whole);
+      try {
+        const turn = await requests.send(model, this.endedEarly ? lastRequest(request) : request);
+        // The window may also fill while the model writes. A second such reply is just too long.
+        if (turn.finishReason.unified !== 'length' || wasCutOff) return turn;
+        wasCutOff = true;
+        if (!window.shed(request, 'a reply was cut off')) return turn;
+      } catch (error) {
+        if (!(error instanceof RefusedError) || !window.shed(request, error.brief)) throw error;
+      }
+    }
   }
 
   private check({ finishReason: { unified, raw = '' }, content }: Turn): void {
@@ -137,6 +175,7 @@ class Conversation {
     }
     const callsTools = content.some(({ type }) => type === 'tool-call');
     if (unified === 'tool-calls' && !callsTools) throw outage(`agent ${name} stopped to call a tool, but named none`);
+    if (callsTools && this.endedEarly) throw notSentError(`agent ${name} had no answer: ${this.endedEarly}`);
     if (callsTools && this.turns >= max_turns) {
       throw notSentError(`agent ${name} had no answer after ${plural(max_turns, 'turn')} (agents.${name}.max_turns)`);
     }

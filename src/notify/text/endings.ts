@@ -91,6 +91,7 @@ function findingLines(step: StepResult | undefined): Line[] {
   if (confidence !== null) {
     lines.push([`Confidence ${score(confidence, threshold)}${threshold === null ? '' : `, threshold ${threshold}`}`]);
   }
+  if (step.cut_short) lines.push([`Cut short: ${brief(step.cut_short.join('; '), 400)}`]);
   if (verifier) lines.push([`Verifier ${score(verifier.confidence)}: ${brief(verifier.summary, 600)}`]);
   return lines;
 }

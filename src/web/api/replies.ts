@@ -40,6 +40,7 @@ const step = z.object({
   tool_calls: z
     .array(z.object({ name: text, input: z.unknown(), result: text.nullable(), is_error: z.boolean() }))
     .optional(),
+  cut_short: z.array(text).optional().describe('Each limit that kept its agent from seeing or doing more.'),
   verifier: z.object({ confidence: score, summary: text }).optional(),
   unverified_confidence: score.optional(),
   retries: z.array(text).optional(),

@@ -61,9 +61,9 @@ describe.each(PROTOCOLS)('an agent on %s', (type) => {
     [{ status: 401, message: `bad key ${KEY}` }, false, /providers\.main\.api_key\): bad key \[redacted\]/],
     [{ status: 503, headers: { 'retry-after': '7' } }, true, /HTTP 503/],
     [{ status: 200 }, true, /provider main/],
-  ])('%j is sent once', async (reply, isRetryable, message) => {
+  ])('%j is sent once in a side effect', async (reply, isRetryable, message) => {
     const { fail, provider } = await startAgent({ type, script: () => reply });
-    const error = await fail();
+    const error = await fail({ sideEffect: true });
     expect(error.message).toMatch(message);
     expect(error.failure).toMatchObject({ isRetryable, notSent: !isRetryable });
     expect(error.failure.retryAfterMs).toBe(reply.headers && 7000);

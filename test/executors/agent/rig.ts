@@ -8,6 +8,8 @@ import { silentLog } from '../../../src/base/log.js';
 import { Masker } from '../../../src/base/masker.js';
 import { createRedactor } from '../../../src/config/redact.js';
 import { configSchema } from '../../../src/config/schema.js';
+import { MemoryJournal } from '../../../src/engine/memory-journal.js';
+import { startPass } from '../../../src/engine/pass.js';
 import { createAgentExecutor } from '../../../src/executors/agent/index.js';
 import { answer, startProvider } from '../../support/provider.js';
 import { scratch } from '../../support/scratch.js';
@@ -84,6 +86,23 @@ export async function startAgent({ script, type = 'anthropic', agent, provider: 
     done: () => noted().filter((line) => !line.startsWith('started')),
     pids: () => noted().flatMap((line) => (line.startsWith('started') ? [Number(line.slice(8))] : [])),
   };
+}
+
+/** Runs a pipeline on that executor. */
+export async function run(pipeline, { executor, masker }, { severity = 'warning', clock = systemClock } = {}) {
+  const starts_at = '2027-01-01T00:00:00Z';
+  const alerts = [{ fingerprint: 'f1', labels: { severity }, annotations: {}, starts_at, values: {}, links: {} }];
+  const input = { id: 'run-1', incident_id: null, started_by: 'test', started_at: clock.now(), mode: 'live' };
+  const host = {
+    clock,
+    masker,
+    journal: new MemoryJournal(),
+    executors: new Map([['agent', executor]]),
+    env: {},
+    stepTimeoutSeconds: 600,
+    parkAfterMs: Infinity,
+  };
+  return (await startPass(pipeline, { ...input, source: 'manual', alerts, lead: 0 }, host).outcome).result;
 }
 
 export function isAlive(pid) {

@@ -1,30 +1,11 @@
 import { describe, expect, test } from '@jest/globals';
 import { SEVERITIES } from '../../../src/alerts/severity.js';
-import { systemClock } from '../../../src/base/clock.js';
-import { MemoryJournal } from '../../../src/engine/memory-journal.js';
-import { startPass } from '../../../src/engine/pass.js';
 import { compilePipeline } from '../../../src/pipeline/compile/index.js';
 import { answer, useTool } from '../../support/provider.js';
 import { until } from '../../support/until.js';
-import { fastClock, inTurn, referenceOverHttp, referenceOverStdio, startAgent } from './rig.js';
+import { fastClock, inTurn, referenceOverHttp, referenceOverStdio, run, startAgent } from './rig.js';
 
 const TRIAGE = { executor: 'agent', executor_config: { agent: 'triage' } };
-
-async function run(pipeline, { executor, masker }, { severity = 'warning', clock = systemClock } = {}) {
-  const starts_at = '2027-01-01T00:00:00Z';
-  const alerts = [{ fingerprint: 'f1', labels: { severity }, annotations: {}, starts_at, values: {}, links: {} }];
-  const input = { id: 'run-1', incident_id: null, started_by: 'test', started_at: clock.now(), mode: 'live' };
-  const host = {
-    clock,
-    masker,
-    journal: new MemoryJournal(),
-    executors: new Map([['agent', executor]]),
-    env: {},
-    stepTimeoutSeconds: 600,
-    parkAfterMs: Infinity,
-  };
-  return (await startPass(pipeline, { ...input, source: 'manual', alerts, lead: 0 }, host).outcome).result;
-}
 
 describe('the agent in a run', () => {
   test.each([

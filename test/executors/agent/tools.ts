@@ -81,12 +81,12 @@ describe('tool results', () => {
 });
 
 describe('when things go wrong between tools', () => {
-  test('passing max_turns fails with the work so far, and tools that nobody would read are not run', async () => {
+  test('an action that passes max_turns fails with the work so far, and tools that nobody would read are not run', async () => {
     const { fail, done } = await startAgent({
       agent: { ...OPERATOR, max_turns: 3 },
       script: () => useTool('ops__logs'),
     });
-    expect(await fail()).toMatchObject({
+    expect(await fail(APPROVED)).toMatchObject({
       message: expect.stringContaining('agents.triage.max_turns'),
       failure: { usage: { input_tokens: 300, output_tokens: 60 }, toolCalls: [{ name: 'ops/logs' }, {}] },
     });

@@ -85,6 +85,7 @@ function traits({ step, children }: Node): Content {
     repeat_index !== undefined && `round ${repeat_index + 1}`,
     tool_calls.length > 0 && plural(tool_calls.length, 'tool call'),
     retries.length > 0 && plural(retries.length, 'retry', 'retries'),
+    step.cut_short && 'cut short',
     step.verifier && 'verified',
   );
 }
