@@ -2,7 +2,7 @@
 import { appendFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { PODS } from '../test/faults/cases.js';
-import { check, escalationsIn } from '../test/faults/checker.js';
+import { check, escalationsIn, msToRemedy } from '../test/faults/checker.js';
 import { faultRun } from '../test/faults/run.js';
 import { printTable } from './measure.js';
 
@@ -35,6 +35,7 @@ const rows = [
   ...tally(cases.flatMap(({ runs }) => runs.map(ending))),
   ['approvals given', cases.filter(({ approvedAt }) => approvedAt.size > 0).length],
   ['side effects', cases.flatMap(({ restarts }) => restarts).length],
+  ['seconds to the slowest of them', Math.round(Math.max(...cases.map(msToRemedy)) / 1000)],
   ['recoveries sent to the pager', cases.filter(({ recoveredAt }) => recoveredAt.length > 0).length],
   ['escalations in Slack', escalationsIn(record.messages).size],
   ...broken.map(([promise, culprits]) => [`**${promise}**`, culprits.length]),

@@ -16,6 +16,7 @@ export class Case {
   /** While a fault is under way, triage or else the approver waits for it: see `pause`. */
   hold = null;
 
+  firedAt = performance.now();
   receipts = [];
   /** By run: the answers and pipeline versions that its later steps built on. */
   bases = new Map();

@@ -50,11 +50,8 @@ export function kindsOfFault(database) {
   return LANES[database].flatMap(({ deck }) => Object.keys(deck));
 }
 
-/**
- * Resolves once `isEnough` says so and all is mended. Only a fault that hit something is counted.
- * If `kinds` names any, lanes with none of them are left out.
- */
-export async function dealFaults(database, parts, isEnough, kinds) {
+/** Resolves once `isEnough` says so and all is mended. Only a fault that hit something is counted. */
+export async function dealFaults(database, parts, isEnough) {
   const { world, record, traffic } = parts;
   const strike = async (name, fault) => {
     if (await fault(name)) record.say(`fault ${record.faults.push(name)}: ${name}`);
@@ -62,7 +59,6 @@ export async function dealFaults(database, parts, isEnough, kinds) {
   };
   await Promise.all(
     LANES[database].map(async ({ faultsOf, restMs, deck, overlaps }, number) => {
-      if (kinds.length > 0 && !Object.keys(deck).some((name) => kinds.includes(name))) return;
       const dice = diceFor(record.seed, `lane ${number}`);
       const faults = faultsOf(parts, diceFor(record.seed, `faults of lane ${number}`));
       const underWay = [];

@@ -33,7 +33,7 @@ export async function faultRun({
       over.signal.aborted || (record.faults.length >= faults && kinds.every((kind) => record.faults.includes(kind)));
     const answering = traffic.answerRequests();
     const sending = traffic.sendCases(CASES_PER_SECOND, isEnough);
-    await Promise.all([sending, dealFaults(database, { world, record, traffic }, isEnough, kinds)]);
+    await Promise.all([sending, dealFaults(database, { world, record, traffic }, isEnough)]);
     await settle(world.replicas[0], traffic, say);
     over.abort();
     await answering;

@@ -10,9 +10,7 @@ const brokenIn = (record) => Object.fromEntries(Object.entries(check(record)).fi
 
 /** Until each kind of fault has struck. */
 async function shortRun(database) {
-  // A step of PostgreSQL's own clock can still be missed beside other faults (docs/failures.md), so only the long run has it.
-  const kinds = kindsOfFault(database).filter((kind) => !kind.startsWith("PostgreSQL's clock"));
-  const record = await faultRun({ database, seed: 1, faults: 0, kinds });
+  const record = await faultRun({ database, seed: 1, faults: 0, kinds: kindsOfFault(database) });
   expect(brokenIn(record)).toEqual({});
   // A service that never acted, or never said that anything had resolved, would break fewer promises.
   const cases = [...record.cases.values()];
@@ -22,7 +20,7 @@ async function shortRun(database) {
 }
 
 test(
-  "three replicas keep their promises under every kind of fault but a step of the database's clock",
+  'three replicas keep their promises under every kind of fault',
   async () => {
     await shortRun('postgres');
   },
@@ -37,7 +35,9 @@ test(
     const [lost, doubled, stuck, changed, hasty, green] = cases.filter(({ kind }) => kind === 'look');
     const [first, second] = cases.filter(({ kind }) => kind === 'share');
     const late = cases.find(({ fault }) => fault === 'resolve before its firing body');
-    const restart = { pod: 'pod-0', at: LONGEST_MS, triagedAt: LONGEST_MS };
+    const restart = { pod: 'pod-0', at: performance.now(), triagedAt: performance.now() };
+    const slow = cases.find(({ kind, fault, restarts }) => kind === 'fix' && !fault && restarts.length > 0);
+    slow.firedAt -= LONGEST_MS;
     lost.again = 'opened';
     doubled.incidents.push('another');
     stuck.runs[0].status = 'running';
@@ -46,10 +46,11 @@ test(
     hasty.restarts = [1, 2].map((at) => ({ ...restart, at }));
     green.recoveredAt.push(1);
     first.restarts = second.restarts = late.restarts = [restart];
-    expect(brokenIn({ ...record, messages: [], strangers: [202] })).toEqual({
+    expect(brokenIn({ ...record, messages: [], strangers: [202], oddities: ['a replica died'] })).toEqual({
       'acknowledged alert lost': [lost.name],
       'incident opened twice': [doubled.name],
       'run stuck': [stuck.name],
+      'remediation held up': expect.arrayContaining([slow.name]),
       'decision changed by a restart': [changed.name],
       'side effect sent twice': [hasty.name],
       'side effect unapproved': [hasty.name],
@@ -60,6 +61,7 @@ test(
       'unmatched alert not posted': expect.any(Array),
       'critical alert unmentioned': expect.any(Array),
       'request without a token taken': [202],
+      'crash or unexpected error': ['a replica died'],
     });
   },
   LONGEST_MS,
