@@ -97,7 +97,7 @@ async function admitAfterCrash(change: Change, run: Run, crashes: Crashes, claim
     tx.afterCommit(() => service.log.error(`a run cannot go on: ${cause}`, { run: run.id }));
     return null;
   }
-  if (suspects.mustWait(run.id, crashes)) {
+  if (suspects.mustWait(run, crashes)) {
     const place = { waits_for: SUSPECTS_LINE, wait_priority: crashes.trial ? -1 : run.rank };
     await updateRun(tx, run.id, { ...place, crashes, worker: null, due_at: null, epoch: run.epoch + 1 });
     if (run.waits_for !== SUSPECTS_LINE) tx.afterCommit(() => suspects.noteWaiting());

@@ -31,7 +31,6 @@ export class Suspects {
   private readonly active = new Set<string>();
   private trial: { id: string; crashes: Crashes; endsAt: number } | null = null;
   private noTrialBefore: number;
-  private nextToStart: string | null = null;
 
   /** No trial begins until the crashed process's runs have been taken over, since one of them may have to go first. */
   constructor(
@@ -41,19 +40,20 @@ export class Suspects {
     this.noTrialBefore = clock.monotonic() + takeoverMs + FIND_ALL_MS;
   }
 
-  /** After one crash a run just goes on, unless a suspect is on trial and must run alone. */
-  mustWait(id: string, { count }: Crashes): boolean {
-    return (count >= SUSPECT_AFTER || this.isTrialOn()) && id !== this.nextToStart;
+  /**
+   * After one crash a run just goes on, unless a suspect is on trial and must run alone. Only the first of the line is
+   * woken, so any replica with room may start it, whichever one woke it.
+   */
+  mustWait({ waits_for }: Run, { count }: Crashes): boolean {
+    return waits_for === SUSPECTS_LINE ? !this.hasRoom() : count >= SUSPECT_AFTER || this.isTrialOn();
   }
 
   noteWaiting(): void {
     this.noTrialBefore = Math.max(this.noTrialBefore, this.clock.monotonic() + FIND_ALL_MS);
   }
 
-  /** 1 if this run, the first in the suspects' line, may start now; otherwise 0. */
-  roomFor(id: string): number {
-    this.nextToStart = this.isTrialOn() || this.clock.monotonic() < this.noTrialBefore ? null : id;
-    return this.nextToStart ? 1 : 0;
+  hasRoom(): boolean {
+    return !this.isTrialOn() && this.clock.monotonic() >= this.noTrialBefore;
   }
 
   /** What to store for a run that starts now, and for the suspect whose trial that ends. */
@@ -71,7 +71,6 @@ export class Suspects {
     this.active.add(id);
     const length = FIRST_TRIAL_MS * TRIAL_GROWTH ** (crashes.count - SUSPECT_AFTER);
     this.trial = crashes.trial && { id, crashes, endsAt: this.clock.monotonic() + length };
-    if (this.nextToStart === id) this.nextToStart = null;
   }
 
   /** Its calls have ended without a crash, or it is no longer active. */

@@ -49,7 +49,7 @@ export class LineWaker {
       const [head] = rows;
       if (!head) break;
       const roomFor = (priority: number): number =>
-        head.line === SUSPECTS_LINE ? this.suspects.roomFor(head.id) : this.admission.room(head.line, priority);
+        head.line === SUSPECTS_LINE ? Number(this.suspects.hasRoom()) : this.admission.room(head.line, priority);
       if (limit === 1 && roomFor(head.priority) > 0) {
         limit = Math.min(MOST_WOKEN_AT_ONCE, roomFor(head.priority)) + 1;
         continue;
