@@ -1,3 +1,12 @@
+import { readFileSync } from 'node:fs';
+import { uptime } from 'node:os';
+
+/** How long a machine has been up. It does not step either, and all processes of one boot agree on it. */
+export interface Uptime {
+  boot: string;
+  ms: number;
+}
+
 export interface Clock {
   /** Milliseconds since the Unix epoch. It can step either way, so it is for times that are stored or shown. */
   now(): number;
@@ -5,6 +14,8 @@ export interface Clock {
   monotonic(): number;
   /** Calls back once, `ms` from now. The returned function cancels it. */
   after(ms: number, callback: () => void): () => void;
+  /** Null where one boot cannot be told from another. */
+  uptime?(): Uptime | null;
 }
 
 // Node fires a longer timer at once.
@@ -23,6 +34,13 @@ export const systemClock: Clock = {
     };
     arm(ms);
     return () => clearTimeout(timer);
+  },
+  uptime() {
+    try {
+      return { boot: readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim(), ms: Math.round(uptime() * 1000) };
+    } catch {
+      return null;
+    }
   },
 };
 

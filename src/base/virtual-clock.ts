@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Clock } from './clock.js';
+import type { Clock, Uptime } from './clock.js';
 
 interface Timer {
   at: number;
@@ -19,6 +19,10 @@ export class VirtualClock implements Clock {
 
   monotonic(): number {
     return this.time;
+  }
+
+  uptime(): Uptime {
+    return { boot: 'virtual', ms: this.time };
   }
 
   /** Sets the wall clock forward, or back, with no time passing. */

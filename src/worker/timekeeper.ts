@@ -5,7 +5,8 @@ import type { Log } from '../base/log.js';
 import { SteadyClock } from '../base/steady-clock.js';
 import { databaseTime, holdOffSteps, holdOffWrites, shiftLateWrites, shiftWaits } from '../store/queries/clock.js';
 import { readSetting, replaceSetting, type Settings, settleSetting } from '../store/queries/settings.js';
-import { type Db, LostRace, type Store, type Tx } from '../store/store.js';
+import { LostRace, type Store, type Tx } from '../store/store.js';
+import { timeByUptime, withUptime } from './uptimes.js';
 
 /** Less than this is drift, which is followed without moving any deadline. */
 const STEP_MS = 2000;
@@ -14,7 +15,7 @@ const DRIFT_MS = 20;
 const RECORD_EVERY_MS = 10_000;
 /** By then a time that was worked out before a step has been stored. */
 const SETTLED_AFTER_MS = 1500;
-/** Further than this from the stored time, a start may have met a step that running replicas are about to apply. */
+/** This far past the stored time, a start may have met a step that running replicas are about to apply. */
 const GAP_MS = 60_000;
 const WAIT_FOR_OTHERS_MS = 3000;
 
@@ -35,42 +36,48 @@ export class Timekeeper {
   private recorded: Settings['clock'] = { at: 0, stepped_ms: 0 };
   /** The sum of the stored steps that this replica's clock has followed. */
   private steppedMs = 0;
+  /** On the monotonic clock. */
+  private recordedAt = 0;
   private lastStepBack: { ms: number; settledAt: number } | null = null;
 
   constructor(private readonly deps: TimekeeperDeps) {
     this.clock = new SteadyClock(deps.source);
   }
 
-  /** A step back while tocsin was down shows in the stored time. A step forward looks like a longer downtime. */
+  /** Goes on from the stored time, and takes the step that there has been since, if any. */
   async start(): Promise<void> {
-    const { store, source, trustsDatabase } = this.deps;
-    const stored = await readSetting(store, 'clock');
-    this.clock.moveBy(await this.measure());
-    const mayHaveOthers = trustsDatabase && store.dialect.timeQuery !== null;
-    // Only a running replica can tell a step from downtime, and it takes this one's first stored time as proof of none.
-    if (mayHaveOthers && stored && Math.abs(this.clock.now() - stored.at) > GAP_MS)
-      await sleep(source, WAIT_FOR_OTHERS_MS);
-    const first = { at: this.clock.now(), stepped_ms: 0 };
-    this.recorded = await store.write((tx) => settleSetting(tx, 'clock', first));
-    this.steppedMs = this.recorded.stepped_ms;
-    this.clock.moveBy(await this.measure());
+    const { store } = this.deps;
+    const first = { at: await this.wallTime(), stepped_ms: 0 };
+    await store.write((tx) => settleSetting(tx, 'clock', first));
+    while (!(await this.step(await this.resume())));
     store.guardWrites?.((tx) => this.requireSameSteps(tx));
-    const ms = this.clock.now() - this.recorded.at;
-    if (ms > -STEP_MS) return;
-    this.clock.moveBy(-ms);
-    await this.step(ms);
   }
 
   /** Every replica looks, so that a step does not wait for a leader. The first to see it takes it. */
   async keepTime(): Promise<void> {
     const { clock, lastStepBack } = this;
     const ms = await this.compare();
-    if (ms !== 0) return this.step(ms);
+    if (ms !== 0) return void (await this.step(ms));
     if (lastStepBack && clock.monotonic() >= lastStepBack.settledAt) {
       await this.deps.store.write((tx) => shiftLateWrites(tx, lastStepBack.ms, clock.now() - lastStepBack.ms / 2));
       this.lastStepBack = null;
     }
-    if (clock.now() - this.recorded.at >= RECORD_EVERY_MS) await this.step(0);
+    if (clock.monotonic() - this.recordedAt >= RECORD_EVERY_MS) await this.step(0);
+  }
+
+  /** Sets the clock to the time that the stored deadlines go by. Resolves to how far the wall clock has stepped from it. */
+  private async resume(mayWait: boolean = true): Promise<number> {
+    const { store, source, trustsDatabase } = this.deps;
+    const stored = (this.recorded = (await readSetting(store, 'clock')) ?? this.recorded);
+    this.steppedMs = stored.stepped_ms;
+    const wall = await this.wallTime();
+    const known = timeByUptime(stored, source);
+    // With no uptime to go by, only a running replica can tell a step forward from downtime.
+    const mayHaveOthers = trustsDatabase && store.dialect.timeQuery !== null;
+    if (mayWait && mayHaveOthers && known === null && wall - stored.at > GAP_MS)
+      return sleep(source, WAIT_FOR_OTHERS_MS).then(() => this.resume(false));
+    this.clock.moveBy((known ?? Math.max(stored.at, wall)) - this.clock.now());
+    return this.stepOrDrift(await this.measure());
   }
 
   /** A replica that had not followed another's step would store times that are off by as much. */
@@ -79,52 +86,56 @@ export class Timekeeper {
     holdOffSteps(tx);
     const stored = await readSetting(tx, 'clock');
     if (!stored || stored.stepped_ms === steppedMs) return;
-    await this.followSteps(tx, stored.stepped_ms);
+    this.followSteps(stored.stepped_ms);
     throw new LostRace('the clock has stepped');
   }
 
-  /** The wall clock may have stepped again, and times that went by it already would be moved twice. */
-  private async followSteps(db: Db, steppedMs: number): Promise<void> {
-    const wall = await this.wallTime(db);
-    const [stored, measured] = [steppedMs - this.steppedMs, wall - this.clock.now()];
-    if (stored === 0) return;
+  private followSteps(steppedMs: number): void {
+    const ms = steppedMs - this.steppedMs;
     this.steppedMs = steppedMs;
-    this.skippedMs += Math.max(0, stored);
-    const hasSteppedAgain = Math.abs(measured) > GAP_MS && Math.abs(measured - stored) > GAP_MS;
-    this.clock.moveBy(hasSteppedAgain ? stored : measured);
+    this.skippedMs += Math.max(0, ms);
+    this.clock.moveBy(ms);
   }
 
   /** Resolves to the step that nobody has moved the deadlines for yet, or 0. */
   private async compare(): Promise<number> {
-    const { clock, recorded: before } = this;
-    const { at, stepped_ms } = (this.recorded = (await readSetting(this.deps.store, 'clock')) ?? before);
-    if (stepped_ms !== this.steppedMs) await this.followSteps(this.deps.store, stepped_ms);
+    const { clock, steppedMs } = this;
+    const stored = (await readSetting(this.deps.store, 'clock')) ?? this.recorded;
+    // A write has followed a step meanwhile, which may be newer than this one.
+    if (steppedMs !== this.steppedMs) return 0;
+    this.recorded = stored;
+    this.followSteps(stored.stepped_ms);
     const ms = await this.measure();
-    // A write has followed a newer step meanwhile.
-    if (stepped_ms !== this.steppedMs) return 0;
-    // Another replica has stored a time by the new clock, so this process was suspended.
-    const wasSuspended = at !== before.at && Math.abs(clock.now() + ms - at) < Math.abs(clock.now() - at);
-    if (Math.abs(ms) >= STEP_MS && !wasSuspended) return ms;
-    if (Math.abs(ms) >= DRIFT_MS) clock.moveBy(ms);
+    if (stored.stepped_ms !== this.steppedMs) return 0;
+    // Another replica has stored a later time, so this one's machine was suspended.
+    if (stored.at - clock.now() < STEP_MS || ms < 0) return this.stepOrDrift(ms);
+    clock.moveBy(ms);
+    return 0;
+  }
+
+  /** Follows drift at once. A step is handed back, since the deadlines must move with it. */
+  private stepOrDrift(ms: number): number {
+    if (Math.abs(ms) >= STEP_MS) return ms;
+    if (Math.abs(ms) >= DRIFT_MS) this.clock.moveBy(ms);
     return 0;
   }
 
   /** How far the wall clock is surely ahead of the steady one. A slow answer only makes that less. */
   private async measure(): Promise<number> {
     const before = this.clock.now();
-    const wall = await this.wallTime(this.deps.store);
+    const wall = await this.wallTime();
     return wall < before ? wall - before : Math.max(0, wall - this.clock.now());
   }
 
-  private async wallTime(db: Db): Promise<number> {
-    const { source, trustsDatabase } = this.deps;
-    return Math.round((trustsDatabase ? await databaseTime(db) : null) ?? source.now());
+  private async wallTime(): Promise<number> {
+    const { store, source, trustsDatabase } = this.deps;
+    return Math.round((trustsDatabase ? await databaseTime(store) : null) ?? source.now());
   }
 
-  /** Stores the time, and with it takes a step of `ms`, unless another replica has stored a time meanwhile. */
-  private async step(ms: number): Promise<void> {
+  /** Stores the time, and with it takes a step of `ms`. False if another replica has stored a time meanwhile. */
+  private async step(ms: number): Promise<boolean> {
     const { clock, recorded } = this;
-    const { store, log, reopenWindowMs } = this.deps;
+    const { store, log, source, reopenWindowMs } = this.deps;
     let moved = 0;
     const moveTo = (total: number): void => {
       clock.moveBy(total - moved);
@@ -133,13 +144,14 @@ export class Timekeeper {
     const stepping = store.write(async (tx) => {
       moveTo(0);
       if (ms !== 0 && !(await holdOffWrites(tx))) return false;
-      const next = { at: clock.now() + ms, stepped_ms: recorded.stepped_ms + ms };
+      const next = withUptime({ ...recorded, at: clock.now() + ms, stepped_ms: recorded.stepped_ms + ms }, source);
       if (!(await replaceSetting(tx, 'clock', recorded, next))) return false;
       if (ms !== 0) await shiftWaits(tx, ms, clock.now() - reopenWindowMs);
       // Not left to `afterCommit`: the writes that share this commit must go by the new time already.
       moveTo(ms);
       tx.afterCommit(() => {
         this.recorded = next;
+        this.recordedAt = clock.monotonic();
         if (ms !== 0) this.steppedMs = next.stepped_ms;
       });
       return true;
@@ -148,10 +160,11 @@ export class Timekeeper {
       moveTo(0);
       throw error;
     });
-    if (!isTaken || ms === 0) return;
+    if (!isTaken || ms === 0) return isTaken;
     this.skippedMs += Math.max(0, ms);
     this.lastStepBack = ms < 0 ? { ms, settledAt: clock.monotonic() + SETTLED_AFTER_MS } : null;
     const seconds = Math.round(Math.abs(ms) / 1000);
     log.warn(`the clock stepped ${ms < 0 ? 'back' : 'forward'} by ${seconds} s; every wait keeps its length`);
+    return true;
   }
 }

@@ -29,9 +29,13 @@ export function clockFaults({ world }, dice) {
     return comesTrue(() => stepsLogged().some((line) => !before.has(line)), NOTICED_WITHIN_MS);
   }
 
+  async function stepAlone(replica, ms) {
+    if (dice.chance(0.7)) return replica.clock.step(ms, replica);
+    await replica.restart('SIGKILL', () => replica.clock.step(ms));
+  }
+
   async function stepReplica(ms) {
-    // On SQLite it stays up until it has seen the step, since one that it missed looks like an hour of downtime.
-    if (!postgres) return withReplica(world, dice, (replica) => isNoticed(() => replica.clock.step(ms, replica)));
+    if (!postgres) return withReplica(world, dice, (replica) => isNoticed(() => stepAlone(replica, ms)));
     // One that is stepped the other way goes first, so that most clocks are right for most of the time.
     const running = replicas.filter(({ isUp }) => isUp);
     const replica = running.find(({ clock }) => clock.offset * ms < 0) ?? dice.pick(running);

@@ -36,8 +36,9 @@ export async function startReplica(site, record) {
       record.oddities.push(...(output.match(/^.*(?:a run broke|unhandled|out of memory|"status":500).*$/gm) ?? []));
       record.keepLog(output);
     },
-    async restart(signal) {
+    async restart(signal, whileDown = () => undefined) {
       await replica.stop(signal);
+      whileDown();
       // It does not start while the database is away.
       await until('a replica to start', started, 120_000);
       replica.isUp = true;

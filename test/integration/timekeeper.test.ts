@@ -30,13 +30,36 @@ async function startReplicas() {
   };
 }
 
-test("a replica that starts just after PostgreSQL's clock has stepped does not hide the step", async () => {
+test("a step of PostgreSQL's clock is taken by a replica that starts after it, while the other is frozen", async () => {
+  const { start, setOffset, storeDeadline, hoursToDeadline } = await startReplicas();
+  const frozen = await start();
+  await storeDeadline(frozen);
+  await setOffset(1);
+  const starting = await start();
+  expect(await hoursToDeadline(starting)).toBe(0);
+  await frozen.keepTime();
+  expect(await hoursToDeadline(frozen)).toBe(0);
+}, 120_000);
+
+test('a replica that was frozen through a step and the step back takes neither again', async () => {
+  const { start, setOffset, storeDeadline, hoursToDeadline } = await startReplicas();
+  const [running, frozen] = [await start(), await start()];
+  await setOffset(1);
+  await running.keepTime();
+  await setOffset(0);
+  await storeDeadline(frozen);
+  for (const replica of [frozen, running]) await replica.keepTime();
+  expect([await hoursToDeadline(running), await hoursToDeadline(frozen)]).toEqual([0, 0]);
+}, 120_000);
+
+test("a replica that starts on a new machine just after PostgreSQL's clock has stepped does not hide the step", async () => {
   const { start, setOffset, storeDeadline, hoursToDeadline } = await startReplicas();
   const running = await start();
   await storeDeadline(running);
   await setOffset(1);
   // The running one takes its next look while the other waits.
-  const starting = await start({ ...systemClock, after: (_, resume) => (running.keepTime().then(resume), () => null) });
+  const after = (_, resume) => (running.keepTime().then(resume), () => null);
+  const starting = await start({ ...systemClock, after, uptime: () => ({ boot: 'another', ms: 0 }) });
   for (const replica of [starting, running]) await replica.keepTime();
   expect([await hoursToDeadline(starting), await hoursToDeadline(running)]).toEqual([0, 0]);
 }, 120_000);

@@ -125,13 +125,11 @@ describe.each(STEPS)('when the clock steps %s', (_, ms) => {
     await expectWaitsKept(world);
   });
 
-  if (ms < 0) {
-    test('they do so too if tocsin was down just then', async () => {
-      const world = await startWaiting();
-      await world.service.stop();
-      world.service.clock.step(ms);
-      await world.service.start();
-      await expectWaitsKept(world);
-    });
-  }
+  test('they do so too if tocsin was down just then', async () => {
+    const world = await startWaiting();
+    await world.service.stop();
+    world.service.clock.step(ms);
+    await world.service.start();
+    await expectWaitsKept(world);
+  });
 });

@@ -10,8 +10,14 @@ export interface Settings {
   /** The last set that all replicas served. */
   pipelines: { versions: PipelineVersion[] };
   openclaw_device_key: { key: string };
-  /** The service's time, stored now and then, so that a start can tell that the clock has stepped, and the sum of all steps. */
-  clock: { at: number; stepped_ms: number };
+  /** Stored now and then, so that a start can tell that the clock has stepped. */
+  clock: {
+    at: number;
+    /** The sum of all steps. */
+    stepped_ms: number;
+    /** By boot id: a machine's uptime, and the time just then less `stepped_ms`. */
+    machines?: Record<string, { uptime_ms: number; at: number }>;
+  };
   /** Written only for its row's lock. */
   limits_checked: { at: number };
   write_probe: { at: number };
