@@ -1,9 +1,10 @@
 import { isPlainWord, isTokenField, namesCredential, SHORTEST_SECRET } from './credentials.js';
+import { hideLookalikes, MASK } from './lookalikes.js';
 import { type Form, formsOf } from './spellings.js';
 import { escapeRegExp } from './text.js';
 import { isRecord, mapStrings, mapValues } from './values.js';
 
-export const MASK = '[redacted]';
+export { MASK };
 const ENCODED_MASK = encodeURIComponent(MASK);
 
 export function isMasked(text: string): boolean {
@@ -49,6 +50,9 @@ export class Masker {
     this.hide(text, () => MASK).replace(CREDENTIAL_BY_POSITION, `$1$2${MASK}`);
 
   readonly text = (text: string): string => this.redacted(this.credentials(text));
+
+  /** For what a tool has read from other systems: it also hides whatever looks like a credential. */
+  readonly evidence = (text: string): string => hideLookalikes(this.text(text));
 
   /** JSON-like data with every string masked, keys too, and any token that only its key gives away. */
   value<T>(value: T): T {

@@ -1,0 +1,120 @@
+// Credentials that tocsin was never told of, as they stand in logs and manifests. A hash or an id by itself is left
+// alone, since evidence names pods, images and commits that way. Every pattern takes time in proportion to the text.
+import { isJustAKey, isName, looksRandom, namesCredential } from './credentials.js';
+import { isRecord, mapValues } from './values.js';
+
+export const MASK = '[redacted]';
+
+const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----[^]*?(?:-----END [A-Z ]{1,50}-----|$)/g;
+const KNOWN_FORMS = new RegExp(
+  `(?<![\\w-])(?:${[
+    String.raw`eyJ[\w-]{6,}\.[\w-]{2,}(?:\.[\w-]*){0,3}`,
+    String.raw`(?:AKIA|ASIA)[A-Z\d]{16}`,
+    String.raw`(?:gh[pousr]_|github_pat_|glpat-|glsa_|npm_|hv[sb]\.|AIza|ya29\.|[sr]k_(?:live|test)_)[\w-]{16,}`,
+    String.raw`(?:xox[a-z]|xapp)-\d[\w-]{8,}`,
+    String.raw`sk-(?=[\w-]{0,40}[a-zA-Z\d]{16})[\w-]{20,}`,
+    String.raw`SG\.[\w-]{16,}\.[\w-]{16,}`,
+  ].join('|')})`,
+  'g',
+);
+/** The first group of each is kept. */
+const BY_POSITION = [
+  // Up to the last @, since people do not encode their passwords.
+  /(:\/\/[^\s/:@"]{0,100}:)(?!\d{1,5}[/?])[^\s"]{1,200}(?=@[\w[])/g,
+  /(:\/\/)(?=[\w-]{0,30}\d)[\w-]{20,200}(?=@)/g,
+  // A MySQL data source, as Go spells it.
+  /(\w:)[^\s:/"]{1,200}(?=@(?:tcp|unix)\()/g,
+  /(\b(?:Bearer|Basic) )(?=[\w.~+/=-]{0,40}(?:[\d=_]|[a-z][A-Z]))[\w.~+/=-]{8,}/g,
+  /(\bbearer )(?=[\w.~+/=-]{0,40}\d)[\w.~+/=-]{8,}/g,
+  /(hooks\.slack\.com\/\w{1,20}\/)[\w/]{16,}/g,
+];
+
+const QUOTE = String.raw`\\?["']`;
+/** In quotes, which JSON inside JSON escapes; or else up to a space or a separator. */
+const VALUE = new RegExp(
+  String.raw`(\\"|["'])((?:(?!\1)(?:\\.|[^\\\n])){1,4000})|((?:(?:Bearer|Basic|Token) )?(?:[^\s"'&;,\\]|[&;,](?![\s"']|$|[\w .-]{1,40}[=:])){1,4000})`,
+  'y',
+);
+const NAME = String.raw`[A-Za-z_][\w.-]{0,80}`;
+/** What leads up to a value: `NAME=`, `"name": `; a flag, also in a list of `args`; an `env` entry in YAML or JSON. */
+const LEADS = [
+  new RegExp(String.raw`(?<![\w.])(${NAME})(?:${QUOTE})?(?: ?=>? ?|:[ \t]*)`, 'g'),
+  new RegExp(
+    String.raw`(?<![\w-])--?(${NAME})(?:${QUOTE},\s{0,40}|(?:${QUOTE})?\r?\n[ \t]{0,40}- |,? )(?!(?:${QUOTE})?-)`,
+    'g',
+  ),
+  new RegExp(
+    String.raw`\bname(?:${QUOTE})?: ?(?:${QUOTE})?(${NAME})(?:${QUOTE})?,?\s{0,40}(?:${QUOTE})?(value)(?:${QUOTE})?: ?`,
+    'g',
+  ),
+];
+
+/** Such a name is about a credential, and does not hold one. */
+const ABOUT_ONE = /(?:name|ref|file|path|dir|url|uri|id|type|count|total|used|seconds|ttl|expiry|at|tokens|secrets)$/i;
+const ENDS_AS_PAT = /(?:^|[_.-])pat$/i;
+const PASSWORD = /pass(?:w(?:or)?d|phrase)?$|pwd$/i;
+const NO_VALUE = /^(?:true|false|null|nil|none|yes|no|undefined|\*+|[|>{[(<=].*|\$[{(].*)$/i;
+const OBJECT_NAME = /^[a-z][a-z\d-]*\/[a-z][a-z\d.-]*$/;
+const SENTENCE = /^ [a-z]+\b(?![=:])/;
+
+function holdsCredential(name: string, value: string): boolean {
+  if (!namesCredential(name) || (ABOUT_ONE.test(name) && !ENDS_AS_PAT.test(name)) || NO_VALUE.test(value)) return false;
+  // `key` also names labels and taints, and `secret` a Kubernetes object.
+  if (isJustAKey(name) && !name.endsWith('_KEY')) return looksRandom(value);
+  if (name === 'secret' && OBJECT_NAME.test(value)) return false;
+  return PASSWORD.test(name) || !/^\d{1,5}$/.test(value);
+}
+
+function hideValues(text: string, lead: RegExp): string {
+  let kept = '';
+  let from = 0;
+  for (const { 0: found, 1: name = '', 2: inEnv, index } of text.matchAll(lead)) {
+    const start = index + found.length;
+    if (start < from || !(inEnv || namesCredential(name))) continue;
+    VALUE.lastIndex = start;
+    const [, quote = '', quoted, bare] = VALUE.exec(text) ?? [];
+    const value = quoted ?? bare;
+    if (!value || !(inEnv ? isSecretVariable(name, value) : holdsCredential(name, value))) continue;
+    const end = start + quote.length + value.length;
+    // In "invalid token: expired" and "bad password: try again", words follow the colon.
+    const isProse = !inEnv && !quote && /^[a-z]+:[ \t]*$/i.test(found) && /^[a-z]+[.:]?$/i.test(value);
+    if (isProse && (!PASSWORD.test(name) || SENTENCE.test(text.slice(end, end + 40)))) continue;
+    kept += text.slice(from, start) + quote + MASK;
+    from = end;
+  }
+  return kept + text.slice(from);
+}
+
+/** The environment is where tokens are kept, so a value that looks like one counts under any name. */
+function isSecretVariable(name: string, value: string): boolean {
+  return holdsCredential(name, value) || (/^[\w+/=-]+$/.test(value) && looksRandom(value) && !isName(value));
+}
+
+export function hideLookalikes(text: string): string {
+  const known = text.replace(PRIVATE_KEY, MASK).replace(KNOWN_FORMS, MASK);
+  return LEADS.reduce(
+    hideValues,
+    BY_POSITION.reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), known),
+  );
+}
+
+/** The same in JSON-like data, where a key, an `env` entry's name or the flag before it may give a value away. */
+export function hideLookalikesIn<T>(data: T): T {
+  const hide = (value: unknown, isSecret: (text: string) => boolean): unknown =>
+    typeof value === 'string' && value && isSecret(value) ? MASK : hideLookalikesIn(value);
+  if (typeof data === 'string') return hideLookalikes(data) as T;
+  if (Array.isArray(data)) {
+    const flagBefore = (at: number): string =>
+      (typeof data[at - 1] === 'string' && /^--?([\w.-]+)$/.exec(data[at - 1] as string)?.[1]) || '';
+    return data.map((item, at) =>
+      hide(item, (text) => !text.startsWith('-') && holdsCredential(flagBefore(at), text)),
+    ) as T;
+  }
+  if (!isRecord(data)) return data;
+  const { name } = data;
+  return mapValues(data, (item, key) =>
+    hide(item, (text) =>
+      key === 'value' && typeof name === 'string' ? isSecretVariable(name, text) : holdsCredential(key, text),
+    ),
+  ) as T;
+}

@@ -1,0 +1,57 @@
+import { expect, test } from '@jest/globals';
+import { hideLookalikes, hideLookalikesIn } from '../../src/base/lookalikes.js';
+
+const JWT = 'eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJjYXJ0In0.c2lnbmVkLWJ5LW5vYm9keQ';
+
+// In each line, what stands between « and » must go, and all the rest must stay.
+test.each([
+  `refused «${JWT}» as expired`,
+  'dial postgres://cart:«hunter2»@db:5432/shop failed',
+  'dial redis://:«p@ss/w0rd»@cache:6379 failed',
+  'open cart:«hunter2»@tcp(db:3306)/shop',
+  'clone https://«0123456789abcdef0123456789»@git.example.com/shop',
+  'sent Basic «Y2FydDpodW50ZXIy» upstream',
+  'Authorization: «Bearer abcdefgh» was refused',
+  'starting with DB_PASSWORD=«changeme» PORT=8080',
+  'starting with STRIPE_KEY=«abc» and ENCRYPTION_KEY="«two words»"',
+  'Server=db;Password=«a;b&c»;Database=shop',
+  'GET /cart?api_key=«abc123»&page=2 401',
+  '{"level":"error","client_secret":"«hunter2»","user":"cart"}',
+  String.raw`{"msg":"{\"password\":\"«hunter2»\"}"}`,
+  "login {'password': '«hunter2»'} failed",
+  'password: «swordfish»',
+  'token: «f00dcafe42» was refused',
+  'exec cart --db-password «hunter2» --port 80 --token=«abc» -Dspring.datasource.password=«x1»',
+  'args: ["--password", "«hunter2»", "--port", "80"]',
+  'args:\n  - --api-token\n  - «hunter2»\n  - --verbose',
+  'env:\n  - name: DB_PASSWORD\n    value: «hunter2»\n  - name: PORT\n    value: "80"',
+  '[{"name":"LICENCE","value":"«a8Fk2m9Qx7Lp4Zr1Vb6Nc3»"},{"name":"MODE","value":"fast"}]',
+  `key «AKIA${'A1'.repeat(8)}» and «ghp_${'a1'.repeat(18)}» and «sk-${'b2'.repeat(12)}»`,
+  '«-----BEGIN RSA PRIVATE KEY-----\nMIIB\n-----END RSA PRIVATE KEY-----» is not valid',
+  'Error: secret "db-credentials" not found',
+  "couldn't find key DB_PASSWORD in Secret shop/db",
+  'FATAL: password authentication failed for user "cart"',
+  'invalid token: expired, and bad password: try again',
+  'secretName: tls-7f9c, secret="shop/cart-tls", key=node-role, max_tokens=4096, automountServiceAccountToken: false',
+  '- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      key: password',
+  'pulling registry.example.com:5000/cart@sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08',
+  'GET http://cart:8080/users/ann@example.com from cart-7d9f8b6c5d-x2k4p, task-0123456789abcdef0123',
+  'Basic authentication is off; --token-file /var/run/token',
+])('%s', (line) => {
+  const masked = hideLookalikes(line.replace(/[«»]/g, ''));
+  expect(masked).toBe(line.replace(/«[^»]*»/g, '[redacted]'));
+  expect(hideLookalikes(masked)).toBe(masked);
+});
+
+test("in data, a key, a variable's name or the flag before it gives a value away", () => {
+  const container = (secret) => ({
+    name: 'cart-7d9f8b6c5d',
+    args: ['--password', secret, '--insecure-token', '--port', '80'],
+    env: [
+      { name: 'DB_PASS', value: secret },
+      { name: 'DB_HOST', value: 'db' },
+    ],
+    auth: { token: secret, retries: 3 },
+  });
+  expect(hideLookalikesIn(container('hunter2'))).toEqual(container('[redacted]'));
+});
