@@ -1,11 +1,16 @@
 import type { Usage, Work } from './executor.js';
 import type { Progress } from './result.js';
 
-export function addUsage(total: Usage | undefined, more: Usage): Usage {
-  return {
-    input_tokens: (total?.input_tokens ?? 0) + more.input_tokens,
-    output_tokens: (total?.output_tokens ?? 0) + more.output_tokens,
-  };
+const COUNTS = ['input_tokens', 'output_tokens', 'cache_read_tokens', 'cache_write_tokens'] as const;
+
+/** What is no positive number counts as 0. */
+export function addUsage(total: Usage | undefined, more: Partial<Usage>): Usage {
+  const sum: Usage = { input_tokens: 0, output_tokens: 0, ...total };
+  for (const name of COUNTS) {
+    const count = more[name] ?? 0;
+    if (Number.isFinite(count) && count > 0) sum[name] = (sum[name] ?? 0) + count;
+  }
+  return sum;
 }
 
 const tokensOf = (usage: Usage): number => usage.input_tokens + usage.output_tokens;

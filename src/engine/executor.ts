@@ -47,6 +47,10 @@ export interface Call {
 export interface Usage {
   input_tokens: number;
   output_tokens: number;
+  /** The part of `input_tokens` that came from the provider's cache. Left out if there is none, as is the next. */
+  cache_read_tokens?: number;
+  /** The part that was put into it. */
+  cache_write_tokens?: number;
 }
 
 export interface ToolCall {

@@ -2,7 +2,7 @@
 import { LIMITS } from '../../base/limits.js';
 import { MASK, type Masker } from '../../base/masker.js';
 import { mapStrings } from '../../base/values.js';
-import type { Budget } from '../budget.js';
+import { addUsage, type Budget } from '../budget.js';
 import type { Work } from '../executor.js';
 import { allToolsFailed } from './failed-tools.js';
 import { type Attempt, permanentError } from './reply.js';
@@ -36,7 +36,7 @@ export function addWork(
   masker: Masker,
 ): void {
   if (model) attempt.model = masker.text(model);
-  if (usage) attempt.usage = { input_tokens: count(usage.input_tokens), output_tokens: count(usage.output_tokens) };
+  if (usage) attempt.usage = addUsage(undefined, usage);
   if (cutShort) attempt.cutShort = cutShort.map(masker.text);
   if (toolCalls.length === 0) return;
   const room = Math.max(LIMITS.runToolCallsChars - used, isVerified ? LIMITS.verifiedToolCallsChars : 0);
@@ -49,8 +49,4 @@ export function addWork(
   // Journaled, so that a run which an earlier version let through replays the same.
   const noLook = allToolsFailed(attempt.toolCalls);
   if (noLook) attempt.noLook = noLook;
-}
-
-function count(tokens: number): number {
-  return Number.isFinite(tokens) && tokens > 0 ? tokens : 0;
 }

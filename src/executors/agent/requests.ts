@@ -84,7 +84,12 @@ export class Requests {
 
   private count(turn: Turn): Turn {
     const { inputTokens, outputTokens } = turn.usage;
-    this.usage = addUsage(this.usage, { input_tokens: inputTokens.total ?? 0, output_tokens: outputTokens.total ?? 0 });
+    this.usage = addUsage(this.usage, {
+      input_tokens: inputTokens.total,
+      output_tokens: outputTokens.total,
+      cache_read_tokens: inputTokens.cacheRead,
+      cache_write_tokens: inputTokens.cacheWrite,
+    });
     this.mayHaveArrived = true;
     this.failures = 0;
     return turn;

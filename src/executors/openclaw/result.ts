@@ -1,3 +1,4 @@
+import { addUsage } from '../../engine/budget.js';
 import type { Masker } from '../../base/masker.js';
 import { ToolLog } from '../../engine/answers/tool-log.js';
 import type { Reply, ToolCall } from '../../engine/executor.js';
@@ -53,7 +54,12 @@ export function replyOf(label: string, frame: Frame, tools: ToolEvents): Reply {
   const { input, cacheRead, cacheWrite, output } = fieldsOf(agentMeta.usage);
   const work = {
     model: modelOf(agentMeta),
-    usage: { input_tokens: countOf(input) + countOf(cacheRead) + countOf(cacheWrite), output_tokens: countOf(output) },
+    usage: addUsage(undefined, {
+      input_tokens: countOf(input) + countOf(cacheRead) + countOf(cacheWrite),
+      output_tokens: countOf(output),
+      cache_read_tokens: countOf(cacheRead),
+      cache_write_tokens: countOf(cacheWrite),
+    }),
     toolCalls: tools.calls(fieldsOf(meta.toolSummary)),
   };
   if (payload.status === 'timeout' || meta.aborted) {

@@ -12,7 +12,12 @@ const time = z.iso.datetime();
 const score = z.number().min(0).max(1);
 const labels = z.record(text, text);
 const data = z.record(text, z.unknown());
-const usage = z.object({ input_tokens: z.number(), output_tokens: z.number() });
+const usage = z.object({
+  input_tokens: z.number(),
+  output_tokens: z.number(),
+  cache_read_tokens: z.number().optional().describe("The part of the input that came from the provider's cache."),
+  cache_write_tokens: z.number().optional().describe('The part that was put into it.'),
+});
 const stepStatus = z.enum([...ENDED_STATUSES, 'skipped', 'running', 'waiting']);
 
 const step = z.object({

@@ -37,6 +37,14 @@ export function countEvents(registry: Registry): Watcher {
   const scores = [0.25, 0.5, 0.6, 0.7, 0.75, 0.8, 0.9];
   const confidence = histogram('step_confidence', 'The score that counted.', scores, 'pipeline', 'step');
   const tokens = counter('tokens', 'Model tokens.', 'pipeline', 'step', 'model', 'direction');
+  const cached = counter(
+    'cached_tokens',
+    'Input tokens read from or written to a cache.',
+    'pipeline',
+    'step',
+    'model',
+    'operation',
+  );
 
   // `rate()` misses a counter's first rise unless it has seen the zero.
   for (const code of [202, 400, 401, 413, 503]) requests.inc({ code }, 0);
@@ -60,6 +68,8 @@ export function countEvents(registry: Registry): Watcher {
     const model = bounded(record.model);
     tokens.inc({ pipeline, step, model, direction: 'input' }, usage.input_tokens);
     tokens.inc({ pipeline, step, model, direction: 'output' }, usage.output_tokens);
+    cached.inc({ pipeline, step, model, operation: 'read' }, usage.cache_read_tokens ?? 0);
+    cached.inc({ pipeline, step, model, operation: 'write' }, usage.cache_write_tokens ?? 0);
   };
 
   return {

@@ -28,6 +28,8 @@ function attributesOf(step: StepResult): Attributes {
     'gen_ai.response.model': step.model,
     'gen_ai.usage.input_tokens': step.usage?.input_tokens,
     'gen_ai.usage.output_tokens': step.usage?.output_tokens,
+    'gen_ai.usage.cache_read.input_tokens': step.usage?.cache_read_tokens,
+    'gen_ai.usage.cache_creation.input_tokens': step.usage?.cache_write_tokens,
   };
 }
 

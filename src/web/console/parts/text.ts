@@ -69,8 +69,17 @@ export function percent(share: number): string {
   return `${Number((share * 100).toFixed(1))}%`;
 }
 
-export function tokens({ input_tokens, output_tokens }: Usage): string {
-  return `${number(input_tokens)} in, ${number(output_tokens)} out`;
+export function tokens({
+  input_tokens,
+  output_tokens,
+  cache_read_tokens: read,
+  cache_write_tokens: written,
+}: Usage): string {
+  const cached = [
+    read && `${number(read)} from the cache`,
+    written && `${number(written)} written to the cache`,
+  ].filter(Boolean);
+  return `${number(input_tokens)} in${cached.length > 0 ? ` (${cached.join(', ')})` : ''}, ${number(output_tokens)} out`;
 }
 
 export function personName(id: string): string {

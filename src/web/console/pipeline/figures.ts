@@ -1,5 +1,6 @@
 // What a pipeline's latest runs add up to.
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { addUsage } from '../../../engine/budget.js';
 import type { Usage } from '../../../engine/executor.js';
 import type { Progress, RunStatus } from '../../../engine/result.js';
 import { latestRuns } from '../../../store/queries/console.js';
@@ -31,12 +32,12 @@ const MOST_KEPT_SCORES = 100_000;
 const digests = new Map<string, RunFigures>();
 let keptScores = 0;
 
-function runFiguresOf({ steps, usage: { input_tokens, output_tokens } }: Progress): RunFigures {
+function runFiguresOf({ steps, usage: { by_model, ...usage } }: Progress): RunFigures {
   const scores = steps.flatMap((step) => {
     const name = entryName(step);
     return name !== null && step.confidence !== null ? [{ name, score: step.confidence }] : [];
   });
-  return { usage: { input_tokens, output_tokens }, scores };
+  return { usage, scores };
 }
 
 async function readRunFigures(db: Db, run: string): Promise<RunFigures> {
@@ -68,8 +69,7 @@ export async function figuresOf(db: Db, pipeline: string, limit: number): Promis
     if (finished_at === null) continue;
     const { usage, scores } = digests.get(id) ?? (await readRunFigures(db, id));
     figures.ended++;
-    figures.usage.input_tokens += usage.input_tokens;
-    figures.usage.output_tokens += usage.output_tokens;
+    figures.usage = addUsage(figures.usage, usage);
     for (const { name, score } of scores) {
       const known = figures.scores.get(name);
       if (known) known.push(score);
