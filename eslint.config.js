@@ -25,7 +25,7 @@ export default defineConfig(
   {
     files: ['src/**/*.ts'],
     // The console's script runs in a browser, and the demo posts only to itself.
-    ignores: ['src/base/connections.ts', 'src/web/console/browser/**', 'src/cli/demo/story.ts'],
+    ignores: ['src/base/connections.ts', 'src/base/network/**', 'src/web/console/browser/**', 'src/cli/demo/story.ts'],
     rules: {
       'no-restricted-globals': ['error', { name: 'fetch', message }, { name: 'WebSocket', message }],
       'no-restricted-imports': [

@@ -4,7 +4,7 @@ import { dirname } from 'node:path';
 import { type Clock, systemClock, waitAtMost } from './base/clock.js';
 import type { Log } from './base/log.js';
 import { WakeUp } from './base/repeat.js';
-import { loadOptions } from './config/load.js';
+import { envOf, loadOptions } from './config/load.js';
 import { createLog } from './config/logger.js';
 import { loadPlugins } from './config/plugins.js';
 import { type TokenFiles, tokenFiles, withGeneratedTokens } from './config/tokens.js';
@@ -75,7 +75,8 @@ export async function startApp(options: AppOptions): Promise<App> {
 
 /** `onStop` takes the steps of the shutdown, last first. */
 async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) => void): Promise<Omit<App, 'stop'>> {
-  const { env } = options;
+  const env = envOf(options.config, options.env);
+  const { network } = options.config;
   const store = await openStore(options.config.database.url);
   onStop(() => store.close());
 
@@ -100,7 +101,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
 
   const plugins = await loadPlugins(config);
   const deviceKey = (create: () => string): Promise<string> => settleDeviceKey(store, create());
-  const builtIn = createExecutors(config, { clock, log, masker, deviceKey });
+  const builtIn = createExecutors(config, { clock, log, masker, network, deviceKey });
   const executors = new Map([...builtIn, ...plugins, ...(options.executors ?? [])]);
   onStop(() => Promise.all([...executors.values()].map(async (executor) => executor.close?.())));
 
@@ -134,7 +135,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
     watcher: telemetry.watcher,
     masker,
     pipelines: catalog,
-    alertmanager: config.alertmanager.url ? connectAlertmanager(config.alertmanager.url) : null,
+    alertmanager: config.alertmanager.url ? connectAlertmanager(config.alertmanager.url, network) : null,
     redactAlert,
     backlog: { size: 0 },
     wakeUps: { decisions: new WakeUp(), alertChecks: new WakeUp() },

@@ -1,69 +1,151 @@
-// Every outgoing HTTP request and WebSocket is made here, so that a proxy or a CA has one place to be set. ESLint holds
-// the rest of src/ to that. Each library loads on first use.
+// Every outgoing HTTP request and WebSocket is made here, so all follow the same proxy rules and trust the same CAs.
+// ESLint holds the rest of src/ to that. Each library loads on first use, and gets its sockets from `connect`.
 import http, { type ClientRequest, type IncomingMessage, type RequestOptions } from 'node:http';
 import { createRequire } from 'node:module';
-import type { Socket } from 'node:net';
+import { isIPv6, type Socket } from 'node:net';
+import type { ConnectionOptions } from 'node:tls';
 import type { AxiosRequestConfig, AxiosResponse } from 'axios';
 import type * as Undici from 'undici';
 import type * as Ws from 'ws';
+import { dial } from './network/dial.js';
+import { isSecure, portOf, proxyFor } from './network/proxies.js';
+import { type TlsFiles, Trust } from './network/trust.js';
+import type { Env } from './variables.js';
 
 const require = createRequire(import.meta.url);
 const undici = (): typeof Undici => require('undici') as typeof Undici;
 
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
-
 export const preloadHttp = (): Promise<unknown> => import('axios');
-
-/** One request, through the proxy that the environment names, if any. Unless `pooled`, it has a socket of its own. */
-export async function httpRequest<Body>(
-  config: AxiosRequestConfig,
-  pooled: boolean,
-  onRequest: (request: ClientRequest) => void,
-): Promise<AxiosResponse<Body>> {
-  const [{ default: axios }, https] = await Promise.all([import('axios'), import('node:https')]);
-  const request = (options: RequestOptions, respond: (response: IncomingMessage) => void): ClientRequest => {
-    const outgoing = (options.protocol === 'https:' ? https : http).request(options, respond);
-    onRequest(outgoing);
-    return outgoing;
-  };
-  // Node's global agents keep connections alive.
-  const agents = pooled ? {} : { httpAgent: new http.Agent(), httpsAgent: new https.Agent() };
-  return axios.request<Body>({ ...config, transport: { request }, ...agents });
-}
 
 export interface FetchPool {
   fetch: (url: string | URL, init?: object) => Promise<Undici.Response>;
+  /** For a library that calls undici itself. */
+  dispatcher: Undici.Dispatcher;
   /** Ends every request in flight. */
   close(): Promise<unknown>;
 }
 
-/** With `useProxy`, requests to other machines go through the proxy that the environment names. */
-export function createFetchPool({ useProxy, ...options }: Undici.Agent.Options & { useProxy: boolean }): FetchPool {
-  const { Agent, EnvHttpProxyAgent, fetch } = undici();
-  const direct = new Agent(options);
-  const remote = useProxy ? new EnvHttpProxyAgent(options) : direct;
-  return {
-    fetch: async (url, init) =>
-      fetch(url, { ...init, dispatcher: LOOPBACK.test(new URL(url).hostname) ? direct : remote }),
-    close: () => Promise.all([direct.destroy(), remote.destroy()]),
-  };
+/** How a server's certificate is checked. A proxy's is always checked in full. */
+type Checks = Pick<ConnectionOptions, 'servername' | 'rejectUnauthorized'>;
+type Connected = (error: Error | null, socket: Socket) => void;
+
+/** As Node's global agents have it. */
+const POOLED = { keepAlive: true, timeout: 5000 };
+
+export class Network {
+  private readonly pooled = new Map<string, http.Agent>();
+
+  /** `env` names the proxies. */
+  constructor(
+    private readonly env: Env,
+    readonly trust: Trust = new Trust(undefined),
+    private readonly checks: Checks = {},
+  ) {}
+
+  /** For a server with TLS settings of its own, such as a cluster. Keep the result: it holds the connections. */
+  withTls({ ca, cert, key, ...checks }: TlsFiles & Checks): Network {
+    return new Network(this.env, this.trust.with({ ca, cert, key }), checks);
+  }
+
+  isProxied(url: URL): boolean {
+    return proxyFor(url, this.env) !== null;
+  }
+
+  /** A socket that is ready for a request. Plain HTTP is not tunnelled, since most proxies allow that only to port 443. */
+  async connect(url: URL): Promise<Socket> {
+    const tls = (peer: URL): ConnectionOptions => ({
+      secureContext: this.trust.context(),
+      ALPNProtocols: ['http/1.1'],
+      ...(peer === url && this.checks),
+    });
+    return dial(url, { proxy: proxyFor(url, this.env), tunnel: url.protocol !== 'http:', tls });
+  }
+
+  /** For a library that takes a Node agent, and its requests with this protocol, as in `https:`. */
+  agent(protocol: string, options: http.AgentOptions = POOLED): http.Agent {
+    const urlOf = ({ host, port }: RequestOptions): URL =>
+      new URL(`${protocol}//${host && isIPv6(host) ? `[${host}]` : (host ?? '')}:${port ?? ''}`);
+    const agent = new http.Agent(options) as http.Agent & {
+      addRequest(request: ClientRequest, options: RequestOptions): void;
+    };
+    const addRequest = agent.addRequest.bind(agent);
+    return Object.assign(agent, {
+      protocol,
+      defaultPort: portOf(new URL(`${protocol}//host`)),
+      createConnection: (to: RequestOptions, done: Connected) => this.handOver(urlOf(to), done),
+      addRequest: (request: ClientRequest, to: RequestOptions) => {
+        const { path, headers } = this.addressed(urlOf(to), request.path);
+        request.path = path;
+        for (const [name, value] of Object.entries(headers)) request.setHeader(name, value);
+        addRequest(request, to);
+      },
+    });
+  }
+
+  /** One request. Unless `pooled`, it has a socket of its own. */
+  async request<Body>(
+    config: AxiosRequestConfig,
+    pooled: boolean,
+    onRequest: (request: ClientRequest) => void,
+  ): Promise<AxiosResponse<Body>> {
+    const { default: axios } = await import('axios');
+    const request = (options: RequestOptions, respond: (response: IncomingMessage) => void): ClientRequest => {
+      const protocol = options.protocol ?? 'http:';
+      const agent = pooled ? (this.pooled.get(protocol) ?? this.agent(protocol)) : this.agent(protocol, {});
+      if (pooled) this.pooled.set(protocol, agent);
+      const outgoing = http.request({ ...options, agent }, respond);
+      onRequest(outgoing);
+      return outgoing;
+    };
+    return axios.request<Body>({ ...config, proxy: false, transport: { request } });
+  }
+
+  fetchPool(options: Undici.Agent.Options = {}): FetchPool {
+    const { Agent, fetch } = undici();
+    const agent = new Agent({ ...options, connect: (to, done) => this.handOver(originOf(to), done as Connected) });
+    const dispatcher = agent.compose((dispatch) => (request, handler) => {
+      const { path, headers } = this.addressed(new URL(request.origin ?? ''), request.path);
+      if (path === request.path) return dispatch(request, handler);
+      return dispatch({ ...request, path, headers: { ...(request.headers as object), ...headers } }, handler);
+    });
+    return {
+      dispatcher,
+      fetch: async (url, init) => fetch(url, { ...init, dispatcher }),
+      close: () => agent.destroy(),
+    };
+  }
+
+  webSocket(url: string, options: Ws.ClientOptions): Ws.WebSocket {
+    // Node takes a socket from the callback too, though the types of ws want it returned.
+    const createConnection: unknown = (_: unknown, done: Connected) => this.handOver(new URL(url), done);
+    return new (require('ws') as typeof Ws).WebSocket(url, { ...options, createConnection } as Ws.ClientOptions);
+  }
+
+  /** For a library that opens one WebSocket with undici, which has no way to drop the socket of a stalled peer. */
+  webSocketAgent(onError: (error: Error) => void): { dispatcher: Undici.Agent; dropSocket: () => void } {
+    let opened: Socket | undefined;
+    const dispatcher = new (undici().Agent)({
+      connect: (to, done) =>
+        this.handOver(originOf({ ...to, protocol: to.protocol.replace('http', 'ws') }), (error, socket) => {
+          // A WebSocket's error event says nothing of the cause.
+          if (error) onError(error);
+          (done as Connected)(error, (opened = socket));
+        }),
+    });
+    return { dispatcher, dropSocket: () => opened?.destroy() };
+  }
+
+  private handOver(url: URL, done: Connected): void {
+    this.connect(url).then((socket) => done(null, socket), done as (error: unknown) => void);
+  }
+
+  /** A plain request names its whole URL to a proxy. */
+  private addressed(origin: URL, path: string): { path: string; headers: Record<string, string> } {
+    const proxy = isSecure(origin) ? null : proxyFor(origin, this.env);
+    return proxy ? { path: origin.origin + path, headers: proxy.headers } : { path, headers: {} };
+  }
 }
 
-export function openWebSocket(url: string, options: Ws.ClientOptions): Ws.WebSocket {
-  return new (require('ws') as typeof Ws).WebSocket(url, options);
-}
-
-/** For a library that opens one WebSocket with undici, which has no way to drop the socket of a stalled peer. */
-export function createWebSocketAgent(): { dispatcher: Undici.Agent; dropSocket: () => void } {
-  const { Agent, buildConnector } = undici();
-  const connect = buildConnector({ allowH2: false });
-  let socket: Socket | null | undefined;
-  const dispatcher = new Agent({
-    connect: (options, done) =>
-      connect(options, (...result) => {
-        socket = result[1];
-        done(...result);
-      }),
-  });
-  return { dispatcher, dropSocket: () => socket?.destroy() };
+function originOf({ protocol, host, hostname }: Undici.buildConnector.Options): URL {
+  return new URL(`${protocol}//${host ?? hostname}`);
 }

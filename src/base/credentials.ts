@@ -1,5 +1,7 @@
 // Which values are credentials. A plain word or an address is one only where it is named or used as one.
+import { basename } from 'node:path';
 import { unescape } from 'node:querystring';
+import { fileOf } from './variables.js';
 
 // A shorter value would match ordinary words and numbers.
 export const SHORTEST_SECRET = 8;
@@ -74,8 +76,16 @@ export function credentialsIn(name: string, value: string): string[] {
 
 /** The environment is where tokens are kept, so a value there that looks like one counts under any name. */
 export function credentialsOfVariable(name: string, value: string): string[] {
+  const file = fileOf(name);
+  if (file) return credentialsOfFile(basename(file), value);
   const isToken = /^(?:[\w-]+|[\w+/]+=*|eyJ[\w.-]+)$/.test(value.trim()) && looksRandom(value);
   return credentialsIn(isToken ? 'token' : name, value);
+}
+
+/** A file holds a secret, unless that is a plain word or a bare address, such as a pod's `namespace`. */
+function credentialsOfFile(name: string, value: string): string[] {
+  const isPlain = isPlainWord(value.replace(/^#/, '')) || (ORIGIN.test(value) && !splitAtHost(value)[1]);
+  return credentialsIn(isPlain ? name : 'token', value);
 }
 
 /** A URL that lets in whoever knows it, as a chat or pager webhook does. */

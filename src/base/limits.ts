@@ -39,6 +39,8 @@ export const LIMITS = {
   templateNumberDigits: 4_300,
   /** Names, values, operators and pieces of text in one template. */
   templateTokens: 50_000,
+  /** One `${file:PATH}`, or `tls.ca_file`. */
+  secretFileBytes: MIB,
   yamlFileBytes: 2 * MIB,
   yamlAliases: 1_000,
   /** Words, signs and runs of spaces in one file: enough for some 4,000 steps. */

@@ -1,5 +1,5 @@
 // Prepares the config's values for reading: variables are expanded, and what comes out empty is unset.
-import { type Env, splitVariables, valueOf, variableMistake } from '../base/variables.js';
+import { type Env, lookUp, splitVariables, variableMistake } from '../base/variables.js';
 import { NO_APPROVERS } from '../pipeline/people.js';
 import type { Value } from '../base/yaml/index.js';
 import { isAnchorHolder } from '../base/yaml/read.js';
@@ -8,8 +8,13 @@ import { isLostToComment } from '../base/yaml/scalars.js';
 /** The environment's values that went into each value of the file, by name. */
 export type Expansions = Map<Value, Map<string, string>>;
 
-export function expandVariables(root: Value, env: Env, onUnset: (place: Value, name: string) => void): Expansions {
+export function expandVariables(
+  root: Value,
+  env: Env,
+  onUnset: (place: Value, name: string, problem: string) => void,
+): { expansions: Expansions; written: Map<Value, string> } {
   const expansions: Expansions = new Map();
+  const written = new Map<Value, string>();
   for (const section of root.fields?.values() ?? []) {
     if (isAnchorHolder(section)) continue;
     // A notification's variables are expanded when it is sent, so that the outbox never holds their values.
@@ -19,24 +24,25 @@ export function expandVariables(root: Value, env: Env, onUnset: (place: Value, n
       const mistake = isDeferred ? undefined : variableMistake(text);
       if (mistake) place.refuse(mistake);
       const used = new Map<string, string>();
-      const unset: string[] = [];
+      const unset = new Map<string, string>();
       const pieces = splitVariables(text).map((piece) => {
         if (typeof piece === 'string') return piece;
-        const value = valueOf(piece, env);
-        if (value === undefined) unset.push(piece.name);
+        const { value, problem = '' } = lookUp(piece, env);
+        if (value === undefined) unset.set(piece.name, problem);
         else if (value !== piece.fallback) used.set(piece.name, value.trim());
         return value ?? piece.text;
       });
       expansions.set(place, used);
-      for (const name of unset) onUnset(place, name);
+      for (const [name, problem] of unset) onUnset(place, name, problem);
       if (isDeferred) continue;
-      if (unset.length > 0) place.mute();
+      written.set(place, text);
+      if (unset.size > 0) place.mute();
       // A secret that was read from a file often ends in a line break.
       place.scalar = pieces.join('').trim();
       place.isFromEnvironment = true;
     }
   }
-  return expansions;
+  return { expansions, written };
 }
 
 const isEmpty = (value: Value): boolean =>

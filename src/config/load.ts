@@ -1,15 +1,19 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { Network } from '../base/connections.js';
+import { readCertificates, Trust } from '../base/network/trust.js';
+import { messageOf } from '../base/text.js';
 import { mapValues } from '../base/values.js';
-import type { Env } from '../base/variables.js';
+import { type Env, withFiles } from '../base/variables.js';
 import { compileNotifications } from '../pipeline/compile/notifications.js';
 import { matchersAt } from '../pipeline/compile/trigger.js';
 import { refuseUnrendered } from '../pipeline/compile/literals.js';
 import { topScope } from '../pipeline/compile/scope.js';
 import type { LoadOptions } from '../pipeline/types.js';
-import { LoadError, parseYaml, type Problem, read, readTextFile } from '../base/yaml/index.js';
+import { LoadError, parseYaml, type Problem, read, readTextFile, type Value } from '../base/yaml/index.js';
 import { checkSettings, configTextKind } from './checks.js';
 import { expandVariables, isSwitchedOff, unsetEmptyValues } from './expand.js';
+import { noteFiles } from './rotation.js';
 import { configSchema, type Settings } from './schema.js';
 import { findSecrets } from './secrets.js';
 import { loadSources } from './sources/index.js';
@@ -48,9 +52,11 @@ export function checkConfig({ path, env, cwd = '.', offline = false, needed = []
 
   refuseUnrendered(root, configTextKind);
   const unset = new Set<string>();
-  const expansions = expandVariables(root, env, (place, name) => {
-    if (offline && !needed.some((key) => place.path.startsWith(key))) unset.add(name);
-    else place.report(`the environment variable ${name} is not set`);
+  const variables = withFiles(env, dirname(file));
+  const isNeeded = ({ path }: Value): boolean => !offline || needed.some((key) => path.startsWith(key));
+  const { expansions, written } = expandVariables(root, variables, (place, name, problem) => {
+    if (isNeeded(place)) place.report(problem);
+    else unset.add(name);
   });
   unsetEmptyValues(root);
   const settings = read(root, configSchema);
@@ -61,11 +67,15 @@ export function checkConfig({ path, env, cwd = '.', offline = false, needed = []
   }
   if (!settings.auth?.senders.length && !settings.auth?.operators.length) settings.auth = undefined;
   checkSettings(root, settings);
+  noteFiles(root, settings, written, variables);
+  const caFile = settings.tls.ca_file && resolve(dirname(file), settings.tls.ca_file);
+  if (caFile && isNeeded(root.at('tls'))) checkCaFile(root.at('tls', 'ca_file'), caFile);
 
   const config = {
     ...settings,
     ...resolvePaths(settings, dirname(file)),
     file,
+    network: new Network(env, new Trust(caFile)),
     readOnlyAgents,
     sources: loadSources(root.at('sources'), settings.sources, dirname(file), env),
     ignore: settings.ignore.map((text, index) => matchersAt(root.at('ignore', index), text)),
@@ -74,6 +84,19 @@ export function checkConfig({ path, env, cwd = '.', offline = false, needed = []
     unsetVariables: [...unset],
   };
   return { config, problems: root.source.problems() };
+}
+
+function checkCaFile(place: Value, path: string): void {
+  try {
+    readCertificates(path);
+  } catch (error) {
+    place.refuse(messageOf(error));
+  }
+}
+
+/** The environment for pipelines and notifications. A `${file:PATH}` starts from the config's folder there too. */
+export function envOf({ file }: Pick<Config, 'file'>, env: Env): Env {
+  return withFiles(env, dirname(file));
 }
 
 /** What pipelines may name under this config. */

@@ -83,6 +83,9 @@ export const configSchema = z.strictObject({
     max_body_bytes: count.default(16_777_216).describe('A larger webhook body is refused.'),
     shutdown_grace_seconds: seconds.default(25).describe('How long calls in flight may take to finish on SIGTERM.'),
   }).describe('The HTTP server.'),
+  tls: section({
+    ca_file: text.optional().describe("A PEM file of CAs to trust besides Node's own."),
+  }).describe('For every outgoing connection.'),
   database: section({
     url: z
       .string()

@@ -35,5 +35,5 @@ export function findSecrets(root: Value, settings: Settings, expansions: Expansi
     }),
   ];
   // Offline, a variable that is not set stays as it was written.
-  return [...new Set(secrets)].filter((secret) => secret && !/^\$\{\w+\}$/.test(secret));
+  return [...new Set(secrets)].filter((secret) => secret && !/^\$\{(?:\w+|file:.+)\}$/.test(secret));
 }

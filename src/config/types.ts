@@ -1,4 +1,5 @@
 import type { Matcher } from '../alerts/matchers.js';
+import type { Network } from '../base/connections.js';
 import type { Notifications } from '../pipeline/types.js';
 import type { Settings } from './schema.js';
 import type { Sources } from './sources/index.js';
@@ -6,6 +7,8 @@ import type { Sources } from './sources/index.js';
 /** The settings after loading: variables expanded, paths absolute (a `sqlite:` URL's too), matchers compiled. */
 export interface Config extends Omit<Settings, 'ignore' | 'notifications' | 'sources'> {
   file: string;
+  /** Makes connections by the environment's proxies and `tls`. */
+  network: Network;
   sources: Sources;
   /** An alert is dropped if it fits every matcher of one entry. */
   ignore: Matcher[][];

@@ -2,7 +2,7 @@ import { type ClientRequest, STATUS_CODES } from 'node:http';
 import type { Readable } from 'node:stream';
 import { text as readText } from 'node:stream/consumers';
 import type { AxiosRequestConfig, AxiosResponse } from 'axios';
-import { httpRequest, preloadHttp } from '../base/connections.js';
+import { type Network, preloadHttp } from '../base/connections.js';
 import { tryParseJson } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
 import { messageOf, oneLine, truncate } from '../base/text.js';
@@ -22,16 +22,17 @@ type HttpResponse = Pick<AxiosResponse<Readable>, 'status' | 'headers' | 'data'>
 
 const ERROR_BODY_CHARS = 300;
 
-export function createHttpExecutor(): Executor {
+export function createHttpExecutor(network: Network): Executor {
   return {
     isAgent: false,
-    call: async (call) => ({ answer: await sendHttp(call.config, call.signal, call.sideEffect) }),
+    call: async (call) => ({ answer: await sendHttp(network, call.config, call.signal, call.sideEffect) }),
     preload: preloadHttp,
   };
 }
 
 /** Sends one request. Rejects with a `CallError` unless the status is 2xx or in `accept`. */
 export async function sendHttp(
+  network: Network,
   config: HttpConfig,
   signal: AbortSignal,
   sideEffect: boolean = false,
@@ -40,7 +41,7 @@ export async function sendHttp(
   const onlyReads = !sideEffect && (request.method === 'GET' || request.method === 'HEAD');
   // Nobody can tell a pooled socket that went stale from one that died after the request arrived.
   // A read is simply sent again; anything else gets a connection of its own.
-  return judgeResponse(request, await exchange(request, signal, onlyReads));
+  return judgeResponse(request, await exchange(network, request, signal, onlyReads));
 }
 
 /** The step's output, or the `CallError` that this response comes to. */
@@ -58,15 +59,15 @@ export async function judgeResponse(request: HttpRequest, response: HttpResponse
   }
 }
 
-async function exchange(request: HttpRequest, signal: AbortSignal, pooled: boolean): Promise<AxiosResponse<Readable>> {
+async function exchange(
+  network: Network,
+  request: HttpRequest,
+  signal: AbortSignal,
+  pooled: boolean,
+): Promise<AxiosResponse<Readable>> {
   const wire = { connected: false, reused: false };
   const watch = (outgoing: ClientRequest): unknown =>
-    outgoing.once('socket', (socket) => {
-      wire.reused = outgoing.reusedSocket;
-      const ready = outgoing.protocol === 'https:' ? 'secureConnect' : 'connect';
-      if (socket.connecting) socket.once(ready, () => (wire.connected = true));
-      else wire.connected = !socket.destroyed;
-    });
+    outgoing.once('socket', () => Object.assign(wire, { connected: true, reused: outgoing.reusedSocket }));
   const config: AxiosRequestConfig = {
     method: request.method,
     url: request.url.href,
@@ -80,9 +81,9 @@ async function exchange(request: HttpRequest, signal: AbortSignal, pooled: boole
     validateStatus: null,
   };
   try {
-    return await httpRequest<Readable>(config, pooled, watch);
+    return await network.request<Readable>(config, pooled, watch);
   } catch (error) {
-    if (wire.reused && !signal.aborted) return exchange(request, signal, false);
+    if (wire.reused && !signal.aborted) return exchange(network, request, signal, false);
     const cause = signal.aborted ? messageOf(signal.reason) : messageOf(error).trim();
     if (!wire.connected && !signal.aborted) throw outage(`${request.label} could not connect: ${cause}`);
     throw new CallError(`${request.label} got no answer: ${cause}`, { isRetryable: true, notSent: false });

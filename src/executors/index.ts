@@ -10,7 +10,7 @@ export { isRemote, type Health, type RemoteExecutor } from './remote/health.js';
 /** The built-in executors that this config can use, by name. None connects until it is called. */
 export function createExecutors(config: Config, deps: OpenClawDeps): Map<string, Executor> {
   const { gateway, openclaw } = config.executors;
-  const executors = new Map([['http', createHttpExecutor()]]);
+  const executors = new Map([['http', createHttpExecutor(deps.network)]]);
   if (gateway) executors.set('gateway', createGatewayExecutor(gateway, deps));
   if (openclaw) executors.set('openclaw', createOpenClawExecutor(openclaw, deps));
   if (Object.keys(config.agents).length > 0) executors.set('agent', createAgentExecutor(config, deps));

@@ -27,6 +27,7 @@ const optionsSchema = z.strictObject({
   approve: callable.nullish(),
   signal: z.custom((value) => isRecord(value) && 'aborted' in value, 'must be an AbortSignal').nullish(),
   env: map.optional(),
+  tls: z.strictObject({ ca_file: z.string().min(1).nullish() }).nullish(),
 });
 
 /** Throws a `TypeError` that names what is not understood. */

@@ -1,12 +1,15 @@
+import { resolve } from 'node:path';
 import type { Alert, Labels } from '../alerts/alert.js';
 import { fingerprintOf } from '../alerts/fingerprint.js';
 import { systemClock } from '../base/clock.js';
+import { Network } from '../base/connections.js';
 import { Masker } from '../base/masker.js';
+import { readCertificates, Trust } from '../base/network/trust.js';
 import { isoTime } from '../base/text.js';
 import { mapValues } from '../base/values.js';
+import { withFiles } from '../base/variables.js';
 import { type CustomExecutor, customExecutor } from '../engine/custom-executor.js';
 import type { Executor } from '../engine/executor.js';
-import type { Host } from '../engine/host.js';
 import type { RunResult } from '../engine/result.js';
 import { addCredentials } from '../pipeline/request/credentials.js';
 import { printValue } from '../pipeline/template/index.js';
@@ -26,15 +29,26 @@ export interface RunOptions {
   /** Cancels the run. A side effect in flight is left to finish. */
   signal?: AbortSignal;
   /** Where `${VAR}` is looked up; `process.env` by default. */
-  env?: Host['env'];
+  env?: Record<string, string | undefined>;
+  /** `ca_file` names a PEM file of CAs that `http` steps trust besides Node's own. */
+  tls?: { ca_file?: string };
 }
 
 const STEP_TIMEOUT_SECONDS = 600;
 
-const http: Executor = {
-  isAgent: false,
-  call: async (call) => (await import('../executors/http.js')).createHttpExecutor().call(call),
-};
+/** By CA file, so that runs share their connections. */
+const networks = new Map<string, Network>();
+
+function httpExecutor(written: string): Executor {
+  const caFile = written && resolve(written);
+  if (caFile && !networks.has(caFile)) readCertificates(caFile);
+  const network = networks.get(caFile) ?? new Network(process.env, new Trust(caFile));
+  networks.set(caFile, network);
+  return {
+    isAgent: false,
+    call: async (call) => (await import('../executors/http.js')).createHttpExecutor(network).call(call),
+  };
+}
 
 /**
  * Runs a pipeline once, in memory. It throws only for an invalid definition or option; all else is in the result.
@@ -47,7 +61,8 @@ const http: Executor = {
  */
 export async function runPipeline(definition: object, options: RunOptions = {}): Promise<RunResult> {
   checkOptions(options);
-  const { alert, signal, env = process.env } = options;
+  const { alert, signal } = options;
+  const env = withFiles(options.env ?? process.env, '.');
   const custom = Object.entries(options.executors ?? {}).map(([name, run]) => [name, customExecutor(run)] as const);
   const pipeline = compiled(definition, Object.keys(options.executors ?? {}));
   const masker = new Masker();
@@ -61,7 +76,7 @@ export async function runPipeline(definition: object, options: RunOptions = {}):
   };
   const { pass, ended } = runInMemory(pipeline, start, {
     clock: systemClock,
-    executors: new Map([['http', http], ...custom]),
+    executors: new Map([['http', httpExecutor(options.tls?.ca_file ?? '')], ...custom]),
     ask: askCaller(options.approve, masker),
     env,
     masker,

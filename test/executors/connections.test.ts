@@ -2,12 +2,12 @@ import { once } from 'node:events';
 import { expect, test } from '@jest/globals';
 import { WebSocket } from 'undici';
 import { WebSocketServer } from 'ws';
-import { createWebSocketAgent } from '../../src/base/connections.js';
+import { Network } from '../../src/base/connections.js';
 
 test("a library's WebSocket can be dropped without a closing handshake", async () => {
   const server = new WebSocketServer({ host: '127.0.0.1', port: 0 });
   await once(server, 'listening');
-  const { dispatcher, dropSocket } = createWebSocketAgent();
+  const { dispatcher, dropSocket } = new Network({}).webSocketAgent(() => undefined);
   const socket = new WebSocket(`ws://127.0.0.1:${server.address().port}`, { dispatcher });
   const [[peer]] = await Promise.all([once(server, 'connection'), new Promise((resolve) => (socket.onopen = resolve))]);
   dropSocket();

@@ -4,6 +4,7 @@ import { Socket } from 'node:net';
 import { afterEach, describe, expect, jest, test } from '@jest/globals';
 import fc from 'fast-check';
 import { WebSocket } from 'ws';
+import { Network } from '../../src/base/connections.js';
 import { silentLog } from '../../src/base/log.js';
 import { Masker } from '../../src/base/masker.js';
 import { VirtualClock } from '../../src/base/virtual-clock.js';
@@ -17,7 +18,7 @@ const token = 'operator-token';
 function connect(url, { clock = new VirtualClock(), ...config } = {}) {
   return createGatewayExecutor(
     { url, token, max_concurrency: 10, ...config },
-    { clock, log: silentLog, masker: new Masker() },
+    { clock, log: silentLog, masker: new Masker(), network: new Network({}) },
   );
 }
 

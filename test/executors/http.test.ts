@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
+import { Network } from '../../src/base/connections.js';
 import { LIMITS } from '../../src/base/limits.js';
 import { customExecutor } from '../../src/engine/custom-executor.js';
 import { createHttpExecutor, sendHttp } from '../../src/executors/http.js';
@@ -56,7 +57,9 @@ async function restartPlugin({ config, signal }) {
   throw Object.assign(new Error(`the target answered ${response.status}`), marks);
 }
 
-executorContract('http', () => againstTarget(createHttpExecutor()));
+const network = new Network({});
+
+executorContract('http', () => againstTarget(createHttpExecutor(network)));
 executorContract('custom', () => againstTarget(customExecutor(restartPlugin)));
 
 describe('http', () => {
@@ -65,7 +68,7 @@ describe('http', () => {
     target = await startRawTarget();
   });
   afterEach(() => target.close());
-  const send = (config = {}) => sendHttp({ url: target.url, ...config }, new AbortController().signal);
+  const send = (config = {}) => sendHttp(network, { url: target.url, ...config }, new AbortController().signal);
 
   test('sends the method, query, headers and JSON as written', async () => {
     await send({
@@ -175,7 +178,7 @@ describe('http', () => {
   test('a reply that trickles is cut off by the signal', async () => {
     const controller = new AbortController();
     target.respond = (response) => response.write('{', () => setTimeout(() => controller.abort(), 20));
-    expect((await failureOf(sendHttp({ url: target.url }, controller.signal))).failure.notSent).toBe(false);
+    expect((await failureOf(sendHttp(network, { url: target.url }, controller.signal))).failure.notSent).toBe(false);
   });
 
   test('a stale pooled connection costs a read nothing, and a side effect never meets one', async () => {
@@ -184,7 +187,7 @@ describe('http', () => {
       used.has(socket) ? socket.destroy() : used.add(socket) && response.end();
     await send();
     await send({ method: 'POST' });
-    await createHttpExecutor().call(makeCall({ config: { url: target.url }, sideEffect: true }));
+    await createHttpExecutor(network).call(makeCall({ config: { url: target.url }, sideEffect: true }));
     expect(target.requests).toHaveLength(3);
     expect((await send()).status_code).toBe(200);
     expect([target.requests.length, target.connections]).toEqual([5, 4]);

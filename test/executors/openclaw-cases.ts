@@ -1,4 +1,5 @@
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
+import { Network } from '../../src/base/connections.js';
 import { systemClock } from '../../src/base/clock.js';
 import { silentLog } from '../../src/base/log.js';
 import { Masker } from '../../src/base/masker.js';
@@ -19,7 +20,7 @@ export function connect(
 ) {
   return createOpenClawExecutor(
     { url, token, max_concurrency: 8, ...config },
-    { clock, log, masker: new Masker(), deviceKey },
+    { clock, log, masker: new Masker(), network: new Network({}), deviceKey },
   );
 }
 

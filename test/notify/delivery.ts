@@ -252,7 +252,7 @@ describe('delivery to Slack', () => {
       return service.store.write(work);
     };
     const store = Object.assign(Object.create(service.store), { write });
-    const api = new SlackApi(service.config.slack, clock, service.log, 1000);
+    const api = new SlackApi(service.config, clock, service.log, 1000);
     const delivery = {
       service: { ...service, store },
       api,

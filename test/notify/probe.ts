@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
+import { Network } from '../../src/base/connections.js';
 import { systemClock } from '../../src/base/clock.js';
 import { silentLog } from '../../src/base/log.js';
 import { probeSlack } from '../../src/cli/doctor/slack.js';
@@ -27,14 +28,17 @@ describe('probing Slack', () => {
   afterAll(() => slack.close());
 
   test('an app made from the manifest passes, and nothing is posted', async () => {
-    const findings = await probeSlack({ slack: slack.socketConfig }, ['#incidents', slack.channel('secret').id]);
+    const findings = await probeSlack({ slack: slack.socketConfig, network: new Network({}) }, [
+      '#incidents',
+      slack.channel('secret').id,
+    ]);
     expect(findings.map(({ status }) => status)).toEqual(Array(5).fill('ok'));
     expect([slack.messages, slack.connected]).toEqual([[], 0]);
   });
 
   test('each fault comes with its cause and its cure', async () => {
     const probe = async (settings, channels = []) =>
-      faults(await probeSlack({ slack: { ...slack.socketConfig, ...settings } }, channels));
+      faults(await probeSlack({ slack: { ...slack.socketConfig, ...settings }, network: new Network({}) }, channels));
     expect(await probe({}, ['#other', '#old', '#secret', '#typo'])).toEqual([
       expect.stringMatching(/^failed channel #other: .*not a member.*\/invite @tocsin/),
       expect.stringMatching(/^failed channel #old: it is archived/),
@@ -58,7 +62,7 @@ describe('probing Slack', () => {
   });
 
   test('a call that hangs is given up, as one that may have arrived', async () => {
-    const api = new SlackApi(slack.config, systemClock, silentLog, 50);
+    const api = new SlackApi({ slack: slack.config, network: new Network({}) }, systemClock, silentLog, 50);
     slack.fail('auth.test', 'hang');
     await expect(api.send('auth.test', {})).rejects.toMatchObject({ kind: 'unsure', message: 'no answer' });
     await api.close();

@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { messageOf, plural } from '../../base/text.js';
-import { checkConfig, loadOptions } from '../../config/load.js';
+import { valueOf } from '../../base/variables.js';
+import { checkConfig, envOf, loadOptions } from '../../config/load.js';
 import { loadPlugins } from '../../config/plugins.js';
 import type { Config } from '../../config/types.js';
 import { checkPipelines, readPipelineFiles, TEST_FILE } from '../../pipeline/load.js';
@@ -54,7 +55,9 @@ async function inspect(path: string | undefined, paths: string[]): Promise<Findi
   return {
     problems: [...problems, ...checked.problems],
     pipelines: checked.pipelines,
-    unset: [...new Set(unset)].filter((name) => env[name] === undefined).sort(),
+    unset: [...new Set(unset)]
+      .filter((name) => valueOf({ name, fallback: undefined }, envOf(config, env)) === undefined)
+      .sort(),
     readOnlyAgents: config.readOnlyAgents,
   };
 }

@@ -6,7 +6,7 @@ import { bySeverity } from '../../alerts/severity.js';
 import { systemClock } from '../../base/clock.js';
 import type { Log } from '../../base/log.js';
 import { messageOf } from '../../base/text.js';
-import { loadConfig } from '../../config/load.js';
+import { envOf, loadConfig } from '../../config/load.js';
 import type { Config } from '../../config/types.js';
 import type { Pass } from '../../engine/host.js';
 import { createExecutors } from '../../executors/index.js';
@@ -30,7 +30,7 @@ import { askApproval, confirmSideEffect } from '../questions.js';
 import { indent, painter, print, printJson, safe, UsageError } from '../terminal.js';
 
 /** The keys of the config whose variables must be set, for any run and for one that uses each executor. */
-const ALWAYS_NEEDED = ['mode', 'redact', 'runs.step_timeout_seconds'];
+const ALWAYS_NEEDED = ['mode', 'tls', 'redact', 'runs.step_timeout_seconds'];
 const NEEDED_BY = new Map([
   ['gateway', ['executors.gateway']],
   ['openclaw', ['executors.openclaw', 'database']],
@@ -46,11 +46,16 @@ export async function run(options: CommonOptions & { alert: string }, file: stri
   }
   if (TEST_FILE.test(file))
     throw new UsageError(`${file}: these are a pipeline's tests; run them with \`tocsin test\``);
-  const { env } = process;
   const { plugins, names } = await loadOffline(options.config);
   const pipeline = parsePipeline(readTextFile(file), names);
   const needed = [...executorsOf(pipeline.steps)].flatMap((executor) => NEEDED_BY.get(executor) ?? []);
-  const config = loadConfig({ path: options.config, env, offline: true, needed: [...ALWAYS_NEEDED, ...needed] });
+  const config = loadConfig({
+    path: options.config,
+    env: process.env,
+    offline: true,
+    needed: [...ALWAYS_NEEDED, ...needed],
+  });
+  const env = envOf(config, process.env);
   const { source, alerts: listed } = await readAlertOption(options.alert, config);
 
   const { masker, redactAlert, hideVariables } = createMasking(config);
@@ -60,7 +65,10 @@ export async function run(options: CommonOptions & { alert: string }, file: stri
   process.on('exit', () => progress.close());
   const alerts = chooseAlerts(listed, pipeline, config, log).map(redactAlert).sort(bySeverity);
   const deviceKey = (create: () => string): Promise<string> => storedDeviceKey(config, create, log);
-  const executors = new Map([...createExecutors(config, { clock: systemClock, log, masker, deviceKey }), ...plugins]);
+  const executors = new Map([
+    ...createExecutors(config, { clock: systemClock, log, masker, network: config.network, deviceKey }),
+    ...plugins,
+  ]);
   const keyboard = new Keyboard(progress, options.alert === '-');
 
   const start = { started_by: 'terminal', mode: pipeline.mode ?? config.mode, source, alerts };

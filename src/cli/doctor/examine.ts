@@ -3,7 +3,7 @@ import { systemClock } from '../../base/clock.js';
 import { silentLog } from '../../base/log.js';
 import { Masker } from '../../base/masker.js';
 import type { Env } from '../../base/variables.js';
-import { loadConfig } from '../../config/load.js';
+import { envOf, loadConfig } from '../../config/load.js';
 import type { Config } from '../../config/types.js';
 import { Servers } from '../../executors/agent/servers.js';
 import type { RemoteDeps } from '../../executors/remote/health.js';
@@ -39,7 +39,7 @@ export async function examine(options: ExamineOptions, env: Env): Promise<Findin
   const masker = new Masker();
   for (const secret of config.secrets) masker.add(secret);
   const pipelines: Pipeline[] = [];
-  const loading = examinePipelines(config, env).then((found) => {
+  const loading = examinePipelines(config, envOf(config, env)).then((found) => {
     pipelines.push(...found.pipelines);
     return found.findings;
   });
@@ -48,7 +48,12 @@ export async function examine(options: ExamineOptions, env: Env): Promise<Findin
       ? ok('config', `loaded ${config.file}`)
       : warning('config', `there is no ${config.file}, so the defaults apply`, 'give --config, or run `tocsin init`'),
     ...(await within(options.timeout, 'pipelines', 'see that every module under `plugins` loads', loading)),
-    ...(await examineServices(config, pipelines, options, { clock: systemClock, log: silentLog, masker })),
+    ...(await examineServices(config, pipelines, options, {
+      clock: systemClock,
+      log: silentLog,
+      masker,
+      network: config.network,
+    })),
   ]);
 }
 

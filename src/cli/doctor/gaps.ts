@@ -1,6 +1,7 @@
 // The service loads this at every start, so it imports nothing heavy.
 import { suggest } from '../../base/nearest.js';
-import type { Env } from '../../base/variables.js';
+import { type Env, fileOf, lookUp } from '../../base/variables.js';
+import { envOf } from '../../config/load.js';
 import type { Config } from '../../config/types.js';
 import { claimsConfigEntry } from '../../pipeline/abort-entries.js';
 import { CONFIG_ONLY, ENDINGS, INCIDENT_ENTRIES } from '../../pipeline/compile/notifications.js';
@@ -16,7 +17,7 @@ interface Gap {
 export function gaps(config: Config, pipelines: Pipeline[], env: Env): Gap[] {
   const byNeeds = new Map<string, Pipeline[]>();
   for (const pipeline of pipelines) {
-    const needs = unmetNeeds(config, pipeline, env).join(' and ');
+    const needs = unmetNeeds(config, pipeline, envOf(config, env)).join(' and ');
     if (needs) byNeeds.set(needs, [...(byNeeds.get(needs) ?? []), pipeline]);
   }
   return [...byNeeds].map(([needs, lacking]) => {
@@ -52,9 +53,12 @@ function unmetNeeds({ executors, agents }: Config, { steps, variables }: Pipelin
     used.has('openclaw') && !executors.openclaw && 'executors.openclaw',
     used.has('agent') && Object.keys(agents).length === 0 && 'agents',
   ].filter(Boolean);
-  const unset = new Set(variables.filter(({ name, hasDefault }) => !hasDefault && !env[name]).map(({ name }) => name));
+  const needed = variables.filter(({ hasDefault }) => !hasDefault).map(({ name }) => name);
+  const unset = needed.filter((name) => !fileOf(name) && !env[name]);
+  const unread = needed.filter(fileOf).flatMap((name) => lookUp({ name, fallback: undefined }, env).problem ?? []);
   return [
     ...(keys.length > 0 ? [`${keys.join(', ')} in the config`] : []),
-    ...(unset.size > 0 ? [`${[...unset].sort().join(', ')} in the environment`] : []),
+    ...(unset.length > 0 ? [`${unset.sort().join(', ')} in the environment`] : []),
+    ...unread.map((problem) => `a secret (${problem})`),
   ];
 }

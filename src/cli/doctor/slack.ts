@@ -33,12 +33,15 @@ function refused(check: string, fault: SlackFault, cure: string): Finding {
 }
 
 /** `channels` are the config's and the pipelines'. It never rejects. */
-export async function probeSlack(config: Pick<Config, 'slack'>, channels: readonly string[]): Promise<Finding[]> {
+export async function probeSlack(
+  config: Pick<Config, 'slack' | 'network'>,
+  channels: readonly string[],
+): Promise<Finding[]> {
   if (!config.slack.bot_token) {
     const detail = 'Slack is not configured, so messages go to the log and the console';
     return [warning('bot token', detail, BOT_TOKEN_CURE)];
   }
-  const api = new SlackApi(config.slack, systemClock, silentLog, TIMEOUT_MS);
+  const api = new SlackApi(config, systemClock, silentLog, TIMEOUT_MS);
   try {
     const identity = await api.send<{ user?: string; team?: string }>('auth.test', {}).catch(faultOf);
     if (identity instanceof Error) return [refused('bot token', identity, BOT_TOKEN_CURE)];
@@ -47,7 +50,7 @@ export async function probeSlack(config: Pick<Config, 'slack'>, channels: readon
     return [
       ok('bot token', `@${user} in ${team}`),
       ...scopeFindings(scopes),
-      await probeClicks(config.slack),
+      await probeClicks(config),
       ...(await probeChannels(api, [...new Set(channels)], user, scopes ?? [])),
     ];
   } finally {
@@ -67,11 +70,16 @@ function scopeFindings(scopes: string[] | undefined): Finding[] {
   return findings.length > 0 ? findings : [ok('scopes', scopes.join(', '))];
 }
 
-async function probeClicks(settings: Config['slack']): Promise<Finding> {
+async function probeClicks({ slack: settings, network }: Pick<Config, 'slack' | 'network'>): Promise<Finding> {
   const { app_token, signing_secret } = settings;
   if (app_token) {
     // A client of its own, since this method takes its token only in the header.
-    const api = new SlackApi({ ...settings, bot_token: app_token }, systemClock, silentLog, TIMEOUT_MS);
+    const api = new SlackApi(
+      { slack: { ...settings, bot_token: app_token }, network },
+      systemClock,
+      silentLog,
+      TIMEOUT_MS,
+    );
     // Asking for the address is enough. Connecting to it would take clicks away from the running service.
     const opened = await api.send('apps.connections.open', {}).catch(faultOf);
     await api.close();

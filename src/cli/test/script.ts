@@ -19,7 +19,7 @@ const STAND_IN = /(?!^)https:\/\/[\w-]+\.invalid/g;
 
 /** For a variable that the test does not set. It is a URL, since that is the one place where its form matters. */
 export function standIn(variable: string): string {
-  return `https://${variable.toLowerCase().replaceAll('_', '-')}.invalid`;
+  return `https://${variable.toLowerCase().replace(/[^a-z\d]/g, '-')}.invalid`;
 }
 
 /** A call or an approval request. A verifier's calls are not among them. */

@@ -1,4 +1,5 @@
 import type { Clock } from '../../base/clock.js';
+import type { Network } from '../../base/connections.js';
 import { suggest } from '../../base/nearest.js';
 import { own } from '../../base/values.js';
 import type { Config } from '../../config/types.js';
@@ -9,7 +10,12 @@ import { settingsOf } from '../remote/settings.js';
 import { ProviderSlots } from './provider-slots.js';
 
 export type Agent = Config['agents'][string] & { name: string };
-export type Provider = Config['providers'][string] & { name: string; slots: ProviderSlots; rateLimit: RateLimit };
+export type Provider = Config['providers'][string] & {
+  name: string;
+  slots: ProviderSlots;
+  rateLimit: RateLimit;
+  network: Network;
+};
 
 /** The agent, provider and model that answer one call. */
 export interface Assignment {
@@ -25,12 +31,12 @@ export class AgentDirectory {
   private readonly providers = new Map<string, Provider>();
 
   constructor(
-    private readonly config: Pick<Config, 'providers' | 'agents'>,
+    private readonly config: Pick<Config, 'providers' | 'agents' | 'network'>,
     clock: Clock,
   ) {
     for (const [name, settings] of Object.entries(config.providers)) {
       const shared = { slots: new ProviderSlots(settings.max_concurrency, name), rateLimit: new RateLimit(clock) };
-      this.providers.set(name, { ...settings, name, ...shared });
+      this.providers.set(name, { ...settings, name, network: config.network, ...shared });
     }
   }
 

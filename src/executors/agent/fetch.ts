@@ -1,16 +1,20 @@
-import { createFetchPool } from '../../base/connections.js';
+import type { FetchPool, Network } from '../../base/connections.js';
 import { LIMITS } from '../../base/limits.js';
 import { messageOf } from '../../base/text.js';
 
 // Node's own fetch gives up after 300 s of silence. A slow model may take longer, and the step has its own timeout.
-const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
-const pool = createFetchPool({ useProxy: true, ...NO_TIMEOUTS, maxResponseSize: LIMITS.agentMessageBytes });
+const OPTIONS = { headersTimeout: 0, bodyTimeout: 0, maxResponseSize: LIMITS.agentMessageBytes };
+const pools = new WeakMap<Network, FetchPool>();
 
 /** For providers and MCP servers. It follows no redirect, which would take the API key along to another host. */
-export async function fetchWithoutTimeout(url: string | URL | Request, init?: RequestInit): Promise<Response> {
-  const target = url instanceof Request ? url.url : url;
-  const { body, status, statusText, headers } = await pool.fetch(target, { ...init, redirect: 'manual' });
-  return new Response(body, { status, statusText, headers: [...headers] });
+export function agentFetch(network: Network): (url: string | URL | Request, init?: RequestInit) => Promise<Response> {
+  const pool = pools.get(network) ?? network.fetchPool(OPTIONS);
+  pools.set(network, pool);
+  return async (url, init) => {
+    const target = url instanceof Request ? url.url : url;
+    const { body, status, statusText, headers } = await pool.fetch(target, { ...init, redirect: 'manual' });
+    return new Response(body, { status, statusText, headers: [...headers] });
+  };
 }
 
 /** What lies under "fetch failed". */

@@ -8,7 +8,7 @@ export type AgentConfig = Pick<Config, 'file' | 'providers' | 'mcp_servers' | 'a
 
 /** The built-in agent. The model and MCP libraries load when they are first needed. */
 export function createAgentExecutor(config: AgentConfig, deps: RemoteDeps): RemoteExecutor {
-  const directory = new AgentDirectory(config, deps.clock);
+  const directory = new AgentDirectory({ ...config, network: deps.network }, deps.clock);
   const servers = new Servers(config, deps);
   const health = new HealthRecord(deps);
 

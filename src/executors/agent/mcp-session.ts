@@ -12,7 +12,7 @@ import { LIMITS } from '../../base/limits.js';
 import { messageOf, oneLine } from '../../base/text.js';
 import type { Config } from '../../config/types.js';
 import type { RemoteDeps } from '../remote/health.js';
-import { fetchWithoutTimeout, rootCauseOf } from './fetch.js';
+import { agentFetch, rootCauseOf } from './fetch.js';
 
 export type ServerSettings = Config['mcp_servers'][string] & { name: string; cwd: string };
 
@@ -72,7 +72,7 @@ export class McpSession {
     this.transport = url
       ? new HttpTransport(new URL(url), {
           requestInit: { headers },
-          fetch: fetchWithoutTimeout,
+          fetch: agentFetch(deps.network),
           reconnectionOptions: RECONNECTION,
         })
       : this.childProcess();

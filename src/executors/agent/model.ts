@@ -1,8 +1,9 @@
 import { APICallError, type LanguageModel } from 'ai';
+import { connectErrorIn } from '../../base/network/connect-error.js';
 import { messageOf } from '../../base/text.js';
 import { CallError, type Failure } from '../../engine/executor.js';
 import { retryAfterMs } from '../errors.js';
-import { fetchWithoutTimeout, rootCauseOf } from './fetch.js';
+import { agentFetch, rootCauseOf } from './fetch.js';
 import type { Provider } from './directory.js';
 
 export type Model = Extract<LanguageModel, { specificationVersion: 'v3' }>;
@@ -12,12 +13,10 @@ const USUAL_URL = { anthropic: 'https://api.anthropic.com', openai_compatible: '
 // These come as 429 too, but no wait mends them. Gemini says "quota" of its ordinary limits, so that word proves nothing.
 const NOT_TEMPORARY = /insufficient_quota|exceeded_current_quota|billing_not_active|spend_limit|Request too large for/;
 
-const NO_CONNECTION = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT|SIGNATURE/;
-
 /** The key and the URL are always passed, or the library would take them from the environment. */
 export async function modelOf(provider: Provider, modelId: string): Promise<Model> {
   const url = (provider.base_url ?? USUAL_URL[provider.type]).replace(/\/+$/, '');
-  const options = { apiKey: provider.api_key?.trim() ?? '', fetch: fetchWithoutTimeout };
+  const options = { apiKey: provider.api_key?.trim() ?? '', fetch: agentFetch(provider.network) };
   if (provider.type === 'anthropic') {
     const { createAnthropic } = await import('@ai-sdk/anthropic');
     // Anthropic's own clients take the URL without its version, and this library with it.
@@ -43,8 +42,8 @@ export function providerError(error: unknown, { name }: Provider, now: number): 
   const failed = (message: string, failure: Failure): CallError =>
     new CallError(`provider ${name} ${message}`, failure);
   if (!APICallError.isInstance(error) || !error.statusCode) {
-    const { message, code } = rootCauseOf(error);
-    return failed(`failed: ${message}`, { isRetryable: true, notSent: NO_CONNECTION.test(String(code)) });
+    const { message } = rootCauseOf(error);
+    return failed(`failed: ${message}`, { isRetryable: true, notSent: connectErrorIn(error) !== undefined });
   }
 
   const { statusCode: status } = error;

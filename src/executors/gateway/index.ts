@@ -9,7 +9,7 @@ import { SocketPool } from './pool.js';
 
 export function createGatewayExecutor(config: RemoteConfig, deps: RemoteDeps): RemoteExecutor {
   const health = new HealthRecord(deps);
-  const pool = new SocketPool(endpointOf('gateway', config, deps.clock), config.token ?? '', health);
+  const pool = new SocketPool(endpointOf('gateway', config, deps), config.token ?? '', health);
 
   async function ask(call: Call, round: number): Promise<Reply> {
     const { agent, sessionKey, model, thinkingLevel } = settingsOf(call);

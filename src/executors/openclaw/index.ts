@@ -20,7 +20,7 @@ const LAST_ABORTS_MS = 2000;
 export function createOpenClawExecutor(config: RemoteConfig, deps: OpenClawDeps): RemoteExecutor {
   const { clock, log, masker } = deps;
   const health = new HealthRecord(deps);
-  const connector = new Connector(endpointOf('openclaw', config, clock), config.token, deps.deviceKey, health);
+  const connector = new Connector(endpointOf('openclaw', config, deps), config.token, deps.deviceKey, health);
   const aborts = new Set<Promise<void>>();
 
   async function abort(access: Access, params: Frame, triesLeft: number): Promise<void> {

@@ -1,12 +1,13 @@
 import type { Clock } from '../../base/clock.js';
-import { openWebSocket } from '../../base/connections.js';
+import type { Network } from '../../base/connections.js';
 import { LIMITS } from '../../base/limits.js';
+import { type ConnectError, connectErrorIn } from '../../base/network/connect-error.js';
 import { messageOf } from '../../base/text.js';
 import { outage, notSentError } from '../errors.js';
 import { fieldsOf, type Frame } from './frame.js';
 import { FrameSocket } from './frame-socket.js';
-import type { RemoteConfig } from './health.js';
-import { isPrivateAddress } from './private-address.js';
+import type { RemoteConfig, RemoteDeps } from './health.js';
+import { isPrivateAddress, isPrivateHost } from './private-address.js';
 
 export interface Endpoint {
   /** Its key under `executors` in the config. */
@@ -14,6 +15,7 @@ export interface Endpoint {
   url: string;
   allowsPlaintext: boolean;
   clock: Clock;
+  network: Network;
 }
 
 export interface HandshakeResult {
@@ -25,8 +27,8 @@ export interface HandshakeResult {
 const HANDSHAKE_MS = 10_000;
 const SOCKET_OPTIONS = { perMessageDeflate: false, maxPayload: LIMITS.gatewayFrameBytes, closeTimeout: 1000 };
 
-export function endpointOf(name: Endpoint['name'], config: RemoteConfig, clock: Clock): Endpoint {
-  return { name, url: config.url, allowsPlaintext: config.allow_plaintext === true, clock };
+export function endpointOf(name: Endpoint['name'], config: RemoteConfig, { clock, network }: RemoteDeps): Endpoint {
+  return { name, url: config.url, allowsPlaintext: config.allow_plaintext === true, clock, network };
 }
 
 /** How messages name a gateway. The URL's credentials, path and query stay out. */
@@ -40,11 +42,22 @@ export async function handshake(
   answer: (challenge: Frame) => Frame,
   signal: AbortSignal,
 ): Promise<HandshakeResult> {
-  const { name, url, clock } = endpoint;
+  const { name, url, clock, network } = endpoint;
   const failure = (reason: string, kind = outage): Error => kind(`cannot connect to ${labelOf(endpoint)}: ${reason}`);
+  const inTheClear = (to: string): string =>
+    `ws:// would send the token and prompts in the clear to ${to}. Use wss://, or set executors.${name}.allow_plaintext: true`;
+  const mustBePrivate = !/^wss:/i.test(url) && !endpoint.allowsPlaintext;
+  // Behind a proxy, the socket's address is the proxy's.
+  const isProxied = mustBePrivate && network.isProxied(new URL(url));
+  if (isProxied && !(await isPrivateHost(new URL(url)))) {
+    throw failure(inTheClear('a host behind the proxy that is not known to be private'), notSentError);
+  }
   if (signal.aborted) throw failure(messageOf(signal.reason));
   const cure = `Check that it is running and that executors.${name}.url is its WebSocket address`;
-  const ws = openWebSocket(url.replace(/#.*/, ''), SOCKET_OPTIONS);
+  const ws = network.webSocket(url.replace(/#.*/, ''), SOCKET_OPTIONS);
+
+  let refused: ConnectError | undefined;
+  ws.once('error', (error) => (refused = connectErrorIn(error)));
   const socket = new FrameSocket(ws, clock);
 
   return new Promise((resolve, reject) => {
@@ -63,12 +76,11 @@ export async function handshake(
     signal.addEventListener('abort', abort);
     // The address that the host name resolved to is known only once the socket has connected.
     ws.once('upgrade', ({ socket: { remoteAddress } }) => {
-      if (/^wss:/i.test(url) || endpoint.allowsPlaintext || !remoteAddress || isPrivateAddress(remoteAddress)) return;
-      const reason = `ws:// would send the token and prompts in the clear to the public address ${remoteAddress}`;
-      fail(`${reason}. Use wss://, or set executors.${name}.allow_plaintext: true`, notSentError);
+      if (!mustBePrivate || isProxied || !remoteAddress || isPrivateAddress(remoteAddress)) return;
+      fail(inTheClear(`the public address ${remoteAddress}`), notSentError);
     });
     socket.listener = {
-      lost: ({ reason }) => fail(`${reason}. ${cure}`),
+      lost: ({ reason }) => fail(refused?.cure ? reason : `${reason}. ${cure}`),
       frame(frame) {
         if (frame.event === 'challenge' || frame.event === 'connect.challenge') {
           socket.send({ type: 'req', id: 'connect', method: 'connect', params: answer(fieldsOf(frame.payload)) });

@@ -1,4 +1,5 @@
 import type { Clock } from '../../base/clock.js';
+import type { Network } from '../../base/connections.js';
 import type { Log } from '../../base/log.js';
 import type { Masker } from '../../base/masker.js';
 import { messageOf } from '../../base/text.js';
@@ -26,6 +27,7 @@ export interface RemoteDeps {
   clock: Clock;
   log: Log;
   masker: Masker;
+  network: Network;
 }
 
 export interface RemoteConfig {

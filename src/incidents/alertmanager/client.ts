@@ -1,5 +1,6 @@
 // The client of Alertmanager's API.
 import type { Labels } from '../../alerts/alert.js';
+import type { Network } from '../../base/connections.js';
 import { Slots } from '../../base/slots.js';
 import { isRecord, toList } from '../../base/values.js';
 import { type HttpConfig, sendHttp } from '../../executors/http.js';
@@ -36,10 +37,10 @@ const MOST_FILTERS = 10;
 const PLAIN_NAME = /^[a-z_]\w{0,100}$/i;
 const PLAIN_VALUE = /^[\w.:/-]{1,200}$/;
 
-export function connectAlertmanager(url: string): Alertmanager {
+export function connectAlertmanager(url: string, network: Network): Alertmanager {
   const reads = new Slots(MOST_READS);
   const send = async (path: string, request: HttpConfig, signal: AbortSignal): Promise<unknown> =>
-    (await sendHttp({ ...request, url: `${url.replace(/\/+$/, '')}/api/v2/${path}` }, signal)).body;
+    (await sendHttp(network, { ...request, url: `${url.replace(/\/+$/, '')}/api/v2/${path}` }, signal)).body;
 
   return {
     async addSilence(json) {

@@ -1,7 +1,7 @@
 import { credentialsOfVariable } from '../../base/credentials.js';
 import type { Masker } from '../../base/masker.js';
 import { mapStrings } from '../../base/values.js';
-import { type Env, splitVariables, valueOf, VARIABLE } from '../../base/variables.js';
+import { type Env, lookUp, splitVariables, VARIABLE } from '../../base/variables.js';
 
 /**
  * A rendered config whose `${VAR}`s are not expanded yet: plain JSON, and safe to store.
@@ -44,8 +44,8 @@ export function draftAuthored(text: string): string {
 /** The config to send. A credential may have changed since its pipeline was loaded, so the masker is told again. */
 export function fillDraft(draft: Draft, env: Env, masker: Pick<Masker, 'add'>): Record<string, unknown> {
   const fill = expander((name, fallback) => {
-    const value = valueOf({ name, fallback }, env);
-    if (value === undefined) throw new DraftError(`the environment variable ${name} is not set`);
+    const { value, problem } = lookUp({ name, fallback }, env);
+    if (value === undefined) throw new DraftError(problem);
     for (const credential of credentialsOfVariable(name, value)) masker.add(credential);
     return value;
   });

@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { expect, test } from '@jest/globals';
 import { systemClock } from '../../../src/base/clock.js';
+import { Network } from '../../../src/base/connections.js';
 import { silentLog } from '../../../src/base/log.js';
 import { Masker } from '../../../src/base/masker.js';
 import { McpServer } from '../../../src/executors/agent/mcp-server.js';
@@ -30,7 +31,7 @@ test("a server's error is a tool's result, but a stream that ends with no reply 
   await once(http.listen(0, '127.0.0.1'), 'listening');
   const server = new McpServer(
     { name: 'ops', url: `http://127.0.0.1:${http.address().port}/mcp`, headers: {} },
-    { clock: systemClock, log: silentLog, masker: new Masker() },
+    { clock: systemClock, log: silentLog, masker: new Masker(), network: new Network({}) },
   );
   const call = (tool) => server.call(tool, {}, new AbortController().signal);
   try {

@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { afterEach } from '@jest/globals';
 import { systemClock } from '../../../src/base/clock.js';
+import { Network } from '../../../src/base/connections.js';
 import { silentLog } from '../../../src/base/log.js';
 import { Masker } from '../../../src/base/masker.js';
 import { createRedactor } from '../../../src/config/redact.js';
@@ -66,7 +67,7 @@ export async function startAgent({ script, type = 'anthropic', agent, provider: 
   masker.add(KEY);
   const executor = createAgentExecutor(
     { ...config, file: `${files.dir}/tocsin.yaml` },
-    { clock: clock ?? systemClock, log: silentLog, masker },
+    { clock: clock ?? systemClock, log: silentLog, masker, network: new Network({}) },
   );
   cleanups.push(files.remove, provider.close, executor.close);
 

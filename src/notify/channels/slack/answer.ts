@@ -31,7 +31,7 @@ export async function answer(
   if (url && isSlackUrl(url, config.slack.api_url)) {
     try {
       const json = { text, response_type: 'ephemeral', replace_original: false };
-      await sendHttp({ method: 'POST', url, json }, AbortSignal.timeout(TIMEOUT_MS));
+      await sendHttp(config.network, { method: 'POST', url, json }, AbortSignal.timeout(TIMEOUT_MS));
       return;
     } catch (error) {
       log.debug("a click's response_url failed", { error: messageOf(error) });

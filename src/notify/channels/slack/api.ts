@@ -1,7 +1,7 @@
 // Slack's Web API with one request for each call: the outbox decides what is tried again, and when.
 import { type Logger, LogLevel, type WebAPICallResult, WebClient, type WebClientOptions } from '@slack/web-api';
 import type { Clock } from '../../../base/clock.js';
-import { createFetchPool } from '../../../base/connections.js';
+import type { FetchPool } from '../../../base/connections.js';
 import type { Log } from '../../../base/log.js';
 import type { Config } from '../../../config/types.js';
 import { faultOf } from './errors.js';
@@ -39,17 +39,18 @@ function loggerFor(log: Log): Logger {
 }
 
 export class SlackApi {
-  private readonly pool = createFetchPool({ useProxy: false });
+  private readonly pool: FetchPool;
   readonly options: WebClientOptions & { logger: Logger };
   private readonly client: WebClient;
   private readonly pacers = new Map<Method, Pacer>();
 
   constructor(
-    settings: Config['slack'],
+    { slack: settings, network }: Pick<Config, 'slack' | 'network'>,
     private readonly clock: Clock,
     log: Log,
     timeout: number,
   ) {
+    this.pool = network.fetchPool();
     this.options = {
       slackApiUrl: settings.api_url ?? 'https://slack.com/api/',
       retryConfig: { retries: 0 },

@@ -28,7 +28,7 @@ export class SlackConnection {
 
   constructor({ service, onFailure }: DeliveryDeps) {
     const { config, clock, log } = service;
-    const api = new SlackApi(config.slack, clock, log, TIMEOUT_MS);
+    const api = new SlackApi(config, clock, log, TIMEOUT_MS);
     this.deps = { service, api, channels: new KnownChannels(clock), status: new SlackStatus(log, onFailure) };
     this.groups = new Groups(api, clock);
     setMaxListeners(0, this.closed.signal);

@@ -1,5 +1,6 @@
 // Sorts Slack's errors by what to do about them.
 import { WebAPIHTTPError, WebAPIPlatformError, WebAPIRateLimitedError, WebAPIRequestError } from '@slack/web-api';
+import { connectErrorIn } from '../../../base/network/connect-error.js';
 import { messageOf } from '../../../base/text.js';
 
 const CODES = {
@@ -22,9 +23,7 @@ const CODES = {
 /** `other` is an error code that is not listed. */
 export type FaultKind = keyof typeof CODES | 'other';
 
-const NEVER_CONNECTED = /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
-
-/** Its message is a short code, and never holds a URL or the text of a reply. */
+/** Its message is a short code or a connection's fault, and never holds a URL or the text of a reply. */
 export class SlackFault extends Error {
   override readonly name = 'SlackFault';
 
@@ -62,10 +61,12 @@ export function faultOf(error: unknown): SlackFault {
     const seconds = response_metadata?.retryAfter;
     return new SlackFault(kind as FaultKind, code, seconds ? seconds * 1000 : null);
   }
+  const unconnected = connectErrorIn(error instanceof WebAPIRequestError ? error.original : error);
+  if (unconnected) return new SlackFault('busy', unconnected.cure ? unconnected.message : unconnected.code);
   if (!(error instanceof WebAPIRequestError)) {
     const withoutUrl = messageOf(error).replace(/\s*\(url.*/s, '');
     return new SlackFault('unsure', withoutUrl.slice(0, 100));
   }
   const { code = 'no answer' } = Object(error.original.cause) as { code?: string };
-  return new SlackFault(NEVER_CONNECTED.test(code) ? 'busy' : 'unsure', code);
+  return new SlackFault('unsure', code);
 }

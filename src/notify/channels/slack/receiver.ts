@@ -2,7 +2,6 @@
 import { App, ExpressReceiver, type Receiver, SocketModeReceiver } from '@slack/bolt';
 import type { RequestHandler } from 'express';
 import { backOff, sleep } from '../../../base/clock.js';
-import { createWebSocketAgent } from '../../../base/connections.js';
 import { messageOf } from '../../../base/text.js';
 import type { ChatHealth } from '../../channel.js';
 import type { SlackDeps } from './deps.js';
@@ -95,7 +94,8 @@ async function holdSocket(
   signal: AbortSignal,
 ): Promise<void> {
   const { service, api } = deps;
-  const { dispatcher, dropSocket } = createWebSocketAgent();
+  let failure = new Error('the socket closed before its hello');
+  const { dispatcher, dropSocket } = service.config.network.webSocketAgent((error) => (failure = error));
   const receiver = new SocketModeReceiver({
     appToken,
     dispatcher,
@@ -127,7 +127,7 @@ async function holdSocket(
       ended,
     ]);
     clearTimeout(deadline);
-    if (!greeted) throw new Error('the socket closed before its hello');
+    if (!greeted) throw failure;
     connected();
     await ended;
   } finally {

@@ -55,7 +55,7 @@ async function waitsUntil({ store }: Service, message: Message): Promise<number 
 
 /** Resolves to how long the lane should wait. */
 async function deliver(deps: WebhookDeps, message: Message, behind: number | null, stop: AbortSignal): Promise<number> {
-  const { store, clock, masker } = deps.service;
+  const { config, store, clock, masker } = deps.service;
   if (behind !== null) {
     const until = Math.max(behind, clock.now()) + 1;
     await store.write((tx) => postpone(tx, { ...message, until }));
@@ -69,7 +69,11 @@ async function deliver(deps: WebhookDeps, message: Message, behind: number | nul
   const timer = setTimeout(giveUp, TIMEOUT_MS);
   stop.addEventListener('abort', giveUp);
   try {
-    await sendHttp(fillDraft(message.content.request ?? { value: {} }, deps.env, masker), deadline.signal);
+    await sendHttp(
+      config.network,
+      fillDraft(message.content.request ?? { value: {} }, deps.env, masker),
+      deadline.signal,
+    );
   } catch (error) {
     return await failed(deps, message, error);
   } finally {
