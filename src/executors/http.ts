@@ -22,6 +22,13 @@ type HttpResponse = Pick<AxiosResponse<Readable>, 'status' | 'headers' | 'data'>
 
 const ERROR_BODY_CHARS = 300;
 
+export class ReplyTooLarge extends CallError {
+  constructor(summary: string) {
+    const message = `${summary}, but its reply is larger than ${LIMITS.httpReplyBytes} bytes`;
+    super(message, { isRetryable: false, notSent: false });
+  }
+}
+
 export function createHttpExecutor(network: Network): Executor {
   return {
     isAgent: false,
@@ -53,9 +60,9 @@ export async function judgeResponse(request: HttpRequest, response: HttpResponse
   try {
     return { summary, status_code: response.status, body: bodyOf(await readText(response.data), response) };
   } catch (error) {
-    const tooLarge = (error as { code?: unknown }).code === 'ERR_BAD_RESPONSE';
-    const cause = tooLarge ? `is larger than ${LIMITS.httpReplyBytes} bytes` : `could not be read: ${messageOf(error)}`;
-    throw new CallError(`${summary}, but its reply ${cause}`, { isRetryable: !tooLarge, notSent: false });
+    if ((error as { code?: unknown }).code === 'ERR_BAD_RESPONSE') throw new ReplyTooLarge(summary);
+    const message = `${summary}, but its reply could not be read: ${messageOf(error)}`;
+    throw new CallError(message, { isRetryable: true, notSent: false });
   }
 }
 

@@ -1,0 +1,30 @@
+// How numbers, series and times are spelled for people and models.
+import type { Labels } from '../../../alerts/alert.js';
+import { labelText } from '../../../base/lines.js';
+
+const NAME_CHARS = 160;
+const COMPACT = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
+
+/** As `0.0523`, `812` or `1.25G`. */
+export function figure(value: number): string {
+  if (!Number.isFinite(value) || Math.abs(value) < 1000) return String(Number(value.toPrecision(3)));
+  return COMPACT.format(value).replace('K', 'k').replace('B', 'G');
+}
+
+/** As `up{job=api}`, without the labels in `known`. */
+export function seriesName({ __name__: metric = '', ...labels }: Labels, known: Labels = {}): string {
+  const listed = labelText(labels, known, NAME_CHARS);
+  return listed ? `${metric}{${listed}}` : metric;
+}
+
+/** Unix seconds as `03:05`, in UTC. */
+export function clockTime(seconds: number): string {
+  return new Date(seconds * 1000).toISOString().slice(11, 16);
+}
+
+/** The sentence for an answer that the server says may lack data, if it does. */
+export function partialNote(warnings: readonly string[]): string | undefined {
+  return warnings.length > 0
+    ? `The answer may be partial: ${[...new Set(warnings)].slice(0, 3).join('; ')}.`
+    : undefined;
+}
