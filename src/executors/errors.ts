@@ -1,5 +1,9 @@
 import { CallError } from '../engine/executor.js';
 
+/** These come as 429 too. Gemini says "quota" of its ordinary limits, so that word proves nothing. */
+export const NO_WAIT_MENDS =
+  /insufficient_quota|exceeded_current_quota|billing_not_active|spend_limit|Request too large for/;
+
 /** Nothing was done, and asking again would get the same answer. */
 export function notSentError(message: string): CallError {
   return new CallError(message, { isRetryable: false, notSent: true });

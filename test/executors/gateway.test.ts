@@ -126,7 +126,7 @@ describe('gateway', () => {
     expect(executor.health().state).toBe('unknown');
     expect(await executor.probe()).toMatchObject({
       state: 'down',
-      detail: expect.stringMatching(/invalid operator token.*executors.gateway.token/),
+      detail: expect.stringMatching(/invalid operator token.*executors.gateway.token to its invoke token/),
     });
     expect((await failureOf(ask())).failure).toEqual({ isRetryable: false, notSent: true });
     gateway.token = token;
@@ -221,10 +221,22 @@ describe('gateway', () => {
   test.each([
     ['All models exhausted (openai/m): OpenAI HTTP 401: bad key', false],
     ['All models exhausted (openai/m): OpenAI HTTP 500: request 429 failed', true],
+    ["All models exhausted (anthropic/m): Anthropic API error: Error code: 401 - {'type': 'error'}", false],
+    ['All models exhausted (anthropic/m): Anthropic API error: Error code: 413 - too large', false],
+    ['All models exhausted (anthropic/m): Anthropic API error: Error code: 529 - overloaded', true],
+    ['All models exhausted (openai/m): OpenAI HTTP 429: {"code": "insufficient_quota"}', false],
+    ['All models exhausted (openai/m): OpenAI HTTP 403: see the page on rate limits', false],
+    ['All models exhausted (openai/m): OpenAI HTTP 502: upstream said HTTP 404', true],
     ['max iterations exceeded: 429', true],
   ])('%j is no rate limit; retryable: %s', async (message, isRetryable) => {
     await start({ answer: (call) => (call.tool('query', { q: 'up' }, '0'), Promise.reject(new Error(message))) });
     expect((await failureOf(ask())).failure).toEqual({ isRetryable, notSent: false, toolCalls: [graph] });
+  });
+
+  test('the last line of a long result reaches the record', async () => {
+    const log = `starting\n${'GET / 200\n'.repeat(9000)}FATAL: oom`;
+    await start({ answer: (call) => (call.tool('logs', {}, log), 'done') });
+    expect((await ask()).toolCalls[0].result).toMatch(/^starting\n[^]{8000,8300}FATAL: oom$/);
   });
 
   test('a refusal that may pass can be retried, even in a side effect', async () => {

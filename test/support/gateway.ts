@@ -159,11 +159,15 @@ class GatewayCall extends ScriptedCall {
   tool(name, input, content, isError = false) {
     for (const event of [
       { type: 'tool_call', name, input },
-      { type: 'tool_result', name, content, is_error: isError },
+      { type: 'tool_result', name, content: this.#reported(content), is_error: isError },
     ]) {
       this.#trace.push(event);
       this.#reply({ status: 'trace_event', event });
     }
+  }
+
+  #reported(content) {
+    return typeof content === 'string' ? content.slice(0, this.traceToolResultMax || 3000) : content;
   }
 
   drop() {

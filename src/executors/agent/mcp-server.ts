@@ -14,6 +14,8 @@ export class McpServer {
   private readonly sessions = new Set<McpSession>();
   private latest: McpSession | undefined;
   private isClosed = false;
+  private hasRefusedHandshake = false;
+  private listed: Tool[] = [];
 
   constructor(
     private readonly settings: ServerSettings,
@@ -33,14 +35,17 @@ export class McpServer {
       signal,
       () => true,
     );
+    this.listed = tools;
     return tools;
   }
 
   /** An error reply is a result. A call is sent again only when the server turned it away unread. */
   call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<CallToolResult> {
-    const request = { method: 'tools/call', params: { name, arguments: input } } as const;
+    // The definition says which inputs also go in headers. With no output schema, a result that breaks it is still read.
+    const { inputSchema = { type: 'object' } } = this.listed.find((tool) => tool.name === name) ?? {};
+    const options = { signal, timeout: NO_TIMEOUT_MS, toolDefinition: { name, inputSchema } };
     const send = (client: Client): Promise<CallToolResult> =>
-      client.request(request, { signal, timeout: NO_TIMEOUT_MS }).catch((error: unknown) => {
+      client.callTool({ name, arguments: input }, options).catch((error: unknown) => {
         if (!isErrorReply(error)) throw error;
         return { isError: true, content: [{ type: 'text', text: rootCauseOf(error).message }] };
       });
@@ -75,12 +80,18 @@ export class McpServer {
       await session.ready(signal);
       return session;
     } catch (error) {
+      // A server that speaks only 2026-07-28 or later has no handshake. Asking every server first would start each
+      // `command` twice, and wait out those that ignore an unknown request.
+      if (!session.negotiates && (isErrorReply(error) || statusOf(error) === 400)) {
+        this.hasRefusedHandshake = true;
+        return this.session(signal);
+      }
       throw this.failure('could not be started', session, error, true);
     }
   }
 
   private open(): McpSession {
-    const session = new McpSession(this.settings, this.deps);
+    const session = new McpSession(this.settings, this.deps, this.hasRefusedHandshake);
     this.sessions.add(session);
     void session.ended.then(() => this.sessions.delete(session));
     this.latest = session;

@@ -57,7 +57,7 @@ export class McpSession {
   /** False once it has ended or is in doubt. Requests under way may still finish. */
   isUsable = true;
   readonly ended: Promise<void>;
-  private readonly client = new Client({ name: 'tocsin', version });
+  private readonly client: Client;
   private readonly transport: Transport;
   private started: Promise<void> | undefined;
   private closed: Promise<void> | undefined;
@@ -67,7 +67,11 @@ export class McpSession {
   constructor(
     private readonly settings: ServerSettings,
     private readonly deps: RemoteDeps,
+    /** It asks which protocol versions the server speaks, in place of opening with `initialize`. */
+    readonly negotiates: boolean,
   ) {
+    const versionNegotiation = { mode: negotiates ? 'auto' : 'legacy' } as const;
+    this.client = new Client({ name: 'tocsin', version }, { versionNegotiation });
     const { url, headers } = settings;
     this.transport = url
       ? new HttpTransport(new URL(url), {

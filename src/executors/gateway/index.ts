@@ -7,6 +7,10 @@ import { settingsOf } from '../remote/settings.js';
 import { exchange, Unanswered } from './exchange.js';
 import { SocketPool } from './pool.js';
 
+// The gateway would report only the first 3,000 characters of a result, and the record keeps the end too.
+// Its agent's model has read every result, so together they stay far below a frame's limit.
+const REPORTED_RESULT_CHARS = 1024 * 1024;
+
 export function createGatewayExecutor(config: RemoteConfig, deps: RemoteDeps): RemoteExecutor {
   const health = new HealthRecord(deps);
   const pool = new SocketPool(endpointOf('gateway', config, deps), config.token ?? '', health);
@@ -19,6 +23,7 @@ export function createGatewayExecutor(config: RemoteConfig, deps: RemoteDeps): R
       message: call.prompt,
       model,
       thinkingLevel,
+      traceToolResultMax: REPORTED_RESULT_CHARS,
       traceparent: call.traceparent,
     };
     const tools = new ToolLog(deps.masker);

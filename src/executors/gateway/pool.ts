@@ -50,7 +50,7 @@ export class SocketPool {
         socket.close();
         const reason = textOf(fieldsOf(reply.error).message) || 'no reason given';
         throw notSentError(
-          `${this.label} refused to sign us in (${reason}). Set executors.gateway.token to its operator token`,
+          `${this.label} refused to sign us in (${reason}). Set executors.gateway.token to its invoke token, or its operator token if it has only one`,
         );
       }
       this.health.up(`connected to ${this.label}`);

@@ -1,17 +1,23 @@
 import { CallError, type Work } from '../../engine/executor.js';
+import { NO_WAIT_MENDS } from '../errors.js';
 import { fieldsOf, listOf, textOf, type Frame } from './frame.js';
 
 // Neither gateway gives a model provider's error a code, so errors are told apart by their text.
-const RATE_LIMIT = /(?:^|\b(?:HTTP|status|code|error)\W{1,3})429\b|rate[ _-]?limit|too many requests/i;
-const PERMANENT_ERROR = /unknown model|thinking level|rejected the request|authentication failed|HTTP 40[0-4]\b/i;
+// A status reads "OpenAI HTTP 401: ..." or, from Anthropic's client, "Error code: 401 - ...". The first one counts.
+const STATUS = /(?:^|\b(?:HTTP|status|code|error)\W{1,3})([45]\d\d)\b/i;
+const PERMANENT_STATUSES = [400, 401, 402, 403, 404, 413, 422];
+const RATE_LIMIT = /rate[ _-]?limit|too many requests/i;
+const PERMANENT_ERROR = /unknown model|thinking level|rejected the request|authentication failed/i;
 
 /** The gateway took the call and reported that it failed. */
 export class AgentFailure extends CallError {
   readonly isRateLimit: boolean;
 
   constructor(label: string, reason: string, work: Work) {
-    const isRateLimit = RATE_LIMIT.test(reason);
-    const isRetryable = isRateLimit || !PERMANENT_ERROR.test(reason);
+    const status = Number(STATUS.exec(reason)?.[1]);
+    const isRefused = PERMANENT_STATUSES.includes(status) || NO_WAIT_MENDS.test(reason);
+    const isRateLimit = !isRefused && (status === 429 || RATE_LIMIT.test(reason));
+    const isRetryable = isRateLimit || !(isRefused || PERMANENT_ERROR.test(reason));
     super(`${label} reported: ${reason}`, { ...work, isRetryable, notSent: false });
     this.isRateLimit = isRateLimit;
   }
