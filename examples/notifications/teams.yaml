@@ -21,7 +21,7 @@ notifications:
                     - { type: TextRun, weight: bolder, text: '{{ status | capitalize }}: {{ summary[:300] }}' }
                 - type: RichTextBlock
                   inlines:
-                    - { type: TextRun, text: '{{ reason[:1000] }} {{ step_summary[:2000] }}' }
+                    - { type: TextRun, text: "{{ reason[:2000] }} {{ '' if step_summary in reason else step_summary[:2000] }}" }
               actions:
                 - { type: Action.OpenUrl, title: Open in tocsin, url: '{{ run_url }}' }
   resolved: *card

@@ -39,7 +39,7 @@ export function readListedAlert(raw: unknown, groupStatus: unknown, now: number)
       links: linksOf({
         source: raw.generatorURL,
         runbook: annotations.runbook_url ?? annotations.runbook,
-        dashboard: raw.dashboardURL,
+        dashboard: raw.dashboardURL || annotations.dashboard_url,
         panel: raw.panelURL,
         silence: raw.silenceURL,
         image: raw.imageURL,

@@ -12,6 +12,8 @@ export type Span =
   | { link: string; label: string }
   /** Milliseconds since the epoch, shown in each reader's own time zone. */
   | { time: number }
+  /** What a model may have written. With `inline`, it is shown on one line. */
+  | { markdown: string; inline?: boolean }
   /** A user's template: its author's markup counts, and its data does not. */
   | { template: { text: string; isData: boolean }[] };
 
@@ -20,6 +22,11 @@ export type Line = Span[];
 /** Foreign text on one line, so that it cannot pass for a line of ours. */
 export function brief(text: string, max: number): string {
   return truncate(oneLine(text.slice(0, max * 4)), max);
+}
+
+/** Like `brief`, for Markdown. */
+export function briefMarkdown(text: string, max: number): Span {
+  return { markdown: truncate(text.trim(), max), inline: true };
 }
 
 /** A score as people read it. It keeps its digits where rounding would put it on the other side of its threshold. */
@@ -56,6 +63,7 @@ function plainSpan(span: Span): string {
   if (typeof span === 'string') return span;
   if ('bold' in span) return span.bold;
   if ('code' in span) return span.code;
+  if ('markdown' in span) return span.inline ? oneLine(span.markdown) : span.markdown;
   if ('person' in span) return span.person;
   if ('link' in span) return `${span.label}: ${span.link}`;
   if ('time' in span) return utcMinute(span.time);
@@ -71,6 +79,7 @@ export function maskLines(lines: readonly Line[], mask: (text: string) => string
     if (typeof span === 'string') return mask(span);
     if ('bold' in span) return { bold: mask(span.bold) };
     if ('code' in span) return { code: mask(span.code) };
+    if ('markdown' in span) return { ...span, markdown: mask(span.markdown) };
     if ('link' in span) return { link: span.link, label: mask(span.label) };
     return 'template' in span ? { template: span.template.map((part) => ({ ...part, text: mask(part.text) })) } : span;
   };

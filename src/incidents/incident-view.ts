@@ -17,7 +17,7 @@ import type { Incident, StoredAlert } from '../store/tables.js';
 type Shown = 'id' | 'status' | 'pipeline' | 'sender' | 'source' | 'run_id' | 'no_run' | 'acknowledged_by';
 
 export type IncidentSummary = Pick<Incident, Shown> &
-  Incident['headline'] & {
+  Omit<Incident['headline'], 'details'> & {
     unreported: boolean;
     opened_at: string;
     last_seen_at: string;
@@ -37,12 +37,13 @@ export type WholeIncident = IncidentSummary & {
 
 export function incidentSummary(incident: Incident, masker: Masker): IncidentSummary {
   const { id, status, pipeline, sender, source, run_id, no_run, acknowledged_by } = incident;
+  const { title, summary, severity, labels } = incident.headline;
   return {
     id,
     status,
     unreported: incident.unreported === 1,
     pipeline,
-    ...mapStrings(incident.headline, masker.credentials, masker.credentials),
+    ...mapStrings({ title, summary, severity, labels }, masker.credentials, masker.credentials),
     sender,
     source,
     run_id,

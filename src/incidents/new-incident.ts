@@ -1,4 +1,5 @@
-import { type Alert, type Source, summaryOf } from '../alerts/alert.js';
+import type { Alert, Source } from '../alerts/alert.js';
+import { describeAlert } from '../alerts/describe.js';
 import { severityRank } from '../alerts/severity.js';
 import { newId } from '../base/ids.js';
 import { truncate } from '../base/text.js';
@@ -17,12 +18,13 @@ const LONGEST_SUMMARY = 1000;
 
 export function headlineOf(alert: Alert): Pick<Incident, 'rank' | 'headline'> {
   const { labels } = alert;
-  const summary = summaryOf(alert);
+  const { summary, details } = describeAlert(alert);
   return {
     rank: severityRank(labels.severity),
     headline: {
       title: truncate(labels.alertname?.trim() ? labels.alertname : summary, LONGEST_TITLE),
       summary: truncate(summary, LONGEST_SUMMARY),
+      ...(details.length > 0 && { details }),
       severity: labels.severity ?? null,
       labels,
     },

@@ -24,7 +24,8 @@ export type Incident = Readonly<{
   source: Source;
   /** Of its most severe alert. */
   rank: number;
-  headline: { title: string; summary: string; severity: string | null; labels: Labels };
+  /** `details` is left out where the alert says no more than its summary. */
+  headline: { title: string; summary: string; details?: string[]; severity: string | null; labels: Labels };
   /** Who hears of it, as its pipeline or the config said when it opened. */
   audience: { channel: string; mention: string[]; quiet: boolean; mode: Mode };
   opened_at: number;

@@ -31,6 +31,7 @@ const span = fc.oneof(
   foreign,
   fc.record({ bold: foreign }),
   fc.record({ code: foreign }),
+  fc.record({ markdown: foreign.map((text) => text.slice(0, 2000)), inline: fc.boolean() }),
   foreign.map((text) => ({ template: [{ text, isData: true }] })),
 );
 const lines = fc.array(fc.array(span, { maxLength: 3 }), { maxLength: 6 });

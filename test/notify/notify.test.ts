@@ -1,5 +1,6 @@
 // One file, since each costs a second to start.
 import './messages.js';
+import './wording.js';
 import './delivery.js';
 import './channels.js';
 import './announcements.js';

@@ -1,8 +1,8 @@
 // The built-in message about a run that has ended.
-import { plural, truncate } from '../../base/text.js';
+import { oneLine, plural, truncate } from '../../base/text.js';
 import type { RunReport } from '../../engine/host.js';
 import type { Action, EndedBy, RunResult, StepResult } from '../../engine/result.js';
-import { brief, type Line, score } from '../../base/lines.js';
+import { brief, briefMarkdown, type Line, score, type Span } from '../../base/lines.js';
 import { printValue } from '../../pipeline/template/index.js';
 
 const MOST_LISTED = 50;
@@ -42,10 +42,10 @@ export function endingLines(title: string, result: RunResult, report: RunReport)
   const withErrors = !first && result.status === 'failed' ? ', with errors' : '';
   return [
     [{ icon }, { bold: `${word}${withErrors}: ${brief(title, 150)}` }],
-    ...(first ? [whyLine(first, steps)] : []),
+    ...(first ? [whyLine(first, steps, true)] : []),
     ...listed(effects, ({ step, outcome }) => ['Side effect ', ...stepName(step, steps), ` ${OUTCOMES[outcome]}.`]),
     ...listed(others, (other) => [`Also ${ENDINGS[other.action].word.toLowerCase()}: `, ...whyLine(other, steps)]),
-    ...(branches.length > 0 ? branchLines(branches) : findingLines(deciding)),
+    ...(branches.length > 0 ? branchLines(branches) : findingLines(deciding, first?.reason ?? '')),
     ...listed(failed, ({ step, error }) => ['Error in ', ...stepName(step, steps), `: ${brief(error ?? '', 300)}`]),
   ];
 }
@@ -78,21 +78,36 @@ function stepName(path: string, steps: Steps): Line {
   return [{ code: brief(path, 200) }, items.length > 0 ? ` (${items.join(', ')})` : ''];
 }
 
-function whyLine({ step, reason }: EndedBy, steps: Steps): Line {
-  const why = brief(reason, 1200);
-  return step === null ? [why] : [...stepName(step, steps), `: ${why}`];
+/** A pipeline often gives a step's summary as its reason for ending. */
+export function repeats(reason: string, summary: string): boolean {
+  return oneLine(reason).includes(oneLine(summary).replace(/…$/, ''));
 }
 
-function findingLines(step: StepResult | undefined): Line[] {
+/** A failure's reason is an error's text. Any other may hold what a model wrote. */
+export function reasonSpan({ action, reason }: EndedBy, max: number): Span {
+  return action === 'fail' ? brief(reason, max) : briefMarkdown(reason, max);
+}
+
+function whyLine(ending: EndedBy, steps: Steps, isDeciding: boolean = false): Line {
+  const { step, reason } = ending;
+  if (step === null) return [reasonSpan(ending, 1200)];
+  const isWhole = isDeciding && steps.get(step)?.kind === 'end' && reason.includes('\n');
+  return [
+    ...stepName(step, steps),
+    ...(isWhole ? [':\n', { markdown: truncate(reason, 2000) }] : [': ', reasonSpan(ending, 1200)]),
+  ];
+}
+
+function findingLines(step: StepResult | undefined, reason: string): Line[] {
   if (!step) return [];
   const { confidence, confidence_threshold: threshold, verifier } = step;
   const summary = truncate(summaryOf(step), 2000);
-  const lines: Line[] = summary ? [[summary]] : [];
+  const lines: Line[] = repeats(reason, summary) ? [] : [[{ markdown: summary }]];
   if (confidence !== null) {
     lines.push([`Confidence ${score(confidence, threshold)}${threshold === null ? '' : `, threshold ${threshold}`}`]);
   }
   if (step.cut_short) lines.push([`Cut short: ${brief(step.cut_short.join('; '), 400)}`]);
-  if (verifier) lines.push([`Verifier ${score(verifier.confidence)}: ${brief(verifier.summary, 600)}`]);
+  if (verifier) lines.push([`Verifier ${score(verifier.confidence)}: `, briefMarkdown(verifier.summary, 600)]);
   return lines;
 }
 
@@ -106,11 +121,12 @@ function branchLines(branches: StepResult[]): Line[] {
   const weakestFirst = branches.toSorted((a, b) => weakness(a) - weakness(b));
   const toLine = (branch: StepResult): Line => {
     const { confidence, status, error, verifier } = branch;
-    const verdict =
-      verifier && verifier.confidence === confidence ? ` Verifier: ${brief(verifier.summary, room / 2)}` : '';
+    const doubt = verifier?.confidence === confidence ? [' Verifier: ', briefMarkdown(verifier.summary, room / 2)] : [];
     const outcome = confidence === null || status === 'failed' ? status : score(confidence);
-    const finding = brief(error ?? summaryOf(branch), verdict ? room / 2 : room) + verdict;
-    return ['• ', { bold: itemOf(branch) ?? branch.step }, ` ${outcome}`, finding && `: ${finding}`];
+    const most = doubt.length > 0 ? room / 2 : room;
+    const finding = error === null ? briefMarkdown(summaryOf(branch), most) : brief(error, most);
+    const said = error || summaryOf(branch) || doubt.length > 0 ? [': ', finding, ...doubt] : [];
+    return ['• ', { bold: itemOf(branch) ?? branch.step }, ` ${outcome}`, ...said];
   };
   return [[`${plural(branches.length, 'branch', 'branches')}, weakest first:`], ...listed(weakestFirst, toLine)];
 }

@@ -1,5 +1,6 @@
 // The built-in messages about an incident and its approvals.
-import { type Labels, summaryOf } from '../../alerts/alert.js';
+import type { Labels } from '../../alerts/alert.js';
+import { describeAlert } from '../../alerts/describe.js';
 import { plural, truncate } from '../../base/text.js';
 import { brief, duration, joinSpans, labelText, type Line } from '../../base/lines.js';
 import { earlierTitle } from '../../incidents/runs/run-headline.js';
@@ -55,6 +56,7 @@ export function openedLines(incident: Incident): Line[] {
   return [
     [{ bold: `Firing: ${titleOf(incident)}` }, headline.severity ? ` (${brief(headline.severity, 30)})` : ''],
     ...(headline.summary === headline.title ? [] : [[brief(headline.summary, 300)]]),
+    ...(headline.details ?? []).map((detail) => [detail]),
     ...(where ? [[where]] : []),
     ...(no_run ? [[NO_RUN[no_run]]] : []),
   ];
@@ -70,7 +72,12 @@ export function arrivalLines(
   const next = incident.has_news ? 'A follow-up run will look at this.' : 'A new run has been queued.';
   const named = alerts.slice(0, ALERTS_NAMED).map((alert): Line => {
     const where = labelText(alert.labels, { ...titleLabels(incident), alertname: title }, 200);
-    return [`• ${brief(summaryOf(alert), 150)}`, where && ` (${where})`];
+    const { summary, details } = describeAlert(alert);
+    return [
+      `• ${brief(summary, 150)}`,
+      where && ` (${where})`,
+      details.length > 0 ? `: ${brief(details.join(' · '), 300)}` : '',
+    ];
   });
   return [
     [{ icon: 'red_circle' }, { bold: `${head}: ${title}` }],
@@ -171,5 +178,9 @@ export function approvalStateLine({ decision, votes, request }: ApprovalState): 
 }
 
 export function approvalLines(incident: Incident, approval: ApprovalState): Line[] {
-  return [approvalHead(incident, approval), approvalStateLine(approval), [truncate(approval.request.prompt, 2000)]];
+  return [
+    approvalHead(incident, approval),
+    approvalStateLine(approval),
+    [{ markdown: truncate(approval.request.prompt, 2000) }],
+  ];
 }

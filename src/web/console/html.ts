@@ -47,8 +47,9 @@ export function withQuery(path: string, query: Query): string {
 }
 
 /** Whoever wrote the alert chose where this goes, so the reader is told. Anything but http(s) stays text. */
-export function outsideLink(target: string, label: string): Html {
+export function outsideLink(target: string, label?: string): Html {
   const url = URL.parse(target);
-  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') return html`${label}`;
-  return html`<a href="${url.href}" target="_blank" rel="noopener noreferrer">${label} (${url.host})</a>`;
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') return html`${label ?? target}`;
+  const text = label === undefined ? url.href : `${label} (${url.host})`;
+  return html`<a href="${url.href}" target="_blank" rel="noopener noreferrer">${text}</a>`;
 }

@@ -1,39 +1,29 @@
 // An incident's card, made from the stored rows when it is sent, so that any number of changes cost one edit.
-import { type Alert, commonLabels } from '../../../alerts/alert.js';
+import { type Alert, summaryOf } from '../../../alerts/alert.js';
 import { plural } from '../../../base/text.js';
 import type { Config } from '../../../config/types.js';
-import { brief, duration, joinSpans, labelText, type Line, score, type Span } from '../../../base/lines.js';
+import { brief, briefMarkdown, duration, joinSpans, type Line, score, type Span } from '../../../base/lines.js';
 import { authoredParts } from '../../text/compose.js';
-import { ENDINGS } from '../../text/endings.js';
-import {
-  ALERT_STATUS,
-  BY_HAND,
-  lastRunWasFor,
-  NO_RUN,
-  titleLabels,
-  titleOf,
-  UNREPORTED,
-} from '../../text/incidents.js';
+import { ENDINGS, reasonSpan, repeats } from '../../text/endings.js';
+import { BY_HAND, lastRunWasFor, NO_RUN, titleOf, UNREPORTED } from '../../text/incidents.js';
 import { publicUrl } from '../../text/links.js';
 import { earlierTitle } from '../../../incidents/runs/run-headline.js';
 import { shownAlert } from '../../../config/masking.js';
 import type { Service } from '../../../incidents/service.js';
-import { type AlertCount, countAlerts } from '../../../store/queries/alert-counts.js';
+import { countAlerts } from '../../../store/queries/alert-counts.js';
 import { pendingOfIncident } from '../../../store/queries/approvals.js';
 import { sliceOfAlerts } from '../../../store/queries/incidents.js';
 import { findRun } from '../../../store/queries/runs.js';
 import { readSetting } from '../../../store/queries/settings.js';
-import type { Incident, Message, Run, StoredAlert } from '../../../store/tables.js';
+import type { Incident, Message, Run } from '../../../store/tables.js';
+import { alertLines, leadFirst, type Listed } from './card-alerts.js';
 import type { Button, SlackMessage } from './layout.js';
 
 const ALERTS_READ = 50;
-const ALERTS_SHOWN = 4;
 const LINK_CHARS = 900;
 const FIRING_ICONS = ['red_circle', 'large_orange_circle', 'large_yellow_circle', 'large_blue_circle'];
 const LINKS = { runbook: 'Runbook', dashboard: 'Dashboard', panel: 'Panel', source: 'Source' };
 const NEEDS_PERSON: Line = [{ icon: 'point_right' }, { bold: 'Someone needs to look at this.' }];
-
-type Listed = Pick<StoredAlert, 'status' | 'alert'>;
 
 export function stateOf(incident: Incident): { icon: string; word: string } {
   const { status, rank, unreported, run_unfinished, run_fell_short } = incident;
@@ -52,12 +42,15 @@ export async function renderCard(
   card: Message,
 ): Promise<SlackMessage> {
   const counts = await countAlerts(store, incident.id);
-  const alerts = await sliceOfAlerts(store, { incident: incident.id, limit: ALERTS_READ, offset: 0 });
+  const alerts = leadFirst(
+    incident,
+    await sliceOfAlerts(store, { incident: incident.id, limit: ALERTS_READ, offset: 0 }),
+  );
   const run = incident.run_id ? await findRun(store, { id: incident.run_id }) : undefined;
   const paused = incident.run_unfinished > 0 && (await readSetting(store, 'paused')) !== null;
   const asked = incident.run_unfinished ? (await pendingOfIncident(store, { incident: incident.id })).length : 0;
   const { icon, word } = stateOf(incident);
-  const { summary, title, severity } = incident.headline;
+  const { severity } = incident.headline;
   const authored = card.content.lines.filter((line) => authoredParts([line]).length > 0);
   const noRun: Line[] = incident.no_run ? [[{ icon: 'warning' }, NO_RUN[incident.no_run]]] : [];
   const fullUrl = publicUrl(config, 'incidents', incident.id);
@@ -65,9 +58,8 @@ export async function renderCard(
   return {
     lines: [
       [{ icon }, { bold: `${word}: ${titleOf(incident)}` }, severity ? ` · ${brief(severity, 30)}` : ''],
-      ...(summary === title ? [] : [[brief(summary, 300)]]),
       ...alertLines(incident, alerts, counts),
-      ...(run ? runLines(incident, run, paused) : []),
+      ...(run ? runLines(incident, run, paused, alerts) : []),
       ...(authored.length > 0 ? authored : noRun),
       ...(asked > 0 ? [[{ icon: 'raised_hand' }, { bold: `Decide ${plural(asked, 'approval')} in the thread.` }]] : []),
       ...attentionLines(incident, run),
@@ -78,24 +70,7 @@ export async function renderCard(
   };
 }
 
-function alertLines(incident: Incident, alerts: Listed[], counts: AlertCount[]): Line[] {
-  const total = counts.reduce((sum, { count }) => sum + count, 0);
-  // Only some alerts were read, and the labels that they share may not hold for the rest.
-  const shared = total > alerts.length ? {} : commonLabels(alerts.map(({ alert }) => alert));
-  const where = labelText(shared, titleLabels(incident), 300);
-  const lines: Line[] = where ? [[where]] : [];
-  if (total === 1 && alerts[0]?.status !== 'unreported') return lines;
-  const isCut = counts.some((each) => each.isCut);
-  const tally = counts.map((each) => `${each.isCut ? 'over ' : ''}${each.count} ${ALERT_STATUS[each.status]}`);
-  lines.push([`${isCut ? 'Over ' : ''}${plural(total, 'alert')}: ${tally.join(', ')}`]);
-  for (const { alert, status } of total > 1 ? alerts.slice(0, ALERTS_SHOWN) : []) {
-    const own = labelText(alert.labels, { ...titleLabels(incident), ...shared }, 160) || titleOf(incident);
-    lines.push([`• ${own}`, status === 'firing' ? '' : ` (${ALERT_STATUS[status]})`]);
-  }
-  return total > ALERTS_SHOWN ? [...lines, [`… and ${isCut ? 'many' : total - ALERTS_SHOWN} more`]] : lines;
-}
-
-function runLines(incident: Incident, run: Run, paused: boolean): Line[] {
+function runLines(incident: Incident, run: Run, paused: boolean, alerts: Listed[]): Line[] {
   const { status, activity, verdict } = run;
   if (status === 'queued' || status === 'running' || status === 'waiting') {
     const current = brief(activity?.current.slice(0, 5).join(', ') ?? '', 150);
@@ -108,16 +83,18 @@ function runLines(incident: Incident, run: Run, paused: boolean): Line[] {
   const { ended_by = null, confidence = null, summary = null } = verdict ?? {};
   const { icon, word } = ENDINGS[ended_by?.action ?? 'complete'];
   const withErrors = !ended_by && status === 'failed' ? ', with errors' : '';
-  const why = ended_by && `${ended_by.step ? `${brief(ended_by.step, 100)}: ` : ''}${brief(ended_by.reason, 250)}`;
+  const isInReason = Boolean(ended_by && summary && repeats(ended_by.reason, summary));
+  // Until a step has answered, a run's summary is the alert's.
+  const isAlerts = summary === incident.headline.summary || alerts.some(({ alert }) => summaryOf(alert) === summary);
+  const where = ended_by?.step ? `${brief(ended_by.step, 100)}: ` : '';
   return [
     [
       { icon },
       { bold: word + withErrors },
       confidence === null || ended_by?.reason.startsWith('confidence ') ? '' : ` · confidence ${score(confidence)}`,
-      why ? ` · ${why}` : '',
+      ...(ended_by ? [` · ${where}`, reasonSpan(ended_by, isInReason ? 650 : 250)] : []),
     ],
-    // Until a step has answered, a run's summary is the alert's.
-    ...(summary && summary !== incident.headline.summary ? [[brief(summary.trim().replace(/\n+/g, ' · '), 400)]] : []),
+    ...(summary && !isAlerts && !isInReason ? [[briefMarkdown(summary, 400)]] : []),
   ];
 }
 

@@ -1,6 +1,7 @@
 // When a channel falls behind, one message sums up many incidents: a line for each, and every mention.
 import { plural } from '../../../base/text.js';
 import { brief, labelText, type Line, maskLines, plainText } from '../../../base/lines.js';
+import { withoutMarkdown } from '../../../base/markdown.js';
 import { awaitsDecision, needsPerson } from '../../../store/message.js';
 import { titleLabels, titleOf } from '../../text/incidents.js';
 import { publicUrl } from '../../text/links.js';
@@ -66,15 +67,19 @@ export async function planDigest(
 
 function incidentLine(incident: Incident, merged: Message[], url: string | null, detail: number): Line {
   const { icon, word } = stateOf(incident);
-  const { title, summary, labels } = incident.headline;
+  const { title, summary, details = [], labels } = incident.headline;
   const replies = merged.filter(({ kind }) => kind !== 'card');
   const latest = replies.findLast(({ kind, content }) => needsPerson(kind) && content.broadcast) ?? replies.at(-1);
   const about = [
     labelText(labels, titleLabels(incident), detail * 0.7),
-    summary === title ? '' : brief(summary, detail * 0.6),
+    // In one line, the figures say more than the rule's fixed phrase.
+    brief([...details, ...(summary === title ? [] : [summary])].join(' · '), detail * 0.6),
   ];
   // The line has the title already.
-  const said = latest && plainText(latest.content.lines).replace(`: ${titleOf(incident)}`, '');
+  const words = latest?.content.lines.map((line) =>
+    line.map((span) => (typeof span !== 'string' && 'markdown' in span ? withoutMarkdown(span.markdown) : span)),
+  );
+  const said = words && plainText(words).replace(`: ${titleOf(incident)}`, '');
   const event = said && brief(said.replaceAll('\n', ' · '), detail);
   const name = brief(title, 80);
   return [

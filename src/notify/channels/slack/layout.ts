@@ -1,5 +1,6 @@
 // Fits a message into Slack's limits, and says so where something had to go.
 import type { Line } from '../../../base/lines.js';
+import { FENCE } from './markdown.js';
 import { cut, muteMentions, escape, markup, withoutChannelWide } from './mrkdwn.js';
 
 /** Slack has refused about 11,000 characters of blocks, and does not publish the limit. */
@@ -87,6 +88,16 @@ function splitSections(text: string): string[] {
   return found.filter((piece) => piece.trim());
 }
 
+/** Code that is cut, or that goes on in the next section, is closed there and opened again. */
+function closeFences(pieces: string[]): string[] {
+  let isOpen = false;
+  return pieces.map((piece) => {
+    const text = isOpen ? FENCE + piece : piece;
+    isOpen = text.split(FENCE).length % 2 === 0;
+    return isOpen ? text + FENCE : text;
+  });
+}
+
 export function fitsExactly(text: string): boolean {
   return fit(escape(text), EXACT_CHARS - 100) === escape(text);
 }
@@ -126,7 +137,10 @@ export function layOut(view: SlackMessage): Body {
   const closing = closingBlocks(view);
   const text = fit(whole, Math.max(500, BLOCKS_CHARS - SPARE_CHARS - sizeOf(closing)));
   const note = text === whole ? [] : [section(readMoreLine(view, 'The rest was left out, for length.'))];
-  return { text: cut(whole, TEXT_CHARS), blocks: [...splitSections(text).map(section), ...note, ...closing] };
+  return {
+    text: cut(whole, TEXT_CHARS),
+    blocks: [...closeFences(splitSections(text)).map(section), ...note, ...closing],
+  };
 }
 
 /** For when Slack has refused the blocks. It has no buttons, so it says where to go. */

@@ -65,7 +65,11 @@ function renderApproval({ config, masker }: Service, incident: Incident, approva
     : [`Decide in tocsin's console: approval ${id}`];
   return {
     mentions: pending ? incident.audience.mention.map(mentionOf) : [],
-    lines: [approvalHead(incident, approval), ...(pending ? [] : [stateLine]), [request.prompt.slice(0, MOST_READ)]],
+    lines: [
+      approvalHead(incident, approval),
+      ...(pending ? [] : [stateLine]),
+      [{ markdown: request.prompt.slice(0, MOST_READ) }],
+    ],
     ...(shown && { exact: shown }),
     footer: pending ? [listsAll ? stateLine : [TOO_MANY], ['Expires ', { time: expires_at }, ' · ', ...where]] : [],
     buttons: pending && takesClicks(config) ? buttons : [],

@@ -2,23 +2,20 @@
 import { truncate } from '../../../base/text.js';
 import { type Line, plainText, type Span } from '../../../base/lines.js';
 import type { Part } from '../../../pipeline/template/types.js';
+import { clean, escape, styled } from './escape.js';
+import { markdownMarkup } from './markdown.js';
 
-const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
-const CONTROL = /[\0-\x08\x0b\x0c\x0e-\x1f]/g;
+export { escape };
+
 // No text holds control characters any more, so these can mark a template's data.
 const DATA_START = '\x01';
 const DATA_BAR = '\x02';
 
+// What no label, URL or log line is likely to hold.
+const MARKDOWN = /\*\*\S|```|\]\(http|^(?:#{1,6}|[-*]) \S/m;
+
 export const MENTION = /<(?:@[UW]|!subteam\^|!here|!channel|!everyone)[^<>]*>/g;
 const CHANNEL_WIDE = /<!(?:here|channel|everyone)[^<>]*> ?/g;
-
-function clean(text: string): string {
-  return text.toWellFormed().replace(CONTROL, '\uFFFD');
-}
-
-export function escape(text: string): string {
-  return clean(text).replace(/[&<>]/g, (char) => ENTITIES[char] ?? char);
-}
 
 /** Like `truncate`, and never inside an entity, a link or a mention. */
 export function cut(markup: string, max: number): string {
@@ -44,11 +41,22 @@ export function withoutChannelWide(markup: string): string {
   return markup.replace(CHANNEL_WIDE, '');
 }
 
+/** It ends in an open `<`, or in code. */
+function isInsideMarkup(authored: string): boolean {
+  return authored.lastIndexOf('<') > authored.lastIndexOf('>') || authored.split('`').length % 2 === 0;
+}
+
 /** An author's `<…>` may hold data, as in `<{{ url }}|Runbook>`, but data never chooses its kind or gives it a label. */
 function templateMarkup(parts: Part[]): string {
-  const marked = parts.map(({ text, isData }) =>
-    isData ? DATA_START + escape(text).replaceAll('|', DATA_BAR) : clean(text).replace(/&(?!(?:amp|lt|gt);)/g, '&amp;'),
-  );
+  let authored = '';
+  const marked = parts.map(({ text, isData }) => {
+    if (!isData) {
+      authored += text;
+      return clean(text).replace(/&(?!(?:amp|lt|gt);)/g, '&amp;');
+    }
+    const isMarkdown = MARKDOWN.test(text) && !isInsideMarkup(authored);
+    return DATA_START + (isMarkdown ? markdownMarkup(text) : escape(text)).replaceAll('|', DATA_BAR);
+  });
   const bracket = (written: string): string => {
     const isMarkup = /^<(?:[@#]|!\w|mailto:|\x01*https?:\/\/)/.test(written) && written.endsWith('>');
     if (!isMarkup) return written.replace('<', '&lt;').replace('>', '&gt;');
@@ -64,9 +72,9 @@ function templateMarkup(parts: Part[]): string {
 
 function spanMarkup(span: Span): string {
   if (typeof span === 'string') return escape(span);
-  // Text that holds the marker would end the style early, so it goes without.
-  if ('bold' in span) return span.bold.includes('*') ? escape(span.bold) : `*${escape(span.bold)}*`;
-  if ('code' in span) return span.code.includes('`') ? escape(span.code) : `\`${escape(span.code)}\``;
+  if ('bold' in span) return styled('*', escape(span.bold));
+  if ('code' in span) return styled('`', escape(span.code));
+  if ('markdown' in span) return markdownMarkup(span.markdown, span.inline);
   if ('icon' in span) return `:${span.icon}: `;
   if ('person' in span) return mentionOf(span.person);
   if ('time' in span)

@@ -12,6 +12,7 @@ import type { Page, PageRequest } from '../page.js';
 import { actionForm } from '../parts/actions.js';
 import { facts, heading, list, section, verbatim } from '../parts/blocks.js';
 import { showLines } from '../parts/lines.js';
+import { showMarkdown } from '../parts/markdown.js';
 import { link, row } from '../parts/rows.js';
 import { badge, dotted, labelTags, personName, time, toneOf } from '../parts/text.js';
 
@@ -24,7 +25,7 @@ export async function approvalPage({ service: { store }, id }: PageRequest): Pro
   const body = html`${heading(title, dotted('Approval', link('pipelines', approval.pipeline), request.step))}
     <div id="verdict" class="card verdict ${toneOf(status)}">
       <div class="why">${badge(status)} ${showLines([approvalStateLine(approval)])}</div>
-      ${request.prompt && html`<pre class="prose">${request.prompt}</pre>`}
+      ${request.prompt && html`<div class="prose">${showMarkdown(request.prompt)}</div>`}
       ${facts({
         'Who may decide': request.approvers?.join(', ') ?? 'Any operator',
         Asked: time(approval.created_at),

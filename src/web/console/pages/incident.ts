@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { summaryOf } from '../../../alerts/alert.js';
+import { describeAlert } from '../../../alerts/describe.js';
 import type { Masker } from '../../../base/masker.js';
 import { checked } from '../../api/endpoint.js';
 import { brief } from '../../../base/lines.js';
@@ -95,12 +95,13 @@ function overview(incident: Incident): Html {
 function alertRow({ key, status, alert: stored }: Pick<StoredAlert, 'key' | 'status' | 'alert'>, masker: Masker): Html {
   const alert = shownAlert(stored, masker);
   const { labels, annotations, values, links } = alert;
+  const { summary, details } = describeAlert(alert);
   const more = html`${dotted(...Object.entries(links).map(([name, url]) => outsideLink(url, capital(name))))}`;
   return row({
     id: `alert-${key}`,
     status: badge(status),
-    title: brief(summaryOf(alert), 300),
-    text: labelTags(labels),
+    title: brief(summary, 300),
+    text: [details.map((detail) => html`<p>${detail}</p>`), labelTags(labels)],
     small: html`${more}
       <details>
         <summary>Annotations and values</summary>

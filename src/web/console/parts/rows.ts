@@ -8,6 +8,7 @@ import { incidentsById, runsById } from '../../../store/queries/console.js';
 import type { Db } from '../../../store/store.js';
 import type { Approval, Incident, Run } from '../../../store/tables.js';
 import { type Content, html, type Html, pathTo } from '../html.js';
+import { briefWords } from './markdown.js';
 import { badge, dotted, elapsed, personName, severityTag, tag, time } from './text.js';
 
 interface Row {
@@ -24,7 +25,7 @@ export function row({ id, status, title, text, small, aside }: Row): Html {
     <div>${status}</div>
     <div>
       <p class="title">${title}</p>
-      <p>${text}</p>
+      <div>${text}</div>
       <div class="muted small">${small}</div>
     </div>
     <div class="aside muted small">${aside}</div>
@@ -39,11 +40,14 @@ export function link(kind: 'incidents' | 'runs' | 'approvals' | 'pipelines', id:
 function runStateText({ activity, verdict }: Run): string {
   if (!verdict) return activity?.current.length ? `At ${brief(activity.current.join(', '), 200)}` : '';
   const { ended_by, summary } = verdict;
-  return brief(ended_by ? [ended_by.step, ended_by.reason].filter(Boolean).join(': ') : (summary ?? ''), 240);
+  if (!ended_by) return briefWords(summary ?? '', 240);
+  const why = (ended_by.action === 'fail' ? brief : briefWords)(ended_by.reason, 240);
+  return [ended_by.step, why].filter(Boolean).join(': ');
 }
 
 function incidentRow(incident: Incident, run: Run | undefined): Html {
   const { id, status, headline, pipeline, no_run, acknowledged_by } = incident;
+  const said = [headline.summary, ...(headline.details ?? [])].filter((text) => text !== headline.title);
   const earlier = earlierTitle(incident, run);
   const standing =
     run &&
@@ -53,10 +57,7 @@ function incidentRow(incident: Incident, run: Run | undefined): Html {
     status: badge(incident.unreported ? 'unreported' : status),
     title: html`${link('incidents', id, titleOf(incident))} ${severityTag(headline.severity)}
     ${incident.audience.mode === 'shadow' && tag('shadow')}`,
-    text: [
-      headline.summary !== headline.title && html`${brief(headline.summary, 200)}<br />`,
-      no_run ? NO_RUN[no_run] : standing,
-    ],
+    text: [said.length > 0 && html`${brief(said.join(' · '), 300)}<br />`, no_run ? NO_RUN[no_run] : standing],
     small: dotted(
       pipeline,
       labelText(headline.labels, titleLabels(incident), 140),
@@ -111,7 +112,7 @@ export async function approvalRows(db: Db, approvals: Approval[]): Promise<Html[
       id,
       status: badge(status),
       title: link('approvals', id, titles.get(approval.run_id)),
-      text: brief(request.prompt, 240),
+      text: briefWords(request.prompt, 240),
       small: dotted(
         approval.pipeline,
         request.step,

@@ -1,7 +1,9 @@
 import type { ToolCall } from '../../../engine/executor.js';
 import { brief, score } from '../../../base/lines.js';
+import { truncate } from '../../../base/text.js';
 import { type Content, html, type Html } from '../html.js';
 import { facts, verbatim } from '../parts/blocks.js';
+import { showMarkdown } from '../parts/markdown.js';
 import { tag, time, tokens } from '../parts/text.js';
 import type { Node } from './tree.js';
 
@@ -19,7 +21,10 @@ export const OUTCOMES = { done: 'done', failed: 'refused, and not done', unknown
 
 export function stepDetail({ step, threshold, isJudgedByGroup, children }: Node, room: DetailLimits): Content {
   const { verifier, unverified_confidence: own, tool_calls: calls = [], retries = [] } = step;
+  // The answer below is JSON, in which a formatted summary is hard to read.
+  const summary = children.length === 0 && step.output?.summary;
   return [
+    typeof summary === 'string' && /[\n*`[]/.test(summary) && showMarkdown(truncate(summary, room.chars)),
     facts({
       Step: html`<code>${step.step}</code>`,
       Executor: step.executor,

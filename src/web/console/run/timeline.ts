@@ -1,6 +1,7 @@
 import { plural } from '../../../base/text.js';
 import { brief } from '../../../base/lines.js';
 import { type Content, html, type Html, pathTo, withQuery } from '../html.js';
+import { briefWords } from '../parts/markdown.js';
 import { badge, dotted, elapsed, number, percent, tag, toneOf } from '../parts/text.js';
 import { gauge } from './gauge.js';
 import { GLIMPSE, stepDetail } from './step-detail.js';
@@ -54,7 +55,7 @@ export function timeline(nodes: readonly Node[], frame: Frame): Html {
 function stepRow(node: Node, depth: number, frame: Frame): Html {
   const { step, round, children } = node;
   const { usage } = step;
-  const finding = children.length === 0 && brief(findingOf(node), 200);
+  const finding = children.length === 0 && (step.error === null ? briefWords : brief)(findingOf(node), 200);
   return html`<li id="step:${round}:${encodeURIComponent(step.step.toWellFormed())}" data-depth="${depth}">
     <details class="step">
       <summary class="columns ${hasProblem(node) && 'troubled'}">

@@ -1,7 +1,9 @@
 // Why a run ended as it did, in one glance.
 import { brief, score } from '../../../base/lines.js';
+import { truncate } from '../../../base/text.js';
 import type { Run } from '../../../store/tables.js';
 import { type Content, html, type Html } from '../html.js';
+import { showMarkdown } from '../parts/markdown.js';
 import { badge, number, sentence, tag } from '../parts/text.js';
 import { gauge } from './gauge.js';
 import { OUTCOMES } from './step-detail.js';
@@ -9,12 +11,13 @@ import { stepUrl } from './timeline.js';
 import { findingOf, fullLabelOf, hasProblem, isWeak, type Node, worstFirst } from './tree.js';
 
 const MOST_CULPRITS = 3;
+const MOST_CHARS = 2000;
 
 export function verdict(run: Run, nodes: readonly Node[]): Content {
   const culprits = worstFirst(culpritsOf(run, nodes));
   const more = culprits.length - MOST_CULPRITS;
   return [
-    html`<p class="why">${badge(run.status)} <span>${why(run, nodes)}</span></p>`,
+    html`<div class="why">${badge(run.status)} <span>${why(run, nodes)}</span></div>`,
     culprits.slice(0, MOST_CULPRITS).map((node) => culprit(run, node)),
     more > 0 && html`<p class="muted">And ${number(more)} more, weak or failed.</p>`,
   ];
@@ -37,10 +40,15 @@ function why(run: Run, nodes: readonly Node[]): Content {
   const { verdict, status, cancellation } = run;
   if (verdict?.ended_by) {
     const deciding = decidingNode(run, nodes);
-    const reason = brief(verdict.ended_by.reason, 1200);
-    return deciding ? html`At <b>${fullLabelOf(deciding)}</b>: ${reason}` : sentence(reason);
+    const { reason } = verdict.ended_by;
+    if (!deciding) return sentence(brief(reason, 1200));
+    const said =
+      deciding.step.kind === 'end'
+        ? showMarkdown(truncate(reason, MOST_CHARS), !reason.includes('\n'))
+        : brief(reason, 1200);
+    return html`At <b>${fullLabelOf(deciding)}</b>: ${said}`;
   }
-  if (verdict) return [status === 'failed' && 'It reached its end, with errors. ', verdict.summary];
+  if (verdict) return [status === 'failed' && 'It reached its end, with errors. ', showMarkdown(verdict.summary ?? '')];
   if (cancellation) return `It is ending: ${cancellation.reason}`;
   const current = nodes.filter(({ step, children }) => !step.finished_at && children.length === 0);
   if (current.length === 0) return 'It goes on as soon as a worker takes it.';
@@ -61,11 +69,11 @@ function culpritsOf(run: Run, nodes: readonly Node[]): Node[] {
 }
 
 function culprit({ id }: Run, node: Node): Html {
-  const { verifier, confidence } = node.step;
+  const { verifier, confidence, error } = node.step;
   const doubt = verifier?.confidence === confidence && verifier;
   return html`<div class="culprit">
     <p><a href="${stepUrl(id, node)}">${fullLabelOf(node)}</a> ${gauge(node) ?? badge(node.step.status)}</p>
-    <p>${brief(findingOf(node), 400)}</p>
-    ${doubt && html`<p><b>Verifier, ${score(doubt.confidence, node.threshold)}:</b> ${brief(doubt.summary, 400)}</p>`}
+    ${error === null ? showMarkdown(truncate(findingOf(node), MOST_CHARS)) : html`<p>${brief(error, 400)}</p>`}
+    ${doubt && html`<p><b>Verifier, ${score(doubt.confidence, node.threshold)}:</b> ${showMarkdown(truncate(doubt.summary, 400), true)}</p>`}
   </div>`;
 }

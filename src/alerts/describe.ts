@@ -1,0 +1,68 @@
+// What an alert says to a person. The common rule sets keep a fixed phrase in `summary`, and the figures elsewhere.
+import { brief } from '../base/lines.js';
+import { own } from '../base/values.js';
+import { type Alert, summaryOf } from './alert.js';
+
+export interface Description {
+  summary: string;
+  /** What the summary leaves out, each on one line. */
+  details: string[];
+}
+
+const DETAIL_CHARS = 600;
+const MOST_VALUES = 8;
+const NAMED_ANNOTATIONS = ['value', 'current_value', 'threshold', 'impact', 'action', 'details', 'info'];
+
+/** Why Grafana sent a resolve for an alert that has not recovered. */
+const NO_RECOVERY = {
+  MissingSeries: 'its series has gone',
+  Paused: 'its rule was paused',
+  Updated: 'its rule was changed',
+  RuleDeleted: 'its rule was deleted',
+};
+
+export function describeAlert(alert: Alert): Description {
+  const { annotations } = alert;
+  const failure = evaluationFailure(alert);
+  if (failure) return failure;
+  const summary = withoutLabelDump(summaryOf(alert)) || summaryOf(alert);
+  const cause = own(NO_RECOVERY, annotations.grafana_state_reason ?? '');
+  const texts = [
+    cause && `Grafana ended it because ${cause}, so it may not have recovered.`,
+    ...[annotations.description, annotations.message].map((text) => withoutLabelDump(text ?? '')),
+    valuesText(alert),
+    ...NAMED_ANNOTATIONS.map((name) => annotations[name]?.trim() && `${name}: ${annotations[name]}`),
+  ];
+  return { summary, details: lines(texts.filter((text) => text && !summary.includes(text))) };
+}
+
+/** The rule's own text and values say that its condition holds, which nobody knows, so they are left out. */
+function evaluationFailure({ labels, annotations }: Alert): Description | null {
+  const standIn = /^Datasource(Error|NoData)$/.exec(labels.alertname ?? '')?.[1];
+  // A rule may be set to fire under its own name, and legacy Grafana says it in `state`.
+  const state = standIn ?? annotations.grafana_state_reason ?? (annotations.state === 'no_data' ? 'NoData' : '');
+  if (!/\b(?:Error|NoData)\b/.test(state)) return null;
+  const name = standIn ? labels.rulename : labels.alertname;
+  const rule = name ? `the rule "${name}"` : 'a rule';
+  const summary = state.includes('Error') ? `Grafana could not evaluate ${rule}.` : `Grafana got no data for ${rule}.`;
+  return { summary, details: lines([annotations.Error]) };
+}
+
+/** awesome-prometheus-alerts ends each description with all the labels, which are shown anyway. */
+function withoutLabelDump(text: string): string {
+  const start = text.lastIndexOf('LABELS = map[');
+  return (start !== -1 && text.trimEnd().endsWith(']') ? text.slice(0, start) : text).trim();
+}
+
+function valuesText({ values }: Alert): string {
+  const all = Object.entries(values);
+  const shown = all
+    .slice(0, MOST_VALUES)
+    .map(([name, value]) => `${name}=${Math.abs(value) < 1e6 ? Number(value.toPrecision(7)) : Math.round(value)}`);
+  if (all.length > shown.length) shown.push(`and ${all.length - shown.length} more`);
+  return all.length > 0 ? `Values: ${shown.join(', ')}` : '';
+}
+
+function lines(texts: (string | undefined)[]): string[] {
+  return [...new Set(texts.map((text) => brief(text ?? '', DETAIL_CHARS)))].filter(Boolean);
+}
