@@ -25,7 +25,10 @@ export function askApproval(keyboard: Keyboard): Ask {
 
 export function confirmSideEffect(keyboard: Keyboard): Confirm {
   return async (sending, signal) => {
-    const head = paint(['red', 'bold'], safe(`Side effect at ${sending.step} (${sending.executor})`));
+    const head = paint(
+      ['red', 'bold'],
+      safe(`Side effect at ${sending.step} (${sending.executor}${sending.host ? `, to ${sending.host}` : ''})`),
+    );
     const reply = await keyboard.ask(`${head}\n${requestText(sending)}`, safe(`Really send ${sending.step}?`), signal);
     if (reply === null) return { action: 'escalate', cause: `a side effect must be confirmed and ${NOBODY}` };
     return reply === 'yes' ? null : { action: 'abort', cause: 'it was declined at the terminal' };

@@ -6,6 +6,7 @@ import { messageOf } from '../base/text.js';
 import { own } from '../base/values.js';
 import { CONFIG_ONLY, ENDINGS, INCIDENT_ENTRIES } from '../pipeline/compile/notifications.js';
 import { pipelineTextKind, type TextKind } from '../pipeline/compile/literals.js';
+import { isSourceKind, SOURCE_KINDS, type SourceKind, splitToolName, toolsOf } from '../pipeline/tools/index.js';
 import type { Value } from '../base/yaml/index.js';
 import type { Settings } from './schema.js';
 
@@ -71,7 +72,7 @@ function checkAuth(place: Value, { auth, database }: Settings): void {
   }
 }
 
-function checkAgents(root: Value, { providers, mcp_servers, agents }: Settings): void {
+function checkAgents(root: Value, { providers, mcp_servers, sources, agents }: Settings): void {
   for (const [name, { type }] of Object.entries(providers)) {
     const url = root.at('providers', name, 'base_url');
     if (type === 'openai_compatible' && !url.isSet) url.refuse('is required for an openai_compatible provider');
@@ -85,15 +86,26 @@ function checkAgents(root: Value, { providers, mcp_servers, agents }: Settings):
       }
     }
   }
+  const servers = [...Object.keys(mcp_servers), ...SOURCE_KINDS.filter((kind) => sources[kind])];
   for (const [name, agent] of Object.entries(agents)) {
     const place = root.at('agents', name);
     checkQualified(place.at('model'), agent.model, ['provider', 'model'], Object.keys(providers));
     for (const key of ['tools', 'write_tools'] as const) {
       for (const [index, tool] of agent[key].entries()) {
-        checkQualified(place.at(key, index), tool, ['MCP server', 'tool'], Object.keys(mcp_servers));
+        const [server] = splitToolName(tool);
+        if (isSourceKind(server) && !Object.hasOwn(mcp_servers, server)) {
+          checkBuiltInTool(place.at(key, index), tool, server, sources[server] !== undefined);
+        } else checkQualified(place.at(key, index), tool, ['MCP server', 'tool'], servers);
       }
     }
   }
+}
+
+function checkBuiltInTool(place: Value, written: string, kind: SourceKind, isWritten: boolean): void {
+  const [, tool] = splitToolName(written);
+  const names = Object.keys(toolsOf(kind));
+  if (!isWritten) place.refuse(`the config has neither sources.${kind} nor an MCP server of that name`);
+  else if (tool !== '*' && !names.includes(tool)) place.refuse(`${kind} has no tool "${tool}"${suggest(tool, names)}`);
 }
 
 function checkQualified(place: Value, written: string, [owner, part]: [string, string], owners: string[]): void {

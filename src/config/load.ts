@@ -104,6 +104,7 @@ export function loadOptions(config: Config, customExecutorNames: Iterable<string
   return {
     executors: [...customExecutorNames],
     agents: Object.keys(config.agents),
+    ...(Object.keys(config.mcp_servers).length > 0 && { mcpServers: config.mcp_servers }),
     notifications: [...config.notifications.keys()],
   };
 }

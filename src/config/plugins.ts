@@ -18,7 +18,8 @@ export async function loadPlugins(config: Pick<Config, 'plugins' | 'file'>): Pro
       if (!isRecord(exported)) throw new Error('it must export "executors", an object of functions by name');
       for (const [name, run] of Object.entries(exported)) {
         if (typeof run !== 'function') throw new Error(`its executor "${name}" is not a function`);
-        if (Object.hasOwn(executorSchemas, name) || executors.has(name))
+        // Plugins could take the name `tool` before it was built in.
+        if ((name !== 'tool' && Object.hasOwn(executorSchemas, name)) || executors.has(name))
           throw new Error(`there is an executor "${name}" already`);
         executors.set(name, customExecutor(run as Parameters<typeof customExecutor>[0]));
       }

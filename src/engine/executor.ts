@@ -1,3 +1,4 @@
+import type { Labels } from '../alerts/alert.js';
 import type { Variables } from '../pipeline/template/types.js';
 
 /** One attempt at one step. */
@@ -10,6 +11,8 @@ export interface Call {
   config: Record<string, unknown>;
   /** The variables that the step's templates saw. */
   context: Variables;
+  /** The labels of each alert that the step is about. */
+  alerts?: () => Labels[];
   /** From 1. */
   attempt: number;
   /** Aborts on a timeout, a cancel or a shutdown. Stop the work at the other end too. */
@@ -24,6 +27,8 @@ export interface Call {
   sideEffect: boolean;
   /** An agent may be offered its `write_tools`. */
   mayWrite: boolean;
+  /** The step says `side_effect: false`. */
+  onlyReads?: boolean;
   /** It is no side effect, but its agent is not known to only read: never make it start on this call twice. */
   mayAct?: boolean;
   /** An earlier process may have sent this attempt already. */
@@ -82,6 +87,17 @@ export interface Limit {
   readonly free: number;
 }
 
+/** What decides where a call goes. */
+export type CallAddress = Pick<Call, 'config' | 'alerts'>;
+
+/** The cluster that a side effect would change. */
+export interface Destination {
+  /** For approvers. */
+  text: string;
+  /** What the alerts from there have, and their namesakes from elsewhere lack. */
+  labels: Labels;
+}
+
 export interface Executor {
   /** Its prompts state the answer's shape, and its text is searched for that answer. */
   isAgent: boolean;
@@ -92,9 +108,11 @@ export interface Executor {
     canReattach: boolean;
   };
   /** Waits for a free slot and resolves to its release. The engine starts no timeout and records no intent before. */
-  acquire?(call: Pick<Call, 'config' | 'rank' | 'signal'> & { spare?: number }): Promise<() => void>;
+  acquire?(call: CallAddress & Pick<Call, 'rank' | 'signal'> & { spare?: number }): Promise<() => void>;
   /** The slots that `acquire` would wait for. */
-  limitOf?(config: Call['config']): Limit;
+  limitOf?(config: Call['config'], alerts?: Call['alerts']): Limit;
+  /** Of a side effect, where the alerts choose it. Rejects if it may not be sent for these alerts. */
+  destination?(call: CallAddress & Pick<Call, 'mayWrite'>): Promise<Destination | null>;
   /** Rejects with a `CallError` where it knows how the call failed. */
   call(call: Call): Promise<Reply>;
   /** Loads now what the first call would load. */
@@ -123,6 +141,11 @@ export class CallError extends Error {
 
 /** The call may have been taken, and only sending it again could get an answer. */
 export class AnswerLost extends CallError {}
+
+/** What a call's signal aborts with when its time is up. */
+export class TimedOut extends Error {
+  override readonly name = 'AbortError';
+}
 
 /** What a call's signal aborts with on a shutdown or a takeover. The next process may pick the work up. */
 export class WorkerStopped extends Error {

@@ -23,6 +23,8 @@ export interface RunInput {
   lead: number;
   /** The first `previous_output.summary`, in place of the alert's. */
   input?: string;
+  /** The kinds of source that serve any of the alerts. Left out if none does. */
+  sources?: string[];
 }
 
 /** A side effect that is about to be sent. */
@@ -83,7 +85,7 @@ export interface StepRequest {
 
 /** A step as its approvers see it: with its real server, other `${VAR}`s as written, and credentials masked. */
 export interface Preview extends StepRequest {
-  /** Of an `http` step. */
+  /** Of an `http` step; of a built-in tool, its cluster. */
   host: string | null;
   /** To tell whether they change: hashes of its address, and of each variable that is not known to be a credential. */
   hashes: Record<string, string>;
@@ -133,7 +135,7 @@ export interface Approvals {
  * any more. The answer is not journaled, so this suits only a run that is never resumed.
  */
 export type Confirm = (
-  sending: StepRequest,
+  sending: StepRequest & Pick<Preview, 'host'>,
   signal: AbortSignal,
 ) => Promise<{ action: 'abort' | 'escalate'; cause: string } | null>;
 

@@ -12,7 +12,9 @@ import type { Pipeline } from '../pipeline/types.js';
 /** Never rejects. The signal aborts when the request times out or is withdrawn, and the answer is then ignored. */
 export type Ask = (request: ApprovalRequest, signal: AbortSignal) => Promise<Decision>;
 
-export type Start = Pick<RunInput, 'started_by' | 'mode' | 'source' | 'alerts' | 'input'> & { incident_id?: string };
+export type Start = Pick<RunInput, 'started_by' | 'mode' | 'source' | 'alerts' | 'input' | 'sources'> & {
+  incident_id?: string;
+};
 
 export function runInMemory(
   pipeline: Pipeline,

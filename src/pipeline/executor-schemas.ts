@@ -45,6 +45,15 @@ export const executorSchemas = {
   http: request.extend({
     expect: text.optional().describe('An expression over `response`. It scores the step 1 or 0.'),
   }),
+  tool: z.strictObject({
+    tool: text.describe("<server>/<tool>: a built-in source's, or an MCP server's."),
+    input: z
+      .unknown()
+      .default({})
+      .describe("The tool's input. One whole {{ x | tojson }} gives a number, list or map."),
+    expect: text.optional().describe('An expression over `response`. It scores the step 1 or 0.'),
+    optional: z.boolean().default(false).describe('Skips the step where no source of that kind serves the alert.'),
+  }),
   human: z.strictObject({
     approvers: z
       .array(z.union([approver, fromVariable]))

@@ -21,7 +21,7 @@ export function overSource(over: Over): string {
 }
 
 /**
- * The paths that a side effect reads, with those of each `http` step whose answer it reads: an action on a pod's
+ * The paths that a side effect reads, with those of each `http` or `tool` step whose answer it reads: an action on a pod's
  * owner is about the pod. An agent's prompt does not count, since the agent may answer with anything.
  */
 export function subjectPaths(step: Step, pipeline: Pick<Pipeline, 'steps'>): string[][] {
@@ -34,7 +34,7 @@ export function subjectPaths(step: Step, pipeline: Pick<Pipeline, 'steps'>): str
     for (const { path } of requestReferences(reader)) {
       paths.push(path);
       const source = sourceOf(path, reader, entries);
-      if (source?.kind === 'step' && source.executor === 'http') readers.add(source);
+      if (source?.kind === 'step' && (source.executor === 'http' || source.tool)) readers.add(source);
     }
   }
   return paths;

@@ -31,7 +31,7 @@ const gate = {
 };
 
 const target = {
-  executor: text.describe('gateway, openclaw, agent, http, human, or a custom executor.'),
+  executor: text.describe('gateway, openclaw, agent, tool, http, human, or a custom executor.'),
   executor_config: unread.optional().describe("The executor's settings. Strings are templates, and ${VAR} expands."),
 };
 

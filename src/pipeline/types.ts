@@ -38,6 +38,8 @@ export interface LoadOptions {
   executors?: readonly string[];
   /** The config's `agents`; left out, any name passes. */
   agents?: readonly string[];
+  /** The config's. One that takes the name of a built-in source replaces it. */
+  mcpServers?: Readonly<Record<string, { read_only: boolean }>>;
   /** The entries of the config's `notifications`. */
   notifications?: readonly string[];
 }
@@ -75,6 +77,18 @@ export interface Target {
   config: ConfigTemplate;
   /** Only of `gateway` and `openclaw`: the agent's name, or null if it is not written out. */
   outside_agent?: string | null;
+  /** Only of the built-in `tool` executor. */
+  tool?: ToolUse;
+}
+
+export interface ToolUse {
+  /** `server/tool`. */
+  name: string;
+  server: string;
+  isBuiltIn: boolean;
+  /** As far as is known without asking an MCP server. */
+  access: 'read' | 'write' | 'unknown';
+  optional: boolean;
 }
 
 /** A step of any executor but `human`. */
@@ -90,7 +104,7 @@ export interface Step extends EntryBase, Target {
   timeout_seconds: number | null;
   /** Never null, since its `max_retries` also limits how often an invalid answer is restated. */
   guardrail: { expect: Expression | null; feedback: Template | null; max_retries: number };
-  /** With `confidence_below` null it always runs. An `http` verifier scores by its `expect`. */
+  /** With `confidence_below` null it always runs. An `http` or `tool` verifier scores by its `expect`. */
   verifier: (Target & { confidence_below: number | null; expect?: Expression | null }) | null;
   ignore_proceed: boolean;
   side_effect: boolean;
@@ -98,8 +112,10 @@ export interface Step extends EntryBase, Target {
   may_write: boolean;
   /** The author wrote `side_effect: false`, so an outside agent may be sent the step again. */
   only_reads: boolean;
+  /** It calls an MCP tool, and is no side effect after all if the server marks that as reading. */
+  reads_if_marked: boolean;
   safeguards: Safeguards;
-  /** An `http` step's `executor_config.expect`, over `response`. It is not in `config`. */
+  /** An `http` or `tool` step's `executor_config.expect`, over `response`. It is not in `config`. */
   expect: Expression | null;
 }
 

@@ -23,7 +23,7 @@ export const SCOPED_VARIABLES = {
   'a loop': ['loop_index', 'loop_total'],
   'a repeat': ['repeat_index'],
   'a guardrail': ['output'],
-  "an http step's expect": ['response'],
+  "an http or tool step's expect": ['response'],
   'a notification': [
     'status',
     'reason',

@@ -1,4 +1,5 @@
 import { bySeverity } from '../alerts/severity.js';
+import { sourcesServing } from '../config/sources/choose.js';
 import type { RunInput } from '../engine/host.js';
 import type { Pipeline } from '../pipeline/types.js';
 import type { Change } from '../incidents/change-incident.js';
@@ -13,6 +14,7 @@ export async function presentInput(
 ): Promise<{ input: RunInput; uncoveredKeys: string[] }> {
   const rows = (await presentAlerts(tx, incident.id)).sort((a, b) => bySeverity(a.alert, b.alert));
   const firstUncovered = rows.findIndex(({ is_news }) => is_news);
+  const alerts = rows.map(({ alert }) => alert);
   const input: RunInput = {
     id: run.id,
     incident_id: incident.id,
@@ -20,8 +22,9 @@ export async function presentInput(
     started_at: run.started_at ?? now,
     mode: pipeline ? (pipeline.mode ?? service.config.mode) : incident.audience.mode,
     source: incident.source,
-    alerts: rows.map(({ alert }) => alert),
+    alerts,
     lead: Math.max(0, firstUncovered),
+    ...sourcesServing(service.config.sources, alerts),
   };
   return { input, uncoveredKeys: rows.filter(({ is_news }) => is_news).map(({ key }) => key) };
 }

@@ -68,7 +68,12 @@ notifications: { page: { channel: webhook, config: { url: "\${HOOK}" } } }`,
       method: 'POST',
       url: '${HOOK}',
     });
-    expect(loadOptions(config, ['mine'])).toEqual({ executors: ['mine'], agents: ['sre'], notifications: ['page'] });
+    expect(loadOptions(config, ['mine'])).toEqual({
+      executors: ['mine'],
+      agents: ['sre'],
+      notifications: ['page'],
+      mcpServers: config.mcp_servers,
+    });
   });
 
   test('lists unset variables when offline', () => {

@@ -7,6 +7,7 @@ import { systemClock } from '../../base/clock.js';
 import type { Log } from '../../base/log.js';
 import { messageOf } from '../../base/text.js';
 import { envOf, loadConfig } from '../../config/load.js';
+import { sourcesServing } from '../../config/sources/choose.js';
 import type { Config } from '../../config/types.js';
 import type { Pass } from '../../engine/host.js';
 import { createExecutors } from '../../executors/index.js';
@@ -34,7 +35,8 @@ const ALWAYS_NEEDED = ['mode', 'tls', 'redact', 'runs.step_timeout_seconds'];
 const NEEDED_BY = new Map([
   ['gateway', ['executors.gateway']],
   ['openclaw', ['executors.openclaw', 'database']],
-  ['agent', ['agents', 'providers', 'mcp_servers']],
+  ['agent', ['agents', 'providers', 'mcp_servers', 'sources']],
+  ['tool', ['mcp_servers', 'sources']],
 ]);
 /** npm passes a terminal's Ctrl-C on, so it comes twice. */
 const SAME_KEYSTROKE_MS = 300;
@@ -71,7 +73,13 @@ export async function run(options: CommonOptions & { alert: string }, file: stri
   ]);
   const keyboard = new Keyboard(progress, options.alert === '-');
 
-  const start = { started_by: 'terminal', mode: pipeline.mode ?? config.mode, source, alerts };
+  const start = {
+    started_by: 'terminal',
+    mode: pipeline.mode ?? config.mode,
+    source,
+    alerts,
+    ...sourcesServing(config.sources, alerts),
+  };
   const { pass, ended } = runInMemory(pipeline, start, {
     clock: systemClock,
     executors,

@@ -1,12 +1,18 @@
 // Stands in for every executor and approver, and keeps what each was asked.
 import { Readable } from 'node:stream';
 import { type Clock, sleep } from '../../base/clock.js';
+import { hideLookalikesIn } from '../../base/lookalikes.js';
 import { plural } from '../../base/text.js';
+import { isRecord } from '../../base/values.js';
 import { CONTRACT } from '../../engine/answers/prompts.js';
+import { NOT_KNOWN_TO_READ, ONLY_IF_IT_READS } from '../../engine/entries/tool-step.js';
 import { type Call, CallError, type Executor, type Reply } from '../../engine/executor.js';
 import type { ApprovalRequest, Decision } from '../../engine/host.js';
 import { judgeResponse } from '../../executors/http.js';
 import { buildRequest, type HttpRequest } from '../../executors/http-request.js';
+import { readCall } from '../../executors/sources/server.js';
+import { printValue } from '../../pipeline/template/index.js';
+import { isSourceKind, splitToolName } from '../../pipeline/tools/index.js';
 import type { Entry } from '../../pipeline/types.js';
 import { TestMistake } from './failures.js';
 import type { TestCase } from './load.js';
@@ -42,6 +48,7 @@ export class Script {
     private readonly test: TestCase,
     private readonly picker: StepPicker,
     private readonly clock: Clock,
+    private readonly mcpServers: string[],
   ) {
     // The test's own lines come before the file's, and a branch's before a whole step's.
     this.lines = [test.script, test.sharedScript].flatMap((script) =>
@@ -54,11 +61,17 @@ export class Script {
   }
 
   executors(custom: readonly string[]): Map<string, Executor> {
-    return new Map(
-      [...AGENTS, 'http', ...custom].map((name) => [
-        name,
-        { isAgent: AGENTS.includes(name), call: (call) => this.reply(call, name === 'http') },
-      ]),
+    const scripted = [...AGENTS, 'http', ...custom].map((name): [string, Executor] => [
+      name,
+      { isAgent: AGENTS.includes(name), call: (call) => this.reply(call, name === 'http') },
+    ]);
+    return new Map([['tool', { isAgent: false, call: (call) => this.callTool(call) }], ...scripted]);
+  }
+
+  /** The built-in sources that count as set up: those of which a tool step is scripted. */
+  sources(): string[] {
+    return this.lines.flatMap(({ picked: { entry } }) =>
+      entry?.kind === 'step' && entry.tool ? entry.tool.server : [],
     );
   }
 
@@ -71,6 +84,19 @@ export class Script {
     if (approval === 'reject') return { status: 'rejected', by: by[0] ?? APPROVER, comment: turn.comment ?? null };
     const people = [...new Set(by)];
     return approval === 'approve' && people.length >= min_approvals ? { status: 'approved', by: people } : never();
+  }
+
+  /** No server is asked for its marks, so an MCP tool reads only if the pipeline or the config says so. */
+  private async callTool(call: Call): Promise<Reply> {
+    if (call.config[ONLY_IF_IT_READS]) return { answer: NOT_KNOWN_TO_READ };
+    const { tool: name, input } = call.config as { tool: string; input: unknown };
+    const [server, tool] = splitToolName(name);
+    if (isSourceKind(server) && !this.mcpServers.includes(server)) readCall(server, tool, input);
+    const { answer } = await this.reply(call, false);
+    const given = isRecord(answer) ? answer : { summary: printValue(answer) };
+    const text = printValue(given.text ?? given.summary ?? '');
+    const output = hideLookalikesIn({ summary: text, evidence: [], ...given, text });
+    return { answer: output, toolCalls: [{ name, input, result: output.text, is_error: false }] };
   }
 
   private async reply(call: Call, isHttp: boolean): Promise<Reply> {

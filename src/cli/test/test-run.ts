@@ -54,7 +54,7 @@ export class TestRun {
   /** Throws a `TestMistake` if the script does not fit the run. */
   async run(pipeline: Pipeline, picker: StepPicker): Promise<Observed & Pick<Messages, 'sent' | 'problems'>> {
     const { test, clock, messages, start } = this;
-    const script = new Script(test, picker, clock);
+    const script = new Script(test, picker, clock, Object.keys(this.subject.config.mcp_servers));
     const known = pipeline.variables.map(({ name }) => name);
     const stray = Object.keys(test.env).find((name) => !known.includes(name));
     if (stray !== undefined) {
@@ -68,15 +68,19 @@ export class TestRun {
       isAttended ||= !signal.aborted;
       return decision;
     };
-    const { input, pass, ended } = runInMemory(pipeline, start, {
-      clock,
-      executors: script.executors(this.subject.custom),
-      ask: whileFiring(start.alerts, ask),
-      env: { ...Object.fromEntries(unset.map(({ name }) => [name, standIn(name)])), ...test.env },
-      masker: this.masker,
-      stepTimeoutSeconds: this.subject.config.runs.step_timeout_seconds,
-      observer: { stepStarted: (step) => picker.note(step) },
-    });
+    const { input, pass, ended } = runInMemory(
+      pipeline,
+      { ...start, sources: script.sources() },
+      {
+        clock,
+        executors: script.executors(this.subject.custom),
+        ask: whileFiring(start.alerts, ask),
+        env: { ...Object.fromEntries(unset.map(({ name }) => [name, standIn(name)])), ...test.env },
+        masker: this.masker,
+        stepTimeoutSeconds: this.subject.config.runs.step_timeout_seconds,
+        observer: { stepStarted: (step) => picker.note(step) },
+      },
+    );
     const { escalate_at } = this.incident;
     if (escalate_at !== null) clock.after(escalate_at - clock.now(), () => isAttended || messages.unattended(input));
     const { escalate_critical_after_seconds: seconds } = this.subject.config.incidents;

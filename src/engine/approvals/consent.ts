@@ -1,5 +1,6 @@
 // What the approvals before a side effect allow it to be.
 import type { Labels } from '../../alerts/alert.js';
+import type { Destination } from '../executor.js';
 import type { DenialCause, StepRequest } from '../host.js';
 import type { RunState } from '../run-state.js';
 import type { Consent } from '../scope.js';
@@ -15,11 +16,12 @@ export function whyNotCovered(
   consents: Consent[],
   rendered: RenderedStep,
   filled: StepRequest['config'],
+  cluster: Destination | null,
   run: RunState,
 ): DenialCause['kind'] | null {
   const previews = consents.flatMap((each) => each.previews.filter((preview) => isPreviewOf(rendered.step, preview)));
   if (previews.length === 0) return consents.length > 0 ? 'not_shown' : null;
-  const { host, hashes } = destinationOf(rendered, filled, run);
+  const { host, hashes } = destinationOf(rendered, filled, cluster, run);
   // A preview from version 0.1.0 has its server as written.
   const forms = [{ ...rendered, config: withServer(rendered, run) }, rendered];
   const isCovered = previews.every(

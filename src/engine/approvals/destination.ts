@@ -3,6 +3,7 @@ import { keyOf } from '../../base/hash.js';
 import { mapStrings } from '../../base/values.js';
 import { findVariables, valueOf } from '../../base/variables.js';
 import { fillDraft, showDraft } from '../../pipeline/request/draft.js';
+import type { Destination } from '../executor.js';
 import type { Preview, StepRequest } from '../host.js';
 import type { RunState } from '../run-state.js';
 import { ANY_TEXT, type RenderedStep } from './preview.js';
@@ -28,6 +29,7 @@ export function withServer({ executor, draft }: RenderedStep, { host }: RunState
 export function destinationOf(
   rendered: RenderedStep,
   filled: StepRequest['config'],
+  cluster: Destination | null,
   run: RunState,
 ): Pick<Preview, 'host' | 'hashes'> {
   const { env, masker } = run.host;
@@ -42,5 +44,8 @@ export function destinationOf(
     }
     return text;
   });
-  return { host, hashes: Object.fromEntries([...values].map(([name, value]) => [name, keyOf([run.input.id, value])])) };
+  return {
+    host: host ?? (cluster && masker.text(cluster.text)),
+    hashes: Object.fromEntries([...values].map(([name, value]) => [name, keyOf([run.input.id, value])])),
+  };
 }

@@ -10,7 +10,7 @@ import { itemLocals, listItems } from '../entries/items.js';
 import { chooseCase } from '../entries/route.js';
 import { isMet } from '../errors.js';
 import { joinPath, type Outputs } from '../outputs.js';
-import { type Scope, variablesAt } from '../scope.js';
+import { type Iteration, type Scope, variablesAt } from '../scope.js';
 import { APPROVER } from './preview.js';
 import { wasSent } from '../side-effects/sent.js';
 
@@ -23,6 +23,8 @@ export interface UpcomingStep {
   path: string;
   variables: Variables;
   isUnknown: (reference: Pick<Reference, 'path'>) => boolean;
+  /** The items around it, as far as they are known. */
+  iterations: readonly Iteration[];
   /** When, and how often, it is sent. */
   notes: string[];
   /** Nothing can happen between the approval and it. */
@@ -31,7 +33,7 @@ export interface UpcomingStep {
   isInSameItem: boolean;
 }
 
-interface Cursor extends Pick<UpcomingStep, 'path' | 'notes' | 'isNext' | 'isInSameItem'> {
+interface Cursor extends Pick<UpcomingStep, 'path' | 'iterations' | 'notes' | 'isNext' | 'isInSameItem'> {
   locals: Variables;
   unknownLocals: string[];
   copies: number;
@@ -61,14 +63,29 @@ class Lookahead {
   }
 
   find(): UpcomingStep[] {
-    const { path, locals } = this.scope;
-    const iterations = [...this.scope.iterations];
-    let place: Cursor = { path, locals, unknownLocals: [], notes: [], copies: 1, isNext: true, isInSameItem: true };
+    const { path, locals, iterations } = this.scope;
+    let place: Cursor = {
+      path,
+      locals,
+      iterations,
+      unknownLocals: [],
+      notes: [],
+      copies: 1,
+      isNext: true,
+      isInSameItem: true,
+    };
     for (const { owner, rest } of this.levels) {
       if (this.visitAll(rest, place)) break;
       place = { ...place, isNext: place.isNext && rest.length === 0 && ['if', 'route'].includes(owner?.kind ?? '') };
-      const outer = owner?.kind === 'fan_out' || owner?.kind === 'loop' ? iterations.pop()?.outer : undefined;
-      if (outer) place = { ...place, path: outer.path, locals: outer.locals, isInSameItem: false };
+      const outer = owner?.kind === 'fan_out' || owner?.kind === 'loop' ? place.iterations.at(-1)?.outer : undefined;
+      if (outer)
+        place = {
+          ...place,
+          path: outer.path,
+          locals: outer.locals,
+          iterations: place.iterations.slice(0, -1),
+          isInSameItem: false,
+        };
     }
     return this.found;
   }
@@ -124,7 +141,7 @@ class Lookahead {
     const { notes, isNext, isInSameItem } = mayYetBeSent ? withNote(place, `Only to undo "${undoes}"`) : place;
     const variables = variablesAt({ locals: place.locals, outputs: this.outputs }, path);
     const isUnknown = (reference: Pick<Reference, 'path'>): boolean => this.isUnknown(reference, place);
-    this.found.push({ step, path, variables, isUnknown, notes, isNext, isInSameItem });
+    this.found.push({ step, path, variables, isUnknown, iterations: place.iterations, notes, isNext, isInSameItem });
   }
 
   private visitRoute(route: Route, place: Cursor): boolean {
@@ -153,14 +170,20 @@ class Lookahead {
     if (!items || items.length * outer.copies > MOST_COPIES) {
       const count = items ? `the ${items.length}` : `up to ${entry.max_items}`;
       const unknownLocals = [...outer.unknownLocals, ...Object.keys(itemLocals(entry, [], 0)), 'current_step'];
-      visitItem('*', { ...withNote(outer, `For each of ${count} items of "${entry.name}"`), unknownLocals });
+      const iterations = [...outer.iterations, { entry, item: {}, items: [], outer }];
+      visitItem('*', {
+        ...withNote(outer, `For each of ${count} items of "${entry.name}"`),
+        unknownLocals,
+        iterations,
+      });
       return;
     }
     for (const index of items.keys()) {
       const own = itemLocals(entry, items, index);
       const unknownLocals = outer.unknownLocals.filter((name) => !Object.hasOwn(own, name));
       const copies = items.length * outer.copies;
-      visitItem(index, { ...outer, locals: { ...outer.locals, ...own }, unknownLocals, copies });
+      const iterations = [...outer.iterations, { entry, item: items[index], items, outer }];
+      visitItem(index, { ...outer, locals: { ...outer.locals, ...own }, unknownLocals, iterations, copies });
     }
   }
 

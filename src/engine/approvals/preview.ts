@@ -1,5 +1,6 @@
 // What a step will send, as approvers are shown it, and whether it still is that when its time comes.
 import { MASK, type Masker } from '../../base/masker.js';
+import { truncate } from '../../base/text.js';
 import { type Draft, showDraft } from '../../pipeline/request/draft.js';
 import type { Step } from '../../pipeline/types.js';
 import type { Variables } from '../../pipeline/template/types.js';
@@ -62,6 +63,9 @@ export function isAsPreviewed(sending: StepRequest, preview: Preview, masker: Ma
 }
 
 export function describeRequest({ step, executor, config }: StepRequest): string {
+  if (executor === 'tool' && typeof config.tool === 'string') {
+    return `"${step}" (${config.tool} ${truncate(JSON.stringify(config.input ?? {}), 300)})`;
+  }
   if (executor !== 'http') return `"${step}" (${executor})`;
   return `"${step}" (${typeof config.method === 'string' ? config.method.toUpperCase() : 'GET'} ${String(config.url)})`;
 }

@@ -1,12 +1,15 @@
 // Renders what an approval would let through.
+import type { Labels } from '../../alerts/alert.js';
 import type { Masker } from '../../base/masker.js';
 import { messageOf } from '../../base/text.js';
 import { fillDraft } from '../../pipeline/request/draft.js';
 import { requestReferences } from '../../pipeline/reads.js';
 import { compileTemplate, type Template, withPlaceholders } from '../../pipeline/template/index.js';
 import { errorText, FatalError } from '../errors.js';
+import type { Destination } from '../executor.js';
 import type { Preview } from '../host.js';
 import type { RunState } from '../run-state.js';
+import { subjectOf } from '../subject.js';
 import { destinationOf, withServer } from './destination.js';
 import type { UpcomingStep } from './lookahead.js';
 import { KNOWN_LATER, renderStep, type RenderedStep } from './preview.js';
@@ -25,35 +28,51 @@ export function mustBeSendable({ step, isNext, notes }: UpcomingStep): boolean {
   return step.side_effect && isNext && notes.length === 0;
 }
 
-export function previewOf(upcoming: UpcomingStep, run: RunState): Preview {
+/** A step as its approvers see it, and where it would go. */
+export interface Shown {
+  preview: Preview;
+  destination: Destination | null;
+}
+
+export async function show(upcoming: UpcomingStep, run: RunState): Promise<Shown> {
   const { step, path, notes } = upcoming;
   const { masker } = run.host;
   try {
-    const preview = sendable(upcoming, run);
-    return { ...preview, config: masker.value(preview.config), notes: masker.value(preview.notes) };
+    const { preview, destination } = await sendable(upcoming, run);
+    return {
+      destination,
+      preview: { ...preview, config: masker.value(preview.config), notes: masker.value(preview.notes) },
+    };
   } catch (error) {
     if (mustBeSendable(upcoming)) {
       throw new FatalError(`"${path}" could not be sent: ${messageOf(error)}`, { cause: error });
     }
     const failure = `It cannot be sent: ${errorText(error, masker)}`;
     const empty = { prompt: null, config: {}, host: null, hashes: {}, target: null };
-    return { step: path, executor: step.executor, ...empty, notes: [...notes, failure] };
+    return {
+      destination: null,
+      preview: { step: path, executor: step.executor, ...empty, notes: [...notes, failure] },
+    };
   }
 }
 
-function sendable(upcoming: UpcomingStep, run: RunState): Preview {
-  const { step, variables, isUnknown, notes } = upcoming;
+async function sendable(upcoming: UpcomingStep, run: RunState): Promise<Shown> {
+  const { step, variables, isUnknown, iterations, notes } = upcoming;
   const { draft, ...rendered } = renderUpcoming(upcoming, run.host.masker);
   const later = requestReferences(step).filter(isUnknown);
   // A host that a later step chooses is checked when it is known.
   const config = fillDraft(later.length > 0 ? { value: draft.value } : draft, run.host.env, run.host.masker);
   const sources = [...new Set(later.map(({ path }) => path.join('.')))].join(', ');
   const hasTarget = step.side_effect && !(step.safeguards.target?.references ?? later).some(isUnknown);
-  return {
+  const alerts = (): Labels[] => subjectOf(step, iterations, run.input);
+  const executor = step.side_effect ? run.host.executors.get(step.executor) : undefined;
+  const destination = (await executor?.destination?.({ config, alerts, mayWrite: step.may_write })) ?? null;
+  const preview = {
     ...rendered,
     config: withServer({ ...rendered, draft }, run),
-    ...destinationOf({ ...rendered, draft }, config, run),
+    ...destinationOf({ ...rendered, draft }, config, destination, run),
     notes: sources ? [...notes, `${KNOWN_LATER} will come from ${sources}`] : notes,
-    target: hasTarget ? targetOf(step, variables, { ...rendered, config, draft }, run.input) : null,
+    target: hasTarget ? targetOf(step, variables, { ...rendered, config, draft }, destination, run.input) : null,
   };
+  return { preview, destination };
 }

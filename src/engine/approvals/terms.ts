@@ -10,10 +10,10 @@ import { errorText, FatalError } from '../errors.js';
 import type { ApprovalRequest } from '../host.js';
 import type { PendingOperation, Blocker } from '../replay/pending-operation.js';
 import type { Scope } from '../scope.js';
-import { deriveBinding, writtenLabels } from '../side-effects/binding.js';
+import { atDestination, deriveBinding, writtenLabels } from '../side-effects/binding.js';
 import { type UpcomingStep, upcomingSteps } from './lookahead.js';
 import { escalateIfPartlySent } from '../side-effects/sent.js';
-import { previewOf } from './show-upcoming.js';
+import { show } from './show-upcoming.js';
 
 type RequestFields = 'approvers' | 'min_approvals' | 'while_firing' | 'previews' | 'only_undoes';
 
@@ -53,8 +53,11 @@ export async function settleTerms(
   const blocker = await operation.waitWhileSuspended(skippedAction);
   if (blocker) return guardsSideEffects ? escalateIfPartlySent(blocker, approval, scope) : blocker;
   try {
-    const previews = upcoming.map((each) => previewOf(each, run));
-    const while_firing = only_undoes ? null : whileFiringOf(question, effects);
+    const shown = await Promise.all(upcoming.map((each) => show(each, run)));
+    const previews = shown.map(({ preview }) => preview);
+    const wanted = only_undoes ? null : whileFiringOf(question, effects);
+    const destination = shown.find((each, at) => each.destination && upcoming[at]?.isInSameItem)?.destination ?? null;
+    const [while_firing = null] = wanted ? atDestination([wanted], destination, scope) : [];
     // Approvers' names are not masked, even when they come from the environment: they are shown and recorded.
     const rules = readRules(fillDraft(draft, run.host.env, { add: () => undefined }));
     return { is: 'terms', ...rules, while_firing, previews, only_undoes, guardsSideEffects };

@@ -1,4 +1,5 @@
 // A step's attempts: retries after errors, restating after an invalid answer, and asking again for a guardrail.
+import type { Labels } from '../../alerts/alert.js';
 import { backOff } from '../../base/clock.js';
 import type { Draft } from '../../pipeline/request/draft.js';
 import type { Step } from '../../pipeline/types.js';
@@ -10,6 +11,7 @@ import { delay } from '../replay/delay.js';
 import type { Blocker } from '../replay/pending-operation.js';
 import type { Output, StepResult } from '../result.js';
 import { approvalsGiven, journalKey, type Scope } from '../scope.js';
+import { subjectOf } from '../subject.js';
 import type { AttemptRequest } from './call.js';
 import { markUnchecked } from '../answers/failed-tools.js';
 import { feedbackPrompt, restatePrompt, withResumedNote } from '../answers/prompts.js';
@@ -48,6 +50,7 @@ type PromptToSend = Pick<Call, 'purpose' | 'prompt' | 'shorterPrompt'>;
 export class Attempts {
   /** The tool calls behind the latest answer to the task. */
   toolCalls: ToolCall[] = [];
+  private subject: Labels[] | undefined;
   private calls = 0;
   private retries = 0;
   private corrections = 0;
@@ -108,6 +111,7 @@ export class Attempts {
       prompt,
       shorterPrompt,
       context: this.context,
+      alerts: () => (this.subject ??= subjectOf(step, scope.iterations, run.input)),
       purpose,
       attempt: number,
       sideEffect: sideEffect !== null,

@@ -1,7 +1,7 @@
 // The call itself. The engine keeps its timeout, so an executor that ignores its signal cannot hold up the run.
 import type { Draft } from '../../pipeline/request/draft.js';
 import { errorText } from '../errors.js';
-import { AnswerLost, type Call, CallError, type Executor, WorkerStopped, type Work } from '../executor.js';
+import { AnswerLost, type Call, CallError, type Executor, TimedOut, WorkerStopped, type Work } from '../executor.js';
 import type { PendingOperation, Blocker } from '../replay/pending-operation.js';
 import { Stopwatch } from '../replay/stopwatch.js';
 import { notRepeated } from './at-most-once.js';
@@ -10,7 +10,8 @@ import { type Attempt, fromError, fromReply } from '../answers/reply.js';
 import { addWork, withinSizeLimits } from '../answers/size-limits.js';
 import type { WatchedCall } from './slot.js';
 
-type CallFields = 'step' | 'prompt' | 'context' | 'purpose' | 'attempt' | 'sideEffect' | 'mayWrite' | 'timeoutMs';
+type CallFields =
+  'step' | 'prompt' | 'context' | 'alerts' | 'purpose' | 'attempt' | 'sideEffect' | 'mayWrite' | 'timeoutMs';
 
 export interface AttemptRequest extends Pick<Call, CallFields | 'shorterPrompt'> {
   /** In the journal. */
@@ -53,6 +54,7 @@ export async function callInTime(
     prompt: finish(request.prompt),
     config,
     context: request.context,
+    alerts: request.alerts,
     attempt: request.attempt,
     signal: controller.signal,
     runId: run.input.id,
@@ -61,6 +63,7 @@ export async function callInTime(
     purpose: request.purpose,
     sideEffect: request.sideEffect,
     mayWrite: request.mayWrite,
+    onlyReads: request.onlyReads,
     mayAct: mayAct(executor, request, config),
     resumed,
     timeoutMs: request.timeoutMs,
@@ -142,7 +145,7 @@ class Interruption {
 }
 
 function whyAbort(operation: PendingOperation, request: AttemptRequest, timer: CallTimer): Interruption | undefined {
-  if (timer.hasExpired) return new Interruption(new AbortError(`timed out after ${request.timeoutMs / 1000} s`));
+  if (timer.hasExpired) return new Interruption(new TimedOut(`timed out after ${request.timeoutMs / 1000} s`));
   if (operation.run.timeline.isClosed) return new Interruption(new WorkerStopped(), ABORTED);
   if (!request.sideEffect) {
     return operation.isCancelled ? new Interruption(new AbortError('the call was cancelled'), ABORTED) : undefined;

@@ -47,6 +47,12 @@ export async function send(
     if (resumed && isSentOnce && !executor.outside?.canReattach) {
       return notRepeated(request, 'tocsin was interrupted in mid-call');
     }
+    try {
+      if (sideEffect && executor.destination)
+        sideEffect.destination = await executor.destination({ ...request, config });
+    } catch (error) {
+      return fromError(error, host.masker, true);
+    }
     if (sideEffect && host.confirm && !sideEffect.isConfirmed) {
       const objection = await sideEffect.confirm(operation, host.confirm, request, isBlocked);
       if (objection) return objection;

@@ -42,10 +42,12 @@ export function requestSlot(
   config: Call['config'],
 ): Promise<Slot> | undefined {
   const { signal } = controller;
+  const { alerts } = request;
   const priority = request.isApproved || run.begun.size > 0 ? REMEDIATING : run.rank;
-  const acquire: SlotRequest['acquire'] = (spare) => executor.acquire?.({ config, rank: priority, signal, spare });
+  const acquire: SlotRequest['acquire'] = (spare) =>
+    executor.acquire?.({ config, alerts, rank: priority, signal, spare });
   if (!run.host.admit) return acquire(0)?.then((release) => ({ release }));
-  const awaited = { executor: request.executor, limit: executor.limitOf?.(config), priority, signal, acquire };
+  const awaited = { executor: request.executor, limit: executor.limitOf?.(config, alerts), priority, signal, acquire };
   run.awaitedSlots.add(awaited);
   const forget = (): unknown => run.awaitedSlots.delete(awaited);
   const slot = run.host.admit(awaited);

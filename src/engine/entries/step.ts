@@ -1,11 +1,11 @@
 // One step, in this order: call, guardrail, verifier, gate, then `proceed`.
 import type { Masker } from '../../base/masker.js';
 import { messageOf } from '../../base/text.js';
-import type { Step } from '../../pipeline/types.js';
+import type { Step, Target } from '../../pipeline/types.js';
 import { MaskedError } from '../../pipeline/template/errors.js';
 import type { Expression, Variables } from '../../pipeline/template/types.js';
 import { type StepAnswer, Attempts, type StepQuestion } from '../calls/attempts.js';
-import { describeRequest, renderStep } from '../approvals/preview.js';
+import { describeRequest, type RenderedStep, renderStep } from '../approvals/preview.js';
 import { verifierPrompt } from '../answers/prompts.js';
 import { shareOf } from '../answers/tool-log.js';
 import { wasSent } from '../side-effects/sent.js';
@@ -15,37 +15,42 @@ import { isBelow, throughGate } from '../gate.js';
 import type { Output, StepResult } from '../result.js';
 import { isMissedApproval, type Scope, variablesAt } from '../scope.js';
 import { COMPLETED, endsItem, endsRun, blockedBy, SKIPPED, type Verdict } from '../verdict.js';
+import { askIfItReads, lacksSource } from './tool-step.js';
 
 export async function runStep(step: Step, scope: Scope, record: StepResult): Promise<Verdict> {
   const { masker } = scope.run.host;
   const path = record.step;
-  if (step.side_effect) record.side_effect = true;
+  if (lacksSource(step, scope)) return SKIPPED;
+  if (step.side_effect && !step.reads_if_marked) record.side_effect = true;
   const { undoes } = step.safeguards;
   if (undoes !== null && !wasSent(undoes, scope)) return SKIPPED;
   const variables = variablesAt(scope, path);
-  const sending = renderStep(step, path, variables, masker);
-  record.prompt = sending.prompt;
-  record.request = sending.config;
-
-  if (step.side_effect && scope.run.input.mode === 'shadow') {
-    return endsRun(path, 'stop', `shadow mode: it would have sent ${describeRequest(sending)}`);
-  }
-  const latest = scope.consents.at(-1);
-  if (step.side_effect && latest && isMissedApproval(latest)) {
-    const reason = `"${latest.failed}" failed before it asked for approval, so "${path}" was not sent`;
-    return endsRun(path, 'escalate', reason);
-  }
   const attempts = new Attempts(step, scope, record, variables);
-  const sideEffect = step.side_effect ? new SideEffect(step, scope, variables, sending) : null;
-
-  let answer = await attempts.ask({
+  const render = (side_effect: boolean): RenderedStep => {
+    const rendered = renderStep({ ...step, side_effect }, path, variables, masker);
+    record.prompt = rendered.prompt;
+    record.request = rendered.config;
+    return rendered;
+  };
+  const task = ({ draft, prompt }: RenderedStep, sideEffect: SideEffect | null): StepQuestion => ({
     purpose: 'task',
     executor: step.executor,
-    draft: sending.draft,
-    prompt: sending.prompt ?? '',
+    draft,
+    prompt: prompt ?? '',
     sideEffect,
-    review: (output) => guard(step, scope, variables, withExpectation(step.expect, variables, output)),
+    review: (output) => guard(step, scope, variables, withExpectation(step, variables, output)),
   });
+
+  let sending = render(step.side_effect && !step.reads_if_marked);
+  let answer = step.reads_if_marked ? await askIfItReads(attempts, task(sending, null)) : null;
+  if (!answer && step.side_effect) {
+    if (step.reads_if_marked) [sending, record.side_effect] = [render(true), true];
+    const barred = whyNotSent(scope, sending);
+    if (barred) return barred;
+  }
+  answer ??= await attempts.ask(
+    task(sending, step.side_effect ? new SideEffect(step, scope, variables, sending) : null),
+  );
   if (answer.is === 'output' && step.verifier) {
     answer = await verify(step.verifier, attempts, record, variables, sending.prompt ?? '', answer, masker);
   }
@@ -59,12 +64,28 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
   return throughGate(step.gate, record, { ...verdict, score: scoreOf(output), output, uncheckedReason });
 }
 
+function whyNotSent({ run, consents }: Scope, sending: RenderedStep): Verdict | null {
+  const { step: path } = sending;
+  if (run.input.mode === 'shadow') {
+    return endsRun(path, 'stop', `shadow mode: it would have sent ${describeRequest(sending)}`);
+  }
+  const latest = consents.at(-1);
+  if (!latest || !isMissedApproval(latest)) return null;
+  return endsRun(path, 'escalate', `"${latest.failed}" failed before it asked for approval, so "${path}" was not sent`);
+}
+
 function scoreOf({ confidence }: Output): number | null {
   return typeof confidence === 'number' ? confidence : null;
 }
 
-function withExpectation(expect: Expression | null | undefined, variables: Variables, response: Output): Output {
+function withExpectation(
+  { expect, tool }: Target & { expect?: Expression | null },
+  variables: Variables,
+  response: Output,
+): Output {
   if (!expect) return response;
+  // With no data, a condition such as `not (response.max > 1)` would pass.
+  if (tool?.isBuiltIn && response.inconclusive) return { ...response, confidence: 0 };
   return { ...response, confidence: rendering('expect', false, () => expect.test({ ...variables, response })) ? 1 : 0 };
 }
 
@@ -114,7 +135,7 @@ async function verify(
       toolCalls.length > 0 ? (share) => verifierPrompt(task, output, shareOf(toolCalls, share, masker)) : undefined,
     sideEffect: null,
     review(given) {
-      const scored = withExpectation(verifier.expect, { ...variables, output }, given);
+      const scored = withExpectation(verifier, { ...variables, output }, given);
       return scoreOf(scored) === null ? { problem: 'it gave no confidence' } : { output: scored };
     },
   });

@@ -2,13 +2,14 @@
 import { type Alert, commonLabels, hasLabels, type Labels } from '../../alerts/alert.js';
 import { isMasked, MASK } from '../../base/masker.js';
 import { escapeRegExp } from '../../base/text.js';
-import { isRecord, mapValues, own } from '../../base/values.js';
+import { filterValues, isRecord, mapValues, own } from '../../base/values.js';
 import type { ConfigTemplate } from '../../pipeline/request/config-template.js';
 import { fillDraft } from '../../pipeline/request/draft.js';
 import { overSource } from '../../pipeline/reads.js';
 import { printValue } from '../../pipeline/template/index.js';
 import type { Variables } from '../../pipeline/template/types.js';
 import { FatalError, rendering } from '../errors.js';
+import type { Destination } from '../executor.js';
 import type { RunState } from '../run-state.js';
 import type { Iteration, Scope } from '../scope.js';
 
@@ -38,6 +39,13 @@ export function deriveBinding(scope: Scope, paths: string[][], variables: Variab
   return intoSets([...ofItems.reverse(), ...readings.flatMap((each) => labelFor(each, alerts))], alerts);
 }
 
+/** The same pod's alert from another cluster must not keep an action alive. */
+export function atDestination(sets: Labels[], destination: Destination | null, { run }: Scope): Labels[] {
+  const place = filterValues(destination?.labels ?? {}, (value) => !isMasked(value));
+  if (Object.keys(place).length === 0 || run.input.source === 'manual') return sets;
+  return (sets.length > 0 ? sets : [{}]).map((set) => ({ ...place, ...set }));
+}
+
 /** The item stands for alerts of its own, so it does not depend on the other items. */
 export function isAboutOwnAlert(iteration: Iteration, alerts: readonly Alert[]): boolean {
   return labelsOfItem(iteration, [], alerts).length > 0;
@@ -54,7 +62,7 @@ export function writtenLabels(template: ConfigTemplate, variables: Variables, { 
   return mapValues(wanted, (value) => printValue(value));
 }
 
-function labelsOfItem({ entry, item, items }: Iteration, paths: string[][], alerts: readonly Alert[]): Label[] {
+export function labelsOfItem({ entry, item, items }: Iteration, paths: string[][], alerts: readonly Alert[]): Label[] {
   if (typeof item === 'string' || typeof item === 'number') {
     const value = String(item);
     const mentioned = `${entry.as} ${overSource(entry.over)}`.split(/[^\w]+/);

@@ -6,12 +6,12 @@ import { subjectPaths } from '../../pipeline/reads.js';
 import type { Step } from '../../pipeline/types.js';
 import type { Variables } from '../../pipeline/template/types.js';
 import { errorText } from '../errors.js';
-import type { Call } from '../executor.js';
+import type { Call, Destination } from '../executor.js';
 import type { Confirm, Intent } from '../host.js';
 import { type PendingOperation, type Blocker, denial } from '../replay/pending-operation.js';
 import { approvalsGiven, type Scope } from '../scope.js';
 import { denied } from './denials.js';
-import { deriveBinding, writtenLabels } from './binding.js';
+import { atDestination, deriveBinding, writtenLabels } from './binding.js';
 import type { AttemptRequest } from '../calls/call.js';
 import type { RenderedStep } from '../approvals/preview.js';
 import { inheritedLabels, showed, whyNotCovered } from '../approvals/consent.js';
@@ -36,6 +36,8 @@ export class SideEffect implements Sent {
   readonly path: string;
   readonly identity: string;
   isConfirmed = false;
+  /** As its executor last gave it. */
+  destination: Destination | null = null;
   private readonly notSent: string;
 
   constructor(
@@ -66,7 +68,10 @@ export class SideEffect implements Sent {
   ): Promise<Blocker | null> {
     const sending = operation.run.host.masker.value({ prompt: prompt || null, config: showDraft(draft) });
     const question = new AbortController();
-    const objection = await operation.race(confirm({ step, executor, ...sending }, question.signal), isBlocked);
+    const objection = await operation.race(
+      confirm({ step, executor, host: this.destination?.text ?? null, ...sending }, question.signal),
+      isBlocked,
+    );
     question.abort();
     this.isConfirmed = objection === null;
     return objection && objection !== true ? denial(objection.action, objection.cause, this.notSent) : null;
@@ -81,7 +86,7 @@ export class SideEffect implements Sent {
   ): Promise<Attempt | null> {
     const { timeline, begun, sent, host } = operation.run;
     const sending = { ...this.rendered, config };
-    const uncovered = whyNotCovered(approvalsGiven(this.scope), this.rendered, config, operation.run);
+    const uncovered = whyNotCovered(approvalsGiven(this.scope), this.rendered, config, this.destination, operation.run);
     if (uncovered) return denied(uncovered, this.notSent, this.step);
     let intent: Intent;
     try {
@@ -126,15 +131,16 @@ export class SideEffect implements Sent {
 
   private intent(sending: RenderedStep): Intent {
     const { step, scope } = this;
-    const { undoes, target, cooldown_seconds, max_per_hour } = step.safeguards;
+    const { undoes, while_firing, target, cooldown_seconds, max_per_hour } = step.safeguards;
     return {
       step: this.path,
       name: step.name,
       identity: this.identity,
-      target: targetOf(step, this.variables, sending, scope.run.input),
+      target: targetOf(step, this.variables, sending, this.destination, scope.run.input),
       approved: approvalsGiven(scope).length > 0,
       isUndo: undoes !== null,
-      whileFiring: undoes === null ? this.binding() : [],
+      whileFiring:
+        undoes === null && while_firing !== false ? atDestination(this.binding(), this.destination, scope) : [],
       limits: { cooldown_seconds, max_per_hour, isTargetTheRequest: target === null },
     };
   }
@@ -142,7 +148,6 @@ export class SideEffect implements Sent {
   private binding(): Labels[] {
     const { step, scope, variables, path } = this;
     const { while_firing: written } = step.safeguards;
-    if (written === false) return [];
     const consents = approvalsGiven(scope);
     const inherited = inheritedLabels(consents, path);
     if (written) return [writtenLabels(written, variables, scope.run), ...inherited];

@@ -6,6 +6,7 @@ import type { Step } from '../../pipeline/types.js';
 import type { Variables } from '../../pipeline/template/types.js';
 import { FatalError, rendering } from '../errors.js';
 import type { RenderedStep } from '../approvals/preview.js';
+import type { Destination } from '../executor.js';
 import type { RunInput } from '../host.js';
 
 /** What a side effect acts on. `sending.config` has its variables expanded. */
@@ -13,12 +14,18 @@ export function targetOf(
   step: Step,
   variables: Variables,
   { executor, prompt, config, draft }: RenderedStep,
+  destination: Destination | null,
   { id, incident_id }: RunInput,
 ): string {
   const written = writtenTarget(step, variables);
   if (written !== null) return keyOf(written);
   // Only the URL is expanded, so that a rotated token does not make a new target.
-  const request = [executor, prompt, { ...showDraft(draft), url: config.url }];
+  const request = [
+    executor,
+    prompt,
+    { ...showDraft(draft), url: config.url },
+    ...(destination ? [destination.labels] : []),
+  ];
   return keyOf(identityOf(mapStrings(request, (text) => text.replaceAll(id, '').replaceAll(incident_id ?? id, ''))));
 }
 

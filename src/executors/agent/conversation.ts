@@ -81,8 +81,7 @@ class Conversation {
     const { call, toolbox } = this;
     const { agent, provider, modelId } = this.assignment;
     const mayWrite = call.mayWrite && call.purpose === 'task';
-    const offer =
-      call.purpose === 'restate' ? (new Map() as Offer) : await offerFor(agent, mayWrite, servers, call.signal);
+    const offer = call.purpose === 'restate' ? (new Map() as Offer) : await offerFor(agent, mayWrite, servers, call);
     const { text } = await generateText({
       model: wrapLanguageModel({
         model: await modelOf(provider, modelId),

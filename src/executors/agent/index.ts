@@ -1,15 +1,21 @@
+import { own } from '../../base/values.js';
 import type { Config } from '../../config/types.js';
 import { type Call, CallError, type Reply } from '../../engine/executor.js';
+import { splitToolName } from '../../pipeline/tools/index.js';
 import { HealthRecord, type RemoteDeps, type RemoteExecutor } from '../remote/health.js';
 import { AgentDirectory } from './directory.js';
-import { Servers } from './servers.js';
+import { builtInWriteTools } from './offer.js';
+import { Servers, type ServersConfig } from './servers.js';
 
-export type AgentConfig = Pick<Config, 'file' | 'providers' | 'mcp_servers' | 'agents'>;
+export type AgentConfig = ServersConfig & Pick<Config, 'providers' | 'agents'>;
 
 /** The built-in agent. The model and MCP libraries load when they are first needed. */
-export function createAgentExecutor(config: AgentConfig, deps: RemoteDeps): RemoteExecutor {
+export function createAgentExecutor(
+  config: AgentConfig,
+  deps: RemoteDeps,
+  servers: Servers = new Servers(config, deps),
+): RemoteExecutor {
   const directory = new AgentDirectory({ ...config, network: deps.network }, deps.clock);
-  const servers = new Servers(config, deps);
   const health = new HealthRecord(deps);
 
   async function ask(call: Call): Promise<Reply> {
@@ -31,6 +37,11 @@ export function createAgentExecutor(config: AgentConfig, deps: RemoteDeps): Remo
     acquire: async ({ config, rank, signal, spare }) =>
       directory.assign(config).provider.slots.take(rank, signal, spare),
     limitOf: (config) => directory.assign(config).provider.slots,
+    async destination({ config: { agent: name }, alerts, mayWrite }) {
+      const agent = mayWrite ? own(config.agents, String(name).trim()) : undefined;
+      const sources = agent && builtInWriteTools(agent).map((tool) => servers.builtIn(splitToolName(tool)[0], alerts));
+      return (await sources?.find(Boolean)?.source.destination()) ?? null;
+    },
     call: ask,
     preload: () => import('./conversation.js'),
     health: () => health.current,

@@ -1,14 +1,16 @@
 import type { Tool } from '@modelcontextprotocol/client';
 import { suggest } from '../../base/nearest.js';
+import type { Call } from '../../engine/executor.js';
+import { isSourceKind, splitToolName, toolsOf } from '../../pipeline/tools/index.js';
 import { notSentError } from '../errors.js';
-import type { McpServer } from './mcp-server.js';
+import { markOf, type ToolServer } from '../tools/server.js';
 import type { Agent } from './directory.js';
 import type { Servers } from './servers.js';
 
 export interface OfferedTool {
   /** `server/tool`, as the config and the record spell it. */
   name: string;
-  server: McpServer;
+  server: ToolServer;
   definition: Tool;
   isWrite: boolean;
 }
@@ -19,17 +21,23 @@ export type Offer = Map<string, OfferedTool>;
 // The strictest of the providers' rules for a tool's name.
 const LONGEST_NAME = 64;
 
-/** The tools that an agent may use in one call. */
-export async function offerFor(agent: Agent, mayWrite: boolean, servers: Servers, signal: AbortSignal): Promise<Offer> {
+/** The tools that an agent may use in one call. A built-in source that does not serve its alerts offers none. */
+export async function offerFor(
+  agent: Agent,
+  mayWrite: boolean,
+  servers: Servers,
+  { signal, alerts }: Pick<Call, 'signal' | 'alerts'>,
+): Promise<Offer> {
   const wanted = mayWrite ? [...agent.tools, ...agent.write_tools] : agent.tools;
   const lists = await Promise.all(
     [...new Set(wanted.map(serverOf))].map(async (serverName) => {
-      const server = await servers.get(serverName);
+      const server = await servers.get(serverName, alerts);
+      if (server.source?.isServing === false) return [];
       const definitions = await server.tools(signal);
       checkListed(agent, serverName, definitions);
       const tools = definitions.flatMap((definition) => {
         const name = `${serverName}/${definition.name}`;
-        const access = accessTo(agent, name, definition, server.isReadOnly);
+        const access = accessTo(agent, name, definition, server);
         const isOffered = access === 'read' || (access === 'write' && mayWrite);
         return isOffered ? [{ name, server, definition, isWrite: access === 'write' }] : [];
       });
@@ -43,16 +51,12 @@ export async function offerFor(agent: Agent, mayWrite: boolean, servers: Servers
 }
 
 /** A tool writes if either the config or its server says so. Null if the agent never gets it. */
-function accessTo(agent: Agent, name: string, tool: Tool, isServerReadOnly: boolean): 'read' | 'write' | null {
-  if (agent.write_tools.includes(name) || agent.write_tools.includes(starOf(name))) return 'write';
+function accessTo(agent: Agent, name: string, tool: Tool, server: ToolServer): 'read' | 'write' | null {
+  // Unlike an MCP server's marks, a built-in source's can be relied on.
+  const isUnderWriteStar = agent.write_tools.includes(starOf(name)) && !(server.source && markOf(tool) === 'read');
+  if (agent.write_tools.includes(name) || isUnderWriteStar) return 'write';
   if (agent.tools.includes(name)) return markOf(tool) === 'write' ? 'write' : 'read';
-  return agent.tools.includes(starOf(name)) && isUnderStar(tool, isServerReadOnly) ? 'read' : null;
-}
-
-/** What its server says of it. `destructiveHint` means nothing beside `readOnlyHint: true`. */
-export function markOf({ annotations: { readOnlyHint, destructiveHint } = {} }: Tool): 'read' | 'write' | null {
-  if (readOnlyHint) return 'read';
-  return readOnlyHint === false || destructiveHint ? 'write' : null;
+  return agent.tools.includes(starOf(name)) && isUnderStar(tool, server.isReadOnly) ? 'read' : null;
 }
 
 function isUnderStar(tool: Tool, isServerReadOnly: boolean): boolean {
@@ -60,8 +64,16 @@ function isUnderStar(tool: Tool, isServerReadOnly: boolean): boolean {
   return mark === 'read' || (mark === null && isServerReadOnly);
 }
 
+/** The built-in tools that write, and that an agent gets in a side effect, as `source/tool`. */
+export function builtInWriteTools({ tools, write_tools }: Pick<Agent, 'tools' | 'write_tools'>): string[] {
+  const kinds = [...new Set([...tools, ...write_tools].map(serverOf))].filter(isSourceKind);
+  return kinds
+    .flatMap((kind) => Object.entries(toolsOf(kind)).flatMap(([name, { writes }]) => (writes ? `${kind}/${name}` : [])))
+    .filter((name) => tools.includes(name) || write_tools.includes(name) || write_tools.includes(starOf(name)));
+}
+
 function serverOf(entry: string): string {
-  return entry.split('/', 1)[0] ?? '';
+  return splitToolName(entry)[0];
 }
 
 function starOf(entry: string): string {

@@ -1,6 +1,7 @@
 import { messageOf, plural } from '../../base/text.js';
 import type { Config } from '../../config/types.js';
-import { markOf, type OfferedTool, offerFor } from './offer.js';
+import { markOf } from '../tools/server.js';
+import { type OfferedTool, offerFor } from './offer.js';
 import type { Agent, AgentDirectory } from './directory.js';
 import type { Servers } from './servers.js';
 
@@ -35,8 +36,8 @@ export async function probe(
 }
 
 async function describeTools(agent: Agent, servers: Servers, signal: AbortSignal): Promise<string> {
-  const reads = [...(await offerFor(agent, false, servers, signal)).values()];
-  const writes = [...(await offerFor(agent, true, servers, signal)).values()].filter(({ isWrite }) => isWrite);
+  const reads = [...(await offerFor(agent, false, servers, { signal })).values()];
+  const writes = [...(await offerFor(agent, true, servers, { signal })).values()].filter(({ isWrite }) => isWrite);
   const note = (what: string, tools: OfferedTool[]): string =>
     tools.length > 0 ? `; ${what}: ${tools.map(({ name }) => name).join(', ')}` : '';
   const marked = writes.filter(({ name, definition }) => agent.tools.includes(name) && markOf(definition) === 'write');

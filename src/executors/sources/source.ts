@@ -38,8 +38,15 @@ export interface Source<Kind extends SourceKind> {
   tools: { [Name in keyof ToolsOf<Kind>]: ToolHandler<ToolsOf<Kind>[Name]> };
   /** Changes nothing. `writeTools` are those that the config's agents and the pipelines name, such as `restart`. */
   checkAccess(needs: { writeTools: string[] }, signal: AbortSignal): Promise<Access[]>;
+  /** Where its writes go, for an approval to show. It makes no request. */
+  address?(): Promise<string>;
   close?(): Promise<unknown>;
 }
+
+/** For code that has checked a tool's name and input itself. */
+export type AnySource = Omit<Source<SourceKind>, 'tools'> & {
+  tools: Record<string, (input: unknown, context: ToolContext) => Promise<ToolOutput>>;
+};
 
 /** Called once for each entry of the config, on its first use. A credential that it reads goes to `deps.masker.add`. */
 export type CreateSource<Kind extends SourceKind> = (settings: SourceSettings[Kind], deps: RemoteDeps) => Source<Kind>;

@@ -10,8 +10,9 @@ import { allEntries, childrenOf } from '../walk.js';
 
 export function checkSideEffects(steps: Entry[], { places }: Compilation): void {
   const report = (step: Step, message: string): void => {
-    const isAssumed = !step.may_write && step.executor !== 'http';
-    const hint = '; it counts as one since it follows a human step, so write `side_effect: false` if it only reads';
+    const isAssumed = !step.may_write && step.executor !== 'http' && step.tool?.access !== 'write';
+    const why = step.tool ? 'its tool is not known to read' : 'it follows a human step';
+    const hint = `; it counts as one since ${why}, so write \`side_effect: false\` if it only reads`;
     places
       .get(step)
       ?.at('name')

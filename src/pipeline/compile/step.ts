@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Value } from '../../base/yaml/index.js';
-import { compileSafeguards } from './safeguards.js';
+import { compileSafeguards, SAFEGUARD_KEYS } from './safeguards.js';
 import { compileTarget } from './target.js';
 import type { stepSchema } from '../schema.js';
 import { conditionAt, optionalTemplateAt, type CompileScope, withLocals } from './scope.js';
@@ -21,7 +21,11 @@ export function compileStep(place: Value, keys: StepKeys, base: Base, gate: Gate
   const { nature, ...target } = compileTarget(place, keys.executor, scope);
   const prompt = place.at('prompt_template');
   if (nature === 'agent' && !keys.prompt_template?.trim()) prompt.refuse('an agent step needs a prompt');
-  const writesByDefault = nature === 'http write' || (nature !== 'http read' && scope.file.isPastApproval);
+  const { tool } = target;
+  if (tool?.access === 'write' && keys.side_effect === false) place.at('side_effect').refuse(`${tool.name} writes`);
+  const writesByDefault = tool
+    ? tool.access !== 'read'
+    : nature === 'http write' || (nature !== 'http read' && scope.file.isPastApproval);
   const side_effect = keys.side_effect ?? (writesByDefault || keys.undoes !== undefined);
   return {
     kind: 'step',
@@ -39,6 +43,8 @@ export function compileStep(place: Value, keys: StepKeys, base: Base, gate: Gate
     side_effect,
     may_write: keys.side_effect === true,
     only_reads: keys.side_effect === false,
+    reads_if_marked:
+      tool?.access === 'unknown' && !['side_effect', ...SAFEGUARD_KEYS].some((key) => place.at(key).isSet),
     safeguards: compileSafeguards(place, keys, side_effect, scope),
   };
 }
@@ -60,8 +66,11 @@ function compileVerifier(place: Value, keys: NonNullable<StepKeys['verifier']>, 
   const { nature, ...target } = compileTarget(place, keys.executor, scope, SCOPED_VARIABLES['a guardrail']);
   if (nature === 'http write') {
     place.at('executor_config', 'method').refuse('a verifier must not have a side effect; use GET or HEAD');
-  } else if (nature === 'http read' && !target.expect) {
-    place.at('executor_config', 'expect').refuse('an http verifier needs an `expect`, or it gives no score');
+  } else if (target.tool?.access === 'write') {
+    place.at('executor_config', 'tool').refuse('a verifier must not have a side effect, and this tool writes');
+  } else if ((nature === 'http read' || nature === 'tool') && !target.expect) {
+    const kind = nature === 'tool' ? 'a tool' : 'an http';
+    place.at('executor_config', 'expect').refuse(`${kind} verifier needs an \`expect\`, or it gives no score`);
   }
   const { always, confidence_below = null } = keys.trigger ?? {};
   if (always === false && !place.at('trigger', 'confidence_below').isSet) {

@@ -8,12 +8,13 @@ import { compileConfig, type ConfigOptions, type ConfigTemplate, hasTemplate } f
 import { fixesOrigin, ORIGIN_RULE } from '../request/draft.js';
 import { customConfig, executorSchemas, type request } from '../executor-schemas.js';
 import { conditionAt, type CompileScope, templateAt, withLocals } from './scope.js';
+import { compileTool } from './tool.js';
 import type { Target } from '../types.js';
 import { resolveOrigin } from './url-origin.js';
 import { SCOPED_VARIABLES } from '../variable-names.js';
 
 export interface CompiledTarget extends Target {
-  nature: 'agent' | 'custom' | 'http read' | 'http write';
+  nature: 'agent' | 'custom' | 'tool' | 'http read' | 'http write';
   expect: Expression | null;
 }
 
@@ -28,14 +29,24 @@ export function compileTarget(
   const { executors: custom = [], agents } = scope.file.options;
   const builtIn = custom.includes(executor) ? null : executor;
 
+  const expectation = (expect: string | undefined): Expression | null => {
+    const inReply = withLocals(scope, [...judged, ...SCOPED_VARIABLES["an http or tool step's expect"]]);
+    return expect === undefined ? null : conditionAt(place.at('expect'), expect, inReply);
+  };
+
+  if (builtIn === 'tool') {
+    const settings = readSettings(place, executorSchemas.tool);
+    const tool = compileTool(place, settings, scope.file.options);
+    const config = configAt(place, { tool: settings.tool, input: settings.input }, scope, { kind: 'tool' });
+    return { executor, config, tool, nature: 'tool', expect: expectation(settings.expect) };
+  }
   if (builtIn === 'http') {
     const { expect, ...settings } = readSettings(place, executorSchemas.http);
-    const inReply = withLocals(scope, [...judged, ...SCOPED_VARIABLES["an http step's expect"]]);
     return {
       executor,
       config: compileRequest(place, settings, scope),
       nature: /^(?:GET|HEAD)$/i.test(settings.method) ? 'http read' : 'http write',
-      expect: expect === undefined ? null : conditionAt(place.at('expect'), expect, inReply),
+      expect: expectation(expect),
     };
   }
   if (builtIn === 'gateway' || builtIn === 'openclaw' || builtIn === 'agent') {

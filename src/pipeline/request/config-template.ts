@@ -23,8 +23,8 @@ export interface ConfigRenderOptions extends RenderOptions {
 type Path = readonly (string | number)[];
 
 export interface ConfigOptions {
-  /** A `request` has a `url` to guard. In a `list`, `${VAR}` is plain text. */
-  kind?: 'config' | 'request' | 'list';
+  /** A `request` has a `url` to guard. Its `json` and a `tool`'s `input` take JSON values. In a `list`, `${VAR}` is plain text. */
+  kind?: 'config' | 'request' | 'tool' | 'list';
   /** How many values at the start of a request's URL come from `vars`, and may spell its scheme and host. */
   originValues?: number;
   /** Compiles the string at that path; the loader checks its references too. */
@@ -63,7 +63,8 @@ export function compileConfig(value: unknown, options: ConfigOptions = {}): Conf
     let render: Render<unknown> = () => item;
     if (typeof item === 'string') {
       const parts = compileText(item, path);
-      const isWholeValue = kind === 'request' && path[0] === 'json' && isWholeExpression(item);
+      const takesJson = (kind === 'request' && path[0] === 'json') || (kind === 'tool' && path[0] === 'input');
+      const isWholeValue = takesJson && isWholeExpression(item);
       render = (variables, how) => {
         const written = parts(variables, how);
         const json = isWholeValue && written.find(({ isJson }) => isJson);

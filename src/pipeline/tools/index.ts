@@ -18,3 +18,9 @@ export function isSourceKind(name: string): name is SourceKind {
 export function toolsOf(kind: SourceKind): ToolDeclarations {
   return TOOLS[kind];
 }
+
+/** Of `server/tool`. Only the first slash divides, and with none the tool is empty. */
+export function splitToolName(name: string): [server: string, tool: string] {
+  const [server = '', ...rest] = name.split('/');
+  return [server, rest.join('/')];
+}

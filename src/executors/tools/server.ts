@@ -1,0 +1,30 @@
+import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
+import type { Destination } from '../../engine/executor.js';
+import type { ToolOutput } from '../sources/source.js';
+
+/** A built-in source adds its whole output, of which a model reads only the text. */
+export type ToolResult = CallToolResult & { output?: ToolOutput & { source?: string } };
+
+/** An MCP server, or a built-in source as it serves the alerts of one call. It throws only `CallError`s. */
+export interface ToolServer {
+  /** The config says that it cannot write. */
+  readonly isReadOnly: boolean;
+  /** Only of a built-in source. */
+  readonly source?: {
+    /** The place in the config of the entry that serves these alerts, if one does. */
+    readonly path: string | null;
+    /** With no alert to go by, whether it has any entry. */
+    readonly isServing: boolean;
+    /** Where a write would go. It throws if writes are refused for these alerts. */
+    destination(): Promise<Destination>;
+  };
+  tools(signal: AbortSignal): Promise<Tool[]>;
+  /** An error reply is a result. */
+  call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<ToolResult>;
+}
+
+/** What its server says of it. `destructiveHint` means nothing beside `readOnlyHint: true`. */
+export function markOf({ annotations: { readOnlyHint, destructiveHint } = {} }: Tool): 'read' | 'write' | null {
+  if (readOnlyHint) return 'read';
+  return readOnlyHint === false || destructiveHint ? 'write' : null;
+}
