@@ -1,0 +1,92 @@
+// Where the API server is and who tocsin is to it, as the official client reads them.
+import { existsSync, readFileSync } from 'node:fs';
+import type { RequestOptions } from 'node:https';
+import { dirname, resolve } from 'node:path';
+import { type Cluster, type Context, KubeConfig, type User } from '@kubernetes/client-node';
+import { parse } from 'yaml';
+import type { Network } from '../../../base/connections.js';
+import { suggest } from '../../../base/nearest.js';
+import { messageOf } from '../../../base/text.js';
+import type { SourceSettings } from '../../../config/sources/index.js';
+import { notSentError } from '../../errors.js';
+
+export interface Credentials {
+  headers: Record<string, string>;
+  tls: Parameters<Network['withTls']>[0];
+}
+
+export interface Account {
+  context: string;
+  /** The context's, or the pod's. */
+  namespace: string;
+  cluster: Cluster;
+  /** The client reads a token's file again each minute, and runs a credential plugin when its token expires. */
+  credentials(): Promise<Credentials>;
+}
+
+type Settings = Pick<SourceSettings['kubernetes'], 'kubeconfig' | 'context' | 'path'>;
+
+export function loadAccount({ kubeconfig, context, path }: Settings): Account {
+  try {
+    const [{ name, namespace = 'default' }, cluster, user] = kubeconfig ? fromFile(kubeconfig, context) : fromPod();
+    const isPlain = cluster.server.startsWith('http:');
+    const config = new KubeConfig();
+    // Like kubectl, it sends no credentials in the clear, unless the kubeconfig waives TLS.
+    const sent = user && (!isPlain || cluster.skipTLSVerify) ? user : { name: 'anonymous' };
+    config.loadFromClusterAndUser({ ...cluster, skipTLSVerify: isPlain || cluster.skipTLSVerify }, sent);
+    return { context: name, namespace, cluster, credentials: () => credentialsOf(config) };
+  } catch (error) {
+    // A YAML error goes on to quote the file, which holds credentials.
+    throw notSentError(`${path}${kubeconfig ? `: ${kubeconfig}` : ''}: ${messageOf(error).split('\n')[0] ?? ''}`);
+  }
+}
+
+type Chosen = [context: Context, cluster: Cluster, user: User | null];
+
+function fromPod(): Chosen {
+  const config = new KubeConfig();
+  config.loadFromCluster();
+  const [cluster] = config.clusters as [Cluster];
+  if (!process.env.KUBERNETES_SERVICE_HOST) throw new Error('tocsin is not running in a pod, so name a `kubeconfig`');
+  if (!existsSync(cluster.caFile ?? ''))
+    throw new Error("the pod's service account is not mounted; set automountServiceAccountToken");
+  return [config.contexts[0] as Context, cluster, config.getCurrentUser()];
+}
+
+function fromFile(file: string, wanted: string | undefined): Chosen {
+  const text = readFileSync(file, 'utf8');
+  if (!text.trim()) throw new Error('the file is empty');
+  const config = new KubeConfig();
+  config.loadFromString(text);
+  config.makePathsAbsolute(dirname(file));
+  const name = wanted ?? config.currentContext;
+  const names = config.contexts.map((context) => context.name);
+  if (!name) throw new Error('it has no current-context, so set `context`');
+  const context = config.getContextObject(name);
+  if (!context) throw new Error(`it has no context "${name}"${suggest(name, names)}`);
+  config.setCurrentContext(name);
+  const [cluster, user] = [config.getCurrentCluster(), config.getCurrentUser()];
+  if (!cluster) throw new Error(`the cluster of its context "${name}" is not in it`);
+  return [context, cluster, user && withFilesOf(user, text, dirname(file))];
+}
+
+/** The client overlooks `tokenFile`, and takes a plugin's path from the working directory. kubectl takes both from the file's. */
+function withFilesOf(user: User, text: string, dir: string): User {
+  const { users } = parse(text, { uniqueKeys: false }) as { users: { name: string; user?: { tokenFile?: string } }[] };
+  const tokenFile = users.find(({ name }) => name === user.name)?.user?.tokenFile;
+  if (tokenFile) return { ...user, token: undefined, authProvider: { config: { tokenFile: resolve(dir, tokenFile) } } };
+  const exec = user.exec as { command?: string } | undefined;
+  return exec?.command?.includes('/') ? { ...user, exec: { ...exec, command: resolve(dir, exec.command) } } : user;
+}
+
+async function credentialsOf(config: KubeConfig): Promise<Credentials> {
+  const options: RequestOptions = {};
+  await config.applyToHTTPSOptions(options);
+  const { ca, cert, key, servername, rejectUnauthorized, auth } = options;
+  const headers = Object.entries(options.headers ?? {}).map(([name, value]) => [name, String(value).trim()] as const);
+  if (auth) headers.push(['Authorization', `Basic ${Buffer.from(auth).toString('base64')}`]);
+  const tls = Object.entries({ ca: ca?.toString(), cert, key, servername, rejectUnauthorized }).filter(
+    ([, value]) => value !== undefined,
+  );
+  return { headers: Object.fromEntries(headers), tls: Object.fromEntries(tls) };
+}

@@ -1,0 +1,43 @@
+// The Kubernetes source. It asks only the API server.
+import { Slots } from '../../../base/slots.js';
+import type { CreateSource, ToolContext, ToolOutput } from '../source.js';
+import { checkAccess } from './access.js';
+import { KubeApi } from './api.js';
+import { Connection } from './connection.js';
+import { inspect } from './inspect/index.js';
+import { events } from './tools/events.js';
+import { get } from './tools/get.js';
+import { logs } from './tools/logs.js';
+import { restart, rollback, scale } from './tools/writes.js';
+
+const CALL_MS = 30_000;
+// Each holds a whole namespace in memory, and sends some twenty requests at once.
+const INSPECTIONS_AT_ONCE = 4;
+
+export const createSource: CreateSource<'kubernetes'> = (settings, deps) => {
+  const connection = new Connection(settings, deps);
+  const api = new KubeApi(connection, deps.clock);
+  const inspections = new Slots(INSPECTIONS_AT_ONCE);
+  const bounded =
+    <Input>(tool: (api: KubeApi, input: Input, signal: AbortSignal) => Promise<ToolOutput>) =>
+    (input: Input, { signal }: ToolContext): Promise<ToolOutput> =>
+      api.within(CALL_MS, signal, (soon) => tool(api, input, soon));
+
+  return {
+    tools: {
+      async inspect(input, { signal }) {
+        const release = await inspections.acquire(0, signal);
+        return inspect(api, input, signal).finally(release);
+      },
+      get: bounded(get),
+      logs: bounded(logs),
+      events: bounded(events),
+      restart: bounded(restart),
+      scale: bounded(scale),
+      rollback: bounded(rollback),
+    },
+    address: () => Promise.resolve().then(() => connection.address),
+    checkAccess: ({ writeTools }, signal) => checkAccess(api, connection, writeTools, signal),
+    close: () => connection.close(),
+  };
+};

@@ -1,0 +1,74 @@
+// `kubernetes/inspect`: read the namespace, check its objects, read the logs that may say more, and rank what was found.
+import type { ToolOutput } from '../../source.js';
+import type { KubeApi } from '../api.js';
+import { checkedName } from '../kinds.js';
+import { checkCallers } from './checks/callers.js';
+import { checkControllers } from './checks/controllers.js';
+import { checkJobs } from './checks/jobs.js';
+import { checkLogs, complaintsOf } from './checks/logs.js';
+import { checkNodes } from './checks/nodes.js';
+import { checkPods } from './checks/pods.js';
+import { checkPolicies } from './checks/policies.js';
+import { checkQuotas } from './checks/quotas.js';
+import { checkAutoscalers, checkBudgets } from './checks/scaling.js';
+import { checkIngresses, checkServices } from './checks/services.js';
+import { checkSystem } from './checks/system.js';
+import { focusOf } from './focus.js';
+import { chooseLogs, likeliestFirst, readLogs } from './logs.js';
+import { WEIGHT } from './problem.js';
+import { dependenciesOf, rank } from './rank.js';
+import { report } from './report.js';
+import { LATELY, sceneOf } from './scene.js';
+import { describeGaps, takeSnapshot, whyUnseen } from './snapshot.js';
+
+// What has not come by then is reported as unseen, so that one slow answer does not cost the rest.
+const LISTS_MS = 10_000;
+const LOGS_MS = 3_000;
+
+export async function inspect(
+  api: KubeApi,
+  input: { namespace: string; pod?: string; workload?: string },
+  signal: AbortSignal,
+): Promise<ToolOutput> {
+  const namespace = checkedName(input.namespace);
+  const scene = sceneOf(
+    await api.within(LISTS_MS, signal, (soon) => takeSnapshot(api, namespace, api.clock.now(), soon)),
+  );
+  const focus = focusOf(input, scene);
+  const ofPods = checkPods(scene);
+  const checks = [checkControllers, checkJobs, checkServices, checkIngresses, checkAutoscalers, checkBudgets];
+  const problems = [...ofPods, ...checkNodes(scene, ofPods), ...checks.flatMap((check) => check(scene))];
+
+  // The logs of pods that look well are read only while there is no clear and recent cause.
+  const soFar = rank(problems, scene, focus.workload);
+  const isExplained = soFar.some(
+    ({ problem: { weight, since }, isRelated }) =>
+      isRelated && weight >= WEIGHT.broken && scene.now - (since ?? scene.now) < 4 * LATELY,
+  );
+  const near = focus.workload ? [focus.workload, ...dependenciesOf(focus.workload, scene)] : [];
+  const others = isExplained ? [] : [...new Set([...near, ...likeliestFirst(scene)])];
+  const logs = chooseLogs(
+    scene,
+    soFar.map(({ problem }) => problem),
+    others,
+  );
+  await api.within(LOGS_MS, signal, (soon) => readLogs(api, logs, soon));
+  const unread = logs.filter(({ error }) => error !== undefined);
+  const unseen = describeGaps(scene);
+  if (unread[0]) unseen.push(`${unread.length} of ${logs.length} logs (${whyUnseen(unread[0].error)})`);
+
+  const complaints = complaintsOf(logs);
+  const ofSystem = await api
+    .within(LOGS_MS, signal, (soon) => checkSystem(api, scene, complaints, soon))
+    .catch((error: unknown) => void unseen.push(`kube-system (${whyUnseen(error)})`));
+  signal.throwIfAborted();
+  const all = [
+    problems,
+    checkCallers(scene, complaints),
+    checkPolicies(scene, complaints),
+    checkLogs(scene, logs, complaints),
+    ofSystem ?? [],
+  ].flat();
+  all.push(...checkQuotas(scene, new Set(all.flatMap(({ blames = [] }) => blames))));
+  return report(scene, focus, rank(all, scene, focus.workload), unseen);
+}

@@ -1,0 +1,35 @@
+import { stripVTControlCharacters } from 'node:util';
+import { ApiError, type KubeApi } from './api.js';
+import { pathOf } from './kinds.js';
+import type { Pod } from './objects.js';
+import { credentialsOf, hideEach } from './redact.js';
+
+// The server cuts the end off, which is the part that matters, so this is only for lines of a monstrous length.
+const MOST_BYTES = 1024 * 1024;
+/** The kubelet says this with a 200. */
+const NO_LOG = /^(unable to retrieve container logs|failed to try resolving symlinks)/;
+
+export interface LogRequest {
+  pod: Pod;
+  container: string;
+  previous: boolean;
+  sinceSeconds?: number;
+}
+
+/** The last lines, without colours, and without the credentials that the pod's own settings hold. */
+export async function readLog(
+  api: KubeApi,
+  { pod, previous, ...query }: LogRequest,
+  tailLines: number,
+  signal: AbortSignal,
+): Promise<string[]> {
+  const path = `${pathOf('Pod', pod.metadata.namespace, pod.metadata.name)}/log`;
+  const text = await api.text(
+    path,
+    { query: { ...query, previous: previous || undefined, tailLines, limitBytes: MOST_BYTES } },
+    signal,
+  );
+  if (NO_LOG.test(text)) throw new ApiError(404, text.trim());
+  const lines = hideEach(stripVTControlCharacters(text), credentialsOf(pod)).split(/\r?\n/);
+  return lines.filter((line) => line.trim()).slice(-tailLines);
+}

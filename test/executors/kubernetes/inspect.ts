@@ -1,0 +1,118 @@
+import { describe, expect, test } from '@jest/globals';
+import { VirtualClock } from '../../../src/base/virtual-clock.js';
+import { refuse } from '../../support/kubernetes.js';
+import { ago, app, condition, crashing, object, ownedBy, template } from '../../support/kubernetes-objects.js';
+import { until } from '../../support/until.js';
+import { env, named, rig } from './rig.js';
+
+const broken = (options) => app('cart', { pods: [crashing()], ...options });
+const denying = (pattern) => ({
+  intercept: ({ path }) => (pattern.test(path) ? refuse(403, `${path} is forbidden`) : undefined),
+});
+
+describe('inspect', () => {
+  test('says what was rolled out lately, and gives the card the line that shows the fault', async () => {
+    const objects = broken({
+      container: env({ MODE: 'new', DB_PASSWORD: 'second' }),
+      was: { image: 'cart:0', ...env({ DB_PASSWORD: 'first' }) },
+    });
+    const { data, text, evidence } = await (
+      await rig([objects, app('web')], { logs: { 'cart-r2-0': 'fatal: bad MODE\n' } })
+    ).call('inspect');
+    const changes = ['image: cart:0 → registry.example/cart:1', 'env MODE: none → new', 'env DB_PASSWORD changed'];
+    expect(data.rollouts).toMatchObject([{ kind: 'Deployment', name: 'cart', revision: 2, changes }]);
+    expect(data.summary).toBe(
+      `Deployment cart: container app crashes with exit code 1 (6 restarts). cart was rolled out 5 min ago (${changes.join('; ')}).`,
+    );
+    expect(evidence).toEqual(['fatal: bad MODE']);
+    expect(text).toContain('fatal: bad MODE');
+  });
+
+  test("sees a StatefulSet's rollout, and a rollback to an old ReplicaSet", async () => {
+    const db = app('db', { kind: 'StatefulSet' });
+    const revision = (number, minutes) =>
+      object('ControllerRevision', `db-${number}`, {
+        metadata: { creationTimestamp: ago(minutes), ownerReferences: ownedBy(db[0]) },
+        revision: number,
+        data: { spec: { template: template('db', { image: `db:${number}` }) } },
+      });
+    const progress = { ...condition('Progressing', 'True'), lastUpdateTime: ago(2) };
+    const cart = app('cart', {
+      was: { image: 'bad' },
+      set: { metadata: { creationTimestamp: ago(9000) } },
+      more: { status: { conditions: [progress] } },
+    });
+    const { rollouts } = await (await rig([db, revision(1, 900), revision(2, 9), cart])).inspect();
+    expect(rollouts.map(({ changes }) => changes)).toEqual([
+      ['image: bad → registry.example/cart:1'],
+      ['image: db:1 → db:2'],
+    ]);
+  });
+
+  test("gives a pod's workload, but none to act on for a pod that is gone", async () => {
+    const { inspect } = await rig([broken(), app('web')]);
+    expect(await inspect({ pod: 'cart-r2-0' })).toMatchObject({
+      workload: { kind: 'Deployment', name: 'cart', replicas: 1, ready: 0, rolled_out: false },
+      pod: { uid: 'Pod-cart-r2-0', terminating: false },
+    });
+    expect(await inspect({ pod: 'cart-r1-9' })).toMatchObject({
+      workload: null,
+      pod: null,
+      summary: expect.stringMatching(/^There is no pod cart-r1-9 in shop\. Deployment cart/),
+    });
+    expect(await inspect({ workload: 'deploy/web' })).toMatchObject({
+      workload: { rolled_out: true },
+      summary: expect.stringMatching(/^No fault was found in web itself\. Deployment cart/),
+    });
+  });
+
+  test.each([
+    [/pods$/, 'pods (forbidden)'],
+    [/nodes|events/, 'events, nodes (forbidden)'],
+    [/log$/, '1 of 1 logs (forbidden)'],
+  ])('never calls a namespace well when it may not read %s', async (pattern, unseen) => {
+    const found = await (await rig(app('web'), denying(pattern))).inspect();
+    expect(found).toMatchObject({ findings: [], unseen: [unseen], inconclusive: `Could not see ${unseen}.` });
+    expect(found.summary).toBe(
+      `Only part of shop could be checked, and that part shows no cause. Could not see ${unseen}.`,
+    );
+  });
+
+  test('nor one that is empty, and fails if it may read nothing there', async () => {
+    expect((await (await rig()).inspect()).inconclusive).toContain('or does not exist');
+    await expect((await rig(app('web'), denying(/shop/))).inspect()).rejects.toThrow('pods is forbidden');
+  });
+
+  test('reports what it has when a list and a log never come', async () => {
+    const clock = new VirtualClock(Date.now());
+    const intercept = ({ path }) => (/events|log$/.test(path) ? new Promise(() => {}) : undefined);
+    const { inspect, cluster } = await rig(broken(), { clock, intercept });
+    const found = inspect();
+    await until('the lists', () => cluster.requests.length === 19);
+    // This answer comes after theirs.
+    await fetch(`${cluster.url}/version`);
+    clock.advance(10_000);
+    await until('the log', () => cluster.requests.at(-1).path.endsWith('/log'));
+    clock.advance(3000);
+    expect(await found).toMatchObject({
+      findings: [{ name: 'cart' }],
+      unseen: [
+        expect.stringMatching(/^events .*no answer within 10 s/),
+        expect.stringMatching(/^1 of 1 logs .*no answer within 3 s/),
+      ],
+    });
+  });
+
+  test('finds one pod among 2,000 with few requests, and fits a prompt when all of them fail', async () => {
+    const many = (pods) => Array.from({ length: 500 }, (_, index) => app(`app${index}`, { pods }));
+    const { inspect, call, cluster } = await rig([...many([{}, {}, {}, {}]), broken()]);
+    expect(named(await inspect())).toEqual(['Deployment/cart']);
+    expect(cluster.requests.length).toBeLessThan(80);
+
+    Object.assign(cluster, { objects: many([crashing()]).flat(), requests: [] });
+    const { data, text } = await call('inspect');
+    expect(data.summary).toContain('499 more findings');
+    expect(JSON.stringify(data).length + text.length).toBeLessThan(10_000);
+    expect(cluster.requests.length).toBeLessThan(80);
+  });
+});
