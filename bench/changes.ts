@@ -1,27 +1,12 @@
 // Scores prometheus/changes on recorded incidents, through a real Prometheus. docs/prometheus.md describes the data.
-import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { brotliDecompressSync } from 'node:zlib';
 import { startPrometheus } from '../test/support/prometheus.js';
 import { median, printTable } from './measure.js';
+import { builtSource, halfOf, readRecorded } from './recorded.js';
 
-const [dir] = process.argv.slice(2);
-if (!dir) throw new Error('usage: npm run bench:changes -- FOLDER, which holds cases.jsonl.br and truth.json');
-const built = (path) => import(pathToFileURL(resolve('dist', path)).href);
-const { createSource } = await built('executors/sources/prometheus/index.js');
-const { Network } = await built('base/connections.js');
-const { Masker } = await built('base/masker.js');
-const { systemClock } = await built('base/clock.js');
-
-const truth = JSON.parse(readFileSync(join(dir, 'truth.json'), 'utf8'));
-const lines = brotliDecompressSync(readFileSync(join(dir, 'cases.jsonl.br'))).toString();
+const { lines, truth } = readRecorded('bench:changes');
 // Every case is moved so that it ends at the same moment, and a label keeps them apart.
 const END = Math.floor(Date.now() / 1000) - 3600;
 const cases = lines
-  .trim()
-  .split('\n')
   .map((line) => JSON.parse(line))
   .map(({ id, alert_at, now, start, step, series, calls }) => ({
     id,
@@ -63,8 +48,7 @@ function placeOf(culprit, suspects) {
 const prometheus = await startPrometheus({ history: cases.flatMap(({ series }) => series) });
 const results = [];
 try {
-  const deps = { clock: systemClock, masker: new Masker(), network: new Network({}) };
-  const { tools } = createSource({ url: prometheus.url, headers: {} }, deps);
+  const { tools } = await builtSource('prometheus', { url: prometheus.url, headers: {} });
   for (const each of cases) {
     const [at, until] = [each.at, END].map((seconds) => new Date(seconds * 1000).toISOString());
     const ask = async (calls) => {
@@ -75,9 +59,8 @@ try {
     const withCalls = await ask(each.calls);
     const ms = performance.now() - began;
     const { set, service } = truth[each.id];
-    const half = createHash('sha256').update(each.id).digest()[0] % 2 ? 'Held-out half' : 'Development half';
     const places = [plainRule(each), withCalls, await ask(undefined)].map((suspects) => placeOf(service, suspects));
-    results.push({ groups: [set, half, 'All'], places, ms });
+    results.push({ groups: [set, halfOf(each.id), 'All'], places, ms });
   }
 } finally {
   await prometheus.close();
