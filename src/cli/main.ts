@@ -102,7 +102,7 @@ program
     'Try the config, the pipelines, the database, each gateway, the MCP servers, and Slack with its scopes and ' +
       'channels. It posts nothing and is safe beside a running service. It exits with 1 on a fault, not on a warning.',
   )
-  .option('--ask-models', "also prove the agents' API keys and model names, which costs a few tokens")
+  .option('--ask-models', "also have each agent's model call a tool, which costs a few tokens")
   .option(
     '--timeout <seconds>',
     'the time limit of each check',

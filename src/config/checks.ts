@@ -8,10 +8,12 @@ import { CONFIG_ONLY, ENDINGS, INCIDENT_ENTRIES } from '../pipeline/compile/noti
 import { pipelineTextKind, type TextKind } from '../pipeline/compile/literals.js';
 import { isSourceKind, SOURCE_KINDS, type SourceKind, splitToolName, toolsOf } from '../pipeline/tools/index.js';
 import type { Value } from '../base/yaml/index.js';
+import { checkProviders } from './providers.js';
 import type { Settings } from './schema.js';
 
 export function checkSettings(root: Value, settings: Settings): void {
   checkAuth(root.at('auth'), settings);
+  checkProviders(root, settings);
   checkAgents(root, settings);
   for (const [index, pattern] of settings.redact.patterns.entries()) {
     try {
@@ -73,10 +75,6 @@ function checkAuth(place: Value, { auth, database }: Settings): void {
 }
 
 function checkAgents(root: Value, { providers, mcp_servers, sources, agents }: Settings): void {
-  for (const [name, { type }] of Object.entries(providers)) {
-    const url = root.at('providers', name, 'base_url');
-    if (type === 'openai_compatible' && !url.isSet) url.refuse('is required for an openai_compatible provider');
-  }
   for (const server of root.at('mcp_servers').fields?.values() ?? []) {
     const isLocal = server.at('command').isSet;
     if (isLocal === server.at('url').isSet) server.refuseKey('needs either a `command` or a `url`');

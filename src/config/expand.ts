@@ -60,7 +60,10 @@ export function unsetEmptyValues(root: Value): void {
 
   for (const section of root.fields?.values() ?? []) if (section.key !== 'notifications') unset(section);
 
-  const servers = [...(root.at('mcp_servers').fields?.values() ?? []), ...root.at('sources', 'prometheus').list()];
+  const servers = [
+    ...['mcp_servers', 'providers'].flatMap((key) => [...(root.at(key).fields?.values() ?? [])]),
+    ...root.at('sources', 'prometheus').list(),
+  ];
   for (const server of servers) {
     for (const { fields } of [server.at('env'), server.at('headers')]) {
       for (const [name, value] of fields ?? []) if (isEmpty(value)) fields?.delete(name);

@@ -48,9 +48,23 @@ const openclaw = gateway.extend({
 });
 
 const provider = z.strictObject({
-  type: z.enum(['anthropic', 'openai_compatible']).describe('The API that it speaks.'),
+  type: z
+    .enum(['anthropic', 'openai', 'google', 'azure', 'bedrock', 'openai_compatible'])
+    .describe('The API that it speaks.'),
   api_key: text.optional().describe('Its API key.'),
-  base_url: httpUrl.optional().describe('Its address. Required for openai_compatible.'),
+  base_url: httpUrl.optional().describe('Its address. Required for azure and openai_compatible.'),
+  headers: z.record(headerName, z.string()).default({}).describe('Sent with each request, and kept secret.'),
+  api_version: text
+    .optional()
+    .describe('For azure: a dated version of Chat Completions, in place of the Responses API.'),
+  region: z
+    .string()
+    .regex(/^[a-z]+(-[a-z]+)+-\d+$/, 'must be an AWS region, such as eu-west-1')
+    .optional()
+    .describe('For bedrock: its AWS region.'),
+  access_key_id: text.optional().describe('For bedrock. Without it or an api_key, AWS credentials are found as usual.'),
+  secret_access_key: text.optional().describe('Goes with access_key_id.'),
+  session_token: text.optional().describe('Goes with a temporary access_key_id.'),
   max_concurrency: callsAtOnce(8),
 });
 
@@ -71,6 +85,10 @@ const agent = z.strictObject({
   instructions: z.string().default('').describe('Its system prompt.'),
   tools: names.default([]).describe('Tools that only read, as <server>/<tool> or <server>/*.'),
   write_tools: names.default([]).describe('Offered only in a step that says `side_effect: true`.'),
+  options: z
+    .record(text, z.unknown())
+    .default({})
+    .describe('Fields for each request to its model, such as `temperature` or `reasoning_effort`.'),
   max_turns: count.default(20).describe('The most model calls in one step.'),
 });
 

@@ -1,4 +1,4 @@
-import { credentialsIn, credentialsOfVariable } from '../base/credentials.js';
+import { credentialsIn, credentialsOfVariable, isPlainWord } from '../base/credentials.js';
 import { credentialsOfSetting } from '../pipeline/request/credentials.js';
 import type { Value } from '../base/yaml/index.js';
 import type { Expansions } from './expand.js';
@@ -12,7 +12,13 @@ export function findSecrets(root: Value, settings: Settings, expansions: Expansi
     ...(auth?.operators ?? []).map(({ token }) => token),
     executors.gateway?.token,
     executors.openclaw?.token,
-    ...Object.values(providers).map(({ api_key }) => api_key),
+    ...Object.values(providers).flatMap(({ api_key, secret_access_key, session_token, headers }) => [
+      api_key,
+      secret_access_key,
+      session_token,
+      // A gateway's key may go by any name. Masking a word such as `production`, or a link, would spoil messages.
+      ...Object.values(headers).filter((value) => !isPlainWord(value) && !value.includes('://')),
+    ]),
     slack.bot_token,
     slack.app_token,
     slack.signing_secret,
@@ -22,7 +28,8 @@ export function findSecrets(root: Value, settings: Settings, expansions: Expansi
     ...Object.entries(headers),
     ['', args.join(' ')] as const,
   ]);
-  named.push(...[sources.prometheus ?? []].flat().flatMap(({ headers }) => Object.entries(headers)));
+  const withHeaders = [sources.prometheus ?? [], Object.values(providers)].flat();
+  named.push(...withHeaders.flatMap(({ headers }) => Object.entries(headers)));
   const variables = new Map([...expansions.values()].flatMap((used) => [...used]));
   const env = Object.fromEntries(variables);
   const secrets = [

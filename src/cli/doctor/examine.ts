@@ -70,7 +70,13 @@ async function examineServices(
   const needsAdmin = pipelines.some((pipeline) => targetsOf(pipeline, 'openclaw').some(setsModel));
   const usesAgents = pipelines.some(({ steps }) => executorsOf(steps).has('agent'));
   const servers = new Servers(config, deps);
-  const agentByModel = new Map(Object.entries(config.agents).map(([name, { model }]) => [model, name]));
+  // One agent stands for all that have its model and options.
+  const toAsk = new Map(
+    Object.entries(askModels ? config.agents : {}).map(([agent, { model, options }]) => [
+      JSON.stringify([model, options]),
+      { agent, model },
+    ]),
+  );
   const channels = [config.slack.channel, ...pipelines.flatMap(({ slack }) => slack.channel ?? [])];
   const ofSlack = probeSlack(config, channels).then((all) =>
     all.map((one) => ({ ...one, check: `slack ${one.check}` })),
@@ -85,9 +91,9 @@ async function examineServices(
         )
       : [],
     timed('agents', AGENTS_CURE, examineAgents(config, deps, servers, usesAgents)),
-    ...[...(askModels ? agentByModel : [])].map(async ([model, agent]) => {
+    ...[...toAsk.values()].map(async ({ agent, model }) => {
       const { askModel } = await import('./models.js');
-      return timed(`model ${model}`, AGENTS_CURE, askModel(config, agent, deps.clock));
+      return timed(`model ${model}`, AGENTS_CURE, askModel(config, agent, deps));
     }),
     timed('slack', NETWORK_CURE, ofSlack),
   ]);

@@ -10,7 +10,8 @@ import type { DatabaseCheck } from './database.js';
 import { failed, type Finding, ok, warning } from './finding.js';
 
 export const AGENTS_CURE = 'correct that setting under providers, mcp_servers or agents, or the variable behind it';
-const KEY_CURE = 'set the variable that the config gives for it; in the starter config that is ANTHROPIC_API_KEY';
+const KEY_CURE =
+  'set the variable that the config gives for it; in the starter config that is ANTHROPIC_API_KEY, or the like for the provider that TOCSIN_PROVIDER names';
 
 export function gatewayCure(name: string): string {
   return `check that it is running, and executors.${name} in the config`;
@@ -56,10 +57,10 @@ export async function examineAgents(
   servers: Servers,
   areUsed: boolean,
 ): Promise<Finding[]> {
-  const { findings, faults } = await probe(config, new AgentDirectory(config, deps.clock), servers);
+  const { findings, faults } = await probe(config, new AgentDirectory(config, deps), servers);
   const fault = areUsed ? failed : warning;
   return [
     ...findings.map((each) => ok('agents', each)),
-    ...faults.map((each) => fault('agents', each, each.includes('.api_key is not set') ? KEY_CURE : AGENTS_CURE)),
+    ...faults.map((each) => fault('agents', each, /providers\.\S+ is not set/.test(each) ? KEY_CURE : AGENTS_CURE)),
   ];
 }

@@ -17,8 +17,6 @@ import { type ModelRequest, RefusedError, Requests, type Turn } from './requests
 import type { Servers } from './servers.js';
 import { Toolbox } from './toolbox.js';
 
-// Anthropic demands a limit. Other providers get none, since they disagree on its name and on what is too high.
-const ANTHROPIC_OUTPUT_TOKENS = 16_384;
 const LONGEST_ERROR_CHARS = 1500;
 // What some OpenAI-compatible servers say in place of `stop`.
 const OTHER_GOOD_ENDINGS = /^(|eos|eos_token|stop_sequence|end_turn)$/i;
@@ -79,18 +77,17 @@ class Conversation {
 
   async run(servers: Servers): Promise<string> {
     const { call, toolbox } = this;
-    const { agent, provider, modelId } = this.assignment;
+    const { agent, modelId } = this.assignment;
     const mayWrite = call.mayWrite && call.purpose === 'task';
     const offer = call.purpose === 'restate' ? (new Map() as Offer) : await offerFor(agent, mayWrite, servers, call);
     const { text } = await generateText({
       model: wrapLanguageModel({
-        model: await modelOf(provider, modelId),
+        model: await modelOf(this.assignment),
         middleware: { specificationVersion: 'v3', wrapGenerate: ({ model, params }) => this.turn(model, params) },
       }),
       system: this.deps.masker.text(agent.instructions).trim() || undefined,
       prompt: call.prompt.toWellFormed(),
       tools: toolbox.toolSet(offer),
-      maxOutputTokens: provider.type === 'anthropic' ? ANTHROPIC_OUTPUT_TOKENS : undefined,
       maxRetries: 0,
       abortSignal: call.signal,
       // `turn` keeps to max_turns, since it can do so before the last turn's tools run.

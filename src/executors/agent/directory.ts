@@ -1,13 +1,15 @@
-import type { Clock } from '../../base/clock.js';
 import type { Network } from '../../base/connections.js';
 import { suggest } from '../../base/nearest.js';
 import { own } from '../../base/values.js';
+import { latest } from '../../config/rotation.js';
 import type { Config } from '../../config/types.js';
 import type { Call } from '../../engine/executor.js';
 import { notSentError } from '../errors.js';
 import { RateLimit } from '../rate-limit.js';
+import type { RemoteDeps } from '../remote/health.js';
 import { settingsOf } from '../remote/settings.js';
 import { ProviderSlots } from './provider-slots.js';
+import type { Workaround } from './providers/workarounds.js';
 
 export type Agent = Config['agents'][string] & { name: string };
 export type Provider = Config['providers'][string] & {
@@ -15,6 +17,10 @@ export type Provider = Config['providers'][string] & {
   slots: ProviderSlots;
   rateLimit: RateLimit;
   network: Network;
+  /** Its settings, with their files read again. */
+  latest: () => Config['providers'][string];
+  /** By model, what its server has turned out to need. */
+  workarounds: Map<string, ReadonlySet<Workaround>>;
 };
 
 /** The agent, provider and model that answer one call. */
@@ -22,6 +28,7 @@ export interface Assignment {
   agent: Agent;
   provider: Provider;
   modelId: string;
+  options: Agent['options'];
 }
 
 const OPENAI_HOST = 'api.openai.com';
@@ -31,12 +38,19 @@ export class AgentDirectory {
   private readonly providers = new Map<string, Provider>();
 
   constructor(
-    private readonly config: Pick<Config, 'providers' | 'agents' | 'network'>,
-    clock: Clock,
+    private readonly config: Pick<Config, 'providers' | 'agents'>,
+    { clock, masker, network }: RemoteDeps,
   ) {
     for (const [name, settings] of Object.entries(config.providers)) {
-      const shared = { slots: new ProviderSlots(settings.max_concurrency, name), rateLimit: new RateLimit(clock) };
-      this.providers.set(name, { ...settings, name, network: config.network, ...shared });
+      this.providers.set(name, {
+        ...settings,
+        name,
+        network,
+        slots: new ProviderSlots(settings.max_concurrency, name),
+        rateLimit: new RateLimit(clock),
+        latest: () => latest(settings, masker),
+        workarounds: new Map(),
+      });
     }
   }
 
@@ -57,13 +71,18 @@ export class AgentDirectory {
       const hint = suggest(providerName, this.providers.keys());
       throw notSentError(`model "${chosen}" starts with "${providerName}", which is not under providers${hint}`);
     }
-    if (!provider.api_key?.trim() && needsKey(provider)) {
-      throw notSentError(`providers.${providerName}.api_key is not set, so agent "${name}" cannot be asked`);
-    }
-    return { agent: { ...agent, name }, provider, modelId };
+    const unset = unsetKeyOf(provider);
+    if (unset) throw notSentError(`providers.${providerName}.${unset} is not set, so agent "${name}" cannot be asked`);
+    // Options are in one provider's terms, which another would refuse.
+    return { agent: { ...agent, name }, provider, modelId, options: providerName === usual ? agent.options : {} };
   }
 }
 
-function needsKey({ type, base_url }: Provider): boolean {
-  return type === 'anthropic' || !base_url || new URL(base_url).hostname === OPENAI_HOST;
+function unsetKeyOf({ type, api_key, base_url, headers, region }: Provider): string | null {
+  if (type === 'bedrock') return (region ?? base_url) ? null : 'region';
+  if (type === 'azure' && !base_url) return 'base_url';
+  // A gateway may take its key in any header.
+  if (api_key?.trim() || Object.keys(headers).length > 0) return null;
+  const isOwnServer = type.startsWith('openai') && base_url && new URL(base_url).hostname !== OPENAI_HOST;
+  return isOwnServer ? null : 'api_key';
 }

@@ -15,7 +15,7 @@ export function createAgentExecutor(
   deps: RemoteDeps,
   servers: Servers = new Servers(config, deps),
 ): RemoteExecutor {
-  const directory = new AgentDirectory({ ...config, network: deps.network }, deps.clock);
+  const directory = new AgentDirectory(config, deps);
   const health = new HealthRecord(deps);
 
   async function ask(call: Call): Promise<Reply> {

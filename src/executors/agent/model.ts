@@ -1,65 +1,61 @@
-import { APICallError, type LanguageModel } from 'ai';
-import { connectErrorIn } from '../../base/network/connect-error.js';
-import { messageOf } from '../../base/text.js';
-import { CallError, type Failure } from '../../engine/executor.js';
-import { retryAfterMs } from '../errors.js';
-import { agentFetch, rootCauseOf } from './fetch.js';
-import type { Provider } from './directory.js';
+import { APICallError } from 'ai';
+import { paragraphs } from '../../engine/answers/prompts.js';
+import type { Assignment, Provider } from './directory.js';
+import type { Api, Model, Params, Target, Turn } from './providers/request.js';
+import { adaptTools } from './providers/tools.js';
+import { workaroundFor } from './providers/workarounds.js';
 
-export type Model = Extract<LanguageModel, { specificationVersion: 'v3' }>;
+export type { Model };
 
-const USUAL_URL = { anthropic: 'https://api.anthropic.com', openai_compatible: 'https://api.openai.com/v1' };
+const APIS: Record<Provider['type'], () => Promise<Api>> = {
+  anthropic: () => import('./providers/anthropic.js'),
+  openai: () => import('./providers/openai.js'),
+  google: () => import('./providers/google.js'),
+  azure: () => import('./providers/azure.js'),
+  bedrock: () => import('./providers/bedrock.js'),
+  openai_compatible: () => import('./providers/compatible.js'),
+};
 
-// These come as 429 too, but no wait mends them. Gemini says "quota" of its ordinary limits, so that word proves nothing.
-const NOT_TEMPORARY = /insufficient_quota|exceeded_current_quota|billing_not_active|spend_limit|Request too large for/;
+/** A model that takes the same requests whoever provides it. Each is sent with the provider's secrets as they are then. */
+export async function modelOf({ provider, modelId, options }: Assignment): Promise<Model> {
+  const api = await APIS[provider.type]();
+  return {
+    specificationVersion: 'v3',
+    provider: provider.name,
+    modelId,
+    supportedUrls: {},
+    doGenerate(params) {
+      const workarounds = provider.workarounds.get(modelId) ?? new Set();
+      return generate(api, params, { provider: { ...provider, ...provider.latest() }, modelId, options, workarounds });
+    },
+    doStream: () => Promise.reject(new Error('replies are not streamed')),
+  };
+}
 
-/** The key and the URL are always passed, or the library would take them from the environment. */
-export async function modelOf(provider: Provider, modelId: string): Promise<Model> {
-  const url = (provider.base_url ?? USUAL_URL[provider.type]).replace(/\/+$/, '');
-  const options = { apiKey: provider.api_key?.trim() ?? '', fetch: agentFetch(provider.network) };
-  if (provider.type === 'anthropic') {
-    const { createAnthropic } = await import('@ai-sdk/anthropic');
-    // Anthropic's own clients take the URL without its version, and this library with it.
-    return createAnthropic({ ...options, baseURL: url.replace(/(\/v1)?$/, '/v1') })(modelId);
+/** A refusal that a workaround answers sends the request again. The workaround is kept once it has helped. */
+async function generate(api: Api, params: Params, target: Target): Promise<Turn> {
+  const { provider, modelId, workarounds } = target;
+  const { tools, restore } = adaptTools(params, target);
+  const prompt = workarounds.has('noSystemRole') ? withoutSystemRole(params.prompt) : params.prompt;
+  try {
+    const turn = await api.generate({ ...params, tools, prompt }, target);
+    if (workarounds.size > 0) provider.workarounds.set(modelId, workarounds);
+    return restore(turn);
+  } catch (error) {
+    const next = workaroundFor(error, target);
+    if (!next) throw error;
+    return generate(api, params, { ...target, workarounds: new Set([...workarounds, next]) }).catch(
+      (later: unknown) => {
+        // A gateway may lack the API that the refusal named.
+        throw APICallError.isInstance(later) && later.statusCode === 404 ? error : later;
+      },
+    );
   }
-  const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible');
-  return createOpenAICompatible({ ...options, name: 'openaiCompatible', baseURL: url })(modelId);
 }
 
-/** A rate limit, or Anthropic's 529 for being overloaded. */
-export function rateLimitIn(error: unknown, now: number): { retryAfterMs?: number } | null {
-  if (!APICallError.isInstance(error) || ![429, 529].includes(error.statusCode ?? 0)) return null;
-  return NOT_TEMPORARY.test(error.responseBody ?? '') ? null : { retryAfterMs: askedWait(error, now) };
-}
-
-function askedWait({ responseHeaders: headers }: APICallError, now: number): number | undefined {
-  return Number(headers?.['retry-after-ms']) || retryAfterMs(headers?.['retry-after'], now);
-}
-
-/** A failed model request, in words that name the setting to check. */
-export function providerError(error: unknown, { name }: Provider, now: number): CallError {
-  if (error instanceof CallError) return new CallError(`provider ${name} is ${error.message}`, error.failure);
-  const failed = (message: string, failure: Failure): CallError =>
-    new CallError(`provider ${name} ${message}`, failure);
-  if (!APICallError.isInstance(error) || !error.statusCode) {
-    const { message } = rootCauseOf(error);
-    return failed(`failed: ${message}`, { isRetryable: true, notSent: connectErrorIn(error) !== undefined });
-  }
-
-  const { statusCode: status } = error;
-  if (status < 300) {
-    return failed(`sent a reply that could not be read: ${messageOf(error)}`, { isRetryable: true, notSent: false });
-  }
-  const said = error.data === undefined && error.responseBody ? error.responseBody : error.message;
-  return failed(`answered HTTP ${status}${cureFor(status, name)}: ${said}`, {
-    isRetryable: status === 408 || status === 409 || status >= 500,
-    notSent: status < 500 && status !== 408,
-    retryAfterMs: askedWait(error, now),
-  });
-}
-
-function cureFor(status: number, provider: string): string {
-  if (status === 401 || status === 403) return ` (check providers.${provider}.api_key)`;
-  if (status === 404) return ` (check the model's name and providers.${provider}.base_url)`;
-  return status < 400 ? ` (redirects are not followed: check providers.${provider}.base_url)` : '';
+function withoutSystemRole(prompt: Params['prompt']): Params['prompt'] {
+  const [system, first, ...rest] = prompt;
+  if (system?.role !== 'system' || first?.role !== 'user') return prompt;
+  const text = paragraphs(system.content, ...first.content.map((part) => part.type === 'text' && part.text));
+  return [{ role: 'user', content: [{ type: 'text', text }] }, ...rest];
 }

@@ -5,7 +5,8 @@ import { addUsage } from '../../engine/budget.js';
 import { type Call, CallError, type Usage } from '../../engine/executor.js';
 import type { RemoteDeps } from '../remote/health.js';
 import type { Provider } from './directory.js';
-import { type Model, providerError, rateLimitIn } from './model.js';
+import type { Model } from './model.js';
+import { providerError, rateLimitIn } from './provider-error.js';
 
 export type ModelRequest = Parameters<Model['doGenerate']>[0];
 export type Turn = Awaited<ReturnType<Model['doGenerate']>>;

@@ -15,9 +15,29 @@ const MARKS = {
   scale: { readOnlyHint: false, destructiveHint: false },
 };
 const isUnmarked = process.argv.includes('--unmarked');
+// What servers made by pydantic, zod or from an OpenAPI file describe their input with.
+const AWKWARD = {
+  $schema: 'http://json-schema.org/draft-07/schema#',
+  type: 'object',
+  $defs: { Filter: { type: 'object', properties: { not: { $ref: '#/$defs/Filter' }, op: { enum: ['eq', 1, null] } } } },
+  properties: {
+    'match[]': { type: 'array' },
+    since: { anyOf: [{ type: 'string', format: 'uri' }, { type: 'integer' }, { type: 'null' }], description: 'When.' },
+    until: { $ref: '#/properties/since' },
+    range: { type: ['array', 'null'], items: [{ type: 'number', exclusiveMinimum: true }, { const: 'now' }] },
+    labels: { type: 'object', additionalProperties: { type: 'string' }, required: ['app'] },
+    filter: { allOf: [{ $ref: '#/$defs/Filter' }], description: 'Which lines.' },
+    anything: {},
+  },
+  allOf: [{ properties: { namespace: { type: 'string', required: true } }, required: ['namespace'] }],
+  oneOf: [
+    { properties: { pod: { type: 'string' } }, required: ['pod'] },
+    { properties: { selector: { type: 'string' } }, required: ['selector'] },
+  ],
+};
 const tools = Object.entries(MARKS).map(([name, marks]) => ({
   name,
-  inputSchema: { type: 'object' },
+  inputSchema: process.argv.includes('--awkward') ? AWKWARD : { type: 'object' },
   annotations: isUnmarked ? undefined : marks,
 }));
 

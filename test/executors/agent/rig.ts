@@ -52,15 +52,27 @@ export function inTurn(...replies) {
 }
 
 /** The executor with one agent, `triage`, on a stand-in provider, `main`. The server `ops` is there for the listing. */
-export async function startAgent({ script, type = 'anthropic', agent, provider: main, clock, ...settings } = {}) {
-  const provider = await startProvider(script, { key: KEY });
+export async function startAgent({
+  script,
+  type = 'anthropic',
+  agent,
+  provider: main,
+  clock,
+  caches,
+  args = [],
+  ...settings
+} = {}) {
+  const provider = await startProvider(script, { key: KEY, caches });
   const files = scratch({ 'ops.log': '' });
   const config = configSchema.parse({
     ...settings,
-    providers: { main: { type, api_key: KEY, base_url: provider.url, ...main }, ...settings.providers },
+    providers: {
+      main: { type, api_key: KEY, base_url: provider.url, ...(typeof main === 'function' ? main(provider.url) : main) },
+      ...settings.providers,
+    },
     agents: { triage: { model: 'main/some-model', ...agent } },
     mcp_servers: settings.mcp_servers ?? {
-      ops: { command: process.execPath, args: [path('ops-server.mjs'), 'ops.log'] },
+      ops: { command: process.execPath, args: [path('ops-server.mjs'), 'ops.log', ...args] },
     },
   });
   const masker = new Masker(createRedactor(config.redact).text);

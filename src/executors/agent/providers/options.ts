@@ -1,0 +1,32 @@
+import { isRecord, own } from '../../../base/values.js';
+import type { Json } from './request.js';
+
+type Common = 'max_tokens' | 'temperature' | 'top_p' | 'reasoning_effort';
+
+/** Where an API takes the options that all have, as dotted paths. */
+export type OptionPaths = Partial<Record<Common, string>>;
+
+const SPELLINGS: Record<string, Common> = {
+  max_output_tokens: 'max_tokens',
+  maxOutputTokens: 'max_tokens',
+  topP: 'top_p',
+  reasoningEffort: 'reasoning_effort',
+};
+
+/** A request's body with an agent's `options`. All but the common ones go in as written, for the provider to judge. */
+export function withOptions(body: Json, options: Json, paths: OptionPaths): Json {
+  return Object.entries(options).reduce((merged, [written, value]) => {
+    const name = own(SPELLINGS, written) ?? written;
+    const path = own<string>(paths, name)?.split('.') ?? [name];
+    return merge(
+      merged,
+      path.reduceRight((inner, key) => ({ [key]: inner }), value),
+    ) as Json;
+  }, body);
+}
+
+function merge(base: unknown, over: unknown): unknown {
+  if (!isRecord(base) || !isRecord(over)) return over;
+  const changed = Object.entries(over).map(([key, value]) => [key, merge(own(base, key), value)] as const);
+  return { ...base, ...Object.fromEntries(changed) };
+}

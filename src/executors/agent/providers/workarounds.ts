@@ -1,0 +1,61 @@
+// A model's name does not say what its server accepts: a deployment or a gateway may call it anything. So these are
+// taken up only when a refusal asks for them.
+import { APICallError } from 'ai';
+import type { Target } from './request.js';
+
+interface Rule {
+  refusal: RegExp;
+  applies?: (target: Target) => boolean;
+  /** For `doctor`. */
+  effect: string;
+}
+
+const isCompatible = ({ provider }: Target): boolean => provider.type === 'openai_compatible';
+const speaksChat = (target: Target): boolean => isCompatible(target) || target.provider.type === 'azure';
+const setsEffort = ({ options }: Target): boolean => 'reasoning_effort' in options || 'reasoningEffort' in options;
+
+/** The first that fits is tried. */
+export const WORKAROUNDS = {
+  noReasoning: {
+    refusal: /reasoning_effort to \W*none/,
+    applies: (target) => isCompatible(target) && !setsEffort(target),
+    effect: 'its reasoning is turned off when it has tools, which a provider of type openai or azure avoids',
+  },
+  responsesApi: { refusal: /v1\/responses/, applies: speaksChat, effect: 'it is asked through the Responses API' },
+  noEncryptedReasoning: { refusal: /encrypted content is not supported/i, effect: 'it is not asked for its reasoning' },
+  alwaysReasoningContent: {
+    refusal: /missing \W*reasoning_content|reasoning_content[^.]{0,40}(missing|must be passed back)/i,
+    applies: isCompatible,
+    effect: 'each of its turns goes back with a reasoning_content',
+  },
+  noReasoningContent: {
+    refusal: /reasoning_content|reasoning_details|thinking_blocks/,
+    applies: isCompatible,
+    effect: 'its reasoning is not sent back',
+  },
+  noCaching: {
+    refusal: /cache_control|cachePoint|prompt.cach|content\W+(must|should) be a (valid )?string/i,
+    effect: 'its prompts are not marked for caching',
+  },
+  noSystemRole: {
+    refusal: /system (role|messages?)[^.]{0,20} not supported|support system messages|instruction is not enabled/i,
+    effect: "the agent's instructions are put before the prompt",
+  },
+  plainSchemas: {
+    refusal: /schema|function_declarations|function\.parameters/i,
+    applies: ({ provider }) => provider.type !== 'google',
+    effect: "its tools' schemas are simplified",
+  },
+} satisfies Record<string, Rule>;
+
+export type Workaround = keyof typeof WORKAROUNDS;
+
+/** One that the error asks for, and that the request did not have. */
+export function workaroundFor(error: unknown, target: Target): Workaround | undefined {
+  if (!APICallError.isInstance(error) || ![400, 403, 404, 422, 500].includes(error.statusCode ?? 0)) return undefined;
+  const said = error.responseBody ?? error.message;
+  return (Object.entries(WORKAROUNDS) as [Workaround, Rule][]).find(
+    ([name, { refusal, applies }]) =>
+      !target.workarounds.has(name) && (applies?.(target) ?? true) && refusal.test(said),
+  )?.[0];
+}
