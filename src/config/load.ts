@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { Network } from '../base/connections.js';
 import { readCertificates, Trust } from '../base/network/trust.js';
 import { messageOf } from '../base/text.js';
@@ -10,7 +10,7 @@ import { matchersAt } from '../pipeline/compile/trigger.js';
 import { refuseUnrendered } from '../pipeline/compile/literals.js';
 import { topScope } from '../pipeline/compile/scope.js';
 import type { LoadOptions } from '../pipeline/types.js';
-import { LoadError, parseYaml, type Problem, read, readTextFile, type Value } from '../base/yaml/index.js';
+import { fromObject, LoadError, parseYaml, type Problem, read, readTextFile, type Value } from '../base/yaml/index.js';
 import { checkSettings, configTextKind } from './checks.js';
 import { expandVariables, isSwitchedOff, unsetEmptyValues } from './expand.js';
 import { noteFiles } from './rotation.js';
@@ -45,11 +45,22 @@ export function loadConfig(options: ConfigOptions): Config {
 }
 
 /** The config as far as it can be made out, and its problems. Throws only if the file is not there or not YAML. */
-export function checkConfig({ path, env, cwd = '.', offline = false, needed = [] }: ConfigOptions): CheckedConfig {
+export function checkConfig(options: ConfigOptions): CheckedConfig {
+  const { path, env, cwd = '.' } = options;
   const named = path || env.TOCSIN_CONFIG;
   const file = resolve(cwd, named || DEFAULT_FILE);
   const root = parseYaml(named || existsSync(file) ? readTextFile(file) : { path: file, text: '' });
+  return readConfig(root, file, options);
+}
 
+/** For the library: keys of the config as an object, with paths from the working folder. Throws a `LoadError`. */
+export function configFromObject(settings: object, env: Env): Config {
+  const { config, problems } = readConfig(fromObject(settings), resolve(basename(DEFAULT_FILE)), { env });
+  if (problems.length > 0) throw new LoadError(problems);
+  return config;
+}
+
+function readConfig(root: Value, file: string, { env, offline = false, needed = [] }: ConfigOptions): CheckedConfig {
   refuseUnrendered(root, configTextKind);
   const unset = new Set<string>();
   const variables = withFiles(env, dirname(file));

@@ -1,4 +1,5 @@
 // What a run's tool steps have found, as much of it as a card has room for.
+import { stripVTControlCharacters } from 'node:util';
 import { brief } from '../base/lines.js';
 import type { StepResult } from './result.js';
 
@@ -38,10 +39,22 @@ export function evidenceOf(steps: readonly StepResult[]): Evidence[] {
   });
 }
 
+/** For a run's row, which holds nothing of it where no tool step has answered. */
+export function storedEvidence(steps: readonly StepResult[]): { evidence?: Evidence[] } {
+  return steps.some(isToolRead) ? { evidence: evidenceOf(steps) } : {};
+}
+
+/** No step has answered but those that only looked. */
+export function hasOnlyLooked(steps: readonly StepResult[]): boolean {
+  return steps.every((step) => step.kind !== 'step' || !step.output || isToolRead(step));
+}
+
 function findingOf({ output, tool_calls: [call] = [] }: StepResult): Evidence[] {
   const { summary, evidence, source } = output ?? {};
   if (!call || typeof summary !== 'string' || !Array.isArray(evidence)) return [];
-  const lines = evidence.slice(0, MOST_EVIDENCE_LINES).map((line) => brief(String(line), LONGEST_LINE));
+  const lines = evidence
+    .slice(0, MOST_EVIDENCE_LINES)
+    .map((line) => brief(stripVTControlCharacters(String(line)), LONGEST_LINE));
   const said = summary === evidence[0] ? '' : brief(summary, LONGEST_SUMMARY);
   return [{ tool: call.name, ...(typeof source === 'string' && { source: brief(source, 100) }), summary: said, lines }];
 }

@@ -1,17 +1,17 @@
 import { serialize } from 'node:v8';
 import { mapStrings } from '../base/values.js';
 import { compilePipeline } from '../pipeline/compile/index.js';
-import type { Pipeline } from '../pipeline/types.js';
+import type { LoadOptions, Pipeline } from '../pipeline/types.js';
 
 const MOST_KEPT = 64;
 
 // Keyed by content, so a definition that was changed since its last run is compiled afresh.
 const kept = new Map<string, Pipeline>();
 
-export function compiled(definition: object, executors: string[]): Pipeline {
-  const key = cacheKey([definition, executors]);
-  if (key === null) return compilePipeline(definition, { executors });
-  const pipeline = kept.get(key) ?? compilePipeline(definition, { executors });
+export function compiled(definition: object, options: LoadOptions): Pipeline {
+  const key = cacheKey([definition, options]);
+  if (key === null) return compilePipeline(definition, options);
+  const pipeline = kept.get(key) ?? compilePipeline(definition, options);
   // The map's order is that of last use.
   kept.delete(key);
   kept.set(key, pipeline);

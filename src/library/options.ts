@@ -27,6 +27,8 @@ const optionsSchema = z.strictObject({
   approve: callable.nullish(),
   signal: z.custom((value) => isRecord(value) && 'aborted' in value, 'must be an AbortSignal').nullish(),
   env: map.optional(),
+  sources: map.nullish(),
+  mcp_servers: map.nullish(),
   tls: z.strictObject({ ca_file: z.string().min(1).nullish() }).nullish(),
 });
 

@@ -22,8 +22,11 @@ export interface RunOptions {
   alert?: { labels?: Labels; annotations?: Labels };
   /** The first `previous_output.summary`. */
   input?: string;
-  /** By the name that steps give as their `executor`. `http` is built in. */
+  /** By the name that steps give as their `executor`. `http` and `tool` are built in. */
   executors?: Record<string, CustomExecutor>;
+  /** For `tool` steps, as in the config. What a run opens is closed when it ends. */
+  sources?: Record<string, object>;
+  mcp_servers?: Record<string, object>;
   /** Decides `human` steps. Without it, a run that reaches one escalates. */
   approve?: Approve;
   /** Cancels the run. A side effect in flight is left to finish. */
@@ -39,11 +42,15 @@ const STEP_TIMEOUT_SECONDS = 600;
 /** By CA file, so that runs share their connections. */
 const networks = new Map<string, Network>();
 
-function httpExecutor(written: string): Executor {
+function networkFor(written: string): Network {
   const caFile = written && resolve(written);
   if (caFile && !networks.has(caFile)) readCertificates(caFile);
   const network = networks.get(caFile) ?? new Network(process.env, new Trust(caFile));
   networks.set(caFile, network);
+  return network;
+}
+
+function httpExecutor(network: Network): Executor {
   return {
     isAgent: false,
     call: async (call) => (await import('../executors/http.js')).createHttpExecutor(network).call(call),
@@ -64,19 +71,33 @@ export async function runPipeline(definition: object, options: RunOptions = {}):
   const { alert, signal } = options;
   const env = withFiles(options.env ?? process.env, '.');
   const custom = Object.entries(options.executors ?? {}).map(([name, run]) => [name, customExecutor(run)] as const);
-  const pipeline = compiled(definition, Object.keys(options.executors ?? {}));
   const masker = new Masker();
+  const network = networkFor(options.tls?.ca_file ?? '');
+  const alerts = alert ? [alertOf(alert, systemClock.now())] : [];
+  const { sources, mcp_servers } = options;
+  const tools =
+    (sources ?? mcp_servers) &&
+    (await import('./tools.js')).openTools({ sources, mcp_servers }, alerts, { env, masker, network });
+  const pipeline = compiled(definition, {
+    executors: Object.keys(options.executors ?? {}),
+    mcpServers: tools?.mcpServers,
+  });
   addCredentials(masker, pipeline, env);
   const start = {
     started_by: 'library',
     mode: pipeline.mode ?? 'live',
     source: 'manual' as const,
-    alerts: alert ? [alertOf(alert, systemClock.now())] : [],
+    alerts,
+    sources: tools?.sources,
     input: options.input,
   };
   const { pass, ended } = runInMemory(pipeline, start, {
     clock: systemClock,
-    executors: new Map([['http', httpExecutor(options.tls?.ca_file ?? '')], ...custom]),
+    executors: new Map([
+      ['http', httpExecutor(network)],
+      ...(tools ? [['tool', tools.executor] as const] : []),
+      ...custom,
+    ]),
     ask: askCaller(options.approve, masker),
     env,
     masker,
@@ -84,7 +105,7 @@ export async function runPipeline(definition: object, options: RunOptions = {}):
   });
 
   const forget = signal && onAbort(signal, () => pass.cancel({ reason: 'the caller cancelled the run', soft: false }));
-  return (await ended.finally(forget)).result;
+  return (await ended.finally(forget).finally(() => tools?.executor.close?.())).result;
 }
 
 function alertOf(given: NonNullable<RunOptions['alert']>, now: number): Alert {

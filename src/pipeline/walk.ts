@@ -1,5 +1,5 @@
 import { toList } from '../base/values.js';
-import type { Entry } from './types.js';
+import type { Entry, ToolUse } from './types.js';
 
 /** One list of entries inside another entry. */
 export interface Arm {
@@ -48,4 +48,10 @@ export function holdsApproval(entry: Entry): boolean {
 export function executorsOf(entries: readonly Entry[]): Set<string> {
   const calls = [...allEntries(entries)].filter((entry) => entry.kind === 'step');
   return new Set(calls.flatMap(({ executor, verifier }) => [executor, verifier?.executor ?? executor]));
+}
+
+/** What their `tool` steps and verifiers call. */
+export function toolsUsed(entries: readonly Entry[]): ToolUse[] {
+  const calls = [...allEntries(entries)].filter((entry) => entry.kind === 'step');
+  return calls.flatMap(({ tool, verifier }) => [tool ?? [], verifier?.tool ?? []].flat());
 }

@@ -1,5 +1,6 @@
 // Times are milliseconds since the epoch. Text from outside stands only inside JSON columns, where even NUL is safe.
 import type { Alert, Labels, Source } from '../alerts/alert.js';
+import type { Evidence } from '../engine/evidence.js';
 import type { ApprovalRequest, Cancellation, Decision, RunInput } from '../engine/host.js';
 import type { EndedBy, Progress, RunStatus } from '../engine/result.js';
 import type { Content, MessageKind } from './message.js';
@@ -125,8 +126,13 @@ export interface Run {
   /** Its incident's title and severity when it began. Null until then, and in runs from before this was kept. */
   headline: Pick<Incident['headline'], 'title' | 'severity'> | null;
   /** For the card, while it has not ended. */
-  activity: { finished: number; current: string[] } | null;
-  verdict: { ended_by: EndedBy | null; confidence: number | null; summary: string | null } | null;
+  activity: { finished: number; current: string[]; evidence?: Evidence[] } | null;
+  verdict: {
+    ended_by: EndedBy | null;
+    confidence: number | null;
+    summary: string | null;
+    evidence?: Evidence[];
+  } | null;
 }
 
 /** The crashes at which a run was in progress, since its calls last came back. */

@@ -1,4 +1,5 @@
 import { messageOf } from '../base/text.js';
+import { isToolRead } from '../engine/evidence.js';
 import type { Host, PassOutcome, Pass } from '../engine/host.js';
 import { startPass } from '../engine/pass.js';
 import type { Pipeline } from '../pipeline/types.js';
@@ -40,6 +41,7 @@ export class ActiveRun implements Caller {
   private deliveredSignals: number;
   private shownAt: number;
   private shown = '';
+  private hasNewEvidence = false;
 
   constructor(
     private readonly deps: WorkerDeps,
@@ -112,6 +114,7 @@ export class ActiveRun implements Caller {
   private begin(pipeline: Pipeline): Pass {
     const { service, executors, env } = this.deps;
     const { claimed, lease } = this;
+    const watcher = service.watcher.passBegan(pipeline, claimed.input);
     const pass = startPass(pipeline, claimed.input, {
       clock: claimed.clock,
       masker: service.masker,
@@ -123,7 +126,13 @@ export class ActiveRun implements Caller {
       stepTimeoutSeconds: service.config.runs.step_timeout_seconds,
       parkAfterMs: PARK_AFTER_MS,
       interrupted: claimed.interrupted,
-      observer: service.watcher.passBegan(pipeline, claimed.input),
+      observer: {
+        ...watcher,
+        stepFinished: (step) => {
+          watcher.stepFinished?.(step);
+          this.hasNewEvidence ||= isToolRead(step);
+        },
+      },
     });
     if (this.suspended) pass.suspend(true);
     if (claimed.run.cancellation) pass.cancel(claimed.run.cancellation);
@@ -143,7 +152,8 @@ export class ActiveRun implements Caller {
 
   private showProgress(pass: Pass): void {
     const { clock, log } = this.deps.service;
-    if (clock.monotonic() - this.shownAt < SHOW_PROGRESS_EVERY_MS) return;
+    if (!this.hasNewEvidence && clock.monotonic() - this.shownAt < SHOW_PROGRESS_EVERY_MS) return;
+    this.hasNewEvidence = false;
     this.shownAt = clock.monotonic();
     const activity = activityOf(pass.progress());
     if (JSON.stringify(activity) === this.shown) return;

@@ -1,6 +1,7 @@
 // Stores the end of a run.
 import { withdrawOfRun } from '../incidents/approvals/settle.js';
 import { truncate } from '../base/text.js';
+import { hasOnlyLooked, storedEvidence } from '../engine/evidence.js';
 import type { Ended } from '../engine/host.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { markEnded } from '../incidents/runs/control.js';
@@ -48,10 +49,13 @@ function verdictOf({ result, report }: Ended): Run['verdict'] {
   const { confidence, step_summary: last } = report.variables();
   // What the agents found says more than the "200 OK" of the remedy.
   const finding = report.sideEffects.length > 0 && result.steps.findLast((step) => step.confidence !== null);
-  const step_summary = finding && !result.ended_by ? finding.output?.summary : last;
+  const stored = storedEvidence(result.steps);
+  const seen = hasOnlyLooked(result.steps) ? stored.evidence?.[0]?.summary : undefined;
+  const step_summary = seen ?? (finding && !result.ended_by ? finding.output?.summary : last);
   return {
     ended_by: result.ended_by,
     confidence: typeof confidence === 'number' ? confidence : null,
     summary: typeof step_summary === 'string' && step_summary ? truncate(step_summary, LONGEST_SUMMARY) : null,
+    ...stored,
   };
 }

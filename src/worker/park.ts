@@ -1,4 +1,5 @@
 // A run that only waits is parked: it holds no worker until it is woken.
+import { storedEvidence } from '../engine/evidence.js';
 import type { PassOutcome } from '../engine/host.js';
 import type { Progress } from '../engine/result.js';
 import { countInBacklog } from '../incidents/runs/backlog.js';
@@ -64,5 +65,6 @@ export function activityOf({ steps }: Progress): Run['activity'] {
   return {
     finished: calls.length - current.length,
     current: current.slice(0, MOST_CURRENT_STEPS).map(({ step }) => step),
+    ...storedEvidence(steps),
   };
 }

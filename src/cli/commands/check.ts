@@ -13,6 +13,7 @@ import { collectProblems, fileProblem, formatProblem, type Problem, readTextFile
 import type { TextFile } from '../../base/yaml/index.js';
 import type { CommonOptions } from '../command.js';
 import { describeSafeguards, safeguardsOf } from '../describe-safeguards.js';
+import { missingSources } from '../doctor/gaps.js';
 import { pipelinesDir } from '../offline.js';
 import { shownPath } from '../terminal.js';
 
@@ -20,6 +21,7 @@ interface Findings {
   problems: Problem[];
   pipelines: Pipeline[];
   unset: string[];
+  missingSources: string[];
   readOnlyAgents: Config['readOnlyAgents'];
 }
 
@@ -36,7 +38,7 @@ async function inspect(path: string | undefined, paths: string[]): Promise<Findi
   const problems: Problem[] = [];
   const loaded = collectProblems(problems, () => checkConfig({ path, env, offline: true }));
   // Without a config, nobody knows where the pipelines are or what they may name.
-  if (!loaded) return { problems, pipelines: [], unset: [], readOnlyAgents: new Map() };
+  if (!loaded) return { problems, pipelines: [], unset: [], missingSources: [], readOnlyAgents: new Map() };
   const { config } = loaded;
   problems.push(...loaded.problems);
 
@@ -58,6 +60,10 @@ async function inspect(path: string | undefined, paths: string[]): Promise<Findi
     unset: [...new Set(unset)]
       .filter((name) => valueOf({ name, fallback: undefined }, envOf(config, env)) === undefined)
       .sort(),
+    missingSources: missingSources(
+      config,
+      checked.pipelines.flatMap(({ steps }) => steps),
+    ),
     readOnlyAgents: config.readOnlyAgents,
   };
 }
@@ -78,7 +84,7 @@ function filesAt(path: string): TextFile[] {
   return TEST_FILE.test(path) ? [] : [file];
 }
 
-function asJson({ problems, pipelines, unset, readOnlyAgents }: Findings): object {
+function asJson({ problems, pipelines, unset, missingSources, readOnlyAgents }: Findings): object {
   return {
     ok: problems.length === 0,
     problems,
@@ -88,6 +94,7 @@ function asJson({ problems, pipelines, unset, readOnlyAgents }: Findings): objec
       side_effects: listSideEffects(pipeline).map((effect) => ({
         step: effect.path,
         executor: effect.step.executor,
+        tool: effect.step.tool?.name,
         approvals: effect.approvals.map(({ name }) => name),
         conditional: effect.isConditional,
         ...safeguardsOf(effect, pipeline),
@@ -95,10 +102,11 @@ function asJson({ problems, pipelines, unset, readOnlyAgents }: Findings): objec
       may_act: listUndeclaredCalls(pipeline, readOnlyAgents),
     })),
     unset_variables: unset,
+    ...(missingSources.length > 0 && { missing_sources: missingSources }),
   };
 }
 
-function asText({ problems, pipelines, unset, readOnlyAgents }: Findings): string {
+function asText({ problems, pipelines, unset, missingSources, readOnlyAgents }: Findings): string {
   const listing = pipelines.flatMap((pipeline) => {
     const effects = listSideEffects(pipeline).flatMap((effect) => [
       `  side effect ${describe(effect)}`,
@@ -114,6 +122,9 @@ function asText({ problems, pipelines, unset, readOnlyAgents }: Findings): strin
   return [
     listing.join('\n'),
     unset.length > 0 ? `Variables that are not set here: ${unset.join(', ')}` : '',
+    missingSources.length > 0
+      ? `Sources that steps need, and that are not set up here: ${missingSources.join(', ')}`
+      : '',
     problems.map(formatProblem).join('\n'),
     problems.length > 0 ? `${plural(problems.length, 'problem')}; ${valid}.` : `No problems; ${valid}.`,
   ]
@@ -127,7 +138,8 @@ function describeUndeclared({ step, executor, verifier }: OutsideCall): string {
 }
 
 function describe({ step, path, approvals, isConditional }: SideEffect): string {
-  const what = `${path} (${step.executor})`;
+  const unless = step.reads_if_marked ? ', unless its server marks it as reading' : '';
+  const what = `${path} (${step.tool?.name ?? step.executor}${unless})`;
   if (approvals.length === 0) return `${what}: NO approval guards it`;
   const guard = `guarded by ${approvals.map(({ name }) => name).join(' or ')}`;
   return isConditional ? `${what}: only conditionally ${guard}, which a run can skip` : `${what}: ${guard}`;

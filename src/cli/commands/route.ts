@@ -1,7 +1,7 @@
 import type { Labels } from '../../alerts/alert.js';
 import type { ListedAlert } from '../../alerts/listed-alert.js';
 import { alertsIn } from '../../alerts/saved-alerts.js';
-import { plural, truncate } from '../../base/text.js';
+import { plural } from '../../base/text.js';
 import { mapValues } from '../../base/values.js';
 import type { Config } from '../../config/types.js';
 import { labelText } from '../../base/lines.js';
@@ -11,6 +11,7 @@ import type { Pipeline } from '../../pipeline/types.js';
 import { createMasking } from '../../config/masking.js';
 import { readAlertOption } from '../alert-option.js';
 import type { CommonOptions } from '../command.js';
+import { labelsOf } from '../label-pairs.js';
 import { loadOffline, pipelinesDir } from '../offline.js';
 import { indent, painter, print, printJson, safe, shownPath, UsageError } from '../terminal.js';
 
@@ -59,19 +60,6 @@ function masked({ labels, reason, losers, ...rest }: Routed, mask: (text: string
     reason: mask(reason),
     losers: losers && losers.map((loser) => ({ ...loser, reason: mask(loser.reason) })),
   };
-}
-
-function labelsOf(pairs: string[]): Labels {
-  const labels = new Map<string, string>();
-  for (const pair of pairs) {
-    const [, name, written = ''] = /^([^=]*[^=!])=(?!~)(.*)$/s.exec(pair) ?? [];
-    if (name === undefined) throw new UsageError(`"${truncate(pair, 100)}" is not a label; write name=value`);
-    // Copied from a page, a label often keeps its quotes.
-    const value = /^"([^"]*)"$/.exec(written)?.[1] ?? written;
-    if ((labels.get(name) ?? value) !== value) throw new UsageError(`the label ${name} is given twice`);
-    labels.set(name, value);
-  }
-  return Object.fromEntries(labels);
 }
 
 function createExplainer(config: Config, pipelines: Pipeline[], listsAll: boolean): (listed: ListedAlert) => Routed {

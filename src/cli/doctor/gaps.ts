@@ -5,8 +5,9 @@ import { envOf } from '../../config/load.js';
 import type { Config } from '../../config/types.js';
 import { claimsConfigEntry } from '../../pipeline/abort-entries.js';
 import { CONFIG_ONLY, ENDINGS, INCIDENT_ENTRIES } from '../../pipeline/compile/notifications.js';
-import type { Pipeline } from '../../pipeline/types.js';
-import { executorsOf } from '../../pipeline/walk.js';
+import { SOURCE_KINDS } from '../../pipeline/tools/index.js';
+import type { Entry, Pipeline } from '../../pipeline/types.js';
+import { executorsOf, toolsUsed } from '../../pipeline/walk.js';
 
 interface Gap {
   detail: string;
@@ -46,12 +47,14 @@ function entryGap(name: string, pipelines: Pipeline[]): Gap | null {
   return claimant ? null : { detail, cure: `remove or rename it${suggest(name, [...ENDINGS, ...INCIDENT_ENTRIES])}` };
 }
 
-function unmetNeeds({ executors, agents }: Config, { steps, variables }: Pipeline, env: Env): string[] {
+function unmetNeeds(config: Config, { steps, variables }: Pipeline, env: Env): string[] {
+  const { executors, agents } = config;
   const used = executorsOf(steps);
   const keys = [
     used.has('gateway') && !executors.gateway && 'executors.gateway',
     used.has('openclaw') && !executors.openclaw && 'executors.openclaw',
     used.has('agent') && Object.keys(agents).length === 0 && 'agents',
+    ...missingSources(config, steps),
   ].filter(Boolean);
   const needed = variables.filter(({ hasDefault }) => !hasDefault).map(({ name }) => name);
   const unset = needed.filter((name) => !fileOf(name) && !env[name]);
@@ -61,4 +64,13 @@ function unmetNeeds({ executors, agents }: Config, { steps, variables }: Pipelin
     ...(unset.length > 0 ? [`${unset.sort().join(', ')} in the environment`] : []),
     ...unread.map((problem) => `a secret (${problem})`),
   ];
+}
+
+/** The sources that these steps cannot do without, and that are not set up. */
+export function missingSources({ sources }: Pick<Config, 'sources'>, steps: Entry[]): string[] {
+  const needed = toolsUsed(steps).filter(({ isBuiltIn, optional }) => isBuiltIn && !optional);
+  const missing = SOURCE_KINDS.filter(
+    (kind) => sources[kind].length === 0 && needed.some(({ server }) => server === kind),
+  );
+  return missing.map((kind) => `sources.${kind}`);
 }

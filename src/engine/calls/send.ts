@@ -13,6 +13,7 @@ const SETTINGS = new Map([
   ['gateway', 'set executors.gateway.url in the config'],
   ['openclaw', 'set executors.openclaw.url in the config'],
   ['agent', 'set providers and agents in the config'],
+  ['tool', 'give runPipeline its sources or mcp_servers'],
 ]);
 
 /** Null if the run was suspended before it was sent: the caller tries again, and counts no attempt. */

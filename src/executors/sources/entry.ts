@@ -24,6 +24,8 @@ export function chooseEntry(
   const names = [...new Set(entries.flatMap(({ matchers }) => matchers.map(({ name }) => name)))];
   const spell = (labels: Labels): string =>
     labelText(Object.fromEntries(names.map((name) => [name, labelOf(labels, name) || '""'])), {}, 200);
+  if (alerts.length === 0)
+    return { refusal: `sources.${kind} has several entries; give the ${names.join(', ')} label to choose one` };
   if (others.length === 0)
     return { refusal: `the matchers of sources.${kind} fit no alert with ${spell(alerts[0] ?? {})}` };
   const kinds = [...new Set(alerts.slice(0, 1000).map(spell))].slice(0, 3).join('; ');

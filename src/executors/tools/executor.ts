@@ -1,8 +1,6 @@
 // `executor: tool`: one call of one tool, with no model.
 import { Slots } from '../../base/slots.js';
-import { messageOf } from '../../base/text.js';
 import { isRecord } from '../../base/values.js';
-import { suggest } from '../../base/nearest.js';
 import { ANY_TEXT } from '../../engine/approvals/preview.js';
 import { NOT_KNOWN_TO_READ, ONLY_IF_IT_READS } from '../../engine/entries/tool-step.js';
 import { type Call, CallError, type CallAddress, type Executor, type Reply } from '../../engine/executor.js';
@@ -11,7 +9,7 @@ import { notSentError } from '../errors.js';
 import type { RemoteDeps } from '../remote/health.js';
 import { readCall } from '../sources/server.js';
 import { outputOf } from './output.js';
-import { markOf, type ToolServer } from './server.js';
+import { findTool, markOf } from './server.js';
 import type { Servers } from '../agent/servers.js';
 import { Silence } from './silence.js';
 
@@ -66,7 +64,7 @@ async function callTool(call: Call, servers: Servers, { masker }: RemoteDeps): P
   if (!isRecord(input)) throw notSentError(`the input of ${name} is not a map; end its template with "| tojson"`);
   const [serverName, tool] = splitToolName(name);
   const server = await servers.get(serverName, call.alerts);
-  const mark = await findMark(server, name, signal);
+  const mark = markOf(await findTool(server, name, signal));
   const isSaidToRead = server.isReadOnly || (call.onlyReads === true && call.purpose === 'task');
   if (!sideEffect && mark !== 'read' && (mark === 'write' || !isSaidToRead)) {
     if (config[ONLY_IF_IT_READS]) return { answer: NOT_KNOWN_TO_READ };
@@ -82,16 +80,4 @@ async function callTool(call: Call, servers: Servers, { masker }: RemoteDeps): P
   // Nobody can tell how far a tool got before it answered with an error.
   if (result.isError) throw new CallError(`${name} failed: ${output.summary}`, { isRetryable: true, notSent: false });
   return { answer: output, toolCalls: [{ name, input, result: output.text, is_error: false }] };
-}
-
-async function findMark(server: ToolServer, name: string, signal: AbortSignal): Promise<ReturnType<typeof markOf>> {
-  const tools = await server.tools(signal).catch((error: unknown) => {
-    const isRetryable = !(error instanceof CallError) || error.failure.isRetryable;
-    throw new CallError(messageOf(error), { isRetryable, notSent: true });
-  });
-  const [serverName, wanted] = splitToolName(name);
-  const found = tools.find((tool) => tool.name === wanted);
-  if (found) return markOf(found);
-  const names = tools.map((tool) => tool.name);
-  throw notSentError(`${serverName} has no tool "${wanted}"${suggest(wanted, names)}`);
 }

@@ -1,5 +1,9 @@
 import type { CallToolResult, Tool } from '@modelcontextprotocol/client';
-import type { Destination } from '../../engine/executor.js';
+import { suggest } from '../../base/nearest.js';
+import { messageOf } from '../../base/text.js';
+import { CallError, type Destination } from '../../engine/executor.js';
+import { splitToolName } from '../../pipeline/tools/index.js';
+import { notSentError } from '../errors.js';
 import type { ToolOutput } from '../sources/source.js';
 
 /** A built-in source adds its whole output, of which a model reads only the text. */
@@ -27,4 +31,17 @@ export interface ToolServer {
 export function markOf({ annotations: { readOnlyHint, destructiveHint } = {} }: Tool): 'read' | 'write' | null {
   if (readOnlyHint) return 'read';
   return readOnlyHint === false || destructiveHint ? 'write' : null;
+}
+
+/** `name` is `server/tool`. Whatever goes wrong here, no tool was called. */
+export async function findTool(server: ToolServer, name: string, signal: AbortSignal): Promise<Tool> {
+  const tools = await server.tools(signal).catch((error: unknown) => {
+    const isRetryable = !(error instanceof CallError) || error.failure.isRetryable;
+    throw new CallError(messageOf(error), { isRetryable, notSent: true });
+  });
+  const [serverName, wanted] = splitToolName(name);
+  const found = tools.find((tool) => tool.name === wanted);
+  if (found) return found;
+  const names = tools.map((tool) => tool.name);
+  throw notSentError(`${serverName} has no tool "${wanted}"${suggest(wanted, names)}`);
 }

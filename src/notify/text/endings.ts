@@ -1,9 +1,11 @@
 // The built-in message about a run that has ended.
 import { oneLine, plural, truncate } from '../../base/text.js';
+import { evidenceOf, hasOnlyLooked, isToolRead } from '../../engine/evidence.js';
 import type { RunReport } from '../../engine/host.js';
 import type { Action, EndedBy, RunResult, StepResult } from '../../engine/result.js';
 import { brief, briefMarkdown, type Line, score, type Span } from '../../base/lines.js';
 import { printValue } from '../../pipeline/template/index.js';
+import { evidenceLines } from './evidence.js';
 
 const MOST_LISTED = 50;
 
@@ -28,9 +30,10 @@ export function endingLines(title: string, result: RunResult, report: RunReport)
   const { word, icon } = ENDINGS[result.ended_by?.action ?? 'complete'];
   const steps: Steps = new Map(result.steps.map((step) => [step.step, step]));
   const [first = result.ended_by, ...others] = report.endings;
+  const onlyLooked = hasOnlyLooked(result.steps);
   const deciding = first
     ? steps.get(first.step ?? '')
-    : result.steps.findLast((step) => summaryOf(step) && !step.side_effect);
+    : result.steps.findLast((step) => summaryOf(step) && !step.side_effect && (onlyLooked || !isToolRead(step)));
   const branches = first && deciding ? result.steps.filter(({ parent }) => parent === deciding.step) : [];
   const listedSteps = new Set([...branches.map(({ step }) => step), ...report.endings.map(({ step }) => step)]);
   // A parent of a failed step only repeats that step's error, so it is left out.
@@ -46,13 +49,20 @@ export function endingLines(title: string, result: RunResult, report: RunReport)
     ...listed(effects, ({ step, outcome }) => ['Side effect ', ...stepName(step, steps), ` ${OUTCOMES[outcome]}.`]),
     ...listed(others, (other) => [`Also ${ENDINGS[other.action].word.toLowerCase()}: `, ...whyLine(other, steps)]),
     ...(branches.length > 0 ? branchLines(branches) : findingLines(deciding, first?.reason ?? '')),
+    // The card has it too, but this is the message that calls people.
+    ...(first && onlyLooked ? evidenceLines(evidenceOf(result.steps.filter((step) => step !== deciding))) : []),
     ...listed(failed, ({ step, error }) => ['Error in ', ...stepName(step, steps), `: ${brief(error ?? '', 300)}`]),
   ];
 }
 
 /** Every call failed, so nobody has looked at the alert. That breaks `quiet`, even under `on_error: continue`. */
 export function allCallsFailed({ status, steps }: RunResult): boolean {
-  return status === 'failed' && !steps.some((step) => step.kind === 'step' && step.output);
+  // What a tool step saw is not a judgement, where the step that was to judge it has failed.
+  const lacksJudgement = steps.some(
+    ({ kind, executor, error }) => kind === 'step' && executor !== 'tool' && error !== null,
+  );
+  const hasAnswer = steps.some((step) => step.kind === 'step' && step.output && !(lacksJudgement && isToolRead(step)));
+  return status === 'failed' && !hasAnswer;
 }
 
 function listed<T>(items: T[], toLine: (item: T) => Line): Line[] {

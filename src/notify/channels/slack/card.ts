@@ -5,6 +5,7 @@ import type { Config } from '../../../config/types.js';
 import { brief, briefMarkdown, duration, joinSpans, type Line, score, type Span } from '../../../base/lines.js';
 import { authoredParts } from '../../text/compose.js';
 import { ENDINGS, reasonSpan, repeats } from '../../text/endings.js';
+import { evidenceFor, evidenceLines } from '../../text/evidence.js';
 import { BY_HAND, lastRunWasFor, NO_RUN, titleOf, UNREPORTED } from '../../text/incidents.js';
 import { publicUrl } from '../../text/links.js';
 import { earlierTitle } from '../../../incidents/runs/run-headline.js';
@@ -59,6 +60,7 @@ export async function renderCard(
     lines: [
       [{ icon }, { bold: `${word}: ${titleOf(incident)}` }, severity ? ` · ${brief(severity, 30)}` : ''],
       ...alertLines(incident, alerts, counts),
+      ...evidenceLines(evidenceFor(incident, run)),
       ...(run ? runLines(incident, run, paused, alerts) : []),
       ...(authored.length > 0 ? authored : noRun),
       ...(asked > 0 ? [[{ icon: 'raised_hand' }, { bold: `Decide ${plural(asked, 'approval')} in the thread.` }]] : []),
@@ -86,6 +88,7 @@ function runLines(incident: Incident, run: Run, paused: boolean, alerts: Listed[
   const isInReason = Boolean(ended_by && summary && repeats(ended_by.reason, summary));
   // Until a step has answered, a run's summary is the alert's.
   const isAlerts = summary === incident.headline.summary || alerts.some(({ alert }) => summaryOf(alert) === summary);
+  const isEvidence = verdict?.evidence?.some((each) => each.summary === summary);
   const where = ended_by?.step ? `${brief(ended_by.step, 100)}: ` : '';
   return [
     [
@@ -94,7 +97,7 @@ function runLines(incident: Incident, run: Run, paused: boolean, alerts: Listed[
       confidence === null || ended_by?.reason.startsWith('confidence ') ? '' : ` · confidence ${score(confidence)}`,
       ...(ended_by ? [` · ${where}`, reasonSpan(ended_by, isInReason ? 650 : 250)] : []),
     ],
-    ...(summary && !isAlerts && !isInReason ? [[briefMarkdown(summary, 400)]] : []),
+    ...(summary && !isAlerts && !isInReason && !isEvidence ? [[briefMarkdown(summary, 400)]] : []),
   ];
 }
 

@@ -4,17 +4,20 @@ import type { Masker } from '../../../base/masker.js';
 import { checked } from '../../api/endpoint.js';
 import { brief } from '../../../base/lines.js';
 import { ALERT_STATUS, NO_RUN, titleOf, UNREPORTED } from '../../../notify/text/incidents.js';
+import { evidenceFor } from '../../../notify/text/evidence.js';
 import { shownAlert } from '../../../config/masking.js';
 import { found } from '../../../incidents/refusal.js';
 import { countAlerts } from '../../../store/queries/alert-counts.js';
 import { sliceOfApprovals, sliceOfMessages, sliceOfRuns } from '../../../store/queries/console.js';
 import { findIncident, type Slice, sliceOfAlerts } from '../../../store/queries/incidents.js';
+import { findRun } from '../../../store/queries/runs.js';
 import type { Db } from '../../../store/store.js';
 import type { Incident, Message, StoredAlert } from '../../../store/tables.js';
 import { type Content, html, type Html, outsideLink, pathTo, withQuery } from '../html.js';
 import { type Page, pageNumber, type PageRequest } from '../page.js';
 import { acknowledgeButton, rerunButton } from '../parts/actions.js';
 import { facts, heading, list, pager, section, verbatim } from '../parts/blocks.js';
+import { evidenceSection } from '../parts/evidence.js';
 import { showLines } from '../parts/lines.js';
 import { approvalRows, link, row, runRows } from '../parts/rows.js';
 import {
@@ -58,6 +61,7 @@ export async function incidentPage({ service: { store, masker }, id, query }: Pa
     return section(name, capital(name), [list(await rows(store, items.slice(0, size)), 'No more.'), links], aside);
   }
 
+  const run = incident.run_id ? await findRun(store, { id: incident.run_id }) : undefined;
   const counts = await countAlerts(store, id);
   const tally = counts
     .map(({ status, count, isCut }) => `${isCut ? 'over ' : ''}${number(count)} ${ALERT_STATUS[status]}`)
@@ -66,6 +70,7 @@ export async function incidentPage({ service: { store, masker }, id, query }: Pa
   const body = html`${[
     heading(titleOf(incident), above, [acknowledgeButton(incident), rerunButton(incident)]),
     overview(incident),
+    evidenceSection(evidenceFor(incident, run)),
     await paged('approvals', sliceOfApprovals, approvalRows),
     await paged('runs', sliceOfRuns, runRows),
     await paged('alerts', sliceOfAlerts, (_, alerts) => alerts.map((each) => alertRow(each, masker)), tally.join(', ')),
