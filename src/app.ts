@@ -77,7 +77,7 @@ export async function startApp(options: AppOptions): Promise<App> {
 async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) => void): Promise<Omit<App, 'stop'>> {
   const env = envOf(options.config, options.env);
   const { network } = options.config;
-  const store = await openStore(options.config.database.url);
+  const store = await openStore(options.config.database.url, network.trust);
   onStop(() => store.close());
 
   const database = sqlitePath(options.config.database.url);
@@ -96,7 +96,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   await timekeeper.start();
   const { clock } = timekeeper;
 
-  const telemetry = await startTelemetry(env, log);
+  const telemetry = await startTelemetry(env, network, log);
   onStop(() => telemetry.close());
 
   const plugins = await loadPlugins(config);

@@ -1,3 +1,4 @@
+import type { Trust } from '../base/network/trust.js';
 import { migrate } from './migrate.js';
 import type { Store } from './store.js';
 
@@ -7,10 +8,10 @@ export function sqlitePath(url: string): string | null {
 }
 
 /** Opens the database and brings its schema up to date. */
-export async function openStore(url: string): Promise<Store> {
+export async function openStore(url: string, trust?: Trust): Promise<Store> {
   const path = sqlitePath(url);
   if (path === ':memory:') throw new Error('database.url must name a file: in memory, a crash would lose alerts');
-  if (path === null) return (await import('./postgres/index.js')).openPostgres(url);
+  if (path === null) return (await import('./postgres/index.js')).openPostgres(url, trust);
   const store = (await import('./sqlite/index.js')).openSqlite(path);
   try {
     await migrate(store);

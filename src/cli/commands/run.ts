@@ -127,7 +127,7 @@ function chooseAlerts(listed: ListedAlert[], { trigger }: Pipeline, config: Conf
 
 /** OpenClaw has paired with the service's key. Nothing else opens the database, and a running service may hold it. */
 async function storedDeviceKey(config: Config, create: () => string, log: Log): Promise<string> {
-  const database = new (await import('../doctor/database.js')).DatabaseCheck(config.database.url);
+  const database = new (await import('../doctor/database.js')).DatabaseCheck(config.database.url, config.network.trust);
   const [finding] = await database.examine();
   const stored = await database.deviceKey(create);
   if (!stored)

@@ -1,3 +1,4 @@
+import type { Trust } from '../../base/network/trust.js';
 import { messageOf } from '../../base/text.js';
 import { SCHEMA_VERSION } from '../../store/migrate.js';
 import { openStore, sqlitePath } from '../../store/open.js';
@@ -11,7 +12,10 @@ const CHECK = 'database';
 export class DatabaseCheck {
   private found: Inspection | null = null;
 
-  constructor(private readonly url: string) {}
+  constructor(
+    private readonly url: string,
+    private readonly trust?: Trust,
+  ) {}
 
   async examine(): Promise<Finding[]> {
     const path = sqlitePath(this.url);
@@ -19,7 +23,7 @@ export class DatabaseCheck {
       return [failed(CHECK, 'in memory, a crash would lose alerts', 'name a file in database.url')];
     const { inspect, cureFor } = await (path === null ? import('./postgres.js') : import('./sqlite.js'));
     try {
-      this.found = await inspect(path ?? this.url);
+      this.found = await inspect(path ?? this.url, this.trust);
       return [verdictOn(this.found)];
     } catch (error) {
       return [failed(CHECK, messageOf(error), cureFor(error))];
@@ -35,7 +39,7 @@ export class DatabaseCheck {
     const { deviceKey, isLocked, version } = this.found;
     if (deviceKey || isLocked || ![0, SCHEMA_VERSION].includes(version)) return deviceKey;
     const key = create();
-    const store = await openStore(this.url);
+    const store = await openStore(this.url, this.trust);
     return settleDeviceKey(store, key).finally(() => store.close());
   }
 }

@@ -1,3 +1,4 @@
+import { certificateCure, type Trust } from '../../base/network/trust.js';
 import { own } from '../../base/values.js';
 import { Pool } from '../../store/postgres/pool.js';
 import { DAMAGE_CURE, StoreDamaged } from '../../store/store.js';
@@ -25,8 +26,8 @@ const TABLES = `select oid::regclass::text as name from pg_class
   and relnamespace in (to_regnamespace(quote_ident(current_schema())), to_regnamespace('bullmq'))`;
 
 /** Tries what a start needs in a transaction that is rolled back, and that blocks no running replica. */
-export async function inspect(url: string): Promise<Inspection> {
-  const pool = new Pool(url, { size: 1, setup: '' });
+export async function inspect(url: string, trust?: Trust): Promise<Inspection> {
+  const pool = new Pool(url, { size: 1, setup: '', trust });
   const inspecting = pool.lend(async (session) => {
     const runSql: RunSql = async (sql) => (await session.execute(sql, [])).rows;
     await runSql('begin');
@@ -38,15 +39,15 @@ export async function inspect(url: string): Promise<Inspection> {
     if (found?.tables) await runSql('delete from settings where false');
     const contents = await readContents(runSql, tables);
     await runSql('rollback');
-    if (contents.version > 0) await readThrough(url, tables);
+    if (contents.version > 0) await readThrough(url, trust, tables);
     return { ...contents, name: `PostgreSQL's database ${String(found?.name)}`, isLocked: false };
   });
   return inspecting.finally(() => pool.close());
 }
 
 /** Reads every row, on a connection that may take as long as that does. Indexes are not checked. */
-async function readThrough(url: string, tables: string[]): Promise<void> {
-  const pool = new Pool(url, { size: 1, setup: '', patient: true });
+async function readThrough(url: string, trust: Trust | undefined, tables: string[]): Promise<void> {
+  const pool = new Pool(url, { size: 1, setup: '', patient: true, trust });
   const reading = pool.lend(async (session) => {
     for (const table of tables) await session.execute(`select sum(length(whole::text)) from ${table} as whole`, []);
   });
@@ -56,5 +57,9 @@ async function readThrough(url: string, tables: string[]): Promise<void> {
 export function cureFor(error: unknown): string {
   if (error instanceof StoreDamaged) return DAMAGE_CURE;
   const { code } = ((error as Error).cause ?? error) as { code?: string };
-  return own(CURES, code ?? '') ?? 'check that PostgreSQL is running, and its host, port and password in database.url';
+  return (
+    certificateCure(code) ??
+    own(CURES, code ?? '') ??
+    'check that PostgreSQL is running, and its host, port and password in database.url'
+  );
 }

@@ -10,6 +10,7 @@ import { PACKAGE } from '../../base/package.js';
 import { waitAtMost } from '../../base/clock.js';
 import { LIMITS } from '../../base/limits.js';
 import { messageOf, oneLine } from '../../base/text.js';
+import { latest } from '../../config/rotation.js';
 import type { Config } from '../../config/types.js';
 import type { RemoteDeps } from '../remote/health.js';
 import { agentFetch, rootCauseOf } from './fetch.js';
@@ -72,11 +73,16 @@ export class McpSession {
   ) {
     const versionNegotiation = { mode: negotiates ? 'auto' : 'legacy' } as const;
     this.client = new Client({ name: 'tocsin', version }, { versionNegotiation });
-    const { url, headers } = settings;
+    const { url } = settings;
+    // A session may outlast a token that is kept in a file.
+    const withOwn = (usual: RequestInit['headers']): Headers => {
+      const headers = new Headers(latest(settings.headers, deps.masker));
+      for (const [name, value] of new Headers(usual)) headers.set(name, value);
+      return headers;
+    };
     this.transport = url
       ? new HttpTransport(new URL(url), {
-          requestInit: { headers },
-          fetch: agentFetch(deps.network),
+          fetch: (target, init) => agentFetch(deps.network)(target, { ...init, headers: withOwn(init?.headers) }),
           reconnectionOptions: RECONNECTION,
         })
       : this.childProcess();

@@ -1,3 +1,4 @@
+import { latest } from '../../config/rotation.js';
 import { ToolLog } from '../../engine/answers/tool-log.js';
 import type { Call, Reply } from '../../engine/executor.js';
 import { gatewayExecutor } from '../remote/executor.js';
@@ -13,7 +14,11 @@ const REPORTED_RESULT_CHARS = 1024 * 1024;
 
 export function createGatewayExecutor(config: RemoteConfig, deps: RemoteDeps): RemoteExecutor {
   const health = new HealthRecord(deps);
-  const pool = new SocketPool(endpointOf('gateway', config, deps), config.token ?? '', health);
+  const pool = new SocketPool(
+    endpointOf('gateway', config, deps),
+    () => latest(config, deps.masker).token ?? '',
+    health,
+  );
 
   async function ask(call: Call, round: number): Promise<Reply> {
     const { agent, sessionKey, model, thinkingLevel } = settingsOf(call);

@@ -14,7 +14,7 @@ export class SocketPool {
 
   constructor(
     private readonly endpoint: Endpoint,
-    private readonly token: string,
+    private readonly token: () => string,
     private readonly health: HealthRecord,
   ) {
     this.label = labelOf(endpoint);
@@ -45,7 +45,7 @@ export class SocketPool {
   async dial(signal: AbortSignal): Promise<FrameSocket> {
     this.idle.shift()?.close();
     try {
-      const { socket, reply } = await handshake(this.endpoint, () => ({ auth: { token: this.token } }), signal);
+      const { socket, reply } = await handshake(this.endpoint, () => ({ auth: { token: this.token() } }), signal);
       if (reply.ok !== true) {
         socket.close();
         const reason = textOf(fieldsOf(reply.error).message) || 'no reason given';

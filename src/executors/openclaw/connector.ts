@@ -29,7 +29,7 @@ export class Connector {
 
   constructor(
     private readonly endpoint: Endpoint,
-    private readonly token: string | undefined,
+    private readonly token: () => string | undefined,
     private readonly deviceKey: DeviceKeyStore,
     private readonly health: HealthRecord,
   ) {
@@ -66,7 +66,8 @@ export class Connector {
   }
 
   private async signIn(scopes: string[]): Promise<Connection> {
-    const { label, endpoint, token } = this;
+    const { label, endpoint } = this;
+    const token = this.token();
     if (this.closing.signal.aborted) throw notSentError(`${label} was not dialled: tocsin is stopping`);
     if (this.badToken && endpoint.clock.monotonic() < this.badToken.until) throw this.badToken.error;
     const device = (this.device ??= await this.loadDevice());

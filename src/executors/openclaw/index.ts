@@ -1,5 +1,6 @@
 import { waitAtMost } from '../../base/clock.js';
 import { messageOf } from '../../base/text.js';
+import { latest } from '../../config/rotation.js';
 import { type Call, CallError, type Reply } from '../../engine/executor.js';
 import { gatewayExecutor } from '../remote/executor.js';
 import { fieldsOf, textOf, type Frame } from '../remote/frame.js';
@@ -20,7 +21,12 @@ const LAST_ABORTS_MS = 2000;
 export function createOpenClawExecutor(config: RemoteConfig, deps: OpenClawDeps): RemoteExecutor {
   const { clock, log, masker } = deps;
   const health = new HealthRecord(deps);
-  const connector = new Connector(endpointOf('openclaw', config, deps), config.token, deps.deviceKey, health);
+  const connector = new Connector(
+    endpointOf('openclaw', config, deps),
+    () => latest(config, masker).token,
+    deps.deviceKey,
+    health,
+  );
   const aborts = new Set<Promise<void>>();
 
   async function abort(access: Access, params: Frame, triesLeft: number): Promise<void> {

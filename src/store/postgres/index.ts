@@ -1,3 +1,4 @@
+import type { Trust } from '../../base/network/trust.js';
 import type { BinaryOperationNode } from 'kysely';
 import { kysely, sql } from '../kysely.js';
 import { migrate } from '../migrate.js';
@@ -128,17 +129,17 @@ async function requireUnicode(store: Store): Promise<void> {
   throw new Error(`the database's encoding is ${encoding}, which cannot hold every alert: create it with UTF8`);
 }
 
-export async function openPostgres(url: string): Promise<Store> {
+export async function openPostgres(url: string, trust?: Trust): Promise<Store> {
   // The driver takes a URL with no host, for a socket, as if it had one.
   if (!URL.canParse(url.replace('@/', '@localhost/'))) {
     throw new Error('database.url is not a valid URL: percent-encode any / ? # or % in its password');
   }
-  const migrating = new PostgresStore(new Pool(url, { size: 1, setup: DURABLE, patient: true }));
+  const migrating = new PostgresStore(new Pool(url, { size: 1, setup: DURABLE, patient: true, trust }));
   try {
     await requireUnicode(migrating);
     await migrate(migrating);
   } finally {
     await migrating.close();
   }
-  return new PostgresStore(new Pool(url, { size: CONNECTIONS, setup: DURABLE }));
+  return new PostgresStore(new Pool(url, { size: CONNECTIONS, setup: DURABLE, trust }));
 }

@@ -1,9 +1,12 @@
 // Connections to PostgreSQL, for the store and the queue, on which nothing waits for ever.
 import pg from 'pg';
+import { certificateCure, type Trust } from '../../base/network/trust.js';
 import { messageOf } from '../../base/text.js';
 import { type QueryResult, LostRace, StoreDamaged, StoreUnavailable } from '../store.js';
+import { settingsOf } from './address.js';
 
 export interface PoolOptions {
+  trust: Trust | undefined;
   size: number;
   /** SQL that each new connection runs first. */
   setup: string;
@@ -38,7 +41,8 @@ function toStoreError(error: unknown): Error {
   const code = error instanceof pg.DatabaseError ? (error.code ?? '') : null;
   if (code !== null && DAMAGED.has(code)) return new StoreDamaged(error);
   if (code === null || UNAVAILABLE.test(code)) {
-    return new StoreUnavailable(`the database: ${messageOf(error)}`, { cause: error });
+    const cure = certificateCure((error as { code?: unknown }).code);
+    return new StoreUnavailable(`the database: ${messageOf(error)}${cure ? `; ${cure}` : ''}`, { cause: error });
   }
   return RACES.has(code) ? new LostRace(messageOf(error), { cause: error }) : (error as Error);
 }
@@ -56,7 +60,6 @@ export class Pool {
     const prepare = (client: pg.ClientBase): unknown =>
       client.query({ text: settings, query_timeout: ANSWER_MS } as pg.QueryConfig);
     this.clients = new pg.Pool({
-      connectionString: url,
       fallback_application_name: 'tocsin',
       max: size,
       pipeline: true,
@@ -67,6 +70,7 @@ export class Pool {
       allowExitOnIdle: true,
       types,
       onConnect: prepare,
+      ...settingsOf(url, options.trust),
     });
     // A connection that breaks fails its queries and leaves the pool. With no listener, the event would end the process.
     const ignore = (): void => undefined;

@@ -1,8 +1,10 @@
 import { Registry } from 'prom-client';
+import type { Network } from '../../base/connections.js';
 import type { Log } from '../../base/log.js';
 import { messageOf } from '../../base/text.js';
 import type { Env } from '../../base/variables.js';
 import type { Watcher } from '../../incidents/watcher.js';
+import { tracesTarget } from './collector.js';
 import { countEvents } from './metrics.js';
 
 export interface Telemetry {
@@ -11,22 +13,17 @@ export interface Telemetry {
   close(): Promise<void>;
 }
 
-function wantsTraces(env: Env): boolean {
-  if (env.OTEL_SDK_DISABLED?.toLowerCase() === 'true') return false;
-  if (env.OTEL_TRACES_EXPORTER) return env.OTEL_TRACES_EXPORTER.includes('otlp');
-  return Boolean(env.OTEL_EXPORTER_OTLP_ENDPOINT) || Boolean(env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT);
-}
-
 /** Metrics always; traces, and their libraries, only when the standard variables ask for them. */
-export async function startTelemetry(env: Env, log: Log): Promise<Telemetry> {
+export async function startTelemetry(env: Env, network: Network, log: Log): Promise<Telemetry> {
   const registry = new Registry();
   const metrics = countEvents(registry);
-  if (!wantsTraces(env)) return { watcher: metrics, registry, close: () => Promise.resolve() };
+  const collector = tracesTarget(env, network);
+  if (!collector) return { watcher: metrics, registry, close: () => Promise.resolve() };
 
   if ((env.OTEL_EXPORTER_OTLP_TRACES_PROTOCOL ?? env.OTEL_EXPORTER_OTLP_PROTOCOL) === 'grpc') {
     log.warn("traces go out as OTLP over HTTP, not gRPC: the endpoint must be the collector's HTTP port, usually 4318");
   }
-  const traces = (await import('./traces.js')).startTraces();
+  const traces = (await import('./traces.js')).startTraces(collector.network, log);
   const watcher: Watcher = {
     ...metrics,
     passBegan(pipeline, input) {

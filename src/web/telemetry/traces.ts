@@ -1,8 +1,11 @@
 import { type Attributes, ROOT_CONTEXT, type Span, SpanStatusCode, trace } from '@opentelemetry/api';
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
-import { BatchSpanProcessor, NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
+import { BatchSpanProcessor, NodeTracerProvider, type SpanExporter } from '@opentelemetry/sdk-trace-node';
+import type { Network } from '../../base/connections.js';
 import { keyOf } from '../../base/hash.js';
+import type { Log } from '../../base/log.js';
+import { messageOf } from '../../base/text.js';
 import type { StepResult } from '../../engine/result.js';
 import { allEntries } from '../../pipeline/walk.js';
 import type { Watcher } from '../../incidents/watcher.js';
@@ -38,18 +41,34 @@ function finish(span: Span, status: string, at: number): void {
   span.end(at);
 }
 
+/** The library says nothing when an export fails. Each new cause is logged here, once. */
+function exporter(network: Network, log: Log): SpanExporter {
+  const otlp = new OTLPTraceExporter({ httpAgentOptions: (protocol) => network.agent(protocol) });
+  let logged = '';
+  return {
+    export: (spans, done) =>
+      otlp.export(spans, (result) => {
+        const cause = result.error ? messageOf(result.error) : '';
+        if (cause && cause !== logged) log.warn(`traces could not be exported: ${cause}`);
+        logged = cause;
+        done(result);
+      }),
+    shutdown: () => otlp.shutdown(),
+  };
+}
+
 /**
  * One trace a run. A run may wait for hours and go on in another process, so no span is kept open: ids are derived
  * from the run's, and each span is written when its step ends.
  */
-export function startTraces(): Traces {
+export function startTraces(network: Network, log: Log): Traces {
   const next = { trace: '', span: '' };
   const provider = new NodeTracerProvider({
     resource: defaultResource()
       .merge(resourceFromAttributes({ 'service.name': 'tocsin' }))
       .merge(detectResources({ detectors: [envDetector] })),
     idGenerator: { generateTraceId: () => next.trace, generateSpanId: () => next.span },
-    spanProcessors: [new BatchSpanProcessor(new OTLPTraceExporter())],
+    spanProcessors: [new BatchSpanProcessor(exporter(network, log))],
   });
   const tracer = provider.getTracer('tocsin');
   const rootOf = (runId: string, pipeline: string, startTime: number): Span => {

@@ -10,6 +10,7 @@ import {
 } from 'bullmq';
 import { systemClock } from '../../base/clock.js';
 import type { Log } from '../../base/log.js';
+import type { Trust } from '../../base/network/trust.js';
 import { repeat } from '../../base/repeat.js';
 import { messageOf } from '../../base/text.js';
 import { Pool } from '../../store/postgres/pool.js';
@@ -32,9 +33,10 @@ export class Backend {
 
   constructor(
     private readonly url: string,
+    private readonly trust: Trust,
     private readonly log: Log,
   ) {
-    this.pool = new Pool(url, { size: CONNECTIONS, setup: SETUP });
+    this.pool = new Pool(url, { size: CONNECTIONS, setup: SETUP, trust });
     const { clients } = this.pool;
     const connection: PgPool = {
       query: (text, values = []) => this.query(text, [...values]),
@@ -53,7 +55,7 @@ export class Backend {
     new PostgresQueueBackend(this.shared, name, options, false);
 
   async migrate(): Promise<void> {
-    const patient = new Pool(this.url, { size: 1, setup: '', patient: true });
+    const patient = new Pool(this.url, { size: 1, setup: '', patient: true, trust: this.trust });
     const client = await patient.clients.connect();
     try {
       await runMigrations(client);

@@ -3,6 +3,7 @@ import type { PgPool, PostgresQueueBackend } from 'bullmq';
 import type { Clock } from '../../base/clock.js';
 import { newId } from '../../base/ids.js';
 import type { Log } from '../../base/log.js';
+import type { Trust } from '../../base/network/trust.js';
 import { Backend } from './bullmq-backend.js';
 import { contendFor } from './bullmq-leader.js';
 import { LockWatch, NO_EXPIRY_MS, OWN_LOCKING, RENEW_MS } from './bullmq-locks.js';
@@ -158,8 +159,14 @@ class BullQueue implements Queue {
   }
 }
 
-export async function openBullQueue(url: string, concurrency: number, clock: Clock, log: Log): Promise<Queue> {
-  const backend = new Backend(url, log);
+export async function openBullQueue(
+  url: string,
+  trust: Trust,
+  concurrency: number,
+  clock: Clock,
+  log: Log,
+): Promise<Queue> {
+  const backend = new Backend(url, trust, log);
   try {
     await backend.migrate();
     return new BullQueue(backend, concurrency, clock);
