@@ -17,6 +17,8 @@ export interface Builtin {
   isGuard?: boolean;
   /** Its answer does not depend on what a mask hides, or it checks for itself. */
   takesMasked?: boolean;
+  /** Gets the arguments that are written out, at load, and throws a `SyntaxError` for one that cannot work. */
+  checkLiterals?: (values: unknown[]) => void;
 }
 
 export type Builtins = Readonly<Record<string, Builtin>>;

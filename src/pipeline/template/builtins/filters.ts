@@ -4,6 +4,7 @@ import { attributeName, attributeReader, pathReader } from './attributes.js';
 import { apply, builtin, REQUIRED, type Builtin, type Builtins } from './builtin.js';
 import { lazy, LIST_FILTERS } from './list-filters.js';
 import { NUMBER_FILTERS } from './number-filters.js';
+import { REGEX_FILTERS } from './regex-filters.js';
 import { TEXT_FILTERS } from './text-filters.js';
 
 const orDefault = builtin(
@@ -15,6 +16,7 @@ const orDefault = builtin(
 
 export const FILTERS: Builtins = {
   ...TEXT_FILTERS,
+  ...REGEX_FILTERS,
   ...NUMBER_FILTERS,
   ...LIST_FILTERS,
   d: orDefault,

@@ -1,4 +1,4 @@
-import { plural } from '../../../base/text.js';
+import { messageOf, plural } from '../../../base/text.js';
 import { own } from '../../../base/values.js';
 import { builtin, REQUIRED, type Builtin, type Builtins } from '../builtins/builtin.js';
 import { FILTERS, mapping, selecting, SELECTORS } from '../builtins/filters.js';
@@ -44,6 +44,11 @@ export function resolveCall(call: Call, depth: Depth): ResolvedCall {
   const callee = own(BUILTINS[kind], name) ?? refuseCallee(call);
   const values = matchArguments(call, callee);
   if (callee === TESTS.sameas && !values.every(isSingleton)) refuse('sameas takes true, false or none; use ==', call);
+  try {
+    callee.checkLiterals?.(values.map((value) => (value.typename === 'Literal' ? value.value : undefined)));
+  } catch (error) {
+    refuse(`${name}: ${messageOf(error)}`, call);
+  }
   return { callee, values };
 }
 
