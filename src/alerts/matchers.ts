@@ -17,6 +17,9 @@ export interface Matcher {
 const QUOTED = String.raw`"(?:[^"\\]|\\.)*"`;
 const HEAD = new RegExp(String.raw`\s*(${QUOTED}|[^\s{}!=~,\\"'\x60]+)\s*(=~|!~|!=|=)\s*`, 'ys');
 const VALUE = new RegExp(String.raw`(?:(${QUOTED})\s*|([^",]*))(?:,|$)`, 'ys');
+const CLASSIC_NAME = /^[a-z_:][\w:]*$/i;
+const GO_ESCAPE = /(?:\\x[\da-fA-F]{2}|\\[0-3][0-7]{2})+|\\u[\da-fA-F]{4}|\\U[\da-fA-F]{8}|\\[^]/g;
+const GO_ESCAPED = { a: '\x07', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v', '"': '"', '\\': '\\' };
 const PLAIN_ALTERNATIVES = /^[\w|:/ -]*$/;
 
 /** Reads `a="b"`, or a list such as `{a="b", c=~"d|e"}`. Throws a `SyntaxError` that says what is wrong. */
@@ -25,7 +28,7 @@ export function parseMatchers(text: string): Matcher[] {
   const isBraced = trimmed.startsWith('{');
   if (isBraced && !trimmed.endsWith('}')) throw new SyntaxError('the "{" of this matcher list is never closed');
   const list = isBraced ? trimmed.slice(1, -1).trim() : trimmed;
-  const matchers: Matcher[] = [];
+  const written: [name: string, operator: string, value: string][] = [];
   for (let at = 0; at < list.length; at = VALUE.lastIndex) {
     HEAD.lastIndex = at;
     const [, name, operator] = HEAD.exec(list) ?? [];
@@ -39,9 +42,17 @@ export function parseMatchers(text: string): Matcher[] {
     if (value === undefined || /^[='`“‘]/.test(value)) {
       throw new SyntaxError(`write the value after ${name}${operator} in one pair of straight double quotes`);
     }
-    matchers.push(createMatcher(unquote(name), operator, unquote(value)));
+    // Alertmanager drops this brace, so the matcher would fit something else there.
+    if (!isBraced && /^[^{"]*\}$/.test(value)) throw new SyntaxError('the "}" of this matcher list was never opened');
+    written.push([name, operator, value]);
   }
-  return matchers;
+  // Alertmanager reads a list with its older parser wherever that one can, and the two differ in their escapes.
+  const isClassic = written.every(([name]) => CLASSIC_NAME.test(name));
+  const read = (text: string, isPattern: boolean): string =>
+    isClassic || !text.startsWith('"') ? unquote(text) : unquoteAsGo(text, isPattern);
+  return written.map(([name, operator, value]) =>
+    createMatcher(read(name, false), operator, read(value, operator.endsWith('~'))),
+  );
 }
 
 /** Holds when the label has one of these values. */
@@ -88,6 +99,27 @@ export function compileRegex(pattern: string): RE2JS {
 function unquote(written: string): string {
   const inner = written.startsWith('"') ? written.slice(1, -1) : written;
   return inner.replace(/\\(["\\n])/g, (_, char: string) => (char === 'n' ? '\n' : char));
+}
+
+/** An escape that Go does not know stays, for RE2, and so does a pattern's `\b`. */
+function unquoteAsGo(written: string, isPattern: boolean): string {
+  return written.slice(1, -1).replace(GO_ESCAPE, (escape) => {
+    if (escape.length === 2)
+      return isPattern && escape === '\\b' ? escape : (own(GO_ESCAPED, escape.slice(1)) ?? escape);
+    const codes = escape
+      .split('\\')
+      .slice(1)
+      .map((code) => (/^\d/.test(code) ? parseInt(code, 8) : parseInt(code.slice(1), 16)));
+    try {
+      const text = /^\\u/i.test(escape)
+        ? String.fromCodePoint(...codes)
+        : new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(Uint8Array.from(codes));
+      if (text.isWellFormed()) return text;
+    } catch {
+      // Refused below.
+    }
+    throw new SyntaxError(`${escape} is not a character`);
+  });
 }
 
 function matcherText(name: string): string {

@@ -29,6 +29,25 @@ test.each(['a', 'a=="b"', "a='b'", 'a="b', 'a="b" c="d"', '{a="b"', 'a=~"(?=b)"'
   },
 );
 
+test.each([
+  [String.raw`"a"="\xf0\x9f\x99\x82 \U0001f642 \u00e9\t\101"`, '🙂 🙂 é\tA'],
+  [String.raw`{a="\t", b.c=""}`, '\t'],
+  [String.raw`"a"="\\t"`, '\\t'],
+  [String.raw`"a"=~"\bx\d"`, 'x1'],
+  // With classic names only, Alertmanager's older parser decides.
+  [String.raw`a="\t"`, '\\t'],
+  ['a=~x{2}', 'xx'],
+])('%s fits %j', (text, a) => {
+  expect(matchesAll(parseMatchers(text), { a })).toBe(true);
+});
+
+test.each(['a=b}', String.raw`"a"="\xf0\x9f"`, String.raw`"a"="\ud800"`, String.raw`"a"="\U00110000"`])(
+  '%s is refused, since it would not fit what it seems to',
+  (text) => {
+    expect(() => parseMatchers(text)).toThrow(SyntaxError);
+  },
+);
+
 test('any label and value survive being written as a matcher', () => {
   const text = fc.string({ unit: fc.constantFrom(...'a"\\,{}=~! \n\0é😀'), maxLength: 6 });
   const quote = (raw) => `"${raw.replace(/["\\]/g, '\\$&')}"`;
