@@ -26,6 +26,9 @@ export class BadBody extends Error {
 
 const SHAPES = 'expected the "alerts" list of Alertmanager or Grafana, or the "ruleId" and "state" of legacy Grafana';
 
+export const NEEDS_ALERTMANAGER =
+  'tocsin is not an Alertmanager. Point Prometheus at an Alertmanager, and give that a webhook receiver for /webhook here';
+
 export function readJson(bytes: Uint8Array): unknown {
   try {
     return parseJson(new TextDecoder().decode(bytes));
@@ -40,7 +43,10 @@ export function readBody(bytes: Uint8Array, now: number): Body {
 }
 
 export function bodyOf(json: unknown, now: number): Body {
-  if (!isRecord(json)) throw new BadBody(`the body is not a JSON object; ${SHAPES}`);
+  if (!isRecord(json)) {
+    const isFromPrometheus = Array.isArray(json) && isRecord(json[0]) && 'labels' in json[0];
+    throw new BadBody(`the body is not a JSON object; ${SHAPES}${isFromPrometheus ? `. ${NEEDS_ALERTMANAGER}` : ''}`);
+  }
   const org = typeof json.orgId === 'number' || typeof json.orgId === 'string' ? String(json.orgId) : '';
   if (json.alerts !== undefined) return groupBody(json, org, now);
   if (typeof json.state === 'string' && (json.ruleId ?? json.ruleName) !== undefined) {

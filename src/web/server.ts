@@ -10,6 +10,7 @@ import type { HttpDeps } from './api/endpoint.js';
 import { answerError } from './errors.js';
 import { health } from './health.js';
 import { metrics } from './metrics.js';
+import { ALERTMANAGER_PATH, noAlertmanager } from './no-alertmanager.js';
 import { webhook } from './webhook.js';
 import { sendJson } from './wire.js';
 
@@ -29,6 +30,7 @@ export function createRoutes(
     .put(takeAlerts)
     // A proxy's redirect turns a POST into a GET, and a 200 to that would count as delivered.
     .all((_request, response) => sendJson(response.set('allow', 'POST, PUT'), 405, { error: 'use POST or PUT' }));
+  routes.post(ALERTMANAGER_PATH, noAlertmanager(service));
   if (messaging.clickEndpoint) routes.post(messaging.clickEndpoint.path, messaging.clickEndpoint.handler);
   routes.get('/openapi.json', async (_request, response) => {
     sendJson(response, 200, (await import('./api/openapi.js')).openApi());
