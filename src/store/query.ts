@@ -1,4 +1,5 @@
 import type { Compilable, CompiledQuery, Kysely } from 'kysely';
+import { inlineConstants } from './inline-constants.js';
 import { jsonColumnsOf } from './json-columns.js';
 import { kysely } from './kysely.js';
 import type { Db, Dialect, Param } from './store.js';
@@ -48,7 +49,11 @@ function prepare<Values, Result>(
   return async (db, values) => {
     let query = compiled.get(db.dialect);
     if (!query) {
-      const built = build(db.dialect.builder, PARAMS as Params<Values>, db.dialect).compile();
+      const built = build(
+        db.dialect.builder.withPlugin(inlineConstants),
+        PARAMS as Params<Values>,
+        db.dialect,
+      ).compile();
       compiled.set(db.dialect, (query = { ...built, jsonColumns: jsonColumnsOf(built.query) }));
     }
     const given = values as Record<PropertyKey, unknown>;

@@ -44,13 +44,12 @@ interface Due {
 
 // Naming each priority lets the index be searched by time within it.
 function dueAmong(priorities: number[]): (db: Db, params: Due) => Promise<Message[]> {
-  const named = priorities.map((priority) => raw.lit(priority));
   return query((sql, p: Params<Due>) =>
     sql
       .selectFrom('outbox')
       .selectAll()
       .where('lane', '=', p.lane)
-      .where('priority', 'in', named)
+      .where('priority', 'in', priorities)
       .where('due_at', '<=', p.by)
       .orderBy('priority')
       .orderBy('due_at')

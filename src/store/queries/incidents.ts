@@ -3,9 +3,6 @@ import { batched, command, type Params, patcher, type Query, query, queryOne } f
 import type { Db } from '../store.js';
 import type { Incident, StoredAlert } from '../tables.js';
 
-/** Written out, not bound, so that the planner can see that a partial index applies. */
-const YES = raw.lit(1 as const);
-
 export const insertIncidents = batched<Incident>((sql, rows) => sql.insertInto('incidents').values(rows));
 
 export const updateIncident = patcher('incidents');
@@ -25,8 +22,8 @@ export const lockIncidentsOfBody = query((sql, p: Params<{ group: string; keys: 
     .selectFrom('incidents')
     .select('id')
     .where('group_key', '=', p.group)
-    .where('is_latest', '=', YES)
-    .unionAll(alerts.where('key', 'in', dialect.listOf(p.keys)).where('is_latest', '=', YES))
+    .where('is_latest', '=', 1)
+    .unionAll(alerts.where('key', 'in', dialect.listOf(p.keys)).where('is_latest', '=', 1))
     .unionAll(alerts.where('listed_by', '=', p.group).where('status', '=', 'firing'));
   return sql.selectFrom('incidents').selectAll().where('id', 'in', touched).orderBy('id').modifyEnd(dialect.forUpdate);
 });
@@ -69,7 +66,7 @@ export const knownAlerts = query((sql, p: Params<{ keys: string[] }>, dialect) =
     .select(['doubted_at', 'held_at', 'is_foreign'])
     .select(raw<string>`alert`.as('stored'))
     .where('key', 'in', dialect.listOf(p.keys))
-    .where('is_latest', '=', YES),
+    .where('is_latest', '=', 1),
 );
 
 export const firingKeys = query((sql, p: Params<{ incident: string }>) =>
@@ -90,7 +87,7 @@ function changeAlerts(patch: Partial<StoredAlert>): Query<{ incident: string; ke
       .updateTable('alerts')
       .set(patch)
       .where('key', 'in', dialect.listOf(p.keys))
-      .where('is_latest', '=', YES)
+      .where('is_latest', '=', 1)
       .where(raw`incident_id || ''`, '=', p.incident),
   );
 }
@@ -110,7 +107,7 @@ export const markCovered = command((sql, p: Params<{ incident: string }>) =>
     .set({ is_news: 0 })
     .where('incident_id', '=', p.incident)
     .where('status', '=', 'firing')
-    .where('is_news', '=', YES),
+    .where('is_news', '=', 1),
 );
 
 export const alertsOfIncident = query((sql, p: Params<{ incident: string }>) =>
@@ -118,17 +115,20 @@ export const alertsOfIncident = query((sql, p: Params<{ incident: string }>) =>
 );
 
 /** Reads no others, so its cost does not grow with all that the incident has ever held. */
-export const alertsWithStatus = query((sql, p: Params<{ incident: string; status: StoredAlert['status'] }>) =>
-  sql.selectFrom('alerts').selectAll().where('incident_id', '=', p.incident).where('status', '=', p.status),
-);
+function alertsWith(status: StoredAlert['status']): Query<{ incident: string }, StoredAlert[]> {
+  return query((sql, p) =>
+    sql.selectFrom('alerts').selectAll().where('incident_id', '=', p.incident).where('status', '=', status),
+  );
+}
 
-export const firingAlerts = (db: Db, incident: string): Promise<StoredAlert[]> =>
-  alertsWithStatus(db, { incident, status: 'firing' });
+const BY_STATUS = [alertsWith('firing'), alertsWith('unreported'), alertsWith('resolved')] as const;
+
+export const firingAlerts = (db: Db, incident: string): Promise<StoredAlert[]> => BY_STATUS[0](db, { incident });
 
 /** Those that fire; or else those that may; or else those that did. */
 export async function presentAlerts(db: Db, incident: string): Promise<StoredAlert[]> {
-  for (const status of ['firing', 'unreported', 'resolved'] as const) {
-    const rows = await alertsWithStatus(db, { incident, status });
+  for (const read of BY_STATUS) {
+    const rows = await read(db, { incident });
     if (rows.length > 0) return rows;
   }
   return [];
@@ -151,12 +151,12 @@ export const alertsToCheck = query((sql, p: Params<{ incident: string }>) => {
     .selectFrom('alerts')
     .selectAll()
     .where('incident_id', '=', p.incident)
-    .where('is_foreign', '=', raw.lit(0 as const))
+    .where('is_foreign', '=', 0)
     .where(IS_LATEST);
   return own
     .where('status', '=', 'firing')
     .where((eb) => eb('held_at', 'is', null).or('doubted_at', 'is not', null))
-    .unionAll(own.where('status', '=', raw.lit('unreported' as const)));
+    .unionAll(own.where('status', '=', 'unreported'));
 });
 
 export interface Slice {

@@ -1,12 +1,12 @@
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
-import { alertsWithStatus } from '../../../src/store/queries/incidents.js';
+import { firingAlerts } from '../../../src/store/queries/incidents.js';
 import { startAlertmanager } from '../../support/alertmanager.js';
 import { firing, group, resolved } from '../../support/alerts.js';
 import { OPERATOR_TOKEN, SENDER_TOKEN } from '../../support/client.js';
 import { a, b, decisions, incident, MINUTE, openAndFinish, pipeline, start, statuses, tocsin, told } from './rig.js';
 
 const at = (minutes = 0) => new Date(tocsin.clock.now() + minutes * MINUTE).toISOString();
-const stored = (id) => alertsWithStatus(tocsin.app.service.store, { incident: id, status: 'firing' });
+const stored = (id) => firingAlerts(tocsin.app.service.store, id);
 const inDoubt = async (id) => (await stored(id)).some(({ doubted_at }) => doubted_at !== null);
 const hasStatus = (id, status, stepMs) =>
   tocsin.eventually(`the incident to be ${status}`, async () => (await incident(id)).status === status, stepMs);
