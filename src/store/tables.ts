@@ -142,6 +142,8 @@ export interface Crashes {
   alone: number;
   /** Set on the suspect that was started last: whether it is the only one in progress. */
   trial: 'alone' | 'with_others' | null;
+  /** How many were taken back, since the worker had only been frozen or cut off. */
+  excused?: number;
 }
 
 export interface Vote {

@@ -99,7 +99,8 @@ async function admitAfterCrash(change: Change, run: Run, crashes: Crashes, claim
   }
   if (suspects.mustWait(run, crashes)) {
     const place = { waits_for: SUSPECTS_LINE, wait_priority: crashes.trial ? -1 : run.rank };
-    await updateRun(tx, run.id, { ...place, crashes, worker: null, due_at: null, epoch: run.epoch + 1 });
+    // `worker` stays, so that it can take the crash back if it is alive.
+    await updateRun(tx, run.id, { ...place, crashes, due_at: null, epoch: run.epoch + 1 });
     if (run.waits_for !== SUSPECTS_LINE) tx.afterCommit(() => suspects.noteWaiting());
     return null;
   }

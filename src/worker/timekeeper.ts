@@ -107,8 +107,9 @@ export class Timekeeper {
     this.followSteps(stored.stepped_ms);
     const ms = await this.measure();
     if (stored.stepped_ms !== this.steppedMs) return 0;
-    // Another replica has stored a later time, so this one's machine was suspended.
-    if (stored.at - clock.now() < STEP_MS || ms < 0) return this.stepOrDrift(ms);
+    // Another replica has stored a time by the new clock, so this one's machine was suspended.
+    const wasSuspended = ms > 0 && stored.at > clock.now() + ms / 2;
+    if (!wasSuspended) return this.stepOrDrift(ms);
     clock.moveBy(ms);
     return 0;
   }

@@ -15,6 +15,7 @@ import { ActiveRun, type WorkerDeps } from './active-run.js';
 import { Admission } from './scheduling/admission.js';
 import { endBrokenRun } from './broken-run.js';
 import { type Claimer, claimRun } from './claim.js';
+import { excuseSuspects } from './scheduling/excuse-suspects.js';
 import { HangWatch } from './scheduling/hangs.js';
 import { LeaseLost } from './lease.js';
 import { Suspects } from './scheduling/suspects.js';
@@ -66,7 +67,9 @@ export class Worker implements Claimer {
     this.hangs.check();
     await this.setPaused((await readSetting(this.deps.service.store, 'paused')) !== null);
     await this.wakeLines();
-    if (this.lines.hasLines) this.preloadExecutors();
+    if (!this.lines.hasLines) return;
+    this.preloadExecutors();
+    await excuseSuspects(this.deps.service, this.id);
   }
 
   async setPaused(paused: boolean): Promise<void> {

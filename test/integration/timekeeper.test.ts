@@ -41,6 +41,16 @@ test("a step of PostgreSQL's clock is taken by a replica that starts after it, w
   expect(await hoursToDeadline(frozen)).toBe(0);
 }, 120_000);
 
+test('a replica that is some seconds behind the others still takes a step', async () => {
+  const { start, setOffset, storeDeadline, hoursToDeadline } = await startReplicas();
+  const behind = await start();
+  await storeDeadline(await start());
+  behind.clock.moveBy(-5000);
+  await setOffset(1);
+  await behind.keepTime();
+  expect(await hoursToDeadline(behind)).toBe(0);
+}, 120_000);
+
 test('a replica that was frozen through a step and the step back takes neither again', async () => {
   const { start, setOffset, storeDeadline, hoursToDeadline } = await startReplicas();
   const [running, frozen] = [await start(), await start()];

@@ -15,6 +15,10 @@ export const runsInLine = query((sql, p: Params<{ after: string; limit: number }
     .$narrowType<{ line: string; priority: number }>(),
 );
 
+export const runsLostBy = query((sql, p: Params<{ line: string; worker: string }>) =>
+  sql.selectFrom('runs').select(['id', 'incident_id']).where('waits_for', '=', p.line).where('worker', '=', p.worker),
+);
+
 export const countLines = query((sql, _: object) =>
   sql
     .selectFrom('runs')

@@ -9,6 +9,8 @@ export const SUSPECTS_LINE = 'a crash trial';
 
 const SUSPECT_AFTER = 2;
 const SET_ASIDE_AFTER = 2;
+/** A run can also be what freezes one replica after another. */
+const MOST_EXCUSED = 3;
 /** The next suspect waits this long for the last. It grows with each crash, for a run that takes long to cause one. */
 const FIRST_TRIAL_MS = 5000;
 const TRIAL_GROWTH = 4;
@@ -16,10 +18,16 @@ const TRIAL_GROWTH = 4;
 const FIND_ALL_MS = 1000;
 
 /** The run's crashes, with the one that its last worker has just had, if so. */
-export function crashesOf({ crashes, worker }: Run, self: string): Crashes | null {
-  if (worker === null || worker === self) return crashes;
-  const { count, alone, trial } = crashes ?? { count: 0, alone: 0, trial: null };
-  return { count: count + 1, alone: alone + Number(trial === 'alone'), trial };
+export function crashesOf({ crashes, worker, waits_for }: Run, self: string): Crashes | null {
+  if (worker === null || worker === self || waits_for === SUSPECTS_LINE) return crashes;
+  const before = crashes ?? { count: 0, alone: 0, trial: null };
+  return { ...before, count: before.count + 1, alone: before.alone + Number(before.trial === 'alone') };
+}
+
+/** Without the last one, whose worker has turned out to be alive. Null if that has been the excuse too often. */
+export function withoutLastCrash({ count, alone, trial, excused = 0 }: Crashes): Crashes | null {
+  if (excused >= MOST_EXCUSED) return null;
+  return { count: count - 1, alone: alone - Number(trial === 'alone'), trial: null, excused: excused + 1 };
 }
 
 export function isCrashCause(crashes: Crashes): boolean {
@@ -40,12 +48,9 @@ export class Suspects {
     this.noTrialBefore = clock.monotonic() + takeoverMs + FIND_ALL_MS;
   }
 
-  /**
-   * After one crash a run just goes on, unless a suspect is on trial and must run alone. Only the first of the line is
-   * woken, so any replica with room may start it, whichever one woke it.
-   */
+  /** Only the first of the line is woken, so any replica with room may start it, whichever one woke it. */
   mustWait({ waits_for }: Run, { count }: Crashes): boolean {
-    return waits_for === SUSPECTS_LINE ? !this.hasRoom() : count >= SUSPECT_AFTER || this.isTrialOn();
+    return waits_for === SUSPECTS_LINE ? !this.hasRoom() : count >= SUSPECT_AFTER;
   }
 
   noteWaiting(): void {
