@@ -17,41 +17,31 @@ alerts:
   - labels: { <<: *labels, pod: cart-5d8-b, uid: uid-b }
   - labels: { <<: *labels, pod: search-7f4-c, uid: uid-c }
 
-x-owner: &owner { apiVersion: apps/v1, controller: true }
-x-cart-set: &cart-set [{ <<: *owner, kind: ReplicaSet, name: cart-5d8 }]
-x-search-pod: &search-pod { namespace: shop, name: search-7f4-c, uid: uid-c }
-x-gone: &gone { response: { status: 404, body: { kind: Status, metadata: {}, reason: NotFound } } }
-x-rolling: &rolling
-  response:
-    body:
-      metadata: { generation: 8 }
-      spec: { replicas: 2 }
-      status: { observedGeneration: 8, replicas: 3, updatedReplicas: 1, availableReplicas: 1 }
-x-recovered: &recovered
-  response:
-    body:
-      metadata: { generation: 8 }
-      spec: { replicas: 2 }
-      status: { observedGeneration: 8, replicas: 2, updatedReplicas: 2, availableReplicas: 2 }
+x-cart: &cart
+  summary: "Deployment cart: its container exits with code 1."
+  text: "Deployment cart: its container exits with code 1. FATAL pool exhausted"
+  unseen: []
+  workload: { kind: Deployment, name: cart }
+x-search: &search
+  summary: "Deployment search: its container is killed for memory."
+  unseen: []
+  workload: { kind: Deployment, name: search }
+  pod: { uid: uid-c, terminating: false }
+x-gone: &gone { answer: { summary: There is no such pod., unseen: [], workload: null, pod: null } }
+x-rolling: &rolling { answer: { summary: 1 of 2 are ready., rolled_out: false } }
+x-recovered: &recovered { answer: { summary: 2 of 2 are ready., rolled_out: true } }
 x-handed-over: &handed-over
   status: escalated
   calls: { per-workload/0/restart: 1, per-workload/1/diagnose: 1, per-workload/1/sign-off: 0 }
 
-# Under `owners` a number is an alert. Under `per-workload`, 0 is cart and 1 is search.
+# Under `pods` a number is an alert. Under `per-workload`, 0 is cart and 1 is search.
 script:
-  owners/0/pod:
-    response: { body: { metadata: { namespace: shop, name: cart-5d8-a, uid: uid-a, ownerReferences: *cart-set } } }
-  owners/1/pod:
-    response: { body: { metadata: { namespace: shop, name: cart-5d8-b, uid: uid-b, ownerReferences: *cart-set } } }
-  owners/2/pod:
-    response: { body: { metadata: { <<: *search-pod, ownerReferences: [{ <<: *owner, kind: ReplicaSet, name: search-7f4 }] } } }
-  replica-set:
-    response: { body: { metadata: { ownerReferences: [{ <<: *owner, kind: Deployment, name: cart }] } } }
-  owners/2/replica-sets/*/replica-set:
-    response: { body: { metadata: { ownerReferences: [{ <<: *owner, kind: Deployment, name: search }] } } }
+  pods/0/inspect: { answer: { <<: *cart, pod: { uid: uid-a, terminating: false } } }
+  pods/1/inspect: { answer: { <<: *cart, pod: { uid: uid-b, terminating: false } } }
+  pods/2/inspect: { answer: *search }
   diagnose: { answer: { confidence: 0.9, summary: Its connection pool is stuck., restart: true } }
   sign-off: approve
-  restart: { response: { status: 200 } }
+  restart: { answer: Began a rolling restart. }
   rollout: *recovered
 
 tests:
@@ -63,14 +53,11 @@ tests:
       status: completed
       calls: { sign-off: 2, restart: 2, per-workload/0/rollout: 3 }
       prompts:
-        per-workload/0/diagnose: { contains: [cart-5d8-a, cart-5d8-b], lacks: [search, kube-state-metrics] }
+        per-workload/0/diagnose: { contains: [cart-5d8-a, cart-5d8-b, FATAL pool exhausted], lacks: [search, kube-state-metrics] }
         per-workload/0/sign-off: Restart shop/cart? Its connection pool is stuck.
       requests:
-        per-workload/0/restart:
-          method: PATCH
-          url: ${KUBE_API_URL}/apis/apps/v1/namespaces/shop/deployments/cart
-        per-workload/1/restart:
-          url: ${KUBE_API_URL}/apis/apps/v1/namespaces/shop/deployments/search
+        per-workload/0/restart: { tool: kubernetes/restart, input: { namespace: shop, workload: Deployment/cart } }
+        per-workload/1/restart: { input: { namespace: shop, workload: Deployment/search } }
       messages:
         - { kind: approval, count: 2 }
 
@@ -107,59 +94,44 @@ tests:
 
   - name: a StatefulSet is diagnosed and handed over
     script:
-      owners/2/pod:
-        response: { body: { metadata: { <<: *search-pod, ownerReferences: [{ <<: *owner, kind: StatefulSet, name: search }] } } }
+      pods/2/inspect: { answer: { <<: *search, workload: { kind: StatefulSet, name: search } } }
     expect:
       <<: *handed-over
       ended_by: { reason: StatefulSet shop/search was not restarted }
 
   - name: so is a DaemonSet
     script:
-      owners/2/pod:
-        response: { body: { metadata: { <<: *search-pod, ownerReferences: [{ <<: *owner, kind: DaemonSet, name: search }] } } }
+      pods/2/inspect: { answer: { <<: *search, workload: { kind: DaemonSet, name: search } } }
     expect:
       <<: *handed-over
       ended_by: { reason: DaemonSet shop/search was not restarted }
 
   - name: so is a Job
     script:
-      owners/2/pod:
-        response:
-          body: { metadata: { <<: *search-pod, ownerReferences: [{ <<: *owner, apiVersion: batch/v1, kind: Job, name: search }] } }
+      pods/2/inspect: { answer: { <<: *search, workload: { kind: Job, name: search } } }
     expect:
       <<: *handed-over
       ended_by: { reason: Job shop/search was not restarted }
 
   - name: so is a bare pod
     script:
-      owners/2/pod: { response: { body: { metadata: *search-pod } } }
+      pods/2/inspect: { answer: { <<: *search, workload: { kind: Pod, name: search-7f4-c } } }
     expect:
       <<: *handed-over
       ended_by: { reason: Pod shop/search-7f4-c was not restarted }
 
-  - name: so is a ReplicaSet that another controller owns, whatever that is called
-    script:
-      owners/2/replica-sets/*/replica-set:
-        response:
-          body: { metadata: { ownerReferences: [{ <<: *owner, apiVersion: example.com/v1, kind: Deployment, name: search }] } }
-    expect:
-      <<: *handed-over
-      ended_by: { reason: "example.com/v1:Deployment shop/search was not restarted" }
-
   - name: a pod that is gone is left out
     script:
-      owners/2/pod: *gone
+      pods/2/inspect: *gone
     expect:
       status: completed
       calls: { diagnose: 1, restart: 1 }
 
   - name: pods that are gone, replaced or leaving restart nothing
     script:
-      owners/0/pod: *gone
-      owners/1/pod:
-        response: { body: { metadata: { namespace: shop, name: cart-5d8-b, uid: another, ownerReferences: *cart-set } } }
-      owners/2/pod:
-        response: { body: { metadata: { <<: *search-pod, deletionTimestamp: "2027-01-01T00:00:00Z" } } }
+      pods/0/inspect: *gone
+      pods/1/inspect: { answer: { <<: *cart, pod: { uid: another, terminating: false } } }
+      pods/2/inspect: { answer: { <<: *search, pod: { uid: uid-c, terminating: true } } }
     expect:
       status: stopped
       ended_by: { step: pods-gone }
@@ -171,24 +143,31 @@ tests:
       - labels: { <<: *labels, pod: cart-5d8-b, uid: uid-b }
       - labels: { <<: *labels, pod: cart-5d8-a, namespace: staging }
     script:
-      owners/2/pod:
-        response: { body: { metadata: { namespace: staging, name: cart-5d8-a, uid: uid-d, ownerReferences: *cart-set } } }
-      owners/2/replica-sets/*/replica-set:
-        response: { body: { metadata: { ownerReferences: [{ <<: *owner, kind: Deployment, name: cart }] } } }
+      pods/2/inspect: { answer: { <<: *cart, pod: { uid: uid-d, terminating: false } } }
     expect:
       status: completed
       requests:
-        per-workload/0/restart: { url: "${KUBE_API_URL}/apis/apps/v1/namespaces/shop/deployments/cart" }
-        per-workload/1/restart: { url: "${KUBE_API_URL}/apis/apps/v1/namespaces/staging/deployments/cart" }
+        per-workload/0/restart: { input: { namespace: shop, workload: Deployment/cart } }
+        per-workload/1/restart: { input: { namespace: staging, workload: Deployment/cart } }
 
-  - name: a cluster that refuses the token is reported
+  - name: a cluster that refuses the token is reported, and its pods are handed over
     script:
-      owners/0/pod: { response: { status: 403, body: pods is forbidden } }
+      inspect: { error: "HTTP 403: pods is forbidden" }
+    expect:
+      status: failed
+      ended_by: { step: hand-over, reason: Pods in shop were not restarted }
+      calls: { diagnose: 1, restart: 0 }
+      messages:
+        - { kind: escalation, text: "403" }
+
+  - name: with no model, what was found is still posted
+    script:
+      diagnose: { error: providers.main.api_key is not set, retryable: false }
     expect:
       status: failed
       calls: { restart: 0 }
       messages:
-        - { kind: failure, text: "403" }
+        - { kind: failure, text: [api_key is not set, its container exits with code 1] }
 
   - name: a Deployment that never recovers is reported
     script:
@@ -202,7 +181,7 @@ tests:
 
   - name: a restart with an unknown outcome is not sent again
     script:
-      per-workload/0/restart: { response: { status: 503 } }
+      per-workload/0/restart: { error: "HTTP 503: the server is shutting down" }
     expect:
       status: escalated
       ended_by: { step: per-workload/0/restart, reason: check by hand }

@@ -1,72 +1,65 @@
 # yaml-language-server: $schema=../schema/pipeline.schema.json
 name: crash-loop-restart
-description: Triage crash-looping pods by workload, restart each Deployment that a person approves, and check that it recovers.
+description: Find why pods crash, restart each Deployment that a person approves, and check that it recovers.
 
-# It needs KUBE_API_URL, and in KUBE_TOKEN a token that may get pods and ReplicaSets, and get and patch Deployments.
-# With several clusters, add the `cluster` label of that one to `match`.
+# It needs sources.kubernetes, with the right to patch Deployments. Without that source it only hands over an opinion.
 trigger:
   match: { alertname: KubePodCrashLooping }
   # Where Prometheus has renamed the pod's label to `exported_pod`, `pod` is kube-state-metrics itself.
   matchers: ['namespace != ""', 'pod != ""', 'exported_pod = ""']
 escalate_after_seconds: 900
 
-x-lookup: &lookup
-  accept: [404]
-  headers:
-    Authorization: Bearer ${KUBE_TOKEN}
-    Accept: application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1 # A spec can hold secrets.
+x-look: &look
+  executor: tool
+  on_error: continue # A source that is down must not keep the alert from a person.
+  timeout_seconds: 15
 
 steps:
   # No label names the workload: `service`, `job` and `instance` are those of kube-state-metrics.
   - loop:
-      name: owners
+      name: pods
       over: alerts
       as: alert
       parallel: true
-      max_concurrency: 8
+      max_concurrency: 4
       steps:
-        - name: pod
-          executor: http
-          on_error: retry
+        - <<: *look
+          name: inspect
           executor_config:
-            <<: *lookup
-            url: "${KUBE_API_URL}/api/v1/namespaces/{{ alert.labels.namespace }}/pods/{{ alert.labels.pod }}"
+            tool: kubernetes/inspect
+            optional: true
+            input: { namespace: "{{ alert.labels.namespace }}", pod: "{{ alert.labels.pod }}" }
 
-        - loop:
-            name: replica-sets
-            over: >-
-              steps.pod.body.metadata.ownerReferences | default([])
-              | selectattr('apiVersion', 'eq', 'apps/v1') | selectattr('kind', 'eq', 'ReplicaSet') | list
-            as: owner
-            steps:
-              - name: replica-set
-                executor: http
-                on_error: retry
-                executor_config:
-                  <<: *lookup
-                  url: "${KUBE_API_URL}/apis/apps/v1/namespaces/{{ alert.labels.namespace }}/replicasets/{{ owner.name }}"
+  - <<: *look
+    name: runbook
+    when: annotations.runbook_url is defined
+    executor_config:
+      tool: runbooks/read
+      optional: true
+      input: { url: "{{ annotations.runbook_url }}" }
 
   - fan_out:
       name: per-workload
       as: workload
       # A pod that is gone or on its way out is left out. So is one with another uid than the alert's, which has
-      # replaced it or is its namesake in another cluster.
+      # replaced it or is its namesake in another cluster. Pods that could not be looked at go together, with no kind.
       over: |
         {% set found = namespace(pods=[], workloads=[]) %}
         {% for alert in alerts %}
-          {% set at = 'owners/' ~ loop.index0 %}
-          {% set pod = steps[at ~ '/pod'].body.metadata | default({}) %}
-          {% if 'uid' in pod and 'deletionTimestamp' not in pod and alert.labels.get('uid', pod.uid) == pod.uid %}
-            {% set owners = steps[at ~ '/replica-sets/0'].body.metadata.ownerReferences | default([]) + pod.get('ownerReferences', []) %}
-            {% set owner = owners | selectattr('controller', 'defined') | selectattr('controller') | list
-                           or [{'apiVersion': 'v1', 'kind': 'Pod', 'name': pod.name}] %}
-            {% set kind = owner[0].kind if owner[0].apiVersion in ['v1', 'apps/v1', 'batch/v1'] else owner[0].apiVersion ~ ':' ~ owner[0].kind %}
-            {% set found.pods = found.pods + [{'of': [pod.namespace, owner[0].name, kind], 'name': pod.name}] %}
+          {% set seen = steps['pods/' ~ loop.index0 ~ '/inspect'] | default({}, true) %}
+          {% set pod = seen.pod | default({}, true) %}
+          {% set isUnseen = not pod and 'pods' in seen.get('unseen', ['pods']) | join(' ') %}
+          {% if isUnseen or pod and not pod.terminating and alert.labels.get('uid', pod.uid) == pod.uid %}
+            {% set owner = seen.workload | default({'kind': '', 'name': ''}, true) %}
+            {% set of = [alert.labels.get('cluster', ''), alert.labels.namespace, owner.name, owner.kind, seen.get('source', '')] %}
+            {% set found.pods = found.pods + [{'of': of, 'name': alert.labels.pod, 'at': loop.index0}] %}
           {% endif %}
         {% endfor %}
         {% for of, pods in found.pods | groupby('of') %}
-          {% set names = pods | map(attribute='name') | unique | list %}
-          {% set found.workloads = found.workloads + [{'namespace': of[0], 'name': of[1], 'kind': of[2], 'pods': names}] %}
+          {% set title = (of[3] ~ ' ' ~ of[1] ~ '/' ~ of[2] if of[3] else 'Pods in ' ~ of[1]) ~ (' of ' ~ of[0] if of[0] else '') %}
+          {% set found.workloads = found.workloads + [{
+            'title': title, 'cluster': of[0], 'namespace': of[1], 'name': of[2], 'kind': of[3],
+            'pod': pods | map(attribute='name') | unique | list, 'at': pods[0].at}] %}
         {% endfor %}
         {{ found.workloads | tojson }}
       steps:
@@ -76,10 +69,16 @@ steps:
           on_error: retry
           ignore_proceed: true # A workload that is not restarted must still reach `hand-over`.
           prompt_template: |
-            These pods of the {{ workload.kind }} {{ workload.name }} in {{ workload.namespace }} are crash-looping:
-            {% for alert in (alerts | selectattr('labels.namespace', 'eq', workload.namespace) | selectattr('labels.pod', 'in', workload.pods) | list)[:20] -%}
-            - {{ alert.labels.pod }}, container {{ alert.labels.container | default('unknown') }}, firing since {{ alert.starts_at }}
-            {% endfor %}
+            {{ workload.title }}: these pods are crash-looping, since {{ alerts[workload.at].starts_at }}: {{ workload.pod[:20] | join(', ') }}
+
+            In the cluster:
+            {{ steps['pods/' ~ workload.at ~ '/inspect'].text | default('It could not be looked at.') }}
+            {%- if steps.runbook.text is defined %}
+
+            The runbook:
+            {{ steps.runbook.text }}
+            {%- endif %}
+
             In "summary", say why. Set "restart" to true only if a rolling restart is likely to help, and otherwise to false.
           guardrail:
             expect: output.restart is true or output.restart is false
@@ -94,38 +93,30 @@ steps:
               - name: sign-off
                 executor: human
                 executor_config: { on_reject: stop } # A no for one Deployment leaves the others to go on.
-                while_firing: &any-of-its-pods { namespace: "{{ workload.namespace }}", pod: "{{ workload.pods }}" }
+                while_firing: &any-of-its-pods { namespace: "{{ workload.namespace }}", pod: "{{ workload.pod }}" }
                 prompt_template: "Restart {{ workload.namespace }}/{{ workload.name }}? {{ steps.diagnose.summary }}"
 
-              # A change to the pod template starts a rolling restart.
               - name: restart
-                executor: http
+                executor: tool
                 on_error: retry
                 while_firing: *any-of-its-pods
                 executor_config:
-                  method: PATCH
-                  url: &deployment "${KUBE_API_URL}/apis/apps/v1/namespaces/{{ workload.namespace }}/deployments/{{ workload.name }}"
-                  headers:
-                    Authorization: Bearer ${KUBE_TOKEN}
-                    Content-Type: application/strategic-merge-patch+json
-                  json: { spec: { template: { metadata: { annotations: { tocsin/restarted-by: "{{ pipeline_run_id }}" } } } } }
+                  tool: kubernetes/restart
+                  input: { namespace: "{{ workload.namespace }}", workload: "Deployment/{{ workload.name }}" }
 
               - repeat:
                   name: recovery
                   max_iterations: 20
                   delay_seconds: 15
-                  until: >-
-                    steps.rollout.body.status.observedGeneration >= steps.rollout.body.metadata.generation
-                    and steps.rollout.body.status.get('updatedReplicas') == steps.rollout.body.spec.replicas
-                    and steps.rollout.body.status.get('replicas') == steps.rollout.body.spec.replicas
-                    and steps.rollout.body.status.get('availableReplicas') == steps.rollout.body.spec.replicas
+                  until: steps.rollout.rolled_out
                   steps:
                     - name: rollout
-                      executor: http
+                      executor: tool
+                      side_effect: false
                       on_error: retry
                       executor_config:
-                        url: *deployment
-                        headers: { Authorization: "Bearer ${KUBE_TOKEN}" }
+                        tool: kubernetes/get
+                        input: { kind: Deployment, namespace: "{{ workload.namespace }}", name: "{{ workload.name }}" }
 
   # Only now, since an ending would withdraw the other workloads' approvals. The last output of a branch that asked
   # for no approval is its diagnosis.
@@ -135,7 +126,7 @@ steps:
       status: escalated
       reason: >-
         {% for branch in steps.per_workload.branches if branch.status == 'completed' and branch.output.restart is defined -%}
-        {{ branch.item.kind }} {{ branch.item.namespace }}/{{ branch.item.name }} was not restarted: {{ branch.output.summary }}
+        {{ branch.item.title }} {{ 'was' if branch.item.kind else 'were' }} not restarted: {{ branch.output.summary }}
         {% endfor %}
 
   # The alert outlives its pod by minutes. If it still fires after that, `escalate_after_seconds` calls a person.

@@ -13,7 +13,47 @@ x-triage: &triage
   on_error: retry
   ignore_proceed: true # Only `needs_person` decides whether someone is woken.
 
+x-look: &look
+  executor: tool
+  on_error: continue # A source that is down must not cost the rest.
+  timeout_seconds: 15
+
 steps:
+  # These need no model, and what they find is on the card at once. Each is skipped unless its source is set up.
+  - <<: *look
+    name: cluster
+    when: labels.namespace is defined
+    executor_config:
+      tool: kubernetes/inspect
+      optional: true
+      input:
+        namespace: "{{ labels.exported_namespace or labels.namespace }}"
+        workload: "{{ labels.deployment or labels.statefulset or labels.daemonset or labels.job_name }}"
+        # In an alert about a workload, `pod` is that of kube-state-metrics.
+        pod: "{{ labels.exported_pod or (labels.pod if not labels.exported_namespace and not labels.container == 'kube-state-metrics') }}"
+
+  - <<: *look
+    name: runbook
+    when: annotations.runbook_url is defined
+    executor_config:
+      tool: runbooks/read
+      optional: true
+      input: { url: "{{ annotations.runbook_url }}" }
+
+  - <<: *look
+    name: moved
+    when: labels.namespace is defined or labels.job is defined
+    executor_config:
+      tool: prometheus/changes
+      optional: true
+      input:
+        # Series have the `cluster` label in Thanos, and lack it in that cluster's own Prometheus.
+        selector: >-
+          { {{- 'namespace' if labels.namespace else 'job' }}={{ (labels.namespace or labels.job) | tojson }}
+          {%- if labels.cluster %}, cluster=~{{ (labels.cluster ~ '|') | tojson }}{% endif %}}
+        by: "{{ 'pod' if labels.namespace else 'instance' }}"
+        at: "{{ alerts[0].starts_at }}"
+
   - <<: *triage
     name: identify-services
     prompt_template: |
@@ -22,6 +62,12 @@ steps:
       The labels of {{ 'the first 50 of ' if alerts | length > 50 }}its group's alerts:
       {% for alert in alerts[:50] %}- {{ alert.labels | tojson }}
       {% endfor %}
+      {%- for name, title in [['cluster', 'In the cluster'], ['moved', 'In the metrics'], ['runbook', 'The runbook']] if steps[name].text is defined %}
+
+      {{ title }}:
+      {{ steps[name].text }}
+      {%- endfor %}
+
       Which services are affected, directly or through what they depend on?
       A `service`, `job` or `pod` label that names an exporter only says where the metric came from.
       Answer with "services", a list of at most 20 names, the worst hit first.

@@ -6,7 +6,47 @@ trigger:
   priority: -1 # Any pipeline of yours with conditions of its own should win over this one.
 escalate_after_seconds: 600
 
+x-look: &look
+  executor: tool
+  on_error: continue # A source that is down must not cost the rest.
+  timeout_seconds: 15
+
 steps:
+  # These need no model, and what they find is on the card at once. Each is skipped unless its source is set up.
+  - <<: *look
+    name: cluster
+    when: labels.namespace is defined
+    executor_config:
+      tool: kubernetes/inspect
+      optional: true
+      input:
+        namespace: "{{ labels.exported_namespace or labels.namespace }}"
+        workload: "{{ labels.deployment or labels.statefulset or labels.daemonset or labels.job_name }}"
+        # In an alert about a workload, `pod` is that of kube-state-metrics.
+        pod: "{{ labels.exported_pod or (labels.pod if not labels.exported_namespace and not labels.container == 'kube-state-metrics') }}"
+
+  - <<: *look
+    name: runbook
+    when: annotations.runbook_url is defined
+    executor_config:
+      tool: runbooks/read
+      optional: true
+      input: { url: "{{ annotations.runbook_url }}" }
+
+  - <<: *look
+    name: moved
+    when: labels.namespace is defined or labels.job is defined
+    executor_config:
+      tool: prometheus/changes
+      optional: true
+      input:
+        # Series have the `cluster` label in Thanos, and lack it in that cluster's own Prometheus.
+        selector: >-
+          { {{- 'namespace' if labels.namespace else 'job' }}={{ (labels.namespace or labels.job) | tojson }}
+          {%- if labels.cluster %}, cluster=~{{ (labels.cluster ~ '|') | tojson }}{% endif %}}
+        by: "{{ 'pod' if labels.namespace else 'instance' }}"
+        at: "{{ alerts[0].starts_at }}"
+
   - parallel:
       name: context
       join: weighted_average
@@ -25,6 +65,9 @@ steps:
             Firing since {{ alerts[0].starts_at }}: {{ summary }}
             Labels: {{ labels | tojson }}
             Annotations: {{ annotations | tojson }}
+            {%- if steps.cluster.text is defined %}
+            In the cluster: {{ steps.cluster.text }}
+            {%- endif %}
             What was deployed, scaled or reconfigured here in the two hours before?
         - <<: *gather
           name: metrics
@@ -34,6 +77,9 @@ steps:
             Labels: {{ labels | tojson }}
             Annotations: {{ annotations | tojson }}
             Graphs: {{ alerts[0].links | tojson }}
+            {%- if steps.moved.text is defined %}
+            What moved: {{ steps.moved.text }}
+            {%- endif %}
             What do traffic, errors, latency and saturation show, and is it getting worse?
         - <<: *gather
           name: logs
@@ -41,6 +87,9 @@ steps:
             Firing since {{ alerts[0].starts_at }}: {{ summary }}
             Labels: {{ labels | tojson }}
             Annotations: {{ annotations | tojson }}
+            {%- if steps.cluster.text is defined %}
+            In the cluster: {{ steps.cluster.text }}
+            {%- endif %}
             Which errors in the logs are new since then? Quote at most three lines.
 
   - name: diagnose
@@ -55,6 +104,11 @@ steps:
       Changes: {{ steps.changes.summary | default('not known') }}
       Metrics: {{ steps.metrics.summary | default('not known') }}
       Logs: {{ steps.logs.summary | default('not known') }}
+      {%- for name, title in [['cluster', 'In the cluster'], ['moved', 'In the metrics'], ['runbook', 'The runbook']] if steps[name].text is defined %}
+
+      {{ title }}:
+      {{ steps[name].text }}
+      {%- endfor %}
 
       In "summary", give the most likely cause, who is affected, and the safest first action.
     verifier:

@@ -62,3 +62,34 @@ tests:
       calls: { first-look: 4 }
       messages:
         - { kind: failure, text: the model is overloaded }
+
+  # A source counts as set up where one of its steps is scripted.
+  - name: the agent starts from what the sources found
+    alert:
+      labels: { alertname: KubeDeploymentReplicasMismatch, cluster: eu, namespace: shop, deployment: cart }
+      annotations: { runbook_url: "https://wiki.example.com/runbooks/replicas" }
+    script:
+      cluster: { answer: "Deployment cart: its image cart:v7 cannot be pulled." }
+      runbook: { answer: Check the image's tag. }
+      moved: { answer: No pod's series moved. }
+      first-look:
+        answer: { confidence: 0.9, summary: The tag is wrong., needs_person: false }
+    expect:
+      status: completed
+      prompts: { first-look: [cannot be pulled, Check the image's tag., No pod's series moved.] }
+      requests:
+        cluster: { input: { namespace: shop, workload: cart } }
+        moved: { input: { selector: '{namespace="shop", cluster=~"eu|"}', by: pod } }
+
+  - name: with no model, what was found is still posted
+    alert:
+      labels: { alertname: KubePodNotReady, namespace: shop, pod: cart-5d8-a }
+    script:
+      cluster:
+        answer: { summary: "Deployment cart: it cannot be scheduled.", evidence: ["0/3 nodes are available"] }
+      first-look: { error: providers.main.api_key is not set, retryable: false }
+    expect:
+      status: failed
+      requests: { cluster: { input: { pod: cart-5d8-a } } }
+      messages:
+        - { kind: failure, text: [it cannot be scheduled, 0/3 nodes are available] }

@@ -96,21 +96,33 @@ program
   });
 
 program
+  .command('tool')
+  .summary('list the tools, or call one')
+  .description(
+    "Call one tool of the config's sources or MCP servers and print its output, with credentials masked. With no " +
+      'name, list them. It exits with 1 if the call fails.',
+  )
+  .argument('[name]', 'the tool, as <server>/<tool>')
+  .option('--input <json>', 'its input, as a JSON object', once(String))
+  .option('--label <name=value>', "an alert's label, to choose among sources that have matchers", collect)
+  .option('--write', 'allow a tool that is not known to only read; nobody is asked, and no limit applies')
+  .option('--timeout <seconds>', 'the time limit', timeLimit(), 120)
+  .option('--json', 'print the output as JSON, as a step gets it')
+  .addHelpText('after', examples('tool', `tool kubernetes/inspect --input '{"namespace": "shop"}' --label cluster=eu`))
+  .action(async (name: string | undefined, _options, command: Command) => {
+    const options = command.optsWithGlobals<CommonOptions & { timeout: number }>();
+    await exitWith(options, async () => (await import('./commands/tool.js')).tool(options, name));
+  });
+
+program
   .command('doctor')
   .summary('try the database, the agents and Slack, and say how to mend each fault')
   .description(
-    'Try the config, the pipelines, the database, each gateway, the MCP servers, and Slack with its scopes and ' +
+    'Try the config, the pipelines, the database, each gateway, the sources, the MCP servers, and Slack with its scopes and ' +
       'channels. It posts nothing and is safe beside a running service. It exits with 1 on a fault, not on a warning.',
   )
   .option('--ask-models', "also have each agent's model call a tool, which costs a few tokens")
-  .option(
-    '--timeout <seconds>',
-    'the time limit of each check',
-    once(
-      numberWhere((n) => n > 0 && n <= LONGEST_TIMEOUT_SECONDS, `a number above 0, up to ${LONGEST_TIMEOUT_SECONDS}`),
-    ),
-    20,
-  )
+  .option('--timeout <seconds>', 'the time limit of each check', timeLimit(), 20)
   .option('--json', 'print the result as JSON')
   .action(async (_options, command: Command) => {
     await (await import('./commands/doctor.js')).doctor(command.optsWithGlobals());
@@ -162,6 +174,16 @@ function once<T>(parse: (text: string) => T): (text: string) => T {
 function filePath(text: string): string {
   if (!text) throw new InvalidArgumentError('It must name a file.');
   return text;
+}
+
+function collect(text: string, earlier: string[] | undefined): string[] {
+  return [...(earlier ?? []), text];
+}
+
+function timeLimit(): (text: string) => number {
+  return once(
+    numberWhere((n) => n > 0 && n <= LONGEST_TIMEOUT_SECONDS, `a number above 0, up to ${LONGEST_TIMEOUT_SECONDS}`),
+  );
 }
 
 function numberWhere(holds: (value: number) => boolean, wanted: string): (text: string) => number {

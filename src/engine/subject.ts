@@ -31,7 +31,7 @@ function narrow(alerts: Alert[], iteration: Iteration): Alert[] {
     // Its cluster first, so that a name which both clusters have, or only the other, cannot outweigh it.
     const fields = Object.entries(isRecord(item.labels) ? item.labels : item);
     for (const [name, value] of fields.sort(([a], [b]) => Number(b === 'cluster') - Number(a === 'cluster'))) {
-      tests.push(({ labels }) => toList<unknown>(value).includes(own(labels, name)));
+      tests.push(({ labels }) => toList<unknown>(value).includes(own(labels, name) ?? ''));
     }
   } else if (!Array.isArray(item)) {
     const named = Object.fromEntries(labelsOfItem(iteration, [], alerts));

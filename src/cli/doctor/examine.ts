@@ -15,6 +15,7 @@ import { AGENTS_CURE, examineAgents, examineGateway, examineOpenClaw, gatewayCur
 import { failed, type Finding, ok, warning, within } from './finding.js';
 import { examinePipelines, setsModel, targetsOf } from './pipelines.js';
 import { NETWORK_CURE, probeSlack } from './slack.js';
+import { examineSources } from './sources.js';
 
 export interface ExamineOptions {
   config?: string;
@@ -90,6 +91,7 @@ async function examineServices(
           timed('openclaw', gatewayCure('openclaw'), examineOpenClaw(openclaw, deps, database, needsAdmin)),
         )
       : [],
+    examineSources(config, pipelines, servers, timeout),
     timed('agents', AGENTS_CURE, examineAgents(config, deps, servers, usesAgents)),
     ...[...toAsk.values()].map(async ({ agent, model }) => {
       const { askModel } = await import('./models.js');

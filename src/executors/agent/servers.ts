@@ -51,8 +51,8 @@ export class Servers {
 
   async open(kind: SourceKind, entry: SourceEntry): Promise<AnySource> {
     try {
-      const module = await LOADERS[kind]?.();
-      if (!module || this.isClosed) throw new Error('it was shut down');
+      const module = await LOADERS[kind]();
+      if (this.isClosed) throw new Error('it was shut down');
       const source = this.sources.get(entry) ?? (module.createSource as unknown as Create)(entry, this.deps);
       this.sources.set(entry, source);
       return source;
