@@ -14,6 +14,7 @@ oauth_config:
       - groups:history # the same in private channels
       - channels:read # finds a channel's id, and lets `tocsin doctor` check it
       - groups:read # the same for private channels
+      - files:write # the graph on a card, which is otherwise a line of text
       - usergroups:read # approvers given as a user group
 settings:
   interactivity:

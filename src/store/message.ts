@@ -35,6 +35,8 @@ export interface Content {
   request?: Draft;
   /** Of a webhook. Without one, it is the incident's first. */
   page_key?: string;
+  /** Of a card: its graph in words, the channel's id for its image, and how often the channel has refused that. */
+  graph?: { text: string; image?: string; refusals?: number };
 }
 
 const URGENCIES = ['approval', 'escalation', 'card', 'reply'] as const;

@@ -12,6 +12,8 @@ const PER_MINUTE = {
   'conversations.list': 20,
   'usergroups.users.list': 20,
   'apps.connections.open': 50,
+  'files.getUploadURLExternal': 100,
+  'files.completeUploadExternal': 100,
 };
 
 const within = (text, most) => typeof text === 'string' && text.length >= 1 && text.length <= most;
@@ -28,6 +30,7 @@ const isButton = ({ type, text, value = '-', url = '-', action_id }) =>
 
 const BLOCKS = {
   divider: () => true,
+  image: ({ alt_text, image_url, slack_file }) => within(alt_text, 2000) && !image_url !== !slack_file,
   header: ({ text }) => text?.type === 'plain_text' && isText(text, 150),
   section: ({ text, fields }) =>
     fields ? counted(fields, 10) && fields.every((field) => isText(field, 2000)) : isText(text, 3000),

@@ -9,6 +9,7 @@ export const SCOPES = [
   'channels:read',
   'groups:read',
   'usergroups:read',
+  'files:write',
 ];
 
 const NEEDS = {
@@ -19,6 +20,8 @@ const NEEDS = {
   'conversations.replies': 'channels:history',
   'conversations.list': 'channels:read',
   'usergroups.users.list': 'usergroups:read',
+  'files.getUploadURLExternal': 'files:write',
+  'files.completeUploadExternal': 'files:write',
 };
 
 export class Message {
@@ -38,6 +41,10 @@ export class Message {
           .map(({ text }) => text)
           .join('\n')
       : this.text;
+  }
+
+  get image() {
+    return this.blocks.find(({ type }) => type === 'image');
   }
 
   get actions() {
@@ -61,6 +68,10 @@ export class Workspace {
   /** What one person alone was shown: `{ user, text }`. */
   ephemerals = [];
   channels = [];
+  /** Uploads by id: `{ filename, length, bytes, isComplete }`. */
+  files = new Map();
+  /** While it is true, Slack has not finished processing any upload, and no block can show one. */
+  isProcessingFiles = false;
 
   constructor(clock, { channels, groups = {}, scopes = SCOPES }) {
     Object.assign(this, { clock, groups, scopes: [...scopes], anyChannel: !channels });
@@ -91,6 +102,8 @@ export class Workspace {
   call(method, args) {
     if (NEEDS[method] && !this.scopes.includes(NEEDS[method])) return 'missing_scope';
     if (!this.methods[method]) return 'unknown_method';
+    const isShowable = (id) => this.files.get(id)?.isComplete && !this.isProcessingFiles;
+    if (args.blocks?.some(({ slack_file }) => slack_file && !isShowable(slack_file.id))) return 'invalid_blocks';
     if (!/^chat\.|history|replies/.test(method)) return this.methods[method](args);
     const channel = this.channel(args.channel ?? '');
     const takesName = method.startsWith('chat.post') && !channel?.is_private;
@@ -99,6 +112,14 @@ export class Workspace {
       return method === 'chat.update' ? 'is_inactive' : 'is_archived';
     if (!channel.is_member) return channel.is_private ? 'channel_not_found' : 'not_in_channel';
     return this.methods[method](args, channel);
+  }
+
+  /** What is posted to an `upload_url`. */
+  receiveFile(id, bytes) {
+    const file = this.files.get(id);
+    if (file?.length !== bytes.length) return 400;
+    file.bytes = bytes;
+    return {};
   }
 
   private at(channel, ts) {
@@ -160,6 +181,22 @@ export class Workspace {
       const visible = this.channels.filter((each) => !each.is_private || (withPrivate && each.is_member));
       const [channels, response_metadata] = pageOf(visible, args);
       return { channels, response_metadata };
+    },
+    'files.upload': () => 'method_deprecated',
+    'files.getUploadURLExternal': ({ filename, length }) => {
+      if (!filename || !(Number(length) > 0)) return 'invalid_arguments';
+      const file_id = `F0${this.files.size + 1}`;
+      this.files.set(file_id, { filename, length: Number(length) });
+      return { file_id, upload_url: `${this.url}/upload/${file_id}` };
+    },
+    'files.completeUploadExternal': (args) => {
+      const listed = JSON.parse(args.files ?? '[]');
+      const files = listed.map(({ id }) => this.files.get(id));
+      if (files.length === 0) return 'invalid_arguments';
+      // Each upload can be completed only once.
+      if (files.some((file) => !file?.bytes || file.isComplete)) return 'file_not_found';
+      for (const file of files) file.isComplete = true;
+      return { files: listed };
     },
     'usergroups.users.list': ({ usergroup }) =>
       this.groups[usergroup] ? { users: this.groups[usergroup] } : 'no_such_subteam',

@@ -7,7 +7,7 @@
 import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { text as readText } from 'node:stream/consumers';
+import { buffer } from 'node:stream/consumers';
 import { WebSocketServer } from 'ws';
 import { rateLimiter } from './slack-rules.js';
 import { TEAM, Workspace } from './slack-workspace.js';
@@ -100,7 +100,8 @@ class SlackStandIn extends Workspace {
   }
 
   /**
-   * Spoils the next `times` calls of a method (`*` for any, `response_url` for answers to clicks). The fault is an HTTP
+   * Spoils the next `times` calls of a method (`*` for any, `response_url` for answers to clicks, `upload` for a
+   * file's bytes). The fault is an HTTP
    * status; `{ retryAfter }`; `hang`; `cut`; `lost` (done, then cut); `stall` (done, then hang); `html`; or Slack's code.
    */
   fail(method, fault, times = 1) {
@@ -175,11 +176,16 @@ class SlackStandIn extends Workspace {
   }
 
   private async serve(request, response) {
-    const body = await readText(request).catch(() => null);
+    const body = await buffer(request).catch(() => null);
     if (body === null) return;
     const [, root, name] = request.url.split('/');
     const method = root === 'api' ? name : root;
-    const args = root === 'api' ? Object.fromEntries(new URLSearchParams(body)) : JSON.parse(body);
+    const args =
+      root === 'api'
+        ? Object.fromEntries(new URLSearchParams(String(body)))
+        : root === 'upload'
+          ? {}
+          : JSON.parse(body);
     for (const key of ['blocks', 'metadata']) if (typeof args[key] === 'string') args[key] = JSON.parse(args[key]);
     const spoiler = this.faults.find((each) => [method, '*'].includes(each.method) && each.times > 0);
     if (spoiler) spoiler.times--;
@@ -189,7 +195,11 @@ class SlackStandIn extends Workspace {
 
     let result = fault;
     if (fault === undefined || fault === 'lost' || fault === 'stall') {
-      const done = root === 'api' ? this.answer(call, request.headers.authorization) : this.respond(name, args);
+      const done = {
+        api: () => this.answer(call, request.headers.authorization),
+        upload: () => this.receiveFile(name, body),
+        response_url: () => this.respond(name, args),
+      }[root]();
       result = fault ?? done;
     }
     call.outcome ??= result.retryAfter ? 'ratelimited' : typeof result === 'string' ? result : 'ok';

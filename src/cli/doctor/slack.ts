@@ -22,6 +22,7 @@ const HELPFUL_SCOPES = {
   'channels:read': 'channels cannot be checked, and the first message to a channel may be posted twice',
   'usergroups:read': 'members of a group in `approvers` cannot approve',
 };
+const GRAPH_SCOPES = { 'files:write': 'the graph on a card is a line of text' };
 
 const scopeCure = (scope: string): string =>
   `add the bot scope ${scope} under OAuth & Permissions, and reinstall the app`;
@@ -34,7 +35,7 @@ function refused(check: string, fault: SlackFault, cure: string): Finding {
 
 /** `channels` are the config's and the pipelines'. It never rejects. */
 export async function probeSlack(
-  config: Pick<Config, 'slack' | 'network'>,
+  config: Pick<Config, 'slack' | 'network'> & Partial<Pick<Config, 'sources'>>,
   channels: readonly string[],
 ): Promise<Finding[]> {
   if (!config.slack.bot_token) {
@@ -49,7 +50,7 @@ export async function probeSlack(
     const scopes = response_metadata?.scopes;
     return [
       ok('bot token', `@${user} in ${team}`),
-      ...scopeFindings(scopes),
+      ...scopeFindings(scopes, Boolean(config.sources?.prometheus.length)),
       await probeClicks(config),
       ...(await probeChannels(api, [...new Set(channels)], user, scopes ?? [])),
     ];
@@ -58,10 +59,14 @@ export async function probeSlack(
   }
 }
 
-function scopeFindings(scopes: string[] | undefined): Finding[] {
+function scopeFindings(scopes: string[] | undefined, hasGraphs: boolean): Finding[] {
   if (!scopes)
     return [{ check: 'scopes', status: 'warning', detail: "Slack did not list the token's scopes", cure: null }];
-  const findings = Object.entries({ 'chat:write': 'nothing can be posted', ...HELPFUL_SCOPES })
+  const findings = Object.entries({
+    'chat:write': 'nothing can be posted',
+    ...HELPFUL_SCOPES,
+    ...(hasGraphs && GRAPH_SCOPES),
+  })
     .filter(([scope]) => !scopes.includes(scope))
     .map(([scope, loss]): Finding => {
       const status = scope === 'chat:write' ? 'failed' : 'warning';

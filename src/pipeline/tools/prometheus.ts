@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { ToolDeclarations } from './declaration.js';
 
-const LONGEST_QUERY = 8000;
+export const LONGEST_QUERY = 8000;
 const MOST_CALLS = 10_000;
 
 const name = z.string().min(1);

@@ -6,7 +6,7 @@ import { type Params, query, queryOne, statement } from '../query.js';
 import type { Db } from '../store.js';
 import type { Message, Tables } from '../tables.js';
 
-const CARD_SEQ = 0;
+export const CARD_SEQ = 0;
 /** Written out, not bound, so that the planner can see that a partial index applies. */
 const PENDING = raw.lit('pending' as const);
 
@@ -40,6 +40,15 @@ export const touchCard = statement((sql, p: Params<{ incident: string; due: numb
       due_at: raw`case when status = 'digested' or due_at < ${p.due} then due_at else ${p.due} end`,
       priority: raw`case when due_at is not null and priority < ${p.priority} then priority else ${p.priority} end`,
     })
+    .where('incident_id', '=', p.incident)
+    .where('seq', '=', CARD_SEQ),
+);
+
+/** Lock its incident first. */
+export const setCardContent = statement((sql, p: Params<Pick<Message, 'content'> & { incident: string }>) =>
+  sql
+    .updateTable('outbox')
+    .set({ content: p.content })
     .where('incident_id', '=', p.incident)
     .where('seq', '=', CARD_SEQ),
 );

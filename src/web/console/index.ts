@@ -7,6 +7,7 @@ import { explain } from '../errors.js';
 import { bodyReader, sendJson } from '../wire.js';
 import { Refusal } from '../../incidents/refusal.js';
 import { assets } from './assets.js';
+import { graphPicture } from './graph.js';
 import { html } from './html.js';
 import { framed, sendDocument } from './layout.js';
 import type { Page, PageRequest } from './page.js';
@@ -80,6 +81,10 @@ export function consoleRoutes(parts: HttpDeps, auth: Auth): Router {
     router.get(path, async (request, response) => sendDocument(response, await renderPage(render, request, response)));
   }
   return router
+    .get('/incidents/:id/graph.svg', async (request, response) => {
+      if (!(await sessions.find(request))) return void response.sendStatus(401);
+      response.type('svg').send(await graphPicture(service, checked(name, request.params.id)));
+    })
     .get('/sign-in', (_request, response) => response.redirect(303, './'))
     .post('/sign-in', signIn(service, auth, sessions))
     .post('/console/sign-out', async (request, response) => {

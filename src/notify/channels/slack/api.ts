@@ -4,7 +4,7 @@ import type { Clock } from '../../../base/clock.js';
 import type { FetchPool } from '../../../base/connections.js';
 import type { Log } from '../../../base/log.js';
 import type { Config } from '../../../config/types.js';
-import { faultOf } from './errors.js';
+import { faultOf, SlackFault } from './errors.js';
 import { Pacer } from './pacer.js';
 
 /** The calls that Slack allows in a minute, and how many of them may go at once. */
@@ -18,6 +18,8 @@ const RATES = {
   'usergroups.users.list': [20, 10],
   'apps.connections.open': [50, 5],
   'auth.test': [100, 10],
+  'files.getUploadURLExternal': [100, 10],
+  'files.completeUploadExternal': [100, 10],
 } as const;
 
 export type Method = keyof typeof RATES;
@@ -43,12 +45,14 @@ export class SlackApi {
   readonly options: WebClientOptions & { logger: Logger };
   private readonly client: WebClient;
   private readonly pacers = new Map<Method, Pacer>();
+  /** The token's, as Slack's last answer listed them. */
+  scopes: string[] | undefined;
 
   constructor(
     { slack: settings, network }: Pick<Config, 'slack' | 'network'>,
     private readonly clock: Clock,
     log: Log,
-    timeout: number,
+    private readonly timeout: number,
   ) {
     this.pool = network.fetchPool();
     this.options = {
@@ -72,7 +76,9 @@ export class SlackApi {
   /** For a caller that has taken its turn from the method's pacer. Rejects with a `SlackFault`. */
   async send<Reply = object>(method: Method, args: Arguments): Promise<Reply & WebAPICallResult> {
     try {
-      return (await this.client.apiCall(method, args)) as Reply & WebAPICallResult;
+      const reply = await this.client.apiCall(method, args);
+      this.scopes = reply.response_metadata?.scopes ?? this.scopes;
+      return reply as Reply & WebAPICallResult;
     } catch (error) {
       const fault = faultOf(error);
       if (fault.retryAfterMs) this.pacer(method).holdFor(fault.retryAfterMs);
@@ -83,6 +89,22 @@ export class SlackApi {
   async call<Reply = object>(method: Method, args: Arguments, signal: AbortSignal): Promise<Reply & WebAPICallResult> {
     await this.pacer(method).take(0, signal);
     return this.send(method, args);
+  }
+
+  /** Resolves to the file's id. It is shared in no channel, so only a message that shows it lets people see it. */
+  async upload(filename: string, body: Uint8Array, signal: AbortSignal): Promise<string> {
+    const { upload_url, file_id } = await this.call<Record<'upload_url' | 'file_id', string>>(
+      'files.getUploadURLExternal',
+      { filename, length: body.length },
+      signal,
+    );
+    const deadline = AbortSignal.any([signal, AbortSignal.timeout(this.timeout)]);
+    const headers = { 'content-type': 'application/octet-stream' };
+    const response = await this.pool.fetch(upload_url, { method: 'POST', headers, body, signal: deadline });
+    await response.body?.cancel();
+    if (!response.ok) throw new SlackFault('other', `HTTP ${response.status}`);
+    await this.call('files.completeUploadExternal', { files: [{ id: file_id, title: filename }] }, signal);
+    return file_id;
   }
 
   /** Each page of a listing, up to `most` of them. */

@@ -11,6 +11,7 @@ import { clickSchema, handleClick } from './clicks.js';
 import type { SlackDeps } from './deps.js';
 import { editSender } from './edits.js';
 import { faultOf } from './errors.js';
+import { CardGraphs } from './graphs.js';
 import { Groups } from './groups.js';
 import { PostLane } from './posts.js';
 import type { Listener } from './receiver.js';
@@ -29,7 +30,8 @@ export class SlackConnection {
   constructor({ service, onFailure }: DeliveryDeps) {
     const { config, clock, log } = service;
     const api = new SlackApi(config, clock, log, TIMEOUT_MS);
-    this.deps = { service, api, channels: new KnownChannels(clock), status: new SlackStatus(log, onFailure) };
+    const graphs = new CardGraphs(service, api, this.closed.signal);
+    this.deps = { service, api, channels: new KnownChannels(clock), status: new SlackStatus(log, onFailure), graphs };
     this.groups = new Groups(api, clock);
     setMaxListeners(0, this.closed.signal);
   }
@@ -65,6 +67,7 @@ export class SlackConnection {
     this.closed.abort();
     await this.endpoint;
     await this.deps.api.close();
+    await this.deps.graphs.idle();
   }
 
   /** Tries the token until it works, so that health is true before the first alert. */

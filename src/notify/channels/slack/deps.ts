@@ -1,6 +1,7 @@
 import type { Service } from '../../../incidents/service.js';
 import type { SlackApi } from './api.js';
 import type { KnownChannels } from './channels.js';
+import type { CardGraphs } from './graphs.js';
 import type { SlackStatus } from './status.js';
 
 /** What is shared by posting, editing and answering clicks. */
@@ -9,4 +10,5 @@ export interface SlackDeps {
   api: SlackApi;
   channels: KnownChannels;
   status: SlackStatus;
+  graphs: CardGraphs;
 }

@@ -11,7 +11,7 @@ import { renderMessages } from './messages.js';
 import { LONGEST_BACK_OFF_MS } from './retries.js';
 import { EDIT_LANE, placeOf, POST_LANE } from './stored.js';
 
-export function editSender({ service, api, status }: SlackDeps): LaneSender {
+export function editSender({ service, api, status, graphs }: SlackDeps): LaneSender {
   const { store, clock } = service;
   const pacer = api.pacer('chat.update');
   const mostUrgent = async (): Promise<Message | undefined> =>
@@ -31,10 +31,16 @@ export function editSender({ service, api, status }: SlackDeps): LaneSender {
     // The claim also moves it to the back of the lane, so that an edit which always fails cannot block the others.
     if ((await store.write((tx) => claimMessage(tx, { ...message, until: clock.now() }))) === 0) return 0;
     signal.throwIfAborted();
-    const args = { ...place, ...(plain ? layOutPlain(view) : layOut(view)), ...AS_TEXT };
+    const image = plain ? undefined : message.content.graph?.image;
+    const args = { ...place, ...(plain ? layOutPlain(view) : layOut(view, image)), ...AS_TEXT };
     const fault = await api.send('chat.update', args).then(() => null, faultOf);
     signal.throwIfAborted();
 
+    // The image may be to blame, so the card tries without it before it gives up its buttons or waits.
+    if (image && fault && fault.kind !== 'busy' && fault.kind !== 'credentials') {
+      await graphs.withdraw(message);
+      return 0;
+    }
     if (fault?.isTransient || fault?.kind === 'credentials') {
       status.failed(fault);
       return fault.retryAfterMs === null ? backOff(++failures, LONGEST_BACK_OFF_MS) : 0;

@@ -10,6 +10,7 @@ const SECTION_CHARS = 2900;
 const TEXT_CHARS = 3000;
 const EXACT_CHARS = 4500;
 const FOOTER_CHARS = 1200;
+const GRAPH_CHARS = 600;
 /** For the JSON around the sections, and the note that something was left out. */
 const SPARE_CHARS = 700;
 
@@ -30,6 +31,8 @@ export interface SlackMessage {
   lines: Line[];
   /** Shown character for character, or else marked as cut. */
   exact?: { heading: Line; text: string };
+  /** A graph in words, shown where its image is not. */
+  graph?: string | undefined;
   footer?: Line[];
   buttons?: Button[];
   /** Where the whole of it can be read. */
@@ -116,6 +119,12 @@ function exactBlocks(view: SlackMessage): object[] {
   return [section(markup(view.exact.heading)), ...splitSections(text).map(block), ...warning];
 }
 
+function graphBlocks({ graph }: SlackMessage, image: string | undefined): object[] {
+  if (!graph) return [];
+  if (image) return [{ type: 'image', slack_file: { id: image }, alt_text: graph }];
+  return [{ type: 'context', elements: [{ type: 'plain_text', text: cut(escape(graph), GRAPH_CHARS), emoji: false }] }];
+}
+
 function closingBlocks(view: SlackMessage): object[] {
   const footer = fit(markupOf(view, view.footer).filter(Boolean).join('\n'), FOOTER_CHARS);
   const elements = (view.buttons ?? []).map(({ action, label, value, style }) => ({
@@ -132,15 +141,16 @@ function closingBlocks(view: SlackMessage): object[] {
   ];
 }
 
-export function layOut(view: SlackMessage): Body {
+/** `image` is the id of the file that shows its graph. */
+export function layOut(view: SlackMessage, image?: string): Body {
   const whole = textOf(view);
   const closing = closingBlocks(view);
   const text = fit(whole, Math.max(500, BLOCKS_CHARS - SPARE_CHARS - sizeOf(closing)));
   const note = text === whole ? [] : [section(readMoreLine(view, 'The rest was left out, for length.'))];
-  return {
-    text: cut(whole, TEXT_CHARS),
-    blocks: [...closeFences(splitSections(text)).map(section), ...note, ...closing],
-  };
+  const opening = [...closeFences(splitSections(text)).map(section), ...note];
+  const withGraph = [...opening, ...graphBlocks(view, image), ...closing];
+  const blocks = sizeOf(withGraph) <= BLOCKS_CHARS ? withGraph : [...opening, ...closing];
+  return { text: cut(whole, TEXT_CHARS), blocks };
 }
 
 /** For when Slack has refused the blocks. It has no buttons, so it says where to go. */

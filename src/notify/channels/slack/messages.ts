@@ -32,6 +32,7 @@ export async function renderMessages(service: Service, messages: Messages, note:
     ...view,
     lines: maskLines(view.lines, masker.text),
     footer: maskLines(footer, masker.text),
+    graph: first.content.graph && masker.text(first.content.graph.text),
     shadow: first.content.shadow,
     announced: messages.some(({ announced }) => announced),
   };

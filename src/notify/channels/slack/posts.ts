@@ -13,6 +13,7 @@ import {
   markShown,
   noteProblem,
 } from '../../../store/queries/deliveries.js';
+import { CARD_SEQ } from '../../../store/queries/outbox.js';
 import type { Tx } from '../../../store/store.js';
 import type { Message } from '../../../store/tables.js';
 import { planAnnouncement } from './announcement.js';
@@ -156,6 +157,8 @@ export class PostLane {
         else await markShown(tx, { ...message, place, now, problem, lane: EDIT_LANE });
       }
     });
+    const [first] = sending.messages;
+    if (first?.seq === CARD_SEQ && !sending.digest && !sending.announcement) this.deps.graphs.add(first.incident_id);
   }
 
   /** Ends the attempt, unless another leader has already done so. */

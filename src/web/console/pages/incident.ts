@@ -13,6 +13,7 @@ import { findIncident, type Slice, sliceOfAlerts } from '../../../store/queries/
 import { findRun } from '../../../store/queries/runs.js';
 import type { Db } from '../../../store/store.js';
 import type { Incident, Message, StoredAlert } from '../../../store/tables.js';
+import { graphSection } from '../graph.js';
 import { type Content, html, type Html, outsideLink, pathTo, withQuery } from '../html.js';
 import { type Page, pageNumber, type PageRequest } from '../page.js';
 import { acknowledgeButton, rerunButton } from '../parts/actions.js';
@@ -42,7 +43,8 @@ const pagesSchema = z.strictObject({
 const PAGE_SIZES = { approvals: 5, runs: 5, alerts: 20, messages: 10 };
 const MOST_ALERT_CHARS = 20_000;
 
-export async function incidentPage({ service: { store, masker }, id, query }: PageRequest): Promise<Page> {
+export async function incidentPage({ service, id, query }: PageRequest): Promise<Page> {
+  const { store, masker } = service;
   const pages = checked(pagesSchema, query);
   const incident = found(await findIncident(store, { id }), `incident ${id}`);
 
@@ -70,6 +72,7 @@ export async function incidentPage({ service: { store, masker }, id, query }: Pa
   const body = html`${[
     heading(titleOf(incident), above, [acknowledgeButton(incident), rerunButton(incident)]),
     overview(incident),
+    await graphSection(service, incident),
     evidenceSection(evidenceFor(incident, run)),
     await paged('approvals', sliceOfApprovals, approvalRows),
     await paged('runs', sliceOfRuns, runRows),

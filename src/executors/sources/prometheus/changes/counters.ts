@@ -1,5 +1,4 @@
 import type { Point, Series } from '../client.js';
-import { meaningOf } from './meaning.js';
 
 const COUNTER_NAME = /_(?:total|count|sum|bucket)$/;
 
@@ -17,8 +16,13 @@ export function isCounter(metric: string, series: readonly Series[]): boolean {
     });
   }
   if (COUNTER_NAME.test(metric)) return dips <= rises / 5 && resets <= Math.max(series.length, rises / 2);
-  // Memory that leaks also only rises, and is better read as a level.
-  return rises >= 10 * series.length && dips === 0 && resets <= rises / 20 && meaningOf(metric) !== 'usage';
+  // Memory that leaks, or a disk or queue that fills, also only rises, and is better read as a level.
+  return (
+    rises >= 10 * series.length &&
+    dips === 0 &&
+    resets <= rises / 20 &&
+    !/mem|heap|rss|disk|fs_|queue|lag/i.test(metric)
+  );
 }
 
 /** The increase a second up to each sample. A counter that fell was reset, and has counted up from zero since. */

@@ -1,0 +1,178 @@
+// The built command asks a real Prometheus, which holds the last hour of several small systems.
+import { beforeAll, describe, expect, jest, test } from '@jest/globals';
+import { launchChromium } from '../console/browser.js';
+import { firing, group } from '../support/alerts.js';
+import { OPERATOR_TOKEN } from '../support/client.js';
+import { startPrometheus } from '../support/prometheus.js';
+import { startSlack } from '../support/slack.js';
+import { runCommand, startTocsin } from '../support/tocsin.js';
+import { until } from '../support/until.js';
+import { use } from '../support/use.js';
+import { BEGAN, HISTORY, NOW } from './prometheus/history.js';
+
+jest.setTimeout(60_000);
+
+const iso = (seconds) => new Date(seconds * 1000).toISOString();
+const RECOVERY = `
+trigger: { match: { alertname: Check } }
+steps:
+  - name: recovered
+    executor: tool
+    executor_config:
+      tool: prometheus/query
+      input: { query: 'error_ratio{service="{{ labels.service }}"}' }
+      expect: max < 0.05
+`;
+
+let slack, tocsin;
+
+beforeAll(async () => {
+  const prometheus = await use(startPrometheus({ history: HISTORY }));
+  slack = await use(startSlack());
+  const config = {
+    slack: slack.config,
+    sources: { prometheus: { url: prometheus.url } },
+    redact: { labels: ['user'] },
+  };
+  tocsin = await use(startTocsin({ config, pipelines: { recovery: RECOVERY } }));
+});
+
+const command = (...args) => runCommand([...args, '--config', tocsin.site.configFile], { cwd: tocsin.site.dir });
+const ask = (name, input, ...flags) =>
+  command('tool', `prometheus/${name}`, '--input', JSON.stringify(input), ...flags);
+
+async function tool(name, input) {
+  const { code, stdout, stderr } = await ask(name, input, '--json');
+  expect([code, stderr]).toEqual([0, '']);
+  return JSON.parse(stdout);
+}
+
+describe('query and metrics', () => {
+  test('a range is summed up, with its peak', async () => {
+    const { stdout } = await ask('query', { query: 'error_ratio{service="cart"}', range: '1h', at: iso(NOW) });
+    expect(stdout).toMatch(/is 0\.42, and ranged from 0\.01 to 0\.42 over 1h[^]*UTC \d\d:\d\d 0\.01, /);
+  });
+
+  test('many series are counted, and the highest and the lowest shown', async () => {
+    const { count, min, max, series } = await tool('query', { query: 'queue_depth', at: iso(NOW) });
+    expect([count, min, max, series.length, series.at(-1).value]).toEqual([1200, 0, 9000, 20, 0]);
+  });
+
+  test.each([
+    ['query', { query: 'sum(' }, 'parse error'],
+    ['query', { query: 'up', range: '8d' }, 'at most 7d'],
+    ['query', { query: 'queue_depth[1h]' }, 'ask for fewer series'],
+    ['changes', { selector: 'rate(up[5m])', by: 'job', at: iso(BEGAN) }, 'one series selector'],
+    ['changes', { selector: 'up', by: 'job', at: 'yesterday' }, 'RFC 3339'],
+  ])('%s refuses %j', async (name, input, why) => {
+    const { code, stderr } = await ask(name, input);
+    expect([code > 0, stderr]).toEqual([true, expect.stringContaining(why)]);
+  });
+
+  test('metrics finds a metric by words of its name, and gives its labels', async () => {
+    expect(await tool('metrics', { search: 'Ratio error' })).toMatchObject({
+      metrics: ['error_ratio'],
+      labels: { service: expect.arrayContaining(['cart', 'search']), user: ['[redacted]'] },
+    });
+  });
+
+  test('doctor reaches it', async () => {
+    expect((await command('doctor')).stdout).toMatch(/prometheus.*answers queries/);
+  });
+
+  test.each([
+    ['search', 'completed'],
+    ['cart', 'escalated'],
+    ['unscraped', 'escalated'],
+  ])('a recovery check of %s ends %s', async (service, status) => {
+    const [{ run_id }] = await tocsin.send(group(service, [firing({ alertname: 'Check', service })]));
+    expect((await tocsin.ended(run_id)).status).toBe(status);
+  });
+});
+
+describe('changes', () => {
+  const changes = (system, more = {}) =>
+    tool('changes', { selector: `{system="${system}"}`, by: 'service', at: iso(BEGAN), until: iso(NOW), ...more });
+
+  test.each([
+    ['errors', /^failed share of http_requests_total rose from 0 to 0\.[23]/],
+    ['slow', /^mean of request_duration_seconds rose from 0\.0\d+ to 0\.[45]/],
+    ['buckets', /^mean of request_duration_seconds rose/],
+    ['unnamed-counter', /^rate of cpu_time rose/],
+    ['rollout', /^memory_bytes rose/],
+    ['gone', /^all its series stopped at/],
+    ['restart', /^its counters were reset at/],
+    ['new', /^its series first appeared at/],
+    ['short', /^memory_bytes rose/],
+    ['seldom', /^memory_bytes rose/],
+    ['long-for', /^memory_bytes rose/],
+  ])('names only the one that moved: %s', async (system, moved) => {
+    const { suspects } = await changes(system);
+    expect(suspects.map(({ name }) => name)).toEqual(['db']);
+    expect(suspects[0].moved[0]).toMatch(moved);
+  });
+
+  test('sees the fault even when asked just as the alert starts', async () => {
+    expect((await changes('errors', { until: iso(BEGAN) })).suspects[0].name).toBe('db');
+  });
+
+  test('finds nothing in gaps, an old reset and a harmless rollout', async () => {
+    expect(await changes('calm')).toEqual({ summary: expect.stringContaining('Nothing moved'), suspects: [] });
+  });
+
+  test('puts a callee ahead of the callers that it slows', async () => {
+    const calls = [
+      ['web', 'api'],
+      ['api', 'proxy'],
+      ['proxy', 'db'],
+    ];
+    expect((await changes('chain')).suspects[0].name).toBe('web');
+    const { suspects } = await changes('chain', { calls });
+    expect(suspects[0].name).toBe('db');
+    expect(suspects.find(({ name }) => name === 'api').moved[0]).toContain('perhaps through db');
+  });
+
+  test('reads more than one reply holds', async () => {
+    const { suspects, inconclusive } = await changes('wide', { by: 'queue' });
+    expect([suspects.map(({ name }) => name), inconclusive]).toEqual([['q7'], undefined]);
+  });
+
+  test('does not take no data for no change, and redacts its suspects', async () => {
+    expect((await changes('none')).inconclusive).toContain('No series fits');
+    expect(JSON.stringify(await changes('shop', { by: 'user' }))).toMatch(/^(?!.*ana@).*"name":"\[redacted\]"/);
+  });
+});
+
+describe('the graph', () => {
+  async function fire(labels, query) {
+    const generatorURL = `http://prometheus.invalid/graph?${new URLSearchParams({ 'g0.expr': query })}`;
+    const alert = firing(labels, { startsAt: iso(BEGAN), generatorURL });
+    const [{ id }] = await tocsin.send(group(labels.alertname, [alert]));
+    const card = await slack.waitFor(`Firing: ${labels.alertname}`);
+    return { id, image: await until('the image', () => card.image) };
+  }
+
+  test("is on the card and on the incident's page", async () => {
+    const labels = { alertname: 'Errors', system: 'shop', service: 'cart', user: 'ana@example.com' };
+    const { id, image } = await fire(labels, 'error_ratio > 9 or (error_ratio > 5 / 100 and on() vector(1))');
+    expect(image.alt_text).toMatch(/service=cart.* 0\.01 to 0\.42 in the last hour · threshold > 0\.05/);
+    const png = slack.files.get(image.slack_file.id).bytes;
+    expect([png.subarray(1, 4).toString(), png.readUInt32BE(16)]).toEqual(['PNG', 1440]);
+
+    const path = `/incidents/${id}/graph.svg`;
+    expect((await tocsin.request('GET', path)).status).toBe(401);
+    const page = await (await use(launchChromium())).newPage();
+    await page.goto(`${tocsin.url}/incidents/${id}`);
+    await page.locator('input[type=password]').fill(OPERATOR_TOKEN);
+    await page.keyboard.press('Enter');
+    await page.waitForFunction(() => document.querySelector('#graph img')?.naturalWidth === 720);
+    const svg = await (await page.request.get(tocsin.url + path)).text();
+    expect(svg).toMatch(/alert began \d\d:\d\d.*user=\[redacted\].*: 0\.42.*threshold &#62; 0\.05/);
+    expect(svg).not.toMatch(/search|example\.com/);
+  });
+
+  test('finds its series among more than one reply holds', async () => {
+    const { image } = await fire({ alertname: 'Backlog', system: 'wide', queue: 'q7' }, 'queue_depth > 5000');
+    expect(image.alt_text).toMatch(/^queue_depth \(queue=q7, system=wide\): .* 9k at/);
+  });
+});

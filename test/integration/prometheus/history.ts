@@ -1,0 +1,82 @@
+// The last hour of some made-up systems. In most, `db` goes wrong a minute before the alert, each in another way.
+export const NOW = Math.floor(Date.now() / 1000);
+export const BEGAN = NOW - 240;
+const FAULT = BEGAN - 60;
+
+let seed = 1;
+const noisy = (value) => value * (0.9 + (0.2 * (seed = (seed * 48_271) % 2_147_483_647)) / 2_147_483_647);
+const shifting =
+  (before, after, at = FAULT) =>
+  (time) =>
+    time < at ? before : after;
+
+function gauge(name, labels, valueAt, { from = NOW - 3600, to = NOW, step = 15, exact = false, skip } = {}) {
+  const times = Array.from({ length: Math.floor((to - from) / step) + 1 }, (_, n) => from + n * step);
+  const points = times.map((time) => [time, exact ? valueAt(time) : noisy(valueAt(time))]);
+  return { name, labels, points: points.filter(([time]) => !skip?.(time)) };
+}
+
+function counter(name, labels, rateAt, { resetAt = Infinity, skip, ...options } = {}) {
+  let [count, last] = [0, 0];
+  const points = gauge(name, labels, rateAt, options).points.map(([time, rate]) => {
+    count = (last < resetAt && time >= resetAt ? 0 : count) + rate * 15;
+    last = time;
+    return [time, count];
+  });
+  return { name, labels, points: points.filter(([time]) => !skip?.(time)) };
+}
+
+/** `seriesOf(labels, pick)` is called for each service; `pick(healthy, faulty)` gives `faulty` only for `db`. */
+const system = (name, seriesOf) =>
+  ['web', 'api', 'db'].flatMap((service) =>
+    seriesOf({ system: name, service }, (healthy, faulty) => (service === 'db' ? faulty : healthy)),
+  );
+const memory = (labels, pick, options, at = FAULT) =>
+  gauge('memory_bytes', labels, shifting(1e8, pick(1e8, 4e8), at), options);
+const requests = (labels, options) => counter('http_requests_total', labels, () => 10, options);
+
+export const HISTORY = [
+  gauge('error_ratio', { system: 'shop', service: 'cart', user: 'ana@example.com' }, shifting(0.01, 0.42), {
+    exact: true,
+  }),
+  gauge('error_ratio', { system: 'shop', service: 'search', user: 'bo@example.com' }, () => 0.01),
+  // A client library has no series for a status until it first occurs.
+  ...system('errors', (labels, pick) => [
+    requests({ ...labels, code: '200' }),
+    ...pick([], [counter('http_requests_total', { ...labels, code: '503' }, () => 4, { from: FAULT })]),
+  ]),
+  ...system('slow', (labels, pick) => [
+    counter('request_duration_seconds_count', labels, () => 10),
+    counter('request_duration_seconds_sum', labels, shifting(0.5, pick(0.5, 5))),
+    counter('request_duration_seconds_bucket', { ...labels, le: '+Inf' }, () => 10),
+  ]),
+  ...system('buckets', (labels, pick) =>
+    Object.entries({ 0.1: shifting(9, pick(9, 1)), 1: () => 10, '+Inf': () => 10 }).map(([le, rateAt]) =>
+      counter('request_duration_seconds_bucket', { ...labels, le }, rateAt, { exact: true }),
+    ),
+  ),
+  ...system('unnamed-counter', (labels, pick) => counter('cpu_time', labels, shifting(0.1, pick(0.1, 0.9)))),
+  ...system('rollout', (labels, pick) => [
+    memory({ ...labels, pod: 'old' }, pick, { to: FAULT - 1 }),
+    memory({ ...labels, pod: 'new' }, pick, { from: FAULT }),
+  ]),
+  ...system('gone', (labels, pick) => requests(labels, { to: pick(NOW, FAULT) })),
+  ...system('restart', (labels, pick) => requests(labels, { resetAt: pick(Infinity, FAULT) })),
+  ...system('new', (labels, pick) => requests(labels, { from: pick(NOW - 3600, FAULT) })),
+  ...system('short', (labels, pick) => memory(labels, pick, { from: FAULT - 100, step: 5 })),
+  ...system('seldom', (labels, pick) => memory(labels, pick, { from: NOW - 14_400, step: 600 })),
+  ...system('long-for', (labels, pick) => memory(labels, pick, {}, BEGAN - 840)),
+  ...system('calm', (labels) => [
+    requests({ ...labels, pod: 'a' }, { resetAt: BEGAN - 1500, skip: (time) => time > FAULT && time < FAULT + 100 }),
+    requests({ ...labels, pod: 'b' }, { to: FAULT }),
+    requests({ ...labels, pod: 'c' }, { from: FAULT }),
+    gauge('sessions_total', labels, () => 50),
+  ]),
+  ...system('chain', (labels) => {
+    const after = { web: 1.5, api: 0.9, db: 0.6 }[labels.service];
+    return gauge('latency_seconds', labels, shifting(0.05, after));
+  }),
+  ...Array.from({ length: 1200 }, (_, n) =>
+    gauge('queue_depth', { system: 'wide', queue: `q${n}` }, shifting(n / 7, n === 7 ? 9000 : n / 7), { exact: true }),
+  ),
+];
