@@ -7,8 +7,6 @@ import type { Db } from '../store.js';
 import type { Message, Tables } from '../tables.js';
 
 export const CARD_SEQ = 0;
-/** Written out, not bound, so that the planner can see that a partial index applies. */
-const PENDING = raw.lit('pending' as const);
 
 export type NewMessage = Omit<Message, 'seq' | 'revision' | 'attempts' | 'announced' | 'place'>;
 
@@ -119,5 +117,5 @@ export const outboxBacklog = queryOne((sql, _: object) =>
   sql
     .selectFrom('outbox')
     .select([sql.fn.countAll<number>().as('depth'), sql.fn.min<number | null>('created_at').as('oldest')])
-    .where('status', '=', PENDING),
+    .where('status', '=', 'pending'),
 );
