@@ -159,3 +159,27 @@ test('under a silence, only the service that is still broken is restarted', asyn
   expect(shop.restarts).toEqual(['login']);
   expect(runs.map(({ step_statuses }) => step_statuses.verify)).toEqual([undefined, 'completed']);
 });
+
+test('a Prometheus that takes tocsin for its Alertmanager is told so, in both logs', async () => {
+  const { dir, write } = tocsin.site;
+  const rules = write(
+    'always.yml',
+    stringify({ groups: [{ name: 'all', rules: [{ alert: 'Always', expr: 'vector(1)' }] }] }),
+  );
+  const config = {
+    global: { evaluation_interval: '200ms' },
+    rule_files: [rules],
+    alerting: { alertmanagers: [{ static_configs: [{ targets: [new URL(tocsin.url).host] }] }] },
+  };
+  const direct = await use(
+    start(requireProgram('prometheus', 'prometheus'), [
+      `--config.file=${write('direct.yml', stringify(config))}`,
+      '--web.listen-address=127.0.0.1:0',
+      '--rules.alert.resend-delay=200ms',
+      `--storage.tsdb.path=${dir}/direct`,
+    ]),
+  );
+  await direct.until('its complaint', async () => direct.stderr.includes('400 tocsin is not an Alertmanager'));
+  await direct.close();
+  expect(tocsin.output().match(/alerts are being lost: tocsin is not an Alertmanager/g)).toHaveLength(1);
+});

@@ -7,3 +7,4 @@ import './layers.js';
 import './routing.js';
 import './yaml.js';
 import './literals.js';
+import './networks.js';

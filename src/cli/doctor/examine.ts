@@ -13,6 +13,7 @@ import { collectProblems, formatProblem, type Problem } from '../../base/yaml/in
 import { DatabaseCheck } from './database.js';
 import { AGENTS_CURE, examineAgents, examineGateway, examineOpenClaw, gatewayCure } from './executors.js';
 import { failed, type Finding, ok, warning, within } from './finding.js';
+import { examineHosts } from './hosts.js';
 import { examinePipelines, setsModel, targetsOf } from './pipelines.js';
 import { NETWORK_CURE, probeSlack } from './slack.js';
 import { examineSources } from './sources.js';
@@ -49,7 +50,7 @@ export async function examine(options: ExamineOptions, env: Env): Promise<Findin
       ? ok('config', `loaded ${config.file}`)
       : warning('config', `there is no ${config.file}, so the defaults apply`, 'give --config, or run `tocsin init`'),
     ...(await within(options.timeout, 'pipelines', 'see that every module under `plugins` loads', loading)),
-    ...(await examineServices(config, pipelines, options, {
+    ...(await examineServices(config, pipelines, envOf(config, env), options, {
       clock: systemClock,
       log: silentLog,
       masker,
@@ -61,12 +62,13 @@ export async function examine(options: ExamineOptions, env: Env): Promise<Findin
 async function examineServices(
   config: Config,
   pipelines: Pipeline[],
+  env: Env,
   { timeout, askModels }: ExamineOptions,
   deps: RemoteDeps,
 ): Promise<Finding[]> {
   const timed = within.bind(null, timeout);
   const { gateway, openclaw } = config.executors;
-  const database = new DatabaseCheck(config.database.url);
+  const database = new DatabaseCheck(config.database.url, config.network.trust);
   const ofDatabase = timed('database', 'check database.url', database.examine());
   const needsAdmin = pipelines.some((pipeline) => targetsOf(pipeline, 'openclaw').some(setsModel));
   const usesAgents = pipelines.some(({ steps }) => executorsOf(steps).has('agent'));
@@ -97,6 +99,7 @@ async function examineServices(
       const { askModel } = await import('./models.js');
       return timed(`model ${model}`, AGENTS_CURE, askModel(config, agent, deps));
     }),
+    ...examineHosts(config, pipelines, env, timeout),
     timed('slack', NETWORK_CURE, ofSlack),
   ]);
   await servers.close();

@@ -27,17 +27,25 @@ export async function answer(
   // Only the clicker sees it, so naming people here notifies none of them.
   const text = cut(escape(masker.text(words)).replace(/\b[SUW](?=[A-Z]*\d)[A-Z0-9]{4,}\b/g, mentionOf), 2000);
   const url = click.response_url;
-  // It shows the answer where the click was made: in the thread, or in the channel.
+  // Without this it lands in the channel. A card with replies names itself as its thread, and is answered where it stands.
+  const { ts, thread_ts: parent } = click.message ?? {};
+  const thread_ts = parent && parent !== ts ? parent : undefined;
   if (url && isSlackUrl(url, config.slack.api_url)) {
     try {
-      const json = { text, response_type: 'ephemeral', replace_original: false };
+      const json = { text, response_type: 'ephemeral', replace_original: false, thread_ts };
       await sendHttp(config.network, { method: 'POST', url, json }, AbortSignal.timeout(TIMEOUT_MS));
       return;
     } catch (error) {
       log.debug("a click's response_url failed", { error: messageOf(error) });
     }
   }
-  const args = { channel: click.channel?.id ?? click.container?.channel_id, user: click.user.id, text, parse: 'none' };
+  const args = {
+    channel: click.channel?.id ?? click.container?.channel_id,
+    user: click.user.id,
+    text,
+    parse: 'none',
+    thread_ts,
+  };
   for (let attempt = 1; !signal.aborted; attempt++) {
     const fault = await api.call('chat.postEphemeral', args, signal).then(() => null, faultOf);
     if (!fault) return;

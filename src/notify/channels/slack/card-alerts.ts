@@ -24,8 +24,10 @@ export function alertLines(incident: Incident, alerts: Listed[], counts: AlertCo
   const total = counts.reduce((sum, { count }) => sum + count, 0);
   const shown = alerts.slice(0, ALERTS_SHOWN).map((listed) => ({ ...listed, ...describeAlert(listed.alert) }));
   // The stored alert has the latest figures.
-  const { summary, details = [] } = shown[0] && isLead(incident, shown[0]) ? shown[0] : incident.headline;
-  const sharedDetails = details.filter((detail) => shown.every((each) => each.details.includes(detail)));
+  const lead = shown.find((each) => isLead(incident, each));
+  const { summary, details = [] } = lead ?? incident.headline;
+  // In a large group the lead may be none of those read, and then has no line of its own.
+  const sharedDetails = details.filter((detail) => !lead || shown.every((each) => each.details.includes(detail)));
   // Only some alerts were read, and the labels that they share may not hold for the rest.
   const shared = total > alerts.length ? {} : commonLabels(alerts.map(({ alert }) => alert));
   const lines: Line[] = [

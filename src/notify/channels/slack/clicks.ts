@@ -18,6 +18,7 @@ export const clickSchema = z.object({
   enterprise: z.object({ id: z.string() }).nullish(),
   channel: z.object({ id: z.string() }).nullish(),
   container: z.object({ channel_id: z.string().nullish() }).nullish(),
+  message: z.object({ ts: z.string().nullish(), thread_ts: z.string().nullish() }).nullish(),
   response_url: z.string().nullish(),
   actions: z.tuple([z.object({ action_id: z.string(), value: id.catch('') })], z.unknown()),
 });
