@@ -25,6 +25,8 @@ export const LIMITS = {
   /** The same two for an agent behind a gateway, which has read the whole: these are only for the record. */
   outsideToolResultChars: 8 * KIB,
   outsideToolCallsChars: 64 * KIB,
+  /** Until it has answered, this much of the results that were cut is held whole, to check its quotes. */
+  outsideUncutChars: 4 * MIB,
   /** Once a run's record holds this much of tool calls, further ones are cut short. */
   runToolCallsChars: 384 * KIB,
   /** What is kept even then of the tool calls that a verifier will judge. */

@@ -77,6 +77,8 @@ export interface Work {
 export interface Reply extends Work {
   /** An agent's raw text, or any other executor's output. */
   answer: unknown;
+  /** Those of `toolCalls` whose results were cut for the record, as the agent read them. Quotes are checked against these. */
+  uncutToolCalls?: ToolCall[];
 }
 
 /** A `max_concurrency`. */
@@ -101,6 +103,8 @@ export interface Destination {
 export interface Executor {
   /** Its prompts state the answer's shape, and its text is searched for that answer. */
   isAgent: boolean;
+  /** Its agent is known to have tools, and so is asked for quotes. */
+  hasTools?(config: Call['config']): boolean;
   /** Only where agents run elsewhere, with tools that tocsin does not choose. */
   outside?: {
     onlyReads(config: Call['config']): boolean;

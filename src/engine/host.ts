@@ -6,7 +6,7 @@ import type { Mode } from '../pipeline/types.js';
 import type { Variables } from '../pipeline/template/types.js';
 import type { Slot, SlotRequest } from './calls/slot.js';
 import type { Executor } from './executor.js';
-import type { EndedBy, Progress, RunResult, StepResult } from './result.js';
+import type { EndedBy, Progress, Quote, RunResult, StepResult } from './result.js';
 
 /** Fixed when the run leaves the queue, and stored: a resumed run gets the same. */
 export interface RunInput {
@@ -102,6 +102,8 @@ export interface ApprovalRequest {
   key: string;
   step: string;
   prompt: string;
+  /** What the agents before it have quoted, as checked. */
+  quotes?: Quote[];
   /** Every side effect that the approval lets through, and the very next step even if it only reads. */
   previews: Preview[];
   /** The first of them. */

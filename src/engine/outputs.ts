@@ -1,11 +1,12 @@
 // What templates see as `steps` and `step_statuses`. A view costs the same however many steps came before, and
 // never changes: each branch only adds to a list of its own, and a view remembers how long the lists were.
-import type { Output, StepStatus } from './result.js';
+import type { Output, StepResult, StepStatus } from './result.js';
 
 interface EntryOutcome {
   name: string;
   status: StepStatus;
   output: Output | null;
+  record: StepResult | undefined;
   position: number;
   /** From an earlier round of a `repeat`. */
   older: EntryOutcome | undefined;
@@ -52,14 +53,20 @@ export class Outputs {
     return new Outputs(this.previous, this, path);
   }
 
-  set(name: string, status: StepStatus, output: Output | null): void {
+  set(name: string, status: StepStatus, output: Output | null, record?: StepResult): void {
     const key = underscored(name);
-    this.outcomes.set(key, { name, status, output, position: this.length++, older: this.outcomes.get(key) });
+    this.outcomes.set(key, { name, status, output, record, position: this.length++, older: this.outcomes.get(key) });
   }
 
   /** Copies in a finished branch's outputs, under `path`. */
   adopt(branch: Outputs, path: string): void {
-    for (const { name, status, output } of branch.outcomes.values()) this.set(joinPath(path, name), status, output);
+    for (const { name, status, output, record } of branch.outcomes.values())
+      this.set(joinPath(path, name), status, output, record);
+  }
+
+  /** Of the entries that this branch can read, the latest first. */
+  records(): StepResult[] {
+    return [...this.all(this.length).values()].flatMap(({ record }) => record ?? []).reverse();
   }
 
   view(field: OutputsView['field']): Record<string, unknown> {

@@ -22,6 +22,13 @@ export interface EndedBy {
 export type StepKind =
   'step' | 'approval' | 'end' | 'branch' | 'parallel' | 'fan_out' | 'loop' | 'if' | 'route' | 'repeat';
 
+/** Words of an answer that tocsin has found where the agent could have read them. */
+export interface Quote {
+  text: string;
+  /** A tool's name, with ` (failed)` if the words are from its error, or `prompt`. */
+  source: string;
+}
+
 export interface StepResult {
   /** Its path: `triage`, `per-service/0`, `per-service/0/restart`. */
   step: string;
@@ -53,6 +60,8 @@ export interface StepResult {
   /** Over all attempts, the verifier's included. */
   usage?: Usage;
   tool_calls?: ToolCall[];
+  /** Of the answer that counted, those from tools first. */
+  quotes?: Quote[];
   /** Each limit that kept its agent, or its verifier, from seeing or doing more. */
   cut_short?: string[];
   verifier?: { confidence: number; summary: string };

@@ -59,6 +59,10 @@ const work = {
   max_retries: z.int().nonnegative().optional().describe('Extra attempts: 3 under `retry`, else 0.'),
   retry_delay_seconds: z.number().nonnegative().default(1).describe('The first wait. It doubles, up to 60 s.'),
   guardrail: guardrail.prefault({}).describe('A test that the output must pass.'),
+  grounding: z
+    .enum(['optional', 'required'])
+    .default('optional')
+    .describe("`required`: the answer passes no gate without a quote from a tool's result."),
   verifier: verifier.optional().describe('A second opinion. The lower score counts.'),
   ignore_proceed: z.boolean().default(false).describe('Go on even if the answer has `proceed: false`.'),
   side_effect: z

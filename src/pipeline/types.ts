@@ -106,6 +106,8 @@ export interface Step extends EntryBase, Target {
   guardrail: { expect: Expression | null; feedback: Template | null; max_retries: number };
   /** With `confidence_below` null it always runs. An `http` or `tool` verifier scores by its `expect`. */
   verifier: (Target & { confidence_below: number | null; expect?: Expression | null }) | null;
+  /** Null unless an agent answers it. `own_fields`: tocsin's names that the prompt gives a meaning of its own. */
+  agent: { needs_tool_quote: boolean; own_fields: string[] } | null;
   ignore_proceed: boolean;
   side_effect: boolean;
   /** The author wrote `side_effect: true`, which alone unlocks an agent's `write_tools`. */

@@ -1,5 +1,5 @@
 import { messageOf } from '../base/text.js';
-import { isToolRead } from '../engine/evidence.js';
+import { hasEvidence } from '../engine/evidence.js';
 import type { Host, PassOutcome, Pass } from '../engine/host.js';
 import { startPass } from '../engine/pass.js';
 import type { Pipeline } from '../pipeline/types.js';
@@ -130,7 +130,7 @@ export class ActiveRun implements Caller {
         ...watcher,
         stepFinished: (step) => {
           watcher.stepFinished?.(step);
-          this.hasNewEvidence ||= isToolRead(step);
+          this.hasNewEvidence ||= hasEvidence(step);
         },
       },
     });

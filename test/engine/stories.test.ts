@@ -7,4 +7,5 @@ import './stories/guards.js';
 import './stories/passes.js';
 import './stories/nesting.js';
 import './stories/text.js';
+import './stories/quotes.js';
 import './stories/library.js';

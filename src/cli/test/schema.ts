@@ -29,6 +29,17 @@ export const turnSchema = z.strictObject({
   by: z.array(text).min(1).optional().describe('Who approves or rejects.'),
   comment: text.optional().describe('Of a rejection.'),
   after_seconds: z.number().min(0).default(0).describe('How long it takes, in virtual time.'),
+  tool_calls: z
+    .array(
+      z.strictObject({
+        name: text.describe('Such as kubernetes/logs.'),
+        input: z.unknown().default({}),
+        result: z.string().default('').describe('What the tool gave.'),
+        is_error: z.boolean().default(false),
+      }),
+    )
+    .optional()
+    .describe("The tools that the agent called. Its answer's quotes are checked against their results."),
   tokens: count.optional().describe("What the call spends of the pipeline's budget."),
   verifier: turns.optional().describe("What the step's verifier says to this answer."),
 });

@@ -63,7 +63,11 @@ export class Script {
   executors(custom: readonly string[]): Map<string, Executor> {
     const scripted = [...AGENTS, 'http', ...custom].map((name): [string, Executor] => [
       name,
-      { isAgent: AGENTS.includes(name), call: (call) => this.reply(call, name === 'http') },
+      {
+        isAgent: AGENTS.includes(name),
+        hasTools: () => name === 'agent',
+        call: (call) => this.reply(call, name === 'http'),
+      },
     ]);
     return new Map([['tool', { isAgent: false, call: (call) => this.callTool(call) }], ...scripted]);
   }
@@ -102,13 +106,16 @@ export class Script {
   private async reply(call: Call, isHttp: boolean): Promise<Reply> {
     const url = (): string => String(call.config.url).trim().replace(STAND_IN, '1');
     const request = isHttp ? buildRequest({ ...call.config, url: url() }) : null;
-    const prompt = call.prompt.endsWith(CONTRACT) ? call.prompt.slice(0, -CONTRACT.length) : call.prompt;
+    const prompt = call.prompt.includes(CONTRACT)
+      ? call.prompt.slice(0, call.prompt.lastIndexOf(CONTRACT))
+      : call.prompt;
     const turn = call.purpose === 'verify' ? this.nextOfVerifier(call.step) : this.next(call.step, prompt);
     if (!turn) return never();
     if (turn.after_seconds > 0) await sleep(this.clock, turn.after_seconds * 1000, call.signal);
     const usage = turn.tokens === undefined ? undefined : { input_tokens: 0, output_tokens: turn.tokens };
     if (turn.error) throw new CallError(turn.error, { isRetryable: turn.retryable, notSent: turn.not_sent, usage });
-    return { answer: request && turn.response ? await respond(request, turn.response) : turn.answer, usage };
+    const answer = request && turn.response ? await respond(request, turn.response) : turn.answer;
+    return { answer, usage, toolCalls: turn.tool_calls };
   }
 
   private next(step: string, prompt: string): Turn | undefined {

@@ -22,6 +22,7 @@ const GOES_WITH: Record<string, TurnKind[]> = {
   not_sent: ['error'],
   by: ['approval'],
   comment: ['approval'],
+  tool_calls: ['answer'],
   tokens: ['answer', 'error'],
   verifier: ['answer', 'response'],
 };

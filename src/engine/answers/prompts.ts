@@ -11,6 +11,13 @@ export const CONTRACT =
   'whole alert needs nothing from anyone: setting it to false ends all work on the alert, and no person is called. ' +
   'It never means that your own part found nothing, or that a person should take over.';
 
+export const QUOTES =
+  'Also give "quotes": a list of one to three texts that show your finding, such as a log line or an event. Copy each ' +
+  'exactly from the result of a tool or from the task, in one piece and with nothing added. They are checked, and an ' +
+  'answer with a quote that is not found is rejected. If nothing shows it, give an empty list.';
+export const QUOTES_FROM_TOOLS = 'Without a quote from the result of a tool, the answer does not count.';
+export const KEEP_QUOTES = 'If the answer has "quotes", keep them exactly as they are.';
+
 const RESUMED =
   'This request is sent again after an interruption, so you may have seen it or begun on it already. ' +
   'Check before you repeat anything.';

@@ -9,6 +9,7 @@ import { CallError, type Failure, type Reply, type Work } from '../executor.js';
 import type { Blocker } from '../replay/pending-operation.js';
 import type { Output } from '../result.js';
 import { readAnswer, readOutput } from './answer.js';
+import type { QuoteCheck } from './quotes.js';
 import { withoutReasoning } from './reasoning.js';
 
 export interface AttemptError extends Pick<Failure, 'isRetryable' | 'notSent' | 'retryAfterMs'> {
@@ -22,7 +23,8 @@ export interface AttemptError extends Pick<Failure, 'isRetryable' | 'notSent' | 
 
 /** `noLook`, a stored name, says which tools failed if all did. */
 export type Attempt = Work &
-  KeptChars & { resumed?: true; noLook?: string } & (
+  KeptChars &
+  QuoteCheck & { resumed?: true; noLook?: string } & (
     { is: 'output'; output: Output } | { is: 'invalid'; text: string; problem: string } | AttemptError | Blocker
   );
 

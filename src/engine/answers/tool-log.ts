@@ -3,7 +3,7 @@ import { parseJson } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
 import type { Masker } from '../../base/masker.js';
 import { messageOf, plural } from '../../base/text.js';
-import type { ToolCall } from '../executor.js';
+import type { Reply, ToolCall } from '../executor.js';
 
 // More than fits is masked, since masking may shorten the text. The edge that was cut is then dropped: it may hold half a secret.
 const MASKED_AHEAD = 2;
@@ -37,6 +37,11 @@ export function wasCut(text: string): boolean {
   return CUT_NOTE.test(text);
 }
 
+/** What stands on either side of the note, if it was cut. */
+export function partsOf(text: string): string[] {
+  return text.split(CUT_NOTE).filter((_, at) => at % 2 === 0);
+}
+
 /** The calls, with their results cut to about that share of their length in all. Short ones stay whole. */
 export function shareOf(calls: readonly ToolCall[], share: number, masker: Masker): ToolCall[] {
   const lengths = calls.map(({ result }) => result?.length ?? 0);
@@ -59,6 +64,8 @@ export function evenRoom(lengths: readonly number[], room: number): number {
 export class ToolLog {
   /** The characters that it holds. */
   size = 0;
+  private readonly uncut: ToolCall[] = [];
+  private uncutRoom: number = LIMITS.outsideUncutChars;
   private readonly kept: ToolCall[] = [];
   private readonly mostCalls: number;
   private unlisted = 0;
@@ -77,6 +84,11 @@ export class ToolLog {
     if (unlisted === 0) return [...kept];
     const result = `${plural(unlisted, 'more call')} did not fit in the record`;
     return [...kept, { name: UNLISTED, input: null, result, is_error: unlistedFailures >= unlisted }];
+  }
+
+  /** The calls whose results it had to cut, whole and not masked. */
+  get forQuotes(): Pick<Reply, 'uncutToolCalls'> {
+    return this.uncut.length > 0 ? { uncutToolCalls: this.uncut } : {};
   }
 
   /** A finished call, perhaps from another log. */
@@ -106,6 +118,9 @@ export class ToolLog {
   end(call: ToolCall | undefined, result: string | null, isError: boolean): void {
     if (call) Object.assign(call, { result: result && this.keep(result), is_error: isError });
     else if (isError) this.unlistedFailures++;
+    if (!call?.result || !result || !wasCut(call.result) || result.length > this.uncutRoom) return;
+    this.uncutRoom -= result.length;
+    this.uncut.push({ ...call, result });
   }
 
   /** The oldest call of that tool which has no result. */

@@ -33,7 +33,7 @@ export interface StepQuestion {
   review(output: Output): { output: Output } | { problem: string; feedback?: () => string };
 }
 
-/** `uncheckedReason` is set if every tool call of the agent failed. */
+/** `uncheckedReason` is set if every tool call of the agent failed, or its quotes do not hold. */
 export type StepAnswer =
   { is: 'output'; output: Output; uncheckedReason?: string | null } | { is: 'unknown'; problem: string } | Blocker;
 
@@ -77,8 +77,17 @@ export class Attempts {
       if (attempt.toolCalls) uncheckedReason = attempt.noLook ?? null;
       const result = judge(question, attempt);
       if ('output' in result) {
+        if (uncheckedReason && question.sideEffect) return { is: 'unknown', problem: uncheckedReason };
+        const { quotes, unfounded } = attempt;
+        // An action is never sent twice, and asking again mends no failed tool.
+        if (unfounded && !uncheckedReason && !question.sideEffect && this.corrections++ < step.guardrail.max_retries) {
+          (record.retries ??= []).push(unfounded.problem);
+          asking = { purpose: 'task', prompt: feedbackPrompt(question.prompt, unfounded.feedback) };
+          continue;
+        }
+        if (quotes) record.quotes = quotes;
+        uncheckedReason ??= unfounded?.problem ?? null;
         if (!uncheckedReason) return { is: 'output', output: result.output };
-        if (question.sideEffect) return { is: 'unknown', problem: uncheckedReason };
         return { is: 'output', output: markUnchecked(result.output, uncheckedReason), uncheckedReason };
       }
       if (question.sideEffect && mayHaveArrived(attempt)) return { is: 'unknown', problem: result.problem };
@@ -121,6 +130,9 @@ export class Attempts {
       isVerified: isOwn && step.verifier !== null,
       timeoutMs: (step.timeout_seconds ?? run.host.stepTimeoutSeconds) * 1000,
     };
+    if (isOwn && step.agent) {
+      request.grounding = { ...step.agent, task: question.prompt, records: () => [record, ...scope.outputs.records()] };
+    }
     if (isOwn) record.attempts = number;
     if (sideEffect?.wasBegun(key)) run.begun.set(key, sideEffect.identity);
 

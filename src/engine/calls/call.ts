@@ -5,6 +5,7 @@ import { AnswerLost, type Call, CallError, type Executor, TimedOut, WorkerStoppe
 import type { PendingOperation, Blocker } from '../replay/pending-operation.js';
 import { Stopwatch } from '../replay/stopwatch.js';
 import { notRepeated } from './at-most-once.js';
+import { type Grounding, holdToEvidence, quotesNote } from './grounding.js';
 import { CONTRACT, paragraphs, withResumedNote } from '../answers/prompts.js';
 import { type Attempt, fromError, fromReply } from '../answers/reply.js';
 import { addWork, withinSizeLimits } from '../answers/size-limits.js';
@@ -24,6 +25,7 @@ export interface AttemptRequest extends Pick<Call, CallFields | 'shorterPrompt'>
   isApproved: boolean;
   /** A verifier will judge its tool calls. */
   isVerified: boolean;
+  grounding?: Grounding;
 }
 
 /** The call is not declared a side effect, but goes to an outside agent that could change something. */
@@ -42,10 +44,12 @@ export async function callInTime(
 ): Promise<Attempt> {
   const { run, controller } = operation;
   const { masker } = run.host;
+  const { grounding, purpose } = request;
+  const aboutQuotes = quotesNote(grounding, executor, { config, purpose });
   const finish = (text: string): string => {
     // Masked again, since the config may just have named a new secret.
     const prompt = masker.text(resumed ? withResumedNote(text) : text);
-    return executor.isAgent ? paragraphs(prompt, CONTRACT) : prompt;
+    return executor.isAgent ? paragraphs(prompt, CONTRACT, aboutQuotes) : prompt;
   };
   const timer = new CallTimer(operation, request.timeoutMs);
   let workSoFar = noWork;
@@ -60,7 +64,7 @@ export async function callInTime(
     runId: run.input.id,
     step: request.step,
     key: `${run.input.id}:${request.key}`,
-    purpose: request.purpose,
+    purpose,
     sideEffect: request.sideEffect,
     mayWrite: request.mayWrite,
     onlyReads: request.onlyReads,
@@ -109,6 +113,7 @@ export async function callInTime(
       work = workSoFar();
     } else {
       attempt = fromReply(first, executor.isAgent, masker, run.input.alerts);
+      if (grounding) holdToEvidence(attempt, grounding, { executor, config, reply: first }, masker);
       if (executor.isAgent) attempt = withinSizeLimits(attempt, run.budget);
       work = first;
     }

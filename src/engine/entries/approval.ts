@@ -7,6 +7,7 @@ import { escalateIfPartlySent } from '../side-effects/sent.js';
 import { mustBeSendable, renderUpcoming } from '../approvals/show-upcoming.js';
 import { skippedActionOf, settleTerms, type Terms, termsKey } from '../approvals/terms.js';
 import { errorText, FatalError, rendering } from '../errors.js';
+import { quotesOf } from '../evidence.js';
 import type { ApprovalRequest, Decision } from '../host.js';
 import type { Blocker } from '../replay/pending-operation.js';
 import type { StepResult } from '../result.js';
@@ -41,6 +42,8 @@ export async function runApproval(approval: Approval, scope: Scope, record: Step
   const { timeout_seconds } = approval;
   const shown = { previews, preview: previews[0] ?? null };
   const request: ApprovalRequest = { ...asked, ...shown, key, step: path, prompt, timeout_seconds };
+  const quotes = quotesOf(scope.outputs.records());
+  if (quotes.length > 0) request.quotes = quotes;
   record.status = 'waiting';
   record.attempts = 1;
   branch.branchSlot.leave();

@@ -38,7 +38,8 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
     draft,
     prompt: prompt ?? '',
     sideEffect,
-    review: (output) => guard(step, scope, variables, withExpectation(step, variables, output)),
+    review: (output) =>
+      guard(step, scope, variables, withToolCalls(withExpectation(step, variables, output), step, record)),
   });
 
   let sending = render(step.side_effect && !step.reads_if_marked);
@@ -57,7 +58,8 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
   if (answer.is === 'unknown') return unknownOutcome(record, answer.problem);
   if (answer.is !== 'output') return blockedBy(answer, path);
 
-  const { output, uncheckedReason } = answer;
+  const { uncheckedReason } = answer;
+  const output = withToolCalls(answer.output, step, record);
   record.output = scope.outputs.latest = output;
   const stops = output.proceed === false && !step.ignore_proceed;
   const verdict = stops ? endsItem(path, 'it found that nothing more needs doing (proceed: false)') : COMPLETED;
@@ -72,6 +74,12 @@ function whyNotSent({ run, consents }: Scope, sending: RenderedStep): Verdict | 
   const latest = consents.at(-1);
   if (!latest || !isMissedApproval(latest)) return null;
   return endsRun(path, 'escalate', `"${latest.failed}" failed before it asked for approval, so "${path}" was not sent`);
+}
+
+/** Templates can read them by name. They are not listed, so an output that is printed whole stays as short as it was. */
+function withToolCalls(output: Output, { agent }: Step, { tool_calls }: StepResult): Output {
+  if (!(agent ?? tool_calls) || Object.hasOwn(output, 'tool_calls')) return output;
+  return Object.defineProperty({ ...output }, 'tool_calls', { value: tool_calls ?? [] });
 }
 
 function scoreOf({ confidence }: Output): number | null {

@@ -50,7 +50,7 @@ export async function trackEntry(
     record.output = null;
   }
   closeRecord(scope, record, verdict);
-  scope.outputs.set(name, verdict.status, verdict.output);
+  scope.outputs.set(name, verdict.status, verdict.output, record);
   return verdict;
 }
 

@@ -34,6 +34,10 @@ export function createAgentExecutor(
 
   return {
     isAgent: true,
+    hasTools(config) {
+      const { tools, write_tools } = directory.assign(config).agent;
+      return tools.length + write_tools.length > 0;
+    },
     acquire: async ({ config, rank, signal, spare }) =>
       directory.assign(config).provider.slots.take(rank, signal, spare),
     limitOf: (config) => directory.assign(config).provider.slots,

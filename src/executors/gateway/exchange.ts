@@ -107,7 +107,7 @@ class Exchange implements Listener {
     const usage = { input_tokens: countOf(tokens.input_tokens), output_tokens: countOf(tokens.output_tokens) };
     const model = modelOf(agentMeta);
     const answer = answerOf(result);
-    if (!meta.aborted && answer !== undefined) this.resolve({ answer, model, usage, toolCalls });
+    if (!meta.aborted && answer !== undefined) this.resolve({ answer, model, usage, toolCalls, ...tools.forQuotes });
     else {
       const reason = meta.aborted ? 'the agent was stopped before it finished' : 'a result with no text';
       this.reject(new AgentFailure(this.pool.label, reason, { model, usage, toolCalls }));

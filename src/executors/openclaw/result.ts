@@ -8,7 +8,7 @@ import { AgentFailure, answerOf, modelOf } from '../remote/work.js';
 /** A turn's tool calls, put together from their events. */
 export class ToolEvents {
   private readonly open = new Map<unknown, ToolCall>();
-  private readonly log: ToolLog;
+  readonly log: ToolLog;
   private ended = 0;
   private failures = 0;
 
@@ -69,7 +69,8 @@ export function replyOf(label: string, frame: Frame, tools: ToolEvents): Reply {
     throw new AgentFailure(label, "the answer was cut off at the model's output limit", work);
   }
   const answer = answerOf(result);
-  if (frame.ok === true && payload.status === 'ok' && answer !== undefined) return { answer, ...work };
+  if (frame.ok === true && payload.status === 'ok' && answer !== undefined)
+    return { answer, ...work, ...tools.log.forQuotes };
 
   const notice = fieldsOf(listOf(result.payloads).findLast((part) => fieldsOf(part).isError));
   const cause = fieldsOf(meta.error);

@@ -3,6 +3,7 @@ import { isoTime } from '../../base/text.js';
 import { mapStrings } from '../../base/values.js';
 import { previewsOf } from '../../engine/approvals/preview.js';
 import type { Preview } from '../../engine/host.js';
+import type { Quote } from '../../engine/result.js';
 import type { Approval, Vote } from '../../store/tables.js';
 
 type PreviewView = Omit<Preview, 'target' | 'hashes' | 'last_acted_at'> & { last_acted_at: string | null };
@@ -11,6 +12,7 @@ export interface ApprovalView
   extends
     Pick<Approval, 'id' | 'run_id' | 'incident_id' | 'pipeline' | 'status' | 'decision'>,
     Pick<Approval['request'], 'step' | 'prompt' | 'approvers' | 'min_approvals' | 'while_firing'> {
+  quotes: Quote[];
   previews: PreviewView[];
   preview: PreviewView | null;
   votes: (Omit<Vote, 'ids' | 'at'> & { at: string })[];
@@ -35,6 +37,7 @@ export function approvalView(approval: Approval, { credentials }: Masker): Appro
     status,
     step,
     prompt,
+    quotes: mapStrings(approval.request.quotes ?? [], credentials),
     previews,
     preview: previews[0] ?? null,
     approvers,

@@ -1,5 +1,5 @@
-import type { Line } from '../../base/lines.js';
-import type { Evidence } from '../../engine/evidence.js';
+import { brief, type Line } from '../../base/lines.js';
+import { type Evidence, PROMPT } from '../../engine/evidence.js';
 import { earlierTitle } from '../../incidents/runs/run-headline.js';
 import type { Incident, Run } from '../../store/tables.js';
 
@@ -8,7 +8,8 @@ export function evidenceFor(incident: Incident, run: Run | undefined): Evidence[
   return run && earlierTitle(incident, run) === null ? ((run.verdict ?? run.activity)?.evidence ?? []) : [];
 }
 
-export function originOf({ tool, source }: Evidence): string {
+export function originOf({ tool, source, isQuoted }: Evidence): string {
+  if (isQuoted) return tool === PROMPT ? "the agent's prompt (checked quote)" : `${brief(tool, 100)} (checked quote)`;
   return source ? `${tool}, ${source}` : tool;
 }
 

@@ -6,6 +6,8 @@ import { brief, duration, joinSpans, labelText, type Line } from '../../base/lin
 import { earlierTitle } from '../../incidents/runs/run-headline.js';
 import type { IncidentEvent } from '../../incidents/events.js';
 import type { Approval, Incident } from '../../store/tables.js';
+import { quotedEvidence } from '../../engine/evidence.js';
+import { evidenceLines } from './evidence.js';
 
 export type ApprovalState = Pick<Approval, 'status' | 'request' | 'votes' | 'decision'>;
 
@@ -182,5 +184,6 @@ export function approvalLines(incident: Incident, approval: ApprovalState): Line
     approvalHead(incident, approval),
     approvalStateLine(approval),
     [{ markdown: truncate(approval.request.prompt, 2000) }],
+    ...evidenceLines(quotedEvidence(approval.request.quotes)),
   ];
 }

@@ -13,6 +13,7 @@ const DEFAULT_TIMEOUT_SECONDS = 1800;
 // Refused on a `human` step, since each promises something that would not happen. Score and retry keys are harmless.
 const REFUSED_KEYS = [
   'guardrail',
+  'grounding',
   'verifier',
   'ignore_proceed',
   'side_effect',

@@ -21,6 +21,8 @@ export function compileStep(place: Value, keys: StepKeys, base: Base, gate: Gate
   const { nature, ...target } = compileTarget(place, keys.executor, scope);
   const prompt = place.at('prompt_template');
   if (nature === 'agent' && !keys.prompt_template?.trim()) prompt.refuse('an agent step needs a prompt');
+  if (nature !== 'agent' && keys.grounding === 'required')
+    place.at('grounding').refuseKey('applies only to an agent step');
   const { tool } = target;
   if (tool?.access === 'write' && keys.side_effect === false) place.at('side_effect').refuse(`${tool.name} writes`);
   const writesByDefault = tool
@@ -39,6 +41,7 @@ export function compileStep(place: Value, keys: StepKeys, base: Base, gate: Gate
     timeout_seconds: keys.timeout_seconds ?? null,
     guardrail: compileGuardrail(place.at('guardrail'), keys.guardrail, scope),
     verifier: keys.verifier ? compileVerifier(place.at('verifier'), keys.verifier, scope) : null,
+    agent: nature === 'agent' ? compileAgent(keys) : null,
     ignore_proceed: keys.ignore_proceed,
     side_effect,
     may_write: keys.side_effect === true,
@@ -47,6 +50,13 @@ export function compileStep(place: Value, keys: StepKeys, base: Base, gate: Gate
       tool?.access === 'unknown' && !['side_effect', ...SAFEGUARD_KEYS].some((key) => place.at(key).isSet),
     safeguards: compileSafeguards(place, keys, side_effect, scope),
   };
+}
+
+function compileAgent({ grounding, prompt_template = '' }: StepKeys): Step['agent'] {
+  // The template is read, not the prompt: an alert's text must not be able to turn a check off.
+  const words = prompt_template.replace(/\{\{.*?\}\}|\{%.*?%\}/gs, '');
+  const names = (field: string): boolean => new RegExp(`(["'\`])${field}\\1`).test(words);
+  return { needs_tool_quote: grounding === 'required', own_fields: ['quotes', 'tool_calls'].filter(names) };
 }
 
 function compileGuardrail(place: Value, keys: StepKeys['guardrail'], outer: CompileScope): Step['guardrail'] {

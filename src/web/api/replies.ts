@@ -18,6 +18,9 @@ const usage = z.object({
   cache_read_tokens: z.number().optional().describe("The part of the input that came from the provider's cache."),
   cache_write_tokens: z.number().optional().describe('The part that was put into it.'),
 });
+const quotes = z
+  .array(z.object({ text, source: text }))
+  .describe("Each was found in its source: a tool's result, or `prompt`.");
 const stepStatus = z.enum([...ENDED_STATUSES, 'skipped', 'running', 'waiting']);
 
 const step = z.object({
@@ -45,6 +48,7 @@ const step = z.object({
   tool_calls: z
     .array(z.object({ name: text, input: z.unknown(), result: text.nullable(), is_error: z.boolean() }))
     .optional(),
+  quotes: quotes.optional(),
   cut_short: z.array(text).optional().describe('Each limit that kept its agent from seeing or doing more.'),
   verifier: z.object({ confidence: score, summary: text }).optional(),
   unverified_confidence: score.optional(),
@@ -92,6 +96,7 @@ const Approval = z.object({
   status: z.enum(APPROVAL_STATUSES),
   step: text,
   prompt: text,
+  quotes,
   previews: z.array(preview).describe('Every side effect that it lets through.'),
   preview: preview.nullable().describe('The first of them.'),
   approvers: z.array(text).nullable().describe('Null: operators only.'),

@@ -57,6 +57,7 @@ const methods = {
     }
     if (then === 'hang') return undefined;
     if (then === 'chatter') process.stderr.write('noise\n'.repeat(200_000));
+    if (then === 'decode') text = atob(text);
     if (then === 'refuse') return { error: { code: -32602, message: text } };
     return { result: { content: [{ type: 'text', text: text.repeat(times) }] } };
   },

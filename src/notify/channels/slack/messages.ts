@@ -1,6 +1,8 @@
 // What each outbox row looks like in Slack, at the moment it is sent.
 import { previewsOf } from '../../../engine/approvals/preview.js';
 import { type Line, maskLines } from '../../../base/lines.js';
+import { quotedEvidence } from '../../../engine/evidence.js';
+import { evidenceLines } from '../../text/evidence.js';
 import { approvalHead, approvalStateLine } from '../../text/incidents.js';
 import { publicUrl } from '../../text/links.js';
 import { titledFor } from '../../../incidents/runs/run-headline.js';
@@ -70,6 +72,7 @@ function renderApproval({ config, masker }: Service, incident: Incident, approva
       approvalHead(incident, approval),
       ...(pending ? [] : [stateLine]),
       [{ markdown: request.prompt.slice(0, MOST_READ) }],
+      ...evidenceLines(quotedEvidence(request.quotes)),
     ],
     ...(shown && { exact: shown }),
     footer: pending ? [listsAll ? stateLine : [TOO_MANY], ['Expires ', { time: expires_at }, ' · ', ...where]] : [],

@@ -1,4 +1,5 @@
 import { previewsOf } from '../../../engine/approvals/preview.js';
+import { quotedEvidence } from '../../../engine/evidence.js';
 import type { Preview } from '../../../engine/host.js';
 import { approvalStateLine, titleOf } from '../../../notify/text/incidents.js';
 import { titledFor } from '../../../incidents/runs/run-headline.js';
@@ -11,6 +12,7 @@ import { type Content, html, type Html } from '../html.js';
 import type { Page, PageRequest } from '../page.js';
 import { actionForm } from '../parts/actions.js';
 import { facts, heading, list, section, verbatim } from '../parts/blocks.js';
+import { evidenceSection } from '../parts/evidence.js';
 import { showLines } from '../parts/lines.js';
 import { showMarkdown } from '../parts/markdown.js';
 import { link, row } from '../parts/rows.js';
@@ -36,6 +38,7 @@ export async function approvalPage({ service: { store }, id }: PageRequest): Pro
         Run: link('runs', run.id, run.status),
       })}
     </div>
+    ${evidenceSection(quotedEvidence(request.quotes))}
     ${section('preview', 'What it lets tocsin send', previewCards(previewsOf(request)))}
     ${status === 'pending' && section('decide', 'Your decision', voteForm(id))}
     ${votes.length > 0 && section('votes', 'Votes', list(votes.map(voteRow)))}`;

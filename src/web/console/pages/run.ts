@@ -1,3 +1,4 @@
+import { quotedEvidence, quotesOf } from '../../../engine/evidence.js';
 import { z } from 'zod';
 import { messageOf } from '../../../base/text.js';
 import { checked } from '../../api/endpoint.js';
@@ -16,6 +17,7 @@ import { type Page, pageNumber, type PageRequest } from '../page.js';
 import { acknowledgeButton, cancelButton, rerunButton } from '../parts/actions.js';
 import { facts, heading, list, pager, section } from '../parts/blocks.js';
 import { approvalRows, link } from '../parts/rows.js';
+import { evidenceSection } from '../parts/evidence.js';
 import { badge, dotted, elapsed, notice, number, personName, time, tokens, toneOf } from '../parts/text.js';
 import { gauge } from '../run/gauge.js';
 import { stepDetail, WHOLE } from '../run/step-detail.js';
@@ -74,6 +76,7 @@ export async function runPage(request: PageRequest): Promise<Page> {
         pending.length > APPROVALS_SHOWN && html`<a href="${allPending}">More</a>`,
       )
     }
+    ${evidenceSection(quotedEvidence(quotesOf(steps.toReversed())))}
     ${section('steps', 'Steps', roots.length > 0 ? timeline(roots, frame) : list([], 'No step has started.'))}`;
   return { title: `Run ${run.status}: ${title}`, body, isSettled: run.finished_at !== null };
 }

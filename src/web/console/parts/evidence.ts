@@ -13,6 +13,11 @@ export function evidenceSection(evidence: Evidence[]): Content {
   );
   return (
     findings.length > 0 &&
-    section('evidence', 'Evidence', html`<div class="stack">${findings}</div>`, 'Found with no model')
+    section(
+      'evidence',
+      'Evidence',
+      html`<div class="stack">${findings}</div>`,
+      evidence.some(({ isQuoted }) => isQuoted) ? 'Each quote was found in its source' : 'Found with no model',
+    )
   );
 }

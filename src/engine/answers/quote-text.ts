@@ -1,0 +1,49 @@
+// Whether a quote stands in a text. Spacing and escapes are ignored, since results are often JSON inside JSON.
+import { MASK } from '../../base/masker.js';
+
+const ENTITIES: Record<string, string> = { lt: '<', gt: '>', amp: '&', quot: '"', '#34': '"', '#39': "'", apos: "'" };
+const ESCAPE = /\\+(?:u([\da-fA-F]{4})|[nrt])?|&(lt|gt|amp|quot|apos|#3[49]);/g;
+const COLOUR = /\x1b\[[\d;]{0,20}m/g;
+const LEAST_CHARS = 8;
+const LEAST_LETTERS = 4;
+
+/** Without escapes, colours and spacing. A space between two numbers stays, or `1 5` would read as 15. */
+export function squeezed(text: string): string {
+  return text
+    .replace(ESCAPE, (escape: string, code?: string, entity?: string) => {
+      if (entity) return ENTITIES[entity] ?? escape;
+      if (code) return code.toLowerCase() === '005c' ? '' : String.fromCharCode(parseInt(code, 16));
+      return escape.endsWith('\\') ? '' : ' ';
+    })
+    .replace(COLOUR, '')
+    .replace(/\s+/g, ' ')
+    .replace(/(?<!\d) | (?!\d)/g, '');
+}
+
+/** Both are squeezed. Part of a number is not found: `exit code 13` does not stand in `exit code 137`. */
+export function standsIn(quote: string, text: string): boolean {
+  const startsWithDigit = /^\d/.test(quote);
+  // A time may be quoted without its fraction of a second.
+  const goesOn = /:\d\d$/.test(quote) ? /^\d/ : /^\.?\d/;
+  const endsWithDigit = /\d$/.test(quote);
+  for (let at = text.indexOf(quote); at !== -1; at = text.indexOf(quote, at + quote.length)) {
+    const [before, after] = [text.slice(Math.max(0, at - 2), at), text.slice(at + quote.length, at + quote.length + 2)];
+    if (!(startsWithDigit && /\d\.?$/.test(before)) && !(endsWithDigit && goesOn.test(after))) return true;
+  }
+  return false;
+}
+
+/** A squeezed quote such as `error` or `{}` stands in almost any result, and so shows nothing. */
+export function isTrivial(quote: string): boolean {
+  const own = quote.replaceAll(MASK, '');
+  return own.length < LEAST_CHARS || own.replace(/[^\p{L}\p{N}]/gu, '').length < LEAST_LETTERS;
+}
+
+/** Without the marks that a model puts around a quote. */
+export function unwrapped(quote: string): string {
+  return quote
+    .trim()
+    .replace(/^["'`“](.*)["'`”]$/s, '$1')
+    .replace(/^(?:\.{3}|…)|(?:\.{3}|…)$/g, '')
+    .trim();
+}
