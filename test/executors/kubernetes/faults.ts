@@ -143,11 +143,20 @@ const FAULTS = {
       'services',
       'used 2',
     ],
+    'a new quota of Services': [
+      [
+        ...app('cart', { service: null }),
+        merged(quota('count/services', '1', '1'), { metadata: { creationTimestamp: ago(3) } }),
+      ],
+      'Namespace/shop',
+      'cart has no Service',
+      'count/services',
+    ],
     'a quota of storage': [
-      [unplaced('persistentvolumeclaim "data" not found', claiming), quota('requests.storage', '1Gi', '1024Mi')],
+      [unplaced('persistentvolumeclaim "data" not found', claiming), quota('requests.storage', '45Gi', '51200Mi')],
       'Namespace/shop',
       'storage',
-      '1024Mi',
+      '51200Mi',
     ],
     'no service account': [
       refused('error looking up service account shop/cart: serviceaccount "cart" not found'),
@@ -212,6 +221,12 @@ const FAULTS = {
       'class fast',
       'storageclass',
     ],
+    'a memory limit that is too low': [
+      [cart(waiting('ContainerCreating')), event(POD, 'FailedCreatePodSandBox', 'container init was OOM-killed')],
+      CART,
+      'memory limit',
+      'OOM',
+    ],
     'a wrong command': [
       cart(crashing(128, 'StartError', 'exec: "serv": executable file not found')),
       CART,
@@ -240,6 +255,28 @@ const FAULTS = {
       'exit code 1',
       'panic: no config',
       { 'cart-r2-0': { current: '', previous: 'starting\npanic: no config\n\tmain.go:12 error\n' } },
+    ],
+    'a missing file, whose name is no DNS error': [
+      cart(crashing()),
+      CART,
+      'exit code 1 (6',
+      'app.yaml',
+      { 'cart-r2-0': 'java.io.FileNotFoundException: app.yaml\n' },
+    ],
+    "a sidecar's port": [
+      cart(crashing(), {
+        spec: { containers: ['app', 'proxy'].map((name) => ({ name, ports: [{ containerPort: 8080 }] })) },
+      }),
+      CART,
+      'port 8080',
+      'exit code 1',
+    ],
+    'a wrong port of a database that is well': [
+      [cart(crashing()), app('db')],
+      CART,
+      'cannot connect',
+      'db:81',
+      { 'cart-r2-0': 'db:81: connection refused\n' },
     ],
     'a program that ends': [cart(crashing(0, 'Completed')), CART, 'work were done', 'Completed'],
     memory: [
@@ -333,6 +370,13 @@ const FAULTS = {
       'No space',
       { 'cart-r2-0': thrice('write /data/1: No space left on device') },
     ],
+    'a server that refuses writes, among requests': [
+      [calling('cart', 'db'), app('db')],
+      'Deployment/db',
+      'refuses writes',
+      'READONLY',
+      { 'cart-r2-0': thrice("READONLY You can't write against a replica\nserving /cart") },
+    ],
     'a wrong password': [
       app('cart'),
       CART,
@@ -376,6 +420,17 @@ const FAULTS = {
       'Node/node-2',
       '2 workloads',
       'no IP',
+    ],
+    'a node whose pods nobody reaches': [
+      [
+        ['cart', 'pay'].flatMap((name) => app(name, { pods: [onNode2()] })),
+        app('front'),
+        app('ads', { pods: [{ spec: { nodeName: 'node-3' } }] }),
+      ].flat(),
+      'Node/node-2',
+      'one end',
+      'timeout',
+      { 'front-r2-0': thrice('dial tcp cart:80: i/o timeout'), 'ads-r2-0': thrice('dial tcp pay:80: i/o timeout') },
     ],
     'a kubelet that has only just died': [
       cart(onNode2()),
@@ -441,7 +496,16 @@ const FAULTS = {
       calling('front', 'basket', { was: env({ BACKEND_URL: 'http://web' }) }),
       'Deployment/front',
       'no such Service',
-      'http://basket',
+      'BACKEND_URL has basket',
+    ],
+    'a host in a ConfigMap': [
+      [
+        app('cart', { container: { envFrom: [{ configMapRef: { name: 'cart' } }] } }),
+        object('ConfigMap', 'cart', { data: { WEB_HOST: 'web-old', WEB_PORT: '80' } }),
+      ],
+      CART,
+      'there is web',
+      'WEB_HOST',
     ],
     'a deleted Service': [
       [app('cart', { service: null }), calling('front', 'cart')],
@@ -461,6 +525,15 @@ const FAULTS = {
     "an Ingress's port": [[app('cart'), ingress('cart', 443)], CART, 'Ingress front', 'cart:443'],
     "an Ingress's Service": [[ingress('gone', 80)], 'Ingress/front', 'does not exist', 'gone:80'],
     'a DNS policy': [calling('cart', 'web', { spec: { dnsPolicy: 'Default' } }), CART, 'DNS', 'dnsPolicy Default'],
+    'name servers of its own': [
+      cart(
+        { metadata: { creationTimestamp: ago(3) } },
+        { spec: { dnsPolicy: 'None', dnsConfig: { nameservers: ['192.0.2.1'] } } },
+      ),
+      CART,
+      'DNS',
+      '192.0.2.1',
+    ],
     'a host alias': [
       calling('cart', 'web', { spec: { hostAliases: [{ ip: '10.9.9.9', hostnames: ['web'] }] } }),
       CART,

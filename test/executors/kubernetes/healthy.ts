@@ -60,7 +60,12 @@ const HARMLESS = {
     [app('cart'), app('cart-green', { pods: [], service: null, more: { spec: { template: template('cart') } } })],
   ],
   'a Job that failed before one that completed': [
-    [nightly, run('n-1', 'Failed', 90), run('n-2', 'Complete', 30), pod('n-1-x', template('n'), run('n-1', 'Failed', 90), failed)],
+    [
+      nightly,
+      run('n-1', 'Failed', 90),
+      run('n-2', 'Complete', 30),
+      pod('n-1-x', template('n'), run('n-1', 'Failed', 90), failed),
+    ],
   ],
   'a cordoned node, and one that is just joining': [
     [
@@ -91,6 +96,12 @@ const HARMLESS = {
         MODE: 'web',
       }),
     }),
+  ],
+  'an image in a variable': [app('cart', { container: env({ IMAGE: 'web:15' }) })],
+  'an old Service and an old policy that nobody is known to need': [[service('old'), fence({})]],
+  'logins that a database refuses': [
+    app('db', { kind: 'StatefulSet' }),
+    { 'db-0': thrice("Access denied for user 'root'") },
   ],
   'an ExternalName': [
     [

@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { VirtualClock } from '../../../src/base/virtual-clock.js';
 import { refuse } from '../../support/kubernetes.js';
-import { ago, app, condition, crashing, object, ownedBy, template } from '../../support/kubernetes-objects.js';
+import { ago, app, condition, crashing, object, ownedBy, service, template } from '../../support/kubernetes-objects.js';
 import { until } from '../../support/until.js';
 import { env, named, rig } from './rig.js';
 
@@ -22,7 +22,7 @@ describe('inspect', () => {
     const changes = ['image: cart:0 → registry.example/cart:1', 'env MODE: none → new', 'env DB_PASSWORD changed'];
     expect(data.rollouts).toMatchObject([{ kind: 'Deployment', name: 'cart', revision: 2, changes }]);
     expect(data.summary).toBe(
-      `Deployment cart: container app crashes with exit code 1 (6 restarts). cart was rolled out 5 min ago (${changes.join('; ')}).`,
+      `Deployment cart: container app crashes with exit code 1 (6 restarts). Deployment cart was rolled out 5 min ago (${changes.join('; ')}).`,
     );
     expect(evidence).toEqual(['fatal: bad MODE']);
     expect(text).toContain('fatal: bad MODE');
@@ -47,6 +47,15 @@ describe('inspect', () => {
       ['image: bad → registry.example/cart:1'],
       ['image: db:1 → db:2'],
     ]);
+  });
+
+  test('tells of a ConfigMap that was changed, and of what is probably harmless', async () => {
+    const managedFields = [{ time: ago(4), fieldsV1: { 'f:data': {} } }];
+    const cart = app('cart', { spec: { volumes: [{ name: 'flags', configMap: { name: 'flags' } }] } });
+    const { call } = await rig([cart, object('ConfigMap', 'flags', { metadata: { managedFields } }), service('old')]);
+    const { data, text } = await call('inspect');
+    expect(data.summary).toBe('No fault found in shop: 1 of 1 pod ready. ConfigMap flags was changed 4 min ago.');
+    expect(text).toContain('Probably harmless: Service old: it selects no pods');
   });
 
   test("gives a pod's workload, but none to act on for a pod that is gone", async () => {

@@ -15,7 +15,12 @@ function right(verb: string, kind: Kind, subresource?: string): V1ResourceAttrib
   return { verb, group: group === 'v1' ? '' : group.split('/')[0], resource: plural, subresource };
 }
 
-const READS = [...LISTED.map((kind) => right('list', kind)), right('get', 'Pod'), right('get', 'Pod', 'log')];
+const READS = [
+  ...LISTED.map((kind) => right('list', kind)),
+  right('get', 'ConfigMap'),
+  right('get', 'Pod'),
+  right('get', 'Pod', 'log'),
+];
 const WRITES: Record<string, V1ResourceAttributes> = {
   restart: right('patch', 'Deployment'),
   rollback: right('patch', 'Deployment'),

@@ -20,6 +20,7 @@ export interface Objects {
   Node: Node;
   Service: Service;
   Event: Event;
+  ConfigMap: Stored<K8s.V1ConfigMap>;
   Deployment: Stored<K8s.V1Deployment>;
   ReplicaSet: Stored<K8s.V1ReplicaSet>;
   StatefulSet: Stored<K8s.V1StatefulSet>;

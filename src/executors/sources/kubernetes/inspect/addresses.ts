@@ -1,5 +1,7 @@
 // Who calls whom, as far as a pod's own settings say: the addresses in its env and its command line.
+import { namesCredential } from '../../../../base/credentials.js';
 import { containersOf, type Service } from '../objects.js';
+import { type ConfigMaps, variablesOf } from './configmaps.js';
 import type { Workload } from './workloads.js';
 
 export interface Address {
@@ -7,7 +9,7 @@ export interface Address {
   /** The name of the Service that it means. There may be none such. */
   service: string;
   port?: number;
-  /** As it stands in the pod: `DB_HOST=db:5432`. */
+  /** Where it stands: `DB_URL has db:5432`. */
   setting: string;
 }
 
@@ -15,19 +17,26 @@ const LONGEST_SETTING = 2000;
 const NAMES_A_HOST = /(?:host(?:name)?|addr(?:ess)?|server|endpoint|url|uri|broker|upstream|backend|dsn)(?:e?s)?$/i;
 const HOST = /(?<=^|[\s,;=("']|(:\/\/|@))([a-z][a-z\d-]*(?:\.[a-z\d-]+)*)\.?(?::(\d{2,5}))?(?=$|[\s,;/?)"'])/g;
 
-export function addressesOf(caller: Workload, namespace: string, services: Map<string, Service>): Address[] {
-  return containersOf(caller.template).flatMap(({ env = [], command = [], args = [] }) => {
-    const settings = [...env, ...[...command, ...args].map((value) => ({ name: '', value }))];
-    return settings.flatMap(({ name, value = '' }) =>
+export function addressesOf(
+  caller: Workload,
+  namespace: string,
+  services: Map<string, Service>,
+  configMaps: ConfigMaps,
+): Address[] {
+  return containersOf(caller.template).flatMap((container) => {
+    const variables = variablesOf(container, configMaps);
+    const words = [...(container.command ?? []), ...(container.args ?? [])].map((word) => ['', word] as const);
+    return [...variables, ...words].flatMap(([name, value]) =>
       [...value.slice(0, LONGEST_SETTING).matchAll(HOST)].flatMap(([whole, inUrl, host = '', written]) => {
         const service = serviceOf(host, namespace, services);
-        const isHost =
-          Boolean(inUrl ?? written) || host.includes('.svc') || (whole === value && NAMES_A_HOST.test(name));
-        if (service === undefined || !isHost) return [];
-        const beside =
-          whole === value ? env.find((other) => other.name === name.replace(/HOST(NAME)?$/, 'PORT')) : undefined;
-        const port = Number(written ?? beside?.value) || undefined;
-        return { caller, service, port, setting: name ? `${name}=${value}` : value };
+        const isNamedSo = NAMES_A_HOST.test(name) && (whole === value || written !== undefined);
+        // `postgres:15` is an image, and `app:1000` under a credential's name is a login.
+        const hasPort = Number(written) >= 80 && !namesCredential(name);
+        if (service === undefined || !(inUrl || isNamedSo || hasPort || host.includes('.svc'))) return [];
+        const beside = whole === value ? variables.get(name.replace(/HOST(NAME)?$/, 'PORT')) : undefined;
+        const port = Number(written ?? beside) || undefined;
+        // The rest of the setting may hold a password.
+        return { caller, service, port, setting: `${name || 'its command line'} has ${whole}` };
       }),
     );
   });

@@ -4,15 +4,20 @@ import type { KubeApi } from '../api.js';
 import { checkedName } from '../kinds.js';
 import { checkCallers } from './checks/callers.js';
 import { checkControllers } from './checks/controllers.js';
+import { checkDns } from './checks/dns.js';
+import { checkIngresses } from './checks/ingresses.js';
 import { checkJobs } from './checks/jobs.js';
-import { checkLogs, complaintsOf } from './checks/logs.js';
+import { checkKubelets } from './checks/kubelets.js';
+import { checkLogs } from './checks/logs.js';
 import { checkNodes } from './checks/nodes.js';
 import { checkPods } from './checks/pods.js';
 import { checkPolicies } from './checks/policies.js';
 import { checkQuotas } from './checks/quotas.js';
 import { checkAutoscalers, checkBudgets } from './checks/scaling.js';
-import { checkIngresses, checkServices } from './checks/services.js';
+import { checkServices } from './checks/services.js';
 import { checkSystem } from './checks/system.js';
+import { complaintsOf } from './complaints.js';
+import { readConfigMaps } from './configmaps.js';
 import { focusOf } from './focus.js';
 import { chooseLogs, likeliestFirst, readLogs } from './logs.js';
 import { WEIGHT } from './problem.js';
@@ -20,10 +25,11 @@ import { dependenciesOf, rank } from './rank.js';
 import { report } from './report.js';
 import { LATELY, sceneOf } from './scene.js';
 import { describeGaps, takeSnapshot, whyUnseen } from './snapshot.js';
+import { keyOf } from './workloads.js';
 
 // What has not come by then is reported as unseen, so that one slow answer does not cost the rest.
 const LISTS_MS = 10_000;
-const LOGS_MS = 3_000;
+const MORE_MS = 3_000;
 
 export async function inspect(
   api: KubeApi,
@@ -31,8 +37,11 @@ export async function inspect(
   signal: AbortSignal,
 ): Promise<ToolOutput> {
   const namespace = checkedName(input.namespace);
+  const snapshot = await api.within(LISTS_MS, signal, (soon) => takeSnapshot(api, namespace, api.clock.now(), soon));
+  const asked = input.pod ?? input.workload?.replace(/.*\//, '');
   const scene = sceneOf(
-    await api.within(LISTS_MS, signal, (soon) => takeSnapshot(api, namespace, api.clock.now(), soon)),
+    snapshot,
+    await api.within(MORE_MS, signal, (soon) => readConfigMaps(api, snapshot, asked, soon)),
   );
   const focus = focusOf(input, scene);
   const ofPods = checkPods(scene);
@@ -52,23 +61,24 @@ export async function inspect(
     soFar.map(({ problem }) => problem),
     others,
   );
-  await api.within(LOGS_MS, signal, (soon) => readLogs(api, logs, soon));
+  await api.within(MORE_MS, signal, (soon) => readLogs(api, logs, soon));
   const unread = logs.filter(({ error }) => error !== undefined);
   const unseen = describeGaps(scene);
   if (unread[0]) unseen.push(`${unread.length} of ${logs.length} logs (${whyUnseen(unread[0].error)})`);
 
-  const complaints = complaintsOf(logs);
+  const complaints = complaintsOf(logs, scene);
   const ofSystem = await api
-    .within(LOGS_MS, signal, (soon) => checkSystem(api, scene, complaints, soon))
+    .within(MORE_MS, signal, (soon) => checkSystem(api, scene, complaints, soon))
     .catch((error: unknown) => void unseen.push(`kube-system (${whyUnseen(error)})`));
   signal.throwIfAborted();
+  const ofSettings = [checkCallers, checkDns, checkPolicies].flatMap((check) => check(scene, complaints));
+  const misdirected = new Set(ofSettings.filter(({ weight }) => weight >= WEIGHT.failing).map(keyOf));
   const all = [
     problems,
-    checkCallers(scene, complaints),
-    checkPolicies(scene, complaints),
-    checkLogs(scene, logs, complaints),
+    ofSettings,
+    checkLogs(scene, logs, complaints, misdirected),
+    checkKubelets(logs),
     ofSystem ?? [],
   ].flat();
-  all.push(...checkQuotas(scene, new Set(all.flatMap(({ blames = [] }) => blames))));
-  return report(scene, focus, rank(all, scene, focus.workload), unseen);
+  return report(scene, focus, [...all, ...checkQuotas(scene, all)], unseen);
 }

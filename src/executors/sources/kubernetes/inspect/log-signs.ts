@@ -1,5 +1,6 @@
 // What a log says went wrong, in the words of operating systems, runtimes and common protocols.
-import type { Workload } from './workloads.js';
+
+import { excerpt } from '../excerpt.js';
 
 const LONGEST_LINE = 2000;
 
@@ -18,23 +19,23 @@ export const SIGNS = {
   disk: {
     isOwn: true,
     says: 'its disk is full',
-    pattern: /no space left on device|ENOSPC|disk quota exceeded|disk (is )?full/i,
+    pattern: /no space left on device|\bENOSPC\b|disk quota exceeded|disk (is )?full/i,
   },
-  files: { isOwn: true, says: 'it runs out of file descriptors', pattern: /too many open files|EMFILE/i },
+  files: { isOwn: true, says: 'it runs out of file descriptors', pattern: /too many open files|\bEMFILE\b/i },
   port: {
     isOwn: true,
     says: 'its port is taken',
-    pattern: /address (already )?in use|EADDRINUSE|port \d+ (is|was) already in use/i,
+    pattern: /address (already )?in use|\bEADDRINUSE\b|\bport\b.{0,20} already (be )?in use/i,
   },
   login: {
     isOwn: true,
     says: 'its credentials are refused',
-    pattern: /access denied for user|authentication failed|NOAUTH|WRONGPASS|ACCESS_REFUSED|login failed for user/i,
+    pattern: /access denied for user|authentication failed|\bNOAUTH\b|WRONGPASS|ACCESS_REFUSED|login failed for user/i,
   },
   access: {
     isOwn: true,
     says: 'it may not use a file',
-    pattern: /permission denied|EACCES|read-only file system|EROFS|AccessDeniedException: \//i,
+    pattern: /permission denied|\bEACCES\b|read-only file system|\bEROFS\b|AccessDeniedException: \//i,
   },
   tls: {
     isOwn: false,
@@ -55,28 +56,24 @@ export const SIGNS = {
     isOwn: false,
     says: 'a name does not resolve',
     pattern:
-      /no such host|UnknownHost|ENOTFOUND|EAI_AGAIN|name or service not known|name resolution|(not|n't|unable to|failed to) (resolve|translate host)|NXDOMAIN|name resolver error|dns resolution failed|lookup \S+ on \S+:53|host not found|bad address '/i,
+      /no such host|UnknownHost|\bENOTFOUND\b|EAI_AGAIN|name or service not known|name resolution|(not|n't|unable to|failed to) (resolve|translate) (host|name|address|dns)|NXDOMAIN|name resolver error|dns resolution failed|lookup \S+ on \S+:53|host not found|bad address '/i,
   },
   connection: {
     isOwn: false,
     says: 'it cannot connect',
     pattern:
-      /connection refused|ECONNREFUSED|no route to host|EHOSTUNREACH|network is unreachable|dial tcp .{0,100}timeout|connect(ion)? timed out|ETIMEDOUT|(not|n't|unable to|failed to|n't able to) connect|no healthy upstream|upstream connect error|communications link failure/i,
+      /connection refused|ECONNREFUSED|no route to host|EHOSTUNREACH|network is unreachable|dial tcp .{0,100}timeout|connect(ion)? timed out|\bETIMEDOUT\b|(not|n't|unable to|failed to|n't able to) connect|no healthy upstream|upstream connect error|communications link failure/i,
   },
 } as const;
 
 export type Sign = keyof typeof SIGNS;
 
-export interface Complaint {
+export interface Said {
   sign: Sign;
   /** The last that says it. */
   line: string;
   count: number;
-  /** Nothing after it says that the program got going. */
-  isCurrent: boolean;
 }
-
-export type Complaints = Map<Workload, Complaint[]>;
 
 const ANY_SIGN = new RegExp(
   Object.values(SIGNS)
@@ -84,31 +81,38 @@ const ANY_SIGN = new RegExp(
     .join('|'),
   'i',
 );
-const STACK_FRAME = /^\s+(at |File "|\.\.\. \d+ )|^\t/;
-const GOT_GOING = /\b(started|listening|(re)?connected|established|ready (to|for)|serving)\b/i;
-const FATAL = /\b(panic|fatal|emerg|critical)\b|^Caused by: |^[\w.]*(Error|Exception)\b/i;
+const STACK_FRAME = /^\s*at [\w$.<>]+ ?\(|^\s+(at |File "|\.\.\. \d+ )|^\t/;
+const GOT_GOING =
+  /(?<!(?:request|job|task|call|not) )\b(started|listening|(re)?connected|established|ready (to|for)|serving)\b/i;
+const FATAL = /\b(panic|fatal|emerg|critical)\b|^Caused by: |^[\w.]*(Error|Exception)(:|$)/i;
 const ERROR = /error|exception|fail|invalid|missing|cannot|unable|denied|not found|no such/i;
 
-/** One for each thing that is said, the last first. Lines that differ only in their numbers say the same. */
-export function complaintsIn(lines: string[]): Complaint[] {
-  const complaints = new Map<string, Complaint>();
-  let isCurrent = true;
-  for (const whole of lines.toReversed()) {
-    const line = whole.slice(0, LONGEST_LINE);
-    if (STACK_FRAME.test(line)) continue;
-    const sign = ANY_SIGN.test(line)
-      ? (Object.keys(SIGNS) as Sign[]).find((name) => SIGNS[name].pattern.test(line))
-      : undefined;
-    if (!sign) {
-      isCurrent &&= !GOT_GOING.test(line);
-      continue;
-    }
-    const gist = line.replace(/[\w-]*\d[\w-]*/g, '');
-    const complaint = complaints.get(gist) ?? { sign, line: line.trim(), count: 0, isCurrent };
-    complaint.count++;
-    complaints.set(gist, complaint);
+/** Lines that differ only in their numbers and ids say the same. */
+const gistOf = (line: string): string => line.replace(/[\w-]+/g, (word) => (/\d/.test(word) ? '' : word));
+
+/** One for each thing that is said, the last first, back to where the program said that it had got going. */
+export function signsIn(whole: string[]): Said[] {
+  const lines = whole.map((line) => line.slice(0, LONGEST_LINE)).filter((line) => !STACK_FRAME.test(line));
+  // A program says so once. What it says for each request is no news of that kind.
+  const starts = lines.filter((line) => GOT_GOING.test(line) && !ANY_SIGN.test(line) && !ERROR.test(line));
+  const gists = starts.map(gistOf);
+  const start = starts.findLast(
+    (_, index) => gists.indexOf(gists[index] ?? '') === gists.lastIndexOf(gists[index] ?? ''),
+  );
+  const found = new Map<string, Said>();
+  for (const line of lines.slice(start === undefined ? 0 : lines.lastIndexOf(start)).reverse()) {
+    const sign = ANY_SIGN.test(line) && (Object.keys(SIGNS) as Sign[]).find((name) => SIGNS[name].pattern.test(line));
+    if (!sign) continue;
+    const said = found.get(gistOf(line)) ?? { sign, line: line.trim(), count: 0 };
+    said.count++;
+    found.set(gistOf(line), said);
   }
-  return [...complaints.values()];
+  return [...found.values()];
+}
+
+/** Whether an error with none of the signs could still come from something that the program calls. */
+export function isAboutOthers(line: string): boolean {
+  return /timeout|timed out|deadline|unavailable|connect|waiting|upstream|\b50[234]\b/i.test(line);
 }
 
 /** The line that best says why a program ended, if any does. */
@@ -120,14 +124,8 @@ export function lastWords(lines: string[]): string | undefined {
   return (telling.findLast((line) => FATAL.test(line)) ?? telling.findLast((line) => ERROR.test(line)))?.trim();
 }
 
-/** The part of a long line that has the complaint in it. */
-export function excerpt(line: string, most: number): string {
-  const start = line.length > most ? Math.max(0, Math.min(line.search(ANY_SIGN) - most / 2, line.length - most)) : 0;
-  // A word that is cut in two could be a credential that is no longer known for one.
-  const part = line.slice(start, start + most);
-  const kept = (start > 0 ? part.replace(/^\S*/, '…') : part).replace(
-    start + most < line.length ? /\s\S*$/ : /$^/,
-    ' …',
-  );
-  return kept.toWellFormed();
+/** At most about `most` characters of a line, with any sign in it. */
+export function shortened(line: string, most: number): string {
+  const at = line.length > most ? line.search(ANY_SIGN) : -1;
+  return excerpt(line, most, at === -1 ? undefined : at);
 }

@@ -13,6 +13,8 @@ export const WEIGHT = {
   suspect: 35,
   /** Worth knowing, and often there on a good day too. */
   minor: 15,
+  /** Not a finding, but told to whoever reads on. A minor problem that is old becomes one. */
+  note: 0,
 } as const;
 
 /** What a check finds. An object may have several, of which the weightiest becomes its finding. */
@@ -30,6 +32,8 @@ export interface Problem {
   blames?: string[];
   /** The keys of objects whose symptoms it explains. */
   explains?: string[];
+  /** What it needs and does not exist, perhaps because a quota refused it. */
+  lacks?: 'Service' | 'claim';
   /** A broken dependency would look the same. */
   isSymptom?: boolean;
   /** The pod that shows it. */

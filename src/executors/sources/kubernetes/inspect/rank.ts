@@ -19,7 +19,17 @@ export interface Ranked {
   isRelated: boolean;
 }
 
-export function rank(problems: Problem[], scene: Scene, focus: Workload | undefined): Ranked[] {
+/** Whether it is no finding. What is minor and old is one only for the workload that was asked about. */
+export function isNote(problem: Problem, scene: Scene, focus: Workload | undefined): boolean {
+  const isOfFocus = focus !== undefined && keyOf(focus) === keyOf(problem);
+  return (
+    problem.weight === WEIGHT.note ||
+    (worth(problem, scene) < problem.weight && problem.weight <= WEIGHT.minor && !isOfFocus)
+  );
+}
+
+export function rank(all: Problem[], scene: Scene, focus: Workload | undefined): Ranked[] {
+  const problems = all.filter((problem) => !isNote(problem, scene, focus));
   const byObject = groupBy(problems, keyOf);
   const worst = new Map(
     [...byObject].map(([key, all]) => [key, all.reduce((a, b) => (worth(b, scene) > worth(a, scene) ? b : a))]),

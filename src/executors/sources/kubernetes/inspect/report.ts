@@ -1,18 +1,18 @@
 // The words and the data of an inspection's result.
-import { isoTime, oneLine, plural, truncate } from '../../../../base/text.js';
+import { oneLine, plural, truncate } from '../../../../base/text.js';
 import type { ToolOutput } from '../../source.js';
-import { isLive, isReady, span } from '../objects.js';
+import { isLive, isReady } from '../objects.js';
 import { credentialsOf, hideEach, hideInMessage } from '../redact.js';
+import { latestChanges, spellChange } from './changes.js';
 import type { Focus } from './focus.js';
-import { excerpt } from './log-signs.js';
-import { WEIGHT } from './problem.js';
-import type { Ranked } from './rank.js';
+import { shortened } from './log-signs.js';
+import { type Problem, WEIGHT } from './problem.js';
+import { isNote, rank, type Ranked } from './rank.js';
 import type { Scene } from './scene.js';
 import { isRolledOut, keyOf, type Workload } from './workloads.js';
 
 const MOST_FINDINGS = 10;
-const MOST_ROLLOUTS = 5;
-const MOST_CHANGES = 4;
+const MOST_NOTES = 3;
 const LONGEST_EVIDENCE = 400;
 
 interface Finding {
@@ -24,78 +24,65 @@ interface Finding {
   pod?: string;
 }
 
-export function report(scene: Scene, focus: Focus, ranked: Ranked[], unseen: string[]): ToolOutput {
+export function report(scene: Scene, focus: Focus, problems: Problem[], unseen: string[]): ToolOutput {
   const workloads = new Map(scene.workloads.map((workload) => [keyOf(workload), workload]));
-  const findings = ranked.slice(0, MOST_FINDINGS).map((each) => findingOf(each, workloads.get(keyOf(each.problem))));
-  const rollouts = rolloutsOf(scene, [workloads.get(keyOf(findings[0] ?? {})), focus.workload]);
-  const [changed] = rollouts.filter(({ changes }) => changes.length > 0);
+  const describe = (each: Omit<Ranked, 'isRelated'>): Finding => findingOf(each, workloads.get(keyOf(each.problem)));
+  const ranked = rank(problems, scene, focus.workload);
+  const findings = ranked.slice(0, MOST_FINDINGS).map(describe);
+  const notes = problems
+    .filter((problem) => isNote(problem, scene, focus.workload))
+    .slice(0, MOST_NOTES)
+    .map((problem) => describe({ problem, pods: 0 }));
+  const rollouts = latestChanges(scene, [workloads.get(keyOf(findings[0] ?? {})), focus.workload]);
+
   const blind = unseen.length > 0 ? `Could not see ${unseen.join('; ')}.` : undefined;
-  const isEmpty = scene.workloads.length === 0 && !scene.gaps.has('Pod');
-  const inconclusive =
-    findings.length > 0
-      ? undefined
-      : (blind ?? (isEmpty ? `Namespace ${scene.namespace} has no pods or workloads, or does not exist.` : undefined));
+  const isEmpty = scene.workloads.length === 0 && !blind;
+  const empty = isEmpty ? `Namespace ${scene.namespace} has no pods or workloads, or does not exist.` : undefined;
+  const inconclusive = findings.length === 0 && (blind ?? empty);
+  const changed = rollouts.find(({ revision }) => revision !== 1);
   const sentences = [
     focus.missing && !scene.gaps.has('Pod') && `There is no ${focus.missing} in ${scene.namespace}.`,
-    findings[0]
-      ? headline(findings[0], ranked, focus)
-      : isEmpty && !blind
-        ? inconclusive
-        : nothingFound(scene, blind !== undefined),
-    changed && `${changed.name} was rolled out ${changed.ago} ago (${truncate(changed.changes.join('; '), 160)}).`,
+    findings[0] ? headline(findings[0], ranked, focus) : (empty ?? nothingFound(scene, blind !== undefined)),
+    changed && truncate(spellChange(changed, scene.now), 240),
     blind,
   ];
   const summary = sentences.filter(Boolean).join(' ');
   const lines = [
     summary,
-    ...findings.map(
-      ({ kind, name, cause, evidence, pod }, index) =>
-        `${index + 1}. ${kind} ${name}: ${cause}\n   ${evidence}${pod ? `\n   (pod ${pod})` : ''}`,
-    ),
+    ...findings.map((finding, index) => `${index + 1}. ${spellFinding(finding)}`),
     ...(ranked.length > findings.length ? [`${ranked.length - findings.length} more are left out.`] : []),
-    ...rollouts.map(
-      ({ kind, name, ago, revision, changes }) =>
-        `Rolled out ${ago} ago: ${kind} ${name}, revision ${revision}${changes.length > 0 ? `: ${changes.join('; ')}` : ''}`,
-    ),
+    ...rollouts.map((change) => spellChange(change, scene.now)),
+    ...notes.map((note) => `Probably harmless: ${spellFinding(note)}`),
   ];
-  // A workload that is only guessed from a pod's name must not be acted on.
-  const workload = focus.missing ? undefined : focus.workload;
-  const { name, uid, deletionTimestamp } = focus.pod?.metadata ?? {};
+  const telling = findings.filter((_, index) => index === 0 || ranked[index]?.isRelated);
   return {
-    data: {
-      summary,
-      findings,
-      rollouts: rollouts.map(({ ago, ...rollout }) => rollout),
-      unseen,
-      workload: workload
-        ? {
-            kind: workload.kind,
-            name: workload.name,
-            replicas: workload.replicas ?? null,
-            ready: workload.ready,
-            rolled_out: isRolledOut(workload),
-          }
-        : null,
-      pod: focus.pod ? { name, uid, terminating: Boolean(deletionTimestamp) } : null,
-      ...(inconclusive && { inconclusive }),
-    },
+    data: { summary, findings, rollouts, notes, unseen, ...factsOf(focus), ...(inconclusive && { inconclusive }) },
     text: lines.join('\n'),
-    evidence: [
-      ...new Set(
-        findings.filter((_, index) => index === 0 || ranked[index]?.isRelated).map(({ evidence }) => evidence),
-      ),
-    ],
+    evidence: [...new Set(telling.map(({ evidence }) => evidence))],
   };
 }
 
-function findingOf({ problem, pods, follows }: Ranked, workload: Workload | undefined): Finding {
+function spellFinding({ kind, name, cause, evidence, pod }: Finding): string {
+  return `${kind} ${name}: ${cause}\n   ${evidence}${pod ? `\n   (pod ${pod})` : ''}`;
+}
+
+/** A workload that is only guessed from a pod's name is left out, so that nothing acts on it. */
+function factsOf({ workload, pod, missing }: Focus): object {
+  const { kind, name, replicas = null, ready } = workload ?? {};
+  return {
+    workload: workload && !missing ? { kind, name, replicas, ready, rolled_out: isRolledOut(workload) } : null,
+    pod: pod ? { name: pod.metadata.name, uid: pod.metadata.uid, terminating: !!pod.metadata.deletionTimestamp } : null,
+  };
+}
+
+function findingOf({ problem, pods, follows }: Omit<Ranked, 'isRelated'>, workload: Workload | undefined): Finding {
   const { kind, name, pod, state } = problem;
   const secrets = credentialsOf(pod ?? workload?.template ?? {});
-  const shown = (text: string): string => excerpt(oneLine(hideInMessage(hideEach(text, secrets))), LONGEST_EVIDENCE);
+  const shown = (text: string): string => shortened(oneLine(hideInMessage(hideEach(text, secrets))), LONGEST_EVIDENCE);
   const all = workload?.pods.length ?? 0;
   const notes = [
-    problem.since && pods > 0 && all > 1 && `${pods} of ${all} pods`,
-    state && /restart/.test(state) && /\d+ restarts?/.exec(state)?.[0],
+    problem.since && pod && pods > 0 && all > 1 && `${pods} of ${all} pods`,
+    state && /\d+ restarts?/.exec(state)?.[0],
     follows && `likely because of ${follows.kind} ${follows.name}`,
   ].filter(Boolean);
   const cause = `${shown(problem.cause)}${notes.length > 0 ? ` (${notes.join(', ')})` : ''}`;
@@ -114,25 +101,4 @@ function nothingFound({ namespace, objects }: Scene, isPartial: boolean): string
   if (isPartial) return `Only part of ${namespace} could be checked, and that part shows no cause.`;
   const live = objects.Pod.filter(isLive);
   return `No fault found in ${namespace}: ${live.filter(isReady).length} of ${plural(live.length, 'pod')} ready.`;
-}
-
-/** Those of the workloads in `first`, and then the latest. A change comes before a first deployment. */
-function rolloutsOf(
-  { rollouts, now }: Scene,
-  first: (Workload | undefined)[],
-): { kind: string; name: string; at: string; ago: string; revision: number; changes: string[] }[] {
-  const order = ([workload, { previous }]: [Workload, { previous?: unknown }]): number =>
-    (previous ? 0 : 2) + (first.includes(workload) ? 0 : 1);
-  const sorted = [...rollouts].sort((a, b) => order(a) - order(b) || b[1].at - a[1].at);
-  return sorted.slice(0, MOST_ROLLOUTS).map(([{ kind, name }, { at, revision, changes }]) => {
-    const more = changes.length > MOST_CHANGES ? [plural(changes.length - MOST_CHANGES, 'more change')] : [];
-    return {
-      kind,
-      name,
-      at: isoTime(at),
-      ago: span(now - at),
-      revision,
-      changes: [...changes.slice(0, MOST_CHANGES), ...more],
-    };
-  });
 }

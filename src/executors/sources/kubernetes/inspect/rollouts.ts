@@ -7,7 +7,7 @@ import { historyOf, type Revision } from '../revisions.js';
 import type { Snapshot } from './snapshot.js';
 import { keyOf, type Workload } from './workloads.js';
 
-const WINDOW = 120 * MINUTE;
+export const ROLLOUT_WINDOW = 120 * MINUTE;
 const LONGEST_VALUE = 80;
 
 export interface Rollout {
@@ -29,7 +29,7 @@ export function rolloutsOf(workloads: Workload[], { objects, now }: Snapshot): M
     if (!current) continue;
     // A rollback takes up an old revision again, so its own age says nothing.
     const at = previous && current.createdAt < previous.createdAt ? takenUpAt(workload) : current.createdAt;
-    if (now - at > WINDOW) continue;
+    if (now - at > ROLLOUT_WINDOW) continue;
     const changes = previous ? changesBetween(previous.template, current.template) : [];
     rollouts.set(workload, { at, revision: current.revision, previous: previous?.template, changes });
   }

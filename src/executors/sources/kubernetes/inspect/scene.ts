@@ -1,6 +1,7 @@
 // A snapshot, indexed for the checks.
 import { type Event, isLive, type KubeObject, lastSeen, MINUTE, type Node, selects, type Service } from '../objects.js';
 import { type Address, addressesOf } from './addresses.js';
+import type { ConfigMaps } from './configmaps.js';
 import { type Rollout, rolloutsOf } from './rollouts.js';
 import type { Snapshot } from './snapshot.js';
 import { isBatch, keyOf, type Workload, workloadsOf } from './workloads.js';
@@ -21,11 +22,12 @@ export interface Scene extends Snapshot {
   /** By a Service's name, who names it. */
   callers: Map<string, Address[]>;
   rollouts: Map<Workload, Rollout>;
+  configMaps: ConfigMaps;
   /** Newest first. */
   eventsOf(kind: string, object: KubeObject): Event[];
 }
 
-export function sceneOf(snapshot: Snapshot): Scene {
+export function sceneOf(snapshot: Snapshot, configMaps: ConfigMaps): Scene {
   const { objects } = snapshot;
   const workloads = workloadsOf(snapshot);
   const services = byName(objects.Service);
@@ -33,7 +35,9 @@ export function sceneOf(snapshot: Snapshot): Scene {
   const servicesOf = new Map<Workload, Service[]>();
   for (const [name, service] of services)
     for (const each of backends.get(name) ?? []) append(servicesOf, each, service);
-  const addresses = new Map(workloads.map((each) => [each, addressesOf(each, snapshot.namespace, services)]));
+  const addresses = new Map(
+    workloads.map((each) => [each, addressesOf(each, snapshot.namespace, services, configMaps)]),
+  );
   const events = groupBy(
     objects.Event.toSorted((a, b) => lastSeen(b) - lastSeen(a)),
     ({ involvedObject }) => keyOf(involvedObject),
@@ -47,6 +51,7 @@ export function sceneOf(snapshot: Snapshot): Scene {
     servicesOf,
     addresses,
     callers: groupBy([...addresses.values()].flat(), ({ service }) => service),
+    configMaps,
     rollouts: rolloutsOf(workloads, snapshot),
     // A StatefulSet's new pod has the name of the one before it, but not its uid.
     eventsOf: (kind, { metadata: { name, uid } }) =>

@@ -4,7 +4,7 @@ import { ApiError, type KubeApi } from '../api.js';
 import { resourceOf } from '../kinds.js';
 import type { Objects } from '../objects.js';
 
-type Listed = keyof Objects;
+type Listed = Exclude<keyof Objects, 'ConfigMap'>;
 
 export const LISTED: Listed[] = [
   'Pod',
@@ -35,7 +35,7 @@ export interface Snapshot {
   now: number;
   objects: { [Kind in Listed]: Objects[Kind][] };
   /** Why a kind's list is missing or cut short. Nothing may be concluded from what such a list lacks. */
-  gaps: Map<Listed, string>;
+  gaps: Map<keyof Objects, string>;
 }
 
 /** Rejects only if nothing in the namespace could be read. */
@@ -75,9 +75,10 @@ export function whyUnseen(error: unknown): string {
 
 /** One line for each reason: `nodes, events (forbidden)`. */
 export function describeGaps({ gaps }: Snapshot): string[] {
-  const reasons = new Set(LISTED.flatMap((kind) => gaps.get(kind) ?? []));
+  const read = [...LISTED, 'ConfigMap' as const];
+  const reasons = new Set(read.flatMap((kind) => gaps.get(kind) ?? []));
   return [...reasons].map((reason) => {
-    const kinds = LISTED.filter((kind) => gaps.get(kind) === reason);
+    const kinds = read.filter((kind) => gaps.get(kind) === reason);
     return `${kinds.map((kind) => resourceOf(kind).plural).join(', ')} (${reason})`;
   });
 }

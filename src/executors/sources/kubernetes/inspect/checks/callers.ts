@@ -1,33 +1,30 @@
 // Workloads whose own settings keep them from the Services that they call.
 import { distance } from 'fastest-levenshtein';
+import type { Template } from '../../objects.js';
 import type { Address } from '../addresses.js';
-import type { Complaints } from '../log-signs.js';
-import { blame, type Fault, type Problem, WEIGHT } from '../problem.js';
+import type { Complaints } from '../complaints.js';
+import { blame, type Problem, WEIGHT } from '../problem.js';
 import type { Scene } from '../scene.js';
-import { isBatch, keyOf, type Workload } from '../workloads.js';
-import { fullQuota } from './quotas.js';
 import { behind } from './services.js';
+
+const WEB_PORTS = [80, 443, 3000, 8000, 8080, 8443];
 
 export function checkCallers(scene: Scene, complaints: Complaints): Problem[] {
   if (scene.gaps.has('Service')) return [];
-  return [...scene.addresses].flatMap(([caller, addresses]) => {
-    if (caller.pods.length === 0) return [];
-    const ofDns = wrongDns(caller, addresses, scene, complaints);
-    const ofAddresses = addresses.flatMap((address) =>
-      scene.services.has(address.service) ? wrongPort(address, scene) : noService(address, scene, complaints),
-    );
-    return ofDns ? [blame(caller, ofDns), ...ofAddresses] : ofAddresses;
-  });
+  const addresses = [...scene.addresses.values()].flat().filter(({ caller }) => caller.pods.length > 0);
+  return addresses.flatMap((address) =>
+    scene.services.has(address.service) ? wrongPort(address, scene) : noService(address, scene, complaints),
+  );
 }
 
 /** The caller's last rollout brought this address. */
 function isNew({ caller, service, port }: Address, { rollouts }: Scene): boolean {
+  const has = ({ spec }: Template): boolean => {
+    const text = JSON.stringify(spec ?? {});
+    return new RegExp(`\\b${service}(?![\\w-])`).test(text) && text.includes(String(port ?? ''));
+  };
   const previous = rollouts.get(caller)?.previous;
-  const before = JSON.stringify(previous?.spec ?? {});
-  return (
-    previous !== undefined &&
-    !(new RegExp(`\\b${service}(?![\\w-])`).test(before) && before.includes(String(port ?? '')))
-  );
+  return previous !== undefined && !has(previous) && has(caller.template);
 }
 
 function noService(address: Address, scene: Scene, complaints: Complaints): Problem[] {
@@ -35,30 +32,32 @@ function noService(address: Address, scene: Scene, complaints: Complaints): Prob
   const logged = complaints.get(caller)?.find(({ line }) => line.includes(service));
   const evidence = logged?.line ?? setting;
   const unserved = scene.workloads.find(
-    (each) => each.name === service && !isBatch(each) && !scene.servicesOf.has(each),
+    (each) => each.name === service && each.ready > 0 && !scene.servicesOf.has(each),
   );
   if (unserved) {
-    const blames = fullQuota(scene, /(^|\/)services$/) ? [keyOf({ kind: 'Namespace', name: scene.namespace })] : [];
-    return [
-      blame(unserved, {
-        cause: `it has no Service, though ${caller.name} calls it`,
-        evidence,
-        weight: WEIGHT.broken,
-        blames,
-      }),
-    ];
+    const cause = `it has no Service, though ${caller.name} calls it`;
+    return [blame(unserved, { cause, evidence, weight: WEIGHT.broken, lacks: 'Service' })];
   }
-  // Settings often name an optional part that was never installed, so something more must point at this one.
-  const meant = [...scene.services.keys()].find((name) => name.length > 4 && distance(name, service) <= 2);
-  if (!logged && meant === undefined && !isNew(address, scene)) return [];
+  const meant = serviceMeant(address, scene);
   const cause = `it calls ${service}, and there is no such Service${meant ? ` (there is ${meant})` : ''}`;
-  return [
-    blame(caller, {
-      cause,
-      evidence,
-      weight: isNew(address, scene) || (logged && meant) ? WEIGHT.broken : WEIGHT.suspect + 5,
-    }),
-  ];
+  // Settings often name an optional part that was never installed, so something more must point at this one.
+  const pointers = [logged, meant, isNew(address, scene)].filter(Boolean).length;
+  return [blame(caller, { cause, evidence, weight: [WEIGHT.note, WEIGHT.failing][pointers] ?? WEIGHT.broken })];
+}
+
+/** A Service that the caller does not otherwise use, with that port, and with nearly that name or as the only one with the port. */
+function serviceMeant({ caller, service, port }: Address, { services, addresses }: Scene): string | undefined {
+  const used = new Set(addresses.get(caller)?.map((address) => address.service));
+  const hasPort = (name: string): boolean =>
+    services.get(name)?.spec?.ports?.some((each) => each.port === port) ?? false;
+  const fitting = [...services.keys()].filter((name) => port === undefined || hasPort(name));
+
+  const isAlike = (name: string): boolean =>
+    (name.length > 4 && distance(name, service) <= 2) ||
+    service.startsWith(`${name}-`) ||
+    name.startsWith(`${service}-`);
+  const isOnly = fitting.length === 1 && port !== undefined && !WEB_PORTS.includes(port);
+  return fitting.find((name) => !used.has(name) && name !== caller.name && (isOnly || isAlike(name)));
 }
 
 function wrongPort(address: Address, scene: Scene): Problem[] {
@@ -83,29 +82,4 @@ function wrongPort(address: Address, scene: Scene): Problem[] {
           weight,
         }),
       ];
-}
-
-function wrongDns(caller: Workload, addresses: Address[], scene: Scene, complaints: Complaints): Fault | undefined {
-  const { dnsPolicy = 'ClusterFirst', dnsConfig, hostNetwork, hostAliases = [] } = caller.template.spec ?? {};
-  for (const { ip, hostnames = [] } of hostAliases) {
-    const host = hostnames.find((name) => addresses.some(({ service }) => service === name.split('.')[0]));
-    const service = scene.services.get(host?.split('.')[0] ?? '');
-    if (!host || !service || service.spec?.clusterIP === ip) continue;
-    return {
-      cause: `its hostAliases send ${host} past its Service`,
-      evidence: `${ip} ${host}`,
-      weight: WEIGHT.failing,
-    };
-  }
-  const isOwn = dnsPolicy === 'None';
-  if (!isOwn && dnsPolicy !== 'Default' && !(hostNetwork && dnsPolicy === 'ClusterFirst')) return;
-  const logged = complaints.get(caller)?.find(({ sign }) => sign === 'dns');
-  // Name servers of its own may be the cluster's, or a cache in front of them. Then it has the cluster's search path.
-  const mayResolve = isOwn && dnsConfig?.searches?.some((domain) => domain.includes('svc.'));
-  const needsNames = addresses.some(({ service }) => scene.services.has(service));
-  const isChanged = scene.rollouts.get(caller)?.changes.some((change) => /^(dns|hostNetwork)/.test(change));
-  if (!logged && !isChanged && (mayResolve || !needsNames)) return;
-  const setting = `dnsPolicy ${dnsPolicy}${isOwn ? `, name servers ${dnsConfig?.nameservers?.join(', ') ?? ''}` : ''}${hostNetwork ? ', hostNetwork' : ''}`;
-  const cause = `it does not use the cluster's DNS (${setting})`;
-  return { cause, evidence: logged?.line ?? setting, weight: logged || needsNames ? WEIGHT.broken : WEIGHT.suspect };
 }

@@ -106,6 +106,21 @@ function keepsEnding(subject: Subject): Fault | undefined {
     const cause = `${title} is restarted because its ${type} probe fails${mistake}`;
     return { cause, evidence: said(probed), weight: mistake ? weight : WEIGHT.failing, isSymptom: !mistake, log };
   }
+  const shared = spec.ports?.find(({ containerPort, protocol }) =>
+    pod.spec?.containers.some(
+      (other) =>
+        other !== spec &&
+        other.ports?.some((each) => each.containerPort === containerPort && each.protocol === protocol),
+    ),
+  );
+  if (shared) {
+    return {
+      cause: `${title} crashes, and another in its pod also declares port ${shared.containerPort}`,
+      evidence,
+      weight,
+      log,
+    };
+  }
   const how = own(EXITS, String(exitCode)) ?? `crashes${exitCode === undefined ? '' : ` with exit code ${exitCode}`}`;
   const isSymptom = exitCode !== 126 && exitCode !== 127;
   return { cause: `${title} ${how}`, evidence, weight: ready ? WEIGHT.suspect : WEIGHT.failing + 5, isSymptom, log };
@@ -130,7 +145,7 @@ function notReady(subject: Subject): Fault | undefined {
   const delay = (probe?.initialDelaySeconds ?? 0) * 1000;
   const why =
     running < delay ? `its ${type} probe waits ${span(delay)} before the first try` : `its ${type} probe fails`;
-  const isStarting = running < Math.min(delay, 2 * MINUTE) + MINUTE / 2;
+  const isStarting = delay <= 5 * MINUTE && running < delay + MINUTE / 2;
   return {
     cause: `${title} is not ready: ${why}${mistake}`,
     evidence: failure ? said(failure) : `running for ${span(running)}, and not ready`,

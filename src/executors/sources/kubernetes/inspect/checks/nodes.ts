@@ -10,6 +10,7 @@ import { SCHEDULER } from './scheduling.js';
 const BAD_WHEN_TRUE = /Pressure|Unavailable|Problem|Deadlock|Readonly|Unhealthy|Frequent|Corrupt/i;
 /** What pressure does to a pod. A pod that crashes on such a node does so for reasons of its own. */
 const FROM_PRESSURE = /evicted|refused by the node|no limit of its own|no space left|does not start|sandbox/i;
+const CONTROL_PLANE = /^(node-role\.kubernetes\.io\/|kubernetes\.io\/role=)(control-?plane|master)\b/;
 const UNREACHABLE = /timeout|deadline exceeded|no route to host|unreachable/i;
 
 const nodeKey = (name: string): string => keyOf({ kind: 'Node', name });
@@ -89,7 +90,7 @@ function sharedFault(name: string, here: Problem[], all: Problem[], nodesInUse: 
 function checkScheduler({ nodes }: Scene, ofPods: Problem[]): Problem[] {
   const victims = ofPods.filter(({ blames }) => blames?.includes(SCHEDULER));
   const hosts = [...nodes.values()].filter(({ metadata: { labels = {} } }) =>
-    Object.keys(labels).some((label) => /^node-role\.kubernetes\.io\/(control-plane|master)$/.test(label)),
+    Object.entries(labels).some((label) => CONTROL_PLANE.test(label.join('='))),
   );
   const host = (hosts.find((node) => !isReady(node)) ?? hosts[0])?.metadata.name;
   const [first] = victims;

@@ -97,6 +97,9 @@ function notSetUp(pod: Pod, events: Event[], now: number): Fault | undefined {
   // The kubelet's own "timed out waiting" says less than the failure that it waited on.
   const failure = failures.find(({ message }) => !message?.includes('timed out waiting')) ?? failures[0];
   const cause = SETUP_FAILURES.get(failure?.reason ?? '');
+  if (failure?.message?.includes('OOM-killed')) {
+    return { cause: 'its memory limit is too low for it to start', evidence: said(failure), weight: WEIGHT.broken };
+  }
   if (failure && cause) return { cause, evidence: said(failure), weight: WEIGHT.broken };
   const waited = now - timeOf(pod.metadata.creationTimestamp);
   if (waited < 2 * MINUTE) return;

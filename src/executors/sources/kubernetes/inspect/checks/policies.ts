@@ -1,7 +1,7 @@
 // NetworkPolicies that cut a workload off from its callers, from what it calls, or from DNS.
 import type { V1NetworkPolicyPeer, V1NetworkPolicyPort } from '@kubernetes/client-node';
 import { containersOf, type Objects, selects, spellLabels, timeOf } from '../../objects.js';
-import type { Complaints } from '../log-signs.js';
+import type { Complaints } from '../complaints.js';
 import { blame, type Problem, WEIGHT } from '../problem.js';
 import { LATELY, type Scene } from '../scene.js';
 import type { Workload } from '../workloads.js';
@@ -16,55 +16,74 @@ interface Rule {
   ports?: V1NetworkPolicyPort[];
 }
 
+interface Block {
+  what: string;
+  /** Who would notice, if that is known. */
+  sufferer?: Workload;
+}
+
 export function checkPolicies(scene: Scene, complaints: Complaints): Problem[] {
   if (scene.objects.NetworkPolicy.length === 0 || scene.gaps.has('NetworkPolicy')) return [];
   const running = scene.workloads.filter(({ pods, template }) => pods.length > 0 && !template.spec?.hostNetwork);
-  return running.flatMap((workload) => {
-    const [inward, outward] = [isolating(workload, 'Ingress', scene), isolating(workload, 'Egress', scene)];
-    const problems: Problem[] = [];
-    const report = (policies: Policy[], what: string, sufferer: Workload | undefined): void => {
+  const complainedOf = new Set(
+    [...complaints.values()]
+      .flat()
+      .flatMap(({ services }) => services.flatMap((name) => scene.backends.get(name) ?? [])),
+  );
+  const suffers = (workload: Workload): boolean =>
+    workload.ready === 0 ||
+    (complaints.get(workload) ?? []).some(({ sign }) => sign === 'dns' || sign === 'connection');
+
+  return running.flatMap((workload) =>
+    (['Ingress', 'Egress'] as const).flatMap((direction) => {
+      const policies = isolating(workload, direction, scene);
+      const find = direction === 'Ingress' ? blockedIn : blockedOut;
+      const block = policies.length > 0 && find(workload, rulesOf(policies, direction), scene, complaints);
+      if (!block) return [];
+      const { what, sufferer } = block;
       const since = Math.max(...policies.map(({ metadata }) => timeOf(metadata.creationTimestamp)));
-      const isFelt =
-        sufferer &&
-        (complaints.get(sufferer)?.some(({ sign }) => sign === 'dns' || sign === 'connection') || sufferer.ready === 0);
-      const names = policies.map(({ metadata }) => metadata.name).join(', ');
+      const isFelt = sufferer ? suffers(sufferer) : direction === 'Ingress' && complainedOf.has(workload);
       // Not every network plugin enforces policies, so an old one that nobody complains of may do nothing.
-      const weight = scene.now - since < LATELY || isFelt ? WEIGHT.broken - 5 : WEIGHT.suspect - 5;
-      const evidence = `NetworkPolicy ${names} selects ${spellLabels(policies[0]?.spec?.podSelector?.matchLabels) || 'its pods'}, and no rule allows ${what}`;
-      problems.push(blame(workload, { cause: `NetworkPolicy ${names} blocks ${what}`, evidence, weight, since }));
-    };
+      const weight =
+        isFelt || scene.now - since < LATELY ? WEIGHT.broken - 5 : sufferer ? WEIGHT.suspect - 5 : WEIGHT.minor;
+      const title = `NetworkPolicy ${policies.map(({ metadata }) => metadata.name).join(', ')}`;
+      const selected = spellLabels(policies[0]?.spec?.podSelector?.matchLabels) || 'its pods';
+      const evidence = `${title} selects ${selected}, and no rule allows ${what}`;
+      return blame(workload, { cause: `${title} blocks ${what}`, evidence, weight, since: isFelt ? undefined : since });
+    }),
+  );
+}
 
-    const services = inward.length > 0 ? (scene.servicesOf.get(workload) ?? []) : [];
-    const calls = services.flatMap(({ metadata }) => scene.callers.get(metadata.name) ?? []);
-    const rulesIn = rulesOf(inward, 'Ingress');
-    const shutOut = calls.find(
-      ({ caller, service, port }) =>
-        caller !== workload && !allows(rulesIn, caller, portsOf(workload, service, port, scene), scene),
-    );
-    if (shutOut) report(inward, `traffic from ${shutOut.caller.name}`, shutOut.caller);
-    else if (services.length > 0 && rulesIn.length === 0) report(inward, 'traffic to it', undefined);
-    else if (
-      services.length > 0 &&
-      !services.some(({ metadata }) =>
-        allows(rulesIn, undefined, portsOf(workload, metadata.name, undefined, scene), scene),
-      )
-    ) {
-      report(inward, 'the ports of its Service', undefined);
-    }
+function blockedIn(workload: Workload, rules: Rule[], scene: Scene): Block | undefined {
+  const services = (scene.servicesOf.get(workload) ?? []).map(({ metadata }) => metadata.name);
+  const isOpen = (service: string, port?: number, caller?: Workload): boolean =>
+    allows(rules, caller, portsOf(workload, service, port, scene), scene);
+  const shutOut = services
+    .flatMap((name) => scene.callers.get(name) ?? [])
+    .find(({ caller, service, port }) => caller !== workload && !isOpen(service, port, caller));
+  if (shutOut) return { what: `traffic from ${shutOut.caller.name}`, sufferer: shutOut.caller };
+  if (services.length === 0 || services.some((name) => isOpen(name))) return;
+  return { what: rules.length === 0 ? 'traffic to it' : 'the ports of its Service' };
+}
 
-    if (outward.length === 0) return problems;
-    const rulesOut = rulesOf(outward, 'Egress');
-    const addresses = (scene.addresses.get(workload) ?? []).filter(({ service }) => scene.services.has(service));
-    const shutIn = addresses.find(({ service, port }) => {
-      const [callee] = scene.backends.get(service) ?? [];
-      return callee && callee !== workload && !allows(rulesOut, callee, portsOf(callee, service, port, scene), scene);
-    });
-    const needsDns = addresses.length > 0 || complaints.has(workload);
-    if (shutIn) report(outward, `its traffic to ${shutIn.service}`, workload);
-    else if (needsDns && !allows(rulesOut, undefined, [53, 5353, 'dns'], scene))
-      report(outward, 'its DNS lookups', workload);
-    return problems;
+function blockedOut(workload: Workload, rules: Rule[], scene: Scene, complaints: Complaints): Block | undefined {
+  const called = [
+    ...(scene.addresses.get(workload) ?? []).filter(({ service }) => scene.services.has(service)),
+    ...(complaints.get(workload) ?? []).flatMap(({ services }) =>
+      services.map((service) => ({ service, port: undefined })),
+    ),
+  ];
+  const shutIn = called.find(({ service, port }) => {
+    const [callee] = scene.backends.get(service) ?? [];
+    return callee && callee !== workload && !allows(rules, callee, portsOf(callee, service, port, scene), scene);
   });
+  if (shutIn) return { what: `its traffic to ${shutIn.service}`, sufferer: workload };
+  if (allows(rules, undefined, [53, 5353, 'dns'], scene)) return;
+  // A server that calls nothing, such as a database, is often shut in on purpose.
+  if (called.length > 0 || complaints.has(workload)) return { what: 'its DNS lookups', sufferer: workload };
+  return scene.servicesOf.get(workload)?.some(({ metadata }) => scene.callers.has(metadata.name))
+    ? undefined
+    : { what: 'its DNS lookups' };
 }
 
 function isolating({ labels }: Workload, direction: Direction, { objects }: Scene): Policy[] {

@@ -3,7 +3,6 @@ import { conditionOf, type Event, MINUTE, type Pod, said, span, spellLabels, tim
 import { type Fault, WEIGHT } from '../problem.js';
 import type { Scene } from '../scene.js';
 import { keyOf } from '../workloads.js';
-import { fullQuota } from './quotas.js';
 
 /** A running scheduler answers within a second or so. */
 const SCHEDULER_PATIENCE = MINUTE / 4;
@@ -44,7 +43,13 @@ export function schedulingFault(pod: Pod, events: Event[], scene: Scene): Fault 
   if (ofClaim) return ofClaim;
   // What follows "preemption:" is about making room, and repeats the words.
   const [reasons = ''] = evidence.split('preemption:');
-  const obstacles = OBSTACLES.filter(([pattern]) => pattern.test(reasons)).map(([, describe]) => describe(pod));
+  const counted = reasons.split(/[:,] (?=\d)/).flatMap((reason) => {
+    const describe = OBSTACLES.find(([pattern]) => pattern.test(reason))?.[1];
+    return describe ? { nodes: Number.parseInt(reason) || 1, text: describe(pod) } : [];
+  });
+  // What keeps it off the most nodes. The evidence has the rest.
+  const most = Math.max(...counted.map(({ nodes }) => nodes));
+  const obstacles = [...new Set(counted.filter(({ nodes }) => nodes === most).map(({ text }) => text))];
   // Kubernetes taints a node that fails. Newer schedulers do not say which taint it was.
   const sick = [...scene.nodes.values()].filter(({ spec }) =>
     spec?.taints?.some(
@@ -78,10 +83,7 @@ function claimFault(pod: Pod, evidence: string, scene: Scene): Fault | undefined
     if (!used) continue;
     const claim = scene.objects.PersistentVolumeClaim.find(({ metadata }) => metadata.name === used.claimName);
     if (!claim) {
-      const blames = fullQuota(scene, /storage$|persistentvolumeclaims$/)
-        ? [keyOf({ kind: 'Namespace', name: scene.namespace })]
-        : [];
-      return { cause: `its claim ${used.claimName} does not exist`, evidence, weight: WEIGHT.broken, blames };
+      return { cause: `its claim ${used.claimName} does not exist`, evidence, weight: WEIGHT.broken, lacks: 'claim' };
     }
     if (claim.status?.phase === 'Bound') continue;
     const { storageClassName, accessModes = [], resources, volumeName, selector } = claim.spec ?? {};

@@ -1,6 +1,6 @@
-// Services and Ingresses that lead nowhere. The workload behind one is named, where there is one.
+// Services that lead nowhere. The workload behind one is named, where there is one.
 import type { V1ServicePort } from '@kubernetes/client-node';
-import { containersOf, isLive, lastSeen, said, type Service, spellLabels } from '../../objects.js';
+import { containersOf, isLive, lastSeen, said, type Service, spellLabels, timeOf } from '../../objects.js';
 import { blame, type Fault, type Problem, WEIGHT } from '../problem.js';
 import { LATELY, type Scene } from '../scene.js';
 import { isBatch, type Workload } from '../workloads.js';
@@ -31,9 +31,12 @@ export function behind(service: string, { backends }: Scene): { kind: string; na
   return backends.get(service)?.[0] ?? { kind: 'Service', name: service };
 }
 
-function wrongSelector({ metadata: { name }, spec }: Service, backends: Workload[], scene: Scene): Problem[] {
+function wrongSelector({ metadata, spec }: Service, backends: Workload[], scene: Scene): Problem[] {
   if (scene.gaps.has('Pod')) return [];
+  const { name } = metadata;
   const selector = spec?.selector ?? {};
+  // A Service that nobody is known to call may be a leftover.
+  const unclaimed = { weight: WEIGHT.minor, since: timeOf(metadata.creationTimestamp) };
   const unserved = (workload: Workload): boolean =>
     !isBatch(workload) && workload.ready > 0 && !scene.servicesOf.has(workload);
   const namesake = scene.workloads.find((workload) => workload.name === name && !isBatch(workload));
@@ -43,16 +46,19 @@ function wrongSelector({ metadata: { name }, spec }: Service, backends: Workload
   const meant = namesake ?? closest(name, selector, scene.workloads);
   const what = backends[0] ? `selects the pods of ${backends[0].name}` : 'selects no pods';
   if (!meant) {
-    const weight = scene.callers.has(name) ? WEIGHT.failing : WEIGHT.minor;
+    const worth = scene.callers.has(name) ? { weight: WEIGHT.failing } : unclaimed;
     return [
-      blame({ kind: 'Service', name }, { cause: `it ${what}`, evidence: `selector ${spellLabels(selector)}`, weight }),
+      blame(
+        { kind: 'Service', name },
+        { cause: `it ${what}`, evidence: `selector ${spellLabels(selector)}`, ...worth },
+      ),
     ];
   }
   const { 'pod-template-hash': hash, ...labels } = meant.labels;
   const evidence = `selector ${spellLabels(selector)}, but the pods have ${spellLabels(labels)}`;
+  const isNeeded = meant === namesake || unserved(meant) || scene.callers.has(name);
   // One of several Services may be empty by design, as for the replicas of a database that has none.
-  const weight = meant === namesake || unserved(meant) || scene.callers.has(name) ? WEIGHT.broken : WEIGHT.minor;
-  return [blame(meant, { cause: `Service ${name} ${what}`, evidence, weight })];
+  return [blame(meant, { cause: `Service ${name} ${what}`, evidence, weight: isNeeded ? WEIGHT.broken : WEIGHT.note })];
 }
 
 /** The workload that shares most with a Service: the start of its name, and the labels that tell workloads apart. */
@@ -87,7 +93,8 @@ function noEndpoints(name: string, { objects, gaps, callers }: Scene): Problem[]
   return [blame({ kind: 'Service', name }, fault)];
 }
 
-function wrongPort({ metadata: { name }, spec }: Service, workload: Workload, scene: Scene): Fault | undefined {
+function wrongPort({ metadata, spec }: Service, workload: Workload, scene: Scene): Fault | undefined {
+  const { name } = metadata;
   const containers = containersOf(workload.pods.find(isLive) ?? workload.template);
   const declared = containers.flatMap(({ ports = [] }) => ports);
   const targetOf = ({ targetPort, port }: V1ServicePort): string | number => targetPort ?? port;
@@ -96,20 +103,8 @@ function wrongPort({ metadata: { name }, spec }: Service, workload: Workload, sc
   const fits = (port: V1ServicePort): boolean =>
     declaring(port).some(({ protocol = 'TCP' }) => protocol === (port.protocol ?? 'TCP'));
   // A pod need not declare its ports, so a number counts as served if a probe or a setting has it.
-  const isMentioned = (port: number): boolean =>
-    new RegExp(`(?<!\\d)${port}(?!\\d)`).test(
-      JSON.stringify(
-        containers.map((each) => [
-          each.env,
-          each.command,
-          each.args,
-          each.readinessProbe?.httpGet,
-          each.readinessProbe?.tcpSocket,
-          each.livenessProbe?.httpGet,
-          each.livenessProbe?.tcpSocket,
-        ]),
-      ),
-    );
+  const settings = containers.map(({ ports, image, resources, ...rest }) => rest);
+  const isMentioned = (port: number): boolean => new RegExp(`(?<!\\d)${port}(?!\\d)`).test(JSON.stringify(settings));
   const ports = spec?.ports ?? [];
   const wrong = ports.filter((port) => {
     const target = targetOf(port);
@@ -131,29 +126,6 @@ function wrongPort({ metadata: { name }, spec }: Service, workload: Workload, sc
     cause: `Service ${name} sends to a ${declaring(port).length > 0 ? 'protocol' : 'port'} that its pods do not serve`,
     evidence: `port ${port.port} goes to ${targetOf(port)}/${port.protocol ?? 'TCP'}, but the pods declare ${has.join(', ') || 'no ports'}`,
     weight: isOnlyWay ? WEIGHT.broken - 5 : WEIGHT.minor,
+    since: isOnlyWay ? undefined : timeOf(metadata.creationTimestamp),
   };
-}
-
-export function checkIngresses(scene: Scene): Problem[] {
-  if (scene.gaps.has('Service')) return [];
-  return scene.objects.Ingress.flatMap(({ metadata: { name }, spec }) => {
-    const paths = (spec?.rules ?? []).flatMap(({ http }) => http?.paths ?? []);
-    return [spec?.defaultBackend, ...paths.map(({ backend }) => backend)].flatMap((backend) => {
-      // AWS's load balancer controller takes this for the name of an action.
-      if (!backend?.service || backend.service.port?.name === 'use-annotation') return [];
-      const { name: target, port } = backend.service;
-      const service = scene.services.get(target);
-      const ports = service?.spec?.ports ?? [];
-      const wanted = port?.number ?? port?.name ?? '';
-      if (service?.spec?.type === 'ExternalName' || ports.some((each) => each.port === wanted || each.name === wanted))
-        return [];
-      const object = scene.backends.get(target)?.[0] ?? scene.workloads.find((workload) => workload.name === target);
-      const has = service ? `it has ${ports.map((each) => each.port).join(', ')}` : 'there is no such Service';
-      return blame(object ?? { kind: 'Ingress', name }, {
-        cause: `Ingress ${name} routes to a ${service ? 'port' : 'Service'} that does not exist`,
-        evidence: `backend ${target}:${wanted}, but ${has}`,
-        weight: WEIGHT.failing,
-      });
-    });
-  });
 }

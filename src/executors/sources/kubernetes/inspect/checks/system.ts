@@ -1,7 +1,7 @@
 // The cluster's own DNS and network, which are looked at only when logs complain of them.
 import type { KubeApi } from '../../api.js';
 import { conditionOf, isReady, MINUTE, ownerOf, said, timeOf } from '../../objects.js';
-import type { Complaints } from '../log-signs.js';
+import type { Complaints } from '../complaints.js';
 import { blame, type Problem, WEIGHT } from '../problem.js';
 import type { Scene } from '../scene.js';
 import { keyOf } from '../workloads.js';
