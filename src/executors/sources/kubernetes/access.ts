@@ -1,5 +1,5 @@
 // What `tocsin doctor` asks: the API server says what the account may do, and nothing is changed.
-import type { V1ResourceAttributes } from '@kubernetes/client-node';
+
 import { messageOf } from '../../../base/text.js';
 import type { Access } from '../source.js';
 import type { KubeApi } from './api.js';
@@ -10,7 +10,14 @@ import { type Kind, resourceOf } from './kinds.js';
 const REVIEWS = '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews';
 const MOST_NAMESPACES = 200;
 
-function right(verb: string, kind: Kind, subresource?: string): V1ResourceAttributes {
+interface Right {
+  verb: string;
+  group?: string;
+  resource: string;
+  subresource?: string;
+}
+
+function right(verb: string, kind: Kind, subresource?: string): Right {
   const { group, plural } = resourceOf(kind);
   return { verb, group: group === 'v1' ? '' : group.split('/')[0], resource: plural, subresource };
 }
@@ -21,17 +28,16 @@ const READS = [
   right('get', 'Pod'),
   right('get', 'Pod', 'log'),
 ];
-const WRITES: Record<string, V1ResourceAttributes> = {
+const WRITES: Record<string, Right> = {
   restart: right('patch', 'Deployment'),
   rollback: right('patch', 'Deployment'),
   scale: right('patch', 'Deployment', 'scale'),
 };
 
-const spell = ({ resource = '', subresource }: V1ResourceAttributes): string =>
-  subresource ? `${resource}/${subresource}` : resource;
+const spell = ({ resource, subresource }: Right): string => (subresource ? `${resource}/${subresource}` : resource);
 
 /** Those of the rights that the account lacks in a namespace, or else across the cluster. */
-type Lacking = (rights: V1ResourceAttributes[], namespace?: string) => Promise<string[]>;
+type Lacking = (rights: Right[], namespace?: string) => Promise<string[]>;
 
 export async function checkAccess(
   api: KubeApi,

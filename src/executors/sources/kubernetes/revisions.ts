@@ -19,7 +19,7 @@ export function historyOf(revisions: Revision[]): PastTemplate[] {
     return {
       revision: isKept ? each.revision : Number(annotations?.['deployment.kubernetes.io/revision'] ?? 0),
       createdAt: timeOf(creationTimestamp),
-      template: { metadata: { ...metadata, labels }, spec },
+      template: { metadata: Object.assign({}, metadata, { labels }), spec },
     };
   });
   return history.sort((a, b) => b.revision - a.revision || b.createdAt - a.createdAt);

@@ -19,13 +19,11 @@ export interface Ranked {
   isRelated: boolean;
 }
 
-/** Whether it is no finding. What is minor and old is one only for the workload that was asked about. */
-export function isNote(problem: Problem, scene: Scene, focus: Workload | undefined): boolean {
+/** Whether it is no finding. What is minor and has been so for an hour is one only for the workload that was asked about. */
+export function isNote(problem: Problem, { now }: Scene, focus: Workload | undefined): boolean {
+  const { weight, since } = problem;
   const isOfFocus = focus !== undefined && keyOf(focus) === keyOf(problem);
-  return (
-    problem.weight === WEIGHT.note ||
-    (worth(problem, scene) < problem.weight && problem.weight <= WEIGHT.minor && !isOfFocus)
-  );
+  return weight === WEIGHT.note || (weight <= WEIGHT.minor && !isOfFocus && !!since && now - since > 4 * LATELY);
 }
 
 export function rank(all: Problem[], scene: Scene, focus: Workload | undefined): Ranked[] {

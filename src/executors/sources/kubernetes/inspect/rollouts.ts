@@ -66,7 +66,10 @@ function settingsOf(template: Template): Map<string, unknown> {
     ...containersOf(template).flatMap(({ name, image, env = [], resources, ...rest }) => {
       const prefix = name === containers[0]?.name ? '' : `${name} `;
       const variables = Object.fromEntries(env.map((each) => [each.name, each.value ?? each.valueFrom]));
-      return [...under(prefix, { image, ...resources, ...rest }), ...under(`${prefix}env `, variables)];
+      return [
+        ...under(prefix, { image, limits: resources?.limits, requests: resources?.requests, ...rest }),
+        ...under(`${prefix}env `, variables),
+      ];
     }),
     ...under('', pod),
     ...under('label ', template.metadata?.labels),

@@ -42,7 +42,9 @@ export const isBatch = ({ kind }: Workload): boolean => kind === 'Job' || kind =
 
 export function workloadsOf({ objects, gaps }: Snapshot): Workload[] {
   const controllers = CONTROLLERS.flatMap((kind) => objects[kind].map((object) => Object.assign(object, { kind })));
-  const listed = new Map(controllers.map((object) => [keyOf({ ...object.metadata, kind: object.kind }), object]));
+  const listed = new Map(
+    controllers.map((object) => [keyOf({ kind: object.kind, name: object.metadata.name }), object]),
+  );
   const workloads = new Map<string, Workload>();
   const workloadOver = (kind: string, object: KubeObject): Workload => {
     const top = topOwner(kind, object, listed);

@@ -31,7 +31,9 @@ export function checkLogs(
     if (problem) explain(problem, log, complaint, blames);
     if (!complaint) return [];
     const [service] = complaint.services;
-    if (service && !misdirected.has(keyOf(workload))) reports.push({ service, complaint, log });
+    // A caller's error is often passed on, and then stands in the logs of its own callers too.
+    const suspects = [workload, ...(scene.callers.get(service ?? '') ?? []).map(({ caller }) => caller)];
+    if (service && !suspects.some((each) => misdirected.has(keyOf(each)))) reports.push({ service, complaint, log });
     if (problem) return [];
     const { isOwn, says } = SIGNS[complaint.sign];
     const fault = { evidence: complaint.line, blames, isSymptom: !isOwn, pod: request.pod };
