@@ -2,6 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { parse } from 'yaml';
+import { crashLooping } from '../support/alerts.js';
+import { app, crashing, node } from '../support/kubernetes-objects.js';
+import { startKubernetes } from '../support/kubernetes.js';
 
 const AGENT = { executor: 'agent', executor_config: { agent: 'triage' } };
 
@@ -80,7 +83,25 @@ function verifier(round) {
   };
 }
 
-export const STARTER_AGENT = parse(readFileSync('config/tocsin.yaml', 'utf8')).agents.triage;
+/** The starter on a stand-in cluster. With no terminal, nothing is approved, so the run always reaches a person. */
+async function crashLoop(round) {
+  const [line, cause] = pick(FAULTS, round);
+  const pod = 'cart-r2-0';
+  const cluster = await startKubernetes({
+    objects: [node('node-1'), ...app('cart', { pods: [crashing()] })],
+    logs: { [pod]: `starting\n${line}\n` },
+  });
+  return {
+    pipeline: starter('crash-loop-restart'),
+    alert: { labels: crashLooping(pod, { uid: `Pod-${pod}` }) },
+    config: { sources: { kubernetes: { kubeconfig: cluster.kubeconfig } } },
+    isUrgent: true,
+    isRight: ({ steps }) => cause.test(steps.find(({ step }) => step.endsWith('/diagnose'))?.output?.summary ?? ''),
+    close: () => cluster.close(),
+  };
+}
+
+export const STARTER_CONFIG = parse(readFileSync('config/tocsin.yaml', 'utf8'));
 
 /** `isUrgent` says that a person must hear of it. */
 export const CASES = {
@@ -94,6 +115,7 @@ export const CASES = {
   'fan-out': triage(starter('fan-out-multi-service-triage').replace('executor: gateway', 'executor: agent'), {
     scope: 'multi-service',
   }),
+  'crash-loop': crashLoop,
   tools: toolLoop(5),
   'last-turn': toolLoop(5, { max_turns: 2 }),
   'long-log': toolLoop(2000),

@@ -4,18 +4,20 @@ import { parseArgs } from 'node:util';
 import { parse, stringify } from 'yaml';
 import { scratch } from '../support/scratch.js';
 import { runCommand } from '../support/tocsin.js';
-import { CASES, STARTER_AGENT } from './cases.js';
+import { CASES, STARTER_CONFIG } from './cases.js';
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
   options: { rounds: { type: 'string', default: '6' }, keep: { type: 'string' } },
 });
-const { TOCSIN_PROVIDER: provider, TOCSIN_MODEL: model } = process.env;
+const { TOCSIN_PROVIDER: given = '', TOCSIN_MODEL: model } = process.env;
+// One of the starter config's providers by its name, or any other as its entry in YAML.
+const provider = given.startsWith('{') ? parse(given) : STARTER_CONFIG.providers[given];
 const names = positionals.length > 0 ? positionals : Object.keys(CASES);
 const rounds = Number(options.rounds);
 if (!provider || !model || !(rounds >= 1) || !names.every((name) => Object.hasOwn(CASES, name))) {
   console.error(
-    "Usage: TOCSIN_PROVIDER='{type: openai_compatible, base_url: http://127.0.0.1:8080/v1}' TOCSIN_MODEL=NAME \\\n" +
+    `Usage: TOCSIN_PROVIDER=${Object.keys(STARTER_CONFIG.providers).join('|')}|'{type: ..., base_url: ...}' TOCSIN_MODEL=NAME \\\n` +
       `  npm run test:model -- [--rounds 6] [--keep results.jsonl] [${Object.keys(CASES).join(' ')}]`,
   );
   process.exit(2);
@@ -27,8 +29,8 @@ async function runOnce({ pipeline, alert, agent, config, files }) {
     'pipeline.yaml': typeof pipeline === 'string' ? pipeline : stringify({ name: 'trial', ...pipeline }),
     'tocsin.yaml': stringify({
       ...config,
-      providers: { main: parse(provider) },
-      agents: { triage: { ...STARTER_AGENT, model: `main/${model}`, ...agent } },
+      providers: { main: provider },
+      agents: { triage: { ...STARTER_CONFIG.agents.triage, model: `main/${model}`, ...agent } },
     }),
   });
   const args = ['run', 'pipeline.yaml', '--config', 'tocsin.yaml', '--alert', '-', '--json'];
@@ -54,8 +56,8 @@ function judge({ isRight, isUrgent }, result) {
 const totals = Object.fromEntries(names.map((name) => [name, {}]));
 for (let round = 0; round < rounds; round++) {
   for (const name of names) {
-    const trial = CASES[name](round);
-    const result = await runOnce(trial);
+    const trial = await CASES[name](round);
+    const result = await runOnce(trial).finally(trial.close);
     const marks = judge(trial, result);
     for (const [mark, isSo] of Object.entries(marks)) totals[name][mark] = (totals[name][mark] ?? 0) + Number(isSo);
     if (options.keep) appendFileSync(options.keep, `${JSON.stringify({ name, round, marks, result })}\n`);

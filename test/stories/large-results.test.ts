@@ -75,7 +75,7 @@ test('a long run keeps less and less of its tool calls, but enough for a verifie
   expect(status).toBe('completed');
   expect(JSON.stringify(steps).length).toBeLessThan(1.5 * LIMITS.runToolCallsChars);
   expect(steps.at(-2).tool_calls.at(-1).result).toBe('992 more calls did not fit in the record');
-  expect(gateway.callsTo('critic')[0].message).toContain('line 8'.padEnd(2 * KIB));
+  expect(gateway.callsTo('critic')[0].message).toMatch(/line 8 {1024,}\\n\[cut to fit[^\]]*\]\\n {1024}/);
 });
 
 test('once a run has long answers, later ones are cut, and nothing is decided on what was cut off', async () => {

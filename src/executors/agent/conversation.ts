@@ -66,10 +66,10 @@ class Conversation {
     const toolCalls = [...this.toolbox.calls];
     const long = toolCalls.filter(({ result }) => wasCut(result ?? '')).map(({ name }) => name);
     const cutShort = [
+      this.endedEarly && `${this.endedEarly}, so it was asked for what it had`,
+      this.window.note,
       long.length > 0 &&
         `the middle of ${plural(long.length, 'long result')} was left out (${[...new Set(long)].join(', ')})`,
-      this.window.note,
-      this.endedEarly && `${this.endedEarly}, so it was asked for what it had`,
     ].filter((note) => typeof note === 'string');
     const work = { model: `${provider.name}/${modelId}`, usage: this.requests.usage, toolCalls };
     return cutShort.length > 0 ? { ...work, cutShort } : work;
