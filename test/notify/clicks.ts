@@ -16,6 +16,17 @@ async function asked({ fire, posted }, name, p = 'ask') {
   return { request, approve: request.actions[0], reject: request.actions[1] };
 }
 
+test('a click is answered where it was made: in the thread, or beside the card', async () => {
+  const world = await startWorld({ ...settings, clicks: 'http' });
+  const { slack } = world;
+  const { request } = await asked(world, 'Leak');
+  const [card] = slack.cards;
+  await slack.click(request, 'Approve', 'U0EVE');
+  await slack.click(request, 'Approve', 'U0EVE', { payload: { response_url: null } });
+  await slack.click(card, 'Acknowledge', 'U0ANA', { payload: { message: { ts: card.ts, thread_ts: card.ts } } });
+  expect(slack.ephemerals.map(({ thread_ts }) => thread_ts)).toEqual([card.ts, card.ts, undefined]);
+});
+
 describe.each(['socket', 'http'])('clicks by %s', (clicks) => {
   test('strangers, outsiders, double clicks and clicks at once get answers, and one restart is sent', async () => {
     const world = await startWorld({ ...settings, clicks });

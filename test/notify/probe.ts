@@ -61,6 +61,16 @@ describe('probing Slack', () => {
     ]);
   });
 
+  test('a channel is found among many thousands, and one that Slack would not list is not called missing', async () => {
+    const large = await startSlack({ channels: {} });
+    for (let index = 0; index < 12_000; index++) large.addChannel(`team-${index}`);
+    const probe = async (channel) =>
+      faults(await probeSlack({ slack: large.socketConfig, network: new Network({}) }, [channel]));
+    const found = [await probe('#team-11999'), await probe('#team-11999')];
+    await large.close();
+    expect(found).toEqual([[], [expect.stringMatching(/^warning channel #team-11999: .*ratelimited; try again/)]]);
+  });
+
   test('a call that hangs is given up, as one that may have arrived', async () => {
     const api = new SlackApi({ slack: slack.config, network: new Network({}) }, systemClock, silentLog, 50);
     slack.fail('auth.test', 'hang');

@@ -162,7 +162,10 @@ export class Workspace {
       Object.assign(message, { text: args.text ?? '', blocks: args.blocks ?? [] });
       return { channel: channel.id, ts: args.ts };
     },
-    'chat.postEphemeral': ({ user, text }) => (this.ephemerals.push({ user, text }), { message_ts: '1.000001' }),
+    'chat.postEphemeral': ({ user, text, thread_ts }) => (
+      this.ephemerals.push({ user, text, thread_ts }),
+      { message_ts: '1.000001' }
+    ),
     'conversations.history': (args, { id }) =>
       this.read(
         this.messages.filter((each) => each.channel === id && (!each.thread_ts || each.broadcast)).reverse(),
@@ -179,7 +182,9 @@ export class Workspace {
       const withPrivate = args.types?.includes('private_channel');
       if (withPrivate && !this.scopes.includes('groups:read')) return 'missing_scope';
       const visible = this.channels.filter((each) => !each.is_private || (withPrivate && each.is_member));
-      const [channels, response_metadata] = pageOf(visible, args);
+      if (Number(args.limit) >= 1000) return 'invalid_limit';
+      const [page, response_metadata] = pageOf(visible, args);
+      const channels = page.filter(({ is_archived }) => !is_archived || args.exclude_archived !== 'true');
       return { channels, response_metadata };
     },
     'files.upload': () => 'method_deprecated',

@@ -226,6 +226,7 @@ class SlackStandIn extends Workspace {
         ? 'not_allowed_token_type'
         : 'invalid_auth';
     }
+    if (opensSocket && args.token) return 'invalid_arguments';
     const retryAfter = this.limit(method, args.channel && this.channel(args.channel)?.id);
     const result = retryAfter
       ? { retryAfter }
@@ -236,10 +237,10 @@ class SlackStandIn extends Workspace {
     return result;
   }
 
-  private respond(id, { text, response_type, replace_original }) {
+  private respond(id, { text, response_type, replace_original, thread_ts }) {
     const click = this.clicks[id];
     if (response_type !== 'ephemeral' || replace_original !== false) return 400;
-    this.ephemerals.push({ user: click.user, text, click: id });
+    this.ephemerals.push({ user: click.user, text, thread_ts, click: id });
     click.answer = text;
     return {};
   }

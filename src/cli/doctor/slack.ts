@@ -6,9 +6,9 @@ import { SlackApi } from '../../notify/channels/slack/api.js';
 import { channelName, isChannelId, listChannels, type Listing } from '../../notify/channels/slack/channels.js';
 import { faultOf, type SlackFault } from '../../notify/channels/slack/errors.js';
 import { failed, type Finding, ok, warning } from './finding.js';
+import { examineHost } from './hosts.js';
 
 const TIMEOUT_MS = 10_000;
-const PATIENCE_MS = 60_000;
 export const NETWORK_CURE = 'check the network, and slack.api_url if it is set';
 const BOT_TOKEN_CURE =
   'set slack.bot_token to the Bot User OAuth Token (xoxb-) on the OAuth & Permissions page of the app';
@@ -85,12 +85,12 @@ async function probeClicks({ slack: settings, network }: Pick<Config, 'slack' | 
       silentLog,
       TIMEOUT_MS,
     );
-    // Asking for the address is enough. Connecting to it would take clicks away from the running service.
-    const opened = await api.send('apps.connections.open', {}).catch(faultOf);
+    const opened = await api.send<{ url?: string }>('apps.connections.open', {}).catch(faultOf);
     await api.close();
-    return opened instanceof Error
-      ? refused('app token', opened, APP_TOKEN_CURE)
-      : ok('app token', 'clicks come by Socket Mode');
+    if (opened instanceof Error) return refused('app token', opened, APP_TOKEN_CURE);
+    // The socket has a host of its own. Opening a WebSocket there would take clicks away from the running service.
+    const host = await examineHost(network, new URL(opened.url ?? ''), ['clicks']);
+    return host.status === 'ok' ? ok('app token', 'clicks come by Socket Mode') : { ...host, status: 'failed' };
   }
   if (signing_secret)
     return ok('buttons', 'clicks come to /slack/events; only a real click can test the signing secret');
@@ -104,10 +104,16 @@ async function probeChannels(api: SlackApi, channels: string[], bot: string, sco
   let fault: SlackFault | null = null;
   try {
     const types = seesPrivate ? 'public_channel,private_channel' : 'public_channel';
-    for await (const listing of listChannels(api, types, AbortSignal.timeout(PATIENCE_MS))) {
-      for (const channel of channels)
-        if (channel === listing.id || channelName(channel) === listing.name) found.set(channel, listing);
+    // Archived channels can outnumber the rest many times, so they are read only to explain one that is missing.
+    for (const exclude_archived of [true, false]) {
       if (found.size === channels.length) break;
+      for await (const page of listChannels(api, { types, exclude_archived }, null)) {
+        for (const channel of channels) {
+          const listing = page.find(({ id, name }) => channel === id || channelName(channel) === name);
+          if (listing) found.set(channel, listing);
+        }
+        if (found.size === channels.length) break;
+      }
     }
   } catch (error) {
     fault = faultOf(error);
@@ -117,7 +123,7 @@ async function probeChannels(api: SlackApi, channels: string[], bot: string, sco
     const listing = found.get(channel);
     const invite = `type /invite @${bot} in the channel`;
     if (!listing && (fault || (isChannelId(channel) && !seesPrivate))) {
-      const cure = fault?.isTransient ? 'try again' : scopeCure(fault ? 'channels:read' : 'groups:read');
+      const cure = fault?.isTransient ? 'try again in a minute' : scopeCure(fault ? 'channels:read' : 'groups:read');
       return warning(check, `it could not be checked: ${fault?.message ?? 'it may be private'}`, cure);
     }
     if (!listing)

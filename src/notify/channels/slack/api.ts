@@ -107,16 +107,17 @@ export class SlackApi {
     return file_id;
   }
 
-  /** Each page of a listing, up to `most` of them. */
+  /** Each page of a listing, up to `most` of them. With no signal, they are asked for without pacing, until Slack refuses. */
   async *pages<Reply>(
     method: Method,
     args: Arguments,
     most: number,
-    signal: AbortSignal,
+    signal: AbortSignal | null,
   ): AsyncGenerator<Awaited<Reply>> {
     let cursor: string | undefined;
     for (let count = 0; count < most; count++) {
-      const page = await this.call<Reply>(method, { ...args, cursor }, signal);
+      if (signal) await this.pacer(method).take(0, signal);
+      const page = await this.send<Reply>(method, { ...args, cursor });
       yield page as Awaited<Reply>;
       cursor = page.response_metadata?.next_cursor;
       if (!cursor) return;

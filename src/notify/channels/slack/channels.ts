@@ -6,7 +6,10 @@ import { Pacer } from './pacer.js';
 export const POST_INTERVAL_MS = 1000;
 /** Then the channel is tried again, since someone may have invited the bot. */
 const REJECTION_KEPT_MS = 60_000;
-const MOST_PAGES = 10;
+/** Slack wants it under 1,000. */
+const PAGE_SIZE = 999;
+/** The channel's messages wait for a look-up, and a duplicate is better than a late page. */
+const LOOK_UP_MS = 60_000;
 
 export interface Listing {
   id: string;
@@ -24,10 +27,15 @@ export function channelName(channel: string): string {
   return channel.replace(/^#/, '').toLowerCase();
 }
 
-export async function* listChannels(api: SlackApi, types: string, signal: AbortSignal): AsyncGenerator<Listing> {
-  const args = { types, limit: 1000 };
-  for await (const page of api.pages<{ channels?: Listing[] }>('conversations.list', args, MOST_PAGES, signal)) {
-    yield* page.channels ?? [];
+/** Page by page. Slack filters a page after it has cut it, so even an empty one need not be the last. */
+export async function* listChannels(
+  api: SlackApi,
+  which: { types: string; exclude_archived: boolean },
+  signal: AbortSignal | null,
+): AsyncGenerator<Listing[]> {
+  const args = { ...which, limit: PAGE_SIZE };
+  for await (const page of api.pages<{ channels?: Listing[] }>('conversations.list', args, Infinity, signal)) {
+    yield page.channels ?? [];
   }
 }
 
@@ -48,13 +56,14 @@ export class KnownChannels {
     this.rejections.delete(id);
   }
 
-  /** Reading a channel takes its id. Gives the name back if Slack does not list it. */
+  /** Reading a channel takes its id. Gives the name back if Slack does not list it in time. */
   async idOf(api: SlackApi, channel: string, signal: AbortSignal): Promise<string> {
     if (isChannelId(this.keyOf(channel))) return this.keyOf(channel);
-    for await (const { id, name } of listChannels(api, 'public_channel', signal)) {
-      if (name !== channelName(channel)) continue;
-      this.learn(channel, id);
-      return id;
+    const deadline = this.clock.monotonic() + LOOK_UP_MS;
+    for await (const page of listChannels(api, { types: 'public_channel', exclude_archived: true }, signal)) {
+      const id = page.find(({ name }) => name === channelName(channel))?.id;
+      if (id) this.learn(channel, id);
+      if (id || this.clock.monotonic() >= deadline) return id ?? channel;
     }
     return channel;
   }
