@@ -8,7 +8,7 @@ import type { AxiosRequestConfig, AxiosResponse } from 'axios';
 import type * as Undici from 'undici';
 import type * as Ws from 'ws';
 import { dial } from './network/dial.js';
-import { isSecure, portOf, proxyFor } from './network/proxies.js';
+import { isSecure, portOf, proxyFor, proxyVariable } from './network/proxies.js';
 import { type TlsFiles, Trust } from './network/trust.js';
 import type { Env } from './variables.js';
 
@@ -48,7 +48,7 @@ export class Network {
   }
 
   isProxied(url: URL): boolean {
-    return proxyFor(url, this.env) !== null;
+    return proxyVariable(url, this.env) !== undefined;
   }
 
   /** A socket that is ready for a request. Plain HTTP is not tunnelled, since most proxies allow that only to port 443. */

@@ -115,6 +115,23 @@ test('without the CA, doctor names the cure for every one of them, and sends not
   expect(ops.requests).toEqual([]);
 });
 
+test("the certificate of Slack's socket is judged apart from that of its API", async () => {
+  const slack = await use(startSlack({ channels: { incidents: {} } }));
+  slack.url = (await use(startTlsFront(authority, slack.url))).url;
+  const site = await use(
+    createSite({
+      config: { slack: slack.socketConfig },
+      pipelines: { p: { steps: [{ end: { status: 'stopped' } }] } },
+    }),
+  );
+  expect(faultsOf(await doctor(site))).toMatchObject([
+    { status: 'failed', cure: expect.stringContaining('tls.ca_file') },
+  ]);
+  const tocsin = await use(startTocsin({ site }));
+  await until('the cure in the log', () => /the Slack socket cannot connect.*tls\.ca_file/.test(tocsin.output()));
+  await tocsin.close();
+});
+
 test('a proxy that refuses, and a certificate for another name, are told apart; no password is shown', async () => {
   const ops = await use(startTarget());
   const proxy = await use(startProxy(authority, { 'ops.other.test': ops.url }, { tls: true }));

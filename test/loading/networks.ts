@@ -34,7 +34,7 @@ test.each([
 
 test('a proxy of another kind is refused by name, without its password', () => {
   expect(() => proxyOf('https://a.example', { ALL_PROXY: 'socks5://u:hunter2@p' })).toThrow(
-    /^ALL_PROXY must be an http:\/\/ or https:\/\/ URL$/,
+    /^ALL_PROXY names no HTTP proxy(?!.*hunter2)/,
   );
 });
 

@@ -60,7 +60,7 @@ async function openTunnel(socket: Socket, proxy: Proxy, target: URL): Promise<vo
   const cure =
     statusCode === 407
       ? 'give the user and password in its URL, as in http://user:password@proxy:3128'
-      : 'let that host through, or list it in NO_PROXY';
+      : `${statusCode < 500 ? 'have it allow' : 'see that it can reach'} that host, or list the host in NO_PROXY`;
   throw new ConnectError(`it answered HTTP ${statusCode} for ${path}`, `HTTP ${statusCode}`, cure);
 }
 

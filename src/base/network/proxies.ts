@@ -2,6 +2,7 @@
 import { BlockList, isIP } from 'node:net';
 import { unescape } from 'node:querystring';
 import type { Env } from '../variables.js';
+import { ConnectError } from './connect-error.js';
 
 export interface Proxy {
   url: URL;
@@ -20,21 +21,29 @@ export const hostOf = (url: URL): string => url.hostname.replace(/^\[|\]$/g, '')
 
 const setting = (env: Env, name: string): string => (env[name.toLowerCase()] || env[name] || '').trim();
 
-/** Null for a direct connection. Throws if the variable that applies names no HTTP proxy. */
-export function proxyFor(target: URL, env: Env): Proxy | null {
+/** The variable that names this URL's proxy. Undefined for a direct connection. */
+export function proxyVariable(target: URL, env: Env): string | undefined {
   const host = hostOf(target).replace(/\.$/, '');
-  if (LOOPBACK.test(host)) return null;
-  const name = (isSecure(target) ? FOR_TLS : FOR_PLAIN).find((each) => setting(env, each));
-  const exempt =
-    setting(env, 'NO_PROXY')
-      .toLowerCase()
-      .match(/[^\s,]+/g) ?? [];
-  if (!name || exempt.some((entry) => covers(entry, host, portOf(target)))) return null;
+  const name = LOOPBACK.test(host)
+    ? undefined
+    : (isSecure(target) ? FOR_TLS : FOR_PLAIN).find((each) => setting(env, each));
+  if (!name) return undefined;
+  const exempt = setting(env, 'NO_PROXY')
+    .toLowerCase()
+    .split(/[\s,]+/);
+  return exempt.some((entry) => entry && covers(entry, host, portOf(target))) ? undefined : name;
+}
 
+/** Throws a `ConnectError` if that variable names no HTTP proxy. */
+export function proxyFor(target: URL, env: Env): Proxy | null {
+  const name = proxyVariable(target, env);
+  if (!name) return null;
   const written = setting(env, name);
   const url = URL.parse(written.includes('://') ? written : `http://${written}`);
   // The value is not quoted, since it may hold a password.
-  if (!url || !/^https?:$/.test(url.protocol)) throw new Error(`${name} must be an http:// or https:// URL`);
+  if (!url || !/^https?:$/.test(url.protocol)) {
+    throw new ConnectError(`${name} names no HTTP proxy`, 'ERR_INVALID_URL', 'give it an http:// or https:// URL');
+  }
   const login = Buffer.from(`${unescape(url.username)}:${unescape(url.password)}`).toString('base64');
   return { url, headers: url.username ? { 'proxy-authorization': `Basic ${login}` } : {} };
 }
