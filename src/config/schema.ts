@@ -59,7 +59,7 @@ const provider = z.strictObject({
     .describe('For azure: a dated version of Chat Completions, in place of the Responses API.'),
   region: z
     .string()
-    .regex(/^[a-z]+(-[a-z]+)+-\d+$/, 'must be an AWS region, such as eu-west-1')
+    .regex(/^[a-z\d-]+$/, 'must be an AWS region, such as eu-west-1')
     .optional()
     .describe('For bedrock: its AWS region.'),
   access_key_id: text.optional().describe('For bedrock. Without it or an api_key, AWS credentials are found as usual.'),

@@ -4,7 +4,7 @@ import type { Config } from '../../config/types.js';
 import { AgentDirectory, type Assignment } from '../../executors/agent/directory.js';
 import { modelOf } from '../../executors/agent/model.js';
 import { providerError } from '../../executors/agent/provider-error.js';
-import type { Params } from '../../executors/agent/providers/request.js';
+import type { ModelRequest } from '../../executors/agent/providers/request.js';
 import { WORKAROUNDS } from '../../executors/agent/providers/workarounds.js';
 import type { RemoteDeps } from '../../executors/remote/health.js';
 import { failed, type Finding, ok, warning } from './finding.js';
@@ -51,7 +51,7 @@ async function faultOf(
       // The library would print warnings past doctor's own output.
       model: {
         ...model,
-        doGenerate: async (params: Params) => ({ ...(await model.doGenerate(params)), warnings: [] }),
+        doGenerate: async (params: ModelRequest) => ({ ...(await model.doGenerate(params)), warnings: [] }),
       },
       system: 'You check services.',
       prompt,

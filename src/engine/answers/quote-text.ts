@@ -6,6 +6,7 @@ const ESCAPE = /\\+(?:u([\da-fA-F]{4})|[nrt])?|&(lt|gt|amp|quot|apos|#3[49]);/g;
 const COLOUR = /\x1b\[[\d;]{0,20}m/g;
 const LEAST_CHARS = 8;
 const LEAST_LETTERS = 4;
+const MOST_PLACES_TRIED = 100_000;
 
 /** Without escapes, colours and spacing. A space between two numbers stays, or `1 5` would read as 15. */
 export function squeezed(text: string): string {
@@ -26,7 +27,8 @@ export function standsIn(quote: string, text: string): boolean {
   // A time may be quoted without its fraction of a second.
   const goesOn = /:\d\d$/.test(quote) ? /^\d/ : /^\.?\d/;
   const endsWithDigit = /\d$/.test(quote);
-  for (let at = text.indexOf(quote); at !== -1; at = text.indexOf(quote, at + quote.length)) {
+  let tries = MOST_PLACES_TRIED;
+  for (let at = text.indexOf(quote); at !== -1 && tries-- > 0; at = text.indexOf(quote, at + quote.length)) {
     const [before, after] = [text.slice(Math.max(0, at - 2), at), text.slice(at + quote.length, at + quote.length + 2)];
     if (!(startsWithDigit && /\d\.?$/.test(before)) && !(endsWithDigit && goesOn.test(after))) return true;
   }

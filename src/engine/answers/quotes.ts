@@ -8,6 +8,7 @@ import { type Evidence, sourcesOf } from './quote-sources.js';
 import { isTrivial, squeezed, unwrapped } from './quote-text.js';
 
 const MOST_QUOTES = 50;
+const LONGEST_QUOTE_CHARS = 4000;
 const MOST_KEPT = 10;
 const LONGEST_KEPT_CHARS = 600;
 const MOST_NAMED = 3;
@@ -29,7 +30,8 @@ export function checkQuotes(
   const sources = texts.length > 0 ? sourcesOf(evidence, masker) : [];
   const missing: string[] = [];
   const found: (Quote & { isFromTool: boolean })[] = [];
-  for (const text of texts.slice(0, MOST_QUOTES).map(masker.text)) {
+  const checked = texts.filter(({ length }) => length <= LONGEST_QUOTE_CHARS).slice(0, MOST_QUOTES);
+  for (const text of checked.map(masker.text)) {
     const quote = squeezed(text);
     const source = sources.find((each) => each.has(quote) && !each.echoes(quote));
     if (!source && !sources.some((each) => each.has(quote))) missing.push(text);
@@ -43,8 +45,11 @@ export function checkQuotes(
       .slice(0, MOST_KEPT)
       .map(({ text, source }) => ({ text: shown(text, masker), source }));
   }
-  if (isStrict && texts.length > MOST_QUOTES) {
-    check.unfounded = { problem: `it gave more than ${MOST_QUOTES} quotes`, feedback: 'Give only a few "quotes".' };
+  if (isStrict && checked.length < texts.length) {
+    check.unfounded = {
+      problem: `it gave more than ${MOST_QUOTES} quotes, or one of over ${LONGEST_QUOTE_CHARS} characters`,
+      feedback: 'Give only a few "quotes", each of a line or so.',
+    };
   } else if (isStrict && missing.length > 0) {
     const named = missing.slice(0, MOST_NAMED).map((text) => JSON.stringify(shown(text, masker)));
     check.unfounded = {

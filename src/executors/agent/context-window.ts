@@ -2,7 +2,7 @@ import type { Masker } from '../../base/masker.js';
 import { plural } from '../../base/text.js';
 import { evenRoom, fit } from '../../engine/answers/tool-log.js';
 import type { Call } from '../../engine/executor.js';
-import type { ModelRequest } from './requests.js';
+import type { ModelRequest } from './providers/request.js';
 
 type Message = ModelRequest['prompt'][number];
 export type ResultPart = Extract<Extract<Message, { role: 'tool' }>['content'][number], { type: 'tool-result' }>;

@@ -9,11 +9,12 @@ import type { RemoteDeps } from '../remote/health.js';
 import { Circles } from './circles.js';
 import { ContextWindow } from './context-window.js';
 import { lastRequest } from './last-request.js';
-import { type Model, modelOf } from './model.js';
+import { modelOf } from './model.js';
 import { type Offer, offerFor } from './offer.js';
 import { printsToolCall } from './printed-call.js';
 import type { Assignment } from './directory.js';
-import { type ModelRequest, RefusedError, Requests, type Turn } from './requests.js';
+import type { Model, ModelRequest, Turn } from './providers/request.js';
+import { RefusedError, Requests } from './requests.js';
 import type { Servers } from './servers.js';
 import { Toolbox } from './toolbox.js';
 

@@ -36,7 +36,9 @@ export function createAgentExecutor(
     isAgent: true,
     hasTools(config) {
       const { tools, write_tools } = directory.assign(config).agent;
-      return tools.length + write_tools.length > 0;
+      return [...tools, ...write_tools].some(
+        (tool) => servers.builtIn(splitToolName(tool)[0])?.source.isServing ?? true,
+      );
     },
     acquire: async ({ config, rank, signal, spare }) =>
       directory.assign(config).provider.slots.take(rank, signal, spare),

@@ -1,11 +1,9 @@
 import { APICallError } from 'ai';
 import { paragraphs } from '../../engine/answers/prompts.js';
 import type { Assignment, Provider } from './directory.js';
-import type { Api, Model, Params, Target, Turn } from './providers/request.js';
+import type { Api, Model, ModelRequest, Target, Turn } from './providers/request.js';
 import { adaptTools } from './providers/tools.js';
 import { workaroundFor } from './providers/workarounds.js';
-
-export type { Model };
 
 const APIS: Record<Provider['type'], () => Promise<Api>> = {
   anthropic: () => import('./providers/anthropic.js'),
@@ -33,7 +31,7 @@ export async function modelOf({ provider, modelId, options }: Assignment): Promi
 }
 
 /** A refusal that a workaround answers sends the request again. The workaround is kept once it has helped. */
-async function generate(api: Api, params: Params, target: Target): Promise<Turn> {
+async function generate(api: Api, params: ModelRequest, target: Target): Promise<Turn> {
   const { provider, modelId, workarounds } = target;
   const { tools, restore } = adaptTools(params, target);
   const prompt = workarounds.has('noSystemRole') ? withoutSystemRole(params.prompt) : params.prompt;
@@ -53,7 +51,7 @@ async function generate(api: Api, params: Params, target: Target): Promise<Turn>
   }
 }
 
-function withoutSystemRole(prompt: Params['prompt']): Params['prompt'] {
+function withoutSystemRole(prompt: ModelRequest['prompt']): ModelRequest['prompt'] {
   const [system, first, ...rest] = prompt;
   if (system?.role !== 'system' || first?.role !== 'user') return prompt;
   const text = paragraphs(system.content, ...first.content.map((part) => part.type === 'text' && part.text));

@@ -5,11 +5,8 @@ import { addUsage } from '../../engine/budget.js';
 import { type Call, CallError, type Usage } from '../../engine/executor.js';
 import type { RemoteDeps } from '../remote/health.js';
 import type { Provider } from './directory.js';
-import type { Model } from './model.js';
 import { providerError, rateLimitIn } from './provider-error.js';
-
-export type ModelRequest = Parameters<Model['doGenerate']>[0];
-export type Turn = Awaited<ReturnType<Model['doGenerate']>>;
+import type { Model, ModelRequest, Turn } from './providers/request.js';
 
 // With no work to lose, a provider that is down should reach a person soon.
 const REPEATS = { ofFirstRequest: 2, later: 5 };

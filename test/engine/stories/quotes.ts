@@ -66,6 +66,13 @@ describe('quotes', () => {
     expect(JSON.stringify([ended_by, step('look').quotes, step('look').output.summary])).not.toContain(MADE_UP);
   });
 
+  test.each([[Array.from({ length: 51 }, (_, at) => `${MADE_UP} ${at}`)], [[MADE_UP.repeat(200)]]])(
+    'what is past the limits does not pass unchecked',
+    async (quotes) => {
+      expect((await look(quoting(quotes))).ended_by.reason).toMatch(/more than 50 quotes, or one of over/);
+    },
+  );
+
   test('a second try that quotes truly passes', async () => {
     const { status, step } = await look([quoting([MADE_UP]), quoting([LINE])]);
     expect(status).toBe('completed');

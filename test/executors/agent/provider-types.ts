@@ -181,3 +181,13 @@ test("an agent's options stay behind when a step names another provider", async 
   await ask({ config: { agent: 'triage', model: 'main/x' } });
   expect(provider.requests[0].body).not.toHaveProperty('seed');
 });
+
+test('an agent counts as having tools, and is asked for quotes, only if a server of theirs is set up', async () => {
+  const hasTools = async (tools) =>
+    (await startAgent({ agent: { tools }, sources: {} })).executor.hasTools({ agent: 'triage' });
+  expect([await hasTools([]), await hasTools(['prometheus/*']), await hasTools(['ops/logs'])]).toEqual([
+    false,
+    false,
+    true,
+  ]);
+});

@@ -1,7 +1,7 @@
-import type { Params, Target } from './request.js';
+import type { ModelRequest, Target } from './request.js';
 
 /** Writing to a cache costs extra, and without tools no second request would read it. */
-export function isWorthCaching({ tools = [] }: Params, { workarounds }: Target): boolean {
+export function isWorthCaching({ tools = [] }: ModelRequest, { workarounds }: Target): boolean {
   return tools.length > 0 && !workarounds.has('noCaching');
 }
 
@@ -15,7 +15,11 @@ export function cachePoints<Message extends { role?: unknown }>(messages: Messag
 }
 
 /** For providers that cache only what is marked. */
-export function markedForCaching(params: Params, target: Target, mark: Params['providerOptions']): Params {
+export function markedForCaching(
+  params: ModelRequest,
+  target: Target,
+  mark: ModelRequest['providerOptions'],
+): ModelRequest {
   if (!isWorthCaching(params, target)) return params;
   const points = cachePoints(params.prompt);
   return {

@@ -6,7 +6,7 @@ import { countOf, fieldsOf, listOf, textOf } from '../../remote/frame.js';
 import { cachePoints, isWorthCaching } from './caching.js';
 import { mendReply } from './chat-reply.js';
 import { withOptions } from './options.js';
-import type { Api, Json, Params, Target, Turn } from './request.js';
+import type { Api, Json, ModelRequest, Target, Turn } from './request.js';
 import { baseOf, fetchFor, keyOfProvider } from './transport.js';
 
 const NAME = 'openaiCompatible';
@@ -50,7 +50,7 @@ function withoutNulls(fields: Json): Json {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null && value !== undefined));
 }
 
-function mendRequest(body: Json, params: Params, target: Target): Json {
+function mendRequest(body: Json, params: ModelRequest, target: Target): Json {
   const messages = listOf(body.messages)
     .map(fieldsOf)
     .map((message) => (message.role === 'assistant' ? asItCame(message, target) : message));

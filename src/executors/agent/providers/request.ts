@@ -3,7 +3,7 @@ import type { Provider } from '../directory.js';
 import type { Workaround } from './workarounds.js';
 
 export type Model = Extract<LanguageModel, { specificationVersion: 'v3' }>;
-export type Params = Parameters<Model['doGenerate']>[0];
+export type ModelRequest = Parameters<Model['doGenerate']>[0];
 export type Turn = Awaited<ReturnType<Model['doGenerate']>>;
 export type Json = Record<string, unknown>;
 
@@ -18,5 +18,5 @@ export interface Target {
 
 /** What each provider type's module exports. */
 export interface Api {
-  generate: (params: Params, target: Target) => PromiseLike<Turn>;
+  generate: (params: ModelRequest, target: Target) => PromiseLike<Turn>;
 }

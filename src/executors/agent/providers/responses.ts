@@ -2,7 +2,7 @@
 import { keyOf } from '../../../base/hash.js';
 import { isWorthCaching } from './caching.js';
 import { withOptions } from './options.js';
-import type { Model, Params, Target, Turn } from './request.js';
+import type { Model, ModelRequest, Target, Turn } from './request.js';
 import { fetchFor } from './transport.js';
 
 const OPTION_PATHS = { max_tokens: 'max_output_tokens', reasoning_effort: 'reasoning.effort' };
@@ -10,7 +10,7 @@ const DOES_NOT_REASON = /gpt-[34]|gpt-5-chat/;
 
 export function askResponses(
   connect: (fetch: ReturnType<typeof fetchFor>) => Model,
-  params: Params,
+  params: ModelRequest,
   target: Target,
 ): PromiseLike<Turn> {
   const { provider, modelId, options, workarounds } = target;

@@ -1,7 +1,7 @@
 import { tryParseJson } from '../../../base/json.js';
 import { isRecord, mapValues } from '../../../base/values.js';
 import { fieldsOf, listOf, textOf } from '../../remote/frame.js';
-import type { Json, Params, Target, Turn } from './request.js';
+import type { Json, ModelRequest, Target, Turn } from './request.js';
 import { plainSchema, portableSchema } from './tool-schema.js';
 
 // Anthropic's rule for the name of an input. Servers made from an OpenAPI file have such names as `match[]`.
@@ -9,7 +9,10 @@ const NOT_IN_A_NAME = /[^\w.-]/g;
 const LONGEST_NAME = 64;
 
 /** The tools in a form that the provider takes, and what turns the model's calls back into the tools' own. */
-export function adaptTools(params: Params, target: Target): { tools: Params['tools']; restore: (turn: Turn) => Turn } {
+export function adaptTools(
+  params: ModelRequest,
+  target: Target,
+): { tools: ModelRequest['tools']; restore: (turn: Turn) => Turn } {
   const { provider, modelId, workarounds } = target;
   const isPlain = provider.type === 'google' || /gemini/i.test(modelId) || workarounds.has('plainSchemas');
   const renamed = new Map<string, Map<string, string>>();
