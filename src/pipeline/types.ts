@@ -95,6 +95,8 @@ export interface ToolUse {
 export interface Step extends EntryBase, Target {
   kind: 'step';
   prompt: Template | null;
+  /** A hash of all that shapes its answer, as written. Its gate, retries and safeguards are not in it. */
+  prompt_key: string;
   /** Null for a step that is itself a branch. Inside a group the default threshold is already the group's. */
   gate: Gate | null;
   on_error: 'stop' | 'continue' | 'retry';

@@ -8,6 +8,7 @@ import { paging } from './migrations/007-paging.js';
 import { waitingRuns } from './migrations/008-waiting-runs.js';
 import { sideEffectLimits } from './migrations/009-side-effect-limits.js';
 import { runInput } from './migrations/010-run-input.js';
+import { marks } from './migrations/011-marks.js';
 import type { Migration } from './migrations/migration.js';
 import { execute } from './query.js';
 import type { Store } from './store.js';
@@ -24,6 +25,7 @@ const MIGRATIONS: Migration[] = [
   waitingRuns,
   sideEffectLimits,
   runInput,
+  marks,
 ];
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

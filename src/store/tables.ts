@@ -3,6 +3,7 @@ import type { Alert, Labels, Source } from '../alerts/alert.js';
 import type { Evidence } from '../engine/evidence.js';
 import type { ApprovalRequest, Cancellation, Decision, RunInput } from '../engine/host.js';
 import type { EndedBy, Progress, RunStatus } from '../engine/result.js';
+import type { RecordSubject, ScoredAnswer } from '../engine/scored-answers.js';
 import type { Content, MessageKind } from './message.js';
 import type { Mode } from '../pipeline/types.js';
 
@@ -133,6 +134,10 @@ export interface Run {
     summary: string | null;
     evidence?: Evidence[];
   } | null;
+  /** Null until a verdict of it is marked. `wrong` if any is. */
+  marked: Mark['verdict'] | null;
+  /** It is in the console's queue of verdicts to mark. */
+  to_mark: Flag;
 }
 
 /** The crashes at which a run was in progress, since its calls last came back. */
@@ -170,6 +175,42 @@ export interface Approval {
   created_at: number;
   expires_at: number;
   settled_at: number | null;
+}
+
+export interface Mark {
+  by: string;
+  /** Every id that this person goes by. */
+  ids: string[];
+  verdict: 'right' | 'wrong';
+  /** "The real cause was…", in their words. */
+  cause: string | null;
+  at: number;
+}
+
+/** It outlives its run and its incident, so it holds nothing that an alert or an agent said. */
+export interface MarkedVerdict {
+  run_id: string;
+  /** A hash of the answer's path and round. */
+  key: string;
+  incident_id: string;
+  /** Of its track record. */
+  record_key: string;
+  score: number;
+  /** Nobody has marked it wrong. */
+  is_right: Flag;
+  /** When it was first marked, or `is_right` last changed. */
+  marked_at: number;
+  answer: Pick<ScoredAnswer, 'step' | 'round'> & RecordSubject;
+  /** One for each author, the latest last. */
+  marks: Mark[];
+}
+
+export interface TrackRecord {
+  key: string;
+  pipeline: string;
+  /** Of its latest verdict. */
+  marked_at: number;
+  subject: RecordSubject;
 }
 
 /** A row of the outbox. */
@@ -245,6 +286,10 @@ export interface Tables {
   /** When people were last told that a step's cooldown or hourly limit denied a side effect. */
   limit_refusals: { key: string; told_at: number };
   approvals: Approval;
+  marked_verdicts: MarkedVerdict;
+  track_records: TrackRecord;
+  /** Counts runs by their `marked`. `day` is the start of the UTC day on which they were queued. */
+  marks_by_day: { day: number; pipeline: string; right_runs: number; wrong_runs: number };
   pipeline_versions: PipelineVersion & { path: string; text: string };
   replicas: Replica;
   outbox: Message;

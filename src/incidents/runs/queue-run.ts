@@ -48,6 +48,8 @@ export async function queueRun(change: Change, pipeline: Pipeline, startedBy: st
     headline: null,
     activity: null,
     verdict: null,
+    marked: null,
+    to_mark: 0,
   };
   await insertRuns(tx, [run]);
   markRunQueued(change, run.id);

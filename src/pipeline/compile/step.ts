@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import type { Value } from '../../base/yaml/index.js';
 import { compileSafeguards, SAFEGUARD_KEYS } from './safeguards.js';
 import { compileTarget } from './target.js';
+import { hashPrompt } from '../prompt-key.js';
 import type { stepSchema } from '../schema.js';
 import { conditionAt, optionalTemplateAt, type CompileScope, withLocals } from './scope.js';
 import type { Entry, Gate, Step } from '../types.js';
@@ -29,7 +30,7 @@ export function compileStep(place: Value, keys: StepKeys, base: Base, gate: Gate
     ? tool.access !== 'read'
     : nature === 'http write' || (nature !== 'http read' && scope.file.isPastApproval);
   const side_effect = keys.side_effect ?? (writesByDefault || keys.undoes !== undefined);
-  return {
+  const step: Omit<Step, 'prompt_key'> = {
     kind: 'step',
     ...base,
     ...target,
@@ -50,6 +51,20 @@ export function compileStep(place: Value, keys: StepKeys, base: Base, gate: Gate
       tool?.access === 'unknown' && !['side_effect', ...SAFEGUARD_KEYS].some((key) => place.at(key).isSet),
     safeguards: compileSafeguards(place, keys, side_effect, scope),
   };
+  return { ...step, prompt_key: hashAsking(place, step, scope) };
+}
+
+const ASKING_KEYS = ['executor', 'executor_config', 'prompt_template', 'grounding', 'guardrail', 'verifier'];
+
+function hashAsking(place: Value, step: Omit<Step, 'prompt_key'>, { file }: CompileScope): string {
+  const { prompt, config, expect, guardrail, verifier } = step;
+  const templates = [prompt, config, expect, guardrail.expect, guardrail.feedback, verifier?.config, verifier?.expect];
+  const written = Object.fromEntries(ASKING_KEYS.map((key) => [key, place.at(key).plain()]));
+  return hashPrompt(
+    written,
+    templates.flatMap((each) => each?.references ?? []),
+    file.vars,
+  );
 }
 
 function compileAgent({ grounding, prompt_template = '' }: StepKeys): Step['agent'] {

@@ -1,0 +1,65 @@
+// The answers of a run that people can mark, and the track record that each one counts toward.
+import { keyOf } from '../base/hash.js';
+import type { ScoredEntry } from '../pipeline/prompt-key.js';
+import type { StepResult } from './result.js';
+
+/** One answer of a step, or one joined score of a group. */
+export interface ScoredAnswer {
+  /** Its path. */
+  step: string;
+  /** Counts the earlier records with the same path, which a `repeat` makes. */
+  round: number;
+  /** Of the entry as written. The one step of a `fan_out` bears the group's name. */
+  name: string;
+  kind: ScoredEntry['kind'];
+  /** What its gate compared: after the verifier, or the join. */
+  score: number;
+  /** Those that gave it, sorted. Empty if the executor named none. */
+  models: string[];
+  /** An agent or a plugin answered, as opposed to an `expect` alone. */
+  isByAgent: boolean;
+}
+
+/** Whose record it is. Another prompt or another model has a record of its own. */
+export interface RecordSubject extends Pick<ScoredAnswer, 'name' | 'kind' | 'models'> {
+  prompt_key: string;
+}
+
+export function recordKeyOf(pipeline: string, { name, kind, prompt_key, models }: RecordSubject): string {
+  return keyOf([pipeline, name, kind, prompt_key, models]);
+}
+
+/** Give it a step's own record, or those of all that a group holds. */
+export function modelsOf(records: readonly StepResult[]): string[] {
+  const models = records.flatMap(({ model, confidence }) => (model && confidence !== null ? model : []));
+  return [...new Set(models)].sort();
+}
+
+/** In the order of `steps`: a group after what it holds. */
+export function scoredAnswers(steps: readonly StepResult[]): ScoredAnswer[] {
+  const rounds = new Map<string, number>();
+  const agentsWithin = new Map<string | null, StepResult[]>();
+  return steps.flatMap((record) => {
+    const { step, kind, parent, confidence: score } = record;
+    const round = rounds.get(step) ?? 0;
+    rounds.set(step, round + 1);
+    const agents = isAgentAnswer(record) ? [record] : (agentsWithin.get(step) ?? []);
+    agentsWithin.delete(step);
+    const siblings = agentsWithin.get(parent) ?? [];
+    for (const agent of agents) siblings.push(agent);
+    agentsWithin.set(parent, siblings);
+    if (score === null || (kind !== 'step' && kind !== 'parallel' && kind !== 'fan_out')) return [];
+    const name = step.split('/').at(record.item === undefined ? -1 : -2) ?? step;
+    return [{ step, round, name, kind, score, models: modelsOf(agents), isByAgent: agents.length > 0 }];
+  });
+}
+
+/** What a mark is about when it names no step. */
+export function lastAnswer(answers: readonly ScoredAnswer[]): ScoredAnswer | undefined {
+  return answers.findLast(({ isByAgent }) => isByAgent) ?? answers.findLast(({ kind }) => kind !== 'step');
+}
+
+/** A plugin that is called `tool` records no tool call. */
+function isAgentAnswer({ kind, confidence, executor, tool_calls }: StepResult): boolean {
+  return kind === 'step' && confidence !== null && executor !== 'http' && !(executor === 'tool' && tool_calls);
+}
