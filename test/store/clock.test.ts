@@ -9,9 +9,12 @@ import { use } from '../support/use.js';
 const RECORDS = {
   approvals: ['created_at', 'settled_at'],
   incidents: ['opened_at', 'acknowledged_at'],
+  marked_verdicts: ['marked_at'],
+  marks_by_day: ['day'],
   outbox: ['delivered_at'],
   replicas: ['started_at'],
   runs: ['started_at', 'finished_at'],
+  track_records: ['marked_at'],
 };
 const OTHERS = [
   // By the sender's clock.
@@ -19,6 +22,8 @@ const OTHERS = [
   'resolves.ended_at',
   // It moves only within the reopen window.
   'incidents.closed_at',
+  // Not a time.
+  'marked_verdicts.score',
 ];
 
 test('every stored time either moves when the clock steps, or is known to be only a record', async () => {
