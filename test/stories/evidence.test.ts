@@ -55,7 +55,10 @@ test('the card and the page show the evidence, as text and masked, while every a
   const card = await until('evidence on a card', () => slack.cards.find(({ body }) => body.includes('panic')));
   expect(card.body).toContain('Deployment cart');
   expect(card.body).toContain('&lt;!channel&gt; &lt;b&gt;refused&lt;/b&gt; DB_PASSWORD=[redacted]');
-  const { body: page } = await tocsin.request('GET', `/incidents/${id}`, { token: OPERATOR_TOKEN });
+  const body = new URLSearchParams({ token: OPERATOR_TOKEN });
+  const signedIn = await fetch(`${tocsin.url}/sign-in`, { method: 'POST', redirect: 'manual', body });
+  const headers = { cookie: signedIn.headers.get('set-cookie').split(';')[0] };
+  const { body: page } = await tocsin.request('GET', `/incidents/${id}`, { headers });
   expect(page).toMatch(/id="evidence"[^]*Deployment cart[^]*&lt;b&gt;refused/);
   expect(JSON.stringify([slack.messages, page, model.requests])).not.toContain('hunter2');
 }, 60_000);

@@ -19,7 +19,7 @@ export async function demo({ port }: { port: number }): Promise<void> {
 
   const dir = mkdtempSync(join(tmpdir(), 'tocsin-demo-'));
   process.on('exit', () => rmSync(dir, { recursive: true, force: true }));
-  const shop = await startShop();
+  const shop = await startShop(Date.now);
   let stage: DemoService | undefined;
   try {
     stage = await startDemoService(dir, shop, port);
@@ -36,8 +36,9 @@ export async function demo({ port }: { port: number }): Promise<void> {
 
 async function present(stage: DemoService, dir: string, signal: AbortSignal): Promise<void> {
   const paint = painter();
-  print(`This is the real service, with sample alerts and scripted agents: no model is asked, and nothing is sent
-to Slack. Its pipelines and database are in ${dir} until you press Ctrl-C.
+  print(`This is the real service, with sample alerts, scripted agents, and a scripted cluster and Prometheus: no model is
+asked, and nothing is sent to Slack. Its pipelines and database are in
+${dir} until you press Ctrl-C.
 
 Open the console, signed in:
   ${paint(['bold', 'cyan'], `${stage.app.url}/#token=${stage.operatorToken}`)}

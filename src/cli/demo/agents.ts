@@ -53,19 +53,13 @@ const SCRIPT: Record<string, Scripted> = {
     },
     ms: 500,
   },
-  deploys: {
+  judge: {
     answer: {
-      confidence: 0.96,
-      summary: 'checkout v2.14.0 went out 9 minutes ago, with a new payment client.',
-      previous_version: 'v2.13.2',
+      confidence: 0.93,
+      summary: 'v2.14.0 cannot reach its database, and the errors began with it. The runbook says to roll back.',
+      quotes: ['payments-db:5433/payments: connection refused', 'If the errors began with a release, roll it back first'],
     },
-    tool: ['list_deploys', { service: 'checkout' }, 'v2.14.0, 9 min ago; v2.13.2, 3 days ago'],
-    ms: 500,
-  },
-  metrics: {
-    answer: { confidence: 0.91, summary: 'The errors began 8 minutes ago, and only on pods of v2.14.0.' },
-    tool: ['query_metrics', { query: 'error_rate{service="checkout"}' }, 'v2.14.0: 18%; v2.13.2: 0.1%'],
-    ms: 900,
+    ms: 2500,
   },
 };
 

@@ -1,28 +1,47 @@
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
-import express from 'express';
+import express, { type Request } from 'express';
 import { closeServer } from '../../web/server.js';
+import { BROKEN_FOR_MS, clusterObjects, CRASH_LOG } from './cluster.js';
 
-/** What the demo's remediation acts on: a service that fails until it is rolled back. */
+const DEPLOYMENT = '/apis/apps/v1/namespaces/shop/deployments/checkout';
+
+/** Plays the API server and the Prometheus of a shop whose checkout fails until it is rolled back. */
 export interface Shop {
   url: string;
-  /** The requests for a rollback that it has had, as a person would read them. */
-  rollbacks: string[];
+  /** When checkout began to fail, and when it was rolled back, in milliseconds since the epoch. */
+  brokeAt: number;
+  rolledBackAt: number | null;
   close(): Promise<void>;
 }
 
-export async function startShop(): Promise<Shop> {
-  const rollbacks: string[] = [];
+export async function startShop(now: () => number): Promise<Shop> {
+  const objects = clusterObjects(now());
+  const times = { brokeAt: now() - BROKEN_FOR_MS, rolledBackAt: null as number | null };
+  const sampleAt = (seconds: number): [number, string] => {
+    const isBroken = seconds * 1000 >= times.brokeAt && seconds * 1000 < (times.rolledBackAt ?? Infinity);
+    const ripple = 1 + Math.sin(seconds / 40) / 25 + Math.sin(seconds / 170) / 30;
+    return [seconds, ((isBroken ? 0.18 : 0.002) * ripple).toFixed(4)];
+  };
+  const samplesFor = ({ query: { start, end, step } }: Request): object => {
+    if (start === undefined) return { value: sampleAt(now() / 1000) };
+    const length = Math.floor((Number(end) - Number(start)) / Number(step)) + 1;
+    return { values: Array.from({ length }, (_, at) => sampleAt(Number(start) + at * Number(step))) };
+  };
+
   const server = express()
-    .post('/scripted-shop/checkout/rollback', express.json(), ({ method, path, body }, response) => {
-      rollbacks.push(`${method} ${path} ${JSON.stringify(body)}`);
-      response.json({ scripted: true, rolled_back: true });
+    .get(['/api/v1/query', '/api/v1/query_range'], (request, response) => {
+      response.json({ status: 'success', data: { result: [{ metric: { service: 'checkout' }, ...samplesFor(request) }] } });
     })
-    .get('/scripted-shop/checkout', (_request, response) => {
-      response.json({ scripted: true, error_rate: rollbacks.length > 0 ? 0.001 : 0.18 });
+    .patch(DEPLOYMENT, (_request, response) => {
+      times.rolledBackAt = now();
+      response.json({});
     })
+    .get(DEPLOYMENT, (_request, response) => void response.json(objects.deployments?.[0]))
+    .get('/api/v1/namespaces/shop/pods/:pod/log', (_request, response) => void response.send(CRASH_LOG))
+    .get('/*path', ({ path }, response) => void response.json({ items: objects[path.split('/').at(-1) ?? ''] ?? [] }))
     .listen(0, '127.0.0.1');
   await once(server, 'listening');
   const { port } = server.address() as AddressInfo;
-  return { url: `http://127.0.0.1:${port}`, rollbacks, close: () => closeServer(server) };
+  return Object.assign(times, { url: `http://127.0.0.1:${port}`, close: () => closeServer(server) });
 }

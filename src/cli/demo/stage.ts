@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { copyFileSync, cpSync } from 'node:fs';
+import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type App, startApp } from '../../app.js';
 import { systemClock } from '../../base/clock.js';
@@ -19,7 +19,7 @@ export interface DemoService {
 export async function startDemoService(dir: string, shop: Shop, port: number): Promise<DemoService> {
   const [senderToken, operatorToken] = [randomUUID(), randomUUID()];
   const env = { SENDER_TOKEN: senderToken, OPERATOR_TOKEN: operatorToken, SHOP_URL: shop.url };
-  const config = loadConfig({ path: copyFiles(dir), env });
+  const config = loadConfig({ path: copyFiles(dir, shop), env });
   const executors = new Map([['gateway', scriptedAgents(systemClock)]]);
   const startOn = (port: number): Promise<App> =>
     startApp({ config: { ...config, server: { ...config.server, port } }, env, executors });
@@ -31,9 +31,14 @@ export async function startDemoService(dir: string, shop: Shop, port: number): P
 }
 
 /** Returns the path of the config. */
-function copyFiles(dir: string): string {
-  cpSync(shipped('templates/demo/pipelines'), join(dir, 'pipelines'), { recursive: true });
-  const config = join(dir, 'tocsin.yaml');
-  copyFileSync(shipped('templates/demo/tocsin.yaml'), config);
-  return config;
+function copyFiles(dir: string, { url }: Shop): string {
+  cpSync(shipped('templates/demo'), dir, { recursive: true });
+  const kubeconfig = {
+    clusters: [{ name: 'demo', cluster: { server: url, 'insecure-skip-tls-verify': true } }],
+    users: [{ name: 'demo', user: {} }],
+    contexts: [{ name: 'demo', context: { cluster: 'demo', user: 'demo' } }],
+    'current-context': 'demo',
+  };
+  writeFileSync(join(dir, 'kubeconfig'), JSON.stringify(kubeconfig));
+  return join(dir, 'tocsin.yaml');
 }

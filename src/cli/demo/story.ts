@@ -1,6 +1,7 @@
 // Plays Alertmanager's part through the real webhook, and tells the terminal what came of each alert.
 import { sleep } from '../../base/clock.js';
 import { isoTime } from '../../base/text.js';
+import { type Evidence, evidenceOf } from '../../engine/evidence.js';
 import { wholeIncident, type WholeIncident } from '../../incidents/incident-view.js';
 import { wholeRun } from '../../incidents/runs/run-view.js';
 import type { DemoService } from './stage.js';
@@ -8,6 +9,9 @@ import type { DemoService } from './stage.js';
 interface Sample {
   labels: { alertname: string; [name: string]: string };
   summary: string;
+  runbook?: string;
+  /** The rule's query, which the graph shows. */
+  query?: string;
 }
 
 const SLOW_DATABASE: Sample = {
@@ -19,11 +23,15 @@ const BACKLOG: Sample = {
   summary: '48,000 messages wait in outgoing-mail',
 };
 const ERRORS: Sample = {
-  labels: { alertname: 'HighErrorRate', severity: 'critical', service: 'checkout' },
+  labels: { alertname: 'HighErrorRate', severity: 'critical', cluster: 'demo', namespace: 'shop', service: 'checkout' },
   summary: '18% of requests to checkout fail',
+  runbook: 'https://wiki.example.com/runbooks/HighErrorRate',
+  query: 'error_ratio{service="checkout"} > 0.05',
 };
 
 const POLL_MS = 100;
+/** As a rule's `for` would have it. */
+const PENDING_MS = 120_000;
 
 export class Story {
   private readonly startsAt: string;
@@ -33,7 +41,7 @@ export class Story {
     private readonly say: (alert: string, news: string) => void,
     private readonly signal: AbortSignal,
   ) {
-    this.startsAt = this.now();
+    this.startsAt = isoTime(stage.shop.brokeAt + PENDING_MS);
   }
 
   /** Resolves once the last incident has resolved. Rejects if the signal aborts before that. */
@@ -55,13 +63,15 @@ export class Story {
 
   private async approval(): Promise<void> {
     const id = await this.send(ERRORS, 'firing');
+    await this.showEvidence(id);
     await this.until(id, ({ approvals }) => approvals.length > 0);
-    this.tell(ERRORS, 'an approval is waiting for you in the console: roll back checkout?');
+    this.tell(ERRORS, 'an approval is waiting for you in the console, and the incident has the graph: roll back checkout?');
     for (;;) {
       const run = await this.ending(id);
-      const [rollback] = this.stage.shop.rollbacks;
-      if (rollback) {
-        this.tell(ERRORS, `approved, and the scripted shop got ${rollback}; ${run.status}`);
+      if (this.stage.shop.rolledBackAt !== null) {
+        const [rollback, check] = run.steps.slice(-2).map(({ output }) => String(output?.summary));
+        this.tell(ERRORS, `approved. ${rollback ?? ''}`);
+        this.tell(ERRORS, `checked with one query: ${check ?? ''} The run is ${run.status}`);
         break;
       }
       this.tell(ERRORS, `${run.status}, and nothing was sent. Re-run the incident to be asked again`);
@@ -71,10 +81,23 @@ export class Story {
     this.tell(ERRORS, `the alert stopped firing; the incident is ${(await this.until(id, () => true)).status}`);
   }
 
+  private async showEvidence(id: string): Promise<void> {
+    const { service } = this.stage.app;
+    let found: Evidence | undefined;
+    await this.until(id, async ({ runs: [run] }) => {
+      [found] = run ? evidenceOf((await wholeRun(service, run.id)).steps) : [];
+      return found !== undefined;
+    });
+    this.tell(ERRORS, `found with no model: ${found?.summary ?? ''}`);
+    for (const line of found?.lines ?? []) this.tell(ERRORS, `  ${line}`);
+  }
+
   /** Resolves to the id of its incident. */
-  private async send({ labels, summary }: Sample, status: 'firing' | 'resolved'): Promise<string> {
+  private async send({ labels, summary, runbook, query }: Sample, status: 'firing' | 'resolved'): Promise<string> {
     const times = { startsAt: this.startsAt, ...(status === 'resolved' && { endsAt: this.now() }) };
-    const alert = { status, labels, annotations: { summary: `${summary} (a sample alert)` }, ...times };
+    const annotations = { summary: `${summary} (a sample alert)`, runbook_url: runbook };
+    const generatorURL = query && `${this.stage.shop.url}/graph?g0.expr=${encodeURIComponent(query)}`;
+    const alert = { status, labels, annotations, generatorURL, ...times };
     const response = await fetch(`${this.stage.app.url}/webhook`, {
       method: 'POST',
       headers: { authorization: `Bearer ${this.stage.senderToken}` },
@@ -94,13 +117,13 @@ export class Story {
     return wholeRun(this.stage.app.service, latest.at(-1) ?? '');
   }
 
-  private async until(id: string, holds: (incident: WholeIncident) => boolean): Promise<WholeIncident> {
+  private async until(id: string, holds: (incident: WholeIncident) => boolean | Promise<boolean>): Promise<WholeIncident> {
     const { service } = this.stage.app;
     const { clock } = service;
     for (;;) {
       this.signal.throwIfAborted();
       const incident = await wholeIncident(service, id);
-      if (holds(incident)) return incident;
+      if (await holds(incident)) return incident;
       await sleep(clock, POLL_MS, this.signal);
     }
   }

@@ -1,4 +1,5 @@
 // The config's `sources`: each kind is one entry or a list, and an entry whose address came out empty is off.
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { z } from 'zod';
@@ -10,6 +11,8 @@ import type { SourceKind } from '../../pipeline/tools/index.js';
 import { kubernetesSource } from './kubernetes.js';
 import { prometheusSource } from './prometheus.js';
 import { runbooksSource } from './runbooks.js';
+
+const POD_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
 
 function oneOrList<Entry extends z.ZodObject>(entry: Entry): z.ZodOptional<z.ZodUnion<[Entry, z.ZodArray<Entry>]>> {
   return z.union<[Entry, z.ZodArray<Entry>]>([entry, z.array(entry)]).optional();
@@ -54,7 +57,7 @@ export function loadSources(
       }
       // An entry that is meant for another cluster must not fall back on this pod's own.
       const isForAnother = entry.context !== undefined || block.at('kubernetes').items !== null;
-      return env.KUBERNETES_SERVICE_HOST && !isForAnother ? entry : null;
+      return env.KUBERNETES_SERVICE_HOST && !isForAnother && existsSync(POD_TOKEN) ? entry : null;
     }),
     prometheus: entries(block.at('prometheus'), written.prometheus, ({ url, ...entry }, place) => {
       if (!place.at('url').isWritten) place.at('url').refuse('is required');

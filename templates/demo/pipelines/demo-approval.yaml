@@ -1,42 +1,43 @@
 name: demo-approval
-description: "Demo, with scripted agents: gather evidence, ask a person, and roll back a scripted shop."
+description: "Demo, with a scripted cluster and agent: look with no model, diagnose, ask a person, roll back, and check."
 trigger:
   match: { alertname: HighErrorRate }
 
 steps:
-  - parallel:
-      name: evidence
-      join: weighted_average
-      steps:
-        - name: deploys
-          executor: gateway
-          executor_config: { agent: scripted-deploys }
-          side_effect: false
-          prompt_template: "What changed in {{ labels.service }} in the last hour?"
-        - name: metrics
-          executor: gateway
-          executor_config: { agent: scripted-metrics }
-          side_effect: false
-          weight: 2
-          prompt_template: "When did the errors of {{ labels.service }} begin, and where? {{ summary }}"
+  - name: look
+    executor: tool
+    executor_config:
+      tool: kubernetes/inspect
+      input: &workload { namespace: "{{ labels.namespace }}", workload: "{{ labels.service }}" }
+
+  - name: runbook
+    executor: tool
+    executor_config:
+      tool: runbooks/read
+      input: { url: "{{ annotations.runbook_url }}" }
+
+  - name: judge
+    executor: gateway
+    executor_config: { agent: scripted-triage }
+    side_effect: false
+    grounding: required
+    prompt_template: |
+      {{ summary }}. Would a rollback help?
+      {{ steps.look.text }}
+      {{ steps.runbook.text }}
 
   - name: sign-off
     executor: human
     timeout_seconds: 86400
-    prompt_template: |
-      Roll {{ labels.service }} back to {{ steps.deploys.previous_version }}?
-      {{ steps.deploys.summary }}
-      {{ steps.metrics.summary }}
+    prompt_template: "Roll {{ labels.service }} back? {{ steps.judge.summary }}"
 
   - name: roll-back
-    executor: http
-    executor_config:
-      method: POST
-      url: "${SHOP_URL}/scripted-shop/{{ labels.service }}/rollback"
-      json: { to: "{{ steps.deploys.previous_version }}" }
+    executor: tool
+    executor_config: { tool: kubernetes/rollback, input: *workload }
 
   - name: check-recovery
-    executor: http
+    executor: tool
     executor_config:
-      url: "${SHOP_URL}/scripted-shop/{{ labels.service }}"
-      expect: response.body.error_rate < 0.01
+      tool: prometheus/query
+      input: { query: "error_ratio{service={{ labels.service | tojson }}}" }
+      expect: response.value < 0.01

@@ -1,0 +1,111 @@
+import { once } from 'node:events';
+import { symlinkSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { gzipSync } from 'node:zlib';
+import { beforeAll, expect, test } from '@jest/globals';
+import { runPipeline } from '../../src/index.js';
+import { scratch } from '../support/scratch.js';
+import { startTarget } from '../support/target.js';
+import { use } from '../support/use.js';
+
+const HTML = `<html><head><title>Wiki</title><script>track()</script></head><body><nav>Home</nav><main>
+<h1>Disks</h1><h2>Disk full</h2><p>Run <code>du</code> &amp; delete&nbsp;logs.</p><h2>Disk slow</h2><p>Wait.</p></main></body></html>`;
+
+let wiki, elsewhere, dir;
+const asked = [];
+
+beforeAll(async () => {
+  elsewhere = await use(startTarget());
+  const pages = {
+    '/runbooks/disks': [200, { 'content-type': 'text/html' }, HTML],
+    '/runbooks/latin': [200, { 'content-type': 'text/plain; charset=iso-8859-1' }, Buffer.from('café', 'latin1')],
+    '/runbooks/moved': [301, { location: 'disks' }],
+    '/runbooks/away': [302, { location: `${elsewhere.url}/runbooks/disks` }],
+    '/runbooks/up': [302, { location: '/admin' }],
+    '/runbooks/round': [302, { location: 'round' }],
+    '/runbooks/pdf': [200, { 'content-type': 'application/pdf' }, '%PDF'],
+    '/runbooks/huge': [200, { 'content-encoding': 'gzip' }, gzipSync('x'.repeat(5_000_000))],
+    '/runbooks/deep': [200, { 'content-type': 'text/html' }, `Top${'<div>'.repeat(20_000)}`],
+  };
+  const server = createServer(({ url, headers }, response) => {
+    asked.push({ url, headers });
+    const [status, more, body] = pages[url] ?? [404];
+    response.writeHead(status, more).end(body);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await use({ close: () => server.close().closeAllConnections() });
+  wiki = `http://127.0.0.1:${server.address().port}`;
+  const folder = await use(
+    scratch({
+      'books/DiskFull.md': '\uFEFF# Disk full\r\nDelete logs.\r\n',
+      'books/db/DiskFull.md': 'Vacuum.',
+      'books/net/index.html': '<p>Check <b>DNS</b>.</p>',
+      'books/all.md': '# All\n## Alert: "One"\n```\n# not a heading\n```\nFirst.\n## Two\nSecond.',
+      'books/sender.token': 'not for reading',
+      'private.md': 'not for reading',
+    }),
+  );
+  dir = `${folder.dir}/books`;
+  symlinkSync(`${folder.dir}/private.md`, `${dir}/linked.md`);
+});
+
+async function read(runbooks, url, more = {}) {
+  const executor_config = { tool: 'runbooks/read', input: { url: '{{ annotations.runbook_url }}' }, ...more };
+  const { steps } = await runPipeline(
+    { steps: [{ name: 'read', executor: 'tool', executor_config }] },
+    { alert: { annotations: { runbook_url: url } }, sources: { runbooks } },
+  );
+  return steps[0].output?.text ?? steps[0].error ?? steps[0].status;
+}
+const fetched = (path) => read({ allow: [`${wiki}/runbooks`] }, wiki + path);
+
+test('a page comes as text, and a fragment picks its section', async () => {
+  expect(await fetched('/runbooks/moved')).toBe('# Disks\n\n## Disk full\n\nRun du & delete\u00A0logs.\n\n## Disk slow\n\nWait.');
+  expect(await fetched('/runbooks/disks#disk-slow')).toBe('## Disk slow\n\nWait.');
+  expect(await fetched('/runbooks/latin')).toBe('café');
+  expect(await fetched('/runbooks/deep')).toContain('Top');
+});
+
+test.each([
+  ['/runbooks/round', 'redirects more than 5 times'],
+  ['/runbooks/pdf', 'is application/pdf, not text'],
+  ['/runbooks/huge', 'is larger than'],
+  ['/runbooks/missing', 'answered 404'],
+])('%s is refused with its cause', async (path, cause) => expect(await fetched(path)).toContain(cause));
+
+test('no link and no redirect leads outside the prefix', async () => {
+  asked.length = 0;
+  const paths = ['/admin', '/runbooks-old/x', '/runbooks/../admin', '/runbooks/%2e%2e/admin', '/runbooks/..%2fadmin'];
+  paths.push('/runbooks/%252e%252e%252fadmin', '/runbooks/..;/admin', '/runbooks\\..\\admin', '/runbooks/..%5cadmin');
+  const links = [
+    ...paths.map((path) => wiki + path),
+    `${elsewhere.url}/runbooks/disks`,
+    `${wiki}@${new URL(elsewhere.url).host}/runbooks/disks`,
+    `file://${dir}/DiskFull.md`,
+  ];
+  for (const link of links) expect(await read({ allow: `${wiki}/runbooks` }, link)).toContain('outside sources.runbooks.allow');
+  for (const path of ['/runbooks/away', '/runbooks/up']) expect(await fetched(path)).toContain('outside `allow`');
+  expect([asked.map(({ url }) => url), elsewhere.requests]).toEqual([['/runbooks/away', '/runbooks/up'], []]);
+});
+
+test("a prefix's login is sent with its pages", async () => {
+  await read({ allow: wiki.replace('//', '//ann:made-up-login@') }, `${wiki}/runbooks/latin`);
+  expect(asked.at(-1).headers.authorization).toBe(`Basic ${btoa('ann:made-up-login')}`);
+});
+
+test.each([
+  ['https://wiki.example.com/runbooks/diskfull', '# Disk full\nDelete logs.'],
+  ['https://git.example.com/blob/main/db/DiskFull.md?plain=1', 'Vacuum.'],
+  ['net/', 'Check DNS.'],
+  ['all.md#alert-one', '## Alert: "One"\n```\n# not a heading\n```\nFirst.'],
+  ['../private.md', expect.stringContaining('has no such file')],
+  ['https://wiki.example.com/..%2fprivate.md', expect.stringContaining('has no such file')],
+  ['sender.token', expect.stringContaining('has no such file')],
+  ['linked', expect.stringContaining('leads out of')],
+])('in a folder, %s', async (url, text) => expect(await read({ dir }, url)).toEqual(text));
+
+test('an optional step is skipped for a runbook that is not ours, and not for one that fails', async () => {
+  const optional = (url) => read({ dir, allow: `${wiki}/runbooks/` }, url, { optional: true });
+  expect(await optional(`${elsewhere.url}/other`)).toBe('skipped');
+  expect(await optional(`${wiki}/runbooks/missing`)).toContain('answered 404');
+});
