@@ -9,6 +9,13 @@ export function notSentError(message: string): CallError {
   return new CallError(message, { isRetryable: false, notSent: true });
 }
 
+/** No source serves this alert or this link. An optional step is then skipped. */
+export class NotServed extends CallError {
+  constructor(message: string) {
+    super(message, { isRetryable: false, notSent: true });
+  }
+}
+
 /** Nothing was done, and it may work later. */
 export function outage(message: string, retryAfterMs?: number): CallError {
   return new CallError(message, { isRetryable: true, notSent: true, retryAfterMs });

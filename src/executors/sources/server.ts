@@ -11,7 +11,7 @@ import { CallError, type Destination } from '../../engine/executor.js';
 import type { ToolDeclaration } from '../../pipeline/tools/declaration.js';
 import { type SourceKind, toolsOf } from '../../pipeline/tools/index.js';
 import { normalizeInput } from '../../pipeline/tools/input.js';
-import { notSentError } from '../errors.js';
+import { NotServed, notSentError } from '../errors.js';
 import type { ToolResult, ToolServer } from '../tools/server.js';
 import { chooseEntry, nameOf, placingLabels, type SourceEntry, whyNoWrites } from './entry.js';
 import type { AnySource } from './source.js';
@@ -51,8 +51,10 @@ export class SourceServer implements ToolServer {
       const output = hideLookalikesIn(await (tools[name] as AnySource['tools'][string])(input, { signal, labels }));
       return { content: [{ type: 'text', text: output.text }], output: { ...output, source: nameOf(entry) } };
     } catch (error) {
+      const message = hideLookalikes(messageOf(signal.aborted ? signal.reason : error));
+      if (error instanceof NotServed) throw new NotServed(message);
       const failure = error instanceof CallError ? error.failure : { isRetryable: true, notSent: !declared.writes };
-      throw new CallError(hideLookalikes(messageOf(signal.aborted ? signal.reason : error)), failure);
+      throw new CallError(message, failure);
     }
   }
 
@@ -67,7 +69,7 @@ export class SourceServer implements ToolServer {
 
   private entry(writes: boolean): SourceEntry {
     const { chosen } = this;
-    if ('refusal' in chosen) throw notSentError(chosen.refusal);
+    if ('refusal' in chosen) throw new NotServed(chosen.refusal);
     const refusal = writes && whyNoWrites(chosen, this.alerts);
     if (refusal) throw notSentError(refusal);
     return chosen;

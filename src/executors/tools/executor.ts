@@ -2,10 +2,10 @@
 import { Slots } from '../../base/slots.js';
 import { isRecord } from '../../base/values.js';
 import { ANY_TEXT } from '../../engine/approvals/preview.js';
-import { NOT_KNOWN_TO_READ, ONLY_IF_IT_READS } from '../../engine/entries/tool-step.js';
+import { NOT_CALLED, ONLY_IF_IT_READS } from '../../engine/entries/tool-step.js';
 import { type Call, CallError, type CallAddress, type Executor, type Reply } from '../../engine/executor.js';
 import { splitToolName, isSourceKind } from '../../pipeline/tools/index.js';
-import { notSentError } from '../errors.js';
+import { NotServed, notSentError } from '../errors.js';
 import type { RemoteDeps } from '../remote/health.js';
 import { readCall } from '../sources/server.js';
 import { outputOf } from './output.js';
@@ -51,7 +51,11 @@ export function createToolExecutor(servers: Servers, deps: RemoteDeps): Executor
     },
     call(call) {
       const send = (): Promise<Reply> => callTool(call, servers, deps);
-      return call.sideEffect ? send() : lineOf(call).silence.unlessSilent(call.signal, send);
+      if (call.sideEffect) return send();
+      return lineOf(call).silence.unlessSilent(call.signal, send).catch((error: unknown) => {
+        if (error instanceof NotServed && call.config.optional) return { answer: NOT_CALLED };
+        throw error;
+      });
     },
     close: () => servers.close(),
   };
@@ -67,7 +71,7 @@ async function callTool(call: Call, servers: Servers, { masker }: RemoteDeps): P
   const mark = markOf(await findTool(server, name, signal));
   const isSaidToRead = server.isReadOnly || (call.onlyReads === true && call.purpose === 'task');
   if (!sideEffect && mark !== 'read' && (mark === 'write' || !isSaidToRead)) {
-    if (config[ONLY_IF_IT_READS]) return { answer: NOT_KNOWN_TO_READ };
+    if (config[ONLY_IF_IT_READS]) return { answer: NOT_CALLED };
     const why = mark ? 'its server marks it as writing' : 'it is not known to only read';
     throw notSentError(`${name} was not called, since ${why} and this call is no side effect`);
   }

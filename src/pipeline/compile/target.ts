@@ -37,7 +37,8 @@ export function compileTarget(
   if (builtIn === 'tool') {
     const settings = readSettings(place, executorSchemas.tool);
     const tool = compileTool(place, settings, scope.file.options);
-    const config = configAt(place, { tool: settings.tool, input: settings.input }, scope, { kind: 'tool' });
+    const { input, optional } = settings;
+    const config = configAt(place, { tool: tool.name, input, ...(optional && { optional }) }, scope, { kind: 'tool' });
     return { executor, config, tool, nature: 'tool', expect: expectation(settings.expect) };
   }
   if (builtIn === 'http') {

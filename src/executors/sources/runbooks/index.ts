@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { brief } from '../../../base/lines.js';
 import { messageOf } from '../../../base/text.js';
-import { notSentError } from '../../errors.js';
+import { NotServed, notSentError } from '../../errors.js';
 import type { Access, CreateSource } from '../source.js';
 import { prefixOf, segmentsOf } from './allowed.js';
 import { readFromFolder } from './folder.js';
@@ -20,7 +20,7 @@ export const createSource: CreateSource<'runbooks'> = ({ allow, dir, path }, { n
     if (found) return found;
     if (link && prefixOf(link, prefixes)) return fetchPage(link, prefixes, pool, signal);
     const causes = [dir && `${path}.dir has no such file`, allow.length > 0 && `it is outside ${path}.allow`];
-    throw notSentError(`the runbook ${brief(url, 300)} was not read: ${causes.filter(Boolean).join(', and ')}`);
+    throw new NotServed(`the runbook ${brief(url, 300)} was not read: ${causes.filter(Boolean).join(', and ')}`);
   }
 
   async function tryPrefix(prefix: URL, signal: AbortSignal): Promise<Access> {
