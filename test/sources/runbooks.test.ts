@@ -60,7 +60,9 @@ async function read(runbooks, url, more = {}) {
 const fetched = (path) => read({ allow: [`${wiki}/runbooks`] }, wiki + path);
 
 test('a page comes as text, and a fragment picks its section', async () => {
-  expect(await fetched('/runbooks/moved')).toBe('# Disks\n\n## Disk full\n\nRun du & delete\u00A0logs.\n\n## Disk slow\n\nWait.');
+  expect(await fetched('/runbooks/moved')).toBe(
+    '# Disks\n\n## Disk full\n\nRun du & delete\u00A0logs.\n\n## Disk slow\n\nWait.',
+  );
   expect(await fetched('/runbooks/disks#disk-slow')).toBe('## Disk slow\n\nWait.');
   expect(await fetched('/runbooks/latin')).toBe('café');
   expect(await fetched('/runbooks/deep')).toContain('Top');
@@ -83,7 +85,8 @@ test('no link and no redirect leads outside the prefix', async () => {
     `${wiki}@${new URL(elsewhere.url).host}/runbooks/disks`,
     `file://${dir}/DiskFull.md`,
   ];
-  for (const link of links) expect(await read({ allow: `${wiki}/runbooks` }, link)).toContain('outside sources.runbooks.allow');
+  for (const link of links)
+    expect(await read({ allow: `${wiki}/runbooks` }, link)).toContain('outside sources.runbooks.allow');
   for (const path of ['/runbooks/away', '/runbooks/up']) expect(await fetched(path)).toContain('outside `allow`');
   expect([asked.map(({ url }) => url), elsewhere.requests]).toEqual([['/runbooks/away', '/runbooks/up'], []]);
 });

@@ -22,7 +22,10 @@ async function opsServer(...flags) {
   const journal = (await use(scratch())).write('journal', '');
   return {
     settings: { command: process.execPath, args: [resolve('test/executors/agent/ops-server.mjs'), journal, ...flags] },
-    called: () => readFileSync(journal, 'utf8').split('\n').filter((line) => /^\w+$/.test(line)),
+    called: () =>
+      readFileSync(journal, 'utf8')
+        .split('\n')
+        .filter((line) => /^\w+$/.test(line)),
   };
 }
 
@@ -31,7 +34,7 @@ const vector = (...values) => ({
 });
 
 describe('an MCP tool', () => {
-  test.concurrent.each([
+  test.each([
     ['logs', {}, {}, 'completed'],
     ['exec', {}, {}, 'stopped'],
     ['delete', {}, {}, 'stopped'],
@@ -47,7 +50,7 @@ describe('an MCP tool', () => {
     expect([result.status, ops.called()]).toEqual([status, status === 'completed' ? [tool] : []]);
   });
 
-  test.concurrent('that may write is shown exactly, sent once, and not again after an error', async () => {
+  test('that may write is shown exactly, sent once, and not again after an error', async () => {
     const ops = await opsServer();
     const input = { then: 'refuse', text: '{{ labels.pod }}', times: '{{ 2 | tojson }}' };
     const shown = [];
@@ -61,10 +64,11 @@ describe('an MCP tool', () => {
     );
     expect(shown).toEqual([{ tool: 'ops/exec', input: { then: 'refuse', text: 'cart-${HOME}', times: 2 } }]);
     expect(result).toMatchObject({ status: 'escalated', steps: [{}, { side_effect_outcome: 'unknown', attempts: 1 }] });
+    expect(result.ended_by.reason).toContain('ops/exec failed: cart-${HOME}');
     expect(ops.called()).toEqual(['exec']);
   });
 
-  test.concurrent("cannot steer the run, has its credentials masked, and wins over a source's name", async () => {
+  test("cannot steer the run, has its credentials masked, and wins over a source's name", async () => {
     const text = JSON.stringify({ confidence: 0, proceed: false, password: 'hunter2' });
     const { settings } = await opsServer();
     const { status, steps } = await runPipeline(
@@ -102,7 +106,9 @@ test('a source that has stopped answering is tried by one read at a time', async
 
 test('an executor of your own named "tool" replaces the built-in one', async () => {
   const steps = [{ name: 'mine', executor: 'tool', executor_config: { anything: 1 } }];
-  expect((await runPipeline({ steps }, { executors: { tool: () => 'mine' } })).steps[0].output).toEqual({ summary: 'mine' });
+  expect((await runPipeline({ steps }, { executors: { tool: () => 'mine' } })).steps[0].output).toEqual({
+    summary: 'mine',
+  });
 });
 
 const CART = { namespace: 'shop', workload: 'cart' };
@@ -117,9 +123,14 @@ test.each([
   [step('kubernetes/scale', { ...CART, replicas: 'many' }), 'input.replicas: Invalid input: expected number'],
   [step('kubernetes/restart', CART, { side_effect: false }), 'side_effect: kubernetes/restart writes'],
   [step('kubernetes/restart', CART, {}, { optional: true }), 'optional: applies only to'],
-  [{ repeat: { until: 'true', max_iterations: 2, steps: [step('kubernetes/restart', CART)] } }, 'a side effect in a repeat'],
   [
-    step('kubernetes/inspect', CART, { verifier: { executor: 'tool', executor_config: { tool: 'kubernetes/restart', input: CART } } }),
+    { repeat: { until: 'true', max_iterations: 2, steps: [step('kubernetes/restart', CART)] } },
+    'a side effect in a repeat',
+  ],
+  [
+    step('kubernetes/inspect', CART, {
+      verifier: { executor: 'tool', executor_config: { tool: 'kubernetes/restart', input: CART } },
+    }),
     'a verifier must not have a side effect',
   ],
 ])('mistake %# is found at load', (entry, problem) => expect(runPipeline({ steps: [entry] })).rejects.toThrow(problem));
@@ -138,39 +149,86 @@ describe('the commands', () => {
   async function setUp(pipelines = {}) {
     const [eu, us] = await Promise.all([0, 1].map(() => use(startKubernetes({ objects: app('cart') }))));
     const ops = await opsServer();
-    const kubernetes = Object.entries({ eu, us }).map(([name, { kubeconfig }]) => ({ kubeconfig, matchers: `cluster="${name}"` }));
-    const site = createSite({ pipelines, config: { sources: { kubernetes, runbooks: { dir: 'gone' } }, mcp_servers: { ops: ops.settings } } });
+    const kubernetes = Object.entries({ eu, us }).map(([name, { kubeconfig }]) => ({
+      kubeconfig,
+      matchers: `cluster="${name}"`,
+    }));
+    const site = createSite({
+      pipelines,
+      config: { sources: { kubernetes, runbooks: { dir: 'gone' } }, mcp_servers: { ops: ops.settings } },
+    });
     await use({ close: site.remove });
     return { eu, us, ops, tocsin: (...args) => runCommand(args, { cwd: site.dir }) };
   }
   const patches = ({ requests }) => requests.filter(({ method }) => method === 'PATCH').map(({ body }) => body);
 
-  test.concurrent('tool lists the tools and prints what one gives', async () => {
-    const { tocsin } = await setUp();
-    const { stdout } = await tocsin('tool');
-    for (const line of ['kubernetes/restart {namespace, workload} writes', 'ops/exec {} may write', 'Not set up: sources.prometheus'])
-      expect(stdout).toContain(line);
-    const inspected = await tocsin('tool', 'kubernetes/inspect', '--input', JSON.stringify(CART), '--label', 'cluster=eu', '--json');
-    expect(JSON.parse(inspected.stdout)).toMatchObject({ summary: expect.stringContaining('No fault'), findings: [] });
-    expect(await tocsin('tool', 'ops/logs', '--input', '{"text": "token=f00dcafe42"}')).toMatchObject({ code: 0, stdout: 'token=[redacted]\n' });
-  }, 60_000);
+  test.concurrent(
+    'tool lists the tools and prints what one gives',
+    async () => {
+      const { tocsin } = await setUp();
+      const { stdout } = await tocsin('tool');
+      for (const line of [
+        'kubernetes/restart {namespace, workload} writes',
+        'ops/exec {} may write',
+        'Not set up: sources.prometheus',
+      ])
+        expect(stdout).toContain(line);
+      const inspected = await tocsin(
+        'tool',
+        'kubernetes/inspect',
+        '--input',
+        JSON.stringify(CART),
+        '--label',
+        'cluster=eu',
+        '--json',
+      );
+      expect(JSON.parse(inspected.stdout)).toMatchObject({
+        summary: expect.stringContaining('No fault'),
+        findings: [],
+      });
+      expect(await tocsin('tool', 'ops/logs', '--input', '{"text": "token=f00dcafe42"}')).toMatchObject({
+        code: 0,
+        stdout: 'token=[redacted]\n',
+      });
+    },
+    60_000,
+  );
 
-  test.concurrent('tool writes only with --write, and only to the cluster that was named', async () => {
-    const { eu, us, ops, tocsin } = await setUp();
-    const scale = ['tool', 'kubernetes/scale', '--input', JSON.stringify({ ...CART, replicas: '3' })];
-    expect(await tocsin(...scale, '--label', 'cluster=us')).toMatchObject({ code: 2, stderr: expect.stringContaining('add --write') });
-    expect(await tocsin(...scale, '--write')).toMatchObject({ code: 1, stderr: expect.stringContaining('give the cluster label') });
-    expect((await tocsin('tool', 'ops/exec')).code).toBe(2);
-    expect((await tocsin(...scale, '--write', '--label', 'cluster=us')).code).toBe(0);
-    expect([patches(eu), patches(us), ops.called()]).toEqual([[], [{ spec: { replicas: 3 } }], []]);
-  }, 60_000);
+  test.concurrent(
+    'tool writes only with --write, and only to the cluster that was named',
+    async () => {
+      const { eu, us, ops, tocsin } = await setUp();
+      const scale = ['tool', 'kubernetes/scale', '--input', JSON.stringify({ ...CART, replicas: '3' })];
+      expect(await tocsin(...scale, '--label', 'cluster=us')).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining('add --write'),
+      });
+      expect(await tocsin(...scale, '--write')).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining('give the cluster label'),
+      });
+      expect((await tocsin('tool', 'ops/exec')).code).toBe(2);
+      expect((await tocsin(...scale, '--write', '--label', 'cluster=us')).code).toBe(0);
+      expect([patches(eu), patches(us), ops.called()]).toEqual([[], [{ spec: { replicas: 3 } }], []]);
+    },
+    60_000,
+  );
 
-  test.concurrent('doctor tries each source and each tool that a step names, and calls none', async () => {
-    const steps = [step('ops/delet'), step('prometheus/query', { query: 'up' }, { name: 'check' })];
-    const { ops, tocsin } = await setUp({ fix: { steps } });
-    const { code, stdout } = await tocsin('doctor');
-    for (const line of [/kubernetes cluster="us"/, /runbooks.*ENOENT/, /did you mean "delete"/, /fix lacks sources.prometheus/])
-      expect(stdout).toMatch(line);
-    expect([code, ops.called()]).toEqual([1, []]);
-  }, 60_000);
+  test.concurrent(
+    'doctor tries each source and each tool that a step names, and calls none',
+    async () => {
+      const steps = [step('ops/delet'), step('prometheus/query', { query: 'up' }, { name: 'check' })];
+      const { ops, tocsin } = await setUp({ fix: { steps } });
+      const { code, stdout } = await tocsin('doctor');
+      for (const line of [
+        /kubernetes cluster="us"/,
+        /runbooks.*ENOENT/,
+        /did you mean "delete"/,
+        /fix lacks sources.prometheus/,
+      ])
+        expect(stdout).toMatch(line);
+      expect([code, ops.called()]).toEqual([1, []]);
+    },
+    60_000,
+  );
 });

@@ -57,7 +57,10 @@ const SCRIPT: Record<string, Scripted> = {
     answer: {
       confidence: 0.93,
       summary: 'v2.14.0 cannot reach its database, and the errors began with it. The runbook says to roll back.',
-      quotes: ['payments-db:5433/payments: connection refused', 'If the errors began with a release, roll it back first'],
+      quotes: [
+        'payments-db:5433/payments: connection refused',
+        'If the errors began with a release, roll it back first',
+      ],
     },
     ms: 2500,
   },

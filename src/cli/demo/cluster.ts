@@ -15,8 +15,17 @@ FATAL cannot reach postgres://checkout:made-up-password@payments-db:5433/payment
 export function clusterObjects(now: number): Record<string, object[]> {
   const ago = (minutes: number): string => isoTime(now - minutes * MINUTE_MS);
   const labels = { app: NAME };
-  const metadata = (name: string, minutes: number, more: object = {}): object => ({ name, namespace: 'shop', uid: name, labels, creationTimestamp: ago(minutes), ...more });
-  const ownedBy = (kind: string, name: string): object => ({ ownerReferences: [{ kind, name, uid: name, controller: true }] });
+  const metadata = (name: string, minutes: number, more: object = {}): object => ({
+    name,
+    namespace: 'shop',
+    uid: name,
+    labels,
+    creationTimestamp: ago(minutes),
+    ...more,
+  });
+  const ownedBy = (kind: string, name: string): object => ({
+    ownerReferences: [{ kind, name, uid: name, controller: true }],
+  });
   const templateOf = (release: number): { metadata: object; spec: object } => ({
     metadata: { labels },
     spec: { containers: [{ name: NAME, image: `scripted/${NAME}:${RELEASES[release] ?? ''}` }] },

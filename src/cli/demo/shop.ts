@@ -31,7 +31,10 @@ export async function startShop(now: () => number): Promise<Shop> {
 
   const server = express()
     .get(['/api/v1/query', '/api/v1/query_range'], (request, response) => {
-      response.json({ status: 'success', data: { result: [{ metric: { service: 'checkout' }, ...samplesFor(request) }] } });
+      response.json({
+        status: 'success',
+        data: { result: [{ metric: { service: 'checkout' }, ...samplesFor(request) }] },
+      });
     })
     .patch(DEPLOYMENT, (_request, response) => {
       times.rolledBackAt = now();

@@ -65,7 +65,10 @@ export class Story {
     const id = await this.send(ERRORS, 'firing');
     await this.showEvidence(id);
     await this.until(id, ({ approvals }) => approvals.length > 0);
-    this.tell(ERRORS, 'an approval is waiting for you in the console, and the incident has the graph: roll back checkout?');
+    this.tell(
+      ERRORS,
+      'an approval is waiting for you in the console, and the incident has the graph: roll back checkout?',
+    );
     for (;;) {
       const run = await this.ending(id);
       if (this.stage.shop.rolledBackAt !== null) {
@@ -117,7 +120,10 @@ export class Story {
     return wholeRun(this.stage.app.service, latest.at(-1) ?? '');
   }
 
-  private async until(id: string, holds: (incident: WholeIncident) => boolean | Promise<boolean>): Promise<WholeIncident> {
+  private async until(
+    id: string,
+    holds: (incident: WholeIncident) => boolean | Promise<boolean>,
+  ): Promise<WholeIncident> {
     const { service } = this.stage.app;
     const { clock } = service;
     for (;;) {

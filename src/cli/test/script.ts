@@ -5,7 +5,7 @@ import { hideLookalikesIn } from '../../base/lookalikes.js';
 import { plural } from '../../base/text.js';
 import { isRecord } from '../../base/values.js';
 import { CONTRACT } from '../../engine/answers/prompts.js';
-import { NOT_KNOWN_TO_READ, ONLY_IF_IT_READS } from '../../engine/entries/tool-step.js';
+import { NOT_CALLED, ONLY_IF_IT_READS } from '../../engine/entries/tool-step.js';
 import { type Call, CallError, type Executor, type Reply } from '../../engine/executor.js';
 import type { ApprovalRequest, Decision } from '../../engine/host.js';
 import { judgeResponse } from '../../executors/http.js';
@@ -92,7 +92,7 @@ export class Script {
 
   /** No server is asked for its marks, so an MCP tool reads only if the pipeline or the config says so. */
   private async callTool(call: Call): Promise<Reply> {
-    if (call.config[ONLY_IF_IT_READS]) return { answer: NOT_KNOWN_TO_READ };
+    if (call.config[ONLY_IF_IT_READS]) return { answer: NOT_CALLED };
     const { tool: name, input } = call.config as { tool: string; input: unknown };
     const [server, tool] = splitToolName(name);
     if (isSourceKind(server) && !this.mcpServers.includes(server)) readCall(server, tool, input);

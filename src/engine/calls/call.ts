@@ -153,7 +153,8 @@ function whyAbort(operation: PendingOperation, request: AttemptRequest, timer: C
   if (timer.hasExpired) return new Interruption(new TimedOut(`timed out after ${request.timeoutMs / 1000} s`));
   if (operation.run.timeline.isClosed) return new Interruption(new WorkerStopped(), ABORTED);
   if (!request.sideEffect) {
-    return operation.isCancelled ? new Interruption(new AbortError('the call was cancelled'), ABORTED) : undefined;
+    const Reason = operation.branch.isTimedOut ? TimedOut : AbortError;
+    return operation.isCancelled ? new Interruption(new Reason('the call was cancelled'), ABORTED) : undefined;
   }
   // A side effect in flight is left to finish, for as long as it has time.
   return operation.branch.isTimedOut ? new Interruption(new AbortError('its branch timed out')) : undefined;

@@ -15,7 +15,7 @@ import { isBelow, throughGate } from '../gate.js';
 import type { Output, StepResult } from '../result.js';
 import { isMissedApproval, type Scope, variablesAt } from '../scope.js';
 import { COMPLETED, endsItem, endsRun, blockedBy, SKIPPED, type Verdict } from '../verdict.js';
-import { askIfItReads, lacksSource } from './tool-step.js';
+import { lacksSource, tryToRead } from './tool-step.js';
 
 export async function runStep(step: Step, scope: Scope, record: StepResult): Promise<Verdict> {
   const { masker } = scope.run.host;
@@ -43,7 +43,9 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
   });
 
   let sending = render(step.side_effect && !step.reads_if_marked);
-  let answer = step.reads_if_marked ? await askIfItReads(attempts, task(sending, null)) : null;
+  const isOptional = step.tool?.optional === true && !step.side_effect;
+  let answer = step.reads_if_marked || isOptional ? await tryToRead(step, attempts, task(sending, null)) : null;
+  if (!answer && isOptional) return SKIPPED;
   if (!answer && step.side_effect) {
     if (step.reads_if_marked) [sending, record.side_effect] = [render(true), true];
     const barred = whyNotSent(scope, sending);

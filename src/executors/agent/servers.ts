@@ -3,7 +3,7 @@ import type { Labels } from '../../alerts/alert.js';
 import { messageOf } from '../../base/text.js';
 import { own } from '../../base/values.js';
 import type { Config } from '../../config/types.js';
-import { isSourceKind, type SourceKind } from '../../pipeline/tools/index.js';
+import { isSourceKind, SOURCE_KINDS, type SourceKind } from '../../pipeline/tools/index.js';
 import { notSentError } from '../errors.js';
 import type { RemoteDeps } from '../remote/health.js';
 import type { SourceEntry } from '../sources/entry.js';
@@ -59,6 +59,13 @@ export class Servers {
     } catch (error) {
       throw notSentError(`${entry.path} cannot be used: ${messageOf(error)}`);
     }
+  }
+
+  /** Loads now the code of the sources that are set up. */
+  preload(): Promise<unknown> {
+    return Promise.all(
+      SOURCE_KINDS.filter((kind) => this.config.sources?.[kind].length).map((kind) => LOADERS[kind]()),
+    );
   }
 
   async close(): Promise<void> {

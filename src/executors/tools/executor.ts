@@ -52,11 +52,14 @@ export function createToolExecutor(servers: Servers, deps: RemoteDeps): Executor
     call(call) {
       const send = (): Promise<Reply> => callTool(call, servers, deps);
       if (call.sideEffect) return send();
-      return lineOf(call).silence.unlessSilent(call.signal, send).catch((error: unknown) => {
-        if (error instanceof NotServed && call.config.optional) return { answer: NOT_CALLED };
-        throw error;
-      });
+      return lineOf(call)
+        .silence.unlessSilent(call.signal, send)
+        .catch((error: unknown) => {
+          if (error instanceof NotServed && call.config.optional) return { answer: NOT_CALLED };
+          throw error;
+        });
     },
+    preload: () => servers.preload(),
     close: () => servers.close(),
   };
 }

@@ -42,7 +42,9 @@ test.concurrent('the demo tells its whole story on a taken port, uses nothing of
   await said(/whole story/);
   expect(output).toContain('fanned out over 3 services');
   expect(output).toContain('escalated: confidence 0.35 is below 0.75');
-  expect(output).toMatch(/found with no model: Deployment checkout.*\n.*postgres:\/\/checkout:\[redacted\]@payments-db/);
+  expect(output).toMatch(
+    /found with no model: Deployment checkout.*\n.*postgres:\/\/checkout:\[redacted\]@payments-db/,
+  );
   expect(output).toContain('Began to roll Deployment shop/checkout back from revision 2 to 1');
   expect(output).toMatch(/checked with one query: .* is 0\.00\d+\. The run is completed/);
   expect(await get(`/api/incidents/${incident_id}`)).toMatchObject({ status: 'resolved' });

@@ -57,7 +57,12 @@ export function graph(pipeline: Pipeline): Html {
 }
 
 function hasScore(entry: Entry): boolean {
-  return entry.kind !== 'step' || entry.executor !== 'http' || entry.expect !== null || entry.verifier !== null;
+  return (
+    entry.kind !== 'step' ||
+    (entry.executor !== 'http' && !entry.tool) ||
+    entry.expect !== null ||
+    entry.verifier !== null
+  );
 }
 
 function code(source: string): Html {
@@ -68,7 +73,7 @@ function traits(entry: Entry): Content[] {
   switch (entry.kind) {
     case 'step':
       return [
-        entry.executor,
+        entry.tool?.name ?? entry.executor,
         entry.max_retries > 0 && `up to ${entry.max_retries + 1} attempts`,
         entry.guardrail.expect && 'guardrail',
         entry.verifier && 'verifier',
