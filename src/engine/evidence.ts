@@ -92,6 +92,8 @@ export function hasOnlyLooked(steps: readonly StepResult[]): boolean {
 function findingOf({ output, tool_calls: [call] = [] }: StepResult): Evidence[] {
   const { summary, evidence, source } = output ?? {};
   if (!call || typeof summary !== 'string' || !Array.isArray(evidence)) return [];
+  // A runbook says nothing of this incident, and the card has its link already.
+  if (call.name === 'runbooks/read') return [];
   const lines = evidence.slice(0, MOST_EVIDENCE_LINES).map(lineOf);
   const said = summary === evidence[0] ? '' : brief(summary, LONGEST_SUMMARY);
   return [{ tool: call.name, ...(typeof source === 'string' && { source: brief(source, 100) }), summary: said, lines }];

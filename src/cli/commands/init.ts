@@ -69,6 +69,7 @@ function asText({ created, kept }: FileResult, folder: string, config: string): 
 Next${folder && `, in ${safe(folder)}`}:
   1. Try the pipelines, with no keys and no network: ${tocsin} check && ${tocsin} test
   2. Connect agents: set ANTHROPIC_API_KEY. For OpenAI, Google, Azure, Bedrock or a gateway, see ${safe(config)}.
+     For evidence, which needs no model, set KUBECONFIG and PROMETHEUS_URL.
   3. Make a Slack app from slack-manifest.yaml, and set SLACK_BOT_TOKEN and SLACK_APP_TOKEN.
   4. See what is still missing: ${tocsin} doctor
      It reports a fault for each starter pipeline that needs more, until you set that up or delete it.

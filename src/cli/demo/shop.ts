@@ -42,6 +42,7 @@ export async function startShop(now: () => number): Promise<Shop> {
     })
     .get(DEPLOYMENT, (_request, response) => void response.json(objects.deployments?.[0]))
     .get('/api/v1/namespaces/shop/pods/:pod/log', (_request, response) => void response.send(CRASH_LOG))
+    .get('/apis/apps/v1/namespaces/shop/:resource/:name', (_request, response) => void response.sendStatus(404))
     .get('/*path', ({ path }, response) => void response.json({ items: objects[path.split('/').at(-1) ?? ''] ?? [] }))
     .listen(0, '127.0.0.1');
   await once(server, 'listening');

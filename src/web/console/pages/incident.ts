@@ -72,8 +72,8 @@ export async function incidentPage({ service, id, query }: PageRequest): Promise
   const body = html`${[
     heading(titleOf(incident), above, [acknowledgeButton(incident), rerunButton(incident)]),
     overview(incident),
-    await graphSection(service, incident),
     evidenceSection(evidenceFor(incident, run)),
+    await graphSection(service, incident),
     await paged('approvals', sliceOfApprovals, approvalRows),
     await paged('runs', sliceOfRuns, runRows),
     await paged('alerts', sliceOfAlerts, (_, alerts) => alerts.map((each) => alertRow(each, masker)), tally.join(', ')),
