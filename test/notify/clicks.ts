@@ -21,6 +21,7 @@ test('a click is answered where it was made: in the thread, or beside the card',
   const { slack } = world;
   const { request } = await asked(world, 'Leak');
   const [card] = slack.cards;
+  expect(request.text).toContain('they are in the thread');
   await slack.click(request, 'Approve', 'U0EVE');
   await slack.click(request, 'Approve', 'U0EVE', { payload: { response_url: null } });
   await slack.click(card, 'Acknowledge', 'U0ANA', { payload: { message: { ts: card.ts, thread_ts: card.ts } } });

@@ -35,3 +35,8 @@ test('a bad pattern from data fails without being quoted, and a mask decides not
   expect(() => render(`{{ 'a' | regex_match(b) }}`, { b: 'hunter2(' })).toThrow(/^(?!.*hunter2).*not an RE2/);
   expect(() => compileExpression(`a | regex_match('prod')`).test({ a: '[redacted]' })).toThrow(/masked/);
 });
+
+test('many matches in a long text are replaced, unless each could cost a reading of the rest', () => {
+  expect(render(`{{ ('word 12 ' * 8000) | regex_replace('[0-9]+', '') | length }}`)).toBe('48000');
+  expect(() => render(`{{ ('a ' * 100000) | regex_replace('a+b|a', '') }}`)).toThrow(/limit on work/);
+});

@@ -17,6 +17,8 @@ import { mentionOf } from './mrkdwn.js';
 import type { Messages } from './next-post.js';
 import { MOST_READ, showPreviews } from './previews.js';
 
+/** Slack may show a broadcast reply in the channel without its buttons. */
+const IN_THREAD = 'If you see no buttons here, they are in the thread.';
 const TOO_MANY = 'It lets through more than fits here, so it can be approved only in the console.';
 
 /** One row, or several plain replies of one thread as one message. `note` says why it is not where it should be. */
@@ -58,6 +60,7 @@ function renderApproval({ config, masker }: Service, incident: Incident, approva
   // Nobody may approve a side effect that the message had no room to name.
   const listsAll = fitsExactly(shown?.outline ?? '');
   const pending = status === 'pending';
+  const hasButtons = pending && takesClicks(config);
   const buttons: Button[] = [
     ...(listsAll ? [{ action: 'approve', label: 'Approve', value: id, style: 'primary' } as const] : []),
     { action: 'reject', label: 'Reject', value: id, style: 'danger' },
@@ -73,10 +76,11 @@ function renderApproval({ config, masker }: Service, incident: Incident, approva
       ...(pending ? [] : [stateLine]),
       [{ markdown: request.prompt.slice(0, MOST_READ) }],
       ...evidenceLines(quotedEvidence(request.quotes)),
+      ...(hasButtons ? [[IN_THREAD]] : []),
     ],
     ...(shown && { exact: shown }),
     footer: pending ? [listsAll ? stateLine : [TOO_MANY], ['Expires ', { time: expires_at }, ' · ', ...where]] : [],
-    buttons: pending && takesClicks(config) ? buttons : [],
+    buttons: hasButtons ? buttons : [],
     fullUrl,
   };
 }

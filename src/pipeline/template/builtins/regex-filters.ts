@@ -9,8 +9,12 @@ import { builtin, REQUIRED, type Builtin, type Builtins } from './builtin.js';
 
 const FLAGS = { ignorecase: false, multiline: false };
 const LONGEST_PATTERN = 10_000;
+/** For each character, so that the limit on work is reached in about a second. */
+const READ_ON_COST = 8;
 const MOST_KEPT = 200;
 const ESCAPE = /\\(?:(\d{1,2})|g<(\w+)>|([\\nt]))/g;
+const REPEATS = /[*+]|,\d*\}/;
+const HAS_CHOICE = /\||\)[?*+{]/;
 const ESCAPED: Record<string, string> = { n: '\n', t: '\t' };
 
 const compiled = new Map<string, RE2JS>();
@@ -62,11 +66,12 @@ function replace(subject: unknown, ...[pattern, replacement, ignoreCase, multili
   const text = toText(subject);
   const matcher = matcherOn(text, pattern, ignoreCase, multiline);
   const pieces = orFail(() => readReplacement(toText(replacement), matcher.pattern()));
+  // As `a*b|a` does, it may read to the end of the text for each match, and then settle on a short one.
+  const mayReadOn = REPEATS.test(asText(pattern)) && HAS_CHOICE.test(asText(pattern));
   let result = '';
   let from = 0;
   for (let left = asInteger(count) || Infinity; left > 0 && matcher.find(); left--) {
-    // Each search may read on to the end of the text before it settles on its match.
-    spend(ITEM_COST * pieces.length + ((text.length - from) >> 6));
+    spend(ITEM_COST * pieces.length + (mayReadOn ? READ_ON_COST * (text.length - from) : 0));
     result += text.slice(from, matcher.start());
     for (const piece of pieces) result += typeof piece === 'string' ? piece : (matcher.group(piece) ?? '');
     checkChars(result.length);
