@@ -49,8 +49,8 @@ export class Timekeeper {
     const { store } = this.deps;
     const first = { at: await this.wallTime(), stepped_ms: 0 };
     await store.write((tx) => settleSetting(tx, 'clock', first));
-    while (!(await this.step(await this.resume())));
     store.guardWrites?.((tx) => this.requireSameSteps(tx));
+    while (!(await this.step(await this.resume())));
   }
 
   /** Every replica looks, so that a step does not wait for a leader. The first to see it takes it. */
@@ -85,7 +85,7 @@ export class Timekeeper {
     const { steppedMs } = this;
     holdOffSteps(tx);
     const stored = await readSetting(tx, 'clock');
-    if (!stored || stored.stepped_ms === steppedMs) return;
+    if (!stored || (stored.stepped_ms === steppedMs && steppedMs === this.steppedMs)) return;
     this.followSteps(stored.stepped_ms);
     throw new LostRace('the clock has stepped');
   }
@@ -137,32 +137,29 @@ export class Timekeeper {
   private async step(ms: number): Promise<boolean> {
     const { clock, recorded } = this;
     const { store, log, source, reopenWindowMs } = this.deps;
-    let moved = 0;
-    const moveTo = (total: number): void => {
-      clock.moveBy(total - moved);
-      moved = total;
+    // Where writes are guarded, the next one finds out whether the step was stored.
+    const takeBack = (): void => {
+      if (!store.guardWrites) this.followSteps(recorded.stepped_ms);
     };
     const stepping = store.write(async (tx) => {
-      moveTo(0);
+      takeBack();
       if (ms !== 0 && !(await holdOffWrites(tx))) return false;
       const next = withUptime({ ...recorded, at: clock.now() + ms, stepped_ms: recorded.stepped_ms + ms }, source);
       if (!(await replaceSetting(tx, 'clock', recorded, next))) return false;
       if (ms !== 0) await shiftWaits(tx, ms, clock.now() - reopenWindowMs);
       // Not left to `afterCommit`: the writes that share this commit must go by the new time already.
-      moveTo(ms);
+      this.followSteps(next.stepped_ms);
       tx.afterCommit(() => {
         this.recorded = next;
         this.recordedAt = clock.monotonic();
-        if (ms !== 0) this.steppedMs = next.stepped_ms;
       });
       return true;
     });
     const isTaken = await stepping.catch((error: unknown) => {
-      moveTo(0);
+      takeBack();
       throw error;
     });
     if (!isTaken || ms === 0) return isTaken;
-    this.skippedMs += Math.max(0, ms);
     this.lastStepBack = ms < 0 ? { ms, settledAt: clock.monotonic() + SETTLED_AFTER_MS } : null;
     const seconds = Math.round(Math.abs(ms) / 1000);
     log.warn(`the clock stepped ${ms < 0 ? 'back' : 'forward'} by ${seconds} s; every wait keeps its length`);

@@ -51,6 +51,27 @@ test('a replica that is some seconds behind the others still takes a step', asyn
   expect(await hoursToDeadline(behind)).toBe(0);
 }, 120_000);
 
+test('a step is taken once, whatever the same replica writes meanwhile', async () => {
+  const { start, setOffset, storeDeadline, hoursToDeadline } = await startReplicas();
+  const replica = await start();
+  await storeDeadline(replica);
+  const { store } = replica;
+  // The answer to the step's commit comes late, so another write sees the step first.
+  const write = store.write.bind(store);
+  store.write = async (work) => {
+    store.write = write;
+    const effects = [];
+    const result = await write((tx) => work({ ...tx, afterCommit: (effect) => effects.push(effect) }));
+    await write(async () => undefined);
+    effects.forEach((effect) => effect());
+    return result;
+  };
+  await setOffset(1);
+  await replica.keepTime();
+  await replica.keepTime();
+  expect(await hoursToDeadline(replica)).toBe(0);
+}, 120_000);
+
 test('a replica that was frozen through a step and the step back takes neither again', async () => {
   const { start, setOffset, storeDeadline, hoursToDeadline } = await startReplicas();
   const [running, frozen] = [await start(), await start()];
