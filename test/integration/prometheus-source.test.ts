@@ -21,7 +21,7 @@ steps:
     executor_config:
       tool: prometheus/query
       input: { query: 'error_ratio{service="{{ labels.service }}"}' }
-      expect: max < 0.05
+      expect: response.max < 0.05
 `;
 
 let slack, tocsin;
@@ -99,6 +99,8 @@ describe('changes', () => {
     ['slow', /^mean of request_duration_seconds rose from 0\.0\d+ to 0\.[45]/],
     ['buckets', /^mean of request_duration_seconds rose/],
     ['unnamed-counter', /^rate of cpu_time rose/],
+    ['first-failure', /^rate of job_failures_total rose from 0 to/],
+    ['disk', /^filesystem_avail_bytes fell/],
     ['rollout', /^memory_bytes rose/],
     ['gone', /^all its series stopped at/],
     ['restart', /^its counters were reset at/],
@@ -116,8 +118,8 @@ describe('changes', () => {
     expect((await changes('errors', { until: iso(BEGAN) })).suspects[0].name).toBe('db');
   });
 
-  test('finds nothing in gaps, an old reset and a harmless rollout', async () => {
-    expect(await changes('calm')).toEqual({ summary: expect.stringContaining('Nothing moved'), suspects: [] });
+  test('finds nothing in gaps, regular bursts, an old reset and a harmless rollout', async () => {
+    expect(await changes('calm')).toMatchObject({ summary: expect.stringContaining('Nothing moved'), suspects: [] });
   });
 
   test('puts a callee ahead of the callers that it slows', async () => {

@@ -56,6 +56,11 @@ export const HISTORY = [
     ),
   ),
   ...system('unnamed-counter', (labels, pick) => counter('cpu_time', labels, shifting(0.1, pick(0.1, 0.9)))),
+  ...system('first-failure', (labels, pick) => [
+    requests(labels),
+    ...pick([], [gauge('job_failures_total', labels, () => 3, { from: FAULT, exact: true })]),
+  ]),
+  ...system('disk', (labels, pick) => gauge('filesystem_avail_bytes', labels, shifting(8e9, pick(8e9, 1e9)))),
   ...system('rollout', (labels, pick) => [
     memory({ ...labels, pod: 'old' }, pick, { to: FAULT - 1 }),
     memory({ ...labels, pod: 'new' }, pick, { from: FAULT }),
@@ -70,6 +75,7 @@ export const HISTORY = [
     requests({ ...labels, pod: 'a' }, { resetAt: BEGAN - 1500, skip: (time) => time > FAULT && time < FAULT + 100 }),
     requests({ ...labels, pod: 'b' }, { to: FAULT }),
     requests({ ...labels, pod: 'c' }, { from: FAULT }),
+    counter('disk_written_bytes_total', labels, (time) => ((NOW - time) % 60 === 0 ? 1e6 : 0)),
     gauge('sessions_total', labels, () => 50),
   ]),
   ...system('chain', (labels) => {

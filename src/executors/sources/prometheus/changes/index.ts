@@ -1,5 +1,6 @@
 // The tool `changes`.
 import { commonLabels, type Labels } from '../../../../alerts/alert.js';
+import { Slots } from '../../../../base/slots.js';
 import { plural } from '../../../../base/text.js';
 import { notSentError } from '../../../errors.js';
 import type { ToolOutput } from '../../source.js';
@@ -16,13 +17,23 @@ import { signalsOf } from './signals.js';
 const [USUAL_AFTER, LONGEST_AFTER] = [600, 1800];
 /** A sender's clock may be this far ahead of tocsin's. */
 const CLOCK_SKEW = 300;
+/** About what twice the latency or the CPU scores. */
+const CLEAR_SCORE = 0.7;
 const [SUSPECTS_SHOWN, MOVES_SHOWN] = [10, 3];
 
+/** One call can hold 100 MB of samples. */
+const slots = new Slots(2);
+
 export async function changes(input: Input<'changes'>, asking: Asking): Promise<ToolOutput> {
+  const release = await slots.acquire(0, asking.signal);
+  return findChanges(input, asking).finally(release);
+}
+
+async function findChanges(input: Input<'changes'>, asking: Asking): Promise<ToolOutput> {
   const { by } = input;
   const period = periodOf(input, asking.now);
   const { series, warnings, leftOut } = await readSamples(matchersOf(input.selector), by, period, asking);
-  const moves = movesOf(signalsOf(withoutBuckets(series), by), period);
+  const moves = await movesOf(await signalsOf(withoutBuckets(series), by), period);
   const ranked = rank(moves, (input.calls ?? []) as Call[]);
 
   const common = asking.masker.value(commonLabels(series));
@@ -46,9 +57,11 @@ export async function changes(input: Input<'changes'>, asking: Asking): Promise<
     partialNote(warnings),
   ].filter(Boolean);
   const [first] = suspects;
+  const among = `among ${plural(compared, 'value')} of ${by}`;
+  const verdict = first && first.score >= CLEAR_SCORE ? 'is the likeliest cause' : 'moved most, though not by much';
   const finding = first
-    ? `${first.name} is the likeliest cause, of ${ranked.length} that moved among ${plural(compared, `value`)} of ${by}.`
-    : compared > 0 && `Nothing moved ${around}, among ${plural(compared, 'value')} of ${by}.`;
+    ? `${first.name} ${verdict}: ${ranked.length} moved ${among}.`
+    : compared > 0 && `Nothing moved ${around}, ${among}.`;
   const summary = [finding, ...doubts].filter(Boolean).join(' ');
   const lines = suspects.map(
     ({ name, score, moved }, index) => `${index + 1}. ${name} (${score}): ${moved.join('; ')}`,

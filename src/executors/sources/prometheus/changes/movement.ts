@@ -1,6 +1,8 @@
 // How far each signal of one metric moved when the alert began, judged against its own past and its peers'.
+import { isInverse } from './meaning.js';
 import type { Signal } from './signals.js';
 import { mean, median, movingMeans, quantile } from '../statistics.js';
+import { flatMapInTurns } from './turns.js';
 
 /** Unix seconds. */
 export interface Period {
@@ -43,18 +45,21 @@ const HALF_AGE = 600;
 /** A share of failures that a healthy service may have. */
 const FEW_FAILURES = 0.005;
 
-export function shiftsOf(peers: readonly Signal[], period: Period): Shift[] {
+export async function shiftsOf(peers: readonly Signal[], period: Period): Promise<Shift[]> {
   const levels = peers.map(({ points }) => Math.abs(median(points.map(([, value]) => value))));
   const typical = median(levels.filter((level) => level > 0)) || 0;
-  const compared = peers.map((signal) => ({ signal, ways: comparisons(signal, period, scaleOf(signal, typical)) }));
+  const compared = await flatMapInTurns(peers, (signal) => [
+    { signal, ways: comparisons(signal, period, scaleOf(signal, typical)) },
+  ]);
   // A short history can be calm by chance, in a metric that is restless everywhere else.
   const swings = compared.flatMap(({ ways }) => ways[0]?.swing ?? []);
   const peerSwing = median(swings) / 2;
   return compared.flatMap(({ signal, ways }) => {
     const shifts = ways.map(({ before, after, change, swing, age }): Shift => {
+      const isWorse = change > 0 !== isInverse(signal.meaning, signal.metric, signal.labels);
       const surprise = Math.abs(change) / (Math.max(swing, peerSwing) + LEAST_SWING);
       const sureness = surprise ** 2 / (surprise ** 2 + HALF_SURE ** 2);
-      return { signal, before, after, isWorse: change > 0, size: (Math.abs(change) * sureness) / (1 + age / HALF_AGE) };
+      return { signal, before, after, isWorse, size: (Math.abs(change) * sureness) / (1 + age / HALF_AGE) };
     });
     return shifts.sort((a, b) => b.size - a.size).slice(0, 1);
   });
@@ -63,27 +68,32 @@ export function shiftsOf(peers: readonly Signal[], period: Period): Shift[] {
 /** One for each time at which the fault may have begun, if there are enough samples on both sides of it. */
 function comparisons(signal: Signal, { at, until }: Period, scale: Scale): Comparison[] {
   const { points, step } = signal;
-  const between = (from: number, to: number): number[] =>
-    points.filter(([time]) => time > from && time <= to).map(([, value]) => value);
+  const values = points.map(([, value]) => value);
+  const countUpTo = (time: number): number => points.findLastIndex(([each]) => each <= time) + 1;
   // Asked just as the alert starts, there would be next to no samples after it.
   const onset = Math.min(at - step, until - Math.min(RECENT_SECONDS, (until - (points[0]?.[0] ?? until)) / 3));
   // Crashes and the like are counted now and then, so the last of them may be minutes old.
   const isSporadic = signal.meaning === 'failures' && signal.form !== 'level';
 
   return LEADS.flatMap((lead) => {
-    const earlier = between(-Infinity, onset - lead);
-    const later = between(isSporadic ? onset - lead : onset, Infinity);
+    const earlier = values.slice(0, countUpTo(onset - lead));
+    const later = values.slice(countUpTo(isSporadic ? onset - lead : onset));
     if (later.length === 0 || earlier.length < (lead ? 3 : 1) * FEWEST_BEFORE) return [];
     const means = movingMeans(earlier, Math.max(1, Math.min(later.length, Math.floor(earlier.length / 4))));
     const before = median(means);
-    const offset = (value: number): number => scale(value) - scale(before);
-    // On the scale, and with the median, one spike does not pass for a lasting change.
+    const base = scale(before);
+    const offset = (value: number): number => scale(value) - base;
+    const after = mean(later);
     const offsets = later.map(offset);
-    const change = isSporadic ? offset(mean(later)) : (mean(offsets) + median(offsets)) / 2;
-    const swing = quantile(means.map(offset).map(Math.abs), 0.9);
+    // The mean alone takes one spike for a lasting change, and the samples alone take the calm between bursts for one.
+    const change = isSporadic ? offset(after) : median([0, offset(after), (mean(offsets) + median(offsets)) / 2]);
+    const swing = quantile(
+      means.map((value) => Math.abs(offset(value))),
+      0.9,
+    );
     const lastCalm = points.findLast(([time, value]) => time <= onset && offset(value) / change < 0.5);
     const age = Math.max(isSporadic ? lead : 0, onset - step - (lastCalm?.[0] ?? onset));
-    return [{ before, after: mean(later), change, swing, age }];
+    return [{ before, after, change, swing, age }];
   });
 }
 

@@ -5,6 +5,7 @@ import type { Meaning } from './meaning.js';
 import { LONGEST_LEAD, type Period, type Shift, shiftsOf } from './movement.js';
 import { groupBy, type Signal } from './signals.js';
 import { highest, lowest, quantile } from '../statistics.js';
+import { flatMapInTurns } from './turns.js';
 
 export interface Move {
   owner: string;
@@ -31,9 +32,9 @@ const LEAST_RELIANCE = 0.3;
 const MISSED_SCRAPES = 3;
 const FORMS = { level: '', rate: 'rate of ', mean: 'mean of ', 'failed share': 'failed share of ' };
 
-export function movesOf(signals: readonly Signal[], period: Period): Move[] {
+export async function movesOf(signals: readonly Signal[], period: Period): Promise<Move[]> {
   const metrics = groupBy(signals, ({ metric, form }) => `${form} ${metric}`);
-  const shifts = [...metrics.values()].flatMap((peers) => shiftsOf(peers, period));
+  const shifts = await flatMapInTurns(metrics.values(), (peers) => shiftsOf(peers, period));
   const reliance = relianceOf(shifts);
   const moves = shifts.map(({ signal, before, after, isWorse, size }): Move => {
     const { owner, metric, labels, form, meaning } = signal;

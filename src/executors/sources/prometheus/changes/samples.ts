@@ -23,7 +23,7 @@ const HISTORY = 1800;
 /** Half an hour holds too few samples of what is scraped this seldom. */
 const [SLOW_STEP, LONG_HISTORY] = [120, 4 * 3600];
 const MOST_SERIES = 4000;
-const MOST_POINTS = 500_000;
+const MOST_POINTS = 600_000;
 const MOST_REQUESTS = 60;
 /** What one request asks for. That is about 2 MiB at a scrape every 15 s, and a URL that proxies accept. */
 const [BATCH_SERIES, BATCH_FAMILIES] = [500, 40];

@@ -2,8 +2,10 @@
 import type { Labels } from '../../../../alerts/alert.js';
 import type { Point, Series } from '../client.js';
 import { gapsOf, isCounter, ratesOf, resetsOf } from './counters.js';
+import { average, divide, total } from './combine.js';
 import { countsFailures, isOutcomeLabel, type Meaning, meaningOf } from './meaning.js';
-import { median } from '../statistics.js';
+import { lowest, median } from '../statistics.js';
+import { flatMapInTurns } from './turns.js';
 
 /** One line on such a plot. The series of replicas make one, so that it outlives a rollout. */
 export interface Signal {
@@ -24,6 +26,7 @@ export interface Signal {
 const REPLICA_LABEL =
   /^(?:__name__|id|uid|image|version|revision|(?:\w+_)?(?:pod|instance|node|host|replica)(?:_?(?:name|id|ip|uid))?|(?:container|image)_id|\w+_hash)$/;
 const USUAL_STEP = 60;
+const GAPS_READ = 30;
 
 export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
   const groups = new Map<string, Item[]>();
@@ -35,20 +38,25 @@ export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => str
 }
 
 export function scrapeStep(series: readonly Series[]): number {
-  return median(series.slice(0, 50).flatMap(({ points }) => gapsOf(points))) || USUAL_STEP;
+  return median(series.slice(0, 50).flatMap(({ points }) => gapsOf(points.slice(-GAPS_READ)))) || USUAL_STEP;
 }
 
-export function signalsOf(all: readonly Series[], by: string): Signal[] {
-  const finite = all.map(({ labels, points }) => ({ labels, points: points.filter(([, v]) => Number.isFinite(v)) }));
+export async function signalsOf(all: readonly Series[], by: string): Promise<Signal[]> {
+  const finite = await flatMapInTurns(all, ({ labels, points }) => [
+    { labels, points: points.filter(([, value]) => Number.isFinite(value)) },
+  ]);
   const metrics = groupBy(finite, ({ labels }) => labels.__name__ ?? '');
-  return [...metrics].flatMap(([metric, series]) => {
+  const owners = groupBy(finite, ({ labels }) => labels[by] ?? '');
+  const firstSeen = new Map([...owners].map(([owner, own]) => [owner, startOf(own)]));
+  return flatMapInTurns(metrics, ([metric, series]) => {
     const counts = isCounter(metric, series);
     const observations = counts && metric.endsWith('_sum') ? metrics.get(metric.replace(/sum$/, 'count')) : undefined;
     const keyOf = ({ labels }: Series): string => JSON.stringify([labels[by], keptLabels(labels, by, counts)]);
     const observed = groupBy(observations ?? [], keyOf);
-    return [...groupBy(series, keyOf)].flatMap(([key, group]): Signal[] => {
-      const [{ labels }] = group as [Series];
-      const [step, meaning] = [scrapeStep(group), meaningOf(metric)];
+    return flatMapInTurns(groupBy(series, keyOf), ([key, found]): Signal[] => {
+      const [{ labels }] = found as [Series];
+      const [step, meaning] = [scrapeStep(found), meaningOf(metric)];
+      const group = meaning === 'failures' ? zeroSince(firstSeen.get(labels[by] ?? '') ?? NaN, found, step) : found;
       const signal = { owner: labels[by] ?? '', metric, labels: keptLabels(labels, by, counts), step, resets: [] };
       if (!counts) {
         const levelMeaning = countsFailures(labels) && meaning !== 'latency' ? 'failures' : meaning;
@@ -70,6 +78,18 @@ export function signalsOf(all: readonly Series[], by: string): Signal[] {
   });
 }
 
+const startOf = (series: readonly Series[]): number => lowest(series.map(({ points }) => points[0]?.[0] ?? NaN));
+
+/** A kind of failure often has no series until it first occurs, which says that there were none before. */
+function zeroSince(since: number, series: Series[], step: number): Series[] {
+  const start = startOf(series);
+  const missing = Math.floor((start - since) / step);
+  if (!(missing > 2)) return series;
+  const zeros = Array.from({ length: missing }, (_, n): Point => [start - (missing - n) * step, 0]);
+  const first = series.find(({ points }) => points[0]?.[0] === start);
+  return series.map((each) => (each === first ? { ...each, points: [...zeros, ...each.points] } : each));
+}
+
 function keptLabels(labels: Labels, by: string, acrossOutcomes: boolean): Labels {
   // cAdvisor's `name` holds the id of the container.
   const isDropped = (name: string): boolean =>
@@ -82,45 +102,4 @@ function keptLabels(labels: Labels, by: string, acrossOutcomes: boolean): Labels
 
 function asRates(series: readonly Series[]): Series[] {
   return series.map(({ labels, points }) => ({ labels, points: ratesOf(points) }));
-}
-
-interface Cell {
-  time: number;
-  sum: number;
-  count: number;
-}
-
-/** Targets are scraped at different moments, so their samples meet in cells one step wide. */
-function cellsOf(series: readonly Series[], step: number): Map<number, Cell> {
-  const cells = new Map<number, Cell>();
-  for (const { points } of series) {
-    for (const [time, value] of points) {
-      const index = Math.floor(time / step);
-      const cell = cells.get(index);
-      if (!cell) cells.set(index, { time, sum: value, count: 1 });
-      else Object.assign(cell, { time: Math.max(time, cell.time), sum: cell.sum + value, count: cell.count + 1 });
-    }
-  }
-  return cells;
-}
-
-const inOrder = (points: Point[]): Point[] => points.sort(([a], [b]) => a - b);
-
-function average(series: readonly Series[], step: number): Point[] {
-  return inOrder([...cellsOf(series, step).values()].map(({ time, sum, count }) => [time, sum / count]));
-}
-
-/** A series that missed a scrape is taken to have been like the others, so that a gap is no dip. */
-function total(series: readonly Series[], step: number): Point[] {
-  const cells = [...cellsOf(series, step).values()].sort((a, b) => a.time - b.time);
-  return cells.map(({ time, sum, count }, index) => {
-    const usual = median(cells.slice(Math.max(0, index - 2), index + 3).map((cell) => cell.count));
-    return [time, (sum / count) * usual];
-  });
-}
-
-function divide(parts: readonly Series[], wholes: readonly Series[], step: number): Point[] {
-  const above = cellsOf(parts, step);
-  const below = [...cellsOf(wholes, step)].filter(([, { sum }]) => sum > 0);
-  return inOrder(below.map(([index, { time, sum }]) => [time, (above.get(index)?.sum ?? 0) / sum]));
 }
