@@ -9,6 +9,7 @@ interface Timer {
 /** A clock that moves only when told to, so that an hour's wait takes no time. */
 export class VirtualClock implements Clock {
   private readonly timers = new Set<Timer>();
+  private readonly held = new Set<Promise<unknown>>();
   private stepped = 0;
 
   constructor(private time: number = Date.UTC(2027, 0, 1)) {}
@@ -43,6 +44,13 @@ export class VirtualClock implements Clock {
     for (const timer of due) if (this.timers.delete(timer)) timer.callback();
   }
 
+  /** Keeps `drive` from jumping until this work in the real world is done. */
+  hold<T>(work: Promise<T>): Promise<T> {
+    const holding: Promise<unknown> = Promise.allSettled([work]).then(() => this.held.delete(holding));
+    this.held.add(holding);
+    return work;
+  }
+
   /** Awaits in-memory work, jumping to the next timer whenever it can do nothing else. */
   async drive<T>(work: Promise<T>): Promise<T> {
     const settled = work.then(
@@ -50,6 +58,10 @@ export class VirtualClock implements Clock {
       () => true,
     );
     while (!(await Promise.race([settled, nextTurn(false)]))) {
+      if (this.held.size > 0) {
+        await Promise.race([settled, ...this.held]);
+        continue;
+      }
       let next = Infinity;
       for (const timer of this.timers) next = Math.min(next, timer.at);
       if (next < Infinity) this.advance(next - this.time);

@@ -1,5 +1,6 @@
 import type { Labels } from '../alerts/alert.js';
 import type { Variables } from '../pipeline/template/types.js';
+import type { Attempt } from './answers/reply.js';
 
 /** One attempt at one step. */
 export interface Call {
@@ -79,6 +80,8 @@ export interface Reply extends Work {
   answer: unknown;
   /** Those of `toolCalls` whose results were cut for the record, as the agent read them. Quotes are checked against these. */
   uncutToolCalls?: ToolCall[];
+  /** In place of all else, what an earlier run made of this call. */
+  recorded?: Attempt;
 }
 
 /** A `max_concurrency`. */
@@ -105,6 +108,8 @@ export interface Executor {
   isAgent: boolean;
   /** Its agent is known to have tools, and so is asked for quotes. */
   hasTools?(config: Call['config']): boolean;
+  /** A short key for what the config adds to the call, such as an agent's model and instructions. */
+  setupOf?(config: Call['config']): string;
   /** Only where agents run elsewhere, with tools that tocsin does not choose. */
   outside?: {
     onlyReads(config: Call['config']): boolean;

@@ -4,8 +4,10 @@ import type { Clock } from '../base/clock.js';
 import type { Masker } from '../base/masker.js';
 import type { Mode } from '../pipeline/types.js';
 import type { Variables } from '../pipeline/template/types.js';
+import type { AttemptRequest } from './calls/call.js';
 import type { Slot, SlotRequest } from './calls/slot.js';
 import type { Executor } from './executor.js';
+import type { Recording } from './recording.js';
 import type { EndedBy, Progress, Quote, RunResult, StepResult } from './result.js';
 
 /** Fixed when the run leaves the queue, and stored: a resumed run gets the same. */
@@ -152,6 +154,8 @@ export interface Host {
   clock: Clock;
   journal: Journal;
   executors: ReadonlyMap<string, Executor>;
+  /** In their place, one for this attempt alone. `tocsin replay` answers so from a recording. */
+  executorFor?: (request: AttemptRequest) => Executor;
   approvals: Approvals;
   /** Where `${VAR}` is looked up. */
   env: Readonly<Record<string, string | undefined>>;
@@ -189,7 +193,7 @@ interface SlotWait {
 }
 
 export type PassOutcome =
-  | { state: 'ended'; result: RunResult; report: RunReport }
+  | { state: 'ended'; result: RunResult; report: RunReport; recording?: () => Recording }
   /** Start a new pass at `wakeAt`; if that is null, on a decision, a free slot or the end of the suspension. */
   | { state: 'parked'; wakeAt: number | null; suspended: boolean; slotWait?: SlotWait }
   | { state: 'abandoned' };

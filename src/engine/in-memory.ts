@@ -12,9 +12,9 @@ import type { Pipeline } from '../pipeline/types.js';
 /** Never rejects. The signal aborts when the request times out or is withdrawn, and the answer is then ignored. */
 export type Ask = (request: ApprovalRequest, signal: AbortSignal) => Promise<Decision>;
 
-export type Start = Pick<RunInput, 'started_by' | 'mode' | 'source' | 'alerts' | 'input' | 'sources'> & {
-  incident_id?: string;
-};
+type MadeUp = 'id' | 'incident_id' | 'started_at' | 'lead';
+/** What it leaves out is made up. A past run's input has it all. */
+export type Start = Omit<RunInput, MadeUp> & Partial<Pick<RunInput, MadeUp>>;
 
 export function runInMemory(
   pipeline: Pipeline,
@@ -23,7 +23,7 @@ export function runInMemory(
 ): { input: RunInput; pass: Pass; ended: Promise<Ended> } {
   const alerts = start.alerts.toSorted(bySeverity);
   const clock = new SteadyClock(host.clock);
-  const input = { incident_id: null, ...start, id: newId(), started_at: clock.now(), alerts, lead: 0 };
+  const input = { id: newId(), incident_id: null, started_at: clock.now(), lead: 0, ...start, alerts };
   const pass: Pass = startPass(pipeline, input, {
     ...host,
     clock,

@@ -1,7 +1,8 @@
 // The result and the report of a run, from its records and its verdict.
 import type { Variables } from '../pipeline/template/types.js';
-import type { RunReport } from './host.js';
+import type { Ended, RunReport } from './host.js';
 import { timeText, listRecords } from './record.js';
+import { recordingOf } from './recording.js';
 import type { EndedBy, Progress, RunResult, StepResult } from './result.js';
 import type { RunState } from './run-state.js';
 import { type Scope, variablesAt } from './scope.js';
@@ -16,7 +17,7 @@ export function progressOf({ run, records }: Scope): Progress {
   };
 }
 
-export function conclude(scope: Scope, verdict: Verdict): { result: RunResult; report: RunReport } {
+export function conclude(scope: Scope, verdict: Verdict): Omit<Ended, 'state'> {
   const { pipeline, input, host } = scope.run;
   const { step_statuses, steps, usage } = progressOf(scope);
   const endings = endingsOf(scope.run, verdict, steps);
@@ -37,7 +38,8 @@ export function conclude(scope: Scope, verdict: Verdict): { result: RunResult; r
     usage,
   };
   const sideEffects = steps.flatMap(({ step, side_effect_outcome: outcome }) => (outcome ? [{ step, outcome }] : []));
-  return { result, report: { endings, sideEffects, variables: () => finalVariables(scope, result) } };
+  const report = { endings, sideEffects, variables: () => finalVariables(scope, result) };
+  return { result, report, recording: () => recordingOf(scope.run, steps) };
 }
 
 function endingsOf(

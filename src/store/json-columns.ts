@@ -14,7 +14,7 @@ const JSON_COLUMNS: { [Name in keyof Tables]: JsonColumns<Tables[Name]> } = {
   alerts: { alert: true },
   resolves: {},
   runs: { crashes: true, cancellation: true, headline: true, activity: true, verdict: true },
-  results: { result: true, input: true },
+  results: { result: true, input: true, recording: true },
   journal: {},
   side_effects: {},
   limit_refusals: {},

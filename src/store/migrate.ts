@@ -9,6 +9,7 @@ import { waitingRuns } from './migrations/008-waiting-runs.js';
 import { sideEffectLimits } from './migrations/009-side-effect-limits.js';
 import { runInput } from './migrations/010-run-input.js';
 import { marks } from './migrations/011-marks.js';
+import { recordings } from './migrations/012-recordings.js';
 import type { Migration } from './migrations/migration.js';
 import { execute } from './query.js';
 import type { Store } from './store.js';
@@ -26,8 +27,22 @@ const MIGRATIONS: Migration[] = [
   sideEffectLimits,
   runInput,
   marks,
+  recordings,
 ];
 export const SCHEMA_VERSION = MIGRATIONS.length;
+
+/** The first version of the schema that has it. */
+export function versionOf(migration: Migration): number {
+  return MIGRATIONS.indexOf(migration) + 1;
+}
+
+export function refuseNewerSchema(version: number): void {
+  if (version <= SCHEMA_VERSION) return;
+  throw new Error(
+    `the database has schema version ${version}, and this tocsin knows only up to ${SCHEMA_VERSION}: ` +
+      'run the newer tocsin that wrote it, or restore a backup from before the upgrade',
+  );
+}
 
 export function migrate(store: Store): Promise<void> {
   return store.write(async (tx) => {
@@ -35,12 +50,7 @@ export function migrate(store: Store): Promise<void> {
     if (migrationLock) await tx.execute(migrationLock, []);
     await execute(tx, builder.schema.createTable('schema_version').ifNotExists().addColumn('version', 'integer'));
     const applied = (await execute(tx, builder.selectFrom('schema_version').select('version'))).length;
-    if (applied > MIGRATIONS.length) {
-      throw new Error(
-        `the database has schema version ${applied}, and this tocsin knows only up to ${MIGRATIONS.length}: ` +
-          'run the newer tocsin that wrote it, or restore a backup from before the upgrade',
-      );
-    }
+    refuseNewerSchema(applied);
     for (const [index, migration] of MIGRATIONS.entries()) {
       if (index < applied) continue;
       for (const change of migration(tx.dialect)) await execute(tx, { compile: () => change.compile(builder) });

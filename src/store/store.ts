@@ -39,6 +39,9 @@ export interface Db {
   send?(sql: string, parameters: unknown[]): void;
 }
 
+/** A connection that the database itself keeps from writing. */
+export type Reader = Db & Pick<Store, 'close'>;
+
 export interface Tx extends Db {
   /** Runs once the transaction is durable, and never if it is not. */
   afterCommit(effect: () => void): void;

@@ -2,6 +2,7 @@
 import type { Alert, Labels, Source } from '../alerts/alert.js';
 import type { Evidence } from '../engine/evidence.js';
 import type { ApprovalRequest, Cancellation, Decision, RunInput } from '../engine/host.js';
+import type { Recording } from '../engine/recording.js';
 import type { EndedBy, Progress, RunStatus } from '../engine/result.js';
 import type { RecordSubject, ScoredAnswer } from '../engine/scored-answers.js';
 import type { Content, MessageKind } from './message.js';
@@ -270,7 +271,7 @@ export interface Tables {
   resolves: { key: string; ended_at: number; seen_at: number };
   runs: Run;
   /** Apart from `runs`, to keep its rows small. `input` is null if the run never began, or ended before schema 10. */
-  results: { run_id: string; result: Progress; input: RunInput | null };
+  results: { run_id: string; result: Progress; input: RunInput | null; recording: Recording | null };
   /** Of unfinished runs only. `key` and `value` are JSON text. */
   journal: { run_id: string; key: string; value: string };
   /** `step` is a hash of the step's path, and `step_key` of its pipeline and name. Version 0.1.0 left the last three null. */

@@ -33,7 +33,7 @@ export async function endBrokenRun(
     },
   };
   if (!service.store.damage) {
-    await saveResult(tx, { run: run.id, result: NO_PROGRESS });
+    await saveResult(tx, { run: run.id, result: NO_PROGRESS, recording: null });
     await dropJournal(tx, { run: run.id });
   }
   await announceEnd(change, run, ended, null);

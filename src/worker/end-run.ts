@@ -16,7 +16,8 @@ const LONGEST_SUMMARY = 1000;
 
 export async function endRun(change: Change, run: Run, ended: Ended, pipeline: Pipeline): Promise<void> {
   const { steps, step_statuses, usage } = ended.result;
-  await saveResult(change.tx, { run: run.id, result: { step_statuses, steps, usage } });
+  const recording = ended.recording?.() ?? null;
+  await saveResult(change.tx, { run: run.id, result: { step_statuses, steps, usage }, recording });
   await dropJournal(change.tx, { run: run.id });
   await announceEnd(change, run, ended, pipeline);
 }

@@ -21,9 +21,19 @@ export interface AttemptError extends Pick<Failure, 'isRetryable' | 'notSent' | 
   escalates?: true;
 }
 
+/** For `tocsin replay`. An attempt that never reached its executor has none of it. */
+interface CallFacts {
+  /** The time that counted against its timeout. */
+  tookMs?: number;
+  /** A timeout ended it. */
+  wasGivenUp?: true;
+  setup?: string;
+}
+
 /** `noLook`, a stored name, says which tools failed if all did. */
 export type Attempt = Work &
   KeptChars &
+  CallFacts &
   QuoteCheck & { resumed?: true; noLook?: string } & (
     { is: 'output'; output: Output } | { is: 'invalid'; text: string; problem: string } | AttemptError | Blocker
   );

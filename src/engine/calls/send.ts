@@ -32,7 +32,7 @@ export async function send(
   for (;;) {
     const blocker = isBlocked() && (await operation.waitWhileSuspended(sideEffect?.skippedAction));
     if (blocker) return blocker;
-    const executor = host.executors.get(request.executor);
+    const executor = host.executorFor?.(request) ?? host.executors.get(request.executor);
     if (!executor) return notConfigured(request.executor);
     let config: Call['config'];
     try {

@@ -40,6 +40,8 @@ export class Timeline {
   /** The journal has been replayed. */
   isLive: boolean;
   isClosed = false;
+  /** All of this pass and the earlier ones, in the order of writing. */
+  readonly entries: Pick<Queued, 'key' | 'entry'>[];
   private readonly keys: Set<string>;
   private readonly listeners = new Map<string, (entry: JournalEntry) => void>();
   private readonly withoutListener = new Map<string, Queued>();
@@ -59,6 +61,7 @@ export class Timeline {
     this.keys = new Set(journal.past.keys());
     this.queue = [...journal.past].map(([key, entry]) => ({ key, entry: entry as JournalEntry, isDurable: true }));
     this.queue.sort((a, b) => a.entry.n - b.entry.n);
+    this.entries = [...this.queue];
     this.written = this.queue.at(-1)?.entry.n ?? 0;
     this.isLive = this.queue.length === 0;
   }
@@ -163,6 +166,7 @@ export class Timeline {
     if (used) entry.used = used;
     const queued = { key, entry, isDurable: false };
     this.keys.add(key);
+    this.entries.push(queued);
     this.queue.push(queued);
     store(entry).then(
       () => {

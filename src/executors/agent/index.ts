@@ -1,3 +1,4 @@
+import { keyOf } from '../../base/hash.js';
 import { own } from '../../base/values.js';
 import type { Config } from '../../config/types.js';
 import { type Call, CallError, type Reply } from '../../engine/executor.js';
@@ -39,6 +40,11 @@ export function createAgentExecutor(
       return [...tools, ...write_tools].some(
         (tool) => servers.builtIn(splitToolName(tool)[0])?.source.isServing ?? true,
       );
+    },
+    setupOf({ agent: name, model }) {
+      const { instructions, tools, options, max_turns, model: usual } = own(config.agents, String(name).trim()) ?? {};
+      const isUsualIgnored = typeof model === 'string' && model.includes('/');
+      return keyOf([isUsualIgnored || usual, instructions, tools, options, max_turns]).slice(0, 8);
     },
     acquire: async ({ config, rank, signal, spare }) =>
       directory.assign(config).provider.slots.take(rank, signal, spare),

@@ -3,7 +3,7 @@ import type { BinaryOperationNode } from 'kysely';
 import { kysely, sql } from '../kysely.js';
 import { migrate } from '../migrate.js';
 import { Pool, type Session } from './pool.js';
-import type { Dialect, QueryResult, Store, Tx } from '../store.js';
+import type { Dialect, QueryResult, Reader, Store, Tx } from '../store.js';
 import { LostRace, StoreDamaged, StoreUnavailable } from '../store.js';
 
 /** Spells `in (select ...)` as `= any`. As a join it would read a whole table that was small when it was planned. */
@@ -129,11 +129,20 @@ async function requireUnicode(store: Store): Promise<void> {
   throw new Error(`the database's encoding is ${encoding}, which cannot hold every alert: create it with UTF8`);
 }
 
-export async function openPostgres(url: string, trust?: Trust): Promise<Store> {
+function requireValid(url: string): void {
   // The driver takes a URL with no host, for a socket, as if it had one.
   if (!URL.canParse(url.replace('@/', '@localhost/'))) {
     throw new Error('database.url is not a valid URL: percent-encode any / ? # or % in its password');
   }
+}
+
+export function readPostgres(url: string, trust?: Trust): Reader {
+  requireValid(url);
+  return new PostgresStore(new Pool(url, { size: 1, setup: 'set default_transaction_read_only = on', trust }));
+}
+
+export async function openPostgres(url: string, trust?: Trust): Promise<Store> {
+  requireValid(url);
   const migrating = new PostgresStore(new Pool(url, { size: 1, setup: DURABLE, patient: true, trust }));
   try {
     await requireUnicode(migrating);

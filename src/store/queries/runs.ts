@@ -1,3 +1,4 @@
+import type { Recording } from '../../engine/recording.js';
 import type { Progress } from '../../engine/result.js';
 import { sql as raw } from '../kysely.js';
 import { batched, command, type Params, patcher, query, queryOne } from '../query.js';
@@ -65,10 +66,11 @@ export const oldestQueued = queryOne((sql, _: object) =>
 export const INPUT_KEY = null;
 
 /** Call it before `dropJournal`. The database copies the input from the journal, so it is neither parsed nor sent again. */
-export const saveResult = command((sql, p: Params<{ run: string; result: Progress }>) =>
+export const saveResult = command((sql, p: Params<{ run: string; result: Progress; recording: Recording | null }>) =>
   sql.insertInto('results').values({
     run_id: p.run,
     result: p.result,
+    recording: p.recording,
     input: raw`(select value from journal where run_id = ${p.run} and key = ${JSON.stringify(INPUT_KEY)})`,
   }),
 );

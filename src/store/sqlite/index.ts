@@ -1,8 +1,9 @@
+import { existsSync } from 'node:fs';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { messageOf } from '../../base/text.js';
 import { kysely, sql } from '../kysely.js';
 import { BUSY, codeOf, type Database, DatabaseInUse, SqliteFiles } from './files.js';
-import type { Dialect, QueryResult, Store, Tx } from '../store.js';
+import type { Dialect, QueryResult, Reader, Store, Tx } from '../store.js';
 import { isOutage, StoreDamaged, StoreUnavailable } from '../store.js';
 
 const dialect: Dialect = {
@@ -40,21 +41,54 @@ interface Write {
   reject: (error: unknown) => void;
 }
 
+class Statements {
+  damage: StoreDamaged | null = null;
+  private readonly prepared = new Map<string, (parameters: unknown[]) => QueryResult>();
+
+  constructor(private readonly db: Database) {}
+
+  run(text: string, parameters: unknown[]): QueryResult {
+    try {
+      return (this.prepared.get(text) ?? this.prepare(text))(parameters);
+    } catch (error) {
+      if (isDamage(error)) throw (this.damage = new StoreDamaged(error));
+      const unavailable = !this.db.isOpen || UNAVAILABLE.has(codeOf(error));
+      throw unavailable ? new StoreUnavailable(`the database: ${messageOf(error)}`, { cause: error }) : error;
+    }
+  }
+
+  private prepare(text: string): (parameters: unknown[]) => QueryResult {
+    const prepared = this.db.prepare(text);
+    const run: (parameters: unknown[]) => QueryResult =
+      prepared.columns().length > 0
+        ? (parameters) => ({ rows: prepared.all(...parameters) as QueryResult['rows'], changes: 0 })
+        : (parameters) => ({ rows: [], changes: prepared.run(...parameters).changes });
+    if (this.prepared.size >= MOST_STATEMENTS) this.prepared.clear();
+    this.prepared.set(text, run);
+    return run;
+  }
+}
+
 /** Writes that arrive in one turn of the event loop share one transaction, and so one fsync. */
 class SqliteStore implements Store {
   readonly dialect = dialect;
-  damage: StoreDamaged | null = null;
-  private readonly statements = new Map<string, (parameters: unknown[]) => QueryResult>();
+  private readonly statements: Statements;
   private waiting: Write[] = [];
 
   constructor(
     private readonly db: Database,
     private readonly files: SqliteFiles,
-  ) {}
+  ) {
+    this.statements = new Statements(db);
+  }
+
+  get damage(): StoreDamaged | null {
+    return this.statements.damage;
+  }
 
   // A batch awaits only microtasks, so a read from outside never runs in the middle of one.
   readonly execute = (text: string, parameters: unknown[]): Promise<QueryResult> =>
-    new Promise((resolve) => resolve(this.run(text, parameters)));
+    new Promise((resolve) => resolve(this.statements.run(text, parameters)));
 
   write<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
     return new Promise<unknown>((resolve, reject) => this.enqueue([{ work, resolve, reject }])) as Promise<T>;
@@ -66,7 +100,7 @@ class SqliteStore implements Store {
     try {
       // The driver cannot finalize statements, and while any is left SQLite does not do this on closing.
       this.files.requirePresent();
-      this.run('pragma wal_checkpoint(truncate)', []);
+      this.statements.run('pragma wal_checkpoint(truncate)', []);
     } catch (error) {
       // The data is safe in the log, and the next start reads it from there.
       if (!(error instanceof StoreUnavailable)) throw error;
@@ -90,10 +124,10 @@ class SqliteStore implements Store {
     let hasBegun = false;
     try {
       if (this.db.isOpen) this.files.requirePresent();
-      this.run('begin immediate', []);
+      this.statements.run('begin immediate', []);
       hasBegun = true;
       for (const { work } of batch) results.push(await work(tx));
-      this.run('commit', []);
+      this.statements.run('commit', []);
     } catch (error) {
       if (this.db.isOpen && this.db.isTransaction) this.db.exec('rollback');
       // One write's own fault must not cost the others: they go again without it.
@@ -105,27 +139,18 @@ class SqliteStore implements Store {
     batch.forEach((write, index) => write.resolve(results[index]));
     for (const effect of effects) effect();
   }
+}
 
-  private run(text: string, parameters: unknown[]): QueryResult {
-    try {
-      return (this.statements.get(text) ?? this.prepare(text))(parameters);
-    } catch (error) {
-      if (isDamage(error)) throw (this.damage = new StoreDamaged(error));
-      const unavailable = !this.db.isOpen || UNAVAILABLE.has(codeOf(error));
-      throw unavailable ? new StoreUnavailable(`the database: ${messageOf(error)}`, { cause: error }) : error;
-    }
-  }
-
-  private prepare(text: string): (parameters: unknown[]) => QueryResult {
-    const prepared = this.db.prepare(text);
-    const run: (parameters: unknown[]) => QueryResult =
-      prepared.columns().length > 0
-        ? (parameters) => ({ rows: prepared.all(...parameters) as QueryResult['rows'], changes: 0 })
-        : (parameters) => ({ rows: [], changes: prepared.run(...parameters).changes });
-    if (this.statements.size >= MOST_STATEMENTS) this.statements.clear();
-    this.statements.set(text, run);
-    return run;
-  }
+/** It takes no lock that the service waits for, and each query ends its read at once, so the log can still be emptied. */
+export function readSqlite(path: string): Reader {
+  if (!existsSync(path)) throw new StoreUnavailable(`there is no database at ${path}; check database.url`);
+  const db = new DatabaseSync(path, { readOnly: true, timeout: 2000 });
+  const statements = new Statements(db);
+  return {
+    dialect,
+    execute: (text, parameters) => new Promise((resolve) => resolve(statements.run(text, parameters))),
+    close: () => Promise.resolve(db.close()),
+  };
 }
 
 export function openSqlite(path: string): Store {

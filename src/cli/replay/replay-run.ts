@@ -1,0 +1,63 @@
+// A run is first walked with its own pipeline. That tells what each recorded answer was an answer to, and proves the recording.
+import { own } from '../../base/values.js';
+import type { Env } from '../../base/variables.js';
+import type { Attempt } from '../../engine/answers/reply.js';
+import type { AttemptRequest } from '../../engine/calls/call.js';
+import type { ApprovalRequest } from '../../engine/host.js';
+import type { RecordedEvent } from '../../engine/recording.js';
+import type { Mode, Pipeline } from '../../pipeline/types.js';
+import { standIn } from '../test/script.js';
+import { AnswersByPlace, AnswersByRequest } from './answers.js';
+import { eventsOf, type Exchanges, type PastApproval, type PastCall, type PastRun } from './past-run.js';
+import { Playback, type Played, type Stage } from './playback.js';
+
+/** A past run whose own pipeline ends as it did. */
+export interface ProvenRun extends PastRun, Exchanges {
+  pipeline: Pipeline;
+  events: RecordedEvent[];
+  env: Env;
+}
+
+/** Null if the recording does not lead to the run's ending. */
+export async function prove(past: PastRun, pipeline: Pipeline): Promise<ProvenRun | null> {
+  const events = eventsOf(past);
+  const variables = Object.entries(past.recording.variables ?? {});
+  const env = Object.fromEntries(variables.map(([name, value]) => [name, value ?? standIn(name)]));
+  const calls = new AnswersByPlace<AttemptRequest, Attempt>(events, 'call');
+  const approvals = new AnswersByPlace<ApprovalRequest, PastApproval['value']>(events, 'approval');
+  const { stepTimeoutSeconds } = past.recording;
+  const { result } = await new Playback(past, events, { pipeline, env, stepTimeoutSeconds, calls, approvals }).play();
+  if (!result || !isSameEnding(result, past)) return null;
+  return { ...past, pipeline, events, env, calls: calls.taken, approvals: approvals.taken };
+}
+
+export function isSameEnding(...[a, b]: Pick<PastRun, 'status' | 'ended_by'>[]): boolean {
+  return a?.status === b?.status && a?.ended_by?.step === b?.ended_by?.step;
+}
+
+export interface Edit extends Pick<Stage, 'pipeline' | 'holds' | 'liveExecutor'> {
+  /** Today's, for a variable that the run's pipeline did not have. */
+  env: Env;
+  /** The config's. */
+  mode: Mode;
+}
+
+/** The edited pipeline's walk, and the recorded calls that it had no use for. */
+export async function replayRun(run: ProvenRun, edit: Edit): Promise<Played & { unused: PastCall[] }> {
+  const { pipeline } = edit;
+  const calls = new AnswersByRequest(run.calls);
+  const added = pipeline.variables.filter(({ name }) => !run.pipeline.variables.some((each) => each.name === name));
+  const today = added.map(({ name, hasDefault }): [string, string | undefined] => [
+    name,
+    own(edit.env, name) ?? (hasDefault ? undefined : standIn(name)),
+  ]);
+  const mode = pipeline.mode === run.pipeline.mode ? run.input.mode : (pipeline.mode ?? edit.mode);
+  const played = await new Playback({ ...run, input: { ...run.input, mode } }, run.events, {
+    ...edit,
+    env: { ...run.env, ...Object.fromEntries(today) },
+    stepTimeoutSeconds: run.recording.stepTimeoutSeconds,
+    calls,
+    approvals: new AnswersByRequest(run.approvals),
+  }).play();
+  return { ...played, unused: calls.left };
+}
