@@ -55,6 +55,8 @@ const ENDS_AS_PAT = /(?:^|[_.-])pat$/i;
 const PASSWORD = /pass(?:w(?:or)?d|phrase)?$|pwd$/i;
 const NO_VALUE = /^(?:true|false|null|nil|none|yes|no|undefined|\*+|[|>{[(<=].*|\$[{(].*)$/i;
 const OBJECT_NAME = /^[a-z][a-z\d-]*\/[a-z][a-z\d.-]*$/;
+const PORT_OR_TAG = /^(?:v?\d{1,5}|latest)(?:$|[./:)-])/;
+const WORD_OR_COUNT = /^(?:[A-Za-z][a-z]*|\d{1,4}(?:\/\d{1,4})?)[.:]?$/;
 const SENTENCE = /^ [a-z]+\b(?![=:])/;
 
 function holdsCredential(name: string, value: string): boolean {
@@ -76,13 +78,20 @@ function hideValues(text: string, lead: RegExp): string {
     const value = quoted ?? bare;
     if (!value || !(inEnv ? isSecretVariable(name, value) : holdsCredential(name, value))) continue;
     const end = start + quote.length + value.length;
-    // In "invalid token: expired" and "bad password: try again", words follow the colon.
-    const isProse = !inEnv && !quote && /^[a-z]+:[ \t]*$/i.test(found) && /^[a-z]+[.:]?$/i.test(value);
-    if (isProse && (!PASSWORD.test(name) || SENTENCE.test(text.slice(end, end + 40)))) continue;
+    if (!inEnv && !quote && isNoAssignment(text[index - 1] ?? '', found, value, text.slice(end, end + 40))) continue;
     kept += text.slice(from, start) + quote + MASK;
     from = end;
   }
   return kept + text.slice(from);
+}
+
+/** A colon also stands in an image, an address and a sentence: `shop/auth:v2`, `auth:8080`, `invalid token: expired`. */
+function isNoAssignment(before: string, lead: string, value: string, after: string): boolean {
+  const [, name = '', space] = /^([\w.-]+):([ \t]*)$/.exec(lead) ?? [];
+  if (!name) return false;
+  if (!space) return before === '/' || PORT_OR_TAG.test(value);
+  const isPlainName = /^[a-z]+$/i.test(name) && !PASSWORD.test(name);
+  return WORD_OR_COUNT.test(value) && (isPlainName || SENTENCE.test(after));
 }
 
 /** The environment is where tokens are kept, so a value that looks like one counts under any name. */

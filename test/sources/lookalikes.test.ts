@@ -36,6 +36,10 @@ test.each([
   '- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      key: password',
   'pulling registry.example.com:5000/cart@sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08',
   'GET http://cart:8080/users/ann@example.com from cart-7d9f8b6c5d-x2k4p, task-0123456789abcdef0123',
+  'Deployment user-auth: container app crashes. Service reset-password: 0/3 endpoints are ready',
+  'image: shop/auth:3f9c2ab → user-auth:v1.2.3; dial tcp auth:8080: refused; GET http://token:80/health',
+  'config {User:cart Password:«hunter2» Port:80}',
+  'DB_PASSWORD: «swordfish»',
   'Basic authentication is off; --token-file /var/run/token',
 ])('%s', (line) => {
   const masked = hideLookalikes(line.replace(/[«»]/g, ''));

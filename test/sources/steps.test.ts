@@ -158,7 +158,7 @@ describe('the commands', () => {
       config: { sources: { kubernetes, runbooks: { dir: 'gone' } }, mcp_servers: { ops: ops.settings } },
     });
     await use({ close: site.remove });
-    return { eu, us, ops, tocsin: (...args) => runCommand(args, { cwd: site.dir }) };
+    return { eu, us, ops, site, tocsin: (...args) => runCommand(args, { cwd: site.dir }) };
   }
   const patches = ({ requests }) => requests.filter(({ method }) => method === 'PATCH').map(({ body }) => body);
 
@@ -213,6 +213,30 @@ describe('the commands', () => {
     },
     60_000,
   );
+
+  test.concurrent(
+    'run looks for real, and a plugin named "tool" replaces the executor',
+    async () => {
+      const steps = [step('kubernetes/inspect', CART, {}, { optional: true })];
+      const { tocsin, site } = await setUp({ look: { steps } });
+      const alert = site.write('alert.json', JSON.stringify({ labels: { cluster: 'us' } }));
+      const summary = async (...args) =>
+        JSON.parse((await tocsin(...args, 'run', 'pipelines/look.yaml', '--alert', alert, '--json')).stdout).steps[0]
+          .output.summary;
+      expect(await summary()).toContain('No fault found in shop');
+      site.write('config/plugin.mjs', 'export const executors = { tool: () => "mine" };');
+      expect(await summary('--config', site.write('config/own.yaml', 'plugins: [plugin.mjs]'))).toBe('mine');
+    },
+    60_000,
+  );
+
+  test.concurrent("check finds an agent's unknown source or tool", async () => {
+    const agents = { triage: { model: 'main/any', tools: ['runbooks/raed', 'prometheus/*'] } };
+    const providers = { main: { type: 'anthropic' } };
+    const site = await use(createSite({ config: { providers, agents, sources: { runbooks: { dir: '.' } } } }));
+    const { code, stdout } = await runCommand(['check'], { cwd: site.dir });
+    expect([code, stdout]).toEqual([1, expect.stringMatching(/did you mean "read"[^]*neither sources.prometheus nor/)]);
+  });
 
   test.concurrent(
     'doctor tries each source and each tool that a step names, and calls none',

@@ -3,7 +3,7 @@ import { expect, test } from '@jest/globals';
 import { firing, group, resolved } from '../support/alerts.js';
 import { OPERATOR_TOKEN } from '../support/client.js';
 import { app, crashing, node } from '../support/kubernetes-objects.js';
-import { startKubernetes } from '../support/kubernetes.js';
+import { kubeconfigOf, startKubernetes } from '../support/kubernetes.js';
 import { answer, startProvider, useTool } from '../support/provider.js';
 import { startSlack } from '../support/slack.js';
 import { startTocsin } from '../support/tocsin.js';
@@ -170,3 +170,21 @@ test('a source with no matchers is read for any alert, and changed for none that
   expect((await run('Unasked')).status).toBe('completed');
   expect(patches(cluster)).toBe(1);
 });
+
+test('an approved action is not sent once the kubeconfig leads to another cluster', async () => {
+  const [shown, other] = await Promise.all([startCluster(''), startCluster('')]);
+  const tocsin = await use(
+    startTocsin({
+      pipelines: { asked: on('Asked', INSPECT, { name: 'ask', executor: 'human' }, restartOf('labels')) },
+      config: { sources: { kubernetes: { kubeconfig: shown.kubeconfig } } },
+    }),
+  );
+  const [{ run_id }] = await tocsin.send(group('asked', [firing(labelsOf('Asked'))]));
+  const [{ id }] = await tocsin.pendingApprovals();
+  await tocsin.kill();
+  shown.write('kubeconfig', kubeconfigOf({ server: other.url, 'insecure-skip-tls-verify': true }));
+  await tocsin.start();
+  await tocsin.post(`/api/approvals/${id}`, { decision: 'approve' });
+  expect(await tocsin.ended(run_id)).toMatchObject({ status: 'escalated', ended_by: { step: 'restart' } });
+  expect([patches(shown), other.requests]).toEqual([0, []]);
+}, 60_000);
