@@ -43,7 +43,7 @@ steps:
         # Series have the `cluster` label in Thanos, and lack it in that cluster's own Prometheus.
         selector: >-
           { {{- 'namespace' if labels.namespace else 'job' }}={{ (labels.namespace or labels.job) | tojson }}
-          {%- if labels.cluster %}, cluster=~{{ (labels.cluster ~ '|') | tojson }}{% endif %}}
+          {%- if labels.cluster %}, cluster=~{{ ('\\Q' ~ labels.cluster ~ '\\E|') | tojson }}{% endif %}}
         by: "{{ 'pod' if labels.namespace else 'instance' }}"
         at: "{{ alerts[0].starts_at }}"
 

@@ -79,7 +79,7 @@ tests:
       prompts: { first-look: [cannot be pulled, Check the image's tag., No pod's series moved.] }
       requests:
         cluster: { input: { namespace: shop, workload: cart } }
-        moved: { input: { selector: '{namespace="shop", cluster=~"eu|"}', by: pod } }
+        moved: { input: { selector: '{namespace="shop", cluster=~"\\Qeu\\E|"}', by: pod } }
 
   - name: with no model, what was found is still posted
     alert:
