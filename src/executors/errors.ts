@@ -1,8 +1,8 @@
 import { CallError } from '../engine/executor.js';
 
-/** These come as 429 too. Gemini says "quota" of its ordinary limits, so that word proves nothing. */
+/** Providers' errors that come as 429 and are no rate limit. Gemini says "quota" of its ordinary limits, so that word proves nothing. */
 export const NO_WAIT_MENDS =
-  /insufficient_quota|exceeded_current_quota|billing_not_active|spend_limit|Request too large for/;
+  /insufficient_quota|exceeded_current_quota|billing_not_active|spend_limit|Request too large for|PerDay|tokens per day,/;
 
 /** Nothing was done, and asking again would get the same answer. */
 export function notSentError(message: string): CallError {

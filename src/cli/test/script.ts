@@ -4,7 +4,7 @@ import { type Clock, sleep } from '../../base/clock.js';
 import { hideLookalikesIn } from '../../base/lookalikes.js';
 import { plural } from '../../base/text.js';
 import { isRecord } from '../../base/values.js';
-import { CONTRACT } from '../../engine/answers/prompts.js';
+import { CONTRACT_START } from '../../engine/answers/prompts.js';
 import { NOT_CALLED, ONLY_IF_IT_READS } from '../../engine/entries/tool-step.js';
 import { type Call, CallError, type Executor, type Reply } from '../../engine/executor.js';
 import type { ApprovalRequest, Decision } from '../../engine/host.js';
@@ -106,8 +106,8 @@ export class Script {
   private async reply(call: Call, isHttp: boolean): Promise<Reply> {
     const url = (): string => String(call.config.url).trim().replace(STAND_IN, '1');
     const request = isHttp ? buildRequest({ ...call.config, url: url() }) : null;
-    const prompt = call.prompt.includes(CONTRACT)
-      ? call.prompt.slice(0, call.prompt.lastIndexOf(CONTRACT))
+    const prompt = call.prompt.includes(CONTRACT_START)
+      ? call.prompt.slice(0, call.prompt.lastIndexOf(CONTRACT_START))
       : call.prompt;
     const turn = call.purpose === 'verify' ? this.nextOfVerifier(call.step) : this.next(call.step, prompt);
     if (!turn) return never();

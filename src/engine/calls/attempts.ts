@@ -14,7 +14,7 @@ import { approvalsGiven, journalKey, type Scope } from '../scope.js';
 import { subjectOf } from '../subject.js';
 import type { AttemptRequest } from './call.js';
 import { markUnchecked } from '../answers/failed-tools.js';
-import { feedbackPrompt, restatePrompt, withResumedNote } from '../answers/prompts.js';
+import { checkedFields, feedbackPrompt, restatePrompt, withResumedNote } from '../answers/prompts.js';
 import type { Attempt } from '../answers/reply.js';
 import { send } from './send.js';
 import { mayHaveArrived, type SideEffect } from '../side-effects/side-effect.js';
@@ -133,6 +133,8 @@ export class Attempts {
     if (isOwn && step.agent) {
       request.grounding = { ...step.agent, task: question.prompt, records: () => [record, ...scope.outputs.records()] };
     }
+    if (purpose === 'task' && step.guardrail.expect)
+      request.checkedFields = checkedFields(prompt, step.guardrail.expect);
     if (isOwn) record.attempts = number;
     if (sideEffect?.wasBegun(key)) run.begun.set(key, sideEffect.identity);
 

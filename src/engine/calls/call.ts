@@ -6,7 +6,7 @@ import type { PendingOperation, Blocker } from '../replay/pending-operation.js';
 import { Stopwatch } from '../replay/stopwatch.js';
 import { notRepeated } from './at-most-once.js';
 import { type Grounding, holdToEvidence, quotesNote } from './grounding.js';
-import { CONTRACT, paragraphs, withResumedNote } from '../answers/prompts.js';
+import { contractFor, paragraphs, withResumedNote } from '../answers/prompts.js';
 import { type Attempt, fromError, fromReply } from '../answers/reply.js';
 import { addWork, withinSizeLimits } from '../answers/size-limits.js';
 import type { WatchedCall } from './slot.js';
@@ -25,6 +25,8 @@ export interface AttemptRequest extends Pick<Call, CallFields | 'shorterPrompt'>
   isApproved: boolean;
   /** A verifier will judge its tool calls. */
   isVerified: boolean;
+  /** The fields of an agent's answer that its guardrail reads. */
+  checkedFields?: string[];
   grounding?: Grounding;
 }
 
@@ -49,7 +51,7 @@ export async function callInTime(
   const finish = (text: string): string => {
     // Masked again, since the config may just have named a new secret.
     const prompt = masker.text(resumed ? withResumedNote(text) : text);
-    return executor.isAgent ? paragraphs(prompt, CONTRACT, aboutQuotes) : prompt;
+    return executor.isAgent ? paragraphs(prompt, contractFor(purpose, request.checkedFields), aboutQuotes) : prompt;
   };
   const timer = new CallTimer(operation, request.timeoutMs);
   let workSoFar = noWork;

@@ -102,9 +102,8 @@ class Conversation {
     if (!answer.trim()) throw outage(`agent ${agent.name} gave an empty answer`);
     if (printsToolCall(answer, offer)) {
       if (this.endedEarly) throw outage(`agent ${agent.name} had no answer: ${this.endedEarly}`);
-      throw outage(
-        `agent ${agent.name} printed a tool call as text: check that ${modelId} is served with tool calling`,
-      );
+      const cure = offer.size > 0 ? `: check that ${modelId} is served with tool calling` : ', though it has no tools';
+      throw outage(`agent ${agent.name} printed a tool call as text${cure}`);
     }
     return answer;
   }

@@ -2,13 +2,10 @@ import { APICallError } from 'ai';
 import { connectErrorIn } from '../../base/network/connect-error.js';
 import { messageOf } from '../../base/text.js';
 import { CallError, type Failure } from '../../engine/executor.js';
-import { retryAfterMs } from '../errors.js';
+import { NO_WAIT_MENDS, retryAfterMs } from '../errors.js';
 import type { Provider } from './directory.js';
 import { rootCauseOf } from './fetch.js';
 
-// These come as 429 too, but no wait mends them. Gemini says "quota" of its ordinary limits, so that word proves nothing.
-const NOT_TEMPORARY =
-  /insufficient_quota|exceeded_current_quota|billing_not_active|spend_limit|Request too large for|PerDay|tokens per day,/;
 // Gemini has no header for it.
 const RETRY_DELAY = /"retryDelay":\s*"([\d.]+)s"/;
 // AWS quotes a request whose signature is wrong, with its session token.
@@ -19,7 +16,7 @@ const PASSING = [408, 409, 424];
 /** A rate limit, or Anthropic's 529 for being overloaded. */
 export function rateLimitIn(error: unknown, now: number): { retryAfterMs?: number } | null {
   if (!APICallError.isInstance(error) || ![429, 529].includes(error.statusCode ?? 0)) return null;
-  return NOT_TEMPORARY.test(error.responseBody ?? '') ? null : { retryAfterMs: askedWait(error, now) };
+  return NO_WAIT_MENDS.test(error.responseBody ?? '') ? null : { retryAfterMs: askedWait(error, now) };
 }
 
 function askedWait({ responseHeaders: headers, responseBody = '' }: APICallError, now: number): number | undefined {

@@ -24,6 +24,20 @@ describe('a step', () => {
     expect(run.world.rows.size).toBe(2);
   });
 
+  test('is reminded of the fields that it was asked for and that its guardrail reads', async () => {
+    const guardrail = { expect: "output.restart is false and output.summary and not output['error']" };
+    const step = agent('look', { prompt_template: 'Give a summary. Set "restart".', guardrail });
+    const run = await play([step], { answers: { look: sure(0.8, { restart: false }) } });
+    expect(run.prompt('look')).toContain('It must also have "restart", as the task says.');
+  });
+
+  test('keeps its own score from its verifier, which is not asked how sure it is of itself', async () => {
+    const run = await play([agent('look', { verifier })], { answers: { look: sure(0.87, { summary: 'It is DNS.' }) } });
+    const { prompt } = run.world.calls.find(({ purpose }) => purpose === 'verify');
+    expect(prompt).toMatch(/summary: It is DNS[^]*how likely it is that the answer is right/);
+    expect(prompt).not.toMatch(/0\.87|how sure you are|tool_call/);
+  });
+
   test('keeps the context that it saw', async () => {
     const run = await play([tool('a'), tool('b'), tool('c')]);
     expect(run.world.calls.map(({ context }) => Object.keys(context.steps))).toEqual([[], ['a'], ['a', 'b']]);

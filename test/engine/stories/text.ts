@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { LIMITS } from '../../../src/base/limits.js';
 import { Masker } from '../../../src/base/masker.js';
-import { CONTRACT, restatePrompt, verifierPrompt } from '../../../src/engine/answers/prompts.js';
+import { contractFor, restatePrompt, verifierPrompt } from '../../../src/engine/answers/prompts.js';
 import { fromReply } from '../../../src/engine/answers/reply.js';
 import { parseListText } from '../../../src/engine/list-text.js';
 import { agent, play } from '../world.js';
@@ -28,7 +28,7 @@ describe("an agent's answer", () => {
     `Maybe {"confidence": 0.9, "summary": "noise", "proceed": false}. No.</think>${GOOD}`,
     `${GOOD}\n<reasoning>Not ${UNSURE}, since the log is plain.</reasoning>`,
     'Hm.</think>{"confidence": 0.9, "summary": "it logs \\"</think>\\"", "seen": ["<think>", "</think>"]}',
-    `${CONTRACT}\n${GOOD}`,
+    `${contractFor('task')}\n${GOOD}`,
     `\uFEFF[${GOOD}]`,
     '{"confidence": " 0.9", "summary": "a \\"}\\" b", "parts": [{"confidence": 0.1}], "proceed": null}',
   ])('is found in %j', (text) => {
@@ -73,7 +73,7 @@ describe("an agent's answer", () => {
     `<think>Hm.</think>A first look.\n\nPerhaps ${GOOD}</think>I cannot tell.`,
     `<think>Is a </reasoning> tag wanted? ${GOOD}`,
     `{"confidence": 0.9, "summary": "deep", "a": ${'['.repeat(99)}${']'.repeat(99)}}`,
-    CONTRACT,
+    contractFor('task'),
     restatePrompt('prose', 'it holds no JSON object with a "confidence"'),
   ])('is invalid in %j', (text) => {
     expect(readAnswer(text)).toEqual({ is: 'invalid', text: expect.any(String), problem: expect.any(String) });

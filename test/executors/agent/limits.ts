@@ -138,7 +138,7 @@ describe('at a limit', () => {
         expect.stringMatching(/^verifier: the tool results in its prompt had to be shortened/),
       ],
     });
-    expect(agent.provider.requests.at(-1).prompt).toMatch(/The last deploy broke it[^]*GET \/ 200[^]*logs done/);
+    expect(agent.provider.requests.at(-1).prompt).toMatch(/GET \/ 200[^]*logs done[^]*The last deploy broke it/);
   });
 });
 
