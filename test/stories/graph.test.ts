@@ -4,7 +4,7 @@ import { firing, group } from '../support/alerts.js';
 import { SCOPES } from '../support/slack-workspace.js';
 import { startSlack } from '../support/slack.js';
 import { startTarget } from '../support/target.js';
-import { startTocsin } from '../support/tocsin.js';
+import { runCommand, startTocsin } from '../support/tocsin.js';
 import { until } from '../support/until.js';
 import { closeAfterEach, use } from '../support/use.js';
 
@@ -72,6 +72,8 @@ test('without the scope it is a line of text, redacted, and from the Prometheus 
   expect(prometheus.requests).toHaveLength(1);
   expect(tocsin.output()).toContain('lacks the scope files:write');
   expect((await tocsin.get('/api/status')).messaging.slack.status).toBe('ok');
+  const { stdout } = await runCommand(['doctor', '--config', tocsin.site.configFile]);
+  expect(stdout).toContain('without files:write');
 });
 
 test.each([

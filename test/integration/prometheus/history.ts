@@ -2,6 +2,8 @@
 export const NOW = Math.floor(Date.now() / 1000);
 export const BEGAN = NOW - 240;
 const FAULT = BEGAN - 60;
+/** Samples go on past now, so that a slow test still finds fresh ones. */
+const LAST = NOW + 600;
 
 let seed = 1;
 const noisy = (value) => value * (0.9 + (0.2 * (seed = (seed * 48_271) % 2_147_483_647)) / 2_147_483_647);
@@ -10,7 +12,7 @@ const shifting =
   (time) =>
     time < at ? before : after;
 
-function gauge(name, labels, valueAt, { from = NOW - 3600, to = NOW, step = 15, exact = false, skip } = {}) {
+function gauge(name, labels, valueAt, { from = NOW - 3600, to = LAST, step = 15, exact = false, skip } = {}) {
   const times = Array.from({ length: Math.floor((to - from) / step) + 1 }, (_, n) => from + n * step);
   const points = times.map((time) => [time, exact ? valueAt(time) : noisy(valueAt(time))]);
   return { name, labels, points: points.filter(([time]) => !skip?.(time)) };
@@ -65,7 +67,7 @@ export const HISTORY = [
     memory({ ...labels, pod: 'old' }, pick, { to: FAULT - 1 }),
     memory({ ...labels, pod: 'new' }, pick, { from: FAULT }),
   ]),
-  ...system('gone', (labels, pick) => requests(labels, { to: pick(NOW, FAULT) })),
+  ...system('gone', (labels, pick) => requests(labels, { to: pick(LAST, FAULT) })),
   ...system('restart', (labels, pick) => requests(labels, { resetAt: pick(Infinity, FAULT) })),
   ...system('new', (labels, pick) => requests(labels, { from: pick(NOW - 3600, FAULT) })),
   ...system('short', (labels, pick) => memory(labels, pick, { from: FAULT - 100, step: 5 })),
