@@ -18,6 +18,7 @@ export const LIMITS = {
   /** One reply from a model provider or an MCP server. */
   agentMessageBytes: 16 * MIB,
   runbookBytes: 4 * MIB,
+  runbookOpenTags: 10_000,
   /** A longer tool result is cut, not refused. */
   toolResultChars: 32 * KIB,
   /** Once one agent call's tool results add up to this, further ones are cut short. */

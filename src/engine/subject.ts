@@ -19,7 +19,17 @@ export function subjectOf(step: Step, iterations: readonly Iteration[], { alerts
   const isAboutLead =
     iterations.length === 0 && reads(OF_THE_LEAD) && !reads(OF_ANY_ALERT) && !(step.side_effect && reads(ANSWERS));
   const about = isAboutLead ? alerts.slice(lead, lead + 1) : iterations.reduce(narrow, alerts);
-  return about.map(({ labels }) => labels);
+  const subject = about.map(({ labels }) => labels);
+  return [...subject, ...iterations.flatMap(({ item }) => otherCluster(item, subject))];
+}
+
+/** An item that names a cluster which none of the alerts is from must not be answered from theirs. */
+function otherCluster(item: unknown, subject: Labels[]): Labels[] {
+  const cluster = isRecord(item) ? item.cluster : undefined;
+  const [first] = subject;
+  const isOther =
+    typeof cluster === 'string' && cluster && first?.cluster && subject.every((each) => each.cluster !== cluster);
+  return isOther ? [{ ...first, cluster }] : [];
 }
 
 /** The alerts that the item holds, or else whose labels it names. If it names none, all of them. */

@@ -1,7 +1,7 @@
 import type { Config } from '../config/types.js';
 import type { Executor } from '../engine/executor.js';
 import { createAgentExecutor } from './agent/index.js';
-import { Servers } from './agent/servers.js';
+import { Servers } from './tools/servers.js';
 import { createGatewayExecutor } from './gateway/index.js';
 import { createHttpExecutor } from './http.js';
 import { createOpenClawExecutor, type OpenClawDeps } from './openclaw/index.js';

@@ -8,7 +8,7 @@ import { configFromObject } from '../config/load.js';
 import { sourcesServing } from '../config/sources/choose.js';
 import type { Executor } from '../engine/executor.js';
 import type { RunInput } from '../engine/host.js';
-import { Servers } from '../executors/agent/servers.js';
+import { Servers } from '../executors/tools/servers.js';
 import { createToolExecutor } from '../executors/tools/executor.js';
 import type { LoadOptions } from '../pipeline/types.js';
 

@@ -25,7 +25,8 @@ beforeAll(async () => {
     '/runbooks/round': [302, { location: 'round' }],
     '/runbooks/pdf': [200, { 'content-type': 'application/pdf' }, '%PDF'],
     '/runbooks/huge': [200, { 'content-encoding': 'gzip' }, gzipSync('x'.repeat(5_000_000))],
-    '/runbooks/deep': [200, { 'content-type': 'text/html' }, `Top${'<div>'.repeat(20_000)}`],
+    '/runbooks/deep': [200, { 'content-type': 'text/html' }, `Top${'<div>'.repeat(9000)}`],
+    '/runbooks/deeper': [200, { 'content-type': 'text/html' }, '<div>'.repeat(500_000)],
   };
   const server = createServer(({ url, headers }, response) => {
     asked.push({ url, headers });
@@ -72,6 +73,7 @@ test.each([
   ['/runbooks/round', 'redirects more than 5 times'],
   ['/runbooks/pdf', 'is application/pdf, not text'],
   ['/runbooks/huge', 'is larger than'],
+  ['/runbooks/deeper', 'tags open'],
   ['/runbooks/missing', 'answered 404'],
 ])('%s is refused with its cause', async (path, cause) => expect(await fetched(path)).toContain(cause));
 

@@ -90,6 +90,7 @@ test('each alert is answered from its own cluster, or from none', async () => {
       one: on('One', INSPECT),
       alerts: on('Alerts', each('alerts', '{{ item.labels.namespace }}')),
       names: on('Names', each("alerts | map(attribute='labels.cluster') | sort | list", 'shop')),
+      listed: on('Listed', each([{ cluster: 'us' }], 'shop')),
       both: on('Both', tool('look', 'kubernetes/inspect', { namespace: '{{ alerts[1].labels.namespace }}' })),
       agent: on('Agent', ASK_AGENT),
     },
@@ -104,6 +105,7 @@ test('each alert is answered from its own cluster, or from none', async () => {
   );
   expect((await run('One', '')).status).toBe('failed');
   expect((await run('Both', 'eu', 'us')).ended_by.reason).toContain("serves all of this step's alerts");
+  expect((await run('Listed', 'eu')).ended_by.reason).toContain("serves all of this step's alerts");
   expect((await run('Agent', 'asia')).status).toBe('completed');
   expect([eu.requests, us.requests, model.requests[0].tools]).toEqual([[], [], []]);
 

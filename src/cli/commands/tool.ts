@@ -12,7 +12,7 @@ import { loadConfig } from '../../config/load.js';
 import { createMasking } from '../../config/masking.js';
 import type { Config } from '../../config/types.js';
 import { CallError } from '../../engine/executor.js';
-import { Servers } from '../../executors/agent/servers.js';
+import { Servers } from '../../executors/tools/servers.js';
 import { textOf } from '../../executors/agent/tool-result.js';
 import { outputOf } from '../../executors/tools/output.js';
 import { findTool, markOf, type ToolServer } from '../../executors/tools/server.js';

@@ -5,7 +5,7 @@ import { Masker } from '../../base/masker.js';
 import type { Env } from '../../base/variables.js';
 import { envOf, loadConfig } from '../../config/load.js';
 import type { Config } from '../../config/types.js';
-import { Servers } from '../../executors/agent/servers.js';
+import { Servers } from '../../executors/tools/servers.js';
 import type { RemoteDeps } from '../../executors/remote/health.js';
 import type { Pipeline } from '../../pipeline/types.js';
 import { executorsOf } from '../../pipeline/walk.js';

@@ -1,7 +1,7 @@
 import type { Config } from '../../config/types.js';
 import { probe } from '../../executors/agent/probe.js';
 import { AgentDirectory } from '../../executors/agent/directory.js';
-import type { Servers } from '../../executors/agent/servers.js';
+import type { Servers } from '../../executors/tools/servers.js';
 import { createGatewayExecutor } from '../../executors/gateway/index.js';
 import { createDeviceKey } from '../../executors/openclaw/device.js';
 import { createOpenClawExecutor } from '../../executors/openclaw/index.js';

@@ -1,6 +1,6 @@
 import type { Config } from '../../config/types.js';
 import { builtInWriteTools } from '../../executors/agent/offer.js';
-import type { Servers } from '../../executors/agent/servers.js';
+import type { Servers } from '../../executors/tools/servers.js';
 import { nameOf, type SourceEntry } from '../../executors/sources/entry.js';
 import { findTool, markOf } from '../../executors/tools/server.js';
 import { SOURCE_KINDS, type SourceKind, splitToolName } from '../../pipeline/tools/index.js';

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Tool } from '@modelcontextprotocol/client';
 import { messageOf, isoTime, truncate } from '../../base/text.js';
 import type { ToolCall } from '../../engine/executor.js';
-import { Servers, type ServersConfig } from '../../executors/agent/servers.js';
+import { Servers, type ServersConfig } from '../../executors/tools/servers.js';
 import { notSentError } from '../../executors/errors.js';
 import type { RemoteDeps } from '../../executors/remote/health.js';
 import type { ToolResult, ToolServer } from '../../executors/tools/server.js';

@@ -15,7 +15,7 @@ import { printsToolCall } from './printed-call.js';
 import type { Assignment } from './directory.js';
 import type { Model, ModelRequest, Turn } from './providers/request.js';
 import { RefusedError, Requests } from './requests.js';
-import type { Servers } from './servers.js';
+import type { Servers } from '../tools/servers.js';
 import { Toolbox } from './toolbox.js';
 
 const LONGEST_ERROR_CHARS = 1500;

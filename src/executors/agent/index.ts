@@ -6,7 +6,7 @@ import { splitToolName } from '../../pipeline/tools/index.js';
 import { HealthRecord, type RemoteDeps, type RemoteExecutor } from '../remote/health.js';
 import { AgentDirectory } from './directory.js';
 import { builtInWriteTools } from './offer.js';
-import { Servers, type ServersConfig } from './servers.js';
+import { Servers, type ServersConfig } from '../tools/servers.js';
 
 export type AgentConfig = ServersConfig & Pick<Config, 'providers' | 'agents'>;
 

@@ -5,7 +5,7 @@ import { isSourceKind, splitToolName, toolsOf } from '../../pipeline/tools/index
 import { notSentError } from '../errors.js';
 import { markOf, type ToolServer } from '../tools/server.js';
 import type { Agent } from './directory.js';
-import type { Servers } from './servers.js';
+import type { Servers } from '../tools/servers.js';
 
 export interface OfferedTool {
   /** `server/tool`, as the config and the record spell it. */

@@ -3,7 +3,7 @@ import type { Config } from '../../config/types.js';
 import { markOf } from '../tools/server.js';
 import { type OfferedTool, offerFor } from './offer.js';
 import type { Agent, AgentDirectory } from './directory.js';
-import type { Servers } from './servers.js';
+import type { Servers } from '../tools/servers.js';
 
 interface ProbeResult {
   findings: string[];

@@ -10,7 +10,7 @@ import type { RemoteDeps } from '../remote/health.js';
 import { readCall } from '../sources/server.js';
 import { outputOf } from './output.js';
 import { findTool, markOf } from './server.js';
-import type { Servers } from '../agent/servers.js';
+import type { Servers } from './servers.js';
 import { Silence } from './silence.js';
 
 const CALLS_AT_ONCE = 16;

@@ -1,5 +1,7 @@
 import { unescape } from 'node:querystring';
 import { compile, type FormatCallback } from 'html-to-text';
+import { LIMITS } from '../../../base/limits.js';
+import { notSentError } from '../../errors.js';
 
 export interface Runbook {
   text: string;
@@ -32,11 +34,20 @@ const htmlToText = compile({
   ],
 });
 
+function fromHtml(html: string): string {
+  // The parser's time grows with the square of the tags that are open.
+  const open =
+    (html.match(/<(?!br|img|input|link|meta)[a-z]/gi)?.length ?? 0) - (html.match(/<\/[a-z]|\/>/gi)?.length ?? 0);
+  if (open > LIMITS.runbookOpenTags)
+    throw notSentError(`the runbook leaves more than ${LIMITS.runbookOpenTags} HTML tags open`);
+  return htmlToText(html);
+}
+
 const slugOf = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
 
 /** Where the link ends in `#a-heading`, just that section: one page often holds the runbooks of many alerts. */
 export function plainTextOf({ text, isHtml }: Runbook, fragment: string): string {
-  const lines = (isHtml ? htmlToText(text) : text).trim().split(/\r\n?|\n/);
+  const lines = (isHtml ? fromHtml(text) : text).trim().split(/\r\n?|\n/);
   let isCode = false;
   const levels = lines.map((line) => {
     if (/^\s*(?:```|~~~)/.test(line)) isCode = !isCode;

@@ -10,8 +10,8 @@ import type { SourceEntry } from '../sources/entry.js';
 import { LOADERS } from '../sources/load.js';
 import { SourceServer } from '../sources/server.js';
 import type { AnySource } from '../sources/source.js';
-import type { ToolServer } from '../tools/server.js';
-import type { McpServer } from './mcp-server.js';
+import type { ToolServer } from './server.js';
+import type { McpServer } from '../agent/mcp-server.js';
 
 export type ServersConfig = Pick<Config, 'file' | 'mcp_servers'> & Partial<Pick<Config, 'sources'>>;
 
@@ -34,7 +34,7 @@ export class Servers {
     if (source) return source;
     const settings = own(this.config.mcp_servers, name);
     if (!settings) throw notSentError(`there is no server "${name}" under mcp_servers`);
-    const { McpServer } = await import('./mcp-server.js');
+    const { McpServer } = await import('../agent/mcp-server.js');
     const server =
       this.used.get(name) ?? new McpServer({ ...settings, name, cwd: dirname(this.config.file) }, this.deps);
     this.used.set(name, server);
