@@ -51,6 +51,8 @@ export const LIMITS = {
   yamlTokens: 200_000,
   /** Keys, values and list items, with aliases written out. */
   yamlValues: 200_000,
+  /** A mark's "the real cause was…". */
+  causeChars: 2_000,
   problemsPerFile: 200,
   entryDepth: 10,
 } as const;

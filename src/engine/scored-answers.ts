@@ -18,6 +18,7 @@ export interface ScoredAnswer {
   models: string[];
   /** An agent or a plugin answered, as opposed to an `expect` alone. */
   isByAgent: boolean;
+  record: StepResult;
 }
 
 /** Whose record it is. Another prompt or another model has a record of its own. */
@@ -35,12 +36,19 @@ export function modelsOf(records: readonly StepResult[]): string[] {
   return [...new Set(models)].sort();
 }
 
+/** An `if`, an item and the like only pass on the scores of what they hold. */
+export function isScored(
+  record: StepResult,
+): record is StepResult & { kind: ScoredAnswer['kind']; confidence: number } {
+  return record.confidence !== null && ['step', 'parallel', 'fan_out'].includes(record.kind);
+}
+
 /** In the order of `steps`: a group after what it holds. */
 export function scoredAnswers(steps: readonly StepResult[]): ScoredAnswer[] {
   const rounds = new Map<string, number>();
   const agentsWithin = new Map<string | null, StepResult[]>();
   return steps.flatMap((record) => {
-    const { step, kind, parent, confidence: score } = record;
+    const { step, parent } = record;
     const round = rounds.get(step) ?? 0;
     rounds.set(step, round + 1);
     const agents = isAgentAnswer(record) ? [record] : (agentsWithin.get(step) ?? []);
@@ -48,9 +56,10 @@ export function scoredAnswers(steps: readonly StepResult[]): ScoredAnswer[] {
     const siblings = agentsWithin.get(parent) ?? [];
     for (const agent of agents) siblings.push(agent);
     agentsWithin.set(parent, siblings);
-    if (score === null || (kind !== 'step' && kind !== 'parallel' && kind !== 'fan_out')) return [];
+    if (!isScored(record)) return [];
+    const { kind, confidence: score } = record;
     const name = step.split('/').at(record.item === undefined ? -1 : -2) ?? step;
-    return [{ step, round, name, kind, score, models: modelsOf(agents), isByAgent: agents.length > 0 }];
+    return [{ step, round, name, kind, score, models: modelsOf(agents), isByAgent: agents.length > 0, record }];
   });
 }
 

@@ -17,6 +17,9 @@ export interface Change {
   readonly events: IncidentEvent[];
 }
 
+/** These add no message to the thread. */
+const EDITS: IncidentEvent['kind'][] = ['changed', 'approval_changed', 'marked'];
+
 type Work<T> = (change: Change) => T | Promise<T>;
 
 /** Intake, approvals, cancellations and intents all pass through this lock, so the database settles their races. */
@@ -44,7 +47,7 @@ export async function saveIncident(change: Change, before: Incident | null): Pro
   for (const event of events) if (await service.notifier.emit(tx, incident, event)) setPeopleCalled(change, true);
   const after = {
     ...incident,
-    told_at: events.some(({ kind }) => kind !== 'changed' && kind !== 'approval_changed') ? now : incident.told_at,
+    told_at: events.some(({ kind }) => !EDITS.includes(kind)) ? now : incident.told_at,
     critical_since: isCriticalAndUnattended(incident) ? (incident.critical_since ?? now) : null,
     due_at: dueAt(incident, service.config, now),
   };

@@ -3,7 +3,7 @@ import type { RunReport } from '../engine/host.js';
 import type { RunResult } from '../engine/result.js';
 import type { Pipeline } from '../pipeline/types.js';
 import type { Tx } from '../store/store.js';
-import type { Approval, Incident, Run } from '../store/tables.js';
+import type { Approval, Incident, MarkedVerdict, Run } from '../store/tables.js';
 
 /** Something that happened to an incident. All of it also changes the card. */
 export type IncidentEvent =
@@ -28,6 +28,8 @@ export type IncidentEvent =
   | { kind: 'acted'; by: string; did: 'acknowledged' | 'reran' | 'cancelled' | 'silenced'; detail?: string }
   /** The pipeline is null if the version that the run began with no longer loads. */
   | { kind: 'run_ended'; run: Pick<Run, 'headline'>; result: RunResult; report: RunReport; pipeline: Pipeline | null }
+  /** Only the messages that show the verdict change. */
+  | { kind: 'marked'; verdict: MarkedVerdict }
   | { kind: 'approval_requested'; approval: Approval }
   /** It got a vote, or was settled, while the incident had this `headline`. */
   | { kind: 'approval_changed'; approval: Approval; headline: Incident['headline'] };

@@ -15,6 +15,7 @@ export interface Person {
 const ALLOWED = {
   acknowledge: ['operators', 'members', 'approvers'],
   rerun: ['operators', 'approvers'],
+  mark: ['operators', 'approvers'],
   silence: ['approvers'],
   cancel: ['operators'],
   start: ['operators'],

@@ -17,6 +17,7 @@ import * as text from './text/incidents.js';
 import { listeningUrl } from './text/links.js';
 import { NoticeSender } from './outbox/notice-sender.js';
 import * as notices from './text/notices.js';
+import { showMark } from './outbox/show-mark.js';
 import { OutboxWriter } from './outbox/writer.js';
 import { isRepeatedDenial } from './repeated-denial.js';
 
@@ -90,8 +91,10 @@ export class OutboxNotifier implements Notifier {
       }
       case 'run_ended':
         return this.runEnded(writer, event);
+      case 'marked':
+        return showMark(writer, event.verdict);
       case 'approval_requested':
-        return writer.send(await this.approvalRequest(writer, event.approval), event.approval.id);
+        return writer.send(await this.approvalRequest(writer, event.approval), { approval: event.approval.id });
       case 'approval_changed':
         return this.approvalChanged(writer, event);
     }
@@ -138,7 +141,8 @@ export class OutboxNotifier implements Notifier {
       return writer.builtIn('ending', [...endingLines(title, result, report), [ALREADY_CALLED]]);
     }
     const ending = { result, report, title, links: this.sender.links(incident, result.id) };
-    await writer.send(composeEnding(ending, { ...this.sender.settings(incident), ...(pipeline && { pipeline }) }));
+    const settings = { ...this.sender.settings(incident), ...(pipeline && { pipeline }) };
+    await writer.send(composeEnding(ending, settings), { run: result.id });
   }
 
   private async unmatched(writer: OutboxWriter): Promise<Composed[]> {

@@ -33,6 +33,8 @@ export interface Content {
   /** In shadow mode not even a template's own mentions are live. */
   shadow?: boolean;
   request?: Draft;
+  /** Of a run's ending: its verdict can be marked there. */
+  run_id?: string | undefined;
   /** Of a webhook. Without one, it is the incident's first. */
   page_key?: string;
   /** Of a card: its graph in words, the channel's id for its image, and how often the channel has refused that. */

@@ -134,6 +134,8 @@ export interface Run {
     confidence: number | null;
     summary: string | null;
     evidence?: Evidence[];
+    /** The run's own verdict is the last. Left out if no agent answered, and in runs from before schema 11. */
+    offers?: Offer[];
   } | null;
   /** Null until a verdict of it is marked. `wrong` if any is. */
   marked: Mark['verdict'] | null;
@@ -169,14 +171,17 @@ export interface Approval {
   /** A hash of `request.key`. */
   key: string;
   status: (typeof APPROVAL_STATUSES)[number];
-  /** Its `approvers` are final: null means operators only. */
-  request: ApprovalRequest;
+  /** Its `approvers` are final: null means operators only. `offer` is the verdict that led to it. */
+  request: ApprovalRequest & { offer?: Offer | undefined };
   votes: Vote[];
   decision: Decision | null;
   created_at: number;
   expires_at: number;
   settled_at: number | null;
 }
+
+/** A verdict that people are asked to mark. */
+export type Offer = Pick<ScoredAnswer, 'step' | 'round' | 'score'> & { summary: string };
 
 export interface Mark {
   by: string;
@@ -186,6 +191,8 @@ export interface Mark {
   /** "The real cause was…", in their words. */
   cause: string | null;
   at: number;
+  /** Its author's latest click on this verdict in the chat channel, by that channel's clock. */
+  click?: { at: number; button: string } | undefined;
 }
 
 /** It outlives its run and its incident, so it holds nothing that an alert or an agent said. */

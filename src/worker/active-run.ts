@@ -115,11 +115,11 @@ export class ActiveRun implements Caller {
     const { service, executors, env } = this.deps;
     const { claimed, lease } = this;
     const watcher = service.watcher.passBegan(pipeline, claimed.input);
-    const pass = startPass(pipeline, claimed.input, {
+    const pass: Pass = startPass(pipeline, claimed.input, {
       clock: claimed.clock,
       masker: service.masker,
       journal: storedJournal(claimed, lease),
-      approvals: storedApprovals(claimed, lease),
+      approvals: storedApprovals(claimed, lease, () => pass.progress()),
       executors,
       admit: (request) => this.worker.admission.admit(this, request),
       env,
@@ -142,7 +142,8 @@ export class ActiveRun implements Caller {
   private async release(outcome: PassOutcome, pass: Pass, pipeline: Pipeline): Promise<boolean> {
     const { run } = this.claimed;
     this.pass = null;
-    if (outcome.state === 'ended') await this.lease.change((change) => endRun(change, run, outcome, pipeline));
+    if (outcome.state === 'ended')
+      await this.lease.change((change) => endRun(change, { ...run, marked: this.lease.marked }, outcome, pipeline));
     if (outcome.state !== 'parked') return false;
     const place = this.worker.admission.placeFor(outcome.slotWait?.requests ?? []);
     await this.lease.change((change) => parkRun(change, this.claimed, outcome, place, pass.progress()));

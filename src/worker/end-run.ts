@@ -4,6 +4,7 @@ import { truncate } from '../base/text.js';
 import { hasOnlyLooked, storedEvidence } from '../engine/evidence.js';
 import type { Ended } from '../engine/host.js';
 import type { Pipeline } from '../pipeline/types.js';
+import { offersOf } from '../incidents/marks/offers.js';
 import { markEnded } from '../incidents/runs/control.js';
 import { type Change, emit } from '../incidents/change-incident.js';
 import { dropJournal, saveResult } from '../store/queries/runs.js';
@@ -53,10 +54,12 @@ function verdictOf({ result, report }: Ended): Run['verdict'] {
   const stored = storedEvidence(result.steps);
   const seen = hasOnlyLooked(result.steps) ? stored.evidence?.[0]?.summary : undefined;
   const step_summary = seen ?? (finding && !result.ended_by ? finding.output?.summary : last);
+  const offers = offersOf(result.steps);
   return {
     ended_by: result.ended_by,
     confidence: typeof confidence === 'number' ? confidence : null,
     summary: typeof step_summary === 'string' && step_summary ? truncate(step_summary, LONGEST_SUMMARY) : null,
     ...stored,
+    ...(offers.length > 0 && { offers }),
   };
 }

@@ -23,6 +23,8 @@ const RETRY_MS = 500;
 export class Lease {
   /** Set when this process abandons the run. Every write fails from then on. */
   isLost = false;
+  /** The run's, as of the latest write: it may be marked while it is in progress. */
+  marked: Run['marked'] = null;
   private readonly waiting: Write[] = [];
   private flushing = false;
   private hasWarned = false;
@@ -78,6 +80,7 @@ export class Lease {
     const apply = async (change: Change | null): Promise<{ paused: boolean; results: unknown[] }> => {
       const lease = await lockLease(tx, { id: this.run.id });
       if (this.isLost || lease?.epoch !== this.run.epoch) throw new LeaseLost();
+      this.marked = lease.marked;
       const rows = batch.flatMap(({ row }) => row ?? []);
       await appendJournal(tx, rows);
       const results: unknown[] = [];

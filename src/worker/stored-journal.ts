@@ -1,11 +1,13 @@
 import { askApproval, withdrawApproval } from '../incidents/approvals/ask.js';
-import type { Approvals, Journal } from '../engine/host.js';
+import type { ApprovalRequest, Approvals, Journal } from '../engine/host.js';
+import type { Progress } from '../engine/result.js';
+import { offersBeforeApprovals } from '../incidents/marks/offers.js';
 import { journalRow } from '../incidents/runs/journal-rows.js';
 import type { Change } from '../incidents/change-incident.js';
 import { found } from '../incidents/refusal.js';
 import { appendJournal, findRun } from '../store/queries/runs.js';
 import { forgetSideEffect, recordSideEffect } from '../store/queries/side-effects.js';
-import type { Run } from '../store/tables.js';
+import type { Offer, Run } from '../store/tables.js';
 import type { Claimed } from './claim.js';
 import { withFreshAnswer } from './side-effects/ask-before-sending.js';
 import { judgeIntent, sideEffectOf } from './side-effects/judge-intent.js';
@@ -32,9 +34,18 @@ export function storedJournal({ run, past }: Claimed, lease: Lease): Journal {
   };
 }
 
-export function storedApprovals({ run }: Claimed, lease: Lease): Approvals {
+export function storedApprovals({ run }: Claimed, lease: Lease, progress: () => Progress): Approvals {
+  // A fan-out's requests share a transaction, and so one reading of the run's steps.
+  const offers = new WeakMap<Change, (approval: string) => Offer | undefined>();
+  const offerFor = (change: Change, { step }: ApprovalRequest): Offer | undefined => {
+    if (!offers.has(change)) offers.set(change, offersBeforeApprovals(progress().steps));
+    return offers.get(change)?.(step);
+  };
   return {
-    ask: (request) => lease.change(async (change) => askApproval(change, await current(change, run), request)),
+    ask: (request) =>
+      lease.change(async (change) =>
+        askApproval(change, await current(change, run), request, () => offerFor(change, request)),
+      ),
     withdraw: (key) => lease.change((change) => withdrawApproval(change, run.id, key)),
   };
 }

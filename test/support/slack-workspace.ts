@@ -24,6 +24,8 @@ const NEEDS = {
   'files.completeUploadExternal': 'files:write',
 };
 
+const isMarking = ({ action_id }) => ['right', 'wrong', 'cause'].includes(action_id);
+
 export class Message {
   /** What it showed before each edit. */
   earlier = [];
@@ -48,12 +50,16 @@ export class Message {
   }
 
   get actions() {
-    return this.blocks.find(({ type }) => type === 'actions')?.elements ?? [];
+    return this.blocks.flatMap(({ type, elements }) => (type === 'actions' ? elements : []));
   }
 
-  /** Their labels. */
+  /** The labels of those that do not mark a verdict. */
   get buttons() {
-    return this.actions.map(({ text }) => text.text);
+    return this.actions.filter((action) => !isMarking(action)).map(({ text }) => text.text);
+  }
+
+  get markButtons() {
+    return this.actions.filter(isMarking).map(({ text }) => text.text);
   }
 }
 
@@ -68,6 +74,8 @@ export class Workspace {
   /** What one person alone was shown: `{ user, text }`. */
   ephemerals = [];
   channels = [];
+  /** The dialogs that were opened: `{ trigger_id, view }`. */
+  dialogs = [];
   /** Uploads by id: `{ filename, length, bytes, isComplete }`. */
   files = new Map();
   /** While it is true, Slack has not finished processing any upload, and no block can show one. */
@@ -186,6 +194,15 @@ export class Workspace {
       const [page, response_metadata] = pageOf(visible, args);
       const channels = page.filter(({ is_archived }) => !is_archived || args.exclude_archived !== 'true');
       return { channels, response_metadata };
+    },
+    'views.open': ({ trigger_id, view: text }) => {
+      const view = JSON.parse(text);
+      if (this.dialogs.some((each) => each.trigger_id === trigger_id)) return 'exchanged_trigger_id';
+      const fits =
+        [view.title, view.submit].every(({ text }) => text.length <= 24) && view.private_metadata.length <= 3000;
+      if (!fits || view.blocks.some(({ element }) => element?.max_length > 3000)) return 'invalid_arguments';
+      this.dialogs.push({ trigger_id, view });
+      return { view };
     },
     'files.upload': () => 'method_deprecated',
     'files.getUploadURLExternal': ({ filename, length }) => {

@@ -136,16 +136,12 @@ class SlackStandIn extends Workspace {
 
   /**
    * Presses the button with this label, even one that an edit has since removed if it is given whole (from
-   * `message.actions`). Resolves to what the user is told. `team` is the user's own; `payload` overrides fields.
+   * `message.actions`). Resolves to what the user is told, or to a dialog. `team` is the user's own; `payload` overrides fields.
    */
   async click(message, button, user, { team = TEAM, url = this.eventsUrl, payload: fields = {} } = {}) {
     const action = typeof button === 'string' ? message.actions.find(({ text }) => text.text === button) : button;
     if (!action) throw new Error(`no "${button}" button among [${message.buttons}]`);
-    const click = { user, answer: null };
-    const acked = new Promise((resolve) => (click.acked = resolve));
-    const id = this.clicks.push(click) - 1;
-    const seen = this.ephemerals.length;
-    const payload = {
+    return this.deliver(user, url, (id) => ({
       type: 'block_actions',
       user: { id: user, username: user.toLowerCase(), team_id: team },
       team: { id: TEAM },
@@ -156,9 +152,32 @@ class SlackStandIn extends Workspace {
       message: { ts: message.ts, thread_ts: message.thread_ts ?? undefined },
       response_url: `${this.url}/response_url/${id}`,
       trigger_id: `trigger-${id}`,
-      actions: [{ ...action, block_id: 'buttons', action_ts: String(Date.now() / 1000) }],
+      actions: [{ block_id: 'buttons', action_ts: String(Date.now() / 1000), ...action }],
       ...fields,
-    };
+    }));
+  }
+
+  /** Types `text` into the one field of a dialog that `click` gave, and submits it. */
+  submit({ view }, text, user) {
+    const [{ block_id, element }] = view.blocks;
+    const values = { [block_id]: { [element.action_id]: { type: element.type, value: text } } };
+    return this.deliver(user, this.eventsUrl, () => ({
+      type: 'view_submission',
+      user: { id: user, username: user.toLowerCase(), team_id: TEAM },
+      team: { id: TEAM },
+      enterprise: null,
+      api_app_id: 'A0TOCSIN',
+      view: { ...view, team_id: TEAM, state: { values } },
+      response_urls: [],
+    }));
+  }
+
+  private async deliver(user, url, payloadOf) {
+    const click = { user, answer: null };
+    const acked = new Promise((resolve) => (click.acked = resolve));
+    const id = this.clicks.push(click) - 1;
+    const seen = this.ephemerals.length;
+    const payload = payloadOf(id);
     if (url) {
       const body = new URLSearchParams({ payload: JSON.stringify(payload) }).toString();
       const { status } = await fetch(url, { method: 'POST', headers: signed(body), body });
@@ -172,7 +191,8 @@ class SlackStandIn extends Workspace {
       await acked;
     }
     const ephemeral = () => this.ephemerals.slice(seen).find((each) => each.user === user && each.click === undefined);
-    return until('an answer to the click', () => click.answer ?? ephemeral()?.text);
+    const dialog = () => this.dialogs.find(({ trigger_id }) => trigger_id === `trigger-${id}`);
+    return until('an answer to the click', () => click.answer ?? ephemeral()?.text ?? dialog());
   }
 
   private async serve(request, response) {

@@ -5,12 +5,17 @@ import { type Change, emit } from '../change-incident.js';
 import { findApprovalOfStep, insertApprovals } from '../../store/queries/approvals.js';
 import { lastSentToTarget } from '../../store/queries/side-effects.js';
 import type { Tx } from '../../store/store.js';
-import type { Approval, Run } from '../../store/tables.js';
+import type { Approval, Offer, Run } from '../../store/tables.js';
 import { firingTest } from './firing.js';
 import { settle } from './settle.js';
 
 /** Asks once for each step of a run; asked again, it gives the decision so far. */
-export async function askApproval(change: Change, run: Run, request: ApprovalRequest): Promise<Decision | null> {
+export async function askApproval(
+  change: Change,
+  run: Run,
+  request: ApprovalRequest,
+  offer: () => Offer | undefined,
+): Promise<Decision | null> {
   const { service, tx, incident, now } = change;
   const key = keyOf(request.key);
   const asked = await findApprovalOfStep(tx, { run: run.id, key });
@@ -29,7 +34,7 @@ export async function askApproval(change: Change, run: Run, request: ApprovalReq
     pipeline: run.pipeline,
     key,
     status: 'pending',
-    request: { ...request, previews, approvers },
+    request: { ...request, previews, approvers, offer: offer() },
     votes: [],
     decision: null,
     created_at: now,

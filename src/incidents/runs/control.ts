@@ -6,6 +6,8 @@ import { lockUnfinishedRuns, updateRun } from '../../store/queries/runs.js';
 import type { Run } from '../../store/tables.js';
 import { countInBacklog } from './backlog.js';
 import { ticketOf } from './queue-run.js';
+import { markedVerdictsOf } from '../marks/mark-view.js';
+import { awaitsMark } from '../marks/offers.js';
 import { markRunEnded } from '../operations.js';
 
 /** There is more than one only after a rise in severity, which does not wait for the run under way. */
@@ -44,11 +46,12 @@ export async function promoteRun(change: Change): Promise<void> {
   tx.afterCommit(() => service.queue.wake(ticketOf({ ...run, rank: incident.rank })));
 }
 
-export function markEnded(change: Change, run: Run, status: EndedStatus, verdict: Run['verdict']): Promise<void> {
+export async function markEnded(change: Change, run: Run, status: EndedStatus, verdict: Run['verdict']): Promise<void> {
   const { service, tx, now } = change;
   const patch = {
     status,
     verdict,
+    to_mark: awaitsMark(verdict?.offers, await markedVerdictsOf(tx, [run])),
     finished_at: now,
     due_at: null,
     waits_for: null,

@@ -14,6 +14,12 @@ const UNDELIVERED_AFTER_MS = 300_000;
 /** A run's steps often end in quick succession, and one edit can show them all. */
 const PROGRESS_DELAY_MS = 1000;
 
+/** The id of the request that messages ask for, or of the run whose ending they tell. */
+interface About {
+  approval?: string;
+  run?: string;
+}
+
 /** Writes the messages of one event. */
 export class OutboxWriter {
   /** It has written a message that names `mention`, or would if the chat channel were configured. */
@@ -52,11 +58,10 @@ export class OutboxWriter {
 
   /** A built-in message that no `notifications` entry can change. */
   builtIn(kind: MessageKind, lines: Line[]): Promise<void> {
-    return this.reply({ kind, lines: maskLines(lines, this.deps.masker.text) }, null);
+    return this.reply({ kind, lines: maskLines(lines, this.deps.masker.text) }, {});
   }
 
-  /** `approval` is the id of the request that they are about. */
-  async send(messages: Composed[], approval: string | null = null): Promise<void> {
+  async send(messages: Composed[], about: About = {}): Promise<void> {
     for (const message of messages) {
       const { entry, kind, channel, lines, problem } = message;
       if (problem) {
@@ -66,7 +71,7 @@ export class OutboxWriter {
       if (channel === 'webhook') await this.webhook(message, this.deps.masker.text(problem ?? ''));
       // The chat channel is never told of its own failure.
       else if (channel === 'log' || kind === 'undelivered') await this.toLog(kind, lines);
-      else await this.reply(message, kind === 'approval' ? approval : null);
+      else await this.reply(message, about);
     }
   }
 
@@ -77,7 +82,7 @@ export class OutboxWriter {
     await appendMessage(this.tx, this.row(kind, { channel: 'log', lines }));
   }
 
-  private async reply(message: Pick<Composed, 'kind' | 'lines' | 'mention'>, subject: string | null): Promise<void> {
+  private async reply(message: Pick<Composed, 'kind' | 'lines' | 'mention'>, about: About): Promise<void> {
     const { kind, lines } = message;
     const urgent = needsPerson(kind);
     this.calledPeople ||= urgent;
@@ -85,7 +90,10 @@ export class OutboxWriter {
     if (!(await this.updateCard(urgency))) return this.toLog(kind, lines);
     const broadcast = urgent || kind === 'abort';
     const mention = mentionFor(message, this.incident);
-    const row = this.chatRow(kind, broadcast ? urgency : 'reply', { lines, broadcast, mention });
+    // A plain reply may be merged with others, so it cannot be edited to show a mark.
+    const run_id = broadcast ? about.run : undefined;
+    const subject = kind === 'approval' ? (about.approval ?? null) : null;
+    const row = this.chatRow(kind, broadcast ? urgency : 'reply', { lines, broadcast, mention, run_id });
     await appendMessage(this.tx, { ...row, subject, alarm_at: urgent ? this.now + UNDELIVERED_AFTER_MS : null });
   }
 

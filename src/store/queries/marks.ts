@@ -1,7 +1,9 @@
 // Marks and what they add up to. Retention leaves all of it alone.
 import { sql as raw } from '../kysely.js';
-import { command, type Params, query } from '../query.js';
-import type { MarkedVerdict, Tables, TrackRecord } from '../tables.js';
+import { command, execute, type Params, query } from '../query.js';
+import type { Db } from '../store.js';
+import type { ListFilter } from './lists.js';
+import type { MarkedVerdict, Run, Tables, TrackRecord } from '../tables.js';
 
 /** Lock the incident first. */
 export const saveMarkedVerdict = command((sql, p: Params<MarkedVerdict>) => {
@@ -77,3 +79,14 @@ export const markedRunsBetween = query((sql, p: Params<{ from: number; before: n
     .where('day', '<', p.before)
     .groupBy('pipeline'),
 );
+
+/** Newest first. The flag is written out, since a parameter would keep the planner off the partial indexes. */
+export function runsToMark(db: Db, { pipeline, cursor, limit }: Omit<ListFilter, 'status'>): Promise<Run[]> {
+  let select = db.dialect.builder
+    .selectFrom('runs')
+    .selectAll()
+    .where(raw<boolean>`to_mark = 1`);
+  if (pipeline) select = select.where('pipeline', '=', pipeline);
+  if (cursor) select = select.where('id', '<', cursor);
+  return execute(db, select.orderBy('id', 'desc').limit(limit));
+}

@@ -67,6 +67,22 @@ export const reviseApproval = statement((sql, p: Params<Revised & { priority: nu
     .where('subject', '=', p.subject),
 );
 
+/** Has a posted message edited, and one that is being posted edited afterwards. */
+export const touchMessage = statement(
+  (sql, p: Params<Pick<Message, 'incident_id' | 'seq' | 'priority'> & { now: number }>) =>
+    sql
+      .updateTable('outbox')
+      .set({
+        revision: raw`revision + 1`,
+        due_at: raw`coalesce(due_at, ${p.now})`,
+        priority: raw`case when due_at is null then ${p.priority} else priority end`,
+      })
+      .where('incident_id', '=', p.incident_id)
+      .where('seq', '=', p.seq)
+      .where(raw<boolean>`(status = 'delivered' or due_at is not null)`)
+      .where('lane', '<>', ''),
+);
+
 export const findMessage = queryOne((sql, p: Params<Pick<Message, 'incident_id' | 'seq'>>) =>
   sql.selectFrom('outbox').selectAll().where('incident_id', '=', p.incident_id).where('seq', '=', p.seq),
 );

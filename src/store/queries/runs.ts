@@ -31,7 +31,12 @@ export const lockUnfinishedRuns = query((sql, p: Params<{ incident: string }>, {
 export const lockLease = queryOne((sql, p: Params<{ id: string }>, { forUpdate }) =>
   sql
     .selectFrom('runs')
-    .select(['epoch', 'pokes', sql.selectFrom('settings').select('name').where('name', '=', 'paused').as('paused')])
+    .select([
+      'epoch',
+      'pokes',
+      'marked',
+      sql.selectFrom('settings').select('name').where('name', '=', 'paused').as('paused'),
+    ])
     .where('id', '=', p.id)
     .modifyEnd(forUpdate),
 );

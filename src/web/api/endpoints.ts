@@ -16,6 +16,7 @@ import { listPage } from '../../store/queries/lists.js';
 import { StoreUnavailable } from '../../store/store.js';
 import { APPROVAL_STATUSES, INCIDENT_STATUSES, type Tables } from '../../store/tables.js';
 import { type Endpoint, endpoint, name, nothing } from './endpoint.js';
+import { MARK_ENDPOINTS } from './marks.js';
 import { statusOf } from './status.js';
 
 function list<Table extends 'incidents' | 'runs' | 'approvals'>(
@@ -104,6 +105,7 @@ export const ENDPOINTS: Endpoint[] = [
       return wholeRun(service, id);
     },
   }),
+  ...MARK_ENDPOINTS,
 
   list('approvals', 'ApprovalPage', APPROVAL_STATUSES, approvalView),
   endpoint({

@@ -4,6 +4,7 @@ import type { ApprovalView } from '../../incidents/approvals/approval-view.js';
 import { ENDED_STATUSES, type Progress, RUN_STATUSES, type StepResult } from '../../engine/result.js';
 import { DECISIONS, type Receipt } from '../../incidents/intake/apply-update.js';
 import type { IncidentSummary } from '../../incidents/incident-view.js';
+import type { VerdictView } from '../../incidents/marks/mark-view.js';
 import type { RunSummary } from '../../incidents/runs/run-view.js';
 import { APPROVAL_STATUSES, INCIDENT_STATUSES } from '../../store/tables.js';
 
@@ -77,6 +78,18 @@ const Run = RunSummary.extend({
   steps: z.array(step),
   usage: usage.extend({ by_model: z.record(text, usage) }),
 }) satisfies z.ZodType<RunSummary & Progress>;
+
+const rightOrWrong = z.enum(['right', 'wrong']);
+
+const MarkedVerdict = z.object({
+  run_id: text,
+  step: text,
+  round: z.int(),
+  score: score.describe('What its gate compared.'),
+  models: z.array(text),
+  verdict: rightOrWrong.describe('Wrong if any of its marks is.'),
+  marks: z.array(z.object({ by: text, verdict: rightOrWrong, cause: text.nullable(), at: time })),
+}) satisfies z.ZodType<VerdictView>;
 
 const preview = z.object({
   step: text,
@@ -179,6 +192,8 @@ export const REPLIES = {
   Run,
   RunSummary,
   RunPage: pageOf(RunSummary),
+  MarkedVerdict,
+  MarkedVerdicts: z.object({ items: z.array(MarkedVerdict) }),
   Incident,
   IncidentSummary,
   IncidentPage: pageOf(IncidentSummary),

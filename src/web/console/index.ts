@@ -18,6 +18,7 @@ import { nowPage } from './pages/now.js';
 import { pipelinePage, pipelinesPage } from './pages/pipelines.js';
 import { runPage } from './pages/run.js';
 import { statusPage } from './pages/status.js';
+import { toMarkPage } from './pages/to-mark.js';
 import { heading } from './parts/blocks.js';
 import { sentence } from './parts/text.js';
 import { Sessions } from './sessions.js';
@@ -33,6 +34,7 @@ const PAGES: Record<string, Render> = {
   '/runs/:id': runPage,
   '/approvals': approvalsPage,
   '/approvals/:id': withNoQuery(approvalPage),
+  '/marks': toMarkPage,
   '/pipelines': withNoQuery(pipelinesPage),
   '/pipelines/:id': pipelinePage,
   '/status': withNoQuery(statusPage),

@@ -13,6 +13,7 @@ const SECTIONS = {
   incidents: 'Incidents',
   runs: 'Runs',
   approvals: 'Approvals',
+  marks: 'Marks',
   pipelines: 'Pipelines',
   status: 'Status',
 };
@@ -42,7 +43,12 @@ export async function framed({ store, masker }: Service, session: Session, url: 
       action('api/resume', 'Resume', 'Resumed.'),
     );
   const body = html`<a class="skip" href="${url}#main">Skip to the content</a>
-    <header id="bar" data-csrf="${session.csrf}" data-poll="${page.isSettled ? POLL_MS.settled : POLL_MS.live}">
+    <header
+      id="bar"
+      data-csrf="${session.csrf}"
+      data-poll="${page.isSettled ? POLL_MS.settled : POLL_MS.live}"
+      data-update-from="${page.updateFrom}"
+    >
       <a class="brand" href="./">${brand}</a>
       <nav aria-label="Sections">${links}</nav>
       <span class="muted who">${personName(session.person.id)}</span>

@@ -15,6 +15,8 @@ export interface Page {
   body: Html;
   /** Little on it can change, so it is asked for again less often. */
   isSettled?: boolean;
+  /** Where its live updates come from, if not from its own address. */
+  updateFrom?: string | undefined;
 }
 
 export const pageNumber = z.coerce.number().int().min(1).max(1_000_000).default(1);

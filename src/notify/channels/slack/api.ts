@@ -17,6 +17,7 @@ const RATES = {
   'conversations.list': [20, 10],
   'usergroups.users.list': [20, 10],
   'apps.connections.open': [50, 5],
+  'views.open': [100, 20],
   'auth.test': [100, 10],
   'files.getUploadURLExternal': [100, 10],
   'files.completeUploadExternal': [100, 10],

@@ -14,7 +14,6 @@ import type { Service } from '../../../incidents/service.js';
 import { countAlerts } from '../../../store/queries/alert-counts.js';
 import { pendingOfIncident } from '../../../store/queries/approvals.js';
 import { sliceOfAlerts } from '../../../store/queries/incidents.js';
-import { findRun } from '../../../store/queries/runs.js';
 import { readSetting } from '../../../store/queries/settings.js';
 import type { Incident, Message, Run } from '../../../store/tables.js';
 import { alertLines, leadFirst, type Listed } from './card-alerts.js';
@@ -40,6 +39,7 @@ export function stateOf(incident: Incident): { icon: string; word: string } {
 export async function renderCard(
   { store, config, masker }: Service,
   incident: Incident,
+  run: Run | undefined,
   card: Message,
 ): Promise<SlackMessage> {
   const counts = await countAlerts(store, incident.id);
@@ -47,7 +47,6 @@ export async function renderCard(
     incident,
     await sliceOfAlerts(store, { incident: incident.id, limit: ALERTS_READ, offset: 0 }),
   );
-  const run = incident.run_id ? await findRun(store, { id: incident.run_id }) : undefined;
   const paused = incident.run_unfinished > 0 && (await readSetting(store, 'paused')) !== null;
   const asked = incident.run_unfinished ? (await pendingOfIncident(store, { incident: incident.id })).length : 0;
   const { icon, word } = stateOf(incident);

@@ -4,11 +4,14 @@ import { decideApproval } from '../../../incidents/approvals/decide.js';
 import { messageOf } from '../../../base/text.js';
 import { acknowledge, rerun } from '../../../incidents/actions.js';
 import { silence } from '../../../incidents/alertmanager/silence.js';
-import { chatPerson, type Person } from '../../../incidents/people.js';
+import { markRun } from '../../../incidents/marks/mark.js';
+import { authorize, chatPerson, type Person } from '../../../incidents/people.js';
 import { Refusal } from '../../../incidents/refusal.js';
 import type { Service } from '../../../incidents/service.js';
 import { readSetting } from '../../../store/queries/settings.js';
 import { StoreUnavailable } from '../../../store/store.js';
+import { causeForm } from './cause-form.js';
+import type { SlackDeps } from './deps.js';
 
 const id = z.string().regex(/^[\w.-]{1,100}$/);
 
@@ -20,16 +23,23 @@ export const clickSchema = z.object({
   container: z.object({ channel_id: z.string().nullish() }).nullish(),
   message: z.object({ ts: z.string().nullish(), thread_ts: z.string().nullish() }).nullish(),
   response_url: z.string().nullish(),
-  actions: z.tuple([z.object({ action_id: z.string(), value: id.catch('') })], z.unknown()),
+  trigger_id: z.string().nullish(),
+  actions: z.tuple(
+    [z.object({ action_id: z.string(), value: id.catch(''), action_ts: z.string().nullish() })],
+    z.unknown(),
+  ),
+  /** What was typed into the dialog. */
+  cause: z.string().nullish(),
 });
 
 export type Click = z.output<typeof clickSchema>;
 
-/** Never rejects: whatever happened, there is an answer. */
-export async function handleClick(service: Service, click: Click): Promise<string> {
+/** Never rejects: whatever happened, there is an answer. It is null where a dialog has opened. */
+export async function handleClick(deps: SlackDeps, click: Click, signal: AbortSignal): Promise<string | null> {
+  const { service } = deps;
   const fields = { user: click.user.id, action: click.actions[0].action_id.slice(0, 40), id: click.actions[0].value };
   try {
-    return await act(service, click);
+    return await (fields.action === 'cause' ? askForCause(deps, click, signal) : act(service, click));
   } catch (error) {
     if (error instanceof Refusal) {
       service.log.info('a click was refused', { ...fields, reason: error.message });
@@ -57,6 +67,28 @@ function personOf({ config }: Service, { user, team, enterprise }: Click): Perso
   return { ...chatPerson(config, user.id), isGuest };
 }
 
+async function askForCause({ service, api }: SlackDeps, click: Click, signal: AbortSignal): Promise<null> {
+  // Nobody should type a cause only to be refused.
+  await authorize(service, personOf(service, click), 'mark');
+  await api
+    .call('views.open', { trigger_id: click.trigger_id, view: causeForm(click) }, signal)
+    .catch((error: unknown) => {
+      throw new Refusal('upstream', `Slack did not open the dialog (${messageOf(error)}); please try again`);
+    });
+  return null;
+}
+
+async function mark(service: Service, { actions: [button], cause }: Click, person: Person): Promise<string> {
+  const [runId = '', key = ''] = button.value.split('.');
+  const verdict = button.action_id === 'right' ? 'right' : 'wrong';
+  const at = Number(button.action_ts ?? NaN);
+  const click = Number.isFinite(at) ? { at, button: button.action_id } : undefined;
+  const { marks, is_right } = await markRun(service, runId, { verdict, key, cause: cause ?? undefined, click }, person);
+  const own = marks.find(({ ids }) => ids.includes(person.id))?.verdict ?? verdict;
+  const isOutvoted = own === 'right' && !is_right;
+  return `You marked the verdict ${own}.${isOutvoted ? ' Someone else marked it wrong, so it counts as wrong.' : ''}`;
+}
+
 async function act(service: Service, click: Click): Promise<string> {
   const [{ action_id: action, value }] = click.actions;
   const person = personOf(service, click);
@@ -80,6 +112,10 @@ async function act(service: Service, click: Click): Promise<string> {
     case 'silence':
       await silence(service, value, person);
       return 'It is silenced in Alertmanager.';
+    case 'right':
+    case 'wrong':
+    case 'cause_given':
+      return mark(service, click, person);
     default:
       throw new Refusal('invalid', 'tocsin does not know this button');
   }

@@ -6,6 +6,7 @@ import { messageOf } from '../../../base/text.js';
 import { type ChatHealth, type DeliveryDeps, type LaneSender, TIMEOUT_MS } from '../../channel.js';
 import { answer } from './answer.js';
 import { SlackApi } from './api.js';
+import { asClick } from './cause-form.js';
 import { KnownChannels } from './channels.js';
 import { clickSchema, handleClick } from './clicks.js';
 import type { SlackDeps } from './deps.js';
@@ -106,13 +107,13 @@ export class SlackConnection {
 
   private clicked(payload: unknown): void {
     const { service } = this.deps;
-    const click = clickSchema.safeParse(payload).data;
+    const click = clickSchema.safeParse(asClick(payload)).data;
     if (!click) {
       service.log.warn('a Slack click could not be read');
       return;
     }
-    const handling = handleClick(service, click)
-      .then((words) => answer(this.deps, click, words, this.closed.signal))
+    const handling = handleClick(this.deps, click, this.closed.signal)
+      .then((words) => (words === null ? undefined : answer(this.deps, click, words, this.closed.signal)))
       .finally(() => this.clicks.delete(handling));
     this.clicks.add(handling);
   }

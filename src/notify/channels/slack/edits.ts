@@ -1,4 +1,4 @@
-// Edits of cards and approvals. Slack counts them across all channels, so they share one lane.
+// Edits of cards, approvals and marked endings. Slack counts them across all channels, so they share one lane.
 import { backOff } from '../../../base/clock.js';
 import type { LaneSender } from '../../channel.js';
 import { claimMessage, dueMessages, markShown, requeue } from '../../../store/queries/deliveries.js';
@@ -46,11 +46,13 @@ export function editSender({ service, api, status, graphs }: SlackDeps): LaneSen
       return fault.retryAfterMs === null ? backOff(++failures, LONGEST_BACK_OFF_MS) : 0;
     }
     failures = 0;
-    const postAnew = fault?.kind === 'gone' || fault?.kind === 'channel';
-    rejected = fault && !postAnew && !plain ? place.ts : '';
+    const isLost = fault?.kind === 'gone' || fault?.kind === 'channel';
+    // An ending is edited only to show a mark, which is no reason to call people again.
+    const postAnew = isLost && message.content.run_id === undefined;
+    rejected = fault && !isLost && !plain ? place.ts : '';
     if (rejected) return 0;
     if (!fault) status.ok();
-    else if (!postAnew) status.failed(fault);
+    else if (!isLost) status.failed(fault);
     await store.write(async (tx) => {
       const now = clock.now();
       const current = await findMessage(tx, message);

@@ -10,6 +10,7 @@ const SECTION_CHARS = 2900;
 const TEXT_CHARS = 3000;
 const EXACT_CHARS = 4500;
 const FOOTER_CHARS = 1200;
+const MARKING_CHARS = 1000;
 const GRAPH_CHARS = 600;
 /** For the JSON around the sections, and the note that something was left out. */
 const SPARE_CHARS = 700;
@@ -19,7 +20,7 @@ export const AS_TEXT = { parse: 'none', link_names: false };
 export const NO_PREVIEWS = { unfurl_links: false, unfurl_media: false };
 
 export interface Button {
-  action: 'approve' | 'reject' | 'acknowledge' | 'rerun' | 'silence';
+  action: 'approve' | 'reject' | 'acknowledge' | 'rerun' | 'silence' | 'right' | 'wrong' | 'cause';
   label: string;
   value: string;
   style?: 'primary' | 'danger';
@@ -35,6 +36,8 @@ export interface SlackMessage {
   graph?: string | undefined;
   footer?: Line[];
   buttons?: Button[];
+  /** A row of its own, so that nobody takes Right and Wrong for a decision. */
+  marking?: { lines: Line[]; buttons: Button[] } | undefined;
   /** Where the whole of it can be read. */
   fullUrl: string | null;
   shadow?: boolean | undefined;
@@ -125,19 +128,29 @@ function graphBlocks({ graph }: SlackMessage, image: string | undefined): object
   return [{ type: 'context', elements: [{ type: 'plain_text', text: cut(escape(graph), GRAPH_CHARS), emoji: false }] }];
 }
 
-function closingBlocks(view: SlackMessage): object[] {
-  const footer = fit(markupOf(view, view.footer).filter(Boolean).join('\n'), FOOTER_CHARS);
-  const elements = (view.buttons ?? []).map(({ action, label, value, style }) => ({
+function contextBlock(view: SlackMessage, lines: Line[] | undefined, room: number): object[] {
+  const text = fit(markupOf(view, lines).filter(Boolean).join('\n'), room);
+  return text ? [{ type: 'context', elements: [mrkdwn(text)] }] : [];
+}
+
+function actionsBlock(buttons: Button[] = []): object[] {
+  const elements = buttons.map(({ action, label, value, style }) => ({
     type: 'button',
     action_id: action,
     text: { type: 'plain_text', text: label },
     value,
     style,
   }));
+  return elements.length > 0 ? [{ type: 'actions', elements }] : [];
+}
+
+function closingBlocks(view: SlackMessage): object[] {
   return [
     ...exactBlocks(view),
-    ...(footer ? [{ type: 'context', elements: [mrkdwn(footer)] }] : []),
-    ...(elements.length > 0 ? [{ type: 'actions', elements }] : []),
+    ...contextBlock(view, view.footer, FOOTER_CHARS),
+    ...actionsBlock(view.buttons),
+    ...contextBlock(view, view.marking?.lines, MARKING_CHARS),
+    ...actionsBlock(view.marking?.buttons),
   ];
 }
 

@@ -5,7 +5,7 @@ import { quotedEvidence } from '../../../engine/evidence.js';
 import { evidenceLines } from '../../text/evidence.js';
 import { approvalHead, approvalStateLine } from '../../text/incidents.js';
 import { publicUrl } from '../../text/links.js';
-import { titledFor } from '../../../incidents/runs/run-headline.js';
+import { earlierTitle, titledFor } from '../../../incidents/runs/run-headline.js';
 import type { Service } from '../../../incidents/service.js';
 import { findApproval } from '../../../store/queries/approvals.js';
 import { findIncident } from '../../../store/queries/incidents.js';
@@ -13,6 +13,7 @@ import { findRun } from '../../../store/queries/runs.js';
 import type { Approval, Incident } from '../../../store/tables.js';
 import { renderCard, takesClicks } from './card.js';
 import { type Button, fitsExactly, type SlackMessage } from './layout.js';
+import { markingOf } from './marking.js';
 import { mentionOf } from './mrkdwn.js';
 import type { Messages } from './next-post.js';
 import { MOST_READ, showPreviews } from './previews.js';
@@ -27,15 +28,22 @@ export async function renderMessages(service: Service, messages: Messages, note:
   const [first] = messages;
   const incident = await findIncident(store, { id: first.incident_id });
   const approval = first.subject === null ? undefined : await findApproval(store, { id: first.subject });
+  const isCard = incident !== undefined && first.kind === 'card';
+  const runId = isCard ? incident.run_id : (approval?.run_id ?? first.content.run_id);
+  const run = runId ? await findRun(store, { id: runId }) : undefined;
   let view = renderReply(service, messages);
-  if (incident && first.kind === 'card') view = await renderCard(service, incident, first);
-  if (incident && approval)
-    view = renderApproval(service, titledFor(incident, await findRun(store, { id: approval.run_id })), approval);
+  if (isCard) view = await renderCard(service, incident, run, first);
+  if (incident && approval) view = renderApproval(service, titledFor(incident, run), approval);
+  const offer = approval ? approval.request.offer : run?.verdict?.offers?.at(-1);
+  // A card does not show the verdict of a run that was about an earlier alert.
+  const isShown = !isCard || !earlierTitle(incident, run);
+  const marking = run && offer && isShown ? await markingOf(service, run, offer, view.lines) : undefined;
   const footer: Line[] = [...(note ? [[{ icon: 'warning' }, note]] : []), ...(view.footer ?? [])];
   return {
     ...view,
     lines: maskLines(view.lines, masker.text),
     footer: maskLines(footer, masker.text),
+    marking: marking && { ...marking, lines: maskLines(marking.lines, masker.text) },
     graph: first.content.graph && masker.text(first.content.graph.text),
     shadow: first.content.shadow,
     announced: messages.some(({ announced }) => announced),

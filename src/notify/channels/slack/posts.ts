@@ -115,7 +115,7 @@ export class PostLane {
     const { text, blocks } = plain ? layOutPlain(view) : layOut(view);
     const refs = messages.map(({ incident_id, seq, revision }) => {
       // The short form lacks its buttons. Revision -1 marks it as outdated, so an edit tries to add them.
-      return { incident_id, seq, revision: plain && view.buttons?.length ? -1 : revision };
+      return { incident_id, seq, revision: plain && (view.buttons?.length || view.marking) ? -1 : revision };
     });
     const sending: Sending = {
       id: newId(),

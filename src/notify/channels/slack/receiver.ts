@@ -36,6 +36,10 @@ function attach({ service, api }: SlackDeps, receiver: Receiver, listener: Liste
     listener.onClick(body);
     await ack();
   });
+  app.view('cause', async ({ ack, body }) => {
+    listener.onClick(body);
+    await ack();
+  });
 }
 
 export function signedEndpoint(deps: SlackDeps, signingSecret: string, listener: Listener): RequestHandler {

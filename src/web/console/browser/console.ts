@@ -45,7 +45,7 @@ function showRelativeTimes(page: Document): void {
 }
 
 async function fetchPage(): Promise<{ fresh: Document; etag: string } | null> {
-  const response = await fetch(location.href, {
+  const response = await fetch(session()?.updateFrom || location.href, {
     // Left to itself, fetch would add `no-cache`, which forbids a 304.
     headers: { 'if-none-match': version, 'cache-control': 'max-age=0' },
     signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),

@@ -15,6 +15,7 @@ import { facts, heading, list, section, verbatim } from '../parts/blocks.js';
 import { evidenceSection } from '../parts/evidence.js';
 import { showLines } from '../parts/lines.js';
 import { showMarkdown } from '../parts/markdown.js';
+import { marksOfRun } from '../parts/marks.js';
 import { link, row } from '../parts/rows.js';
 import { badge, dotted, labelTags, personName, time, toneOf } from '../parts/text.js';
 
@@ -41,7 +42,8 @@ export async function approvalPage({ service: { store }, id }: PageRequest): Pro
     ${evidenceSection(quotedEvidence(request.quotes))}
     ${section('preview', 'What it lets tocsin send', previewCards(previewsOf(request)))}
     ${status === 'pending' && section('decide', 'Your decision', voteForm(id))}
-    ${votes.length > 0 && section('votes', 'Votes', list(votes.map(voteRow)))}`;
+    ${votes.length > 0 && section('votes', 'Votes', list(votes.map(voteRow)))}
+    ${request.offer && (await marksOfRun(store, run, [request.offer]))}`;
   return { title: `Approval: ${title}`, body, isSettled: run.finished_at !== null };
 }
 

@@ -20,6 +20,7 @@ import { acknowledgeButton, rerunButton } from '../parts/actions.js';
 import { facts, heading, list, pager, section, verbatim } from '../parts/blocks.js';
 import { evidenceSection } from '../parts/evidence.js';
 import { showLines } from '../parts/lines.js';
+import { marksOfRun } from '../parts/marks.js';
 import { approvalRows, link, row, runRows } from '../parts/rows.js';
 import {
   badge,
@@ -76,6 +77,7 @@ export async function incidentPage({ service, id, query }: PageRequest): Promise
     await graphSection(service, incident),
     await paged('approvals', sliceOfApprovals, approvalRows),
     await paged('runs', sliceOfRuns, runRows),
+    await marksOfRun(store, run),
     await paged('alerts', sliceOfAlerts, (_, alerts) => alerts.map((each) => alertRow(each, masker)), tally.join(', ')),
     await paged('messages', sliceOfMessages, (_, messages) => messages.map(messageRow), 'Newest first'),
   ]}`;

@@ -25,6 +25,12 @@ function choice(field: string, values: Iterable<string>, chosen: string | undefi
   >`;
 }
 
+export function pipelineChoice(catalog: PageRequest['catalog'], chosen: string | undefined): Html {
+  // A pipeline that has been removed still has its runs.
+  const names = new Set([...catalog.all().map((each) => each.name), ...(chosen ? [chosen] : [])].sort());
+  return choice('pipeline', names, chosen);
+}
+
 function listOf<Table extends 'incidents' | 'runs' | 'approvals'>(
   table: Table,
   statuses: readonly [string, ...string[]],
@@ -40,10 +46,8 @@ function listOf<Table extends 'incidents' | 'runs' | 'approvals'>(
     const { cursor, ...filter } = checked(schema, query);
     const { status, pipeline } = filter;
     const { items, next } = await listPage(store, table, { ...filter, cursor, limit: PAGE_SIZE });
-    // A pipeline that has been removed still has its runs.
-    const pipelines = new Set([...catalog.all().map((each) => each.name), ...(pipeline ? [pipeline] : [])].sort());
     const filters = html`<form class="filters" action="${path}">
-      ${choice('status', statuses, status)} ${choice('pipeline', pipelines, pipeline)}
+      ${choice('status', statuses, status)} ${pipelineChoice(catalog, pipeline)}
       <button>Filter</button>
     </form>`;
     const nothing = (status ?? pipeline ?? cursor) ? `No ${table} match.` : `No ${table} yet.`;

@@ -7,6 +7,8 @@ import type { Gate } from '../../../pipeline/types.js';
 import { AUTOMATIC } from '../../../incidents/runs/queue-run.js';
 import { titledFor } from '../../../incidents/runs/run-headline.js';
 import { wholeRun } from '../../../incidents/runs/run-view.js';
+import { markedVerdictsOf } from '../../../incidents/marks/mark-view.js';
+import { offersOf } from '../../../incidents/marks/offers.js';
 import { found } from '../../../incidents/refusal.js';
 import { pendingOfRun } from '../../../store/queries/console.js';
 import { findIncident } from '../../../store/queries/incidents.js';
@@ -16,12 +18,13 @@ import { html, pathTo, withQuery } from '../html.js';
 import { type Page, pageNumber, type PageRequest } from '../page.js';
 import { acknowledgeButton, cancelButton, rerunButton } from '../parts/actions.js';
 import { facts, heading, list, pager, section } from '../parts/blocks.js';
+import { marksSection } from '../parts/marks.js';
 import { approvalRows, link } from '../parts/rows.js';
 import { evidenceSection } from '../parts/evidence.js';
 import { badge, dotted, elapsed, notice, number, personName, time, tokens, toneOf } from '../parts/text.js';
 import { gauge } from '../run/gauge.js';
 import { stepDetail, WHOLE } from '../run/step-detail.js';
-import { type Frame, MOST_SIBLINGS, stepUrl, timeline } from '../run/timeline.js';
+import { type Frame, MOST_SIBLINGS, stepMarks, stepUrl, timeline } from '../run/timeline.js';
 import { fullLabelOf, gatesOf, buildTree, type Node, worstFirst } from '../run/tree.js';
 import { sideEffects, verdict } from '../run/verdict.js';
 
@@ -40,7 +43,13 @@ export async function runPage(request: PageRequest): Promise<Page> {
   const run = found(await findRun(store, { id }), `run ${id}`);
   const { steps, usage } = await wholeRun(service, id);
   const nodes = buildTree(steps, await gatesOfRun(request, run));
-  const frame = { runId: id, from: run.started_at ?? run.created_at, to: run.finished_at ?? service.clock.now() };
+  const verdicts = await markedVerdictsOf(store, [run]);
+  const frame = {
+    runId: id,
+    verdicts,
+    from: run.started_at ?? run.created_at,
+    to: run.finished_at ?? service.clock.now(),
+  };
   if (query.step !== undefined) {
     const node = nodes.find(({ step, round }) => step.step === query.step && round === query.round);
     return stepPage(run, found(node, `step ${query.step} in this run`), frame, query.page);
@@ -76,7 +85,7 @@ export async function runPage(request: PageRequest): Promise<Page> {
         pending.length > APPROVALS_SHOWN && html`<a href="${allPending}">More</a>`,
       )
     }
-    ${evidenceSection(quotedEvidence(quotesOf(steps.toReversed())))}
+    ${evidenceSection(quotedEvidence(quotesOf(steps.toReversed())))} ${marksSection(id, offersOf(steps), verdicts)}
     ${section('steps', 'Steps', roots.length > 0 ? timeline(roots, frame) : list([], 'No step has started.'))}`;
   return { title: `Run ${run.status}: ${title}`, body, isSettled: run.finished_at !== null };
 }
@@ -104,7 +113,7 @@ function stepPage(run: Run, node: Node, frame: Frame, page: number): Page {
   const body = html`${heading(fullLabelOf(node), dotted('Step', link('runs', run.id, `Run of ${run.pipeline}`)))}
     <div id="verdict" class="card verdict ${toneOf(step.status)}">
       <p class="why">${badge(step.status)} ${gauge(node)}</p>
-      ${stepDetail(node, WHOLE)}
+      ${stepMarks(node, frame)} ${stepDetail(node, WHOLE)}
     </div>
     ${children.length > 0 && section('steps', 'What it holds', [timeline(shown, frame), links], order)}`;
   return { title: fullLabelOf(node), body, isSettled: run.finished_at !== null };

@@ -2,8 +2,8 @@
 import type { Incident, Run } from '../../../store/tables.js';
 import { type Content, html, type Html } from '../html.js';
 
-export function actionForm(route: string, fields: Content): Html {
-  return html`<form id="${route}" method="post" action="./console/${route}" data-action>${fields}</form>`;
+export function actionForm(route: string, fields: Content, id: string = route): Html {
+  return html`<form id="${id}" method="post" action="./console/${route}" data-action>${fields}</form>`;
 }
 
 export function action(route: string, label: string, done: string, style: string = ''): Html {

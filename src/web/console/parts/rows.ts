@@ -74,7 +74,7 @@ export async function incidentRows(db: Db, incidents: Incident[]): Promise<Html[
 }
 
 /** By run id. */
-async function titlesOf(db: Db, runs: Run[]): Promise<Map<string, string | undefined>> {
+export async function titlesOf(db: Db, runs: Run[]): Promise<Map<string, string | undefined>> {
   const incidents = await incidentsById(db, { ids: runs.map(({ incident_id }) => incident_id) });
   const byId = new Map(incidents.map((incident) => [incident.id, incident]));
   return new Map(

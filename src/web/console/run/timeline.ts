@@ -1,7 +1,10 @@
 import { plural } from '../../../base/text.js';
 import { brief } from '../../../base/lines.js';
+import { isScored } from '../../../engine/scored-answers.js';
+import type { MarkedVerdict } from '../../../store/tables.js';
 import { type Content, html, type Html, pathTo, withQuery } from '../html.js';
 import { briefWords } from '../parts/markdown.js';
+import { markForm } from '../parts/marks.js';
 import { badge, dotted, elapsed, number, percent, tag, toneOf } from '../parts/text.js';
 import { gauge } from './gauge.js';
 import { GLIMPSE, stepDetail } from './step-detail.js';
@@ -17,6 +20,8 @@ const NARROWEST_BAR = 0.008;
 /** What the rows of one timeline share. */
 export interface Frame {
   runId: string;
+  /** Those of the run that have been marked. */
+  verdicts: readonly MarkedVerdict[];
   /** The times of its left and right edges. */
   from: number;
   to: number;
@@ -24,6 +29,10 @@ export interface Frame {
 
 export function stepUrl(runId: string, { step, round }: Node, page?: number): string {
   return withQuery(pathTo('runs', runId), { step: step.step, round, page });
+}
+
+export function stepMarks({ step, round }: Node, { runId, verdicts }: Frame): Content {
+  return isScored(step) && markForm(runId, { step: step.step, round }, verdicts, 'step');
 }
 
 export function timeline(nodes: readonly Node[], frame: Frame): Html {
@@ -71,7 +80,7 @@ function stepRow(node: Node, depth: number, frame: Frame): Html {
         ${finding && html`<span class="finding muted small">${finding}</span>`}
       </summary>
       <div class="detail stack">
-        ${stepDetail(node, GLIMPSE)}
+        ${stepMarks(node, frame)} ${stepDetail(node, GLIMPSE)}
         <p class="small"><a href="${stepUrl(frame.runId, node)}">This step in full</a></p>
       </div>
     </details>
