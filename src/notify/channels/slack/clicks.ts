@@ -73,6 +73,8 @@ async function askForCause({ service, api }: SlackDeps, click: Click, signal: Ab
   await api
     .call('views.open', { trigger_id: click.trigger_id, view: causeForm(click) }, signal)
     .catch((error: unknown) => {
+      // The click was delivered twice, and the first has opened it.
+      if (messageOf(error) === 'exchanged_trigger_id') return;
       throw new Refusal('upstream', `Slack did not open the dialog (${messageOf(error)}); please try again`);
     });
   return null;
