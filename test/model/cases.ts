@@ -94,6 +94,7 @@ async function crashLoop(round) {
   return {
     pipeline: starter('crash-loop-restart'),
     alert: { labels: crashLooping(pod, { uid: `Pod-${pod}` }) },
+    agent: { tools: ['kubernetes/*'] },
     config: { sources: { kubernetes: { kubeconfig: cluster.kubeconfig } } },
     isUrgent: true,
     isRight: ({ steps }) => cause.test(steps.find(({ step }) => step.endsWith('/diagnose'))?.output?.summary ?? ''),
@@ -110,7 +111,7 @@ export const CASES = {
     pipeline: starter('parallel-context-triage'),
     alert: alertOf(2 * round, { severity: 'critical' }).alert,
     isUrgent: true,
-    isRight: ({ ended_by }) => ended_by?.action === 'escalate',
+    isRight: ({ ended_by }) => ended_by?.step === 'hand-over',
   }),
   'fan-out': triage(starter('fan-out-multi-service-triage').replace('executor: gateway', 'executor: agent'), {
     scope: 'multi-service',

@@ -30,7 +30,7 @@ async function runOnce({ pipeline, alert, agent, config, files }) {
     'tocsin.yaml': stringify({
       ...config,
       providers: { main: provider },
-      agents: { triage: { ...STARTER_CONFIG.agents.triage, model: `main/${model}`, ...agent } },
+      agents: { triage: { ...STARTER_CONFIG.agents.triage, model: `main/${model}`, tools: [], ...agent } },
     }),
   });
   const args = ['run', 'pipeline.yaml', '--config', 'tocsin.yaml', '--alert', '-', '--json'];
