@@ -17,6 +17,7 @@ services:
       SENDER_TOKEN: ${SENDER_TOKEN:?make one with openssl rand -hex 24}
       OPERATOR_TOKEN: ${OPERATOR_TOKEN:?make one with openssl rand -hex 24}
       ALERTMANAGER_URL: http://alertmanager:9093
+      PROMETHEUS_URL: http://prometheus:9090
     volumes:
       - ./tocsin.yaml:/app/config/tocsin.yaml:ro
       - ../pipelines:/app/pipelines:ro

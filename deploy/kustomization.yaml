@@ -8,10 +8,11 @@ resources:
   - kubernetes/deployment.yaml
   - kubernetes/service.yaml
   - kubernetes/volume.yaml
+  - kubernetes/reading.yaml
+  # - kubernetes/writing.yaml # For restart, scale and rollback.
 
 # For three replicas on PostgreSQL:
 # components: [kubernetes/replicas]
-# For the crash-loop starter's token, list kubernetes/restarts there too.
 
 images:
   - name: tocsin

@@ -13,7 +13,7 @@ spec:
       labels: { app.kubernetes.io/name: tocsin }
     spec:
       terminationGracePeriodSeconds: 40 # Longer than server.shutdown_grace_seconds.
-      automountServiceAccountToken: false
+      serviceAccountName: tocsin
       enableServiceLinks: false # Or the Service would put its own URL in TOCSIN_PORT.
       securityContext:
         runAsNonRoot: true

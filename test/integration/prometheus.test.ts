@@ -3,13 +3,13 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { beforeAll, expect, jest, test } from '@jest/globals';
 import { stringify } from 'yaml';
-import { SENDER_TOKEN } from '../support/client.js';
 import { freePort, requireProgram } from '../support/programs.js';
 import { answer, startProvider } from '../support/provider.js';
 import { startSlack } from '../support/slack.js';
 import { startTocsin } from '../support/tocsin.js';
 import { until } from '../support/until.js';
 import { use } from '../support/use.js';
+import { startAlerting } from './alerting.js';
 import { run, start } from './package/programs.js';
 
 jest.setTimeout(60_000);
@@ -64,13 +64,6 @@ async function startShop(services) {
   return { address: `127.0.0.1:${server.address().port}`, broken, restarts, close };
 }
 
-async function serve(name, address, config, flags) {
-  const file = tocsin.site.write(`${name}.yml`, stringify(config));
-  const args = [`--config.file=${file}`, `--web.listen-address=${address}`, ...flags];
-  const program = await use(start(requireProgram(name, name), args));
-  await program.until(name, async () => (await fetch(`http://${address}/-/ready`)).ok);
-}
-
 beforeAll(async () => {
   alertmanager = `127.0.0.1:${await freePort()}`;
   shop = await use(startShop(['cart', 'search', 'login']));
@@ -88,24 +81,7 @@ beforeAll(async () => {
       env: { SHOP_URL: `http://${shop.address}` },
     }),
   );
-  const { dir, write } = tocsin.site;
-  const webhook = { url: `${tocsin.url}/webhook`, http_config: { authorization: { credentials: SENDER_TOKEN } } };
-  const timing = { group_wait: '0s', group_interval: '1s', repeat_interval: '1s' };
-  const routing = {
-    route: { receiver: 'tocsin', group_by: ['alertname', 'service'], ...timing },
-    receivers: [{ name: 'tocsin', webhook_configs: [webhook] }],
-  };
-  await serve('prometheus-alertmanager', alertmanager, routing, [
-    `--storage.path=${dir}/alertmanager`,
-    '--cluster.listen-address=',
-  ]);
-  const scraping = {
-    global: { scrape_interval: '1s', evaluation_interval: '1s' },
-    rule_files: [write('rules.yml', stringify({ groups: [{ name: 'shop', rules: [RULE] }] }))],
-    alerting: { alertmanagers: [{ static_configs: [{ targets: [alertmanager] }] }] },
-    scrape_configs: [{ job_name: 'shop', static_configs: [{ targets: [shop.address] }] }],
-  };
-  await serve('prometheus', `127.0.0.1:${await freePort()}`, scraping, [`--storage.tsdb.path=${dir}/prometheus`]);
+  await startAlerting({ tocsin, alertmanager, target: shop.address, rule: RULE, groupBy: ['alertname', 'service'] });
 }, 60_000);
 
 const amtool = (...args) =>

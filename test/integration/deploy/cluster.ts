@@ -51,12 +51,11 @@ export async function startCluster() {
   await server.until('the API server', () => kubectl(['get', '--raw', '/readyz']));
   const ofControllers = {
     kubeconfig,
-    controllers: 'deployment,replicaset,statefulset,job,serviceaccount-token',
-    'service-account-private-key-file': 'key',
+    controllers: 'deployment,replicaset,statefulset,daemonset,job,resourcequota',
     'leader-elect': false,
     'secure-port': 0,
   };
-  /** They make the pods of workloads, and fill in tokens. */
+  /** They make the pods of workloads, and count them against quotas. */
   const startControllers = () => use(start(deployTool('kube-controller-manager'), flags(ofControllers), { cwd }));
-  return { url, certificate, kubectl, startControllers };
+  return { url, certificate, kubeconfig, kubectl, startControllers };
 }

@@ -16,8 +16,7 @@ describe('the Kubernetes manifests', () => {
   test.each([
     ['one replica', 1, (text) => text],
     ['replicas', 3, (text) => text.replace('# components:', 'components:')],
-    ['restarts', 1, (text) => `${text}components: [kubernetes/restarts]\n`],
-    ['replicas and restarts', 3, (text) => `${text}components: [kubernetes/replicas, kubernetes/restarts]\n`],
+    ['writing', 1, (text) => text.replace('# - kubernetes/writing', '- kubernetes/writing')],
   ])('for %s are valid, locked down, and hold a config that loads', async (_name, replicas, edit) => {
     const { kubectl } = cluster;
     const { dir, write } = await use(scratch());
@@ -40,9 +39,7 @@ describe('the Kubernetes manifests', () => {
 
     for (const { name, mountPath } of spec.containers[0].volumeMounts) {
       const wanted = spec.volumes.find((volume) => volume.name === name).configMap?.name;
-      // Kubernetes itself makes the one with its certificate.
-      const isOurs = wanted && wanted !== 'kube-root-ca.crt';
-      const files = isOurs ? objects.find(({ metadata }) => metadata.name === wanted).data : {};
+      const files = wanted ? objects.find(({ metadata }) => metadata.name === wanted).data : {};
       for (const [file, text] of Object.entries(files)) write(join(mountPath, file), text);
     }
     const [cwd, env] = [join(dir, 'app'), { SENDER_TOKEN: 'a-sender-token', OPERATOR_TOKEN: 'an-operator-token' }];

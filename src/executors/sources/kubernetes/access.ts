@@ -81,7 +81,7 @@ export async function checkAccess(
 async function reading(server: string, home: string, lacking: Lacking): Promise<Access> {
   const unread = await lacking(READS);
   if (unread.length === 0) return { status: 'ok', detail: `${server}: may read every namespace` };
-  const cure = 'bind the ClusterRole tocsin-read (deploy/kubernetes/reading)';
+  const cure = 'bind the ClusterRole tocsin-read (deploy/kubernetes/reading.yaml)';
   const may = `${server}: may not read`;
   if (!unread.includes('pods')) return { status: 'warning', detail: `${may} ${unread.join(', ')}`, cure };
   if (!(await lacking(READS, home)).includes('pods')) {
@@ -105,6 +105,6 @@ async function writing(tools: string[], namespaces: string[], areAll: boolean, l
   return {
     status: areAll ? 'failed' : 'warning',
     detail: `may not ${what} in any namespace${areAll ? '' : ' that it could list'}`,
-    cure: 'bind the ClusterRole tocsin-write in each namespace where it may act (deploy/kubernetes/writing)',
+    cure: 'bind the ClusterRole tocsin-write in each namespace where it may act (deploy/kubernetes/writing.yaml)',
   };
 }

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import { hideLookalikes } from '../../../base/lookalikes.js';
 import { ApiError, type KubeApi } from './api.js';
 import { pathOf } from './kinds.js';
 import type { Pod } from './objects.js';
@@ -16,7 +17,7 @@ export interface LogRequest {
   sinceSeconds?: number;
 }
 
-/** The last lines, without colours, and without the credentials that the pod's own settings hold. */
+/** The last lines, without colours. Credentials are hidden before any line is cut or picked, which could leave half of one. */
 export async function readLog(
   api: KubeApi,
   { pod, previous, ...query }: LogRequest,
@@ -30,6 +31,6 @@ export async function readLog(
     signal,
   );
   if (NO_LOG.test(text)) throw new ApiError(404, text.trim());
-  const lines = hideEach(stripVTControlCharacters(text), credentialsOf(pod)).split(/\r?\n/);
+  const lines = hideLookalikes(hideEach(stripVTControlCharacters(text), credentialsOf(pod))).split(/\r?\n/);
   return lines.filter((line) => line.trim()).slice(-tailLines);
 }

@@ -1,6 +1,7 @@
-// Hides the credentials that people put in manifests: in env, on command lines, in annotations and in ConfigMaps.
+// Hides the credentials that people put in manifests: in env, on command lines, in annotations and in ConfigMaps. It
+// adds to base/lookalikes.ts what is safe to assume of a setting, and would spoil a log.
 import { credentialsIn, credentialsOfVariable, namesCredential, SHORTEST_SECRET } from '../../../base/credentials.js';
-import { MASK } from '../../../base/masker.js';
+import { hideLookalikes, MASK } from '../../../base/lookalikes.js';
 import { truncate } from '../../../base/text.js';
 import { isRecord, mapValues } from '../../../base/values.js';
 import { containersOf, type Template } from './objects.js';
@@ -12,28 +13,17 @@ const COPY_OF_MANIFEST = /last-applied|\/original$|objectset\.rio\.cattle\.io\/a
 const ABOUT_ONE = /(?:file|path|dir|name|ttl|enabled|timeout|seconds|expiry)$/i;
 const ALSO_SECRET = /(?:^|[_.-])(?:salt|pin|pw|psk|pepper|seed|licen[cs]e)$|(?:pass|pwd)$/i;
 
-/** Each pattern's first group stays, and the rest of its match is the credential. */
+/** The passwords of well-known commands and their files. Each pattern's first group stays. */
 const BY_POSITION = [
-  /(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)[^]*?(?=-----END|$)/g,
-  /(:\/\/[^\s/:@"]{0,100}:)[^\s"]{1,200}(?=@)/g,
-  /((?<![\w.-])[\w.-]{1,100}:)[^\s@"]{1,200}(?=@(?:tcp|unix)\()/g,
   /((?<!\S)(?:-u|--user)[ =][^\s:]{1,100}:)\S+/g,
   /(\b(?:mysql\w*|mariadb[\w-]*|mongo\w*|sshpass)\b[^\n]{0,200}? -p ?)(?!-)\S+/g,
   /(\b(?:redis|valkey)-cli\b[^\n]{0,200}? -a )\S+/g,
-  /(^[ \t]*(?:requirepass|masterauth|password)[ \t]+)(?![=:])\S+(?=\s*$)/gm,
-  /()\beyJ[\w-]{8,}\.[\w-]{4,}\.[\w-]*/g,
+  /(\b(?:requirepass|masterauth) +|^[ \t]*password +(?![=:]))\S+/gm,
 ];
-const VALUE = String.raw`"(?:[^"\\\n]|\\.)*"|'[^'\n]*'`;
-/** A name, what joins it to its value, and the value: a YAML block, a line of a file, inside a line, a flag, XML. */
+/** Values that may have spaces in them: a YAML block, the rest of a file's line, an XML element. */
 const NAMED = [
   /^(?<indent>[ \t]*)(?<name>[\w.-]+):[ \t]*[|>][+-]?\r?\n(?<value>(?:\k<indent>[ \t].*(?:\r?\n|$))+)/dgm,
-  /\bname["']?: ?["']?(?<name>[\w.-]+)["']?,?\s{0,40}["']?value["']?: ?(?<value>.+)/dg,
   /^[ \t]*(?:export |- )?(?<name>[\w.-]+)[ \t]*[=:][ \t]*(?<value>\S.*)/dgm,
-  new RegExp(
-    String.raw`(?<![\w.-])(?<name>[\w.-]+)(?=(?:\\?["'])?[ \t]?(?:=>?|:)[ \t]?(?<value>${VALUE}|(?:Bearer |Basic )?[^\s,;&]{1,2000}))`,
-    'dg',
-  ),
-  new RegExp(String.raw`(?<!\S)--?(?<name>[\w.-]+)(?= (?<value>${VALUE}|[^\s-]\S*))`, 'dg'),
   /<(?<name>[\w.-]+)>(?<value>[^<]+)/dg,
 ];
 
@@ -43,8 +33,9 @@ function isSecretName(name: string): boolean {
 
 /** For a setting's text or a whole file. It goes by position, so a password of any length or look is hidden. */
 function hideIn(whole: string): string {
-  const inside = credentialsIn('', truncate(whole, LONGEST_TEXT));
-  let text = hideInMessage(whole);
+  let text = truncate(whole, LONGEST_TEXT);
+  const inside = credentialsIn('', text);
+  for (const pattern of BY_POSITION) text = text.replace(pattern, `$1${MASK}`);
   for (const pattern of NAMED) {
     let [kept, from] = ['', 0];
     for (const { groups, indices } of text.matchAll(pattern)) {
@@ -55,12 +46,7 @@ function hideIn(whole: string): string {
     }
     text = kept + text.slice(from);
   }
-  return hideEach(text, inside);
-}
-
-/** For an event or a log line, where `secret: not found` is a sentence and not a setting. */
-export function hideInMessage(message: string): string {
-  return BY_POSITION.reduce((text, pattern) => text.replace(pattern, `$1${MASK}`), truncate(message, LONGEST_TEXT));
+  return hideEach(hideLookalikes(text), inside);
 }
 
 export function hideEach(text: string, secrets: string[]): string {
@@ -93,7 +79,7 @@ export function withoutCredentials<T>(object: T): T {
 }
 
 function hideUnder(key: string, value: unknown): unknown {
-  if (typeof value === 'string') return key === 'message' ? hideInMessage(value) : value;
+  if (typeof value === 'string') return hideLookalikes(value);
   if (Array.isArray(value)) {
     return key === 'args' || key === 'command'
       ? hideWords(value.map(String))

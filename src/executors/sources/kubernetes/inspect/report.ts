@@ -1,8 +1,9 @@
 // The words and the data of an inspection's result.
+import { hideLookalikes } from '../../../../base/lookalikes.js';
 import { oneLine, plural, truncate } from '../../../../base/text.js';
 import type { ToolOutput } from '../../source.js';
 import { isLive, isReady } from '../objects.js';
-import { credentialsOf, hideEach, hideInMessage } from '../redact.js';
+import { credentialsOf, hideEach } from '../redact.js';
 import { latestChanges, spellChange } from './changes.js';
 import type { Focus } from './focus.js';
 import { shortened } from './log-signs.js';
@@ -78,7 +79,7 @@ function factsOf({ workload, pod, missing }: Focus): object {
 function findingOf({ problem, pods, follows }: Omit<Ranked, 'isRelated'>, workload: Workload | undefined): Finding {
   const { kind, name, pod, state } = problem;
   const secrets = credentialsOf(pod ?? workload?.template ?? {});
-  const shown = (text: string): string => shortened(oneLine(hideInMessage(hideEach(text, secrets))), LONGEST_EVIDENCE);
+  const shown = (text: string): string => shortened(oneLine(hideLookalikes(hideEach(text, secrets))), LONGEST_EVIDENCE);
   const all = workload?.pods.length ?? 0;
   const notes = [
     problem.since && pod && pods > 0 && all > 1 && `${pods} of ${all} pods`,

@@ -1,11 +1,11 @@
 // `kubernetes/events`: a namespace's events, warnings first, with repeats counted.
+import { hideLookalikes } from '../../../../base/lookalikes.js';
 import { isoTime, oneLine, plural, truncate } from '../../../../base/text.js';
 import type { ToolOutput } from '../../source.js';
 import type { KubeApi } from '../api.js';
 import { groupBy } from '../inspect/scene.js';
 import { checkedName } from '../kinds.js';
 import { type Event, lastSeen, span, timesSeen } from '../objects.js';
-import { hideInMessage } from '../redact.js';
 
 const MOST_LISTED = 40;
 
@@ -32,7 +32,7 @@ export async function events(
       type,
       reason,
       object: `${involvedObject.kind ?? ''} ${involvedObject.name ?? ''}${others > 0 ? ` and ${others} more` : ''}`,
-      message: truncate(oneLine(hideInMessage(message)), 500),
+      message: truncate(oneLine(hideLookalikes(message)), 500),
       count: alike.reduce((sum, event) => sum + timesSeen(event), 0),
       at: isoTime(lastSeen(alike[0] as Event)),
     };

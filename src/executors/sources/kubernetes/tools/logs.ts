@@ -7,7 +7,7 @@ import type { KubeApi } from '../api.js';
 import { shortened, lastWords } from '../inspect/log-signs.js';
 import { containersOf, isReady, mainContainerOf, type Pod, statusesOf } from '../objects.js';
 import { readLog } from '../pod-log.js';
-import { hideInMessage } from '../redact.js';
+
 import { findWorkload, selectorOf } from './workload.js';
 
 const LONGEST_LINE = 1000;
@@ -34,7 +34,7 @@ export async function logs(api: KubeApi, input: Input, signal: AbortSignal): Pro
 
   const all = await readLog(api, { pod, container, previous }, most, signal);
   let room = MOST_CHARS;
-  const short = all.map((line) => shortened(hideInMessage(line), LONGEST_LINE));
+  const short = all.map((line) => shortened(line, LONGEST_LINE));
   const lines = short.slice(short.findLastIndex((line) => (room -= line.length + 1) < 0) + 1);
   const of = `${pod.metadata.name}, container ${container}${previous ? ', before its last restart' : ''}`;
   const cut = lines.length < all.length ? `; ${all.length - lines.length} before them did not fit` : '';
