@@ -20,7 +20,7 @@ function fits(selector, valueOf) {
 
 /**
  * `objects` have a `kind`. `logs` go by `POD` or `POD/CONTAINER`, each a text, `{current, previous}` or `{error}`.
- * `intercept({method, path, query, headers, body})` may give `[status, body, headers]` in place of the usual answer.
+ * `intercept({method, path, query, headers, body})` may give `[status, body, headers]` in place of the usual answer; 0 hangs up.
  * A patch is recorded in `requests` and changes nothing.
  */
 export async function startKubernetes({ objects = [], logs = {}, intercept } = {}) {
@@ -30,7 +30,7 @@ export async function startKubernetes({ objects = [], logs = {}, intercept } = {
     const { current = '', previous = current, error } = typeof found === 'string' ? { current: found } : found;
     if (error) return refuse(500, error);
     const lines = (query.previous ? previous : current).split(/(?<=\n)/);
-    return [200, lines.slice(-query.tailLines).join('')];
+    return [200, lines.slice(-query.tailLines).join('').slice(0, query.limitBytes)];
   }
 
   function answer({ method, path, query }) {
@@ -64,7 +64,8 @@ export async function startKubernetes({ objects = [], logs = {}, intercept } = {
     const request = { method, path, query: Object.fromEntries(searchParams), headers, body: sent && JSON.parse(sent) };
     cluster.requests.push(request);
     const [status, body, more] = (await cluster.intercept?.(request)) ?? answer(request);
-    response.writeHead(status, more).end(typeof body === 'string' ? body : JSON.stringify(body));
+    if (status === 0) return response.destroy();
+ response.writeHead(status, more).end(typeof body === 'string' ? body : JSON.stringify(body));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${server.address().port}`;

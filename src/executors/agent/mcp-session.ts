@@ -6,6 +6,7 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { unlessAborted } from '../../base/abort.js';
 import { PACKAGE } from '../../base/package.js';
 import { waitAtMost } from '../../base/clock.js';
 import { LIMITS } from '../../base/limits.js';
@@ -106,11 +107,7 @@ export class McpSession {
       this.retire();
       throw error;
     });
-    let giveUp = (): void => undefined;
-    const aborted = new Promise<void>((resolve) => (giveUp = resolve));
-    signal.addEventListener('abort', giveUp);
-    await Promise.race([this.started, aborted]).finally(() => signal.removeEventListener('abort', giveUp));
-    signal.throwIfAborted();
+    await unlessAborted(this.started, signal);
   }
 
   async request<T>(send: (client: Client) => Promise<T>): Promise<T> {

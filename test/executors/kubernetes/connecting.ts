@@ -100,10 +100,13 @@ describe('a kubeconfig', () => {
   });
 });
 
-test('a server that sheds load is asked again, and one that is down was sent nothing', async () => {
+test('a server that sheds load or hangs up is asked again, and one that is down was sent nothing', async () => {
   const { call, cluster } = await rig();
   cluster.intercept = () =>
     cluster.requests.length < 3 ? [429, 'Too many requests', { 'retry-after': '0' }] : undefined;
+  expect((await call('get', PODS)).data.count).toBe(0);
+
+  cluster.intercept = () => (cluster.requests.length === 4 ? [0] : undefined);
   expect((await call('get', PODS)).data.count).toBe(0);
 
   const gone = await startKubernetes();

@@ -100,16 +100,25 @@ describe('inspect', () => {
     await until('the lists', () => cluster.requests.length === 19);
     // This answer comes after theirs.
     await fetch(`${cluster.url}/version`);
-    clock.advance(10_000);
+    clock.advance(8000);
     await until('the log', () => cluster.requests.at(-1).path.endsWith('/log'));
-    clock.advance(3000);
+    clock.advance(2000);
     expect(await found).toMatchObject({
       findings: [{ name: 'cart' }],
       unseen: [
-        expect.stringMatching(/^events .*no answer within 10 s/),
-        expect.stringMatching(/^1 of 1 logs .*no answer within 3 s/),
+        expect.stringMatching(/^events .*no answer within 8 s/),
+        expect.stringMatching(/^1 of 1 logs .*no answer within 2 s/),
       ],
     });
+  });
+
+  test('shares its lists with others at the same moment, but not with one that comes later', async () => {
+    const { inspect, cluster } = await rig(broken());
+    const lists = () => cluster.requests.filter(({ path }) => path.endsWith('/pods')).length;
+    await Promise.all([inspect(), inspect({ workload: 'cart' }), inspect()]);
+    expect(lists()).toBe(1);
+    await inspect();
+    expect(lists()).toBe(2);
   });
 
   test('finds one pod among 2,000 with few requests, and fits a prompt when all of them fail', async () => {

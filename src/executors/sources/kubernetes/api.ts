@@ -2,6 +2,7 @@
 import { setMaxListeners } from 'node:events';
 import { type Clock, sleep } from '../../../base/clock.js';
 import { tryParseJson } from '../../../base/json.js';
+import { LIMITS } from '../../../base/limits.js';
 import { connectErrorIn } from '../../../base/network/connect-error.js';
 import { oneLine, truncate } from '../../../base/text.js';
 import { CallError } from '../../../engine/executor.js';
@@ -12,7 +13,6 @@ import { type Kind, pathOf } from './kinds.js';
 import type { KubeObject, Objects } from './objects.js';
 
 const PAGE = 500;
-const MOST_OBJECTS = 10_000;
 const TRIES = 3;
 const LONGEST_PAUSE_MS = 2000;
 
@@ -70,14 +70,17 @@ export class KubeApi {
   async list<Of extends Kind>(
     kind: Of,
     namespace: string | undefined,
-    { most = MOST_OBJECTS, ...selectors }: { labelSelector?: string; fieldSelector?: string; most?: number },
+    {
+      most = LIMITS.kubernetesListObjects,
+      ...selectors
+    }: { labelSelector?: string; fieldSelector?: string; most?: number },
     signal: AbortSignal,
   ): Promise<{ items: ObjectOf<Of>[]; cut?: string }> {
     const items: KubeObject[] = [];
     const result = (cut?: string): { items: ObjectOf<Of>[]; cut?: string } => ({ items: items as ObjectOf<Of>[], cut });
     let next: string | undefined;
     // A page may hold fewer than were asked for, even none.
-    for (let pages = 0; items.length < most && pages < (4 * MOST_OBJECTS) / PAGE; pages++) {
+    for (let pages = 0; items.length < most && pages < (4 * LIMITS.kubernetesListObjects) / PAGE; pages++) {
       const query = { ...selectors, limit: Math.min(PAGE, most - items.length), continue: next };
       try {
         const page = await this.json<{ items: KubeObject[] | null; metadata?: { continue?: string } }>(
@@ -110,10 +113,14 @@ export class KubeApi {
     }
   }
 
-  /** A request is repeated only when the server turned it away unread: for an old token, or for its load. */
+  /** A write is repeated only when the server turned it away unread: for an old token, or for its load. */
   async text(path: string, request: Request, signal: AbortSignal): Promise<string> {
     for (let tries = 1; ; tries++) {
-      const { status, retryAfter, text } = await this.send(path, request, signal);
+      const { status, retryAfter, text } = await this.send(path, request, signal).catch((error: unknown) => {
+        // A connection that was kept open may have been closed at the other end. A read is safe to send again.
+        if (request.method || signal.aborted || !(error instanceof CallError) || error.failure.notSent) throw error;
+        return this.send(path, request, signal);
+      });
       if (status < 300) return text;
       if (status === 401 && tries === 1) this.connection.forget();
       else if (status === 429 && tries < TRIES)

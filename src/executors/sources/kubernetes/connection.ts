@@ -1,13 +1,13 @@
 // Keeps connections to the API server open, with credentials that are current.
 import { isDeepStrictEqual } from 'node:util';
+import { unlessAborted } from '../../../base/abort.js';
 import { type FetchPool, Network } from '../../../base/connections.js';
+import { LIMITS } from '../../../base/limits.js';
 import { messageOf, oneLine } from '../../../base/text.js';
 import type { SourceSettings } from '../../../config/sources/index.js';
 import { outage } from '../../errors.js';
 import type { RemoteDeps } from '../../remote/health.js';
 import { type Account, type Credentials, loadAccount } from './account.js';
-
-const MOST_REPLY_BYTES = 64 * 1024 * 1024;
 
 export interface Session {
   server: string;
@@ -44,14 +44,11 @@ export class Connection {
   /** Requests that start together share one, so that a credential plugin runs once. */
   async session(signal: AbortSignal): Promise<Session> {
     const opening = (this.opening ??= this.open(this.account));
-    let giveUp = (): void => undefined;
-    const aborted = new Promise<never>((_, reject) => (giveUp = () => reject(outage('no credentials came in time'))));
-    if (signal.aborted) giveUp();
-    signal.addEventListener('abort', giveUp);
     try {
-      return await Promise.race([aborted, opening]);
+      return await unlessAborted(opening, signal);
+    } catch (error) {
+      throw outage(`${this.settings.path} has no credentials: ${oneLine(messageOf(error))}`);
     } finally {
-      signal.removeEventListener('abort', giveUp);
       if (this.opening === opening) this.opening = undefined;
     }
   }
@@ -67,13 +64,14 @@ export class Connection {
 
   private async open(account: Account): Promise<Session> {
     const { server } = account.cluster;
-    const { headers, tls } = await account.credentials().catch((error: unknown) => {
-      throw outage(`${this.settings.path} has no credentials: ${oneLine(messageOf(error))}`);
-    });
+    const { headers, tls } = await account.credentials();
     this.deps.masker.add(headers.Authorization?.replace(/^\w+ /, '') ?? '');
     let [latest] = this.pools;
     if (!latest || !isDeepStrictEqual(latest.tls, tls)) {
-      latest = { tls, pool: this.networkOf(account).withTls(tls).fetchPool({ maxResponseSize: MOST_REPLY_BYTES }) };
+      latest = {
+        tls,
+        pool: this.networkOf(account).withTls(tls).fetchPool({ maxResponseSize: LIMITS.kubernetesReplyBytes }),
+      };
       // After a certificate was renewed, the pool before it may still have requests in flight.
       this.pools.unshift(latest);
       for (const { pool } of this.pools.splice(2)) void pool.close();

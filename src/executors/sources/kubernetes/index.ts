@@ -5,6 +5,7 @@ import { checkAccess } from './access.js';
 import { KubeApi } from './api.js';
 import { Connection } from './connection.js';
 import { inspect } from './inspect/index.js';
+import { Snapshots } from './inspect/snapshot.js';
 import { events } from './tools/events.js';
 import { get } from './tools/get.js';
 import { logs } from './tools/logs.js';
@@ -14,27 +15,35 @@ const CALL_MS = 30_000;
 // Each holds a whole namespace in memory, and sends some twenty requests at once.
 const INSPECTIONS_AT_ONCE = 4;
 
+type Tool<Input> = (api: KubeApi, input: Input, signal: AbortSignal) => Promise<ToolOutput>;
+type Handler<Input> = (input: Input, context: ToolContext) => Promise<ToolOutput>;
+
 export const createSource: CreateSource<'kubernetes'> = (settings, deps) => {
   const connection = new Connection(settings, deps);
   const api = new KubeApi(connection, deps.clock);
+  const snapshots = new Snapshots(api);
   const inspections = new Slots(INSPECTIONS_AT_ONCE);
   const bounded =
-    <Input>(tool: (api: KubeApi, input: Input, signal: AbortSignal) => Promise<ToolOutput>) =>
-    (input: Input, { signal }: ToolContext): Promise<ToolOutput> =>
+    <Input>(tool: Tool<Input>): Handler<Input> =>
+    (input, { signal }) =>
       api.within(CALL_MS, signal, (soon) => tool(api, input, soon));
+  const writing =
+    <Input>(tool: Tool<Input>): Handler<Input> =>
+    (input, context) =>
+      bounded(tool)(input, context).finally(() => snapshots.forget());
 
   return {
     tools: {
       async inspect(input, { signal }) {
         const release = await inspections.acquire(0, signal);
-        return inspect(api, input, signal).finally(release);
+        return inspect(api, snapshots, input, signal).finally(release);
       },
       get: bounded(get),
       logs: bounded(logs),
       events: bounded(events),
-      restart: bounded(restart),
-      scale: bounded(scale),
-      rollback: bounded(rollback),
+      restart: writing(restart),
+      scale: writing(scale),
+      rollback: writing(rollback),
     },
     address: () => Promise.resolve().then(() => connection.address),
     checkAccess: ({ writeTools }, signal) => checkAccess(api, connection, writeTools, signal),

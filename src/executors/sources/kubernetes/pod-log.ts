@@ -5,8 +5,7 @@ import { pathOf } from './kinds.js';
 import type { Pod } from './objects.js';
 import { credentialsOf, hideEach } from './redact.js';
 
-// The server cuts the end off, which is the part that matters, so this is only for lines of a monstrous length.
-const MOST_BYTES = 1024 * 1024;
+const MOST_BYTES = 256 * 1024;
 /** The kubelet says this with a 200. */
 const NO_LOG = /^(unable to retrieve container logs|failed to try resolving symlinks)/;
 
@@ -25,11 +24,15 @@ export async function readLog(
   signal: AbortSignal,
 ): Promise<string[]> {
   const path = `${pathOf('Pod', pod.metadata.namespace, pod.metadata.name)}/log`;
-  const text = await api.text(
-    path,
-    { query: { ...query, previous: previous || undefined, tailLines, limitBytes: MOST_BYTES } },
-    signal,
-  );
+  const read = (lines: number): Promise<string> =>
+    api.text(
+      path,
+      { query: { ...query, previous: previous || undefined, tailLines: lines, limitBytes: MOST_BYTES } },
+      signal,
+    );
+  let text = await read(tailLines);
+  // The server cuts the end off, which is the part that matters. So it is asked again, for half as many lines as fitted.
+  if (Buffer.byteLength(text) >= MOST_BYTES) text = await read(Math.ceil(text.split('\n').length / 2));
   if (NO_LOG.test(text)) throw new ApiError(404, text.trim());
   const lines = hideLookalikes(hideEach(stripVTControlCharacters(text), credentialsOf(pod))).split(/\r?\n/);
   return lines.filter((line) => line.trim()).slice(-tailLines);

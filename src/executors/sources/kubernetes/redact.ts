@@ -32,9 +32,9 @@ function isSecretName(name: string): boolean {
 }
 
 /** For a setting's text or a whole file. It goes by position, so a password of any length or look is hidden. */
-function hideIn(whole: string): string {
+function hideIn(whole: string, name: string = ''): string {
   let text = truncate(whole, LONGEST_TEXT);
-  const inside = credentialsIn('', text);
+  
   for (const pattern of BY_POSITION) text = text.replace(pattern, `$1${MASK}`);
   for (const pattern of NAMED) {
     let [kept, from] = ['', 0];
@@ -46,7 +46,8 @@ function hideIn(whole: string): string {
     }
     text = kept + text.slice(from);
   }
-  return hideEach(hideLookalikes(text), inside);
+  text = hideLookalikes(text);
+  return hideEach(text, ABOUT_ONE.test(name) ? credentialsIn('', text) : credentialsOfVariable(name, text));
 }
 
 export function hideEach(text: string, secrets: string[]): string {
@@ -56,8 +57,7 @@ export function hideEach(text: string, secrets: string[]): string {
 
 export function hideValue(name: string, value: string): string {
   if (value && isSecretName(name) && !/^(true|false)$/i.test(value)) return MASK;
-  const head = truncate(value, LONGEST_TEXT);
-  return hideEach(hideIn(head), ABOUT_ONE.test(name) ? [] : credentialsOfVariable(name, head));
+  return hideIn(value, name);
 }
 
 /** A flag and its value may be two words, so the words are read as one line. */

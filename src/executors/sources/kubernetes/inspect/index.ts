@@ -24,20 +24,19 @@ import { WEIGHT } from './problem.js';
 import { dependenciesOf, rank } from './rank.js';
 import { report } from './report.js';
 import { LATELY, sceneOf } from './scene.js';
-import { describeGaps, takeSnapshot, whyUnseen } from './snapshot.js';
+import { describeGaps, type Snapshots, whyUnseen } from './snapshot.js';
 import { keyOf } from './workloads.js';
 
-// What has not come by then is reported as unseen, so that one slow answer does not cost the rest.
-const LISTS_MS = 10_000;
-const MORE_MS = 3_000;
+/** For each stage after the lists. With those, all fit in the 15 s that the starters give a look. */
+const MORE_MS = 2000;
 
 export async function inspect(
   api: KubeApi,
+  snapshots: Snapshots,
   input: { namespace: string; pod?: string; workload?: string },
   signal: AbortSignal,
 ): Promise<ToolOutput> {
-  const namespace = checkedName(input.namespace);
-  const snapshot = await api.within(LISTS_MS, signal, (soon) => takeSnapshot(api, namespace, api.clock.now(), soon));
+  const snapshot = await snapshots.take(checkedName(input.namespace), signal);
   const asked = input.pod ?? input.workload?.replace(/.*\//, '');
   const scene = sceneOf(
     snapshot,

@@ -35,7 +35,7 @@ export function rank(all: Problem[], scene: Scene, focus: Workload | undefined):
   const workloads = new Map(scene.workloads.map((workload) => [keyOf(workload), workload]));
   const explainers = problems.filter(({ explains }) => explains);
 
-  const causes = new Map<Problem, Problem[]>();
+  const causes = new Map<Problem, Set<Problem>>();
   const victims = new Map<Problem, number>();
   for (const [key, problem] of worst) {
     const found = (keys: string[], least: number): Problem[] =>
@@ -43,7 +43,7 @@ export function rank(all: Problem[], scene: Scene, focus: Workload | undefined):
     const named = found(problem.blames ?? [], WEIGHT.minor + 1);
     const below = problem.isSymptom ? explainers.filter(({ explains }) => explains?.includes(key)) : [];
     const called = problem.isSymptom ? found(dependenciesOf(workloads.get(key), scene).map(keyOf), WEIGHT.failing) : [];
-    causes.set(problem, [...new Set([...named, ...found(below.map(keyOf), 0), ...called])]);
+    causes.set(problem, new Set([...named, ...found(below.map(keyOf), 0), ...called]));
     for (const cause of causes.get(problem) ?? []) victims.set(cause, (victims.get(cause) ?? 0) + 1);
   }
 
@@ -53,12 +53,14 @@ export function rank(all: Problem[], scene: Scene, focus: Workload | undefined):
     if (problem.weight <= WEIGHT.minor) return 0;
     return focus && keyOf(problem) === keyOf(focus) ? OF_FOCUS : under.has(keyOf(problem)) ? UNDER_FOCUS : 0;
   };
-  const score = (problem: Problem): number => {
+  const scoreOf = (problem: Problem): number => {
     const workload = workloads.get(keyOf(problem));
     const rollout = workload && scene.rollouts.get(workload);
     const changed = rollout?.previous && scene.now - rollout.at < 2 * LATELY ? 4 : 0;
     return worth(problem, scene) + changed + 2 * Math.min(victims.get(problem) ?? 0, 4);
   };
+  const scores = new Map([...worst.values()].map((problem) => [problem, scoreOf(problem)]));
+  const score = (problem: Problem): number => scores.get(problem) ?? 0;
   const byScore = (a: Problem, b: Problem): number => score(b) - score(a) || (b.since ?? 0) - (a.since ?? 0);
 
   const ranked: Ranked[] = [];
@@ -67,8 +69,8 @@ export function rank(all: Problem[], scene: Scene, focus: Workload | undefined):
     if (placed.has(problem)) return;
     placed.add(problem);
     // Of two that blame each other, the weightier is the cause.
-    const above = (causes.get(problem) ?? []).filter(
-      (cause) => !causes.get(cause)?.includes(problem) || score(cause) > score(problem),
+    const above = [...(causes.get(problem) ?? [])].filter(
+      (cause) => !causes.get(cause)?.has(problem) || score(cause) > score(problem),
     );
     for (const cause of above.sort(byScore)) place(cause, isRelated);
     const alike = (byObject.get(keyOf(problem)) ?? []).filter(

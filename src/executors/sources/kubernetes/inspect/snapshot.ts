@@ -1,4 +1,5 @@
 // What one look at a namespace reads: a list of each kind, all at once.
+import { unlessAborted } from '../../../../base/abort.js';
 import { messageOf } from '../../../../base/text.js';
 import { ApiError, type KubeApi } from '../api.js';
 import { resourceOf } from '../kinds.js';
@@ -30,6 +31,9 @@ export const LISTED: Listed[] = [
 // Most of a namespace's events are the normal ones of pods, which say nothing that the pods do not.
 const EVENTS = ['type=Warning', 'type=Normal,involvedObject.kind!=Pod,involvedObject.kind!=ReplicaSet'];
 
+// What has not come by then is reported as unseen, so that one slow answer does not cost the rest.
+const LISTS_MS = 8000;
+
 export interface Snapshot {
   namespace: string;
   now: number;
@@ -38,13 +42,34 @@ export interface Snapshot {
   gaps: Map<keyof Objects, string>;
 }
 
+/** The alerts of a storm are mostly of one namespace, so inspections at the same moment share their lists. */
+export class Snapshots {
+  private readonly inFlight = new Map<string, Promise<Snapshot>>();
+
+  constructor(private readonly api: KubeApi) {}
+
+  async take(namespace: string, signal: AbortSignal): Promise<Snapshot> {
+    const { api, inFlight } = this;
+    const taking =
+      inFlight.get(namespace) ??
+      api.within(LISTS_MS, new AbortController().signal, (soon) => listAll(api, namespace, soon));
+    inFlight.set(namespace, taking);
+    const snapshot = await unlessAborted(
+      taking.finally(() => inFlight.get(namespace) === taking && inFlight.delete(namespace)),
+      signal,
+    );
+    return { ...snapshot, gaps: new Map(snapshot.gaps) };
+  }
+
+  /** Lists that were asked for before a change must not answer a question that comes after it. */
+  forget(): void {
+    this.inFlight.clear();
+  }
+}
+
 /** Rejects only if nothing in the namespace could be read. */
-export async function takeSnapshot(
-  api: KubeApi,
-  namespace: string,
-  now: number,
-  signal: AbortSignal,
-): Promise<Snapshot> {
+async function listAll(api: KubeApi, namespace: string, signal: AbortSignal): Promise<Snapshot> {
+  const now = api.clock.now();
   const gaps: Snapshot['gaps'] = new Map();
   const failures = new Map<Listed, unknown>();
   const list = async (kind: Listed, fieldSelector?: string): Promise<unknown[]> => {
