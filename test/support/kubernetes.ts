@@ -65,7 +65,7 @@ export async function startKubernetes({ objects = [], logs = {}, intercept } = {
     cluster.requests.push(request);
     const [status, body, more] = (await cluster.intercept?.(request)) ?? answer(request);
     if (status === 0) return response.destroy();
- response.writeHead(status, more).end(typeof body === 'string' ? body : JSON.stringify(body));
+    response.writeHead(status, more).end(typeof body === 'string' ? body : JSON.stringify(body));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${server.address().port}`;

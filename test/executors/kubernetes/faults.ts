@@ -377,6 +377,20 @@ const FAULTS = {
       'READONLY',
       { 'cart-r2-0': thrice("READONLY You can't write against a replica\nserving /cart") },
     ],
+    'a database that says so itself': [
+      [cart(crashing()), app('db', { kind: 'StatefulSet' })],
+      'StatefulSet/db',
+      'no connections left',
+      'Too many',
+      { 'cart-r2-0': 'Too many connections\n', 'db-0': thrice('Too many connections') },
+    ],
+    'errors after a rollout': [
+      app('cart', { was: { image: 'cart:0' } }),
+      CART,
+      'after a rollout',
+      'no price',
+      { 'cart-r2-0': thrice('ERROR no price\nERROR no price') },
+    ],
     'a wrong password': [
       app('cart'),
       CART,

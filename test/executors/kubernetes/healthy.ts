@@ -103,6 +103,17 @@ const HARMLESS = {
     app('db', { kind: 'StatefulSet' }),
     { 'db-0': thrice("Access denied for user 'root'") },
   ],
+  'errors that no rollout brought': [app('cart'), { 'cart-r2-0': thrice('ERROR no price\nERROR no price') }],
+  'a suspended CronJob': [[merged(nightly, { spec: { suspend: true } })]],
+  'a workload that its operator has put to sleep': [
+    [
+      ...app('cart', { pods: [] }),
+      object('HorizontalPodAutoscaler', 'cart', {
+        metadata: { ownerReferences: ownedBy(object('ScaledObject', 'cart')) },
+        spec: { scaleTargetRef: { kind: 'Deployment', name: 'cart' } },
+      }),
+    ],
+  ],
   'an ExternalName': [
     [
       service('mail', { type: 'ExternalName', selector: undefined }),

@@ -40,7 +40,7 @@ describe('a write tool', () => {
     ['PATCH', 403, true],
     ['PATCH', 500, false],
     ['PATCH', 504, false],
-['PATCH', 0, false],
+    ['PATCH', 0, false],
   ])('whose %s gets a %i says that nothing was sent: %s', async (failing, status, notSent) => {
     const { call, cluster } = await rig(app('cart'), {
       intercept: ({ method }) => (method === failing ? refuse(status, 'no') : undefined),

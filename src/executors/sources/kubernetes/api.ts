@@ -2,7 +2,6 @@
 import { setMaxListeners } from 'node:events';
 import { type Clock, sleep } from '../../../base/clock.js';
 import { tryParseJson } from '../../../base/json.js';
-import { LIMITS } from '../../../base/limits.js';
 import { connectErrorIn } from '../../../base/network/connect-error.js';
 import { oneLine, truncate } from '../../../base/text.js';
 import { CallError } from '../../../engine/executor.js';
@@ -13,6 +12,7 @@ import { type Kind, pathOf } from './kinds.js';
 import type { KubeObject, Objects } from './objects.js';
 
 const PAGE = 500;
+const MOST_OBJECTS = 10_000;
 const TRIES = 3;
 const LONGEST_PAUSE_MS = 2000;
 
@@ -70,17 +70,14 @@ export class KubeApi {
   async list<Of extends Kind>(
     kind: Of,
     namespace: string | undefined,
-    {
-      most = LIMITS.kubernetesListObjects,
-      ...selectors
-    }: { labelSelector?: string; fieldSelector?: string; most?: number },
+    { most = MOST_OBJECTS, ...selectors }: { labelSelector?: string; fieldSelector?: string; most?: number },
     signal: AbortSignal,
   ): Promise<{ items: ObjectOf<Of>[]; cut?: string }> {
     const items: KubeObject[] = [];
     const result = (cut?: string): { items: ObjectOf<Of>[]; cut?: string } => ({ items: items as ObjectOf<Of>[], cut });
     let next: string | undefined;
     // A page may hold fewer than were asked for, even none.
-    for (let pages = 0; items.length < most && pages < (4 * LIMITS.kubernetesListObjects) / PAGE; pages++) {
+    for (let pages = 0; items.length < most && pages < (4 * MOST_OBJECTS) / PAGE; pages++) {
       const query = { ...selectors, limit: Math.min(PAGE, most - items.length), continue: next };
       try {
         const page = await this.json<{ items: KubeObject[] | null; metadata?: { continue?: string } }>(

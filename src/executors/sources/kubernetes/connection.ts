@@ -2,12 +2,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { unlessAborted } from '../../../base/abort.js';
 import { type FetchPool, Network } from '../../../base/connections.js';
-import { LIMITS } from '../../../base/limits.js';
 import { messageOf, oneLine } from '../../../base/text.js';
 import type { SourceSettings } from '../../../config/sources/index.js';
 import { outage } from '../../errors.js';
 import type { RemoteDeps } from '../../remote/health.js';
 import { type Account, type Credentials, loadAccount } from './account.js';
+
+const MOST_REPLY_BYTES = 64 * 1024 * 1024;
 
 export interface Session {
   server: string;
@@ -70,7 +71,7 @@ export class Connection {
     if (!latest || !isDeepStrictEqual(latest.tls, tls)) {
       latest = {
         tls,
-        pool: this.networkOf(account).withTls(tls).fetchPool({ maxResponseSize: LIMITS.kubernetesReplyBytes }),
+        pool: this.networkOf(account).withTls(tls).fetchPool({ maxResponseSize: MOST_REPLY_BYTES }),
       };
       // After a certificate was renewed, the pool before it may still have requests in flight.
       this.pools.unshift(latest);

@@ -34,7 +34,7 @@ function isSecretName(name: string): boolean {
 /** For a setting's text or a whole file. It goes by position, so a password of any length or look is hidden. */
 function hideIn(whole: string, name: string = ''): string {
   let text = truncate(whole, LONGEST_TEXT);
-  
+
   for (const pattern of BY_POSITION) text = text.replace(pattern, `$1${MASK}`);
   for (const pattern of NAMED) {
     let [kept, from] = ['', 0];

@@ -1,4 +1,5 @@
 // What each workload's log complains of, and which Services that is about.
+import { containersOf } from '../objects.js';
 import { serviceOf } from './addresses.js';
 import { type Said, SIGNS, signsIn } from './log-signs.js';
 import type { Log } from './logs.js';
@@ -47,11 +48,12 @@ function servicesMeant({ sign, line }: Said, speaker: Workload, hosts: Map<strin
   const isOther = (name: string): boolean => services.has(name) && !backends.get(name)?.includes(speaker);
   const meant = [...new Set(named)].filter(isOther);
   if (meant.length > 0 || (sign !== 'crowded' && sign !== 'readOnly')) return meant;
-  // A database's refusal seldom has the database's name in it.
+  // A database's refusal seldom has the database's name in it. A Secret may hold the address of another.
   const called = [...new Set(addresses.get(speaker)?.map(({ service }) => service))].filter(isOther);
-  const stateful = (called.length > 0 ? called : [...services.keys()].filter(isOther)).filter(
-    (name) => backends.get(name)?.[0]?.kind === 'StatefulSet',
+  const usesSecrets = containersOf(speaker.template).some(({ envFrom = [] }) =>
+    envFrom.some(({ secretRef }) => secretRef),
   );
+  const stateful = called.filter((name) => backends.get(name)?.[0]?.kind === 'StatefulSet');
   const candidates = stateful.length > 0 ? stateful : called;
-  return new Set(candidates.map((name) => backends.get(name)?.[0])).size === 1 ? candidates.slice(0, 1) : [];
+  return candidates.length === 1 && !usesSecrets ? candidates : [];
 }

@@ -87,6 +87,9 @@ const GOT_GOING =
 const FATAL = /\b(panic|fatal|emerg|critical)\b|^Caused by: |^[\w.]*(Error|Exception)(:|$)/i;
 const ERROR = /error|exception|fail|invalid|missing|cannot|unable|denied|not found|no such/i;
 
+const ERROR_LEVEL =
+  /\b(ERROR|FATAL|SEVERE)\b|(level|severity)"?[=:] ?"?(error|fatal)\b|\[error\]|^E\d{4} |^[\w.]*(Error|Exception):/;
+
 /** Lines that differ only in their numbers and ids say the same. */
 const gistOf = (line: string): string => line.replace(/[\w-]+/g, (word) => (/\d/.test(word) ? '' : word));
 
@@ -108,6 +111,11 @@ export function signsIn(whole: string[]): Said[] {
     found.set(gistOf(line), said);
   }
   return [...found.values()];
+}
+
+/** By the level that the line gives itself. */
+export function isError(line: string): boolean {
+  return ERROR_LEVEL.test(line.slice(0, LONGEST_LINE));
 }
 
 /** Whether an error with none of the signs could still come from something that the program calls. */

@@ -1,5 +1,5 @@
 // Workloads that lack pods: refused at admission, scaled away, or stuck in a rollout.
-import { conditionOf, isLive, lastSeen, MINUTE, type Objects, said, timeOf } from '../../objects.js';
+import { conditionOf, isLive, lastSeen, MINUTE, type Objects, ownerOf, said, timeOf } from '../../objects.js';
 import { blame, type Fault, type Problem, WEIGHT } from '../problem.js';
 import { LATELY, type Scene } from '../scene.js';
 import { isBatch, keyOf, type Workload } from '../workloads.js';
@@ -62,12 +62,17 @@ function scaledToZero(workload: Workload, scene: Scene): Fault | undefined {
     .eventsOf(kind, object)
     .find(({ reason }) => /^(ScalingReplicaSet|SuccessfulDelete)$/.test(reason ?? ''));
   const isRecent = scaled !== undefined && scene.now - lastSeen(scaled) < 4 * LATELY;
-  if (empty === undefined && (!isRecent || services.length > 0)) return;
+  // An operator that owns an autoscaler, as KEDA does, takes an idle workload to zero on purpose.
+  const isIdle = scene.objects.HorizontalPodAutoscaler.some(
+    (scaler) => ownerOf(scaler) && scaler.spec?.scaleTargetRef.name === workload.name,
+  );
+  const isParked = isIdle || (empty === undefined && (!isRecent || services.length > 0));
+  const isNeeded = empty !== undefined && (isRecent || scene.callers.has(empty));
   const what = kind === 'DaemonSet' ? 'no node fits it' : 'it is scaled to zero';
   return {
     cause: empty === undefined ? what : `${what}, so Service ${empty} has no endpoints`,
     evidence: scaled ? said(scaled) : kind === 'DaemonSet' ? 'desiredNumberScheduled: 0' : 'spec.replicas: 0',
-    weight: empty !== undefined && (isRecent || scene.callers.has(empty)) ? WEIGHT.broken : WEIGHT.suspect,
+    weight: isParked ? WEIGHT.note : isNeeded ? WEIGHT.broken : WEIGHT.suspect,
   };
 }
 

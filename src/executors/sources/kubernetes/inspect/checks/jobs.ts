@@ -28,6 +28,10 @@ export function checkJobs(scene: Scene): Problem[] {
       const since = timeOf(failure.lastTransitionTime);
       return blame(workload, { cause, evidence: said(failure), weight, since, isSymptom: true });
     }
+    if (workload.kind === 'CronJob' && (workload.object as Objects['CronJob'] | undefined)?.spec?.suspend) {
+      const since = timeOf(workload.object?.metadata.creationTimestamp);
+      return blame(workload, { cause: 'it is suspended', evidence: 'spec.suspend: true', weight: WEIGHT.minor, since });
+    }
     const missed = (workload.object ? scene.eventsOf('CronJob', workload.object) : []).find(
       (event) => event.type === 'Warning' && event.reason !== 'FailedCreate' && scene.now - lastSeen(event) < LATELY,
     );

@@ -1,9 +1,9 @@
 // What the logs add: why a container fails, whom it fails to reach, and faults that leave every pod ready.
 import type { Complaint, Complaints } from '../complaints.js';
-import { isAboutOthers, lastWords, SIGNS } from '../log-signs.js';
+import { isAboutOthers, isError, lastWords, SIGNS } from '../log-signs.js';
 import type { Log } from '../logs.js';
 import { blame, type Problem, WEIGHT } from '../problem.js';
-import { groupBy, type Scene } from '../scene.js';
+import { groupBy, LATELY, type Scene } from '../scene.js';
 import { keyOf, type Workload } from '../workloads.js';
 import { behind } from './services.js';
 
@@ -29,7 +29,7 @@ export function checkLogs(
       said.find(({ sign }) => SIGNS[sign].isOwn) ?? said.find(({ services }) => services.length > 0) ?? said[0];
     const blames = said.flatMap(({ services }) => services).flatMap((service) => keysBehind(service, scene));
     if (problem) explain(problem, log, complaint, blames);
-    if (!complaint) return [];
+    if (!complaint) return problem ? [] : manyErrors(log, scene);
     const [service] = complaint.services;
     // A caller's error is often passed on, and then stands in the logs of its own callers too.
     const suspects = [workload, ...(scene.callers.get(service ?? '') ?? []).map(({ caller }) => caller)];
@@ -41,10 +41,41 @@ export function checkLogs(
     if (complaint.sign === 'login' && isServer(workload, scene)) {
       return blame(workload, { ...fault, cause: 'its log says that a login was refused', weight: WEIGHT.note });
     }
+    const ofItself = complaint.sign !== 'connection' && isServer(workload, scene) && OF_SERVER[complaint.sign];
+    if (ofItself) {
+      const alike = [...complaints].filter(([, all]) => all.some(({ sign }) => sign === complaint.sign));
+      const explains = alike.map(([each]) => keyOf(each));
+      return blame(workload, {
+        evidence: complaint.line,
+        pod: request.pod,
+        cause: ofItself,
+        weight: WEIGHT.suspect + 10,
+        explains,
+      });
+    }
     const cause = `its log says that ${says}${service ? ` (${service})` : ''}`;
     return blame(workload, { ...fault, cause, weight: isOwn ? WEIGHT.suspect + 10 : WEIGHT.suspect - 3 });
   });
   return [...problems, ...ofServers(reports, scene), ...cutOffNode(reports, scene)];
+}
+
+/** Many programs log errors all day, so they count only after a rollout. */
+function manyErrors({ workload, lines, request }: Log, { rollouts, now }: Scene): Problem[] {
+  const errors = lines.filter(isError);
+  const evidence = errors.at(-1)?.trim();
+  if (!evidence || errors.length < Math.max(5, lines.length / 10)) return [];
+  const rollout = rollouts.get(workload);
+  const isNew = rollout && now - rollout.at < 2 * LATELY && rollout.changes.some((change) => change !== 'restarted');
+  const cause = `${errors.length} of its last ${lines.length} log lines are errors${isNew ? ', after a rollout' : ''}`;
+  return [
+    blame(workload, {
+      cause,
+      evidence,
+      weight: isNew ? WEIGHT.suspect : WEIGHT.note,
+      isSymptom: true,
+      pod: request.pod,
+    }),
+  ];
 }
 
 interface Report {
