@@ -121,6 +121,21 @@ describe('inspect', () => {
     expect(lists()).toBe(2);
   });
 
+  test('reads once for all the failing pods of a storm, until it is asked again, writes, or 2 s pass', async () => {
+    const clock = new VirtualClock(Date.now());
+    const { inspect, call, cluster } = await rig(app('cart', { pods: Array(6).fill(crashing()) }), { clock });
+    const reads = async (pod) => {
+      cluster.requests = [];
+      await inspect({ pod: `cart-r2-${pod}` });
+      return cluster.requests.length;
+    };
+    expect([await reads(0), await reads(1), await reads(2), await reads(2)]).toEqual([20, 0, 0, 20]);
+    await call('restart', { workload: 'cart' });
+    expect(await reads(3)).toBe(20);
+    clock.advance(2000);
+    expect(await reads(4)).toBe(20);
+  });
+
   test('finds one pod among 2,000 with few requests, and fits a prompt when all of them fail', async () => {
     const many = (pods) => Array.from({ length: 500 }, (_, index) => app(`app${index}`, { pods }));
     const { inspect, call, cluster } = await rig([...many([{}, {}, {}, {}]), broken()]);

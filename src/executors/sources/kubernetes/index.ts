@@ -5,7 +5,7 @@ import { checkAccess } from './access.js';
 import { KubeApi } from './api.js';
 import { Connection } from './connection.js';
 import { inspect } from './inspect/index.js';
-import { Snapshots } from './inspect/snapshot.js';
+import { Snapshots } from './inspect/snapshots.js';
 import { events } from './tools/events.js';
 import { get } from './tools/get.js';
 import { logs } from './tools/logs.js';
@@ -47,6 +47,9 @@ export const createSource: CreateSource<'kubernetes'> = (settings, deps) => {
     },
     address: () => Promise.resolve().then(() => connection.address),
     checkAccess: ({ writeTools }, signal) => checkAccess(api, connection, writeTools, signal),
-    close: () => connection.close(),
+    close() {
+      snapshots.forget();
+      return connection.close();
+    },
   };
 };

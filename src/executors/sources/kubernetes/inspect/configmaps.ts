@@ -22,7 +22,7 @@ function namesIn(template: Template): string[] {
 /** Those of the pods whose names begin with `near` come first, and then those of the newest pods. */
 export async function readConfigMaps(
   api: KubeApi,
-  { namespace, objects, gaps }: Snapshot,
+  { namespace, objects, gaps, once }: Snapshot,
   near: string | undefined,
   signal: AbortSignal,
 ): Promise<ConfigMaps> {
@@ -31,7 +31,7 @@ export async function readConfigMaps(
   const found: ConfigMaps = new Map();
   const read = async (name: string): Promise<void> => {
     try {
-      found.set(name, await api.get('ConfigMap', namespace, name, signal));
+      found.set(name, await once(`ConfigMap/${name}`, () => api.get('ConfigMap', namespace, name, signal)));
     } catch (error) {
       // If a pod needs one that is missing, its own state says so.
       if (!(error instanceof ApiError && error.status === 404)) gaps.set('ConfigMap', whyUnseen(error));

@@ -24,7 +24,8 @@ import { WEIGHT } from './problem.js';
 import { dependenciesOf, rank } from './rank.js';
 import { report } from './report.js';
 import { LATELY, sceneOf } from './scene.js';
-import { describeGaps, type Snapshots, whyUnseen } from './snapshot.js';
+import { describeGaps, whyUnseen } from './snapshot.js';
+import type { Snapshots } from './snapshots.js';
 import { keyOf } from './workloads.js';
 
 /** For each stage after the lists. With those, all fit in the 15 s that the starters give a look. */
@@ -36,7 +37,7 @@ export async function inspect(
   input: { namespace: string; pod?: string; workload?: string },
   signal: AbortSignal,
 ): Promise<ToolOutput> {
-  const snapshot = await snapshots.take(checkedName(input.namespace), signal);
+  const snapshot = await snapshots.take(checkedName(input.namespace), input.pod, signal);
   const asked = input.pod ?? input.workload?.replace(/.*\//, '');
   const scene = sceneOf(
     snapshot,
@@ -60,7 +61,7 @@ export async function inspect(
     soFar.map(({ problem }) => problem),
     others,
   );
-  await api.within(MORE_MS, signal, (soon) => readLogs(api, logs, soon));
+  await api.within(MORE_MS, signal, (soon) => readLogs(api, scene, logs, soon));
   const unread = logs.filter(({ error }) => error !== undefined);
   const unseen = describeGaps(scene);
   if (unread[0]) unseen.push(`${unread.length} of ${logs.length} logs (${whyUnseen(unread[0].error)})`);

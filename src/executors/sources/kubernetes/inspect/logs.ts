@@ -50,15 +50,19 @@ export function likeliestFirst({ workloads, rollouts, callers, servicesOf }: Sce
 }
 
 /** Fills in each one's lines, or its error. */
-export async function readLogs(api: KubeApi, logs: Log[], signal: AbortSignal): Promise<void> {
+export async function readLogs(api: KubeApi, scene: Scene, logs: Log[], signal: AbortSignal): Promise<void> {
   const slots = new Slots(AT_ONCE);
+  const linesOf = (request: LogRequest): Promise<string[]> => {
+    const { pod, ...query } = request;
+    return scene.once(JSON.stringify([pod.metadata.name, query]), () => readLog(api, request, LINES, signal));
+  };
   const read = async (log: Log): Promise<void> => {
     const release = await slots.acquire();
     try {
-      log.lines = await readLog(api, log.request, LINES, signal).catch((error: unknown) => {
+      log.lines = await linesOf(log.request).catch((error: unknown) => {
         // There may have been no run before this one, or its log may be gone.
         if (!log.request.previous || !isAbsent(error)) throw error;
-        return readLog(api, { ...log.request, previous: false }, LINES, signal);
+        return linesOf({ ...log.request, previous: false });
       });
     } catch (error) {
       if (!isAbsent(error)) log.error = error;

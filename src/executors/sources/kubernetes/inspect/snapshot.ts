@@ -1,5 +1,5 @@
 // What one look at a namespace reads: a list of each kind, all at once.
-import { unlessAborted } from '../../../../base/abort.js';
+
 import { messageOf } from '../../../../base/text.js';
 import { ApiError, type KubeApi } from '../api.js';
 import { resourceOf } from '../kinds.js';
@@ -31,44 +31,18 @@ export const LISTED: Listed[] = [
 // Most of a namespace's events are the normal ones of pods, which say nothing that the pods do not.
 const EVENTS = ['type=Warning', 'type=Normal,involvedObject.kind!=Pod,involvedObject.kind!=ReplicaSet'];
 
-// What has not come by then is reported as unseen, so that one slow answer does not cost the rest.
-const LISTS_MS = 8000;
-
 export interface Snapshot {
   namespace: string;
   now: number;
   objects: { [Kind in Listed]: Objects[Kind][] };
   /** Why a kind's list is missing or cut short. Nothing may be concluded from what such a list lacks. */
   gaps: Map<keyof Objects, string>;
-}
-
-/** The alerts of a storm are mostly of one namespace, so inspections at the same moment share their lists. */
-export class Snapshots {
-  private readonly inFlight = new Map<string, Promise<Snapshot>>();
-
-  constructor(private readonly api: KubeApi) {}
-
-  async take(namespace: string, signal: AbortSignal): Promise<Snapshot> {
-    const { api, inFlight } = this;
-    const taking =
-      inFlight.get(namespace) ??
-      api.within(LISTS_MS, new AbortController().signal, (soon) => listAll(api, namespace, soon));
-    inFlight.set(namespace, taking);
-    const snapshot = await unlessAborted(
-      taking.finally(() => inFlight.get(namespace) === taking && inFlight.delete(namespace)),
-      signal,
-    );
-    return { ...snapshot, gaps: new Map(snapshot.gaps) };
-  }
-
-  /** Lists that were asked for before a change must not answer a question that comes after it. */
-  forget(): void {
-    this.inFlight.clear();
-  }
+  /** Makes a further read only once, for all the inspections that share this snapshot. */
+  once: <T>(key: string, read: () => Promise<T>) => Promise<T>;
 }
 
 /** Rejects only if nothing in the namespace could be read. */
-async function listAll(api: KubeApi, namespace: string, signal: AbortSignal): Promise<Snapshot> {
+export async function takeSnapshot(api: KubeApi, namespace: string, signal: AbortSignal): Promise<Snapshot> {
   const now = api.clock.now();
   const gaps: Snapshot['gaps'] = new Map();
   const failures = new Map<Listed, unknown>();
@@ -91,7 +65,12 @@ async function listAll(api: KubeApi, namespace: string, signal: AbortSignal): Pr
     }),
   );
   if (LISTED.every((kind) => failures.has(kind) || resourceOf(kind).isClusterWide)) throw failures.get('Pod');
-  return { namespace, now, objects: Object.fromEntries(lists) as Snapshot['objects'], gaps };
+  const reads = new Map<string, Promise<unknown>>();
+  const once = <T>(key: string, read: () => Promise<T>): Promise<T> => {
+    if (!reads.has(key)) reads.set(key, read());
+    return reads.get(key) as Promise<T>;
+  };
+  return { namespace, now, objects: Object.fromEntries(lists) as Snapshot['objects'], gaps, once };
 }
 
 export function whyUnseen(error: unknown): string {

@@ -19,8 +19,10 @@ export async function checkSystem(
   const [ofDns, ofNetwork] = [saying(['dns']), saying(['dns', 'connection'])];
   if (ofNetwork.length === 0 || scene.namespace === SYSTEM) return [];
   const [servers, pods] = await Promise.all([
-    ofDns.length > 0 ? api.list('Deployment', SYSTEM, { labelSelector: 'k8s-app=kube-dns' }, signal) : { items: [] },
-    api.list('Pod', SYSTEM, { most: 1000 }, signal),
+    ofDns.length > 0
+      ? scene.once('DNS', () => api.list('Deployment', SYSTEM, { labelSelector: 'k8s-app=kube-dns' }, signal))
+      : { items: [] },
+    scene.once(SYSTEM, () => api.list('Pod', SYSTEM, { most: 1000 }, signal)),
   ]);
 
   const [server] = servers.items.some(({ status }) => status?.readyReplicas) ? [] : servers.items;
