@@ -23,12 +23,13 @@ const VERIFIER_FIELDS =
 
 /**
  * What an answer must look like. It shows no example, since a model that echoed one would seem to have answered.
- * A small model gives only the fields that are named here, so `checked` repeats those that the guardrail reads.
+ * A small model gives only the fields that are named last, so `checked` repeats those that the guardrail reads.
  */
 export function contractFor(purpose: Call['purpose'], checked: readonly string[] = []): string {
   if (purpose === 'verify') return CONTRACT_START + VERIFIER_FIELDS;
-  const names = checked.map((name) => `"${name}"`).join(' and ');
-  return `${CONTRACT_START}${TASK_FIELDS} ${names && `It must also have ${names}, as the task says. `}${OTHER_FIELDS}`;
+  const names = ['confidence', 'summary', ...checked].map((name) => `"${name}"`).join(', ');
+  const reminder = checked.length > 0 ? ` Do not leave out any of ${names}.` : '';
+  return `${CONTRACT_START}${TASK_FIELDS} ${OTHER_FIELDS}${reminder}`;
 }
 
 /** The answer's own fields that the prompt asks for by name and the condition reads. */

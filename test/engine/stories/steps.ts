@@ -28,7 +28,7 @@ describe('a step', () => {
     const guardrail = { expect: "output.restart is false and output.summary and not output['error']" };
     const step = agent('look', { prompt_template: 'Give a summary. Set "restart".', guardrail });
     const run = await play([step], { answers: { look: sure(0.8, { restart: false }) } });
-    expect(run.prompt('look')).toContain('It must also have "restart", as the task says.');
+    expect(run.prompt('look')).toContain('Do not leave out any of "confidence", "summary", "restart".');
   });
 
   test('keeps its own score from its verifier, which is not asked how sure it is of itself', async () => {
