@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { approver, mention, NO_APPROVERS, slackUser } from '../pipeline/people.js';
 import { modeSchema, notificationsSchema } from '../pipeline/schema.js';
 import { httpUrl, text } from './keys.js';
+import { pricesSchema } from './prices.js';
 import { sourcesShape } from './sources/index.js';
 
 const count = z.int().positive();
@@ -128,6 +129,14 @@ export const configSchema = z.strictObject({
   sources: section(sourcesShape).describe('Built-in tool servers, for agents and `executor: tool`.'),
   mcp_servers: z.record(text, mcpServer).default({}).describe('Tool servers for the built-in agents, by name.'),
   agents: z.record(text, agent).default({}).describe('What `executor: agent` can name.'),
+  prices: pricesSchema,
+  budget: section({
+    daily_cost: z
+      .number()
+      .positive()
+      .optional()
+      .describe('Dollars in a UTC day. Past it, only alerts of rank 1 (critical) still get agents.'),
+  }).describe('What all runs together may spend on models.'),
   redact: section({
     labels: names.default([]).describe('Labels whose values are masked.'),
     patterns: names.default([]).describe('RE2 patterns whose matches are masked.'),

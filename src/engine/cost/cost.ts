@@ -1,0 +1,35 @@
+import { rounded } from './prices.js';
+
+/** In dollars. */
+export interface Cost {
+  /** Null if any call is unpriced. */
+  total: number | null;
+  /** The sum of the calls that have a price. */
+  priced: number;
+  /** The models of the other calls. */
+  unpriced: string[];
+}
+
+export const NO_COST: Cost = { total: 0, priced: 0, unpriced: [] };
+
+/** Of one call, from `priceOf`. */
+export const costOfCall = (amount: number | null, model = 'unknown'): Cost =>
+  amount === null ? { total: null, priced: 0, unpriced: [model] } : { total: amount, priced: amount, unpriced: [] };
+
+export function addCost(one: Cost = NO_COST, other: Cost = NO_COST): Cost {
+  const priced = rounded(one.priced + other.priced);
+  const unpriced = [...new Set([...one.unpriced, ...other.unpriced])];
+  return { total: unpriced.length > 0 ? null : priced, priced, unpriced };
+}
+
+/** `$1,204.50`, `$0.42`, `$0.0031`: an amount above nothing never shows as `$0.00`. */
+export function dollars(amount: number): string {
+  const digits = amount > 0 && amount < 1 ? Math.min(9, 2 - Math.floor(Math.log10(amount))) : 2;
+  return `$${amount.toLocaleString('en-US', { minimumFractionDigits: 2, maximumFractionDigits: digits })}`;
+}
+
+/** `$0.42`, `unpriced (openai/gpt-5)` or `$0.42 + unpriced (openai/gpt-5)`. */
+export function costText({ priced, unpriced }: Cost): string {
+  if (unpriced.length === 0) return dollars(priced);
+  return `${priced > 0 ? `${dollars(priced)} + ` : ''}unpriced (${unpriced.join(', ')})`;
+}
