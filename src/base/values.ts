@@ -39,3 +39,12 @@ export function mapStrings<T>(value: T, change: ChangeText, changeKey?: ChangeTe
 export function toList<T>(value: T | T[]): T[] {
   return Array.isArray(value) ? value : [value];
 }
+
+export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (groups.get(key)?.push(item) === undefined) groups.set(key, [item]);
+  }
+  return groups;
+}

@@ -2,11 +2,12 @@
 // Each command loads its own code, so that `--help` and the small ones start at once.
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import { PACKAGE } from '../base/package.js';
-import { messageOf } from '../base/text.js';
+import { messageOf, UNIT_SECONDS } from '../base/text.js';
 import { type CommonOptions, exitWith } from './command.js';
 
 const WRONG_USAGE = 2;
 const LONGEST_TIMEOUT_SECONDS = 86_400;
+const DATE_AND_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::[\d.]+)?)(Z|[+-]\d\d:\d\d)?)?$/;
 
 const program = new Command('tocsin')
   .description(PACKAGE.description)
@@ -96,6 +97,45 @@ program
   });
 
 program
+  .command('replay')
+  .summary("try an edited pipeline on that pipeline's past runs")
+  .description(
+    'Run an edited pipeline over the past runs of the pipeline of that name, and print which endings change, how they ' +
+      'compare with the marks, and the cost. A call that is unchanged gets its recorded answer. It only reads the ' +
+      'database, sends no side effect and no message, and is safe beside a running service.',
+  )
+  .argument('<pipeline-file>', 'the edited pipeline')
+  .option('--since <when>', 'only runs since then: a duration such as 12h or 30d, or a date or time', once(pastTime))
+  .option(
+    '--limit <count>',
+    'only the latest so many',
+    once(numberWhere((n) => Number.isInteger(n) && n > 0, 'a whole number above 0')),
+  )
+  .option('--ask-models', 'send changed calls to their models, after an estimate of the cost')
+  .option('--json', 'print the result as JSON, with every run')
+  .addHelpText('after', examples('replay draft.yaml --since 30d', 'replay draft.yaml --limit 20 --ask-models'))
+  .action(async (file: string, _options, command: Command) => {
+    const options = command.optsWithGlobals();
+    await exitWith(options, async () => (await import('./commands/replay.js')).replay(options, file));
+  });
+
+program
+  .command('export')
+  .summary('write a past run as a pipeline test')
+  .description(
+    "Print a test with a past run's alerts, its answers as the script, and its ending as what is expected. " +
+      'Credentials are left out. It only reads the database.',
+  )
+  .argument('<run>', "the run's id")
+  .option('-o, --output <file>', 'write it to this new *.test.yaml file', once(filePath))
+  .option('--json', 'print the test as JSON')
+  .addHelpText('after', examples('export RUN --output pipelines/disk-full.test.yaml'))
+  .action(async (id: string, _options, command: Command) => {
+    const options = command.optsWithGlobals();
+    await exitWith(options, async () => (await import('./commands/export.js')).exportTest(options, id));
+  });
+
+program
   .command('tool')
   .summary('list the tools, or call one')
   .description(
@@ -174,6 +214,20 @@ function once<T>(parse: (text: string) => T): (text: string) => T {
 function filePath(text: string): string {
   if (!text) throw new InvalidArgumentError('It must name a file.');
   return text;
+}
+
+/** In milliseconds since the epoch. A time with no offset is in UTC, as tocsin prints them. */
+function pastTime(text: string): number {
+  const [, count, unit = ''] = /^(\d+)([smhdw])$/.exec(text) ?? [];
+  const [, day = '', clock = '00:00', offset = 'Z'] = DATE_AND_TIME.exec(text) ?? [];
+  const time = count
+    ? Date.now() - Number(count) * (UNIT_SECONDS[unit] ?? 0) * 1000
+    : Date.parse(`${day}T${clock}${offset}`);
+  // Date.parse takes 30 February for a day in March.
+  if (Number.isFinite(time) && (count ?? new Date(day).toISOString().startsWith(day))) return time;
+  throw new InvalidArgumentError(
+    'It must be a duration such as 12h or 30d, a date such as 2027-01-31, or 2027-01-31T03:00Z.',
+  );
 }
 
 function collect(text: string, earlier: string[] | undefined): string[] {

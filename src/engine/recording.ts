@@ -103,13 +103,17 @@ function unpack({ shared, ...attempt }: Packed, steps: readonly StepResult[]): A
 function withoutSecrets(output: Output, { host, input, pipeline }: RunState): Output {
   const isStoredAnyway = (text: string): boolean =>
     pipeline.source.includes(text) || input.alerts.some(({ labels }) => Object.values(labels).includes(text));
-  const choose = (kept: unknown, masked: unknown): unknown => {
-    if (Array.isArray(kept) && Array.isArray(masked)) return masked.map((item, at) => choose(kept[at], item));
-    if (isRecord(kept) && isRecord(masked)) return mapValues(masked, (item, name) => choose(own(kept, name), item));
-    if (typeof kept !== 'string' || typeof masked !== 'string' || kept === masked || isMasked(kept)) return masked;
-    return isStoredAnyway(kept) ? kept : masked.replaceAll(MASK, WITHHELD);
-  };
-  return maskOutput(output, (fields) => choose(fields, host.masker.value(fields)) as Output);
+  return maskOutput(output, (fields) => withheld(fields, host.masker.value(fields), isStoredAnyway) as Output);
+}
+
+/** The masked data, with a stand-in for each mask that `whole` lacks. Texts that `mayStay` are not masked at all. */
+export function withheld(whole: unknown, masked: unknown, mayStay: (text: string) => boolean = () => false): unknown {
+  if (Array.isArray(whole) && Array.isArray(masked))
+    return masked.map((item, at) => withheld(whole[at], item, mayStay));
+  if (isRecord(whole) && isRecord(masked))
+    return mapValues(masked, (item, key) => withheld(own(whole, key), item, mayStay));
+  if (typeof whole !== 'string' || typeof masked !== 'string' || whole === masked || isMasked(whole)) return masked;
+  return mayStay(whole) ? whole : masked.replaceAll(MASK, WITHHELD);
 }
 
 function variablesOf({ pipeline, host: { env, masker } }: RunState): Record<string, string | null> {

@@ -1,4 +1,3 @@
-import { statSync } from 'node:fs';
 import type { Alert } from '../../alerts/alert.js';
 import type { ListedAlert } from '../../alerts/listed-alert.js';
 import { matchesAll } from '../../alerts/matchers.js';
@@ -15,17 +14,14 @@ import { headlineOf } from '../../incidents/new-incident.js';
 import { runInMemory, whileFiring } from '../../engine/in-memory.js';
 import { maskLines, plainText } from '../../base/lines.js';
 import { endingLines } from '../../notify/text/endings.js';
-import { parsePipeline } from '../../pipeline/compile/index.js';
-import { TEST_FILE } from '../../pipeline/load.js';
 import { ignoredBy } from '../../pipeline/route.js';
 import type { Pipeline } from '../../pipeline/types.js';
 import { executorsOf } from '../../pipeline/walk.js';
 import { createMasking } from '../../config/masking.js';
-import { readTextFile } from '../../base/yaml/index.js';
 import { readAlertOption } from '../alert-option.js';
 import { Keyboard } from '../keyboard.js';
 import type { CommonOptions } from '../command.js';
-import { loadOffline } from '../offline.js';
+import { loadPipelineFile } from '../offline.js';
 import { ProgressDisplay, stepLine } from '../progress.js';
 import { askApproval, confirmSideEffect } from '../questions.js';
 import { indent, painter, print, printJson, safe, UsageError } from '../terminal.js';
@@ -43,13 +39,7 @@ const SAME_KEYSTROKE_MS = 300;
 
 /** `tocsin run`. Resolves to the exit code. */
 export async function run(options: CommonOptions & { alert: string }, file: string): Promise<number> {
-  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) {
-    throw new UsageError(`${file}: there is no such file; give a pipeline's path, such as pipelines/triage.yaml`);
-  }
-  if (TEST_FILE.test(file))
-    throw new UsageError(`${file}: these are a pipeline's tests; run them with \`tocsin test\``);
-  const { plugins, names } = await loadOffline(options.config);
-  const pipeline = parsePipeline(readTextFile(file), names);
+  const { pipeline, plugins } = await loadPipelineFile(options.config, file);
   const needed = [...executorsOf(pipeline.steps)].flatMap((executor) => NEEDED_BY.get(executor) ?? []);
   const config = loadConfig({
     path: options.config,

@@ -1,5 +1,6 @@
 // The two ways to find a recorded answer: by its place, for the run's own pipeline, and by what was asked, for an edit.
 import { isDeepStrictEqual } from 'node:util';
+import { groupBy } from '../../base/values.js';
 import { readKey, type RecordedEvent } from '../../engine/recording.js';
 import type { Exchange } from './past-run.js';
 
@@ -10,15 +11,6 @@ export interface Asking<Request> extends Pick<Exchange<Request, never>, 'request
 export interface Answers<Request, Value> {
   /** Each answer is given once. */
   take(asking: Asking<Request>): Exchange<Request, Value> | undefined;
-}
-
-function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (groups.get(key)?.push(item) === undefined) groups.set(key, [item]);
-  }
-  return groups;
 }
 
 const placeOf = ({ rounds, step }: Pick<RecordedEvent, 'rounds' | 'step'>): string => `${rounds}:${step}`;

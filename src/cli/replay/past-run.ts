@@ -21,7 +21,7 @@ export interface Exchange<Request, Value> extends RecordedEvent<Value> {
   asked: unknown;
   /** From the asking to the answer. */
   ms: number;
-  /** The step's timeout then. */
+  /** The time that it had then, under its own timeout and those of the branches around it. */
   timeoutMs: number;
 }
 

@@ -1,4 +1,5 @@
 // One walk of a pipeline in virtual time, with a recording in place of the world. It ends where the recording lacks an answer.
+import { isDeepStrictEqual } from 'node:util';
 import { sleep } from '../../base/clock.js';
 import { Masker } from '../../base/masker.js';
 import type { Env } from '../../base/variables.js';
@@ -10,6 +11,7 @@ import type { ApprovalRequest, Cancellation, Decision } from '../../engine/host.
 import { runInMemory } from '../../engine/in-memory.js';
 import type { RecordedEvent } from '../../engine/recording.js';
 import type { Progress, RunResult } from '../../engine/result.js';
+import { isWithdrawal } from '../../engine/side-effects/denials.js';
 import { fillDraft } from '../../pipeline/request/draft.js';
 import type { Pipeline } from '../../pipeline/types.js';
 import type { Answers } from './answers.js';
@@ -76,7 +78,7 @@ export class Playback {
 
   private executorFor(request: AttemptRequest): Executor {
     const { stage, clock } = this;
-    const { timeoutMs } = request;
+    const timeoutMs = Math.min(request.timeoutMs, ...request.branchTimeouts.map((each) => each.left()));
     const past = stage.calls.take({ request, asked: askedOfCall(request), timeoutMs, now: clock.now() });
     const lack = ({ config, signal }: Call): Promise<never> =>
       this.lack({ kind: request.sideEffect ? 'side_effect' : 'call', step: request.step, request, config }, signal);
@@ -92,16 +94,18 @@ export class Playback {
     return { isAgent: false, call: async (call) => (await this.answer(past, call)) ?? lack(call) };
   }
 
-  private holds(past: PastCall, { draft }: AttemptRequest): boolean {
+  private holds(past: PastCall, request: AttemptRequest): boolean {
     const { holds, env } = this.stage;
+    if (past.value.is === 'refused') return isDeepStrictEqual(limitsOf(past.request), limitsOf(request));
     // An attempt has a setup only if its config could be filled in.
-    return !holds || !past.value.setup || holds(past, fillDraft(draft, env, { add: () => undefined }));
+    return !holds || !past.value.setup || holds(past, fillDraft(request.draft, env, { add: () => undefined }));
   }
 
   /** Null if the run gave the call up, and the replay has not. */
   private async answer({ value, ms, timeoutMs }: PastCall, call: Call): Promise<Reply | null> {
     const isUnfinished = value.wasGivenUp ?? (value.is === 'halted' && !value.isTakenBack);
-    const tookMs = Math.min(value.tookMs ?? 0, ms, isUnfinished ? timeoutMs : timeoutMs - 1);
+    // A real timer is late, and a virtual one is not, so the lateness passes as waiting.
+    const tookMs = Math.max(0, Math.min(value.tookMs ?? 0, ms, isUnfinished ? timeoutMs : timeoutMs - 1));
     call.trackWork?.(() => value);
     if (ms > tookMs) await call.waiting(sleep(this.clock, ms - tookMs, call.signal));
     await sleep(this.clock, tookMs + (isUnfinished ? GRACE_MS : 0), call.signal);
@@ -152,9 +156,15 @@ function wasNeverSent(attempt: Attempt): boolean {
   return attempt.is === 'halted' ? !attempt.wasSent : attempt.is === 'refused' && !attempt.bar;
 }
 
+/** What the service went by when it denied a side effect. */
+function limitsOf({ safeguards, isApproved }: AttemptRequest): unknown {
+  const { cooldown_seconds, max_per_hour, target, undoes, while_firing } = safeguards;
+  return [isApproved, cooldown_seconds, max_per_hour, target?.source, undoes, while_firing && true];
+}
+
 /** Null if nobody had decided by the time that the run stopped waiting. */
-function decisionOf({ value, timeoutMs: then }: PastApproval, timeoutMs: number): Decision | null {
+export function decisionOf({ value, timeoutMs: then }: PastApproval, timeoutMs: number): Decision | null {
   if (!('is' in value)) return value.status === 'expired' && timeoutMs > then ? null : value;
   const why = value.is === 'refused' ? value.bar?.kind : undefined;
-  return why === 'no_longer_firing' || why === 'incident_closed' ? { status: 'withdrawn', why } : null;
+  return why && isWithdrawal(why) ? { status: 'withdrawn', why } : null;
 }

@@ -1,6 +1,7 @@
 // The keys of a `*.test.yaml` file. Their descriptions are what an editor shows.
 import { z } from 'zod';
 import { ENDED_STATUSES } from '../../engine/result.js';
+import { DENIAL_KINDS } from '../../engine/side-effects/denials.js';
 import { unread } from '../../base/yaml/read.js';
 
 const text = z.string().min(1);
@@ -26,6 +27,10 @@ export const turnSchema = z.strictObject({
   retryable: z.boolean().default(true).describe('Of an error: trying again could succeed.'),
   not_sent: z.boolean().default(false).describe('Of an error: the request surely never arrived.'),
   approval: verdictSchema.optional().describe('What becomes of a human step.'),
+  denied: z
+    .enum(DENIAL_KINDS)
+    .optional()
+    .describe('Why the service would not send this side effect, or withdraws this approval.'),
   by: z.array(text).min(1).optional().describe('Who approves or rejects.'),
   comment: text.optional().describe('Of a rejection.'),
   after_seconds: z.number().min(0).default(0).describe('How long it takes, in virtual time.'),
@@ -95,6 +100,8 @@ const setting = {
   pipeline: text.optional().describe('Runs this pipeline, wherever the alert is routed.'),
   mode: z.enum(['live', 'shadow']).optional().describe("In place of the pipeline's and the config's."),
   env: texts.default({}).describe('Values for ${VAR}. Those left out get stand-ins.'),
+  resolves_after_seconds: z.number().min(0).optional().describe('When the incident resolves, in virtual time.'),
+  cancelled_after_seconds: z.number().min(0).optional().describe('When a person cancels the run.'),
   script: byStep(turns, 'What each step is answered.'),
 };
 

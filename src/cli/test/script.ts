@@ -8,6 +8,7 @@ import { CONTRACT_START } from '../../engine/answers/prompts.js';
 import { NOT_CALLED, ONLY_IF_IT_READS } from '../../engine/entries/tool-step.js';
 import { type Call, CallError, type Executor, type Reply } from '../../engine/executor.js';
 import type { ApprovalRequest, Decision } from '../../engine/host.js';
+import { denied, isWithdrawal } from '../../engine/side-effects/denials.js';
 import { judgeResponse } from '../../executors/http.js';
 import { buildRequest, type HttpRequest } from '../../executors/http-request.js';
 import { readCall } from '../../executors/sources/server.js';
@@ -85,6 +86,7 @@ export class Script {
     const { approval, by = Array.from({ length: min_approvals }, (_, at) => APPROVER + (at ? `-${at + 1}` : '')) } =
       turn;
     if (turn.after_seconds > 0) await sleep(this.clock, turn.after_seconds * 1000, signal);
+    if (turn.denied && isWithdrawal(turn.denied)) return { status: 'withdrawn', why: turn.denied };
     if (approval === 'reject') return { status: 'rejected', by: by[0] ?? APPROVER, comment: turn.comment ?? null };
     const people = [...new Set(by)];
     return approval === 'approve' && people.length >= min_approvals ? { status: 'approved', by: people } : never();
@@ -96,7 +98,8 @@ export class Script {
     const { tool: name, input } = call.config as { tool: string; input: unknown };
     const [server, tool] = splitToolName(name);
     if (isSourceKind(server) && !this.mcpServers.includes(server)) readCall(server, tool, input);
-    const { answer } = await this.reply(call, false);
+    const { answer, recorded } = await this.reply(call, false);
+    if (recorded) return { answer, recorded };
     const given = isRecord(answer) ? answer : { summary: printValue(answer) };
     const text = printValue(given.text ?? given.summary ?? '');
     const output = hideLookalikesIn({ summary: text, evidence: [], ...given, text });
@@ -112,6 +115,7 @@ export class Script {
     const turn = call.purpose === 'verify' ? this.nextOfVerifier(call.step) : this.next(call.step, prompt);
     if (!turn) return never();
     if (turn.after_seconds > 0) await sleep(this.clock, turn.after_seconds * 1000, call.signal);
+    if (turn.denied) return { answer: null, recorded: denied(turn.denied, `"${call.step}" was not sent`) };
     const usage = turn.tokens === undefined ? undefined : { input_tokens: 0, output_tokens: turn.tokens };
     if (turn.error) throw new CallError(turn.error, { isRetryable: turn.retryable, notSent: turn.not_sent, usage });
     const answer = request && turn.response ? await respond(request, turn.response) : turn.answer;
@@ -164,8 +168,15 @@ function checkFit({ turns }: Turns, target: Entry | { kind: 'verifier'; executor
   const executor = target && 'executor' in target ? target.executor : 'human';
   const fitting: TurnKind[] =
     executor === 'human' ? ['approval'] : [executor === 'http' ? 'response' : 'answer', 'error'];
-  for (const { kind, place, verifier } of turns) {
-    if (!fitting.includes(kind)) {
+  for (const { kind, place, verifier, denied: cause } of turns) {
+    if (cause) {
+      const mayBeDenied = executor === 'human' ? isWithdrawal(cause) : target?.kind === 'step' && target.side_effect;
+      if (!mayBeDenied)
+        throw new TestMistake(
+          place,
+          'only a side effect is denied, or an approval as no_longer_firing or incident_closed',
+        );
+    } else if (!fitting.includes(kind)) {
       throw new TestMistake(place, `its executor is ${executor}, so it takes "${fitting.join('" or "')}"`);
     }
     if (!verifier) continue;

@@ -4,6 +4,7 @@ import type { Masker } from '../../base/masker.js';
 import { suggest } from '../../base/nearest.js';
 import type { VirtualClock } from '../../base/virtual-clock.js';
 import { newIncident } from '../../incidents/new-incident.js';
+import type { Cancellation } from '../../engine/host.js';
 import { type Ask, runInMemory, type Start, whileFiring } from '../../engine/in-memory.js';
 import type { Pipeline } from '../../pipeline/types.js';
 import { AUTOMATIC } from '../../incidents/runs/queue-run.js';
@@ -81,6 +82,12 @@ export class TestRun {
         observer: { stepStarted: (step) => picker.note(step) },
       },
     );
+    const cancelAfter = (seconds: number | undefined, cancellation: Cancellation): void => {
+      if (seconds === 0) pass.cancel(cancellation);
+      else if (seconds) clock.after(seconds * 1000, () => pass.cancel(cancellation));
+    };
+    cancelAfter(test.resolves_after_seconds, { reason: 'the incident resolved', soft: true });
+    cancelAfter(test.cancelled_after_seconds, { reason: 'cancelled by tester', soft: false });
     const { escalate_at } = this.incident;
     if (escalate_at !== null) clock.after(escalate_at - clock.now(), () => isAttended || messages.unattended(input));
     const { escalate_critical_after_seconds: seconds } = this.subject.config.incidents;

@@ -3,7 +3,7 @@ import type { z } from 'zod';
 import { read, type Value } from '../../base/yaml/index.js';
 import { turnSchema, verdictSchema } from './schema.js';
 
-const KINDS = ['answer', 'response', 'error', 'approval'] as const;
+const KINDS = ['answer', 'response', 'error', 'approval', 'denied'] as const;
 export type TurnKind = (typeof KINDS)[number];
 
 export interface Turn extends Omit<z.output<typeof turnSchema>, 'verifier'> {
@@ -27,7 +27,7 @@ const GOES_WITH: Record<string, TurnKind[]> = {
   verifier: ['answer', 'response'],
 };
 
-const ONE_KIND = 'needs exactly one of "answer", "response", "error" and "approval"';
+const ONE_KIND = 'needs exactly one of "answer", "response", "error", "approval" and "denied"';
 
 export function readTurns(place: Value): Turns {
   if (place.list().length === 0) place.refuseKey(ONE_KIND);

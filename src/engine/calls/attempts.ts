@@ -127,6 +127,8 @@ export class Attempts {
       mayWrite: sideEffect !== null && step.may_write,
       isApproved: approvalsGiven(scope).length > 0,
       onlyReads: step.only_reads,
+      safeguards: step.safeguards,
+      branchTimeouts: scope.branch.stopwatches,
       isVerified: isOwn && step.verifier !== null,
       timeoutMs: (step.timeout_seconds ?? run.host.stepTimeoutSeconds) * 1000,
     };

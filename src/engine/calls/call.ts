@@ -1,5 +1,6 @@
 // The call itself. The engine keeps its timeout, so an executor that ignores its signal cannot hold up the run.
 import type { Draft } from '../../pipeline/request/draft.js';
+import type { Safeguards } from '../../pipeline/types.js';
 import { errorText } from '../errors.js';
 import { AnswerLost, type Call, CallError, type Executor, TimedOut, WorkerStopped, type Work } from '../executor.js';
 import type { PendingOperation, Blocker } from '../replay/pending-operation.js';
@@ -21,6 +22,8 @@ export interface AttemptRequest extends Pick<Call, CallFields | 'shorterPrompt'>
   draft: Draft;
   /** The step says `side_effect: false`. */
   onlyReads: boolean;
+  safeguards: Safeguards;
+  branchTimeouts: readonly Pick<Stopwatch, 'left'>[];
   /** An approval before the step was given. */
   isApproved: boolean;
   /** A verifier will judge its tool calls. */
@@ -111,8 +114,10 @@ export async function callInTime(
     if (first instanceof Interruption) {
       watched.ending = timer.hasExpired ? 'timed_out' : 'given_up';
       controller.abort(first.reason);
-      attempt = first.blocker ?? fromError(first.reason, masker);
+      attempt = first.blocker ? { ...first.blocker } : { ...fromError(first.reason, masker), wasGivenUp: true };
       work = workSoFar();
+    } else if (first.recorded) {
+      [attempt, work] = [first.recorded, {}];
     } else {
       attempt = fromReply(first, executor.isAgent, masker, run.input.alerts);
       if (grounding) holdToEvidence(attempt, grounding, { executor, config, reply: first }, masker);
@@ -127,6 +132,8 @@ export async function callInTime(
   watched.ending ??= 'answered';
   timer.pause();
   addWork(attempt, work, run.budget, request.isVerified, masker);
+  attempt.tookMs = timer.usedMs;
+  if (executor.setupOf) attempt.setup = executor.setupOf(config);
   run.budget.reserve(attempt);
   if (resumed && !call.mayAct) attempt.resumed = true;
   return attempt;
@@ -178,6 +185,10 @@ class CallTimer {
     });
     this.stopwatches = [own, ...operation.branch.stopwatches];
     this.setAll('start');
+  }
+
+  get usedMs(): number {
+    return this.stopwatches[0]?.read() ?? 0;
   }
 
   get isPaused(): boolean {

@@ -16,7 +16,7 @@ export class Stopwatch {
   start(at: number): void {
     if (this.runners++ > 0) return;
     this.countedUntil = Math.max(this.countedUntil, at);
-    this.cancelTimer = this.clock.after(this.limitMs - this.read(), this.onExpiry);
+    this.cancelTimer = this.clock.after(this.left(), this.onExpiry);
   }
 
   stop(at: number): void {
@@ -27,6 +27,10 @@ export class Stopwatch {
 
   read(): number {
     return this.runners > 0 ? this.used + Math.max(0, this.clock.now() - this.countedUntil) : this.used;
+  }
+
+  left(): number {
+    return this.limitMs - this.read();
   }
 
   restore(used: number, at: number): void {

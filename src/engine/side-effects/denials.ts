@@ -19,6 +19,13 @@ const DENIALS: Record<DenialCause['kind'], [Action, string]> = {
   not_shown: ['escalate', 'the approval before it did not show it'],
 };
 
+export const DENIAL_KINDS = Object.keys(DENIALS) as DenialCause['kind'][];
+
+/** These also withdraw an approval. */
+export function isWithdrawal(kind: DenialCause['kind']): kind is 'no_longer_firing' | 'incident_closed' {
+  return kind === 'no_longer_firing' || kind === 'incident_closed';
+}
+
 /** `skippedAction` says what did not happen. */
 export function denied(kind: DenialCause['kind'], skippedAction: string, step?: Step): Denied {
   const [action, cause] = DENIALS[kind];

@@ -15,8 +15,8 @@ export function createAgentExecutor(
   config: AgentConfig,
   deps: RemoteDeps,
   servers: Servers = new Servers(config, deps),
+  directory: AgentDirectory = new AgentDirectory(config, deps),
 ): RemoteExecutor {
-  const directory = new AgentDirectory(config, deps);
   const health = new HealthRecord(deps);
 
   async function ask(call: Call): Promise<Reply> {

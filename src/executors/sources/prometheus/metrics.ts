@@ -51,9 +51,9 @@ export async function metrics(input: Input<'metrics'>, asking: Asking): Promise<
 
 async function labelValues(
   selector: string,
-  { prometheus, masker, signal }: Asking,
+  { prometheus, masker, now, signal }: Asking,
 ): Promise<Map<string, Set<string>>> {
-  const { series } = await prometheus.instant(`topk(${SERIES_READ}, ${selector})`, undefined, signal);
+  const { series } = await prometheus.instant(`topk(${SERIES_READ}, ${selector})`, now, signal);
   const values = new Map<string, Set<string>>();
   for (const [name, value] of series.flatMap(({ labels }) => Object.entries(masker.value(labels)))) {
     values.set(name, (values.get(name) ?? new Set<string>()).add(truncate(value, 100)));

@@ -1,6 +1,6 @@
 // The tool `query`.
 import { commonLabels, type Labels } from '../../../alerts/alert.js';
-import { oneLine, plural, truncate } from '../../../base/text.js';
+import { oneLine, plural, truncate, UNIT_SECONDS } from '../../../base/text.js';
 import { notSentError } from '../../errors.js';
 import type { ToolOutput } from '../source.js';
 import type { Series } from './client.js';
@@ -17,7 +17,6 @@ interface Row {
   points: Series['points'];
 }
 
-const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
 const LONGEST_RANGE = 7 * 86_400;
 const POINTS = 120;
 const SHORTEST_STEP = 5;

@@ -1,0 +1,124 @@
+// Who may be asked a changed call: the built-in agent, and Prometheus as of the run's time.
+import { systemClock } from '../../base/clock.js';
+import { messageOf } from '../../base/text.js';
+import type { Log } from '../../base/log.js';
+import type { Masker } from '../../base/masker.js';
+import type { Config } from '../../config/types.js';
+import type { AttemptRequest } from '../../engine/calls/call.js';
+import { type Call, CallError, type Executor, type Reply, TimedOut } from '../../engine/executor.js';
+import { AgentDirectory } from '../../executors/agent/directory.js';
+import { createAgentExecutor } from '../../executors/agent/index.js';
+import { Servers } from '../../executors/tools/servers.js';
+import type { RemoteDeps } from '../../executors/remote/health.js';
+import { createToolExecutor } from '../../executors/tools/executor.js';
+import { splitToolName } from '../../pipeline/tools/index.js';
+import type { PastCall } from './past-run.js';
+import { AS_OF_THEN, PastTools } from './past-tools.js';
+import type { ProvenRun } from './replay-run.js';
+import { Spending } from './spending.js';
+
+/** What came of asking for one run. */
+export interface Asked {
+  /** The steps that a model answered anew. */
+  steps: Set<string>;
+  /** Each call that failed, or that a tool had no answer to, in words. */
+  problems: Set<string>;
+}
+
+export class Models {
+  readonly spent = new Spending();
+  private readonly deps: RemoteDeps;
+  private readonly today: Servers;
+  private readonly directory: AgentDirectory;
+  private readonly agent: Executor;
+
+  constructor(
+    private readonly config: Config,
+    private readonly plugins: ReadonlySet<string>,
+    masker: Masker,
+    log: Log,
+  ) {
+    this.deps = { clock: systemClock, log, masker, network: config.network };
+    this.today = new Servers(config, this.deps);
+    this.directory = new AgentDirectory(config, this.deps);
+    this.agent = createAgentExecutor(config, this.deps, this.today, this.directory);
+  }
+
+  /** False if the config has since given the call's agent another model, other instructions or other tools. */
+  readonly isSetUpAsThen = ({ request, value }: PastCall, config: Call['config']): boolean =>
+    !this.isModel(request) || this.agent.setupOf?.(config) === value.setup;
+
+  isModel({ executor }: AttemptRequest): boolean {
+    return executor === 'agent' && !this.plugins.has(executor);
+  }
+
+  mayBeAsked(request: AttemptRequest): boolean {
+    if (this.isModel(request)) return true;
+    const [server] = splitToolName(String((request.draft.value as Call['config']).tool));
+    const isTool = request.executor === 'tool' && !this.plugins.has('tool');
+    return isTool && server === AS_OF_THEN && this.today.builtIn(server) !== null;
+  }
+
+  /** As `provider/model`. */
+  modelOf({ agent, model }: Call['config']): string {
+    const usual = this.config.agents[String(agent)]?.model ?? 'unknown';
+    if (typeof model !== 'string' || !model) return usual;
+    return model.includes('/') ? model : `${usual.split('/')[0] ?? ''}/${model}`;
+  }
+
+  executorFor(request: AttemptRequest, run: ProvenRun, now: number, asked: Asked): Executor | undefined {
+    if (!this.mayBeAsked(request)) return undefined;
+    const { config, deps, today } = this;
+    const isModel = this.isModel(request);
+    // A tool step needs its tool's figures, and an agent's record has only the text.
+    const reads = isModel ? run.calls.filter((each) => !each.request.sideEffect) : [];
+    const recorded = reads.flatMap(({ value }) => value.toolCalls ?? []);
+    const tools = new PastTools(config, deps, today, recorded, now);
+    const executor = isModel
+      ? createAgentExecutor(config, deps, tools, this.directory)
+      : createToolExecutor(tools, deps);
+    const note = (problem: string): unknown => asked.problems.add(`${request.step}: ${problem}`);
+    return {
+      isAgent: executor.isAgent,
+      hasTools: (settings) => executor.hasTools?.(settings) ?? false,
+      call: async (call) => {
+        if (isModel) asked.steps.add(call.step);
+        try {
+          return this.count(await this.send(executor, call));
+        } catch (error) {
+          if (error instanceof CallError) this.count(error.failure);
+          // Today's outage says nothing about the edit.
+          if (!call.signal.aborted && tools.unanswered.size === 0) note(messageOf(error));
+          throw error;
+        } finally {
+          tools.unanswered.forEach(note);
+          await tools.close();
+        }
+      },
+    };
+  }
+
+  close(): Promise<void> {
+    return this.today.close();
+  }
+
+  /** The engine's timeout runs in virtual time, which stands still for this call. */
+  private async send(executor: Executor, call: Call): Promise<Reply> {
+    const release = await executor.acquire?.(call);
+    const timeout = new AbortController();
+    const reason = new TimedOut(`timed out after ${call.timeoutMs / 1000} s`);
+    const cancel = systemClock.after(call.timeoutMs, () => timeout.abort(reason));
+    try {
+      const prompt = this.deps.masker.text(call.prompt);
+      return await executor.call({ ...call, prompt, signal: AbortSignal.any([call.signal, timeout.signal]) });
+    } finally {
+      cancel();
+      release?.();
+    }
+  }
+
+  private count<Work extends Pick<Reply, 'model' | 'usage'>>(work: Work): Work {
+    this.spent.add(work.model, work.usage);
+    return work;
+  }
+}
