@@ -32,6 +32,16 @@ beforeAll(async () => {
     },
     pipelines: {
       checkout: CHECKOUT,
+      quick: {
+        steps: [
+          {
+            name: 'look',
+            executor: 'gateway',
+            executor_config: { agent: 'sre' },
+            prompt_template: '{{ labels.alertname }}',
+          },
+        ],
+      },
       'two-people': needing({ min_approvals: 2 }),
       'lead-only': needing({ approvers: ['operator:lead'] }),
     },
@@ -211,6 +221,37 @@ test('markup shows as text, and no page scrolls sideways on a phone', async () =
     }, MARKUP);
     expect({ path, ...seen }).toEqual({ path, overflow: 0, injected: 0, isText: telling.includes(path) });
   }
+});
+
+test('verdicts are marked from the queue on a phone, and no row moves under the finger', async () => {
+  const finish = async (name) =>
+    (await tocsin.ended((await tocsin.post('/api/runs', { pipeline: 'quick', labels: { alertname: name } })).body.id))
+      .id;
+  gateway.answer = ({ message }) => ({ confidence: message.includes('Unsure') ? 0.4 : 0.9, summary: MARKUP });
+  const [passed, escalated] = [await finish('Sure'), await finish('Unsure')];
+  const page = await signedIn('/marks?pipeline=quick', { viewport: PHONE, hasTouch: true });
+  const rowOf = (id) => page.locator(`[id="${id}"]`);
+  const listed = () => page.locator('.row').evaluateAll((rows) => rows.map(({ id }) => id));
+  const place = () => button(rowOf(passed), 'Wrong').evaluate((each) => each.getBoundingClientRect().top + scrollY);
+  const before = await place();
+
+  const later = await finish('Later');
+  await button(rowOf(escalated), 'Right').tap();
+  await shows(rowOf(escalated), '.marks', 'Right, says oncall');
+  expect([await listed(), await place()]).toEqual([[escalated, passed], before]);
+
+  await rowOf(passed).getByText('The real cause was…').tap();
+  await rowOf(passed).getByLabel('The real cause').fill(MARKUP);
+  await button(rowOf(passed), 'Wrong').tap();
+  await shows(rowOf(passed), '.marks', `Wrong, says oncall. The real cause: ${MARKUP}`);
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(PHONE.width);
+
+  await page.getByRole('link', { name: 'Newest' }).tap();
+  await rowOf(later).waitFor();
+  expect(await listed()).toEqual([later]);
+  await page.goto(`${tocsin.url}/runs/${passed}`);
+  await button(page.locator('#marks'), 'Right').tap();
+  await shows(page, '#marks', 'Right, says oncall');
 });
 
 test('a hidden tab asks for nothing, and catches up when it is shown', async () => {

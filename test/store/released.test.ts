@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { afterAll, expect, test } from '@jest/globals';
 import { DatabaseSync } from '@photostructure/sqlite';
+import { runsToMark } from '../../src/store/queries/marks.js';
 import { startWorld } from '../notify/world.js';
 import { firing, group } from '../support/alerts.js';
 import { startService } from '../support/app.js';
@@ -43,6 +44,13 @@ test('schema 4 opens whole, and its waiting run goes on', async () => {
       alerts: [{ labels: { service: 'cart' } }],
       approvals: [{ votes: [{ comment: 'not now' }] }],
     });
+    const toMark = async () => (await runsToMark(tocsin.app.service.store, { limit: 10 })).map(({ id }) => id);
+    expect(await toMark()).toEqual([rejected.id]);
+    for (const { id } of [waiting, rejected]) {
+      const { body } = await tocsin.post(`/api/runs/${id}/marks`, { verdict: 'right' });
+      expect(body).toMatchObject({ step: 'each', score: 0.9, verdict: 'right' });
+    }
+    expect(await toMark()).toEqual([]);
     const repeat = group('2', [firing({ alertname: 'Down', service: 'checkout' })]);
     expect(await tocsin.send(repeat)).toMatchObject([{ id: waiting.incident_id, decision: 'repeat' }]);
 

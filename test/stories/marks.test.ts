@@ -77,12 +77,16 @@ test('an escalation is marked in Slack: Wrong wins, its author can take it back,
   ];
   expect(await marksOf(receipt)).toMatchObject([{ step: 'diagnose', score: 0.4, verdict: 'wrong', marks }]);
 
-  // Marks are given after the fact, and they neither acknowledge nor add to the thread.
+  // A mark neither acknowledges nor posts, even where the message that would show it has been deleted.
   expect((await tocsin.get(`/api/incidents/${receipt.id}`)).acknowledged_by).toBeNull();
   expect(slack.repliesTo(card)).toEqual([escalation]);
-  await send(resolved, '0.4');
-  await shows(card, 'Resolved');
+  slack.delete(escalation);
   await slack.click(card, 'Right', BO);
+  await until('the failed edit', () => slack.calls.some(({ outcome }) => outcome === 'message_not_found'));
+  await send(resolved, '0.4');
+  await until('the resolve', () => slack.repliesTo(card).length > 0 && card.body.includes('Resolved'));
+  expect(slack.repliesTo(card).map(({ body }) => body)).toEqual([expect.stringContaining('Resolved')]);
+  expect(card.markButtons).toEqual(BUTTONS);
   expect(await marksOf(receipt)).toMatchObject([{ verdict: 'right', marks: [{}, { by: BO, cause: null }] }]);
   expect(slack.violations).toEqual([]);
 });

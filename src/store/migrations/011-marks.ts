@@ -1,7 +1,8 @@
 import { sql } from '../kysely.js';
 import { type Migration, time } from './migration.js';
 
-const hasAgentStep = sql`exists (select 1 from results where run_id = runs.id and
+const hasAgentsScore = sql`exists (select 1 from results where run_id = runs.id and
+    (result like '%"confidence":0%' or result like '%"confidence":1%') and
     (result like '%"executor":"agent"%' or result like '%"executor":"gateway"%' or result like '%"executor":"openclaw"%'))`;
 
 export const marks: Migration = ({ idType: id, clustered }) => [
@@ -21,8 +22,7 @@ export const marks: Migration = ({ idType: id, clustered }) => [
   sql`alter table runs add column to_mark integer not null default 0`,
   // Only the latest, since reading every result would hold up the start.
   sql`update runs set to_mark = 1
-      where id in (select id from runs order by id desc limit 1000)
-      and verdict not like '%"confidence":null%' and ${hasAgentStep}`,
+      where id in (select id from runs order by id desc limit 1000) and ${hasAgentsScore}`,
   sql`create index runs_to_mark on runs (id) where to_mark = 1`,
   sql`create index runs_to_mark_by_pipeline on runs (pipeline, id) where to_mark = 1`,
 ];
