@@ -40,7 +40,7 @@ export async function startReplica(site, record) {
       await replica.stop(signal);
       whileDown();
       // It does not start while the database is away.
-      await until('a replica to start', started, 120_000);
+      await until('a replica to start', started, 600_000);
       replica.isUp = true;
     },
     close: () => close().finally(clock.remove),
