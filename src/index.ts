@@ -4,5 +4,8 @@ export type { CustomCall, CustomExecutor } from './engine/custom-executor.js';
 export type { ToolCall, Usage } from './engine/executor.js';
 export type { ApprovalRequest } from './engine/host.js';
 export type { Action, EndedBy, Output, RunResult, RunStatus, StepResult, StepStatus } from './engine/result.js';
+export type { ScoredMark } from './engine/trust/calibrate.js';
+export type { Standing } from './engine/trust/standing.js';
+export { calibrate } from './library/calibrate.js';
 export type { Approve } from './library/approvals.js';
 export { runPipeline, type RunOptions } from './library/run-pipeline.js';

@@ -53,6 +53,8 @@ export const LIMITS = {
   yamlValues: 200_000,
   /** A mark's "the real cause was…". */
   causeChars: 2_000,
+  /** The latest marks that count in a track record. */
+  recordMarks: 200,
   problemsPerFile: 200,
   entryDepth: 10,
 } as const;

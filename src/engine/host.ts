@@ -9,6 +9,7 @@ import type { Slot, SlotRequest } from './calls/slot.js';
 import type { Executor } from './executor.js';
 import type { Recording } from './recording.js';
 import type { EndedBy, Progress, Quote, RunResult, StepResult } from './result.js';
+import type { Standing, StandingQuestion } from './trust/standing.js';
 
 /** Fixed when the run leaves the queue, and stored: a resumed run gets the same. */
 export interface RunInput {
@@ -165,6 +166,8 @@ export interface Host {
   parkAfterMs: number;
   observer?: Observer;
   confirm?: Confirm;
+  /** Asked at each `min_precision` gate. Without it there are no marks. If it rejects, the gate escalates. */
+  standing?: (question: StandingQuestion) => Promise<Standing>;
   /** Shares the executors among runs. Without it, a call waits only for its executor's own slot. */
   admit?: (request: SlotRequest) => Promise<Slot>;
   /** The last pass neither ended nor parked, so the reads that it had not finished may have been sent. */

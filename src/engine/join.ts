@@ -14,7 +14,12 @@ export interface BranchResult {
 
 type Group = Parallel | FanOut;
 
-export function joinGroup(group: Group, scope: Scope, record: StepResult, branches: readonly BranchResult[]): Verdict {
+export function joinGroup(
+  group: Group,
+  scope: Scope,
+  record: StepResult,
+  branches: readonly BranchResult[],
+): Verdict | Promise<Verdict> {
   const isParallel = group.kind === 'parallel';
   const vetoes = isParallel ? itemEndings(branches).filter(({ isVeto }) => isVeto) : [];
   const overriding = overridingVerdict(branches, group.on_failure === 'partial_ok');
@@ -25,7 +30,7 @@ export function joinGroup(group: Group, scope: Scope, record: StepResult, branch
   const output = publishOutput(scope, record, branches, { confidence: score });
   const verdict = completedOrStopped(branches, isParallel && (group.join !== 'any_must_pass' || vetoes.length > 0));
   const uncheckedReason = uncheckedReasonOf(group.join, branches);
-  return throughGate(group.gate, record, { ...verdict, score, output, uncheckedReason });
+  return throughGate(group, scope, record, { ...verdict, score, output, uncheckedReason });
 }
 
 /** Unless all must pass, a branch whose tools all failed is only a score of 0, provided another scored better. */

@@ -1,4 +1,5 @@
 import type { ToolCall, Usage } from './executor.js';
+import type { Standing } from './trust/standing.js';
 
 export const ENDED_STATUSES = ['completed', 'stopped', 'escalated', 'aborted', 'failed', 'cancelled'] as const;
 export const RUN_STATUSES = ['queued', 'running', 'waiting', ...ENDED_STATUSES] as const;
@@ -40,7 +41,7 @@ export interface StepResult {
   prompt: string | null;
   /** The score that counted, after any verifier. */
   confidence: number | null;
-  /** Of its own gate. */
+  /** Of its own gate: under `min_precision`, the higher of the written and the earned one. */
   confidence_threshold: number | null;
   output: Output | null;
   error: string | null;
@@ -67,6 +68,8 @@ export interface StepResult {
   verifier?: { confidence: number; summary: string };
   /** The step's own score, where a verifier was asked. */
   unverified_confidence?: number;
+  /** What its `min_precision` gate decided by. */
+  track_record?: Standing;
   /** Why each attempt that did not count was repeated. */
   retries?: string[];
 }

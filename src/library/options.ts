@@ -1,8 +1,12 @@
 // Types do not reach a caller in JavaScript, whose misspelled `signal` would leave a run with no way to stop it.
 import { z } from 'zod';
 import { misspelledKey } from '../alerts/alert.js';
+import { suggest } from '../base/nearest.js';
 import { parseOrRefuse } from '../base/strict.js';
 import { isRecord } from '../base/values.js';
+import type { Pipeline } from '../pipeline/types.js';
+import { precisionGates } from '../pipeline/walk.js';
+import { marksSchema } from './calibrate.js';
 
 const map = z.custom<Record<string, unknown>>(
   (value) => isRecord(value) && !(Symbol.iterator in value),
@@ -26,6 +30,7 @@ const optionsSchema = z.strictObject({
     .nullish(),
   approve: callable.nullish(),
   signal: z.custom((value) => isRecord(value) && 'aborted' in value, 'must be an AbortSignal').nullish(),
+  marks: z.record(z.string(), marksSchema).nullish(),
   env: map.optional(),
   sources: map.nullish(),
   mcp_servers: map.nullish(),
@@ -35,4 +40,12 @@ const optionsSchema = z.strictObject({
 /** Throws a `TypeError` that names what is not understood. */
 export function checkOptions(options: unknown): void {
   parseOrRefuse(optionsSchema, options, (causes) => new TypeError(`the options of runPipeline: ${causes}`));
+}
+
+export function checkMarkedNames(names: string[], { steps }: Pipeline): void {
+  for (const name of names) {
+    const gated = precisionGates(steps).map((entry) => entry.name);
+    if (gated.includes(name)) continue;
+    throw new TypeError(`the options of runPipeline: marks: no "${name}" has a min_precision${suggest(name, gated)}`);
+  }
 }

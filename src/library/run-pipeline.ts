@@ -6,17 +6,19 @@ import { Network } from '../base/connections.js';
 import { Masker } from '../base/masker.js';
 import { readCertificates, Trust } from '../base/network/trust.js';
 import { isoTime } from '../base/text.js';
-import { mapValues } from '../base/values.js';
+import { mapValues, own } from '../base/values.js';
 import { withFiles } from '../base/variables.js';
 import { type CustomExecutor, customExecutor } from '../engine/custom-executor.js';
 import type { Executor } from '../engine/executor.js';
 import type { RunResult } from '../engine/result.js';
+import type { ScoredMark } from '../engine/trust/calibrate.js';
+import { standingOf } from '../engine/trust/standing.js';
 import { addCredentials } from '../pipeline/request/credentials.js';
 import { printValue } from '../pipeline/template/index.js';
 import { type Approve, askCaller } from './approvals.js';
 import { compiled } from './compiled.js';
 import { runInMemory } from '../engine/in-memory.js';
-import { checkOptions } from './options.js';
+import { checkMarkedNames, checkOptions } from './options.js';
 
 export interface RunOptions {
   alert?: { labels?: Labels; annotations?: Labels };
@@ -29,6 +31,8 @@ export interface RunOptions {
   mcp_servers?: Record<string, object>;
   /** Decides `human` steps. Without it, a run that reaches one escalates. */
   approve?: Approve;
+  /** For `min_precision` gates, by the name of the step or group, oldest first. Without them such a gate escalates. */
+  marks?: Record<string, readonly ScoredMark[]>;
   /** Cancels the run. A side effect in flight is left to finish. */
   signal?: AbortSignal;
   /** Where `${VAR}` is looked up; `process.env` by default. */
@@ -69,6 +73,7 @@ function httpExecutor(network: Network): Executor {
 export async function runPipeline(definition: object, options: RunOptions = {}): Promise<RunResult> {
   checkOptions(options);
   const { alert, signal } = options;
+  const marks = options.marks ?? {};
   const env = withFiles(options.env ?? process.env, '.');
   const custom = Object.entries(options.executors ?? {}).map(([name, run]) => [name, customExecutor(run)] as const);
   const masker = new Masker();
@@ -82,6 +87,7 @@ export async function runPipeline(definition: object, options: RunOptions = {}):
     executors: Object.keys(options.executors ?? {}),
     mcpServers: tools?.mcpServers,
   });
+  checkMarkedNames(Object.keys(marks), pipeline);
   addCredentials(masker, pipeline, env);
   const start = {
     started_by: 'library',
@@ -99,6 +105,7 @@ export async function runPipeline(definition: object, options: RunOptions = {}):
       ...custom,
     ]),
     ask: askCaller(options.approve, masker),
+    standing: (question) => Promise.resolve(standingOf(own(marks, question.name)?.toReversed() ?? [], question)),
     env,
     masker,
     stepTimeoutSeconds: STEP_TIMEOUT_SECONDS,

@@ -22,9 +22,13 @@ export function promptKeyOf(entry: ScoredEntry): string {
 
 function partOfScore(entry: Entry, weight: number): unknown[] {
   if (entry.kind === 'parallel' || entry.kind === 'fan_out') return [[entry.kind, entry.join, weight]];
-  if (entry.kind !== 'step') return [];
-  const isUnscored = (entry.executor === 'http' || entry.tool) && !entry.expect && !entry.verifier;
-  return isUnscored ? [] : [[entry.prompt_key, weight]];
+  return isScoredStep(entry) ? [[entry.prompt_key, weight]] : [];
+}
+
+/** A step that can have a score. */
+export function isScoredStep(entry: Entry): entry is Step {
+  if (entry.kind !== 'step') return false;
+  return (entry.executor !== 'http' && !entry.tool) || entry.expect !== null || entry.verifier !== null;
 }
 
 /** The order of keys, and white space at a text's ends, are a matter of layout. */

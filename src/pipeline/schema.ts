@@ -1,10 +1,13 @@
 // The keys of the pipeline language. Their descriptions are what an editor shows.
 import { z } from 'zod';
+import { LIMITS } from '../base/limits.js';
 import { unread } from '../base/yaml/read.js';
 import { while_firing } from './executor-schemas.js';
 import { mention } from './people.js';
 
 export const DEFAULT_THRESHOLD = 0.75;
+/** What a whole track record of Right marks shows with 95% confidence. */
+const HIGHEST_PRECISION = 0.985;
 
 const text = z.string().min(1);
 const count = z.int().positive();
@@ -23,6 +26,15 @@ const on_abort = text.default('notify').describe('The notifications entry that a
 
 const gate = {
   confidence_threshold: score.optional().describe("The lowest score that passes: 0.75, or the enclosing group's."),
+  min_precision: z
+    .number()
+    .positive('must be above 0, such as 0.9')
+    .max(
+      HIGHEST_PRECISION,
+      `must be at most ${HIGHEST_PRECISION}, which is all that ${LIMITS.recordMarks} marks can show; write 90% as 0.9`,
+    )
+    .optional()
+    .describe('Pass only scores whose marks show that they are right this often. It replaces the default threshold.'),
   on_low_confidence: z
     .enum(['escalate', 'abort', 'proceed'])
     .default('escalate')

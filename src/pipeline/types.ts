@@ -66,7 +66,9 @@ interface EntryBase {
 }
 
 export interface Gate {
+  /** 0 if `min_precision`, its own or a group's around it, has replaced the default. */
   confidence_threshold: number;
+  min_precision: number | null;
   on_low_confidence: 'escalate' | 'abort' | 'proceed';
   on_abort: string;
 }

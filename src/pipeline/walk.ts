@@ -1,5 +1,5 @@
 import { toList } from '../base/values.js';
-import type { Entry, ToolUse } from './types.js';
+import type { Entry, Gate, ToolUse } from './types.js';
 
 /** One list of entries inside another entry. */
 export interface Arm {
@@ -54,4 +54,12 @@ export function executorsOf(entries: readonly Entry[]): Set<string> {
 export function toolsUsed(entries: readonly Entry[]): ToolUse[] {
   const calls = [...allEntries(entries)].filter((entry) => entry.kind === 'step');
   return calls.flatMap(({ tool, verifier }) => [tool ?? [], verifier?.tool ?? []].flat());
+}
+
+type PrecisionGate = Extract<Entry, { gate: unknown }> & { gate: Gate & { min_precision: number } };
+
+/** The steps and groups that have a `min_precision`. */
+export function precisionGates(entries: readonly Entry[]): PrecisionGate[] {
+  const hasOne = (entry: Entry): entry is PrecisionGate => 'gate' in entry && !!entry.gate?.min_precision;
+  return [...allEntries(entries)].filter(hasOne);
 }

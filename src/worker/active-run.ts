@@ -2,9 +2,11 @@ import { messageOf } from '../base/text.js';
 import { hasEvidence } from '../engine/evidence.js';
 import type { Host, PassOutcome, Pass } from '../engine/host.js';
 import { startPass } from '../engine/pass.js';
+import { standingOf } from '../engine/trust/standing.js';
 import type { Pipeline } from '../pipeline/types.js';
 import type { Catalog } from './pipelines/catalog.js';
 import { emit } from '../incidents/change-incident.js';
+import { latestMarks } from '../incidents/marks/track-record.js';
 import type { Service } from '../incidents/service.js';
 import { approvalsOfRun } from '../store/queries/approvals.js';
 import { findRun, updateRun } from '../store/queries/runs.js';
@@ -122,6 +124,7 @@ export class ActiveRun implements Caller {
       approvals: storedApprovals(claimed, lease, () => pass.progress()),
       executors,
       admit: (request) => this.worker.admission.admit(this, request),
+      standing: async (question) => standingOf(await latestMarks(service.store, question.record), question),
       env,
       stepTimeoutSeconds: service.config.runs.step_timeout_seconds,
       parkAfterMs: PARK_AFTER_MS,

@@ -9,3 +9,4 @@ import './stories/nesting.js';
 import './stories/text.js';
 import './stories/quotes.js';
 import './stories/library.js';
+import './stories/trust.js';

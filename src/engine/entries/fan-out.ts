@@ -11,7 +11,7 @@ export async function runFanOut(group: FanOut, scope: Scope, record: StepResult)
   if (plans.length === 0 && group.on_empty === 'skip') return SKIPPED;
   if (plans.length === 0 && group.on_empty === 'abort') throw new Error('over: the list is empty (on_empty: abort)');
   const items = await runBranches(plans, scope, group);
-  const verdict = joinGroup(group, scope, record, items);
+  const verdict = await joinGroup(group, scope, record, items);
   if (verdict.status === 'completed') keepConsents(scope, record, items);
   return verdict;
 }

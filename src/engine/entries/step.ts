@@ -65,7 +65,7 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
   record.output = scope.outputs.latest = output;
   const stops = output.proceed === false && !step.ignore_proceed;
   const verdict = stops ? endsItem(path, 'it found that nothing more needs doing (proceed: false)') : COMPLETED;
-  return throughGate(step.gate, record, { ...verdict, score: scoreOf(output), output, uncheckedReason });
+  return throughGate(step, scope, record, { ...verdict, score: scoreOf(output), output, uncheckedReason });
 }
 
 function whyNotSent({ run, consents }: Scope, sending: RenderedStep): Verdict | null {

@@ -2,7 +2,7 @@
 import { isWholeExpression } from '../template/index.js';
 import { read, type Value } from '../../base/yaml/index.js';
 import { compileApproval } from './approval.js';
-import { type Base, compileStep, gateOf } from './step.js';
+import { type Base, compileStep, gateOf, thresholdOf } from './step.js';
 import { configAt } from './target.js';
 import { hasTemplate } from '../request/config-template.js';
 import { entrySchemas, type Keys, type Kind, oneStepFanOutSchema, WORK_KEYS } from '../schema.js';
@@ -27,7 +27,7 @@ export const blockCompilers: Record<Kind, (place: Value, scope: CompileScope, op
     const keys = read(place, entrySchemas.parallel);
     const { base, inside, compile } = open(keys);
     const group = groupOf(keys, scope);
-    const inner = { ...scope, threshold: group.gate.confidence_threshold };
+    const inner = { ...scope, threshold: thresholdOf(keys, scope) };
     const branches = place.at('steps').list();
     const steps = branches.flatMap((branch, arm) => compile([branch], inside(inner, arm)));
     return { kind: 'parallel', ...base, ...group, steps };
@@ -43,7 +43,7 @@ export const blockCompilers: Record<Kind, (place: Value, scope: CompileScope, op
     const group = groupOf(keys, scope);
     const iteration = iterationOf(place, keys, scope);
     const locals = [keys.as, ...SCOPED_VARIABLES['a fan_out']];
-    const inner = { ...inside(withLocals(scope, locals)), threshold: group.gate.confidence_threshold };
+    const inner = { ...inside(withLocals(scope, locals)), threshold: thresholdOf(keys, scope) };
     const step = { name: base.name, when: null, weight: 1 };
     let branch: FanOut['branch'];
     if (!('executor' in keys)) branch = compile(place.at('steps').list(), inner);

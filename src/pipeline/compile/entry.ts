@@ -4,6 +4,7 @@ import { nearest } from '../../base/nearest.js';
 import { read, type Value } from '../../base/yaml/index.js';
 import { compileApproval } from './approval.js';
 import { blockCompilers, type Open } from './blocks.js';
+import { NO_SCORE } from './min-precision.js';
 import { compileStep, gateOf } from './step.js';
 import { entrySchemas, type Kind, stepSchema } from '../schema.js';
 import { conditionAt, type CompileScope } from './scope.js';
@@ -12,7 +13,7 @@ import type { Entry } from '../types.js';
 import { holdsApproval } from '../walk.js';
 
 const KINDS = Object.keys(entrySchemas) as Kind[];
-const GATE_KEYS = ['confidence_threshold', 'on_low_confidence', 'on_abort'];
+const GATE_KEYS = ['confidence_threshold', 'min_precision', 'on_low_confidence', 'on_abort'];
 
 export function compileEntries(places: Value[], scope: CompileScope, names: StepNames): Entry[] {
   return places.flatMap((place) => compileEntry(place, scope, names) ?? []);
@@ -64,6 +65,7 @@ function compileLeaf(place: Value, isBranch: boolean, scope: CompileScope, open:
     if (isHuman && key === 'on_abort') continue;
     if (place.at(key).isSet) place.at(key).refuseKey('a branch is judged by the join alone; set this on the group');
   }
+  if (isHuman && !isBranch && keys.min_precision !== undefined) place.at('min_precision').refuseKey(NO_SCORE);
   if (isHuman) return compileApproval(place, keys, base, scope);
   return compileStep(place, keys, base, isBranch ? null : gateOf(keys, scope), scope);
 }

@@ -3,6 +3,7 @@ import { parse as parsePath } from 'node:path';
 import { fromObject, parseYaml, read, type TextFile, type Value } from '../../base/yaml/index.js';
 import { checkNotificationNames, checkSideEffects } from './checks.js';
 import { compileEntries } from './entry.js';
+import { checkMinPrecision } from './min-precision.js';
 import { compileNotifications } from './notifications.js';
 import { compileTrigger } from './trigger.js';
 import { pipelineTextKind, refuseUnrendered } from './literals.js';
@@ -47,6 +48,7 @@ export function compileFile(root: Value, path: string | null, source: string, op
   const notifications = compileNotifications(root.at('notifications'), keys.notifications, scope);
   names.check();
   checkSideEffects(steps, scope.file);
+  checkMinPrecision(steps, scope.file);
   checkNotificationNames(root.at('notifications'), scope.file);
 
   return {

@@ -5,7 +5,6 @@ import type { Expression, Reference, Template } from '../template/types.js';
 import type { Value } from '../../base/yaml/index.js';
 import { toBoolean } from '../../base/yaml/scalars.js';
 import type { WrittenSetting } from '../request/credentials.js';
-import { DEFAULT_THRESHOLD } from '../schema.js';
 import type { Enclosing, StepNames } from '../step-names.js';
 import type { Entry, LoadOptions } from '../types.js';
 import { CONTEXT_VARIABLES, scopeOf } from '../variable-names.js';
@@ -29,8 +28,8 @@ export interface CompileScope {
   /** The variables in scope here, besides the built-in ones and `vars`. */
   locals: readonly string[];
   within: readonly Enclosing[];
-  /** The default of the gates here. */
-  threshold: number;
+  /** The default of the gates here, if a group around them sets one. */
+  threshold: number | null;
 }
 
 export function topScope(options: LoadOptions, vars: Record<string, unknown>, names: StepNames | null): CompileScope {
@@ -44,7 +43,7 @@ export function topScope(options: LoadOptions, vars: Record<string, unknown>, na
     onAborts: [],
     isPastApproval: false,
   };
-  return { file, locals: [], within: [], threshold: DEFAULT_THRESHOLD };
+  return { file, locals: [], within: [], threshold: null };
 }
 
 export function withLocals(scope: CompileScope, locals: readonly string[]): CompileScope {

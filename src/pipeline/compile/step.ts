@@ -3,7 +3,7 @@ import type { Value } from '../../base/yaml/index.js';
 import { compileSafeguards, SAFEGUARD_KEYS } from './safeguards.js';
 import { compileTarget } from './target.js';
 import { hashPrompt } from '../prompt-key.js';
-import type { stepSchema } from '../schema.js';
+import { DEFAULT_THRESHOLD, type stepSchema } from '../schema.js';
 import { conditionAt, optionalTemplateAt, type CompileScope, withLocals } from './scope.js';
 import type { Entry, Gate, Step } from '../types.js';
 import { SCOPED_VARIABLES } from '../variable-names.js';
@@ -14,8 +14,14 @@ export type StepKeys = Omit<z.output<typeof stepSchema>, 'name'>;
 export type Base = Pick<Entry, 'name' | 'when' | 'weight'>;
 
 export function gateOf(keys: Pick<StepKeys, keyof Gate>, scope: CompileScope): Gate {
-  const { confidence_threshold = scope.threshold, on_low_confidence, on_abort } = keys;
-  return { confidence_threshold, on_low_confidence, on_abort };
+  const { min_precision = null, on_low_confidence, on_abort } = keys;
+  const confidence_threshold = thresholdOf(keys, scope) ?? DEFAULT_THRESHOLD;
+  return { confidence_threshold, min_precision, on_low_confidence, on_abort };
+}
+
+/** Null where the default applies. */
+export function thresholdOf(keys: Pick<StepKeys, keyof Gate>, scope: CompileScope): number | null {
+  return keys.confidence_threshold ?? scope.threshold ?? (keys.min_precision === undefined ? null : 0);
 }
 
 export function compileStep(place: Value, keys: StepKeys, base: Base, gate: Gate | null, scope: CompileScope): Step {

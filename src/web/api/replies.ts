@@ -53,6 +53,16 @@ const step = z.object({
   cut_short: z.array(text).optional().describe('Each limit that kept its agent from seeing or doing more.'),
   verifier: z.object({ confidence: score, summary: text }).optional(),
   unverified_confidence: score.optional(),
+  track_record: z
+    .object({
+      min_precision: score,
+      threshold: score.nullable().describe('The lowest score that has earned a pass.'),
+      marks: z.int().describe('On answers that scored at least as high as this one.'),
+      right: z.int(),
+      missing: z.int().describe('How many more Right marks would earn this score a pass. 0: it has earned one.'),
+    })
+    .optional()
+    .describe('What its `min_precision` gate decided by.'),
   retries: z.array(text).optional(),
 }) satisfies z.ZodType<StepResult>;
 

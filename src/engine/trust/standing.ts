@@ -1,0 +1,57 @@
+// Where one answer stands in the track record of its step.
+import { LIMITS } from '../../base/limits.js';
+import { plural } from '../../base/text.js';
+import { earnedThreshold, type ScoredMark } from './calibrate.js';
+
+export interface StandingQuestion {
+  /** The path of the step or group, and its name as written. */
+  step: string;
+  name: string;
+  /** `recordKeyOf` its pipeline, prompt and models. */
+  record: string;
+  score: number;
+  minPrecision: number;
+}
+
+/** What a `min_precision` gate decided by. It is stored in journals and results. */
+export interface Standing {
+  min_precision: number;
+  /** The lowest score that has earned a pass; null if none has. */
+  threshold: number | null;
+  /** The marks on answers that scored at least as high as this one, and how many of them were right. */
+  marks: number;
+  right: number;
+  /** How many more Right marks at this score would earn it a pass. 0: it has earned one. */
+  missing: number;
+}
+
+/** `marks` has the latest first. */
+export function standingOf(marks: readonly ScoredMark[], question: StandingQuestion): Standing {
+  const { score, minPrecision } = question;
+  const latest = marks.slice(0, LIMITS.recordMarks);
+  const thresholdAfter = (more: number): number | null => {
+    const added = new Array<ScoredMark>(more).fill({ score, right: true });
+    return earnedThreshold([...added, ...latest].slice(0, LIMITS.recordMarks), minPrecision);
+  };
+  const threshold = thresholdAfter(0);
+  let [tooFew, missing] = [0, score >= (threshold ?? Infinity) ? 0 : LIMITS.recordMarks];
+  while (missing - tooFew > 1) {
+    const middle = (tooFew + missing) >> 1;
+    if (score >= (thresholdAfter(middle) ?? Infinity)) missing = middle;
+    else tooFew = middle;
+  }
+  const asHigh = latest.filter((mark) => mark.score >= score);
+  const right = asHigh.filter((mark) => mark.right).length;
+  return { min_precision: minPrecision, threshold, marks: asHigh.length, right, missing };
+}
+
+/** `score` is the answer's, as it is shown. */
+export function whyNotEarned({ min_precision, threshold, marks, right, missing }: Standing, score: string): string {
+  const record =
+    marks > 0
+      ? `answers scoring that high were right ${right} of ${plural(marks, 'time')}`
+      : 'no answer scoring that high has been marked for this prompt and model';
+  const lacking = `${plural(missing, 'more mark is', 'more marks are')} missing, if all say Right`;
+  const earned = threshold === null ? '' : `. Scores from ${threshold} have earned it`;
+  return `confidence ${score} has not earned min_precision ${min_precision}: ${record}; ${lacking}${earned}`;
+}
