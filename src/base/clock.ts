@@ -69,3 +69,8 @@ export function backOff(failures: number, longestMs: number, firstMs: number = 1
   // After a thousand failures the factor is Infinity, and 0 times that is not a number.
   return firstMs && Math.min(longestMs, firstMs * 2 ** (failures - 1));
 }
+
+export const DAY_MS = 86_400_000;
+
+/** In UTC. */
+export const startOfDay = (time: number): number => Math.floor(time / DAY_MS) * DAY_MS;

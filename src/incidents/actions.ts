@@ -15,6 +15,7 @@ import { findRun } from '../store/queries/runs.js';
 import type { Incident, Run } from '../store/tables.js';
 import { newIncident } from './new-incident.js';
 import { markAcknowledged } from './operations.js';
+import { countWait } from './totals/response-times.js';
 
 export function requireOpen(incident: Incident): void {
   if (incident.status !== 'open') throw new Refusal('conflict', `the incident has ${incident.status}`);
@@ -23,11 +24,12 @@ export function requireOpen(incident: Incident): void {
 /** The first person to acknowledge stays on record. */
 export async function acknowledge(service: Service, incidentId: string, person: Person): Promise<Incident> {
   await authorize(service, person, 'acknowledge');
-  return changeIncident(service, incidentId, (change) => {
+  return changeIncident(service, incidentId, async (change) => {
     const { incident } = change;
     requireOpen(incident);
     if (incident.acknowledged_by === null) {
       markAcknowledged(change, person.id);
+      await countWait(change, 'acknowledged', incident.attention_reset_at ?? incident.opened_at);
       emit(change, { kind: 'acted', by: person.id, did: 'acknowledged' });
     }
     return incident;

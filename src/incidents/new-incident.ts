@@ -66,6 +66,7 @@ export function newIncident(
     told_at: now,
     acknowledged_by: null,
     acknowledged_at: null,
+    attention_reset_at: null,
     run_id: null,
     run_unfinished: 0,
     run_fell_short: 0,

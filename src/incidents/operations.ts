@@ -1,11 +1,10 @@
 // Every way in which an incident's fields change. Elsewhere an incident is read-only.
 import type { Alert } from '../alerts/alert.js';
+import { DAY_MS } from '../base/clock.js';
 import type { EndedStatus } from '../engine/result.js';
 import type { Incident } from '../store/tables.js';
 import type { Change } from './change-incident.js';
 import { escalateAt, headlineOf } from './new-incident.js';
-
-const DAY_MS = 86_400_000;
 
 function set({ incident }: Change, fields: Partial<Incident>): void {
   Object.assign(incident, fields);
@@ -56,7 +55,12 @@ export function markAcknowledged(change: Change, by: string): void {
 export function resetAttention(change: Change): void {
   const { pipeline, escalate_at, escalated_unattended, page_round } = change.incident;
   // Always a new page: it may have been acknowledged in the pager, which tocsin cannot see.
-  set(change, { acknowledged_by: null, acknowledged_at: null, page_round: page_round + 1 });
+  set(change, {
+    acknowledged_by: null,
+    acknowledged_at: null,
+    attention_reset_at: change.now,
+    page_round: page_round + 1,
+  });
   setPeopleCalled(change, false);
   forgetSilence(change);
   if (escalate_at !== null || escalated_unattended) return;

@@ -22,6 +22,7 @@ const JSON_COLUMNS: { [Name in keyof Tables]: JsonColumns<Tables[Name]> } = {
   marked_verdicts: { answer: true, marks: true },
   track_records: { subject: true },
   marks_by_day: {},
+  daily_totals: {},
   pipeline_versions: {},
   replicas: { versions: true },
   outbox: { place: true, problem: true, content: true },

@@ -10,6 +10,7 @@ import { sideEffectLimits } from './migrations/009-side-effect-limits.js';
 import { runInput } from './migrations/010-run-input.js';
 import { marks } from './migrations/011-marks.js';
 import { recordings } from './migrations/012-recordings.js';
+import { dailyTotals } from './migrations/013-daily-totals.js';
 import type { Migration } from './migrations/migration.js';
 import { execute } from './query.js';
 import type { Store } from './store.js';
@@ -28,6 +29,7 @@ const MIGRATIONS: Migration[] = [
   runInput,
   marks,
   recordings,
+  dailyTotals,
 ];
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

@@ -14,6 +14,8 @@ export interface Dialect {
   builder: Kysely<Tables>;
   /** Ends a select that locks its rows until the transaction ends. */
   forUpdate: RawBuilder<unknown>;
+  /** The same, but it passes over the rows that another transaction has locked. */
+  forUpdateIfFree: RawBuilder<unknown>;
   /** A list of strings as one parameter, for the right side of `in`. */
   listOf(values: Param<readonly string[]>): RawBuilder<string>;
   /** Ends a `create table` whose small rows are always found by their primary key. */

@@ -38,6 +38,8 @@ export type Incident = Readonly<{
   told_at: number;
   acknowledged_by: string | null;
   acknowledged_at: number | null;
+  /** When it last reopened or rose in severity, and so needed a new acknowledgement. */
+  attention_reset_at: number | null;
   /** Its newest run. */
   run_id: string | null;
   /** How many of its runs have not ended. A rise in severity starts one beside that under way. */
@@ -221,6 +223,20 @@ export interface TrackRecord {
   subject: RecordSubject;
 }
 
+/** One part of what a pipeline's UTC day adds up to. A total has several, so that no writer waits for another. */
+export interface DailyTotal {
+  day: number;
+  pipeline: string;
+  /**
+   * `cost` counts runs and sums dollars. The next three count waits for a person, and sum their milliseconds. The last
+   * only names a model, as JSON.
+   */
+  measure: 'cost' | 'acknowledged' | 'decided' | 'expired' | `unpriced ${string}`;
+  part: string;
+  count: number;
+  sum: number;
+}
+
 /** A row of the outbox. */
 export interface Message {
   incident_id: string;
@@ -298,6 +314,7 @@ export interface Tables {
   track_records: TrackRecord;
   /** Counts runs by their `marked`. `day` is the start of the UTC day on which they were queued. */
   marks_by_day: { day: number; pipeline: string; right_runs: number; wrong_runs: number };
+  daily_totals: DailyTotal;
   pipeline_versions: PipelineVersion & { path: string; text: string };
   replicas: Replica;
   outbox: Message;

@@ -1,4 +1,5 @@
 import { expireIfOverdue } from '../incidents/approvals/settle.js';
+import { DAY_MS } from '../base/clock.js';
 import { repeat } from '../base/repeat.js';
 import { messageOf } from '../base/text.js';
 import { escalateCritical } from '../incidents/escalate-critical.js';
@@ -18,7 +19,6 @@ import type { Worker } from './worker.js';
 
 /** Small, because a webhook's reply waits for the commit that it shares with these. */
 const BATCH = 50;
-const DAY_MS = 86_400_000;
 
 interface SweepDeps {
   service: Service;

@@ -8,7 +8,8 @@ import { use } from '../support/use.js';
 /** No wait ends at these, and none is measured from them, apart from retention. */
 const RECORDS = {
   approvals: ['created_at', 'settled_at'],
-  incidents: ['opened_at', 'acknowledged_at'],
+  daily_totals: ['day'],
+  incidents: ['opened_at', 'acknowledged_at', 'attention_reset_at'],
   marked_verdicts: ['marked_at'],
   marks_by_day: ['day'],
   outbox: ['delivered_at'],
@@ -17,6 +18,7 @@ const RECORDS = {
   track_records: ['marked_at'],
 };
 const OTHERS = [
+  'daily_totals.sum',
   // By the sender's clock.
   'alerts.latest_start',
   'resolves.ended_at',

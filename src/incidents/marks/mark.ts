@@ -1,4 +1,5 @@
 // A person says that a verdict was right or wrong, from Slack, the console or the API.
+import { startOfDay } from '../../base/clock.js';
 import { keyOf } from '../../base/hash.js';
 import { LIMITS } from '../../base/limits.js';
 import { type RecordSubject, recordKeyOf, type ScoredAnswer, scoredAnswers } from '../../engine/scored-answers.js';
@@ -15,8 +16,6 @@ import { wholeRun } from '../runs/run-view.js';
 import type { Service } from '../service.js';
 import { chooseVerdict, type Which } from './choose-verdict.js';
 import { awaitsMark, verdictKey } from './offers.js';
-
-const DAY_MS = 86_400_000;
 
 export interface MarkRequest extends Which {
   verdict: Mark['verdict'];
@@ -109,6 +108,6 @@ async function noteOnRun({ tx }: Change, id: string, verdicts: MarkedVerdict[]):
   await updateRun(tx, id, { marked, to_mark: awaitsMark(run.verdict?.offers, verdicts) });
   if (marked === run.marked) return;
   const change = (verdict: Mark['verdict']): number => Number(marked === verdict) - Number(run.marked === verdict);
-  const day = Math.floor(run.created_at / DAY_MS) * DAY_MS;
+  const day = startOfDay(run.created_at);
   await countMarkedRuns(tx, { day, pipeline: run.pipeline, right_runs: change('right'), wrong_runs: change('wrong') });
 }

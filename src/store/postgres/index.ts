@@ -30,6 +30,7 @@ const dialect: Dialect = {
     },
   }),
   forUpdate: sql`for update`,
+  forUpdateIfFree: sql`for update skip locked`,
   listOf: (values) => sql`(select json_array_elements_text(${values}))`,
   clustered: sql``,
   idType: sql`text collate "C"`,

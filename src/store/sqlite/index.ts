@@ -17,6 +17,7 @@ const dialect: Dialect = {
   }),
   // There is one writer.
   forUpdate: sql``,
+  forUpdateIfFree: sql``,
   listOf: (values) => sql`(select value from json_each(${values}))`,
   clustered: sql`without rowid`,
   idType: sql`text`,
