@@ -10,3 +10,5 @@ sources:
   kubernetes: { name: scripted shop, kubeconfig: kubeconfig, matchers: 'cluster="demo"' }
   prometheus: { url: "${SHOP_URL}" }
   runbooks: { dir: runbooks }
+prices:
+  scripted: { input: 3, output: 15 }

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { HISTORY, HISTORY_PIPELINE } from '../demo/history.js';
 import { startShop } from '../demo/shop.js';
 import { startDemoService, type DemoService } from '../demo/stage.js';
 import { Story } from '../demo/story.js';
@@ -36,6 +37,11 @@ export async function demo({ port }: { port: number }): Promise<void> {
 
 async function present(stage: DemoService, dir: string, signal: AbortSignal): Promise<void> {
   const paint = painter();
+  const story = new Story(stage, (alert, news) => print(`${paint('bold', alert.padEnd(14))} ${safe(news)}`), signal);
+  const pipeline = join(dir, 'pipelines', `${HISTORY_PIPELINE}.yaml`);
+  // `tocsin` may not be on the path yet.
+  const replay = ['node', process.argv[1] ?? '', 'replay', pipeline, '--config', join(dir, 'tocsin.yaml')];
+  await story.playHistory();
   print(`This is the real service, with sample alerts, scripted agents, and a scripted cluster and Prometheus: no model is
 asked, and nothing is sent to Slack. Its pipelines and database are in
 ${dir} until you press Ctrl-C.
@@ -43,6 +49,16 @@ ${dir} until you press Ctrl-C.
 Open the console, signed in:
   ${paint(['bold', 'cyan'], `${stage.app.url}/#token=${stage.operatorToken}`)}
 `);
-  await new Story(stage, (alert, news) => print(`${paint('bold', alert.padEnd(14))} ${safe(news)}`), signal).play();
+  print(`It comes with ${HISTORY.length} past incidents, whose answers and marks are scripted too. To see what they have earned:
+  1. Look at the track record: Pipelines, then ${HISTORY_PIPELINE}, in the console.
+  2. Change confidence_threshold from 0.75 to 0.9 in ${pipeline}
+  3. In another terminal, replay the past incidents with it:
+     ${paint(['bold', 'cyan'], replay.map(shellWord).join(' '))}
+`);
+  await story.play();
   print('\nThat is the whole story. Look around, then press Ctrl-C, and start your own with `tocsin init`.');
+}
+
+function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

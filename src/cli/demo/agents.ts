@@ -1,6 +1,7 @@
 // No model is asked in the demo. These answers are written out, and each says so.
 import { type Clock, sleep } from '../../base/clock.js';
 import { type Call, CallError, type Executor, type ToolCall } from '../../engine/executor.js';
+import { HISTORY, HISTORY_STEP } from './history.js';
 
 interface Scripted {
   answer: { confidence: number; summary: string; [field: string]: unknown };
@@ -10,6 +11,9 @@ interface Scripted {
   /** Its first attempt fails with this. */
   stumble?: string;
 }
+
+/** Made up too, so that there is a cost to show. */
+const USAGE = { input_tokens: 4000, output_tokens: 300 };
 
 /** By step. */
 const SCRIPT: Record<string, Scripted> = {
@@ -77,13 +81,16 @@ function failure(message: string, isRetryable: boolean): CallError {
 export function scriptedAgents(clock: Clock): Executor {
   return {
     isAgent: true,
-    async call({ step, purpose, attempt, signal }: Call) {
-      const scripted = SCRIPT[purpose === 'task' ? step : `${step}:${purpose}`];
+    async call({ step, purpose, attempt, signal, alerts }: Call) {
+      const past = step === HISTORY_STEP && HISTORY.find(({ host }) => host === alerts?.()[0]?.host);
+      const scripted: Scripted | undefined = past
+        ? { answer: past.answer, ms: 0 }
+        : SCRIPT[purpose === 'task' ? step : `${step}:${purpose}`];
       if (!scripted) throw failure(`the demo has no answer for the step ${step}`, false);
       await sleep(clock, scripted.ms, signal);
       if (scripted.stumble && attempt === 1) throw failure(scripted.stumble, true);
       const answer = { ...scripted.answer, summary: `[scripted] ${scripted.answer.summary}` };
-      return { answer: JSON.stringify(answer), model: 'scripted', toolCalls: toolCallsOf(scripted) };
+      return { answer: JSON.stringify(answer), model: 'scripted', usage: USAGE, toolCalls: toolCallsOf(scripted) };
     },
   };
 }

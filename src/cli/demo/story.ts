@@ -3,7 +3,9 @@ import { sleep } from '../../base/clock.js';
 import { isoTime } from '../../base/text.js';
 import { type Evidence, evidenceOf } from '../../engine/evidence.js';
 import { wholeIncident, type WholeIncident } from '../../incidents/incident-view.js';
+import { markRun } from '../../incidents/marks/mark.js';
 import { wholeRun } from '../../incidents/runs/run-view.js';
+import { HISTORY } from './history.js';
 import type { DemoService } from './stage.js';
 
 interface Sample {
@@ -42,6 +44,20 @@ export class Story {
     private readonly signal: AbortSignal,
   ) {
     this.startsAt = isoTime(stage.shop.brokeAt + PENDING_MS);
+  }
+
+  /** Sends the past incidents through the service, and marks and resolves each. */
+  async playHistory(): Promise<void> {
+    const marker = { id: 'operator:scripted', ids: ['operator:scripted'] };
+    await Promise.all(
+      HISTORY.map(async ({ host, mark }) => {
+        const labels = { alertname: 'DiskFilling', severity: 'warning', host };
+        const sample = { labels, summary: `The disk of ${host} is filling up` };
+        const run = await this.ending(await this.send(sample, 'firing'));
+        await this.send(sample, 'resolved');
+        if (mark) await markRun(this.stage.app.service, run.id, mark, marker);
+      }),
+    );
   }
 
   /** Resolves once the last incident has resolved. Rejects if the signal aborts before that. */
@@ -104,7 +120,13 @@ export class Story {
     const response = await fetch(`${this.stage.app.url}/webhook`, {
       method: 'POST',
       headers: { authorization: `Bearer ${this.stage.senderToken}` },
-      body: JSON.stringify({ version: '4', receiver: 'demo', groupKey: labels.alertname, status, alerts: [alert] }),
+      body: JSON.stringify({
+        version: '4',
+        receiver: 'demo',
+        groupKey: JSON.stringify(labels),
+        status,
+        alerts: [alert],
+      }),
       signal: this.signal,
     });
     const reply = (await response.json()) as { incidents?: { id: string }[]; error?: string };
