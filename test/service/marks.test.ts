@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { markedRunsBetween, latestOfRecord, runsToMark, trackRecordsOf } from '../../src/store/queries/marks.js';
 import { findApproval } from '../../src/store/queries/approvals.js';
+import { findRun } from '../../src/store/queries/runs.js';
 import { firing, group, resolved } from '../support/alerts.js';
 import { startService } from '../support/app.js';
 import { OPERATOR_TOKEN, SENDER_TOKEN } from '../support/client.js';
@@ -37,6 +38,8 @@ const PIPELINES = {
       },
     },
   ],
+  gated: [ask('look', '0.9', { min_precision: 0.5 }), ask('check', '0.9', { min_precision: 0.5 }), ask('tell')],
+  weak: [{ fan_out: { name: 'all', over: [0.4, 0.9], steps: [ask('look', '0', byItem)] } }],
   none: [{ end: { status: 'escalated' } }],
   ...Object.fromEntries(['edited', 'people', 'kept'].map((name) => [name, [ask('look')]])),
   held: [
@@ -139,6 +142,19 @@ test("an approval offers its own item's verdict, never a sibling's, and it can b
   );
   for (const step of ['all/0/look', 'all/1/look']) await mark(receipt.run_id, { verdict: 'right', step });
   expect(await records('items')).toEqual([['step', 'look', 0.8, 0.9]]);
+});
+
+test('a run offers the verdict that ended it, and each that passed a min_precision gate', async () => {
+  const offered = async (id) => (await findRun(store, { id })).verdict.offers.map(({ step }) => step);
+  expect(await offered(await run('weak'))).toEqual(['all/0/look']);
+  let id = await run('gated');
+  for (let runs = 0; runs < 20 && (await tocsin.ended(id)).status === 'escalated'; runs++) {
+    for (const step of await offered(id)) await mark(id, { verdict: 'right', step });
+    id = await run('gated');
+  }
+  expect([(await tocsin.ended(id)).status, await offered(id)]).toEqual(['completed', ['look', 'check']]);
+  await mark(id, { verdict: 'right', step: 'check' });
+  expect(await queue('gated')).toEqual([id]);
 });
 
 test('a verdict that is marked while its run is in progress does not come back in the queue', async () => {

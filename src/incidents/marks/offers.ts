@@ -5,21 +5,29 @@ import type { StepResult } from '../../engine/result.js';
 import { type ScoredAnswer, scoredAnswers } from '../../engine/scored-answers.js';
 import type { Flag, MarkedVerdict, Offer } from '../../store/tables.js';
 
+const MOST_OFFERS = 10;
 const LONGEST_SUMMARY = 500;
 
 export function verdictKey({ step, round }: Pick<ScoredAnswer, 'step' | 'round'>): string {
   return keyOf([step, round]);
 }
 
-export function offerOf({ step, round, score, record }: ScoredAnswer): Offer {
+function offerOf({ step, round, score, record }: ScoredAnswer): Offer {
   const summary = record.output?.summary;
   return { step, round, score, summary: typeof summary === 'string' ? truncate(summary, LONGEST_SUMMARY) : '' };
 }
 
-/** Of a run that has ended. */
+/**
+ * The run's own verdict is the last. Those that met a `min_precision` gate are offered wherever they stand, or a step
+ * that has earned its pass would get no more marks, and could never lose it.
+ */
 export function offersOf(steps: readonly StepResult[]): Offer[] {
-  const last = scoredAnswers(steps).findLast(({ isByAgent }) => isByAgent);
-  return last ? [offerOf(last)] : [];
+  const answers = scoredAnswers(steps);
+  const gated = answers.filter(({ record }) => record.track_record);
+  const byAgents = answers.filter(({ isByAgent }) => isByAgent);
+  const deciding = byAgents.find(({ record: { status } }) => status === 'escalated' || status === 'aborted');
+  const own = deciding ?? gated.at(-1) ?? byAgents.at(-1);
+  return own ? [...gated.filter((each) => each !== own), own].slice(-MOST_OFFERS).map(offerOf) : [];
 }
 
 export function awaitsMark(offers: readonly Offer[] | undefined, marked: readonly MarkedVerdict[]): Flag {
