@@ -41,7 +41,7 @@ describe.each(PROTOCOLS)('an investigation on %s', (type) => {
     expect(provider.requests).toHaveLength(3);
     const last = provider.requests[2];
     expect(last).toMatchObject({ system: 'Be brief.', tools: [], results: [], asked: 0 });
-    expect(last.prompt).toMatch(/^Why is checkout failing\?[^]*Looking[^]*0!0![^]*1!1![^]*no more tools/);
+    expect(last.prompt).toMatch(/Looking[^]*0!0![^]*1!1![^]*Why is checkout failing\?[^]*no more tools/);
   });
 
   test.each([
