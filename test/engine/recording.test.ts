@@ -6,6 +6,7 @@ import { exportRun } from '../../src/cli/replay/export.js';
 import { compare } from '../../src/cli/replay/outcome.js';
 import { prove, replayRun } from '../../src/cli/replay/replay-run.js';
 import { configFromObject } from '../../src/config/load.js';
+import { standingOf } from '../../src/engine/trust/standing.js';
 import { pipelines, RandomWorld } from './random-pipeline.js';
 import { action, after, agent, APPROVED, failure, human, never, sure, tool, World } from './world.js';
 
@@ -21,13 +22,14 @@ async function stored(world) {
   return JSON.parse(JSON.stringify(past));
 }
 
-const replay = (run, pipeline, env = {}) => replayRun(run, { pipeline, env, mode: 'live' });
+const byMarks = (right) => async (question) => standingOf(Array(right).fill({ score: 0.9, right: true }), question);
+const replay = (run, pipeline, env = {}) => replayRun(run, { pipeline, env, mode: 'live', standing: byMarks(0) });
 
 /** Runs the steps, and gives a function that replays an edit of them. */
 async function record(steps, options, prepare = () => {}) {
   const world = new World(steps, options);
   prepare(world);
-  await world.run();
+  await world.run(options.host);
   const past = await stored(world);
   const run = await prove(past, world.pipeline);
   const edit = async (edited, env) => compare(run, await replay(run, new World(edited).pipeline, env), false);
@@ -84,7 +86,7 @@ test.each([false, true])(
       expect([played.result.ended_by, played.usage]).toEqual([past.ended_by, past.progress.usage]);
       expect(played.steps.map(decided)).toEqual(past.progress.steps.map(decided));
     });
-    await fc.assert(property, { ...runs, endOnFailure: !!process.env.FAST });
+    await fc.assert(property, runs);
     expect(seen.size).toBeGreaterThanOrEqual(4);
   },
   PATIENCE_MS,
@@ -139,6 +141,16 @@ test('a shorter timeout fires, and a longer one does not pass for the one that f
   expect((await slow(steps(20))).after).toMatchObject({ status: 'failed', reason: 'timed out after 20 s' });
   const hung = await record(steps(60), { answers: { look: never } });
   expect((await hung(steps(120))).outcome).toBe('unanswered');
+});
+
+test("a gate keeps the figure that it had, and an edited one reads today's marks", async () => {
+  const steps = (min_precision) => [agent('look', { min_precision })];
+  const edit = await record(steps(0.9), { host: { standing: byMarks(50) } });
+  expect(await edit(steps(0.9))).toMatchObject({ outcome: 'same', after: { status: 'completed' } });
+  expect((await edit(steps(0.8))).after).toMatchObject({
+    status: 'escalated',
+    reason: expect.stringMatching(/missing/),
+  });
 });
 
 test('fewer retries end at the recorded error', async () => {

@@ -24,7 +24,7 @@ export async function replay(options: ReplayOptions, file: string): Promise<numb
   const progress = new ProgressDisplay(masker);
   const archive = await Archive.open(config, names);
   const models = new Models(config, new Set(plugins.keys()), masker, progress.log);
-  const replay = new Replay(archive, models, { pipeline, env, mode: config.mode });
+  const replay = new Replay(archive, models, { pipeline, env, mode: config.mode }, config.prices);
   try {
     await replay.fromRecordings(options);
     const estimate = options.askModels && estimateOf(replay);
@@ -43,7 +43,10 @@ export async function replay(options: ReplayOptions, file: string): Promise<numb
   }
 
   if (replay.outcomes.size === 0) {
-    throw new Error(`there is no ended run of "${pipeline.name}"${options.since ? ' in that time' : ''} to replay`);
+    const hint = options.since
+      ? ' in that time'
+      : '; a copy must keep the `name` of its pipeline, or the name of its file';
+    throw new Error(`there is no ended run of "${pipeline.name}"${hint}`);
   }
   const summary = masker.value(summarize(pipeline.name, replay, models.spent));
   if (options.json) printJson(summary);

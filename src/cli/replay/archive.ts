@@ -1,6 +1,8 @@
 // The database's past runs, read beside a running service.
 import { messageOf } from '../../base/text.js';
 import type { Config } from '../../config/types.js';
+import { type Standing, standingOf, type StandingQuestion } from '../../engine/trust/standing.js';
+import { latestMarks } from '../../incidents/marks/track-record.js';
 import { loadPipelines } from '../../pipeline/load.js';
 import type { LoadOptions, Pipeline } from '../../pipeline/types.js';
 import { refuseNewerSchema, versionOf } from '../../store/migrate.js';
@@ -26,6 +28,7 @@ const NO_RECORDING = 'it has no recording: an earlier version of tocsin stored i
 
 export class Archive {
   private readonly versions = new Map<string, Promise<Pipeline>>();
+  private readonly standings = new Map<string, Standing>();
 
   private constructor(
     readonly db: Reader,
@@ -77,6 +80,15 @@ export class Archive {
 
   marksOf({ id }: ListedRun): Promise<MarkedVerdict[]> {
     return verdictsOfRuns(this.db, { runs: [id] });
+  }
+
+  /** By today's marks. */
+  async standing(question: StandingQuestion): Promise<Standing> {
+    const { record, score, minPrecision } = question;
+    const key = `${record} ${score} ${minPrecision}`;
+    const standing = this.standings.get(key) ?? standingOf(await latestMarks(this.db, record), question);
+    this.standings.set(key, standing);
+    return standing;
   }
 
   private version(name: string, sha256: string): Promise<Pipeline> {

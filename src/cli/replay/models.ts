@@ -26,7 +26,7 @@ export interface Asked {
 }
 
 export class Models {
-  readonly spent = new Spending();
+  readonly spent: Spending;
   private readonly deps: RemoteDeps;
   private readonly today: Servers;
   private readonly directory: AgentDirectory;
@@ -39,6 +39,7 @@ export class Models {
     log: Log,
   ) {
     this.deps = { clock: systemClock, log, masker, network: config.network };
+    this.spent = new Spending(config.prices);
     this.today = new Servers(config, this.deps);
     this.directory = new AgentDirectory(config, this.deps);
     this.agent = createAgentExecutor(config, this.deps, this.today, this.directory);
@@ -118,7 +119,7 @@ export class Models {
   }
 
   private count<Work extends Pick<Reply, 'model' | 'usage'>>(work: Work): Work {
-    this.spent.add(work.model, work.usage);
+    if (work.usage) this.spent.add(work.model, work.usage);
     return work;
   }
 }

@@ -7,7 +7,7 @@ import { VirtualClock } from '../../base/virtual-clock.js';
 import type { Attempt } from '../../engine/answers/reply.js';
 import type { AttemptRequest } from '../../engine/calls/call.js';
 import type { Call, Executor, Reply } from '../../engine/executor.js';
-import type { ApprovalRequest, Cancellation, Decision } from '../../engine/host.js';
+import type { ApprovalRequest, Cancellation, Decision, Host } from '../../engine/host.js';
 import { runInMemory } from '../../engine/in-memory.js';
 import type { RecordedEvent } from '../../engine/recording.js';
 import type { Progress, RunResult } from '../../engine/result.js';
@@ -30,6 +30,7 @@ export interface Stage {
   stepTimeoutSeconds: number;
   calls: Answers<AttemptRequest, Attempt>;
   approvals: Answers<ApprovalRequest, PastApproval['value']>;
+  standing: NonNullable<Host['standing']>;
   /** Whether a recorded answer still holds, although something beside its request may have changed. */
   holds?: (past: PastCall, config: Call['config']) => boolean;
   /** Who answers a call that the recording lacks, in real time. It is given the time of day in the replay. */
@@ -59,6 +60,7 @@ export class Playback {
       executors: new Map(),
       executorFor: (request) => this.executorFor(request),
       ask: (request, signal) => this.decide(request, signal),
+      standing: (question) => clock.hold(stage.standing(question)),
       env: stage.env,
       masker: new Masker(),
       stepTimeoutSeconds: stage.stepTimeoutSeconds,

@@ -1,10 +1,12 @@
 // A run is first walked with its own pipeline. That tells what each recorded answer was an answer to, and proves the recording.
-import { own } from '../../base/values.js';
+import { isDeepStrictEqual } from 'node:util';
+import { groupBy, own } from '../../base/values.js';
 import type { Env } from '../../base/variables.js';
 import type { Attempt } from '../../engine/answers/reply.js';
 import type { AttemptRequest } from '../../engine/calls/call.js';
 import type { ApprovalRequest } from '../../engine/host.js';
 import type { RecordedEvent } from '../../engine/recording.js';
+import type { Standing, StandingQuestion } from '../../engine/trust/standing.js';
 import type { Mode, Pipeline } from '../../pipeline/types.js';
 import { standIn } from '../test/script.js';
 import { AnswersByPlace, AnswersByRequest } from './answers.js';
@@ -16,6 +18,13 @@ export interface ProvenRun extends PastRun, Exchanges {
   pipeline: Pipeline;
   events: RecordedEvent[];
   env: Env;
+  /** What each `min_precision` gate asked, and the figure that it got. */
+  gates: PastGate[];
+}
+
+interface PastGate {
+  question: StandingQuestion;
+  answer: Standing | { error: string };
 }
 
 /** Null if the recording does not lead to the run's ending. */
@@ -26,16 +35,27 @@ export async function prove(past: PastRun, pipeline: Pipeline): Promise<ProvenRu
   const calls = new AnswersByPlace<AttemptRequest, Attempt>(events, 'call');
   const approvals = new AnswersByPlace<ApprovalRequest, PastApproval['value']>(events, 'approval');
   const { stepTimeoutSeconds } = past.recording;
-  const { result } = await new Playback(past, events, { pipeline, env, stepTimeoutSeconds, calls, approvals }).play();
-  if (!result || !isSameEnding(result, past)) return null;
-  return { ...past, pipeline, events, env, calls: calls.taken, approvals: approvals.taken };
+  const gates: PastGate[] = [];
+  const figures = groupBy(
+    events.filter(({ what }) => what === 'standing'),
+    ({ step }) => step,
+  );
+  const standing: Stage['standing'] = (question) => {
+    const answer = (figures.get(question.step)?.shift()?.value ?? { error: 'not recorded' }) as PastGate['answer'];
+    gates.push({ question, answer });
+    return figureOf(answer);
+  };
+  const stage = { pipeline, env, stepTimeoutSeconds, calls, approvals, standing };
+  const { result } = await new Playback(past, events, stage).play();
+  if (result?.status !== past.status || result.ended_by?.step !== past.ended_by?.step) return null;
+  return { ...past, pipeline, events, env, gates, calls: calls.taken, approvals: approvals.taken };
 }
 
-export function isSameEnding(...[a, b]: Pick<PastRun, 'status' | 'ended_by'>[]): boolean {
-  return a?.status === b?.status && a?.ended_by?.step === b?.ended_by?.step;
+function figureOf(answer: PastGate['answer']): Promise<Standing> {
+  return 'error' in answer ? Promise.reject(new Error(answer.error)) : Promise.resolve(answer);
 }
 
-export interface Edit extends Pick<Stage, 'pipeline' | 'holds' | 'liveExecutor'> {
+export interface Edit extends Pick<Stage, 'pipeline' | 'standing' | 'holds' | 'liveExecutor'> {
   /** Today's, for a variable that the run's pipeline did not have. */
   env: Env;
   /** The config's. */
@@ -56,6 +76,10 @@ export async function replayRun(run: ProvenRun, edit: Edit): Promise<Played & { 
     ...edit,
     env: { ...run.env, ...Object.fromEntries(today) },
     stepTimeoutSeconds: run.recording.stepTimeoutSeconds,
+    standing(question) {
+      const same = run.gates.find((gate) => isDeepStrictEqual(gate.question, question));
+      return same ? figureOf(same.answer) : edit.standing(question);
+    },
     calls,
     approvals: new AnswersByRequest(run.approvals),
   }).play();

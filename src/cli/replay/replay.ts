@@ -1,6 +1,7 @@
 // Replays a pipeline's past runs one at a time, and keeps only how each compares.
 import { isoTime } from '../../base/text.js';
 import type { AttemptRequest } from '../../engine/calls/call.js';
+import type { Prices } from '../../engine/cost/prices.js';
 import type { Call } from '../../engine/executor.js';
 import type { ListedRun } from '../../store/queries/past-runs.js';
 import type { Archive, Selection } from './archive.js';
@@ -18,15 +19,19 @@ export class Replay {
   /** The latest run first. */
   readonly outcomes = new Map<string, Outcome>();
   /** Of the runs that were replayed to an ending: what they used, and what the edited pipeline would have. */
-  readonly used = { before: new Spending(), after: new Spending() };
+  readonly used: Record<'before' | 'after', Spending>;
   /** The runs that have a changed call which could be asked, and what that may take. */
-  readonly toAsk = { runs: [] as ListedRun[], calls: 0, estimate: new Spending() };
+  readonly toAsk: { runs: ListedRun[]; calls: number; estimate: Spending };
 
   constructor(
     private readonly archive: Archive,
     private readonly models: Models,
     private readonly edit: Pick<Edit, 'pipeline' | 'env' | 'mode'>,
-  ) {}
+    prices: Prices,
+  ) {
+    this.used = { before: new Spending(prices), after: new Spending(prices) };
+    this.toAsk = { runs: [], calls: 0, estimate: new Spending(prices) };
+  }
 
   async fromRecordings(selection: Selection): Promise<void> {
     for await (const run of this.archive.runsOf(this.edit.pipeline.name, selection)) await this.replay(run, null);
@@ -59,6 +64,7 @@ export class Replay {
 
     const played = await replayRun(run, {
       ...edit,
+      standing: (question) => archive.standing(question),
       holds: models.isSetUpAsThen,
       liveExecutor: asked ? (request, now) => models.executorFor(request, run, now, asked) : undefined,
     });
@@ -103,7 +109,7 @@ export class Replay {
       toAsk.estimate.add(models.modelOf(config), { ...usage, input_tokens });
       toAsk.calls++;
     }
-    for (const { value } of calls) toAsk.estimate.add(value.model, value.usage);
+    for (const { value } of calls) if (value.usage) toAsk.estimate.add(value.model, value.usage);
     toAsk.calls += calls.length;
   }
 }

@@ -1,20 +1,33 @@
 import { addUsage } from '../../engine/budget.js';
+import { addCost, type Cost, costOfCall, NO_COST } from '../../engine/cost/cost.js';
+import { priceOf, type Prices } from '../../engine/cost/prices.js';
 import type { Usage } from '../../engine/executor.js';
 import type { Progress } from '../../engine/result.js';
 
-/** Tokens, by model. */
+export type Spent = Usage & Cost;
+
+/** Tokens, and their cost at today's prices. */
 export class Spending {
-  private readonly byModel = new Map<string, Usage>();
+  private usage: Usage = { input_tokens: 0, output_tokens: 0 };
+  private cost = NO_COST;
 
-  add(model: string = 'unknown', usage: Usage | undefined): void {
-    if (usage) this.byModel.set(model, addUsage(this.byModel.get(model), usage));
+  constructor(private readonly prices: Prices) {}
+
+  get total(): Spent {
+    return { ...this.usage, ...this.cost };
   }
 
-  addRun({ usage }: Progress): void {
+  add(model: string | undefined, usage: Usage | undefined): void {
+    this.usage = addUsage(this.usage, usage ?? {});
+    this.cost = addCost(this.cost, costOfCall(priceOf(this.prices, model, usage), model));
+  }
+
+  addRun({ usage, steps }: Progress): void {
     for (const [model, used] of Object.entries(usage.by_model)) this.add(model, used);
-  }
-
-  get total(): Usage {
-    return [...this.byModel.values()].reduce(addUsage, { input_tokens: 0, output_tokens: 0 });
+    // An agent that did not say what it used is not free.
+    for (const step of steps)
+      if (step.output && !step.usage && AGENTS.test(step.executor ?? '')) this.add(step.model, undefined);
   }
 }
+
+const AGENTS = /^(?:agent|gateway|openclaw)$/;

@@ -1,12 +1,7 @@
 // What `tocsin replay` found, as `--json` prints it.
-import type { Usage } from '../../engine/executor.js';
 import type { Ending, Outcome } from './outcome.js';
 import type { Replay } from './replay.js';
-import type { Spending } from './spending.js';
-
-export interface Cost extends Usage {
-  cost: number | null;
-}
+import type { Spending, Spent } from './spending.js';
 
 /** Of the runs with one mark, how many were let through. */
 export interface Passes {
@@ -20,16 +15,12 @@ export interface Summary extends Record<Outcome['outcome'], number> {
   pipeline: string;
   total: number;
   marks: Record<'right' | 'wrong', Passes>;
-  cost: { before: Cost; after: Cost; spent: Cost; estimate: (Cost & { runs: number; calls: number }) | null };
+  cost: { before: Spent; after: Spent; spent: Spent; estimate: (Spent & { runs: number; calls: number }) | null };
   runs: Outcome[];
 }
 
-export function costOf(spending: Spending): Cost {
-  return { ...spending.total, cost: null };
-}
-
 export function estimateOf({ toAsk: { runs, calls, estimate } }: Replay): Summary['cost']['estimate'] {
-  return runs.length > 0 ? { runs: runs.length, calls, ...costOf(estimate) } : null;
+  return runs.length > 0 ? { runs: runs.length, calls, ...estimate.total } : null;
 }
 
 export function summarize(pipeline: string, replay: Replay, spent: Spending): Summary {
@@ -55,7 +46,7 @@ export function summarize(pipeline: string, replay: Replay, spent: Spending): Su
     unanswered: count('unanswered'),
     skipped: count('skipped'),
     marks: { right: passes('right'), wrong: passes('wrong') },
-    cost: { before: costOf(before), after: costOf(after), spent: costOf(spent), estimate: estimateOf(replay) },
+    cost: { before: before.total, after: after.total, spent: spent.total, estimate: estimateOf(replay) },
     runs,
   };
 }

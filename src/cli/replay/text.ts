@@ -2,9 +2,11 @@
 import { brief, score } from '../../base/lines.js';
 import { plural, utcMinute } from '../../base/text.js';
 import { groupBy } from '../../base/values.js';
+import { costText } from '../../engine/cost/cost.js';
 import { indent, type Paint, safe } from '../terminal.js';
 import type { Ending, Outcome } from './outcome.js';
-import type { Cost, Summary } from './summary.js';
+import type { Spent } from './spending.js';
+import type { Summary } from './summary.js';
 
 const MOST_LISTED = 10;
 const MOST_GROUPS = 20;
@@ -46,7 +48,7 @@ export function summaryText(summary: Summary, paint: Paint): string {
 }
 
 export function estimateText(estimate: NonNullable<Summary['cost']['estimate']>): string {
-  return `about ${plural(estimate.calls, 'call')} for ${plural(estimate.runs, 'run')}, at about ${costText(estimate)}`;
+  return `about ${plural(estimate.calls, 'call')} for ${plural(estimate.runs, 'run')}, with some ${spentText(estimate)}`;
 }
 
 const more = (count: number): string[] => (count > 0 ? [`and ${count} more; --json lists all`] : []);
@@ -88,12 +90,14 @@ function marksText({ marks: { right, wrong } }: Summary): string {
 function costLines({ cost: { before, after, spent, estimate }, changed, same }: Summary): string[] {
   const hasSpent = spent.input_tokens + spent.output_tokens > 0;
   return [
-    ...(changed + same > 0 ? [`Cost of these runs: ${costText(before)} before, ${costText(after)} now.`] : []),
-    `This replay cost ${hasSpent ? costText(spent) : 'nothing'}.`,
+    ...(changed + same > 0
+      ? [`These runs used ${spentText(before)}.`, `As edited, they would use ${spentText(after)}.`]
+      : []),
+    `This replay ${hasSpent ? `used ${spentText(spent)}` : 'cost nothing'}.`,
     ...(estimate && !hasSpent ? [`--ask-models makes ${estimateText(estimate)}.`] : []),
   ];
 }
 
-function costText({ input_tokens, output_tokens }: Cost): string {
-  return `${(input_tokens + output_tokens).toLocaleString('en')} tokens`;
+function spentText(spent: Spent): string {
+  return `${(spent.input_tokens + spent.output_tokens).toLocaleString('en')} tokens, ${safe(costText(spent))}`;
 }
