@@ -9,6 +9,8 @@ import { checkPipelines, readPipelineFiles, TEST_FILE } from '../../pipeline/loa
 import { listUndeclaredCalls, type OutsideCall } from '../../pipeline/outside-calls.js';
 import { listSideEffects, type SideEffect } from '../../pipeline/side-effects.js';
 import type { Pipeline } from '../../pipeline/types.js';
+import { precisionGates } from '../../pipeline/walk.js';
+import { missingMarks } from '../../engine/trust/standing.js';
 import { collectProblems, fileProblem, formatProblem, type Problem, readTextFile } from '../../base/yaml/index.js';
 import type { TextFile } from '../../base/yaml/index.js';
 import type { CommonOptions } from '../command.js';
@@ -99,11 +101,17 @@ function asJson({ problems, pipelines, unset, missingSources, readOnlyAgents }: 
         conditional: effect.isConditional,
         ...safeguardsOf(effect, pipeline),
       })),
+      ...precisionsOf(pipeline),
       may_act: listUndeclaredCalls(pipeline, readOnlyAgents),
     })),
     unset_variables: unset,
     ...(missingSources.length > 0 && { missing_sources: missingSources }),
   };
+}
+
+function precisionsOf({ steps }: Pipeline): object {
+  const gates = precisionGates(steps).map(({ name, gate }) => [name, gate.min_precision] as const);
+  return gates.length > 0 ? { min_precision: Object.fromEntries(gates) } : {};
 }
 
 function asText({ problems, pipelines, unset, missingSources, readOnlyAgents }: Findings): string {
@@ -115,6 +123,10 @@ function asText({ problems, pipelines, unset, missingSources, readOnlyAgents }: 
     effects.push(...listUndeclaredCalls(pipeline, readOnlyAgents).map(describeUndeclared));
     return [
       `${pipeline.name} (${shownPath(pipeline.file) ?? ''})`,
+      ...precisionGates(pipeline.steps).map(({ name, gate: { min_precision } }) => {
+        const fewest = plural(missingMarks([], 1, min_precision), 'Right mark');
+        return `  gate ${name}: min_precision ${min_precision} escalates until this prompt and model have at least ${fewest}`;
+      }),
       ...(effects.length ? effects : ['  no side effects']),
     ];
   });

@@ -16,7 +16,7 @@ import { maskLines, plainText } from '../../base/lines.js';
 import { endingLines } from '../../notify/text/endings.js';
 import { ignoredBy } from '../../pipeline/route.js';
 import type { Pipeline } from '../../pipeline/types.js';
-import { executorsOf } from '../../pipeline/walk.js';
+import { executorsOf, precisionGates } from '../../pipeline/walk.js';
 import { createMasking } from '../../config/masking.js';
 import { readAlertOption } from '../alert-option.js';
 import { Keyboard } from '../keyboard.js';
@@ -61,6 +61,9 @@ export async function run(options: CommonOptions & { alert: string }, file: stri
     ...createExecutors(config, { clock: systemClock, log, masker, network: config.network, deviceKey }),
     ...plugins,
   ]);
+  if (precisionGates(pipeline.steps).length > 0) {
+    log.warn('`run` reads no marks, so min_precision escalates. Give marks to `tocsin test` to try what follows.');
+  }
   const keyboard = new Keyboard(progress, options.alert === '-');
 
   const start = {

@@ -102,6 +102,10 @@ const setting = {
   env: texts.default({}).describe('Values for ${VAR}. Those left out get stand-ins.'),
   resolves_after_seconds: z.number().min(0).optional().describe('When the incident resolves, in virtual time.'),
   cancelled_after_seconds: z.number().min(0).optional().describe('When a person cancels the run.'),
+  marks: byStep(
+    z.array(z.strictObject({ score: z.number().min(0).max(1), right: count.default(0), wrong: count.default(0) })),
+    'For each step or group with a min_precision, how many Right and Wrong marks it has at each score.',
+  ),
   script: byStep(turns, 'What each step is answered.'),
 };
 

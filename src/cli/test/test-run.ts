@@ -13,6 +13,7 @@ import type { Incident } from '../../store/tables.js';
 import type { Observed } from './expectations.js';
 import { TestMistake } from './failures.js';
 import type { TestCase } from './load.js';
+import { scriptedStanding } from './marks.js';
 import { Messages, type Sent } from './messages.js';
 import type { Subject } from './routing.js';
 import { Script, standIn } from './script.js';
@@ -76,6 +77,7 @@ export class TestRun {
         clock,
         executors: script.executors(this.subject.custom),
         ask: whileFiring(start.alerts, ask),
+        standing: scriptedStanding(test, pipeline),
         env: { ...Object.fromEntries(unset.map(({ name }) => [name, standIn(name)])), ...test.env },
         masker: this.masker,
         stepTimeoutSeconds: this.subject.config.runs.step_timeout_seconds,

@@ -29,20 +29,23 @@ export interface Standing {
 export function standingOf(marks: readonly ScoredMark[], question: StandingQuestion): Standing {
   const { score, minPrecision } = question;
   const latest = marks.slice(0, LIMITS.recordMarks);
-  const thresholdAfter = (more: number): number | null => {
-    const added = new Array<ScoredMark>(more).fill({ score, right: true });
-    return earnedThreshold([...added, ...latest].slice(0, LIMITS.recordMarks), minPrecision);
-  };
-  const threshold = thresholdAfter(0);
-  let [tooFew, missing] = [0, score >= (threshold ?? Infinity) ? 0 : LIMITS.recordMarks];
-  while (missing - tooFew > 1) {
-    const middle = (tooFew + missing) >> 1;
-    if (score >= (thresholdAfter(middle) ?? Infinity)) missing = middle;
-    else tooFew = middle;
-  }
+  const threshold = earnedThreshold(latest, minPrecision);
+  const missing = score >= (threshold ?? Infinity) ? 0 : missingMarks(latest, score, minPrecision);
   const asHigh = latest.filter((mark) => mark.score >= score);
   const right = asHigh.filter((mark) => mark.right).length;
   return { min_precision: minPrecision, threshold, marks: asHigh.length, right, missing };
+}
+
+/** How many Right marks at a score that has not earned a pass would earn it one. They push out the oldest. */
+export function missingMarks(latest: readonly ScoredMark[], score: number, minPrecision: number): number {
+  let [tooFew, enough]: [number, number] = [0, LIMITS.recordMarks];
+  while (enough - tooFew > 1) {
+    const count = (tooFew + enough) >> 1;
+    const marks = [...new Array<ScoredMark>(count).fill({ score, right: true }), ...latest];
+    if (score >= (earnedThreshold(marks.slice(0, LIMITS.recordMarks), minPrecision) ?? Infinity)) enough = count;
+    else tooFew = count;
+  }
+  return enough;
 }
 
 /** `score` is the answer's, as it is shown. */

@@ -12,6 +12,8 @@ import { badge, number, percent, time, tokens, toneOf } from '../parts/text.js';
 import { type Figures, figuresOf } from '../pipeline/figures.js';
 import { graph, triggerOf } from '../pipeline/graph.js';
 import { plot } from '../pipeline/plot.js';
+import { trackRecordSection } from '../pipeline/record-plot.js';
+import { recordsOf } from '../pipeline/track-records.js';
 import { gatesOf } from '../run/tree.js';
 
 /** How many of the latest runs the figures cover. */
@@ -39,9 +41,13 @@ export async function pipelinePage({ catalog, service, id, query }: PageRequest)
   const { runs: window } = checked(querySchema, query);
   const pipeline = found(catalog.named(id), `pipeline named "${id}"`);
   const figures = await figuresOf(service.store, id, window);
+  const records = await recordsOf(service.store, pipeline);
   const plots = [...gatesOf(pipeline.steps)].flatMap(([name, gate]) => {
     const scores = figures.scores.get(name);
-    return scores ? [plot(name, gate, scores)] : [];
+    const earned =
+      records.find((record) => record.name === name && record.minPrecision !== null)?.threshold ?? Infinity;
+    const threshold = Math.max(gate.confidence_threshold, gate.min_precision === null ? 0 : earned);
+    return scores ? [plot(name, { ...gate, confidence_threshold: threshold }, scores)] : [];
   });
   const windows = WINDOWS.map(
     (runs) =>
@@ -59,6 +65,7 @@ export async function pipelinePage({ catalog, service, id, query }: PageRequest)
     <div class="halves">
       <div>
         ${section('endings', 'Endings', figures.runs > 0 ? endings(id, figures) : list([], 'It has not run yet.'), covered)}
+        ${trackRecordSection(pipeline, records, service.clock.now())}
         ${section('scores', 'Scores at each gate', plots.length > 0 ? html`<div class="stack">${plots}</div>` : list([], 'No gate has seen a score yet.'), "Against today's thresholds")}
       </div>
       ${section('graph', 'Steps', graph(pipeline))}

@@ -1,7 +1,7 @@
 // A pipeline as a flow chart. It is nested lists, so it reflows on a phone and reads aloud in order.
 import { brief, duration } from '../../../base/lines.js';
 import { listSideEffects } from '../../../pipeline/side-effects.js';
-import type { Entry, Pipeline, Step } from '../../../pipeline/types.js';
+import type { Entry, Gate, Pipeline, Step } from '../../../pipeline/types.js';
 import { childrenOf } from '../../../pipeline/walk.js';
 import { type Content, html, type Html } from '../html.js';
 import { dotted, tag } from '../parts/text.js';
@@ -11,6 +11,11 @@ const JOINS = { all_must_pass: 'lowest score', any_must_pass: 'highest score', w
 export function triggerOf({ trigger }: Pipeline): Content {
   if (!trigger) return 'Started by a person';
   return trigger.matchers.length > 0 ? trigger.matchers.map(({ text }) => tag(brief(text, 200))) : 'Any alert';
+}
+
+function limitsOf({ confidence_threshold: threshold, min_precision }: Gate): string {
+  if (min_precision === null) return String(threshold);
+  return `${threshold > 0 ? `${threshold} or ` : ''}min_precision ${min_precision}`;
 }
 
 export function graph(pipeline: Pipeline): Html {
@@ -37,7 +42,7 @@ export function graph(pipeline: Pipeline): Html {
     const gateTag =
       gate &&
       html`<p>
-        ${tag(dotted('join' in entry && JOINS[entry.join], `below ${gate.confidence_threshold}: ${gate.on_low_confidence}`), 'busy')}
+        ${tag(dotted('join' in entry && JOINS[entry.join], `below ${limitsOf(gate)}: ${gate.on_low_confidence}`), 'busy')}
       </p>`;
     return html`<li class="node" data-kind="${guard ? 'side-effect' : arms.length > 0 ? 'holder' : entry.kind}">
       <p><b>${holder?.kind === 'fan_out' && holder.name === entry.name ? `each ${holder.as}` : entry.name}</b></p>

@@ -13,13 +13,14 @@ function xOf(score: number): string {
   return percent((score * (BINS - 1)) / BINS);
 }
 
-/** One gate's scores as a histogram, and how many would fall below other thresholds. */
+/** One gate's scores as a histogram, and how many would fall below other thresholds. At `Infinity` none passes. */
 export function plot(name: string, gate: Gate, scores: readonly number[]): Html {
   const { confidence_threshold: threshold } = gate;
   const countBelow = (limit: number): number => scores.filter((score) => isBelow(score, limit)).length;
   const below = `${number(countBelow(threshold))} of ${number(scores.length)} below ${threshold}`;
-  const caption = `${below}, where it would ${gate.on_low_confidence}`;
-  const limits = [...new Set([...OTHER_THRESHOLDS, threshold])].sort((a, b) => a - b);
+  const isSet = threshold !== Infinity;
+  const caption = isSet ? `${below}, where it would ${gate.on_low_confidence}` : 'no score has earned a pass yet';
+  const limits = [...new Set([...OTHER_THRESHOLDS, threshold])].filter(Number.isFinite).sort((a, b) => a - b);
   const cells = (cell: (limit: number) => string | number): Html[] =>
     limits.map((limit) => html`<td class="${limit === threshold && 'chosen'}">${cell(limit)}</td>`);
   return html`<figure class="card padded plot">
@@ -28,15 +29,7 @@ export function plot(name: string, gate: Gate, scores: readonly number[]): Html 
       ${bars(scores, threshold)}
       <line class="axis" x2="100%" y1="${BASE}" y2="${BASE}" />
       ${TICKS.map((tick) => html`<text x="${xOf(tick)}" y="${BASE + 15}" text-anchor="${tick ? 'middle' : 'start'}">${tick}</text>`)}
-      <line class="threshold" x1="${xOf(threshold)}" x2="${xOf(threshold)}" y1="2" y2="${BASE}" />
-      <text
-        x="${xOf(threshold)}"
-        y="12"
-        dx="${threshold < 0.5 ? 6 : -6}"
-        text-anchor="${threshold < 0.5 ? 'start' : 'end'}"
-      >
-        threshold ${threshold}
-      </text>
+      ${isSet && thresholdLine(threshold)}
     </svg>
     <table class="small">
       <tr>
@@ -49,6 +42,18 @@ export function plot(name: string, gate: Gate, scores: readonly number[]): Html 
       </tr>
     </table>
   </figure>`;
+}
+
+function thresholdLine(threshold: number): Html {
+  return html`<line class="threshold" x1="${xOf(threshold)}" x2="${xOf(threshold)}" y1="2" y2="${BASE}" />
+    <text
+      x="${xOf(threshold)}"
+      y="12"
+      dx="${threshold < 0.5 ? 6 : -6}"
+      text-anchor="${threshold < 0.5 ? 'start' : 'end'}"
+    >
+      threshold ${threshold}
+    </text>`;
 }
 
 /** A threshold may fall inside a bin, whose bar then has two parts. */

@@ -1,6 +1,7 @@
 import type { ToolCall } from '../../../engine/executor.js';
+import type { Standing } from '../../../engine/trust/standing.js';
 import { brief, score } from '../../../base/lines.js';
-import { truncate } from '../../../base/text.js';
+import { plural, truncate } from '../../../base/text.js';
 import { type Content, html, type Html } from '../html.js';
 import { facts, verbatim } from '../parts/blocks.js';
 import { showMarkdown } from '../parts/markdown.js';
@@ -30,6 +31,7 @@ export function stepDetail({ step, threshold, isJudgedByGroup, children }: Node,
       Executor: step.executor,
       Model: step.model,
       Threshold: threshold !== null && `${threshold}${isJudgedByGroup ? ", the group's" : ''}`,
+      'Track record': step.track_record && standingText(step.track_record),
       Attempts: step.attempts,
       Tokens: step.usage && tokens(step.usage),
       Started: step.started_at && time(step.started_at),
@@ -54,6 +56,11 @@ export function stepDetail({ step, threshold, isJudgedByGroup, children }: Node,
       ),
     verbatim('Why it was tried again', retries.map((why, index) => `${index + 1}. ${why}`).join('\n'), room.chars),
   ];
+}
+
+function standingText({ min_precision, right, marks, missing }: Standing): string {
+  const outcome = missing > 0 ? `not earned, ${plural(missing, 'mark')} missing` : 'earned';
+  return `min_precision ${min_precision} ${outcome}; ${right} of ${marks} right from this score up`;
 }
 
 function toolCalls(calls: ToolCall[], room: DetailLimits): Html {

@@ -40,7 +40,7 @@ export function buildTree(steps: readonly StepResult[], gates: ReadonlyMap<strin
   return steps.map((step) => {
     const round = rounds.get(step.step) ?? 0;
     rounds.set(step.step, round + 1);
-    const threshold = step.confidence_threshold ?? gates.get(entryName(step) ?? '')?.confidence_threshold ?? null;
+    const threshold = step.confidence_threshold ?? writtenThreshold(gates.get(entryName(step) ?? ''));
     const children = orphans.get(step.step) ?? [];
     orphans.delete(step.step);
     const node: Node = { step, round, parent: null, children, threshold, isJudgedByGroup: false };
@@ -55,7 +55,12 @@ export function buildTree(steps: readonly StepResult[], gates: ReadonlyMap<strin
   });
 }
 
-export function isWeak({ step: { confidence }, threshold }: Node): boolean {
+function writtenThreshold(gate: Gate | undefined): number | null {
+  return gate && (gate.min_precision === null || gate.confidence_threshold > 0) ? gate.confidence_threshold : null;
+}
+
+export function isWeak({ step: { confidence, track_record }, threshold }: Node): boolean {
+  if (track_record?.missing) return true;
   return confidence !== null && threshold !== null && isBelow(confidence, threshold);
 }
 
