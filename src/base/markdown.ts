@@ -34,30 +34,27 @@ export function parseMarkdown(text: string): Block[] {
 
 function blocksOf(tokens: Token[], depth: number): Block[] {
   return (tokens as MarkedToken[]).flatMap((token): Block[] => {
-    switch (depth > DEEPEST && token.type !== 'space' ? 'raw' : token.type) {
-      case 'space':
-      case 'hr':
-      case 'checkbox':
-        return [];
+    if (token.type === 'space' || token.type === 'hr' || token.type === 'checkbox') return [];
+    const asWritten = [{ paragraph: [token.raw.trim()] }];
+    if (depth > DEEPEST) return asWritten;
+    switch (token.type) {
       case 'paragraph':
       case 'text':
-        return [{ paragraph: inlinesOf((token as Tokens.Paragraph).tokens) }];
+        return [{ paragraph: inlinesOf(token.tokens) }];
       case 'heading':
-        return [{ heading: inlinesOf((token as Tokens.Heading).tokens) }];
+        return [{ heading: inlinesOf(token.tokens) }];
       case 'code':
-        return [{ code: (token as Tokens.Code).text }];
+        return [{ code: token.text }];
       case 'blockquote':
         // `> 90% full` is a comparison.
-        if (/^\s*>[ =]*\d/.test(token.raw)) break;
-        return [{ quote: blocksOf((token as Tokens.Blockquote).tokens, depth + 1) }];
+        return /^\s*>[ =]*\d/.test(token.raw) ? asWritten : [{ quote: blocksOf(token.tokens, depth + 1) }];
       case 'list':
-        return [{ list: (token as Tokens.List).items.map((item) => itemOf(item, depth + 1)) }];
-      case 'table': {
-        const { header, rows } = token as Tokens.Table;
-        return [{ table: [header, ...rows].map((row) => row.map((cell) => inlinesOf(cell.tokens))) }];
-      }
+        return [{ list: token.items.map((item) => itemOf(item, depth + 1)) }];
+      case 'table':
+        return [{ table: [token.header, ...token.rows].map((row) => row.map((cell) => inlinesOf(cell.tokens))) }];
+      default:
+        return asWritten;
     }
-    return [{ paragraph: [token.raw.trim()] }];
   });
 }
 
