@@ -1,4 +1,5 @@
 // A past run in the words of a `*.test.yaml`.
+import { LIMITS } from '../../base/limits.js';
 import { isMasked } from '../../base/masker.js';
 import { filterValues, groupBy } from '../../base/values.js';
 import { ONLY_IF_IT_READS } from '../../engine/entries/tool-step.js';
@@ -47,6 +48,7 @@ export function asTest(run: ProvenRun, { isTimed, expectsSteps }: Detail): Keys 
     env: unlessEmpty(filterValues(recording.variables ?? {}, (value) => value !== null)),
     resolves_after_seconds: secondsTo('resolved'),
     cancelled_after_seconds: secondsTo('cancelled'),
+    marks: unlessEmpty(marksOf(run)),
     script: unlessEmpty(Object.fromEntries(turns.map(([step, list]) => [step, oneOrList(list)]))),
     expect: {
       status,
@@ -54,6 +56,16 @@ export function asTest(run: ProvenRun, { isTimed, expectsSteps }: Detail): Keys 
       ...(expectsSteps && stepExpectations(progress.steps)),
     },
   };
+}
+
+/** Marks that earn just what the run's own had earned: the lowest score that its gate let through. */
+function marksOf({ gates }: ProvenRun): Keys {
+  const earned = gates.flatMap(({ question, answer }) =>
+    'threshold' in answer && answer.threshold !== null
+      ? [[question.name, [{ score: answer.threshold, right: LIMITS.recordMarks }]] as const]
+      : [],
+  );
+  return Object.fromEntries(earned);
 }
 
 function stepExpectations(steps: readonly StepResult[]): Keys {

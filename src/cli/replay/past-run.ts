@@ -36,13 +36,27 @@ export interface Exchanges {
 /** A power of two, so that adding it to a time of day loses nothing. */
 export const TICK_MS = 1 / 64;
 
+const TOGETHER_MS = 3;
+
 /** The recording's events, each at its own time of day, so that those of one millisecond keep their order. */
 export function eventsOf({ recording, progress, input }: PastRun): RecordedEvent[] {
   let latest = input.started_at;
+  let cancelledAt: number | undefined;
+  let givenUpAt = -Infinity;
   return readEvents(recording, progress.steps).map((event) => {
     latest = Math.max(latest + TICK_MS, input.started_at + event.at);
-    return { ...event, at: latest };
+    if (event.what === 'cancelled') cancelledAt = latest;
+    if (event.what !== 'call') return { ...event, at: latest };
+    // Storing a cancel or a timeout takes no time in a replay. In the run, an answer or another timeout could still get in.
+    if (!isUnfinished(event.value as Attempt)) return { ...event, at: cancelledAt ?? latest };
+    if (latest - givenUpAt > TOGETHER_MS) givenUpAt = latest;
+    return { ...event, at: givenUpAt };
   });
+}
+
+/** The run stopped waiting for it. */
+export function isUnfinished(attempt: Attempt): boolean {
+  return attempt.wasGivenUp ?? (attempt.is === 'halted' && !attempt.isTakenBack);
 }
 
 /** With `${VAR}`s as they are written. The alerts choose the cluster that a tool reads. */

@@ -15,7 +15,15 @@ import { isWithdrawal } from '../../engine/side-effects/denials.js';
 import { fillDraft } from '../../pipeline/request/draft.js';
 import type { Pipeline } from '../../pipeline/types.js';
 import type { Answers } from './answers.js';
-import { askedOfApprovers, askedOfCall, type PastApproval, type PastCall, type PastRun, TICK_MS } from './past-run.js';
+import {
+  askedOfApprovers,
+  askedOfCall,
+  isUnfinished,
+  type PastApproval,
+  type PastCall,
+  type PastRun,
+  TICK_MS,
+} from './past-run.js';
 
 /** What the recording has no answer to. */
 export type Lack =
@@ -104,14 +112,14 @@ export class Playback {
   }
 
   /** Null if the run gave the call up, and the replay has not. */
-  private async answer({ value, ms, timeoutMs }: PastCall, call: Call): Promise<Reply | null> {
-    const isUnfinished = value.wasGivenUp ?? (value.is === 'halted' && !value.isTakenBack);
+  private async answer({ value, ms, timeoutMs, request }: PastCall, call: Call): Promise<Reply | null> {
+    const hasNoAnswer = isUnfinished(value);
     // A real timer is late, and a virtual one is not, so the lateness passes as waiting.
-    const tookMs = Math.max(0, Math.min(value.tookMs ?? 0, ms, isUnfinished ? timeoutMs : timeoutMs - 1));
+    const tookMs = Math.max(0, Math.min(value.tookMs ?? 0, ms, timeoutMs, request.timeoutMs - (hasNoAnswer ? 0 : 1)));
     call.trackWork?.(() => value);
     if (ms > tookMs) await call.waiting(sleep(this.clock, ms - tookMs, call.signal));
-    await sleep(this.clock, tookMs + (isUnfinished ? GRACE_MS : 0), call.signal);
-    if (isUnfinished) return null;
+    await sleep(this.clock, tookMs + (hasNoAnswer ? GRACE_MS : 0), call.signal);
+    if (hasNoAnswer) return null;
     // With its cause, a denial would be worded a second time.
     return { answer: null, recorded: value.is === 'refused' ? { ...value, bar: undefined } : { ...value } };
   }
