@@ -28,6 +28,7 @@ import { createMasking } from './config/masking.js';
 import { DatabaseHealth } from './worker/database-health.js';
 import { Replicas } from './worker/pipelines/replicas.js';
 import type { Service } from './incidents/service.js';
+import { Spending } from './incidents/totals/spending.js';
 import { Timekeeper } from './worker/timekeeper.js';
 import { filesKey, watchPipelines } from './worker/pipelines/watch.js';
 import { openStore, sqlitePath } from './store/open.js';
@@ -140,6 +141,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
     backlog: { size: 0 },
     wakeUps: { decisions: new WakeUp(), alertChecks: new WakeUp() },
     groups: channels.chat,
+    spending: new Spending({ config, store, clock, log }),
   };
   const workerDeps = { service, catalog, executors, env };
   const worker = new Worker(workerDeps);

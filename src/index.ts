@@ -1,5 +1,7 @@
 // The library. It loads no web server, Slack client or database.
 export { LoadError, type Problem } from './base/yaml/index.js';
+export type { Cost } from './engine/cost/cost.js';
+export type { Price } from './engine/cost/prices.js';
 export type { CustomCall, CustomExecutor } from './engine/custom-executor.js';
 export type { ToolCall, Usage } from './engine/executor.js';
 export type { ApprovalRequest } from './engine/host.js';

@@ -1,6 +1,7 @@
 // What `tocsin run` shows on stderr while it runs: on a terminal, each step as it ends and a line for those in flight.
 import type { Log } from '../base/log.js';
 import type { Masker } from '../base/masker.js';
+import { briefCost } from '../engine/cost/cost.js';
 import type { Observer } from '../engine/host.js';
 import type { StepResult, StepStatus } from '../engine/result.js';
 import { brief, score } from '../base/lines.js';
@@ -23,6 +24,7 @@ export function stepLine(step: Readonly<StepResult>, paint: Paint): string {
     item !== undefined && brief(printValue(item), 60),
     confidence !== null && score(confidence, threshold) + (threshold === null ? '' : ` against ${threshold}`),
     attempts > 1 && `${attempts} attempts`,
+    step.cost && briefCost(step.cost),
     step.cut_short && `cut short: ${brief(step.cut_short.join('; '), 300)}`,
   ].filter(Boolean);
   const finding = step.kind === 'step' || error ? brief(error ?? printValue(output?.summary), 300) : '';

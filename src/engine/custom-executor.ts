@@ -1,11 +1,15 @@
 import type { Variables } from '../pipeline/template/types.js';
-import type { Call, Executor } from './executor.js';
+import { addUsage } from './budget.js';
+import type { Call, Executor, Usage, Work } from './executor.js';
 import { plainCopy } from './outputs.js';
 
 export type CustomCall = Pick<
   Call,
   'prompt' | 'config' | 'context' | 'attempt' | 'signal' | 'runId' | 'step' | 'key' | 'purpose' | 'resumed'
->;
+> & {
+  /** Counts the tokens of a model that it has asked, for the run's cost and budget. It may be called again. */
+  reportUsage(model: string, usage: Usage): void;
+};
 
 /**
  * Returns the step's output, or a string for its `summary`. What it throws may carry `isRetryable: false`,
@@ -19,9 +23,18 @@ export function customExecutor(execute: CustomExecutor): Executor {
     async call(call) {
       const { prompt, config, attempt, signal, runId, step, key, purpose, resumed } = call;
       const context = plainContext(call.context);
-      return {
-        answer: await execute({ prompt, config, context, attempt, signal, runId, step, key, purpose, resumed }),
+      const work: Work = {};
+      const models = new Set<string>();
+      call.trackWork?.(() => work);
+      const reportUsage: CustomCall['reportUsage'] = (model, usage) => {
+        if (typeof model !== 'string') throw new TypeError("reportUsage takes a model's name, and then its usage");
+        work.model = [...models.add(model)].join(' + ');
+        // One model's price would be wrong for the other's tokens.
+        if (models.size > 1) work.cost = null;
+        work.usage = addUsage(work.usage, usage);
       };
+      const given = { prompt, config, context, attempt, signal, runId, step, key, purpose, resumed, reportUsage };
+      return { answer: await execute(given), ...work };
     },
   };
 }

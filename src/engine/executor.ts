@@ -43,6 +43,8 @@ export interface Call {
   waiting<T>(wait: Promise<T>): Promise<T>;
   /** Says where to read the work so far: the engine does not wait for a call that it aborts. */
   trackWork?(soFar: () => Work): void;
+  /** With the tracked work of the calls in flight, the run has passed its `max_cost`. */
+  isOverBudget?(): boolean;
   /**
    * In a side effect, for an executor that acts long after it is called. Await it once, just before the first change:
    * false means that the alert is over or the run was cancelled, and nothing may be changed.
@@ -70,6 +72,8 @@ export interface ToolCall {
 export interface Work {
   model?: string;
   usage?: Usage;
+  /** In dollars, or null if unpriced. The engine works it out, unless a script or a recording gives it. */
+  cost?: number | null;
   toolCalls?: ToolCall[];
   /** Each limit that kept the agent from seeing or doing more, in words. */
   cutShort?: string[];

@@ -6,6 +6,8 @@ import type { Mode } from '../pipeline/types.js';
 import type { Variables } from '../pipeline/template/types.js';
 import type { AttemptRequest } from './calls/call.js';
 import type { Slot, SlotRequest } from './calls/slot.js';
+import type { DailyBudget } from './cost/daily-budget.js';
+import type { Prices } from './cost/prices.js';
 import type { Executor } from './executor.js';
 import type { Recording } from './recording.js';
 import type { EndedBy, Progress, Quote, RunResult, StepResult } from './result.js';
@@ -60,9 +62,9 @@ export type IntentDecision =
   | 'cooling_down'
   | 'over_hourly_limit';
 
-/** Why a side effect, or the approval before it, was denied. */
+/** Why a side effect, the approval before it, or a call to an agent was denied. */
 export interface DenialCause {
-  kind: Exclude<IntentDecision, 'claimed'> | 'not_shown' | 'not_as_approved';
+  kind: Exclude<IntentDecision, 'claimed'> | 'not_shown' | 'not_as_approved' | 'over_daily_cost';
   /** Set when a limit denied it: people are called only for this step's first denial in so many seconds. */
   window?: { step: string; seconds: number };
 }
@@ -162,6 +164,9 @@ export interface Host {
   env: Readonly<Record<string, string | undefined>>;
   masker: Masker;
   stepTimeoutSeconds: number;
+  /** Without them, every model is unpriced. */
+  prices?: Prices | undefined;
+  dailyBudget?: DailyBudget | undefined;
   /** The pass parks once nothing can move for at least this long. `Infinity` never parks, even for an approval. */
   parkAfterMs: number;
   observer?: Observer;

@@ -13,13 +13,14 @@ export function progressOf({ run, records }: Scope): Progress {
   return {
     step_statuses: Object.fromEntries(steps.map(({ step, status }) => [step, status])),
     steps,
-    usage: run.budget.usage(),
+    ...run.budget.spent(),
   };
 }
 
 export function conclude(scope: Scope, verdict: Verdict): Omit<Ended, 'state'> {
   const { pipeline, input, host } = scope.run;
-  const { step_statuses, steps, usage } = progressOf(scope);
+  const progress = progressOf(scope);
+  const { steps } = progress;
   const endings = endingsOf(scope.run, verdict, steps);
   const [deciding] = endings;
   const endedAs = deciding ? STATUS_OF[deciding.action] : 'completed';
@@ -33,9 +34,7 @@ export function conclude(scope: Scope, verdict: Verdict): Omit<Ended, 'state'> {
     ended_by: deciding ? withOtherReasons(deciding, endings.slice(1)) : null,
     started_at: timeText(input.started_at),
     finished_at: timeText(host.clock.now()),
-    step_statuses,
-    steps,
-    usage,
+    ...progress,
   };
   const sideEffects = steps.flatMap(({ step, side_effect_outcome: outcome }) => (outcome ? [{ step, outcome }] : []));
   const report = { endings, sideEffects, variables: () => finalVariables(scope, result) };
@@ -47,11 +46,15 @@ function endingsOf(
   verdict: Verdict,
   steps: StepResult[],
 ): RunReport['endings'] {
-  // Every branch that the budget stopped says the same.
-  const overBudget = verdict.endings.find(({ reason }) => reason === budget.reason);
-  const endings = verdict.endings.filter((ending) => ending === overBudget || ending.reason !== budget.reason);
-  if (budget.exceededBy !== null && !overBudget) {
-    endings.push({ step: budget.exceededBy, action: 'escalate', reason: budget.reason, reach: 'run' });
+  // Every branch that a budget stopped says the same.
+  const { reason: spent, exceededBy } = budget;
+  const overBudget = verdict.endings.find(({ reason }) => reason === spent);
+  const overDaily = verdict.endings.find(({ deniedBy }) => deniedBy?.kind === 'over_daily_cost');
+  const endings = verdict.endings.filter((ending) =>
+    [overBudget, overDaily].every((first) => ending === first || ending.reason !== first?.reason),
+  );
+  if (spent !== null && exceededBy !== null && !overBudget) {
+    endings.push({ step: exceededBy, action: 'escalate', reason: spent, reach: 'run' });
   }
   const wasCancelled = root.isCancelled || (endings.length === 0 && !goesOn(verdict));
   if (wasCancelled && !endings.some(({ action }) => action === 'cancel')) {

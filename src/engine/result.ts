@@ -1,3 +1,4 @@
+import type { Cost } from './cost/cost.js';
 import type { ToolCall, Usage } from './executor.js';
 import type { Standing } from './trust/standing.js';
 
@@ -60,6 +61,8 @@ export interface StepResult {
   model?: string;
   /** Over all attempts, the verifier's included. */
   usage?: Usage;
+  /** Of the same. Left out if no model was asked. */
+  cost?: Cost;
   tool_calls?: ToolCall[];
   /** Of the answer that counted, those from tools first. */
   quotes?: Quote[];
@@ -80,6 +83,8 @@ export interface Progress {
   /** In declared order, an entry after what it holds. */
   steps: StepResult[];
   usage: Usage & { by_model: Record<string, Usage> };
+  /** Left out if no model was asked. */
+  cost?: Cost;
 }
 
 /** The same object from the API, `tocsin run --json` and the library. */

@@ -51,7 +51,7 @@ export class RunState {
   ) {
     this.timers = new Timers(host.clock);
     this.timeline = new Timeline(host.journal, host.clock, input.started_at, owner);
-    this.budget = new Budget(pipeline.max_tokens);
+    this.budget = new Budget(pipeline);
     this.rank = severityRank(input.alerts[input.lead]?.labels.severity);
     this.timeline.on<Cancellation>(RESOLVED, ({ value }) => {
       this.cancellation ??= value;

@@ -11,6 +11,7 @@ import type { Run } from '../store/tables.js';
 import type { Alertmanager } from './alertmanager/client.js';
 import type { Notifier } from './events.js';
 import type { Groups } from './people.js';
+import type { Spending } from './totals/spending.js';
 import type { Watcher } from './watcher.js';
 
 /** The pipelines that this replica serves now. */
@@ -43,4 +44,5 @@ export interface Service {
   /** Make this replica poll at once for what has just been stored: a running run's decision, or a `check_at`. */
   wakeUps: { decisions: WakeUp; alertChecks: WakeUp };
   groups: Groups;
+  spending: Spending;
 }

@@ -4,6 +4,7 @@ import { misspelledKey } from '../alerts/alert.js';
 import { suggest } from '../base/nearest.js';
 import { parseOrRefuse } from '../base/strict.js';
 import { isRecord } from '../base/values.js';
+import { pricesSchema } from '../config/prices.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { precisionGates } from '../pipeline/walk.js';
 import { marksSchema } from './calibrate.js';
@@ -31,6 +32,7 @@ const optionsSchema = z.strictObject({
   approve: callable.nullish(),
   signal: z.custom((value) => isRecord(value) && 'aborted' in value, 'must be an AbortSignal').nullish(),
   marks: z.record(z.string(), marksSchema).nullish(),
+  prices: pricesSchema.nullish(),
   env: map.optional(),
   sources: map.nullish(),
   mcp_servers: map.nullish(),

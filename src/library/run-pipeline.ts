@@ -8,6 +8,7 @@ import { readCertificates, Trust } from '../base/network/trust.js';
 import { isoTime } from '../base/text.js';
 import { mapValues, own } from '../base/values.js';
 import { withFiles } from '../base/variables.js';
+import type { Prices } from '../engine/cost/prices.js';
 import { type CustomExecutor, customExecutor } from '../engine/custom-executor.js';
 import type { Executor } from '../engine/executor.js';
 import type { RunResult } from '../engine/result.js';
@@ -33,6 +34,8 @@ export interface RunOptions {
   approve?: Approve;
   /** For `min_precision` gates, by the name of the step or group, oldest first. Without them such a gate escalates. */
   marks?: Record<string, readonly ScoredMark[]>;
+  /** As in the config, for the tokens that executors give to `reportUsage`. */
+  prices?: Prices;
   /** Cancels the run. A side effect in flight is left to finish. */
   signal?: AbortSignal;
   /** Where `${VAR}` is looked up; `process.env` by default. */
@@ -108,6 +111,7 @@ export async function runPipeline(definition: object, options: RunOptions = {}):
     standing: (question) => Promise.resolve(standingOf(own(marks, question.name)?.toReversed() ?? [], question)),
     env,
     masker,
+    prices: options.prices ?? {},
     stepTimeoutSeconds: STEP_TIMEOUT_SECONDS,
   });
 

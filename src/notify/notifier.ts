@@ -136,7 +136,7 @@ export class OutboxNotifier implements Notifier {
     }
     if (allCallsFailed(result)) await writer.updateCard('escalation');
     const { title } = titledFor(incident, event.run).headline;
-    if (await isRepeatedDenial(writer.tx, writer.now, event)) {
+    if (await isRepeatedDenial(writer, event, this.deps.config.budget.daily_cost)) {
       await writer.updateCard('escalation');
       return writer.builtIn('ending', [...endingLines(title, result, report), [ALREADY_CALLED]]);
     }

@@ -1,23 +1,45 @@
+import { startOfDay } from '../base/clock.js';
 import { keyOf } from '../base/hash.js';
-import type { Ended } from '../engine/host.js';
-import { markDenialTold } from '../store/queries/side-effects.js';
-import type { Tx } from '../store/store.js';
+import type { DenialCause, Ended } from '../engine/host.js';
+import { denialToldAt, markDenialTold } from '../store/queries/side-effects.js';
+import type { OutboxWriter } from './outbox/writer.js';
+
+/** People are called once for each key, unless they were after that time. */
+interface Once {
+  key: string;
+  unlessAfter: number;
+}
 
 /** The run has nothing to tell but limits that people have already been called about. Notes those that are new. */
 export async function isRepeatedDenial(
-  tx: Tx,
-  now: number,
+  writer: OutboxWriter,
   { result, report }: Omit<Ended, 'state'>,
+  dailyCost: number | undefined,
 ): Promise<boolean> {
+  const { tx, incident, now } = writer;
+  const onceFor = async (cause: DenialCause | undefined): Promise<Once | null> => {
+    if (cause?.window) {
+      const { step, seconds } = cause.window;
+      return { key: keyOf([result.pipeline, step, cause.kind]), unlessAfter: now - Math.ceil(seconds * 1000) };
+    }
+    // With no card, only its own escalation brings the alert to anyone.
+    if (cause?.kind !== 'over_daily_cost' || !(await writer.updateCard('escalation'))) return null;
+    const { channel, mode } = incident.audience;
+    return { key: keyOf([cause.kind, dailyCost, channel, mode]), unlessAfter: startOfDay(now) - 1 };
+  };
+  // Read first, since the write locks the row even when it changes nothing.
+  const tell = async (once: Once): Promise<boolean> =>
+    ((await denialToldAt(tx, once))?.told_at ?? -Infinity) <= once.unlessAfter &&
+    (await markDenialTold(tx, { ...once, now })) > 0;
+
   const urgent = report.endings.filter(({ action }) => action === 'escalate' || action === 'fail');
   let repeats = 0;
   const isNew = new Map<string, boolean>();
   for (const { deniedBy } of urgent) {
-    if (!deniedBy?.window) continue;
-    const key = keyOf([result.pipeline, deniedBy.window.step, deniedBy.kind]);
-    const unlessAfter = now - Math.ceil(deniedBy.window.seconds * 1000);
-    if (!isNew.has(key)) isNew.set(key, (await markDenialTold(tx, { key, now, unlessAfter })) > 0);
-    if (!isNew.get(key)) repeats++;
+    const once = await onceFor(deniedBy);
+    if (!once) continue;
+    if (!isNew.has(once.key)) isNew.set(once.key, await tell(once));
+    if (!isNew.get(once.key)) repeats++;
   }
   return repeats > 0 && repeats === urgent.length && report.sideEffects.length === 0;
 }

@@ -241,7 +241,14 @@ export const pipelineSchema = z.strictObject({
   notifications: notificationsSchema,
   escalate_after_seconds: seconds.optional().describe('Escalate if nobody has reacted by then.'),
   budget: z
-    .strictObject({ max_tokens: count.optional().describe('Once it is passed, the run escalates.') })
+    .strictObject({
+      max_tokens: count.optional().describe('Once it is passed, the run escalates.'),
+      max_cost: z
+        .number()
+        .positive()
+        .optional()
+        .describe("In dollars, by the config's `prices`. Once it is passed, or a call is unpriced, the run escalates."),
+    })
     .prefault({})
     .describe('What one run may spend.'),
 });

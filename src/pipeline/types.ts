@@ -24,6 +24,7 @@ export interface Pipeline {
   notifications: Notifications;
   escalate_after_seconds: number | null;
   max_tokens: number | null;
+  max_cost: number | null;
   /** Every `${VAR}` that its configs name. */
   variables: { name: string; hasDefault: boolean }[];
   /** The strings of its configs and `vars`, which is where credentials stand. */

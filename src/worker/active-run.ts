@@ -120,13 +120,15 @@ export class ActiveRun implements Caller {
     const pass: Pass = startPass(pipeline, claimed.input, {
       clock: claimed.clock,
       masker: service.masker,
-      journal: storedJournal(claimed, lease),
+      journal: storedJournal(claimed, lease, service.spending),
       approvals: storedApprovals(claimed, lease, () => pass.progress()),
       executors,
       admit: (request) => this.worker.admission.admit(this, request),
       standing: async (question) => standingOf(await latestMarks(service.store, question.record), question),
       env,
       stepTimeoutSeconds: service.config.runs.step_timeout_seconds,
+      prices: service.config.prices,
+      dailyBudget: service.spending.dailyBudget,
       parkAfterMs: PARK_AFTER_MS,
       interrupted: claimed.interrupted,
       observer: {

@@ -16,9 +16,9 @@ import { setPeopleCalled, setRunWanted } from '../incidents/operations.js';
 const LONGEST_SUMMARY = 1000;
 
 export async function endRun(change: Change, run: Run, ended: Ended, pipeline: Pipeline): Promise<void> {
-  const { steps, step_statuses, usage } = ended.result;
+  const { steps, step_statuses, usage, cost } = ended.result;
   const recording = ended.recording?.() ?? null;
-  await saveResult(change.tx, { run: run.id, result: { step_statuses, steps, usage }, recording });
+  await saveResult(change.tx, { run: run.id, result: { step_statuses, steps, usage, cost }, recording });
   await dropJournal(change.tx, { run: run.id });
   await announceEnd(change, run, ended, pipeline);
 }

@@ -12,6 +12,7 @@ export class LeaseLost extends Error {
 
 interface Write {
   row?: Tables['journal'];
+  alongside?: ((tx: Tx) => Promise<void>) | undefined;
   work?: (change: Change) => unknown;
   resolve: (value: unknown) => void;
   reject: (error: unknown) => void;
@@ -36,8 +37,9 @@ export class Lease {
     private readonly onPauseRead: (paused: boolean) => void,
   ) {}
 
-  append(row: Tables['journal']): Promise<void> {
-    return this.add({ row }) as Promise<void>;
+  /** `alongside` is done in the same transaction. */
+  append(row: Tables['journal'], alongside?: Write['alongside']): Promise<void> {
+    return this.add({ row, alongside }) as Promise<void>;
   }
 
   /** Runs `work` with the run and its incident locked. */
@@ -45,9 +47,9 @@ export class Lease {
     return this.add({ work }) as Promise<T>;
   }
 
-  private add(write: Pick<Write, 'row' | 'work'>): Promise<unknown> {
+  private add(write: Pick<Write, 'row' | 'alongside' | 'work'>): Promise<unknown> {
     return new Promise((resolve, reject) => {
-      this.waiting.push({ row: write.row, work: write.work, resolve, reject });
+      this.waiting.push({ row: write.row, alongside: write.alongside, work: write.work, resolve, reject });
       if (!this.flushing) void this.flush();
     });
   }
@@ -83,6 +85,7 @@ export class Lease {
       this.marked = lease.marked;
       const rows = batch.flatMap(({ row }) => row ?? []);
       await appendJournal(tx, rows);
+      for (const { alongside } of batch) if (alongside) await alongside(tx);
       const results: unknown[] = [];
       for (const { work } of batch) results.push(work && change ? await work(change) : undefined);
       return { paused: lease.paused !== null, results };

@@ -1,10 +1,14 @@
 import { askApproval, withdrawApproval } from '../incidents/approvals/ask.js';
+import { costOfWork } from '../engine/cost/call-cost.js';
+import type { Cost } from '../engine/cost/cost.js';
+import type { Work } from '../engine/executor.js';
 import type { ApprovalRequest, Approvals, Journal } from '../engine/host.js';
 import type { Progress } from '../engine/result.js';
 import { offersBeforeApprovals } from '../incidents/marks/offers.js';
 import { journalRow } from '../incidents/runs/journal-rows.js';
 import type { Change } from '../incidents/change-incident.js';
 import { found } from '../incidents/refusal.js';
+import type { Spending } from '../incidents/totals/spending.js';
 import { appendJournal, findRun } from '../store/queries/runs.js';
 import { forgetSideEffect, recordSideEffect } from '../store/queries/side-effects.js';
 import type { Offer, Run } from '../store/tables.js';
@@ -13,10 +17,28 @@ import { withFreshAnswer } from './side-effects/ask-before-sending.js';
 import { judgeIntent, sideEffectOf } from './side-effects/judge-intent.js';
 import type { Lease } from './lease.js';
 
-export function storedJournal({ run, past }: Claimed, lease: Lease): Journal {
+/** Of the journal's entries, only an attempt has `usage` or `cost`. */
+function costIn(entry: unknown): Cost | undefined {
+  const { value } = entry as { value: Work | null | undefined };
+  return value ? costOfWork(value) : undefined;
+}
+
+const isPriced = (cost: Cost | undefined): boolean => typeof cost?.total === 'number';
+
+export function storedJournal({ run, past }: Claimed, lease: Lease, spending: Spending): Journal {
+  let isCounted: boolean | undefined;
   return {
     past,
-    write: (key, value) => lease.append(journalRow(run.id, key, value)),
+    write(key, value) {
+      const row = journalRow(run.id, key, value);
+      const cost = costIn(value);
+      if (!cost) return lease.append(row);
+      const isNewRun = isPriced(cost) && !(isCounted ??= [...past.values()].map(costIn).some(isPriced));
+      if (isNewRun) isCounted = true;
+      const writing = lease.append(row, (tx) => spending.count(tx, run.pipeline, cost, isNewRun));
+      spending.expect(writing);
+      return writing;
+    },
     claim: (key, value, intent) =>
       withFreshAnswer(lease, intent, async (change, findings) => {
         const claim = await judgeIntent(change, await current(change, run), intent, findings);

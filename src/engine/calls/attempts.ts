@@ -5,6 +5,8 @@ import type { Draft } from '../../pipeline/request/draft.js';
 import type { Step } from '../../pipeline/types.js';
 import type { Variables } from '../../pipeline/template/types.js';
 import { addUsage } from '../budget.js';
+import { costOfWork } from '../cost/call-cost.js';
+import { addCost } from '../cost/cost.js';
 import { FatalError } from '../errors.js';
 import type { Call, ToolCall } from '../executor.js';
 import { delay } from '../replay/delay.js';
@@ -167,6 +169,8 @@ export class Attempts {
     run.budget.record(record.step, attempt, run.timeline.isLive);
     if (run.budget.exceededBy !== null) run.root.markEnding('run');
     if (attempt.usage) record.usage = addUsage(record.usage, attempt.usage);
+    const cost = costOfWork(attempt);
+    if (cost) record.cost = addCost(record.cost, cost);
     if (attempt.cutShort) {
       const notes = attempt.cutShort.map((note) => (isOwn ? note : `verifier: ${note}`));
       record.cut_short = [...new Set([...(record.cut_short ?? []), ...notes])];

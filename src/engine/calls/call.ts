@@ -1,6 +1,8 @@
 // The call itself. The engine keeps its timeout, so an executor that ignores its signal cannot hold up the run.
 import type { Draft } from '../../pipeline/request/draft.js';
 import type { Safeguards } from '../../pipeline/types.js';
+import { priceAttempt } from '../cost/call-cost.js';
+import { priceOf } from '../cost/prices.js';
 import { errorText } from '../errors.js';
 import { AnswerLost, type Call, CallError, type Executor, TimedOut, WorkerStopped, type Work } from '../executor.js';
 import type { PendingOperation, Blocker } from '../replay/pending-operation.js';
@@ -48,7 +50,7 @@ export async function callInTime(
   recheck?: () => Promise<Blocker | null>,
 ): Promise<Attempt> {
   const { run, controller } = operation;
-  const { masker } = run.host;
+  const { masker, prices } = run.host;
   const { grounding, purpose } = request;
   const aboutQuotes = quotesNote(grounding, executor, { config, purpose });
   const finish = (text: string): string => {
@@ -83,6 +85,14 @@ export async function callInTime(
   };
   const { shorterPrompt } = request;
   if (shorterPrompt) call.shorterPrompt = (share) => finish(shorterPrompt(share));
+  const costSoFar = (): number => {
+    const { model, usage } = workSoFar();
+    return priceOf(prices ?? {}, model, usage) ?? 0;
+  };
+  if (run.pipeline.max_cost !== null) {
+    run.budget.inFlight.add(costSoFar);
+    call.isOverBudget = () => run.budget.isPassedInFlight;
+  }
   if (recheck) {
     call.mayStillAct = async () => {
       const blocker = await recheck();
@@ -127,13 +137,16 @@ export async function callInTime(
   } catch (error) {
     const isLost = resumed && call.mayAct && error instanceof AnswerLost;
     attempt = isLost ? notRepeated(request, errorText(error, masker)) : fromError(error, masker);
-    work = error instanceof CallError ? error.failure : {};
+    work = error instanceof CallError ? error.failure : workSoFar();
   }
   watched.ending ??= 'answered';
   timer.pause();
   addWork(attempt, work, run.budget, request.isVerified, masker);
+  const cost = priceAttempt(attempt, work, executor, prices);
+  if (cost !== undefined) attempt.cost = cost;
   attempt.tookMs = timer.usedMs;
   if (executor.setupOf) attempt.setup = executor.setupOf(config);
+  run.budget.inFlight.delete(costSoFar);
   run.budget.reserve(attempt);
   if (resumed && !call.mayAct) attempt.resumed = true;
   return attempt;

@@ -1,5 +1,6 @@
 // One attempt, live: wait for a slot, claim the intent if it is a side effect, then call.
 import { fillDraft } from '../../pipeline/request/draft.js';
+import { denyIfSpent, isBoundByDay } from '../cost/daily-budget.js';
 import { errorText } from '../errors.js';
 import type { Call } from '../executor.js';
 import type { Blocker, PendingOperation } from '../replay/pending-operation.js';
@@ -65,6 +66,11 @@ export async function send(
       if (slot && !(await takeSlot(operation, slot, isBlocked))) continue;
     } catch (error) {
       return fromError(error, host.masker, true);
+    }
+    // Asked with the slot in hand, since a storm may have spent the budget while this call waited.
+    if (host.dailyBudget && executor.isAgent && !resumed && isBoundByDay(run, request)) {
+      const spent = await operation.race(denyIfSpent(host.dailyBudget), isBlocked);
+      if (spent && spent !== true) return spent;
     }
     if (isBlocked()) {
       operation.slot?.release();

@@ -25,11 +25,17 @@ export function addCost(one: Cost = NO_COST, other: Cost = NO_COST): Cost {
 /** `$1,204.50`, `$0.42`, `$0.0031`: an amount above nothing never shows as `$0.00`. */
 export function dollars(amount: number): string {
   const digits = amount > 0 && amount < 1 ? Math.min(9, 2 - Math.floor(Math.log10(amount))) : 2;
-  return `$${amount.toLocaleString('en-US', { minimumFractionDigits: 2, maximumFractionDigits: digits })}`;
+  // `toLocaleString` would load megabytes of locale data.
+  const text = amount.toFixed(digits).replace(/(?<=\.\d{2,})0+$/, '');
+  return `$${text.replace(/\B(?=(?:\d{3})+\.)/g, ',')}`;
+}
+
+/** For a narrow place: without the models. */
+export function briefCost({ priced, total }: Cost): string {
+  return total !== null ? dollars(total) : priced > 0 ? `${dollars(priced)} + unpriced` : 'unpriced';
 }
 
 /** `$0.42`, `unpriced (openai/gpt-5)` or `$0.42 + unpriced (openai/gpt-5)`. */
-export function costText({ priced, unpriced }: Cost): string {
-  if (unpriced.length === 0) return dollars(priced);
-  return `${priced > 0 ? `${dollars(priced)} + ` : ''}unpriced (${unpriced.join(', ')})`;
+export function costText(cost: Cost): string {
+  return cost.total === null ? `${briefCost(cost)} (${cost.unpriced.join(', ')})` : briefCost(cost);
 }

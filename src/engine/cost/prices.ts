@@ -15,6 +15,8 @@ export type Prices = Readonly<Record<string, Price>>;
 const TOKENS_PER_RATE = 1_000_000;
 const DATE_SUFFIX = /[-@]20\d\d-?\d\d-?\d\d$/;
 
+export const tokensOf = (usage: Usage | undefined): number => (usage ? usage.input_tokens + usage.output_tokens : 0);
+
 /** The most exact entry wins. A mere prefix never fits, since `gpt-5` and `gpt-5-pro` differ tenfold. */
 export function priceFor(prices: Prices, model: string): Price | undefined {
   const slash = model.indexOf('/');
@@ -26,7 +28,7 @@ export function priceFor(prices: Prices, model: string): Price | undefined {
 export function priceOf(prices: Prices, model: string | undefined, usage: Usage | undefined): number | null {
   const price = model === undefined ? undefined : priceFor(prices, model);
   if (!price) return null;
-  if (!usage || usage.input_tokens + usage.output_tokens === 0) return price.input + price.output === 0 ? 0 : null;
+  if (!usage || tokensOf(usage) === 0) return price.input + price.output === 0 ? 0 : null;
   const { cache_read_tokens: read = 0, cache_write_tokens: written = 0 } = usage;
   const sum =
     Math.max(0, usage.input_tokens - read - written) * price.input +

@@ -58,7 +58,8 @@ export class PendingOperation {
     }
     if (this.isCancelled || (skippedAction && this.branch.isEnding)) return HALTED;
     if (this.branch.stopwatches.some((stopwatch) => stopwatch.hasExpired())) return HALTED;
-    return budget.isSpent ? { is: 'refused', action: 'escalate', reason: budget.reason } : undefined;
+    const { reason } = budget;
+    return reason === null ? undefined : { is: 'refused', action: 'escalate', reason };
   }
 
   /** Waits while the run is suspended. Gives what forbids a start, or null if nothing does. */

@@ -16,6 +16,7 @@ const DENIALS: Record<DenialCause['kind'], [Action, string]> = {
   cooling_down: ['escalate', 'another run acted on its target within cooldown_seconds'],
   over_hourly_limit: ['escalate', 'in the last hour this step has sent its max_per_hour'],
   not_as_approved: ['escalate', 'it now differs from what was approved'],
+  over_daily_cost: ['escalate', 'the daily budget is spent'],
   not_shown: ['escalate', 'the approval before it did not show it'],
 };
 

@@ -140,6 +140,7 @@ class Conversation {
   private reasonToEnd(): string | undefined {
     const { name, max_turns } = this.assignment.agent;
     if (this.circles.isGoingRound(this.toolbox.calls)) return 'the agent kept repeating its tool calls';
+    if (this.call.isOverBudget?.()) return 'the run passed its budget.max_cost';
     const isLast = this.turns + 1 >= max_turns;
     return isLast ? `the agent reached its last turn (agents.${name}.max_turns is ${max_turns})` : undefined;
   }

@@ -1,4 +1,6 @@
 import { isoTime } from '../../base/text.js';
+import { costOfWork } from '../../engine/cost/call-cost.js';
+import { addCost } from '../../engine/cost/cost.js';
 import { replayProgress } from '../../engine/pass.js';
 import type { Progress, RunResult } from '../../engine/result.js';
 import { found } from '../refusal.js';
@@ -37,6 +39,17 @@ export function runSummary(run: Run): RunSummary {
   };
 }
 
+/** A result that was stored before there were prices has tokens and no cost, and must not pass for free. */
+export function withCosts(progress: Progress): Progress {
+  if (progress.cost) return progress;
+  const steps = progress.steps.map((step) => {
+    const cost = costOfWork({ model: step.model, usage: step.usage });
+    return cost ? { ...step, cost } : step;
+  });
+  const costs = steps.flatMap(({ cost }) => cost ?? []);
+  return costs.length > 0 ? { ...progress, steps, cost: costs.reduce(addCost) } : progress;
+}
+
 /** An unfinished run's steps come from replaying its journal, so any replica can show any run. */
 export async function wholeRun({ store: db, masker, pipelines }: Service, id: string): Promise<RunSummary & Progress> {
   // In this order a run that ends meanwhile is seen as ended, and its journal is not missed.
@@ -44,7 +57,7 @@ export async function wholeRun({ store: db, masker, pipelines }: Service, id: st
   const run = found(await findRun(db, { id }), `run ${id}`);
   let progress = NO_PROGRESS;
   if (run.finished_at !== null) {
-    progress = (await findResult(db, { run: id }))?.result ?? progress;
+    progress = withCosts((await findResult(db, { run: id }))?.result ?? progress);
   } else if (journal) {
     const pipeline = await pipelines.version(run.pipeline, run.pipeline_sha256);
     progress = await replayProgress(pipeline, journal.input, journal.past, masker);

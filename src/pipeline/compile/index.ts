@@ -65,6 +65,7 @@ export function compileFile(root: Value, path: string | null, source: string, op
     notifications,
     escalate_after_seconds: keys.escalate_after_seconds ?? null,
     max_tokens: keys.budget.max_tokens ?? null,
+    max_cost: keys.budget.max_cost ?? null,
     variables: [...scope.file.variables].map(([name, hasDefault]) => ({ name, hasDefault })),
     settings: [...scope.file.settings, ...[...root.at('vars').texts()].map(([{ path }, text]) => ({ path, text }))],
   };

@@ -52,6 +52,10 @@ export const countSentByStep = queryOne((sql, p: Params<{ step_key: string; afte
     .where('sent_at', '>', p.after),
 );
 
+export const denialToldAt = queryOne((sql, p: Params<{ key: string }>) =>
+  sql.selectFrom('limit_refusals').select('told_at').where('key', '=', p.key),
+);
+
 /** Writes nothing, and so gives 0, if people were told of this limit after `unlessAfter`. */
 export const markDenialTold = statement((sql, p: Params<{ key: string; now: number; unlessAfter: number }>) =>
   sql

@@ -19,6 +19,13 @@ const usage = z.object({
   cache_read_tokens: z.number().optional().describe("The part of the input that came from the provider's cache."),
   cache_write_tokens: z.number().optional().describe('The part that was put into it.'),
 });
+const cost = z
+  .object({
+    total: z.number().nullable().describe('In dollars. Null if any call is unpriced.'),
+    priced: z.number().describe('The sum of the calls that have a price.'),
+    unpriced: z.array(text).describe('The models of the other calls.'),
+  })
+  .describe('At the prices of its time.');
 const quotes = z
   .array(z.object({ text, source: text }))
   .describe("Each was found in its source: a tool's result, or `prompt`.");
@@ -46,6 +53,7 @@ const step = z.object({
   request: data.optional(),
   model: text.optional(),
   usage: usage.optional(),
+  cost: cost.optional(),
   tool_calls: z
     .array(z.object({ name: text, input: z.unknown(), result: text.nullable(), is_error: z.boolean() }))
     .optional(),
@@ -87,6 +95,7 @@ const Run = RunSummary.extend({
   step_statuses: z.record(text, stepStatus),
   steps: z.array(step),
   usage: usage.extend({ by_model: z.record(text, usage) }),
+  cost: cost.optional(),
 }) satisfies z.ZodType<RunSummary & Progress>;
 
 const rightOrWrong = z.enum(['right', 'wrong']);
