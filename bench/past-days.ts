@@ -12,13 +12,16 @@ const TABLES = {
   results: { keys: ['run_id'], times: [] },
   outbox: { keys: ['incident_id'], times: ['created_at', 'delivered_at'] },
   marked_verdicts: { keys: ['run_id', 'incident_id'], times: ['marked_at'] },
+  daily_totals: { keys: [], times: ['day'] },
   marks_by_day: { keys: [], times: ['day'] },
 };
 
 export async function copyToPastDays(url, days) {
   const store = await openStore(url);
   for (const [table, { keys, times }] of Object.entries(TABLES)) {
-    const columns = Object.keys((await store.execute(`select * from ${table} limit 1`, [])).rows[0]);
+    const [row] = (await store.execute(`select * from ${table} limit 1`, [])).rows;
+    if (!row) throw new Error(`${table} is empty, so there is nothing to copy`);
+    const columns = Object.keys(row);
     // Ids sort by time, so a copy's starts with a number that is smaller the older it is.
     const copied = columns.map((column) => {
       if (keys.includes(column)) return `substr(cast(${100_000_000 + days} - ago as text), 2) || ${column}`;

@@ -59,6 +59,8 @@ export interface StepResult {
   /** The rendered `executor_config`, with `${VAR}` left unexpanded. */
   request?: Record<string, unknown>;
   model?: string;
+  /** A hash of its agent's entry in the config: the instructions, tools and options. */
+  setup?: string;
   /** Over all attempts, the verifier's included. */
   usage?: Usage;
   /** Of the same. Left out if no model was asked. */

@@ -16,24 +16,24 @@ export interface ScoredAnswer {
   score: number;
   /** Those that gave it, sorted. Empty if the executor named none. */
   models: string[];
+  /** Their `setup`s, sorted. */
+  setups: string[];
   /** An agent or a plugin answered, as opposed to an `expect` alone. */
   isByAgent: boolean;
   record: StepResult;
 }
 
-/** Whose record it is. Another prompt or another model has a record of its own. */
-export interface RecordSubject extends Pick<ScoredAnswer, 'name' | 'kind' | 'models'> {
+/** Whose record it is. Another prompt, model or set-up of the agent has a record of its own. */
+export interface RecordSubject extends Pick<ScoredAnswer, 'name' | 'kind' | 'models' | 'setups'> {
   prompt_key: string;
 }
 
-export function recordKeyOf(pipeline: string, { name, kind, prompt_key, models }: RecordSubject): string {
-  return keyOf([pipeline, name, kind, prompt_key, models]);
+export function recordKeyOf(pipeline: string, { name, kind, prompt_key, models, setups }: RecordSubject): string {
+  return keyOf([pipeline, name, kind, prompt_key, models, setups]);
 }
 
-/** Give it a step's own record, or those of all that a group holds. */
-export function modelsOf(records: readonly StepResult[]): string[] {
-  const models = records.flatMap(({ model, confidence }) => (model && confidence !== null ? model : []));
-  return [...new Set(models)].sort();
+function distinct(agents: readonly StepResult[], field: 'model' | 'setup'): string[] {
+  return [...new Set(agents.flatMap((agent) => agent[field] || []))].sort();
 }
 
 /** An `if`, an item and the like only pass on the scores of what they hold. */
@@ -59,7 +59,8 @@ export function scoredAnswers(steps: readonly StepResult[]): ScoredAnswer[] {
     if (!isScored(record)) return [];
     const { kind, confidence: score } = record;
     const name = step.split('/').at(record.item === undefined ? -1 : -2) ?? step;
-    return [{ step, round, name, kind, score, models: modelsOf(agents), isByAgent: agents.length > 0, record }];
+    const [models, setups] = [distinct(agents, 'model'), distinct(agents, 'setup')];
+    return [{ step, round, name, kind, score, models, setups, isByAgent: agents.length > 0, record }];
   });
 }
 

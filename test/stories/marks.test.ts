@@ -1,7 +1,9 @@
+import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { firing, group, resolved } from '../support/alerts.js';
 import { OPERATOR_TOKEN, SENDER_TOKEN } from '../support/client.js';
 import { startGateway } from '../support/gateway.js';
+import { answer, startProvider } from '../support/provider.js';
 import { startSlack } from '../support/slack.js';
 import { startTocsin } from '../support/tocsin.js';
 import { until } from '../support/until.js';
@@ -21,8 +23,8 @@ const signOff = { name: 'sign-off', executor: 'human', prompt_template: 'Restart
 
 async function start(clicks, steps) {
   const slack = await use(startSlack());
-  const answer = ({ message }) => ({ confidence: Number(/Score ([\d.]+)/.exec(message)[1]), summary: 'A bad deploy.' });
-  const gateway = await use(startGateway({ answer }));
+  const scored = ({ message }) => ({ confidence: Number(/Score ([\d.]+)/.exec(message)[1]), summary: 'A bad deploy.' });
+  const gateway = await use(startGateway({ answer: scored }));
   const config = {
     slack: slack[`${clicks}Config`],
     executors: { gateway: { url: gateway.url } },
@@ -116,4 +118,24 @@ test('a verdict is marked beside its approval, which that does not decide, and a
   expect((await tocsin.ended(receipt.run_id)).status).toBe('completed');
   await shows(slack.cards[0], 'The real cause: DNS');
   expect(await marksOf(receipt)).toMatchObject([{ verdict: 'wrong', marks: [{ verdict: 'right' }, { by: BO }] }]);
+});
+
+test('what marks have earned does not pass to an agent whose instructions have changed in the config', async () => {
+  const provider = await use(startProvider(() => answer(0.9, 'A bad deploy.')));
+  const config = {
+    providers: { main: { type: 'openai_compatible', base_url: provider.url } },
+    agents: { sre: { model: 'main/local', instructions: 'Be careful.' } },
+  };
+  const steps = [{ ...diagnose, executor: 'agent', min_precision: 0.5 }];
+  const tocsin = await use(startTocsin({ config, pipelines: { down: { steps } } }));
+  const run = async () => tocsin.ended((await tocsin.post('/api/runs', { pipeline: 'down' })).body.id);
+  for (let marks = 0; marks < 6; marks++)
+    await tocsin.post(`/api/runs/${(await run()).id}/marks`, { verdict: 'right' });
+  expect((await run()).status).toBe('completed');
+
+  await tocsin.kill();
+  const { configFile } = tocsin.site;
+  writeFileSync(configFile, readFileSync(configFile, 'utf8').replace('Be careful.', 'Be bold.'));
+  await tocsin.start();
+  expect(await run()).toMatchObject({ status: 'escalated', steps: [{ track_record: { marks: 0 } }] });
 });

@@ -177,6 +177,7 @@ export class Attempts {
     }
     if (!isOwn) return;
     if (attempt.model) record.model = attempt.model;
+    if (attempt.setup) record.setup = attempt.setup;
     if (attempt.toolCalls) {
       this.toolCalls = this.toolCalls.concat(attempt.toolCalls);
       record.tool_calls = (record.tool_calls ?? []).concat(attempt.toolCalls);

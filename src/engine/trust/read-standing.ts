@@ -17,8 +17,8 @@ export function readStanding(
   const { name, kind } = entry;
   return scope.run.journaled(scope.branch, journalKey(scope, 'standing', record.step), async () => {
     const held = kind === 'step' ? [] : listRecords(scope.records);
-    const models = scoredAnswers([...held, { ...record, confidence: asked.score }]).at(-1)?.models ?? [];
-    const key = recordKeyOf(pipeline.name, { name, kind, models, prompt_key: promptKeyOf(entry) });
+    const { models = [], setups = [] } = scoredAnswers([...held, { ...record, confidence: asked.score }]).at(-1) ?? {};
+    const key = recordKeyOf(pipeline.name, { name, kind, models, setups, prompt_key: promptKeyOf(entry) });
     const question = { ...asked, step: record.step, name, record: key };
     try {
       return (await host.standing?.(question)) ?? standingOf([], question);

@@ -37,8 +37,8 @@ export async function markRun(
   }
   const run = found(await findRun(service.store, { id: runId }), `run ${runId}`);
   const answer = chooseVerdict(scoredAnswers((await wholeRun(service, runId)).steps), request);
-  const { step, round, score, name, kind, models } = answer;
-  const subject: RecordSubject = { name, kind, models, prompt_key: await promptKeyFor(service, run, answer) };
+  const { step, round, score, name, kind, models, setups } = answer;
+  const subject: RecordSubject = { name, kind, models, setups, prompt_key: await promptKeyFor(service, run, answer) };
   const masked = { ...request, cause: cause && service.masker.text(cause) };
 
   return changeIncident(service, run.incident_id, async (change) => {

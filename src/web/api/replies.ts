@@ -52,6 +52,7 @@ const step = z.object({
   side_effect_outcome: z.enum(['done', 'failed', 'unknown']).optional(),
   request: data.optional(),
   model: text.optional(),
+  setup: text.optional().describe("A hash of its agent's entry in the config."),
   usage: usage.optional(),
   cost: cost.optional(),
   tool_calls: z

@@ -1,5 +1,5 @@
 // A pipeline's track records, set against its steps as they are written today.
-import type { RecordSubject } from '../../../engine/scored-answers.js';
+import { recordKeyOf, type RecordSubject } from '../../../engine/scored-answers.js';
 import { earnedThreshold } from '../../../engine/trust/calibrate.js';
 import { type DatedMark, latestMarks } from '../../../incidents/marks/track-record.js';
 import { promptKeyOf } from '../../../pipeline/prompt-key.js';
@@ -24,7 +24,12 @@ export interface ShownRecord extends RecordSubject {
 export async function recordsOf(db: Db, pipeline: Pipeline): Promise<ShownRecord[]> {
   const entries = [...allEntries(pipeline.steps)].filter((entry) => 'gate' in entry);
   const stored = await trackRecordsOf(db, { pipeline: pipeline.name, limit: MOST_READ });
+  const seen = new Set<string>();
   const matched = stored.map(({ key, subject }) => {
+    // Of records that differ only in their agent's entry in the config, the one marked last is taken for today's.
+    const alike = recordKeyOf(pipeline.name, { ...subject, setups: [] });
+    if (seen.has(alike)) return { key, subject, entry: undefined };
+    seen.add(alike);
     const named = entries.find(({ name, kind }) => name === subject.name && kind === subject.kind);
     return { key, subject, entry: named && promptKeyOf(named) === subject.prompt_key ? named : undefined };
   });
