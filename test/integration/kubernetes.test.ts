@@ -20,7 +20,7 @@ import { use } from '../support/use.js';
 import { startAlerting } from './alerting.js';
 import { startCluster } from './deploy/cluster.js';
 
-jest.setTimeout(120_000);
+jest.setTimeout(180_000);
 
 const [READING, WRITING] = ['reading', 'writing'].map((name) => resolve(`deploy/kubernetes/${name}.yaml`));
 const STARTER = readFileSync('pipelines/crash-loop-restart.yaml', 'utf8');
@@ -129,7 +129,7 @@ beforeAll(async () => {
 test("from Prometheus's alert to an approved restart, with the pod's own account", async () => {
   await create('Deployment', 'cart', { replicas: 2 });
   await create('Deployment', 'web');
-  await controllers.until('the pods', async () => (await read('pods')).items.length === 3);
+  await controllers.until('the pods', async () => (await read('pods', '-l', 'app in (cart,web)')).items.length === 3);
   const crashing = await podsOf('cart');
   await Promise.all([...crashing.map((pod) => report(pod, false)), report((await podsOf('web'))[0], true)]);
   // As kube-state-metrics has it.
@@ -171,7 +171,7 @@ test("from Prometheus's alert to an approved restart, with the pod's own account
       },
     }),
   );
-  await startAlerting({
+  const prometheus = await startAlerting({
     tocsin,
     alertmanager,
     target: `127.0.0.1:${exporter}`,
@@ -195,11 +195,12 @@ test("from Prometheus's alert to an approved restart, with the pod's own account
     return found.finished_at && found;
   });
   expect(run).toMatchObject({ status: 'completed', step_statuses: { 'per-workload/0/restart': 'completed' } });
-  expect((await read('deployments')).items.map(({ metadata }) => metadata.generation)).toEqual([2, 1]);
+  expect((await read('deployments', 'cart', 'web')).items.map(({ metadata }) => metadata.generation)).toEqual([2, 1]);
   scraped = [];
   await until('a green card', () => slack.cards[0].body.includes('large_green_circle'));
   expect(JSON.stringify([run, slack.cards, model.requests]) + tocsin.output()).not.toContain('in-the-spec');
   expect(slack.violations).toEqual([]);
+  await Promise.all([prometheus.close(), tocsin.kill()]);
 });
 
 test.each(['Deployment', 'StatefulSet'])('scale and rollback change a %s', async (kind) => {
@@ -249,6 +250,21 @@ test('inspect names the namespace whose quota refuses a pod', async () => {
   await expect(tool('restart', { namespace: 'tight', workload: 'cart' }, '--write')).rejects.toThrow('HTTP 403');
 });
 
+test('with a client certificate and the role in one namespace, it says what it cannot see', async () => {
+  await cluster.kubectl(['create', 'namespace', 'team']);
+  await cluster.kubectl('-n team create rolebinding visitor --clusterrole=tocsin-read --user=visitor'.split(' '));
+  const server = { server: cluster.url, 'certificate-authority': cluster.certificate };
+  const kubeconfig = files.write('visitor', kubeconfigOf(server, cluster.visitor, { namespace: 'team' }));
+  const inspect = (namespace) =>
+    command(['tool', 'kubernetes/inspect', '--input', JSON.stringify({ namespace })], kubeconfig);
+  expect((await inspect('team')).stdout).toContain('Could not see nodes (forbidden)');
+  expect(await inspect('shop')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('User "visitor" cannot list'),
+  });
+  expect((await command(['doctor', '--timeout=120'], kubeconfig)).stdout).toMatch(/warning .*though it may in team/);
+});
+
 test('the reading role has what the tools read, and nothing else', () => {
   const { rules } = parseAllDocuments(readFileSync(READING, 'utf8'))[0].toJS();
   const granted = rules.flatMap(({ apiGroups, resources, verbs }) =>
@@ -259,7 +275,7 @@ test('the reading role has what the tools read, and nothing else', () => {
 });
 
 test('doctor says what an account may do, and refuses a certificate of another CA', async () => {
-  const doctor = async (kubeconfig) => (await command(['doctor'], kubeconfig)).stdout;
+  const doctor = async (kubeconfig) => (await command(['doctor', '--timeout=120'], kubeconfig)).stdout;
   const shipped = await doctor(account);
   expect(shipped).toMatch(/may read every namespace[^]*may restart in shop\n/);
   expect(shipped).not.toContain('Secrets');

@@ -1,6 +1,6 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { join } from 'node:path';
-import { freePort } from '../../support/programs.js';
+import { freePort, requireProgram } from '../../support/programs.js';
 import { scratch } from '../../support/scratch.js';
 import { use } from '../../support/use.js';
 import { deployTool, run, start } from '../package/programs.js';
@@ -10,6 +10,11 @@ export async function startCluster() {
   const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
   const key = privateKey.export({ type: 'pkcs1', format: 'pem' });
   const { dir: cwd, write } = await use(scratch({ key, tokens: 'a-token,admin,1,system:masters' }));
+  // It is its own CA, and signs in as the user `visitor`.
+  const visitor = { 'client-certificate': join(cwd, 'visitor.crt'), 'client-key': join(cwd, 'key') };
+  await run(requireProgram('openssl', 'openssl'), 'req -x509 -key key -subj /CN=visitor -out visitor.crt'.split(' '), {
+    cwd,
+  });
   const [etcd, peer] = [`http://127.0.0.1:${await freePort()}`, `http://127.0.0.1:${await freePort()}`];
   const port = await freePort();
   const flags = (all) => Object.entries(all).map(([name, value]) => `--${name}=${value}`);
@@ -28,6 +33,7 @@ export async function startCluster() {
     'secure-port': port,
     'endpoint-reconciler-type': 'none',
     'cert-dir': 'certs',
+    'client-ca-file': 'visitor.crt',
     'token-auth-file': 'tokens',
     'service-account-issuer': 'test',
     'service-account-key-file': 'key',
@@ -51,11 +57,11 @@ export async function startCluster() {
   await server.until('the API server', () => kubectl(['get', '--raw', '/readyz']));
   const ofControllers = {
     kubeconfig,
-    controllers: 'deployment,replicaset,statefulset,daemonset,job,resourcequota',
+    controllers: 'deployment,replicaset,statefulset,job,resourcequota',
     'leader-elect': false,
     'secure-port': 0,
   };
   /** They make the pods of workloads, and count them against quotas. */
   const startControllers = () => use(start(deployTool('kube-controller-manager'), flags(ofControllers), { cwd }));
-  return { url, certificate, kubeconfig, kubectl, startControllers };
+  return { url, certificate, kubeconfig, visitor, kubectl, startControllers };
 }

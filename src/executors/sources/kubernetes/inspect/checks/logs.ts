@@ -41,6 +41,7 @@ export function checkLogs(
     if (complaint.sign === 'login' && isServer(workload, scene)) {
       return blame(workload, { ...fault, cause: 'its log says that a login was refused', weight: WEIGHT.note });
     }
+    // So too with the connections and writes that it refuses. Then it explains every caller that says the same.
     const ofItself = complaint.sign !== 'connection' && isServer(workload, scene) && OF_SERVER[complaint.sign];
     if (ofItself) {
       const alike = [...complaints].filter(([, all]) => all.some(({ sign }) => sign === complaint.sign));
