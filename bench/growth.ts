@@ -10,6 +10,7 @@ import { copyToPastDays } from './past-days.js';
 import { CALLS_A_RUN, distinctBody, siteFor, startInstantGateway, TRIAGE } from './workload.js';
 
 const RUNS = Number(process.env.RUNS ?? 100_000);
+const ROUNDS = Number(process.env.ROUNDS ?? 101);
 const APPROVALS = 10_000;
 const WAVE = 2000;
 const DAYS = 365;
@@ -109,7 +110,7 @@ async function measureRequests() {
   const rows = [];
   for (const [name, request] of requests) {
     const took = sites.map(() => []);
-    for (let time = 0; time < 101; time++) {
+    for (let time = 0; time < ROUNDS; time++) {
       for (const [index, site] of sites.entries()) {
         if (name.includes(':id') && !site.run) continue;
         took[index].push(await millisecondsOf(() => request(site)));
@@ -121,7 +122,7 @@ async function measureRequests() {
   }
   await Promise.all(sites.map((site) => site.close()));
   const columns = ['Empty', `${RUNS_A_DAY} marked runs`, `${RUNS_A_DAY * DAYS}`, 'Ratio to empty', `To ${RUNS_A_DAY}`];
-  printTable('Milliseconds a request, medians of 101', [['Request', ...columns], ...rows]);
+  printTable(`Milliseconds a request, medians of ${ROUNDS}`, [['Request', ...columns], ...rows]);
 }
 
 async function measureMemory() {
