@@ -13,4 +13,4 @@ const price = z.strictObject({
 export const pricesSchema = z
   .record(text, price)
   .default({})
-  .describe('What models cost, by <provider>/<model>, <model> or <provider>/*.');
+  .describe('What models cost, by <provider>/<model>, <model>, <provider>/* or *.');

@@ -1,5 +1,5 @@
 import { toList } from '../base/values.js';
-import type { Entry, Gate, ToolUse } from './types.js';
+import type { Entry, Gate, Pipeline, Target, ToolUse } from './types.js';
 
 /** One list of entries inside another entry. */
 export interface Arm {
@@ -62,4 +62,11 @@ type PrecisionGate = Extract<Entry, { gate: unknown }> & { gate: Gate & { min_pr
 export function precisionGates(entries: readonly Entry[]): PrecisionGate[] {
   const hasOne = (entry: Entry): entry is PrecisionGate => 'gate' in entry && !!entry.gate?.min_precision;
   return [...allEntries(entries)].filter(hasOne);
+}
+
+/** The steps and verifiers that call this executor. */
+export function targetsOf({ steps }: Pipeline, executor: string): Target[] {
+  return [...allEntries(steps)]
+    .flatMap((entry) => (entry.kind === 'step' ? [entry, entry.verifier ?? []].flat() : []))
+    .filter((target) => target.executor === executor);
 }

@@ -1,6 +1,7 @@
 import { Router } from 'express';
 import { Gauge } from 'prom-client';
 import { isRemote } from '../executors/index.js';
+import { spentToday } from '../incidents/totals/spending.js';
 import { countPendingApprovals } from '../store/queries/approvals.js';
 import { countLines } from '../store/queries/lines.js';
 import { oldestQueued } from '../store/queries/runs.js';
@@ -31,6 +32,9 @@ export function metrics(parts: HttpDeps): Router {
   const disagreeing = gauge('replicas_disagreeing', 'Other replicas that serve other pipelines than this one.');
   const outboxDepth = gauge('outbox_depth', 'Messages that have not been delivered.');
   const outboxAge = gauge('outbox_oldest_seconds', 'Age of the oldest message that has not been delivered.');
+  const { daily_cost } = service.config.budget;
+  const today = daily_cost ? gauge('cost_today_dollars', 'Spent since 00:00 UTC, on all replicas.') : null;
+  if (daily_cost) gauge('daily_budget_dollars', 'budget.daily_cost.').set(daily_cost);
 
   const readStore = async (): Promise<void> => {
     const oldest = await oldestQueued(store, {});
@@ -39,6 +43,7 @@ export function metrics(parts: HttpDeps): Router {
     inLine.reset();
     for (const { line, count } of lines) inLine.set({ line }, count);
     approvals.set((await countPendingApprovals(store, {}))?.count ?? 0);
+    today?.set(await spentToday(store, clock.now()));
     disagreeing.set((await catalog.disagreements()).length);
   };
 

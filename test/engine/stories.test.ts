@@ -10,3 +10,4 @@ import './stories/text.js';
 import './stories/quotes.js';
 import './stories/library.js';
 import './stories/trust.js';
+import './stories/cost.js';

@@ -16,6 +16,7 @@ import type { TextFile } from '../../base/yaml/index.js';
 import type { CommonOptions } from '../command.js';
 import { describeSafeguards, safeguardsOf } from '../describe-safeguards.js';
 import { missingSources } from '../doctor/gaps.js';
+import { priceGaps } from '../doctor/price-gaps.js';
 import { pipelinesDir } from '../offline.js';
 import { shownPath } from '../terminal.js';
 
@@ -24,6 +25,7 @@ interface Findings {
   pipelines: Pipeline[];
   unset: string[];
   missingSources: string[];
+  warnings: string[];
   readOnlyAgents: Config['readOnlyAgents'];
 }
 
@@ -40,7 +42,8 @@ async function inspect(path: string | undefined, paths: string[]): Promise<Findi
   const problems: Problem[] = [];
   const loaded = collectProblems(problems, () => checkConfig({ path, env, offline: true }));
   // Without a config, nobody knows where the pipelines are or what they may name.
-  if (!loaded) return { problems, pipelines: [], unset: [], missingSources: [], readOnlyAgents: new Map() };
+  if (!loaded)
+    return { problems, pipelines: [], unset: [], missingSources: [], warnings: [], readOnlyAgents: new Map() };
   const { config } = loaded;
   problems.push(...loaded.problems);
 
@@ -66,6 +69,7 @@ async function inspect(path: string | undefined, paths: string[]): Promise<Findi
       config,
       checked.pipelines.flatMap(({ steps }) => steps),
     ),
+    warnings: priceGaps(config, checked.pipelines).map(({ detail, cure }) => `${detail}; ${cure}`),
     readOnlyAgents: config.readOnlyAgents,
   };
 }
@@ -86,7 +90,7 @@ function filesAt(path: string): TextFile[] {
   return TEST_FILE.test(path) ? [] : [file];
 }
 
-function asJson({ problems, pipelines, unset, missingSources, readOnlyAgents }: Findings): object {
+function asJson({ problems, pipelines, unset, missingSources, warnings, readOnlyAgents }: Findings): object {
   return {
     ok: problems.length === 0,
     problems,
@@ -106,6 +110,7 @@ function asJson({ problems, pipelines, unset, missingSources, readOnlyAgents }: 
     })),
     unset_variables: unset,
     ...(missingSources.length > 0 && { missing_sources: missingSources }),
+    ...(warnings.length > 0 && { warnings }),
   };
 }
 
@@ -114,7 +119,7 @@ function precisionsOf({ steps }: Pipeline): object {
   return gates.length > 0 ? { min_precision: Object.fromEntries(gates) } : {};
 }
 
-function asText({ problems, pipelines, unset, missingSources, readOnlyAgents }: Findings): string {
+function asText({ problems, pipelines, unset, missingSources, warnings, readOnlyAgents }: Findings): string {
   const listing = pipelines.flatMap((pipeline) => {
     const effects = listSideEffects(pipeline).flatMap((effect) => [
       `  side effect ${describe(effect)}`,
@@ -137,6 +142,7 @@ function asText({ problems, pipelines, unset, missingSources, readOnlyAgents }: 
     missingSources.length > 0
       ? `Sources that steps need, and that are not set up here: ${missingSources.join(', ')}`
       : '',
+    warnings.map((warning) => `Warning: ${warning}.`).join('\n'),
     problems.map(formatProblem).join('\n'),
     problems.length > 0 ? `${plural(problems.length, 'problem')}; ${valid}.` : `No problems; ${valid}.`,
   ]

@@ -8,6 +8,7 @@ import { messageOf } from '../../base/text.js';
 import { envOf, loadConfig } from '../../config/load.js';
 import { sourcesServing } from '../../config/sources/choose.js';
 import type { Config } from '../../config/types.js';
+import { costText } from '../../engine/cost/cost.js';
 import type { Pass } from '../../engine/host.js';
 import { createExecutors } from '../../executors/index.js';
 import { headlineOf } from '../../incidents/new-incident.js';
@@ -27,7 +28,7 @@ import { askApproval, confirmSideEffect } from '../questions.js';
 import { indent, painter, print, printJson, safe, UsageError } from '../terminal.js';
 
 /** The keys of the config whose variables must be set, for any run and for one that uses each executor. */
-const ALWAYS_NEEDED = ['mode', 'tls', 'redact', 'runs.step_timeout_seconds'];
+const ALWAYS_NEEDED = ['mode', 'tls', 'redact', 'prices', 'runs.step_timeout_seconds'];
 const NEEDED_BY = new Map([
   ['gateway', ['executors.gateway']],
   ['openclaw', ['executors.openclaw', 'database']],
@@ -79,6 +80,7 @@ export async function run(options: CommonOptions & { alert: string }, file: stri
     env,
     masker,
     stepTimeoutSeconds: config.runs.step_timeout_seconds,
+    prices: config.prices,
     observer: progress,
     ask: whileFiring(alerts, askApproval(keyboard)),
     confirm: confirmSideEffect(keyboard),
@@ -97,7 +99,8 @@ export async function run(options: CommonOptions & { alert: string }, file: stri
     const [head = '', ...rest] = safe(plainText(maskLines(endingLines(title, result, report), masker.text))).split(
       '\n',
     );
-    print(`\n${paint('bold', head)}\n${indent([...rest, `Status: ${result.status}`].join('\n'))}`);
+    const cost = result.cost ? [`Cost: ${safe(costText(result.cost))}`] : [];
+    print(`\n${paint('bold', head)}\n${indent([...rest, ...cost, `Status: ${result.status}`].join('\n'))}`);
   }
   await Promise.allSettled([...executors.values()].map(async (executor) => executor.close?.()));
   return result.status === 'completed' || result.status === 'stopped' ? 0 : 1;

@@ -4,6 +4,7 @@ import { messageOf } from '../../base/text.js';
 import { loadConfig } from '../../config/load.js';
 import type { Config } from '../../config/types.js';
 import { entryGaps, gaps } from '../doctor/gaps.js';
+import { priceGaps } from '../doctor/price-gaps.js';
 import { LoadError } from '../../base/yaml/problems.js';
 import type { CommonOptions } from '../command.js';
 import { pipelinesDir } from '../offline.js';
@@ -23,7 +24,9 @@ export async function serve(options: CommonOptions): Promise<void> {
       ...gaps(config, pipelines, env).map(
         ({ detail, cure }) => `${detail}. Other pipelines are not affected; ${cure}.`,
       ),
-      ...entryGaps(config, pipelines).map(({ detail, cure }) => `${detail}; ${cure}.`),
+      ...[...entryGaps(config, pipelines), ...priceGaps(config, pipelines)].map(
+        ({ detail, cure }) => `${detail}; ${cure}.`,
+      ),
     ],
   });
   handleSignals(starting);

@@ -8,13 +8,13 @@ import type { Config } from '../../config/types.js';
 import { Servers } from '../../executors/tools/servers.js';
 import type { RemoteDeps } from '../../executors/remote/health.js';
 import type { Pipeline } from '../../pipeline/types.js';
-import { executorsOf } from '../../pipeline/walk.js';
+import { executorsOf, targetsOf } from '../../pipeline/walk.js';
 import { collectProblems, formatProblem, type Problem } from '../../base/yaml/index.js';
 import { DatabaseCheck } from './database.js';
 import { AGENTS_CURE, examineAgents, examineGateway, examineOpenClaw, gatewayCure } from './executors.js';
 import { failed, type Finding, ok, warning, within } from './finding.js';
 import { examineHosts } from './hosts.js';
-import { examinePipelines, setsModel, targetsOf } from './pipelines.js';
+import { examinePipelines, setsModel } from './pipelines.js';
 import { NETWORK_CURE, probeSlack } from './slack.js';
 import { examineSources } from './sources.js';
 

@@ -9,7 +9,7 @@ import { SOURCE_KINDS } from '../../pipeline/tools/index.js';
 import type { Entry, Pipeline } from '../../pipeline/types.js';
 import { executorsOf, toolsUsed } from '../../pipeline/walk.js';
 
-interface Gap {
+export interface Gap {
   detail: string;
   cure: string;
 }

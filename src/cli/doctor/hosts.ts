@@ -10,8 +10,8 @@ import { fillDraft } from '../../pipeline/request/draft.js';
 import { compileTemplate, withPlaceholders } from '../../pipeline/template/index.js';
 import type { Notifications, Pipeline } from '../../pipeline/types.js';
 import { tracesTarget } from '../../web/telemetry/collector.js';
+import { targetsOf } from '../../pipeline/walk.js';
 import { failed, type Finding, ok, warning, within } from './finding.js';
-import { targetsOf } from './pipelines.js';
 
 const MOST_NAMED = 3;
 

@@ -6,10 +6,10 @@ import { loadPlugins } from '../../config/plugins.js';
 import type { Config } from '../../config/types.js';
 import { checkPipelines, readPipelineFiles } from '../../pipeline/load.js';
 import type { Pipeline, Target } from '../../pipeline/types.js';
-import { allEntries } from '../../pipeline/walk.js';
 import { collectProblems, formatProblem, type Problem } from '../../base/yaml/index.js';
 import { failed, type Finding, ok, warning } from './finding.js';
 import { entryGaps, gaps } from './gaps.js';
+import { priceGaps } from './price-gaps.js';
 
 const CHECK = 'pipelines';
 
@@ -35,15 +35,9 @@ export async function examinePipelines(
   }
   if (findings.length === 0) findings.push(ok(CHECK, `loaded ${plural(pipelines.length, 'pipeline')}`));
   findings.push(...gaps(config, pipelines, env).map(({ detail, cure }) => failed(CHECK, detail, cure)));
+  findings.push(...priceGaps(config, pipelines).map(({ detail, cure }) => failed('prices', detail, cure)));
   findings.push(...entryGaps(config, pipelines).map(({ detail, cure }) => warning(CHECK, detail, cure)));
   return { pipelines, findings };
-}
-
-/** The steps and verifiers that call this executor. */
-export function targetsOf({ steps }: Pipeline, executor: string): Target[] {
-  return [...allEntries(steps)]
-    .flatMap((entry) => (entry.kind === 'step' ? [entry, entry.verifier ?? []].flat() : []))
-    .filter((target) => target.executor === executor);
 }
 
 export function setsModel({ config }: Target): boolean {

@@ -35,7 +35,9 @@ export function asTest(run: ProvenRun, { isTimed, expectsSteps }: Detail): Keys 
     return event && seconds(event.at - input.started_at);
   };
   const turns = [
-    ...[...groupBy(run.calls, ({ step }) => step)].map(([step, calls]) => [step, callTurns(calls, isTimed)] as const),
+    ...[...groupBy(run.calls, ({ step }) => step)].map(
+      ([step, calls]) => [step, callTurns(calls, isTimed, pipeline.max_cost !== null)] as const,
+    ),
     ...[...groupBy(run.approvals, ({ step }) => step)].map(
       ([step, approvals]) => [step, approvals.map((each) => approvalTurn(each, isTimed))] as const,
     ),
@@ -81,11 +83,12 @@ function stepExpectations(steps: readonly StepResult[]): Keys {
 }
 
 /** A verifier's turns stand in the turn that they judge. */
-function callTurns(calls: readonly PastCall[], isTimed: boolean): Keys[] {
+function callTurns(calls: readonly PastCall[], isTimed: boolean, hasMaxCost: boolean): Keys[] {
   const turns: { turn: Keys; verifier: Keys[] }[] = [];
   for (const call of calls) {
     if (!isScripted(call)) continue;
-    const turn = callTurn(call, isTimed);
+    const { cost } = call.value;
+    const turn = { ...callTurn(call, isTimed), ...(hasMaxCost && { cost: cost === null ? 'unpriced' : cost }) };
     if (call.request.purpose === 'verify') turns.at(-1)?.verifier.push(turn);
     else turns.push({ turn, verifier: [] });
   }

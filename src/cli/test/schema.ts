@@ -30,7 +30,7 @@ export const turnSchema = z.strictObject({
   denied: z
     .enum(DENIAL_KINDS)
     .optional()
-    .describe('Why the service would not send this side effect, or withdraws this approval.'),
+    .describe('Why the service would not send this side effect or ask this agent, or withdraws this approval.'),
   by: z.array(text).min(1).optional().describe('Who approves or rejects.'),
   comment: text.optional().describe('Of a rejection.'),
   after_seconds: z.number().min(0).default(0).describe('How long it takes, in virtual time.'),
@@ -46,6 +46,10 @@ export const turnSchema = z.strictObject({
     .optional()
     .describe("The tools that the agent called. Its answer's quotes are checked against their results."),
   tokens: count.optional().describe("What the call spends of the pipeline's budget."),
+  cost: z
+    .union([z.number().min(0), z.literal('unpriced')], 'must be an amount of dollars, or unpriced')
+    .optional()
+    .describe('The same in dollars. By default nothing.'),
   verifier: turns.optional().describe("What the step's verifier says to this answer."),
 });
 

@@ -117,9 +117,10 @@ export class Script {
     if (turn.after_seconds > 0) await sleep(this.clock, turn.after_seconds * 1000, call.signal);
     if (turn.denied) return { answer: null, recorded: denied(turn.denied, `"${call.step}" was not sent`) };
     const usage = turn.tokens === undefined ? undefined : { input_tokens: 0, output_tokens: turn.tokens };
-    if (turn.error) throw new CallError(turn.error, { isRetryable: turn.retryable, notSent: turn.not_sent, usage });
+    const work = { usage, cost: turn.cost === 'unpriced' ? null : (turn.cost ?? 0) };
+    if (turn.error) throw new CallError(turn.error, { isRetryable: turn.retryable, notSent: turn.not_sent, ...work });
     const answer = request && turn.response ? await respond(request, turn.response) : turn.answer;
-    return { answer, usage, toolCalls: turn.tool_calls };
+    return { answer, ...work, toolCalls: turn.tool_calls };
   }
 
   private next(step: string, prompt: string): Turn | undefined {
@@ -170,11 +171,12 @@ function checkFit({ turns }: Turns, target: Entry | { kind: 'verifier'; executor
     executor === 'human' ? ['approval'] : [executor === 'http' ? 'response' : 'answer', 'error'];
   for (const { kind, place, verifier, denied: cause } of turns) {
     if (cause) {
-      const mayBeDenied = executor === 'human' ? isWithdrawal(cause) : target?.kind === 'step' && target.side_effect;
+      const isDeniable = target?.kind === 'step' && (cause === 'over_daily_cost' ? target.agent : target.side_effect);
+      const mayBeDenied = executor === 'human' ? isWithdrawal(cause) : isDeniable;
       if (!mayBeDenied)
         throw new TestMistake(
           place,
-          'only a side effect is denied, or an approval as no_longer_firing or incident_closed',
+          'only a side effect is denied, or an approval as no_longer_firing or incident_closed, or an agent as over_daily_cost',
         );
     } else if (!fitting.includes(kind)) {
       throw new TestMistake(place, `its executor is ${executor}, so it takes "${fitting.join('" or "')}"`);

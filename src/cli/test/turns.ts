@@ -24,6 +24,7 @@ const GOES_WITH: Record<string, TurnKind[]> = {
   comment: ['approval'],
   tool_calls: ['answer'],
   tokens: ['answer', 'error'],
+  cost: ['answer', 'error'],
   verifier: ['answer', 'response'],
 };
 

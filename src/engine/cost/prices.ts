@@ -9,7 +9,7 @@ export interface Price {
   cache_write?: number;
 }
 
-/** By `provider/model`, by the model's name alone, or by `provider/*`. */
+/** By `provider/model`, by the model's name alone, by `provider/*`, or `*` for all others. */
 export type Prices = Readonly<Record<string, Price>>;
 
 const TOKENS_PER_RATE = 1_000_000;
@@ -21,7 +21,7 @@ export const tokensOf = (usage: Usage | undefined): number => (usage ? usage.inp
 export function priceFor(prices: Prices, model: string): Price | undefined {
   const slash = model.indexOf('/');
   const names = [model, model.slice(slash + 1)].flatMap((name) => [name, name.replace(DATE_SUFFIX, '')]);
-  return [...names, `${model.slice(0, slash + 1)}*`].map((name) => own(prices, name)).find(Boolean);
+  return [...names, `${model.slice(0, slash + 1)}*`, '*'].map((name) => own(prices, name)).find(Boolean);
 }
 
 /** What one call cost, in dollars. Null if its model has no price, or it did not say which model or how many tokens. */

@@ -61,7 +61,7 @@ export class AgentDirectory {
     if (!agent)
       throw notSentError(`there is no agent "${name}" under agents${suggest(name, Object.keys(this.config.agents))}`);
     const [usual = ''] = agent.model.split('/');
-    const chosen = model && !model.includes('/') ? `${usual}/${model}` : (model ?? agent.model);
+    const chosen = qualifiedModel(agent.model, model);
     // Only the first slash divides: `vllm/Qwen/Qwen3-32B`.
     const [providerName = '', ...rest] = chosen.split('/');
     const provider = this.providers.get(providerName);
@@ -76,6 +76,11 @@ export class AgentDirectory {
     // Options are in one provider's terms, which another would refuse.
     return { agent: { ...agent, name }, provider, modelId, options: providerName === usual ? agent.options : {} };
   }
+}
+
+/** `provider/model`. A step's own model that names no provider is one of the agent's provider. */
+export function qualifiedModel(ofAgent: string, ofStep: string | undefined): string {
+  return ofStep && !ofStep.includes('/') ? `${ofAgent.split('/')[0] ?? ''}/${ofStep}` : (ofStep ?? ofAgent);
 }
 
 function unsetKeyOf({ type, api_key, base_url, headers, region }: Provider): string | null {

@@ -11,6 +11,7 @@ import { incidentSummary, wholeIncident } from '../../incidents/incident-view.js
 import { runSummary, wholeRun } from '../../incidents/runs/run-view.js';
 import { pause, resume } from '../../incidents/pause.js';
 import { found, Refusal } from '../../incidents/refusal.js';
+import { periodSchema, reportOf } from '../../incidents/totals/report.js';
 import { findApproval } from '../../store/queries/approvals.js';
 import { listPage } from '../../store/queries/lists.js';
 import { StoreUnavailable } from '../../store/store.js';
@@ -106,6 +107,13 @@ export const ENDPOINTS: Endpoint[] = [
     },
   }),
   ...MARK_ENDPOINTS,
+  endpoint({
+    route: 'GET /api/report',
+    summary: 'For a period: how often each pipeline was right, what it cost and how long people took',
+    returns: 'Report',
+    input: periodSchema,
+    answer: ({ service, catalog, input }) => reportOf(service, catalog.all(), input),
+  }),
 
   list('approvals', 'ApprovalPage', APPROVAL_STATUSES, approvalView),
   endpoint({

@@ -6,6 +6,7 @@ import { DECISIONS, type Receipt } from '../../incidents/intake/apply-update.js'
 import type { IncidentSummary } from '../../incidents/incident-view.js';
 import type { VerdictView } from '../../incidents/marks/mark-view.js';
 import type { RunSummary } from '../../incidents/runs/run-view.js';
+import type { Report } from '../../incidents/totals/report.js';
 import { APPROVAL_STATUSES, INCIDENT_STATUSES } from '../../store/tables.js';
 
 const text = z.string();
@@ -204,6 +205,24 @@ const receipt = z.object({
   run_id: text.nullable(),
 }) satisfies z.ZodType<Receipt>;
 
+const waits = z.object({ count: z.int(), mean_seconds: z.number().nullable() });
+const figures = z.object({
+  marked_runs: z.object({ right: z.int(), wrong: z.int() }),
+  cost,
+  priced_runs: z.int().describe('The runs that asked a priced model.'),
+  acknowledgements: waits,
+  decisions: waits.describe('Approvals that were approved or rejected.'),
+  expired_approvals: z.int(),
+});
+
+const Report = z.object({
+  from: z.iso.date(),
+  to: z.iso.date(),
+  pipelines: z.array(figures.extend({ pipeline: text })),
+  total: figures,
+  daily_budget: z.object({ limit: z.number(), spent_today: z.number() }).nullable(),
+}) satisfies z.ZodType<Report>;
+
 function pageOf(item: z.ZodType): z.ZodType {
   return z.object({ items: z.array(item), next: text.nullable() });
 }
@@ -219,6 +238,7 @@ export const REPLIES = {
   IncidentPage: pageOf(IncidentSummary),
   Approval,
   ApprovalPage: pageOf(Approval),
+  Report,
   Receipts: z.object({ incidents: z.array(receipt) }),
   Status: z.object({
     database: z.object({ state: z.enum(['ok', 'down', 'damaged']), error: text.nullable() }),

@@ -5,7 +5,7 @@ import { Router } from 'express';
 const BUILT = new URL('../../../dist/web/console/browser/', import.meta.url);
 
 const ASSETS = {
-  'console.css': ['base.css', 'parts.css', 'marks.css', 'run.css', 'pipeline.css'],
+  'console.css': ['base.css', 'parts.css', 'marks.css', 'run.css', 'pipeline.css', 'report.css'],
   'console.js': ['console.js'],
   'morph.js': ['morph.js'],
   'icon.svg': ['icon.svg'],

@@ -16,6 +16,7 @@ import { incidentPage } from './pages/incident.js';
 import { approvalsPage, incidentsPage, runsPage } from './pages/lists.js';
 import { nowPage } from './pages/now.js';
 import { pipelinePage, pipelinesPage } from './pages/pipelines.js';
+import { reportPage } from './pages/report.js';
 import { runPage } from './pages/run.js';
 import { statusPage } from './pages/status.js';
 import { toMarkPage } from './pages/to-mark.js';
@@ -37,6 +38,7 @@ const PAGES: Record<string, Render> = {
   '/marks': toMarkPage,
   '/pipelines': withNoQuery(pipelinesPage),
   '/pipelines/:id': pipelinePage,
+  '/report': reportPage,
   '/status': withNoQuery(statusPage),
 };
 

@@ -15,6 +15,7 @@ const SECTIONS = {
   approvals: 'Approvals',
   marks: 'Marks',
   pipelines: 'Pipelines',
+  report: 'Report',
   status: 'Status',
 };
 

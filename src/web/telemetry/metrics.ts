@@ -45,6 +45,8 @@ export function countEvents(registry: Registry): Watcher {
     'model',
     'operation',
   );
+  const dollars = counter('cost_dollars', 'What the priced calls cost.', 'pipeline', 'step');
+  const unpriced = counter('unpriced_steps', 'Steps with a call that has no price.', 'pipeline', 'step');
 
   // `rate()` misses a counter's first rise unless it has seen the zero.
   for (const code of [202, 400, 401, 413, 503]) requests.inc({ code }, 0);
@@ -58,12 +60,14 @@ export function countEvents(registry: Registry): Watcher {
   };
 
   const countStep = (pipeline: string, record: StepResult): void => {
-    const { status, started_at, finished_at, usage } = record;
+    const { status, started_at, finished_at, usage, cost } = record;
     const step = stepName(record);
     steps.inc({ pipeline, step, status });
     if (status === 'skipped' || !started_at || !finished_at) return;
     stepTime.observe({ pipeline, step }, (Date.parse(finished_at) - Date.parse(started_at)) / 1000);
     if (record.confidence !== null) confidence.observe({ pipeline, step }, record.confidence);
+    if (cost && (cost.total !== null || cost.priced > 0)) dollars.inc({ pipeline, step }, cost.priced);
+    if (cost?.total === null) unpriced.inc({ pipeline, step });
     if (!usage) return;
     const model = bounded(record.model);
     tokens.inc({ pipeline, step, model, direction: 'input' }, usage.input_tokens);

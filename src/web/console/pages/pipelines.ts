@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { plural } from '../../../base/text.js';
+import { costText } from '../../../engine/cost/cost.js';
 import { RUN_STATUSES } from '../../../engine/result.js';
 import { checked } from '../../api/endpoint.js';
 import { brief } from '../../../base/lines.js';
@@ -77,7 +78,7 @@ export async function pipelinePage({ catalog, service, id, query }: PageRequest)
   return { title: id, body, isSettled: true };
 }
 
-function endings(pipeline: string, { runs, statuses, ended, usage }: Figures): Html {
+function endings(pipeline: string, { runs, statuses, ended, usage, cost }: Figures): Html {
   const rows = RUN_STATUSES.flatMap((status) => {
     const count = statuses.get(status);
     if (!count) return [];
@@ -90,6 +91,6 @@ function endings(pipeline: string, { runs, statuses, ended, usage }: Figures): H
   const total = usage.input_tokens + usage.output_tokens;
   return html`<div class="card padded stack">
     <div>${rows}</div>
-    ${facts({ Tokens: tokens(usage), 'Tokens a run': ended > 0 && number(total / ended) })}
+    ${facts({ Tokens: tokens(usage), 'Tokens a run': ended > 0 && number(total / ended), Cost: cost && costText(cost) })}
   </div>`;
 }

@@ -1,8 +1,10 @@
 // What a pipeline's latest runs add up to.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { addUsage } from '../../../engine/budget.js';
+import { addCost, type Cost } from '../../../engine/cost/cost.js';
 import type { Usage } from '../../../engine/executor.js';
 import type { Progress, RunStatus } from '../../../engine/result.js';
+import { withCosts } from '../../../incidents/runs/run-view.js';
 import { latestRuns } from '../../../store/queries/console.js';
 import { findResult } from '../../../store/queries/runs.js';
 import type { Db } from '../../../store/store.js';
@@ -16,6 +18,7 @@ export interface Figures {
   /** How many of them have ended; the rest is of those alone. */
   ended: number;
   usage: Usage;
+  cost?: Cost;
   /** By the entry's name. */
   scores: Map<string, number[]>;
 }
@@ -23,6 +26,7 @@ export interface Figures {
 /** The parts of a run's result that the figures use. */
 interface RunFigures {
   usage: Usage;
+  cost?: Cost | undefined;
   scores: { name: string; score: number }[];
 }
 
@@ -32,19 +36,21 @@ const MOST_KEPT_SCORES = 100_000;
 const digests = new Map<string, RunFigures>();
 let keptScores = 0;
 
-function runFiguresOf({ steps, usage: { by_model, ...usage } }: Progress): RunFigures {
+function runFiguresOf({ steps, cost, usage: { by_model, ...usage } }: Progress): RunFigures {
   const scores = steps.flatMap((step) => {
     const name = entryName(step);
     return name !== null && step.confidence !== null ? [{ name, score: step.confidence }] : [];
   });
-  return { usage, scores };
+  return { usage, cost, scores };
 }
 
 async function readRunFigures(db: Db, run: string): Promise<RunFigures> {
   // SQLite answers at once, so without this alerts would wait for the whole page.
   await nextTurn();
   const stored = await findResult(db, { run });
-  const digest = stored ? runFiguresOf(stored.result) : { usage: { input_tokens: 0, output_tokens: 0 }, scores: [] };
+  const digest = stored
+    ? runFiguresOf(withCosts(stored.result))
+    : { usage: { input_tokens: 0, output_tokens: 0 }, scores: [] };
   if (keptScores > MOST_KEPT_SCORES) {
     digests.clear();
     keptScores = 0;
@@ -67,9 +73,10 @@ export async function figuresOf(db: Db, pipeline: string, limit: number): Promis
   for (const { id, status, finished_at } of runs) {
     figures.statuses.set(status, (figures.statuses.get(status) ?? 0) + 1);
     if (finished_at === null) continue;
-    const { usage, scores } = digests.get(id) ?? (await readRunFigures(db, id));
+    const { usage, cost, scores } = digests.get(id) ?? (await readRunFigures(db, id));
     figures.ended++;
     figures.usage = addUsage(figures.usage, usage);
+    if (cost) figures.cost = addCost(figures.cost, cost);
     for (const { name, score } of scores) {
       const known = figures.scores.get(name);
       if (known) known.push(score);

@@ -1,3 +1,4 @@
+import { costText } from '../../../engine/cost/cost.js';
 import type { ToolCall } from '../../../engine/executor.js';
 import type { Standing } from '../../../engine/trust/standing.js';
 import { brief, score } from '../../../base/lines.js';
@@ -34,6 +35,7 @@ export function stepDetail({ step, threshold, isJudgedByGroup, children }: Node,
       'Track record': step.track_record && standingText(step.track_record),
       Attempts: step.attempts,
       Tokens: step.usage && tokens(step.usage),
+      Cost: step.cost && costText(step.cost),
       Started: step.started_at && time(step.started_at),
       'Side effect':
         step.side_effect &&
