@@ -139,6 +139,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
     alertmanager: config.alertmanager.url ? connectAlertmanager(config.alertmanager.url, network) : null,
     redactAlert,
     backlog: { size: 0 },
+    markedPipelines: new Set(),
     wakeUps: { decisions: new WakeUp(), alertChecks: new WakeUp() },
     groups: channels.chat,
     spending: new Spending({ config, store, clock, log }),

@@ -41,6 +41,8 @@ export interface Service {
   redactAlert(alert: Alert): Alert;
   /** Queued runs. Counting them for each alert would cost too much, so the sweep keeps this true. */
   backlog: { size: number };
+  /** Those that have any mark, so that the runs of the others ask for none. The sweep adds other replicas'. */
+  markedPipelines: Set<string>;
   /** Make this replica poll at once for what has just been stored: a running run's decision, or a `check_at`. */
   wakeUps: { decisions: WakeUp; alertChecks: WakeUp };
   groups: Groups;

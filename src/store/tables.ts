@@ -5,6 +5,7 @@ import type { ApprovalRequest, Cancellation, Decision, RunInput } from '../engin
 import type { Recording } from '../engine/recording.js';
 import type { EndedBy, Progress, RunStatus } from '../engine/result.js';
 import type { RecordSubject, ScoredAnswer } from '../engine/scored-answers.js';
+import type { Tally } from '../engine/trust/bands.js';
 import type { Content, MessageKind } from './message.js';
 import type { Mode } from '../pipeline/types.js';
 
@@ -183,7 +184,11 @@ export interface Approval {
 }
 
 /** A verdict that people are asked to mark. */
-export type Offer = Pick<ScoredAnswer, 'step' | 'round' | 'score'> & { summary: string };
+export type Offer = Pick<ScoredAnswer, 'step' | 'round' | 'score'> & {
+  summary: string;
+  /** The marks of answers like it. Left out if its pipeline had none. */
+  alike?: Tally & { stale_days?: number | undefined };
+};
 
 export interface Mark {
   by: string;

@@ -121,7 +121,7 @@ export class ActiveRun implements Caller {
       clock: claimed.clock,
       masker: service.masker,
       journal: storedJournal(claimed, lease, service.spending),
-      approvals: storedApprovals(claimed, lease, () => pass.progress()),
+      approvals: storedApprovals(claimed, lease, pipeline, () => pass.progress()),
       executors,
       admit: (request) => this.worker.admission.admit(this, request),
       standing: async (question) => standingOf(await latestMarks(service.store, question.record), question),

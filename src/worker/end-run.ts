@@ -4,11 +4,12 @@ import { truncate } from '../base/text.js';
 import { hasOnlyLooked, storedEvidence } from '../engine/evidence.js';
 import type { Ended } from '../engine/host.js';
 import type { Pipeline } from '../pipeline/types.js';
+import { addingAlike } from '../incidents/marks/alike.js';
 import { offersOf } from '../incidents/marks/offers.js';
 import { markEnded } from '../incidents/runs/control.js';
 import { type Change, emit } from '../incidents/change-incident.js';
 import { dropJournal, saveResult } from '../store/queries/runs.js';
-import type { Run } from '../store/tables.js';
+import type { Offer, Run } from '../store/tables.js';
 import { hasLabels, type Labels } from '../alerts/alert.js';
 import { firingAlerts } from '../store/queries/incidents.js';
 import { setPeopleCalled, setRunWanted } from '../incidents/operations.js';
@@ -29,7 +30,10 @@ export async function announceEnd(change: Change, run: Run, ended: Ended, pipeli
   const { status, steps } = result;
   if (status === 'queued' || status === 'running' || status === 'waiting') throw new Error(`${run.id} has not ended`);
   if (steps.some(({ kind }) => kind === 'approval') || !pipeline) await withdrawOfRun(change, run.id);
-  await markEnded(change, run, status, verdictOf(ended));
+  const addAlike = addingAlike(change, pipeline, steps);
+  const offers: Offer[] = [];
+  for (const offer of offersOf(steps)) offers.push(await addAlike(offer));
+  await markEnded(change, run, status, verdictOf(ended, offers));
   await rerunForOtherAlerts(change, ended);
   emit(change, { kind: 'run_ended', run, result, report, pipeline });
 }
@@ -47,14 +51,13 @@ async function rerunForOtherAlerts(change: Change, { report }: Ended): Promise<v
 }
 
 /** What lists and the card show of an ended run. */
-function verdictOf({ result, report }: Ended): Run['verdict'] {
+function verdictOf({ result, report }: Ended, offers: Offer[]): Run['verdict'] {
   const { confidence, step_summary: last } = report.variables();
   // What the agents found says more than the "200 OK" of the remedy.
   const finding = report.sideEffects.length > 0 && result.steps.findLast((step) => step.confidence !== null);
   const stored = storedEvidence(result.steps);
   const seen = hasOnlyLooked(result.steps) ? stored.evidence?.[0]?.summary : undefined;
   const step_summary = seen ?? (finding && !result.ended_by ? finding.output?.summary : last);
-  const offers = offersOf(result.steps);
   return {
     ended_by: result.ended_by,
     confidence: typeof confidence === 'number' ? confidence : null,

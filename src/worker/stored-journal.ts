@@ -4,11 +4,13 @@ import type { Cost } from '../engine/cost/cost.js';
 import type { Work } from '../engine/executor.js';
 import type { ApprovalRequest, Approvals, Journal } from '../engine/host.js';
 import type { Progress } from '../engine/result.js';
+import { addingAlike } from '../incidents/marks/alike.js';
 import { offersBeforeApprovals } from '../incidents/marks/offers.js';
 import { journalRow } from '../incidents/runs/journal-rows.js';
 import type { Change } from '../incidents/change-incident.js';
 import { found } from '../incidents/refusal.js';
 import type { Spending } from '../incidents/totals/spending.js';
+import type { Pipeline } from '../pipeline/types.js';
 import { appendJournal, findRun } from '../store/queries/runs.js';
 import { forgetSideEffect, recordSideEffect } from '../store/queries/side-effects.js';
 import type { Offer, Run } from '../store/tables.js';
@@ -56,11 +58,23 @@ export function storedJournal({ run, past }: Claimed, lease: Lease, spending: Sp
   };
 }
 
-export function storedApprovals({ run }: Claimed, lease: Lease, progress: () => Progress): Approvals {
+export function storedApprovals(
+  { run }: Claimed,
+  lease: Lease,
+  pipeline: Pipeline,
+  progress: () => Progress,
+): Approvals {
   // A fan-out's requests share a transaction, and so one reading of the run's steps.
-  const offers = new WeakMap<Change, (approval: string) => Offer | undefined>();
-  const offerFor = (change: Change, { step }: ApprovalRequest): Offer | undefined => {
-    if (!offers.has(change)) offers.set(change, offersBeforeApprovals(progress().steps));
+  const offers = new WeakMap<Change, (approval: string) => Promise<Offer> | undefined>();
+  const offerFor = (change: Change, { step }: ApprovalRequest): Promise<Offer> | undefined => {
+    if (!offers.has(change)) {
+      const { steps } = progress();
+      const [offerBefore, addAlike] = [offersBeforeApprovals(steps), addingAlike(change, pipeline, steps)];
+      offers.set(change, (approval) => {
+        const offer = offerBefore(approval);
+        return offer && addAlike(offer);
+      });
+    }
     return offers.get(change)?.(step);
   };
   return {

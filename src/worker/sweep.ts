@@ -3,6 +3,7 @@ import { DAY_MS } from '../base/clock.js';
 import { repeat } from '../base/repeat.js';
 import { messageOf } from '../base/text.js';
 import { escalateCritical } from '../incidents/escalate-critical.js';
+import { findMarkedPipelines } from '../incidents/marks/alike.js';
 import { fireTimers } from '../incidents/timers.js';
 import type { Catalog } from './pipelines/catalog.js';
 import { changeIncident } from '../incidents/change-incident.js';
@@ -53,6 +54,7 @@ export async function sweep(deps: SweepDeps, signal: AbortSignal): Promise<void>
     every(signal, 250, 'keeping time', () => timekeeper.keepTime()),
     every(signal, 5000, 'checking the database', () => database.check()),
     every(signal, 1000, 'counting the queue', () => countBacklog(service)),
+    every(signal, 1000, 'finding marked pipelines', () => findMarkedPipelines(service)),
     every(signal, 1000, 'waking lost runs', () => worker.wakeLost()),
   ]);
 }

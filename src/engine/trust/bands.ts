@@ -1,4 +1,5 @@
 // "Answers like this": those whose scores lie in the same tenth.
+import { plural } from '../../base/text.js';
 import type { ScoredMark } from './calibrate.js';
 
 export const BANDS = 10;
@@ -13,7 +14,14 @@ export function bandOf(score: number): number {
   return Math.min(BANDS - 1, Math.floor(score * BANDS + 1e-9));
 }
 
-export function tallyOf(marks: readonly ScoredMark[], band: number): Tally {
-  const alike = marks.filter(({ score }) => bandOf(score) === band);
-  return { marks: alike.length, right: alike.filter(({ right }) => right).length };
+export function marksIn<Mark extends ScoredMark>(marks: readonly Mark[], band: number): Mark[] {
+  return marks.filter(({ score }) => bandOf(score) === band);
+}
+
+export function tallyOf(marks: readonly ScoredMark[]): Tally {
+  return { marks: marks.length, right: marks.filter(({ right }) => right).length };
+}
+
+export function tallyText({ right, marks }: Tally): string {
+  return `right ${right} of ${plural(marks, 'time')}`;
 }

@@ -14,7 +14,7 @@ export async function askApproval(
   change: Change,
   run: Run,
   request: ApprovalRequest,
-  offer: () => Offer | undefined,
+  offer: () => Promise<Offer> | undefined,
 ): Promise<Decision | null> {
   const { service, tx, incident, now } = change;
   const key = keyOf(request.key);
@@ -34,7 +34,7 @@ export async function askApproval(
     pipeline: run.pipeline,
     key,
     status: 'pending',
-    request: { ...request, previews, approvers, offer: offer() },
+    request: { ...request, previews, approvers, offer: await offer() },
     votes: [],
     decision: null,
     created_at: now,

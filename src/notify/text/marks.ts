@@ -1,12 +1,20 @@
 // What messages and pages say of a verdict's marks.
 import { brief, type Line, score } from '../../base/lines.js';
+import { tallyText } from '../../engine/trust/bands.js';
 import type { MarkedVerdict, Offer } from '../../store/tables.js';
 
 const MOST_SHOWN = 5;
 
 /** Says which verdict is meant, since a run may have many. */
-export function verdictName({ step, round, score: value }: Offer): Line {
-  return [{ code: brief(step, 100) }, round > 0 ? `, round ${round + 1}` : '', `, confidence ${score(value)}`];
+export function verdictName({ step, round, score: value, alike }: Offer): Line {
+  const name = [{ code: brief(step, 100) }, round > 0 ? `, round ${round + 1}` : ''];
+  return [...name, `, confidence ${score(value)}`, alike ? ` (${alikeText(alike)})` : ''];
+}
+
+function alikeText(alike: NonNullable<Offer['alike']>): string {
+  if (alike.marks === 0) return 'no answer like this has been marked yet';
+  const age = alike.stale_days === undefined ? '' : `, but none has been marked for ${alike.stale_days} days`;
+  return `answers like this were ${tallyText(alike)}${age}`;
 }
 
 /** Who marked it, those who said Wrong first. */

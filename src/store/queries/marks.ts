@@ -66,6 +66,8 @@ export const trackRecordsOf = query((sql, p: Params<{ pipeline: string; limit: n
     .limit(p.limit),
 );
 
+export const markedPipelines = query((sql) => sql.selectFrom('track_records').select('pipeline').distinct());
+
 /** For each pipeline, over the days that begin at `from` or later and before `before`. */
 export const markedRunsBetween = query((sql, p: Params<{ from: number; before: number }>) =>
   sql

@@ -22,7 +22,7 @@ export async function markingOf(
 ): Promise<SlackMessage['marking']> {
   const key = verdictKey(offer);
   const marked = (await markedVerdictsOf(store, [run])).find((each) => each.key === key);
-  if (!marked && !takesClicks(config)) return undefined;
+  if (!marked && !offer.alike && !takesClicks(config)) return undefined;
   // Nobody can judge a verdict that the message does not tell.
   const isTold = repeats(plainText(shown), offer.summary.slice(0, SUMMARY_CHARS));
   const said = isTold ? [] : [': ', briefMarkdown(offer.summary, SUMMARY_CHARS)];

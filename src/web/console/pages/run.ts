@@ -85,7 +85,8 @@ export async function runPage(request: PageRequest): Promise<Page> {
         pending.length > APPROVALS_SHOWN && html`<a href="${allPending}">More</a>`,
       )
     }
-    ${evidenceSection(quotedEvidence(quotesOf(steps.toReversed())))} ${marksSection(id, offersOf(steps), verdicts)}
+    ${evidenceSection(quotedEvidence(quotesOf(steps.toReversed())))}
+    ${marksSection(id, run.verdict?.offers ?? offersOf(steps), verdicts)}
     ${section('steps', 'Steps', roots.length > 0 ? timeline(roots, frame) : list([], 'No step has started.'))}`;
   return { title: `Run ${run.status}: ${title}`, body, isSettled: run.finished_at !== null };
 }

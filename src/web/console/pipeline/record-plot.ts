@@ -1,7 +1,7 @@
 // How often a step was right at each score, with intervals.
 import { brief } from '../../../base/lines.js';
 import { plural } from '../../../base/text.js';
-import { BANDS, type Tally, tallyOf } from '../../../engine/trust/bands.js';
+import { BANDS, marksIn, type Tally, tallyOf, tallyText } from '../../../engine/trust/bands.js';
 import { interval } from '../../../engine/trust/binomial.js';
 import { missingMarks } from '../../../engine/trust/standing.js';
 import { staleDays } from '../../../incidents/marks/track-record.js';
@@ -50,15 +50,14 @@ export function trackRecordSection(pipeline: Pipeline, records: ShownRecord[], n
 
 function recordPlot(record: ShownRecord, now: number): Html {
   const { name, kind, models, prompt_key, marks, minPrecision, threshold } = record;
-  const right = marks.filter((mark) => mark.right).length;
-  const total = `right ${right} of ${plural(marks.length, 'time')}`;
+  const total = tallyText(tallyOf(marks));
   const about = dotted(
     kind !== 'step' && 'the group',
     brief(models.join(', '), 200),
     `prompt ${prompt_key.slice(0, 8)}`,
     total,
   );
-  const tallies = Array.from({ length: BANDS }, (_, band) => tallyOf(marks, band));
+  const tallies = Array.from({ length: BANDS }, (_, band) => tallyOf(marksIn(marks, band)));
   return html`<figure class="card padded plot record">
     <figcaption><b>${name}</b> <span class="muted small">${about}</span></figcaption>
     <svg role="group" aria-label="How often ${name} was right at each score">
@@ -85,7 +84,7 @@ function point({ right, marks }: Tally, band: number): Html {
   const x = xOf((band + 0.5) / BANDS);
   const scores = `Scores from ${band / BANDS} to ${band === BANDS - 1 ? '' : 'under '}${(band + 1) / BANDS}`;
   return html`<g class="rate" role="img">
-    <title>${scores}: right ${right} of ${plural(marks, 'time')}, interval ${rounded(low)} to ${rounded(high)}</title>
+    <title>${scores}: ${tallyText({ right, marks })}, interval ${rounded(low)} to ${rounded(high)}</title>
     <line x1="${x}" x2="${x}" y1="${yOf(low)}" y2="${yOf(high)}" />
     <circle cx="${x}" cy="${yOf(right / marks)}" r="4" />
     <text x="${x}" y="${band % 2 === 0 ? 1 : 13}">${right}/${marks}</text>
