@@ -147,10 +147,21 @@ test("a gate keeps the figure that it had, and an edited one reads today's marks
   const steps = (min_precision) => [agent('look', { min_precision })];
   const edit = await record(steps(0.9), { host: { standing: byMarks(50) } });
   expect(await edit(steps(0.9))).toMatchObject({ outcome: 'same', after: { status: 'completed' } });
+  expect((await exportRun(edit.run, new Masker(), subject)).text).toMatch(/marks:\s+look:/);
   expect((await edit(steps(0.8))).after).toMatchObject({
     status: 'escalated',
     reason: expect.stringMatching(/missing/),
   });
+});
+
+test("a new max_cost prices the recorded calls at today's prices", async () => {
+  const steps = [agent('look'), agent('again')];
+  const { run } = await record(steps, { work: { model: 'big', usage: { input_tokens: 1e6, output_tokens: 0 } } });
+  const statusUnder = async (max_cost) => {
+    const { pipeline } = new World({ steps, budget: { max_cost } });
+    return (await replayRun(run, { pipeline, env: {}, prices: { big: { input: 1, output: 1 } } })).result.status;
+  };
+  expect([await statusUnder(0.5), await statusUnder(5)]).toEqual(['escalated', 'completed']);
 });
 
 test('fewer retries end at the recorded error', async () => {

@@ -9,20 +9,21 @@ import { sqlOn } from '../support/postgres.js';
 import { scratch } from '../support/scratch.js';
 import { sites } from '../support/site.js';
 import { startTarget } from '../support/target.js';
+import { runCommand } from '../support/tocsin.js';
 
 const DUMPS = 'test/store/released';
 const folder = scratch();
 afterAll(() => folder.remove());
 
 /** Gives the URL of a database that holds the dump. */
-async function restore(dump) {
+async function restore(dump, name = dump) {
   const sql = readFileSync(`${DUMPS}/${dump}`, 'utf8');
   if (dump.endsWith('.postgres.sql')) {
     const url = sites.newDatabase();
     await sqlOn(url, sql);
     return url;
   }
-  const file = folder.write(`${dump}.db`, '');
+  const file = folder.write(`${name}.db`, '');
   const db = new DatabaseSync(file);
   db.exec(sql);
   db.close();
@@ -64,6 +65,17 @@ test('schema 4 opens whole, and its waiting run goes on', async () => {
   } finally {
     await Promise.all([tocsin.close(), target.close()]);
   }
+});
+
+test('a replay leaves schema 4 as it is, and names the runs that have no recording', async () => {
+  const url = await restore('schema-4.sql', 'replayed');
+  const file = url.slice('sqlite:'.length);
+  const before = readFileSync(file);
+  const config = folder.write('tocsin.yaml', `database: { url: "${url}" }`);
+  const draft = folder.write('fix.yaml', 'steps: [{ name: ask, executor: human, prompt_template: Go? }]');
+  const { code, stdout } = await runCommand(['replay', draft, '--config', config]);
+  expect(stdout).toMatch(/Skipped\n +1 run: it has no recording.*\n +01a2d4f5-f14c-/);
+  expect([code, readFileSync(file).equals(before)]).toEqual([1, true]);
 });
 
 const schemas = readdirSync(DUMPS).flatMap((name) => /^unfinished-(\d+)\.sqlite/.exec(name)?.[1] ?? []);

@@ -36,6 +36,7 @@ async function start(script, steps, { tools = [], config } = {}) {
       config: {
         providers: { main: { type: 'openai_compatible', base_url: provider.url } },
         agents: { sre: { model: 'main/local', tools } },
+        prices: { 'main/*': { input: 1000, output: 5000 } },
         ...config,
       },
     }),
@@ -113,13 +114,13 @@ test("a changed call waits for --ask-models, and its tools answer from the run o
   const edited = [look({ prompt_template: 'Look harder at {{ labels.service }}.' })];
 
   const unasked = await replay(edited, '--json');
-  expect(unasked).toMatchObject({ unanswered: 1, cost: { estimate: { runs: 1, calls: 1, output_tokens: 40 } } });
+  expect(unasked).toMatchObject({ unanswered: 1, cost: { estimate: { runs: 1, calls: 1, total: 0.4 } } });
   expect(provider.requests).toHaveLength(2);
 
   provider.script = asking(logs, useTool('prometheus__query', { query: 'errors', at: '2999-01-01T00:00:00Z' }));
   const asked = await replay(edited, '--ask-models', '--json');
   expect(asked.stderr).toMatch(/about 1 call for 1 run/);
-  expect(asked).toMatchObject({ changed: 1, cost: { spent: { output_tokens: 40 } } });
+  expect(asked).toMatchObject({ changed: 1, cost: { spent: { output_tokens: 40, total: 0.4 } } });
   expect(asked.runs[0]).toMatchObject({ asked_anew: ['look'], after: { status: 'completed' } });
   expect(provider.requests.at(-1).results).toEqual([
     run.steps[0].tool_calls[0].result,

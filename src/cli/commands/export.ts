@@ -33,7 +33,7 @@ export async function exportTest(options: CommonOptions & { output?: string }, i
   if (options.json) printJson(data);
   else if (output)
     print(safe(`Wrote ${output}. Read it before you commit it: it holds the run's alerts and evidence.`));
-  else process.stdout.write(safe(text));
+  else process.stdout.write(process.stdout.isTTY ? safe(text) : text);
   if ((await faultsOf(text, subject)).length > 0) {
     const warning = `The test passes against the version of "${run.pipeline.name}" that ran, but not against today's pipelines.`;
     print(safe(warning), process.stderr);

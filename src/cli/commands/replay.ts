@@ -24,7 +24,7 @@ export async function replay(options: ReplayOptions, file: string): Promise<numb
   const progress = new ProgressDisplay(masker);
   const archive = await Archive.open(config, names);
   const models = new Models(config, new Set(plugins.keys()), masker, progress.log);
-  const replay = new Replay(archive, models, { pipeline, env, mode: config.mode }, config.prices);
+  const replay = new Replay(archive, models, { pipeline, env, mode: config.mode, prices: config.prices });
   try {
     await replay.fromRecordings(options);
     const estimate = options.askModels && estimateOf(replay);
@@ -55,6 +55,12 @@ export async function replay(options: ReplayOptions, file: string): Promise<numb
 }
 
 function configFor({ config: path, askModels }: ReplayOptions): Config {
-  const needed = ['database', 'tls', 'redact', ...(askModels ? ['agents', 'providers', 'sources.prometheus'] : [])];
+  const needed = [
+    'database',
+    'tls',
+    'redact',
+    'prices',
+    ...(askModels ? ['agents', 'providers', 'sources.prometheus'] : []),
+  ];
   return loadConfig({ path, env: process.env, offline: true, needed });
 }

@@ -3,12 +3,14 @@ import { systemClock } from '../../base/clock.js';
 import { messageOf } from '../../base/text.js';
 import type { Log } from '../../base/log.js';
 import type { Masker } from '../../base/masker.js';
+import { findVariables } from '../../base/variables.js';
 import type { Config } from '../../config/types.js';
 import type { AttemptRequest } from '../../engine/calls/call.js';
 import { type Call, CallError, type Executor, type Reply, TimedOut } from '../../engine/executor.js';
 import { AgentDirectory } from '../../executors/agent/directory.js';
 import { createAgentExecutor } from '../../executors/agent/index.js';
 import { Servers } from '../../executors/tools/servers.js';
+import { notSentError } from '../../executors/errors.js';
 import type { RemoteDeps } from '../../executors/remote/health.js';
 import { createToolExecutor } from '../../executors/tools/executor.js';
 import { splitToolName } from '../../pipeline/tools/index.js';
@@ -81,10 +83,13 @@ export class Models {
     const note = (problem: string): unknown => asked.problems.add(`${request.step}: ${problem}`);
     return {
       isAgent: executor.isAgent,
+      setupOf: executor.setupOf?.bind(executor),
       hasTools: (settings) => executor.hasTools?.(settings) ?? false,
       call: async (call) => {
-        if (isModel) asked.steps.add(call.step);
         try {
+          const unknown = unknownVariableIn(request, run);
+          if (unknown) throw notSentError(`it needs the value that \${${unknown}} had, which is not stored`);
+          if (isModel) asked.steps.add(call.step);
           return this.count(await this.send(executor, call));
         } catch (error) {
           if (error instanceof CallError) this.count(error.failure);
@@ -110,8 +115,13 @@ export class Models {
     const reason = new TimedOut(`timed out after ${call.timeoutMs / 1000} s`);
     const cancel = systemClock.after(call.timeoutMs, () => timeout.abort(reason));
     try {
-      const prompt = this.deps.masker.text(call.prompt);
-      return await executor.call({ ...call, prompt, signal: AbortSignal.any([call.signal, timeout.signal]) });
+      const { text: mask } = this.deps.masker;
+      const { prompt, shorterPrompt } = call;
+      const prompts = {
+        prompt: mask(prompt),
+        shorterPrompt: shorterPrompt && ((share: number) => mask(shorterPrompt(share))),
+      };
+      return await executor.call({ ...call, ...prompts, signal: AbortSignal.any([call.signal, timeout.signal]) });
     } finally {
       cancel();
       release?.();
@@ -122,4 +132,8 @@ export class Models {
     if (work.usage) this.spent.add(work.model, work.usage);
     return work;
   }
+}
+
+function unknownVariableIn({ draft }: AttemptRequest, { recording }: ProvenRun): string | undefined {
+  return findVariables(JSON.stringify(draft.value)).find(({ name }) => recording.variables?.[name] === null)?.name;
 }

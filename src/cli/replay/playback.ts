@@ -36,6 +36,7 @@ export interface Stage {
   pipeline: Pipeline;
   env: Env;
   stepTimeoutSeconds: number;
+  prices?: Host['prices'];
   calls: Answers<AttemptRequest, Attempt>;
   approvals: Answers<ApprovalRequest, PastApproval['value']>;
   standing: NonNullable<Host['standing']>;
@@ -69,6 +70,7 @@ export class Playback {
       executorFor: (request) => this.executorFor(request),
       ask: (request, signal) => this.decide(request, signal),
       standing: (question) => clock.hold(stage.standing(question)),
+      prices: stage.prices,
       env: stage.env,
       masker: new Masker(),
       stepTimeoutSeconds: stage.stepTimeoutSeconds,

@@ -4,6 +4,7 @@ import { groupBy, own } from '../../base/values.js';
 import type { Env } from '../../base/variables.js';
 import type { Attempt } from '../../engine/answers/reply.js';
 import type { AttemptRequest } from '../../engine/calls/call.js';
+import { priceOf } from '../../engine/cost/prices.js';
 import type { ApprovalRequest } from '../../engine/host.js';
 import type { RecordedEvent } from '../../engine/recording.js';
 import type { Standing, StandingQuestion } from '../../engine/trust/standing.js';
@@ -55,17 +56,29 @@ function figureOf(answer: PastGate['answer']): Promise<Standing> {
   return 'error' in answer ? Promise.reject(new Error(answer.error)) : Promise.resolve(answer);
 }
 
-export interface Edit extends Pick<Stage, 'pipeline' | 'standing' | 'holds' | 'liveExecutor'> {
+export interface Edit extends Pick<Stage, 'pipeline' | 'prices' | 'standing' | 'holds' | 'liveExecutor'> {
   /** Today's, for a variable that the run's pipeline did not have. */
   env: Env;
   /** The config's. */
   mode: Mode;
 }
 
+/** A call that had no price gets today's, and one that the old budget may have cut short has no answer. */
+function underNewBudget({ calls, progress, pipeline }: ProvenRun, { prices = {} }: Edit): PastCall[] {
+  const wasPassed = (progress.cost?.priced ?? 0) > (pipeline.max_cost ?? Infinity);
+  return calls.flatMap((call) => {
+    const { cost, model, usage, cutShort } = call.value;
+    if (wasPassed && cutShort) return [];
+    return usage ? { ...call, value: { ...call.value, cost: cost ?? priceOf(prices, model, usage) } } : call;
+  });
+}
+
 /** The edited pipeline's walk, and the recorded calls that it had no use for. */
 export async function replayRun(run: ProvenRun, edit: Edit): Promise<Played & { unused: PastCall[] }> {
   const { pipeline } = edit;
-  const calls = new AnswersByRequest(run.calls);
+  const calls = new AnswersByRequest(
+    pipeline.max_cost === run.pipeline.max_cost ? run.calls : underNewBudget(run, edit),
+  );
   const added = pipeline.variables.filter(({ name }) => !run.pipeline.variables.some((each) => each.name === name));
   const today = added.map(({ name, hasDefault }): [string, string | undefined] => [
     name,

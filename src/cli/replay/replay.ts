@@ -26,9 +26,9 @@ export class Replay {
   constructor(
     private readonly archive: Archive,
     private readonly models: Models,
-    private readonly edit: Pick<Edit, 'pipeline' | 'env' | 'mode'>,
-    prices: Prices,
+    private readonly edit: Pick<Edit, 'pipeline' | 'env' | 'mode'> & { prices: Prices },
   ) {
+    const { prices } = edit;
     this.used = { before: new Spending(prices), after: new Spending(prices) };
     this.toAsk = { runs: [], calls: 0, estimate: new Spending(prices) };
   }

@@ -25,9 +25,6 @@ export class Spending {
   addRun({ usage, steps }: Progress): void {
     for (const [model, used] of Object.entries(usage.by_model)) this.add(model, used);
     // An agent that did not say what it used is not free.
-    for (const step of steps)
-      if (step.output && !step.usage && AGENTS.test(step.executor ?? '')) this.add(step.model, undefined);
+    for (const { kind, cost, usage, model } of steps) if (kind === 'step' && cost && !usage) this.add(model, undefined);
   }
 }
-
-const AGENTS = /^(?:agent|gateway|openclaw)$/;
