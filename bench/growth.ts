@@ -16,7 +16,13 @@ const WAVE = 2000;
 const DAYS = 365;
 /** It is filled in fifths. */
 const RUNS_A_DAY = 5 * Math.ceil(RUNS / DAYS / 5);
-const PATHS = ['/api/runs', '/api/incidents?status=open', '/api/runs?status=failed&pipeline=triage', '/api/approvals'];
+const PATHS = [
+  '/api/runs',
+  '/api/incidents?status=open',
+  '/api/runs?status=failed&pipeline=triage',
+  '/api/approvals',
+  '/api/report',
+];
 const PAGES = [
   '/',
   '/incidents',
@@ -25,6 +31,8 @@ const PAGES = [
   '/marks?pipeline=triage',
   '/pipelines',
   '/pipelines/triage',
+  '/report',
+  '/report?from=2000-01-01',
   '/status',
 ];
 
