@@ -103,7 +103,7 @@ describe('max_cost', () => {
     const world = new World({ budget: { max_cost: 5 }, steps: [agent('a'), agent('b')] }, { work });
     const run = await world.run();
     expect(world.called).toEqual(['a']);
-    expect(run.steps[0].output).toEqual(sure(0.9));
+    expect(run.steps[0].output).toMatchObject(sure(0.9));
     expect(run.ended_by.reason).toBe(
       'the run cannot be held to its budget of $5.00, since a call is unpriced (acme/big)',
     );

@@ -1,5 +1,6 @@
 import { quotedEvidence, quotesOf } from '../../../engine/evidence.js';
 import { z } from 'zod';
+import { costText } from '../../../engine/cost/cost.js';
 import { messageOf } from '../../../base/text.js';
 import { checked } from '../../api/endpoint.js';
 import { titleOf } from '../../../notify/text/incidents.js';
@@ -41,7 +42,7 @@ export async function runPage(request: PageRequest): Promise<Page> {
   const query = checked(querySchema, request.query);
   // The row is read before the steps, so that a run which ends in between never shows as ended without them.
   const run = found(await findRun(store, { id }), `run ${id}`);
-  const { steps, usage } = await wholeRun(service, id);
+  const { steps, usage, cost } = await wholeRun(service, id);
   const nodes = buildTree(steps, await gatesOfRun(request, run));
   const verdicts = await markedVerdictsOf(store, [run]);
   const frame = {
@@ -71,6 +72,7 @@ export async function runPage(request: PageRequest): Promise<Page> {
         Started: [time(frame.from), run.started_by !== AUTOMATIC && ` by ${personName(run.started_by)}`],
         Took: run.finished_at !== null && elapsed(frame.to - frame.from),
         Tokens: usage.input_tokens + usage.output_tokens > 0 && tokens(usage),
+        Cost: cost && costText(cost),
         'Side effects': sideEffects(nodes),
         Mode: incident.audience.mode === 'shadow' && 'shadow',
         'Pipeline version': html`<code>${run.pipeline_sha256.slice(0, 8)}</code>`,
