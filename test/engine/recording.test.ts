@@ -164,6 +164,12 @@ test("a new max_cost prices the recorded calls at today's prices", async () => {
   expect([await statusUnder(0.5), await statusUnder(5)]).toEqual(['escalated', 'completed']);
 });
 
+test('a run under max_cost replays at what its calls cost then', async () => {
+  const pipeline = { steps: [agent('look'), agent('again')], budget: { max_cost: 5 } };
+  const edit = await record(pipeline, { work: { cost: 1, usage: { input_tokens: 10, output_tokens: 1 } } });
+  expect(await edit(pipeline)).toMatchObject({ outcome: 'same', after: { status: 'completed' } });
+});
+
 test('fewer retries end at the recorded error', async () => {
   const steps = (max_retries) => [agent('look', { on_error: 'retry', max_retries })];
   const edit = await record(steps(2), { answers: { look: [failure('first'), failure('second'), sure(0.9)] } });

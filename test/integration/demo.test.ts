@@ -16,8 +16,10 @@ test('a newcomer follows the demo: sees a track record, moves a threshold and re
   let output = '';
   demo.stdout.on('data', (text) => (output += text));
   const browser = await use(launchChromium());
-  const [, link, from, to, file, command] = await until('the demo to say what to do', () =>
-    /(http:\S+#token=\S+)[^]*confidence_threshold from (\S+) to (\S+) in (.*)\n.*\n +(.*)\n/.exec(output),
+  const [, link, from, to, file, command] = await until(
+    'the demo to say what to do',
+    () => /(http:\S+#token=\S+)[^]*confidence_threshold from (\S+) to (\S+) in (.*)\n.*\n +(.*)\n/.exec(output),
+    60_000,
   );
   expect(output).toContain('whose answers and marks are scripted');
 

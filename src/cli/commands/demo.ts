@@ -41,7 +41,6 @@ async function present(stage: DemoService, dir: string, signal: AbortSignal): Pr
   const pipeline = join(dir, 'pipelines', `${HISTORY_PIPELINE}.yaml`);
   // `tocsin` may not be on the path yet.
   const replay = ['node', process.argv[1] ?? '', 'replay', pipeline, '--config', join(dir, 'tocsin.yaml')];
-  await story.playHistory();
   print(`This is the real service, with sample alerts, scripted agents, and a scripted cluster and Prometheus: no model is
 asked, and nothing is sent to Slack. Its pipelines and database are in
 ${dir} until you press Ctrl-C.
@@ -49,6 +48,7 @@ ${dir} until you press Ctrl-C.
 Open the console, signed in:
   ${paint(['bold', 'cyan'], `${stage.app.url}/#token=${stage.operatorToken}`)}
 `);
+  await story.playHistory();
   print(`It comes with ${HISTORY.length} past incidents, whose answers and marks are scripted too. To see what they have earned:
   1. Look at the track record: Pipelines, then ${HISTORY_PIPELINE}, in the console.
   2. Change confidence_threshold from 0.75 to 0.9 in ${pipeline}

@@ -49,11 +49,17 @@ export class Story {
   /** Sends the past incidents through the service, and marks and resolves each. */
   async playHistory(): Promise<void> {
     const marker = { id: 'operator:scripted', ids: ['operator:scripted'] };
-    await Promise.all(
+    const sent = await Promise.all(
       HISTORY.map(async ({ host, mark }) => {
         const labels = { alertname: 'DiskFilling', severity: 'warning', host };
         const sample = { labels, summary: `The disk of ${host} is filling up` };
-        const run = await this.ending(await this.send(sample, 'firing'));
+        return { sample, mark, incident: await this.send(sample, 'firing') };
+      }),
+    );
+    const ended = [];
+    for (const each of sent) ended.push({ ...each, run: await this.ending(each.incident) });
+    await Promise.all(
+      ended.map(async ({ sample, mark, run }) => {
         await this.send(sample, 'resolved');
         if (mark) await markRun(this.stage.app.service, run.id, mark, marker);
       }),

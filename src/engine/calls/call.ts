@@ -127,7 +127,7 @@ export async function callInTime(
       attempt = first.blocker ? { ...first.blocker } : { ...fromError(first.reason, masker), wasGivenUp: true };
       work = workSoFar();
     } else if (first.recorded) {
-      [attempt, work] = [first.recorded, {}];
+      [attempt, work] = [first.recorded, { cost: first.recorded.cost }];
     } else {
       attempt = fromReply(first, executor.isAgent, masker, run.input.alerts);
       if (grounding) holdToEvidence(attempt, grounding, { executor, config, reply: first }, masker);
