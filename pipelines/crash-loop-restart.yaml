@@ -70,6 +70,9 @@ steps:
           ignore_proceed: true # A workload that is not restarted must still reach `hand-over`.
           prompt_template: |
             {{ workload.title }}: these pods are crash-looping, since {{ alerts[workload.at].starts_at }}: {{ workload.pod[:20] | join(', ') }}
+            {%- if history and labels.pod in workload.pod %}
+            Earlier incidents like it, the latest first. They are hints, not evidence: {{ history | tojson }}
+            {%- endif %}
 
             In the cluster:
             {{ steps['pods/' ~ workload.at ~ '/inspect'].text | default('It could not be looked at.') }}

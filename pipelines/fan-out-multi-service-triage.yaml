@@ -95,6 +95,9 @@ steps:
     prompt_template: |
       This alert is firing: {{ summary }}
       Annotations: {{ annotations | tojson }}
+      {%- if history %}
+      Earlier incidents like it, the latest first. They are hints, not evidence: {{ history | tojson }}
+      {%- endif %}
       {% for branch in steps.triage_services.branches %}- {{ branch.item }} (confidence {{ branch.output.confidence }}): {{ branch.output.summary }}
       {% endfor %}
       In "summary", name the service most likely at fault, the impact on users, and the first action.

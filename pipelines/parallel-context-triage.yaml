@@ -101,6 +101,9 @@ steps:
       This alert is firing: {{ summary }}
       Labels: {{ labels | tojson }}
       Annotations: {{ annotations | tojson }}
+      {%- if history %}
+      Earlier incidents like it, the latest first. They are hints, not evidence: {{ history | tojson }}
+      {%- endif %}
       Changes: {{ steps.changes.summary | default('not known') }}
       Metrics: {{ steps.metrics.summary | default('not known') }}
       Logs: {{ steps.logs.summary | default('not known') }}

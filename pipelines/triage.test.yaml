@@ -18,6 +18,15 @@ tests:
         - { kind: ending, text: Old logs fill the disk. }
         - { kind: escalation, count: 0 }
 
+  - name: the agent is told the real cause of last time
+    history:
+      - { mark: wrong, cause: A backup filled it. }
+    script:
+      first-look:
+        answer: { confidence: 0.9, summary: The backup again., needs_person: false }
+    expect:
+      prompts: { first-look: A backup filled it. }
+
   - name: an unsure answer escalates
     script:
       first-look:

@@ -55,6 +55,9 @@ steps:
       Labels: {{ labels | tojson }}
       Annotations: {{ annotations | tojson }}
       {% if alerts | length > 1 %}{{ alerts | length }} alerts fire in its group, and share {{ common_labels | tojson }}.{% endif %}
+      {%- if history %}
+      Earlier incidents like it, the latest first. They are hints, not evidence: {{ history | tojson }}
+      {%- endif %}
       {%- for name, title in [['cluster', 'In the cluster'], ['moved', 'In the metrics'], ['runbook', 'The runbook']] if steps[name].text is defined %}
 
       {{ title }}:

@@ -9,6 +9,7 @@ import type { Slot, SlotRequest } from './calls/slot.js';
 import type { DailyBudget } from './cost/daily-budget.js';
 import type { Prices } from './cost/prices.js';
 import type { Executor } from './executor.js';
+import type { DoneStep, EarlierIncident } from './history.js';
 import type { Recording } from './recording.js';
 import type { EndedBy, Progress, Quote, RunResult, StepResult } from './result.js';
 import type { Standing, StandingQuestion } from './trust/standing.js';
@@ -30,6 +31,8 @@ export interface RunInput {
   input?: string;
   /** The kinds of source that serve any of the alerts. Left out if none does. */
   sources?: string[];
+  /** Of the lead alert, the latest first. Left out the first time. */
+  history?: EarlierIncident[];
 }
 
 /** A side effect that is about to be sent. */
@@ -189,7 +192,7 @@ export interface Cancellation {
 export interface RunReport {
   /** The deciding one first. `notification` is an abort's `on_abort`. */
   endings: (EndedBy & { notification?: string; deniedBy?: DenialCause })[];
-  sideEffects: { step: string; outcome: 'done' | 'failed' | 'unknown' }[];
+  sideEffects: DoneStep[];
   /** The run's template context as it ended, with `status`, `reason`, `confidence`, `step_summary` and the like. */
   variables(): Variables;
 }

@@ -10,6 +10,7 @@ export function baseVariables(pipeline: Pipeline | null, input: RunInput): Varia
   const summary = lead ? summaryOf(lead) : (input.input ?? '');
   const severity = lead?.labels.severity;
   return {
+    history: input.history ?? [],
     ...pipeline?.vars,
     alerts: input.alerts,
     labels: lead?.labels ?? {},

@@ -6,6 +6,7 @@ import { truncate } from '../base/text.js';
 import type { Config } from '../config/types.js';
 import type { Pipeline } from '../pipeline/types.js';
 import type { Incident } from '../store/tables.js';
+import { historyKey } from './history/history-key.js';
 
 export interface Origin {
   sender: string;
@@ -54,6 +55,7 @@ export function newIncident(
     sender: origin.sender,
     source: origin.source,
     ...headlineOf(alert),
+    history_key: historyKey(origin.sender, alert.labels),
     audience: {
       channel: pipeline?.slack.channel ?? config.slack.channel,
       mention: pipeline?.slack.mention ?? config.slack.mention,

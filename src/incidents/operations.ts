@@ -4,6 +4,7 @@ import { DAY_MS } from '../base/clock.js';
 import type { EndedStatus } from '../engine/result.js';
 import type { Incident } from '../store/tables.js';
 import type { Change } from './change-incident.js';
+import { historyKey } from './history/history-key.js';
 import { escalateAt, headlineOf } from './new-incident.js';
 
 function set({ incident }: Change, fields: Partial<Incident>): void {
@@ -19,7 +20,7 @@ export function setUnreported(change: Change, isUnreported: boolean): void {
 }
 
 export function setHeadline(change: Change, lead: Alert): void {
-  set(change, headlineOf(lead));
+  set(change, { ...headlineOf(lead), history_key: historyKey(change.incident.sender, lead.labels) });
 }
 
 export function scheduleAlertCheck(change: Change, at: number | null): void {

@@ -17,6 +17,9 @@ export const CONTEXT_VARIABLES = [
   'previous_output',
 ];
 
+/** A pipeline's own variable of one of these names takes its place. */
+export const YIELDING_VARIABLES = ['history'];
+
 /** The variables that exist only inside something, by the words for that place. */
 export const SCOPED_VARIABLES = {
   'a fan_out': ['fan_out_index', 'fan_out_total'],

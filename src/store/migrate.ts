@@ -11,6 +11,7 @@ import { runInput } from './migrations/010-run-input.js';
 import { marks } from './migrations/011-marks.js';
 import { recordings } from './migrations/012-recordings.js';
 import { dailyTotals } from './migrations/013-daily-totals.js';
+import { history } from './migrations/014-history.js';
 import type { Migration } from './migrations/migration.js';
 import { execute } from './query.js';
 import type { Store } from './store.js';
@@ -30,6 +31,7 @@ const MIGRATIONS: Migration[] = [
   marks,
   recordings,
   dailyTotals,
+  history,
 ];
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

@@ -1,6 +1,7 @@
 // Times are milliseconds since the epoch. Text from outside stands only inside JSON columns, where even NUL is safe.
 import type { Alert, Labels, Source } from '../alerts/alert.js';
 import type { Evidence } from '../engine/evidence.js';
+import type { DoneStep } from '../engine/history.js';
 import type { ApprovalRequest, Cancellation, Decision, RunInput } from '../engine/host.js';
 import type { Recording } from '../engine/recording.js';
 import type { EndedBy, Progress, RunStatus } from '../engine/result.js';
@@ -30,6 +31,8 @@ export type Incident = Readonly<{
   rank: number;
   /** `details` is left out where the alert says no more than its summary. */
   headline: { title: string; summary: string; details?: string[]; severity: string | null; labels: Labels };
+  /** Of the alert in its headline. Null for a while after the upgrade that brought it. */
+  history_key: string | null;
   /** Who hears of it, as its pipeline or the config said when it opened. */
   audience: { channel: string; mention: string[]; quiet: boolean; mode: Mode };
   opened_at: number;
@@ -139,6 +142,9 @@ export interface Run {
     evidence?: Evidence[];
     /** The run's own verdict is the last. Left out if no agent answered, and in runs from before schema 11. */
     offers?: Offer[];
+    /** Of its lead alert. Left out in runs from before schema 14. */
+    history_key?: string;
+    actions?: DoneStep[];
   } | null;
   /** Null until a verdict of it is marked. `wrong` if any is. */
   marked: Mark['verdict'] | null;

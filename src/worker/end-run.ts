@@ -5,6 +5,8 @@ import { hasOnlyLooked, storedEvidence } from '../engine/evidence.js';
 import type { Ended } from '../engine/host.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { addingAlike } from '../incidents/marks/alike.js';
+import { MOST_ACTIONS } from '../incidents/history/history.js';
+import { historyKey } from '../incidents/history/history-key.js';
 import { offersOf } from '../incidents/marks/offers.js';
 import { markEnded } from '../incidents/runs/control.js';
 import { type Change, emit } from '../incidents/change-incident.js';
@@ -33,7 +35,7 @@ export async function announceEnd(change: Change, run: Run, ended: Ended, pipeli
   const addAlike = addingAlike(change, pipeline, steps);
   const offers: Offer[] = [];
   for (const offer of offersOf(steps)) offers.push(await addAlike(offer));
-  await markEnded(change, run, status, verdictOf(ended, offers));
+  await markEnded(change, run, status, verdictOf(ended, offers, change.incident.sender));
   await rerunForOtherAlerts(change, ended);
   emit(change, { kind: 'run_ended', run, result, report, pipeline });
 }
@@ -51,8 +53,8 @@ async function rerunForOtherAlerts(change: Change, { report }: Ended): Promise<v
 }
 
 /** What lists and the card show of an ended run. */
-function verdictOf({ result, report }: Ended, offers: Offer[]): Run['verdict'] {
-  const { confidence, step_summary: last } = report.variables();
+function verdictOf({ result, report }: Ended, offers: Offer[], sender: string): Run['verdict'] {
+  const { confidence, labels, step_summary: last } = report.variables();
   // What the agents found says more than the "200 OK" of the remedy.
   const finding = report.sideEffects.length > 0 && result.steps.findLast((step) => step.confidence !== null);
   const stored = storedEvidence(result.steps);
@@ -64,5 +66,7 @@ function verdictOf({ result, report }: Ended, offers: Offer[]): Run['verdict'] {
     summary: typeof step_summary === 'string' && step_summary ? truncate(step_summary, LONGEST_SUMMARY) : null,
     ...stored,
     ...(offers.length > 0 && { offers }),
+    history_key: historyKey(sender, labels as Labels),
+    ...(report.sideEffects.length > 0 && { actions: report.sideEffects.slice(-MOST_ACTIONS) }),
   };
 }

@@ -3,6 +3,7 @@ import { sourcesServing } from '../config/sources/choose.js';
 import type { RunInput } from '../engine/host.js';
 import type { Pipeline } from '../pipeline/types.js';
 import type { Change } from '../incidents/change-incident.js';
+import { historyOf } from '../incidents/history/history.js';
 import { presentAlerts } from '../store/queries/incidents.js';
 import type { Run } from '../store/tables.js';
 
@@ -15,6 +16,9 @@ export async function presentInput(
   const rows = (await presentAlerts(tx, incident.id)).sort((a, b) => bySeverity(a.alert, b.alert));
   const firstUncovered = rows.findIndex(({ is_news }) => is_news);
   const alerts = rows.map(({ alert }) => alert);
+  const lead = Math.max(0, firstUncovered);
+  // Also for a pipeline that does not read it, since an edited one may be replayed on this run.
+  const history = await historyOf(tx, incident, alerts[lead]?.labels ?? {});
   const input: RunInput = {
     id: run.id,
     incident_id: incident.id,
@@ -23,7 +27,8 @@ export async function presentInput(
     mode: pipeline ? (pipeline.mode ?? service.config.mode) : incident.audience.mode,
     source: incident.source,
     alerts,
-    lead: Math.max(0, firstUncovered),
+    lead,
+    ...(history.length > 0 && { history }),
     ...sourcesServing(service.config.sources, alerts),
   };
   return { input, uncoveredKeys: rows.filter(({ is_news }) => is_news).map(({ key }) => key) };

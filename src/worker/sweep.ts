@@ -4,6 +4,7 @@ import { repeat } from '../base/repeat.js';
 import { messageOf } from '../base/text.js';
 import { escalateCritical } from '../incidents/escalate-critical.js';
 import { findMarkedPipelines } from '../incidents/marks/alike.js';
+import { addHistoryKeys } from '../incidents/history/history.js';
 import { fireTimers } from '../incidents/timers.js';
 import type { Catalog } from './pipelines/catalog.js';
 import { changeIncident } from '../incidents/change-incident.js';
@@ -46,6 +47,7 @@ export async function sweep(deps: SweepDeps, signal: AbortSignal): Promise<void>
       every(leading, 250, 'escalating critical incidents', () => escalateCritical(service, BATCH)),
       every(leading, retentionEveryMs, 'retention', () => dropOld(service, timekeeper)),
       every(leading, 60_000, 'forgetting resolves', () => forgetResolves(service)),
+      every(leading, 60_000, 'adding history keys', () => addHistoryKeys(service.store, BATCH)),
     ]);
   });
   await Promise.all([

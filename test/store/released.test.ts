@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { afterAll, expect, test } from '@jest/globals';
 import { DatabaseSync } from '@photostructure/sqlite';
+import { historyOf } from '../../src/incidents/history/history.js';
+import { findIncident } from '../../src/store/queries/incidents.js';
 import { runsToMark } from '../../src/store/queries/marks.js';
 import { startWorld } from '../notify/world.js';
 import { firing, group } from '../support/alerts.js';
@@ -52,6 +54,10 @@ test('schema 4 opens whole, and its waiting run goes on', async () => {
       expect(body).toMatchObject({ step: 'each', score: 0.9, verdict: 'right' });
     }
     expect(await toMark()).toEqual([]);
+    await tocsin.eventually('the old incidents to be remembered', async () => {
+      const again = { ...(await findIncident(tocsin.app.service.store, { id: rejected.incident_id })), id: 'later' };
+      return (await historyOf(tocsin.app.service.store, again, again.headline.labels))[0]?.mark === 'right';
+    });
     const repeat = group('2', [firing({ alertname: 'Down', service: 'checkout' })]);
     expect(await tocsin.send(repeat)).toMatchObject([{ id: waiting.incident_id, decision: 'repeat' }]);
 

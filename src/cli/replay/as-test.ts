@@ -51,6 +51,7 @@ export function asTest(run: ProvenRun, { isTimed, expectsSteps }: Detail): Keys 
     resolves_after_seconds: secondsTo('resolved'),
     cancelled_after_seconds: secondsTo('cancelled'),
     marks: unlessEmpty(marksOf(run)),
+    history: input.history,
     script: unlessEmpty(Object.fromEntries(turns.map(([step, list]) => [step, oneOrList(list)]))),
     expect: {
       status,

@@ -97,6 +97,19 @@ const alert = z.strictObject({
   values: z.record(z.string(), z.number()).optional(),
 });
 
+const earlierIncident = z.strictObject({
+  incident_id: text.default('earlier'),
+  opened_at: text.default('2026-12-31T00:00:00.000Z'),
+  closed_at: text.nullable().default('2026-12-31T01:00:00.000Z'),
+  verdict: z.string().nullable().default(null),
+  confidence: z.number().min(0).max(1).nullable().default(null),
+  status: z.enum(ENDED_STATUSES).nullable().default('completed'),
+  mark: z.enum(['right', 'wrong']).nullable().default(null),
+  marks: z.strictObject({ right: count.default(0), wrong: count.default(0) }).prefault({}),
+  cause: z.string().nullable().default(null),
+  actions: z.array(z.strictObject({ step: text, outcome: z.enum(['done', 'failed', 'unknown']) })).default([]),
+});
+
 const setting = {
   alert: alert.optional().describe('The alert that fires.'),
   alerts: z.array(alert).min(1).optional().describe('The alerts of one group.'),
@@ -110,6 +123,7 @@ const setting = {
     z.array(z.strictObject({ score: z.number().min(0).max(1), right: count.default(0), wrong: count.default(0) })),
     'For each step or group with a min_precision, how many Right and Wrong marks it has at each score.',
   ),
+  history: z.array(earlierIncident).optional().describe('The earlier incidents that templates get, the latest first.'),
   script: byStep(turns, 'What each step is answered.'),
 };
 

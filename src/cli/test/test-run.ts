@@ -44,7 +44,14 @@ export class TestRun {
     const incident: Incident = { ...opened, audience, no_run: pipeline ? null : 'unmatched' };
     this.masker = masker;
     this.incident = incident;
-    this.start = { started_by: AUTOMATIC, incident_id: incident.id, mode: incident.audience.mode, source, alerts };
+    this.start = {
+      started_by: AUTOMATIC,
+      incident_id: incident.id,
+      mode: incident.audience.mode,
+      source,
+      alerts,
+      history: test.history,
+    };
     this.messages = new Messages({ config, clock, masker, pipeline, pipelines, incident });
   }
 

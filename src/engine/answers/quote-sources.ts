@@ -3,6 +3,7 @@ import type { Masker } from '../../base/masker.js';
 import { mapStrings } from '../../base/values.js';
 import { PROMPT } from '../evidence.js';
 import type { ToolCall } from '../executor.js';
+import type { EarlierIncident } from '../history.js';
 import type { StepResult } from '../result.js';
 import { isTrivial, squeezed, standsIn } from './quote-text.js';
 import { partsOf } from './tool-log.js';
@@ -17,10 +18,12 @@ export interface Evidence {
   toolCalls: readonly ToolCall[];
   /** The step itself, with its earlier attempts, and the steps that it can read. */
   records: readonly StepResult[];
+  /** The prompt may hold it, but it shows nothing about this incident. */
+  history?: readonly EarlierIncident[] | undefined;
 }
 
 /** Tools that worked come first, so that a line which is also in the prompt is credited to its tool. */
-export function sourcesOf({ prompt, toolCalls, records }: Evidence, masker: Masker): Source[] {
+export function sourcesOf({ prompt, toolCalls, records, history }: Evidence, masker: Masker): Source[] {
   const ofCall = ({ name, input, result, is_error }: ToolCall): Source =>
     new Source(is_error ? `${name} (failed)` : name, !is_error, () => partsOf(masker.text(result ?? '')), input);
   const sources = toolCalls.map(ofCall);
@@ -37,7 +40,8 @@ export function sourcesOf({ prompt, toolCalls, records }: Evidence, masker: Mask
       if (calls.some(({ name }) => name === source)) sources.push(new Source(source, true, () => [text]));
     }
   }
-  sources.push(new Source(PROMPT, false, () => [masker.text(prompt)]));
+  const remembered = history?.map(({ verdict, cause }) => [verdict, cause]);
+  sources.push(new Source(PROMPT, false, () => [masker.text(prompt)], remembered));
   return sources.sort((a, b) => Number(b.isTool) - Number(a.isTool));
 }
 

@@ -135,7 +135,12 @@ export class Attempts {
       timeoutMs: (step.timeout_seconds ?? run.host.stepTimeoutSeconds) * 1000,
     };
     if (isOwn && step.agent) {
-      request.grounding = { ...step.agent, task: question.prompt, records: () => [record, ...scope.outputs.records()] };
+      request.grounding = {
+        ...step.agent,
+        task: question.prompt,
+        history: scope.run.input.history,
+        records: () => [record, ...scope.outputs.records()],
+      };
     }
     if (purpose === 'task' && step.guardrail.expect)
       request.checkedFields = checkedFields(prompt, step.guardrail.expect);

@@ -5,6 +5,7 @@ import { KEEP_QUOTES, QUOTES, QUOTES_FROM_TOOLS } from '../answers/prompts.js';
 import { checkQuotes } from '../answers/quotes.js';
 import type { Attempt } from '../answers/reply.js';
 import type { Call, Executor, Reply } from '../executor.js';
+import type { RunInput } from '../host.js';
 import type { StepResult } from '../result.js';
 
 /** Of an agent step's own call. */
@@ -13,6 +14,7 @@ export interface Grounding extends NonNullable<Step['agent']> {
   task: string;
   /** The step's own, and those of the steps that it can read. */
   records: () => StepResult[];
+  history: RunInput['history'];
 }
 
 function isAsked({ needs_tool_quote, own_fields }: Grounding, executor: Executor, config: Call['config']): boolean {
@@ -45,6 +47,6 @@ export function holdToEvidence(
   if (quotes === undefined && !needsTool) return;
   const toolCalls = [...(reply.toolCalls ?? []), ...(reply.uncutToolCalls ?? [])];
   const isStrict = isAsked(grounding, executor, config) || (toolCalls.length > 0 && !own_fields.includes('quotes'));
-  const evidence = { prompt: grounding.task, toolCalls, records: grounding.records() };
+  const evidence = { prompt: grounding.task, toolCalls, records: grounding.records(), history: grounding.history };
   Object.assign(attempt, checkQuotes(quotes, evidence, { isStrict, needsTool }, masker));
 }

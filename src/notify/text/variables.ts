@@ -1,6 +1,7 @@
 import { bySeverity } from '../../alerts/severity.js';
 import { runlessVariables } from '../../engine/variables.js';
 import type { Pipeline } from '../../pipeline/types.js';
+import { historyOf } from '../../incidents/history/history.js';
 import { AUTOMATIC } from '../../incidents/runs/queue-run.js';
 import { presentAlerts } from '../../store/queries/incidents.js';
 import type { Db } from '../../store/store.js';
@@ -20,6 +21,7 @@ export async function incidentVariables(db: Db, incident: Incident, pipeline: Pi
     source,
     alerts,
     lead: 0,
+    history: await historyOf(db, incident, incident.headline.labels),
   };
   return { ...runlessVariables(pipeline, input), pipeline_name: incident.pipeline, pipeline_run_id: run_id };
 }

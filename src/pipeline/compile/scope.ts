@@ -7,7 +7,7 @@ import { toBoolean } from '../../base/yaml/scalars.js';
 import type { WrittenSetting } from '../request/credentials.js';
 import type { Enclosing, StepNames } from '../step-names.js';
 import type { Entry, LoadOptions } from '../types.js';
-import { CONTEXT_VARIABLES, scopeOf } from '../variable-names.js';
+import { CONTEXT_VARIABLES, scopeOf, YIELDING_VARIABLES } from '../variable-names.js';
 
 /** What is gathered while one file is compiled. */
 export interface Compilation {
@@ -100,6 +100,7 @@ function compileAt<T extends Template | Expression>(
 }
 
 const HYPHENATED = /\w+\.(\w+(?:-[A-Za-z_]\w*)+)/y;
+const GIVEN_VARIABLES = [...CONTEXT_VARIABLES, ...YIELDING_VARIABLES];
 const TEXT_MAPS = ['labels', 'common_labels', 'annotations'];
 
 function checkReferences({ source, references }: Template | Expression, place: Value, scope: CompileScope): void {
@@ -117,7 +118,7 @@ function checkReferences({ source, references }: Template | Expression, place: V
       checkedUpTo = HYPHENATED.lastIndex;
     } else if (isSteps) {
       if (key !== undefined) names?.refer(key, scope.within, report);
-    } else if (!CONTEXT_VARIABLES.includes(name) && !scope.locals.includes(name) && !Object.hasOwn(vars, name)) {
+    } else if (!GIVEN_VARIABLES.includes(name) && !scope.locals.includes(name) && !Object.hasOwn(vars, name)) {
       report(`unknown variable "${name}"${hintFor(name, scope)}`);
     }
   }
@@ -130,5 +131,5 @@ function hintFor(name: string, { file, locals }: CompileScope): string {
     return '; it exists only in a fan_out or loop';
   if (name === 'vars') return '; each of `vars` is read by its own name';
   if (file.names?.has(name)) return `; did you mean "steps.${name}"?`;
-  return suggest(name, [...locals, ...Object.keys(file.vars), ...CONTEXT_VARIABLES]);
+  return suggest(name, [...locals, ...Object.keys(file.vars), ...GIVEN_VARIABLES]);
 }

@@ -3,10 +3,10 @@ import { readJson } from '../../alerts/body.js';
 import { mapValues } from '../../base/values.js';
 import type { Person } from '../../incidents/people.js';
 import { Refusal } from '../../incidents/refusal.js';
-import { checked, name, type HttpDeps } from './endpoint.js';
+import { checked, MARKDOWN, name, type HttpDeps } from './endpoint.js';
 import { ENDPOINTS } from './endpoints.js';
 import { type Auth, tokenOf, Unauthorized } from '../auth.js';
-import { bodyReader, sendJson } from '../wire.js';
+import { bodyReader, sendJson, sendText } from '../wire.js';
 
 const MOST_BODY_BYTES = 1_048_576;
 
@@ -36,7 +36,9 @@ export function api(parts: HttpDeps, operatorOf: OperatorOf): Router {
         id: checked(name, request.params.id ?? ''),
         input: checked(endpoint.input, raw),
       };
-      sendJson(response, endpoint.status ?? 200, await endpoint.answer(asked));
+      const [status, answer] = [endpoint.status ?? 200, await endpoint.answer(asked)];
+      if (endpoint.returns === MARKDOWN) sendText(response, status, MARKDOWN, String(answer));
+      else sendJson(response, status, answer);
     });
   }
   // A stranger learns nothing of which routes exist.

@@ -9,6 +9,8 @@ import type { WorkerDeps } from '../../worker/active-run.js';
 import type { Worker } from '../../worker/worker.js';
 import type { ReplyName } from './replies.js';
 
+export const MARKDOWN = 'text/markdown';
+
 /** The running parts that requests can reach. */
 export interface HttpDeps extends WorkerDeps {
   worker: Worker;
@@ -28,7 +30,8 @@ export interface ParsedRequest<Input> extends HttpDeps {
 export interface Endpoint<Input = unknown> {
   route: `${'GET' | 'POST'} /api/${string}`;
   summary: string;
-  returns: ReplyName;
+  /** The name of a JSON reply, or the type of a text. */
+  returns: ReplyName | typeof MARKDOWN;
   /** Of a success; 200 unless given. */
   status?: number;
   input: z.ZodType<Input>;

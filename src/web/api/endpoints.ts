@@ -12,11 +12,12 @@ import { runSummary, wholeRun } from '../../incidents/runs/run-view.js';
 import { pause, resume } from '../../incidents/pause.js';
 import { found, Refusal } from '../../incidents/refusal.js';
 import { periodSchema, reportOf } from '../../incidents/totals/report.js';
+import { incidentReport } from '../../notify/text/report/report.js';
 import { findApproval } from '../../store/queries/approvals.js';
 import { listPage } from '../../store/queries/lists.js';
 import { StoreUnavailable } from '../../store/store.js';
 import { APPROVAL_STATUSES, INCIDENT_STATUSES, type Tables } from '../../store/tables.js';
-import { type Endpoint, endpoint, name, nothing } from './endpoint.js';
+import { type Endpoint, endpoint, MARKDOWN, name, nothing } from './endpoint.js';
 import { MARK_ENDPOINTS } from './marks.js';
 import { statusOf } from './status.js';
 
@@ -63,6 +64,13 @@ export const ENDPOINTS: Endpoint[] = [
     returns: 'Incident',
     input: nothing,
     answer: ({ service, id }) => wholeIncident(service, id),
+  }),
+  endpoint({
+    route: 'GET /api/incidents/:id/report',
+    summary: "A postmortem's facts, as Markdown",
+    returns: MARKDOWN,
+    input: nothing,
+    answer: ({ service, id }) => incidentReport(service, id),
   }),
   endpoint({
     route: 'POST /api/incidents/:id/acknowledge',

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { PACKAGE } from '../../base/package.js';
 import { mapValues } from '../../base/values.js';
-import type { Endpoint } from './endpoint.js';
+import { type Endpoint, MARKDOWN } from './endpoint.js';
 import { ENDPOINTS } from './endpoints.js';
-import { REPLIES, type ReplyName } from './replies.js';
+import { REPLIES } from './replies.js';
 
 /** Replies may gain fields, and the input side of a schema is the one that allows for that. */
 function schemaOf(schema: z.ZodType): z.core.JSONSchema.BaseSchema {
@@ -11,7 +11,8 @@ function schemaOf(schema: z.ZodType): z.core.JSONSchema.BaseSchema {
   return json;
 }
 
-function reply(description: string, name: ReplyName): object {
+function reply(description: string, name: Endpoint['returns']): object {
+  if (name === MARKDOWN) return { description, content: { [MARKDOWN]: { schema: { type: 'string' } } } };
   return { description, content: { 'application/json': { schema: { $ref: `#/components/schemas/${name}` } } } };
 }
 

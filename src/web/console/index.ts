@@ -6,6 +6,7 @@ import { checked, name, nothing, type HttpDeps } from '../api/endpoint.js';
 import { explain } from '../errors.js';
 import { bodyReader, sendJson } from '../wire.js';
 import { Refusal } from '../../incidents/refusal.js';
+import { incidentReport } from '../../notify/text/report/report.js';
 import { assets } from './assets.js';
 import { graphPicture } from './graph.js';
 import { html } from './html.js';
@@ -88,6 +89,11 @@ export function consoleRoutes(parts: HttpDeps, auth: Auth): Router {
     .get('/incidents/:id/graph.svg', async (request, response) => {
       if (!(await sessions.find(request))) return void response.sendStatus(401);
       response.type('svg').send(await graphPicture(service, checked(name, request.params.id)));
+    })
+    .get('/incidents/:id/report', async (request, response) => {
+      if (!(await sessions.find(request))) return void response.sendStatus(401);
+      // As plain text, so that a browser shows it.
+      response.type('text').send(await incidentReport(service, checked(name, request.params.id)));
     })
     .get('/sign-in', (_request, response) => response.redirect(303, './'))
     .post('/sign-in', signIn(service, auth, sessions))

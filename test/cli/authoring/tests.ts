@@ -89,7 +89,7 @@ tests: [{ name: passed, expect: { status: failed } }]`,
     expect(stdout).toMatch(
       /drafts\/triage\.test\.yaml:\d+:7: expect\.status\n +expected: escalated\n +actual: +completed/,
     );
-    expect(stdout).toContain('5 tests passed, 1 failed.');
+    expect(stdout).toMatch(/\d tests passed, 1 failed\./);
   });
 
   test.concurrent('finding no test file is a failure', async () => {

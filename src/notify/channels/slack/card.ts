@@ -6,6 +6,8 @@ import { brief, briefMarkdown, duration, joinSpans, type Line, score, type Span 
 import { authoredParts } from '../../text/compose.js';
 import { ENDINGS, reasonSpan, repeats } from '../../text/endings.js';
 import { evidenceFor, evidenceLines } from '../../text/evidence.js';
+import { recurrenceLines } from '../../text/history.js';
+import { recurrenceOf } from '../../../incidents/history/history.js';
 import { BY_HAND, lastRunWasFor, NO_RUN, titleOf, UNREPORTED } from '../../text/incidents.js';
 import { publicUrl } from '../../text/links.js';
 import { earlierTitle } from '../../../incidents/runs/run-headline.js';
@@ -64,6 +66,7 @@ export async function renderCard(
       ...(authored.length > 0 ? authored : noRun),
       ...(asked > 0 ? [[{ icon: 'raised_hand' }, { bold: `Decide ${plural(asked, 'approval')} in the thread.` }]] : []),
       ...attentionLines(incident, run),
+      ...recurrenceLines(await recurrenceOf(store, incident, config.retention_days)),
     ],
     footer: [aboutLine(incident), linkLine(alerts[0] && shownAlert(alerts[0].alert, masker), fullUrl, runUrl)],
     buttons: buttonsOf(config, incident),

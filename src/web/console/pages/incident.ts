@@ -5,6 +5,8 @@ import { checked } from '../../api/endpoint.js';
 import { brief } from '../../../base/lines.js';
 import { ALERT_STATUS, NO_RUN, titleOf, UNREPORTED } from '../../../notify/text/incidents.js';
 import { evidenceFor } from '../../../notify/text/evidence.js';
+import { recurrenceLines } from '../../../notify/text/history.js';
+import { type Recurrence, recurrenceOf } from '../../../incidents/history/history.js';
 import { shownAlert } from '../../../config/masking.js';
 import { found } from '../../../incidents/refusal.js';
 import { countAlerts } from '../../../store/queries/alert-counts.js';
@@ -72,7 +74,7 @@ export async function incidentPage({ service, id, query }: PageRequest): Promise
   const above = dotted('Incident', incident.pipeline && link('pipelines', incident.pipeline));
   const body = html`${[
     heading(titleOf(incident), above, [acknowledgeButton(incident), rerunButton(incident)]),
-    overview(incident),
+    overview(incident, await recurrenceOf(store, incident, service.config.retention_days)),
     evidenceSection(evidenceFor(incident, run)),
     await graphSection(service, incident),
     await paged('approvals', sliceOfApprovals, approvalRows),
@@ -84,7 +86,7 @@ export async function incidentPage({ service, id, query }: PageRequest): Promise
   return { title: titleOf(incident), body, isSettled: incident.status !== 'open' && !incident.run_unfinished };
 }
 
-function overview(incident: Incident): Html {
+function overview(incident: Incident, recurrence: Recurrence | null): Html {
   const { headline, no_run, unreported, acknowledged_by, acknowledged_at, closed_at } = incident;
   const status = unreported ? 'unreported' : incident.status;
   return html`<div id="verdict" class="card verdict ${toneOf(status)}">
@@ -98,7 +100,9 @@ function overview(incident: Incident): Html {
       Acknowledged: acknowledged_by && html`by ${personName(acknowledged_by)} ${time(acknowledged_at ?? 0)}`,
       From: `${personName(incident.sender)} (${incident.source})`,
       Mode: incident.audience.mode === 'shadow' && 'shadow',
+      Report: html`<a href="${pathTo('incidents', incident.id)}/report">Markdown</a>`,
     })}
+    ${recurrence && html`<p>${showLines(recurrenceLines(recurrence))} ${link('incidents', recurrence.last.incident_id, 'See it')}</p>`}
   </div>`;
 }
 
