@@ -23,7 +23,9 @@ export function sideEffectLine({ step, side_effect_outcome = 'unknown' }: Report
 export function timelineLines({ incident, alerts, runs, approvals, messages, verdicts }: ReportFacts): Line[] {
   const starts = alerts.map(({ starts_at }) => Date.parse(starts_at)).filter((at) => at < incident.opened_at);
   const told = messages.filter(({ kind, content }) => TOLD.includes(kind) && content.channel !== 'webhook');
-  const isCloseTold = told.some(({ kind, created_at }) => kind === 'resolved' && created_at >= (incident.closed_at ?? 0));
+  const isCloseTold = told.some(
+    ({ kind, created_at }) => kind === 'resolved' && created_at >= (incident.closed_at ?? 0),
+  );
   const events: Event[] = [
     [starts.length > 0 ? Math.min(...starts) : null, ['The first alert began, by its sender.']],
     [incident.opened_at, ['The incident opened.']],
