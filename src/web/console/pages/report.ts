@@ -18,7 +18,7 @@ import { heading } from '../parts/blocks.js';
 import { link } from '../parts/rows.js';
 import { dotted, elapsed, notice, number } from '../parts/text.js';
 
-const PERIODS = { Today: 1, '7 days': 7, '30 days': 30, '365 days': 365 };
+const PERIODS = { Today: 1, '7 days': 7, '30 days': 30, Year: 365 };
 
 type Cell = [figure: Content, note?: Content];
 
@@ -68,14 +68,15 @@ export async function reportPage({ service, catalog, query }: PageRequest): Prom
       </table>
     </div>
     <p class="muted small">
-      Days are in UTC. Right is the share of marked runs with no Wrong mark, with its 95% interval. Times are means.
+      Days are in UTC. Right is the share of marked runs with no Wrong mark, and each end of its range holds with 95%
+      confidence. Times are means.
     </p>`;
   return { title: 'Report', body, isSettled: true };
 }
 
 function budgetNotice({ daily_budget: budget }: Report): Content {
   if (!budget) return null;
-  const spent = `${dollars(budget.spent_today)} of today's budget of ${dollars(budget.limit)} is spent.`;
+  const spent = `Today has cost ${dollars(budget.spent_today)}, against a budget of ${dollars(budget.limit)}.`;
   if (budget.spent_today < budget.limit) return notice('plain', spent);
   return notice('warn', `${spent} Until 00:00 UTC only critical alerts get agents.`);
 }
