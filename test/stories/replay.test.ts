@@ -46,7 +46,7 @@ async function start(script, steps, { tools = [], config } = {}) {
   return {
     ...{ provider, target, tocsin, command },
     async send(service, score) {
-      return (await tocsin.send(group(service, [firing({ alertname: 'Down', service, score })])))[0].run_id;
+      return (await tocsin.send(group(service + score, [firing({ alertname: 'Down', service, score })])))[0].run_id;
     },
     async replay(edited, ...flags) {
       writeFileSync(join(cwd, 'draft.yaml'), JSON.stringify({ name: 'triage', trigger: {}, steps: edited }));
@@ -151,4 +151,18 @@ test("a gateway's step is never called, even with --ask-models", async () => {
   expect(await replay(steps('Why?'), '--ask-models', '--json')).toMatchObject({ same: 1 });
   expect((await replay(steps('Why now?'), '--ask-models')).stdout).toContain('a replay never calls "gateway"');
   expect(gateway.calls).toHaveLength(1);
+});
+
+test('`history` is as the run saw it, whatever has been marked since', async () => {
+  const steps = [look({ prompt_template: 'Why? Before: {{ history | tojson }}' })];
+  const { provider, tocsin, send, replay, command } = await start(undefined, steps);
+  const first = await tocsin.ended(await send('cart', '1'));
+  const second = await tocsin.ended(await send('cart', '2'));
+  expect(provider.requests[1].prompt).toContain('The last deploy broke it.');
+  await tocsin.post(`/api/runs/${first.id}/marks`, { verdict: 'wrong', cause: 'a full disk' });
+
+  expect(await replay(steps, '--json')).toMatchObject({ same: 2 });
+  await command('export', second.id, '--output', 'again.test.yaml');
+  expect(readFileSync(join(tocsin.site.dir, 'again.test.yaml'), 'utf8')).toContain('history:');
+  expect((await command('test', 'again.test.yaml')).stdout).toContain('1 test passed');
 });
