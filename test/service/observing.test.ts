@@ -77,8 +77,10 @@ test('the API answers as its OpenAPI description says', async () => {
   const { body: description } = await tocsin.request('GET', '/openapi.json');
   const ajv = new Ajv();
   const ids = { runs: receipt.run_id, incidents: receipt.id, approvals: approval.id };
-  const gets = Object.entries(description.paths).filter(([path, { get }]) => get && path.startsWith('/api/'));
-  expect(gets).toHaveLength(7);
+  const gets = Object.entries(description.paths).filter(
+    ([path, { get }]) => get?.responses[200].content?.['application/json'] && path.startsWith('/api/'),
+  );
+  expect(gets).toHaveLength(9);
   for (const [path, { get }] of gets) {
     const schema = { ...get.responses[200].content['application/json'].schema, components: description.components };
     ajv.validate(schema, await tocsin.get(path.replace('{id}', ids[path.split('/')[2]])));

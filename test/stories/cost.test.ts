@@ -140,4 +140,21 @@ test('`run` gives the cost, max_cost cuts a long investigation short, and `check
 
   const { warnings } = JSON.parse((await runCommand(['check', '--json'], { cwd: site.dir })).stdout);
   expect(warnings).toEqual([expect.stringMatching(/^budget\.max_cost of other needs a price for own\/new, or/)]);
+
+  const sure = { confidence: 0.9, summary: 'A bad deploy.' };
+  const testOf = (think, status) => ({
+    name: JSON.stringify(think),
+    pipeline: 'long',
+    alert: { labels: { alertname: 'A' } },
+    script: { think },
+    expect: { status },
+  });
+  const tests = [
+    testOf({ answer: sure }, 'completed'),
+    testOf({ answer: sure, cost: 0.6 }, 'escalated'),
+    testOf({ answer: sure, cost: 'unpriced' }, 'escalated'),
+    testOf({ denied: 'over_daily_cost' }, 'escalated'),
+  ];
+  site.write('pipelines/long.test.yaml', JSON.stringify({ tests }));
+  expect((await runCommand(['test'], { cwd: site.dir })).stdout).toContain('4 tests passed');
 }, 120_000);
