@@ -2,7 +2,7 @@
 import { appendFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { PODS } from '../test/faults/cases.js';
-import { check, escalationsIn, msToRemedy } from '../test/faults/checker.js';
+import { check, escalationsIn } from '../test/faults/checker.js';
 import { faultRun } from '../test/faults/run.js';
 import { printTable } from './measure.js';
 
@@ -25,6 +25,7 @@ function tally(names) {
 }
 
 const ending = ({ status, ended_by }) => `runs ${status}${ended_by ? ` at ${ended_by.step ?? 'no step'}` : ''}`;
+const waits = cases.flatMap(({ firedAt, restarts }) => restarts.map(({ at }) => at - firedAt));
 const rows = [
   ['seconds', Math.round((performance.now() - began) / 1000)],
   ['alerts', cases.length * PODS.length],
@@ -35,7 +36,8 @@ const rows = [
   ...tally(cases.flatMap(({ runs }) => runs.map(ending))),
   ['approvals given', cases.filter(({ approvedAt }) => approvedAt.size > 0).length],
   ['side effects', cases.flatMap(({ restarts }) => restarts).length],
-  ['seconds to the slowest of them', Math.round(Math.max(...cases.map(msToRemedy)) / 1000)],
+  ['those over 5 minutes after their alert', waits.filter((ms) => ms > 300_000).length],
+  ['seconds to the slowest', Math.round(Math.max(0, ...waits) / 1000)],
   ['recoveries sent to the pager', cases.filter(({ recoveredAt }) => recoveredAt.length > 0).length],
   ['escalations in Slack', escalationsIn(record.messages).size],
   ...broken.map(([promise, culprits]) => [`**${promise}**`, culprits.length]),

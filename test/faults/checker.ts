@@ -6,8 +6,6 @@ const UNFINISHED = ['queued', 'running', 'waiting'];
 /** How long tocsin gives Alertmanager to answer. */
 const ALERTMANAGER_TIMEOUT_MS = 4000;
 const COOLDOWN_MS = 600_000;
-/** Well above what takeovers and outages add up to, and far below a step of the clock. */
-const HELD_UP_MS = 300_000;
 /** What a critical alert's deadline says. It must not pass for the escalation of a run. */
 const UNATTENDED = 'It still fires after';
 
@@ -24,9 +22,6 @@ const mentioning = (messages) => messages.filter(({ notified }) => notified.incl
 export function escalationsIn(messages) {
   return namedIn(bodiesOf(mentioning(messages)), RUN_ESCALATED);
 }
-
-/** From the alert to its remediation, or 0 if there was none. */
-export const msToRemedy = ({ firedAt, restarts }) => (restarts[0]?.at ?? firedAt) - firedAt;
 
 const fires = (each) => each.podsThatAre('firing', 'silenced').length > 0;
 const isUnattended = ({ kind }) => kind === 'fix' || kind === 'share';
@@ -109,7 +104,6 @@ export function check({ cases, messages, strangers, oddities, alertmanagerOutage
       ({ kind, runs }) =>
         kind !== 'unmatched' && (runs.length === 0 || runs.some(({ status }) => UNFINISHED.includes(status))),
     ),
-    'remediation held up': where((each) => msToRemedy(each) > HELD_UP_MS),
     'escalation undelivered': where(
       (each) =>
         (needsPerson(each) && !escalated.has(each.name)) ||

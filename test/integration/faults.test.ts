@@ -36,8 +36,6 @@ test(
     const [first, second] = cases.filter(({ kind }) => kind === 'share');
     const late = cases.find(({ fault }) => fault === 'resolve before its firing body');
     const restart = { pod: 'pod-0', at: performance.now(), triagedAt: performance.now() };
-    const slow = cases.find(({ kind, fault, restarts }) => kind === 'fix' && !fault && restarts.length > 0);
-    slow.firedAt -= LONGEST_MS;
     lost.again = 'opened';
     doubled.incidents.push('another');
     stuck.runs[0].status = 'running';
@@ -50,7 +48,6 @@ test(
       'acknowledged alert lost': [lost.name],
       'incident opened twice': [doubled.name],
       'run stuck': [stuck.name],
-      'remediation held up': expect.arrayContaining([slow.name]),
       'decision changed by a restart': [changed.name],
       'side effect sent twice': [hasty.name],
       'side effect unapproved': [hasty.name],

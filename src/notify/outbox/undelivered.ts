@@ -1,6 +1,7 @@
 // What the chat channel has not taken must still reach a person.
 import { clearAlarm, dueAlarms, dueMessages, finishMessage } from '../../store/queries/deliveries.js';
 import { lockIncident } from '../../store/queries/incidents.js';
+import { findMessage } from '../../store/queries/outbox.js';
 import type { DeliveryDeps, LaneSender } from '../channel.js';
 
 const BATCH = 50;
@@ -9,11 +10,12 @@ const BATCH = 50;
 export async function raiseAlarms({ service, notifier }: DeliveryDeps, cause: string | null): Promise<void> {
   const { store, clock } = service;
   const overdue = await dueAlarms(store, { now: clock.now(), limit: BATCH });
-  const raised = overdue.map((message) =>
+  const raised = overdue.map(({ incident_id, seq }) =>
     store.write(async (tx) => {
-      // The list was read by a clock that may not have followed another replica's step yet.
-      if ((message.alarm_at ?? 0) > clock.now()) return;
-      const incident = await lockIncident(tx, { id: message.incident_id });
+      const incident = await lockIncident(tx, { id: incident_id });
+      // Read again, since a step of the clock may have moved its times.
+      const message = await findMessage(tx, { incident_id, seq });
+      if (!message || (message.alarm_at ?? 0) > clock.now()) return;
       // An approval that was settled meanwhile is no longer broadcast, and needs nobody.
       if ((await clearAlarm(tx, message)) === 0 || !incident || !message.content.broadcast) return;
       await notifier.undelivered(tx, incident, message, message.problem?.error ?? cause);
