@@ -8,6 +8,7 @@ import { closeAfterEach, use } from '../support/use.js';
 
 closeAfterEach();
 
+const ANSWER = { confidence: 0.6, summary: 'A bad deploy.' };
 const diagnose = {
   name: 'diagnose',
   executor: 'gateway',
@@ -18,7 +19,7 @@ const diagnose = {
 
 async function start(steps) {
   const slack = await use(startSlack());
-  const gateway = await use(startGateway({ answer: () => ({ confidence: 0.6, summary: 'A bad deploy.' }) }));
+  const gateway = await use(startGateway({ answer: () => ANSWER }));
   const config = { slack: slack.socketConfig, executors: { gateway: { url: gateway.url } } };
   const tocsin = await use(startTocsin({ config, pipelines: { down: { trigger: {}, steps } } }));
   let sent = 0;
@@ -65,9 +66,8 @@ test('a gate earns its pass and loses it, and a run that has passed it goes on a
 
 test("a group earns by its own marks, and another model does not inherit the last one's", async () => {
   const { gateway, run, earn } = await start([{ fan_out: { ...diagnose, over: ['api', 'db'] } }]);
-  gateway.model = 'one';
   await earn();
   expect((await run()).status).toBe('completed');
-  gateway.model = 'another';
+  gateway.answer = (call) => ((call.model = 'another'), ANSWER);
   expect((await run()).ended_by.reason).toContain('5 more marks are missing');
 });

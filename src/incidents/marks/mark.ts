@@ -67,6 +67,7 @@ export async function markRun(
     };
     await saveMarkedVerdict(tx, marked);
     if (!before) await saveTrackRecord(tx, { key: about.record_key, pipeline: run.pipeline, marked_at, subject });
+    tx.afterCommit(() => service.markedPipelines.add(run.pipeline));
     await noteOnRun(change, runId, [...verdicts.filter((each) => each !== before), marked]);
     emit(change, { kind: 'marked', verdict: marked });
     return marked;

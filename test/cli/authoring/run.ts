@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, expect, test } from '@jest/globals';
@@ -57,6 +57,31 @@ function story(name, pipeline, tell, config = {}) {
 }
 
 describe('tocsin run', () => {
+  story(
+    'has no marks for a min_precision, which check lists and a test can give',
+    (fix) => ({ trigger: {}, steps: [{ ...look, min_precision: 0.9 }, fix] }),
+    async ({ gateway, target, site, options, run }) => {
+      gateway.answer = () => ({ confidence: 1, summary: 'Sure.' });
+      expect((await run()).result.ended_by.reason).toContain('29 more marks are missing');
+      expect(target.requests).toEqual([]);
+      const given = (name, right, status) => ({
+        name: `${name}-${right}`,
+        marks: { [name]: [{ score: 0.6, right }] },
+        expect: { status },
+      });
+      const script = { look: { answer: { confidence: 0.6, summary: 'x' } }, fix: { response: {} } };
+      const tests = [given('look', 28, 'escalated'), given('look', 29, 'completed'), given('lok', 29, 'completed')];
+      writeFileSync(
+        join(site.dir, 'pipelines/p.test.yaml'),
+        JSON.stringify({ alert: { labels: { host: 'a' } }, script, tests }),
+      );
+      const [tested, checked] = await Promise.all([runCommand(['test'], options), runCommand(['check'], options)]);
+      expect(tested.stdout).toContain('no "lok" in "p" has a min_precision; did you mean "look"?');
+      expect(tested.stdout).toMatch(/2 tests passed.*1 failed/);
+      expect(checked.stdout).toMatch(/gate look: min_precision 0.9 .* 29 Right marks/);
+    },
+  );
+
   story(
     'calls real executors and plugins, hides secrets, and neither stores nor notifies',
     (_fix, url) => ({

@@ -1,0 +1,72 @@
+import { expect, test } from '@jest/globals';
+import { DAY_MS } from '../../src/base/clock.js';
+import { findRun } from '../../src/store/queries/runs.js';
+import { firing, group } from '../support/alerts.js';
+import { startService } from '../support/app.js';
+import { OPERATOR_TOKEN } from '../support/client.js';
+import { closeAfterEach, use } from '../support/use.js';
+
+closeAfterEach();
+
+const look = {
+  name: 'look',
+  executor: 'gateway',
+  executor_config: { agent: 'a' },
+  prompt_template: '{{ labels.score }}',
+};
+
+async function start(step) {
+  const tocsin = await use(
+    startService({
+      config: { executors: { gateway: {} } },
+      executors: { gateway: ({ prompt }) => ({ confidence: parseFloat(prompt), summary: 'A bad deploy.' }) },
+      pipelines: { p: { trigger: {}, steps: [step] } },
+    }),
+  );
+  const body = new URLSearchParams({ token: OPERATOR_TOKEN });
+  const signedIn = await fetch(`${tocsin.app.url}/sign-in`, {
+    method: 'POST',
+    body,
+    headers: { origin: tocsin.app.url },
+    redirect: 'manual',
+  });
+  const headers = { cookie: signedIn.headers.getSetCookie()[0].split(';')[0] };
+  const page = async (path) => (await (await fetch(tocsin.app.url + path, { headers })).text()).replace(/\s+/g, ' ');
+  const mark = (id, verdict) => tocsin.post(`/api/runs/${id}/marks`, { verdict });
+  let sent = 0;
+  async function run(score, verdict) {
+    const [{ run_id }] = await tocsin.send(group(`g${++sent}`, [firing({ alertname: `A${sent}`, score })]));
+    await tocsin.ended(run_id);
+    if (verdict) await mark(run_id, verdict);
+    return run_id;
+  }
+  return { store: tocsin.app.service.store, page, run, mark };
+}
+
+test('a verdict is set against the marked answers of about its score, with no min_precision too', async () => {
+  const { store, page, run } = await start(look);
+  const first = await run('0.9', 'right');
+  expect((await findRun(store, { id: first })).verdict.offers[0].alike).toBeUndefined();
+  await run('1', 'wrong');
+  await run('0.3', 'wrong');
+  expect(await page(`/runs/${await run('0.95')}`)).toContain('answers like this were right 1 of 2 times');
+  expect(await page(`/runs/${await run('0.5')}`)).toContain('no answer like this has been marked yet');
+  const plotted = await page('/pipelines/p');
+  expect(plotted).toContain('Scores from 0.9 to 1: right 1 of 2 times, interval 3% to 97%');
+  expect(plotted).toContain('Scores from 0.3 to under 0.4: right 0 of 1 time, interval 0% to 95%');
+});
+
+test("the pipeline's page follows what a gate has earned, and says when nobody marks any more", async () => {
+  const { store, page, run, mark } = await start({ ...look, min_precision: 0.2 });
+  expect(await page('/pipelines/p')).toContain('It takes 2 more Right marks');
+  const first = await run('0.6', 'right');
+  await run('0.6', 'right');
+  expect(await page('/pipelines/p')).toContain('Scores from 0.6 meet min_precision 0.2');
+  await mark(first, 'wrong');
+  expect(await page('/pipelines/p')).toContain('Not earned');
+
+  await mark(first, 'right');
+  await store.write((tx) => tx.execute(`update marked_verdicts set marked_at = marked_at - ${40 * DAY_MS}`, []));
+  expect(await page('/pipelines/p')).toContain('Stale');
+  expect(await page(`/runs/${await run('0.6')}`)).toContain('right 2 of 2 times, but none has been marked for 40 days');
+});
