@@ -39,7 +39,8 @@ program
   .argument('[paths...]', "pipeline files or folders (default: the config's pipelines_dir)")
   .option('--json', 'print the result as JSON')
   .action(async (paths: string[], _options, command: Command) => {
-    process.exitCode = await (await import('./commands/check.js')).check(command.optsWithGlobals(), paths);
+    const options = command.optsWithGlobals<CommonOptions>();
+    await exitWith(options, async () => (await import('./commands/check.js')).check(options, paths));
   });
 
 const ALERT_FILE =
