@@ -1,6 +1,22 @@
 // Models on a server with no reasoning parser think aloud first, drafts of the answer included.
 
-const TAG = /<(\/?)(think|thinking|thought|reasoning)>/i;
+const XML_NAMES = ['think', 'thinking', 'thought', 'reasoning', 'seed:think', 'mm:think'];
+/** What opens a model's thoughts and what closes them, in lower case. */
+const CLOSING = new Map([
+  ...XML_NAMES.map((name) => [`<${name}>`, `</${name}>`] as const),
+  ['[think]', '[/think]'], // Mistral
+  ['◁think▷', '◁/think▷'], // Kimi
+  ['<|start_thinking|>', '<|end_thinking|>'], // Cohere
+  ['<|channel>thought', '<channel|>'], // Gemma
+  ['<|channel|>analysis<|message|>', '<|channel|>final<|message|>'], // gpt-oss
+]);
+const TAG = new RegExp(
+  `(${[...CLOSING]
+    .flat()
+    .map((tag) => tag.replace(/[[\]|]/g, '\\$&'))
+    .join('|')})`,
+  'i',
+);
 // A tag inside a whole JSON string is a quotation, as from a log.
 const JSON_STRING = /[:,[]\s*"[^"\\\n]*(?:\\.[^"\\\n]*)*"(?=\s*[,}\]])/;
 const TAG_OR_STRING = new RegExp(`${TAG.source}|${JSON_STRING.source}`, 'gi');
@@ -10,13 +26,13 @@ export function withoutReasoning(text: string): string {
   if (!TAG.test(text)) return text;
   let said = '';
   let from = 0;
-  let open: string | null = null;
-  for (const { 0: found, 1: slash, 2: tag, index } of text.matchAll(TAG_OR_STRING)) {
-    const name = tag?.toLowerCase();
-    if (!name || (open && !(slash && name === open))) continue;
-    if (!open) said = slash ? '' : said + text.slice(from, index);
-    open = slash ? null : name;
-    from = index + found.length;
+  let awaited: string | undefined;
+  for (const { 1: found, index } of text.matchAll(TAG_OR_STRING)) {
+    const tag = found?.toLowerCase();
+    if (!tag || (awaited && tag !== awaited)) continue;
+    if (!awaited) said = CLOSING.has(tag) ? said + text.slice(from, index) : '';
+    awaited = CLOSING.get(tag);
+    from = index + tag.length;
   }
-  return open ? said : said + text.slice(from);
+  return awaited ? said : said + text.slice(from);
 }

@@ -79,6 +79,23 @@ describe("an agent's answer", () => {
     expect(readAnswer(text)).toEqual({ is: 'invalid', text: expect.any(String), problem: expect.any(String) });
   });
 
+  test.each([
+    ['<seed:think>', '</seed:think>'],
+    ['<mm:think>', '</mm:think>'],
+    ['[THINK]', '[/THINK]'],
+    ['◁think▷', '◁/think▷'],
+    ['<|START_THINKING|>', '<|END_THINKING|>'],
+    ['<|channel>thought\n', '<channel|>'],
+    ['<|channel|>analysis<|message|>', '<|end|><|start|>assistant<|channel|>final<|message|>'],
+  ])('is never a draft between %j and %j', (open, close) => {
+    for (const start of [open, '']) {
+      expect(scoreOf(`${start}${UNSURE}${close}${GOOD}`)).toBe(0.9);
+      expect(scoreOf(`${start}${GOOD}${close}I cannot tell.`)).toBeUndefined();
+    }
+    expect(scoreOf(`${open}${GOOD}`)).toBeUndefined();
+    expect(scoreOf(JSON.stringify({ confidence: 0.9, summary: `it logs ${close} and ${open}` }))).toBe(0.9);
+  });
+
   test("from a verifier that only echoes its prompt is not the step's own score", () => {
     expect(scoreOf(verifierPrompt('Why?', JSON.parse(GOOD), []))).toBeUndefined();
   });
