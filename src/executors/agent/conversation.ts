@@ -15,12 +15,12 @@ import { printsToolCall } from './printed-call.js';
 import type { Assignment } from './directory.js';
 import type { Model, ModelRequest, Turn } from './providers/request.js';
 import { RefusedError, Requests } from './requests.js';
+import { endedWell, hasToolCall, isUnusable } from './turn.js';
 import type { Servers } from '../tools/servers.js';
 import { Toolbox } from './toolbox.js';
 
 const LONGEST_ERROR_CHARS = 1500;
-// What some OpenAI-compatible servers say in place of `stop`.
-const OTHER_GOOD_ENDINGS = /^(|eos|eos_token|stop_sequence|end_turn)$/i;
+const TRIES_FOR_A_USABLE_REPLY = 2;
 
 /** One call: the model and its tools take turns until it answers. Whatever goes wrong, the work so far is reported. */
 export async function converse(call: Call, assignment: Assignment, servers: Servers, deps: RemoteDeps): Promise<Reply> {
@@ -84,7 +84,10 @@ class Conversation {
     const { text } = await generateText({
       model: wrapLanguageModel({
         model: await modelOf(this.assignment),
-        middleware: { specificationVersion: 'v3', wrapGenerate: ({ model, params }) => this.turn(model, params) },
+        middleware: {
+          specificationVersion: 'v3',
+          wrapGenerate: ({ model, params }) => this.turn(model, params, offer),
+        },
       }),
       system: this.deps.masker.text(agent.instructions).trim() || undefined,
       prompt: call.prompt.toWellFormed(),
@@ -116,20 +119,15 @@ class Conversation {
     return new CallError(truncate(message, LONGEST_ERROR_CHARS), { ...known, notSent, ...this.work });
   }
 
-  private async turn(model: Model, request: ModelRequest): Promise<Turn> {
+  private async turn(model: Model, request: ModelRequest, offer: Offer): Promise<Turn> {
     const { log } = this.deps;
     const { provider } = this.assignment;
     this.toolbox.throwIfHalted();
     // Half an action must not pass for a whole one, so a side effect fails at its limits.
     const mayEndEarly = !this.call.sideEffect && Boolean(request.tools?.length);
     if (mayEndEarly) this.endedEarly = this.reasonToEnd();
-    const turn = await this.ask(model, request).catch((error: unknown) => {
-      if (!(error instanceof RefusedError) || !mayEndEarly || this.endedEarly || this.turns === 0) throw error;
-      // The tools' definitions take room too, and the provider may object to the calls themselves.
-      this.endedEarly = `it could not go on with tools (${error.brief})`;
-      this.window.restore();
-      return this.ask(model, request);
-    });
+    const hasWorkToSave = mayEndEarly && !this.endedEarly && this.turns > 0;
+    const turn = await (hasWorkToSave ? this.askOrEnd(model, request, offer) : this.ask(model, request));
     this.turns++;
     this.check(turn);
     // The library would print them to the console, past the log's format.
@@ -143,6 +141,23 @@ class Conversation {
     if (this.call.isOverBudget?.()) return 'the run passed its budget.max_cost';
     const isLast = this.turns + 1 >= max_turns;
     return isLast ? `the agent reached its last turn (agents.${name}.max_turns is ${max_turns})` : undefined;
+  }
+
+  /** A model that cannot go on with tools is asked for what it has. */
+  private async askOrEnd(model: Model, request: ModelRequest, offer: Offer): Promise<Turn> {
+    try {
+      for (let tries = 0; tries < TRIES_FOR_A_USABLE_REPLY; tries++) {
+        const turn = await this.ask(model, request);
+        if (!isUnusable(turn, offer)) return turn;
+      }
+      this.endedEarly = 'the agent gave neither a tool call nor an answer';
+    } catch (error) {
+      if (!(error instanceof RefusedError)) throw error;
+      // The tools' definitions take room too, and the provider may object to the calls themselves.
+      this.endedEarly = `it could not go on with tools (${error.brief})`;
+      this.window.restore();
+    }
+    return this.ask(model, request);
   }
 
   /** Sheds results until the model can take the request. */
@@ -163,14 +178,13 @@ class Conversation {
     }
   }
 
-  private check({ finishReason: { unified, raw = '' }, content }: Turn): void {
+  private check(turn: Turn): void {
+    const { unified, raw } = turn.finishReason;
     const { name, max_turns } = this.assignment.agent;
     if (unified === 'length') throw outage(`agent ${name}'s reply was cut off by the model's token limit`);
     if (unified === 'content-filter') throw notSentError(`agent ${name}'s reply was stopped by a content filter`);
-    if (unified !== 'stop' && unified !== 'tool-calls' && !OTHER_GOOD_ENDINGS.test(raw)) {
-      throw outage(`agent ${name}'s reply was cut off (${raw})`);
-    }
-    const callsTools = content.some(({ type }) => type === 'tool-call');
+    if (!endedWell(turn)) throw outage(`agent ${name}'s reply was cut off (${raw})`);
+    const callsTools = hasToolCall(turn);
     if (unified === 'tool-calls' && !callsTools) throw outage(`agent ${name} stopped to call a tool, but named none`);
     if (callsTools && this.endedEarly) throw notSentError(`agent ${name} had no answer: ${this.endedEarly}`);
     if (callsTools && this.turns >= max_turns) {

@@ -104,6 +104,22 @@ describe('at a limit', () => {
     expect(done()).toHaveLength(calls);
   });
 
+  test.each([
+    ['nothing', { text: '' }],
+    ['only thoughts', { text: '<think>Which log next?</think>' }],
+    ['a call that its server could not read', { text: 'Next:', finish: 'MALFORMED_FUNCTION_CALL' }],
+    ['a call as text', { text: '<tool_call>{"name": "ops__logs", "arguments": {}}</tool_call>' }],
+  ])('a model that gives %s in mid-investigation is asked again, and then for what it has', async (_, slip) => {
+    const replies = [useTool('ops__logs'), slip, useTool('ops__logs', { text: 'more' }), answer()];
+    const { ask, provider, done } = await start({ type: 'openai_compatible', script: () => replies.shift() });
+    expect(await ask()).not.toHaveProperty('cutShort');
+    expect(done()).toHaveLength(2);
+
+    provider.script = ({ tools, results }) => (!tools.length ? answer() : results.length ? slip : useTool('ops__logs'));
+    expect(await ask()).toMatchObject({ answer: answer().text, cutShort: [expect.stringContaining('neither')] });
+    expect(provider.requests).toHaveLength(4 + 4);
+  });
+
   test('one repeat between new calls is no circle', async () => {
     const { ask } = await start({ script: inTurn(...[1, 1, 2, 2, 3, 3].map((a) => useTool('ops__logs', { a }))) });
     expect(await ask()).not.toHaveProperty('cutShort');
