@@ -48,6 +48,11 @@ const RULES = {
   anthropic: { ...CLAUDE, 'max_tokens: Field required': ({ body }) => !body.max_tokens },
   openai_compatible: {
     ...OPENAI,
+    // As Groq, Cerebras and Mistral answer.
+    "for 'role:tool' a property is unsupported": ({ body }) =>
+      body.messages.some(
+        (each) => each.role === 'tool' && !Object.keys(each).every((key) => /^(role|content|tool_call_id)$/.test(key)),
+      ),
     'Missing required query parameter api-version': ({ url }) =>
       url.includes('/deployments/') && !/[?&]api-version=\d{4}-\d\d-\d\d(-preview)?(&|$)/.test(url),
   },

@@ -34,7 +34,9 @@ export async function modelOf({ provider, modelId, options }: Assignment): Promi
 async function generate(api: Api, params: ModelRequest, target: Target): Promise<Turn> {
   const { provider, modelId, workarounds } = target;
   const { tools, restore } = adaptTools(params, target);
-  const prompt = workarounds.has('noSystemRole') ? withoutSystemRole(params.prompt) : params.prompt;
+  let { prompt } = params;
+  if (workarounds.has('noSystemRole')) prompt = withoutSystemRole(prompt);
+  if (workarounds.has('noBlankText')) prompt = withoutBlankText(prompt);
   try {
     const turn = await api.generate({ ...params, tools, prompt }, target);
     if (workarounds.size > 0) provider.workarounds.set(modelId, workarounds);
@@ -56,4 +58,12 @@ function withoutSystemRole(prompt: ModelRequest['prompt']): ModelRequest['prompt
   if (system?.role !== 'system' || first?.role !== 'user') return prompt;
   const text = paragraphs(system.content, ...first.content.map((part) => part.type === 'text' && part.text));
   return [{ role: 'user', content: [{ type: 'text', text }] }, ...rest];
+}
+
+function withoutBlankText(prompt: ModelRequest['prompt']): ModelRequest['prompt'] {
+  return prompt.map((message) =>
+    message.role === 'assistant'
+      ? { ...message, content: message.content.filter((part) => part.type !== 'text' || part.text.trim()) }
+      : message,
+  );
 }

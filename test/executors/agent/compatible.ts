@@ -110,6 +110,15 @@ describe('what compatible servers refuse', () => {
       'thinking is enabled but reasoning_content is missing in assistant tool call message',
       (body) => turns(body).some((turn) => !turn.reasoning_content),
     ],
+    [
+      "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.",
+      (body) => body.max_completion_tokens !== 500 || body.max_tokens,
+    ],
+    [
+      'messages: text content blocks must contain non-whitespace text',
+      (body) => turns(body).some(({ content }) => content === '\n\n'),
+      { text: '\n\n', ...useTool('ops__logs') },
+    ],
     ['System role not supported', (body) => body.messages[0].role === 'system'],
     ['Extra inputs are not permitted: cache_control', (body) => JSON.stringify(body).includes('cache_control')],
   ])(
@@ -118,7 +127,11 @@ describe('what compatible servers refuse', () => {
       let refusals = 0;
       const script = (request) =>
         isRefused(request.body) && ++refusals ? { status: 400, message } : then(first)(request);
-      const { ask, provider } = await start(script, { model: 'main/claude-x', instructions: 'Be brief.' });
+      const { ask, provider } = await start(script, {
+        model: 'main/claude-x',
+        instructions: 'Be brief.',
+        options: { max_tokens: 500 },
+      });
       for (let calls = 0; calls < 2; calls++) {
         const reply = await ask();
         expect(reply).toMatchObject({ answer: answer().text, toolCalls: [{ is_error: false }] });

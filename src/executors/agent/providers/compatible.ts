@@ -14,12 +14,13 @@ const NAME = 'openaiCompatible';
 export const generate: Api['generate'] = async (params, target) => {
   const { provider, modelId, options, workarounds } = target;
   if (workarounds.has('responsesApi')) return (await import('./openai.js')).generate(params, target);
+  const optionPaths = workarounds.has('maxCompletionTokens') ? { max_tokens: 'max_completion_tokens' } : {};
   const model = createOpenAICompatible({
     name: NAME,
     apiKey: keyOfProvider(provider),
     baseURL: baseOf(provider.base_url ?? ''),
     fetch: fetchFor(provider, {
-      request: (body) => withOptions(mendRequest(body, params, target), options, {}),
+      request: (body) => withOptions(mendRequest(body, params, target), options, optionPaths),
       reply: mendReply,
     }),
   })(modelId);
@@ -53,7 +54,12 @@ function withoutNulls(fields: Json): Json {
 function mendRequest(body: Json, params: ModelRequest, target: Target): Json {
   const messages = listOf(body.messages)
     .map(fieldsOf)
-    .map((message) => (message.role === 'assistant' ? asItCame(message, target) : message));
+    .map((message) => {
+      const { role, tool_call_id, content } = message;
+      // The library copies a call's metadata to its result too, where a strict server refuses it.
+      if (role === 'tool') return { role, tool_call_id, content };
+      return role === 'assistant' ? asItCame(message, target) : message;
+    });
   // Behind a router, Claude still caches only what is marked. Other models cache by themselves, or not at all.
   const marked = /claude/i.test(target.modelId) && isWorthCaching(params, target) ? cachePoints(messages) : undefined;
   return {

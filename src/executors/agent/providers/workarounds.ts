@@ -37,6 +37,16 @@ export const WORKAROUNDS = {
     refusal: /cache_control|cachePoint|prompt.cach|content\W+(must|should) be a (valid )?string/i,
     effect: 'its prompts are not marked for caching',
   },
+  maxCompletionTokens: {
+    refusal: /use \W*max_completion_tokens/i,
+    applies: isCompatible,
+    effect: 'its max_tokens is sent as max_completion_tokens',
+  },
+  // Not the default, since a turn with signed reasoning may have to go back block for block.
+  noBlankText: {
+    refusal: /must contain non-whitespace text|text field in the ContentBlock.{0,80} is blank/,
+    effect: 'blank text in its replies is not sent back',
+  },
   noSystemRole: {
     refusal: /system (role|messages?)[^.]{0,20} not supported|support system messages|instruction is not enabled/i,
     effect: "the agent's instructions are put before the prompt",
