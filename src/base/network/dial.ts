@@ -59,7 +59,7 @@ async function openTunnel(socket: Socket, proxy: Proxy, target: URL): Promise<vo
   if (statusCode >= 200 && statusCode < 300) return;
   const cure =
     statusCode === 407
-      ? 'give the user and password in its URL, as in http://user:password@proxy:3128'
+      ? "give the user and password in the proxy variable's URL, percent-encoded"
       : `${statusCode < 500 ? 'have it allow' : 'see that it can reach'} that host, or list the host in NO_PROXY`;
   throw new ConnectError(`it answered HTTP ${statusCode} for ${path}`, `HTTP ${statusCode}`, cure);
 }
