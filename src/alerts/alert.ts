@@ -14,6 +14,8 @@ export interface Alert {
   values: Record<string, number>;
   /** Absolute http(s) URLs only. */
   links: Partial<Record<'source' | 'runbook' | 'dashboard' | 'panel' | 'silence' | 'image', string>>;
+  /** The PromQL of a source link that is relative, and so is not in `links`. */
+  query?: string;
 }
 
 export type Source = 'alertmanager' | 'grafana' | 'grafana_legacy' | 'manual';

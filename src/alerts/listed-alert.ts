@@ -4,6 +4,7 @@ import { isoTime, truncate } from '../base/text.js';
 import { filterValues, isRecord, mapValues } from '../base/values.js';
 import type { Alert, Labels } from './alert.js';
 import { fingerprintOf } from './fingerprint.js';
+import { queryIn } from './link-query.js';
 
 /** What one body says of one alert. */
 export interface ListedAlert {
@@ -29,6 +30,8 @@ export function readListedAlert(raw: unknown, groupStatus: unknown, now: number)
   const annotations = textsOf(raw.annotations, LIMITS.annotationChars);
   const startsAt = timeOf(raw.startsAt);
   const status = raw.status ?? groupStatus;
+  const link = raw.generatorURL;
+  const query = typeof link === 'string' && link && !ABSOLUTE.test(link) ? queryIn(link) : undefined;
   return {
     alert: {
       fingerprint: typeof raw.fingerprint === 'string' && raw.fingerprint ? raw.fingerprint : fingerprintOf(labels),
@@ -37,13 +40,14 @@ export function readListedAlert(raw: unknown, groupStatus: unknown, now: number)
       starts_at: isoTime(startsAt ?? now),
       values: numbersOf(raw.values),
       links: linksOf({
-        source: raw.generatorURL,
+        source: link,
         runbook: annotations.runbook_url ?? annotations.runbook,
         dashboard: raw.dashboardURL || annotations.dashboard_url,
         panel: raw.panelURL,
         silence: raw.silenceURL,
         image: raw.imageURL,
       }),
+      ...(query && { query }),
     },
     // Anything but a clear "resolved" counts as firing, so that an odd status cannot hide an alert.
     firing: typeof status !== 'string' || status.trim().toLowerCase() !== 'resolved',
@@ -79,9 +83,10 @@ function numbersOf(raw: unknown): Alert['values'] {
   return filterValues(read, Number.isFinite) as Alert['values'];
 }
 
+const ABSOLUTE = /^https?:\/\//i;
+
 function linksOf(candidates: Record<keyof Alert['links'], unknown>): Alert['links'] {
-  const isAbsolute = (url: unknown): boolean =>
-    typeof url === 'string' && /^https?:\/\//i.test(url) && URL.canParse(url);
+  const isAbsolute = (url: unknown): boolean => typeof url === 'string' && ABSOLUTE.test(url) && URL.canParse(url);
   return filterValues(candidates, isAbsolute);
 }
 

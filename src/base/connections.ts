@@ -3,7 +3,7 @@
 import http, { type ClientRequest, type IncomingMessage, type RequestOptions } from 'node:http';
 import { createRequire } from 'node:module';
 import { isIPv6, type Socket } from 'node:net';
-import type { ConnectionOptions } from 'node:tls';
+import { type ConnectionOptions, createSecureContext } from 'node:tls';
 import type { AxiosRequestConfig, AxiosResponse } from 'axios';
 import type * as Undici from 'undici';
 import type * as Ws from 'ws';
@@ -26,7 +26,7 @@ export interface FetchPool {
 }
 
 /** How a server's certificate is checked. A proxy's is always checked in full. */
-type Checks = Pick<ConnectionOptions, 'servername' | 'rejectUnauthorized'>;
+type Checks = Pick<ConnectionOptions, 'servername' | 'rejectUnauthorized' | 'secureContext'>;
 type Connected = (error: Error | null, socket: Socket) => void;
 
 /** As Node's global agents have it. */
@@ -42,9 +42,16 @@ export class Network {
     private readonly checks: Checks = {},
   ) {}
 
-  /** For a server with TLS settings of its own, such as a cluster. Keep the result: it holds the connections. */
+  /** For a server with TLS settings of its own. Keep the result: it holds the connections. */
   withTls({ ca, cert, key, ...checks }: TlsFiles & Checks): Network {
     return new Network(this.env, this.trust.with({ ca, cert, key }), checks);
+  }
+
+  /** Like `withTls`, but a `ca` is the only one that may vouch for the server. A proxy is checked as usual. */
+  withOnlyCa({ ca, cert, key, ...checks }: TlsFiles & Checks): Network {
+    if (!ca) return this.withTls({ cert, key, ...checks });
+    const secureContext = createSecureContext({ ca, cert, key, allowPartialTrustChain: true });
+    return new Network(this.env, this.trust, { ...checks, secureContext });
   }
 
   isProxied(url: URL): boolean {

@@ -35,12 +35,13 @@ export function shownAlert(alert: Alert, { credentials }: Masker): Alert {
   return { ...maskBesideLabels(alert, credentials), labels: mapValues(alert.labels, credentials, credentials) };
 }
 
-function maskBesideLabels(alert: Alert, mask: (text: string) => string): Alert {
+function maskBesideLabels({ query, ...alert }: Alert, mask: (text: string) => string): Alert {
   return {
     ...alert,
     annotations: mapValues(alert.annotations, mask, mask),
     values: mapValues(alert.values, (value) => value, mask),
     // A masked link would lead nowhere.
     links: filterValues(alert.links, (url) => mask(url) === url),
+    ...(query && mask(query) === query && { query }),
   };
 }

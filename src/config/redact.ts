@@ -74,7 +74,7 @@ function hide(text: string, spans: Span[]): string {
   return masked + text.slice(done);
 }
 
-function hideInAlert(alert: Alert, names: Set<string>, redact: Change): Alert {
+function hideInAlert({ query, ...alert }: Alert, names: Set<string>, redact: Change): Alert {
   const listed = [alert.labels, alert.annotations].flatMap((fields) =>
     Object.entries(fields).filter(([name, value]) => names.has(name) && value.trim()),
   );
@@ -97,6 +97,7 @@ function hideInAlert(alert: Alert, names: Set<string>, redact: Change): Alert {
     annotations: hideFields(alert.annotations),
     values: Object.fromEntries(Object.entries(alert.values).map(([series, value]) => [change(series), value])),
     links: filterValues(alert.links, isClean),
+    ...(query && isClean(query) && { query }),
   };
 }
 

@@ -1,5 +1,6 @@
 // What an incident's graph is of. This much needs neither Prometheus nor the code that draws.
 import type { Alert } from '../alerts/alert.js';
+import { queryIn } from '../alerts/link-query.js';
 import { sourceFor } from '../config/sources/choose.js';
 import type { SourceSettings } from '../config/sources/index.js';
 import { LONGEST_QUERY } from '../pipeline/tools/prometheus.js';
@@ -20,18 +21,12 @@ export async function graphSubject({ config, store }: Service, incident: string)
   if (config.sources.prometheus.length === 0) return null;
   const stored = await sliceOfAlerts(store, { incident, limit: ALERTS_READ, offset: 0 });
   const each = stored.flatMap(({ alert }) => {
-    const [query, source] = [queryIn(alert.links.source), sourceFor(config.sources.prometheus, alert.labels)];
-    return query && source ? [{ query, source, alert }] : [];
+    const query = alert.query ?? queryIn(alert.links.source);
+    const source = sourceFor(config.sources.prometheus, alert.labels);
+    return query && query.length <= LONGEST_QUERY && source ? [{ query, source, alert }] : [];
   });
   const [first] = each;
   if (!first) return null;
   const alike = each.filter(({ query, source }) => query === first.query && source === first.source);
   return { query: first.query, source: first.source, alerts: alike.map(({ alert }) => alert) };
-}
-
-/** Prometheus, Thanos and Mimir put it in `g0.expr`. VictoriaMetrics's own pages have that after the `#`. */
-function queryIn(link = ''): string | null {
-  const { search = '', hash = '' } = URL.parse(link) ?? {};
-  const query = new URLSearchParams(`${search}&${hash.replace(/^[^?]*\??/, '')}`).get('g0.expr')?.trim();
-  return query && query.length <= LONGEST_QUERY ? query : null;
 }

@@ -1,4 +1,5 @@
 // An incident's graph, and the ways to show it. It is loaded on first use.
+import { unconfirmedCluster } from '../executors/sources/entry.js';
 import { connectPrometheus } from '../executors/sources/prometheus/client.js';
 import { type Graph, readGraph } from '../executors/sources/prometheus/graph/graph.js';
 import { findIncident } from '../store/queries/incidents.js';
@@ -20,9 +21,13 @@ export async function graphOf(service: Service, id: string, ...signals: AbortSig
   if (!incident || !subject) return null;
   const end = Math.min(clock.now(), (incident.closed_at ?? Infinity) + AFTER_CLOSING_MS) / 1000;
   const prometheus = connectPrometheus(subject.source, { network: config.network, masker });
+  const unconfirmed = unconfirmedCluster(
+    subject.source,
+    subject.alerts.map(({ labels }) => labels),
+  );
   return readGraph(
     prometheus,
-    { ...subject, end },
+    { ...subject, end, unconfirmed },
     masker,
     AbortSignal.any([...signals, AbortSignal.timeout(TIMEOUT_MS)]),
   );

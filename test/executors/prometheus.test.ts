@@ -1,8 +1,11 @@
 // What other servers answer, and what a graph plots. test/integration/prometheus-source.test.ts has a real Prometheus.
 import { describe, expect, test } from '@jest/globals';
 import { fingerprintOf } from '../../src/alerts/fingerprint.js';
+import { queryIn } from '../../src/alerts/link-query.js';
 import { Network } from '../../src/base/connections.js';
 import { Masker } from '../../src/base/masker.js';
+import { NotServed } from '../../src/executors/errors.js';
+import { takeSlot } from '../../src/executors/sources/prometheus/changes/slots.js';
 import { conditionsOf } from '../../src/executors/sources/prometheus/graph/conditions.js';
 import { ownSeries } from '../../src/executors/sources/prometheus/graph/own-series.js';
 import { drawGraph } from '../../src/executors/sources/prometheus/graph/svg.js';
@@ -62,7 +65,50 @@ describe('query', () => {
   ])('says why it failed (%#)', (reply, why) => expect(query(reply)).rejects.toThrow(why));
 });
 
+test('in a storm an optional `changes` gives up its place, and a critical one goes first', async () => {
+  const take = (rank, isOptional) => takeSlot({ signal: new AbortController().signal, labels: {}, rank, isOptional });
+  const running = [await take(2, true), await take(2, true)];
+  const outcomes = [];
+  const note = (name, wait) =>
+    wait.then(
+      (release) => (outcomes.push(name), release),
+      (error) => void outcomes.push(`${name} ${error instanceof NotServed ? 'skipped' : error}`),
+    );
+  const needed = note('needed', take(2, false));
+  const waits = [1, 2, 3].map(() => note('waited', take(2, true)));
+  await note('fifth', take(2, true));
+  running.push(await note('critical', take(0, true)));
+  const second = note('second critical', take(0, true));
+  running.pop()();
+  running.push(await second);
+  await Promise.all(waits);
+  for (const release of running) release();
+  (await needed)();
+  expect(outcomes).toEqual([
+    'fifth skipped',
+    'critical',
+    'second critical',
+    ...Array(3).fill('waited skipped'),
+    'needed',
+  ]);
+});
+
 describe('a graph', () => {
+  const expr = 'rate(errors{job="a&b"}[5m]) > 1';
+  const explore = (name, value) =>
+    `https://grafana.test/explore?orgId=1&${name}=${encodeURIComponent(JSON.stringify(value))}`;
+  test.each([
+    [`/graph?g0.expr=${encodeURIComponent(expr)}&g0.tab=1`, expr],
+    [`http://vm.test/vmui/#/?g0.expr=${encodeURIComponent(expr)}`, expr],
+    [explore('panes', { x1: { queries: [{ expr: 'hidden', hide: true }, { expr }] } }), expr],
+    [explore('left', { datasource: 'Mimir', queries: [{ expr }] }), expr],
+    [explore('left', ['now-1h', 'now', 'Mimir', { expr }]), expr],
+    [explore('left', { queries: [{ expr: 'sum(rate({app="cart"}[5m])) > 1' }] }), undefined],
+    [explore('panes', { x1: { queries: [null, { expr: 7 }] } }), undefined],
+    ['https://grafana.test/explore?left={"queries"', undefined],
+    ['https://grafana.test/alerting/grafana/abc/view', undefined],
+  ])('finds the query in %s', (link, query) => expect(queryIn(link)).toBe(query));
+
   test.each([
     ['up == 0', 'up | == 0'],
     ['(a / b > 5 / 100) and on(job) c > 1', 'a / b | > 5 / 100'],

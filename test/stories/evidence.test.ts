@@ -150,20 +150,24 @@ test("an approval shows each cluster, and a namesake's alert keeps no action ali
 }, 60_000);
 
 test('a source with no matchers is read for any alert, and changed for none that names a cluster', async () => {
-  const cluster = await startCluster('FATAL\n');
+  const [cluster, slack] = await Promise.all([startCluster('FATAL\n'), use(startSlack())]);
   const tocsin = await use(
     startTocsin({
       pipelines: {
         asked: on('Asked', INSPECT, { name: 'ask', executor: 'human' }, restartOf('labels')),
         unasked: on('Unasked', restartOf('labels')),
       },
-      config: { sources: { kubernetes: { kubeconfig: cluster.kubeconfig } } },
+      config: { slack: slack.config, sources: { kubernetes: { kubeconfig: cluster.kubeconfig } } },
     }),
   );
   const run = async (...args) =>
     tocsin.ended((await tocsin.send(group(`${args}`, [firing(labelsOf(...args))])))[0].run_id);
   const refusal = 'the alert is from cluster=eu, and sources.kubernetes has no matchers';
-  expect(await run('Asked', 'eu')).toMatchObject({
+  await until('the client to load before any alert', () => tocsin.output().includes('the sources are loaded'));
+  const asked = await run('Asked', 'eu');
+  expect(asked.steps[0].output.text).toContain(`This may be about another cluster: ${refusal}`);
+  await slack.waitFor('(kubernetes/inspect, not known to be cluster=eu)');
+  expect(asked).toMatchObject({
     step_statuses: { look: 'completed' },
     ended_by: { reason: expect.stringContaining(refusal) },
   });
@@ -171,7 +175,7 @@ test('a source with no matchers is read for any alert, and changed for none that
   expect([await tocsin.all('approvals'), patches(cluster)]).toEqual([[], 0]);
   expect((await run('Unasked')).status).toBe('completed');
   expect(patches(cluster)).toBe(1);
-});
+}, 60_000);
 
 test('an approved action is not sent once the kubeconfig leads to another cluster', async () => {
   const [shown, other] = await Promise.all([startCluster(''), startCluster('')]);

@@ -76,6 +76,20 @@ test('without the scope it is a line of text, redacted, and from the Prometheus 
   expect(stdout).toContain('without files:write');
 });
 
+test("a relative link gives a graph, which says if the server may not be the alert's cluster's", async () => {
+  const config = { redact: { labels: ['user'] } };
+  const { prometheus, slack, tocsin, alert } = await start({ scopes: ['chat:write'], config });
+  const send = (name, query) =>
+    tocsin.send(
+      group(name, [{ ...alert(name, { cluster: 'eu' }), generatorURL: `/graph?g0.expr=${encodeURIComponent(query)}` }]),
+    );
+  const [{ id }] = await send('Private', 'error_ratio{user="ana@example.com"} > 0.05');
+  expect(JSON.stringify(await tocsin.get(`/api/incidents/${id}`))).not.toContain('error_ratio');
+  await send('Errors', 'error_ratio > 0.05');
+  expect((await slack.waitFor('threshold &gt; 0.05')).body).toMatch(/Firing: Errors[^]*not known to be cluster=eu/);
+  expect(prometheus.requests).toHaveLength(1);
+});
+
 test.each([
   ['files.getUploadURLExternal', 'file_uploads_disabled'],
   ['upload', 500],

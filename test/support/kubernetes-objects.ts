@@ -1,5 +1,7 @@
 // Objects of the namespace `shop`, as an API server lists them. Each builder gives a healthy one, which `more` changes.
-export const ago = (minutes) => new Date(Date.now() - minutes * 60_000).toISOString();
+/** Tables of objects are built long before their tests run, so all ages count from one moment. */
+export const NOW = Date.now();
+export const ago = (minutes) => new Date(NOW - minutes * 60_000).toISOString();
 
 const DAY = 24 * 60;
 

@@ -33,6 +33,17 @@ export async function serve(options: CommonOptions): Promise<void> {
   const app = await starting.catch((error: unknown) => throwWithCure(error, config));
   app.service.log.info(`listening on ${app.url}`, { url: app.url });
   if (app.tokenFiles) console.error(welcome(app, app.tokenFiles));
+  if (Object.values(config.sources).some((entries) => entries.length > 0)) void loadSources(app);
+}
+
+/** The Kubernetes client takes a second to load, which the first alert's evidence should not wait for. */
+async function loadSources({ executors, service: { log } }: App): Promise<void> {
+  try {
+    await executors.get('tool')?.preload?.();
+    log.info('the sources are loaded');
+  } catch (error) {
+    log.warn('a source cannot be loaded', { error: messageOf(error) });
+  }
 }
 
 /** The two slips of a first start: the wrong folder, and a port that is taken. */

@@ -97,7 +97,7 @@ export class Toolbox {
     if (!isRecord(input)) return { text: 'refused: the input must be a JSON object', isError: true };
     const mayChange = tool.isWrite || tool.definition.annotations?.readOnlyHint !== true;
     try {
-      const result = await tool.server.call(tool.definition.name, input, this.call.signal);
+      const result = await tool.server.call(tool.definition.name, input, this.call.signal, { rank: this.call.rank });
       return { text: textOf(result), isError: result.isError === true };
     } catch (error) {
       const notSent = error instanceof CallError && error.failure.notSent;

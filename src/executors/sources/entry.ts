@@ -5,6 +5,7 @@ import { labelText } from '../../base/lines.js';
 import { sourceFor } from '../../config/sources/choose.js';
 import type { SourceSettings } from '../../config/sources/index.js';
 import type { SourceKind } from '../../pipeline/tools/index.js';
+import type { ToolOutput } from './source.js';
 
 export type SourceEntry = SourceSettings[SourceKind];
 
@@ -33,11 +34,15 @@ export function chooseEntry(
   return { refusal: `no one entry of sources.${kind} serves all of this step's alerts (${kinds}); ${cure}` };
 }
 
-/** An entry with no matchers may be any cluster, so it must not be changed for an alert that names one. */
-export function whyNoWrites({ matchers, path }: SourceEntry, alerts: Labels[]): string | null {
+/** An entry with no matchers may be any cluster. Gives the one that the alerts name, as `cluster=eu`. */
+export function unconfirmedCluster({ matchers }: SourceEntry, alerts: Labels[]): string | undefined {
   const cluster = matchers.length === 0 && alerts.map((labels) => labelOf(labels, CLUSTER)).find(Boolean);
-  if (!cluster) return null;
-  return `the alert is from ${labelText({ cluster }, {}, 200)}, and ${path} has no matchers to say that it is that cluster`;
+  return cluster ? labelText({ cluster }, {}, 200) : undefined;
+}
+
+export function whyNoWrites(entry: SourceEntry, alerts: Labels[]): string | undefined {
+  const cluster = unconfirmedCluster(entry, alerts);
+  return cluster && `the alert is from ${cluster}, and ${entry.path} has no matchers to say that it is that cluster`;
 }
 
 /** The labels that tell these alerts from their namesakes in another cluster. */
@@ -54,4 +59,16 @@ export function placingLabels({ matchers }: SourceEntry, alerts: Labels[]): Labe
 /** What people call it. Undefined if the config gives it neither a name nor matchers. */
 export function nameOf({ name, matchers }: SourceEntry): string | undefined {
   return name ?? (matchers.map(({ text }) => text).join(', ') || undefined);
+}
+
+/** Adds what people call the entry, and tells them and agents if it is not known to be the alerts' cluster. */
+export function withOrigin(output: ToolOutput, entry: SourceEntry, alerts: Labels[]): ToolOutput & { source?: string } {
+  const name = nameOf(entry);
+  const cluster = unconfirmedCluster(entry, alerts);
+  if (!cluster) return { ...output, source: name };
+  return {
+    ...output,
+    text: `This may be about another cluster: ${whyNoWrites(entry, alerts) ?? ''}.\n${output.text}`,
+    source: [name, `not known to be ${cluster}`].filter(Boolean).join(', '),
+  };
 }

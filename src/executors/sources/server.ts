@@ -13,8 +13,8 @@ import { type SourceKind, toolsOf } from '../../pipeline/tools/index.js';
 import { normalizeInput } from '../../pipeline/tools/input.js';
 import { NotServed, notSentError } from '../errors.js';
 import type { ToolResult, ToolServer } from '../tools/server.js';
-import { chooseEntry, nameOf, placingLabels, type SourceEntry, whyNoWrites } from './entry.js';
-import type { AnySource } from './source.js';
+import { chooseEntry, placingLabels, type SourceEntry, whyNoWrites, withOrigin } from './entry.js';
+import type { AnySource, Urgency } from './source.js';
 
 const definitions = new Map<SourceKind, Tool[]>();
 
@@ -42,14 +42,21 @@ export class SourceServer implements ToolServer {
     return Promise.resolve(tools);
   }
 
-  async call(name: string, given: Record<string, unknown>, signal: AbortSignal): Promise<ToolResult> {
+  async call(
+    name: string,
+    given: Record<string, unknown>,
+    signal: AbortSignal,
+    urgency?: Urgency,
+  ): Promise<ToolResult> {
     const { declared, input } = readCall(this.kind, name, given);
     const entry = this.entry(declared.writes);
     const { tools } = await this.open(entry);
     const labels = commonLabels(this.alerts.map((labels) => ({ labels })));
     try {
-      const output = hideLookalikesIn(await (tools[name] as AnySource['tools'][string])(input, { signal, labels }));
-      return { content: [{ type: 'text', text: output.text }], output: { ...output, source: nameOf(entry) } };
+      const found = await (tools[name] as AnySource['tools'][string])(input, { signal, labels, ...urgency });
+      // A runbook is the same for every cluster.
+      const output = hideLookalikesIn(withOrigin(found, entry, this.kind === 'runbooks' ? [] : this.alerts));
+      return { content: [{ type: 'text', text: output.text }], output };
     } catch (error) {
       const message = hideLookalikes(messageOf(signal.aborted ? signal.reason : error));
       if (error instanceof NotServed) throw new NotServed(message);

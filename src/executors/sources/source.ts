@@ -6,7 +6,15 @@ import type { ToolDeclaration } from '../../pipeline/tools/declaration.js';
 import type { SourceKind, ToolsOf } from '../../pipeline/tools/index.js';
 import type { RemoteDeps } from '../remote/health.js';
 
-export interface ToolContext {
+/** Decides a call's place where a tool takes only so many at once. */
+export interface Urgency {
+  /** The run's severity; 0 is the most severe. */
+  rank?: number;
+  /** The step is skipped if the tool rejects with `NotServed`. */
+  isOptional?: boolean;
+}
+
+export interface ToolContext extends Urgency {
   /** Aborts on a timeout, a cancel or a shutdown. */
   signal: AbortSignal;
   /** Those that the call's alerts share. Empty where there is no alert. */

@@ -4,7 +4,7 @@ import { messageOf } from '../../base/text.js';
 import { CallError, type Destination } from '../../engine/executor.js';
 import { splitToolName } from '../../pipeline/tools/index.js';
 import { notSentError } from '../errors.js';
-import type { ToolOutput } from '../sources/source.js';
+import type { ToolOutput, Urgency } from '../sources/source.js';
 
 /** A built-in source adds its whole output, of which a model reads only the text. */
 export type ToolResult = CallToolResult & { output?: ToolOutput & { source?: string } };
@@ -24,7 +24,7 @@ export interface ToolServer {
   };
   tools(signal: AbortSignal): Promise<Tool[]>;
   /** An error reply is a result. */
-  call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<ToolResult>;
+  call(name: string, input: Record<string, unknown>, signal: AbortSignal, urgency?: Urgency): Promise<ToolResult>;
 }
 
 /** What its server says of it. `destructiveHint` means nothing beside `readOnlyHint: true`. */

@@ -61,10 +61,12 @@ export class Servers {
     }
   }
 
-  /** Loads now the code of the sources that are set up. */
+  /** Loads the sources that are set up, and makes no request. It also settles which context a kubeconfig means. */
   preload(): Promise<unknown> {
+    const load = async (kind: SourceKind, entry: SourceEntry): Promise<unknown> =>
+      (await this.open(kind, entry)).address?.();
     return Promise.all(
-      SOURCE_KINDS.filter((kind) => this.config.sources?.[kind].length).map((kind) => LOADERS[kind]()),
+      SOURCE_KINDS.flatMap((kind) => (this.config.sources?.[kind] ?? []).map((entry) => load(kind, entry))),
     );
   }
 

@@ -1,5 +1,8 @@
 import { chmodSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
+import { Network } from '../../../src/base/connections.js';
+import { Trust } from '../../../src/base/network/trust.js';
+import { createAuthority, startProxy, startTlsFront } from '../../support/company-network.js';
 import { kubeconfigOf, refuse, startKubernetes } from '../../support/kubernetes.js';
 import { use } from '../../support/use.js';
 import { rig } from './rig.js';
@@ -74,6 +77,28 @@ describe('a kubeconfig', () => {
     cluster.intercept = () => refuse(401, 'Unauthorized');
     await expect(call('get', PODS)).rejects.toThrow('401');
     expect(other.requests).toEqual([]);
+  });
+
+  test("with a CA trusts no other for the cluster, though a proxy may have the company's", async () => {
+    const [own, company, plain] = await Promise.all([createAuthority(), createAuthority(), startKubernetes()].map(use));
+    const ask = async (signer, cluster) => {
+      const { url: server } = await use(startTlsFront(signer, plain.url));
+      const { call } = await rig([], {
+        network: new Network({}, new Trust(company.caFile)),
+        settings: ({ write }) => void write('kubeconfig', kubeconfigOf({ server, ...cluster })),
+      });
+      return call('get', PODS);
+    };
+    const pinned = { 'certificate-authority': own.caFile };
+    await expect(ask(company, pinned)).rejects.toThrow(/certificate.*only the cluster's own CA is trusted/);
+    expect(plain.requests).toEqual([]);
+    await ask(own, pinned);
+    await ask(company, {});
+    const proxy = await use(startProxy(own, { 'api.corp.test': plain.url }));
+    const front = await use(startTlsFront(company, proxy.url));
+    const proxyUrl = proxy.url.replace('http:', 'https:').replace(/\d+$/, front.port);
+    await ask(own, { ...pinned, server: 'https://api.corp.test', 'proxy-url': proxyUrl });
+    expect(plain.requests).toHaveLength(3);
   });
 
   test('with a proxy-url goes through it', async () => {

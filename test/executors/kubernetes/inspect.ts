@@ -1,7 +1,17 @@
 import { describe, expect, test } from '@jest/globals';
 import { VirtualClock } from '../../../src/base/virtual-clock.js';
 import { refuse } from '../../support/kubernetes.js';
-import { ago, app, condition, crashing, object, ownedBy, service, template } from '../../support/kubernetes-objects.js';
+import {
+  ago,
+  app,
+  condition,
+  crashing,
+  NOW,
+  object,
+  ownedBy,
+  service,
+  template,
+} from '../../support/kubernetes-objects.js';
 import { until } from '../../support/until.js';
 import { env, named, rig } from './rig.js';
 
@@ -93,7 +103,7 @@ describe('inspect', () => {
   });
 
   test('reports what it has when a list and a log never come', async () => {
-    const clock = new VirtualClock(Date.now());
+    const clock = new VirtualClock(NOW);
     const intercept = ({ path }) => (/events|log$/.test(path) ? new Promise(() => {}) : undefined);
     const { inspect, cluster } = await rig(broken(), { clock, intercept });
     const found = inspect();
@@ -122,7 +132,7 @@ describe('inspect', () => {
   });
 
   test('reads once for all the failing pods of a storm, until it is asked again, writes, or 2 s pass', async () => {
-    const clock = new VirtualClock(Date.now());
+    const clock = new VirtualClock(NOW);
     const { inspect, call, cluster } = await rig(app('cart', { pods: Array(6).fill(crashing()) }), { clock });
     const reads = async (pod) => {
       cluster.requests = [];

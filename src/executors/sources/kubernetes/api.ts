@@ -3,6 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { type Clock, sleep } from '../../../base/clock.js';
 import { tryParseJson } from '../../../base/json.js';
 import { connectErrorIn } from '../../../base/network/connect-error.js';
+import { certificateCure } from '../../../base/network/trust.js';
 import { oneLine, truncate } from '../../../base/text.js';
 import { CallError } from '../../../engine/executor.js';
 import { rootCauseOf } from '../../agent/fetch.js';
@@ -131,7 +132,7 @@ export class KubeApi {
     { query = {}, method, type = 'application/json', body }: Request,
     signal: AbortSignal,
   ): Promise<{ status: number; retryAfter?: number; text: string }> {
-    const { server, headers, pool } = await this.connection.session(signal);
+    const { server, headers, pool, hasOwnCa } = await this.connection.session(signal);
     const url = new URL(server + path);
     for (const [name, value] of Object.entries(query))
       if (value !== undefined) url.searchParams.set(name, String(value));
@@ -154,7 +155,11 @@ export class KubeApi {
       const unconnected = connectErrorIn(error);
       // The certificates in the kubeconfig may have been renewed since.
       if (unconnected) this.connection.forget();
-      const { message } = unconnected ?? rootCauseOf(error);
+      // The usual cure, `tls.ca_file`, does not count for such a cluster.
+      const message =
+        hasOwnCa && unconnected && certificateCure(unconnected.code)
+          ? `${unconnected.reason}; only the cluster's own CA is trusted for it`
+          : (unconnected ?? rootCauseOf(error)).message;
       throw new CallError(`the API server at ${url.host}: ${message}`, {
         isRetryable: true,
         notSent: unconnected !== undefined,

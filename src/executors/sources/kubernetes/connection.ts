@@ -14,6 +14,7 @@ export interface Session {
   server: string;
   headers: Credentials['headers'];
   pool: FetchPool;
+  hasOwnCa: boolean;
 }
 
 export class Connection {
@@ -71,13 +72,13 @@ export class Connection {
     if (!latest || !isDeepStrictEqual(latest.tls, tls)) {
       latest = {
         tls,
-        pool: this.networkOf(account).withTls(tls).fetchPool({ maxResponseSize: MOST_REPLY_BYTES }),
+        pool: this.networkOf(account).withOnlyCa(tls).fetchPool({ maxResponseSize: MOST_REPLY_BYTES }),
       };
       // After a certificate was renewed, the pool before it may still have requests in flight.
       this.pools.unshift(latest);
       for (const { pool } of this.pools.splice(2)) void pool.close();
     }
-    return { server, headers, pool: latest.pool };
+    return { server, headers, pool: latest.pool, hasOwnCa: tls.ca !== undefined };
   }
 
   private networkOf({ cluster: { proxyUrl } }: Account): Network {

@@ -34,8 +34,8 @@ export const createSource: CreateSource<'kubernetes'> = (settings, deps) => {
 
   return {
     tools: {
-      async inspect(input, { signal }) {
-        const release = await inspections.acquire(0, signal);
+      async inspect(input, { signal, rank }) {
+        const release = await inspections.acquire(rank, signal);
         return inspect(api, snapshots, input, signal).finally(release);
       },
       get: bounded(get),

@@ -3,6 +3,7 @@ import { notSentError } from '../../errors.js';
 import { ReplyTooLarge } from '../../http.js';
 import type { CreateSource, ToolContext, ToolOutput } from '../source.js';
 import { changes } from './changes/index.js';
+import { takeSlot } from './changes/slots.js';
 import { connectPrometheus } from './client.js';
 import { metrics } from './metrics.js';
 import { query } from './query.js';
@@ -21,7 +22,14 @@ export const createSource: CreateSource<'prometheus'> = (settings, deps) => {
         throw notSentError(`${error.message}; ask for fewer series, with more matchers, sum by (...) or topk`);
       });
   return {
-    tools: { query: handler(query), metrics: handler(metrics), changes: handler(changes) },
+    tools: {
+      query: handler(query),
+      metrics: handler(metrics),
+      async changes(input, context) {
+        const release = await takeSlot(context);
+        return handler(changes)(input, context).finally(release);
+      },
+    },
     async checkAccess(_needs, signal) {
       try {
         // A wrong tenant is not refused: it just has no series.

@@ -1,6 +1,5 @@
 // The tool `changes`.
 import { commonLabels, type Labels } from '../../../../alerts/alert.js';
-import { Slots } from '../../../../base/slots.js';
 import { plural } from '../../../../base/text.js';
 import { notSentError } from '../../../errors.js';
 import type { ToolOutput } from '../../source.js';
@@ -21,15 +20,7 @@ const CLOCK_SKEW = 300;
 const CLEAR_SCORE = 0.7;
 const [SUSPECTS_SHOWN, MOVES_SHOWN] = [10, 3];
 
-/** One call can hold 100 MB of samples. */
-const slots = new Slots(2);
-
 export async function changes(input: Input<'changes'>, asking: Asking): Promise<ToolOutput> {
-  const release = await slots.acquire(0, asking.signal);
-  return findChanges(input, asking).finally(release);
-}
-
-async function findChanges(input: Input<'changes'>, asking: Asking): Promise<ToolOutput> {
   const { by } = input;
   const period = periodOf(input, asking.now);
   const { series, warnings, leftOut } = await readSamples(matchersOf(input.selector), by, period, asking);

@@ -24,6 +24,8 @@ export interface GraphRequest {
   query: string;
   alerts: readonly Alert[];
   end: number;
+  /** The alerts' cluster, as `cluster=eu`, if the server is not known to be that cluster's. */
+  unconfirmed?: string;
 }
 
 const [HOUR, STEP] = [3600, 15];
@@ -35,7 +37,7 @@ const BARS_SHOWN = 20;
 /** Null if Prometheus has no values for these alerts. */
 export async function readGraph(
   prometheus: Prometheus,
-  { query, alerts, end }: GraphRequest,
+  { query, alerts, end, unconfirmed }: GraphRequest,
   masker: Masker,
   signal: AbortSignal,
 ): Promise<Graph | null> {
@@ -69,6 +71,7 @@ export async function readGraph(
     const shown = series.slice(0, MOST_LINES).map((each) => ({ ...each, labels: masker.value(each.labels) }));
     const known = shown.length > 1 ? commonLabels(shown) : {};
     const notes = [
+      unconfirmed && series.some(({ labels }) => !labels.cluster) && masker.evidence(`not known to be ${unconfirmed}`),
       series.length > MOST_LINES && 'more series are not shown',
       doubts.length > 0 && 'the data may be partial',
     ];
