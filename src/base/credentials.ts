@@ -74,10 +74,13 @@ export function credentialsIn(name: string, value: string): string[] {
   return namesCredential(name) || HOOK.test(name) ? [...found, ...secretAddress(text)] : found;
 }
 
-/** The environment is where tokens are kept, so a value there that looks like one counts under any name. */
 export function credentialsOfVariable(name: string, value: string): string[] {
   const file = fileOf(name);
-  if (file) return credentialsOfFile(basename(file), value);
+  return file ? credentialsOfFile(basename(file), value) : credentialsOrToken(name, value);
+}
+
+/** For variables and headers, where tokens are kept: a value there that looks like one counts under any name. */
+export function credentialsOrToken(name: string, value: string): string[] {
   const isToken = /^(?:[\w-]+|[\w+/]+=*|eyJ[\w.-]+)$/.test(value.trim()) && looksRandom(value);
   return credentialsIn(isToken ? 'token' : name, value);
 }

@@ -1,4 +1,4 @@
-import { credentialsIn, credentialsOfVariable, isPlainWord } from '../base/credentials.js';
+import { credentialsIn, credentialsOfVariable, credentialsOrToken, isPlainWord } from '../base/credentials.js';
 import { credentialsOfSetting } from '../pipeline/request/credentials.js';
 import type { Value } from '../base/yaml/index.js';
 import type { Expansions } from './expand.js';
@@ -34,7 +34,7 @@ export function findSecrets(root: Value, settings: Settings, expansions: Expansi
   const env = Object.fromEntries(variables);
   const secrets = [
     ...tokens.flatMap((token) => credentialsIn('token', token ?? '')),
-    ...named.flatMap(([name, value]) => credentialsIn(name, value)),
+    ...named.flatMap(([name, value]) => credentialsOrToken(name, value)),
     ...[...variables].flatMap(([name, value]) => credentialsOfVariable(name, value)),
     ...[...root.texts()].flatMap(([{ path }, text]) => {
       if (/^notifications\..*\.config\b/.test(path)) return credentialsOfSetting({ path, text }, env);

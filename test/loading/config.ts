@@ -76,6 +76,13 @@ notifications: { page: { channel: webhook, config: { url: "\${HOOK}" } } }`,
     });
   });
 
+  test("takes a server's header that looks like a token for one, whatever its name", () => {
+    const [forMcp, forPrometheus] = ['7f3a9c1e5b7d2f4a6c8e0b1d', '1b2c3d4e5f6a7b8c9d0e1f2a'];
+    const config = load(`mcp_servers: { logs: { url: "https://logs/mcp", headers: { X-Gateway: ${forMcp} } } }
+sources: { prometheus: { url: "https://mimir", headers: { X-Gateway: ${forPrometheus}, X-Scope-OrgID: payments-prod-1 } } }`);
+    expect(config.secrets).toEqual([forMcp, forPrometheus]);
+  });
+
   test('lists unset variables when offline', () => {
     const text = 'server: { port: "${A}" }\ndatabase: { url: "${B}" }\napprovals: { approvers: ["${C}"] }';
     expect(load(text, {}, true).unsetVariables).toEqual(['A', 'B', 'C']);

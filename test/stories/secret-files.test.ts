@@ -87,3 +87,41 @@ test("a provider's key, a gateway's token and a webhook's address are read again
   expect(await tocsin.ended(run_id)).toMatchObject({ status: 'completed' });
   expect(await until('the page', () => pager.requests[0])).toMatchObject({ url: `/${NEW}` });
 });
+
+test('the headers of an MCP server and of Prometheus are read again too, in mid-session', async () => {
+  const mcp = await use(
+    startTarget(({ method, headers, body }) => {
+      if (method !== 'POST') return { status: 405 };
+      const { id, method: asked, params } = JSON.parse(body);
+      const serverInfo = { name: 'logs', version: '1' };
+      const result = {
+        initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo },
+        'tools/list': {
+          tools: [{ name: 'tail', inputSchema: { type: 'object' }, annotations: { readOnlyHint: true } }],
+        },
+        'tools/call': { content: [{ type: 'text', text: `hello ${headers['x-ops']}` }] },
+      }[asked];
+      return result ? { body: { jsonrpc: '2.0', id, result } } : { status: 202 };
+    }),
+  );
+  const data = { resultType: 'vector', result: [{ metric: {}, value: [1, '1'] }] };
+  const prometheus = await use(startTarget(() => ({ body: { status: 'success', data } })));
+  const at = ({ url }) => ({ url, headers: { 'x-ops': '${file:a}' } });
+  const config = { mcp_servers: { logs: at(mcp) }, sources: { prometheus: at(prometheus) } };
+  const steps = [
+    { name: 'tail', executor: 'tool', executor_config: { tool: 'logs/tail' } },
+    { name: 'up', executor: 'tool', executor_config: { tool: 'prometheus/query', input: { query: 'up' } } },
+  ];
+  const tocsin = await use(
+    startTocsin({ config, pipelines: { p: { trigger: {}, steps } }, files: { 'config/a': OLD } }),
+  );
+  for (const secret of [OLD, NEW]) {
+    tocsin.site.write('config/a', secret);
+    const [{ run_id }] = await tocsin.send(alert(secret === OLD ? 'A' : 'B'));
+    const run = await tocsin.ended(run_id);
+    expect(run.status).toBe('completed');
+    expect([mcp, prometheus].map(({ requests }) => requests.at(-1).headers['x-ops'])).toEqual([secret, secret]);
+    expect(JSON.stringify(run)).toContain('hello [redacted]');
+  }
+  expect(mcp.requests.filter(({ body }) => body.includes('"initialize"'))).toHaveLength(1);
+});

@@ -42,7 +42,11 @@ export function proxyFor(target: URL, env: Env): Proxy | null {
   const url = URL.parse(written.includes('://') ? written : `http://${written}`);
   // The value is not quoted, since it may hold a password.
   if (!url || !/^https?:$/.test(url.protocol)) {
-    throw new ConnectError(`${name} names no HTTP proxy`, 'ERR_INVALID_URL', 'give it an http:// or https:// URL');
+    throw new ConnectError(
+      `${name} names no HTTP proxy`,
+      'ERR_INVALID_URL',
+      'give it an http:// or https:// URL, with any password percent-encoded',
+    );
   }
   const login = Buffer.from(`${unescape(url.username)}:${unescape(url.password)}`).toString('base64');
   return { url, headers: url.username ? { 'proxy-authorization': `Basic ${login}` } : {} };

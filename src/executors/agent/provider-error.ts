@@ -1,4 +1,6 @@
 import { APICallError } from 'ai';
+import { SHORTEST_SECRET } from '../../base/credentials.js';
+import { MASK } from '../../base/masker.js';
 import { connectErrorIn } from '../../base/network/connect-error.js';
 import { messageOf } from '../../base/text.js';
 import { CallError, type Failure } from '../../engine/executor.js';
@@ -40,11 +42,18 @@ export function providerError(error: unknown, provider: Provider, now: number): 
   }
   const said = error.data === undefined && responseBody ? responseBody : error.message;
   const cure = cureFor(status, responseBody, provider);
-  return failed(`answered HTTP ${status}${cure && ` (${cure})`}: ${said.replace(QUOTED_REQUEST, '')}`, {
+  return failed(`answered HTTP ${status}${cure && ` (${cure})`}: ${withoutSecrets(said, provider)}`, {
     isRetryable: PASSING.includes(status) || status >= 500,
     notSent: status < 500 && status !== 408,
     retryAfterMs: askedWait(error, now),
   });
+}
+
+/** The masker lets a header that is a plain word or a link pass, and only here could it come back. */
+function withoutSecrets(said: string, { headers }: Provider): string {
+  return Object.values(headers)
+    .filter(({ length }) => length >= SHORTEST_SECRET)
+    .reduce((text, value) => text.replaceAll(value, MASK), said.replace(QUOTED_REQUEST, ''));
 }
 
 function cureFor(status: number, body: string, { name, type, api_key, headers }: Provider): string {

@@ -39,6 +39,13 @@ describe.each(TYPES)('a provider of type %s', (type) => {
     });
   });
 
+  test('shows no header in an error, even one that is a plain word or a link', async () => {
+    const headers = { 'X-Door': 'swordfish', 'X-Route': 'https://inner.example/blue' };
+    const script = () => ({ status: 403, message: `unknown: ${Object.values(headers)}` });
+    const { fail } = await start(type, { script, provider: { headers } });
+    expect((await fail()).message).toContain('unknown: [redacted],[redacted]');
+  });
+
   test("sends its headers and its URL's query, and no key of its own where a header has one", async () => {
     const name = { anthropic: 'X-Api-Key', google: 'X-Goog-Api-Key', azure: 'Api-Key' }[type] ?? 'Authorization';
     const headers = { [name]: name === 'Authorization' ? `Bearer ${KEY}` : KEY, 'X-Team': 'sre' };
