@@ -19,3 +19,8 @@ export function readSmallFile(path: string): Buffer {
   }
   throw refusal(cause);
 }
+
+/** A file's text, without a byte order mark. Windows PowerShell writes UTF-16. */
+export function decodeFile(bytes: Buffer): string {
+  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
+}

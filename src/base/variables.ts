@@ -1,6 +1,6 @@
 // `${VAR}`, `${file:PATH}` and `${VAR:-default}`, as the config and executor configs write them. `$${` is a literal `${`.
 import { resolve } from 'node:path';
-import { readSmallFile } from './small-file.js';
+import { decodeFile, readSmallFile } from './small-file.js';
 import { messageOf } from './text.js';
 import { own } from './values.js';
 
@@ -72,9 +72,7 @@ export function lookUp({ name, fallback }: Named, env: Env): { value?: string; p
   }
   const file = resolve(dir, path);
   try {
-    const bytes = readSmallFile(file);
-    // Windows PowerShell writes UTF-16. Trimming also drops a byte order mark.
-    const value = bytes.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf16le' : 'utf8').trim() || fallback;
+    const value = decodeFile(readSmallFile(file)).trim() || fallback;
     return value === undefined ? { problem: `the file ${file} is empty` } : { value };
   } catch (error) {
     const isAbsent = (error as NodeJS.ErrnoException).code === 'ENOENT';

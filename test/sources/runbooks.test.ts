@@ -39,7 +39,7 @@ beforeAll(async () => {
   const folder = await use(
     scratch({
       'books/DiskFull.md': '\uFEFF# Disk full\r\nDelete logs.\r\n',
-      'books/db/DiskFull.md': 'Vacuum.',
+      'books/db/DiskFull.md': Buffer.from('\uFEFFVacuum.', 'utf16le'),
       'books/net/index.html': '<p>Check <b>DNS</b>.</p>',
       'books/all.md': '# All\n## Alert: "One"\n```\n# not a heading\n```\nFirst.\n## Two\nSecond.',
       'books/sender.token': 'not for reading',

@@ -1,7 +1,7 @@
 // The config's `sources`: each kind is one entry or a list, and an entry whose address came out empty is off.
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { resolve } from 'node:path';
+import { delimiter, resolve } from 'node:path';
 import { z } from 'zod';
 import type { Matcher } from '../../alerts/matchers.js';
 import type { Env } from '../../base/variables.js';
@@ -50,7 +50,8 @@ export function loadSources(
     path && resolve(dir, path.replace(/^~(?=\/|$)/, env.HOME ?? homedir()));
   return {
     kubernetes: entries(block.at('kubernetes'), written.kubernetes, (entry, place) => {
-      if (entry.kubeconfig) return { ...entry, kubeconfig: absolute(entry.kubeconfig) };
+      const files = entry.kubeconfig?.split(delimiter).map(absolute);
+      if (entry.kubeconfig) return { ...entry, kubeconfig: files?.filter(Boolean).join(delimiter) || entry.kubeconfig };
       if (!place.at('kubeconfig').isWritten) {
         if (entry.context) place.at('context').refuseKey('goes with `kubeconfig`');
         return entry;

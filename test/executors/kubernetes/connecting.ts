@@ -79,6 +79,21 @@ describe('a kubeconfig', () => {
     expect(other.requests).toEqual([]);
   });
 
+  test('may be a list of files, in UTF-16 too, of which the first to set something wins', async () => {
+    const other = await use(startKubernetes());
+    const { source } = await rig([], {
+      settings: (cluster) => ({
+        kubeconfig: [
+          '/nowhere/kubeconfig',
+          cluster.write('current', 'current-context: test'),
+          cluster.write('wide', Buffer.from(two(cluster, other, 'prod'), 'utf16le')),
+          cluster.kubeconfig,
+        ].join(':'),
+      }),
+    });
+    expect(await source.address()).toBe(`context test, ${other.url}`);
+  });
+
   test("with a CA trusts no other for the cluster, though a proxy may have the company's", async () => {
     const [own, company, plain] = await Promise.all([createAuthority(), createAuthority(), startKubernetes()].map(use));
     const ask = async (signer, cluster) => {

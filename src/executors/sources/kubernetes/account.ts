@@ -1,11 +1,12 @@
 // Where the API server is and who tocsin is to it, as the official client reads them.
 import { existsSync, readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
-import { dirname, resolve } from 'node:path';
+import { delimiter, dirname, resolve } from 'node:path';
 import { type Cluster, type Context, KubeConfig, type User } from '@kubernetes/client-node';
 import { parse } from 'yaml';
 import type { Network } from '../../../base/connections.js';
 import { suggest } from '../../../base/nearest.js';
+import { decodeFile } from '../../../base/small-file.js';
 import { messageOf } from '../../../base/text.js';
 import type { SourceSettings } from '../../../config/sources/index.js';
 import { notSentError } from '../../errors.js';
@@ -28,7 +29,7 @@ type Settings = Pick<SourceSettings['kubernetes'], 'kubeconfig' | 'context' | 'p
 
 export function loadAccount({ kubeconfig, context, path }: Settings): Account {
   try {
-    const [{ name, namespace = 'default' }, cluster, user] = kubeconfig ? fromFile(kubeconfig, context) : fromPod();
+    const [{ name, namespace = 'default' }, cluster, user] = kubeconfig ? fromFiles(kubeconfig, context) : fromPod();
     const isPlain = cluster.server.startsWith('http:');
     const config = new KubeConfig();
     // Like kubectl, it sends no credentials in the clear, unless the kubeconfig waives TLS.
@@ -53,30 +54,43 @@ function fromPod(): Chosen {
   return [config.contexts[0] as Context, cluster, config.getCurrentUser()];
 }
 
-function fromFile(file: string, wanted: string | undefined): Chosen {
-  const text = readFileSync(file, 'utf8');
-  if (!text.trim()) throw new Error('the file is empty');
+/** As kubectl reads a list in KUBECONFIG: it passes over a missing file, and the first to set something wins. */
+function fromFiles(list: string, wanted: string | undefined): Chosen {
+  const files = list.split(delimiter);
+  const present = files.filter((file) => existsSync(file));
+  const configs = (present.length > 0 ? present : files).flatMap(readConfig);
+  if (configs.length === 0) throw new Error('the file is empty');
+  const name = wanted ?? configs.map(({ currentContext }) => currentContext).find(Boolean);
+  if (!name) throw new Error('it has no current-context, so set `context`');
+  const contexts = configs.flatMap((config) => config.contexts);
+  const names = contexts.map((each) => each.name);
+  const context = contexts.find((each) => each.name === name);
+  if (!context) throw new Error(`it has no context "${name}"${suggest(name, names)}`);
+  const cluster = configs.flatMap(({ clusters }) => clusters).find((each) => each.name === context.cluster);
+  if (!cluster) throw new Error(`the cluster of its context "${name}" is not in it`);
+  return [context, cluster, configs.flatMap(({ users }) => users).find((each) => each.name === context.user) ?? null];
+}
+
+function readConfig(file: string): KubeConfig[] {
+  const text = decodeFile(readFileSync(file));
+  if (!text.trim()) return [];
   const config = new KubeConfig();
   config.loadFromString(text);
   config.makePathsAbsolute(dirname(file));
-  const name = wanted ?? config.currentContext;
-  const names = config.contexts.map((context) => context.name);
-  if (!name) throw new Error('it has no current-context, so set `context`');
-  const context = config.getContextObject(name);
-  if (!context) throw new Error(`it has no context "${name}"${suggest(name, names)}`);
-  config.setCurrentContext(name);
-  const [cluster, user] = [config.getCurrentCluster(), config.getCurrentUser()];
-  if (!cluster) throw new Error(`the cluster of its context "${name}" is not in it`);
-  return [context, cluster, user && withFilesOf(user, text, dirname(file))];
+  config.users = withFilesOf(config.users, text, dirname(file));
+  return [config];
 }
 
 /** The client overlooks `tokenFile`, and takes a plugin's path from the working directory. kubectl takes both from the file's. */
-function withFilesOf(user: User, text: string, dir: string): User {
-  const { users } = parse(text, { uniqueKeys: false }) as { users: { name: string; user?: { tokenFile?: string } }[] };
-  const tokenFile = users.find(({ name }) => name === user.name)?.user?.tokenFile;
-  if (tokenFile) return { ...user, token: undefined, authProvider: { config: { tokenFile: resolve(dir, tokenFile) } } };
-  const exec = user.exec as { command?: string } | undefined;
-  return exec?.command?.includes('/') ? { ...user, exec: { ...exec, command: resolve(dir, exec.command) } } : user;
+function withFilesOf(users: User[], text: string, dir: string): User[] {
+  const written = parse(text, { uniqueKeys: false }) as { users: { name: string; user?: { tokenFile?: string } }[] };
+  return users.map((user) => {
+    const tokenFile = written.users.find(({ name }) => name === user.name)?.user?.tokenFile;
+    if (tokenFile)
+      return { ...user, token: undefined, authProvider: { config: { tokenFile: resolve(dir, tokenFile) } } };
+    const exec = user.exec as { command?: string } | undefined;
+    return exec?.command?.includes('/') ? { ...user, exec: { ...exec, command: resolve(dir, exec.command) } } : user;
+  });
 }
 
 async function credentialsOf(config: KubeConfig): Promise<Credentials> {

@@ -1,6 +1,7 @@
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { LIMITS } from '../../../base/limits.js';
+import { decodeFile } from '../../../base/small-file.js';
 import { notSentError } from '../../errors.js';
 import type { Runbook } from './text.js';
 
@@ -22,7 +23,7 @@ export async function readFromFolder(dir: string, segments: string[]): Promise<R
     const stats = await stat(real);
     if (!stats.isFile()) continue;
     if (stats.size > LIMITS.runbookBytes) throw notSentError(`${path} is larger than ${LIMITS.runbookBytes} bytes`);
-    return { text: new TextDecoder().decode(await readFile(real)), isHtml: /\.html?$/i.test(path) };
+    return { text: decodeFile(await readFile(real)), isHtml: /\.html?$/i.test(path) };
   }
   return null;
 }
