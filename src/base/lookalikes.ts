@@ -5,6 +5,8 @@ import { isRecord, mapValues } from './values.js';
 
 export const MASK = '[redacted]';
 
+/** Loggers put colours between a name and its value. */
+export const COLOUR = /\x1b\[[\d;]{0,20}m/g;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----[^]*?(?:-----END [A-Z ]{1,50}-----|$)/g;
 const KNOWN_FORMS = new RegExp(
   `(?<![\\w-])(?:${[
@@ -27,6 +29,12 @@ const BY_POSITION = [
   /(\b(?:Bearer|Basic) )(?=[\w.~+/=-]{0,40}(?:[\d=_]|[a-z][A-Z]))[\w.~+/=-]{8,}/g,
   /(\bbearer )(?=[\w.~+/=-]{0,40}\d)[\w.~+/=-]{8,}/g,
   /(hooks\.slack\.com\/\w{1,20}\/)[\w/]{16,}/g,
+  // Well-known commands, which a script with `set -x` prints.
+  /((?<!\S)(?:-u|--user)[ =][^\s:]{1,100}:)\S+/g,
+  /(\b(?:mysql|mariadb)[^\n]{0,200}? -p)(?!-)\S+/g,
+  /(\b(?:mongo|sshpass)[^\n]{0,200}? -p ?)(?![-/])\S+/g,
+  /(\b(?:redis|valkey)-cli\b[^\n]{0,200}? -a )\S+/g,
+  /(<(?:\w{1,40}:)?\w{0,40}(?:password|secret|token|api_?key)>)[^<\n]{1,4000}(?=<\/)/gi,
 ];
 
 const QUOTE = String.raw`\\?["']`;
@@ -100,7 +108,7 @@ function isSecretVariable(name: string, value: string): boolean {
 }
 
 export function hideLookalikes(text: string): string {
-  const known = text.replace(PRIVATE_KEY, MASK).replace(KNOWN_FORMS, MASK);
+  const known = text.replace(COLOUR, '').replace(PRIVATE_KEY, MASK).replace(KNOWN_FORMS, MASK);
   return LEADS.reduce(
     hideValues,
     BY_POSITION.reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), known),

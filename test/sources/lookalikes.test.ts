@@ -40,11 +40,20 @@ test.each([
   'image: shop/auth:3f9c2ab → user-auth:v1.2.3; dial tcp auth:8080: refused; GET http://token:80/health',
   'config {User:cart Password:«hunter2» Port:80}',
   'DB_PASSWORD: «swordfish»',
+  '+ mysql -h db -uroot -p«hunter2» shop',
+  '+ curl -u admin:«hunter2» http://cart/health && redis-cli -h cache -a «hunter2» ping',
+  '<login><user>cart</user><wsse:Password>«two words»</wsse:Password></login>',
+  'systemctl stop mysql && mkdir -p /backup',
+  'usage: login <password> <host>',
   'Basic authentication is off; --token-file /var/run/token',
 ])('%s', (line) => {
   const masked = hideLookalikes(line.replace(/[«»]/g, ''));
   expect(masked).toBe(line.replace(/«[^»]*»/g, '[redacted]'));
   expect(hideLookalikes(masked)).toBe(masked);
+});
+
+test('colours between a name and its value do not keep it from being masked', () => {
+  expect(hideLookalikes('\x1b[36mpassword\x1b[0m=hunter2 user=cart')).toBe('password=[redacted] user=cart');
 });
 
 test("in data, a key, a variable's name or the flag before it gives a value away", () => {

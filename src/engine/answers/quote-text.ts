@@ -1,9 +1,9 @@
 // Whether a quote stands in a text. Spacing and escapes are ignored, since results are often JSON inside JSON.
+import { COLOUR } from '../../base/lookalikes.js';
 import { MASK } from '../../base/masker.js';
 
 const ENTITIES: Record<string, string> = { lt: '<', gt: '>', amp: '&', quot: '"', '#34': '"', '#39': "'", apos: "'" };
 const ESCAPE = /\\+(?:u([\da-fA-F]{4})|[nrt])?|&(lt|gt|amp|quot|apos|#3[49]);/g;
-const COLOUR = /\x1b\[[\d;]{0,20}m/g;
 const LEAST_CHARS = 8;
 const LEAST_LETTERS = 4;
 const MOST_PLACES_TRIED = 100_000;

@@ -13,13 +13,8 @@ const COPY_OF_MANIFEST = /last-applied|\/original$|objectset\.rio\.cattle\.io\/a
 const ABOUT_ONE = /(?:file|path|dir|name|ttl|enabled|timeout|seconds|expiry)$/i;
 const ALSO_SECRET = /(?:^|[_.-])(?:salt|pin|pw|psk|pepper|seed|licen[cs]e)$|(?:pass|pwd)$/i;
 
-/** The passwords of well-known commands and their files. Each pattern's first group stays. */
-const BY_POSITION = [
-  /((?<!\S)(?:-u|--user)[ =][^\s:]{1,100}:)\S+/g,
-  /(\b(?:mysql\w*|mariadb[\w-]*|mongo\w*|sshpass)\b[^\n]{0,200}? -p ?)(?!-)\S+/g,
-  /(\b(?:redis|valkey)-cli\b[^\n]{0,200}? -a )\S+/g,
-  /(\b(?:requirepass|masterauth) +|^[ \t]*password +(?![=:]))\S+/gm,
-];
+/** A password in Redis's and other such files. The first group stays. */
+const DIRECTIVE = /(\b(?:requirepass|masterauth) +|^[ \t]*password +(?![=:]))\S+/gm;
 /** Values that may have spaces in them: a YAML block, the rest of a file's line, an XML element. */
 const NAMED = [
   /^(?<indent>[ \t]*)(?<name>[\w.-]+):[ \t]*[|>][+-]?\r?\n(?<value>(?:\k<indent>[ \t].*(?:\r?\n|$))+)/dgm,
@@ -33,9 +28,7 @@ function isSecretName(name: string): boolean {
 
 /** For a setting's text or a whole file. It goes by position, so a password of any length or look is hidden. */
 function hideIn(whole: string, name: string = ''): string {
-  let text = truncate(whole, LONGEST_TEXT);
-
-  for (const pattern of BY_POSITION) text = text.replace(pattern, `$1${MASK}`);
+  let text = truncate(whole, LONGEST_TEXT).replace(DIRECTIVE, `$1${MASK}`);
   for (const pattern of NAMED) {
     let [kept, from] = ['', 0];
     for (const { groups, indices } of text.matchAll(pattern)) {
