@@ -11,7 +11,8 @@ export interface Description {
 
 const DETAIL_CHARS = 600;
 const MOST_VALUES = 8;
-const NAMED_ANNOTATIONS = ['value', 'current_value', 'threshold', 'impact', 'action', 'details', 'info'];
+const MOST_OTHER_ANNOTATIONS = 4;
+const NAMED_ANNOTATIONS = ['title', 'value', 'current_value', 'threshold', 'impact', 'action', 'details', 'info'];
 
 /** Why Grafana sent a resolve for an alert that has not recovered. */
 const NO_RECOVERY = {
@@ -31,9 +32,21 @@ export function describeAlert(alert: Alert): Description {
     cause && `Grafana ended it because ${cause}, so it may not have recovered.`,
     ...[annotations.description, annotations.message].map((text) => withoutLabelDump(text ?? '')),
     valuesText(alert),
-    ...NAMED_ANNOTATIONS.map((name) => annotations[name]?.trim() && `${name}: ${annotations[name]}`),
+    ...[...NAMED_ANNOTATIONS, ...otherWording(alert)].map((name) => {
+      const text = annotations[name]?.trim();
+      return text && text !== summary ? `${name}: ${text}` : '';
+    }),
   ];
   return { summary, details: lines(texts.filter((text) => text && !summary.includes(text))) };
+}
+
+/** A rule with none of the usual annotations keeps its words under names of its own, such as `Summary` or `text`. */
+function otherWording({ annotations }: Alert): string[] {
+  if ([annotations.summary, annotations.description, annotations.message].some((text) => text?.trim())) return [];
+  return Object.entries(annotations)
+    .filter(([name, text]) => !/^(__|grafana_|state$)/.test(name) && !/^(https?:\S*)?$/.test(text.trim()))
+    .slice(0, MOST_OTHER_ANNOTATIONS)
+    .map(([name]) => name);
 }
 
 /** The rule's own text and values say that its condition holds, which nobody knows, so they are left out. */

@@ -62,6 +62,20 @@ describe('the card says what the alert says', () => {
     expect((await posted('1 new alert')).body).toContain('c has 1% left.');
   });
 
+  test('a rule that keeps its words under other names is not left with only its name', async () => {
+    const { tocsin, posted } = await startWorld();
+    const annotations = {
+      Summary: 'db-1 is 97% full',
+      text: 'Full by noon',
+      __orgId__: '1',
+      wiki: 'https://w.example',
+    };
+    await tocsin.send(group('own', [{ ...firing({ alertname: 'Own' }), annotations }]));
+    const { body } = await posted('Firing: Own');
+    expect(body).toContain('Summary: db-1 is 97% full\ntext: Full by noon\n');
+    expect(body).not.toMatch(/__orgId__|wiki/);
+  });
+
   test('without Slack, the log has the figures', async () => {
     const { tocsin, messagesOf } = await startWorld({ slack: null });
     const [incident] = await tocsin.send(group('one', [volume('orders', '2.1%')]));
@@ -95,9 +109,9 @@ describe('Markdown', () => {
     const end = { end: { status: 'escalated', reason: '{{ steps.triage.summary }}' } };
     const pipelines = { told: { steps: [triage, end] }, asks: { steps: [signOff()] } };
     const { slack, fire, posted, drained } = await startWorld({ pipelines });
-    await fire('Unsure', { score: '0.4' }, { finding: ANSWER });
-    await fire('Told', { p: 'told' }, { finding: ANSWER });
-    await fire('Asks', { p: 'asks' }, { question: `\n${ANSWER}` });
+    await fire('Unsure', { score: '0.4' }, { summary: 'Cart is down', finding: ANSWER });
+    await fire('Told', { p: 'told' }, { summary: 'Cart is down', finding: ANSWER });
+    await fire('Asks', { p: 'asks' }, { summary: 'Cart is down', question: `\n${ANSWER}` });
     for (const head of ['Escalated: Unsure', 'Escalated: Told', 'Approval needed: Asks']) {
       expect((await posted(head)).body).toContain(IN_SLACK);
     }
