@@ -112,6 +112,8 @@ export interface ApprovalRequest {
   prompt: string;
   /** What the agents before it have quoted, as checked. */
   quotes?: Quote[];
+  /** What limits kept from the agents before it, each note led by its step. */
+  cut_short?: string[];
   /** Every side effect that the approval lets through, and the very next step even if it only reads. */
   previews: Preview[];
   /** The first of them. */
@@ -162,6 +164,8 @@ export interface Host {
   executors: ReadonlyMap<string, Executor>;
   /** In their place, one for this attempt alone. `tocsin replay` answers so from a recording. */
   executorFor?: (request: AttemptRequest) => Executor;
+  /** With `executorFor`: the `setupOf` of an executor that may not be called. */
+  setupOf?: (executor: string, config: Record<string, unknown>) => string | undefined;
   approvals: Approvals;
   /** Where `${VAR}` is looked up. */
   env: Readonly<Record<string, string | undefined>>;

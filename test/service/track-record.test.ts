@@ -32,7 +32,7 @@ async function start(step) {
   });
   const headers = { cookie: signedIn.headers.getSetCookie()[0].split(';')[0] };
   const page = async (path) => (await (await fetch(tocsin.app.url + path, { headers })).text()).replace(/\s+/g, ' ');
-  const mark = (id, verdict) => tocsin.post(`/api/runs/${id}/marks`, { verdict });
+  const mark = (id, verdict, step) => tocsin.post(`/api/runs/${id}/marks`, { verdict, step });
   let sent = 0;
   async function run(score, verdict) {
     const [{ run_id }] = await tocsin.send(group(`g${++sent}`, [firing({ alertname: `A${sent}`, score })]));
@@ -70,3 +70,22 @@ test("the pipeline's page follows what a gate has earned, and says when nobody m
   expect(await page('/pipelines/p')).toContain('Stale');
   expect(await page(`/runs/${await run('0.6')}`)).toContain('right 2 of 2 times, but none has been marked for 40 days');
 });
+
+test("a run's items are one mark, and their share of Wrong is kept", async () => {
+  const over = Array.from({ length: 10 }, (_, item) => item);
+  const { page, run, mark } = await start({
+    fan_out: { name: 'each', over, steps: [{ ...look, min_precision: 0.5 }] },
+  });
+  const markItems = async (wrong) => {
+    const id = await run('0.9');
+    for (const item of over) {
+      expect((await mark(id, item < wrong ? 'wrong' : 'right', `each/${item}/look`)).status).toBe(200);
+    }
+  };
+  await markItems(0);
+  expect(await page('/pipelines/p')).toMatch(/right 1 of 1 time.*Not earned/);
+  for (const wrong of [5, 5, 1]) await markItems(wrong);
+  expect(await page('/pipelines/p')).toContain('right 2 of 4 times');
+  for (let runs = 0; runs < 18; runs++) await markItems(0);
+  expect(await page('/pipelines/p')).toMatch(/right 20 of 22 times.*Earned/);
+}, 60_000);

@@ -120,13 +120,20 @@ test('a verdict is marked beside its approval, which that does not decide, and a
   expect(await marksOf(receipt)).toMatchObject([{ verdict: 'wrong', marks: [{ verdict: 'right' }, { by: BO }] }]);
 });
 
-test('what marks have earned does not pass to an agent whose instructions have changed in the config', async () => {
+test.each([
+  ['agent', 'Be careful.'],
+  ['verifier', 'Be strict.'],
+])('what marks have earned is lost when the config gives the %s other instructions', async (_who, instructions) => {
   const provider = await use(startProvider(() => answer(0.9, 'A bad deploy.')));
   const config = {
     providers: { main: { type: 'openai_compatible', base_url: provider.url } },
-    agents: { sre: { model: 'main/local', instructions: 'Be careful.' } },
+    agents: {
+      sre: { model: 'main/local', instructions: 'Be careful.' },
+      judge: { model: 'main/local', instructions: 'Be strict.' },
+    },
   };
-  const steps = [{ ...diagnose, executor: 'agent', min_precision: 0.5 }];
+  const verifier = { executor: 'agent', executor_config: { agent: 'judge' } };
+  const steps = [{ ...diagnose, executor: 'agent', verifier, min_precision: 0.5 }];
   const tocsin = await use(startTocsin({ config, pipelines: { down: { steps } } }));
   const run = async () => tocsin.ended((await tocsin.post('/api/runs', { pipeline: 'down' })).body.id);
   for (let marks = 0; marks < 6; marks++)
@@ -135,7 +142,7 @@ test('what marks have earned does not pass to an agent whose instructions have c
 
   await tocsin.kill();
   const { configFile } = tocsin.site;
-  writeFileSync(configFile, readFileSync(configFile, 'utf8').replace('Be careful.', 'Be bold.'));
+  writeFileSync(configFile, readFileSync(configFile, 'utf8').replace(instructions, 'Be bold.'));
   await tocsin.start();
   expect(await run()).toMatchObject({ status: 'escalated', steps: [{ track_record: { marks: 0 } }] });
 });

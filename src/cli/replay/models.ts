@@ -51,7 +51,10 @@ export class Models {
   readonly isSetUpAsThen = ({ request, value }: PastCall, config: Call['config']): boolean =>
     !this.isModel(request) || this.agent.setupOf?.(config) === value.setup;
 
-  isModel({ executor }: AttemptRequest): boolean {
+  readonly setupOf = (executor: string, config: Call['config']): string | undefined =>
+    this.isModel({ executor }) ? this.agent.setupOf?.(config) : undefined;
+
+  isModel({ executor }: Pick<AttemptRequest, 'executor'>): boolean {
     return executor === 'agent' && !this.plugins.has(executor);
   }
 

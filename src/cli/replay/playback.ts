@@ -37,6 +37,7 @@ export interface Stage {
   env: Env;
   stepTimeoutSeconds: number;
   prices?: Host['prices'];
+  setupOf?: Host['setupOf'];
   calls: Answers<AttemptRequest, Attempt>;
   approvals: Answers<ApprovalRequest, PastApproval['value']>;
   standing: NonNullable<Host['standing']>;
@@ -71,6 +72,7 @@ export class Playback {
       ask: (request, signal) => this.decide(request, signal),
       standing: (question) => clock.hold(stage.standing(question)),
       prices: stage.prices,
+      setupOf: stage.setupOf,
       env: stage.env,
       masker: new Masker(),
       stepTimeoutSeconds: stage.stepTimeoutSeconds,

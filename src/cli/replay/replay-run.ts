@@ -56,7 +56,7 @@ function figureOf(answer: PastGate['answer']): Promise<Standing> {
   return 'error' in answer ? Promise.reject(new Error(answer.error)) : Promise.resolve(answer);
 }
 
-export interface Edit extends Pick<Stage, 'pipeline' | 'prices' | 'standing' | 'holds' | 'liveExecutor'> {
+export interface Edit extends Pick<Stage, 'pipeline' | 'prices' | 'standing' | 'holds' | 'setupOf' | 'liveExecutor'> {
   /** Today's, for a variable that the run's pipeline did not have. */
   env: Env;
   /** The config's. */

@@ -66,6 +66,7 @@ export class Replay {
       ...edit,
       standing: (question) => archive.standing(question),
       holds: models.isSetUpAsThen,
+      setupOf: models.setupOf,
       liveExecutor: asked ? (request, now) => models.executorFor(request, run, now, asked) : undefined,
     });
     const { lack } = played;

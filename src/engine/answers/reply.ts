@@ -28,6 +28,8 @@ interface CallFacts {
   /** A timeout ended it. */
   wasGivenUp?: true;
   setup?: string;
+  /** That of the step's verifier, whether or not it is then asked. */
+  verifierSetup?: string;
 }
 
 /** `noLook`, a stored name, says which tools failed if all did. */

@@ -1,7 +1,8 @@
 // A step's attempts: retries after errors, restating after an invalid answer, and asking again for a guardrail.
 import type { Labels } from '../../alerts/alert.js';
 import { backOff } from '../../base/clock.js';
-import type { Draft } from '../../pipeline/request/draft.js';
+import { keyOf } from '../../base/hash.js';
+import { type Draft, fillDraft } from '../../pipeline/request/draft.js';
 import type { Step } from '../../pipeline/types.js';
 import type { Variables } from '../../pipeline/template/types.js';
 import { addUsage } from '../budget.js';
@@ -134,6 +135,7 @@ export class Attempts {
       isVerified: isOwn && step.verifier !== null,
       timeoutMs: (step.timeout_seconds ?? run.host.stepTimeoutSeconds) * 1000,
     };
+    if (request.isVerified) request.verifierSetup = () => this.verifierSetup();
     if (isOwn && step.agent) {
       request.grounding = {
         ...step.agent,
@@ -168,6 +170,20 @@ export class Attempts {
     return attempt;
   }
 
+  /** It is read with the step's own call, so that answers which skip the verifier share a track record with the rest. */
+  private verifierSetup(): string | undefined {
+    const { verifier } = this.step;
+    const { host } = this.scope.run;
+    if (!verifier) return undefined;
+    try {
+      const config = fillDraft(verifier.config.render(this.context), host.env, host.masker);
+      return host.setupOf?.(verifier.executor, config) ?? host.executors.get(verifier.executor)?.setupOf?.(config);
+    } catch {
+      // The verifier's own call reports a config that cannot be made.
+      return undefined;
+    }
+  }
+
   private noteWork(attempt: Attempt, isOwn: boolean): void {
     const { record } = this;
     const { run } = this.scope;
@@ -182,7 +198,9 @@ export class Attempts {
     }
     if (!isOwn) return;
     if (attempt.model) record.model = attempt.model;
-    if (attempt.setup) record.setup = attempt.setup;
+    const { setup, verifierSetup } = attempt;
+    if (verifierSetup) record.setup = keyOf([setup ?? null, verifierSetup]).slice(0, 8);
+    else if (setup) record.setup = setup;
     if (attempt.toolCalls) {
       this.toolCalls = this.toolCalls.concat(attempt.toolCalls);
       record.tool_calls = (record.tool_calls ?? []).concat(attempt.toolCalls);

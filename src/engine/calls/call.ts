@@ -30,6 +30,7 @@ export interface AttemptRequest extends Pick<Call, CallFields | 'shorterPrompt'>
   isApproved: boolean;
   /** A verifier will judge its tool calls. */
   isVerified: boolean;
+  verifierSetup?: () => string | undefined;
   /** The fields of an agent's answer that its guardrail reads. */
   checkedFields?: string[];
   grounding?: Grounding;
@@ -146,6 +147,8 @@ export async function callInTime(
   if (cost !== undefined) attempt.cost = cost;
   attempt.tookMs = timer.usedMs;
   if (executor.setupOf) attempt.setup = executor.setupOf(config);
+  const verifierSetup = request.verifierSetup?.();
+  if (verifierSetup) attempt.verifierSetup = verifierSetup;
   run.budget.inFlight.delete(costSoFar);
   run.budget.reserve(attempt);
   if (resumed && !call.mayAct) attempt.resumed = true;

@@ -48,7 +48,7 @@ export const verdictsOfIncidents = query((sql, p: Params<{ incidents: string[] }
 export const latestOfRecord = query((sql, p: Params<{ record: string; limit: number }>) =>
   sql
     .selectFrom('marked_verdicts')
-    .select(['score', 'is_right', 'marked_at'])
+    .select(['run_id', 'score', 'is_right', 'marked_at'])
     .where('record_key', '=', p.record)
     .orderBy('marked_at', 'desc')
     .orderBy('run_id', 'desc')
