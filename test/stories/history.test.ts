@@ -77,6 +77,23 @@ test('the next incident knows what was found and done, but not what was marked w
   expect((await historyOf(labelsOf('cart-5c6f7d8b9-hjklm', { team: 'own' }))).history).toEqual(['mine']);
 }, 60_000);
 
+test('a mark stays with the words that it was about', async () => {
+  const answer = ({ message }) => ({
+    confidence: 0.9,
+    summary: message.startsWith('Next') ? 'Wait.' : 'A bad deploy.',
+  });
+  const advise = { ...diagnose, name: 'advise', prompt_template: 'Next?' };
+  const { tocsin, send } = await start(() => ({ down: { trigger: {}, steps: [diagnose, advise] } }), answer);
+  const incident = async (pod, mark) => {
+    const { id, steps } = await tocsin.ended((await send(labelsOf(`cart-5c6f7d8b9-${pod}`))).run_id);
+    if (mark) await tocsin.post(`/api/runs/${id}/marks`, mark);
+    return JSON.parse(steps[0].prompt);
+  };
+  await incident('bcdfg', { verdict: 'right', step: 'diagnose' });
+  expect(await incident('hjklm', { verdict: 'wrong' })).toMatchObject([{ verdict: 'Wait.', mark: null }]);
+  expect(await incident('qwrtz')).toMatchObject([{ verdict: null, mark: 'wrong' }, { verdict: null }]);
+}, 60_000);
+
 test('a quote from the history is no evidence', async () => {
   const summary = 'The connection pool of the ledger was exhausted.';
   const answer = () => ({ confidence: 0.9, summary, quotes: [summary, 'Now the queue is growing'] });

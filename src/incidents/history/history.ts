@@ -7,8 +7,9 @@ import type { EndedStatus } from '../../engine/result.js';
 import { earlierIncidents, endedRunsOf, incidentsWithoutHistoryKey } from '../../store/queries/history.js';
 import { updateIncident } from '../../store/queries/incidents.js';
 import type { Db, Store } from '../../store/store.js';
-import type { Incident, MarkedVerdict, Run } from '../../store/tables.js';
+import type { Incident, MarkedVerdict, Offer, Run } from '../../store/tables.js';
 import { markedVerdictsOf } from '../marks/mark-view.js';
+import { verdictKey } from '../marks/offers.js';
 import { historyKey } from './history-key.js';
 
 const MOST_EARLIER = 5;
@@ -18,6 +19,8 @@ const COUNTED_DAYS = 30;
 
 type Times = Pick<Incident, 'id' | 'opened_at' | 'closed_at'>;
 type EndedRun = Pick<Run, 'id' | 'incident_id' | 'status' | 'verdict' | 'marked'>;
+
+type Finding = Pick<Offer, 'summary' | 'score'> & { key?: string };
 
 export interface Recurrence {
   /** With this one. At `isCut` there were more. */
@@ -59,18 +62,28 @@ async function recall(db: Db, key: string, incidents: Times[]): Promise<EarlierI
   // A follow-up run may have been about another service of the group.
   const runs = ended.filter(({ verdict }) => (verdict?.history_key ?? key) === key);
   const verdicts = await markedVerdictsOf(db, runs);
+  // An agent that reads its history may give the same words again, and only one of them be marked.
+  const refuted = new Set(runs.flatMap((run) => (run.marked === 'wrong' ? (findingOf(run)?.summary ?? []) : [])));
   return incidents.map((incident) => {
     const isOwn = ({ incident_id }: { incident_id: string }): boolean => incident_id === incident.id;
-    return earlierIncident(incident, runs.filter(isOwn), verdicts.filter(isOwn));
+    return earlierIncident(incident, runs.filter(isOwn), verdicts.filter(isOwn), refuted);
   });
 }
 
 /** `runs` has the latest first. */
-function earlierIncident(incident: Times, runs: EndedRun[], verdicts: MarkedVerdict[]): EarlierIncident {
+function earlierIncident(
+  incident: Times,
+  runs: EndedRun[],
+  verdicts: MarkedVerdict[],
+  refuted: Set<string>,
+): EarlierIncident {
   const answered = runs.filter((run) => findingOf(run) !== null);
   // An unmarked run may just repeat what was marked wrong in another, so the latest marked one speaks for all.
   const run = runs.find(({ marked }) => marked !== null) ?? answered[0] ?? runs[0];
-  const finding = run && run.marked !== 'wrong' ? findingOf(run) : null;
+  const found = run && run.marked !== 'wrong' ? findingOf(run) : null;
+  // Right on another step of the run says nothing of this answer.
+  const isMarked = verdicts.some(({ run_id, key }) => run_id === run?.id && key === (found?.key ?? key));
+  const finding = found && (isMarked || !refuted.has(found.summary)) ? found : null;
   const marks = verdicts.flatMap((each) => each.marks).sort((a, b) => a.at - b.at);
   const wrong = marks.filter(({ verdict }) => verdict === 'wrong');
   // Whoever called a wrong verdict right is no authority on the cause.
@@ -82,7 +95,7 @@ function earlierIncident(incident: Times, runs: EndedRun[], verdicts: MarkedVerd
     verdict: finding?.summary ?? null,
     confidence: finding?.score ?? null,
     status: (run?.status as EndedStatus | undefined) ?? null,
-    mark: run?.marked ?? null,
+    mark: isMarked ? (run?.marked ?? null) : null,
     marks: { right: marks.length - wrong.length, wrong: wrong.length },
     cause: witnesses.findLast(({ cause }) => cause)?.cause ?? null,
     actions: runs
@@ -93,8 +106,9 @@ function earlierIncident(incident: Times, runs: EndedRun[], verdicts: MarkedVerd
 }
 
 /** Runs of version 0.1.0 have no `offers`, and a score only if an agent or a check gave one. */
-function findingOf({ verdict }: EndedRun): { summary: string; score: number } | null {
+function findingOf({ verdict }: EndedRun): Finding | null {
   const { offers, history_key, confidence: score = null, summary } = verdict ?? {};
-  if (history_key) return offers?.findLast((offer) => offer.summary) ?? null;
+  const offer = offers?.findLast((each) => each.summary);
+  if (history_key) return offer ? { ...offer, key: verdictKey(offer) } : null;
   return score !== null && summary ? { summary, score } : null;
 }
