@@ -1,12 +1,17 @@
-// `tocsin run` on a real terminal, which `script` provides.
+// `tocsin run` and `tocsin replay` on a real terminal, which `script` provides.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { requireProgram } from '../support/programs.js';
+import { answer, startProvider } from '../support/provider.js';
 import { createSite } from '../support/site.js';
 import { startTarget } from '../support/target.js';
-import { BIN } from '../support/tocsin.js';
+import { BIN, startTocsin } from '../support/tocsin.js';
 import { until } from '../support/until.js';
+import { closeAfterEach, use } from '../support/use.js';
+
+closeAfterEach();
 
 let target, site, child;
 
@@ -29,10 +34,10 @@ afterEach(async () => {
   site.remove();
 });
 
-function onTerminal(alertArgument) {
-  const command = `exec "${process.execPath}" "${BIN}" run pipelines/p.yaml --alert ${alertArgument}`;
+function onTerminal(args, cwd = site.dir) {
+  const command = `exec "${process.execPath}" "${BIN}" ${args}`;
   const env = { PATH: process.env.PATH, TERM: 'xterm', TOKEN: 'a-long-secret' };
-  child = spawn(requireProgram('script', 'bsdutils'), ['-qec', command, '/dev/null'], { cwd: site.dir, env });
+  child = spawn(requireProgram('script', 'bsdutils'), ['-qec', command, '/dev/null'], { cwd, env });
   let screen = '';
   let answered = 0;
   child.stdout.setEncoding('utf8').on('data', (text) => (screen += text));
@@ -48,7 +53,7 @@ function onTerminal(alertArgument) {
 }
 
 test('it asks one question at a time, takes no answer typed ahead, and sends only what was confirmed', async () => {
-  const terminal = onTerminal('alert.json');
+  const terminal = onTerminal('run pipelines/p.yaml --alert alert.json');
   await terminal.answer('Approve each/0/ok?', 'y\ny\n');
   await terminal.answer('Approve each/1/ok?', 'yes\n');
   expect(target.requests).toEqual([]);
@@ -64,9 +69,33 @@ test('it asks one question at a time, takes no answer typed ahead, and sends onl
 });
 
 test('it can ask when the alert came through stdin, and Ctrl-C at a question cancels', async () => {
-  const terminal = onTerminal('- < alert.json');
+  const terminal = onTerminal('run pipelines/p.yaml --alert - < alert.json');
   await terminal.answer('Approve each/0/ok?', '\x03');
   expect(await terminal.exited).toBe(1);
   expect(terminal.screen()).toContain('Status: cancelled');
   expect(target.requests).toEqual([]);
 });
+
+test('a replay shows its estimate, and asks a model only after a yes', async () => {
+  const provider = await use(startProvider(() => answer(0.9, 'A bad deploy.')));
+  const look = { name: 'look', executor: 'agent', executor_config: { agent: 'sre' }, prompt_template: 'Why?' };
+  const config = {
+    providers: { main: { type: 'openai_compatible', base_url: provider.url } },
+    agents: { sre: { model: 'main/local' } },
+  };
+  const tocsin = await use(startTocsin({ config, pipelines: { p: { steps: [look] } } }));
+  await tocsin.ended((await tocsin.post('/api/runs', { pipeline: 'p' })).body.id);
+  const { dir, configFile } = tocsin.site;
+  writeFileSync(`${dir}/p.yaml`, JSON.stringify({ steps: [{ ...look, prompt_template: 'Why, really?' }] }));
+
+  for (const [keys, requests, outcome] of [
+    ['\n', 1, '1 unanswered'],
+    ['y\n', 2, '1 the same'],
+  ]) {
+    const terminal = onTerminal(`replay p.yaml --ask-models --config "${configFile}"`, dir);
+    await terminal.answer('Go on?', keys);
+    expect(await terminal.exited).toBe(0);
+    expect(terminal.screen()).toMatch(new RegExp(`about 1 call for 1 run[^]*Go on[^]*${outcome}`));
+    expect(provider.requests).toHaveLength(requests);
+  }
+}, 90_000);

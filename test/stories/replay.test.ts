@@ -129,6 +129,11 @@ test("a changed call waits for --ask-models, and its tools answer from the run o
   const { url, body } = prometheus.requests.at(-1);
   expect(Number(/time=([\d.]+)/.exec(url + body)[1]) * 1000).toBeCloseTo(Date.parse(run.started_at), -1);
 
+  await tocsin.post(`/api/runs/${run.id}/marks`, { verdict: 'right' });
+  expect((await replay([{ ...edited[0], min_precision: 0.9 }], '--ask-models')).stdout).toMatch(
+    /has been marked for this prompt and model[^]*The marks are about the old answers/,
+  );
+
   provider.script = asking(useTool('ops__logs', { pod: 'cart-2' }));
   expect((await replay(edited, '--ask-models')).stdout).toMatch(
     /Unanswered\n.*look: ops\/logs {"pod":"cart-2"}: the run did not make this call/,

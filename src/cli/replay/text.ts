@@ -70,14 +70,19 @@ function runLine(run: Outcome, paint: Paint): string {
   const facts = [id, utcMinute(created_at), confidence !== null && score(confidence, null), marked];
   const details = [
     ...why.slice(1, MOST_LISTED),
+    ...(asked_anew && after?.reason ? [after.reason] : []),
     ...(asked_anew && after?.summary ? [`new answer: ${after.summary}`] : []),
     ...real_causes.map((cause) => `real cause: ${cause}`),
   ].map((line) => `\n  ${safe(brief(line, 400))}`);
   return [...facts, alert && safe(brief(alert, 60))].filter(Boolean).join('  ') + details.join('');
 }
 
-function marksText({ marks: { right, wrong } }: Summary): string {
-  if (right.runs + wrong.runs === 0) return 'None of the answers that were replayed is marked.';
+function marksText({ marks: { right, wrong }, runs }: Summary): string {
+  if (right.runs + wrong.runs === 0) {
+    return runs.some(({ mark, asked_anew }) => mark && asked_anew)
+      ? 'The marks are about the old answers, so they do not score the new ones.'
+      : 'None of the answers that were replayed is marked.';
+  }
   const row = (name: string, ...cells: (string | number)[]): string =>
     name.padEnd(14) + cells.map((cell) => String(cell).padStart(15)).join('');
   return [
