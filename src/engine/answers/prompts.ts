@@ -61,7 +61,8 @@ export function withResumedNote(prompt: string): string {
 export function restatePrompt(answer: string, problem: string): string {
   return paragraphs(
     `The answer below could not be used, because ${problem}. Restate it. Do not do the work again, call no tools, ` +
-      'and add nothing that it does not say. If it holds no finding, say so, with a confidence of 0.',
+      'and add nothing that it does not say. If it holds no finding, say so, with a confidence of 0. If it does not ' +
+      'say how sure it is, in a number or in words, do not guess: give a confidence of 0.',
     `<answer>\n${answer}\n</answer>`,
   );
 }
