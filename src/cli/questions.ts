@@ -10,10 +10,11 @@ const NOBODY = 'there is no terminal to ask on';
 const paint = painter(process.stderr);
 
 export function askApproval(keyboard: Keyboard): Ask {
-  return async ({ step, prompt, quotes = [], previews, min_approvals: quorum }, signal) => {
+  return async ({ step, prompt, quotes = [], cut_short = [], previews, min_approvals: quorum }, signal) => {
     const text = [
       paint(['yellow', 'bold'], safe(`Approval needed at ${step}`)),
       prompt && quoted(prompt),
+      ...cut_short.map((note) => safe(`Cut short: ${note}`)),
       ...quotes.map(({ text, source }) => `${safe(`Checked quote, from ${source}:`)}\n${quoted(text)}`),
       ...previews.map(announce),
       quorum > 1 && `The service would need ${plural(quorum, 'person', 'people')}; here your answer stands for all.`,

@@ -17,7 +17,15 @@ test('an agent that meets a 500, a long log, a small window and its last turn st
   const step = { name: 'look', executor: 'agent', executor_config: { agent: 'look' }, prompt_template: 'Why?' };
   const tocsin = await use(
     startTocsin({
-      pipelines: { triage: { trigger: {}, steps: [{ ...step, confidence_threshold: 0.6 }] } },
+      pipelines: {
+        triage: { trigger: {}, steps: [{ ...step, confidence_threshold: 0.6 }] },
+        asks: {
+          steps: [
+            { ...step, confidence_threshold: 0.4 },
+            { name: 'sign', executor: 'human', prompt_template: 'Restart?' },
+          ],
+        },
+      },
       config: {
         slack: slack.config,
         providers: { main: { type: 'openai_compatible', base_url: provider.url } },
@@ -44,4 +52,9 @@ test('an agent that meets a 500, a long log, a small window and its last turn st
   ]);
   expect(faults).toEqual([]);
   await slack.waitFor('Cut short: the agent reached its last turn');
-});
+
+  await tocsin.post('/api/runs', { pipeline: 'asks' });
+  const [{ id }] = await tocsin.pendingApprovals(1);
+  expect((await slack.waitFor('Cut short: look: the agent reached its last turn')).body).toContain('Approval needed');
+  expect((await tocsin.get(`/api/approvals/${id}`)).cut_short[0]).toMatch(/^look: .*last turn/);
+}, 60_000);

@@ -42,8 +42,11 @@ export async function runApproval(approval: Approval, scope: Scope, record: Step
   const { timeout_seconds } = approval;
   const shown = { previews, preview: previews[0] ?? null };
   const request: ApprovalRequest = { ...asked, ...shown, key, step: path, prompt, timeout_seconds };
-  const quotes = quotesOf(scope.outputs.records());
+  const before = scope.outputs.records();
+  const quotes = quotesOf(before);
   if (quotes.length > 0) request.quotes = quotes;
+  const cutShort = before.flatMap(({ step, cut_short = [] }) => cut_short.map((note) => `${step}: ${note}`));
+  if (cutShort.length > 0) request.cut_short = cutShort.slice(0, MOST_DESCRIBED);
   record.status = 'waiting';
   record.attempts = 1;
   branch.branchSlot.leave();

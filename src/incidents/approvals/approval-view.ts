@@ -13,6 +13,7 @@ export interface ApprovalView
     Pick<Approval, 'id' | 'run_id' | 'incident_id' | 'pipeline' | 'status' | 'decision'>,
     Pick<Approval['request'], 'step' | 'prompt' | 'approvers' | 'min_approvals' | 'while_firing'> {
   quotes: Quote[];
+  cut_short: string[];
   previews: PreviewView[];
   preview: PreviewView | null;
   votes: (Omit<Vote, 'ids' | 'at'> & { at: string })[];
@@ -38,6 +39,7 @@ export function approvalView(approval: Approval, { credentials }: Masker): Appro
     step,
     prompt,
     quotes: mapStrings(approval.request.quotes ?? [], credentials),
+    cut_short: approval.request.cut_short ?? [],
     previews,
     preview: previews[0] ?? null,
     approvers,

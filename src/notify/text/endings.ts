@@ -5,7 +5,7 @@ import type { RunReport } from '../../engine/host.js';
 import type { Action, EndedBy, RunResult, StepResult } from '../../engine/result.js';
 import { brief, briefMarkdown, type Line, score, type Span } from '../../base/lines.js';
 import { printValue } from '../../pipeline/template/index.js';
-import { evidenceLines } from './evidence.js';
+import { cutShortLines, evidenceLines } from './evidence.js';
 
 const MOST_LISTED = 50;
 
@@ -116,7 +116,7 @@ function findingLines(step: StepResult | undefined, reason: string): Line[] {
   if (confidence !== null) {
     lines.push([`Confidence ${score(confidence, threshold)}${threshold === null ? '' : `, threshold ${threshold}`}`]);
   }
-  if (step.cut_short) lines.push([`Cut short: ${brief(step.cut_short.join('; '), 400)}`]);
+  lines.push(...cutShortLines(step.cut_short));
   if (verifier) lines.push([`Verifier ${score(verifier.confidence)}: `, briefMarkdown(verifier.summary, 600)]);
   return lines;
 }

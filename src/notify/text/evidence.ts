@@ -19,3 +19,7 @@ export function evidenceLines(evidence: readonly Evidence[]): Line[] {
     ...each.lines.map((code): Line => [{ code }]),
   ]);
 }
+
+export function cutShortLines(notes: readonly string[] | undefined): Line[] {
+  return notes ? [[`Cut short: ${brief(notes.join('; '), 400)}`]] : [];
+}

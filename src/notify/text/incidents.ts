@@ -7,7 +7,7 @@ import { earlierTitle } from '../../incidents/runs/run-headline.js';
 import type { IncidentEvent } from '../../incidents/events.js';
 import type { Approval, Incident } from '../../store/tables.js';
 import { quotedEvidence } from '../../engine/evidence.js';
-import { evidenceLines } from './evidence.js';
+import { cutShortLines, evidenceLines } from './evidence.js';
 
 export type ApprovalState = Pick<Approval, 'status' | 'request' | 'votes' | 'decision'>;
 
@@ -184,6 +184,7 @@ export function approvalLines(incident: Incident, approval: ApprovalState): Line
     approvalHead(incident, approval),
     approvalStateLine(approval),
     [{ markdown: truncate(approval.request.prompt, 2000) }],
+    ...cutShortLines(approval.request.cut_short),
     ...evidenceLines(quotedEvidence(approval.request.quotes)),
   ];
 }

@@ -53,7 +53,7 @@ const step = z.object({
   side_effect_outcome: z.enum(['done', 'failed', 'unknown']).optional(),
   request: data.optional(),
   model: text.optional(),
-  setup: text.optional().describe("A hash of its agent's entry in the config."),
+  setup: text.optional().describe("A hash of its agent's and its verifier's entries in the config."),
   usage: usage.optional(),
   cost: cost.optional(),
   tool_calls: z
@@ -131,6 +131,7 @@ const Approval = z.object({
   step: text,
   prompt: text,
   quotes,
+  cut_short: z.array(text).describe('What limits kept from the agents before it.'),
   previews: z.array(preview).describe('Every side effect that it lets through.'),
   preview: preview.nullable().describe('The first of them.'),
   approvers: z.array(text).nullable().describe('Null: operators only.'),

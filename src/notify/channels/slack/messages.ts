@@ -2,7 +2,7 @@
 import { previewsOf } from '../../../engine/approvals/preview.js';
 import { type Line, maskLines } from '../../../base/lines.js';
 import { quotedEvidence } from '../../../engine/evidence.js';
-import { evidenceLines } from '../../text/evidence.js';
+import { cutShortLines, evidenceLines } from '../../text/evidence.js';
 import { approvalHead, approvalStateLine } from '../../text/incidents.js';
 import { publicUrl } from '../../text/links.js';
 import { earlierTitle, titledFor } from '../../../incidents/runs/run-headline.js';
@@ -83,6 +83,7 @@ function renderApproval({ config, masker }: Service, incident: Incident, approva
       approvalHead(incident, approval),
       ...(pending ? [] : [stateLine]),
       [{ markdown: request.prompt.slice(0, MOST_READ) }],
+      ...cutShortLines(request.cut_short),
       ...evidenceLines(quotedEvidence(request.quotes)),
       ...(hasButtons ? [[IN_THREAD]] : []),
     ],

@@ -1,6 +1,7 @@
 import { previewsOf } from '../../../engine/approvals/preview.js';
 import { quotedEvidence } from '../../../engine/evidence.js';
 import type { Preview } from '../../../engine/host.js';
+import { cutShortLines } from '../../../notify/text/evidence.js';
 import { approvalStateLine, titleOf } from '../../../notify/text/incidents.js';
 import { titledFor } from '../../../incidents/runs/run-headline.js';
 import { found } from '../../../incidents/refusal.js';
@@ -29,6 +30,7 @@ export async function approvalPage({ service: { store }, id }: PageRequest): Pro
     <div id="verdict" class="card verdict ${toneOf(status)}">
       <div class="why">${badge(status)} ${showLines([approvalStateLine(approval)])}</div>
       ${request.prompt && html`<div class="prose">${showMarkdown(request.prompt)}</div>`}
+      ${request.cut_short && showLines(cutShortLines(request.cut_short))}
       ${facts({
         'Who may decide': request.approvers?.join(', ') ?? 'Any operator',
         Asked: time(approval.created_at),
