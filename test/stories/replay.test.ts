@@ -142,7 +142,10 @@ test("a changed call waits for --ask-models, and its tools answer from the run o
 
   const config = readFileSync(tocsin.site.configFile, 'utf8');
   writeFileSync(tocsin.site.configFile, config.replace('main/local', 'main/larger'));
-  expect(await replay([look()], '--json')).toMatchObject({ unanswered: 1 });
+  expect(await replay([look()], '--json')).toMatchObject({
+    unanswered: 1,
+    cost: { estimate: { calls: 1, total: 0.4 } },
+  });
 });
 
 test("a gateway's step is never called, even with --ask-models", async () => {

@@ -85,10 +85,16 @@ export async function replayRun(run: ProvenRun, edit: Edit): Promise<Played & { 
     own(edit.env, name) ?? (hasDefault ? undefined : standIn(name)),
   ]);
   const mode = pipeline.mode === run.pipeline.mode ? run.input.mode : (pipeline.mode ?? edit.mode);
+  const outdated: PastCall[] = [];
   const played = await new Playback({ ...run, input: { ...run.input, mode } }, run.events, {
     ...edit,
     env: { ...run.env, ...Object.fromEntries(today) },
     stepTimeoutSeconds: run.recording.stepTimeoutSeconds,
+    holds(past, config) {
+      const holds = edit.holds?.(past, config) ?? true;
+      if (!holds) outdated.push(past);
+      return holds;
+    },
     standing(question) {
       const same = run.gates.find((gate) => isDeepStrictEqual(gate.question, question));
       return same ? figureOf(same.answer) : edit.standing(question);
@@ -96,5 +102,5 @@ export async function replayRun(run: ProvenRun, edit: Edit): Promise<Played & { 
     calls,
     approvals: new AnswersByRequest(run.approvals),
   }).play();
-  return { ...played, unused: calls.left };
+  return { ...played, unused: [...outdated, ...calls.left] };
 }
