@@ -3,7 +3,7 @@ import { DAY_MS } from '../../src/base/clock.js';
 import { findRun } from '../../src/store/queries/runs.js';
 import { firing, group } from '../support/alerts.js';
 import { startService } from '../support/app.js';
-import { OPERATOR_TOKEN } from '../support/client.js';
+import { signIn } from '../support/console.js';
 import { closeAfterEach, use } from '../support/use.js';
 
 closeAfterEach();
@@ -23,15 +23,7 @@ async function start(step) {
       pipelines: { p: { trigger: {}, steps: [step] } },
     }),
   );
-  const body = new URLSearchParams({ token: OPERATOR_TOKEN });
-  const signedIn = await fetch(`${tocsin.app.url}/sign-in`, {
-    method: 'POST',
-    body,
-    headers: { origin: tocsin.app.url },
-    redirect: 'manual',
-  });
-  const headers = { cookie: signedIn.headers.getSetCookie()[0].split(';')[0] };
-  const page = async (path) => (await (await fetch(tocsin.app.url + path, { headers })).text()).replace(/\s+/g, ' ');
+  const page = await signIn(tocsin.app.url);
   const mark = (id, verdict, step) => tocsin.post(`/api/runs/${id}/marks`, { verdict, step });
   let sent = 0;
   async function run(score, verdict) {

@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { firing, group, resolved } from '../support/alerts.js';
 import { OPERATOR_TOKEN, SENDER_TOKEN } from '../support/client.js';
+import { signIn } from '../support/console.js';
 import { startGateway } from '../support/gateway.js';
 import { answer, startProvider } from '../support/provider.js';
 import { startSlack } from '../support/slack.js';
@@ -145,4 +146,5 @@ test.each([
   writeFileSync(configFile, readFileSync(configFile, 'utf8').replace(instructions, 'Be bold.'));
   await tocsin.start();
   expect(await run()).toMatchObject({ status: 'escalated', steps: [{ track_record: { marks: 0 } }] });
+  expect(await (await signIn(tocsin.url))('/pipelines/down')).toContain("has no marks for today's prompt");
 });

@@ -42,7 +42,7 @@ export async function pipelinePage({ catalog, service, id, query }: PageRequest)
   const { runs: window } = checked(querySchema, query);
   const pipeline = found(catalog.named(id), `pipeline named "${id}"`);
   const figures = await figuresOf(service.store, id, window);
-  const records = await recordsOf(service.store, pipeline);
+  const records = await recordsOf(service.store, pipeline, figures.setups);
   const plots = [...gatesOf(pipeline.steps)].flatMap(([name, gate]) => {
     const scores = figures.scores.get(name);
     const earned =

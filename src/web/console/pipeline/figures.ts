@@ -21,13 +21,15 @@ export interface Figures {
   cost?: Cost;
   /** By the entry's name. */
   scores: Map<string, number[]>;
+  /** By the step's name: how its agent was set up when it last answered. */
+  setups: Map<string, string>;
 }
 
 /** The parts of a run's result that the figures use. */
 interface RunFigures {
   usage: Usage;
   cost?: Cost | undefined;
-  scores: { name: string; score: number }[];
+  scores: { name: string; score: number; setup: string | undefined }[];
 }
 
 const MOST_KEPT_SCORES = 100_000;
@@ -39,7 +41,7 @@ let keptScores = 0;
 function runFiguresOf({ steps, cost, usage: { by_model, ...usage } }: Progress): RunFigures {
   const scores = steps.flatMap((step) => {
     const name = entryName(step);
-    return name !== null && step.confidence !== null ? [{ name, score: step.confidence }] : [];
+    return name !== null && step.confidence !== null ? [{ name, score: step.confidence, setup: step.setup }] : [];
   });
   return { usage, cost, scores };
 }
@@ -69,6 +71,7 @@ export async function figuresOf(db: Db, pipeline: string, limit: number): Promis
     ended: 0,
     usage: { input_tokens: 0, output_tokens: 0 },
     scores: new Map(),
+    setups: new Map(),
   };
   for (const { id, status, finished_at } of runs) {
     figures.statuses.set(status, (figures.statuses.get(status) ?? 0) + 1);
@@ -77,7 +80,8 @@ export async function figuresOf(db: Db, pipeline: string, limit: number): Promis
     figures.ended++;
     figures.usage = addUsage(figures.usage, usage);
     if (cost) figures.cost = addCost(figures.cost, cost);
-    for (const { name, score } of scores) {
+    for (const { name, score, setup } of scores) {
+      if (setup && !figures.setups.has(name)) figures.setups.set(name, setup);
       const known = figures.scores.get(name);
       if (known) known.push(score);
       else figures.scores.set(name, [score]);

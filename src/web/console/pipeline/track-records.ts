@@ -7,6 +7,7 @@ import type { Pipeline } from '../../../pipeline/types.js';
 import { allEntries } from '../../../pipeline/walk.js';
 import { trackRecordsOf } from '../../../store/queries/marks.js';
 import type { Db } from '../../../store/store.js';
+import type { Figures } from './figures.js';
 
 const MOST_READ = 500;
 const MOST_EARLIER = 5;
@@ -21,16 +22,19 @@ export interface ShownRecord extends RecordSubject {
 }
 
 /** Those of today's prompts, then the latest few of earlier ones; each most recently marked first. */
-export async function recordsOf(db: Db, pipeline: Pipeline): Promise<ShownRecord[]> {
+export async function recordsOf(db: Db, pipeline: Pipeline, setups: Figures['setups']): Promise<ShownRecord[]> {
   const entries = [...allEntries(pipeline.steps)].filter((entry) => 'gate' in entry);
   const stored = await trackRecordsOf(db, { pipeline: pipeline.name, limit: MOST_READ });
   const seen = new Set<string>();
   const matched = stored.map(({ key, subject }) => {
-    // Of records that differ only in their agent's entry in the config, the one marked last is taken for today's.
+    const named = entries.find(({ name, kind }) => name === subject.name && kind === subject.kind);
+    // Where a template chooses the agent, its latest answer says nothing of the others.
+    const latest = named?.kind === 'step' && named.config.references.length === 0 && setups.get(named.name);
+    if (latest && !subject.setups.includes(latest)) return { key, subject, entry: undefined };
+    // Of other records that differ only in their agent's entry in the config, the one marked last is taken for today's.
     const alike = recordKeyOf(pipeline.name, { ...subject, setups: [] });
     if (seen.has(alike)) return { key, subject, entry: undefined };
     seen.add(alike);
-    const named = entries.find(({ name, kind }) => name === subject.name && kind === subject.kind);
     return { key, subject, entry: named && promptKeyOf(named) === subject.prompt_key ? named : undefined };
   });
   const earlier = matched.filter(({ entry }) => !entry).slice(0, MOST_EARLIER);
