@@ -123,6 +123,7 @@ class Conversation {
     const { log } = this.deps;
     const { provider } = this.assignment;
     this.toolbox.throwIfHalted();
+    if (this.call.purpose === 'restate') request = { ...request, responseFormat: { type: 'json' } };
     // Half an action must not pass for a whole one, so a side effect fails at its limits.
     const mayEndEarly = !this.call.sideEffect && Boolean(request.tools?.length);
     if (mayEndEarly) this.endedEarly = this.reasonToEnd();

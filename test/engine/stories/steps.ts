@@ -34,7 +34,7 @@ describe('a step', () => {
   test('keeps its own score from its verifier, which is not asked how sure it is of itself', async () => {
     const run = await play([agent('look', { verifier })], { answers: { look: sure(0.87, { summary: 'It is DNS.' }) } });
     const { prompt } = run.world.calls.find(({ purpose }) => purpose === 'verify');
-    expect(prompt).toMatch(/summary: It is DNS[^]*how likely it is that the answer is right/);
+    expect(prompt).toMatch(/summary is: It is DNS[^]*how likely it is that the answer is right/);
     expect(prompt).not.toMatch(/0\.87|how sure you are|tool_call/);
   });
 

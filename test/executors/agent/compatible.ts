@@ -153,3 +153,22 @@ describe('what compatible servers refuse', () => {
     expect(provider.requests.at(-1).protocol).toBe('openai_compatible');
   });
 });
+
+describe('restating', () => {
+  const formatsOf = ({ requests }) => requests.map(({ body }) => body.response_format?.type);
+
+  test('holds the model to JSON, which a task does not', async () => {
+    const { ask, provider } = await start(() => answer());
+    await ask();
+    await ask({ purpose: 'restate' });
+    expect(formatsOf(provider)).toEqual([undefined, 'json_object']);
+  });
+
+  test('goes on without that where the server refuses it', async () => {
+    const { ask, provider } = await start(({ body }) =>
+      body.response_format ? { status: 400, message: 'no' } : answer(),
+    );
+    expect((await ask({ purpose: 'restate' })).answer).toBe(answer().text);
+    expect(formatsOf(provider)).toEqual(['json_object', undefined]);
+  });
+});

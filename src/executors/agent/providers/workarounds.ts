@@ -60,9 +60,13 @@ export const WORKAROUNDS = {
 
 export type Workaround = keyof typeof WORKAROUNDS;
 
+export function isRefusal(error: unknown): error is APICallError {
+  return APICallError.isInstance(error) && [400, 403, 404, 422, 500].includes(error.statusCode ?? 0);
+}
+
 /** One that the error asks for, and that the request did not have. */
 export function workaroundFor(error: unknown, target: Target): Workaround | undefined {
-  if (!APICallError.isInstance(error) || ![400, 403, 404, 422, 500].includes(error.statusCode ?? 0)) return undefined;
+  if (!isRefusal(error)) return undefined;
   const said = error.responseBody ?? error.message;
   return (Object.entries(WORKAROUNDS) as [Workaround, Rule][]).find(
     ([name, { refusal, applies }]) =>
