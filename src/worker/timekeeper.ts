@@ -57,7 +57,10 @@ export class Timekeeper {
   async keepTime(): Promise<void> {
     const { clock, lastStepBack } = this;
     const ms = await this.compare();
-    if (ms !== 0) return void (await this.step(ms));
+    if (ms !== 0) {
+      await this.step(ms);
+      return;
+    }
     if (lastStepBack && clock.monotonic() >= lastStepBack.settledAt) {
       await this.deps.store.write((tx) => shiftLateWrites(tx, lastStepBack.ms, clock.now() - lastStepBack.ms / 2));
       this.lastStepBack = null;
