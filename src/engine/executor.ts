@@ -25,6 +25,8 @@ export interface Call {
   key: string;
   /** The step's work; an invalid answer sent back alone; or a verifier's second opinion. */
   purpose: 'task' | 'restate' | 'verify';
+  /** True of a verifier's restating too, whose purpose stays `verify`. */
+  isRestating?: boolean | undefined;
   sideEffect: boolean;
   /** An agent may be offered its `write_tools`. */
   mayWrite: boolean;

@@ -47,7 +47,7 @@ interface RejectedAttempt {
   correction?: () => PromptToSend;
 }
 
-type PromptToSend = Pick<Call, 'purpose' | 'prompt' | 'shorterPrompt'>;
+type PromptToSend = Pick<Call, 'purpose' | 'prompt' | 'shorterPrompt' | 'isRestating'>;
 
 /** The step and its verifier share one allowance of each kind of retry. */
 export class Attempts {
@@ -109,7 +109,7 @@ export class Attempts {
   }
 
   private async attempt(question: StepQuestion, asking: PromptToSend, number: number): Promise<Attempt> {
-    const { purpose, prompt, shorterPrompt } = asking;
+    const { purpose, prompt, shorterPrompt, isRestating } = asking;
     const { step, scope, record } = this;
     const { run } = scope;
     const { sideEffect } = question;
@@ -125,6 +125,7 @@ export class Attempts {
       context: this.context,
       alerts: () => (this.subject ??= subjectOf(step, scope.iterations, run.input)),
       purpose,
+      isRestating,
       attempt: number,
       sideEffect: sideEffect !== null,
       mayWrite: sideEffect !== null && step.may_write,
@@ -220,7 +221,7 @@ function judge(question: StepQuestion, attempt: Exclude<Attempt, Blocker>): { ou
     const purpose = question.purpose === 'task' ? 'restate' : 'verify';
     return {
       problem: `the answer is invalid: ${attempt.problem}`,
-      correction: () => ({ purpose, prompt: restatePrompt(attempt.text, attempt.problem) }),
+      correction: () => ({ purpose, isRestating: true, prompt: restatePrompt(attempt.text, attempt.problem) }),
     };
   }
   const review = question.review(attempt.output);

@@ -17,7 +17,7 @@ import type { WatchedCall } from './slot.js';
 type CallFields =
   'step' | 'prompt' | 'context' | 'alerts' | 'purpose' | 'attempt' | 'sideEffect' | 'mayWrite' | 'timeoutMs';
 
-export interface AttemptRequest extends Pick<Call, CallFields | 'shorterPrompt'> {
+export interface AttemptRequest extends Pick<Call, CallFields | 'shorterPrompt' | 'isRestating'> {
   /** In the journal. */
   key: string;
   executor: string;
@@ -73,6 +73,7 @@ export async function callInTime(
     step: request.step,
     key: `${run.input.id}:${request.key}`,
     purpose,
+    isRestating: request.isRestating,
     sideEffect: request.sideEffect,
     mayWrite: request.mayWrite,
     onlyReads: request.onlyReads,

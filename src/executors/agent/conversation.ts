@@ -21,6 +21,16 @@ import { Toolbox } from './toolbox.js';
 
 const LONGEST_ERROR_CHARS = 1500;
 const TRIES_FOR_A_USABLE_REPLY = 2;
+/** With a schema, since llama.cpp ignores a bare request for JSON. */
+const AS_ANSWER: NonNullable<ModelRequest['responseFormat']> = {
+  type: 'json',
+  schema: {
+    type: 'object',
+    properties: { summary: { type: 'string' }, confidence: { type: 'number' } },
+    required: ['summary', 'confidence'],
+    additionalProperties: true,
+  },
+};
 
 /** One call: the model and its tools take turns until it answers. Whatever goes wrong, the work so far is reported. */
 export async function converse(call: Call, assignment: Assignment, servers: Servers, deps: RemoteDeps): Promise<Reply> {
@@ -80,7 +90,7 @@ class Conversation {
     const { call, toolbox } = this;
     const { agent, modelId } = this.assignment;
     const mayWrite = call.mayWrite && call.purpose === 'task';
-    const offer = call.purpose === 'restate' ? (new Map() as Offer) : await offerFor(agent, mayWrite, servers, call);
+    const offer = call.isRestating ? (new Map() as Offer) : await offerFor(agent, mayWrite, servers, call);
     const { text } = await generateText({
       model: wrapLanguageModel({
         model: await modelOf(this.assignment),
@@ -123,7 +133,7 @@ class Conversation {
     const { log } = this.deps;
     const { provider } = this.assignment;
     this.toolbox.throwIfHalted();
-    if (this.call.purpose === 'restate') request = { ...request, responseFormat: { type: 'json' } };
+    if (this.call.isRestating) request = { ...request, responseFormat: AS_ANSWER };
     // Half an action must not pass for a whole one, so a side effect fails at its limits.
     const mayEndEarly = !this.call.sideEffect && Boolean(request.tools?.length);
     if (mayEndEarly) this.endedEarly = this.reasonToEnd();

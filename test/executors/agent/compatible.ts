@@ -160,15 +160,15 @@ describe('restating', () => {
   test('holds the model to JSON, which a task does not', async () => {
     const { ask, provider } = await start(() => answer());
     await ask();
-    await ask({ purpose: 'restate' });
-    expect(formatsOf(provider)).toEqual([undefined, 'json_object']);
+    await ask({ purpose: 'restate', isRestating: true });
+    expect(formatsOf(provider)).toEqual([undefined, 'json_schema']);
   });
 
   test('goes on without that where the server refuses it', async () => {
     const { ask, provider } = await start(({ body }) =>
       body.response_format ? { status: 400, message: 'no' } : answer(),
     );
-    expect((await ask({ purpose: 'restate' })).answer).toBe(answer().text);
-    expect(formatsOf(provider)).toEqual(['json_object', undefined]);
+    expect((await ask({ purpose: 'restate', isRestating: true })).answer).toBe(answer().text);
+    expect(formatsOf(provider)).toEqual(['json_schema', undefined]);
   });
 });

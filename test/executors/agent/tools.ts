@@ -13,7 +13,7 @@ const together = (...replies) => ({ tools: replies.flatMap(({ tools }) => tools)
 describe('which tools an agent gets', () => {
   test('a write tool is for an approved task alone, even under a star, and restating needs no server', async () => {
     const { ask, provider, pids } = await startAgent({ agent: OPERATOR });
-    await ask({ ...APPROVED, purpose: 'restate' });
+    await ask({ ...APPROVED, purpose: 'restate', isRestating: true });
     expect(pids()).toEqual([]);
     for (const call of [{}, { sideEffect: true }, { ...APPROVED, purpose: 'verify' }, APPROVED]) await ask(call);
     expect(provider.requests.map(({ tools }) => [tools.length, tools.includes('ops__restart')])).toEqual([

@@ -17,6 +17,7 @@ export const generate: Api['generate'] = async (params, target) => {
   const optionPaths = workarounds.has('maxCompletionTokens') ? { max_tokens: 'max_completion_tokens' } : {};
   const model = createOpenAICompatible({
     name: NAME,
+    supportsStructuredOutputs: true,
     apiKey: keyOfProvider(provider),
     baseURL: baseOf(provider.base_url ?? ''),
     fetch: fetchFor(provider, {
@@ -24,7 +25,8 @@ export const generate: Api['generate'] = async (params, target) => {
       reply: mendReply,
     }),
   })(modelId);
-  return withExtras(await model.doGenerate(params));
+  // A strict schema could not allow for an answer's own fields.
+  return withExtras(await model.doGenerate({ ...params, providerOptions: { [NAME]: { strictJsonSchema: false } } }));
 };
 
 /**
