@@ -4,6 +4,7 @@ import { connect, createServer } from 'node:net';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
 import { systemClock } from '../../src/base/clock.js';
 import { silentLog } from '../../src/base/log.js';
+import { Trust } from '../../src/base/network/trust.js';
 import { openBullQueue } from '../../src/worker/queue/bullmq.js';
 import { openStore } from '../../src/store/open.js';
 import { readSetting, writeSetting } from '../../src/store/queries/settings.js';
@@ -26,7 +27,7 @@ async function newStore(at = url) {
 }
 
 async function newQueue(concurrency = 1) {
-  const queue = await openBullQueue(url, concurrency, systemClock, silentLog);
+  const queue = await openBullQueue(url, new Trust(''), concurrency, systemClock, silentLog);
   closers.push(() => queue.stop());
   return queue;
 }
