@@ -13,9 +13,9 @@ export default {
       ...shared,
       displayName: 'unit',
       testMatch: ['**/*.test.ts'],
-      testPathIgnorePatterns: ['/test/(integration|stories)/'],
+      testPathIgnorePatterns: ['/test/(integration|stories|simulation)/'],
     },
-    { ...shared, displayName: 'stories', testMatch: ['**/test/stories/**/*.test.ts'] },
+    { ...shared, displayName: 'stories', testMatch: ['**/test/{stories,simulation}/**/*.test.ts'] },
     { ...shared, displayName: 'integration', testMatch: ['**/test/integration/**/*.test.ts'] },
     {
       ...shared,
