@@ -37,6 +37,18 @@ export function score(value: number, threshold: number | null = null): string {
     : short;
 }
 
+/** A share as people read it. Only none is 0%, and only all is 100%. */
+export function share(part: number, whole: number): string {
+  const percent = Math.round((100 * part) / whole);
+  if (percent === 0 && part > 0) return '<1%';
+  return percent === 100 && part < whole ? '>99%' : `${percent}%`;
+}
+
+/** What people call someone, wherever the chat channel does not supply a name. */
+export function personName(id: string): string {
+  return id.replace(/^operator:/, '');
+}
+
 /** A span across a step back of the clock can come out negative, and then reads as none. */
 export function duration(ms: number): string {
   const minutes = Math.round(ms / 60_000);
@@ -64,7 +76,7 @@ function plainSpan(span: Span): string {
   if ('bold' in span) return span.bold;
   if ('code' in span) return span.code;
   if ('markdown' in span) return span.inline ? oneLine(span.markdown) : span.markdown;
-  if ('person' in span) return span.person;
+  if ('person' in span) return personName(span.person);
   if ('link' in span) return `${span.label}: ${span.link}`;
   if ('time' in span) return utcMinute(span.time);
   return 'template' in span ? span.template.map(({ text }) => text).join('') : '';

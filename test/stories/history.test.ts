@@ -137,7 +137,7 @@ test("an incident's report has its facts, and others' words stay text", async ()
     ...['Summary', 'Alerts', 'Timeline', 'Evidence', 'Approvals', 'Outcome', 'Cost'].map((title) => `## ${title}`),
   ]);
   expect(text).toMatch(
-    /incident opened[^]*Run 1 started[^]*Approval was asked[^]*Approved by operator:oncall[^]*`restart` was sent[^]*ended as completed[^]*Resolved[^]*## Evidence/,
+    /incident opened[^]*Run 1 started[^]*Approval was asked[^]*Approved by oncall[^]*`restart` was sent[^]*ended as completed[^]*Resolved[^]*## Evidence/,
   );
   for (const fact of ['/cart', 'wrote: Go ahead', 'The real cause: DNS', 'unpriced', 'Cart is \\<b\\>down', '!\\[x\\]'])
     expect(text).toContain(fact);

@@ -8,6 +8,7 @@ const ASSETS = {
   'console.css': ['base.css', 'parts.css', 'marks.css', 'run.css', 'pipeline.css', 'report.css'],
   'console.js': ['console.js'],
   'morph.js': ['morph.js'],
+  'times.js': ['times.js'],
   'icon.svg': ['icon.svg'],
 };
 

@@ -1,16 +1,12 @@
 // Keeps the page up to date, and sends its buttons to the API. The server renders everything.
 import { morph } from './morph.js';
+import { showTimes } from './times.js';
 
 const REQUEST_TIMEOUT_MS = 15_000;
 const ANSWER_SHOWN_MS = 6000;
 /** A page that is slow to make is asked for so seldom that it takes a twentieth of the server's time. */
 const REST_FACTOR = 20;
 const LONGEST_REST_MS = 30_000;
-const UNITS = [
-  ['d', 86_400],
-  ['h', 3600],
-  ['min', 60],
-] as const;
 
 let version = '';
 let pollTimer = 0;
@@ -31,17 +27,6 @@ function session(): DOMStringMap | undefined {
 
 function setText(node: Node, text: string): void {
   if (node.textContent !== text) node.textContent = text;
-}
-
-function showRelativeTimes(page: Document): void {
-  for (const time of page.querySelectorAll('time')) {
-    const at = new Date(time.dateTime);
-    const seconds = (Date.now() - at.getTime()) / 1000;
-    const [unit, size] = UNITS.find(([, size]) => Math.abs(seconds) >= size * (size > 60 ? 2 : 1)) ?? [];
-    const span = size ? `${Math.floor(Math.abs(seconds) / size)} ${unit}` : 'under a minute';
-    setText(time, seconds < -5 ? `in ${span}` : size ? `${span} ago` : 'just now');
-    time.title = at.toLocaleString();
-  }
 }
 
 async function fetchPage(): Promise<{ fresh: Document; etag: string } | null> {
@@ -66,7 +51,7 @@ async function refresh(): Promise<void> {
     if (turn !== latestRefresh) return;
     // One sign-in form does not replace another, which may be saying why it refused.
     if (page && (session() ?? page.fresh.getElementById('bar'))) {
-      showRelativeTimes(page.fresh);
+      showTimes(page.fresh);
       morph(element('page'), element('page', page.fresh));
       document.title = page.fresh.title;
       version = page.etag;
@@ -76,7 +61,7 @@ async function refresh(): Promise<void> {
     if (turn !== latestRefresh) return;
     setText(element('stale'), 'This page is out of date: tocsin is not answering. Still trying.');
   }
-  showRelativeTimes(document);
+  showTimes(document);
   pollLater(Math.min(LONGEST_REST_MS, (performance.now() - began) * REST_FACTOR));
 }
 
@@ -136,7 +121,7 @@ function start(): void {
   if (token !== null) history.replaceState(null, '', location.pathname + location.search);
   if (session()) pollLater(0);
   else void resumeOrSignIn(token);
-  showRelativeTimes(document);
+  showTimes(document);
 }
 
 document.addEventListener('submit', (event) => {

@@ -6,6 +6,8 @@ import type { Usage } from '../../../engine/executor.js';
 import { brief, duration } from '../../../base/lines.js';
 import { type Content, html, type Html } from '../html.js';
 
+export { personName } from '../../../base/lines.js';
+
 export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'plain';
 
 const SLACK_FAULTS = ['unreachable', 'unauthorized', 'refusing', 'disconnected'];
@@ -48,7 +50,7 @@ export function notice(tone: Tone, text: Content, aside: Content = null): Html {
   return html`<div class="notice ${tone}"><span>${text}</span>${aside}</div>`;
 }
 
-/** The script turns it into "5 min ago", so that the page itself does not change as time passes. */
+/** The script turns it into "14:05 (5 min ago)", so that the page itself does not change as time passes. */
 export function time(at: number | string): Html {
   const iso = typeof at === 'number' ? isoTime(at) : at;
   return html`<time datetime="${iso}">${utcMinute(at)}</time>`;
@@ -80,10 +82,6 @@ export function tokens({
     written && `${number(written)} written to the cache`,
   ].filter(Boolean);
   return `${number(input_tokens)} in${cached.length > 0 ? ` (${cached.join(', ')})` : ''}, ${number(output_tokens)} out`;
-}
-
-export function personName(id: string): string {
-  return id.replace(/^operator:/, '');
 }
 
 export function capital(text: string): string {
