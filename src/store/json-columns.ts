@@ -23,6 +23,7 @@ const JSON_COLUMNS: { [Name in keyof Tables]: JsonColumns<Tables[Name]> } = {
   track_records: { subject: true },
   marks_by_day: {},
   daily_totals: {},
+  remarks: { said: true, answer: true },
   pipeline_versions: {},
   replicas: { versions: true },
   outbox: { place: true, problem: true, content: true },

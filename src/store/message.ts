@@ -18,6 +18,8 @@ export type MessageKind =
   | 'unreported'
   | 'resolved'
   | 'acted'
+  /** To a question that was asked in the thread. */
+  | 'answer'
   | 'acknowledged'
   | 'unmatched'
   | 'undelivered'

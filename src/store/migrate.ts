@@ -12,6 +12,7 @@ import { marks } from './migrations/011-marks.js';
 import { recordings } from './migrations/012-recordings.js';
 import { dailyTotals } from './migrations/013-daily-totals.js';
 import { history } from './migrations/014-history.js';
+import { remarks } from './migrations/015-remarks.js';
 import type { Migration } from './migrations/migration.js';
 import { execute } from './query.js';
 import type { Store } from './store.js';
@@ -32,6 +33,7 @@ const MIGRATIONS: Migration[] = [
   recordings,
   dailyTotals,
   history,
+  remarks,
 ];
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

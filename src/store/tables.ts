@@ -1,6 +1,8 @@
 // Times are milliseconds since the epoch. Text from outside stands only inside JSON columns, where even NUL is safe.
 import type { Alert, Labels, Source } from '../alerts/alert.js';
+import type { Cost } from '../engine/cost/cost.js';
 import type { Evidence } from '../engine/evidence.js';
+import type { Work } from '../engine/executor.js';
 import type { DoneStep } from '../engine/history.js';
 import type { ApprovalRequest, Cancellation, Decision, RunInput } from '../engine/host.js';
 import type { Recording } from '../engine/recording.js';
@@ -248,6 +250,31 @@ export interface DailyTotal {
   sum: number;
 }
 
+/** Something that a person has written about an incident. */
+export interface Remark {
+  id: string;
+  incident_id: string;
+  /** The same in each delivery of it. Of a hint, the id of its run. */
+  key: string;
+  /** `refused` is a question that was turned away. It is kept so that a repeated delivery gets no second reply. */
+  kind: 'question' | 'refused' | 'note' | 'hint';
+  created_at: number;
+  /** `inThread`: it was written in the chat channel, and is answered there. */
+  said: { by: string; text: string; inThread?: boolean };
+  /** How often the agent has been set to work on a question. */
+  attempts: number;
+  /** Null while a question waits, and for the other kinds. */
+  answer: Answer | null;
+}
+
+/** It has the agent's `text`, or else the `problem` that kept it from answering. */
+export interface Answer extends Pick<Work, 'model' | 'usage' | 'toolCalls' | 'cutShort'> {
+  at: number;
+  text?: string;
+  problem?: string;
+  cost?: Cost;
+}
+
 /** A row of the outbox. */
 export interface Message {
   incident_id: string;
@@ -326,6 +353,7 @@ export interface Tables {
   /** Counts runs by their `marked`. `day` is the start of the UTC day on which they were queued. */
   marks_by_day: { day: number; pipeline: string; right_runs: number; wrong_runs: number };
   daily_totals: DailyTotal;
+  remarks: Remark;
   pipeline_versions: PipelineVersion & { path: string; text: string };
   replicas: Replica;
   outbox: Message;
