@@ -9,3 +9,4 @@ export const sourceKeys = {
   name: text.optional().describe('What people call it, such as its cluster. Approvals show it.'),
   matchers: z.array(text).default([]).describe('It serves only the alerts that fit all of these.'),
 };
+export const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'must be the name of an HTTP header');

@@ -1,8 +1,9 @@
 // The keys of the config file. Their descriptions are what an editor shows.
 import { z } from 'zod';
-import { approver, mention, NO_APPROVERS, slackUser } from '../pipeline/people.js';
+import { approver, mention, NO_APPROVERS } from '../pipeline/people.js';
 import { modeSchema, notificationsSchema } from '../pipeline/schema.js';
-import { httpUrl, text } from './keys.js';
+import { authSchema } from './auth.js';
+import { headerName, httpUrl, text } from './keys.js';
 import { pricesSchema } from './prices.js';
 import { sourcesShape } from './sources/index.js';
 
@@ -11,27 +12,12 @@ const seconds = z.number().nonnegative();
 const names = z.array(text);
 const textMap = z.record(z.string(), z.string());
 const socketUrl = z.url({ protocol: /^wss?$/, error: 'must be a URL that starts with ws:// or wss://' });
-const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'must be the name of an HTTP header');
 const callsAtOnce = (most: number): z.ZodDefault<z.ZodInt> => count.default(most).describe('Calls in flight at once.');
 
 function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodPrefault<z.ZodObject<Shape, z.core.$strict>> {
   const object = z.strictObject(shape);
   return object.prefault({} as z.input<typeof object>);
 }
-
-const sender = z.strictObject({
-  name: text.describe('Shown on its incidents.'),
-  token: text.optional().describe('Sent as a bearer token, or as the password of basic authentication.'),
-  hmac_secret: text.optional().describe("The secret of Grafana's HMAC signature."),
-  signature_header: headerName.default('X-Grafana-Alerting-Signature').describe('Holds the signature.'),
-  timestamp_header: headerName.optional().describe('Holds the signed time, if Grafana sends one.'),
-});
-
-const operator = z.strictObject({
-  name: text.describe('Kept with what they decide. As an approver: operator:<name>.'),
-  token: text.describe('Opens the API and the console.'),
-  slack_user: slackUser.optional().describe('Their Slack member id, so that they count as one person.'),
-});
 
 const gateway = z.strictObject({
   url: socketUrl.default('ws://127.0.0.1:18780/rpc').describe('Its WebSocket address.'),
@@ -114,13 +100,7 @@ export const configSchema = z.strictObject({
   }).describe('Where everything is stored.'),
   pipelines_dir: text.default('../pipelines').describe('The folder of pipeline files.'),
   plugins: names.default([]).describe('Modules that export `executors`.'),
-  auth: z
-    .strictObject({
-      senders: z.array(sender).default([]).describe('Who may send alerts.'),
-      operators: z.array(operator).default([]).describe('Who may use the API and the console.'),
-    })
-    .optional()
-    .describe('Without it, and on SQLite, the first start makes a token of each kind.'),
+  auth: authSchema.optional().describe('Without it, and on SQLite, the first start makes a token of each kind.'),
   executors: section({
     gateway: gateway.optional().describe('An agent gateway.'),
     openclaw: openclaw.optional().describe('An OpenClaw gateway.'),

@@ -1,3 +1,5 @@
+// Who a person is, and what they may do.
+import { type Role, ROLES } from '../config/auth.js';
 import type { Config } from '../config/types.js';
 import { Refusal } from './refusal.js';
 import type { Service } from './service.js';
@@ -7,23 +9,38 @@ export interface Person {
   id: string;
   /** That and their other id, where an operator is known in the chat channel too. */
   ids: string[];
+  /** Null for a member of the chat channel who is no operator. */
+  role: Role | null;
   /** A colleague from another workspace, who is not trusted merely for seeing the message. */
   isGuest?: boolean;
 }
 
-/** `operators` act with their token, `members` in the chat channel, and `approvers` are the config's. */
-const ALLOWED = {
-  acknowledge: ['operators', 'members', 'approvers'],
-  rerun: ['operators', 'approvers'],
-  mark: ['operators', 'approvers'],
-  silence: ['approvers'],
-  cancel: ['operators'],
-  start: ['operators'],
-  pause: ['operators'],
-};
+interface Rule {
+  /** The least role that is enough by itself. */
+  role: Role | null;
+  /** Who else may, unless they are a viewer: the config's `approvers`, or those and all `members` of the chat channel. */
+  others?: 'approvers' | 'members';
+}
+
+const RULES = {
+  read_audit: { role: 'viewer' },
+  acknowledge: { role: 'responder', others: 'members' },
+  mark: { role: 'responder', others: 'approvers' },
+  rerun: { role: 'responder', others: 'approvers' },
+  ask: { role: 'responder', others: 'approvers' },
+  note: { role: 'responder', others: 'approvers' },
+  close: { role: 'responder', others: 'approvers' },
+  silence: { role: null, others: 'approvers' },
+  cancel: { role: 'admin' },
+  start: { role: 'admin' },
+  pause: { role: 'admin' },
+  reload: { role: 'admin' },
+} satisfies Record<string, Rule>;
+
+export type ActionName = keyof typeof RULES;
 
 /** Deciding an approval takes that request's own approvers. */
-export type Action = keyof typeof ALLOWED | { decide: string[] | null };
+export type Action = ActionName | { decide: string[] | null };
 
 export interface Groups {
   /** Whether any group among `names` holds the user. Rejects with a `Refusal` if the chat channel cannot say. */
@@ -32,23 +49,32 @@ export interface Groups {
 
 const OPERATOR = 'operator:';
 
-export function operatorPerson(operator: { name: string; slack_user?: string | undefined }): Person {
+export function operatorPerson(operator: { name: string; role: Role; slack_user?: string | undefined }): Person {
   const id = OPERATOR + operator.name;
-  return { id, ids: operator.slack_user ? [id, operator.slack_user] : [id] };
+  return { id, ids: operator.slack_user ? [id, operator.slack_user] : [id], role: operator.role };
 }
 
+/** Someone who is several operators has the least of their roles. */
 export function chatPerson(config: Config, id: string): Person {
   const operators = (config.auth?.operators ?? []).map(operatorPerson).filter(({ ids }) => ids.includes(id));
-  return { id, ids: [id, ...operators.map((operator) => operator.id)] };
+  const role = ROLES.find((each) => operators.some((operator) => operator.role === each)) ?? null;
+  return { id, ids: [id, ...operators.map((operator) => operator.id)], role };
+}
+
+/** Whether their role allows it. Pages ask this before they offer a button. */
+export function may({ role }: Person, action: ActionName): boolean {
+  const least = RULES[action].role;
+  return role !== null && least !== null && ROLES.indexOf(role) >= ROLES.indexOf(least);
 }
 
 /** Each use case calls it first, so that no button or route can leave the check out. */
 export async function authorize(service: Service, person: Person, action: Action): Promise<void> {
+  if (typeof action === 'string' && may(person, action)) return;
+  if (person.role === 'viewer') throw new Refusal('forbidden', 'you are a viewer, and viewers only read');
   if (typeof action === 'object') return requireApprover(service, person, action.decide);
-  const allowed = ALLOWED[action];
-  if (allowed.includes('operators') && person.id.startsWith(OPERATOR)) return;
-  if (allowed.includes('members') && !person.isGuest) return;
-  if (!allowed.includes('approvers')) throw new Refusal('forbidden', 'that takes an operator');
+  const { role, others }: Rule = RULES[action];
+  if (others === 'members' && !person.isGuest) return;
+  if (!others) throw new Refusal('forbidden', `that takes the ${role} role`);
   return requireApprover(service, person, service.config.approvals.approvers ?? null);
 }
 

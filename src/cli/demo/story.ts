@@ -4,6 +4,7 @@ import { isoTime } from '../../base/text.js';
 import { type Evidence, evidenceOf } from '../../engine/evidence.js';
 import { wholeIncident, type WholeIncident } from '../../incidents/incident-view.js';
 import { markRun } from '../../incidents/marks/mark.js';
+import { operatorPerson } from '../../incidents/people.js';
 import { wholeRun } from '../../incidents/runs/run-view.js';
 import { HISTORY } from './history.js';
 import type { DemoService } from './stage.js';
@@ -48,7 +49,7 @@ export class Story {
 
   /** Sends the past incidents through the service, and marks and resolves each. */
   async playHistory(): Promise<void> {
-    const marker = { id: 'operator:scripted', ids: ['operator:scripted'] };
+    const marker = operatorPerson({ name: 'scripted', role: 'responder' });
     const sent = await Promise.all(
       HISTORY.map(async ({ host, mark }) => {
         const labels = { alertname: 'DiskFilling', severity: 'warning', host };

@@ -10,6 +10,7 @@ import { acknowledge, cancel, rerun, startByHand } from '../../incidents/actions
 import { incidentSummary, wholeIncident } from '../../incidents/incident-view.js';
 import { runSummary, wholeRun } from '../../incidents/runs/run-view.js';
 import { pause, resume } from '../../incidents/pause.js';
+import { authorize } from '../../incidents/people.js';
 import { found, Refusal } from '../../incidents/refusal.js';
 import { periodSchema, reportOf } from '../../incidents/totals/report.js';
 import { incidentReport } from '../../notify/text/report/report.js';
@@ -153,7 +154,8 @@ export const ENDPOINTS: Endpoint[] = [
     summary: 'Load the pipeline files again; 400 with the problems of a bad set',
     returns: 'Reloaded',
     input: nothing,
-    async answer({ catalog, person }) {
+    async answer({ service, catalog, person }) {
+      await authorize(service, person, 'reload');
       const pipelines = await catalog.reload(person.id).catch((error: unknown) => {
         throw error instanceof StoreUnavailable ? error : new Refusal('invalid', messageOf(error));
       });

@@ -68,7 +68,8 @@ export function consoleRoutes(parts: HttpDeps, auth: Auth): Router {
     }
     let page: Page;
     try {
-      page = await render({ ...parts, id: checked(name, request.params.id ?? ''), query: queryOf(request) });
+      const id = checked(name, request.params.id ?? '');
+      page = await render({ ...parts, reader: session.person, id, query: queryOf(request) });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       const { status, message } = explain(error);

@@ -1,4 +1,5 @@
 import type { Response } from 'express';
+import { may } from '../../incidents/people.js';
 import type { Service } from '../../incidents/service.js';
 import { countPendingUpTo } from '../../store/queries/console.js';
 import { readSetting } from '../../store/queries/settings.js';
@@ -41,7 +42,7 @@ export async function framed({ store, masker }: Service, session: Session, url: 
     notice(
       'warn',
       html`<b>Paused</b> by ${personName(paused.by)} ${time(paused.at)}. Alerts are taken, but no step starts.`,
-      action('api/resume', 'Resume', 'Resumed.'),
+      may(session.person, 'pause') && action('api/resume', 'Resume', 'Resumed.'),
     );
   const body = html`<a class="skip" href="${url}#main">Skip to the content</a>
     <header

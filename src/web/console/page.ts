@@ -1,9 +1,12 @@
 import { z } from 'zod';
+import type { Person } from '../../incidents/people.js';
 import type { HttpDeps } from '../api/endpoint.js';
 import type { Html } from './html.js';
 
 /** A signed-in operator's request for a page. */
 export interface PageRequest extends HttpDeps {
+  /** A page offers only what `may(reader, action)` allows. */
+  reader: Person;
   /** The `:id` of the route. */
   id: string;
   /** Not checked yet. */

@@ -20,7 +20,7 @@ import { marksOfRun } from '../parts/marks.js';
 import { link, row } from '../parts/rows.js';
 import { badge, dotted, labelTags, personName, time, toneOf } from '../parts/text.js';
 
-export async function approvalPage({ service: { store }, id }: PageRequest): Promise<Page> {
+export async function approvalPage({ service: { store }, reader, id }: PageRequest): Promise<Page> {
   const approval = found(await findApproval(store, { id }), `approval ${id}`);
   const incident = found(await findIncident(store, { id: approval.incident_id }), `approval ${id}`);
   const run = found(await findRun(store, { id: approval.run_id }), `approval ${id}`);
@@ -45,7 +45,7 @@ export async function approvalPage({ service: { store }, id }: PageRequest): Pro
     ${section('preview', 'What it lets tocsin send', previewCards(previewsOf(request)))}
     ${status === 'pending' && section('decide', 'Your decision', voteForm(id))}
     ${votes.length > 0 && section('votes', 'Votes', list(votes.map(voteRow)))}
-    ${request.offer && (await marksOfRun(store, run, [request.offer]))}`;
+    ${request.offer && (await marksOfRun(store, reader, run, [request.offer]))}`;
   return { title: `Approval: ${title}`, body, isSettled: run.finished_at !== null };
 }
 

@@ -46,7 +46,7 @@ const pagesSchema = z.strictObject({
 const PAGE_SIZES = { approvals: 5, runs: 5, alerts: 20, messages: 10 };
 const MOST_ALERT_CHARS = 20_000;
 
-export async function incidentPage({ service, id, query }: PageRequest): Promise<Page> {
+export async function incidentPage({ service, reader, id, query }: PageRequest): Promise<Page> {
   const { store, masker } = service;
   const pages = checked(pagesSchema, query);
   const incident = found(await findIncident(store, { id }), `incident ${id}`);
@@ -73,13 +73,13 @@ export async function incidentPage({ service, id, query }: PageRequest): Promise
     .sort();
   const above = dotted('Incident', incident.pipeline && link('pipelines', incident.pipeline));
   const body = html`${[
-    heading(titleOf(incident), above, [acknowledgeButton(incident), rerunButton(incident)]),
+    heading(titleOf(incident), above, [acknowledgeButton(reader, incident), rerunButton(reader, incident)]),
     overview(incident, await recurrenceOf(store, incident, service.config.retention_days)),
     evidenceSection(evidenceFor(incident, run)),
     await graphSection(service, incident),
     await paged('approvals', sliceOfApprovals, approvalRows),
     await paged('runs', sliceOfRuns, runRows),
-    await marksOfRun(store, run),
+    await marksOfRun(store, reader, run),
     await paged('alerts', sliceOfAlerts, (_, alerts) => alerts.map((each) => alertRow(each, masker)), tally.join(', ')),
     await paged('messages', sliceOfMessages, (_, messages) => messages.map(messageRow), 'Newest first'),
   ]}`;

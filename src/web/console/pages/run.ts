@@ -37,7 +37,7 @@ const querySchema = z.strictObject({
 const APPROVALS_SHOWN = 5;
 
 export async function runPage(request: PageRequest): Promise<Page> {
-  const { service, id } = request;
+  const { service, reader, id } = request;
   const { store } = service;
   const query = checked(querySchema, request.query);
   // The row is read before the steps, so that a run which ends in between never shows as ended without them.
@@ -46,6 +46,7 @@ export async function runPage(request: PageRequest): Promise<Page> {
   const nodes = buildTree(steps, await gatesOfRun(request, run));
   const verdicts = await markedVerdictsOf(store, [run]);
   const frame = {
+    reader,
     runId: id,
     verdicts,
     from: run.started_at ?? run.created_at,
@@ -61,7 +62,7 @@ export async function runPage(request: PageRequest): Promise<Page> {
   const newer = incident.run_id !== id && incident.run_id;
   const roots = nodes.filter(({ parent }) => !parent);
   const allPending = withQuery(pathTo('approvals'), { status: 'pending', pipeline: run.pipeline });
-  const actions = [acknowledgeButton(incident), cancelButton(run), rerunButton(incident)];
+  const actions = [acknowledgeButton(reader, incident), cancelButton(reader, run), rerunButton(reader, incident)];
   const title = titleOf(titledFor(incident, run));
   const body = html`${heading(title, dotted('Run', link('pipelines', run.pipeline)), actions)}
     ${newer && notice('busy', 'This incident has a newer run.', link('runs', newer, 'Go to it'))}
@@ -88,7 +89,7 @@ export async function runPage(request: PageRequest): Promise<Page> {
       )
     }
     ${evidenceSection(quotedEvidence(quotesOf(steps.toReversed())))}
-    ${marksSection(id, run.verdict?.offers ?? offersOf(steps), verdicts)}
+    ${marksSection(reader, id, run.verdict?.offers ?? offersOf(steps), verdicts)}
     ${section('steps', 'Steps', roots.length > 0 ? timeline(roots, frame) : list([], 'No step has started.'))}`;
   return { title: `Run ${run.status}: ${title}`, body, isSettled: run.finished_at !== null };
 }

@@ -1,5 +1,6 @@
 import { PACKAGE } from '../../../base/package.js';
 import { plural } from '../../../base/text.js';
+import { may } from '../../../incidents/people.js';
 import { type Status, statusOf } from '../../api/status.js';
 import { brief, duration } from '../../../base/lines.js';
 import { type Content, html } from '../html.js';
@@ -90,8 +91,10 @@ export async function statusPage(request: PageRequest): Promise<Page> {
   );
   const { problem } = status.pipelines;
   const actions = [
-    action('api/reload', 'Reload pipelines', 'The pipelines are reloaded.'),
-    !status.paused && action('api/pause', 'Pause all runs', 'Paused. No step starts until someone resumes.', 'danger'),
+    may(request.reader, 'reload') && action('api/reload', 'Reload pipelines', 'The pipelines are reloaded.'),
+    may(request.reader, 'pause') &&
+      !status.paused &&
+      action('api/pause', 'Pause all runs', 'Paused. No step starts until someone resumes.', 'danger'),
   ];
   const body = html`${heading('Status', `tocsin ${PACKAGE.version}`, actions)} ${list(rows)}
   ${problem && section('problems', 'Why the pipelines do not load', verbatim('Problems', problem, 50_000))}`;

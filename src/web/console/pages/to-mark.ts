@@ -24,7 +24,7 @@ const querySchema = z.strictObject({
     .optional(),
 });
 
-export async function toMarkPage({ service: { store }, catalog, query }: PageRequest): Promise<Page> {
+export async function toMarkPage({ service: { store }, catalog, reader, query }: PageRequest): Promise<Page> {
   const { pipeline, cursor, runs: ids } = checked(querySchema, query);
   const found = await (ids ? runsById(store, { ids }) : runsToMark(store, { pipeline, cursor, limit: PAGE_SIZE }));
   const runs = found.sort((a, b) => (a.id < b.id ? 1 : -1));
@@ -33,7 +33,7 @@ export async function toMarkPage({ service: { store }, catalog, query }: PageReq
   for (const run of runs) {
     const { id } = run;
     const text = html`<div class="stack">
-      ${(await offersOfRun(store, run)).map((offer) => offered(id, offer, verdicts))}
+      ${(await offersOfRun(store, run)).map((offer) => offered(reader, id, offer, verdicts))}
     </div>`;
     const title = dotted(link('runs', id, titles.get(id)), html`<span class="muted small">${run.pipeline}</span>`);
     rows.push(row({ id, status: badge(run.status), title, text, small: null, aside: time(run.created_at) }));

@@ -1,4 +1,5 @@
 // Buttons. The script posts each form to the API under /console, and shows `data-done` or the refusal.
+import { may, type Person } from '../../../incidents/people.js';
 import type { Incident, Run } from '../../../store/tables.js';
 import { type Content, html, type Html } from '../html.js';
 
@@ -10,19 +11,19 @@ export function action(route: string, label: string, done: string, style: string
   return actionForm(route, html`<button class="${style}" data-done="${done}">${label}</button>`);
 }
 
-export function acknowledgeButton({ id, status, acknowledged_by }: Incident): Content {
-  if (status !== 'open' || acknowledged_by !== null) return null;
+export function acknowledgeButton(reader: Person, { id, status, acknowledged_by }: Incident): Content {
+  if (!may(reader, 'acknowledge') || status !== 'open' || acknowledged_by !== null) return null;
   return action(`api/incidents/${id}/acknowledge`, 'Acknowledge', 'Acknowledged. Its reminders have stopped.');
 }
 
-export function rerunButton({ id, status, pipeline, run_unfinished }: Incident): Content {
-  if (status !== 'open' || pipeline === null || run_unfinished) return null;
+export function rerunButton(reader: Person, { id, status, pipeline, run_unfinished }: Incident): Content {
+  if (!may(reader, 'rerun') || status !== 'open' || pipeline === null || run_unfinished) return null;
   return action(`api/incidents/${id}/rerun`, 'Re-run', 'A new run is queued.');
 }
 
 /** It takes two clicks, since it cannot be undone. */
-export function cancelButton({ id, finished_at }: Run): Content {
-  if (finished_at !== null) return null;
+export function cancelButton(reader: Person, { id, finished_at }: Run): Content {
+  if (!may(reader, 'cancel') || finished_at !== null) return null;
   const done = 'Cancelled. A side effect in flight is left to finish.';
   return html`<details id="cancel" class="confirm">
     <summary class="button">Cancel run…</summary>

@@ -2,6 +2,7 @@
 import { LIMITS } from '../../../base/limits.js';
 import { markedVerdictsOf } from '../../../incidents/marks/mark-view.js';
 import { offersOf, verdictKey } from '../../../incidents/marks/offers.js';
+import { may, type Person } from '../../../incidents/people.js';
 import { markLines, verdictName } from '../../../notify/text/marks.js';
 import { findResult } from '../../../store/queries/runs.js';
 import type { Db } from '../../../store/store.js';
@@ -20,6 +21,7 @@ export async function offersOfRun(db: Db, { id, verdict, to_mark, marked }: Run)
 
 /** `place` keeps apart the forms of one verdict on one page. */
 export function markForm(
+  reader: Person,
   runId: string,
   answer: Pick<Offer, 'step' | 'round'>,
   verdicts: readonly MarkedVerdict[],
@@ -27,6 +29,10 @@ export function markForm(
 ): Html {
   const key = verdictKey(answer);
   const marked = verdicts.find((each) => each.run_id === runId && each.key === key);
+  const marks = html`<p class="marks small ${!marked && 'muted'}">
+    ${marked ? showLines(markLines(marked, LIMITS.causeChars, Infinity)) : 'Not marked yet.'}
+  </p>`;
+  if (!may(reader, 'mark')) return marks;
   const fields = html`<input type="hidden" name="step" value="${answer.step}" />
     <input type="hidden" name="round" value="${answer.round}" />
     <div class="marking">
@@ -39,29 +45,37 @@ export function markForm(
           <textarea name="cause" rows="2" maxlength="${LIMITS.causeChars}" aria-label="The real cause"></textarea>
         </label>
       </details>
-      <p class="marks small ${!marked && 'muted'}">
-        ${marked ? showLines(markLines(marked, LIMITS.causeChars, Infinity)) : 'Not marked yet.'}
-      </p>
+      ${marks}
     </div>`;
   return actionForm(`api/runs/${runId}/marks`, fields, `${place}:${runId}:${key}`);
 }
 
 /** What the verdict says, and its form. */
-export function offered(runId: string, offer: Offer, verdicts: readonly MarkedVerdict[]): Html {
+export function offered(reader: Person, runId: string, offer: Offer, verdicts: readonly MarkedVerdict[]): Html {
   return html`<div class="stack">
     <p class="muted small">${showLines([verdictName(offer)])}</p>
-    ${offer.summary && showMarkdown(offer.summary)} ${markForm(runId, offer, verdicts)}
+    ${offer.summary && showMarkdown(offer.summary)} ${markForm(reader, runId, offer, verdicts)}
   </div>`;
 }
 
-export function marksSection(runId: string, offers: readonly Offer[], verdicts: readonly MarkedVerdict[]): Content {
-  const shown = offers.map((offer) => offered(runId, offer, verdicts));
+export function marksSection(
+  reader: Person,
+  runId: string,
+  offers: readonly Offer[],
+  verdicts: readonly MarkedVerdict[],
+): Content {
+  const shown = offers.map((offer) => offered(reader, runId, offer, verdicts));
   return (
     shown.length > 0 && section('marks', 'Was the verdict right?', html`<div class="card padded stack">${shown}</div>`)
   );
 }
 
 /** For a page that has not read the run's steps. */
-export async function marksOfRun(db: Db, run: Run | undefined, offers?: readonly Offer[]): Promise<Content> {
-  return run && marksSection(run.id, offers ?? (await offersOfRun(db, run)), await markedVerdictsOf(db, [run]));
+export async function marksOfRun(
+  db: Db,
+  reader: Person,
+  run: Run | undefined,
+  offers?: readonly Offer[],
+): Promise<Content> {
+  return run && marksSection(reader, run.id, offers ?? (await offersOfRun(db, run)), await markedVerdictsOf(db, [run]));
 }

@@ -1,6 +1,7 @@
 import { plural } from '../../../base/text.js';
 import { brief } from '../../../base/lines.js';
 import { isScored } from '../../../engine/scored-answers.js';
+import type { Person } from '../../../incidents/people.js';
 import type { MarkedVerdict } from '../../../store/tables.js';
 import { type Content, html, type Html, pathTo, withQuery } from '../html.js';
 import { briefWords } from '../parts/markdown.js';
@@ -21,6 +22,7 @@ const NARROWEST_BAR = 0.008;
 export interface Frame {
   runId: string;
   /** Those of the run that have been marked. */
+  reader: Person;
   verdicts: readonly MarkedVerdict[];
   /** The times of its left and right edges. */
   from: number;
@@ -31,8 +33,8 @@ export function stepUrl(runId: string, { step, round }: Node, page?: number): st
   return withQuery(pathTo('runs', runId), { step: step.step, round, page });
 }
 
-export function stepMarks({ step, round }: Node, { runId, verdicts }: Frame): Content {
-  return isScored(step) && markForm(runId, { step: step.step, round }, verdicts, 'step');
+export function stepMarks({ step, round }: Node, { reader, runId, verdicts }: Frame): Content {
+  return isScored(step) && markForm(reader, runId, { step: step.step, round }, verdicts, 'step');
 }
 
 export function timeline(nodes: readonly Node[], frame: Frame): Html {
