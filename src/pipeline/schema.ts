@@ -226,7 +226,15 @@ export const pipelineSchema = z.strictObject({
       priority: z.number().default(0).describe('Of the pipelines that match, the highest wins.'),
     })
     .optional()
-    .describe('Which alerts start it. {} matches all; with no trigger, only a person starts it.'),
+    .describe('Which alerts start it. {} matches all; with no trigger, no alert starts it.'),
+  schedule: z
+    .strictObject({
+      cron: text.describe('Minute, hour, day, month and weekday, such as "30 2 * * *". Seconds may go in front.'),
+      timezone: text.default('UTC').describe('A name such as Europe/Berlin.'),
+      labels: z.record(text, z.string()).default({}).describe('The labels that its runs see, as those of an alert.'),
+    })
+    .optional()
+    .describe('Starts it at each due time. A run that does not pass is an incident, which the next pass resolves.'),
   mode: modeSchema.optional().describe("`shadow` triages but never asks or acts. By default the config's."),
   slack: z
     .strictObject({

@@ -14,8 +14,9 @@ export interface Pipeline {
   /** The text that was loaded; a run is resumed on it. */
   source: string;
   sha256: string;
-  /** Null: only a person starts it. `match` is folded into `matchers`, one for each label. */
+  /** Null: no alert starts it. `match` is folded into `matchers`, one for each label. */
   trigger: { matchers: Matcher[]; priority: number } | null;
+  schedule: Schedule | null;
   /** Null: the config's. */
   mode: Mode | null;
   slack: { channel?: string; mention?: string[]; quiet: boolean };
@@ -29,6 +30,14 @@ export interface Pipeline {
   variables: { name: string; hasDefault: boolean }[];
   /** The strings of its configs and `vars`, which is where credentials stand. */
   settings: WrittenSetting[];
+}
+
+export interface Schedule {
+  cron: string;
+  timezone: string;
+  labels: Record<string, string>;
+  /** The first due time that is later than `after`. */
+  next(after: number): number;
 }
 
 /** What a pipeline may name beyond the built-in. */

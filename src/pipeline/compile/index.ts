@@ -5,6 +5,7 @@ import { checkNotificationNames, checkSideEffects } from './checks.js';
 import { compileEntries } from './entry.js';
 import { checkMinPrecision } from './min-precision.js';
 import { compileNotifications } from './notifications.js';
+import { compileSchedule } from './schedule.js';
 import { compileTrigger } from './trigger.js';
 import { pipelineTextKind, refuseUnrendered } from './literals.js';
 import { pipelineSchema } from '../schema.js';
@@ -58,6 +59,7 @@ export function compileFile(root: Value, path: string | null, source: string, op
     source,
     sha256: createHash('sha256').update(source).digest('hex'),
     trigger: compileTrigger(root.at('trigger'), keys.trigger),
+    schedule: compileSchedule(root.at('schedule'), keys.schedule),
     mode: keys.mode ?? null,
     slack: keys.slack,
     vars: keys.vars,
