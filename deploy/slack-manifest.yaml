@@ -10,6 +10,7 @@ oauth_config:
   scopes:
     bot:
       - chat:write # posts and edits
+      - app_mentions:read # questions in an incident's thread
       - channels:history # after a lost reply, looks for the post before sending it again
       - groups:history # the same in private channels
       - channels:read # finds a channel's id, and lets `tocsin doctor` check it
@@ -17,6 +18,10 @@ oauth_config:
       - files:write # the graph on a card, which is otherwise a line of text
       - usergroups:read # approvers given as a user group
 settings:
+  event_subscriptions:
+    bot_events:
+      - app_mention
+    # For signed HTTP, the same request_url as below.
   interactivity:
     is_enabled: true
     # For signed HTTP in place of Socket Mode, set this and turn socket_mode_enabled off.

@@ -53,6 +53,13 @@ export const LIMITS = {
   yamlValues: 200_000,
   /** A mark's "the real cause was…". */
   causeChars: 2_000,
+  /** A question, a note, a hint, or the reason for closing. */
+  remarkChars: 2_000,
+  /** Of one incident. */
+  questionsPerHour: 30,
+  waitingQuestions: 50,
+  /** A longer answer to a question is cut. */
+  chatAnswerChars: 8_000,
   /** The latest marks that count in a track record. */
   recordMarks: 200,
   problemsPerFile: 200,

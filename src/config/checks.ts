@@ -15,6 +15,7 @@ export function checkSettings(root: Value, settings: Settings): void {
   checkAuth(root.at('auth'), settings);
   checkProviders(root, settings);
   checkAgents(root, settings);
+  checkChatAgent(root.at('chat', 'agent'), settings);
   for (const [index, pattern] of settings.redact.patterns.entries()) {
     try {
       compileRegex(pattern);
@@ -97,6 +98,12 @@ function checkAgents(root: Value, { providers, mcp_servers, sources, agents }: S
       }
     }
   }
+}
+
+function checkChatAgent(place: Value, { chat: { agent }, agents }: Settings): void {
+  if (agent === undefined || Object.hasOwn(agents, agent)) return;
+  const why = "; a gateway's agent cannot take questions, since tocsin cannot keep it from acting";
+  place.refuse(`there is no agent "${agent}" under agents${suggest(agent, Object.keys(agents)) || why}`);
 }
 
 function checkBuiltInTool(place: Value, written: string, kind: SourceKind, isWritten: boolean): void {

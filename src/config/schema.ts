@@ -109,6 +109,14 @@ export const configSchema = z.strictObject({
   sources: section(sourcesShape).describe('Built-in tool servers, for agents and `executor: tool`.'),
   mcp_servers: z.record(text, mcpServer).default({}).describe('Tool servers for the built-in agents, by name.'),
   agents: z.record(text, agent).default({}).describe('What `executor: agent` can name.'),
+  chat: section({
+    agent: text.optional().describe('The one of `agents` that answers. It gets only the tools that are known to read.'),
+    budget: section({
+      max_cost: z.number().positive().default(0.5).describe('In dollars.'),
+      max_tokens: count.default(200_000).describe('Input and output together.'),
+    }).describe('For each question. Past it, the agent must answer with what it has.'),
+    timeout_seconds: seconds.positive().default(180).describe('For each question.'),
+  }).describe("Questions, in an incident's thread or on its page."),
   prices: pricesSchema,
   budget: section({
     daily_cost: z

@@ -27,6 +27,8 @@ export interface Call {
   purpose: 'task' | 'restate' | 'verify';
   /** True of a verifier's restating too, whose purpose stays `verify`. */
   isRestating?: boolean | undefined;
+  /** A person's question, outside any run: it holds no slot, gets only tools known to read, and is answered in prose. */
+  isQuestion?: boolean;
   sideEffect: boolean;
   /** An agent may be offered its `write_tools`. */
   mayWrite: boolean;

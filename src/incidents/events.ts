@@ -3,7 +3,9 @@ import type { RunReport } from '../engine/host.js';
 import type { RunResult } from '../engine/result.js';
 import type { Pipeline } from '../pipeline/types.js';
 import type { Tx } from '../store/store.js';
-import type { Approval, Incident, MarkedVerdict, Run } from '../store/tables.js';
+import type { Answer, Approval, Incident, MarkedVerdict, Remark, Run } from '../store/tables.js';
+
+type Deed = 'acknowledged' | 'reran' | 'cancelled' | 'silenced' | 'noted' | 'closed';
 
 /** Something that happened to an incident. All of it also changes the card. */
 export type IncidentEvent =
@@ -16,7 +18,7 @@ export type IncidentEvent =
   | { kind: 'still_firing' }
   /** Nothing is known to fire, and yet not all has resolved. */
   | { kind: 'unreported' }
-  /** `incident.status` says whether it resolved or expired. */
+  /** `incident.status` says whether it resolved, expired or was closed by hand. */
   | { kind: 'closed' }
   /** Past `max_runs_per_day`: an escalation, once a day. */
   | { kind: 'flapping' }
@@ -25,7 +27,9 @@ export type IncidentEvent =
   /** Past `escalate_critical_after_seconds`: an escalation, once. */
   | { kind: 'critical_unattended'; run: Pick<Run, 'status' | 'verdict' | 'headline'> | undefined; isPaused: boolean }
   /** What a person did, for the thread's record. */
-  | { kind: 'acted'; by: string; did: 'acknowledged' | 'reran' | 'cancelled' | 'silenced'; detail?: string }
+  | { kind: 'acted'; by: string; did: Deed; detail?: string }
+  /** A question from the thread has its answer, or will get none. */
+  | { kind: 'answered'; said: Remark['said']; answer: Answer }
   /** The pipeline is null if the version that the run began with no longer loads. */
   | { kind: 'run_ended'; run: Pick<Run, 'headline'>; result: RunResult; report: RunReport; pipeline: Pipeline | null }
   /** Only the messages that show the verdict change. */

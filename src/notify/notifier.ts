@@ -11,6 +11,7 @@ import { findRun } from '../store/queries/runs.js';
 import type { Tx } from '../store/store.js';
 import type { Approval, Incident, Message } from '../store/tables.js';
 import type { Channels } from './channel.js';
+import { answerLines } from './text/answers.js';
 import { type Composed, composeEnding } from './text/compose.js';
 import { endingLines, allCallsFailed } from './text/endings.js';
 import * as text from './text/incidents.js';
@@ -76,6 +77,8 @@ export class OutboxNotifier implements Notifier {
       case 'acted':
         if (event.did === 'acknowledged') return sender.sendForOpenPages(writer, notices.acknowledgedNotice(event));
         return writer.builtIn(event.kind, text.actedLines(event));
+      case 'answered':
+        return writer.builtIn('answer', answerLines(event.said, event.answer));
       case 'closed':
         return sender.sendForOpenPages(writer, notices.closedNotice(incident, now));
       case 'flapping': {

@@ -4,6 +4,7 @@ import { mentionsIn, payloadError, textObjects } from './slack-rules.js';
 export const TEAM = 'T0HOME';
 export const SCOPES = [
   'chat:write',
+  'app_mentions:read',
   'channels:history',
   'groups:history',
   'channels:read',

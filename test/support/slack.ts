@@ -172,6 +172,37 @@ class SlackStandIn extends Workspace {
     }));
   }
 
+  /**
+   * Writes `@tocsin` and `text` in the thread of `card`, and resolves once tocsin has acknowledged the event. It resolves
+   * to the event, which `sendEvent` delivers again. `fields` override the event's.
+   */
+  async mention(card, user, text, fields = {}) {
+    const ts = `${Math.floor(this.clock.now() / 1000)}.${900_000 + this.clicks.length}`;
+    const place = { channel: card.channel, thread_ts: card.ts, ts, event_ts: ts };
+    const event = { type: 'app_mention', user, team: TEAM, text: `<@U0TOCSIN> ${text}`, ...place, ...fields };
+    await this.sendEvent(event);
+    return event;
+  }
+
+  async sendEvent(event, url = this.eventsUrl) {
+    const delivery = {};
+    const acked = new Promise((resolve) => (delivery.acked = resolve));
+    const id = this.clicks.push(delivery) - 1;
+    const authorizations = [{ team_id: TEAM, user_id: 'U0TOCSIN', is_bot: true }];
+    const payload = { type: 'event_callback', team_id: TEAM, event_id: `Ev${event.ts}`, authorizations, event };
+    if (!url) return this.sendEnvelope(id, 'events_api', payload).then(() => acked);
+    const body = JSON.stringify(payload);
+    const headers = { ...signed(body), 'content-type': 'application/json' };
+    const { status } = await fetch(url, { method: 'POST', headers, body });
+    if (status !== 200) throw new Error(`the event was answered ${status}`);
+  }
+
+  /** With several replicas, Slack hands each envelope to any one of them. */
+  private async sendEnvelope(id, type, payload) {
+    const socket = await until('a socket', () => [...this.sockets.clients][id % this.connected]);
+    socket.send(JSON.stringify({ type, envelope_id: String(id), payload, accepts_response_payload: false }));
+  }
+
   private async deliver(user, url, payloadOf) {
     const click = { user, answer: null };
     const acked = new Promise((resolve) => (click.acked = resolve));
@@ -183,11 +214,7 @@ class SlackStandIn extends Workspace {
       const { status } = await fetch(url, { method: 'POST', headers: signed(body), body });
       if (status !== 200) throw new Error(`the click was answered ${status}`);
     } else {
-      // With several replicas, Slack hands each click to any one of them.
-      const socket = await until('a socket', () => [...this.sockets.clients][id % this.connected]);
-      socket.send(
-        JSON.stringify({ type: 'interactive', envelope_id: String(id), payload, accepts_response_payload: false }),
-      );
+      await this.sendEnvelope(id, 'interactive', payload);
       await acked;
     }
     const ephemeral = () => this.ephemerals.slice(seen).find((each) => each.user === user && each.click === undefined);

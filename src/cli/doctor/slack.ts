@@ -22,10 +22,13 @@ const HELPFUL_SCOPES = {
   'channels:read': 'channels cannot be checked, and the first message to a channel may be posted twice',
   'usergroups:read': 'members of a group in `approvers` cannot approve',
 };
+const CHAT_SCOPES = { 'app_mentions:read': 'a question in a thread never reaches tocsin' };
 const GRAPH_SCOPES = { 'files:write': 'the graph on a card is a line of text' };
 
 const scopeCure = (scope: string): string =>
-  `add the bot scope ${scope} under OAuth & Permissions, and reinstall the app`;
+  scope in CHAT_SCOPES
+    ? 'under Event Subscriptions, subscribe to the bot event app_mention, and reinstall the app'
+    : `add the bot scope ${scope} under OAuth & Permissions, and reinstall the app`;
 
 function refused(check: string, fault: SlackFault, cure: string): Finding {
   if (!fault.isTransient) return failed(check, `Slack answered ${fault.message}`, cure);
@@ -35,7 +38,7 @@ function refused(check: string, fault: SlackFault, cure: string): Finding {
 
 /** `channels` are the config's and the pipelines'. It never rejects. */
 export async function probeSlack(
-  config: Pick<Config, 'slack' | 'network'> & Partial<Pick<Config, 'sources'>>,
+  config: Pick<Config, 'slack' | 'network'> & Partial<Pick<Config, 'sources' | 'chat'>>,
   channels: readonly string[],
 ): Promise<Finding[]> {
   if (!config.slack.bot_token) {
@@ -50,7 +53,10 @@ export async function probeSlack(
     const scopes = response_metadata?.scopes;
     return [
       ok('bot token', `@${user} in ${team}`),
-      ...scopeFindings(scopes, Boolean(config.sources?.prometheus.length)),
+      ...scopeFindings(scopes, {
+        ...(config.sources?.prometheus.length && GRAPH_SCOPES),
+        ...(config.chat?.agent && CHAT_SCOPES),
+      }),
       await probeClicks(config),
       ...(await probeChannels(api, [...new Set(channels)], user, scopes ?? [])),
     ];
@@ -59,13 +65,13 @@ export async function probeSlack(
   }
 }
 
-function scopeFindings(scopes: string[] | undefined, hasGraphs: boolean): Finding[] {
+function scopeFindings(scopes: string[] | undefined, ofFeatures: Record<string, string>): Finding[] {
   if (!scopes)
     return [{ check: 'scopes', status: 'warning', detail: "Slack did not list the token's scopes", cure: null }];
   const findings = Object.entries({
     'chat:write': 'nothing can be posted',
     ...HELPFUL_SCOPES,
-    ...(hasGraphs && GRAPH_SCOPES),
+    ...ofFeatures,
   })
     .filter(([scope]) => !scopes.includes(scope))
     .map(([scope, loss]): Finding => {
@@ -94,7 +100,8 @@ async function probeClicks({ slack: settings, network }: Pick<Config, 'slack' | 
   }
   if (signing_secret)
     return ok('buttons', 'clicks come to /slack/events; only a real click can test the signing secret');
-  const detail = 'with neither slack.app_token nor slack.signing_secret, messages have no buttons';
+  const detail =
+    'with neither slack.app_token nor slack.signing_secret, messages have no buttons and no question arrives';
   return warning('buttons', detail, APP_TOKEN_CURE);
 }
 

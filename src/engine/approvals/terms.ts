@@ -3,11 +3,12 @@ import type { Labels } from '../../alerts/alert.js';
 import { toList } from '../../base/values.js';
 import { type Draft, fillDraft } from '../../pipeline/request/draft.js';
 import { subjectPaths } from '../../pipeline/reads.js';
-import type { Approval } from '../../pipeline/types.js';
+import type { Approval, Pipeline } from '../../pipeline/types.js';
+import { allEntries } from '../../pipeline/walk.js';
 import { printValue } from '../../pipeline/template/index.js';
 import type { Variables } from '../../pipeline/template/types.js';
 import { errorText, FatalError } from '../errors.js';
-import type { ApprovalRequest } from '../host.js';
+import type { ApprovalRequest, Host } from '../host.js';
 import type { PendingOperation, Blocker } from '../replay/pending-operation.js';
 import type { Scope } from '../scope.js';
 import { atDestination, deriveBinding, writtenLabels } from '../side-effects/binding.js';
@@ -58,8 +59,7 @@ export async function settleTerms(
     const wanted = only_undoes ? null : whileFiringOf(question, effects);
     const destination = shown.find((each, at) => each.destination && upcoming[at]?.isInSameItem)?.destination ?? null;
     const [while_firing = null] = wanted ? atDestination([wanted], destination, scope) : [];
-    // Approvers' names are not masked, even when they come from the environment: they are shown and recorded.
-    const rules = readRules(fillDraft(draft, run.host.env, { add: () => undefined }));
+    const rules = readRules(draft, run.host.env);
     return { is: 'terms', ...rules, while_firing, previews, only_undoes, guardsSideEffects };
   } catch (error) {
     const cause = errorText(error, run.host.masker);
@@ -67,7 +67,21 @@ export async function settleTerms(
   }
 }
 
-function readRules(config: Record<string, unknown>): Pick<Terms, 'approvers' | 'min_approvals' | 'on_reject'> {
+/** All whom its `human` steps name. They are fixed at load, so no alert has a say in it. */
+export function approversOf({ steps, vars }: Pipeline, env: Host['env']): string[] {
+  return [...allEntries(steps)].flatMap((entry) => {
+    try {
+      return entry.kind === 'approval' ? (readRules(entry.config.render(vars), env).approvers ?? []) : [];
+    } catch {
+      // The run that reaches this step reports what is wrong with it.
+      return [];
+    }
+  });
+}
+
+function readRules(draft: Draft, env: Host['env']): Pick<Terms, 'approvers' | 'min_approvals' | 'on_reject'> {
+  // Approvers' names are not masked, even when they come from the environment: they are shown and recorded.
+  const config = fillDraft(draft, env, { add: () => undefined });
   const { approvers: named, min_approvals: quorum = 1, on_reject = 'abort' } = config;
   const approvers = named === undefined || named === null ? null : toList(named).map((name) => printValue(name).trim());
   const min_approvals = Number(quorum);

@@ -40,7 +40,8 @@ export async function converse(call: Call, assignment: Assignment, servers: Serv
   const abort = (): void => controller.abort(call.signal.reason);
   call.signal.addEventListener('abort', abort);
   setMaxListeners(Infinity, controller.signal);
-  const waiting: Call['waiting'] = (wait) => call.waiting(assignment.provider.slots.lendDuring(wait, call));
+  const { slots } = assignment.provider;
+  const waiting: Call['waiting'] = (wait) => call.waiting(call.isQuestion ? wait : slots.lendDuring(wait, call));
   const conversation = new Conversation({ ...call, signal: controller.signal, waiting }, assignment, deps);
   call.trackWork?.(() => conversation.work);
   try {
@@ -149,7 +150,9 @@ class Conversation {
   private reasonToEnd(): string | undefined {
     const { name, max_turns } = this.assignment.agent;
     if (this.circles.isGoingRound(this.toolbox.calls)) return 'the agent kept repeating its tool calls';
-    if (this.call.isOverBudget?.()) return 'the run passed its budget.max_cost';
+    if (this.call.isOverBudget?.()) {
+      return this.call.isQuestion ? 'the agent passed chat.budget' : 'the run passed its budget.max_cost';
+    }
     const isLast = this.turns + 1 >= max_turns;
     return isLast ? `the agent reached its last turn (agents.${name}.max_turns is ${max_turns})` : undefined;
   }
@@ -178,7 +181,7 @@ class Conversation {
     for (;;) {
       const request = window.fit(whole);
       try {
-        const turn = await requests.send(model, this.endedEarly ? lastRequest(request) : request);
+        const turn = await requests.send(model, this.endedEarly ? lastRequest(request, this.call) : request);
         // The window may also fill while the model writes. A second such reply is just too long.
         if (turn.finishReason.unified !== 'length' || wasCutOff) return turn;
         wasCutOff = true;

@@ -1,5 +1,6 @@
 import { withoutReasoning } from '../../engine/answers/reasoning.js';
 import { paragraphs } from '../../engine/answers/prompts.js';
+import type { Call } from '../../engine/executor.js';
 import { isError, resultsIn, textIn } from './context-window.js';
 import type { ModelRequest } from './providers/request.js';
 
@@ -8,12 +9,17 @@ const SO_FAR =
 const ANSWER_NOW =
   'You can use no more tools. Give your answer now, as the JSON object that was asked for, from what you have seen. ' +
   'Say in the summary what you could not check, and let your confidence reflect that.';
+const REPLY_NOW =
+  'You can use no more tools. Give your answer now, from what you have seen, and say what you could not check.';
 
 /**
  * Asks the model for what it has, with no tools, and with the work so far as text. Keeping the calls as calls would not do:
  * Bedrock refuses them without the tools' definitions and has no `tool_choice: none`, which Ollama ignores.
  */
-export function lastRequest({ tools, toolChoice, prompt, ...request }: ModelRequest): ModelRequest {
+export function lastRequest(
+  { tools, toolChoice, prompt, ...request }: ModelRequest,
+  { isQuestion }: Pick<Call, 'isQuestion'>,
+): ModelRequest {
   const task = prompt.flatMap((message) => (message.role === 'user' ? message.content : []));
   const work = prompt.flatMap((message, place) => {
     if (message.role !== 'assistant') return [];
@@ -32,7 +38,7 @@ export function lastRequest({ tools, toolChoice, prompt, ...request }: ModelRequ
   const text = paragraphs(
     work.length > 0 && `${SO_FAR}\n<work>\n${paragraphs(...work)}\n</work>`,
     ...task.map((part) => part.type === 'text' && part.text),
-    ANSWER_NOW,
+    isQuestion ? REPLY_NOW : ANSWER_NOW,
   );
   const system = prompt.filter(({ role }) => role === 'system');
   return { ...request, prompt: [...system, { role: 'user', content: [{ type: 'text', text }] }] };

@@ -26,7 +26,7 @@ export async function offerFor(
   agent: Agent,
   mayWrite: boolean,
   servers: Servers,
-  { signal, alerts }: Pick<Call, 'signal' | 'alerts'>,
+  { signal, alerts, isQuestion }: Pick<Call, 'signal' | 'alerts' | 'isQuestion'>,
 ): Promise<Offer> {
   const wanted = mayWrite ? [...agent.tools, ...agent.write_tools] : agent.tools;
   const lists = await Promise.all(
@@ -42,7 +42,8 @@ export async function offerFor(
         return isOffered ? [{ name, server, definition, isWrite: access === 'write' }] : [];
       });
       checkStar(agent, serverName, mayWrite, tools, server.isReadOnly);
-      return tools;
+      // A pipeline's author chooses what its agent is told. Anyone may word a question, so being listed is not enough.
+      return isQuestion ? tools.filter(({ definition }) => isKnownToRead(definition, server.isReadOnly)) : tools;
     }),
   );
   const offer: Offer = new Map();
@@ -56,10 +57,10 @@ function accessTo(agent: Agent, name: string, tool: Tool, server: ToolServer): '
   const isUnderWriteStar = agent.write_tools.includes(starOf(name)) && !(server.source && markOf(tool) === 'read');
   if (agent.write_tools.includes(name) || isUnderWriteStar) return 'write';
   if (agent.tools.includes(name)) return markOf(tool) === 'write' ? 'write' : 'read';
-  return agent.tools.includes(starOf(name)) && isUnderStar(tool, server.isReadOnly) ? 'read' : null;
+  return agent.tools.includes(starOf(name)) && isKnownToRead(tool, server.isReadOnly) ? 'read' : null;
 }
 
-function isUnderStar(tool: Tool, isServerReadOnly: boolean): boolean {
+function isKnownToRead(tool: Tool, isServerReadOnly: boolean): boolean {
   const mark = markOf(tool);
   return mark === 'read' || (mark === null && isServerReadOnly);
 }
@@ -88,7 +89,7 @@ function checkStar(agent: Agent, server: string, mayWrite: boolean, offered: Off
     if (offered.length === 0) throw notSentError(`${nothing('write_tools')}: that MCP server has no tools`);
   } else if (
     agent.tools.includes(star) &&
-    !offered.some((tool) => !tool.isWrite && isUnderStar(tool.definition, isReadOnly))
+    !offered.some((tool) => !tool.isWrite && isKnownToRead(tool.definition, isReadOnly))
   ) {
     const cure = isReadOnly
       ? ''

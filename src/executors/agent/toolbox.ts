@@ -28,8 +28,8 @@ export class Toolbox {
     private readonly call: Call,
     private readonly masker: Masker,
   ) {
-    // Actions run in the order that the model gave them.
-    this.slots = new Slots(call.sideEffect || call.mayWrite ? 1 : READS_AT_ONCE);
+    // Actions run in the order that the model gave them, and a question must leave the sources to the runs.
+    this.slots = new Slots(call.sideEffect || call.mayWrite || call.isQuestion ? 1 : READS_AT_ONCE);
   }
 
   throwIfHalted(): void {

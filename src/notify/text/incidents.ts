@@ -1,6 +1,7 @@
 // The built-in messages about an incident and its approvals.
 import type { Labels } from '../../alerts/alert.js';
 import { describeAlert } from '../../alerts/describe.js';
+import { LIMITS } from '../../base/limits.js';
 import { plural, truncate } from '../../base/text.js';
 import { brief, duration, joinSpans, labelText, type Line } from '../../base/lines.js';
 import { earlierTitle } from '../../incidents/runs/run-headline.js';
@@ -35,6 +36,8 @@ const ACTIONS = {
   reran: 'Run again',
   cancelled: 'Run cancelled',
   silenced: 'Silenced',
+  noted: 'Note',
+  closed: 'Closed',
 };
 
 const WITHDRAWN = {
@@ -141,7 +144,7 @@ export function closedLines(incident: Incident, reason: string): Line[] {
 }
 
 export function actedLines({ by, did, detail }: Extract<IncidentEvent, { kind: 'acted' }>): Line[] {
-  return [[`${ACTIONS[did]} by `, { person: by }, detail ? `: ${brief(detail, 300)}` : '.']];
+  return [[`${ACTIONS[did]} by `, { person: by }, detail ? `: ${brief(detail, 2 * LIMITS.remarkChars)}` : '.']];
 }
 
 export function approvalHead(incident: Incident, { status, request }: ApprovalState): Line {

@@ -42,7 +42,8 @@ export async function planDigest(
   const mentions = new Set<string>();
   for (const id of ids) {
     const thread = await waitingInThread(store, { incident: id, lane, limit: MOST_OF_THREAD });
-    const merged = thread.filter((message) => !awaitsDecision(message));
+    // Whoever asked looks for the answer in the thread, and for all of it.
+    const merged = thread.filter((message) => !awaitsDecision(message) && message.kind !== 'answer');
     const incident = await findIncident(store, { id });
     if (merged.length === 0 || !incident) continue;
     const detail = Math.max(100, Math.min(600, Math.floor(room / ids.length / 2)));
