@@ -9,6 +9,9 @@ const SCHEMA_MAPS = ['properties', '$defs', 'definitions'];
 const HINTS = ['enum', 'const', 'format', 'pattern', 'default', 'minimum', 'maximum', 'minItems', 'maxItems'];
 // References that each name the next twice would double the schema at every step.
 const MOST_REFERENCES = 200;
+// llama.cpp spells a length out as that many rules of a grammar. At 2,000 it drops the grammar of every tool, unreported.
+const LENGTHS = ['minLength', 'maxLength', 'minItems', 'maxItems'];
+const LONGEST_SPELLED_OUT = 100;
 
 /** What every provider takes: an object at the top with no alternatives, and arrays that say what they hold. */
 export function portableSchema(schema: Json): Json {
@@ -64,7 +67,12 @@ function described(schema: Json, hint: string | false): Json {
 /** Without the forms of older drafts, which Anthropic refuses, and with the `items` that OpenAI demands. */
 function mended(given: Json): Json {
   const inner = (value: unknown): unknown => (isRecord(value) ? mended(value) : value);
-  const schema = mapValues(given, (value, key) => {
+  const long = Object.entries(given).filter(
+    ([key, size]) => LENGTHS.includes(key) && Number(size) > LONGEST_SPELLED_OUT,
+  );
+  const inWords = Object.fromEntries(long);
+  const schema = mapValues(described(given, long.length > 0 && JSON.stringify(inWords)), (value, key) => {
+    if (Object.hasOwn(inWords, key)) return undefined;
     if (SCHEMA_MAPS.includes(key)) return mapValues(fieldsOf(value), inner);
     if (BRANCHES.includes(key)) return listOf(value).map(inner);
     if (key === 'items') return inner(Array.isArray(value) ? { anyOf: value } : value);
