@@ -8,6 +8,7 @@ import { CONFIG_ONLY, ENDINGS, INCIDENT_ENTRIES } from '../pipeline/compile/noti
 import { pipelineTextKind, type TextKind } from '../pipeline/compile/literals.js';
 import { isSourceKind, SOURCE_KINDS, type SourceKind, splitToolName, toolsOf } from '../pipeline/tools/index.js';
 import type { Value } from '../base/yaml/index.js';
+import { checkAuth } from './check-auth.js';
 import { checkProviders } from './providers.js';
 import type { Settings } from './schema.js';
 
@@ -47,31 +48,6 @@ function checkNotificationNames(block: Value): void {
       distance(name.toLowerCase(), entry) <= (INCIDENT_ENTRIES.includes(entry) ? 1 : 2);
     const meant = own(ENTRY_FOR_STATUS, name) ?? known.find(isNear);
     if (meant && !known.includes(name)) place.refuseKey(`unknown key; did you mean "${meant}"?`);
-  }
-}
-
-function checkAuth(place: Value, { auth, database }: Settings): void {
-  if (!auth && !place.isMuted && database.url.startsWith('postgres')) {
-    place.refuseKey('is required with PostgreSQL, since replicas cannot share generated tokens');
-  }
-  const holders = new Map<string, string>();
-  for (const kind of ['senders', 'operators'] as const) {
-    const names = new Set<string>();
-    for (const [index, party] of (auth?.[kind] ?? []).entries()) {
-      const at = place.at(kind, index);
-      if (names.has(party.name)) at.at('name').refuse(`duplicate name: "${party.name}" is already used above`);
-      names.add(party.name);
-      if (kind === 'senders' && !at.at('token').isWritten && !at.at('hmac_secret').isWritten) {
-        at.refuse('a sender needs a `token` or an `hmac_secret`');
-      }
-      const credentials = { token: party.token, hmac_secret: 'hmac_secret' in party ? party.hmac_secret : undefined };
-      for (const [key, credential] of Object.entries(credentials)) {
-        if (!credential) continue;
-        const holder = holders.get(credential) ?? at.path;
-        if (holder !== at.path) at.at(key).refuse(`is the same as that of ${holder}; give each their own`);
-        holders.set(credential, holder);
-      }
-    }
   }
 }
 

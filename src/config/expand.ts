@@ -1,6 +1,7 @@
 // Prepares the config's values for reading: variables are expanded, and what comes out empty is unset.
 import { type Env, lookUp, splitVariables, variableMistake } from '../base/variables.js';
 import { NO_APPROVERS } from '../pipeline/people.js';
+import { ROLES } from './auth.js';
 import type { Value } from '../base/yaml/index.js';
 import { isAnchorHolder } from '../base/yaml/read.js';
 import { isLostToComment } from '../base/yaml/scalars.js';
@@ -54,6 +55,12 @@ export function unsetEmptyValues(root: Value): void {
     for (const credential of [party.at('token'), party.at('hmac_secret')]) {
       if (isEmpty(credential)) credential.refuse('a credential must not be empty');
     }
+  }
+  for (const role of root
+    .at('auth', 'operators')
+    .list()
+    .map((operator) => operator.at('role'))) {
+    if (isEmpty(role)) role.refuse(`must be one of ${ROLES.join(', ')}; without the key it is admin`);
   }
   const approvers = root.at('approvals', 'approvers');
   if (isEmpty(approvers) && approvers.spelling !== 'null') approvers.refuse(NO_APPROVERS);

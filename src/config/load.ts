@@ -11,6 +11,7 @@ import { refuseUnrendered } from '../pipeline/compile/literals.js';
 import { topScope } from '../pipeline/compile/scope.js';
 import type { LoadOptions } from '../pipeline/types.js';
 import { fromObject, LoadError, parseYaml, type Problem, read, readTextFile, type Value } from '../base/yaml/index.js';
+import { hasOwnTokens } from './auth.js';
 import { checkSettings, configTextKind } from './checks.js';
 import { expandVariables, isSwitchedOff, unsetEmptyValues } from './expand.js';
 import { noteFiles } from './rotation.js';
@@ -76,7 +77,7 @@ function readConfig(root: Value, file: string, { env, offline = false, needed = 
     readOnlyAgents.set(name, settings.executors[name]?.read_only_agents ?? []);
     if (isSwitchedOff(root.at('executors', name))) settings.executors[name] = undefined;
   }
-  if (!settings.auth?.senders.length && !settings.auth?.operators.length) settings.auth = undefined;
+  if (!hasOwnTokens(settings.auth) && !settings.auth?.oidc) settings.auth = undefined;
   checkSettings(root, settings);
   noteFiles(root, settings, written, variables);
   const caFile = settings.tls.ca_file && resolve(dirname(file), settings.tls.ca_file);

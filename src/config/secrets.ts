@@ -10,6 +10,7 @@ export function findSecrets(root: Value, settings: Settings, expansions: Expansi
   const tokens = [
     ...(auth?.senders ?? []).flatMap(({ token, hmac_secret }) => [token, hmac_secret]),
     ...(auth?.operators ?? []).map(({ token }) => token),
+    auth?.oidc?.client_secret,
     executors.gateway?.token,
     executors.openclaw?.token,
     ...Object.values(providers).flatMap(({ api_key, secret_access_key, session_token, headers }) => [

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { configSchema } from './schema.js';
+import { authSchema, GENERATED_OPERATOR } from './auth.js';
 import type { Config } from './types.js';
 
 export interface TokenFiles {
@@ -16,9 +16,10 @@ export function tokenFiles(dir: string): TokenFiles {
 /** The config with an `auth` whose two tokens are kept in these files, which the first start makes. */
 export function withGeneratedTokens(config: Config, files: TokenFiles): Config {
   const [sender, operator] = [tokenIn(files.sender), tokenIn(files.operator)];
-  const auth = configSchema.shape.auth.parse({
+  const auth = authSchema.parse({
+    ...config.auth,
     senders: [{ name: 'default', token: sender }],
-    operators: [{ name: 'admin', token: operator }],
+    operators: [{ ...GENERATED_OPERATOR, token: operator }],
   });
   return { ...config, auth, secrets: [...config.secrets, sender, operator] };
 }

@@ -59,7 +59,7 @@ export const executorSchemas = {
       .array(z.union([approver, fromVariable]))
       .min(1, NO_APPROVERS)
       .optional()
-      .describe("Slack member and group ids, and operator:<name>. By default the config's."),
+      .describe("Slack member and group ids, operator:<name>, emails and group:<name>. By default the config's."),
     min_approvals: z.union([z.int().positive(), fromVariable]).default(1).describe('How many people must approve.'),
     on_reject: z
       .union([z.enum(['abort', 'stop']), fromVariable])

@@ -4,6 +4,24 @@ import { z } from 'zod';
 const USER = /^[UW][A-Z0-9_]+$/;
 const USER_OR_GROUP = /^[UWS][A-Z0-9_]+$/;
 
+// With no colon, an email cannot be taken for an `operator:` or a `group:`.
+const EMAIL = /^[^\s@:\p{C}]+@[^\s@:\p{C}]+$/u;
+
+export const OPERATOR = 'operator:';
+/** A group at the sign-in provider. */
+export const GROUP = 'group:';
+
+export const isSlackUser = (id: string): boolean => USER.test(id);
+export const isSlackGroup = (id: string): boolean => USER_OR_GROUP.test(id) && !USER.test(id);
+export const isEmail = (id: string): boolean => EMAIL.test(id);
+
+/** An id as it is compared. Only an email's A to Z are folded: `toLowerCase` would also turn the Kelvin sign into k. */
+export function comparable(id: string): string {
+  return isEmail(id) ? id.replace(/[A-Z]+/g, (letters) => letters.toLowerCase()) : id;
+}
+
+export const email = z.string().refine(isEmail, 'must be an email address');
+
 export const slackUser = z.string().regex(USER, 'must be a Slack member id, such as U012AB, and not a name');
 
 export const mention = z
@@ -16,8 +34,8 @@ export const mention = z
 export const approver = z
   .string()
   .refine(
-    (id) => USER_OR_GROUP.test(id) || /^operator:\S/.test(id),
-    'must be a Slack member id (U012AB), a user group id (S034CD) or operator:<name>',
+    (id) => USER_OR_GROUP.test(id) || /^(?:operator|group):\S/.test(id) || isEmail(id),
+    'must be a Slack member id (U012AB), a user group id (S034CD), operator:<name>, an email or group:<name>',
   );
 
 /** Whether a notification template's own text holds the markup of a mention. */

@@ -34,7 +34,9 @@ export class Auth {
 
   constructor({ auth }: Config) {
     for (const { token, name } of auth?.senders ?? []) if (token) this.senders.set(digest(token), name);
-    for (const operator of auth?.operators ?? []) this.operators.set(digest(operator.token), operatorPerson(operator));
+    for (const operator of auth?.operators ?? []) {
+      if (operator.token) this.operators.set(digest(operator.token), operatorPerson(operator));
+    }
     this.signers = auth?.senders.filter((sender) => sender.hmac_secret) ?? [];
   }
 

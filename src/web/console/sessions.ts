@@ -53,7 +53,8 @@ export class Sessions {
     if (!secret) return null;
     const key = keyOf(secret);
     const stored = await findSession(store, { key, now: clock.now() });
-    const operator = stored && config.auth?.operators.find(({ token }) => sign(token, secret) === stored.proof);
+    const operator =
+      stored && config.auth?.operators.find(({ token }) => token && sign(token, secret) === stored.proof);
     return operator ? { person: operatorPerson(operator), csrf: sign(secret, 'csrf'), key } : null;
   }
 

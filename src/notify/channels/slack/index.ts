@@ -2,6 +2,7 @@
 import { messageOf } from '../../../base/text.js';
 import type { Config } from '../../../config/types.js';
 import { Refusal } from '../../../incidents/refusal.js';
+import { isSlackGroup } from '../../../pipeline/people.js';
 import type { ChatChannel, LaneSender } from '../../channel.js';
 import type { SlackConnection } from './connection.js';
 import { EDIT_LANE, POST_LANE } from './stored.js';
@@ -25,7 +26,7 @@ export function slackChannel({ bot_token, app_token, signing_secret }: Config['s
         ? { path: '/slack/events', handler: async (...args) => (await loaded()).handleEvent(...args) }
         : null,
     async isInGroup(user, names) {
-      const groups = names.filter((name) => name.startsWith('S'));
+      const groups = names.filter(isSlackGroup);
       const lookups = await Promise.allSettled(groups.map(async (group) => (await loaded()).groups.members(group)));
       if (lookups.some((lookup) => lookup.status === 'fulfilled' && lookup.value.has(user))) return true;
       if (lookups.every((lookup) => lookup.status === 'fulfilled')) return false;

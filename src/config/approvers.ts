@@ -1,0 +1,44 @@
+// What the config alone says about who can approve.
+import { suggest } from '../base/nearest.js';
+import { comparable, GROUP, isEmail, isSlackGroup, OPERATOR } from '../pipeline/people.js';
+import { type AuthSettings, GENERATED_OPERATOR, hasOwnTokens, idsOf, type Operator } from './auth.js';
+
+type Auth = AuthSettings | undefined;
+
+function operatorsOf(auth: Auth): Operator[] {
+  return auth && hasOwnTokens(auth) ? auth.operators : [GENERATED_OPERATOR];
+}
+
+/** These ids, and every other that the operators tie to the same person. */
+export function linkedIds(auth: Auth, ids: readonly string[]): string[] {
+  const linked = new Set(ids);
+  const operators = operatorsOf(auth).map(idsOf);
+  // A set's iterator also visits what is added on the way.
+  for (const id of linked) for (const other of operators.filter((own) => own.includes(id)).flat()) linked.add(other);
+  return [...linked];
+}
+
+/** Null if someone may be able to approve under this name. */
+export function whyNeverApproves(auth: Auth, approver: string): string | null {
+  const id = comparable(approver);
+  const operators = operatorsOf(auth);
+  const own = operators.filter((operator) => idsOf(operator).includes(id));
+  if (id.startsWith(GROUP) || isEmail(id)) {
+    if (own.some(({ role }) => role !== 'viewer')) return null;
+    if (!auth?.oidc) return `${approver} signs in through auth.oidc, which is not set up`;
+    const { responder, admin } = auth.oidc.roles;
+    return responder.length + admin.length > 0 ? null : 'auth.oidc.roles lets in only viewers';
+  }
+  if (own.some(({ role }) => role === 'viewer')) return `${approver} is a viewer, and viewers only read`;
+  if (own.length > 0 || !id.startsWith(OPERATOR)) return null;
+  const names = operators.map(({ name }) => OPERATOR + name);
+  return `auth.operators has no ${approver}${suggest(approver, names)}`;
+}
+
+/** How many different people could approve at most. With no list, they are the operators. */
+export function mostApprovals(auth: Auth, approvers: readonly string[] | null): number {
+  const named = approvers ?? operatorsOf(auth).map(({ name }) => OPERATOR + name);
+  const able = named.filter((id) => whyNeverApproves(auth, id) === null).map(comparable);
+  if (able.some((id) => id.startsWith(GROUP) || isSlackGroup(id))) return Infinity;
+  return new Set(able.map((id) => linkedIds(auth, [id]).sort()[0])).size;
+}
