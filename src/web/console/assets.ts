@@ -1,8 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { Router } from 'express';
+import { shipped } from '../../base/shipped.js';
 
-/** The build puts the script and the styles here. The way there is the same from src/ and from dist/. */
-const BUILT = new URL('../../../dist/web/console/browser/', import.meta.url);
+/** The build puts the script and the styles here. */
+const BUILT = shipped('dist/web/console/browser/');
 
 const ASSETS = {
   'console.css': ['base.css', 'parts.css', 'marks.css', 'run.css', 'pipeline.css', 'report.css'],
@@ -18,7 +19,7 @@ export function assets(): Router {
   for (const [name, files] of Object.entries(ASSETS)) {
     let body: Buffer | undefined;
     router.get(`/${name}`, async (_request, response) => {
-      body ??= Buffer.concat(await Promise.all(files.map((file) => readFile(new URL(file, BUILT)))));
+      body ??= Buffer.concat(await Promise.all(files.map((file) => readFile(BUILT + file))));
       response.type(name).set('cache-control', 'no-cache').send(body);
     });
   }

@@ -2,13 +2,13 @@ import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
+import { shipped } from '../../../../base/shipped.js';
 import { Slots } from '../../../../base/slots.js';
 
 // Node has it, but only the browser's types describe it.
 declare const WebAssembly: { compile(code: Uint8Array): Promise<object> };
 
-/** The way to the built file is the same from src/ and from dist/. */
-const THREAD = new URL('../../../../../dist/executors/sources/prometheus/graph/png-thread.js', import.meta.url);
+const THREAD = shipped('dist/executors/sources/prometheus/graph/png-thread.js');
 const RENDERER = createRequire(import.meta.url).resolve('@resvg/resvg-wasm/index_bg.wasm');
 
 const oneAtATime = new Slots(1);

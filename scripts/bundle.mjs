@@ -1,0 +1,65 @@
+// The last part of the build: it replaces dist/cli/main.js with a bundle of the command. Node spends most of a start on
+// finding and linking files, and keeps their text in memory. The library, dist/index.js, stays as tsc wrote it.
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+
+/** As deep in the package as src/base, which is what src/base/shipped.ts counts on. */
+const CHUNKS = 'dist/bundle';
+/** What a start, Slack or the Kubernetes source waits for. Other dependencies load from node_modules. */
+const BUNDLED = [
+  '@kubernetes/client-node',
+  '@opentelemetry/api',
+  '@slack/bolt',
+  '@slack/web-api',
+  'commander',
+  'express',
+  'fastest-levenshtein',
+  'kysely',
+  'marked',
+  'nunjucks',
+  'prom-client',
+  're2js',
+  'uuid',
+  'winston',
+  'yaml',
+  'zod',
+];
+
+const manifestOf = (folder) => JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+
+const { metafile } = await build({
+  entryPoints: { 'cli/main': 'src/cli/main.ts' },
+  outdir: 'dist',
+  chunkNames: 'bundle/[name]-[hash]',
+  bundle: true,
+  splitting: true,
+  platform: 'node',
+  format: 'esm',
+  target: 'node20.19',
+  external: Object.keys(manifestOf('.').dependencies).filter((name) => !BUNDLED.includes(name)),
+  // CommonJS libraries need it for Node's own modules.
+  banner: {
+    js: "import { createRequire as requireAt } from 'node:module'; const require = requireAt(import.meta.url);",
+  },
+  // Names stay, for stack traces and profiles.
+  minifyWhitespace: true,
+  lineLimit: 200,
+  legalComments: 'none',
+  metafile: true,
+});
+
+for (const file of readdirSync(CHUNKS)) {
+  if (!(`${CHUNKS}/${file}` in metafile.outputs)) rmSync(join(CHUNKS, file));
+}
+
+function noticeOf(folder) {
+  const { name, version, license } = manifestOf(folder);
+  const files = readdirSync(folder).filter((file) => /^(licen[sc]e|notice)/i.test(file));
+  return [`${name} ${version} (${license})`, ...files.map((file) => readFileSync(join(folder, file), 'utf8'))].join(
+    '\n\n',
+  );
+}
+
+const folders = Object.keys(metafile.inputs).flatMap((file) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []);
+writeFileSync(join(CHUNKS, 'LICENSES.txt'), [...new Set(folders)].sort().map(noticeOf).join('\n\n-----\n\n'));
