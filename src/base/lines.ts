@@ -29,16 +29,15 @@ export function briefMarkdown(text: string, max: number): Span {
   return { markdown: truncate(text.trim(), max), inline: true };
 }
 
-/** A score as people read it. It keeps its digits where rounding would put it on the other side of its threshold. */
+/** A score as people read it: two digits, or three. It gets more where rounding would put it across its threshold. */
 export function score(value: number, threshold: number | null = null): string {
-  const short = value.toFixed(2);
-  return threshold !== null && value < threshold && Number(short) >= threshold
-    ? String(Number(value.toFixed(8)))
-    : short;
+  const short = value.toFixed(3).replace(/0$/, '');
+  const exact = Number(value.toFixed(8));
+  return threshold !== null && exact < threshold !== Number(short) < threshold ? String(exact) : short;
 }
 
 /** A share as people read it. Only none is 0%, and only all is 100%. */
-export function share(part: number, whole: number): string {
+export function share(part: number, whole: number = 1): string {
   const percent = Math.round((100 * part) / whole);
   if (percent === 0 && part > 0) return '<1%';
   return percent === 100 && part < whole ? '>99%' : `${percent}%`;

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // Each command loads its own code, so that `--help` and the small ones start at once.
-import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { PACKAGE } from '../base/package.js';
 import { messageOf, UNIT_SECONDS } from '../base/text.js';
 import { type CommonOptions, exitWith } from './command.js';
@@ -8,6 +8,9 @@ import { type CommonOptions, exitWith } from './command.js';
 const WRONG_USAGE = 2;
 const LONGEST_TIMEOUT_SECONDS = 86_400;
 const DATE_AND_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::[\d.]+)?)(Z|[+-]\d\d:\d\d)?)?$/;
+
+// As in the config, a variable that is empty counts as unset.
+if (!process.env.TOCSIN_PORT) delete process.env.TOCSIN_PORT;
 
 const program = new Command('tocsin')
   .description(PACKAGE.description)
@@ -187,11 +190,11 @@ program
     'Run the real service in a temporary folder, with scripted agents and sample alerts: a fan-out, an escalation, ' +
       'and an approval that waits for you in the console. It uses no config, key or Slack app of yours.',
   )
-  .option(
-    '--port <port>',
-    'the port to try first',
-    once(numberWhere((n) => Number.isInteger(n) && n >= 0 && n < 65536, 'a port')),
-    8481,
+  .addOption(
+    new Option('--port <port>', 'the port to try first')
+      .env('TOCSIN_PORT')
+      .default(8481)
+      .argParser(once(numberWhere((n) => Number.isInteger(n) && n >= 0 && n < 65536, 'a port'))),
   )
   .action(async (options: { port: number }, command: Command) => {
     if (program.opts<CommonOptions>().config) command.error('error: demo takes no --config: it brings its own');

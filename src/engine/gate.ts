@@ -32,8 +32,10 @@ export function throughGate(
   if (minPrecision === null || threshold > 0) record.confidence_threshold = threshold;
   if (uncheckedReason) return ends(action, uncheckedReason);
   if (isBelow(score, threshold)) {
-    const rounded = Number(score.toFixed(3));
-    return ends(action, `confidence ${rounded < threshold ? rounded : score} is below ${threshold}`);
+    return ends(
+      action,
+      verdict.whyUnanswered ?? `confidence ${Number(showScore(score, threshold))} is below ${threshold}`,
+    );
   }
   if (minPrecision === null) return verdict;
 

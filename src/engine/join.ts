@@ -1,6 +1,7 @@
 // How the branches of a `parallel`, `fan_out` or `loop` come to one verdict.
 import type { FanOut, Parallel } from '../pipeline/types.js';
 import { throughGate } from './gate.js';
+import { listRecords } from './record.js';
 import type { Output, StepResult } from './result.js';
 import type { Scope } from './scope.js';
 import { COMPLETED, CANCELLED_ELSEWHERE, endedBy, type Ending, SKIPPED, succeeded, type Verdict } from './verdict.js';
@@ -30,7 +31,15 @@ export function joinGroup(
   const output = publishOutput(scope, record, branches, { confidence: score });
   const verdict = completedOrStopped(branches, isParallel && (group.join !== 'any_must_pass' || vetoes.length > 0));
   const uncheckedReason = uncheckedReasonOf(group.join, branches);
-  return throughGate(group, scope, record, { ...verdict, score, output, uncheckedReason });
+  const whyUnanswered = score === 0 ? whyNoneAnswered(scope, record, branches) : undefined;
+  return throughGate(group, scope, record, { ...verdict, score, output, uncheckedReason, whyUnanswered });
+}
+
+/** If no branch succeeded, their errors say more than the score of 0. */
+function whyNoneAnswered(scope: Scope, { step }: StepResult, branches: readonly BranchResult[]): string | undefined {
+  if (branches.some(({ verdict }) => succeeded(verdict))) return undefined;
+  const failed = listRecords(scope.records).findLast(({ parent, error }) => parent === step && error !== null);
+  return failed && `no branch answered (${failed.step}: ${failed.error ?? ''})`;
 }
 
 /** Unless all must pass, a branch whose tools all failed is only a score of 0, provided another scored better. */

@@ -43,7 +43,19 @@ export async function replayProgress(
   const walk = new Walk(pipeline, input, host);
   walk.run.timeline.whenLive(() => walk.abandon(), 'first');
   await walk.outcome;
-  return walk.progress();
+  const progress = walk.progress();
+  // A side effect is under way only once its intent is stored. Until then it waits: for a slot, or for a pause to end.
+  const sending = new Set([...walk.run.begun.keys()].filter((key) => !past.has(key)).map(pathOfKey));
+  for (const step of progress.steps) {
+    if (!step.side_effect || step.status !== 'running' || step.side_effect_outcome === 'done') continue;
+    if (!sending.has(step.step)) progress.step_statuses[step.step] = step.status = 'waiting';
+  }
+  return progress;
+}
+
+/** The path in a `journalKey`. */
+function pathOfKey(key: string): string {
+  return key.split(':').slice(2).join(':');
 }
 
 /** One pass. "The walk" is its way through the entries, which is the same code live and in a replay. */

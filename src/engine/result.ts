@@ -73,6 +73,10 @@ export interface StepResult {
   verifier?: { confidence: number; summary: string };
   /** The step's own score, where a verifier was asked. */
   unverified_confidence?: number;
+  /** Its agent's answer, where the verifier failed and so none counted. */
+  unverified_output?: Output;
+  /** The part of its time in which nothing was being asked: a pause, a line, a rate limit or a restart. */
+  waited_ms?: number;
   /** What its `min_precision` gate decided by. */
   track_record?: Standing;
   /** Why each attempt that did not count was repeated. */

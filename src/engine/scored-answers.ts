@@ -36,11 +36,12 @@ function distinct(agents: readonly StepResult[], field: 'model' | 'setup'): stri
   return [...new Set(agents.flatMap((agent) => agent[field] || []))].sort();
 }
 
-/** An `if`, an item and the like only pass on the scores of what they hold. */
+/** An `if`, an item and the like only pass on the scores of what they hold. So does a group that never joined. */
 export function isScored(
   record: StepResult,
 ): record is StepResult & { kind: ScoredAnswer['kind']; confidence: number } {
-  return record.confidence !== null && ['step', 'parallel', 'fan_out'].includes(record.kind);
+  const { confidence, kind, output } = record;
+  return confidence !== null && (kind === 'step' || (output !== null && (kind === 'parallel' || kind === 'fan_out')));
 }
 
 /** In the order of `steps`: a group after what it holds. */

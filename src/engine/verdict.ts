@@ -25,6 +25,8 @@ export interface Verdict {
   output: Output | null;
   /** Set if every tool call behind its score failed, which puts it below any threshold. */
   uncheckedReason?: string | null;
+  /** Set if its score is 0 only because nothing answered. */
+  whyUnanswered?: string | undefined;
 }
 
 export const COMPLETED: Verdict = { status: 'completed', endings: [], score: null, output: null };

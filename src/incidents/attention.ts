@@ -2,6 +2,9 @@
 import { CRITICAL } from '../alerts/severity.js';
 import type { Incident } from '../store/tables.js';
 
+/** How long an incident that the daily budget left without an agent may fire before somebody is called. */
+export const UNTRIAGED_MS = 900_000;
+
 /** The first is the incident's id, so a receiver that is keyed on that id can change over while pages are open. */
 export function pageKey({ id, page_round }: Pick<Incident, 'id' | 'page_round'>): string {
   return page_round === 1 ? id : `${id}-${page_round}`;

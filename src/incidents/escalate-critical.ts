@@ -9,7 +9,7 @@ import { readSetting } from '../store/queries/settings.js';
 import type { Incident } from '../store/tables.js';
 import { areSilenced } from './alertmanager/silence.js';
 import { fireTimers } from './timers.js';
-import { markEscalated, markSilenced, restartCriticalTimer } from './operations.js';
+import { markEscalated, markSilenced, restartCriticalTimer, setPeopleCalled } from './operations.js';
 
 /** Takes up to `limit` incidents, and resolves to whether more may be due. */
 export async function escalateCritical(service: Service, limit: number): Promise<boolean> {
@@ -49,6 +49,8 @@ async function escalateUnlessSilenced(change: Change, silenced: boolean | null):
   if (until > now || (silenced !== false && until > incident.last_seen_at) || silenced)
     return restartCriticalTimer(change);
   markEscalated(change);
+  // It is sent once, even where it can reach only the log.
+  setPeopleCalled(change, true);
   const run = incident.run_id ? await findRun(tx, { id: incident.run_id }) : undefined;
   const isPaused = (await readSetting(tx, 'paused')) !== null;
   emit(change, { kind: 'critical_unattended', run, isPaused });

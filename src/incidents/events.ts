@@ -24,6 +24,8 @@ export type IncidentEvent =
   | { kind: 'flapping' }
   /** Past `escalate_after_seconds`: an escalation, once. */
   | { kind: 'unattended' }
+  /** The daily budget left it without an agent a while ago, and nobody has been called to it. */
+  | { kind: 'untriaged' }
   /** Past `escalate_critical_after_seconds`: an escalation, once. */
   | { kind: 'critical_unattended'; run: Pick<Run, 'status' | 'verdict' | 'headline'> | undefined; isPaused: boolean }
   /** What a person did, for the thread's record. */

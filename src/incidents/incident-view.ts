@@ -1,11 +1,11 @@
 import type { Alert } from '../alerts/alert.js';
-import { bySeverity } from '../alerts/severity.js';
 import { approvalView, type ApprovalView } from './approvals/approval-view.js';
 import type { Masker } from '../base/masker.js';
 import { isoTime } from '../base/text.js';
 import { mapStrings } from '../base/values.js';
 import { runSummary, type RunSummary } from './runs/run-view.js';
 import { shownAlert } from '../config/masking.js';
+import { leadFirst } from './lead-alert.js';
 import { found } from './refusal.js';
 import type { Service } from './service.js';
 import { approvalsOfIncident } from '../store/queries/approvals.js';
@@ -61,9 +61,7 @@ export async function wholeIncident({ store: db, masker }: Service, id: string):
   const alerts = await alertsOfIncident(db, { incident: id });
   return {
     ...incidentSummary(incident, masker),
-    alerts: alerts
-      .sort((a, b) => bySeverity(a.alert, b.alert))
-      .map(({ alert, status }) => ({ status, ...shownAlert(alert, masker) })),
+    alerts: leadFirst(incident, alerts).map(({ alert, status }) => ({ status, ...shownAlert(alert, masker) })),
     runs: (await runsOfIncident(db, { incident: id })).map(runSummary),
     approvals: (await approvalsOfIncident(db, { incident: id })).map((each) => approvalView(each, masker)),
     messages: (await messagesOfIncident(db, { incident: id })).map((message) => ({

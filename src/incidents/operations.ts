@@ -3,6 +3,7 @@ import type { Alert } from '../alerts/alert.js';
 import { DAY_MS } from '../base/clock.js';
 import type { EndedStatus } from '../engine/result.js';
 import type { Incident } from '../store/tables.js';
+import { UNTRIAGED_MS } from './attention.js';
 import type { Change } from './change-incident.js';
 import { historyKey } from './history/history-key.js';
 import { escalateAt, headlineOf } from './new-incident.js';
@@ -74,6 +75,17 @@ export function setPeopleCalled(change: Change, areCalled: boolean): void {
 
 export function stopEscalationTimer(change: Change): void {
   set(change, { escalate_at: null });
+}
+
+/** Where its pipeline has an `escalate_after_seconds`, that says when people are called. */
+export function startUntriagedTimer(change: Change): void {
+  const { status, acknowledged_by, escalate_at } = change.incident;
+  if (status !== 'open' || acknowledged_by !== null || hasOwnTimer(change)) return;
+  set(change, { escalate_at: escalate_at ?? change.now + UNTRIAGED_MS });
+}
+
+export function hasOwnTimer({ service, incident }: Change): boolean {
+  return service.pipelines.named(incident.pipeline ?? '')?.escalate_after_seconds !== null;
 }
 
 export function markEscalated(change: Change): void {

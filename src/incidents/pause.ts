@@ -1,6 +1,20 @@
-import { deleteSetting, settleSetting, writeSetting } from '../store/queries/settings.js';
+import { deleteSetting, readSetting, settleSetting, writeSetting } from '../store/queries/settings.js';
+import type { Db } from '../store/store.js';
+import type { Run } from '../store/tables.js';
 import { authorize, type Person } from './people.js';
 import type { Service } from './service.js';
+
+/** A run that is `running` during a pause still has a call in flight, and is held once that has ended. */
+export const HELD_STATUSES: Run['status'][] = ['queued', 'waiting'];
+
+export async function isPaused(db: Db): Promise<boolean> {
+  return (await readSetting(db, 'paused')) !== null;
+}
+
+/** It cannot go on until someone resumes. */
+export function isHeld({ status }: Pick<Run, 'status'>, paused: boolean): boolean {
+  return paused && HELD_STATUSES.includes(status);
+}
 
 /** While paused, alerts are taken and cards posted, but no step starts on any replica. */
 export async function pause(service: Service, person: Person): Promise<void> {

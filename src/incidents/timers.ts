@@ -3,7 +3,7 @@ import { firingKeys, markUnreported } from '../store/queries/incidents.js';
 import { isRunDue, startAutomaticRun } from './runs/automatic-run.js';
 import type { Service } from './service.js';
 import { close } from './stopped-alerts.js';
-import { markEscalated, stopEscalationTimer } from './operations.js';
+import { hasOwnTimer, markEscalated, stopEscalationTimer } from './operations.js';
 
 /** Does whatever has fallen due: expiry, `escalate_after_seconds`, a follow-up run. */
 export async function fireTimers(service: Service, id: string): Promise<void> {
@@ -21,8 +21,12 @@ async function fireNextTimer(change: Change): Promise<boolean> {
     await close(change, 'expired');
   } else if ((unattendedAt(incident) ?? Infinity) <= now) {
     stopEscalationTimer(change);
-    markEscalated(change);
-    emit(change, { kind: 'unattended' });
+    if (!hasOwnTimer(change) && service.config.budget.daily_cost) {
+      if (incident.run_fell_short && !incident.people_called) emit(change, { kind: 'untriaged' });
+    } else {
+      markEscalated(change);
+      emit(change, { kind: 'unattended' });
+    }
     return true;
   } else if (isRunDue(change)) {
     emit(change, { kind: 'changed' });

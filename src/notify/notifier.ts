@@ -20,7 +20,7 @@ import { NoticeSender } from './outbox/notice-sender.js';
 import * as notices from './text/notices.js';
 import { showMark } from './outbox/show-mark.js';
 import { OutboxWriter } from './outbox/writer.js';
-import { isRepeatedDenial } from './repeated-denial.js';
+import { isFirstBudgetReminder, isRepeatedDenial } from './repeated-denial.js';
 
 const ALREADY_CALLED = 'People were already called about this limit, so nobody is mentioned or paged again.';
 
@@ -48,8 +48,7 @@ export class OutboxNotifier implements Notifier {
   async emit(tx: Tx, incident: Readonly<Incident>, event: IncidentEvent): Promise<boolean> {
     const writer = this.writer(tx, incident);
     await this.write(writer, event);
-    // A request that only reached the log has asked nobody.
-    if (!writer.calledPeople || (event.kind === 'approval_requested' && !writer.hasSent)) return false;
+    if (!writer.calledPeople) return false;
     const id =
       event.kind === 'run_ended' ? event.result.id : event.kind === 'approval_requested' && event.approval.run_id;
     // A run from before a rise in severity was about the lesser alert, so it does not count as a call about this one.
@@ -88,6 +87,9 @@ export class OutboxNotifier implements Notifier {
       }
       case 'unattended':
         return sender.send(writer, notices.escalationNotice(incident, text.unattendedReason(incident, now)));
+      case 'untriaged':
+        if (await isFirstBudgetReminder(writer)) await sender.send(writer, notices.untriagedNotice(incident, now));
+        return;
       case 'critical_unattended': {
         const { mention } = this.deps.config.slack;
         return sender.send(writer, notices.criticalNotice(incident, now, event, mention));

@@ -1,6 +1,7 @@
 import { startOfDay } from '../base/clock.js';
 import { keyOf } from '../base/hash.js';
 import type { DenialCause, Ended } from '../engine/host.js';
+import { UNTRIAGED_MS } from '../incidents/attention.js';
 import { denialToldAt, markDenialTold } from '../store/queries/side-effects.js';
 import type { OutboxWriter } from './outbox/writer.js';
 
@@ -10,13 +11,26 @@ interface Once {
   unlessAfter: number;
 }
 
+/** Whether people are to be called now; if so, that is noted. */
+async function tell({ tx, now }: OutboxWriter, once: Once): Promise<boolean> {
+  // Read first, since the write locks the row even when it changes nothing.
+  const toldAt = (await denialToldAt(tx, once))?.told_at ?? -Infinity;
+  return toldAt <= once.unlessAfter && (await markDenialTold(tx, { ...once, now })) > 0;
+}
+
+/** One reminder stands for all that the daily budget has left without an agent in its channel so far. */
+export function isFirstBudgetReminder(writer: OutboxWriter): Promise<boolean> {
+  const { channel, mode } = writer.incident.audience;
+  return tell(writer, { key: keyOf(['untriaged', channel, mode]), unlessAfter: writer.now - UNTRIAGED_MS });
+}
+
 /** The run has nothing to tell but limits that people have already been called about. Notes those that are new. */
 export async function isRepeatedDenial(
   writer: OutboxWriter,
   { result, report }: Omit<Ended, 'state'>,
   dailyCost: number | undefined,
 ): Promise<boolean> {
-  const { tx, incident, now } = writer;
+  const { incident, now } = writer;
   const onceFor = async (cause: DenialCause | undefined): Promise<Once | null> => {
     if (cause?.window) {
       const { step, seconds } = cause.window;
@@ -27,10 +41,6 @@ export async function isRepeatedDenial(
     const { channel, mode } = incident.audience;
     return { key: keyOf([cause.kind, dailyCost, channel, mode]), unlessAfter: startOfDay(now) - 1 };
   };
-  // Read first, since the write locks the row even when it changes nothing.
-  const tell = async (once: Once): Promise<boolean> =>
-    ((await denialToldAt(tx, once))?.told_at ?? -Infinity) <= once.unlessAfter &&
-    (await markDenialTold(tx, { ...once, now })) > 0;
 
   const urgent = report.endings.filter(({ action }) => action === 'escalate' || action === 'fail');
   let repeats = 0;
@@ -38,7 +48,7 @@ export async function isRepeatedDenial(
   for (const { deniedBy } of urgent) {
     const once = await onceFor(deniedBy);
     if (!once) continue;
-    if (!isNew.has(once.key)) isNew.set(once.key, await tell(once));
+    if (!isNew.has(once.key)) isNew.set(once.key, await tell(writer, once));
     if (!isNew.get(once.key)) repeats++;
   }
   return repeats > 0 && repeats === urgent.length && report.sideEffects.length === 0;

@@ -14,7 +14,7 @@ import { dropJournal, saveResult } from '../store/queries/runs.js';
 import type { Offer, Run } from '../store/tables.js';
 import { hasLabels, type Labels } from '../alerts/alert.js';
 import { firingAlerts } from '../store/queries/incidents.js';
-import { setPeopleCalled, setRunWanted } from '../incidents/operations.js';
+import { setPeopleCalled, setRunWanted, startUntriagedTimer } from '../incidents/operations.js';
 
 const LONGEST_SUMMARY = 1000;
 
@@ -37,6 +37,7 @@ export async function announceEnd(change: Change, run: Run, ended: Ended, pipeli
   for (const offer of offersOf(steps)) offers.push(await addAlike(offer));
   await markEnded(change, run, status, verdictOf(ended, offers, change.incident.sender));
   await rerunForOtherAlerts(change, ended);
+  if (report.endings.some(({ deniedBy }) => deniedBy?.kind === 'over_daily_cost')) startUntriagedTimer(change);
   emit(change, { kind: 'run_ended', run, result, report, pipeline });
 }
 

@@ -1,9 +1,9 @@
-import { bySeverity } from '../alerts/severity.js';
 import { sourcesServing } from '../config/sources/choose.js';
 import type { RunInput } from '../engine/host.js';
 import type { Pipeline } from '../pipeline/types.js';
 import type { Change } from '../incidents/change-incident.js';
 import { historyOf } from '../incidents/history/history.js';
+import { leadFirst } from '../incidents/lead-alert.js';
 import { presentAlerts } from '../store/queries/incidents.js';
 import type { Run } from '../store/tables.js';
 
@@ -13,7 +13,7 @@ export async function presentInput(
   run: Run,
   pipeline: Pipeline | null,
 ): Promise<{ input: RunInput; uncoveredKeys: string[] }> {
-  const rows = (await presentAlerts(tx, incident.id)).sort((a, b) => bySeverity(a.alert, b.alert));
+  const rows = leadFirst(incident, await presentAlerts(tx, incident.id));
   const firstUncovered = rows.findIndex(({ is_news }) => is_news);
   const alerts = rows.map(({ alert }) => alert);
   const lead = Math.max(0, firstUncovered);

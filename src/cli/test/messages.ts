@@ -4,7 +4,7 @@ import type { Masker } from '../../base/masker.js';
 import type { Config } from '../../config/types.js';
 import type { ApprovalRequest, Ended, RunInput } from '../../engine/host.js';
 import { runlessVariables } from '../../engine/variables.js';
-import { type Content, type MessageKind, needsPerson } from '../../store/message.js';
+import type { Content, MessageKind } from '../../store/message.js';
 import { compose, type Composed, composeEnding } from '../../notify/text/compose.js';
 import { allCallsFailed } from '../../notify/text/endings.js';
 import { type NotificationSettings, settingsOf } from '../../notify/text/entries.js';
@@ -16,7 +16,7 @@ import {
   type Notice,
   unmatchedNotice,
 } from '../../notify/text/notices.js';
-import { mentionFor, opensThread, urgencyOf } from '../../notify/outbox/audience.js';
+import { callsSomeone, mentionFor, opensThread, urgencyOf } from '../../notify/outbox/audience.js';
 import { listeningUrl, type TemplateLinks, templateLinks } from '../../notify/text/links.js';
 import { showDraft } from '../../pipeline/request/draft.js';
 import type { Pipeline } from '../../pipeline/types.js';
@@ -96,7 +96,7 @@ export class Messages {
     const { kind, entry, text, request, problem } = message;
     const { incident } = this.stage;
     if (problem) this.problems.push(`the "${entry ?? kind}" notification: ${problem}`);
-    if (needsPerson(kind)) this.stage.incident = { ...incident, people_called: 1 };
+    if (callsSomeone(message, incident, true)) this.stage.incident = { ...incident, people_called: 1 };
     this.hasThread ||= opensThread(incident, urgencyOf(kind));
     const channel = message.channel !== 'chat' ? message.channel : this.hasThread ? 'slack' : 'log';
     const mention = channel === 'slack' ? mentionFor(message, incident) : [];

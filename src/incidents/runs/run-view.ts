@@ -1,13 +1,13 @@
 import { isoTime } from '../../base/text.js';
-import { costOfWork } from '../../engine/cost/call-cost.js';
-import { addCost } from '../../engine/cost/cost.js';
 import { replayProgress } from '../../engine/pass.js';
 import type { Progress, RunResult } from '../../engine/result.js';
+import { isHeld, isPaused } from '../pause.js';
 import { found } from '../refusal.js';
 import type { Service } from '../service.js';
 import { findResult, findRun } from '../../store/queries/runs.js';
 import type { Run } from '../../store/tables.js';
 import { readPast } from './journal-rows.js';
+import { shownProgress } from './shown-progress.js';
 
 /** A run as lists show it: all but its steps. */
 export interface RunSummary extends Omit<RunResult, keyof Progress> {
@@ -15,6 +15,8 @@ export interface RunSummary extends Omit<RunResult, keyof Progress> {
   confidence: number | null;
   summary: string | null;
 }
+
+export type WholeRun = RunSummary & Progress & { held: boolean };
 
 export const NO_PROGRESS: Progress = {
   step_statuses: {},
@@ -39,28 +41,24 @@ export function runSummary(run: Run): RunSummary {
   };
 }
 
-/** A result that was stored before there were prices has tokens and no cost, and must not pass for free. */
-export function withCosts(progress: Progress): Progress {
-  if (progress.cost) return progress;
-  const steps = progress.steps.map((step) => {
-    const cost = costOfWork({ model: step.model, usage: step.usage });
-    return cost ? { ...step, cost } : step;
-  });
-  const costs = steps.flatMap(({ cost }) => cost ?? []);
-  return costs.length > 0 ? { ...progress, steps, cost: costs.reduce(addCost) } : progress;
-}
-
 /** An unfinished run's steps come from replaying its journal, so any replica can show any run. */
-export async function wholeRun({ store: db, masker, pipelines }: Service, id: string): Promise<RunSummary & Progress> {
+export async function wholeRun({ store: db, masker, pipelines }: Service, id: string): Promise<WholeRun> {
   // In this order a run that ends meanwhile is seen as ended, and its journal is not missed.
   const journal = await readPast(db, id);
   const run = found(await findRun(db, { id }), `run ${id}`);
   let progress = NO_PROGRESS;
   if (run.finished_at !== null) {
-    progress = withCosts((await findResult(db, { run: id }))?.result ?? progress);
+    progress = (await findResult(db, { run: id }))?.result ?? progress;
   } else if (journal) {
     const pipeline = await pipelines.version(run.pipeline, run.pipeline_sha256);
     progress = await replayProgress(pipeline, journal.input, journal.past, masker);
   }
-  return { ...runSummary(run), ...progress };
+  if (run.status === 'waiting') progress = { ...progress, ...allWaiting(progress) };
+  return { ...runSummary(run), held: isHeld(run, await isPaused(db)), ...shownProgress(progress) };
+}
+
+/** No worker has a parked run, so none of its steps is running. */
+function allWaiting({ steps: replayed }: Progress): Pick<Progress, 'steps' | 'step_statuses'> {
+  const steps = replayed.map((step) => (step.status === 'running' ? { ...step, status: 'waiting' as const } : step));
+  return { steps, step_statuses: Object.fromEntries(steps.map(({ step, status }) => [step, status])) };
 }

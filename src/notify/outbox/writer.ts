@@ -1,4 +1,5 @@
 // Decides where each composed message goes, and stores it there.
+import { CRITICAL } from '../../alerts/severity.js';
 import { type Line, maskLines, plainText } from '../../base/lines.js';
 import { type Content, type MessageKind, needsPerson, priorityOf, type Urgency } from '../../store/message.js';
 import { appendMessage, insertCard, type NewMessage, touchCard } from '../../store/queries/outbox.js';
@@ -8,7 +9,8 @@ import type { Channel } from '../channel.js';
 import type { NotifierDeps } from '../notifier.js';
 import type { Composed } from '../text/compose.js';
 import { openedLines, titleOf } from '../text/incidents.js';
-import { mentionFor, opensThread, urgencyOf } from './audience.js';
+import { lastResort } from '../text/notices.js';
+import { callsSomeone, mentionFor, opensThread, urgencyOf } from './audience.js';
 
 const UNDELIVERED_AFTER_MS = 300_000;
 /** A run's steps often end in quick succession, and one edit can show them all. */
@@ -22,10 +24,8 @@ interface About {
 
 /** Writes the messages of one event. */
 export class OutboxWriter {
-  /** It has written a message that names `mention`, or would if the chat channel were configured. */
+  /** It has written a message that pages or names somebody. */
   calledPeople = false;
-  /** It has written a message for a channel, and not only for the log. */
-  hasSent = false;
   readonly now: number;
   /** Null until the card has been looked for. */
   private hasCard: boolean | null;
@@ -68,6 +68,7 @@ export class OutboxWriter {
         const fields = { incident: this.incident.id, entry, problem: this.deps.masker.text(problem) };
         this.tx.afterCommit(() => this.deps.log.warn('a notification could not be rendered', fields));
       }
+      this.calledPeople ||= callsSomeone(message, this.incident, this.deps.channels.chat.isConfigured);
       if (channel === 'webhook') await this.webhook(message, this.deps.masker.text(problem ?? ''));
       // The chat channel is never told of its own failure.
       else if (channel === 'log' || kind === 'undelivered') await this.toLog(kind, lines);
@@ -85,7 +86,6 @@ export class OutboxWriter {
   private async reply(message: Pick<Composed, 'kind' | 'lines' | 'mention'>, about: About): Promise<void> {
     const { kind, lines } = message;
     const urgent = needsPerson(kind);
-    this.calledPeople ||= urgent;
     const urgency = urgencyOf(kind);
     if (!(await this.updateCard(urgency))) return this.toLog(kind, lines);
     const broadcast = urgent || kind === 'abort';
@@ -118,7 +118,12 @@ export class OutboxWriter {
       [`The ${kind} notification: ${error}`],
     ];
     if (kind === 'undelivered') return this.toLog(kind, lines);
-    return this.builtIn(needsPerson(kind) || kind === 'unmatched' ? 'failure' : 'webhook_failed', lines);
+    if (!needsPerson(kind) && kind !== 'unmatched') return this.builtIn('webhook_failed', lines);
+    // The page counted as a call, so nothing else will bring anyone to a critical incident.
+    const { rank, audience } = this.incident;
+    const isAlone = rank === CRITICAL && audience.mention.length === 0;
+    const mention = isAlone ? lastResort(this.deps.config.slack.mention) : audience.mention;
+    return this.reply({ kind: 'failure', lines: maskLines(lines, this.deps.masker.text), mention }, {});
   }
 
   private chatRow(kind: MessageKind, urgency: Urgency, content: Omit<Content, 'channel'>): NewMessage {
@@ -129,7 +134,6 @@ export class OutboxWriter {
 
   private queued(channel: Channel, urgency: Urgency, row: NewMessage): NewMessage {
     const { audience, rank } = this.incident;
-    this.hasSent = true;
     const pending = { status: 'pending', due_at: this.now, delivered_at: null } as const;
     return { ...row, ...pending, ...channel.addressOf(row.content, audience), priority: priorityOf(urgency, rank) };
   }

@@ -88,7 +88,8 @@ export function authoredParts(lines: Line[]): Part[] {
   return lines.flat().flatMap((span) => (typeof span !== 'string' && 'template' in span ? span.template : []));
 }
 
-function reachesSomeone(message: Composed): boolean {
+/** It is a webhook, or its template names somebody. */
+export function reachesSomeone(message: Composed): boolean {
   if (message.channel !== 'chat') return message.request !== null;
   return authoredParts(message.lines).some(({ text, isData }) => !isData && hasMention(text));
 }

@@ -3,6 +3,7 @@ import { oneLine, plural, truncate } from '../../base/text.js';
 import { evidenceOf, hasOnlyLooked, isToolRead } from '../../engine/evidence.js';
 import type { RunReport } from '../../engine/host.js';
 import type { Action, EndedBy, RunResult, StepResult } from '../../engine/result.js';
+import { OUTCOME_WORDS } from '../../engine/side-effects/outcome.js';
 import { brief, briefMarkdown, type Line, score, type Span } from '../../base/lines.js';
 import { printValue } from '../../pipeline/template/index.js';
 import { cutShortLines, evidenceLines } from './evidence.js';
@@ -16,12 +17,6 @@ export const ENDINGS: Record<Action | 'complete', { word: string; icon: string }
   stop: { word: 'Stopped', icon: 'black_square_for_stop' },
   cancel: { word: 'Cancelled', icon: 'heavy_minus_sign' },
   complete: { word: 'Completed', icon: 'white_check_mark' },
-};
-
-const OUTCOMES = {
-  unknown: 'may or may not have been done; check by hand',
-  done: 'was done',
-  failed: 'failed, and was not done',
 };
 
 type Steps = ReadonlyMap<string, StepResult>;
@@ -46,7 +41,11 @@ export function endingLines(title: string, result: RunResult, report: RunReport)
   return [
     [{ icon }, { bold: `${word}${withErrors}: ${brief(title, 150)}` }],
     ...(first ? [whyLine(first, steps, true)] : []),
-    ...listed(effects, ({ step, outcome }) => ['Side effect ', ...stepName(step, steps), ` ${OUTCOMES[outcome]}.`]),
+    ...listed(effects, ({ step, outcome }) => [
+      'Side effect ',
+      ...stepName(step, steps),
+      ` ${OUTCOME_WORDS[outcome]}.`,
+    ]),
     ...listed(others, (other) => [`Also ${ENDINGS[other.action].word.toLowerCase()}: `, ...whyLine(other, steps)]),
     ...(branches.length > 0 ? branchLines(branches) : findingLines(deciding, first?.reason ?? '')),
     // The card has it too, but this is the message that calls people.

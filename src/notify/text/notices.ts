@@ -21,6 +21,12 @@ export function escalationNotice(incident: Incident, reason: string): Notice {
   return { kind: 'escalation', entries: ['escalate'], lines, status: 'escalated', reason };
 }
 
+export function untriagedNotice(incident: Incident, now: number): Notice {
+  const others = "Others that got none may be waiting too: the console's Now page lists them.";
+  const cause = 'No agent has looked at it, since budget.daily_cost is spent.';
+  return escalationNotice(incident, `${text.unattendedReason(incident, now)} ${cause} ${others}`);
+}
+
 /** Nothing else will call anyone to this critical alert, so it names someone even where `mention` is empty. */
 export function criticalNotice(
   incident: Incident,
@@ -32,8 +38,12 @@ export function criticalNotice(
     incident,
     `${text.unattendedReason(incident, now)} ${text.runStateText(incident, event)}`,
   );
-  if (incident.audience.mention.length > 0) return notice;
-  return { ...notice, lastResort: defaultMention.length > 0 ? defaultMention : ['channel'] };
+  return incident.audience.mention.length > 0 ? notice : { ...notice, lastResort: lastResort(defaultMention) };
+}
+
+/** Whom to name for a critical incident whose own `mention` is empty. */
+export function lastResort(defaultMention: string[]): string[] {
+  return defaultMention.length > 0 ? defaultMention : ['channel'];
 }
 
 export function approvalNotice(incident: Incident, approval: text.ApprovalState): Notice {

@@ -1,7 +1,7 @@
-import { bySeverity } from '../../alerts/severity.js';
 import { runlessVariables } from '../../engine/variables.js';
 import type { Pipeline } from '../../pipeline/types.js';
 import { historyOf } from '../../incidents/history/history.js';
+import { leadFirst } from '../../incidents/lead-alert.js';
 import { AUTOMATIC } from '../../incidents/runs/queue-run.js';
 import { presentAlerts } from '../../store/queries/incidents.js';
 import type { Db } from '../../store/store.js';
@@ -10,7 +10,7 @@ import type { Variables } from '../../pipeline/template/types.js';
 
 /** What a notification's templates see when no run's ending caused it. Once nothing fires, `alerts` is what did. */
 export async function incidentVariables(db: Db, incident: Incident, pipeline: Pipeline | null): Promise<Variables> {
-  const alerts = (await presentAlerts(db, incident.id)).map(({ alert }) => alert).sort(bySeverity);
+  const alerts = leadFirst(incident, await presentAlerts(db, incident.id)).map(({ alert }) => alert);
   const { id: incident_id, run_id, opened_at: started_at, source, audience } = incident;
   const input = {
     id: '',

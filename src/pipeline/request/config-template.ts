@@ -9,6 +9,8 @@ import { type Draft, draftAuthored, draftData, DraftError } from './draft.js';
 export type { Draft } from './draft.js';
 
 export interface ConfigTemplate {
+  /** As the pipeline has it. */
+  written: unknown;
   references: Reference[];
   render(variables: Variables, options?: ConfigRenderOptions): Draft;
   /** The same config with each of its templates changed. */
@@ -82,11 +84,17 @@ export function compileConfig(value: unknown, options: ConfigOptions = {}): Conf
 
   if (kind !== 'request' || !isRecord(value)) {
     const render = compileValue(value, []);
-    return { references, mapTemplates, render: (variables, how) => ({ value: render(variables, how) }) };
+    return {
+      written: value,
+      references,
+      mapTemplates,
+      render: (variables, how) => ({ value: render(variables, how) }),
+    };
   }
   const urlParts = compileText(String(value.url), ['url']);
   const request = compileValue({ ...value, url: null }, []);
   return {
+    written: value,
     references,
     mapTemplates,
     render(variables, how) {

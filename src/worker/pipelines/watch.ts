@@ -27,15 +27,17 @@ export async function watchPipelines(
 ): Promise<void> {
   let seen = loaded;
   let took = 0;
+  let { problem } = catalog;
   for (;;) {
     await sleep(clock, seen === loaded ? Math.max(LOOK_EVERY_MS, took * REST_FACTOR) : LOOK_EVERY_MS, signal);
     if (signal.aborted) return;
     const [before, began] = [seen, clock.monotonic()];
     seen = filesKey(dir);
     took = Math.min(clock.monotonic() - began, LOOK_EVERY_MS / 10);
-    if (seen === loaded || seen !== before) continue;
+    // Someone's reload may have met a fault that came and went between two looks.
+    if ((seen === loaded && catalog.problem === problem) || seen !== before) continue;
     // The catalog reports a bad set. Only a good one that could not be stored is worth another try.
     const error = await catalog.reload('file change').catch((thrown: unknown) => thrown);
-    if (!(error instanceof StoreUnavailable)) loaded = seen;
+    if (!(error instanceof StoreUnavailable)) [loaded, problem] = [seen, catalog.problem];
   }
 }

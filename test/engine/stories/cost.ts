@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { dollars } from '../../../src/engine/cost/cost.js';
 import { priceOf } from '../../../src/engine/cost/prices.js';
-import { withCosts } from '../../../src/incidents/runs/run-view.js';
+import { shownProgress } from '../../../src/incidents/runs/shown-progress.js';
 import { runPipeline } from '../../../src/index.js';
 import { action, agent, APPROVED, failure, human, sure, tool, World } from '../world.js';
 
@@ -59,7 +59,7 @@ describe("a run's cost", () => {
   test('is unpriced where an agent reports no tokens, or the run was stored without one', async () => {
     const silent = await new World([agent('a'), tool('b')], { work: { model: 'acme/big' } }).run({ prices });
     expect(silent.steps.map(({ cost }) => cost?.unpriced)).toEqual([['acme/big: no tokens reported'], undefined]);
-    expect(withCosts({ steps: [{ step: 'a', ...work }] }).cost).toEqual({
+    expect(shownProgress({ steps: [{ step: 'a', ...work }] }).cost).toEqual({
       total: null,
       priced: 0,
       unpriced: ['acme/big'],

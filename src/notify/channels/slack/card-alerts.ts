@@ -1,9 +1,9 @@
 // What a card says of its incident's alerts.
-import { isDeepStrictEqual } from 'node:util';
 import { commonLabels } from '../../../alerts/alert.js';
 import { describeAlert } from '../../../alerts/describe.js';
 import { brief, labelText, type Line } from '../../../base/lines.js';
 import { plural } from '../../../base/text.js';
+import { isLead } from '../../../incidents/lead-alert.js';
 import type { AlertCount } from '../../../store/queries/alert-counts.js';
 import type { Incident, StoredAlert } from '../../../store/tables.js';
 import { ALERT_STATUS, titleLabels, titleOf } from '../../text/incidents.js';
@@ -11,13 +11,6 @@ import { ALERT_STATUS, titleLabels, titleOf } from '../../text/incidents.js';
 const ALERTS_SHOWN = 4;
 
 export type Listed = Pick<StoredAlert, 'status' | 'alert'>;
-
-const isLead = ({ headline }: Incident, { alert }: Listed): boolean => isDeepStrictEqual(alert.labels, headline.labels);
-
-/** The alert that gives the card its title comes first. */
-export function leadFirst(incident: Incident, alerts: Listed[]): Listed[] {
-  return alerts.toSorted((a, b) => Number(isLead(incident, b)) - Number(isLead(incident, a)));
-}
 
 /** What all of the alerts say is said once, and the rest beside each. */
 export function alertLines(incident: Incident, alerts: Listed[], counts: AlertCount[]): Line[] {

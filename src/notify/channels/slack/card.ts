@@ -10,6 +10,7 @@ import { recurrenceLines } from '../../text/history.js';
 import { recurrenceOf } from '../../../incidents/history/history.js';
 import { BY_HAND, lastRunWasFor, NO_RUN, titleOf, UNREPORTED } from '../../text/incidents.js';
 import { publicUrl } from '../../text/links.js';
+import { leadFirst } from '../../../incidents/lead-alert.js';
 import { earlierTitle } from '../../../incidents/runs/run-headline.js';
 import { shownAlert } from '../../../config/masking.js';
 import type { Service } from '../../../incidents/service.js';
@@ -18,7 +19,7 @@ import { pendingOfIncident } from '../../../store/queries/approvals.js';
 import { sliceOfAlerts } from '../../../store/queries/incidents.js';
 import { readSetting } from '../../../store/queries/settings.js';
 import type { Incident, Message, Run } from '../../../store/tables.js';
-import { alertLines, leadFirst, type Listed } from './card-alerts.js';
+import { alertLines, type Listed } from './card-alerts.js';
 import type { Button, SlackMessage } from './layout.js';
 
 const ALERTS_READ = 50;

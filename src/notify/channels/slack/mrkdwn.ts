@@ -1,6 +1,6 @@
 // Spans as Slack's markup. Every `<` and `>` that comes out of here was put there by tocsin or a template's author.
 import { truncate } from '../../../base/text.js';
-import { type Line, plainText, type Span } from '../../../base/lines.js';
+import { type Line, personName, plainText, type Span } from '../../../base/lines.js';
 import type { Part } from '../../../pipeline/template/types.js';
 import { clean, escape, styled } from './escape.js';
 import { markdownMarkup } from './markdown.js';
@@ -25,7 +25,7 @@ export function cut(markup: string, max: number): string {
 export function mentionOf(id: string): string {
   if (/^[UW][A-Z0-9_]+$/.test(id)) return `<@${id}>`;
   if (/^S[A-Z0-9_]+$/.test(id)) return `<!subteam^${id}>`;
-  return /^@?(?:here|channel)$/.test(id) ? `<!${id.replace('@', '')}>` : escape(id);
+  return /^@?(?:here|channel)$/.test(id) ? `<!${id.replace('@', '')}>` : escape(personName(id));
 }
 
 /** The same words, notifying nobody. */

@@ -1,5 +1,5 @@
 import { DAY_MS } from '../../../base/clock.js';
-import { brief } from '../../../base/lines.js';
+import { brief, share } from '../../../base/lines.js';
 import { plural } from '../../../base/text.js';
 import { briefCost, dollars } from '../../../engine/cost/cost.js';
 import { interval } from '../../../engine/trust/binomial.js';
@@ -96,10 +96,8 @@ function rightCell({ marked_runs: { right, wrong } }: Figures): Cell {
   const marked = right + wrong;
   if (marked === 0) return [null, 'no marks'];
   const [low, high] = interval(right, marked);
-  // Rounded down, so that 999 of 1,000 does not read as always.
-  const share = Math.floor((100 * right) / marked);
-  const range = `${Math.floor(low * 100)}% to ${Math.ceil(high * 100)}%`;
-  return [`${share}%`, dotted(`${number(right)} of ${number(marked)}`, range)];
+  const range = `${share(low)} to ${share(high)}`;
+  return [share(right, marked), dotted(`${number(right)} of ${number(marked)}`, range)];
 }
 
 function costCell({ cost, priced_runs: runs }: Figures): Cell {

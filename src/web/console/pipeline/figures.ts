@@ -4,7 +4,7 @@ import { addUsage } from '../../../engine/budget.js';
 import { addCost, type Cost } from '../../../engine/cost/cost.js';
 import type { Usage } from '../../../engine/executor.js';
 import type { Progress, RunStatus } from '../../../engine/result.js';
-import { withCosts } from '../../../incidents/runs/run-view.js';
+import { shownProgress } from '../../../incidents/runs/shown-progress.js';
 import { latestRuns } from '../../../store/queries/console.js';
 import { findResult } from '../../../store/queries/runs.js';
 import type { Db } from '../../../store/store.js';
@@ -51,7 +51,7 @@ async function readRunFigures(db: Db, run: string): Promise<RunFigures> {
   await nextTurn();
   const stored = await findResult(db, { run });
   const digest = stored
-    ? runFiguresOf(withCosts(stored.result))
+    ? runFiguresOf(shownProgress(stored.result))
     : { usage: { input_tokens: 0, output_tokens: 0 }, scores: [] };
   if (keptScores > MOST_KEPT_SCORES) {
     digests.clear();

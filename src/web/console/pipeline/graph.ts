@@ -1,7 +1,7 @@
 // A pipeline as a flow chart. It is nested lists, so it reflows on a phone and reads aloud in order.
 import { brief, duration } from '../../../base/lines.js';
 import { listSideEffects } from '../../../pipeline/side-effects.js';
-import type { Entry, Gate, Pipeline, Step } from '../../../pipeline/types.js';
+import type { Approval, Entry, Gate, Loop, Over, Pipeline, Step } from '../../../pipeline/types.js';
 import { childrenOf } from '../../../pipeline/walk.js';
 import { type Content, html, type Html } from '../html.js';
 import { dotted, tag } from '../parts/text.js';
@@ -46,7 +46,9 @@ export function graph(pipeline: Pipeline): Html {
       </p>`;
     return html`<li class="node" data-kind="${guard ? 'side-effect' : arms.length > 0 ? 'holder' : entry.kind}">
       <p><b>${holder?.kind === 'fan_out' && holder.name === entry.name ? `each ${holder.as}` : entry.name}</b></p>
-      <p class="muted small">${dotted(...traits(entry), entry.weight !== 1 && `weight ${entry.weight}`)}</p>
+      <p class="muted small">
+        ${dotted(...traits(entry), ...afterError(entry), entry.weight !== 1 && `weight ${entry.weight}`)}
+      </p>
       ${entry.when && html`<p class="muted small">when ${code(entry.when.expression.source)}</p>`}
       ${guard && html`<p>${tag(guard, 'bad')}</p>`} ${arms.length > 0 && html`<div class="arms">${arms}</div>`}
       ${gateTag}
@@ -61,17 +63,35 @@ export function graph(pipeline: Pipeline): Html {
   </div>`;
 }
 
+/** A group has a score only if something in it has one. */
 function hasScore(entry: Entry): boolean {
-  return (
-    entry.kind !== 'step' ||
-    (entry.executor !== 'http' && !entry.tool) ||
-    entry.expect !== null ||
-    entry.verifier !== null
-  );
+  if (entry.kind !== 'step') return childrenOf(entry).some(({ entries }) => entries.some(hasScore));
+  return (entry.executor !== 'http' && !entry.tool) || entry.expect !== null || entry.verifier !== null;
+}
+
+function listOf(over: Over): Html {
+  if (over.form === 'list') return code(JSON.stringify(over.items.written));
+  return code(over.form === 'expression' ? over.expression.source : over.template.source);
+}
+
+function whoApproves({ config }: Approval): Content {
+  const { min_approvals: needed = 1 } = config.written as { min_approvals?: number | string };
+  return needed === 1 ? 'a person approves' : `${brief(String(needed), 80)} people approve`;
+}
+
+function sideBySide({ max_concurrency }: Pick<Loop, 'max_concurrency'>): string {
+  return max_concurrency ? `in parallel, ${max_concurrency} at a time` : 'in parallel';
 }
 
 function code(source: string): Html {
   return html`<code>${brief(source, 160)}</code>`;
+}
+
+function afterError(entry: Entry): Content[] {
+  return [
+    'on_failure' in entry && entry.on_failure === 'partial_ok' && 'goes on if a branch fails',
+    'on_error' in entry && entry.on_error === 'continue' && 'goes on after an error',
+  ];
 }
 
 function traits(entry: Entry): Content[] {
@@ -82,17 +102,17 @@ function traits(entry: Entry): Content[] {
         entry.max_retries > 0 && `up to ${entry.max_retries + 1} attempts`,
         entry.guardrail.expect && 'guardrail',
         entry.verifier && 'verifier',
-        entry.on_error === 'continue' && 'goes on after an error',
       ];
     case 'approval':
-      return [`a person approves, within ${duration(entry.timeout_seconds * 1000)}`];
+      return [[whoApproves(entry), `, within ${duration(entry.timeout_seconds * 1000)}`]];
     case 'parallel':
-      return ['parallel'];
+      return [sideBySide(entry)];
     case 'fan_out':
     case 'loop':
       return [
         `${entry.kind.replace('_', '-')} for each ${entry.as}`,
-        entry.over.form === 'expression' && code(entry.over.expression.source),
+        listOf(entry.over),
+        entry.kind === 'fan_out' || entry.parallel ? sideBySide(entry) : 'one after another',
       ];
     case 'if':
       return [html`if ${code(entry.condition.expression.source)}`];

@@ -1,3 +1,4 @@
+import { share } from '../../../base/lines.js';
 import { isBelow } from '../../../engine/gate.js';
 import type { Gate } from '../../../pipeline/types.js';
 import { html, type Html } from '../html.js';
@@ -38,7 +39,7 @@ export function plot(name: string, gate: Gate, scores: readonly number[]): Html 
       </tr>
       <tr>
         <th scope="row">Below it</th>
-        ${cells((limit) => `${Math.round((100 * countBelow(limit)) / scores.length)}%`)}
+        ${cells((limit) => share(countBelow(limit), scores.length))}
       </tr>
     </table>
   </figure>`;

@@ -1,4 +1,5 @@
 // How often a step was right at each score, with intervals.
+import { share } from '../../../base/lines.js';
 import { brief } from '../../../base/lines.js';
 import { plural } from '../../../base/text.js';
 import { BANDS, marksIn, type Tally, tallyOf, tallyText } from '../../../engine/trust/bands.js';
@@ -20,7 +21,6 @@ const RATE_TICKS = [0, 0.5, 1];
 
 const xOf = (score: number): string => percent(LEFT + score * (RIGHT - LEFT));
 const yOf = (rate: number): number => Math.round(BASE - rate * (BASE - TOP));
-const rounded = (rate: number): string => `${Math.round(rate * 100)}%`;
 
 export function trackRecordSection(pipeline: Pipeline, records: ShownRecord[], now: number): Html {
   const plots = (isCurrent: boolean): Html[] =>
@@ -62,7 +62,7 @@ function recordPlot(record: ShownRecord, now: number): Html {
     <figcaption><b>${name}</b> <span class="muted small">${about}</span></figcaption>
     <svg role="group" aria-label="How often ${name} was right at each score">
       <g aria-hidden="true">
-        ${RATE_TICKS.map((rate) => html`${across('axis', rate)}<text y="${yOf(rate) + 4}">${rounded(rate)}</text>`)}
+        ${RATE_TICKS.map((rate) => html`${across('axis', rate)}<text y="${yOf(rate) + 4}">${share(rate)}</text>`)}
         ${SCORE_TICKS.map((tick) => html`<text x="${xOf(tick)}" y="${BASE + 18}" text-anchor="middle">${tick}</text>`)}
         <line class="axis" x1="${xOf(0)}" x2="${xOf(1)}" y1="${BASE}" y2="${TOP}" />
         ${minPrecision !== null && across('threshold', minPrecision)}
@@ -84,7 +84,7 @@ function point({ right, marks }: Tally, band: number): Html {
   const x = xOf((band + 0.5) / BANDS);
   const scores = `Scores from ${band / BANDS} to ${band === BANDS - 1 ? '' : 'under '}${(band + 1) / BANDS}`;
   return html`<g class="rate" role="img">
-    <title>${scores}: ${tallyText({ right, marks })}, interval ${rounded(low)} to ${rounded(high)}</title>
+    <title>${scores}: ${tallyText({ right, marks })}, interval ${share(low)} to ${share(high)}</title>
     <line x1="${x}" x2="${x}" y1="${yOf(low)}" y2="${yOf(high)}" />
     <circle cx="${x}" cy="${yOf(right / marks)}" r="4" />
     <text x="${x}" y="${band % 2 === 0 ? 1 : 13}">${right}/${marks}</text>

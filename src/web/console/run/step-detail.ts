@@ -1,12 +1,14 @@
 import { costText } from '../../../engine/cost/cost.js';
 import type { ToolCall } from '../../../engine/executor.js';
+import type { StepResult } from '../../../engine/result.js';
+import { OUTCOME_WORDS, outcomeOf } from '../../../engine/side-effects/outcome.js';
 import type { Standing } from '../../../engine/trust/standing.js';
 import { brief, score } from '../../../base/lines.js';
 import { plural, truncate } from '../../../base/text.js';
 import { type Content, html, type Html } from '../html.js';
 import { facts, verbatim } from '../parts/blocks.js';
 import { showMarkdown } from '../parts/markdown.js';
-import { tag, time, tokens } from '../parts/text.js';
+import { elapsed, tag, time, tokens } from '../parts/text.js';
 import type { Node } from './tree.js';
 
 /** How much of a step is shown: a little of each in a timeline, and all of one on its own page. */
@@ -18,8 +20,6 @@ export interface DetailLimits {
 
 export const GLIMPSE: DetailLimits = { chars: 2500, toolCalls: 8, toolChars: 500 };
 export const WHOLE: DetailLimits = { chars: Infinity, toolCalls: Infinity, toolChars: Infinity };
-
-export const OUTCOMES = { done: 'done', failed: 'refused, and not done', unknown: 'unknown: check by hand' };
 
 export function stepDetail({ step, threshold, isJudgedByGroup, children }: Node, room: DetailLimits): Content {
   const { verifier, unverified_confidence: own, tool_calls: calls = [], retries = [] } = step;
@@ -37,9 +37,8 @@ export function stepDetail({ step, threshold, isJudgedByGroup, children }: Node,
       Tokens: step.usage && tokens(step.usage),
       Cost: step.cost && costText(step.cost),
       Started: step.started_at && time(step.started_at),
-      'Side effect':
-        step.side_effect &&
-        (step.side_effect_outcome ? OUTCOMES[step.side_effect_outcome] : step.finished_at ? 'not sent' : 'under way'),
+      Waited: step.waited_ms && `${elapsed(step.waited_ms)}, for a pause, a restart or its turn`,
+      'Side effect': step.side_effect && `It ${OUTCOME_WORDS[outcomeOf(step)]}`,
     }),
     verbatim('Error', step.error, room.chars),
     step.quotes?.map(({ text, source }) => verbatim(`Checked quote, from ${brief(source, 100)}`, text, room.chars)),
@@ -49,7 +48,8 @@ export function stepDetail({ step, threshold, isJudgedByGroup, children }: Node,
     Object.keys(step.request ?? {}).length > 0 && verbatim('Request', step.request, room.chars),
     calls.length > 0 && toolCalls(calls, room),
     // What a group gives is only its branches' answers over again.
-    children.length === 0 && verbatim('Answer', step.output, room.chars),
+    children.length === 0 && verbatim('Answer', ownAnswer(step), room.chars),
+    verbatim('Answer, which did not count since its verifier failed', step.unverified_output, room.chars),
     verifier &&
       verbatim(
         `Verifier: ${score(verifier.confidence, threshold)}${own === undefined ? '' : `, against the step's own ${score(own)}`}`,
@@ -58,6 +58,11 @@ export function stepDetail({ step, threshold, isJudgedByGroup, children }: Node,
       ),
     verbatim('Why it was tried again', retries.map((why, index) => `${index + 1}. ${why}`).join('\n'), room.chars),
   ];
+}
+
+/** In the output that later steps see, a verifier's lower score has replaced the agent's. */
+function ownAnswer({ output, verifier, unverified_confidence }: StepResult): StepResult['output'] {
+  return output && verifier ? { ...output, confidence: unverified_confidence } : output;
 }
 
 function standingText({ min_precision, right, marks, missing }: Standing): string {

@@ -1,5 +1,5 @@
 import { plural } from '../../../base/text.js';
-import { brief } from '../../../base/lines.js';
+import { brief, score } from '../../../base/lines.js';
 import { isScored } from '../../../engine/scored-answers.js';
 import type { Person } from '../../../incidents/people.js';
 import type { MarkedVerdict } from '../../../store/tables.js';
@@ -90,7 +90,7 @@ function stepRow(node: Node, depth: number, frame: Frame): Html {
 }
 
 function traits({ step, children }: Node): Content {
-  const { kind, tool_calls = [], retries = [], repeat_index } = step;
+  const { kind, tool_calls = [], retries = [], repeat_index, unverified_confidence: own } = step;
   return dotted(
     kind !== 'step' && kind !== 'branch' && kind.replace('_', '-'),
     ['fan_out', 'parallel', 'loop'].includes(kind) && plural(children.length, 'branch', 'branches'),
@@ -98,12 +98,15 @@ function traits({ step, children }: Node): Content {
     tool_calls.length > 0 && plural(tool_calls.length, 'tool call'),
     retries.length > 0 && plural(retries.length, 'retry', 'retries'),
     step.cut_short && 'cut short',
-    step.verifier && 'verified',
+    step.verifier && dotted(own !== undefined && `agent ${score(own)}`, `verifier ${score(step.verifier.confidence)}`),
+    step.unverified_output && 'its verifier failed',
   );
 }
 
 function bar({ step, children }: Node, { from, to }: Frame): Html {
-  const start = step.started_at ? Date.parse(step.started_at) : to;
+  // Time in which nothing is being asked is not the step's. An approval's whole work is to wait.
+  if (step.status === 'waiting' && step.kind !== 'approval') return html`<span class="span"></span>`;
+  const start = step.started_at ? Date.parse(step.started_at) + (step.waited_ms ?? 0) : to;
   const took = Math.max(0, (step.finished_at ? Date.parse(step.finished_at) : to) - start);
   const whole = Math.max(1, to - from);
   const width = Math.min(1, Math.max(NARROWEST_BAR, took / whole));

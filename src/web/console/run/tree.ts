@@ -44,6 +44,10 @@ export function buildTree(steps: readonly StepResult[], gates: ReadonlyMap<strin
     const children = orphans.get(step.step) ?? [];
     orphans.delete(step.step);
     const node: Node = { step, round, parent: null, children, threshold, isJudgedByGroup: false };
+    // The score that ended it from inside is held to the threshold that it fell below.
+    const cause = children.find((child) => isWeak(child) && child.step.confidence === step.confidence);
+    const hasOwnVerdict = step.confidence_threshold !== null || step.status === 'completed' || isWeak(node);
+    if (cause && !hasOwnVerdict) node.threshold = cause.threshold;
     for (const child of children) {
       child.parent = node;
       if (isGroup(step) && child.threshold === null) Object.assign(child, { threshold, isJudgedByGroup: true });

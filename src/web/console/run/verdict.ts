@@ -1,33 +1,39 @@
 // Why a run ended as it did, in one glance.
 import { brief, score } from '../../../base/lines.js';
 import { truncate } from '../../../base/text.js';
+import { OUTCOME_WORDS, outcomeOf } from '../../../engine/side-effects/outcome.js';
 import type { Run } from '../../../store/tables.js';
 import { type Content, html, type Html } from '../html.js';
 import { showMarkdown } from '../parts/markdown.js';
-import { badge, number, sentence, tag } from '../parts/text.js';
+import { badge, number, sentence, tag, type Tone } from '../parts/text.js';
 import { gauge } from './gauge.js';
-import { OUTCOMES } from './step-detail.js';
 import { stepUrl } from './timeline.js';
 import { findingOf, fullLabelOf, hasProblem, isWeak, type Node, worstFirst } from './tree.js';
 
 const MOST_CULPRITS = 3;
 const MOST_CHARS = 2000;
 
-export function verdict(run: Run, nodes: readonly Node[]): Content {
+export function verdict(run: Run, nodes: readonly Node[], isHeld: boolean = false): Content {
   const culprits = worstFirst(culpritsOf(run, nodes));
   const more = culprits.length - MOST_CULPRITS;
   return [
-    html`<div class="why">${badge(run.status)} <span>${why(run, nodes)}</span></div>`,
+    html`<div class="why">${badge(isHeld ? 'paused' : run.status)} <span>${why(run, nodes, isHeld)}</span></div>`,
     culprits.slice(0, MOST_CULPRITS).map((node) => culprit(run, node)),
     more > 0 && html`<p class="muted">And ${number(more)} more, weak or failed.</p>`,
   ];
 }
 
+export function outcomeTone(outcome: string): Tone {
+  return outcome === 'done' ? 'good' : outcome === 'failed' || outcome === 'unknown' ? 'bad' : 'warn';
+}
+
 /** What the run may have changed in the world. */
 export function sideEffects(nodes: readonly Node[]): Content {
-  const tags = Object.entries(OUTCOMES).flatMap(([outcome, words]) => {
-    const count = nodes.filter(({ step }) => step.side_effect_outcome === outcome).length;
-    return count > 0 ? [tag(`${number(count)} ${words}`, outcome === 'done' ? 'good' : 'bad')] : [];
+  const tags = Object.entries(OUTCOME_WORDS).flatMap(([outcome, words]) => {
+    const count = nodes.filter(
+      ({ step }) => step.side_effect && step.status !== 'skipped' && outcomeOf(step) === outcome,
+    ).length;
+    return count > 0 ? [tag(count > 1 ? `each of ${number(count)} ${words}` : `1 ${words}`, outcomeTone(outcome))] : [];
   });
   return tags.length > 0 && tags;
 }
@@ -36,7 +42,7 @@ function decidingNode({ verdict }: Run, nodes: readonly Node[]): Node | undefine
   return nodes.findLast(({ step }) => step.step === verdict?.ended_by?.step);
 }
 
-function why(run: Run, nodes: readonly Node[]): Content {
+function why(run: Run, nodes: readonly Node[], isHeld: boolean): Content {
   const { verdict, status, cancellation } = run;
   if (verdict?.ended_by) {
     const deciding = decidingNode(run, nodes);
@@ -51,9 +57,10 @@ function why(run: Run, nodes: readonly Node[]): Content {
   if (verdict) return [status === 'failed' && 'It reached its end, with errors. ', showMarkdown(verdict.summary ?? '')];
   if (cancellation) return `It is ending: ${cancellation.reason}`;
   const current = nodes.filter(({ step, children }) => !step.finished_at && children.length === 0);
-  if (current.length === 0) return 'It goes on as soon as a worker takes it.';
+  if (current.length === 0)
+    return isHeld ? 'Held by the pause: it starts once someone resumes.' : 'It goes on as soon as a worker takes it.';
   const named = current.slice(0, MOST_CULPRITS).map(fullLabelOf).join(', ');
-  return html`At
+  return html`${isHeld ? 'Held by the pause at' : 'At'}
     <b>${named}</b>${current.length > MOST_CULPRITS && ` and ${number(current.length - MOST_CULPRITS)} more`}`;
 }
 
