@@ -9,6 +9,7 @@ export interface Settings {
   resumed: { by: string; at: number };
   /** The last set that all replicas served. */
   pipelines: { versions: PipelineVersion[] };
+  session_cookie: { suffix: string };
   openclaw_device_key: { key: string };
   /** Stored now and then, so that a start can tell that the clock has stepped. */
   clock: {

@@ -43,13 +43,15 @@ async function fetchPage(): Promise<{ fresh: Document; etag: string } | null> {
 }
 
 async function refresh(): Promise<void> {
+  // The reason must stay, even if the browser has an earlier session.
+  if (document.getElementById('not-signed-in')) return;
   clearTimeout(pollTimer);
   const turn = ++latestRefresh;
   const began = performance.now();
   try {
     const page = await fetchPage();
     if (turn !== latestRefresh) return;
-    // One sign-in form does not replace another, which may be saying why it refused.
+    // One sign-in form does not replace another, in which someone may be typing.
     if (page && (session() ?? page.fresh.getElementById('bar'))) {
       showTimes(page.fresh);
       morph(element('page'), element('page', page.fresh));
@@ -106,21 +108,26 @@ async function act(form: HTMLFormElement, button: HTMLElement | null): Promise<v
   if (document.activeElement === document.body) document.getElementById('main')?.focus({ preventScroll: true });
 }
 
-/** A browser withholds a strict cookie when a link from Slack is followed, but sends it with the page's own requests. */
-async function resumeOrSignIn(token: string | null): Promise<void> {
-  await refresh();
-  const field = document.querySelector<HTMLInputElement>('#sign-in [name=token]');
-  if (!field || token === null) return;
-  field.value = token;
-  field.form?.submit();
+/** Takes the place of any session that the browser has. */
+function signIn(token: string): void {
+  const next = `./${location.pathname.slice(new URL(document.baseURI).pathname.length)}${location.search}`;
+  const form = Object.assign(document.createElement('form'), { method: 'post', action: './sign-in', hidden: true });
+  for (const [name, value] of Object.entries({ token, next })) {
+    form.append(Object.assign(document.createElement('input'), { name, value }));
+  }
+  document.body.appendChild(form).submit();
 }
 
 function start(): void {
   // A sign-in link has the token in its fragment, which no server or proxy sees.
   const token = new URLSearchParams(location.hash.slice(1)).get('token');
-  if (token !== null) history.replaceState(null, '', location.pathname + location.search);
+  if (token !== null) {
+    history.replaceState(null, '', location.pathname + location.search);
+    return signIn(token);
+  }
   if (session()) pollLater(0);
-  else void resumeOrSignIn(token);
+  // A browser withholds a strict cookie when it comes from Slack or the provider, but sends it with the page's own requests.
+  else void refresh();
   showTimes(document);
 }
 
