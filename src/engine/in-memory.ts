@@ -5,7 +5,7 @@ import type { Clock } from '../base/clock.js';
 import { newId } from '../base/ids.js';
 import { SteadyClock } from '../base/steady-clock.js';
 import type { ApprovalRequest, Approvals, Decision, Ended, Host, Pass, RunInput } from './host.js';
-import { MemoryJournal } from './memory-journal.js';
+import { type Judge, MemoryJournal } from './memory-journal.js';
 import { startPass } from './pass.js';
 import type { Pipeline } from '../pipeline/types.js';
 
@@ -19,7 +19,7 @@ export type Start = Omit<RunInput, MadeUp> & Partial<Pick<RunInput, MadeUp>>;
 export function runInMemory(
   pipeline: Pipeline,
   start: Start,
-  { ask, ...host }: Omit<Host, 'journal' | 'approvals' | 'parkAfterMs'> & { ask: Ask },
+  { ask, judge, ...host }: Omit<Host, 'journal' | 'approvals' | 'parkAfterMs'> & { ask: Ask; judge?: Judge },
 ): { input: RunInput; pass: Pass; ended: Promise<Ended> } {
   const alerts = start.alerts.toSorted(bySeverity);
   const clock = new SteadyClock(host.clock);
@@ -27,7 +27,7 @@ export function runInMemory(
   const pass: Pass = startPass(pipeline, input, {
     ...host,
     clock,
-    journal: new MemoryJournal(),
+    journal: new MemoryJournal([], judge),
     approvals: new TimedApprovals(ask, host.clock, (key, decision) => pass.decide(key, decision)),
     parkAfterMs: Infinity,
   });

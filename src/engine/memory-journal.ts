@@ -1,10 +1,15 @@
-import type { IntentDecision, Journal } from './host.js';
+import type { Intent, IntentDecision, Journal } from './host.js';
 
-/** A journal for a run that belongs to no incident, and so may always send. Another pass can resume from it. */
+export type Judge = (intent: Intent) => IntentDecision;
+
+/** A journal for a run that belongs to no incident, and so may send unless `judge` says no. Another pass can resume from it. */
 export class MemoryJournal implements Journal {
   readonly past: Map<string, unknown>;
 
-  constructor(past: Iterable<readonly [string, unknown]> = []) {
+  constructor(
+    past: Iterable<readonly [string, unknown]> = [],
+    private readonly judge: Judge = () => 'claimed',
+  ) {
     this.past = new Map(past);
   }
 
@@ -14,9 +19,10 @@ export class MemoryJournal implements Journal {
     return Promise.resolve();
   }
 
-  async claim(key: string, value: unknown): Promise<IntentDecision> {
-    await this.write(key, value);
-    return 'claimed';
+  async claim(key: string, value: unknown, intent: Intent): Promise<IntentDecision> {
+    const decision = this.judge(intent);
+    if (decision === 'claimed') await this.write(key, value);
+    return decision;
   }
 
   release(key: string, value: unknown): Promise<void> {

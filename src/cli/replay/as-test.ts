@@ -16,12 +16,14 @@ export interface Detail {
   isTimed: boolean;
   /** It expects each step's status and each side effect's request, beside the ending. */
   expectsSteps: boolean;
+  /** It says who decided. They may since have ceased to be approvers. */
+  namesPeople: boolean;
 }
 
 const UNFINISHED = 'it had not answered when the run gave it up';
 
 /** Keys that are undefined are not written. */
-export function asTest(run: ProvenRun, { isTimed, expectsSteps }: Detail): Keys {
+export function asTest(run: ProvenRun, { isTimed, expectsSteps, namesPeople }: Detail): Keys {
   const { input, pipeline, status, ended_by, progress, events, recording } = run;
   const lead = input.alerts[input.lead];
   const alerts = (lead ? [lead, ...input.alerts.filter((each) => each !== lead)] : []).map((alert) => ({
@@ -39,7 +41,11 @@ export function asTest(run: ProvenRun, { isTimed, expectsSteps }: Detail): Keys 
       ([step, calls]) => [step, callTurns(calls, isTimed, pipeline.max_cost !== null)] as const,
     ),
     ...[...groupBy(run.approvals, ({ step }) => step)].map(
-      ([step, approvals]) => [step, approvals.map((each) => approvalTurn(each, isTimed))] as const,
+      ([step, approvals]) =>
+        [
+          step,
+          approvals.map((each) => ({ ...approvalTurn(each, isTimed), ...(!namesPeople && { by: undefined }) })),
+        ] as const,
     ),
   ].filter(([, list]) => list.length > 0);
   return {

@@ -23,7 +23,7 @@ const DETAILS: Detail[] = [
   { isTimed: true, expectsSteps: true },
   { isTimed: false, expectsSteps: false },
   { isTimed: true, expectsSteps: false },
-];
+].flatMap((detail) => [true, false].map((namesPeople) => ({ ...detail, namesPeople })));
 
 /** Throws if no test of it passes against the version of the pipeline that it ran. */
 export async function exportRun(run: ProvenRun, masker: Masker, subject: Omit<Subject, 'route'>): Promise<Exported> {

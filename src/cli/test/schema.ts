@@ -31,7 +31,7 @@ export const turnSchema = z.strictObject({
     .enum(DENIAL_KINDS)
     .optional()
     .describe('Why the service would not send this side effect or ask this agent, or withdraws this approval.'),
-  by: z.array(text).min(1).optional().describe('Who approves or rejects.'),
+  by: z.array(text).min(1).optional().describe('Who approves or rejects. Each must be one of its approvers.'),
   comment: text.optional().describe('Of a rejection.'),
   after_seconds: z.number().min(0).default(0).describe('How long it takes, in virtual time.'),
   tool_calls: z
@@ -90,7 +90,13 @@ const expectations = z.strictObject({
   messages: z.array(message).optional().describe('Messages that are sent.'),
 });
 
+const alertChanges = {
+  resolves_after_seconds: z.number().min(0).optional().describe('When it resolves, in virtual time.'),
+  silenced_after_seconds: z.number().min(0).optional().describe('When it is silenced in Alertmanager.'),
+};
+
 const alert = z.strictObject({
+  ...alertChanges,
   labels: texts,
   annotations: texts.optional(),
   starts_at: z.iso.datetime({ offset: true, error: 'must be a time such as 2027-01-01T00:00:00Z' }).optional(),
@@ -117,7 +123,7 @@ const setting = {
   pipeline: text.optional().describe('Runs this pipeline, wherever the alert is routed.'),
   mode: z.enum(['live', 'shadow']).optional().describe("In place of the pipeline's and the config's."),
   env: texts.default({}).describe('Values for ${VAR}. Those left out get stand-ins.'),
-  resolves_after_seconds: z.number().min(0).optional().describe('When the incident resolves, in virtual time.'),
+  ...alertChanges,
   cancelled_after_seconds: z.number().min(0).optional().describe('When a person cancels the run.'),
   marks: byStep(
     z.array(z.strictObject({ score: z.number().min(0).max(1), right: count.default(0), wrong: count.default(0) })),

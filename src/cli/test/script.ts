@@ -4,6 +4,7 @@ import { type Clock, sleep } from '../../base/clock.js';
 import { hideLookalikesIn } from '../../base/lookalikes.js';
 import { plural } from '../../base/text.js';
 import { isRecord } from '../../base/values.js';
+import type { Config } from '../../config/types.js';
 import { CONTRACT_START } from '../../engine/answers/prompts.js';
 import { NOT_CALLED, ONLY_IF_IT_READS } from '../../engine/entries/tool-step.js';
 import { type Call, CallError, type Executor, type Reply } from '../../engine/executor.js';
@@ -15,6 +16,7 @@ import { readCall } from '../../executors/sources/server.js';
 import { printValue } from '../../pipeline/template/index.js';
 import { isSourceKind, splitToolName } from '../../pipeline/tools/index.js';
 import type { Entry } from '../../pipeline/types.js';
+import { differentPeople, whyRefused } from './approvers.js';
 import { TestMistake } from './failures.js';
 import type { TestCase } from './load.js';
 import { narrowness, type Picked, type StepPicker } from './step-picker.js';
@@ -49,7 +51,7 @@ export class Script {
     private readonly test: TestCase,
     private readonly picker: StepPicker,
     private readonly clock: Clock,
-    private readonly mcpServers: string[],
+    private readonly config: Config,
   ) {
     // The test's own lines come before the file's, and a branch's before a whole step's.
     this.lines = [test.script, test.sharedScript].flatMap((script) =>
@@ -80,15 +82,21 @@ export class Script {
     );
   }
 
-  async decide({ step, prompt, min_approvals }: ApprovalRequest, signal: AbortSignal): Promise<Decision> {
+  async decide(request: ApprovalRequest, signal: AbortSignal): Promise<Decision> {
+    const { step, prompt, min_approvals } = request;
     const turn = this.next(step, prompt);
     if (!turn) return never();
+    const [refusal] = (turn.by ?? []).flatMap((person) => whyRefused(this.config, request, person) ?? []);
+    if (refusal) {
+      this.fail(new TestMistake(turn.place.at('by'), refusal));
+      return never();
+    }
     const { approval, by = Array.from({ length: min_approvals }, (_, at) => APPROVER + (at ? `-${at + 1}` : '')) } =
       turn;
     if (turn.after_seconds > 0) await sleep(this.clock, turn.after_seconds * 1000, signal);
     if (turn.denied && isWithdrawal(turn.denied)) return { status: 'withdrawn', why: turn.denied };
     if (approval === 'reject') return { status: 'rejected', by: by[0] ?? APPROVER, comment: turn.comment ?? null };
-    const people = [...new Set(by)];
+    const people = differentPeople(this.config, by);
     return approval === 'approve' && people.length >= min_approvals ? { status: 'approved', by: people } : never();
   }
 
@@ -97,7 +105,7 @@ export class Script {
     if (call.config[ONLY_IF_IT_READS]) return { answer: NOT_CALLED };
     const { tool: name, input } = call.config as { tool: string; input: unknown };
     const [server, tool] = splitToolName(name);
-    if (isSourceKind(server) && !this.mcpServers.includes(server)) readCall(server, tool, input);
+    if (isSourceKind(server) && !Object.hasOwn(this.config.mcp_servers, server)) readCall(server, tool, input);
     const { answer, recorded } = await this.reply(call, false);
     if (recorded) return { answer, recorded };
     const given = isRecord(answer) ? answer : { summary: printValue(answer) };

@@ -5,11 +5,12 @@ import { suggest } from '../../base/nearest.js';
 import type { VirtualClock } from '../../base/virtual-clock.js';
 import { newIncident } from '../../incidents/new-incident.js';
 import type { Cancellation } from '../../engine/host.js';
-import { type Ask, runInMemory, type Start, whileFiring } from '../../engine/in-memory.js';
+import { type Ask, runInMemory, type Start } from '../../engine/in-memory.js';
 import type { Pipeline } from '../../pipeline/types.js';
 import { AUTOMATIC } from '../../incidents/runs/queue-run.js';
 import { createMasking } from '../../config/masking.js';
 import type { Incident } from '../../store/tables.js';
+import { AlertTimeline } from './alert-timeline.js';
 import type { Observed } from './expectations.js';
 import { TestMistake } from './failures.js';
 import type { TestCase } from './load.js';
@@ -63,7 +64,9 @@ export class TestRun {
   /** Throws a `TestMistake` if the script does not fit the run. */
   async run(pipeline: Pipeline, picker: StepPicker): Promise<Observed & Pick<Messages, 'sent' | 'problems'>> {
     const { test, clock, messages, start } = this;
-    const script = new Script(test, picker, clock, Object.keys(this.subject.config.mcp_servers));
+    const { config } = this.subject;
+    const script = new Script(test, picker, clock, config);
+    const timeline = new AlertTimeline(test, start.alerts, Boolean(config.alertmanager.url), clock);
     const known = pipeline.variables.map(({ name }) => name);
     const stray = Object.keys(test.env).find((name) => !known.includes(name));
     if (stray !== undefined) {
@@ -83,24 +86,26 @@ export class TestRun {
       {
         clock,
         executors: script.executors(this.subject.custom),
-        ask: whileFiring(start.alerts, ask),
+        ask: timeline.whileFiring(ask),
+        judge: (intent) => timeline.judge(intent),
         standing: scriptedStanding(test, pipeline),
         env: { ...Object.fromEntries(unset.map(({ name }) => [name, standIn(name)])), ...test.env },
         masker: this.masker,
-        stepTimeoutSeconds: this.subject.config.runs.step_timeout_seconds,
+        stepTimeoutSeconds: config.runs.step_timeout_seconds,
         observer: { stepStarted: (step) => picker.note(step) },
       },
     );
     const cancelAfter = (seconds: number | undefined, cancellation: Cancellation): void => {
       if (seconds === 0) pass.cancel(cancellation);
-      else if (seconds) clock.after(seconds * 1000, () => pass.cancel(cancellation));
+      else if (seconds && seconds < Infinity) clock.after(seconds * 1000, () => pass.cancel(cancellation));
     };
-    cancelAfter(test.resolves_after_seconds, { reason: 'the incident resolved', soft: true });
+    cancelAfter(timeline.resolved, { reason: 'the incident resolved', soft: true });
     cancelAfter(test.cancelled_after_seconds, { reason: 'cancelled by tester', soft: false });
     const { escalate_at } = this.incident;
-    if (escalate_at !== null) clock.after(escalate_at - clock.now(), () => isAttended || messages.unattended(input));
-    const { escalate_critical_after_seconds: seconds } = this.subject.config.incidents;
-    if (seconds > 0) clock.after(seconds * 1000, () => messages.criticalOverdue(input));
+    if (escalate_at !== null)
+      clock.after(escalate_at - clock.now(), () => isAttended || timeline.isResolved || messages.unattended(input));
+    const { escalate_critical_after_seconds: seconds } = config.incidents;
+    if (seconds > 0) clock.after(seconds * 1000, () => timeline.isQuiet || messages.criticalOverdue(input));
 
     const outcome = await clock.drive(Promise.race([ended, script.broken])).finally(() => pass.abandon());
     messages.ending(outcome);
