@@ -64,4 +64,8 @@ export const LIMITS = {
   recordMarks: 200,
   problemsPerFile: 200,
   entryDepth: 10,
+  /** Of one pipeline, with those in the shared files that it uses. */
+  sharedUses: 1_000,
+  /** The shared files' text, once for each use, and the parameters' values wherever they are put. */
+  sharedChars: 4 * MIB,
 } as const;

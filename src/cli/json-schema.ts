@@ -3,12 +3,20 @@ import { z } from 'zod';
 import { mapValues } from '../base/values.js';
 import { configSchema } from '../config/schema.js';
 import { executorSchemas, webhook } from '../pipeline/executor-schemas.js';
-import { entrySchemas, oneStepFanOutSchema, pipelineSchema, stepSchema } from '../pipeline/schema.js';
+import {
+  entrySchemas,
+  oneStepFanOutSchema,
+  pipelineSchema,
+  sharedFileSchema,
+  stepSchema,
+  useSchema,
+} from '../pipeline/schema.js';
 import { testFileSchema, turnSchema, verdictSchema } from './test/schema.js';
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 
 const VARIABLE: JsonSchema = { type: 'string', pattern: String.raw`\$\{` };
+const PARAMETER: JsonSchema = { type: 'string', pattern: String.raw`\{\{` };
 const TURN: JsonSchema = { $ref: '#/definitions/turn' };
 const ANCHOR_HOLDERS = { patternProperties: { '^x-': { description: 'A place for YAML anchors.' } } };
 
@@ -22,7 +30,14 @@ export function jsonSchemas(): Record<string, JsonSchema> {
       title: 'tocsin pipeline',
       ...convert(pipelineSchema),
       ...ANCHOR_HOLDERS,
-      definitions: { ...definitions, entry: entry(), executor: executor() },
+      definitions: { ...definitions, entry: entry([]), executor: executor([]) },
+    },
+    'steps.schema.json': {
+      $schema,
+      title: 'tocsin shared steps',
+      ...convert(sharedFileSchema),
+      ...ANCHOR_HOLDERS,
+      definitions: { entry: entry([PARAMETER]), executor: executor([PARAMETER]) },
     },
     'config.schema.json': {
       $schema,
@@ -45,21 +60,21 @@ export function jsonSchemas(): Record<string, JsonSchema> {
 }
 
 /** `if` and `then`, unlike `oneOf`, let an editor blame the one key that is wrong. */
-function entry(): JsonSchema {
-  const step = withExecutor(convert(stepSchema));
+function entry(standIns: JsonSchema[]): JsonSchema {
+  const step = withExecutor(convert(stepSchema, standIns));
   const fan_out = {
     description: entrySchemas.fan_out.description,
     if: { required: ['steps'] },
-    then: convert(entrySchemas.fan_out),
-    else: withExecutor(convert(oneStepFanOutSchema)),
+    then: convert(entrySchemas.fan_out, standIns),
+    else: withExecutor(convert(oneStepFanOutSchema, standIns)),
   };
-  const blocks = { ...mapValues(entrySchemas, (schema) => convert(schema)), fan_out };
+  const blocks = { ...mapValues(entrySchemas, (schema) => convert(schema, standIns)), fan_out };
   const { name = {}, when = {}, weight = {} } = step.properties ?? {};
   return {
     type: 'object',
     if: { anyOf: Object.keys(blocks).map((kind) => ({ required: [kind] })) },
     then: { properties: { name, when, weight, ...mapValues(blocks, () => ({})) }, additionalProperties: false },
-    else: step,
+    else: { if: { required: ['use'] }, then: convert(useSchema, standIns), else: step },
     properties: blocks,
   };
 }
@@ -69,12 +84,12 @@ function withExecutor(step: JsonSchema): JsonSchema {
   return { ...step, allOf: [...allOf, { properties: { verifier: { allOf } } }] };
 }
 
-function executor(): JsonSchema {
+function executor(standIns: JsonSchema[]): JsonSchema {
   return {
     properties: { executor: { examples: Object.keys(executorSchemas) } },
     allOf: Object.entries(executorSchemas).map(([name, schema]) => ({
       if: { properties: { executor: { const: name } }, required: ['executor'] },
-      then: { properties: { executor_config: convert(schema) } },
+      then: { properties: { executor_config: convert(schema, standIns) } },
     })),
   };
 }
@@ -93,6 +108,7 @@ function convert(schema: z.ZodType, standIns: JsonSchema[] = []): JsonSchema {
         const item = json.items as JsonSchema;
         if (item.type ?? item.anyOf) widen(json, item.type === 'object' ? [] : [item]);
       } else if (json.type && json.type !== 'object' && !Array.isArray(json.type)) widen(json, standIns);
+      else if (json.type === 'object' && standIns.includes(PARAMETER)) json.type = ['object', 'string'] as never;
     },
   });
   return converted;

@@ -1,5 +1,4 @@
 // What the commands print with. Pass any text from an alert, an agent or a server through `safe`.
-import { relative } from 'node:path';
 import { styleText } from 'node:util';
 import { unicodeEscape } from '../base/text.js';
 
@@ -38,8 +37,4 @@ export function printJson(value: unknown): void {
   print(safe(JSON.stringify(value, null, 2)));
 }
 
-/** Relative to the working folder, if it is inside it. */
-export function shownPath<Path extends string | null>(file: Path): Path | string {
-  const path = file && relative('.', file);
-  return path && !path.startsWith('..') ? path : file;
-}
+export { shownPath } from '../base/paths.js';

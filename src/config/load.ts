@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { Network } from '../base/connections.js';
 import { readCertificates, Trust } from '../base/network/trust.js';
+import { isInFolder } from '../base/paths.js';
 import { messageOf } from '../base/text.js';
 import { mapValues } from '../base/values.js';
 import { type Env, withFiles } from '../base/variables.js';
@@ -115,6 +116,8 @@ export function envOf({ file }: Pick<Config, 'file'>, env: Env): Env {
 export function loadOptions(config: Config, customExecutorNames: Iterable<string> = []): LoadOptions {
   return {
     executors: [...customExecutorNames],
+    // A folder that holds the pipelines cannot be told from them.
+    ...(!isInFolder(config.steps_dir, config.pipelines_dir) && { stepsDir: config.steps_dir }),
     agents: Object.keys(config.agents),
     ...(Object.keys(config.mcp_servers).length > 0 && { mcpServers: config.mcp_servers }),
     notifications: [...config.notifications.keys()],
@@ -122,13 +125,14 @@ export function loadOptions(config: Config, customExecutorNames: Iterable<string
 }
 
 function resolvePaths(
-  { database, pipelines_dir, plugins, mcp_servers }: Settings,
+  { database, pipelines_dir, steps_dir, plugins, mcp_servers }: Settings,
   dir: string,
-): Pick<Settings, 'database' | 'pipelines_dir' | 'plugins' | 'mcp_servers'> {
+): Pick<Settings, 'database' | 'pipelines_dir' | 'steps_dir' | 'plugins' | 'mcp_servers'> {
   const sqliteFile = /^sqlite:(?:\/\/)?(?!:memory:$)(.+)/.exec(database.url)?.[1];
   return {
     database: sqliteFile ? { url: `sqlite:${resolve(dir, sqliteFile)}` } : database,
     pipelines_dir: resolve(dir, pipelines_dir),
+    steps_dir: resolve(dir, steps_dir),
     plugins: plugins.map((plugin) => resolve(dir, plugin)),
     // A bare command is looked up on the PATH.
     mcp_servers: mapValues(mcp_servers, (server) =>

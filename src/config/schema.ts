@@ -99,6 +99,7 @@ export const configSchema = z.strictObject({
       .describe('sqlite:<path>, or a postgres:// URL.'),
   }).describe('Where everything is stored.'),
   pipelines_dir: text.default('../pipelines').describe('The folder of pipeline files.'),
+  steps_dir: text.default('../steps').describe('The folder of shared steps, which pipelines name with `use`.'),
   plugins: names.default([]).describe('Modules that export `executors`.'),
   auth: authSchema.optional().describe('Without it, and on SQLite, the first start makes a token of each kind.'),
   executors: section({

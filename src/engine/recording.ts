@@ -102,7 +102,9 @@ function unpack({ shared, ...attempt }: Packed, steps: readonly StepResult[]): A
 /** The journal has what decisions may need. That outlives the run only where a label or the pipeline spells it anyway. */
 function withoutSecrets(output: Output, { host, input, pipeline }: RunState): Output {
   const isStoredAnyway = (text: string): boolean =>
-    pipeline.source.includes(text) || input.alerts.some(({ labels }) => Object.values(labels).includes(text));
+    pipeline.source.includes(text) ||
+    pipeline.shared.some((file) => file.text.includes(text)) ||
+    input.alerts.some(({ labels }) => Object.values(labels).includes(text));
   return maskOutput(output, (fields) => withheld(fields, host.masker.value(fields), isStoredAnyway) as Output);
 }
 

@@ -22,7 +22,7 @@ export interface EndedBy {
 
 /** The kinds of entry, and `branch` for one item of a `fan_out` or `loop` with a `steps` list. */
 export type StepKind =
-  'step' | 'approval' | 'end' | 'branch' | 'parallel' | 'fan_out' | 'loop' | 'if' | 'route' | 'repeat';
+  'step' | 'approval' | 'end' | 'branch' | 'parallel' | 'fan_out' | 'loop' | 'if' | 'route' | 'repeat' | 'use';
 
 /** Words of an answer that tocsin has found where the agent could have read them. */
 export interface Quote {

@@ -1,6 +1,7 @@
 import { serialize } from 'node:v8';
 import { mapStrings } from '../base/values.js';
 import { compilePipeline } from '../pipeline/compile/index.js';
+import { readSharedFiles } from '../pipeline/shared/files.js';
 import type { LoadOptions, Pipeline } from '../pipeline/types.js';
 
 const MOST_KEPT = 64;
@@ -9,7 +10,7 @@ const MOST_KEPT = 64;
 const kept = new Map<string, Pipeline>();
 
 export function compiled(definition: object, options: LoadOptions): Pipeline {
-  const key = cacheKey([definition, options]);
+  const key = cacheKey([definition, options, options.stepsDir && readSharedFiles(options.stepsDir)]);
   if (key === null) return compilePipeline(definition, options);
   const pipeline = kept.get(key) ?? compilePipeline(definition, options);
   // The map's order is that of last use.

@@ -34,6 +34,7 @@ const optionsSchema = z.strictObject({
   marks: z.record(z.string(), marksSchema).nullish(),
   prices: pricesSchema.nullish(),
   env: map.optional(),
+  steps_dir: z.string().min(1).nullish(),
   sources: map.nullish(),
   mcp_servers: map.nullish(),
   tls: z.strictObject({ ca_file: z.string().min(1).nullish() }).nullish(),

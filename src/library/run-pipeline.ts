@@ -27,6 +27,8 @@ export interface RunOptions {
   input?: string;
   /** By the name that steps give as their `executor`. `http` and `tool` are built in. */
   executors?: Record<string, CustomExecutor>;
+  /** The folder of the shared steps that `use` names. */
+  steps_dir?: string;
   /** For `tool` steps, as in the config. What a run opens is closed when it ends. */
   sources?: Record<string, object>;
   mcp_servers?: Record<string, object>;
@@ -89,6 +91,7 @@ export async function runPipeline(definition: object, options: RunOptions = {}):
   const pipeline = compiled(definition, {
     executors: Object.keys(options.executors ?? {}),
     mcpServers: tools?.mcpServers,
+    stepsDir: options.steps_dir ? resolve(options.steps_dir) : undefined,
   });
   checkMarkedNames(Object.keys(marks), pipeline);
   addCredentials(masker, pipeline, env);

@@ -1,12 +1,19 @@
-import { readdirSync, realpathSync, statSync } from 'node:fs';
-import { join } from 'node:path';
-import { readTextFile, unreadable } from '../base/yaml/files.js';
-import { collectProblems, LoadError, parseYaml, type Problem, type TextFile } from '../base/yaml/index.js';
+import { isInFolder } from '../base/paths.js';
+import {
+  collectProblems,
+  LoadError,
+  parseYaml,
+  type Problem,
+  readTextFile,
+  type TextFile,
+} from '../base/yaml/index.js';
 import { compileFile } from './compile/index.js';
+import { findYamlFiles, TEST_FILE } from './files.js';
+import { SharedFiles } from './shared/files.js';
+import { unpackVersion } from './shared/version.js';
 import type { LoadOptions, Pipeline } from './types.js';
 
-const YAML_FILE = /\.ya?ml$/i;
-export const TEST_FILE = /\.test\.ya?ml$/i;
+export { TEST_FILE };
 
 /** The pipeline files in a folder and its sub-folders, by path. Throws a `LoadError` for what cannot be read. */
 export function readPipelineFiles(dir: string): TextFile[] {
@@ -15,25 +22,6 @@ export function readPipelineFiles(dir: string): TextFile[] {
   const files = paths.flatMap((path) => collectProblems(problems, () => readTextFile(path)) ?? []);
   if (problems.length > 0) throw new LoadError(problems);
   return files;
-}
-
-/** Each file once, however many links lead to it. */
-export function findYamlFiles(dir: string, seen: Set<string> = new Set()): string[] {
-  const isNew = (path: string): boolean => seen.size < seen.add(realpathSync.native(path)).size;
-  try {
-    if (!isNew(dir)) return [];
-    // Hidden names cover editors' lock files, and the `..data` folders behind a ConfigMap's links.
-    const names = readdirSync(dir).filter((name) => !name.startsWith('.') && name !== 'lost+found');
-    return names.sort().flatMap((name) => {
-      const path = join(dir, name);
-      const stats = statSync(path, { throwIfNoEntry: false });
-      if (stats?.isDirectory()) return findYamlFiles(path, seen);
-      // A broken link is kept, so that reading it says what is wrong.
-      return YAML_FILE.test(name) && (!stats || isNew(path)) ? [path] : [];
-    });
-  } catch (error) {
-    throw error instanceof LoadError ? error : unreadable(dir, 'folder', error);
-  }
 }
 
 /** Throws a `LoadError` with the problems of all the files. */
@@ -47,17 +35,26 @@ export function loadPipelines(files: readonly TextFile[], options: LoadOptions =
 export function checkPipelines(
   files: readonly TextFile[],
   options: LoadOptions,
+  onDisk: SharedFiles = new SharedFiles(options.stepsDir),
 ): { pipelines: Pipeline[]; problems: Problem[] } {
   const problems: Problem[] = [];
   const fileOf = new Map<string, string>();
   const load = (file: TextFile): Pipeline => {
-    const root = parseYaml(file);
-    const pipeline = compileFile(root, file.path, file.text, options);
+    const stored = options.isStored ? unpackVersion(file.text) : null;
+    const text = stored?.source ?? file.text;
+    const root = parseYaml({ ...file, text });
+    const pipeline = compileFile(root, file.path, text, options, stored ? SharedFiles.of(stored.shared) : onDisk);
     const twin = fileOf.get(pipeline.name);
     if (twin) root.at('name').report(`duplicate name: "${pipeline.name}" is also the pipeline in ${twin}`);
     else fileOf.set(pipeline.name, file.path);
     root.source.throwIfAnyProblem();
     return pipeline;
   };
-  return { pipelines: files.flatMap((file) => collectProblems(problems, () => load(file)) ?? []), problems };
+  const own = files.filter(({ path }) => !isSharedFile(path, options));
+  return { pipelines: own.flatMap((file) => collectProblems(problems, () => load(file)) ?? []), problems };
+}
+
+/** `steps_dir` may stand inside `pipelines_dir`, and a command may be given one of its files. */
+export function isSharedFile(path: string, { stepsDir, isStored }: LoadOptions): boolean {
+  return !isStored && stepsDir !== undefined && isInFolder(stepsDir, path);
 }

@@ -1,7 +1,7 @@
 // Which values say what a side effect or an approval is about.
 import type { Reference } from './template/types.js';
 import { levelsAround } from './following.js';
-import { nameKey } from './step-names.js';
+import { keptPreviousOf, nameKey } from './step-names.js';
 import type { Entry, Over, Pipeline, Step } from './types.js';
 import { allEntries } from './walk.js';
 
@@ -52,8 +52,13 @@ function conditionsOf(step: Step, pipeline: Pick<Pipeline, 'steps'>): Reference[
 }
 
 function sourceOf([root, name]: string[], reader: Step, entries: Entry[]): Entry | undefined {
-  if (root === 'previous_output') return entries.slice(0, entries.indexOf(reader)).findLast(isNoApproval);
-  return root === 'steps' && name ? entries.find((entry) => nameKey(entry.name) === nameKey(name)) : undefined;
+  const before = (entry: Entry): Entry | undefined => entries.slice(0, entries.indexOf(entry)).findLast(givesOutput);
+  if (root === 'previous_output') return before(reader);
+  if (root !== 'steps' || !name) return undefined;
+  const named = entries.find((entry) => nameKey(entry.name) === nameKey(name));
+  if (named) return named.kind === 'use' ? [...allEntries(named.steps)].findLast(givesOutput) : named;
+  const keeper = entries.find((entry) => nameKey(keptPreviousOf(entry)) === nameKey(name));
+  return keeper && before(keeper);
 }
 
-const isNoApproval = ({ kind }: Entry): boolean => kind !== 'approval';
+const givesOutput = ({ kind }: Entry): boolean => kind !== 'approval' && kind !== 'use';

@@ -194,6 +194,24 @@ export const entrySchemas = {
     .describe('Ends the run on purpose.'),
 };
 
+export const useSchema = z.strictObject({
+  ...common,
+  name: text
+    .optional()
+    .describe("Unique in the file; its steps are called <name>.<step>. By default the shared file's name."),
+  use: text.describe('A file in steps_dir, without .yaml. Its steps run here.'),
+  with: z.record(text, z.unknown()).default({}).describe("Values for the file's params. Text may be a template."),
+});
+
+export const sharedFileSchema = z.strictObject({
+  description: z.string().optional().describe('What these steps are for.'),
+  params: z
+    .record(text, z.unknown())
+    .default({})
+    .describe('Names that the steps read as {{ name }}, each with its default, or null if it must be given.'),
+  steps,
+});
+
 export type Kind = keyof typeof entrySchemas;
 export type Keys<K extends Kind> = z.output<(typeof entrySchemas)[K]>;
 

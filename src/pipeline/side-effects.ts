@@ -57,6 +57,8 @@ function alwaysAsks(entry: Entry, arms: Guard[]): boolean {
       return arms.some(
         (arm, index) => isSure(arm) && (entry.on_failure !== 'partial_ok' || entry.steps[index]?.kind === 'approval'),
       );
+    case 'use':
+      return arms.every(isSure);
     case 'if':
     case 'route':
     case 'repeat':

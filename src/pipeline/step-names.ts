@@ -5,7 +5,7 @@ import type { Kind } from './schema.js';
 
 export interface Named {
   name: string;
-  kind: Kind | 'step';
+  kind: Kind | 'step' | 'use';
   within: readonly Enclosing[];
   /** The order in which the compiler finished the entries: a template can read only those finished before it. */
   finished: number;
@@ -26,6 +26,15 @@ interface Site {
 
 /** Names that differ only in `-` and `_` are the same. */
 export const nameKey = (name: string): string => name.replaceAll('-', '_');
+export const KEPT_PREVIOUS = 'previous_output';
+/** The name under which a `use` keeps the output before it. */
+export const keptPreviousOf = ({ name }: { name: string }): string => `${name}.${KEPT_PREVIOUS}`;
+
+/** The names that `written` can mean: itself, or else those that it ends, as `restart` ends `remedy.restart`. */
+export function namesMeant(written: string, names: readonly string[]): string[] {
+  return names.includes(written) ? [written] : [...new Set(names)].filter((name) => name.endsWith(`.${written}`));
+}
+
 const iterates = ({ kind }: Named): boolean => kind === 'fan_out' || kind === 'loop';
 const iterationOf = (named: Named): Named | undefined => named.within.findLast(({ owner }) => iterates(owner))?.owner;
 const isInside = ({ within }: Site, named: Named): boolean => within.some(({ owner }) => owner === named);
@@ -37,12 +46,14 @@ export class StepNames {
   private finished = 0;
 
   declare(place: Value, written: string | undefined, kind: Named['kind'], within: readonly Enclosing[]): Named {
-    const number = (this.counts.get(kind) ?? 0) + 1;
-    this.counts.set(kind, number);
-    const name = written ?? `${kind}-${number}`;
+    const use = within.findLast(({ owner }) => owner.kind === 'use')?.owner;
+    const prefix = use ? `${use.name}.` : '';
+    const number = (this.counts.get(prefix + kind) ?? 0) + 1;
+    this.counts.set(prefix + kind, number);
+    const name = prefix + (written ?? `${kind}-${number}`);
     const named = { name, kind, within, finished: Infinity };
     const twin = this.names.get(nameKey(name));
-    if (name.includes('/')) place.refuse('a name must not contain "/"');
+    if (written?.includes('/')) place.refuse('a name must not contain "/"');
     if (twin?.name === name) place.refuse(`duplicate name: "${name}" is already used above`);
     else if (twin) place.refuse(`duplicate name: "${name}" and "${twin.name}" are the same once "-" is read as "_"`);
     else if (name) this.names.set(nameKey(name), named);

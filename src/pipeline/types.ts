@@ -13,6 +13,8 @@ export interface Pipeline {
   file: string | null;
   /** The text that was loaded; a run is resumed on it. */
   source: string;
+  /** The shared files that it uses, as they were loaded. They are part of its version. */
+  shared: SharedText[];
   sha256: string;
   /** Null: no alert starts it. `match` is folded into `matchers`, one for each label. */
   trigger: { matchers: Matcher[]; priority: number } | null;
@@ -40,10 +42,20 @@ export interface Schedule {
   next(after: number): number;
 }
 
+export interface SharedText {
+  /** Its path in `steps_dir`, without the extension. */
+  name: string;
+  text: string;
+}
+
 /** What a pipeline may name beyond the built-in. */
 export interface LoadOptions {
   /** It is stored and its runs must go on, so a `{{ }}` or `${VAR}` where none is rendered is not refused. */
   isStored?: boolean;
+  /** Where `use` finds its files. A stored version brings its own. */
+  stepsDir?: string;
+  /** For `check`. The service loads such a pipeline all the same, since its other steps still help. */
+  whyNeverPasses?: (quorum: Quorum) => string | null;
   /** Custom executors. One that takes a built-in's name replaces it, except for `human`. */
   executors?: readonly string[];
   /** The config's `agents`; left out, any name passes. */
@@ -60,7 +72,7 @@ export type Notification =
   | { channel: 'slack' | 'log'; template: Template | null; when: Expression | null }
   | { channel: 'webhook'; template: Template | null; when: Expression | null; config: ConfigTemplate };
 
-export type Entry = Step | Approval | Parallel | FanOut | Loop | If | Route | Repeat | End;
+export type Entry = Step | Approval | Parallel | FanOut | Loop | If | Route | Repeat | Use | End;
 
 /** An expression that steers the run. It is strict where it can skip a `human` step. */
 export interface Condition {
@@ -150,6 +162,12 @@ export interface Safeguards {
   undoes: string | null;
 }
 
+/** Who may approve, and how many must. Either may still hold a `${VAR}`. */
+export interface Quorum {
+  approvers?: string[];
+  min_approvals: number | string;
+}
+
 /** A step with `executor: human`. */
 export interface Approval extends EntryBase {
   kind: 'approval';
@@ -227,6 +245,15 @@ export interface Repeat extends EntryBase, OwnErrors {
   until: Condition;
   max_iterations: number;
   delay_seconds: number;
+}
+
+/** A shared file's steps, with its parameters filled in and their names behind this entry's. */
+export interface Use extends EntryBase {
+  kind: 'use';
+  file: string;
+  steps: Entry[];
+  /** A parameter reads `previous_output`, which is kept as a step's output since it changes with each step. */
+  keeps_previous: boolean;
 }
 
 export interface End extends EntryBase {

@@ -45,6 +45,9 @@ export function scopeOf(name: string): string | undefined {
   return Object.entries(SCOPED_VARIABLES).find(([, names]) => names.includes(name))?.[0];
 }
 
+/** Joins a number to a shared file's loop variable that must not hide its caller's. No author's name holds it. */
+export const RENAMED = '·';
+
 const KEYWORD = /^(?:[Tt]rue|[Ff]alse|[Nn]one|null|and|or|not|in|is|if|else)$/;
 
 /** Why an author cannot give a variable this name, in `vars` or as an `as`, if that is so. */

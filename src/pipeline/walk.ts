@@ -17,6 +17,7 @@ export function childrenOf(entry: Entry): Arm[] {
       return [{ label: '', entries: toList(entry.branch) }];
     case 'loop':
     case 'repeat':
+    case 'use':
       return [{ label: '', entries: entry.steps }];
     case 'if':
       return [

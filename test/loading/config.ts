@@ -70,6 +70,7 @@ notifications: { page: { channel: webhook, config: { url: "\${HOOK}" } } }`,
     });
     expect(loadOptions(config, ['mine'])).toEqual({
       executors: ['mine'],
+      stepsDir: config.steps_dir,
       agents: ['sre'],
       notifications: ['page'],
       mcpServers: config.mcp_servers,

@@ -81,7 +81,7 @@ test.each([
 
 test('the committed JSON Schemas are current (npm run schema)', () => {
   const current = JSON.parse(JSON.stringify(jsonSchemas()));
-  const files = ['pipeline', 'config', 'test'].map((name) => [`${name}.schema.json`, committed(name)]);
+  const files = ['pipeline', 'steps', 'config', 'test'].map((name) => [`${name}.schema.json`, committed(name)]);
   expect(Object.fromEntries(files)).toEqual(current);
 });
 

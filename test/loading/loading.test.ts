@@ -8,3 +8,4 @@ import './routing.js';
 import './yaml.js';
 import './literals.js';
 import './networks.js';
+import './shared-steps.js';

@@ -1,7 +1,7 @@
 import { LIMITS } from '../limits.js';
 import { truncate } from '../text.js';
 import { isRecord } from '../values.js';
-import { Source } from './source.js';
+import { describePlace, Source } from './source.js';
 
 /** One value of a user's file, which knows where it stands and how it was spelled. */
 export class Value {
@@ -23,6 +23,8 @@ export class Value {
   keyStart: number | null = null;
   /** It was refused already, or cannot be known offline, so anything more about it would only mislead. */
   isMuted = false;
+  /** The parameter's value that was put here. */
+  setAt: Value | null = null;
   /** The missing keys that are muted. */
   private mutedKeys: Set<string | number> | null = null;
 
@@ -53,6 +55,11 @@ export class Value {
     const above = this.parent.path;
     if (typeof this.key === 'number') return `${above}[${this.key}]`;
     return `${above}${above && '.'}${truncate(this.key, 60)}`;
+  }
+
+  /** Its file, line and column, for a message about another place. */
+  where(): string {
+    return describePlace({ source: this.source, start: this.keyStart ?? this.start });
   }
 
   /** What stands at that path; if nothing does, an unset value whose problems point here. */
@@ -100,7 +107,9 @@ export class Value {
   }
 
   private reportAt(offset: number | null, message: string): void {
-    if (!this.isMuted) this.source.report(offset, this.parent ? `${this.path}: ${message}` : message);
+    if (this.isMuted) return;
+    const origin = this.setAt ? ` (${this.setAt.key} is set at ${this.setAt.where()})` : '';
+    this.source.report(offset, `${this.parent ? `${this.path}: ` : ''}${message}${origin}`);
   }
 
   private child(key: string | number): Value {

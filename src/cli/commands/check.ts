@@ -5,16 +5,19 @@ import { valueOf } from '../../base/variables.js';
 import { checkConfig, envOf, loadOptions } from '../../config/load.js';
 import { loadPlugins } from '../../config/plugins.js';
 import type { Config } from '../../config/types.js';
-import { checkPipelines, readPipelineFiles, TEST_FILE } from '../../pipeline/load.js';
+import { checkPipelines, isSharedFile, readPipelineFiles, TEST_FILE } from '../../pipeline/load.js';
 import { listUndeclaredCalls, type OutsideCall } from '../../pipeline/outside-calls.js';
+import { checkUnused } from '../../pipeline/shared/expand.js';
+import { SharedFiles } from '../../pipeline/shared/files.js';
 import { listSideEffects, type SideEffect } from '../../pipeline/side-effects.js';
-import type { Pipeline } from '../../pipeline/types.js';
+import type { LoadOptions, Pipeline } from '../../pipeline/types.js';
 import { precisionGates } from '../../pipeline/walk.js';
 import { missingMarks } from '../../engine/trust/standing.js';
 import { collectProblems, fileProblem, formatProblem, type Problem, readTextFile } from '../../base/yaml/index.js';
 import type { TextFile } from '../../base/yaml/index.js';
 import type { CommonOptions } from '../command.js';
 import { describeSafeguards, safeguardsOf } from '../describe-safeguards.js';
+import { whyNeverPasses } from '../doctor/approval-gaps.js';
 import { missingSources } from '../doctor/gaps.js';
 import { priceGaps } from '../doctor/price-gaps.js';
 import { pipelinesDir } from '../offline.js';
@@ -50,12 +53,18 @@ async function inspect(path: string | undefined, paths: string[]): Promise<Findi
   const executors = await pluginExecutors(config, problems);
   // The config is checked anyway, and is no pipeline.
   const named = paths.filter((each) => resolve(each) !== config.file);
-  const found =
-    named.length > 0
-      ? named.map((each) => collectProblems(problems, () => filesAt(each)))
-      : [collectProblems(problems, () => readPipelineFiles(pipelinesDir(config)))];
+  const options: LoadOptions = {
+    ...loadOptions(config, executors),
+    whyNeverPasses: (quorum) => whyNeverPasses(config, quorum),
+  };
+  // A shared file is checked with the values that its pipelines give it.
+  const takesAll = named.length === 0 || named.some((each) => isSharedFile(each, options));
+  const found = named.map((each) => collectProblems(problems, () => filesAt(each)));
+  if (takesAll) found.push(collectProblems(problems, () => readPipelineFiles(pipelinesDir(config))));
   const files = new Map(found.flatMap((each) => each ?? []).map((file) => [relative('.', file.path), file]));
-  const checked = checkPipelines([...files.values()], loadOptions(config, executors));
+  const shared = new SharedFiles(options.stepsDir);
+  const checked = checkPipelines([...files.values()], options, shared);
+  if (takesAll) problems.push(...checkUnused(shared));
 
   const needed = checked.pipelines.flatMap(({ variables }) => variables.filter(({ hasDefault }) => !hasDefault));
   const unset = [...(config.unsetVariables ?? []), ...needed.map(({ name }) => name)];
@@ -105,6 +114,7 @@ function asJson({ problems, pipelines, unset, missingSources, warnings, readOnly
         conditional: effect.isConditional,
         ...safeguardsOf(effect, pipeline),
       })),
+      ...(pipeline.shared.length > 0 && { uses: pipeline.shared.map(({ name }) => name) }),
       ...precisionsOf(pipeline),
       may_act: listUndeclaredCalls(pipeline, readOnlyAgents),
     })),

@@ -72,7 +72,7 @@ Next${folder && `, in ${safe(folder)}`}:
      For evidence, which needs no model, set KUBECONFIG and PROMETHEUS_URL.
   3. Make a Slack app from slack-manifest.yaml, and set SLACK_BOT_TOKEN and SLACK_APP_TOKEN.
   4. See what is still missing: ${tocsin} doctor
-     It reports a fault for each starter pipeline that needs more, until you set that up or delete it.
+     It names what each starter pipeline still needs, until you set that up or delete it.
   5. Start it, which makes its tokens in data/: ${tocsin} serve
   6. Send it alerts with senders/alertmanager.yaml or senders/grafana.yaml.
 

@@ -1,8 +1,9 @@
 import { setFlagsFromString } from 'node:v8';
 import { type App, startApp } from '../../app.js';
 import { messageOf } from '../../base/text.js';
-import { loadConfig } from '../../config/load.js';
+import { envOf, loadConfig } from '../../config/load.js';
 import type { Config } from '../../config/types.js';
+import { approvalGaps } from '../doctor/approval-gaps.js';
 import { entryGaps, gaps } from '../doctor/gaps.js';
 import { priceGaps } from '../doctor/price-gaps.js';
 import { LoadError } from '../../base/yaml/problems.js';
@@ -24,9 +25,11 @@ export async function serve(options: CommonOptions): Promise<void> {
       ...gaps(config, pipelines, env).map(
         ({ detail, cure }) => `${detail}. Other pipelines are not affected; ${cure}.`,
       ),
-      ...[...entryGaps(config, pipelines), ...priceGaps(config, pipelines)].map(
-        ({ detail, cure }) => `${detail}; ${cure}.`,
-      ),
+      ...[
+        ...entryGaps(config, pipelines),
+        ...priceGaps(config, pipelines),
+        ...approvalGaps(config, pipelines, envOf(config, env)),
+      ].map(({ detail, cure }) => `${detail}; ${cure}.`),
     ],
   });
   handleSignals(starting);

@@ -71,7 +71,7 @@ async function examineServices(
   const database = new DatabaseCheck(config.database.url, config.network.trust);
   const ofDatabase = timed('database', 'check database.url', database.examine());
   const needsAdmin = pipelines.some((pipeline) => targetsOf(pipeline, 'openclaw').some(setsModel));
-  const usesAgents = pipelines.some(({ steps }) => executorsOf(steps).has('agent'));
+  const withAgents = pipelines.filter(({ steps }) => executorsOf(steps).has('agent'));
   const servers = new Servers(config, deps);
   // One agent stands for all that have its model and options.
   const toAsk = new Map(
@@ -94,7 +94,7 @@ async function examineServices(
         )
       : [],
     examineSources(config, pipelines, servers, timeout),
-    timed('agents', AGENTS_CURE, examineAgents(config, deps, servers, usesAgents)),
+    timed('agents', AGENTS_CURE, examineAgents(config, deps, servers, withAgents)),
     ...[...toAsk.values()].map(async ({ agent, model }) => {
       const { askModel } = await import('./models.js');
       return timed(`model ${model}`, AGENTS_CURE, askModel(config, agent, deps));

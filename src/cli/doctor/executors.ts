@@ -6,8 +6,10 @@ import { createGatewayExecutor } from '../../executors/gateway/index.js';
 import { createDeviceKey } from '../../executors/openclaw/device.js';
 import { createOpenClawExecutor } from '../../executors/openclaw/index.js';
 import type { Health, RemoteConfig, RemoteDeps } from '../../executors/remote/health.js';
+import type { Pipeline } from '../../pipeline/types.js';
 import type { DatabaseCheck } from './database.js';
 import { failed, type Finding, ok, warning } from './finding.js';
+import { isStarter, NOT_YET } from './pipelines.js';
 
 export const AGENTS_CURE = 'correct that setting under providers, mcp_servers or agents, or the variable behind it';
 const KEY_CURE =
@@ -55,12 +57,16 @@ export async function examineAgents(
   config: Config,
   deps: RemoteDeps,
   servers: Servers,
-  areUsed: boolean,
+  users: Pipeline[],
 ): Promise<Finding[]> {
   const { findings, faults } = await probe(config, new AgentDirectory(config, deps), servers);
-  const fault = areUsed ? failed : warning;
+  const fault = users.length > 0 ? failed : warning;
+  const noKey = (detail: string): Finding =>
+    users.every(isStarter) ? warning('agents', NOT_YET + detail, KEY_CURE) : failed('agents', detail, KEY_CURE);
   return [
     ...findings.map((each) => ok('agents', each)),
-    ...faults.map((each) => fault('agents', each, /providers\.\S+ is not set/.test(each) ? KEY_CURE : AGENTS_CURE)),
+    ...faults.map((each) =>
+      /providers\.\S+ is not set/.test(each) ? noKey(each) : fault('agents', each, AGENTS_CURE),
+    ),
   ];
 }

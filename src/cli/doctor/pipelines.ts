@@ -1,3 +1,6 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import { shipped } from '../../base/shipped.js';
 import { messageOf, plural } from '../../base/text.js';
 import { isRecord } from '../../base/values.js';
 import type { Env } from '../../base/variables.js';
@@ -7,11 +10,13 @@ import type { Config } from '../../config/types.js';
 import { checkPipelines, readPipelineFiles } from '../../pipeline/load.js';
 import type { Pipeline, Target } from '../../pipeline/types.js';
 import { collectProblems, formatProblem, type Problem } from '../../base/yaml/index.js';
+import { approvalGaps } from './approval-gaps.js';
 import { failed, type Finding, ok, warning } from './finding.js';
 import { entryGaps, gaps } from './gaps.js';
 import { priceGaps } from './price-gaps.js';
 
 const CHECK = 'pipelines';
+export const NOT_YET = 'still to connect: ';
 
 /** The pipelines that load, and what stands in the way of any. */
 export async function examinePipelines(
@@ -34,10 +39,21 @@ export async function examinePipelines(
     findings.push(warning(CHECK, 'there are none, so no alert is triaged', `put some in ${config.pipelines_dir}`));
   }
   if (findings.length === 0) findings.push(ok(CHECK, `loaded ${plural(pipelines.length, 'pipeline')}`));
-  findings.push(...gaps(config, pipelines, env).map(({ detail, cure }) => failed(CHECK, detail, cure)));
+  const starters = pipelines.filter(isStarter);
+  const own = pipelines.filter((pipeline) => !starters.includes(pipeline));
+  findings.push(...gaps(config, own, env).map(({ detail, cure }) => failed(CHECK, detail, cure)));
+  findings.push(...gaps(config, starters, env).map(({ detail, cure }) => warning(CHECK, NOT_YET + detail, cure)));
+  findings.push(...approvalGaps(config, pipelines, env).map(({ detail, cure }) => failed(CHECK, detail, cure)));
   findings.push(...priceGaps(config, pipelines).map(({ detail, cure }) => failed('prices', detail, cure)));
   findings.push(...entryGaps(config, pipelines).map(({ detail, cure }) => warning(CHECK, detail, cure)));
   return { pipelines, findings };
+}
+
+/** It is as `init` wrote it, so what it lacks is not connected yet, and nobody has made a mistake. */
+export function isStarter({ file, source }: Pipeline): boolean {
+  const original = shipped(`pipelines/${basename(file ?? '')}`);
+  const unix = (text: string): string => text.replaceAll('\r\n', '\n').trim();
+  return existsSync(original) && unix(readFileSync(original, 'utf8')) === unix(source);
 }
 
 export function setsModel({ config }: Target): boolean {

@@ -1,7 +1,8 @@
 // Which tests to run, and against which pipelines.
 import { existsSync, statSync } from 'node:fs';
 import { sep } from 'node:path';
-import { findYamlFiles, loadPipelines, readPipelineFiles, TEST_FILE } from '../../pipeline/load.js';
+import { findYamlFiles, TEST_FILE } from '../../pipeline/files.js';
+import { loadPipelines, readPipelineFiles } from '../../pipeline/load.js';
 import type { LoadOptions, Pipeline } from '../../pipeline/types.js';
 import { fileProblem, LoadError, readTextFile } from '../../base/yaml/index.js';
 

@@ -2,6 +2,7 @@
 import { suggest } from '../../base/nearest.js';
 import { escapeRegExp } from '../../base/text.js';
 import type { StepResult } from '../../engine/result.js';
+import { namesMeant } from '../../pipeline/step-names.js';
 import type { Entry, Pipeline } from '../../pipeline/types.js';
 import { childrenOf } from '../../pipeline/walk.js';
 import { printValue } from '../../pipeline/template/index.js';
@@ -37,13 +38,13 @@ export class StepPicker {
 
   /** A `fan_out` that is one step shares its name with that step. Here the name means the group. */
   entry(place: Value, name: string = String(place.key)): Picked {
-    return this.find(place, name, this.positions.findLast(isNamed(name)));
+    return this.find(place, name, this.named(place, name).at(-1));
   }
 
   /** Here it means the step. */
   called(place: Value): Picked {
     const name = String(place.key);
-    const pick = this.find(place, name, this.positions.find(isNamed(name)));
+    const pick = this.find(place, name, this.named(place, name)[0]);
     if (isCalled(pick)) return pick;
     const inside = this.positions.filter((position) => isCalled(position)).map(({ entry }) => entry?.name ?? '');
     throw new TestMistake(place, `this is not a step that is called or asked${suggest('', inside)}`);
@@ -76,14 +77,24 @@ export class StepPicker {
     return 'found';
   }
 
+  private named(place: Value, written: string): StepPosition[] {
+    const names = this.positions.flatMap(({ entry }) => entry?.name ?? []);
+    const name = onlyOne(place, namesMeant(written, names));
+    return this.positions.filter(({ entry }) => entry && entry.name === name);
+  }
+
   private find(place: Value, name: string, named: StepPosition | undefined): Picked {
     if (named) return { ...named, place };
-    for (const { segments, entry } of this.positions) {
-      // An item may hold a slash, except where that would make a misspelled step pass for one.
-      const item = entry ? '(.+)' : '([^/]+)';
-      const pattern = segments.map((segment, at) => (at % 2 === 1 ? item : escapeRegExp(segment))).join('/');
-      const branches = new RegExp(`^${pattern}$`, 's').exec(name)?.slice(1);
-      if (branches) return { entry, place, segments: segments.map((each, at) => branches[(at - 1) / 2] ?? each) };
+    const [exact] = this.positions.flatMap((position) => narrowed(position, name, escapeRegExp) ?? []);
+    if (exact) return { ...exact, place };
+    const [short, ...others] = this.positions.flatMap((position) => narrowed(position, name, withOrWithoutUses) ?? []);
+    if (short) {
+      const rivals = others.filter(({ segments }) => segments.length === short.segments.length);
+      onlyOne(
+        place,
+        [short, ...rivals].map(({ segments }) => segments.join('/')),
+      );
+      return { ...short, place };
     }
     const given = name.split('/');
     const names = this.positions.flatMap(({ segments, entry }) => {
@@ -95,8 +106,30 @@ export class StepPicker {
   }
 }
 
-function isNamed(name: string): (position: StepPosition) => boolean {
-  return ({ entry }) => entry?.name === name;
+/** A shared step's own name will do while one use alone has it. */
+export function onlyOne(place: Value, names: string[]): string | undefined {
+  if (names.length <= 1) return names[0];
+  throw new TestMistake(place, `more than one use has this step; write one of: ${names.join(', ')}`);
+}
+
+/** The position in the branches that `path` names, if the path is of that position. */
+function narrowed(
+  { segments, entry }: StepPosition,
+  path: string,
+  patternOf: (name: string) => string,
+): StepPosition | null {
+  // An item may hold a slash, except where that would make a misspelled step pass for one.
+  const item = entry ? '(.+)' : '([^/]+)';
+  const pattern = segments.map((segment, at) => (at % 2 === 1 ? item : patternOf(segment))).join('/');
+  const branches = new RegExp(`^${pattern}$`, 's').exec(path)?.slice(1);
+  return branches ? { entry, segments: segments.map((each, at) => branches[(at - 1) / 2] ?? each) } : null;
+}
+
+function withOrWithoutUses(name: string): string {
+  return name
+    .split('.')
+    .map(escapeRegExp)
+    .reduce((uses, last) => `(?:${uses}\\.)?${last}`);
 }
 
 function isCalled({ entry }: StepPosition): boolean {

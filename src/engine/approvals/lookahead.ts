@@ -2,7 +2,7 @@
 import { plural } from '../../base/text.js';
 import { type Level, levelsAround } from '../../pipeline/following.js';
 import { overReferences } from '../../pipeline/reads.js';
-import { nameKey } from '../../pipeline/step-names.js';
+import { keptPreviousOf, nameKey } from '../../pipeline/step-names.js';
 import type { Approval, Condition, Entry, FanOut, Loop, Route, Step } from '../../pipeline/types.js';
 import { allEntries, childrenOf } from '../../pipeline/walk.js';
 import type { Reference, Variables } from '../../pipeline/template/types.js';
@@ -57,7 +57,7 @@ class Lookahead {
     private readonly stopsAtApprovals: boolean,
   ) {
     this.levels = levelsAround(approval, scope.run.pipeline.steps);
-    this.unfinished = new Set(this.levels.flatMap(unfinishedAt).map(({ name }) => nameKey(name)));
+    this.unfinished = new Set(this.levels.flatMap(unfinishedAt).map(nameKey));
     this.outputs = scope.outputs.fork(scope.path);
     this.outputs.set(approval.name, 'completed', { approved_by: [APPROVER] });
   }
@@ -76,7 +76,10 @@ class Lookahead {
     };
     for (const { owner, rest } of this.levels) {
       if (this.visitAll(rest, place)) break;
-      place = { ...place, isNext: place.isNext && rest.length === 0 && ['if', 'route'].includes(owner?.kind ?? '') };
+      place = {
+        ...place,
+        isNext: place.isNext && rest.length === 0 && ['if', 'route', 'use'].includes(owner?.kind ?? ''),
+      };
       const outer = owner?.kind === 'fan_out' || owner?.kind === 'loop' ? place.iterations.at(-1)?.outer : undefined;
       if (outer)
         place = {
@@ -120,6 +123,8 @@ class Lookahead {
         const stops = this.visitAll(entry.then, withNote(place, `Only if ${source}`));
         return this.visitAll(entry.else, withNote(place, `Unless ${source}`)) && stops && entry.on_error === 'stop';
       }
+      case 'use':
+        return this.visitAll(entry.steps, place);
       case 'route':
         return this.visitRoute(entry, place);
       case 'repeat': {
@@ -215,10 +220,12 @@ class Lookahead {
   }
 }
 
-/** The entries of one level that have no result while the approval waits. */
-function unfinishedAt({ owner, holder, rest }: Level): Entry[] {
+/** The names of one level that have no result while the approval waits. */
+function unfinishedAt({ owner, holder, rest }: Level): string[] {
   const beside = owner?.kind === 'parallel' ? owner.steps.filter((branch) => branch !== holder) : [];
-  return [...(owner ? [owner] : []), ...allEntries([...rest, ...beside])];
+  const later = [...allEntries([...rest, ...beside])];
+  const kept = later.filter(({ kind }) => kind === 'use').map(keptPreviousOf);
+  return [...(owner ? [owner.name] : []), ...later.map(({ name }) => name), ...kept];
 }
 
 function withNote(place: Cursor, note: string): Cursor {

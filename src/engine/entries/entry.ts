@@ -13,6 +13,7 @@ import { runRepeat } from './repeat.js';
 import { runRoute } from './route.js';
 import { runStep } from './step.js';
 import { trackEntry } from './track.js';
+import { runUse } from './use.js';
 
 /** `name` is empty for a step that is a whole `fan_out` branch, whose path is the branch's. */
 export function runEntry(entry: Entry, scope: Scope, name: string = entry.name): Promise<Verdict> {
@@ -39,6 +40,8 @@ function runKind(entry: Entry, scope: Scope, record: StepResult): Verdict | Prom
       return runIf(entry, innerScope(scope, record), record);
     case 'route':
       return runRoute(entry, innerScope(scope, record), record);
+    case 'use':
+      return runUse(entry, innerScope(scope, record));
     case 'repeat':
       return runRepeat(entry, innerScope(scope, record), record);
   }

@@ -1,4 +1,5 @@
 import { isWholeExpression, TemplateError } from '../template/index.js';
+import { toList } from '../../base/values.js';
 import { Value } from '../../base/yaml/index.js';
 import { compileWhileFiring, SAFEGUARD_KEYS } from './safeguards.js';
 import type { Base, StepKeys } from './step.js';
@@ -31,6 +32,10 @@ export function compileApproval(place: Value, keys: StepKeys, base: Base, scope:
   const { while_firing = keys.while_firing, ...settings } = readSettings(config, executorSchemas.human);
   const [inConfig, beside] = [config.at('while_firing'), place.at('while_firing')];
   if (inConfig.isSet && beside.isSet) beside.refuseKey('is also written in executor_config');
+  const isRead = [...config.texts()].every(([value]) => !value.isMuted) && !approvers.isMuted;
+  const never = isRead && scope.file.options.whyNeverPasses?.(settings);
+  if (never)
+    (approvers.isSet ? approvers : config.at('min_approvals')).report(`this approval can never pass: ${never}`);
   scope.file.isPastApproval = true;
   return {
     kind: 'approval',
@@ -55,7 +60,10 @@ function renderAtLoad(place: Value, source: string, scope: CompileScope): void {
   try {
     const strict = { strict: true };
     const result = 'evaluate' in compiled ? compiled.evaluate(vars, strict) : compiled.render(vars, strict);
-    if (!Array.isArray(result)) place.scalar = result;
+    // It is compiled as a template next, and could then read the alert after all.
+    const isCode = toList(result).some((each) => typeof each === 'string' && hasTemplate(each));
+    if (isCode && !scope.file.options.isStored) place.refuse('must not give text with a {{ }} in it');
+    else if (!Array.isArray(result)) place.scalar = result;
     else {
       place.scalar = undefined;
       place.items = result.map((scalar: unknown, index) =>

@@ -9,7 +9,7 @@ import { entrySchemas, type Keys, type Kind, oneStepFanOutSchema, WORK_KEYS } fr
 import { conditionAt, expressionAt, optionalTemplateAt, type CompileScope, templateAt, withLocals } from './scope.js';
 import type { Named } from '../step-names.js';
 import type { Condition, Entry, FanOut, Over, Parallel } from '../types.js';
-import { SCOPED_VARIABLES, variableNameMistake } from '../variable-names.js';
+import { RENAMED, SCOPED_VARIABLES, variableNameMistake } from '../variable-names.js';
 
 /** An entry whose name is declared and whose `when` is compiled. */
 export interface OpenedEntry {
@@ -135,7 +135,7 @@ function iterationOf(
   { over, as, max_items }: Pick<Keys<'loop'>, 'over' | 'as' | 'max_items'>,
   scope: CompileScope,
 ): Pick<FanOut, 'over' | 'as' | 'max_items' | 'strict'> {
-  const mistake = variableNameMistake(as);
+  const mistake = variableNameMistake(as.split(RENAMED)[0] ?? as);
   if (mistake) place.at('as').refuse(mistake);
   return { over: compileOver(place.at('over'), over, scope), as, max_items, strict: false };
 }

@@ -8,11 +8,13 @@ import { NO_SCORE } from './min-precision.js';
 import { compileStep, gateOf } from './step.js';
 import { entrySchemas, type Kind, stepSchema } from '../schema.js';
 import { conditionAt, type CompileScope } from './scope.js';
+import { compileUse } from './use.js';
 import type { Named, StepNames } from '../step-names.js';
 import type { Entry } from '../types.js';
 import { holdsApproval } from '../walk.js';
 
 const KINDS = Object.keys(entrySchemas) as Kind[];
+const COMPILERS = { ...blockCompilers, use: compileUse };
 const GATE_KEYS = ['confidence_threshold', 'min_precision', 'on_low_confidence', 'on_abort'];
 
 export function compileEntries(places: Value[], scope: CompileScope, names: StepNames): Entry[] {
@@ -23,7 +25,7 @@ function compileEntry(written: Value, scope: CompileScope, names: StepNames): En
   const { kind, place } = identify(written);
   if (!place.fields) {
     place.refuse(
-      kind === 'step' ? `must be a step, or one of: ${KINDS.join(', ')}` : 'must be a map of keys and values',
+      kind === 'step' ? `must be a step, or one of: ${KINDS.join(', ')}, use` : 'must be a map of keys and values',
     );
     return null;
   }
@@ -49,7 +51,7 @@ function compileEntry(written: Value, scope: CompileScope, names: StepNames): En
       compile: (places, inner) => compileEntries(places, inner, names),
     };
   };
-  const entry = kind === 'step' ? compileLeaf(place, isBranch, scope, open) : blockCompilers[kind](place, scope, open);
+  const entry = kind === 'step' ? compileLeaf(place, isBranch, scope, open) : COMPILERS[kind](place, scope, open);
   if (declared) names.finish(declared);
   if (holdsApproval(entry)) makeStrict(entry);
   scope.file.places.set(entry, place);
@@ -71,8 +73,9 @@ function compileLeaf(place: Value, isBranch: boolean, scope: CompileScope, open:
 }
 
 /** The entry's kind, and the map of its keys: those inside its block, and any written beside it. */
-function identify(written: Value): { kind: Kind | 'step'; place: Value } {
+function identify(written: Value): { kind: Named['kind']; place: Value } {
   const beside = new Map(written.fields);
+  if (beside.has('use') || (beside.has('uses') && !beside.has('executor'))) return { kind: 'use', place: written };
   if (beside.has('executor')) return { kind: 'step', place: written };
   let key = [...beside.keys()].find((each) => Object.hasOwn(entrySchemas, each));
   key ??= [...beside].find(([each, field]) => field.fields && !(each in stepSchema.shape) && nearest(each, KINDS))?.[0];

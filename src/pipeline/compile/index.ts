@@ -10,6 +10,9 @@ import { compileTrigger } from './trigger.js';
 import { pipelineTextKind, refuseUnrendered } from './literals.js';
 import { pipelineSchema } from '../schema.js';
 import { topScope } from './scope.js';
+import { expandUses } from '../shared/expand.js';
+import { SharedFiles } from '../shared/files.js';
+import { packVersion } from '../shared/version.js';
 import { StepNames } from '../step-names.js';
 import type { LoadOptions, Pipeline } from '../types.js';
 import { variableNameMistake } from '../variable-names.js';
@@ -34,7 +37,13 @@ function finish(root: Value, pipeline: Pipeline): Pipeline {
 }
 
 /** Leaves problems in the root's source; if there are any, the result is not fit to run. */
-export function compileFile(root: Value, path: string | null, source: string, options: LoadOptions): Pipeline {
+export function compileFile(
+  root: Value,
+  path: string | null,
+  source: string,
+  options: LoadOptions,
+  files: SharedFiles = new SharedFiles(options.stepsDir),
+): Pipeline {
   if (!root.fields) root.source.giveUp(root.start, 'a pipeline is a map with a `steps` list, and there is none here');
   if (!options.isStored) refuseUnrendered(root, pipelineTextKind);
   const keys = read(root, pipelineSchema);
@@ -43,8 +52,9 @@ export function compileFile(root: Value, path: string | null, source: string, op
     if (mistake) place.refuseKey(mistake);
   }
 
+  const { expansions, shared } = expandUses(root, keys.vars, files);
   const names = new StepNames();
-  const scope = topScope(options, keys.vars, names);
+  const scope = topScope(options, keys.vars, names, expansions);
   const steps = compileEntries(root.at('steps').list(), scope, names);
   const notifications = compileNotifications(root.at('notifications'), keys.notifications, scope);
   names.check();
@@ -57,7 +67,8 @@ export function compileFile(root: Value, path: string | null, source: string, op
     description: keys.description,
     file: path,
     source,
-    sha256: createHash('sha256').update(source).digest('hex'),
+    shared,
+    sha256: createHash('sha256').update(packVersion({ source, shared })).digest('hex'),
     trigger: compileTrigger(root.at('trigger'), keys.trigger),
     schedule: compileSchedule(root.at('schedule'), keys.schedule),
     mode: keys.mode ?? null,

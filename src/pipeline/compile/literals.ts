@@ -10,7 +10,7 @@ export type TextKind = 'rendered' | 'free' | 'expanded' | 'plain';
 
 const RENDERED_KEYS = new Set([
   ...['executor_config', 'prompt_template', 'while_firing', 'target', 'expect', 'feedback'],
-  ...['when', 'condition', 'on', 'until', 'over', 'reason', 'template', 'config'],
+  ...['when', 'condition', 'on', 'until', 'over', 'reason', 'template', 'config', 'with'],
 ]);
 /** The author names the keys of these maps. */
 const NAMED_KEYS = new Set(['match', 'cases', 'notifications']);
@@ -39,7 +39,7 @@ function unrenderedIn(text: unknown, kind: TextKind): string | undefined {
   return kind === 'plain' && findVariables(text).length > 0 ? '${VAR}' : undefined;
 }
 
-function readsContext(text: string): boolean {
+export function readsContext(text: string): boolean {
   try {
     return compileTemplate(text).references.some(({ path: [name = ''] }) => CONTEXT_VARIABLES.includes(name));
   } catch (error) {

@@ -5,6 +5,7 @@ import type { Expression, Reference, Template } from '../template/types.js';
 import type { Value } from '../../base/yaml/index.js';
 import { toBoolean } from '../../base/yaml/scalars.js';
 import type { WrittenSetting } from '../request/credentials.js';
+import type { Expansions } from '../shared/expand.js';
 import type { Enclosing, StepNames } from '../step-names.js';
 import type { Entry, LoadOptions } from '../types.js';
 import { CONTEXT_VARIABLES, scopeOf, YIELDING_VARIABLES } from '../variable-names.js';
@@ -16,6 +17,7 @@ export interface Compilation {
   /** Null in the config, whose notifications serve any pipeline. */
   names: StepNames | null;
   places: Map<Entry, Value>;
+  expansions: Expansions;
   /** Each `${VAR}`, and whether every use of it has a default. */
   variables: Map<string, boolean>;
   settings: WrittenSetting[];
@@ -32,12 +34,18 @@ export interface CompileScope {
   threshold: number | null;
 }
 
-export function topScope(options: LoadOptions, vars: Record<string, unknown>, names: StepNames | null): CompileScope {
+export function topScope(
+  options: LoadOptions,
+  vars: Record<string, unknown>,
+  names: StepNames | null,
+  expansions: Expansions = new Map(),
+): CompileScope {
   const file = {
     options,
     vars,
     names,
     places: new Map(),
+    expansions,
     variables: new Map(),
     settings: [],
     onAborts: [],

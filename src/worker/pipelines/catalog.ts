@@ -4,6 +4,7 @@ import type { Log } from '../../base/log.js';
 import { messageOf, plural } from '../../base/text.js';
 import { loadPipelines, readPipelineFiles } from '../../pipeline/load.js';
 import { createRouter } from '../../pipeline/route.js';
+import { packVersion } from '../../pipeline/shared/version.js';
 import type { Pipeline } from '../../pipeline/types.js';
 import { pipelineVersions, readSetting, savePipelineVersions } from '../../store/queries/settings.js';
 import type { Db, Store } from '../../store/store.js';
@@ -164,11 +165,11 @@ export class Catalog implements Pipelines {
 
   /** Any replica may have to go on with a run of theirs. */
   private save(pipelines: Pipeline[]): Promise<void> {
-    const rows = pipelines.map(({ name, sha256, file, source }) => ({
+    const rows = pipelines.map(({ name, sha256, file, source, shared }) => ({
       name,
       sha256,
       path: file ?? name,
-      text: source,
+      text: packVersion({ source, shared }),
     }));
     return this.deps.store.write(async (tx) => {
       await savePipelineVersions(tx, rows);

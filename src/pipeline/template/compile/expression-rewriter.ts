@@ -9,7 +9,7 @@ import { resolveCall } from './calls.js';
 import { checkBinary, checkCall, checkCondition, checkLookup, checkNotGenerator } from './pitfalls.js';
 import { choose, constant, invoke, list, sequence, steps, store, type Code, type Slot } from './program.js';
 import { Depth, refuse } from './refuse.js';
-import { NameTable } from './scope.js';
+import { NameTable, withoutFree } from './scope.js';
 import type { Call, Capture, Comparison, Expression, Lookup, Name } from './syntax.js';
 
 /** What `strict` asks of a value where it stands: nothing, that it is not missing, or that it is not null either. */
@@ -118,7 +118,7 @@ export abstract class ExpressionRewriter {
 
   private variable(node: Name): Code {
     if (!this.scope.find(node.value)) {
-      const reference = { path: [node.value], offset: node.colno };
+      const reference = { path: [withoutFree(node.value)], offset: node.colno };
       this.references.push(reference);
       this.paths.set(node, reference);
     }

@@ -3,6 +3,9 @@ import { constant, invoke, step, store, type Code, type Slot } from './program.j
 import { refuse } from './refuse.js';
 import type { Expression, Name } from './syntax.js';
 
+/** At the end of a name, it reads the run's variable even where the template has bound that name. */
+export const FREE = '··';
+
 export interface Binding {
   slot: Slot;
   /** The last value that was set, where that is one expression. */
@@ -39,7 +42,7 @@ export class NameTable {
     const binding = this.find(name);
     if (binding) return binding.slot;
     this.noteRead(name, 'here');
-    return invoke(own, { typename: 'Variables' }, constant(name));
+    return invoke(own, { typename: 'Variables' }, constant(withoutFree(name)));
   }
 
   bind(name: Name): Binding {
@@ -60,4 +63,8 @@ export class NameTable {
     if (this.reads.get(name) !== 'here') this.reads.set(name, where);
     this.outer?.noteRead(name, 'inside');
   }
+}
+
+export function withoutFree(name: string): string {
+  return name.endsWith(FREE) ? name.slice(0, -FREE.length) : name;
 }

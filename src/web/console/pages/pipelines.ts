@@ -74,6 +74,7 @@ export async function pipelinePage({ catalog, service, id, query }: PageRequest)
     <details id="source">
       <summary>Source, version <code>${pipeline.sha256.slice(0, 8)}</code></summary>
       ${verbatim('YAML', service.masker.text(pipeline.source))}
+      ${pipeline.shared.map(({ name, text }) => verbatim(`Shared steps: ${name}`, service.masker.text(text)))}
     </details>`;
   return { title: id, body, isSettled: true };
 }

@@ -120,6 +120,8 @@ function traits(entry: Entry): Content[] {
       return [html`route on ${code(entry.on.expression.source)}`];
     case 'repeat':
       return [html`repeat, at most ${entry.max_iterations} times, until ${code(entry.until.expression.source)}`];
+    case 'use':
+      return [html`shared steps from ${code(entry.file)}`];
     case 'end':
       return [`ends the run as ${entry.status}`];
   }
