@@ -17,6 +17,11 @@ groups:
         for: 1m
         labels: { severity: critical }
         annotations: { summary: "A message has waited over 5 minutes for Slack or a webhook. The console's status page says why." }
+      - alert: TocsinNotDelivering
+        expr: max(tocsin_outbox_delivering) == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations: { summary: "No tocsin replica is delivering messages, so nobody is mentioned or paged." }
       - alert: TocsinRefusingAlerts
         expr: sum by (code) (increase(tocsin_webhook_requests_total{code=~"4.."}[15m])) > 0
         for: 5m

@@ -16,6 +16,11 @@ export function isHeld({ status }: Pick<Run, 'status'>, paused: boolean): boolea
   return paused && HELD_STATUSES.includes(status);
 }
 
+/** The word for a run's state, wherever people read it. */
+export function shownStatus(run: Pick<Run, 'status'>, paused: boolean): Run['status'] | 'paused' {
+  return isHeld(run, paused) ? 'paused' : run.status;
+}
+
 /** While paused, alerts are taken and cards posted, but no step starts on any replica. */
 export async function pause(service: Service, person: Person): Promise<void> {
   const { store, clock, log } = service;

@@ -4,6 +4,7 @@ import { outboxBacklog } from '../store/queries/outbox.js';
 import type { ChatChannel, ChatHealth, DeliveryDeps } from './channel.js';
 import type { OutboxNotifier } from './notifier.js';
 import { Dispatcher } from './outbox/dispatcher.js';
+import { DeliveryHeartbeat } from './outbox/heartbeat.js';
 import { logSender, raiseAlarms } from './outbox/undelivered.js';
 
 /** What is left after that is still in the outbox at the next start. */
@@ -15,7 +16,7 @@ export interface MessagingHealth {
   slack: ChatHealth['api'];
   socket: ChatHealth['socket'];
   /** `depth` is null while the database cannot say. */
-  outbox: { depth: number | null; oldest_age_seconds: number; last_error: string | null };
+  outbox: { depth: number | null; oldest_age_seconds: number; last_error: string | null; delivering: boolean };
 }
 
 export interface Messaging extends Pick<ChatChannel, 'clickEndpoint'> {
@@ -42,13 +43,17 @@ export function startMessaging(service: Service, notifier: OutboxNotifier): Mess
   const { chat, webhook } = notifier.channels;
   const stopped = new AbortController();
   const countBacklog = backlogCounter(service);
+  const heartbeat = new DeliveryHeartbeat(service);
   let lastError: string | null = null;
   const deps: DeliveryDeps = { service, notifier, onFailure: (error) => void (lastError = error) };
   const started = chat.start(deps);
 
   const dispatcher = new Dispatcher(service, {
     senderFor: (lane) => webhook.senderFor(lane, deps) ?? chat.senderFor(lane, deps) ?? logSender(deps, lane),
-    onPoll: () => raiseAlarms(deps, chat.health().api.error),
+    async onPoll() {
+      await heartbeat.beat();
+      await raiseAlarms(deps, chat.health().api.error);
+    },
   });
   notifier.onWritten = dispatcher.wake;
   let leading = Promise.resolve();
@@ -60,7 +65,9 @@ export function startMessaging(service: Service, notifier: OutboxNotifier): Mess
       const backlog = await countBacklog();
       const oldest_age_seconds = backlog?.oldest ? Math.round((service.clock.now() - backlog.oldest) / 1000) : 0;
       const { api: slack, socket } = chat.health();
-      return { slack, socket, outbox: { depth: backlog?.depth ?? null, oldest_age_seconds, last_error: lastError } };
+      const delivering = await heartbeat.isAlive();
+      const outbox = { depth: backlog?.depth ?? null, oldest_age_seconds, last_error: lastError, delivering };
+      return { slack, socket, outbox };
     },
     async stop(graceMs) {
       await started;

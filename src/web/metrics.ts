@@ -32,6 +32,7 @@ export function metrics(parts: HttpDeps): Router {
   const disagreeing = gauge('replicas_disagreeing', 'Other replicas that serve other pipelines than this one.');
   const outboxDepth = gauge('outbox_depth', 'Messages that have not been delivered.');
   const outboxAge = gauge('outbox_oldest_seconds', 'Age of the oldest message that has not been delivered.');
+  const delivering = gauge('outbox_delivering', '0 while no replica is delivering messages.');
   const { daily_cost } = service.config.budget;
   const today = daily_cost ? gauge('cost_today_dollars', 'Spent since 00:00 UTC, on all replicas.') : null;
   if (daily_cost) gauge('daily_budget_dollars', 'budget.daily_cost.').set(daily_cost);
@@ -56,6 +57,7 @@ export function metrics(parts: HttpDeps): Router {
     for (const executor of worker.hangs.current().keys()) executorUp.set({ executor }, 0);
     const { slack, socket, outbox } = await messaging.health();
     slackUp?.set(Number(slack.error === null && socket !== 'disconnected'));
+    delivering.set(Number(outbox.delivering));
     if (outbox.depth !== null) {
       outboxDepth.set(outbox.depth);
       outboxAge.set(outbox.oldest_age_seconds);

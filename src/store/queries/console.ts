@@ -47,6 +47,19 @@ export const unattendedIncidents = query((sql, p: Params<{ limit: number }>) =>
     .limit(p.limit),
 );
 
+/** The most severe first, and among equals the one that expires first. */
+export const urgentApprovals = query((sql, p: Params<{ limit: number }>) =>
+  sql
+    .selectFrom('approvals')
+    .innerJoin('runs', 'runs.id', 'approvals.run_id')
+    .selectAll('approvals')
+    .where('approvals.status', '=', 'pending')
+    .orderBy('runs.rank')
+    .orderBy('approvals.expires_at')
+    .orderBy('approvals.id')
+    .limit(p.limit),
+);
+
 function newestFirst<Row>(table: 'runs' | 'approvals' | 'outbox', order: keyof Row & string): Query<Slice, Row[]> {
   return query((sql, p: Params<Slice>) =>
     sql

@@ -63,6 +63,13 @@ export const countQueued = queryOne((sql, _: object) =>
   sql.selectFrom('runs').select(sql.fn.countAll<number>().as('count')).where('status', '=', 'queued'),
 );
 
+export const countByStatus = queryOne((sql, p: Params<{ statuses: string[] }>, dialect) =>
+  sql
+    .selectFrom('runs')
+    .select(sql.fn.countAll<number>().as('count'))
+    .where(raw.ref('status'), 'in', dialect.listOf(p.statuses)),
+);
+
 export const oldestQueued = queryOne((sql, _: object) =>
   sql.selectFrom('runs').select('created_at').where('status', '=', 'queued').orderBy('id').limit(1),
 );

@@ -19,6 +19,8 @@ export interface Settings {
     /** By boot id: a machine's uptime, and the time just then less `stepped_ms`. */
     machines?: Record<string, { uptime_ms: number; at: number }>;
   };
+  /** When the replica that delivers messages last said so. */
+  delivering: { at: number };
   /** Written only for its row's lock. */
   limits_checked: { at: number };
   write_probe: { at: number };

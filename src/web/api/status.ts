@@ -1,8 +1,10 @@
 import { isoTime } from '../../base/text.js';
 import { type Health, isRemote } from '../../executors/index.js';
+import { HELD_STATUSES } from '../../incidents/pause.js';
 import type { Messaging } from '../../notify/start.js';
 import type { DatabaseStatus } from '../../worker/database-health.js';
 import { countLines } from '../../store/queries/lines.js';
+import { countByStatus } from '../../store/queries/runs.js';
 import { readSetting } from '../../store/queries/settings.js';
 import { StoreUnavailable } from '../../store/store.js';
 import type { HttpDeps } from './endpoint.js';
@@ -10,8 +12,8 @@ import type { HttpDeps } from './endpoint.js';
 export interface Status {
   database: DatabaseStatus;
   paused: { by: string; at: string } | null;
-  /** `running` counts this replica's. `waiting_for` counts those in each line, queued or not. */
-  runs: { queued: number; running: number; waiting_for: Record<string, number> };
+  /** `running` counts this replica's. `waiting_for` counts those in each line, queued or not. `held` is by a pause. */
+  runs: { queued: number; running: number; held: number; waiting_for: Record<string, number> };
   pipelines: { count: number; loaded_at: string; problem: string | null };
   /** The other replicas that serve other pipelines than this one, and which those are. */
   disagreeing_replicas: { host: string; started_at: string; pipelines: string[] }[];
@@ -28,6 +30,7 @@ export async function statusOf(parts: HttpDeps): Promise<Status> {
     catalog.disagreements().catch(unlessDown),
     messaging.health(),
   ]);
+  const held = paused && (await countByStatus(service.store, { statuses: HELD_STATUSES }).catch(unlessDown));
   const remote = [...executors].flatMap(([name, executor]) =>
     isRemote(executor) ? [[name, executor.health()] as const] : [],
   );
@@ -41,6 +44,7 @@ export async function statusOf(parts: HttpDeps): Promise<Status> {
     runs: {
       queued: Math.max(0, service.backlog.size),
       running: worker.busy,
+      held: held?.count ?? 0,
       waiting_for: Object.fromEntries((lines ?? []).map(({ line, count }) => [line, count])),
     },
     pipelines: { count: catalog.all().length, loaded_at: isoTime(catalog.loadedAt), problem: catalog.problem },

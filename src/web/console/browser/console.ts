@@ -1,4 +1,5 @@
 // Keeps the page up to date, and sends its buttons to the API. The server renders everything.
+import { bodyOf, Mistake } from './fields.js';
 import { morph } from './morph.js';
 import { showTimes } from './times.js';
 
@@ -13,6 +14,8 @@ let pollTimer = 0;
 let answerTimer = 0;
 let latestRefresh = 0;
 let isActing = false;
+/** The id of the part of the page that shows a refusal's cause. The refusal goes when that does. */
+let refusedWhile: string | undefined;
 
 function element(id: string, within: Document = document): HTMLElement {
   const found = within.getElementById(id);
@@ -57,6 +60,7 @@ async function refresh(): Promise<void> {
       morph(element('page'), element('page', page.fresh));
       document.title = page.fresh.title;
       version = page.etag;
+      if (refusedWhile && !document.getElementById(refusedWhile)) dismiss();
     }
     setText(element('stale'), '');
   } catch {
@@ -77,6 +81,7 @@ function pollLater(restMs: number): void {
 function answer(text: string, tone: 'good' | 'bad'): void {
   const box = element('answer');
   clearTimeout(answerTimer);
+  refusedWhile = undefined;
   box.className = `notice ${tone}`;
   box.textContent = text;
   if (tone === 'good') answerTimer = setTimeout(dismiss, ANSWER_SHOWN_MS);
@@ -92,15 +97,19 @@ async function act(form: HTMLFormElement, button: HTMLElement | null): Promise<v
     const response = await fetch(form.action, {
       method: 'POST',
       headers: { 'content-type': 'application/json', 'x-csrf-token': session()?.csrf ?? '' },
-      body: JSON.stringify(Object.fromEntries(new FormData(form, button))),
+      body: JSON.stringify(bodyOf(form, button)),
       signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
     });
-    const { error } = (await response.json()) as { error?: string };
+    const { id, error } = (await response.json()) as { id?: string; error?: string };
+    const { opens, refusedWhile: cause } = button?.dataset ?? {};
+    if (response.ok && opens && id) location.assign(new URL(`./${opens}/${id}`, document.baseURI));
     if (response.ok) form.reset();
     if (response.ok) answer(button?.dataset.done ?? 'Done.', 'good');
     else answer(`Refused: ${error ?? response.statusText}.`, 'bad');
-  } catch {
-    answer('No answer came, so this may or may not have been done. Look before you try again.', 'bad');
+    if (response.status === 400) refusedWhile = cause;
+  } catch (error) {
+    const unanswered = 'No answer came, so this may or may not have been done. Look before you try again.';
+    answer(error instanceof Mistake ? error.message : unanswered, 'bad');
   }
   // Until the page shows what came of it, a second click would only be refused.
   await refresh();

@@ -1,6 +1,10 @@
+import { brief } from '../../../base/lines.js';
 import { previewsOf } from '../../../engine/approvals/preview.js';
 import { quotedEvidence } from '../../../engine/evidence.js';
 import type { Preview } from '../../../engine/host.js';
+import { OUTCOME_WORDS } from '../../../engine/side-effects/outcome.js';
+import { type ApprovedAction, outcomesOf } from '../../../incidents/approvals/outcomes.js';
+import { isPaused, shownStatus } from '../../../incidents/pause.js';
 import { cutShortLines } from '../../../notify/text/evidence.js';
 import { approvalStateLine, titleOf } from '../../../notify/text/incidents.js';
 import { titledFor } from '../../../incidents/runs/run-headline.js';
@@ -12,41 +16,61 @@ import type { Vote } from '../../../store/tables.js';
 import { type Content, html, type Html } from '../html.js';
 import type { Page, PageRequest } from '../page.js';
 import { actionForm } from '../parts/actions.js';
+import { alertRow } from '../parts/alert-row.js';
+import { approvalAlerts, firingTags } from '../parts/approval-alerts.js';
 import { facts, heading, list, section, verbatim } from '../parts/blocks.js';
 import { evidenceSection } from '../parts/evidence.js';
 import { showLines } from '../parts/lines.js';
 import { showMarkdown } from '../parts/markdown.js';
 import { marksOfRun } from '../parts/marks.js';
 import { link, row } from '../parts/rows.js';
-import { badge, dotted, labelTags, personName, time, toneOf } from '../parts/text.js';
+import { badge, dotted, labelTags, notice, personName, severityTag, time, toneOf } from '../parts/text.js';
+import { outcomeTone } from '../run/verdict.js';
 
-export async function approvalPage({ service: { store }, reader, id }: PageRequest): Promise<Page> {
+const ALERTS_SHOWN = 3;
+
+export async function approvalPage({ service, reader, id }: PageRequest): Promise<Page> {
+  const { store, masker } = service;
   const approval = found(await findApproval(store, { id }), `approval ${id}`);
   const incident = found(await findIncident(store, { id: approval.incident_id }), `approval ${id}`);
   const run = found(await findRun(store, { id: approval.run_id }), `approval ${id}`);
   const { status, request, votes, settled_at } = approval;
   const title = titleOf(titledFor(incident, run));
+  const alerts = await approvalAlerts(store)(approval);
+  const alertRows = alerts.slice(0, ALERTS_SHOWN).map((each) => alertRow(each, masker));
+  const outcomes = await outcomesOf(service, approval);
+  const wentWrong = outcomes.some(({ outcome }) => outcomeTone(outcome) === 'bad');
+  const tone = wentWrong ? 'bad' : outcomes.some(({ outcome }) => outcome !== 'done') ? 'warn' : toneOf(status);
   const body = html`${heading(title, dotted('Approval', link('pipelines', approval.pipeline), request.step))}
-    <div id="verdict" class="card verdict ${toneOf(status)}">
+    <div id="verdict" class="card verdict ${tone}">
       <div class="why">${badge(status)} ${showLines([approvalStateLine(approval)])}</div>
-      ${request.prompt && html`<div class="prose">${showMarkdown(request.prompt)}</div>`}
+      ${outcomes.map(outcomeNotice)} ${request.prompt && html`<div class="prose">${showMarkdown(request.prompt)}</div>`}
       ${request.cut_short && showLines(cutShortLines(request.cut_short))}
       ${facts({
+        Severity: severityTag(run.headline?.severity ?? incident.headline.severity),
         'Who may decide': request.approvers?.join(', ') ?? 'Any operator',
         Asked: time(approval.created_at),
         Expires: settled_at === null && time(approval.expires_at),
         Settled: settled_at !== null && time(settled_at),
         'Only while firing': request.while_firing && labelTags(request.while_firing),
         Incident: link('incidents', incident.id, incident.status),
-        Run: link('runs', run.id, run.status),
+        Run: link('runs', run.id, shownStatus(run, await isPaused(store))),
       })}
     </div>
+    ${alerts.length > 0 && section('alerts', 'What it is about', list(alertRows), firingTags(alerts))}
     ${evidenceSection(quotedEvidence(request.quotes))}
     ${section('preview', 'What it lets tocsin send', previewCards(previewsOf(request)))}
     ${status === 'pending' && section('decide', 'Your decision', voteForm(id))}
     ${votes.length > 0 && section('votes', 'Votes', list(votes.map(voteRow)))}
     ${request.offer && (await marksOfRun(store, reader, run, [request.offer]))}`;
   return { title: `Approval: ${title}`, body, isSettled: run.finished_at !== null };
+}
+
+function outcomeNotice({ step, outcome, reason }: ApprovedAction): Html {
+  return notice(
+    outcomeTone(outcome),
+    html`<b>${step}</b> ${OUTCOME_WORDS[outcome]}${reason ? `: ${brief(reason, 600)}` : '.'}`,
+  );
 }
 
 /** Never truncated, since the approver must see all that will be sent. */

@@ -1,41 +1,29 @@
 import { z } from 'zod';
-import { describeAlert } from '../../../alerts/describe.js';
-import type { Masker } from '../../../base/masker.js';
 import { checked } from '../../api/endpoint.js';
 import { brief } from '../../../base/lines.js';
 import { ALERT_STATUS, NO_RUN, titleOf, UNREPORTED } from '../../../notify/text/incidents.js';
 import { evidenceFor } from '../../../notify/text/evidence.js';
 import { recurrenceLines } from '../../../notify/text/history.js';
 import { type Recurrence, recurrenceOf } from '../../../incidents/history/history.js';
-import { shownAlert } from '../../../config/masking.js';
+import { leadFirst } from '../../../incidents/lead-alert.js';
 import { found } from '../../../incidents/refusal.js';
 import { countAlerts } from '../../../store/queries/alert-counts.js';
 import { sliceOfApprovals, sliceOfMessages, sliceOfRuns } from '../../../store/queries/console.js';
 import { findIncident, type Slice, sliceOfAlerts } from '../../../store/queries/incidents.js';
 import { findRun } from '../../../store/queries/runs.js';
 import type { Db } from '../../../store/store.js';
-import type { Incident, Message, StoredAlert } from '../../../store/tables.js';
+import type { Incident, Message } from '../../../store/tables.js';
 import { graphSection } from '../graph.js';
-import { type Content, html, type Html, outsideLink, pathTo, withQuery } from '../html.js';
+import { type Content, html, type Html, pathTo, withQuery } from '../html.js';
 import { type Page, pageNumber, type PageRequest } from '../page.js';
 import { acknowledgeButton, rerunButton } from '../parts/actions.js';
-import { facts, heading, list, pager, section, verbatim } from '../parts/blocks.js';
+import { alertRow } from '../parts/alert-row.js';
+import { facts, heading, list, pager, section } from '../parts/blocks.js';
 import { evidenceSection } from '../parts/evidence.js';
 import { showLines } from '../parts/lines.js';
 import { marksOfRun } from '../parts/marks.js';
 import { approvalRows, link, row, runRows } from '../parts/rows.js';
-import {
-  badge,
-  capital,
-  dotted,
-  labelTags,
-  notice,
-  number,
-  personName,
-  severityTag,
-  time,
-  toneOf,
-} from '../parts/text.js';
+import { badge, capital, dotted, notice, number, personName, severityTag, time, toneOf } from '../parts/text.js';
 
 const pagesSchema = z.strictObject({
   approvals: pageNumber,
@@ -44,7 +32,6 @@ const pagesSchema = z.strictObject({
   messages: pageNumber,
 });
 const PAGE_SIZES = { approvals: 5, runs: 5, alerts: 20, messages: 10 };
-const MOST_ALERT_CHARS = 20_000;
 
 export async function incidentPage({ service, reader, id, query }: PageRequest): Promise<Page> {
   const { store, masker } = service;
@@ -80,7 +67,12 @@ export async function incidentPage({ service, reader, id, query }: PageRequest):
     await paged('approvals', sliceOfApprovals, approvalRows),
     await paged('runs', sliceOfRuns, runRows),
     await marksOfRun(store, reader, run),
-    await paged('alerts', sliceOfAlerts, (_, alerts) => alerts.map((each) => alertRow(each, masker)), tally.join(', ')),
+    await paged(
+      'alerts',
+      sliceOfAlerts,
+      (_, alerts) => leadFirst(incident, alerts).map((each) => alertRow(each, masker)),
+      tally.join(', '),
+    ),
     await paged('messages', sliceOfMessages, (_, messages) => messages.map(messageRow), 'Newest first'),
   ]}`;
   return { title: titleOf(incident), body, isSettled: incident.status !== 'open' && !incident.run_unfinished };
@@ -104,25 +96,6 @@ function overview(incident: Incident, recurrence: Recurrence | null): Html {
     })}
     ${recurrence && html`<p>${showLines(recurrenceLines(recurrence))} ${link('incidents', recurrence.last.incident_id, 'See it')}</p>`}
   </div>`;
-}
-
-function alertRow({ key, status, alert: stored }: Pick<StoredAlert, 'key' | 'status' | 'alert'>, masker: Masker): Html {
-  const alert = shownAlert(stored, masker);
-  const { labels, annotations, values, links } = alert;
-  const { summary, details } = describeAlert(alert);
-  const more = html`${dotted(...Object.entries(links).map(([name, url]) => outsideLink(url, capital(name))))}`;
-  return row({
-    id: `alert-${key}`,
-    status: badge(status),
-    title: brief(summary, 300),
-    text: [details.map((detail) => html`<p>${detail}</p>`), labelTags(labels)],
-    small: html`${more}
-      <details>
-        <summary>Annotations and values</summary>
-        ${verbatim('As it came', { annotations, values, labels }, MOST_ALERT_CHARS)}
-      </details>`,
-    aside: time(alert.starts_at),
-  });
 }
 
 function messageRow({ seq, status, content, destination, problem, created_at }: Message): Html {

@@ -1,6 +1,6 @@
 // The front page: what needs a person now.
 import { statusOf } from '../../api/status.js';
-import { unattendedIncidents } from '../../../store/queries/console.js';
+import { unattendedIncidents, urgentApprovals } from '../../../store/queries/console.js';
 import { listPage } from '../../../store/queries/lists.js';
 import { html, type Html, pathTo, withQuery } from '../html.js';
 import type { Page, PageRequest } from '../page.js';
@@ -14,7 +14,7 @@ const SHOWN = 10;
 
 export async function nowPage(request: PageRequest): Promise<Page> {
   const { store } = request.service;
-  const approvals = await listPage(store, 'approvals', { status: 'pending', limit: SHOWN });
+  const approvals = await urgentApprovals(store, { limit: SHOWN + 1 });
   const unhandled = await unattendedIncidents(store, { limit: SHOWN + 1 });
   const shown = unhandled.slice(0, SHOWN);
 
@@ -23,12 +23,12 @@ export async function nowPage(request: PageRequest): Promise<Page> {
   const faults = partsOf(await statusOf(request)).filter(({ isFaulty }) => isFaulty);
 
   const sections = [
-    approvals.items.length > 0 &&
+    approvals.length > 0 &&
       section(
         'approvals',
         'Waiting for a decision',
-        list(await approvalRows(store, approvals.items)),
-        approvals.next && all('approvals', 'pending'),
+        list(await approvalRows(store, approvals.slice(0, SHOWN))),
+        approvals.length > SHOWN && all('approvals', 'pending'),
       ),
     shown.length > 0 &&
       section(

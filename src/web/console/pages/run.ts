@@ -10,6 +10,7 @@ import { titledFor } from '../../../incidents/runs/run-headline.js';
 import { wholeRun } from '../../../incidents/runs/run-view.js';
 import { markedVerdictsOf } from '../../../incidents/marks/mark-view.js';
 import { offersOf } from '../../../incidents/marks/offers.js';
+import { shownStatus } from '../../../incidents/pause.js';
 import { found } from '../../../incidents/refusal.js';
 import { pendingOfRun } from '../../../store/queries/console.js';
 import { findIncident } from '../../../store/queries/incidents.js';
@@ -42,7 +43,7 @@ export async function runPage(request: PageRequest): Promise<Page> {
   const query = checked(querySchema, request.query);
   // The row is read before the steps, so that a run which ends in between never shows as ended without them.
   const run = found(await findRun(store, { id }), `run ${id}`);
-  const { steps, usage, cost } = await wholeRun(service, id);
+  const { steps, usage, cost, held } = await wholeRun(service, id);
   const nodes = buildTree(steps, await gatesOfRun(request, run));
   const verdicts = await markedVerdictsOf(store, [run]);
   const frame = {
@@ -60,17 +61,21 @@ export async function runPage(request: PageRequest): Promise<Page> {
   const incident = found(await findIncident(store, { id: run.incident_id }), `run ${id}`);
   const pending = await pendingOfRun(store, { run: id, limit: APPROVALS_SHOWN + 1 });
   const newer = incident.run_id !== id && incident.run_id;
+  const status = shownStatus(run, held);
   const roots = nodes.filter(({ parent }) => !parent);
   const allPending = withQuery(pathTo('approvals'), { status: 'pending', pipeline: run.pipeline });
   const actions = [acknowledgeButton(reader, incident), cancelButton(reader, run), rerunButton(reader, incident)];
   const title = titleOf(titledFor(incident, run));
   const body = html`${heading(title, dotted('Run', link('pipelines', run.pipeline)), actions)}
     ${newer && notice('busy', 'This incident has a newer run.', link('runs', newer, 'Go to it'))}
-    <div id="verdict" class="card verdict ${toneOf(run.status)}">
-      ${verdict(run, nodes)}
+    <div id="verdict" class="card verdict ${toneOf(status)}">
+      ${verdict(run, nodes, held)}
       ${facts({
         Incident: link('incidents', incident.id, incident.status),
-        Started: [time(frame.from), run.started_by !== AUTOMATIC && ` by ${personName(run.started_by)}`],
+        [run.started_at === null ? 'Queued' : 'Started']: [
+          time(frame.from),
+          run.started_by !== AUTOMATIC && ` by ${personName(run.started_by)}`,
+        ],
         Took: run.finished_at !== null && elapsed(frame.to - frame.from),
         Tokens: usage.input_tokens + usage.output_tokens > 0 && tokens(usage),
         Cost: cost && costText(cost),
@@ -91,7 +96,7 @@ export async function runPage(request: PageRequest): Promise<Page> {
     ${evidenceSection(quotedEvidence(quotesOf(steps.toReversed())))}
     ${marksSection(reader, id, run.verdict?.offers ?? offersOf(steps), verdicts)}
     ${section('steps', 'Steps', roots.length > 0 ? timeline(roots, frame) : list([], 'No step has started.'))}`;
-  return { title: `Run ${run.status}: ${title}`, body, isSettled: run.finished_at !== null };
+  return { title: `Run ${status}: ${title}`, body, isSettled: run.finished_at !== null };
 }
 
 /** An old version may no longer load, as when it names an agent that is gone. Its run is still worth showing. */

@@ -5,7 +5,7 @@ import { type Status, statusOf } from '../../api/status.js';
 import { brief, duration } from '../../../base/lines.js';
 import { type Content, html } from '../html.js';
 import type { Page, PageRequest } from '../page.js';
-import { action } from '../parts/actions.js';
+import { action, actionForm } from '../parts/actions.js';
 import { heading, list, section, verbatim } from '../parts/blocks.js';
 import { row } from '../parts/rows.js';
 import { badge, number, sentence, time, toneOf } from '../parts/text.js';
@@ -39,7 +39,7 @@ export function partsOf(status: Status): Part[] {
     {
       name: 'Runs',
       state: paused ? 'paused' : 'ok',
-      detail: `${number(runs.queued)} queued, ${number(runs.running)} running on this replica.`,
+      detail: `${paused ? `${number(runs.held)} held by the pause` : `${number(runs.queued)} queued`}, ${number(runs.running)} running on this replica.`,
       more: Object.entries(runs.waiting_for)
         .map(([line, count]) => `${number(count)} in line for ${line}.`)
         .join(' '),
@@ -65,6 +65,12 @@ export function partsOf(status: Status): Part[] {
       detail: slack.error ? sentence(brief(slack.error, 500)) : (SLACK[slack.status] ?? 'It takes messages.'),
     },
     socket !== 'off' && { name: 'Slack buttons', state: socket, detail: 'Clicks arrive by Socket Mode.' },
+    !outbox.delivering && {
+      name: 'Delivery',
+      state: 'down',
+      detail:
+        'No replica is delivering messages, so nobody is being mentioned or paged. See the logs, and restart tocsin.',
+    },
     {
       name: 'Outbox',
       state: outbox.depth === null ? 'unknown' : isBehind ? 'behind' : 'ok',
@@ -90,8 +96,11 @@ export async function statusPage(request: PageRequest): Promise<Page> {
     row({ id: name.replaceAll(' ', '-'), status: badge(state), title: name, text: detail, small: more, aside: null }),
   );
   const { problem } = status.pipelines;
+  const reload = html`<button data-done="The pipelines are reloaded." data-refused-while="problems">
+    Reload pipelines
+  </button>`;
   const actions = [
-    may(request.reader, 'reload') && action('api/reload', 'Reload pipelines', 'The pipelines are reloaded.'),
+    may(request.reader, 'reload') && actionForm('api/reload', reload),
     may(request.reader, 'pause') &&
       !status.paused &&
       action('api/pause', 'Pause all runs', 'Paused. No step starts until someone resumes.', 'danger'),

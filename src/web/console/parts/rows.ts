@@ -2,14 +2,16 @@
 // row's under the pointer.
 import { brief, labelText, score } from '../../../base/lines.js';
 import { NO_RUN, titleLabels, titleOf } from '../../../notify/text/incidents.js';
+import { isPaused, shownStatus } from '../../../incidents/pause.js';
 import { AUTOMATIC } from '../../../incidents/runs/queue-run.js';
 import { earlierTitle, titledFor } from '../../../incidents/runs/run-headline.js';
 import { incidentsById, runsById } from '../../../store/queries/console.js';
 import type { Db } from '../../../store/store.js';
 import type { Approval, Incident, Run } from '../../../store/tables.js';
 import { type Content, html, type Html, pathTo } from '../html.js';
+import { approvalAlerts, firingTags } from './approval-alerts.js';
 import { briefWords } from './markdown.js';
-import { badge, dotted, elapsed, personName, severityTag, tag, time } from './text.js';
+import { badge, dotted, elapsed, personName, severityTag, tag, time, toneOf } from './text.js';
 
 interface Row {
   id: string;
@@ -45,13 +47,16 @@ function runStateText({ activity, verdict }: Run): string {
   return [ended_by.step, why].filter(Boolean).join(': ');
 }
 
-function incidentRow(incident: Incident, run: Run | undefined): Html {
+function incidentRow(incident: Incident, run: Run | undefined, paused: boolean): Html {
   const { id, status, headline, pipeline, no_run, acknowledged_by } = incident;
   const said = [headline.summary, ...(headline.details ?? [])].filter((text) => text !== headline.title);
   const earlier = earlierTitle(incident, run);
   const standing =
     run &&
-    dotted(link('runs', run.id, `Run ${run.status}`), earlier ? `for ${brief(earlier, 150)}` : runStateText(run));
+    dotted(
+      link('runs', run.id, `Run ${shownStatus(run, paused)}`),
+      earlier ? `for ${brief(earlier, 150)}` : runStateText(run),
+    );
   return row({
     id,
     status: badge(incident.unreported ? 'unreported' : status),
@@ -70,7 +75,8 @@ function incidentRow(incident: Incident, run: Run | undefined): Html {
 export async function incidentRows(db: Db, incidents: Incident[]): Promise<Html[]> {
   const runs = await runsById(db, { ids: incidents.flatMap(({ run_id }) => run_id ?? []) });
   const byIncident = new Map(runs.map((run) => [run.incident_id, run]));
-  return incidents.map((incident) => incidentRow(incident, byIncident.get(incident.id)));
+  const paused = await isPaused(db);
+  return incidents.map((incident) => incidentRow(incident, byIncident.get(incident.id), paused));
 }
 
 /** By run id. */
@@ -87,11 +93,12 @@ export async function titlesOf(db: Db, runs: Run[]): Promise<Map<string, string 
 
 export async function runRows(db: Db, runs: Run[]): Promise<Html[]> {
   const titles = await titlesOf(db, runs);
+  const paused = await isPaused(db);
   return runs.map((run) => {
     const { id, started_at, finished_at, started_by, verdict } = run;
     return row({
       id,
-      status: badge(run.status),
+      status: badge(shownStatus(run, paused)),
       title: link('runs', id, titles.get(id)),
       text: runStateText(run),
       small: dotted(
@@ -106,16 +113,27 @@ export async function runRows(db: Db, runs: Run[]): Promise<Html[]> {
 }
 
 export async function approvalRows(db: Db, approvals: Approval[]): Promise<Html[]> {
-  const titles = await titlesOf(db, await runsById(db, { ids: approvals.map(({ run_id }) => run_id) }));
+  const runs = await runsById(db, { ids: approvals.map(({ run_id }) => run_id) });
+  const titles = await titlesOf(db, runs);
+  const paused = await isPaused(db);
+  const alertsOf = approvalAlerts(db);
+  const standing = new Map<string, Content>();
+  for (const approval of approvals) {
+    const run = runs.find(({ id }) => id === approval.run_id);
+    const sequel = approval.status === 'approved' && run && tag(`run ${shownStatus(run, paused)}`, toneOf(run.status));
+    const firing = approval.status === 'pending' && firingTags(await alertsOf(approval));
+    standing.set(approval.id, [' ', severityTag(run?.headline?.severity), firing, sequel]);
+  }
   return approvals.map(({ id, status, request, votes, ...approval }) =>
     row({
       id,
       status: badge(status),
-      title: link('approvals', id, titles.get(approval.run_id)),
+      title: [link('approvals', id, titles.get(approval.run_id)), standing.get(id)],
       text: briefWords(request.prompt, 240),
       small: dotted(
         approval.pipeline,
         request.step,
+        request.while_firing && labelText(request.while_firing, {}, 140),
         votes.length > 0 && votes.map(({ by, decision }) => `${personName(by)}: ${decision}`).join(', '),
         status === 'pending' && html`expires ${time(approval.expires_at)}`,
       ),

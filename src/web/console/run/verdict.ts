@@ -2,6 +2,7 @@
 import { brief, score } from '../../../base/lines.js';
 import { truncate } from '../../../base/text.js';
 import { OUTCOME_WORDS, outcomeOf } from '../../../engine/side-effects/outcome.js';
+import { shownStatus } from '../../../incidents/pause.js';
 import type { Run } from '../../../store/tables.js';
 import { type Content, html, type Html } from '../html.js';
 import { showMarkdown } from '../parts/markdown.js';
@@ -13,11 +14,11 @@ import { findingOf, fullLabelOf, hasProblem, isWeak, type Node, worstFirst } fro
 const MOST_CULPRITS = 3;
 const MOST_CHARS = 2000;
 
-export function verdict(run: Run, nodes: readonly Node[], isHeld: boolean = false): Content {
+export function verdict(run: Run, nodes: readonly Node[], isHeld: boolean): Content {
   const culprits = worstFirst(culpritsOf(run, nodes));
   const more = culprits.length - MOST_CULPRITS;
   return [
-    html`<div class="why">${badge(isHeld ? 'paused' : run.status)} <span>${why(run, nodes, isHeld)}</span></div>`,
+    html`<div class="why">${badge(shownStatus(run, isHeld))} <span>${why(run, nodes, isHeld)}</span></div>`,
     culprits.slice(0, MOST_CULPRITS).map((node) => culprit(run, node)),
     more > 0 && html`<p class="muted">And ${number(more)} more, weak or failed.</p>`,
   ];

@@ -1,0 +1,33 @@
+import { describeAlert } from '../../../alerts/describe.js';
+import { brief } from '../../../base/lines.js';
+import type { Masker } from '../../../base/masker.js';
+import { shownAlert } from '../../../config/masking.js';
+import type { StoredAlert } from '../../../store/tables.js';
+import { html, type Html, outsideLink } from '../html.js';
+import { verbatim } from './blocks.js';
+import { row } from './rows.js';
+import { badge, capital, dotted, labelTags, time } from './text.js';
+
+const MOST_ALERT_CHARS = 20_000;
+
+export function alertRow(
+  { key, status, alert: stored }: Pick<StoredAlert, 'key' | 'status' | 'alert'>,
+  masker: Masker,
+): Html {
+  const alert = shownAlert(stored, masker);
+  const { labels, annotations, values, links } = alert;
+  const { summary, details } = describeAlert(alert);
+  const more = html`${dotted(...Object.entries(links).map(([name, url]) => outsideLink(url, capital(name))))}`;
+  return row({
+    id: `alert-${key}`,
+    status: badge(status),
+    title: brief(summary, 300),
+    text: [details.map((detail) => html`<p>${detail}</p>`), labelTags(labels)],
+    small: html`${more}
+      <details>
+        <summary>Annotations and values</summary>
+        ${verbatim('As it came', { annotations, values, labels }, MOST_ALERT_CHARS)}
+      </details>`,
+    aside: time(alert.starts_at),
+  });
+}
