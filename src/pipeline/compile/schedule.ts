@@ -32,7 +32,8 @@ function parseCron(cron: string, timezone: string): Croner.Cron {
   // The library would read text with a colon as one date, and a seventh field as a year. Either falls silent later.
   if (!/^(?:@\w+|[^ :]+(?: [^ :]+){4,5})$/.test(cron)) throw new SyntaxError(FORM);
   const { Cron } = createRequire(import.meta.url)('croner') as typeof Croner;
-  const pattern = new Cron(cron, { timezone });
+  // Without this rule, daylight saving would skip or repeat the first time of `30 2,14 * * *`.
+  const pattern = new Cron(cron, { timezone, fixedTimeRule: 'no-wildcard' });
   if (!pattern.nextRun(SOME_TIME)) throw new SyntaxError('never comes due, since there is no such day');
   return pattern;
 }
