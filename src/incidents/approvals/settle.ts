@@ -38,6 +38,14 @@ export async function withdrawOfRun(change: Change, runId: string): Promise<void
   for (const approval of pending) await settle(change, approval, { status: 'withdrawn', why: 'run_ending' });
 }
 
+/** For a run that may still undo what it has done. */
+export async function withdrawUnlessUndoing(change: Change, runId: string): Promise<void> {
+  const pending = (await pendingApprovals(change)).filter(
+    ({ run_id, request }) => run_id === runId && !request.only_undoes,
+  );
+  for (const approval of pending) await settle(change, approval, { status: 'withdrawn', why: 'run_ending' });
+}
+
 /** Withdraws those whose alerts have ended, or all after a close. Undo steps are still needed then, so theirs stay. */
 export async function withdrawForStoppedAlerts(change: Change): Promise<void> {
   const pending = (await pendingApprovals(change)).filter(({ request }) => !request.only_undoes);

@@ -7,8 +7,13 @@ import type { Run } from '../../store/tables.js';
 import { countInBacklog } from './backlog.js';
 import { markRunQueued } from '../operations.js';
 
-/** `started_by` of a run that no person asked for. */
+/** `started_by` of the runs that no person asked for. */
 export const AUTOMATIC = 'alert';
+export const SCHEDULED = 'schedule';
+
+export function isAutomatic(startedBy: string): boolean {
+  return startedBy === AUTOMATIC || startedBy === SCHEDULED;
+}
 
 /** By severity, and within one, the runs that have begun first. A rank below 0 goes before all. */
 export function queuePriority(rank: number, hasBegun: boolean): number {
