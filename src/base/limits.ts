@@ -62,6 +62,11 @@ export const LIMITS = {
   chatAnswerChars: 8_000,
   /** The latest marks that count in a track record. */
   recordMarks: 200,
+  /** Those in force and to come. */
+  pauses: 200,
+  pauseMatchers: 50,
+  pauseMatcherChars: 2_000,
+  pauseReasonChars: 500,
   problemsPerFile: 200,
   entryDepth: 10,
   /** Of one pipeline, with those in the shared files that it uses. */
