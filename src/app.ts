@@ -15,6 +15,7 @@ import { createExecutors } from './executors/index.js';
 import type { HttpDeps } from './web/api/endpoint.js';
 import { closeServer, createRoutes, listen } from './web/server.js';
 import { checkAlerts } from './incidents/alertmanager/alert-checks.js';
+import { AuditLog } from './incidents/audit/audit-log.js';
 import { addressUrl } from './notify/text/links.js';
 import { slackChannel } from './notify/channels/slack/index.js';
 import { webhookChannel } from './notify/channels/webhook/index.js';
@@ -143,7 +144,9 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
     wakeUps: { decisions: new WakeUp(), alertChecks: new WakeUp() },
     groups: channels.chat,
     spending: new Spending({ config, store, clock, log }),
+    audit: new AuditLog({ store, clock, masker, log }),
   };
+  onStop(() => waitAtMost(clock, LEAVE_MS, Promise.allSettled([service.audit.flush()])));
   const workerDeps = { service, catalog, executors, env };
   const worker = new Worker(workerDeps);
   const messaging = startMessaging(service, notifier);

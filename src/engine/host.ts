@@ -35,6 +35,22 @@ export interface RunInput {
   history?: EarlierIncident[];
 }
 
+/** What the audit log says of a side effect. Credentials are masked. */
+export interface SideEffectFacts extends StepRequest {
+  /** The cluster of a built-in tool. */
+  destination: string | null;
+  /** Who gave the approvals before it. */
+  approved_by: string[];
+  /** The step that it undoes. */
+  undoes: string | null;
+}
+
+/** What one attempt at a side effect came to. One that `failed` or was `denied` never arrived. */
+export interface SideEffectResult extends SideEffectFacts {
+  outcome: 'done' | 'failed' | 'unknown' | 'denied';
+  reason: string | null;
+}
+
 /** A side effect that is about to be sent. */
 export interface Intent {
   /** The step's path, and its name. */
@@ -52,6 +68,7 @@ export interface Intent {
   whileFiring: Labels[];
   /** Null when a call under way checks again: its first claim already counted against the limits. */
   limits: { cooldown_seconds: number; max_per_hour: number; isTargetTheRequest: boolean } | null;
+  facts: SideEffectFacts;
 }
 
 export type IntentDecision =
@@ -76,11 +93,14 @@ export interface DenialCause {
 export interface Journal {
   /** What earlier passes wrote. Each key is written once. */
   past: ReadonlyMap<string, unknown>;
-  write(key: string, value: unknown): Promise<void>;
+  /** `result` is given where the value is a side effect's. */
+  write(key: string, value: unknown, result?: SideEffectResult): Promise<void>;
   /** Writes the value only if the side effect may be sent, in one transaction with that check. */
   claim(key: string, value: unknown, intent: Intent): Promise<IntentDecision>;
   /** Writes the value and frees the intent for later runs: the request surely never arrived. */
-  release(key: string, value: unknown, intent: Intent): Promise<void>;
+  release(key: string, value: unknown, intent: Intent, result?: SideEffectResult): Promise<void>;
+  /** For a side effect that is denied before any attempt, and so has no value to write. */
+  noteDenial?(result: SideEffectResult): void;
 }
 
 /** What a step sends. */

@@ -109,7 +109,7 @@ export class RunState {
     try {
       const value = await work(operation);
       const used = branch.stopwatches.length > 0 ? branch.stopwatches.map((each) => each.read()) : undefined;
-      this.timeline.write(key, value, used, operation.unsentIntent);
+      this.timeline.write(key, value, used, operation);
     } catch (error) {
       this.owner.onError(error);
     }

@@ -13,6 +13,7 @@ export type RecordTree = (StepResult | RecordTree)[];
 
 /** An approval that was given, and what it covers. */
 export interface Consent {
+  by: string[];
   whileFiring: Labels | null;
   /** Null unless the author wrote `while_firing`; then, how many enclosing items' own labels it replaces. */
   writtenAtDepth: number | null;

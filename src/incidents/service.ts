@@ -9,6 +9,7 @@ import type { Queue } from './runs/queue.js';
 import type { Db, Store } from '../store/store.js';
 import type { Run } from '../store/tables.js';
 import type { Alertmanager } from './alertmanager/client.js';
+import type { AuditLog } from './audit/audit-log.js';
 import type { Notifier } from './events.js';
 import type { Groups } from './people.js';
 import type { Spending } from './totals/spending.js';
@@ -47,4 +48,5 @@ export interface Service {
   wakeUps: { decisions: WakeUp; alertChecks: WakeUp };
   groups: Groups;
   spending: Spending;
+  audit: AuditLog;
 }

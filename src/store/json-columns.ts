@@ -29,6 +29,7 @@ const JSON_COLUMNS: { [Name in keyof Tables]: JsonColumns<Tables[Name]> } = {
   outbox: { place: true, problem: true, content: true },
   outbox_lanes: { sending: true },
   sessions: {},
+  audit: { facts: true },
   settings: { setting: true },
 };
 

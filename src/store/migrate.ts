@@ -13,6 +13,7 @@ import { recordings } from './migrations/012-recordings.js';
 import { dailyTotals } from './migrations/013-daily-totals.js';
 import { history } from './migrations/014-history.js';
 import { remarks } from './migrations/015-remarks.js';
+import { audit } from './migrations/016-audit.js';
 import type { Migration } from './migrations/migration.js';
 import { execute } from './query.js';
 import type { Store } from './store.js';
@@ -34,6 +35,7 @@ const MIGRATIONS: Migration[] = [
   dailyTotals,
   history,
   remarks,
+  audit,
 ];
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

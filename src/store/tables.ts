@@ -9,6 +9,7 @@ import type { Recording } from '../engine/recording.js';
 import type { EndedBy, Progress, RunStatus } from '../engine/result.js';
 import type { RecordSubject, ScoredAnswer } from '../engine/scored-answers.js';
 import type { Tally } from '../engine/trust/bands.js';
+import type { AuditEntry } from './audit-entry.js';
 import type { Content, MessageKind } from './message.js';
 import type { Mode } from '../pipeline/types.js';
 
@@ -361,5 +362,6 @@ export interface Tables {
   outbox_lanes: { lane: string; epoch: number; sending: object | null };
   /** Of the console. `key` is a hash of the cookie, and `proof` ties it to an operator's token. */
   sessions: { key: string; proof: string; expires_at: number };
+  audit: AuditEntry;
   settings: { name: string; setting: object };
 }

@@ -1,6 +1,7 @@
-import type { ErrorRequestHandler } from 'express';
+import type { ErrorRequestHandler, Request } from 'express';
 import { BadBody } from '../alerts/body.js';
 import { messageOf } from '../base/text.js';
+import { isAudited } from '../incidents/audit/audited.js';
 import { Refusal } from '../incidents/refusal.js';
 import type { Service } from '../incidents/service.js';
 import { StoreUnavailable } from '../store/store.js';
@@ -30,14 +31,24 @@ export function explain(error: unknown): { status: number; message: string } {
   return { status: 500, message: 'tocsin has a bug; its log has the details' };
 }
 
-export function answerError({ log, masker }: Service): ErrorRequestHandler {
-  return (error, request, response, next) => {
+export function wayIn({ originalUrl }: Request): 'api' | 'webhook' | 'console' {
+  if (/^\/webhook\b/i.test(originalUrl)) return 'webhook';
+  return /^\/(?:api|metrics)\b/i.test(originalUrl) ? 'api' : 'console';
+}
+
+export function answerError({ log, masker, audit }: Service): ErrorRequestHandler {
+  return async (error, request, response, next) => {
     if (response.headersSent) return next(error);
     const { status, message } = explain(error);
     const fields = { method: request.method, path: request.path, status };
     if (status === 500) log.error(messageOf(error), { ...fields, stack: (error as Error).stack });
     // A sender shows the error to nobody, so this log line may be the only sign that its alerts are being lost.
     else if (status > 500 || request.path === '/webhook') log.warn(`refused a request: ${message}`, fields);
+    if ((status === 401 || status === 403) && !isAudited(error)) {
+      const details = { request: `${request.method} ${request.path}`, address: request.socket.remoteAddress };
+      const via = wayIn(request);
+      await audit.keep({ who: null, via, action: 'authenticate', outcome: 'refused', reason: message, details });
+    }
     if (status === 401) response.setHeader('www-authenticate', 'Bearer realm="tocsin"');
     sendJson(response, status, { error: masker.text(message) });
   };

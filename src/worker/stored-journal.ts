@@ -13,9 +13,11 @@ import type { Spending } from '../incidents/totals/spending.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { appendJournal, findRun } from '../store/queries/runs.js';
 import { forgetSideEffect, recordSideEffect } from '../store/queries/side-effects.js';
+import type { Tx } from '../store/store.js';
 import type { Offer, Run } from '../store/tables.js';
 import type { Claimed } from './claim.js';
 import { withFreshAnswer } from './side-effects/ask-before-sending.js';
+import { auditSideEffect } from './side-effects/audit.js';
 import { judgeIntent, sideEffectOf } from './side-effects/judge-intent.js';
 import type { Lease } from './lease.js';
 
@@ -31,13 +33,21 @@ export function storedJournal({ run, past }: Claimed, lease: Lease, spending: Sp
   let isCounted: boolean | undefined;
   return {
     past,
-    write(key, value) {
+    write(key, value, result) {
       const row = journalRow(run.id, key, value);
       const cost = costIn(value);
-      if (!cost) return lease.append(row);
+      const append = (alongside?: (tx: Tx) => Promise<void>): Promise<void> =>
+        result
+          ? lease.change(async (change) => {
+              await appendJournal(change.tx, [row]);
+              await alongside?.(change.tx);
+              await auditSideEffect(change, run, result);
+            })
+          : lease.append(row, alongside);
+      if (!cost) return append();
       const isNewRun = isPriced(cost) && !(isCounted ??= [...past.values()].map(costIn).some(isPriced));
       if (isNewRun) isCounted = true;
-      const writing = lease.append(row, (tx) => spending.count(tx, run.pipeline, cost, isNewRun));
+      const writing = append((tx) => spending.count(tx, run.pipeline, cost, isNewRun));
       spending.expect(writing);
       return writing;
     },
@@ -47,14 +57,20 @@ export function storedJournal({ run, past }: Claimed, lease: Lease, spending: Sp
         if (claim === 'claimed') {
           await recordSideEffect(change.tx, sideEffectOf(run, intent, change.now));
           await appendJournal(change.tx, [journalRow(run.id, key, value)]);
+          // Without limits, a call under way is only checking again.
+          if (intent.limits) await auditSideEffect(change, run, { ...intent.facts, outcome: 'begun', reason: null });
         }
         return claim;
       }),
-    release: (key, value, intent) =>
-      lease.change(async ({ tx, now }) => {
+    release: (key, value, intent, result) =>
+      lease.change(async (change) => {
+        const { tx, now } = change;
         await forgetSideEffect(tx, sideEffectOf(run, intent, now));
         await appendJournal(tx, [journalRow(run.id, key, value)]);
+        if (result) await auditSideEffect(change, run, result);
       }),
+    // If this write fails, so does the run's next.
+    noteDenial: (result) => void Promise.allSettled([lease.change((change) => auditSideEffect(change, run, result))]),
   };
 }
 

@@ -57,6 +57,7 @@ export async function sweep(deps: SweepDeps, signal: AbortSignal): Promise<void>
     every(signal, 5000, 'checking the database', () => database.check()),
     every(signal, 1000, 'counting the queue', () => countBacklog(service)),
     every(signal, 1000, 'finding marked pipelines', () => findMarkedPipelines(service)),
+    every(signal, 1000, 'counting refusals', () => service.audit.flush()),
     every(signal, 1000, 'waking lost runs', () => worker.wakeLost()),
   ]);
 }

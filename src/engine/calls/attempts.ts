@@ -152,7 +152,7 @@ export class Attempts {
 
     const attempt = await run.journaled(scope.branch, key, (operation) => {
       const sending = send(operation, request, sideEffect);
-      return sideEffect ? sending.then((result) => sideEffect.escalateDenial(result)) : sending;
+      return sideEffect ? sending.then((result) => sideEffect.finish(operation, key, result)) : sending;
     });
 
     if (sideEffect && attempt && mayHaveArrived(attempt)) run.sent.add(sideEffect);

@@ -68,7 +68,8 @@ export async function runApproval(approval: Approval, scope: Scope, record: Step
     // `while_firing: false` unbinds nested items too, whereas written labels leave them bound to their own alerts.
     const writtenAtDepth =
       approval.while_firing === false ? Infinity : approval.while_firing && scope.iterations.length;
-    scope.consents.push({ whileFiring: terms.while_firing, writtenAtDepth, previews });
+    const by = verdict.output.approved_by as string[];
+    scope.consents.push({ by, whileFiring: terms.while_firing, writtenAtDepth, previews });
   }
   return verdict;
 }

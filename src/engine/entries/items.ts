@@ -43,10 +43,9 @@ export function itemLocals({ as, kind }: FanOut | Loop, items: unknown[], index:
 export function keepConsents(scope: Scope, record: StepResult, items: readonly { scope: Scope }[]): void {
   const before = scope.consents.length;
   for (const consent of items.flatMap((item) => item.scope.consents.slice(before))) {
-    const previews = isMissedApproval(consent)
-      ? []
-      : consent.previews.filter(({ step }) => !step.startsWith(`${record.step}/`));
-    if (previews.length > 0) scope.consents.push({ previews, whileFiring: null, writtenAtDepth: null });
+    if (isMissedApproval(consent)) continue;
+    const previews = consent.previews.filter(({ step }) => !step.startsWith(`${record.step}/`));
+    if (previews.length > 0) scope.consents.push({ by: consent.by, previews, whileFiring: null, writtenAtDepth: null });
   }
 }
 

@@ -8,6 +8,7 @@ import { type StepAnswer, Attempts, type StepQuestion } from '../calls/attempts.
 import { describeRequest, type RenderedStep, renderStep } from '../approvals/preview.js';
 import { verifierPrompt } from '../answers/prompts.js';
 import { shareOf } from '../answers/tool-log.js';
+import { factsOf } from '../side-effects/result.js';
 import { wasSent } from '../side-effects/sent.js';
 import { SideEffect } from '../side-effects/side-effect.js';
 import { errorText, FatalError, rendering } from '../errors.js';
@@ -48,7 +49,7 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
   if (!answer && isOptional) return SKIPPED;
   if (!answer && step.side_effect) {
     if (step.reads_if_marked) [sending, record.side_effect] = [render(true), true];
-    const barred = whyNotSent(scope, sending);
+    const barred = whyNotSent(step, scope, sending);
     if (barred) return barred;
   }
   answer ??= await attempts.ask(
@@ -68,14 +69,18 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
   return throughGate(step, scope, record, { ...verdict, score: scoreOf(output), output, uncheckedReason });
 }
 
-function whyNotSent({ run, consents }: Scope, sending: RenderedStep): Verdict | null {
+function whyNotSent(step: Step, scope: Scope, sending: RenderedStep): Verdict | null {
+  const { run, consents } = scope;
   const { step: path } = sending;
   if (run.input.mode === 'shadow') {
     return endsRun(path, 'stop', `shadow mode: it would have sent ${describeRequest(sending)}`);
   }
   const latest = consents.at(-1);
   if (!latest || !isMissedApproval(latest)) return null;
-  return endsRun(path, 'escalate', `"${latest.failed}" failed before it asked for approval, so "${path}" was not sent`);
+  const reason = `"${latest.failed}" failed before it asked for approval, so "${path}" was not sent`;
+  const denial = { ...factsOf(step, scope, sending, null), outcome: 'denied', reason } as const;
+  if (run.timeline.isLive) run.host.journal.noteDenial?.(denial);
+  return endsRun(path, 'escalate', reason);
 }
 
 /** Templates can read them by name. They are not listed, so an output that is printed whole stays as short as it was. */

@@ -1,6 +1,6 @@
 import type { Branch } from '../branch.js';
 import type { Slot } from '../calls/slot.js';
-import type { DenialCause, Intent } from '../host.js';
+import type { DenialCause, Intent, SideEffectResult } from '../host.js';
 import type { Action } from '../result.js';
 import type { RunState } from '../run-state.js';
 
@@ -29,6 +29,8 @@ export class PendingOperation {
   slot: Slot | undefined;
   /** An intent that was claimed for a request which surely never arrived. It is freed with the result's write. */
   unsentIntent: Intent | undefined;
+  /** If it was a side effect, for the audit log. */
+  result: SideEffectResult | undefined;
   /** Aborts its wait for a slot, or its call. */
   controller = new AbortController();
   private recheck: (() => void) | null = null;

@@ -10,7 +10,7 @@
 // never await I/O or a timer itself: such work goes through `RunState.journaled`.
 import { nextTick } from 'node:process';
 import type { Clock } from '../../base/clock.js';
-import type { IntentDecision, Intent, Journal } from '../host.js';
+import type { IntentDecision, Intent, Journal, SideEffectResult } from '../host.js';
 
 /** What the journal stores under a key. */
 interface JournalEntry<T = unknown> {
@@ -26,6 +26,11 @@ interface Queued {
   key: string;
   entry: JournalEntry;
   isDurable: boolean;
+}
+
+interface SideEffectEnd {
+  unsentIntent?: Intent | undefined;
+  result?: SideEffectResult | undefined;
 }
 
 export interface TimelineOwner {
@@ -83,9 +88,9 @@ export class Timeline {
   }
 
   /** With `unsentIntent`, the same write frees that intent for later runs. */
-  write(key: string, value: unknown, used?: number[], unsentIntent?: Intent): void {
+  write(key: string, value: unknown, used?: number[], { unsentIntent, result }: SideEffectEnd = {}): void {
     this.append(key, value, used, (entry) =>
-      unsentIntent ? this.journal.release(key, entry, unsentIntent) : this.journal.write(key, entry),
+      unsentIntent ? this.journal.release(key, entry, unsentIntent, result) : this.journal.write(key, entry, result),
     );
   }
 

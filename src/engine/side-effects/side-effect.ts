@@ -7,7 +7,7 @@ import type { Step } from '../../pipeline/types.js';
 import type { Variables } from '../../pipeline/template/types.js';
 import { errorText } from '../errors.js';
 import type { Call, Destination } from '../executor.js';
-import type { Confirm, Intent } from '../host.js';
+import type { Confirm, Intent, SideEffectFacts } from '../host.js';
 import { type PendingOperation, type Blocker, denial } from '../replay/pending-operation.js';
 import { approvalsGiven, type Scope } from '../scope.js';
 import { denied } from './denials.js';
@@ -16,6 +16,7 @@ import type { AttemptRequest } from '../calls/call.js';
 import type { RenderedStep } from '../approvals/preview.js';
 import { inheritedLabels, showed, whyNotCovered } from '../approvals/consent.js';
 import { type Attempt, permanentError } from '../answers/reply.js';
+import { factsOf, outcomeOf } from './result.js';
 import { escalateIfPartlySent, type Sent } from './sent.js';
 import { identityOf, targetOf, writtenTarget } from './target.js';
 
@@ -114,8 +115,9 @@ export class SideEffect implements Sent {
     return attempt;
   }
 
-  /** Turns a denial into an escalation if the run has already sent part of the work. */
-  escalateDenial(attempt: Attempt | null): Attempt | null {
+  /** Notes the result, and turns a denial into an escalation if the run has already sent part of the work. */
+  finish(operation: PendingOperation, key: string, attempt: Attempt | null): Attempt | null {
+    if (attempt || this.wasBegun(key)) operation.result = { ...this.facts(), ...outcomeOf(attempt) };
     if (attempt?.is !== 'refused') return attempt;
     return { ...attempt, ...escalateIfPartlySent(attempt, this.step, this.scope) };
   }
@@ -142,7 +144,12 @@ export class SideEffect implements Sent {
       whileFiring:
         undoes === null && while_firing !== false ? atDestination(this.binding(), this.destination, scope) : [],
       limits: { cooldown_seconds, max_per_hour, isTargetTheRequest: target === null },
+      facts: this.facts(),
     };
+  }
+
+  private facts(): SideEffectFacts {
+    return factsOf(this.step, this.scope, this.rendered, this.destination);
   }
 
   private binding(): Labels[] {

@@ -1,3 +1,4 @@
+import { amendAudit } from '../audit/audited.js';
 import { type Change, changeIncident, emit } from '../change-incident.js';
 import { authorize, type Person } from '../people.js';
 import { found, Refusal } from '../refusal.js';
@@ -19,14 +20,16 @@ export async function decideApproval(
   person: Person,
   ballot: VoteRequest,
 ): Promise<Approval> {
+  amendAudit(service, { action: ballot.decision });
   const { incident_id, request } = found(await findApproval(service.store, { id }), `approval ${id}`);
   await authorize(service, person, { decide: request.approvers });
   const outcome = await changeIncident(service, incident_id, async (change) => {
     const approval = found(await expireIfOverdue(change, id), `approval ${id}`);
     // Returned and not thrown, so that an expiry found just now is kept.
-    return whyNot(approval, person, ballot) ?? countVote(change, approval, person, ballot);
+    const why = whyNot(approval, person, ballot);
+    return why ? new Refusal('conflict', why) : countVote(change, approval, person, ballot);
   });
-  if (typeof outcome === 'string') throw new Refusal('conflict', outcome);
+  if (outcome instanceof Refusal) throw outcome;
   return outcome;
 }
 

@@ -27,6 +27,11 @@ export async function listPage<Name extends 'incidents' | 'runs' | 'approvals'>(
   if (pipeline) select = select.where('pipeline', '=', pipeline);
   if (cursor) select = select.where('id', '<', cursor);
   const rows = await execute(db, select.orderBy('id', 'desc').limit(limit + 1));
+  return pageOf(rows as Tables[Name][], limit);
+}
+
+/** `rows` holds one more than `limit` if there is a further page. */
+export function pageOf<Row extends { id: string }>(rows: Row[], limit: number): ListPage<Row> {
   const items = rows.slice(0, limit);
-  return { items: items as Tables[Name][], next: rows.length > limit ? (items.at(-1)?.id ?? null) : null };
+  return { items, next: rows.length > limit ? (items.at(-1)?.id ?? null) : null };
 }

@@ -3,6 +3,9 @@ import { readJson } from '../../alerts/body.js';
 import { mapValues } from '../../base/values.js';
 import type { Person } from '../../incidents/people.js';
 import { Refusal } from '../../incidents/refusal.js';
+import { amendAudit, audited } from '../../incidents/audit/audited.js';
+import type { Service } from '../../incidents/service.js';
+import { wayIn } from '../errors.js';
 import { checked, MARKDOWN, name, type HttpDeps } from './endpoint.js';
 import { ENDPOINTS } from './endpoints.js';
 import { type Auth, tokenOf, Unauthorized } from '../auth.js';
@@ -27,16 +30,19 @@ export function api(parts: HttpDeps, operatorOf: OperatorOf): Router {
   const read = bodyReader(MOST_BODY_BYTES);
   for (const endpoint of ENDPOINTS) {
     const [method, path = ''] = endpoint.route.split(' ');
+    const action = endpoint.action ?? path.split('/').findLast((word) => word !== ':id') ?? '';
     router[method === 'GET' ? 'get' : 'post'](path, async (request, response) => {
       const person = await operatorOf(request);
-      const raw = inputOf(request, await read(request, response));
-      const asked = {
-        ...parts,
-        person,
-        id: checked(name, request.params.id ?? ''),
-        input: checked(endpoint.input, raw),
+      const work = async (service: Service): Promise<unknown> => {
+        const raw = inputOf(request, await read(request, response));
+        const [id, input] = [checked(name, request.params.id ?? ''), checked(endpoint.input, raw)];
+        amendAudit(service, { details: input as Record<string, unknown> });
+        return endpoint.answer({ ...parts, service, person, id, input });
       };
-      const [status, answer] = [endpoint.status ?? 200, await endpoint.answer(asked)];
+      const subject = name.safeParse(request.params.id).data;
+      const asked = { who: person.id, via: wayIn(request), action, subject };
+      const answer = await (method === 'GET' ? work(parts.service) : audited(parts.service, asked, work));
+      const status = endpoint.status ?? 200;
       if (endpoint.returns === MARKDOWN) sendText(response, status, MARKDOWN, String(answer));
       else sendJson(response, status, answer);
     });

@@ -32,6 +32,8 @@ export interface Endpoint<Input = unknown> {
   summary: string;
   /** The name of a JSON reply, or the type of a text. */
   returns: ReplyName | typeof MARKDOWN;
+  /** What the audit log calls a POST. By default the last word of its route. */
+  action?: string;
   /** Of a success; 200 unless given. */
   status?: number;
   input: z.ZodType<Input>;
@@ -46,6 +48,11 @@ export const nothing = z.strictObject({});
 
 /** An id or a pipeline's name. It becomes a query's parameter, and PostgreSQL rejects a NUL in text. */
 export const name = z.string().regex(/^\P{Cc}*$/u, 'must hold no control characters');
+
+export const paging = {
+  limit: z.coerce.number().int().min(1).max(500).default(50),
+  cursor: name.optional().describe('The `next` of the page before.'),
+};
 
 export function checked<Input>(schema: z.ZodType<Input>, raw: unknown): Input {
   return parseOrRefuse(schema, raw, (causes) => new Refusal('invalid', causes));

@@ -18,7 +18,8 @@ import { findApproval } from '../../store/queries/approvals.js';
 import { listPage } from '../../store/queries/lists.js';
 import { StoreUnavailable } from '../../store/store.js';
 import { APPROVAL_STATUSES, INCIDENT_STATUSES, type Tables } from '../../store/tables.js';
-import { type Endpoint, endpoint, MARKDOWN, name, nothing } from './endpoint.js';
+import { type Endpoint, endpoint, MARKDOWN, name, nothing, paging } from './endpoint.js';
+import { AUDIT_ENDPOINT } from './audit.js';
 import { MARK_ENDPOINTS } from './marks.js';
 import { statusOf } from './status.js';
 
@@ -35,8 +36,7 @@ function list<Table extends 'incidents' | 'runs' | 'approvals'>(
     input: z.strictObject({
       status: z.enum(statuses).optional(),
       pipeline: name.optional(),
-      limit: z.coerce.number().int().min(1).max(500).default(50),
-      cursor: name.optional().describe('The `next` of the page before.'),
+      ...paging,
     }),
     async answer({ service, input }) {
       const { items, next } = await listPage(service.store, table, input);
@@ -99,6 +99,7 @@ export const ENDPOINTS: Endpoint[] = [
   }),
   endpoint({
     route: 'POST /api/runs',
+    action: 'start',
     summary: 'Start a pipeline by name, in an incident of its own',
     returns: 'RunSummary',
     status: 202,
@@ -135,6 +136,7 @@ export const ENDPOINTS: Endpoint[] = [
   }),
   endpoint({
     route: 'POST /api/approvals/:id',
+    action: 'decide',
     summary: 'Approve or reject; 403 for someone who is no approver, 409 once it is settled',
     returns: 'Approval',
     input: z.strictObject({ decision: z.enum(['approve', 'reject']), comment: z.string().max(2000).nullish() }),
@@ -142,6 +144,7 @@ export const ENDPOINTS: Endpoint[] = [
       approvalView(await decideApproval(service, id, person, input), service.masker),
   }),
 
+  AUDIT_ENDPOINT,
   endpoint({
     route: 'GET /api/status',
     summary: 'The state of the queue, the pipelines, Slack, the outbox and the gateways',

@@ -10,6 +10,7 @@ import { type Endpoint, endpoint, nothing } from './endpoint.js';
 export const MARK_ENDPOINTS: Endpoint[] = [
   endpoint({
     route: 'POST /api/runs/:id/marks',
+    action: 'mark',
     summary: 'Mark a verdict right or wrong, or change your mark; 409 if the run has no verdict',
     returns: 'MarkedVerdict',
     input: z.strictObject({

@@ -8,6 +8,8 @@ import type { VerdictView } from '../../incidents/marks/mark-view.js';
 import type { RunSummary } from '../../incidents/runs/run-view.js';
 import type { Report } from '../../incidents/totals/report.js';
 import { APPROVAL_STATUSES, INCIDENT_STATUSES } from '../../store/tables.js';
+import type { AuditView } from '../../incidents/audit/audit-view.js';
+import { AUDIT_OUTCOMES, AUDIT_WAYS } from '../../store/audit-entry.js';
 
 const text = z.string();
 const time = z.iso.datetime();
@@ -224,6 +226,23 @@ const Report = z.object({
   daily_budget: z.object({ limit: z.number(), spent_today: z.number() }).nullable(),
 }) satisfies z.ZodType<Report>;
 
+const AuditEntry = z.object({
+  id: text,
+  at: time,
+  who: text.nullable().describe('A person, or `tocsin` for a side effect. Null if it is not known.'),
+  via: z.enum(AUDIT_WAYS),
+  action: text,
+  outcome: z.enum(AUDIT_OUTCOMES),
+  reason: text.nullable().describe('Why it was not done, or what came of it.'),
+  count: z.int().describe('How many refusals it stands for; otherwise 1.'),
+  pipeline: text.nullable(),
+  incident_id: text.nullable(),
+  run_id: text.nullable(),
+  title: text.nullable(),
+  labels,
+  details: data.describe('What was asked for, or sent.'),
+}) satisfies z.ZodType<AuditView>;
+
 function pageOf(item: z.ZodType): z.ZodType {
   return z.object({ items: z.array(item), next: text.nullable() });
 }
@@ -239,6 +258,7 @@ export const REPLIES = {
   IncidentPage: pageOf(IncidentSummary),
   Approval,
   ApprovalPage: pageOf(Approval),
+  AuditPage: pageOf(AuditEntry),
   Report,
   Receipts: z.object({ incidents: z.array(receipt) }),
   Status: z.object({

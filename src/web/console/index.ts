@@ -13,6 +13,7 @@ import { html } from './html.js';
 import { framed, sendDocument } from './layout.js';
 import type { Page, PageRequest } from './page.js';
 import { approvalPage } from './pages/approval.js';
+import { auditPage } from './pages/audit.js';
 import { incidentPage } from './pages/incident.js';
 import { approvalsPage, incidentsPage, runsPage } from './pages/lists.js';
 import { nowPage } from './pages/now.js';
@@ -40,6 +41,7 @@ const PAGES: Record<string, Render> = {
   '/pipelines': withNoQuery(pipelinesPage),
   '/pipelines/:id': pipelinePage,
   '/report': reportPage,
+  '/audit': auditPage,
   '/status': withNoQuery(statusPage),
 };
 

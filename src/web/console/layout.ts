@@ -17,6 +17,7 @@ const SECTIONS = {
   marks: 'Marks',
   pipelines: 'Pipelines',
   report: 'Report',
+  audit: 'Audit',
   status: 'Status',
 };
 

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { decideApproval } from '../../../incidents/approvals/decide.js';
 import { messageOf } from '../../../base/text.js';
 import { acknowledge, rerun } from '../../../incidents/actions.js';
+import { amendAudit, audited, type AuditedRequest } from '../../../incidents/audit/audited.js';
 import { silence } from '../../../incidents/alertmanager/silence.js';
 import { markRun } from '../../../incidents/marks/mark.js';
 import { authorize, chatPerson, type Person } from '../../../incidents/people.js';
@@ -39,7 +40,9 @@ export async function handleClick(deps: SlackDeps, click: Click, signal: AbortSi
   const { service } = deps;
   const fields = { user: click.user.id, action: click.actions[0].action_id.slice(0, 40), id: click.actions[0].value };
   try {
-    return await (fields.action === 'cause' ? askForCause(deps, click, signal) : act(service, click));
+    return await audited(service, requestOf(click), (service) =>
+      fields.action === 'cause' ? askForCause({ ...deps, service }, click, signal) : act(service, click),
+    );
   } catch (error) {
     if (error instanceof Refusal) {
       service.log.info('a click was refused', { ...fields, reason: error.message });
@@ -50,6 +53,14 @@ export async function handleClick(deps: SlackDeps, click: Click, signal: AbortSi
       error instanceof StoreUnavailable ? 'tocsin cannot reach its database' : 'Something went wrong in tocsin';
     return `${cause}, so your click may not have counted. Please try again in a moment.`;
   }
+}
+
+const MARKING = /^(?:right|wrong|cause)$/;
+
+/** The audit log names a button, and the dialog that it opens, as it does the API's route. */
+function requestOf({ user, actions: [{ action_id, value }] }: Click): AuditedRequest {
+  const action = action_id.replace(/_given$/, '').replace(MARKING, 'mark');
+  return { who: user.id, via: 'slack', action, subject: value.split('.')[0], onlyIfItWrites: true };
 }
 
 /** Without this, the clicker would believe that the work has started. */
@@ -85,6 +96,7 @@ async function mark(service: Service, { actions: [button], cause }: Click, perso
   const verdict = button.action_id === 'right' ? 'right' : 'wrong';
   const at = Number(button.action_ts ?? NaN);
   const click = Number.isFinite(at) ? { at, button: button.action_id } : undefined;
+  amendAudit(service, { details: { verdict, cause } });
   const { marks, is_right } = await markRun(service, runId, { verdict, key, cause: cause ?? undefined, click }, person);
   const own = marks.find(({ ids }) => ids.includes(person.id))?.verdict ?? verdict;
   const isOutvoted = own === 'right' && !is_right;

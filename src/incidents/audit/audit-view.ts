@@ -1,0 +1,37 @@
+import type { Masker } from '../../base/masker.js';
+import { isoTime } from '../../base/text.js';
+import { mapStrings } from '../../base/values.js';
+import type { AuditEntry } from '../../store/audit-entry.js';
+import { auditPage } from '../../store/queries/audit.js';
+import type { ListPage } from '../../store/queries/lists.js';
+import { authorize, type Person } from '../people.js';
+import type { Service } from '../service.js';
+import { idAt } from './entry.js';
+
+export type AuditView = Omit<AuditEntry, 'at' | 'facts'> & AuditEntry['facts'] & { at: string };
+
+export type AuditQuery = Partial<
+  Record<'who' | 'action' | 'outcome' | 'pipeline' | 'incident' | 'run' | 'cursor', string | undefined> &
+    Record<'since' | 'until', number | undefined>
+> & { limit: number };
+
+export async function readAudit(service: Service, reader: Person, query: AuditQuery): Promise<ListPage<AuditView>> {
+  await authorize(service, reader, 'read_audit');
+  const { who, action, outcome, pipeline, incident, run, since, until, cursor, limit } = query;
+  // A database that takes no writes can still be read.
+  await Promise.allSettled([service.audit.flush()]);
+  const { items, next } = await auditPage(service.store, {
+    // Pages name an operator without the prefix.
+    who: who === undefined ? undefined : [who, `operator:${who}`],
+    equal: { action, outcome, pipeline, incident_id: incident, run_id: run },
+    from: since === undefined ? undefined : idAt(since),
+    before: [cursor, until === undefined ? undefined : idAt(until)].flatMap((id) => id ?? []),
+    limit,
+  });
+  return { items: items.map((entry) => auditView(entry, service.masker)), next };
+}
+
+/** Masked again, for what has become known as a secret since. */
+function auditView({ at, facts, ...columns }: AuditEntry, { credentials }: Masker): AuditView {
+  return { ...columns, at: isoTime(at), ...mapStrings(facts, credentials, credentials) };
+}

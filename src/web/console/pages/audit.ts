@@ -1,0 +1,93 @@
+import { labelText, personName } from '../../../base/lines.js';
+import { type AuditView, readAudit } from '../../../incidents/audit/audit-view.js';
+import { AUDIT_OUTCOMES } from '../../../store/audit-entry.js';
+import { incidentsById } from '../../../store/queries/console.js';
+import { auditFilter } from '../../api/audit.js';
+import { checked, paging } from '../../api/endpoint.js';
+import { periodOf } from '../../api/period.js';
+import { type Content, html, type Html, pathTo, withQuery } from '../html.js';
+import type { Page, PageRequest } from '../page.js';
+import { heading, list, pager, verbatim } from '../parts/blocks.js';
+import { choice, filterForm, isFiltered, periodFields, textField } from '../parts/filters.js';
+import { link, row } from '../parts/rows.js';
+import { badge, dotted, number, sentence, time, type Tone } from '../parts/text.js';
+
+const PAGE_SIZE = 50;
+const PATH = pathTo('audit');
+const schema = auditFilter.extend({ cursor: paging.cursor });
+
+const TONES: Record<AuditView['outcome'], Tone> = {
+  done: 'good',
+  begun: 'plain',
+  refused: 'warn',
+  denied: 'warn',
+  failed: 'bad',
+  unknown: 'bad',
+};
+
+/** On whose word a side effect was sent. */
+function authority({ approved_by, started_by, automatic }: AuditView['details']): string {
+  if (automatic) return 'automatic';
+  const approvers = Array.isArray(approved_by) ? approved_by.map((id) => personName(String(id))) : [];
+  return approvers.length > 0 ? `approved by ${approvers.join(', ')}` : `started by ${personName(String(started_by))}`;
+}
+
+function subjectOf({ incident_id, run_id, title }: AuditView, isKept: boolean): Content {
+  if (!incident_id) return null;
+  if (!isKept) return `${title ?? incident_id} (since removed)`;
+  return dotted(link('incidents', incident_id, title ?? incident_id), run_id && link('runs', run_id, 'its run'));
+}
+
+function auditRow(entry: AuditView, isKept: boolean): Html {
+  const { id, who, via, action, outcome, reason, count, details, labels, title } = entry;
+  const isSideEffect = via === 'run';
+  const hasDetails = Object.keys(details).length > 0;
+  return row({
+    id: `entry-${id}`,
+    status: badge(outcome, TONES[outcome]),
+    title: isSideEffect
+      ? `Side effect ${String(details.step)}, ${authority(details)}`
+      : `${who === null ? 'Someone unknown' : personName(who)}: ${action}`,
+    text: [
+      dotted(subjectOf(entry, isKept), reason && sentence(reason)),
+      hasDetails &&
+        html`<details>
+          <summary class="muted small">Details</summary>
+          ${verbatim(isSideEffect ? 'Side effect' : 'Request', details)}
+        </details>`,
+    ],
+    small: dotted(
+      count > 1 && `${number(count)} times within an hour`,
+      !isSideEffect && `via ${via}`,
+      entry.pipeline,
+      labelText(labels, { alertname: title ?? '' }, 140),
+    ),
+    aside: time(entry.at),
+  });
+}
+
+export async function auditPage({ service, reader, query }: PageRequest): Promise<Page> {
+  const { cursor, ...filter } = checked(schema, query);
+  const period = periodOf(filter, service.clock.now());
+  const { items, next } = await readAudit(service, reader, { ...filter, ...period, cursor, limit: PAGE_SIZE });
+  const kept = await incidentsById(service.store, { ids: items.flatMap(({ incident_id }) => incident_id ?? []) });
+  const rows = items.map((entry) =>
+    auditRow(
+      entry,
+      kept.some(({ id }) => id === entry.incident_id),
+    ),
+  );
+  const form = filterForm(PATH, [
+    textField('who', 'Who', filter.who, 'a name, or tocsin'),
+    textField('action', 'Action', filter.action, 'approve, side_effect'),
+    choice('outcome', AUDIT_OUTCOMES, filter.outcome),
+    textField('pipeline', 'Pipeline', filter.pipeline, ''),
+    filter.incident && textField('incident', 'Incident', filter.incident, ''),
+    filter.run && textField('run', 'Run', filter.run, ''),
+    periodFields(filter),
+  ]);
+  const nothing = isFiltered({ ...filter, cursor }) ? 'No entries match.' : 'Nobody has done anything yet.';
+  const body = html`${heading('Audit log')} ${form} ${list(rows, nothing)}
+  ${pager({ Newest: cursor && withQuery(PATH, filter), Older: next && withQuery(PATH, { ...filter, cursor: next }) })}`;
+  return { title: 'Audit log', body, isSettled: true };
+}

@@ -1,0 +1,39 @@
+// The forms above lists.
+import { type Content, html, type Html, type Query } from '../html.js';
+import { capital } from './text.js';
+
+/** Without `autocomplete="off"`, Back would put in what was chosen on leaving, over a list that it does not filter. */
+export function filterForm(path: string, fields: Content, button: string = 'Filter'): Html {
+  return html`<form class="filters" action="${path}" autocomplete="off">${fields} <button>${button}</button></form>`;
+}
+
+/** The chosen value is listed even if it is none of `values`, so that the form shows what is applied. */
+export function choice(field: string, values: Iterable<string>, chosen: string | undefined): Html {
+  const options = [...new Set([...values, ...(chosen ? [chosen] : [])])].map(
+    (value) => html`<option value="${value}" ${value === chosen && 'selected'}>${value}</option>`,
+  );
+  return html`<label
+    >${capital(field)}
+    <select name="${field}">
+      <option value="">any</option>
+      ${options}
+    </select></label
+  >`;
+}
+
+export function textField(field: string, label: string, value: string | undefined, example: string): Html {
+  return html`<label class="${field}"
+    >${label} <input name="${field}" value="${value}" placeholder="${example}" autocapitalize="off" spellcheck="false"
+  /></label>`;
+}
+
+export function periodFields({ since, until }: { since?: string | undefined; until?: string | undefined }): Content {
+  return [
+    textField('since', 'Since (UTC)', since, '12h, 7d'),
+    textField('until', 'Until (UTC)', until, 'YYYY-MM-DD hh:mm'),
+  ];
+}
+
+export function isFiltered(filter: Query): boolean {
+  return Object.values(filter).some(Boolean);
+}
