@@ -33,7 +33,15 @@ export type IncidentEvent =
   /** A question from the thread has its answer, or will get none. */
   | { kind: 'answered'; said: Remark['said']; answer: Answer }
   /** The pipeline is null if the version that the run began with no longer loads. */
-  | { kind: 'run_ended'; run: Pick<Run, 'headline'>; result: RunResult; report: RunReport; pipeline: Pipeline | null }
+  | {
+      kind: 'run_ended';
+      run: Pick<Run, 'headline'>;
+      result: RunResult;
+      report: RunReport;
+      pipeline: Pipeline | null;
+      /** Of a scheduled check that people have already been told about. */
+      isRepeat?: boolean;
+    }
   /** Only the messages that show the verdict change. */
   | { kind: 'marked'; verdict: MarkedVerdict }
   | { kind: 'approval_requested'; approval: Approval }

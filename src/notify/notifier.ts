@@ -23,6 +23,7 @@ import { OutboxWriter } from './outbox/writer.js';
 import { isFirstBudgetReminder, isRepeatedDenial } from './repeated-denial.js';
 
 const ALREADY_CALLED = 'People were already called about this limit, so nobody is mentioned or paged again.';
+const STILL_FAILING = 'This check has not passed since it was reported, so nobody is mentioned or paged again.';
 
 export interface NotifierDeps extends Pick<Service, 'config' | 'clock' | 'log' | 'masker'> {
   pipelines: Pipelines & { all(): Pipeline[] };
@@ -141,6 +142,7 @@ export class OutboxNotifier implements Notifier {
     }
     if (allCallsFailed(result)) await writer.updateCard('escalation');
     const { title } = titledFor(incident, event.run).headline;
+    if (event.isRepeat) return writer.builtIn('ending', [...endingLines(title, result, report), [STILL_FAILING]]);
     if (await isRepeatedDenial(writer, event, this.deps.config.budget.daily_cost)) {
       await writer.updateCard('escalation');
       return writer.builtIn('ending', [...endingLines(title, result, report), [ALREADY_CALLED]]);
