@@ -62,7 +62,7 @@ export interface Intent {
   target: string;
   /** A person approved it in this run. */
   approved: boolean;
-  /** It undoes an earlier side effect, so only a person's cancellation can deny it. */
+  /** It undoes an earlier side effect, so only a person's cancellation or a pause can deny it. */
   isUndo: boolean;
   /** Each needs a firing alert with those labels. With none, any alert of the incident will do. */
   whileFiring: Labels[];
@@ -76,6 +76,8 @@ export type IntentDecision =
   | 'incident_closed'
   | 'cancelled'
   | 'no_longer_firing'
+  | 'paused'
+  | 'touches_paused'
   | 'unconfirmed'
   | 'begun_before'
   | 'sent_by_other_item'

@@ -10,6 +10,8 @@ const DENIALS: Record<DenialCause['kind'], [Action, string]> = {
   incident_closed: ['cancel', 'the incident is no longer open'],
   cancelled: ['cancel', 'the run was cancelled'],
   no_longer_firing: ['stop', 'the alert that it is about is no longer known to fire'],
+  paused: ['cancel', 'a pause for maintenance covers its alert'],
+  touches_paused: ['escalate', 'a pause for maintenance covers an alert that it would touch'],
   unconfirmed: ['escalate', 'nobody approved it, and Alertmanager has not confirmed that its alert still fires'],
   begun_before: ['escalate', 'an earlier run of this incident already began it, and nobody approved it again'],
   sent_by_other_item: ['stop', 'another item already sent the same request'],
