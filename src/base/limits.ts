@@ -17,6 +17,8 @@ export const LIMITS = {
   gatewayFrameBytes: 32 * MIB,
   /** One reply from a model provider or an MCP server. */
   agentMessageBytes: 16 * MIB,
+  /** One reply from the sign-in provider. */
+  signInAnswerBytes: MIB,
   runbookBytes: 4 * MIB,
   runbookOpenTags: 10_000,
   /** A longer tool result is cut, not refused. */

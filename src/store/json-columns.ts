@@ -28,7 +28,7 @@ const JSON_COLUMNS: { [Name in keyof Tables]: JsonColumns<Tables[Name]> } = {
   replicas: { versions: true },
   outbox: { place: true, problem: true, content: true },
   outbox_lanes: { sending: true },
-  sessions: {},
+  sessions: { account: true },
   audit: { facts: true },
   settings: { setting: true },
 };

@@ -14,6 +14,7 @@ import { dailyTotals } from './migrations/013-daily-totals.js';
 import { history } from './migrations/014-history.js';
 import { remarks } from './migrations/015-remarks.js';
 import { audit } from './migrations/016-audit.js';
+import { sessionHolders } from './migrations/017-session-holders.js';
 import type { Migration } from './migrations/migration.js';
 import { execute } from './query.js';
 import type { Store } from './store.js';
@@ -36,6 +37,7 @@ const MIGRATIONS: Migration[] = [
   history,
   remarks,
   audit,
+  sessionHolders,
 ];
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

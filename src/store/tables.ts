@@ -166,6 +166,16 @@ export interface Crashes {
   excused?: number;
 }
 
+/** Someone as the sign-in provider described them. */
+export interface Account {
+  subject: string;
+  /** For showing: their email, verified or not, or else their user name. */
+  name: string;
+  /** Only if it is verified. */
+  email: string | null;
+  groups: string[];
+}
+
 export interface Vote {
   by: string;
   /** Every id that this person goes by. */
@@ -361,7 +371,16 @@ export interface Tables {
   /** `epoch` is raised before and after each post. `sending` is the channel's own record of a post in flight. */
   outbox_lanes: { lane: string; epoch: number; sending: object | null };
   /** Of the console. `key` is a hash of the cookie, and `proof` ties it to an operator's token. */
-  sessions: { key: string; proof: string; expires_at: number };
+  sessions: {
+    key: string;
+    proof: string;
+    expires_at: number;
+    /** Whose credential opened it, and its hash. Both are null in a session from before they were stored. */
+    holder: string | null;
+    credential_hash: string | null;
+    /** Null for an operator's token. */
+    account: Account | null;
+  };
   audit: AuditEntry;
   settings: { name: string; setting: object };
 }

@@ -4,7 +4,7 @@ import { sql as raw } from '../kysely.js';
 import { command, type Params, type Query, query, queryOne } from '../query.js';
 import type { Approval, Message, Run, Tables } from '../tables.js';
 
-export const insertSession = command((sql, p: Params<Tables['sessions']>) =>
+export const insertSession = command((sql, p: Params<Pick<Tables['sessions'], 'key' | 'proof' | 'expires_at'>>) =>
   sql.insertInto('sessions').values({ key: p.key, proof: p.proof, expires_at: p.expires_at }),
 );
 
