@@ -46,8 +46,7 @@ export class Masker {
   }
 
   /** For text that `redact` has covered already, or that it would damage. */
-  readonly credentials = (text: string): string =>
-    this.hide(text, () => MASK).replace(CREDENTIAL_BY_POSITION, `$1$2${MASK}`);
+  readonly credentials = (text: string): string => hideByPosition(this.hide(text, always));
 
   readonly text = (text: string): string => this.redacted(this.credentials(text));
 
@@ -56,7 +55,7 @@ export class Masker {
 
   /** JSON-like data with every string masked, keys too, and any token that only its key gives away. */
   value<T>(value: T): T {
-    return this.mapData(this.hideByKey(value) as T, this.text);
+    return this.mapData(value, this.field, this.text);
   }
 
   /**
@@ -68,27 +67,24 @@ export class Masker {
     const isInLabel = (found: string): boolean =>
       alerts.some(({ labels }) => Object.values(labels).some((label) => label.includes(found)));
     const replace = (found: string): string => (isPlainWord(found) || isInLabel(found) ? found : MASK);
-    return this.mapData(value, (text) => this.redacted(this.hide(text, replace)));
+    const change = (text: string): string => this.redacted(this.hide(text, replace));
+    return this.mapData(value, change, change);
   }
 
   /** Such as the `access_token` that one step fetches and the next one sends. */
-  private hideByKey(value: unknown): unknown {
-    if (Array.isArray(value)) return value.map((item) => this.hideByKey(item));
-    if (!isRecord(value)) return value;
-    return mapValues(value, (item, key) => {
-      if (typeof item !== 'string') return this.hideByKey(item);
-      return isTokenField(key, item) || (this.short.has(item.trim()) && namesCredential(key)) ? MASK : item;
-    });
-  }
+  private readonly field = (text: string, key?: string): string =>
+    key !== undefined && (isTokenField(key, text) || (this.short.has(text.trim()) && namesCredential(key)))
+      ? MASK
+      : this.text(text);
 
   private redacted(text: string): string {
     return this.redact ? this.redact(text) : text;
   }
 
-  private mapData<T>(value: T, change: (text: string) => string): T {
+  private mapData<T>(value: T, change: Masker['field'], changeKey: Masker['text']): T {
     const fields = this.redact?.fields;
     if (fields?.size) value = hideFields(value, fields, false) as T;
-    return mapStrings(value, change, change);
+    return mapStrings(value, change, changeKey);
   }
 
   private hide(text: string, replace: (found: string) => string): string {
@@ -104,6 +100,14 @@ export class Masker {
     }
     return text;
   }
+}
+
+const always = (): string => MASK;
+
+function hideByPosition(text: string): string {
+  // Most text has neither, and looking for them is far cheaper than a replacement that finds nothing.
+  if (!text.includes('://') && !text.includes('Bearer ')) return text;
+  return text.replace(CREDENTIAL_BY_POSITION, `$1$2${MASK}`);
 }
 
 function hideCutEnds(text: string, forms: Form[], replace: (found: string) => string): string {

@@ -7,6 +7,14 @@ export function own<T>(record: Readonly<Record<string, T>>, key: string): T | un
   return Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
+/**
+ * `{ ...base, ...more }`, for code that runs at every step. On Node 20 a literal that begins with a spread and adds a key
+ * gets a new hidden class each time, which takes ten times as long and slows all that reads it.
+ */
+export function extended<Base extends object, More extends object>(base: Base, more: More): Base & More {
+  return { __proto__: Object.prototype, ...base, ...more };
+}
+
 type ChangeText = (text: string) => string;
 
 /** A copy with every value changed, and every key if asked. A key named `__proto__` stays a key. */
@@ -17,7 +25,8 @@ export function mapValues<T, U>(
 ): Record<string, U> {
   const copy: Record<string, U> = {};
   for (const key of Object.keys(record)) {
-    const [name, value] = [changeKey?.(key) ?? key, change(record[key] as T, key)];
+    const name = changeKey?.(key) ?? key;
+    const value = change(record[key] as T, key);
     if (name !== '__proto__') copy[name] = value;
     else Object.defineProperty(copy, name, { value, enumerable: true, writable: true, configurable: true });
   }
@@ -25,15 +34,22 @@ export function mapValues<T, U>(
 }
 
 /** A copy with only the values that pass. A key named `__proto__` stays a key. */
-export function filterValues<T>(record: Readonly<Record<string, T>>, keep: (value: T) => boolean): Record<string, T> {
-  return Object.fromEntries(Object.entries(record).filter(([, value]) => keep(value)));
+export function filterValues<T>(
+  record: Readonly<Record<string, T>>,
+  keep: (value: T, key: string) => boolean,
+): Record<string, T> {
+  return Object.fromEntries(Object.entries(record).filter(([key, value]) => keep(value, key)));
 }
 
-/** A copy of JSON-like data with every string value changed, and every key if asked. */
-export function mapStrings<T>(value: T, change: ChangeText, changeKey?: ChangeText): T {
-  if (typeof value === 'string') return change(value) as T;
-  if (Array.isArray(value)) return value.map((item: unknown) => mapStrings(item, change, changeKey)) as T;
-  return isRecord(value) ? (mapValues(value, (item) => mapStrings(item, change, changeKey), changeKey) as T) : value;
+/** A copy of JSON-like data with every string value changed, and every key if asked. A field's text comes with its key. */
+export function mapStrings<T>(value: T, change: (text: string, key?: string) => string, changeKey?: ChangeText): T {
+  const mapItem = (item: unknown): unknown => mapField(item);
+  const mapField = (item: unknown, key?: string): unknown => {
+    if (typeof item === 'string') return change(item, key);
+    if (Array.isArray(item)) return item.map(mapItem);
+    return isRecord(item) ? mapValues(item, mapField, changeKey) : item;
+  };
+  return mapField(value) as T;
 }
 
 export function toList<T>(value: T | T[]): T[] {

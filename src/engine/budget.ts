@@ -1,3 +1,4 @@
+import { extended } from '../base/values.js';
 import type { Pipeline } from '../pipeline/types.js';
 import type { Attempt } from './answers/reply.js';
 import { costOfWork, isAnswer } from './cost/call-cost.js';
@@ -95,6 +96,6 @@ export class Budget {
 
   spent(): Pick<Progress, 'usage' | 'cost'> {
     const { cost } = this.recorded;
-    return { usage: { ...this.total, by_model: Object.fromEntries(this.byModel) }, ...(cost && { cost }) };
+    return { usage: extended(this.total, { by_model: Object.fromEntries(this.byModel) }), ...(cost && { cost }) };
   }
 }

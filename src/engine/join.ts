@@ -1,4 +1,5 @@
 // How the branches of a `parallel`, `fan_out` or `loop` come to one verdict.
+import { extended } from '../base/values.js';
 import type { FanOut, Parallel } from '../pipeline/types.js';
 import { throughGate } from './gate.js';
 import { listRecords } from './record.js';
@@ -82,7 +83,7 @@ export function publishOutput(
     .filter((text) => typeof text === 'string' && text !== '')
     .join('\n');
   const rows = branches.map(({ name, item, verdict: { status, output } }) => ({ name, item, status, output }));
-  return (record.output = scope.outputs.latest = { ...fields, summary, branches: rows });
+  return (record.output = scope.outputs.latest = extended(fields, { summary, branches: rows }));
 }
 
 function scoreOf(join: Group['join'], branches: readonly BranchResult[]): number | null {

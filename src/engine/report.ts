@@ -1,4 +1,5 @@
 // The result and the report of a run, from its records and its verdict.
+import { extended } from '../base/values.js';
 import type { Variables } from '../pipeline/template/types.js';
 import type { Ended, RunReport } from './host.js';
 import { timeText, listRecords } from './record.js';
@@ -75,15 +76,14 @@ function finalVariables(scope: Scope, { status, ended_by, steps }: RunResult): V
   const errors = failuresIn(steps).map(({ step, error }) => `${step}: ${error ?? ''}`);
   const deciding = ended_by ? steps.findLast(({ step }) => step === ended_by.step) : undefined;
   const scored = deciding ?? steps.findLast(({ confidence }) => confidence !== null);
-  return {
-    ...variablesAt(scope, ended_by?.step ?? null),
+  return extended(variablesAt(scope, ended_by?.step ?? null), {
     status,
     reason: ended_by?.reason ?? errors.join('; '),
     confidence: scored?.confidence ?? null,
     confidence_threshold: scored?.confidence_threshold ?? null,
     step_summary: deciding?.output?.summary ?? scope.run.host.masker.value(scope.outputs.previous.summary ?? ''),
     errors,
-  };
+  });
 }
 
 /** The records with an error of their own, as opposed to entries that failed with what they hold. */

@@ -29,7 +29,13 @@ export interface Verdict {
   whyUnanswered?: string | undefined;
 }
 
-export const COMPLETED: Verdict = { status: 'completed', endings: [], score: null, output: null };
+export const COMPLETED: Verdict = {
+  status: 'completed',
+  endings: [],
+  score: null,
+  output: null,
+  uncheckedReason: null,
+};
 export const SKIPPED: Verdict = { ...COMPLETED, status: 'skipped' };
 /** It failed, and the run goes on. */
 export const FAILED: Verdict = { ...COMPLETED, status: 'failed' };

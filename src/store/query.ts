@@ -136,6 +136,6 @@ export function patcher<Name extends WithId>(
       );
       byColumns.set(shape, run);
     }
-    await run(db, { ...patch, id });
+    await run(db, { id, ...patch });
   };
 }

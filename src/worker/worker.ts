@@ -150,7 +150,7 @@ export class Worker implements Claimer {
       epoch = claim.run.epoch;
       const past = claim.start ?? (await readPast(service.store, ticket.id));
       if (!past) throw new Error('it has begun and has no journal');
-      const claimed = { ...claim, input: past.input, past: past.past };
+      const claimed = { input: past.input, past: past.past, ...claim };
       this.active.get(ticket.id)?.abandon();
       const mine = (run = new ActiveRun(this.deps, claimed, this));
       this.active.set(ticket.id, mine);

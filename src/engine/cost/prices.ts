@@ -20,8 +20,10 @@ export const tokensOf = (usage: Usage | undefined): number => (usage ? usage.inp
 /** The most exact entry wins. A mere prefix never fits, since `gpt-5` and `gpt-5-pro` differ tenfold. */
 export function priceFor(prices: Prices, model: string): Price | undefined {
   const slash = model.indexOf('/');
-  const names = [model, model.slice(slash + 1)].flatMap((name) => [name, name.replace(DATE_SUFFIX, '')]);
-  return [...names, `${model.slice(0, slash + 1)}*`, '*'].map((name) => own(prices, name)).find(Boolean);
+  const named = (name: string): Price | undefined => own(prices, name) ?? own(prices, name.replace(DATE_SUFFIX, ''));
+  return (
+    named(model) ?? named(model.slice(slash + 1)) ?? own(prices, `${model.slice(0, slash + 1)}*`) ?? own(prices, '*')
+  );
 }
 
 /** What one call cost, in dollars. Null if its model has no price, or it did not say which model or how many tokens. */

@@ -1,5 +1,6 @@
 // Runs the branches of a `parallel`, `fan_out` or `loop`, each with its own outputs, approvals and timeout.
 import { Slots } from '../../base/slots.js';
+import { extended } from '../../base/values.js';
 import type { Parallel } from '../../pipeline/types.js';
 import { Branch } from '../branch.js';
 import type { BranchResult } from '../join.js';
@@ -65,7 +66,7 @@ function branchScope({ name, locals, iteration }: BranchPlan, scope: Scope, bran
     records,
     outputs: scope.outputs.fork(path),
     consents: [...scope.consents],
-    locals: locals ? { ...scope.locals, ...locals } : scope.locals,
+    locals: locals ? extended(scope.locals, locals) : scope.locals,
     iterations: iteration ? [...scope.iterations, iteration] : scope.iterations,
   };
 }
