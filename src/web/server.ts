@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type Server } from 'node:http';
+import { createServer, IncomingMessage, type Server, type ServerOptions, ServerResponse } from 'node:http';
 import express, { type Express, type Router } from 'express';
 import { messageOf } from '../base/text.js';
 import type { Config } from '../config/types.js';
@@ -50,8 +50,18 @@ export function createRoutes(
 /** Longer than senders and load balancers keep an idle connection, so that they are the ones to close it. */
 const KEEP_ALIVE_MS = 310_000;
 
+/** Express sets the prototype of each request and response, which slows all later use of them unless they have it already. */
+function messageClasses(routes: Express): ServerOptions {
+  class Request extends IncomingMessage {}
+  class Response<Incoming extends IncomingMessage> extends ServerResponse<Incoming> {}
+  routes.request = Object.setPrototypeOf(Request.prototype, routes.request) as Express['request'];
+  routes.response = Object.setPrototypeOf(Response.prototype, routes.response) as Express['response'];
+  return { IncomingMessage: Request, ServerResponse: Response };
+}
+
 export async function listen(routes: Express, { host, port }: Config['server']): Promise<Server> {
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, routes).listen({ host, port, backlog: 4096 });
+  const options = { keepAliveTimeout: KEEP_ALIVE_MS, ...messageClasses(routes) };
+  const server = createServer(options, routes).listen({ host, port, backlog: 4096 });
   try {
     await once(server, 'listening');
     return server;
