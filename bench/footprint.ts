@@ -11,7 +11,7 @@ import { createSite } from '../test/support/site.js';
 import { startSlack } from '../test/support/slack.js';
 import { until } from '../test/support/until.js';
 import { median, medianOf, millisecondsOf, printTable, startServer } from './measure.js';
-import { CALLS_A_RUN, siteFor, startInstantGateway, TRIAGE } from './workload.js';
+import { CALLS_A_RUN, distinctBody, siteFor, startInstantGateway, TRIAGE } from './workload.js';
 
 const COMMAND = process.env.COMMAND ?? 'dist/cli/main.js';
 const ROUNDS = Number(process.env.ROUNDS ?? 5);
@@ -95,12 +95,12 @@ async function commands() {
   note('A bare `node` (ms)', await medianOf(ROUNDS, () => promisify(execFile)(process.execPath, ['-e', ''])));
 }
 
-/** The longest that /healthz takes to answer until `work` is done. */
-async function longestStall(server, work) {
+/** The longest that `ask` takes until `work` is done. */
+async function longestWait(ask, work) {
   let [longest, isDone] = [0, false];
   const working = work().finally(() => (isDone = true));
   while (!isDone) {
-    longest = Math.max(longest, await millisecondsOf(() => server.get('/healthz')));
+    longest = Math.max(longest, await millisecondsOf(ask));
     await delay(ASK_EVERY_MS);
   }
   await working;
@@ -111,9 +111,14 @@ async function stall() {
   const bodyOf = (status) => {
     const alerts = Array.from({ length: ALERTS }, (_, n) => ({
       status,
-      labels: { alertname: 'PodNotReady', severity: 'warning', namespace: `team-${n % 200}`, pod: `worker-${n}` },
+      labels: {
+        alertname: 'PodNotReady',
+        severity: n % 7 ? 'warning' : 'info',
+        namespace: `team-${n % 200}`,
+        pod: `worker-${n}`,
+      },
       annotations: { summary: `Pod worker-${n} has not been ready for 15 minutes` },
-      startsAt: '2026-01-01T03:00:00Z',
+      startsAt: new Date(Date.UTC(2026, 0, 1, 3) + ((n * 7919) % 3600) * 1000).toISOString(),
       endsAt: status === 'resolved' ? '2026-01-01T04:00:00Z' : '0001-01-01T00:00:00Z',
       fingerprint: n.toString(16).padStart(16, '0'),
     }));
@@ -123,6 +128,7 @@ async function stall() {
   const [taken, run, repeated, resolved, tookMs, peak] = await medians(() =>
     serving(async (server) => {
       let ms;
+      const longestStall = (work) => longestWait(() => server.get('/healthz'), work);
       const calls = gateway.count + CALLS_A_RUN;
       const take = async () => (ms = await millisecondsOf(() => server.send(fires)));
       const end = async () => {
@@ -130,10 +136,10 @@ async function stall() {
         await until('the run to end', async () => (await server.get('/api/runs')).includes('"completed"'));
       };
       return [
-        await longestStall(server, take),
-        await longestStall(server, end),
-        await longestStall(server, () => server.send(fires)),
-        await longestStall(server, () => server.send(resolves)),
+        await longestStall(take),
+        await longestStall(end),
+        await longestStall(() => server.send(fires)),
+        await longestStall(() => server.send(resolves)),
         ms,
         server.peakMemory(),
       ];
@@ -147,8 +153,18 @@ async function stall() {
   note('The same, until their run has ended', run, 250);
   note('The same, for their repeat', repeated, 250);
   note('The same, for their resolve', resolved, 250);
+  const critical = distinctBody();
+  const [urgent] = await medians(() =>
+    serving(async (server) => [
+      await longestWait(
+        () => server.send(critical),
+        () => server.send(fires),
+      ),
+    ]),
+  );
+  note("Longest wait for a critical alert's 202 while they are taken (ms)", urgent, 1000);
   note('From sending them to the 202 (ms)', tookMs);
-  note('Peak memory meanwhile (MiB)', peak);
+  note('Peak memory over all four (MiB)', peak);
 }
 
 const PARTS = { start, idle, commands, stall };

@@ -1,6 +1,7 @@
 import { keyOf } from '../base/hash.js';
 import { parseJson } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
+import { inSlices } from '../base/slices.js';
 import { messageOf } from '../base/text.js';
 import { isRecord } from '../base/values.js';
 import type { Source } from './alert.js';
@@ -38,17 +39,37 @@ export function readJson(bytes: Uint8Array): unknown {
 }
 
 /** Reads any of the three senders' bodies, telling them apart by shape. */
-export function readBody(bytes: Uint8Array, now: number): Body {
-  return bodyOf(readJson(bytes), now);
+export function bodyOf(json: unknown, now: number): Body {
+  return bodyWith(json, readAlerts(json, entriesOf(json), now), now);
 }
 
-export function bodyOf(json: unknown, now: number): Body {
+/** `bodyOf` for the service, which has other work to do meanwhile. */
+export async function readBody(bytes: Uint8Array, now: number): Promise<Body> {
+  const json = readJson(bytes);
+  const slices = await inSlices(entriesOf(json), (slice) => readAlerts(json, slice, now));
+  return bodyWith(json, slices.flat(), now);
+}
+
+function entriesOf(json: unknown): unknown[] {
+  if (!isRecord(json) || json.alerts === undefined) return [];
+  if (!Array.isArray(json.alerts)) throw new BadBody('"alerts" is not a list');
+  if (json.alerts.length > LIMITS.alertsPerBody) {
+    throw new BadBody(`the body lists ${json.alerts.length} alerts, and the limit is ${LIMITS.alertsPerBody}`);
+  }
+  return json.alerts;
+}
+
+function readAlerts(json: unknown, entries: unknown[], now: number): ListedAlert[] {
+  return entries.map((raw) => readListedAlert(raw, (json as Record<string, unknown>).status, now));
+}
+
+function bodyWith(json: unknown, alerts: ListedAlert[], now: number): Body {
   if (!isRecord(json)) {
     const isFromPrometheus = Array.isArray(json) && isRecord(json[0]) && 'labels' in json[0];
     throw new BadBody(`the body is not a JSON object; ${SHAPES}${isFromPrometheus ? `. ${NEEDS_ALERTMANAGER}` : ''}`);
   }
   const org = typeof json.orgId === 'number' || typeof json.orgId === 'string' ? String(json.orgId) : '';
-  if (json.alerts !== undefined) return groupBody(json, org, now);
+  if (json.alerts !== undefined) return groupBody(json, org, alerts);
   if (typeof json.state === 'string' && (json.ruleId ?? json.ruleName) !== undefined) {
     const listed = readLegacyAlert(json, now);
     return { source: 'grafana_legacy', org, group: listed.alert.fingerprint, alerts: [listed], truncated: false };
@@ -59,12 +80,7 @@ export function bodyOf(json: unknown, now: number): Body {
   );
 }
 
-function groupBody(json: Record<string, unknown>, org: string, now: number): Body {
-  if (!Array.isArray(json.alerts)) throw new BadBody('"alerts" is not a list');
-  if (json.alerts.length > LIMITS.alertsPerBody) {
-    throw new BadBody(`the body lists ${json.alerts.length} alerts, and the limit is ${LIMITS.alertsPerBody}`);
-  }
-  const alerts = json.alerts.map((raw) => readListedAlert(raw, json.status, now));
+function groupBody(json: Record<string, unknown>, org: string, alerts: ListedAlert[]): Body {
   // A body written by hand may name no group; lumping those together would make each one's alerts vanish from the next.
   const named = [json.groupKey, json.groupLabels].find((name) => (isRecord(name) ? Object.keys(name).length : name));
   const groupKey = named ?? keyOf(alerts.map(({ alert }) => alert.fingerprint).sort());

@@ -24,8 +24,9 @@ export function severityRank(severity: string | undefined): number {
   return RANKS.get(severity?.toLowerCase().replace(/[\s_-]/g, '') ?? '') ?? UNKNOWN_RANK;
 }
 
-/** Sorts the most severe first, then the earliest. */
+/** Sorts the most severe first, then the earliest. Starts are all written by `isoTime`, so they sort as text. */
 export function bySeverity(a: Alert, b: Alert): number {
-  const gap = severityRank(a.labels.severity) - severityRank(b.labels.severity);
-  return gap || Date.parse(a.starts_at) - Date.parse(b.starts_at);
+  const [first, second] = [a.labels.severity, b.labels.severity];
+  const gap = first === second ? 0 : severityRank(first) - severityRank(second);
+  return gap || (a.starts_at < b.starts_at ? -1 : Number(a.starts_at > b.starts_at));
 }

@@ -54,7 +54,7 @@ export interface Store extends Db {
   readonly damage: StoreDamaged | null;
   /**
    * Runs `work` in a transaction and resolves once that is durable. It may run `work` again after a lost race, so
-   * `work` awaits nothing but queries on `tx`, and leaves all else to `afterCommit`.
+   * `work` awaits nothing but queries on `tx` and base/slices.ts, and leaves all else to `afterCommit`.
    */
   write<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
   /**

@@ -1,4 +1,5 @@
 import type { Clock } from '../base/clock.js';
+import { turnIfLong } from '../base/slices.js';
 import { SteadyClock } from '../base/steady-clock.js';
 import { plural } from '../base/text.js';
 import type { Pipeline } from '../pipeline/types.js';
@@ -115,8 +116,11 @@ async function snapshotInput(change: Change, run: Run, pipeline: Pipeline | null
   const { tx, incident } = change;
   const { input, uncoveredKeys } = await presentInput(change, run, pipeline);
   const previousRunStartedAt = incident.run_started_at;
+  await turnIfLong(input.alerts);
   await appendJournal(tx, [journalRow(run.id, INPUT_KEY, input)]);
+  await turnIfLong(input.alerts);
   await markCovered(tx, { incident: incident.id });
+  await turnIfLong(input.alerts);
   markRunStarted(change, input.mode);
   emit(change, { kind: 'changed' });
   countInBacklog(change, -1);

@@ -4,7 +4,7 @@ import { request } from 'node:http';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { summaryOf } from '../../src/alerts/alert.js';
-import { BadBody, bodyOf, readBody } from '../../src/alerts/body.js';
+import { BadBody, bodyOf, readBody, readJson } from '../../src/alerts/body.js';
 import { fingerprintOf } from '../../src/alerts/fingerprint.js';
 import { severityRank } from '../../src/alerts/severity.js';
 import { LIMITS } from '../../src/base/limits.js';
@@ -14,7 +14,7 @@ import { startService } from '../support/app.js';
 import { OPERATOR_TOKEN, SENDER_TOKEN } from '../support/client.js';
 
 const NOW = Date.UTC(2027, 0, 2);
-const read = (name) => readBody(payload(name), NOW);
+const read = (name) => bodyOf(readJson(payload(name)), NOW);
 const namesIn = (dir) => readdirSync(`test/payloads/${dir}`).map((file) => `${dir}/${file.replace(/\.json$/, '')}`);
 
 describe('bodies', () => {
@@ -106,17 +106,17 @@ describe('bodies', () => {
     );
   });
 
-  test('a body so dense that it would fill the heap is refused unparsed', () => {
+  test('a body so dense that it would fill the heap is refused unparsed', async () => {
     const dense = Buffer.from(`{"alerts": [], "other": [${'{},'.repeat(LIMITS.jsonValues / 2)}{}]}`);
-    expect(() => readBody(dense, NOW)).toThrow(/more than 1500000 values/);
+    await expect(readBody(dense, NOW)).rejects.toThrow(/more than 1500000 values/);
   });
 
-  test('any bytes are read or refused, never thrown on', () => {
-    fc.assert(
-      fc.property(fc.oneof(fc.json(), fc.string()), (text) => {
+  test('any bytes are read or refused, never thrown on', async () => {
+    await fc.assert(
+      fc.asyncProperty(fc.oneof(fc.json(), fc.string()), async (text) => {
         let outcome;
         try {
-          outcome = readBody(Buffer.from(text), NOW).alerts;
+          outcome = (await readBody(Buffer.from(text), NOW)).alerts;
         } catch (error) {
           outcome = error;
         }

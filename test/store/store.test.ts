@@ -44,6 +44,19 @@ describe('either database', () => {
     expect(await versions()).toEqual(before);
   });
 
+  test('while a long write lets others run, a read sees none of it and a write is kept even if it fails', async () => {
+    let meanwhile;
+    const long = store.write(async (tx) => {
+      await appendJournal(tx, [entry('half')]);
+      await new Promise(setImmediate);
+      meanwhile = store.write((other) => appendJournal(other, [entry('other')]));
+      throw new Error(`a read saw [${(await keys()).filter((key) => key !== 'other')}]`);
+    });
+    await expect(long).rejects.toThrow('a read saw []');
+    await meanwhile;
+    expect(await keys()).toEqual(['other']);
+  });
+
   test('an older build refuses a newer schema', async () => {
     await store.write((tx) => tx.execute('insert into schema_version values (1000)', []));
     await store.close();

@@ -1,4 +1,5 @@
 import { bySeverity, severityRank } from '../../alerts/severity.js';
+import { turnIfLong } from '../../base/slices.js';
 import { canAskAbout } from '../alertmanager/ask.js';
 import { type Change, saveIncident, emit } from '../change-incident.js';
 import { firingKeys, markResolved, markUnreported, saveAlerts } from '../../store/queries/incidents.js';
@@ -85,6 +86,7 @@ async function applyNewAlerts({ change, before, earlierRank, newAlerts }: Incide
   const decision = !before ? 'opened' : before.status === 'open' ? 'joined' : 'reopened';
   const alerts = newAlerts.map(({ alert }) => alert).sort(bySeverity);
   const rising = newAlerts.filter(({ alert }) => severityRank(alert.labels.severity) < (earlierRank ?? 0));
+  await turnIfLong(alerts);
   // With its other alerts silenced, whoever acknowledged it takes it to be over.
   const beginsAnew = decision !== 'joined' || before?.unreported === 1;
   const [lead] = alerts;

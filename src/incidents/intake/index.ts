@@ -1,5 +1,7 @@
 import type { Body } from '../../alerts/body.js';
+import type { ListedAlert } from '../../alerts/listed-alert.js';
 import { keyOf } from '../../base/hash.js';
+import { inSlices } from '../../base/slices.js';
 import { ignoredBy } from '../../pipeline/route.js';
 import { namesAlertmanagerUrl } from '../alertmanager/ask.js';
 import type { Service } from '../service.js';
@@ -12,15 +14,19 @@ const IGNORED: Receipt = { id: null, pipeline: null, decision: 'ignored', run_id
 /** Stores what a sender says of a group, and resolves once that is on disk. */
 export async function ingestBody(service: Service, sender: string, body: Body): Promise<Receipt[]> {
   const origin = { sender, source: body.source, group: keyOf([sender, body.org, body.group]) };
-  const wanted = body.alerts.filter(({ alert }) => !ignoredBy(service.config.ignore, alert.labels));
+  const wanted: ListedAlert[] = [];
   const arrivals = new Map<string, Arrival>();
   const isHeld = namesAlertmanagerUrl(service, body.externalUrl);
-  for (const listed of wanted) {
-    const key = keyOf([sender, body.org, listed.alert.fingerprint]);
-    // Listed twice, it fires if either says so.
-    if (arrivals.get(key)?.listed.firing) continue;
-    arrivals.set(key, { key, listed, alert: service.redactAlert(listed.alert), isHeld });
-  }
+  await inSlices(body.alerts, (slice) => {
+    for (const listed of slice) {
+      if (ignoredBy(service.config.ignore, listed.alert.labels)) continue;
+      wanted.push(listed);
+      const key = keyOf([sender, body.org, listed.alert.fingerprint]);
+      // Listed twice, it fires if either says so.
+      if (arrivals.get(key)?.listed.firing) continue;
+      arrivals.set(key, { key, listed, alert: service.redactAlert(listed.alert), isHeld });
+    }
+  });
   if (body.alerts.length === 0 && body.truncated) return [];
 
   const receipts = await service.store.write(async (tx) => {

@@ -1,5 +1,6 @@
 import type { Alert } from '../../alerts/alert.js';
 import { severityRank } from '../../alerts/severity.js';
+import { inSlices } from '../../base/slices.js';
 import type { Pipeline } from '../../pipeline/types.js';
 import type { Change } from '../change-incident.js';
 import type { Service } from '../service.js';
@@ -43,8 +44,12 @@ export async function sortIntoIncidents(
   const locked = await lockIncidentsOfBody(tx, { group: origin.group, keys });
   const sorter = new Sorter(service, tx, origin, locked);
   const known = new Map((locked.length > 0 ? await knownAlerts(tx, { keys }) : []).map((row) => [row.key, row]));
-  const resolves = await recordResolves(tx, [...arrivals.values()], known, service.clock.now());
-  for (const [key, arrival] of arrivals) sorter.sort(arrival, { known: known.get(key), resolve: resolves.get(key) });
+  const listed = [...arrivals.values()];
+  const resolves = await recordResolves(tx, listed, known, service.clock.now());
+  await inSlices(listed, (slice) => {
+    for (const arrival of slice)
+      sorter.sort(arrival, { known: known.get(arrival.key), resolve: resolves.get(arrival.key) });
+  });
   for (const [incident, moved] of sorter.moved) await retireAlerts(tx, { incident, keys: moved });
   return { updates: [...sorter.updates.values()], mayBeLate: sorter.mayBeLate };
 }

@@ -1,4 +1,7 @@
+import type { Compilable } from 'kysely';
+import { inSlices, SLICE_LENGTH, turnIfLong } from '../../base/slices.js';
 import { sql as raw } from '../kysely.js';
+import { bySlicesOfKeys, inKeyOrder } from '../many-keys.js';
 import { batched, command, type Params, patcher, type Query, query, queryOne } from '../query.js';
 import type { Db } from '../store.js';
 import type { Incident, StoredAlert } from '../tables.js';
@@ -47,7 +50,7 @@ export const criticalIncidents = query((sql, p: Params<{ since: number; limit: n
 );
 
 /** Each column of a row that is there already takes its new value. */
-export const saveAlerts = batched<StoredAlert>((sql, rows) => {
+const upsertAlerts = batched<StoredAlert>((sql, rows) => {
   const changing = Object.keys(rows[0] ?? {}).filter((column) => column !== 'incident_id' && column !== 'key');
   const newValues = Object.fromEntries(changing.map((column) => [column, raw.ref(`excluded.${column}`)]));
   return sql
@@ -56,33 +59,60 @@ export const saveAlerts = batched<StoredAlert>((sql, rows) => {
     .onConflict((conflict) => conflict.columns(['incident_id', 'key']).doUpdateSet(newValues));
 });
 
+export const saveAlerts = inKeyOrder(upsertAlerts);
+
 export type KnownAlert = Omit<StoredAlert, 'alert'> & { stored: string };
 
 /** Where each of these alerts was last. Its text is left unparsed: a repeat only compares it. */
-export const knownAlerts = query((sql, p: Params<{ keys: string[] }>, dialect) =>
-  sql
-    .selectFrom('alerts')
-    .select(['incident_id', 'key', 'is_latest', 'status', 'listed_by', 'latest_start', 'is_news', 'rank'])
-    .select(['doubted_at', 'held_at', 'is_foreign'])
-    .select(raw<string>`alert`.as('stored'))
-    .where('key', 'in', dialect.listOf(p.keys))
-    .where('is_latest', '=', 1),
+export const knownAlerts = bySlicesOfKeys(
+  query((sql, p: Params<{ keys: string[] }>, dialect) =>
+    sql
+      .selectFrom('alerts')
+      .select(['incident_id', 'key', 'is_latest', 'status', 'listed_by', 'latest_start', 'is_news', 'rank'])
+      .select(['doubted_at', 'held_at', 'is_foreign'])
+      .select(raw<string>`alert`.as('stored'))
+      .where('key', 'in', dialect.listOf(p.keys))
+      .where('is_latest', '=', 1),
+  ),
 );
 
-export const firingKeys = query((sql, p: Params<{ incident: string }>) =>
-  sql
-    .selectFrom('alerts')
-    .select(['key', 'listed_by'])
-    .where('incident_id', '=', p.incident)
-    .where('status', '=', 'firing'),
-);
+/** Reads no others, so its cost does not grow with all that the incident has ever held. The most severe come first. */
+function alertsWith<Column extends keyof StoredAlert = keyof StoredAlert>(
+  status: StoredAlert['status'],
+  columns?: Column[],
+): Query<{ incident: string }, Pick<StoredAlert, Column | 'rank' | 'key'>[]> {
+  type Row = Pick<StoredAlert, Column | 'rank' | 'key'>;
+  const after = query((sql, p: Params<{ incident: string; rank: number; key: string }>) => {
+    const page = sql
+      .selectFrom('alerts')
+      .where('incident_id', '=', p.incident)
+      .where('status', '=', status)
+      .where(raw<boolean>`(rank, key) > (${p.rank}, ${p.key})`)
+      .orderBy('rank')
+      .orderBy('key')
+      .limit(SLICE_LENGTH);
+    return (columns ? page.select(['rank', 'key', ...columns]) : page.selectAll()) as Compilable<Row>;
+  });
+  return async (db, { incident }) => {
+    const rows: Row[] = [];
+    for (;;) {
+      const { rank, key } = rows.at(-1) ?? { rank: -1, key: '' };
+      const page = await after(db, { incident, rank, key });
+      rows.push(...page);
+      if (page.length < SLICE_LENGTH) return rows;
+      await turnIfLong(page);
+    }
+  };
+}
+
+export const firingKeys = alertsWith('firing', ['listed_by']);
 
 /** `is_latest` is true of nearly every row, so its index must not be chosen over the incident's. */
 const IS_LATEST = raw<boolean>`is_latest + 0 = 1`;
 
 // By key, not by incident: PostgreSQL would compare each alert of the incident with each key.
 function changeAlerts(patch: Partial<StoredAlert>): Query<{ incident: string; keys: string[] }, void> {
-  return command((sql, p, dialect) =>
+  const change = command((sql, p: Params<{ incident: string; keys: string[] }>, dialect) =>
     sql
       .updateTable('alerts')
       .set(patch)
@@ -90,6 +120,9 @@ function changeAlerts(patch: Partial<StoredAlert>): Query<{ incident: string; ke
       .where('is_latest', '=', 1)
       .where(raw`incident_id || ''`, '=', p.incident),
   );
+  return async (db, { incident, keys }) => {
+    await inSlices(keys, (slice) => change(db, { incident, keys: slice }));
+  };
 }
 
 export const markUnreported = changeAlerts({ status: 'unreported' });
@@ -113,13 +146,6 @@ export const markCovered = command((sql, p: Params<{ incident: string }>) =>
 export const alertsOfIncident = query((sql, p: Params<{ incident: string }>) =>
   sql.selectFrom('alerts').select(['status', 'is_news', 'alert']).where('incident_id', '=', p.incident),
 );
-
-/** Reads no others, so its cost does not grow with all that the incident has ever held. */
-function alertsWith(status: StoredAlert['status']): Query<{ incident: string }, StoredAlert[]> {
-  return query((sql, p) =>
-    sql.selectFrom('alerts').selectAll().where('incident_id', '=', p.incident).where('status', '=', status),
-  );
-}
 
 const BY_STATUS = [alertsWith('firing'), alertsWith('unreported'), alertsWith('resolved')] as const;
 

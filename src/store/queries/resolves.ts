@@ -1,6 +1,6 @@
 // The last resolve of each alert, whether or not an incident took it, by which a late firing body is recognised.
+import { bySlicesOfKeys, inKeyOrder } from '../many-keys.js';
 import { batched, type Params, query, statement } from '../query.js';
-import type { Db } from '../store.js';
 import type { Tables } from '../tables.js';
 
 const upsertResolves = batched<Tables['resolves']>((sql, rows) =>
@@ -16,15 +16,12 @@ const upsertResolves = batched<Tables['resolves']>((sql, rows) =>
 );
 
 /** In one order, so that two transactions cannot deadlock. */
-export function saveResolves(db: Db, rows: Tables['resolves'][]): Promise<void> {
-  return upsertResolves(
-    db,
-    rows.toSorted((a, b) => (a.key < b.key ? -1 : 1)),
-  );
-}
+export const saveResolves = inKeyOrder(upsertResolves);
 
-export const lastResolves = query((sql, p: Params<{ keys: string[] }>, dialect) =>
-  sql.selectFrom('resolves').selectAll().where('key', 'in', dialect.listOf(p.keys)),
+export const lastResolves = bySlicesOfKeys(
+  query((sql, p: Params<{ keys: string[] }>, dialect) =>
+    sql.selectFrom('resolves').selectAll().where('key', 'in', dialect.listOf(p.keys)),
+  ),
 );
 
 export const dropOldResolves = statement((sql, p: Params<{ before: number; limit: number }>) =>

@@ -74,7 +74,10 @@ class Statements {
 class SqliteStore implements Store {
   readonly dialect = dialect;
   private readonly statements: Statements;
-  private waiting: Write[] = [];
+  private readonly waiting: Write[] = [];
+  private isWriting = false;
+  /** A second connection, which sees only what is committed. */
+  private reader: { db: Database; statements: Statements } | undefined;
 
   constructor(
     private readonly db: Database,
@@ -84,20 +87,26 @@ class SqliteStore implements Store {
   }
 
   get damage(): StoreDamaged | null {
-    return this.statements.damage;
+    return this.statements.damage ?? this.reader?.statements.damage ?? null;
   }
 
-  // A batch awaits only microtasks, so a read from outside never runs in the middle of one.
+  // A long write lets the event loop turn, and a read that comes meanwhile must not see its half.
   readonly execute = (text: string, parameters: unknown[]): Promise<QueryResult> =>
+    new Promise((resolve) => {
+      const statements = this.isWriting ? (this.reader ??= openReadOnly(this.files.path)).statements : this.statements;
+      resolve(statements.run(text, parameters));
+    });
+
+  private readonly executeInBatch = (text: string, parameters: unknown[]): Promise<QueryResult> =>
     new Promise((resolve) => resolve(this.statements.run(text, parameters)));
 
   write<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
-    return new Promise<unknown>((resolve, reject) => this.enqueue([{ work, resolve, reject }])) as Promise<T>;
+    return new Promise<unknown>((resolve, reject) => this.enqueue({ work, resolve, reject })) as Promise<T>;
   }
 
   async close(): Promise<void> {
     if (!this.db.isOpen) return;
-    while (this.waiting.length > 0) await new Promise(setImmediate);
+    while (this.isWriting || this.waiting.length > 0) await new Promise(setImmediate);
     try {
       // The driver cannot finalize statements, and while any is left SQLite does not do this on closing.
       this.files.requirePresent();
@@ -106,23 +115,24 @@ class SqliteStore implements Store {
       // The data is safe in the log, and the next start reads it from there.
       if (!(error instanceof StoreUnavailable)) throw error;
     } finally {
+      this.reader?.db.close();
       this.db.close();
       this.files.release();
     }
   }
 
-  private enqueue(writes: Write[]): void {
-    if (this.waiting.length === 0) setImmediate(() => void this.commit());
-    this.waiting.push(...writes);
+  private enqueue(write: Write): void {
+    if (this.waiting.length === 0 && !this.isWriting) setImmediate(() => void this.commit());
+    this.waiting.push(write);
   }
 
-  private async commit(): Promise<void> {
-    const batch = this.waiting;
-    this.waiting = [];
+  private async commit(count: number = this.waiting.length): Promise<void> {
+    const batch = this.waiting.splice(0, count);
     const effects: (() => void)[] = [];
     const results: unknown[] = [];
-    const tx: Tx = { dialect, execute: this.execute, afterCommit: (effect) => effects.push(effect) };
+    const tx: Tx = { dialect, execute: this.executeInBatch, afterCommit: (effect) => effects.push(effect) };
     let hasBegun = false;
+    this.isWriting = true;
     try {
       if (this.db.isOpen) this.files.requirePresent();
       this.statements.run('begin immediate', []);
@@ -134,19 +144,36 @@ class SqliteStore implements Store {
       // One write's own fault must not cost the others: they go again without it.
       const ownFault = hasBegun && !isOutage(error) && results.length < batch.length;
       for (const write of ownFault ? batch.splice(results.length, 1) : batch.splice(0)) write.reject(error);
-      if (batch.length > 0) this.enqueue(batch);
+      this.waiting.unshift(...batch);
       return;
+    } finally {
+      this.isWriting = false;
+      // Those that have waited go by themselves, since what follows from a long write tends to be long too.
+      const { length } = this.waiting;
+      if (length > 0) setImmediate(() => void this.commit(length));
     }
     batch.forEach((write, index) => write.resolve(results[index]));
     for (const effect of effects) effect();
   }
 }
 
-/** It takes no lock that the service waits for, and each query ends its read at once, so the log can still be emptied. */
+/** It takes no lock that the writer waits for, and each query ends its read at once, so the log can still be emptied. */
+function openReadOnly(path: string): { db: Database; statements: Statements } {
+  try {
+    const db = new DatabaseSync(path, { readOnly: true, timeout: 2000 });
+    return { db, statements: new Statements(db) };
+  } catch (error) {
+    throw cannotOpen(path, error);
+  }
+}
+
+function cannotOpen(path: string, error: unknown): StoreUnavailable {
+  return new StoreUnavailable(`cannot open the database ${path}: ${messageOf(error)}`, { cause: error });
+}
+
 export function readSqlite(path: string): Reader {
   if (!existsSync(path)) throw new StoreUnavailable(`there is no database at ${path}; check database.url`);
-  const db = new DatabaseSync(path, { readOnly: true, timeout: 2000 });
-  const statements = new Statements(db);
+  const { db, statements } = openReadOnly(path);
   return {
     dialect,
     execute: (text, parameters) => new Promise((resolve) => resolve(statements.run(text, parameters))),
@@ -168,6 +195,6 @@ export function openSqlite(path: string): Store {
   } catch (error) {
     files?.release();
     if (error instanceof DatabaseInUse) throw error;
-    throw new StoreUnavailable(`cannot open the database ${path}: ${messageOf(error)}`, { cause: error });
+    throw cannotOpen(path, error);
   }
 }
