@@ -21,6 +21,7 @@ services:
     volumes:
       - ./tocsin.yaml:/app/config/tocsin.yaml:ro
       - ../pipelines:/app/pipelines:ro
+      - ../steps:/app/steps:ro
       - tocsin:/app/data
 
   # Neither of these waits for tocsin: they must be there to report that it is not.

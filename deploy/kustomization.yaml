@@ -28,3 +28,7 @@ configMapGenerator:
     options: { disableNameSuffixHash: true }
     files:
       - kubernetes/pipelines/first-look.yaml
+  # For shared steps:
+  # - name: tocsin-steps
+  #   options: { disableNameSuffixHash: true }
+  #   files: [kubernetes/steps/restart.yaml]

@@ -54,10 +54,12 @@ spec:
           volumeMounts:
             - { name: config, mountPath: /app/config, readOnly: true }
             - { name: pipelines, mountPath: /app/pipelines, readOnly: true }
+            - { name: steps, mountPath: /app/steps, readOnly: true }
             - { name: data, mountPath: /app/data }
             - { name: tmp, mountPath: /tmp }
       volumes:
         - { name: config, configMap: { name: tocsin-config } }
         - { name: pipelines, configMap: { name: tocsin-pipelines } }
+        - { name: steps, configMap: { name: tocsin-steps, optional: true } }
         - { name: data, persistentVolumeClaim: { claimName: tocsin-data } }
         - { name: tmp, emptyDir: {} }

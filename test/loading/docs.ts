@@ -20,7 +20,9 @@ const pages = ['.', 'docs'].flatMap((dir) =>
 );
 
 const ajv = new Ajv();
-const validators = { pipeline: ajv.compile(committed('pipeline')), config: ajv.compile(committed('config')) };
+const validators = Object.fromEntries(
+  ['pipeline', 'steps', 'config'].map((name) => [name, ajv.compile(committed(name))]),
+);
 const schemaErrors = (name, yaml) => (validators[name](parse(yaml, { merge: true })) ? [] : validators[name].errors);
 
 test('every pipeline in the docs loads, and fits the JSON Schema', () => {
@@ -28,8 +30,17 @@ test('every pipeline in the docs loads, and fits the JSON Schema', () => {
     .flatMap((page) => examplesIn(page).map((text, index) => ({ path: `${page}, example ${index + 1}`, text })))
     .filter(({ text }) => /^steps:/m.test(text));
   expect(examples.length).toBeGreaterThan(15);
-  expect(examples.flatMap((example) => problemsOf(() => parsePipeline(example)))).toEqual([]);
-  expect(examples.flatMap(({ text }) => schemaErrors('pipeline', text))).toEqual([]);
+  const pathOf = ({ text }) => /^# (steps\/\S+)/.exec(text)?.[1];
+  const { dir, remove } = scratch(Object.fromEntries(examples.filter(pathOf).map((each) => [pathOf(each), each.text])));
+  const load = (example) => problemsOf(() => parsePipeline(example, { stepsDir: join(dir, 'steps') }));
+  const using = (example) => ({ ...example, text: `steps: [{ use: ${pathOf(example).slice('steps/'.length)} }]` });
+  // One with parameters is loaded by the example that uses it.
+  const problems = examples
+    .filter(({ text }) => !/^params:/m.test(text))
+    .flatMap((each) => load(pathOf(each) ? using(each) : each));
+  remove();
+  expect(problems).toEqual([]);
+  expect(examples.flatMap((example) => schemaErrors(pathOf(example) ? 'steps' : 'pipeline', example.text))).toEqual([]);
 });
 
 test('every link in the docs leads to a file, and to a heading if it names one', () => {

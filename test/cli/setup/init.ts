@@ -23,6 +23,27 @@ test.concurrent('what init writes passes its tests, until a pipeline is broken',
   expect(await runCommand(['test', 'pipelines/triage.test.yaml'], { cwd })).toMatchObject({ code: 1 });
 });
 
+test.concurrent(
+  "after init, doctor names what is still to connect, which is a fault only in a pipeline of one's own",
+  async () => {
+    const { dir: cwd, write } = await use(scratch());
+    await runCommand(['init'], { cwd });
+    const fresh = await runCommand(['doctor'], { cwd });
+    expect([fresh.code, fresh.stdout]).toEqual([
+      0,
+      expect.stringMatching(/still to connect.*executors.gateway[^]*ANTHROPIC_API_KEY/),
+    ]);
+
+    write('pipelines/triage.yaml', readFileSync(join(cwd, 'pipelines/triage.yaml'), 'utf8').replace('0.6', '0.7'));
+    write('pipelines/ask.yaml', 'steps: [{ name: ask, executor: human, executor_config: { approvers: [U1] } }]');
+    const { code, stdout } = await runCommand(['doctor'], { cwd });
+    expect([code, stdout]).toEqual([
+      1,
+      expect.stringMatching(/failed .*U1 is in Slack, which is not set up[^]*failed +agents/),
+    ]);
+  },
+);
+
 test.concurrent('in a folder with nothing, the way out is named', async () => {
   const { dir: cwd } = await use(scratch());
   const { code, stdout } = await runCommand(['check'], { cwd });

@@ -14,7 +14,7 @@ const SECRETS = { SENDER_TOKEN: 'a-sender-token', OPERATOR_TOKEN: 'an-operator-t
 /** What Compose makes of a copy of deploy/ with these values in its .env. */
 async function composed(secrets) {
   const { dir, write } = await use(scratch());
-  for (const folder of ['deploy', 'pipelines']) cpSync(folder, join(dir, folder), { recursive: true });
+  for (const folder of ['deploy', 'pipelines', 'steps']) cpSync(folder, join(dir, folder), { recursive: true });
   const lines = Object.entries(secrets).map((pair) => pair.join('='));
   write('deploy/.env', lines.join('\n'));
   const env = { HOME: dir, DOCKER_HOST: `unix://${dir}/no-engine` };

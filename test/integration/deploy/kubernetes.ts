@@ -38,8 +38,9 @@ describe('the Kubernetes manifests', () => {
     await expect(admit({ ...spec, securityContext: {} })).rejects.toThrow('violates PodSecurity "restricted');
 
     for (const { name, mountPath } of spec.containers[0].volumeMounts) {
-      const wanted = spec.volumes.find((volume) => volume.name === name).configMap?.name;
-      const files = wanted ? objects.find(({ metadata }) => metadata.name === wanted).data : {};
+      const { configMap } = spec.volumes.find((volume) => volume.name === name);
+      const found = objects.find(({ metadata }) => metadata.name === configMap?.name);
+      const files = configMap && (found || !configMap.optional) ? found.data : {};
       for (const [file, text] of Object.entries(files)) write(join(mountPath, file), text);
     }
     const [cwd, env] = [join(dir, 'app'), { SENDER_TOKEN: 'a-sender-token', OPERATOR_TOKEN: 'an-operator-token' }];

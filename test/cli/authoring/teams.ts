@@ -1,0 +1,105 @@
+import { expect, test } from '@jest/globals';
+import { scratch } from '../../support/scratch.js';
+import { runCommand } from '../../support/tocsin.js';
+
+async function inSite(files, ...args) {
+  const site = scratch(files);
+  const { code, stdout } = await runCommand([...args, '--json'], { cwd: site.dir }).finally(site.remove);
+  return { code, ...JSON.parse(stdout) };
+}
+
+const AUTH = `auth:
+  operators:
+    - { name: ana, token: "\${A}", slack_user: U1 }
+    - { name: boss, token: "\${B}", role: viewer }
+`;
+
+test.concurrent('the three teams of the example pass their tests', async () => {
+  const { code, stdout } = await runCommand(['test'], { cwd: 'examples/teams' });
+  expect([code, stdout]).toEqual([0, expect.stringContaining('8 tests passed')]);
+});
+
+test.concurrent(
+  'check finds approvals that can never pass, and mistakes in shared files that nothing uses',
+  async () => {
+    const asks = (settings) => `steps: [{ name: ask, executor: human, executor_config: ${settings} }]`;
+    const { code, problems, pipelines } = await inSite(
+      {
+        'config/tocsin.yaml': `${AUTH}steps_dir: ../pipelines/shared`,
+        'pipelines/few.yaml': asks('{ approvers: [U1, U2], min_approvals: 3 }'),
+        'pipelines/nobody.yaml': asks('{ approvers: ["operator:anna", "operator:boss"] }'),
+        'pipelines/ok-group.yaml': asks('{ approvers: [S1], min_approvals: 3 }'),
+        'pipelines/ok-variable.yaml': asks('{ approvers: [U1, "${OTHER}"], min_approvals: 2 }'),
+        'pipelines/operators.yaml': asks('{ min_approvals: 2 }'),
+        'pipelines/twice.yaml': 'steps: [{ use: two, with: { who: [U1, "operator:ana"] } }]',
+        'pipelines/shared/two.yaml': `params: { who: null }\n${asks('{ approvers: "{{ who }}", min_approvals: 2 }')}`,
+        'pipelines/shared/idle.yaml': 'steps: [{ use: idle }]',
+      },
+      'check',
+    );
+    expect([code, pipelines.map(({ name }) => name)]).toEqual([1, ['ok-group', 'ok-variable']]);
+    expect(problems.map(({ file, message }) => `${file} ${message}`)).toEqual([
+      expect.stringMatching(/idle.yaml .*cycle: idle -> idle/),
+      expect.stringMatching(/few.yaml .*needs 3 of U1, U2, where only 2 people/),
+      expect.stringMatching(/nobody.yaml .*did you mean "operator:ana".*operator:boss is a viewer/),
+      expect.stringMatching(/operators.yaml .*only one person/),
+      expect.stringMatching(/two.yaml .*only one person.*used at pipelines\/twice.yaml:1:9/),
+    ]);
+  },
+);
+
+const PIPELINE = `trigger: {}
+steps:
+  - { name: look, executor: gateway, executor_config: { agent: a }, prompt_template: Look., timeout_seconds: 2000 }
+  - { name: drain, when: not labels.ask, executor: http, executor_config: { method: POST, url: "http://ops/{{ labels.service }}" } }
+  - { name: ask, when: labels.ask is defined, executor: human, prompt_template: "{{ labels.service }}?", executor_config: { approvers: [U1, U2, "operator:ana", "operator:boss"], min_approvals: 2 } }`;
+
+const db = (more, ask = '') =>
+  `alerts: [{ labels: { service: db, severity: critical${ask} }, ${more} }, { labels: { service: web } }]`;
+const asked = (by) => `alert: { labels: { ask: "1" } }, script: { ask: { approval: approve, by: ${by} } }`;
+const tests = (lines) => `script:
+  look: { answer: { confidence: 1, summary: x }, after_seconds: 1000 }
+  drain: { response: {} }
+  ask: { approval: approve, after_seconds: 100 }
+tests:\n${lines.map(([setting, wanted], at) => `  - { name: t${at}, ${setting}, expect: ${wanted} }`).join('\n')}`;
+const CRITICAL = 'alert: { labels: { service: db, severity: critical } }';
+const calledFor = (count) => `messages: [{ kind: escalation, count: ${count} }]`;
+
+test.concurrent.each([
+  [
+    'without alertmanager.url',
+    '',
+    [
+      [db('resolves_after_seconds: 5'), '{ status: stopped, calls: { drain: 0 } }'],
+      [
+        db('resolves_after_seconds: 1050', ', ask: "1"'),
+        '{ status: stopped, calls: { ask: 1 }, ended_by: { step: ask } }',
+      ],
+      [db('silenced_after_seconds: 5'), '{ status: stopped, calls: { drain: 0 } }'],
+      [`${CRITICAL}, silenced_after_seconds: 5, resolves_after_seconds: 9`, `{ calls: { drain: 1 }, ${calledFor(1)} }`],
+      [asked('[U1, U2]'), '{ status: completed }'],
+      [asked('[U1, "operator:ana"]'), '{ status: escalated }'],
+      [asked('[U1, U9]'), '{ status: completed }', 'U9 is not an approver'],
+      [asked('[U1, "operator:boss"]'), '{ status: completed }', 'is a viewer'],
+    ],
+  ],
+  [
+    'with it',
+    'alertmanager: { url: "http://alertmanager.invalid" }',
+    [
+      [db('silenced_after_seconds: 5'), '{ status: completed, calls: { drain: 1 } }'],
+      [`${CRITICAL}, silenced_after_seconds: 5`, `{ calls: { drain: 1 }, ${calledFor(0)} }`],
+      [`${CRITICAL}, silenced_after_seconds: 5, resolves_after_seconds: 9`, '{ status: stopped, calls: { drain: 0 } }'],
+    ],
+  ],
+])('tests script resolves, silences and approvers as the service takes them, %s', async (_name, config, lines) => {
+  const files = {
+    'config/tocsin.yaml': AUTH + config,
+    'pipelines/p.yaml': PIPELINE,
+    'pipelines/p.test.yaml': tests(lines),
+  };
+  const { tests: results } = await inSite(files, 'test');
+  expect(results.map(({ faults }) => faults)).toMatchObject(
+    lines.map(([, , mistake]) => (mistake ? [{ message: expect.stringContaining(mistake) }] : [])),
+  );
+});
