@@ -140,6 +140,14 @@ describe('at a limit', () => {
     expect(provider.requests.at(-1).prompt).toContain('log 0 '.repeat(3300));
   });
 
+  test('an account with no credit is not taken for a full window', async () => {
+    const refusal = { status: 400, message: 'Your credit balance is too low to access the Anthropic API.' };
+    const read = readLogs(1);
+    const { fail, provider } = await start({ script: (request) => (request.asked ? refusal : read(request)) });
+    expect((await fail()).message).toMatch(/credit balance/);
+    expect(provider.requests).toHaveLength(2);
+  });
+
   test('a verifier with a small window still judges, and the record says what each of the two missed', async () => {
     const verify = withWindow(6000, { status: 400, message: 'no' }, () => answer(0.7));
     const work = inTurn(useTool('ops__logs', { text: 'GET / 200\n', times: 9000 }), useTool('ops__logs'));
