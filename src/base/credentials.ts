@@ -9,7 +9,7 @@ const LONGEST_PLAIN_WORD = 16;
 const SHORTEST_PATH_TOKEN = 12;
 
 const CREDENTIAL_NAME =
-  /token|secret|passw|passphrase|credential|cookie|authorization|(?:api|access|private|routing)[_-]?key/i;
+  /token|secret|passw|passphrase|credential|cookie|authorization|(?:api|access|account|private|routing)[_-]?key/i;
 const ENDS_AS_CREDENTIAL = /(?:(?:^|[_.-])(?:key|auth|pass|pwd?|pat|creds?|sig|signature)|token|secret|password)$/i;
 const TOKEN_FIELD = /(?:token|secret|password|authorization|cookie|api[_-]?key)$/i;
 const HOOK = /hook/i;

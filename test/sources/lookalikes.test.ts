@@ -15,6 +15,7 @@ test.each([
   'starting with DB_PASSWORD=«changeme» PORT=8080',
   'starting with STRIPE_KEY=«abc» and ENCRYPTION_KEY="«two words»"',
   'Server=db;Password=«a;b&c»;Database=shop',
+  'AccountName=shop;AccountKey=«c2hvcnQ=»;EndpointSuffix=core.windows.net',
   'GET /cart?api_key=«abc123»&page=2 401',
   '{"level":"error","client_secret":"«hunter2»","user":"cart"}',
   String.raw`{"msg":"{\"password\":\"«hunter2»\"}"}`,
