@@ -47,7 +47,8 @@ export async function recurrenceOf(db: Db, incident: Incident, retentionDays: nu
 }
 
 /** For incidents from before there were keys. Resolves to whether more may lack one. */
-export function addHistoryKeys(store: Store, limit: number): Promise<boolean> {
+export async function addHistoryKeys(store: Store, limit: number): Promise<boolean> {
+  if ((await incidentsWithoutHistoryKey(store, { limit: 1 })).length === 0) return false;
   return store.write(async (tx) => {
     const lacking = await incidentsWithoutHistoryKey(tx, { limit });
     for (const { id, sender, headline } of lacking)
