@@ -3,7 +3,7 @@ import { paragraphs } from '../../engine/answers/prompts.js';
 import type { Assignment, Provider } from './directory.js';
 import type { Api, Model, ModelRequest, Target, Turn } from './providers/request.js';
 import { adaptTools } from './providers/tools.js';
-import { isRefusal, workaroundFor } from './providers/workarounds.js';
+import { takesAnswerSchema, workaroundFor } from './providers/workarounds.js';
 
 const APIS: Record<Provider['type'], () => Promise<Api>> = {
   anthropic: () => import('./providers/anthropic.js'),
@@ -37,16 +37,14 @@ async function generate(api: Api, params: ModelRequest, target: Target): Promise
   let { prompt } = params;
   if (workarounds.has('noSystemRole')) prompt = withoutSystemRole(prompt);
   if (workarounds.has('noBlankText')) prompt = withoutBlankText(prompt);
-  // It is small models that cannot write JSON when told to, and those run on compatible servers.
-  const responseFormat = provider.type === 'openai_compatible' ? params.responseFormat : undefined;
+  const responseFormat = takesAnswerSchema(target) ? params.responseFormat : undefined;
+  const request = { ...params, tools, prompt, responseFormat };
   try {
-    const turn = await api.generate({ ...params, tools, prompt, responseFormat }, target);
+    const turn = await api.generate(request, target);
     if (workarounds.size > 0) provider.workarounds.set(modelId, workarounds);
     return restore(turn);
   } catch (error) {
-    const next = workaroundFor(error, target);
-    if (!next && responseFormat?.type === 'json' && isRefusal(error))
-      return generate(api, { ...params, responseFormat: undefined }, target);
+    const next = workaroundFor(error, target, request);
     if (!next) throw error;
     return generate(api, params, { ...target, workarounds: new Set([...workarounds, next]) }).catch(
       (later: unknown) => {

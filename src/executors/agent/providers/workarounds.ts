@@ -1,11 +1,11 @@
 // A model's name does not say what its server accepts: a deployment or a gateway may call it anything. So these are
 // taken up only when a refusal asks for them.
 import { APICallError } from 'ai';
-import type { Target } from './request.js';
+import type { ModelRequest, Target } from './request.js';
 
 interface Rule {
   refusal: RegExp;
-  applies?: (target: Target) => boolean;
+  applies?: (target: Target, request: ModelRequest) => boolean;
   /** For `doctor`. */
   effect: string;
 }
@@ -51,6 +51,12 @@ export const WORKAROUNDS = {
     refusal: /system (role|messages?)[^.]{0,20} not supported|support system messages|instruction is not enabled/i,
     effect: "the agent's instructions are put before the prompt",
   },
+  // Servers refuse it in too many wordings to list.
+  noAnswerSchema: {
+    refusal: /^/,
+    applies: (_, { responseFormat }) => responseFormat?.type === 'json',
+    effect: 'it is not held to a JSON schema when it restates an answer',
+  },
   plainSchemas: {
     refusal: /schema|function_declarations|function\.parameters/i,
     applies: ({ provider }) => provider.type !== 'google',
@@ -60,16 +66,21 @@ export const WORKAROUNDS = {
 
 export type Workaround = keyof typeof WORKAROUNDS;
 
-export function isRefusal(error: unknown): error is APICallError {
+/** It is small models that cannot write JSON when told to, and those run on compatible servers. */
+export function takesAnswerSchema(target: Target): boolean {
+  return isCompatible(target) && !target.workarounds.has('noAnswerSchema');
+}
+
+function isRefusal(error: unknown): error is APICallError {
   return APICallError.isInstance(error) && [400, 403, 404, 422, 500].includes(error.statusCode ?? 0);
 }
 
 /** One that the error asks for, and that the request did not have. */
-export function workaroundFor(error: unknown, target: Target): Workaround | undefined {
+export function workaroundFor(error: unknown, target: Target, request: ModelRequest): Workaround | undefined {
   if (!isRefusal(error)) return undefined;
   const said = error.responseBody ?? error.message;
   return (Object.entries(WORKAROUNDS) as [Workaround, Rule][]).find(
     ([name, { refusal, applies }]) =>
-      !target.workarounds.has(name) && (applies?.(target) ?? true) && refusal.test(said),
+      !target.workarounds.has(name) && (applies?.(target, request) ?? true) && refusal.test(said),
   )?.[0];
 }
