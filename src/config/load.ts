@@ -20,6 +20,7 @@ import { configSchema, type Settings } from './schema.js';
 import { findSecrets } from './secrets.js';
 import { loadSources } from './sources/index.js';
 import type { Config } from './types.js';
+import { emptySettings } from './unset.js';
 
 const DEFAULT_FILE = 'config/tocsin.yaml';
 
@@ -94,6 +95,7 @@ function readConfig(root: Value, file: string, { env, offline = false, needed = 
     ignore: settings.ignore.map((text, index) => matchersAt(root.at('ignore', index), text)),
     notifications: compileNotifications(root.at('notifications'), settings.notifications, topScope({}, {}, null)),
     secrets: findSecrets(root, settings, expansions),
+    emptySettings: emptySettings(written),
     unsetVariables: [...unset],
   };
   return { config, problems: root.source.problems() };

@@ -17,6 +17,8 @@ export interface Config extends Omit<Settings, 'ignore' | 'notifications' | 'sou
   readOnlyAgents: ReadonlyMap<string, string[]>;
   /** Values that must never be stored or shown. */
   secrets: string[];
+  /** By path, the variables of each setting that came out empty. */
+  emptySettings?: ReadonlyMap<string, string[]>;
   /** Loaded offline: the variables that it needs and that are not set. */
   unsetVariables?: string[];
 }

@@ -4,7 +4,7 @@ import { messageOf } from '../../base/text.js';
 import { envOf, loadConfig } from '../../config/load.js';
 import type { Config } from '../../config/types.js';
 import { approvalGaps } from '../doctor/approval-gaps.js';
-import { entryGaps, gaps } from '../doctor/gaps.js';
+import { entryGaps, gaps, providerGaps } from '../doctor/gaps.js';
 import { priceGaps } from '../doctor/price-gaps.js';
 import { LoadError } from '../../base/yaml/problems.js';
 import type { CommonOptions } from '../command.js';
@@ -26,6 +26,7 @@ export async function serve(options: CommonOptions): Promise<void> {
         ({ detail, cure }) => `${detail}. Other pipelines are not affected; ${cure}.`,
       ),
       ...[
+        ...providerGaps(config, pipelines),
         ...entryGaps(config, pipelines),
         ...priceGaps(config, pipelines),
         ...approvalGaps(config, pipelines, envOf(config, env)),

@@ -1,13 +1,16 @@
 // The service loads this at every start, so it imports nothing heavy.
 import { suggest } from '../../base/nearest.js';
+import { own } from '../../base/values.js';
 import { type Env, fileOf, lookUp } from '../../base/variables.js';
 import { envOf } from '../../config/load.js';
 import type { Config } from '../../config/types.js';
+import { variablesFor } from '../../config/unset.js';
+import { unsetProviderGap } from '../../executors/agent/directory.js';
 import { claimsConfigEntry } from '../../pipeline/abort-entries.js';
 import { CONFIG_ONLY, ENDINGS, INCIDENT_ENTRIES } from '../../pipeline/compile/notifications.js';
 import { SOURCE_KINDS } from '../../pipeline/tools/index.js';
 import type { Entry, Pipeline } from '../../pipeline/types.js';
-import { executorsOf, toolsUsed } from '../../pipeline/walk.js';
+import { executorsOf, targetsOf, toolsUsed } from '../../pipeline/walk.js';
 
 export interface Gap {
   detail: string;
@@ -26,8 +29,18 @@ export function gaps(config: Config, pipelines: Pipeline[], env: Env): Gap[] {
       lacking.length === 1 ? ['lacks', 'that pipeline and its tests'] : ['lack', 'those pipelines and their tests'];
     return {
       detail: `${lacking.map(({ name }) => name).join(', ')} ${verb} ${needs}`,
-      cure: `set what is missing, or delete ${files}`,
+      cure: `set what is missing and restart, or delete ${files}`,
     };
+  });
+}
+
+/** The agents that these pipelines name, and whose provider lacks a setting. */
+export function providerGaps(config: Config, pipelines: Pipeline[]): Gap[] {
+  const asked = pipelines.flatMap((pipeline) => targetsOf(pipeline, 'agent'));
+  const names = new Set(asked.map((target) => String((target.config.written as { agent?: string }).agent)));
+  return [...names].flatMap((name) => {
+    const [provider = ''] = own(config.agents, name)?.model.split('/') ?? [];
+    return unsetProviderGap(config, name, provider) ?? [];
   });
 }
 
@@ -51,8 +64,8 @@ function unmetNeeds(config: Config, { steps, variables }: Pipeline, env: Env): s
   const { executors, agents } = config;
   const used = executorsOf(steps);
   const keys = [
-    used.has('gateway') && !executors.gateway && 'executors.gateway',
-    used.has('openclaw') && !executors.openclaw && 'executors.openclaw',
+    used.has('gateway') && !executors.gateway && withVariables(config, 'executors.gateway'),
+    used.has('openclaw') && !executors.openclaw && withVariables(config, 'executors.openclaw'),
     used.has('agent') && Object.keys(agents).length === 0 && 'agents',
     ...missingSources(config, steps),
   ].filter(Boolean);
@@ -64,6 +77,11 @@ function unmetNeeds(config: Config, { steps, variables }: Pipeline, env: Env): s
     ...(unset.length > 0 ? [`${unset.sort().join(', ')} in the environment`] : []),
     ...unread.map((problem) => `a secret (${problem})`),
   ];
+}
+
+function withVariables(config: Config, executor: string): string {
+  const variables = variablesFor(config, `${executor}.url`);
+  return variables ? `${executor} (${variables})` : executor;
 }
 
 /** The sources that these steps cannot do without, and that are not set up. */

@@ -23,6 +23,7 @@ import { send } from './send.js';
 import { mayHaveArrived, type SideEffect } from '../side-effects/side-effect.js';
 
 const LONGEST_BACKOFF_MS = 60_000;
+const SHORTEST_NOTED_WAIT_MS = 1000;
 
 /** What is asked of the step's executor, or of its verifier. */
 export interface StepQuestion {
@@ -150,11 +151,13 @@ export class Attempts {
     if (isOwn) record.attempts = number;
     if (sideEffect?.wasBegun(key)) run.begun.set(key, sideEffect.identity);
 
+    const askedAt = run.timeline.now;
     const attempt = await run.journaled(scope.branch, key, (operation) => {
       const sending = send(operation, request, sideEffect);
       return sideEffect ? sending.then((result) => sideEffect.finish(operation, key, result)) : sending;
     });
 
+    this.noteWait(run.timeline.now - askedAt, attempt);
     if (sideEffect && attempt && mayHaveArrived(attempt)) run.sent.add(sideEffect);
     else if (sideEffect) run.begun.delete(key);
     // A call that lost its slot to more urgent work is made again, and only its tokens count.
@@ -183,6 +186,14 @@ export class Attempts {
       // The verifier's own call reports a config that cannot be made.
       return undefined;
     }
+  }
+
+  /** What the call itself did not take was spent in a pause, a line or a restart. */
+  private noteWait(elapsedMs: number, attempt: Attempt | null): void {
+    const wasCalled = attempt && mayHaveArrived(attempt);
+    // Journals from before `tookMs` cannot tell.
+    const waited = Math.round(elapsedMs - (attempt?.tookMs ?? (wasCalled ? elapsedMs : 0)));
+    if (waited >= SHORTEST_NOTED_WAIT_MS) this.record.waited_ms = (this.record.waited_ms ?? 0) + waited;
   }
 
   private noteWork(attempt: Attempt, isOwn: boolean): void {

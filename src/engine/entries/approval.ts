@@ -1,3 +1,4 @@
+import { personName } from '../../base/lines.js';
 import type { Approval } from '../../pipeline/types.js';
 import { denied } from '../side-effects/denials.js';
 import { upcomingSteps } from '../approvals/lookahead.js';
@@ -105,7 +106,7 @@ function afterDecision(
     case 'approved':
       return { ...COMPLETED, output: { approved_by: decision.by } };
     case 'rejected': {
-      const reason = `rejected by ${decision.by}${decision.comment ? `: ${decision.comment}` : ''}`;
+      const reason = `rejected by ${personName(decision.by)}${decision.comment ? `: ${decision.comment}` : ''}`;
       return terms.on_reject === 'stop'
         ? endsItem(path, reason, true)
         : endsRun(path, 'abort', reason, approval.on_abort);

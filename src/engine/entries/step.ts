@@ -7,6 +7,7 @@ import type { Expression, Variables } from '../../pipeline/template/types.js';
 import { type StepAnswer, Attempts, type StepQuestion } from '../calls/attempts.js';
 import { describeRequest, type RenderedStep, renderStep } from '../approvals/preview.js';
 import { verifierPrompt } from '../answers/prompts.js';
+import { maskOutput } from '../answers/reply.js';
 import { shareOf } from '../answers/tool-log.js';
 import { factsOf } from '../side-effects/result.js';
 import { wasSent } from '../side-effects/sent.js';
@@ -141,6 +142,8 @@ async function verify(
   const { confidence_below: below } = verifier;
   if (own !== null && below !== null && !isBelow(own, below)) return answer;
   const { toolCalls } = attempts;
+  // It stays if the verifier gives no opinion, so that people still see what the agent said.
+  record.unverified_output = maskOutput(output, (each) => masker.value(each));
   const opinion = await attempts.ask({
     purpose: 'verify',
     executor: verifier.executor,
@@ -155,6 +158,7 @@ async function verify(
     },
   });
   if (opinion.is !== 'output') return opinion;
+  delete record.unverified_output;
   const { summary } = opinion.output;
   const confidence = scoreOf(opinion.output) ?? 0;
   record.verifier = { confidence, summary: typeof summary === 'string' ? summary : '' };

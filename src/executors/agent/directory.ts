@@ -3,6 +3,7 @@ import { suggest } from '../../base/nearest.js';
 import { own } from '../../base/values.js';
 import { latest } from '../../config/rotation.js';
 import type { Config } from '../../config/types.js';
+import { variablesFor } from '../../config/unset.js';
 import type { Call } from '../../engine/executor.js';
 import { notSentError } from '../errors.js';
 import { RateLimit } from '../rate-limit.js';
@@ -11,6 +12,7 @@ import { settingsOf } from '../remote/settings.js';
 import { ProviderSlots } from './provider-slots.js';
 import type { Workaround } from './providers/workarounds.js';
 
+export type AgentSettings = Pick<Config, 'providers' | 'agents' | 'emptySettings'>;
 export type Agent = Config['agents'][string] & { name: string };
 export type Provider = Config['providers'][string] & {
   name: string;
@@ -38,7 +40,7 @@ export class AgentDirectory {
   private readonly providers = new Map<string, Provider>();
 
   constructor(
-    private readonly config: Pick<Config, 'providers' | 'agents'>,
+    private readonly config: AgentSettings,
     { clock, masker, network }: RemoteDeps,
   ) {
     for (const [name, settings] of Object.entries(config.providers)) {
@@ -71,8 +73,8 @@ export class AgentDirectory {
       const hint = suggest(providerName, this.providers.keys());
       throw notSentError(`model "${chosen}" starts with "${providerName}", which is not under providers${hint}`);
     }
-    const unset = unsetKeyOf(provider);
-    if (unset) throw notSentError(`providers.${providerName}.${unset} is not set, so agent "${name}" cannot be asked`);
+    const unset = unsetProviderGap(this.config, name, providerName);
+    if (unset) throw notSentError(`${unset.detail}; ${unset.cure}`);
     // Options are in one provider's terms, which another would refuse.
     return { agent: { ...agent, name }, provider, modelId, options: providerName === usual ? agent.options : {} };
   }
@@ -83,7 +85,23 @@ export function qualifiedModel(ofAgent: string, ofStep: string | undefined): str
   return ofStep && !ofStep.includes('/') ? `${ofAgent.split('/')[0] ?? ''}/${ofStep}` : (ofStep ?? ofAgent);
 }
 
-function unsetKeyOf({ type, api_key, base_url, headers, region }: Provider): string | null {
+/** Why the agent cannot be asked through this provider, if a setting is missing. */
+export function unsetProviderGap(
+  config: AgentSettings,
+  agent: string,
+  providerName: string,
+): { detail: string; cure: string } | null {
+  const provider = own(config.providers, providerName);
+  const key = provider && unsetKeyOf(provider);
+  if (!key) return null;
+  const path = `providers.${providerName}.${key}`;
+  return {
+    detail: `${path} is not set, so agent "${agent}" cannot be asked`,
+    cure: `set ${variablesFor(config, path) || 'it'} and restart`,
+  };
+}
+
+function unsetKeyOf({ type, api_key, base_url, headers, region }: Config['providers'][string]): string | null {
   if (type === 'bedrock') return (region ?? base_url) ? null : 'region';
   if (type === 'azure' && !base_url) return 'base_url';
   // A gateway may take its key in any header.

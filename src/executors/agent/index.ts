@@ -1,14 +1,13 @@
 import { keyOf } from '../../base/hash.js';
 import { own } from '../../base/values.js';
-import type { Config } from '../../config/types.js';
 import { type Call, CallError, type Reply } from '../../engine/executor.js';
 import { splitToolName } from '../../pipeline/tools/index.js';
 import { HealthRecord, type RemoteDeps, type RemoteExecutor } from '../remote/health.js';
-import { AgentDirectory } from './directory.js';
+import { AgentDirectory, type AgentSettings, type Assignment } from './directory.js';
 import { builtInWriteTools } from './offer.js';
 import { Servers, type ServersConfig } from '../tools/servers.js';
 
-export type AgentConfig = ServersConfig & Pick<Config, 'providers' | 'agents'>;
+export type AgentConfig = ServersConfig & AgentSettings;
 
 /** The built-in agent. The model and MCP libraries load when they are first needed. */
 export function createAgentExecutor(
@@ -19,8 +18,18 @@ export function createAgentExecutor(
 ): RemoteExecutor {
   const health = new HealthRecord(deps);
 
+  /** A call that fails here reaches no provider, and the status would go on saying "not used yet". */
+  function assign(settings: Call['config']): Assignment {
+    try {
+      return directory.assign(settings);
+    } catch (error) {
+      health.down(error);
+      throw error;
+    }
+  }
+
   async function ask(call: Call): Promise<Reply> {
-    const assignment = directory.assign(call.config);
+    const assignment = assign(call.config);
     const { converse } = await import('./conversation.js');
     try {
       const reply = await converse(call, assignment, servers, deps);
@@ -46,8 +55,7 @@ export function createAgentExecutor(
       const isUsualIgnored = typeof model === 'string' && model.includes('/');
       return keyOf([isUsualIgnored || usual, instructions, tools, options, max_turns]).slice(0, 8);
     },
-    acquire: async ({ config, rank, signal, spare }) =>
-      directory.assign(config).provider.slots.take(rank, signal, spare),
+    acquire: async ({ config, rank, signal, spare }) => assign(config).provider.slots.take(rank, signal, spare),
     limitOf: (config) => directory.assign(config).provider.slots,
     async destination({ config: { agent: name }, alerts, mayWrite }) {
       const agent = mayWrite ? own(config.agents, String(name).trim()) : undefined;

@@ -5,17 +5,19 @@ import { RUN_STATUSES } from '../../../engine/result.js';
 import { checked } from '../../api/endpoint.js';
 import { brief } from '../../../base/lines.js';
 import { found } from '../../../incidents/refusal.js';
-import { html, type Html, pathTo, withQuery } from '../html.js';
+import { type Content, html, type Html, pathTo, withQuery } from '../html.js';
 import type { Page, PageRequest } from '../page.js';
 import { facts, heading, list, section, verbatim } from '../parts/blocks.js';
 import { link, row } from '../parts/rows.js';
-import { badge, number, percent, time, tokens, toneOf } from '../parts/text.js';
+import { badge, notice, number, percent, time, tokens, toneOf } from '../parts/text.js';
 import { type Figures, figuresOf } from '../pipeline/figures.js';
 import { graph, triggerOf } from '../pipeline/graph.js';
 import { plot } from '../pipeline/plot.js';
 import { trackRecordSection } from '../pipeline/record-plot.js';
+import { startForm } from '../pipeline/start-form.js';
 import { recordsOf } from '../pipeline/track-records.js';
 import { gatesOf } from '../run/tree.js';
+import { NOT_LOADING } from './status.js';
 
 /** How many of the latest runs the figures cover. */
 const WINDOWS = [100, 500, 2000] as const;
@@ -34,11 +36,11 @@ export function pipelinesPage({ catalog, service }: PageRequest): Page {
       aside: html`<a href="${withQuery(pathTo('runs'), { pipeline: pipeline.name })}">Runs</a>`,
     });
   });
-  const body = html`${heading('Pipelines')} ${list(rows, 'No pipeline is loaded.')}`;
+  const body = html`${heading('Pipelines')} ${outOfDate(catalog)} ${list(rows, 'No pipeline is loaded.')}`;
   return { title: 'Pipelines', body, isSettled: true };
 }
 
-export async function pipelinePage({ catalog, service, id, query }: PageRequest): Promise<Page> {
+export async function pipelinePage({ catalog, service, reader, id, query }: PageRequest): Promise<Page> {
   const { runs: window } = checked(querySchema, query);
   const pipeline = found(catalog.named(id), `pipeline named "${id}"`);
   const figures = await figuresOf(service.store, id, window);
@@ -61,8 +63,9 @@ export async function pipelinePage({ catalog, service, id, query }: PageRequest)
   );
   const covered =
     figures.since !== null && html`The latest ${plural(figures.runs, 'run')}, from ${time(figures.since)}`;
-  const body = html`${heading(id, `Pipeline · ${pipeline.mode ?? service.config.mode}`, windows)}
+  const body = html`${heading(id, `Pipeline · ${pipeline.mode ?? service.config.mode}`, windows)} ${outOfDate(catalog)}
     <p>${pipeline.description}</p>
+    ${startForm(reader, pipeline, pipeline.mode ?? service.config.mode)}
     <div class="halves">
       <div>
         ${section('endings', 'Endings', figures.runs > 0 ? endings(id, figures) : list([], 'It has not run yet.'), covered)}
@@ -77,6 +80,13 @@ export async function pipelinePage({ catalog, service, id, query }: PageRequest)
       ${pipeline.shared.map(({ name, text }) => verbatim(`Shared steps: ${name}`, service.masker.text(text)))}
     </details>`;
   return { title: id, body, isSettled: true };
+}
+
+function outOfDate({ problem }: PageRequest['catalog']): Content {
+  const why = html`<a href="./status#problems">See why</a>`;
+  return (
+    problem && html`<div id="out-of-date">${notice('bad', `${NOT_LOADING} That is what you see here.`, why)}</div>`
+  );
 }
 
 function endings(pipeline: string, { runs, statuses, ended, usage, cost }: Figures): Html {

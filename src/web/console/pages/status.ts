@@ -20,6 +20,8 @@ interface Part {
 
 const BEHIND_SECONDS = 60;
 
+export const NOT_LOADING = 'The files do not load, so the last good set is serving.';
+
 const SLACK: Record<string, string> = {
   off: 'Not set up, so messages go to the log and to their incident here.',
   starting: 'Signing in.',
@@ -47,7 +49,7 @@ export function partsOf(status: Status): Part[] {
     {
       name: 'Pipelines',
       state: pipelines.problem ? 'problem' : 'ok',
-      detail: pipelines.problem ? 'The files do not load, so the last good set is serving.' : 'The files are serving.',
+      detail: pipelines.problem ? NOT_LOADING : 'The files are serving.',
       more: html`${plural(pipelines.count, 'pipeline')}, loaded ${time(pipelines.loaded_at)}`,
     },
     others.length > 0 && {

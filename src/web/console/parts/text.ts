@@ -15,8 +15,8 @@ const SLACK_FAULTS = ['unreachable', 'unauthorized', 'refusing', 'disconnected']
 const TONES: Record<Exclude<Tone, 'plain'>, string[]> = {
   good: ['completed', 'resolved', 'approved', 'delivered', 'up', 'ok', 'connected'],
   bad: ['failed', 'aborted', 'rejected', 'open', 'firing', 'down', 'damaged', 'hanging', 'problem', ...SLACK_FAULTS],
-  warn: ['escalated', 'pending', 'waiting', 'paused', 'behind'],
-  busy: ['running', 'queued', 'starting', 'connecting'],
+  warn: ['escalated', 'pending', 'waiting', 'paused', 'behind', 'incomplete'],
+  busy: ['running', 'queued', 'starting', 'connecting', 'acknowledged'],
 };
 
 const MOST_LABELS = 40;

@@ -28,7 +28,7 @@ export function startForm(reader: Person, pipeline: Pipeline, mode: Mode): Conte
     ${mode === 'live' && names && notice('warn', `This is a real run. It can send ${names} without asking anyone.`)}
     <div class="actions"><button class="primary" data-done="Started." data-opens="runs">Start</button></div>
   </div>`;
-  return html`<details id="start" class="stack">
+  return html`<details id="start">
     <summary class="button">Start a run…</summary>
     ${actionForm('api/runs', fields)}
   </details>`;

@@ -49,7 +49,7 @@ export function stepDetail({ step, threshold, isJudgedByGroup, children }: Node,
     calls.length > 0 && toolCalls(calls, room),
     // What a group gives is only its branches' answers over again.
     children.length === 0 && verbatim('Answer', ownAnswer(step), room.chars),
-    verbatim('Answer, which did not count since its verifier failed', step.unverified_output, room.chars),
+    verbatim('Answer, which does not count without its verifier', step.unverified_output, room.chars),
     verifier &&
       verbatim(
         `Verifier: ${score(verifier.confidence, threshold)}${own === undefined ? '' : `, against the step's own ${score(own)}`}`,

@@ -99,7 +99,7 @@ function traits({ step, children }: Node): Content {
     retries.length > 0 && plural(retries.length, 'retry', 'retries'),
     step.cut_short && 'cut short',
     step.verifier && dotted(own !== undefined && `agent ${score(own)}`, `verifier ${score(step.verifier.confidence)}`),
-    step.unverified_output && 'its verifier failed',
+    step.unverified_output && (step.finished_at ? 'its verifier gave no answer' : 'being verified'),
   );
 }
 
