@@ -129,6 +129,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   const notifier = new OutboxNotifier({ config, clock, log, masker, channels, pipelines: catalog });
   const service: Service = {
     config,
+    env,
     clock,
     log,
     store,
@@ -141,7 +142,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
     redactAlert,
     backlog: { size: 0 },
     markedPipelines: new Set(),
-    wakeUps: { decisions: new WakeUp(), alertChecks: new WakeUp() },
+    wakeUps: { decisions: new WakeUp(), alertChecks: new WakeUp(), questions: new WakeUp() },
     groups: channels.chat,
     spending: new Spending({ config, store, clock, log }),
     audit: new AuditLog({ store, clock, masker, log }),

@@ -9,6 +9,7 @@ import { cancelRun, unfinishedRuns } from './runs/control.js';
 import { type Change, changeIncident, saveIncident, emit } from './change-incident.js';
 import { authorize, type Person } from './people.js';
 import { found, Refusal } from './refusal.js';
+import { addRemark, typedText } from './remarks/remark.js';
 import type { Service } from './service.js';
 import { saveAlerts } from '../store/queries/incidents.js';
 import { findRun } from '../store/queries/runs.js';
@@ -36,15 +37,21 @@ export async function acknowledge(service: Service, incidentId: string, person: 
   });
 }
 
-export async function rerun(service: Service, incidentId: string, person: Person): Promise<Run> {
-  await authorize(service, person, 'rerun');
+/** Refuses an incident that cannot be run again now. */
+export function pipelineToRerun(service: Service, incident: Incident): Pipeline {
+  requireOpen(incident);
+  if (incident.pipeline === null) throw new Refusal('conflict', 'no pipeline matched this incident');
+  if (incident.run_unfinished) throw new Refusal('conflict', 'its run has not ended yet');
+  return pipelineNamed(service, incident.pipeline);
+}
+
+export async function rerun(service: Service, incidentId: string, person: Person, hint?: string | null): Promise<Run> {
+  await authorize(service, person, 'rerun', incidentId);
+  const text = typedText(service, 'hint', hint);
   return changeIncident(service, incidentId, async (change) => {
-    const { incident } = change;
-    requireOpen(incident);
-    if (incident.pipeline === null) throw new Refusal('conflict', 'no pipeline matched this incident');
-    if (incident.run_unfinished) throw new Refusal('conflict', 'its run has not ended yet');
-    const run = await queueRun(change, pipelineNamed(service, incident.pipeline), person.id);
-    emit(change, { kind: 'acted', by: person.id, did: 'reran' });
+    const run = await queueRun(change, pipelineToRerun(service, change.incident), person.id);
+    if (text) await addRemark(change, 'hint', { by: person.id, text }, run.id);
+    emit(change, { kind: 'acted', by: person.id, did: 'reran', detail: text && `with the hint “${text}”` });
     return run;
   });
 }

@@ -1,6 +1,8 @@
 // Who a person is, and what they may do.
 import { type Role, ROLES } from '../config/auth.js';
 import type { Config } from '../config/types.js';
+import { approversOf } from '../engine/approvals/terms.js';
+import { findIncident } from '../store/queries/incidents.js';
 import { Refusal } from './refusal.js';
 import type { Service } from './service.js';
 
@@ -67,15 +69,27 @@ export function may({ role }: Person, action: ActionName): boolean {
   return role !== null && least !== null && ROLES.indexOf(role) >= ROLES.indexOf(least);
 }
 
-/** Each use case calls it first, so that no button or route can leave the check out. */
-export async function authorize(service: Service, person: Person, action: Action): Promise<void> {
+/**
+ * Each use case calls it first, so that no button or route can leave the check out. With `incidentId`, the approvers
+ * of that incident's pipeline count beside the config's.
+ */
+export async function authorize(service: Service, person: Person, action: Action, incidentId?: string): Promise<void> {
   if (typeof action === 'string' && may(person, action)) return;
   if (person.role === 'viewer') throw new Refusal('forbidden', 'you are a viewer, and viewers only read');
   if (typeof action === 'object') return requireApprover(service, person, action.decide);
   const { role, others }: Rule = RULES[action];
   if (others === 'members' && !person.isGuest) return;
   if (!others) throw new Refusal('forbidden', `that takes the ${role} role`);
-  return requireApprover(service, person, service.config.approvals.approvers ?? null);
+  const { approvers } = service.config.approvals;
+  if (!approvers && person.role !== null) return;
+  const named = new Set([...(approvers ?? []), ...(incidentId ? await pipelineApprovers(service, incidentId) : [])]);
+  return requireApprover(service, person, named.size > 0 ? [...named] : null);
+}
+
+async function pipelineApprovers({ store, pipelines, env }: Service, id: string): Promise<string[]> {
+  const name = (await findIncident(store, { id }))?.pipeline;
+  const pipeline = name && pipelines.named(name);
+  return pipeline ? approversOf(pipeline, env) : [];
 }
 
 /** Refuses anyone who is not on the list or in one of its groups. With no list, only operators pass. */

@@ -3,6 +3,7 @@ import type { Clock } from '../base/clock.js';
 import type { Log } from '../base/log.js';
 import type { Masker } from '../base/masker.js';
 import type { WakeUp } from '../base/repeat.js';
+import type { Env } from '../base/variables.js';
 import type { Config } from '../config/types.js';
 import type { Pipeline } from '../pipeline/types.js';
 import type { Queue } from './runs/queue.js';
@@ -28,6 +29,8 @@ export interface Pipelines {
 /** What the use cases work with. app.ts makes the one. */
 export interface Service {
   config: Config;
+  /** Where a pipeline's `${VAR}` is looked up. */
+  env: Env;
   clock: Clock;
   log: Log;
   store: Store;
@@ -44,8 +47,8 @@ export interface Service {
   backlog: { size: number };
   /** Those that have any mark, so that the runs of the others ask for none. The sweep adds other replicas'. */
   markedPipelines: Set<string>;
-  /** Make this replica poll at once for what has just been stored: a running run's decision, or a `check_at`. */
-  wakeUps: { decisions: WakeUp; alertChecks: WakeUp };
+  /** Make this replica poll at once for what has just been stored: a running run's decision, a `check_at`, a question. */
+  wakeUps: { decisions: WakeUp; alertChecks: WakeUp; questions: WakeUp };
   groups: Groups;
   spending: Spending;
   audit: AuditLog;

@@ -10,6 +10,7 @@ import type { Catalog } from './pipelines/catalog.js';
 import { changeIncident } from '../incidents/change-incident.js';
 import type { DatabaseHealth } from './database-health.js';
 import { HEARTBEAT_MS } from './pipelines/replicas.js';
+import { answerQuestions, type QuestionDeps } from './questions/answer-questions.js';
 import type { Service } from '../incidents/service.js';
 import type { Timekeeper } from './timekeeper.js';
 import { overdueApprovals } from '../store/queries/approvals.js';
@@ -22,8 +23,7 @@ import type { Worker } from './worker.js';
 /** Small, because a webhook's reply waits for the commit that it shares with these. */
 const BATCH = 50;
 
-interface SweepDeps {
-  service: Service;
+interface SweepDeps extends QuestionDeps {
   worker: Worker;
   catalog: Catalog;
   database: DatabaseHealth;
@@ -48,6 +48,7 @@ export async function sweep(deps: SweepDeps, signal: AbortSignal): Promise<void>
       every(leading, retentionEveryMs, 'retention', () => dropOld(service, timekeeper)),
       every(leading, 60_000, 'forgetting resolves', () => forgetResolves(service)),
       every(leading, 60_000, 'adding history keys', () => addHistoryKeys(service.store, BATCH)),
+      answerQuestions(deps, AbortSignal.any([leading, signal])),
     ]);
   });
   await Promise.all([

@@ -27,7 +27,7 @@ interface SilenceRequest {
 
 /** Silences the incident's firing alerts in Alertmanager for an hour, and nothing that differs from all of them. */
 export async function silence(service: Service, incidentId: string, person: Person): Promise<void> {
-  await authorize(service, person, 'silence');
+  await authorize(service, person, 'silence', incidentId);
   const { alertmanager, alerts, at, isRetry } = await changeIncident(service, incidentId, claim);
   try {
     if (!isRetry || !(await areSilenced(alertmanager, alerts))) {

@@ -14,10 +14,10 @@ import { StoreUnavailable } from '../../../store/store.js';
 import { causeForm } from './cause-form.js';
 import type { SlackDeps } from './deps.js';
 
-const id = z.string().regex(/^[\w.-]{1,100}$/);
+export const slackId = z.string().regex(/^[\w.-]{1,100}$/);
 
 export const clickSchema = z.object({
-  user: z.object({ id, team_id: z.string().nullish() }),
+  user: z.object({ id: slackId, team_id: z.string().nullish() }),
   team: z.object({ id: z.string() }).nullish(),
   enterprise: z.object({ id: z.string() }).nullish(),
   channel: z.object({ id: z.string() }).nullish(),
@@ -26,7 +26,7 @@ export const clickSchema = z.object({
   response_url: z.string().nullish(),
   trigger_id: z.string().nullish(),
   actions: z.tuple(
-    [z.object({ action_id: z.string(), value: id.catch(''), action_ts: z.string().nullish() })],
+    [z.object({ action_id: z.string(), value: slackId.catch(''), action_ts: z.string().nullish() })],
     z.unknown(),
   ),
   /** What was typed into the dialog. */
@@ -70,7 +70,10 @@ async function pauseNote({ store }: Service): Promise<string> {
   return paused ? ` But ${paused.by} has paused tocsin, so nothing will happen until someone resumes it.` : '';
 }
 
-function personOf({ config }: Service, { user, team, enterprise }: Click): Person {
+export function personOf(
+  { config }: Service,
+  { user, team, enterprise }: Pick<Click, 'user' | 'team' | 'enterprise'>,
+): Person {
   // In a Slack Connect channel `team` is still ours, so only the user's own team shows an outsider.
   const isGuest = Boolean(user.team_id && team && user.team_id !== team.id);
   // In an Enterprise Grid a colleague from another workspace looks the same, so there the approvers list decides.

@@ -15,6 +15,7 @@ import { faultOf } from './errors.js';
 import { CardGraphs } from './graphs.js';
 import { Groups } from './groups.js';
 import { PostLane } from './posts.js';
+import { takeMention } from './questions.js';
 import type { Listener } from './receiver.js';
 import { LONGEST_BACK_OFF_MS } from './retries.js';
 import { SlackStatus } from './status.js';
@@ -95,6 +96,7 @@ export class SlackConnection {
     const { app_token, signing_secret } = deps.service.config.slack;
     const listener: Listener = {
       onClick: (payload) => this.clicked(payload),
+      onMention: (payload) => this.mentioned(payload),
       onSocket: (state) => (this.socket = state),
     };
     if (app_token) {
@@ -103,6 +105,15 @@ export class SlackConnection {
       return null;
     }
     return signing_secret ? (await import('./receiver.js')).signedEndpoint(deps, signing_secret, listener) : null;
+  }
+
+  private mentioned(payload: unknown): Promise<void> {
+    return takeMention(this.deps, payload, this.closed.signal).catch((error: unknown) => {
+      this.deps.service.log.error('a question could not be stored, so Slack will repeat it', {
+        error: messageOf(error),
+      });
+      throw error;
+    });
   }
 
   private clicked(payload: unknown): void {

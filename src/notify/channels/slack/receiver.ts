@@ -1,5 +1,5 @@
-// Receives clicks through Bolt, over a socket or by signed HTTP.
-import { App, ExpressReceiver, type Receiver, SocketModeReceiver } from '@slack/bolt';
+// Receives clicks and mentions through Bolt, over a socket or by signed HTTP.
+import { App, ExpressReceiver, type Receiver, type ReceiverEvent, SocketModeReceiver } from '@slack/bolt';
 import type { RequestHandler } from 'express';
 import { backOff, sleep } from '../../../base/clock.js';
 import { messageOf } from '../../../base/text.js';
@@ -14,6 +14,8 @@ const STEADY_MS = 10_000;
 
 export interface Listener {
   onClick(payload: unknown): void;
+  /** Resolves once it is stored. */
+  onMention(payload: unknown): Promise<void>;
   onSocket(state: ChatHealth['socket']): void;
 }
 
@@ -36,10 +38,17 @@ function attach({ service, api }: SlackDeps, receiver: Receiver, listener: Liste
     listener.onClick(body);
     await ack();
   });
-  app.view('cause', async ({ ack, body }) => {
+  app.view(/./, async ({ ack, body }) => {
     listener.onClick(body);
     await ack();
   });
+  // Bolt acknowledges an event before any listener sees it, and Slack would not repeat one that a crash then lost.
+  const processEvent = app.processEvent.bind(app);
+  app.processEvent = async (event: ReceiverEvent) => {
+    if ((event.body.event as { type?: unknown } | undefined)?.type !== 'app_mention') return processEvent(event);
+    await listener.onMention(event.body);
+    await event.ack();
+  };
 }
 
 export function signedEndpoint(deps: SlackDeps, signingSecret: string, listener: Listener): RequestHandler {

@@ -1,0 +1,96 @@
+// What the agent is told of an incident. Every read has a limit, so a huge incident costs no more than a small one.
+import type { Alert, Labels } from '../../alerts/alert.js';
+import { plainText } from '../../base/lines.js';
+import { isoTime } from '../../base/text.js';
+import { shownAlert } from '../../config/masking.js';
+import type { StepResult } from '../../engine/result.js';
+import { incidentSummary } from '../../incidents/incident-view.js';
+import { found } from '../../incidents/refusal.js';
+import { runSummary, wholeRun } from '../../incidents/runs/run-view.js';
+import type { Service } from '../../incidents/service.js';
+import { countAlerts } from '../../store/queries/alert-counts.js';
+import { sliceOfMessages, sliceOfRuns } from '../../store/queries/console.js';
+import { findIncident, sliceOfAlerts } from '../../store/queries/incidents.js';
+import { sliceOfRemarks } from '../../store/queries/remarks.js';
+import type { Incident, Remark, Run, StoredAlert } from '../../store/tables.js';
+
+const MOST = { alerts: 20, runs: 5, runsWithSteps: 2, steps: 30, toolCalls: 20, messages: 30, remarks: 40 };
+
+/** Each list has first what matters most, which for all but the alerts is the latest. */
+export interface Briefing {
+  incident: Incident;
+  /** They choose the cluster that its tools read. */
+  labels: Labels[];
+  state: object;
+  alerts: object[];
+  runs: object[];
+  steps: object[];
+  toolCalls: object[];
+  messages: string[];
+  conversation: string[];
+}
+
+export async function readBriefing(service: Service, question: Remark): Promise<Briefing> {
+  const { store, masker, clock } = service;
+  const id = question.incident_id;
+  const latest = (limit: number): { incident: string; limit: number; offset: number } => ({
+    incident: id,
+    limit,
+    offset: 0,
+  });
+  const incident = found(await findIncident(store, { id }), `incident ${id}`);
+  const alerts = await sliceOfAlerts(store, latest(MOST.alerts));
+  const runs = await sliceOfRuns(store, latest(MOST.runs));
+  const steps: RunStep[] = [];
+  for (const run of runs.slice(0, MOST.runsWithSteps)) steps.push(...(await latestSteps(service, run)));
+  const messages = await sliceOfMessages(store, latest(MOST.messages));
+  const remarks = await sliceOfRemarks(store, latest(MOST.remarks));
+  const toolCalls = steps.flatMap(({ step, tool_calls = [] }) => tool_calls.map((call) => ({ step, ...call })));
+  return {
+    incident,
+    labels: alerts.map(({ alert }) => alert.labels),
+    state: { now: isoTime(clock.now()), alerts: await countAlerts(store, id), ...incidentSummary(incident, masker) },
+    alerts: alerts.map(({ alert, status }) => alertFacts(shownAlert(alert, masker), status)),
+    runs: runs.map(runFacts),
+    steps: steps.map(stepFacts),
+    toolCalls: toolCalls.slice(0, MOST.toolCalls),
+    messages: messages
+      .filter(({ kind, content }) => kind !== 'card' && kind !== 'answer' && content.channel !== 'webhook')
+      .map(({ created_at, content }) => `${isoTime(created_at)} ${plainText(content.lines)}`),
+    conversation: remarks.filter((remark) => remark.id !== question.id).flatMap(turnsOf),
+  };
+}
+
+type RunStep = StepResult & { run: string };
+
+/** A run whose pipeline no longer loads has no steps to show, and its summary must do. */
+async function latestSteps(service: Service, { id }: Run): Promise<RunStep[]> {
+  const whole = await wholeRun(service, id).catch(() => null);
+  const steps = whole?.steps.filter(({ kind, status }) => ['step', 'approval'].includes(kind) && status !== 'skipped');
+  return (steps ?? [])
+    .slice(-MOST.steps)
+    .map((step) => ({ run: id, ...step }))
+    .reverse();
+}
+
+function alertFacts({ labels, annotations, values, starts_at }: Alert, status: StoredAlert['status']): object {
+  return { status, starts_at, labels, values, annotations };
+}
+
+function runFacts(run: Run): object {
+  const { id, status, started_by, started_at, finished_at, confidence, summary, ended_by } = runSummary(run);
+  const { evidence } = run.verdict ?? run.activity ?? {};
+  return { id, status, started_by, started_at, finished_at, confidence, summary, ended_by, evidence };
+}
+
+function stepFacts({ run, step, status, side_effect_outcome, confidence, error, quotes, output }: RunStep): object {
+  return { run, step, status, side_effect_outcome, confidence, error, quotes, output };
+}
+
+/** A question that still waits will have its own turn. */
+function turnsOf({ kind, created_at, said, answer }: Remark): string[] {
+  const head = `${isoTime(created_at)} ${said.by}`;
+  if (kind === 'note' || kind === 'hint') return [`${head} wrote a ${kind}: ${said.text}`];
+  if (!answer) return [];
+  return [answer.text ? `You answered: ${answer.text}` : 'That got no answer.', `${head} asked: ${said.text}`];
+}

@@ -1,0 +1,120 @@
+import { expect, test } from '@jest/globals';
+import { firing, group } from '../support/alerts.js';
+import { answer, startProvider } from '../support/provider.js';
+import { startSlack } from '../support/slack.js';
+import { startTocsin } from '../support/tocsin.js';
+import { until } from '../support/until.js';
+import { closeAfterEach, use } from '../support/use.js';
+
+closeAfterEach();
+
+const [ANA, EVE] = ['U0ANA', 'U0EVE'];
+const diagnose = {
+  name: 'diagnose',
+  executor: 'agent',
+  executor_config: { agent: 'triage' },
+  prompt_template: 'Look.',
+};
+const questionIn = ({ prompt }) => /The question, from \S+:\n(.*)/.exec(prompt)?.[1];
+
+/** `reply` scripts the questions. Runs are answered at once. */
+async function start(reply, { clicks = 'socket', config = {} } = {}) {
+  const slack = await use(startSlack());
+  const provider = await use(startProvider((request) => (questionIn(request) ? reply(request) : answer())));
+  provider.config.providers.main.max_concurrency = 1;
+  const settings = { slack: slack[`${clicks}Config`], approvals: { approvers: [ANA] }, chat: { agent: 'triage' } };
+  const tocsin = await use(
+    startTocsin({
+      config: { ...provider.config, ...settings, ...config },
+      pipelines: { down: { trigger: {}, steps: [diagnose] } },
+    }),
+  );
+  if (clicks === 'http') slack.eventsUrl = `${tocsin.url}/slack/events`;
+  const open = async (service) => {
+    const [receipt] = await tocsin.send(group(service, [firing({ alertname: 'Down', service })]));
+    await until('the run', async () => (await tocsin.get(`/api/runs/${receipt.run_id}`)).status === 'completed');
+    return { ...receipt, card: await until('the card', () => slack.cards.find(({ body }) => body.includes(service))) };
+  };
+  const asked = () => provider.requests.filter(questionIn);
+  return { slack, provider, tocsin, open, asked, ...(await open('payments')) };
+}
+
+test.each(['socket', 'http'])('a question in the thread gets one answer there, by %s', async (clicks) => {
+  const text = '**The deploy** did it, <!channel> <@U0BOSS> @here. The key is stand-in-key.';
+  const { slack, card, asked } = await start(() => ({ text: asked().length > 1 ? 'Yes.' : text }), { clicks });
+
+  const event = await slack.mention(card, ANA, 'why is a &lt; b, see <https://wiki.example/x>? stand-in-key');
+  await Promise.all([slack.sendEvent(event), slack.sendEvent(event)]);
+  await slack.sendEvent({ ...event, ts: '1.1', edited: { user: ANA, ts: '1.2' } });
+  await slack.mention(card, ANA, 'from a bot', { bot_id: 'B0OTHER' });
+  await slack.mention(card, 'U0TOCSIN', 'from itself');
+  const reply = await slack.waitFor('*Answer*');
+  expect(reply.thread_ts).toBe(card.ts);
+  expect(reply.body).toContain('*The deploy* did it, &lt;!channel&gt; &lt;@U0BOSS&gt;');
+  expect(reply.notified).toEqual([]);
+  expect(reply.body).toContain('The agent used no tool.');
+  expect(asked()[0].prompt).toMatch(/"service":"payments"[^]*The last deploy broke it\./);
+  expect(asked()[0].prompt + reply.body).not.toContain('stand-in-key');
+
+  await slack.sendEvent(event);
+  await slack.mention(card, ANA, 'sure?');
+  await slack.waitFor('Yes.');
+  expect(asked().map(questionIn)).toEqual([
+    expect.stringContaining('why is a < b, see https://wiki.example/x?'),
+    'sure?',
+  ]);
+  expect(asked()[1].prompt).toMatch(/U0ANA asked: why is.*\nYou answered: \*\*The deploy/);
+  expect(slack.findAll('*Answer*')).toHaveLength(2);
+  expect(slack.violations).toEqual([]);
+});
+
+test('a question outlives kill -9, and while it hangs a run has the only slot', async () => {
+  let isHanging = true;
+  const { slack, tocsin, card, open, asked } = await start(() => (isHanging ? 'hang' : { text: 'The disk.' }));
+  const event = await slack.mention(card, ANA, 'what broke?');
+  await until('the model to be asked', () => asked().length === 1);
+  await open('checkout');
+
+  await tocsin.kill();
+  isHanging = false;
+  await tocsin.start();
+  await slack.waitFor('The disk.');
+  await slack.sendEvent(event);
+  await slack.mention(card, ANA, 'and then?');
+  await slack.waitFor('and then?');
+  expect(slack.findAll('what broke?')).toHaveLength(1);
+  expect(asked().map(questionIn)).toEqual(['what broke?', 'what broke?', 'and then?']);
+});
+
+test('whoever gets no answer is told why, once', async () => {
+  const replies = { down: { status: 500, message: 'overloaded' }, slow: 'hang' };
+  const config = { chat: { agent: 'triage', timeout_seconds: 1 } };
+  const { slack, card, asked } = await start((request) => replies[questionIn(request)], { config });
+  await slack.sendEvent(await slack.mention(card, EVE, 'restart it'));
+  await slack.mention(card, ANA, 'outsider', { user_team: 'T0OTHER' });
+  await slack.mention(card, ANA, '');
+  await slack.mention(card, ANA, 'x'.repeat(2001));
+  await slack.mention(card, ANA, 'down');
+  await slack.mention(card, ANA, 'slow');
+  await slack.mention(card, ANA, 'anyone?', { thread_ts: undefined });
+  await slack.waitFor('chat.timeout_seconds');
+  const said = slack.repliesTo(card).flatMap(({ text }) => text.match(/No answer.*/g) ?? []);
+  expect(said).toEqual(
+    [
+      'you are not an approver; that takes U0ANA',
+      'you are not a member of this workspace',
+      'the question is empty',
+      'the limit is 2000',
+      'overloaded',
+      'no answer after 1 s',
+    ].map((words) => expect.stringContaining(words)),
+  );
+  expect(asked().map(questionIn)).toEqual(['down', 'slow']);
+  expect(slack.ephemerals).toMatchObject([{ user: ANA, text: expect.stringContaining("in an incident's thread") }]);
+});
+
+test('with no chat.agent, the thread says what to set', async () => {
+  const { slack, card } = await start(null, { config: { chat: {} } });
+  await slack.mention(card, ANA, 'why?');
+  expect((await slack.waitFor('No answer')).body).toContain('name one as chat.agent');
+});
