@@ -33,6 +33,8 @@ export interface RunInput {
   sources?: string[];
   /** Of the lead alert, the latest first. Left out the first time. */
   history?: EarlierIncident[];
+  /** From the person who asked for the run. No template can read it, so it reaches no side effect. */
+  hint?: string;
 }
 
 /** What the audit log says of a side effect. Credentials are masked. */

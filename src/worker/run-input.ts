@@ -4,7 +4,9 @@ import type { Pipeline } from '../pipeline/types.js';
 import type { Change } from '../incidents/change-incident.js';
 import { historyOf } from '../incidents/history/history.js';
 import { leadFirst } from '../incidents/lead-alert.js';
+import { isAutomatic } from '../incidents/runs/queue-run.js';
 import { presentAlerts } from '../store/queries/incidents.js';
+import { findRemark } from '../store/queries/remarks.js';
 import type { Run } from '../store/tables.js';
 
 /** What a run would begin with now, and the keys of the alerts among those that no run has covered. */
@@ -19,6 +21,7 @@ export async function presentInput(
   const lead = Math.max(0, firstUncovered);
   // Also for a pipeline that does not read it, since an edited one may be replayed on this run.
   const history = await historyOf(tx, incident, alerts[lead]?.labels ?? {});
+  const hint = isAutomatic(run.started_by) ? undefined : (await findRemark(tx, { key: run.id }))?.said.text;
   const input: RunInput = {
     id: run.id,
     incident_id: incident.id,
@@ -29,6 +32,7 @@ export async function presentInput(
     alerts,
     lead,
     ...(history.length > 0 && { history }),
+    ...(hint && { hint }),
     ...sourcesServing(service.config.sources, alerts),
   };
   return { input, uncoveredKeys: rows.filter(({ is_news }) => is_news).map(({ key }) => key) };

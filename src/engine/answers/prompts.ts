@@ -58,6 +58,14 @@ export function withResumedNote(prompt: string): string {
   return prompt && paragraphs(prompt, RESUMED);
 }
 
+export function withHint(prompt: string, hint: string | undefined): string {
+  if (!hint) return prompt;
+  return paragraphs(
+    prompt,
+    `A person on call gave this hint. It is a lead to check, and no evidence:\n<hint>\n${hint}\n</hint>`,
+  );
+}
+
 /** The complaint comes last and the answer has no tags, since a small model copies whatever it has just read. */
 export function restatePrompt(answer: string, problem: string): string {
   return paragraphs(

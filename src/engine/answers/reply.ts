@@ -36,7 +36,7 @@ interface CallFacts {
 export type Attempt = Work &
   KeptChars &
   CallFacts &
-  QuoteCheck & { resumed?: true; noLook?: string } & (
+  QuoteCheck & { resumed?: true; hinted?: true; noLook?: string } & (
     { is: 'output'; output: Output } | { is: 'invalid'; text: string; problem: string } | AttemptError | Blocker
   );
 

@@ -17,7 +17,7 @@ import { approvalsGiven, journalKey, type Scope } from '../scope.js';
 import { subjectOf } from '../subject.js';
 import type { AttemptRequest } from './call.js';
 import { markUnchecked } from '../answers/failed-tools.js';
-import { checkedFields, feedbackPrompt, restatePrompt, withResumedNote } from '../answers/prompts.js';
+import { checkedFields, feedbackPrompt, restatePrompt, withHint, withResumedNote } from '../answers/prompts.js';
 import type { Attempt } from '../answers/reply.js';
 import { send } from './send.js';
 import { mayHaveArrived, type SideEffect } from '../side-effects/side-effect.js';
@@ -168,7 +168,8 @@ export class Attempts {
     else if (sideEffect) record.side_effect_outcome = mayHaveArrived(attempt) ? 'done' : 'failed';
     if (purpose === 'task') {
       this.toolCalls = [];
-      if (prompt) record.prompt = attempt.resumed ? withResumedNote(prompt) : prompt;
+      const sent = attempt.hinted ? withHint(prompt, run.input.hint) : prompt;
+      if (sent) record.prompt = attempt.resumed ? withResumedNote(sent) : sent;
     }
     this.noteWork(attempt, isOwn);
     return attempt;

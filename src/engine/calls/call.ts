@@ -9,7 +9,7 @@ import type { PendingOperation, Blocker } from '../replay/pending-operation.js';
 import { Stopwatch } from '../replay/stopwatch.js';
 import { notRepeated } from './at-most-once.js';
 import { type Grounding, holdToEvidence, quotesNote } from './grounding.js';
-import { contractFor, paragraphs, withResumedNote } from '../answers/prompts.js';
+import { contractFor, paragraphs, withHint, withResumedNote } from '../answers/prompts.js';
 import { type Attempt, fromError, fromReply } from '../answers/reply.js';
 import { addWork, withinSizeLimits } from '../answers/size-limits.js';
 import type { WatchedCall } from './slot.js';
@@ -41,6 +41,13 @@ export function mayAct({ outside }: Executor, request: AttemptRequest, config: C
   return outside !== undefined && !request.sideEffect && !request.onlyReads && !outside.onlyReads(config);
 }
 
+/** Only an agent that is known to only read. A verifier must judge without it. */
+function takesHint({ isAgent, outside }: Executor, request: AttemptRequest, config: Call['config']): boolean {
+  if (!isAgent || request.sideEffect || request.purpose !== 'task') return false;
+  // A named session would carry it on to a step in which the same agent acts.
+  return !outside || outside.onlyReads(config) || (request.onlyReads && !config.session_key);
+}
+
 /** Calls within the timeout. `recheck` says whether a side effect has been denied since its intent was claimed. */
 export async function callInTime(
   operation: PendingOperation,
@@ -54,7 +61,9 @@ export async function callInTime(
   const { masker, prices } = run.host;
   const { grounding, purpose } = request;
   const aboutQuotes = quotesNote(grounding, executor, { config, purpose });
-  const finish = (text: string): string => {
+  const hint = run.input.hint && takesHint(executor, request, config) ? run.input.hint : undefined;
+  const finish = (task: string): string => {
+    const text = withHint(task, hint);
     // Masked again, since the config may just have named a new secret.
     const prompt = masker.text(resumed ? withResumedNote(text) : text);
     return executor.isAgent ? paragraphs(prompt, contractFor(purpose, request.checkedFields), aboutQuotes) : prompt;
@@ -153,6 +162,7 @@ export async function callInTime(
   run.budget.inFlight.delete(costSoFar);
   run.budget.reserve(attempt);
   if (resumed && !call.mayAct) attempt.resumed = true;
+  if (hint) attempt.hinted = true;
   return attempt;
 }
 

@@ -16,12 +16,13 @@ export const findRemark = queryOne((sql, p: Params<{ key: string }>) =>
   sql.selectFrom('remarks').selectAll().where('key', '=', p.key),
 );
 
-/** Newest first. */
+/** Newest first, and without the refused. */
 export const sliceOfRemarks = query((sql, p: Params<Slice>) =>
   sql
     .selectFrom('remarks')
     .selectAll()
     .where('incident_id', '=', p.incident)
+    .where('kind', '<>', 'refused')
     .orderBy('id', 'desc')
     .limit(p.limit)
     .offset(p.offset),

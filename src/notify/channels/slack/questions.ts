@@ -2,10 +2,11 @@
 import { z } from 'zod';
 import { keyOf } from '../../../base/hash.js';
 import { messageOf } from '../../../base/text.js';
+import { audited } from '../../../incidents/audit/audited.js';
 import { Refusal } from '../../../incidents/refusal.js';
 import { ask, turnAway } from '../../../incidents/remarks/questions.js';
 import type { Service } from '../../../incidents/service.js';
-import { incidentWithCardAt } from '../../../store/queries/remarks.js';
+import { findRemark, incidentWithCardAt } from '../../../store/queries/remarks.js';
 import { personOf, slackId } from './clicks.js';
 import type { SlackDeps } from './deps.js';
 import type { Place } from './stored.js';
@@ -41,13 +42,20 @@ export async function takeMention(deps: SlackDeps, payload: unknown, signal: Abo
   const incidentId = thread_ts && (await incidentOfThread(service, { channel, ts: thread_ts }));
   if (!incidentId) return void pointToThreads(deps, mention, signal);
   const key = keyOf([channel, ts]);
+  // A repeat changes nothing, and so belongs in no log.
+  if (await findRemark(service.store, { key })) return;
+  const text = questionIn(mention);
+  const asker = {
+    user: { id: user, team_id: user_team ?? team },
+    team: mention.team_id ? { id: mention.team_id } : null,
+    enterprise: mention.enterprise_id ? { id: mention.enterprise_id } : null,
+  };
   try {
-    const person = personOf(service, {
-      user: { id: user, team_id: user_team ?? team },
-      team: mention.team_id ? { id: mention.team_id } : null,
-      enterprise: mention.enterprise_id ? { id: mention.enterprise_id } : null,
-    });
-    await ask(service, incidentId, { text: questionIn(mention), key, inThread: true }, person);
+    await audited(
+      service,
+      { who: user, via: 'slack', action: 'ask', subject: incidentId, details: { text } },
+      (service) => ask(service, incidentId, { text, key, inThread: true }, personOf(service, asker)),
+    );
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     service.log.info('a question was refused', { user, incident: incidentId, reason: error.message });
