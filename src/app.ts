@@ -4,6 +4,7 @@ import { dirname } from 'node:path';
 import { type Clock, systemClock, waitAtMost } from './base/clock.js';
 import type { Log } from './base/log.js';
 import { WakeUp } from './base/repeat.js';
+import { hasOwnTokens } from './config/auth.js';
 import { envOf, loadOptions } from './config/load.js';
 import { createLog } from './config/logger.js';
 import { loadPlugins } from './config/plugins.js';
@@ -14,6 +15,7 @@ import type { Host } from './engine/host.js';
 import { createExecutors } from './executors/index.js';
 import type { HttpDeps } from './web/api/endpoint.js';
 import { closeServer, createRoutes, listen } from './web/server.js';
+import { dropStaleSessions } from './web/session-credentials.js';
 import { checkAlerts } from './incidents/alertmanager/alert-checks.js';
 import { AuditLog } from './incidents/audit/audit-log.js';
 import { addressUrl } from './notify/text/links.js';
@@ -53,7 +55,7 @@ export interface AppOptions {
 
 export interface App extends HttpDeps {
   url: string;
-  /** Where the generated tokens are, if the config has no `auth`. */
+  /** Where the generated tokens are, if the config has none. */
   tokenFiles: TokenFiles | null;
   /** Finishes or checkpoints the calls in flight, and takes alerts until they have. */
   stop(): Promise<void>;
@@ -83,7 +85,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   onStop(() => store.close());
 
   const database = sqlitePath(options.config.database.url);
-  const tokens = !options.config.auth && database ? tokenFiles(dirname(database)) : null;
+  const tokens = !hasOwnTokens(options.config.auth) && database ? tokenFiles(dirname(database)) : null;
   const config = tokens ? withGeneratedTokens(options.config, tokens) : options.config;
   const { masker, redactAlert, hideVariables } = createMasking(config);
   const log = options.log ?? createLog(config.log, masker);
@@ -174,6 +176,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
     sweep({ ...deps, timekeeper }, signal),
     watchPipelines(catalog, { dir, loaded, clock, signal }),
     checkAlerts(service, signal),
+    dropStaleSessions(service),
   ];
   onStop(() => {
     stopping.abort();

@@ -1,16 +1,19 @@
 // Who a person is, and what they may do.
-import { type Role, ROLES } from '../config/auth.js';
+import { idsOf, type Operator, type Role, ROLES } from '../config/auth.js';
 import type { Config } from '../config/types.js';
 import { approversOf } from '../engine/approvals/terms.js';
 import { findIncident } from '../store/queries/incidents.js';
+import { comparable, isSlackUser, OPERATOR } from '../pipeline/people.js';
 import { Refusal } from './refusal.js';
 import type { Service } from './service.js';
 
 export interface Person {
-  /** As they acted: their id in the chat channel, or `operator:<name>`. */
+  /** As they acted: their id in the chat channel, `operator:<name>`, a verified email or `oidc:<name>`. */
   id: string;
-  /** That and their other id, where an operator is known in the chat channel too. */
+  /** That and every other id that is known to be theirs. */
   ids: string[];
+  /** What a list of approvers may call someone from the sign-in provider. Others go by their `ids`. */
+  namedAs?: string[];
   /** Null for a member of the chat channel who is no operator. */
   role: Role | null;
   /** A colleague from another workspace, who is not trusted merely for seeing the message. */
@@ -49,18 +52,16 @@ export interface Groups {
   isInGroup(user: string, names: string[]): Promise<boolean>;
 }
 
-const OPERATOR = 'operator:';
-
-export function operatorPerson(operator: { name: string; role: Role; slack_user?: string | undefined }): Person {
-  const id = OPERATOR + operator.name;
-  return { id, ids: operator.slack_user ? [id, operator.slack_user] : [id], role: operator.role };
+export function operatorPerson(operator: Operator): Person {
+  const ids = idsOf(operator);
+  return { id: ids[0], ids, role: operator.role };
 }
 
 /** Someone who is several operators has the least of their roles. */
 export function chatPerson(config: Config, id: string): Person {
   const operators = (config.auth?.operators ?? []).map(operatorPerson).filter(({ ids }) => ids.includes(id));
   const role = ROLES.find((each) => operators.some((operator) => operator.role === each)) ?? null;
-  return { id, ids: [id, ...operators.map((operator) => operator.id)], role };
+  return { id, ids: [...new Set([id, ...operators.flatMap(({ ids }) => ids)])], role };
 }
 
 /** Whether their role allows it. Pages ask this before they offer a button. */
@@ -81,7 +82,7 @@ export async function authorize(service: Service, person: Person, action: Action
   if (others === 'members' && !person.isGuest) return;
   if (!others) throw new Refusal('forbidden', `that takes the ${role} role`);
   const { approvers } = service.config.approvals;
-  if (!approvers && person.role !== null) return;
+  if (!approvers && isOperator(person)) return;
   const named = new Set([...(approvers ?? []), ...(incidentId ? await pipelineApprovers(service, incidentId) : [])]);
   return requireApprover(service, person, named.size > 0 ? [...named] : null);
 }
@@ -94,8 +95,13 @@ async function pipelineApprovers({ store, pipelines, env }: Service, id: string)
 
 /** Refuses anyone who is not on the list or in one of its groups. With no list, only operators pass. */
 async function requireApprover(service: Service, person: Person, approvers: string[] | null): Promise<void> {
-  if (person.ids.some((id) => (approvers ? approvers.includes(id) : id.startsWith(OPERATOR)))) return;
-  const userId = person.ids.find((id) => !id.startsWith(OPERATOR));
+  const names = person.namedAs ?? person.ids;
+  if (approvers ? approvers.some((id) => names.includes(comparable(id))) : isOperator(person)) return;
+  const userId = names.find(isSlackUser);
   if (userId && approvers && (await service.groups.isInGroup(userId, approvers))) return;
   throw new Refusal('forbidden', `you are not an approver; that takes ${approvers?.join(', ') ?? 'an operator'}`);
+}
+
+function isOperator({ ids }: Person): boolean {
+  return ids.some((id) => id.startsWith(OPERATOR));
 }

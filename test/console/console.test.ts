@@ -4,6 +4,7 @@ import { firing, group, resolved } from '../support/alerts.js';
 import { startService } from '../support/app.js';
 import { OPERATOR_TOKEN, SENDER_TOKEN } from '../support/client.js';
 import { until } from '../support/until.js';
+import './claims.js';
 import { answerOf, CHECKOUT, DEPLOY_TOKEN, outage } from './story.js';
 
 const MARKUP = `"'><img src=x onerror=alert(1)>`;
@@ -107,7 +108,7 @@ describe('signing in', () => {
   test('the cookie is strict, and is not the token, even one pasted with a newline', async () => {
     const set = (await postSignIn(service, { token: `${OPERATOR_TOKEN}\n` })).headers.get('set-cookie');
     expect(set).toMatch(
-      /^tocsin_session=[\w-]{43}; Max-Age=604800; Path=\/; Expires=[^;]+; HttpOnly; SameSite=Strict$/,
+      /^tocsin_session_\w{8}=[\w-]{43}; Max-Age=604800; Path=\/; Expires=[^;]+; HttpOnly; SameSite=Strict$/,
     );
   });
 
@@ -121,7 +122,7 @@ describe('signing in', () => {
     });
     const restart = () => own.stop().then(own.start);
     try {
-      expect((await postSignIn(own)).headers.get('set-cookie')).toMatch(/^__Host-tocsin_session=.*; Secure/);
+      expect((await postSignIn(own)).headers.get('set-cookie')).toMatch(/^__Host-tocsin_session_\w{8}=.*; Secure/);
       const old = await signIn(own);
       own.clock.advance(6 * DAY_MS);
       const recent = await signIn(own);

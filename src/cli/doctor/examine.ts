@@ -68,6 +68,7 @@ async function examineServices(
 ): Promise<Finding[]> {
   const timed = within.bind(null, timeout);
   const { gateway, openclaw } = config.executors;
+  const oidc = config.auth?.oidc;
   const database = new DatabaseCheck(config.database.url, config.network.trust);
   const ofDatabase = timed('database', 'check database.url', database.examine());
   const needsAdmin = pipelines.some((pipeline) => targetsOf(pipeline, 'openclaw').some(setsModel));
@@ -100,6 +101,13 @@ async function examineServices(
       return timed(`model ${model}`, AGENTS_CURE, askModel(config, agent, deps));
     }),
     ...examineHosts(config, pipelines, env, timeout),
+    oidc
+      ? timed(
+          'sign-in',
+          'check auth.oidc.issuer',
+          import('./sign-in.js').then(({ examineSignIn }) => examineSignIn(config, oidc)),
+        )
+      : [],
     timed('slack', NETWORK_CURE, ofSlack),
   ]);
   await servers.close();

@@ -1,3 +1,4 @@
+import { linkedIds } from '../../config/approvers.js';
 import { amendAudit } from '../audit/audited.js';
 import { type Change, changeIncident, emit } from '../change-incident.js';
 import { authorize, type Person } from '../people.js';
@@ -5,6 +6,7 @@ import { found, Refusal } from '../refusal.js';
 import type { Service } from '../service.js';
 import { findApproval, updateApproval } from '../../store/queries/approvals.js';
 import type { Approval, Vote } from '../../store/tables.js';
+import { countApprovals, hasVoted } from './quorum.js';
 import { expireIfOverdue, settle } from './settle.js';
 import { stopEscalationTimer } from '../operations.js';
 
@@ -26,14 +28,19 @@ export async function decideApproval(
   const outcome = await changeIncident(service, incident_id, async (change) => {
     const approval = found(await expireIfOverdue(change, id), `approval ${id}`);
     // Returned and not thrown, so that an expiry found just now is kept.
-    const why = whyNot(approval, person, ballot);
+    const why = whyNot(service, approval, person, ballot);
     return why ? new Refusal('conflict', why) : countVote(change, approval, person, ballot);
   });
   if (outcome instanceof Refusal) throw outcome;
   return outcome;
 }
 
-function whyNot({ decision, votes, request }: Approval, person: Person, ballot: VoteRequest): string | null {
+function whyNot(
+  { config }: Service,
+  { decision, votes, request }: Approval,
+  person: Person,
+  ballot: VoteRequest,
+): string | null {
   switch (decision?.status) {
     case 'approved':
       return `it was already approved by ${decision.by.join(', ')}`;
@@ -45,7 +52,7 @@ function whyNot({ decision, votes, request }: Approval, person: Person, ballot: 
       return `it was withdrawn: ${decision.why === 'run_ending' ? 'its run has ended' : 'the alert no longer fires'}`;
     case undefined: {
       // Someone who approved may still reject.
-      const again = ballot.decision === 'approve' && votes.some(({ ids }) => ids.some((id) => person.ids.includes(id)));
+      const again = ballot.decision === 'approve' && hasVoted(config, votes, person);
       return again ? `you have already approved it; it needs ${request.min_approvals} different people` : null;
     }
   }
@@ -54,9 +61,13 @@ function whyNot({ decision, votes, request }: Approval, person: Person, ballot: 
 async function countVote(change: Change, before: Approval, person: Person, ballot: VoteRequest): Promise<Approval> {
   const comment = ballot.comment ? change.service.masker.text(ballot.comment) : null;
   const vote = { by: person.id, ids: person.ids, decision: ballot.decision, comment, at: change.now };
-  const votes = [...before.votes, vote];
+  // The config may have tied more ids together since the earlier votes.
+  const votes = [...before.votes, vote].map((each) => ({
+    ...each,
+    ids: linkedIds(change.service.config.auth, each.ids),
+  }));
   const approval = { ...before, votes };
-  if (ballot.decision === 'approve' && votes.length < approval.request.min_approvals) {
+  if (ballot.decision === 'approve' && countApprovals(votes) < approval.request.min_approvals) {
     await updateApproval(change.tx, approval.id, { votes });
     emit(change, { kind: 'approval_changed', approval, headline: change.incident.headline });
     return approval;

@@ -3,6 +3,7 @@ import type { Labels } from '../../alerts/alert.js';
 import { describeAlert } from '../../alerts/describe.js';
 import { LIMITS } from '../../base/limits.js';
 import { plural, truncate } from '../../base/text.js';
+import { countApprovals, uncountedNote } from '../../incidents/approvals/quorum.js';
 import { brief, duration, joinSpans, labelText, type Line } from '../../base/lines.js';
 import { earlierTitle } from '../../incidents/runs/run-headline.js';
 import type { IncidentEvent } from '../../incidents/events.js';
@@ -176,8 +177,13 @@ export function approvalStateLine({ decision, votes, request }: ApprovalState): 
       return [`No decision is needed: ${WITHDRAWN[decision.why]}.`];
     case undefined: {
       const voters = people(votes.map(({ by }) => by));
+      const uncounted = uncountedNote(votes);
       if (voters.length === 0) return [`It needs ${plural(request.min_approvals, 'approval')}.`];
-      return [`${votes.length} of ${request.min_approvals} approvals so far: `, ...voters];
+      return [
+        `${countApprovals(votes)} of ${request.min_approvals} approvals so far: `,
+        ...voters,
+        ...(uncounted ? [`. ${uncounted}`] : []),
+      ];
     }
   }
 }

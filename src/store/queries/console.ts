@@ -1,24 +1,8 @@
 // What the console reads. Every query has a limit and an index, so a page costs the same however much is stored.
 import type { Slice } from './incidents.js';
 import { sql as raw } from '../kysely.js';
-import { command, type Params, type Query, query, queryOne } from '../query.js';
-import type { Approval, Message, Run, Tables } from '../tables.js';
-
-export const insertSession = command((sql, p: Params<Pick<Tables['sessions'], 'key' | 'proof' | 'expires_at'>>) =>
-  sql.insertInto('sessions').values({ key: p.key, proof: p.proof, expires_at: p.expires_at }),
-);
-
-export const findSession = queryOne((sql, p: Params<{ key: string; now: number }>) =>
-  sql.selectFrom('sessions').select('proof').where('key', '=', p.key).where('expires_at', '>', p.now),
-);
-
-export const dropSession = command((sql, p: Params<{ key: string }>) =>
-  sql.deleteFrom('sessions').where('key', '=', p.key),
-);
-
-export const dropExpiredSessions = command((sql, p: Params<{ now: number }>) =>
-  sql.deleteFrom('sessions').where('expires_at', '<=', p.now),
-);
+import { type Params, type Query, query, queryOne } from '../query.js';
+import type { Approval, Message, Run } from '../tables.js';
 
 export const countPendingUpTo = queryOne((sql, p: Params<{ limit: number }>) =>
   sql

@@ -5,12 +5,14 @@ import type { Auth } from '../auth.js';
 import { checked, name, nothing, type HttpDeps } from '../api/endpoint.js';
 import { explain } from '../errors.js';
 import { bodyReader, sendJson } from '../wire.js';
-import { Refusal } from '../../incidents/refusal.js';
+import { audited } from '../../incidents/audit/audited.js';
+import { found, Refusal } from '../../incidents/refusal.js';
 import { incidentReport } from '../../notify/text/report/report.js';
 import { assets } from './assets.js';
 import { graphPicture } from './graph.js';
 import { html } from './html.js';
 import { framed, sendDocument } from './layout.js';
+import type { OidcSignIn } from './oidc/sign-in.js';
 import type { Page, PageRequest } from './page.js';
 import { approvalPage } from './pages/approval.js';
 import { auditPage } from './pages/audit.js';
@@ -60,13 +62,19 @@ const HEADERS = {
 export function consoleRoutes(parts: HttpDeps, auth: Auth): Router {
   const { service } = parts;
   const sessions = new Sessions(service);
+  let oidc: Promise<OidcSignIn> | undefined;
+
+  function oidcSignIn(): Promise<OidcSignIn> {
+    const settings = found(service.config.auth?.oidc, 'auth.oidc in the config');
+    return (oidc ??= import('./oidc/sign-in.js').then((loaded) => new loaded.OidcSignIn(service, settings, sessions)));
+  }
 
   async function renderPage(render: Render, request: Request, response: Response): Promise<Page> {
     const here = `.${request.url}`;
     const session = await sessions.find(request);
     if (!session) {
       response.status(401);
-      return signInPage(here);
+      return signInPage(service.config, here);
     }
     let page: Page;
     try {
@@ -100,10 +108,13 @@ export function consoleRoutes(parts: HttpDeps, auth: Auth): Router {
     })
     .get('/sign-in', (_request, response) => response.redirect(303, './'))
     .post('/sign-in', signIn(service, auth, sessions))
+    .get('/oidc/sign-in', async (request, response) => (await oidcSignIn()).begin(request, response))
+    .get('/oidc/callback', async (request, response) => (await oidcSignIn()).finish(request, response))
     .post('/console/sign-out', async (request, response) => {
       const session = await sessions.acting(request);
       checked(nothing, inputOf(request, await bodyReader(MOST_SIGN_OUT_BYTES)(request, response)));
-      await sessions.close(session, response);
+      const entry = { who: session.person.id, via: 'console', action: 'sign_out' } as const;
+      await audited(service, entry, ({ store }) => sessions.close(store, session, response));
       sendJson(response, 200, {});
     })
     .use('/console', assets())

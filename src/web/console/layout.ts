@@ -54,7 +54,7 @@ export async function framed({ store, masker }: Service, session: Session, url: 
     >
       <a class="brand" href="./">${brand}</a>
       <nav aria-label="Sections">${links}</nav>
-      <span class="muted who">${personName(session.person.id)}</span>
+      <span class="muted who" title="Role: ${session.person.role}">${personName(session.person.id)}</span>
       ${action('sign-out', 'Sign out', 'Signed out.', 'quiet')}
     </header>
     <main id="main" tabindex="-1">${pause && html`<div id="paused">${pause}</div>`} ${page.body}</main>`;

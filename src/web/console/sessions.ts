@@ -1,11 +1,17 @@
-import { createHmac, randomBytes } from 'node:crypto';
-import type { CookieOptions, Request, Response } from 'express';
+import { randomBytes } from 'node:crypto';
+import type { Request, Response } from 'express';
 import { keyOf } from '../../base/hash.js';
 import { Unauthorized } from '../auth.js';
+import { credentialOf, hashCredential, PROVIDER } from '../session-credentials.js';
+import { accountPerson } from '../../incidents/accounts.js';
 import { operatorPerson, type Person } from '../../incidents/people.js';
-import { Refusal } from '../../incidents/refusal.js';
+import { found, Refusal } from '../../incidents/refusal.js';
 import type { Service } from '../../incidents/service.js';
-import { dropExpiredSessions, dropSession, findSession, insertSession } from '../../store/queries/console.js';
+import { dropExpiredSessions, dropSession, findSession, insertSession } from '../../store/queries/sessions.js';
+import { readSetting, settleSetting } from '../../store/queries/settings.js';
+import type { Store } from '../../store/store.js';
+import type { Account, Tables } from '../../store/tables.js';
+import { newSecret, SecretCookie, sign } from './cookies.js';
 
 export interface Session {
   person: Person;
@@ -14,48 +20,48 @@ export interface Session {
   key: string;
 }
 
-const LIFETIME_MS = 7 * 24 * 3_600_000;
-
-function sign(key: string, text: string): string {
-  return createHmac('sha256', key).update(text).digest('base64url');
-}
+const HOUR_MS = 3_600_000;
+/** The provider is not asked again during a session, so this is how long someone who has left keeps their groups. */
+const ACCOUNT_LIFETIME_MS = 12 * HOUR_MS;
+const TOKEN_LIFETIME_MS = 7 * 24 * HOUR_MS;
 
 /**
- * The cookie is a random secret. The store has its hash, and its signature by the operator's token: so neither tells
- * anything of the token, every replica knows the session, and it ends with a sign-out or a change of the token.
+ * The cookie is a random secret. The store has its hash, and its signature by the credential that opened the session:
+ * so every replica knows the session, and it ends with a sign-out or a change of that credential. The role is not
+ * stored, and comes from the config at each request.
  */
 export class Sessions {
-  private readonly name: string;
-  private readonly options: CookieOptions;
+  private suffix: string | undefined;
 
-  constructor(private readonly service: Service) {
-    const secure = URL.parse(service.config.server.public_url ?? '')?.protocol === 'https:';
-    // With this prefix a browser takes the cookie from no other subdomain.
-    this.name = secure ? '__Host-tocsin_session' : 'tocsin_session';
-    this.options = { httpOnly: true, sameSite: 'strict', secure };
-  }
+  constructor(private readonly service: Service) {}
 
-  /** `token` is known to be an operator's. */
-  async open(token: string, response: Response): Promise<void> {
-    const { store, clock } = this.service;
-    const secret = randomBytes(32).toString('base64url');
-    const now = clock.now();
-    await store.write(async (tx) => {
+  /** For an operator's id, or for an account at the provider. It replaces the browser's present session. */
+  async open(store: Store, who: string | Account, request: Request, response: Response): Promise<void> {
+    const { config, clock } = this.service;
+    const [holder, account] = typeof who === 'string' ? [who, null] : [PROVIDER, who];
+    const lifetimeMs = account ? ACCOUNT_LIFETIME_MS : TOKEN_LIFETIME_MS;
+    const credential = found(credentialOf(config, holder), `credential of ${holder}`);
+    const secret = newSecret();
+    const session = { key: keyOf(secret), proof: sign(credential, secret), holder, account };
+    const credential_hash = await hashCredential(holder, credential);
+    const [replaced, now] = [await this.secretOf(request), clock.now()];
+    const { suffix } = await store.write(async (tx) => {
       await dropExpiredSessions(tx, { now });
-      await insertSession(tx, { key: keyOf(secret), proof: sign(token, secret), expires_at: now + LIFETIME_MS });
+      if (replaced) await dropSession(tx, { key: keyOf(replaced) });
+      await insertSession(tx, { ...session, credential_hash, expires_at: now + lifetimeMs });
+      return settleSetting(tx, 'session_cookie', { suffix: `_${randomBytes(4).toString('hex')}` });
     });
-    response.cookie(this.name, secret, { ...this.options, maxAge: LIFETIME_MS });
+    this.cookie(suffix).set(response, secret, lifetimeMs);
   }
 
   async find(request: Request): Promise<Session | null> {
-    const { store, clock, config } = this.service;
-    const secret = new RegExp(`(?:^|; *)${this.name}=([\\w-]+)`).exec(request.headers.cookie ?? '')?.[1];
+    const { store, clock } = this.service;
+    const secret = await this.secretOf(request);
     if (!secret) return null;
     const key = keyOf(secret);
     const stored = await findSession(store, { key, now: clock.now() });
-    const operator =
-      stored && config.auth?.operators.find(({ token }) => token && sign(token, secret) === stored.proof);
-    return operator ? { person: operatorPerson(operator), csrf: sign(secret, 'csrf'), key } : null;
+    const person = stored && this.personOf(stored, secret);
+    return person ? { person, csrf: sign(secret, 'csrf'), key } : null;
   }
 
   /** The session of a request that one of the console's own pages made. */
@@ -69,8 +75,28 @@ export class Sessions {
     return session;
   }
 
-  async close({ key }: Session, response: Response): Promise<void> {
-    await this.service.store.write((tx) => dropSession(tx, { key }));
-    response.clearCookie(this.name, this.options);
+  async close(store: Store, { key }: Session, response: Response): Promise<void> {
+    await store.write((tx) => dropSession(tx, { key }));
+    this.cookie(this.suffix).clear(response);
+  }
+
+  private personOf({ proof, account }: Pick<Tables['sessions'], 'proof' | 'account'>, secret: string): Person | null {
+    const { config } = this.service;
+    const proves = (credential?: string): boolean => credential !== undefined && sign(credential, secret) === proof;
+    if (account) return proves(credentialOf(config, PROVIDER)) ? accountPerson(config, account) : null;
+    const operator = config.auth?.operators.find(({ token }) => proves(token));
+    return operator ? operatorPerson(operator) : null;
+  }
+
+  private async secretOf(request: Request): Promise<string | undefined> {
+    if (!request.headers.cookie) return undefined;
+    this.suffix ??= (await readSetting(this.service.store, 'session_cookie'))?.suffix;
+    // A session that an earlier version opened has no suffix.
+    return this.cookie(this.suffix).read(request) ?? this.cookie().read(request);
+  }
+
+  /** Browsers share a host's cookies among its ports and paths, so each database has a name of its own. */
+  private cookie(suffix: string = ''): SecretCookie {
+    return new SecretCookie(this.service.config, `tocsin_session${suffix}`, 'strict');
   }
 }

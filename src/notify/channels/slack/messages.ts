@@ -1,12 +1,13 @@
 // What each outbox row looks like in Slack, at the moment it is sent.
 import { previewsOf } from '../../../engine/approvals/preview.js';
-import { type Line, maskLines } from '../../../base/lines.js';
+import { brief, type Line, maskLines } from '../../../base/lines.js';
 import { quotedEvidence } from '../../../engine/evidence.js';
 import { cutShortLines, evidenceLines } from '../../text/evidence.js';
 import { approvalHead, approvalStateLine } from '../../text/incidents.js';
 import { publicUrl } from '../../text/links.js';
 import { earlierTitle, titledFor } from '../../../incidents/runs/run-headline.js';
 import type { Service } from '../../../incidents/service.js';
+import { GROUP, isEmail } from '../../../pipeline/people.js';
 import { findApproval } from '../../../store/queries/approvals.js';
 import { findIncident } from '../../../store/queries/incidents.js';
 import { findRun } from '../../../store/queries/runs.js';
@@ -77,6 +78,8 @@ function renderApproval({ config, masker }: Service, incident: Incident, approva
   const where: Line = fullUrl
     ? [{ link: fullUrl, label: 'Decide in the console' }]
     : [`Decide in tocsin's console: approval ${id}`];
+  const signingIn = request.approvers?.filter((each) => isEmail(each) || each.startsWith(GROUP)) ?? [];
+  if (signingIn.length > 0) where.push(` (for ${brief(signingIn.join(', '), 300)})`);
   return {
     mentions: pending ? incident.audience.mention.map(mentionOf) : [],
     lines: [

@@ -8,11 +8,14 @@ import { isPaused, shownStatus } from '../../../incidents/pause.js';
 import { cutShortLines } from '../../../notify/text/evidence.js';
 import { approvalStateLine, titleOf } from '../../../notify/text/incidents.js';
 import { titledFor } from '../../../incidents/runs/run-headline.js';
-import { found } from '../../../incidents/refusal.js';
+import { hasVoted } from '../../../incidents/approvals/quorum.js';
+import { authorize, type Person } from '../../../incidents/people.js';
+import { found, Refusal } from '../../../incidents/refusal.js';
+import type { Service } from '../../../incidents/service.js';
 import { findApproval } from '../../../store/queries/approvals.js';
 import { findIncident } from '../../../store/queries/incidents.js';
 import { findRun } from '../../../store/queries/runs.js';
-import type { Vote } from '../../../store/tables.js';
+import type { Approval, Vote } from '../../../store/tables.js';
 import { type Content, html, type Html } from '../html.js';
 import type { Page, PageRequest } from '../page.js';
 import { actionForm } from '../parts/actions.js';
@@ -24,7 +27,7 @@ import { showLines } from '../parts/lines.js';
 import { showMarkdown } from '../parts/markdown.js';
 import { marksOfRun } from '../parts/marks.js';
 import { link, row } from '../parts/rows.js';
-import { badge, dotted, labelTags, notice, personName, severityTag, time, toneOf } from '../parts/text.js';
+import { badge, dotted, labelTags, notice, personName, sentence, severityTag, time, toneOf } from '../parts/text.js';
 import { outcomeTone } from '../run/verdict.js';
 
 const ALERTS_SHOWN = 3;
@@ -48,7 +51,7 @@ export async function approvalPage({ service, reader, id }: PageRequest): Promis
       ${request.cut_short && showLines(cutShortLines(request.cut_short))}
       ${facts({
         Severity: severityTag(run.headline?.severity ?? incident.headline.severity),
-        'Who may decide': request.approvers?.join(', ') ?? 'Any operator',
+        'Who may decide': request.approvers?.join(', ') ?? 'Any operator who is not a viewer',
         Asked: time(approval.created_at),
         Expires: settled_at === null && time(approval.expires_at),
         Settled: settled_at !== null && time(settled_at),
@@ -60,7 +63,7 @@ export async function approvalPage({ service, reader, id }: PageRequest): Promis
     ${alerts.length > 0 && section('alerts', 'What it is about', list(alertRows), firingTags(alerts))}
     ${evidenceSection(quotedEvidence(request.quotes))}
     ${section('preview', 'What it lets tocsin send', previewCards(previewsOf(request)))}
-    ${status === 'pending' && section('decide', 'Your decision', voteForm(id))}
+    ${status === 'pending' && section('decide', 'Your decision', await decision(service, reader, approval))}
     ${votes.length > 0 && section('votes', 'Votes', list(votes.map(voteRow)))}
     ${request.offer && (await marksOfRun(store, reader, run, [request.offer]))}`;
   return { title: `Approval: ${title}`, body, isSettled: run.finished_at !== null };
@@ -88,11 +91,26 @@ function previewCard({ step, executor, host, last_acted_at, notes, prompt, confi
   </div>`;
 }
 
-function voteForm(id: string): Html {
+/** The buttons that the reader may use, or why there are none. */
+async function decision(service: Service, reader: Person, { id, request, votes }: Approval): Promise<Html> {
+  try {
+    await authorize(service, reader, { decide: request.approvers });
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return html`<p class="card empty">${sentence(error.message)}</p>`;
+  }
+  return voteForm(id, hasVoted(service.config, votes, reader));
+}
+
+function voteForm(id: string, hasApproved: boolean): Html {
+  const approve = html`<button class="primary" name="decision" value="approve" data-done="Your approval is recorded.">
+    Approve
+  </button>`;
   const fields = html`<div class="card padded stack">
+    ${hasApproved && html`<p>You have approved it. Until the others have, you can still reject it.</p>`}
     <label>Comment, if you like <textarea name="comment" rows="2" maxlength="2000"></textarea></label>
     <div class="actions">
-      <button class="primary" name="decision" value="approve" data-done="Your approval is recorded.">Approve</button>
+      ${!hasApproved && approve}
       <button class="danger" name="decision" value="reject" data-done="Rejected. It will not be done.">Reject</button>
     </div>
   </div>`;
