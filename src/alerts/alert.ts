@@ -18,7 +18,12 @@ export interface Alert {
   query?: string;
 }
 
-export type Source = 'alertmanager' | 'grafana' | 'grafana_legacy' | 'manual';
+export type Source = 'alertmanager' | 'grafana' | 'grafana_legacy' | 'manual' | 'schedule';
+
+/** Its alert was made up for a run, and so says nothing of what fires. */
+export function isMadeUp(source: Source): boolean {
+  return source === 'manual' || source === 'schedule';
+}
 
 /** One line that says what is wrong. Never empty: an alert may have neither annotations nor a name. */
 export function summaryOf({ labels, annotations }: Pick<Alert, 'labels' | 'annotations'>): string {

@@ -15,6 +15,7 @@ import { history } from './migrations/014-history.js';
 import { remarks } from './migrations/015-remarks.js';
 import { audit } from './migrations/016-audit.js';
 import { sessionHolders } from './migrations/017-session-holders.js';
+import { schedulesAndPauses } from './migrations/018-schedules-and-pauses.js';
 import type { Migration } from './migrations/migration.js';
 import { execute } from './query.js';
 import type { Store } from './store.js';
@@ -38,6 +39,7 @@ const MIGRATIONS: Migration[] = [
   remarks,
   audit,
   sessionHolders,
+  schedulesAndPauses,
 ];
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

@@ -14,6 +14,8 @@ import type { Content, MessageKind } from './message.js';
 import type { Mode } from '../pipeline/types.js';
 
 export const INCIDENT_STATUSES = ['open', 'resolved', 'expired'] as const;
+/** Of a scheduled run that nobody need hear of, while it goes on and after. No list shows such an incident. */
+export const HIDDEN_STATUSES = ['checking', 'checked'] as const;
 export const APPROVAL_STATUSES = ['pending', 'approved', 'rejected', 'expired', 'withdrawn'] as const;
 
 export type Flag = 0 | 1;
@@ -27,7 +29,7 @@ export type Incident = Readonly<{
   pipeline: string | null;
   /** The newest of its group and pipeline; only that one can be open. */
   is_latest: Flag;
-  status: (typeof INCIDENT_STATUSES)[number];
+  status: (typeof INCIDENT_STATUSES | typeof HIDDEN_STATUSES)[number];
   sender: string;
   source: Source;
   /** Of its most severe alert. */
@@ -113,7 +115,7 @@ export interface Run {
   pipeline_sha256: string;
   status: RunStatus;
   rank: number;
-  /** `alert`, or a person. */
+  /** `alert`, `schedule`, or a person. */
   started_by: string;
   created_at: number;
   started_at: number | null;
@@ -335,6 +337,33 @@ export interface Replica {
   versions: PipelineVersion[];
 }
 
+/** Its times are the calendar's, so a step of the wall clock does not move them. */
+export interface ScheduleState {
+  pipeline: string;
+  /** The cron pattern and time zone, and the version of the pipeline that brought them. */
+  rule: string;
+  sha256: string;
+  /** When `next_at` was worked out. */
+  planned_at: number;
+  next_at: number;
+  /** The due time that last started a run, and where that run is. */
+  last_at: number | null;
+  incident_id: string | null;
+  run_id: string | null;
+}
+
+/** A pause for maintenance. Its times are the calendar's too. */
+export interface Pause {
+  id: string;
+  /** Null: any, and the alerts that match none. */
+  pipeline: string | null;
+  matchers: string[];
+  starts_at: number;
+  ends_at: number | null;
+  lifted_at: number | null;
+  origin: { by: string; reason: string | null };
+}
+
 export interface Tables {
   schema_version: { version: number };
   incidents: Incident;
@@ -367,6 +396,10 @@ export interface Tables {
   remarks: Remark;
   pipeline_versions: PipelineVersion & { path: string; text: string };
   replicas: Replica;
+  schedules: ScheduleState;
+  pauses: Pause;
+  /** This pause has kept something from happening in this incident, which its end must make up for. */
+  holds: { incident_id: string; pause_id: string };
   outbox: Message;
   /** `epoch` is raised before and after each post. `sending` is the channel's own record of a post in flight. */
   outbox_lanes: { lane: string; epoch: number; sending: object | null };

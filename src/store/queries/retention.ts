@@ -20,7 +20,7 @@ const dropResults = command((sql, p: Params<Ids>, dialect) => {
   return sql.deleteFrom('results').where('run_id', 'in', runs);
 });
 
-const dropParts = (['runs', 'approvals', 'side_effects', 'alerts', 'remarks'] as const).map((table) =>
+const dropParts = (['runs', 'approvals', 'side_effects', 'holds', 'alerts', 'remarks'] as const).map((table) =>
   command((sql, p: Params<Ids>, dialect) =>
     sql.deleteFrom(table).where('incident_id', 'in', dialect.listOf(p.incidents)),
   ),

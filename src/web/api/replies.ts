@@ -7,7 +7,7 @@ import type { IncidentSummary } from '../../incidents/incident-view.js';
 import type { VerdictView } from '../../incidents/marks/mark-view.js';
 import type { RunSummary } from '../../incidents/runs/run-view.js';
 import type { Report } from '../../incidents/totals/report.js';
-import { APPROVAL_STATUSES, INCIDENT_STATUSES } from '../../store/tables.js';
+import { APPROVAL_STATUSES, HIDDEN_STATUSES, INCIDENT_STATUSES } from '../../store/tables.js';
 import type { AuditView } from '../../incidents/audit/audit-view.js';
 import { AUDIT_OUTCOMES, AUDIT_WAYS } from '../../store/audit-entry.js';
 
@@ -89,7 +89,7 @@ const RunSummary = z.object({
     .nullable(),
   confidence: score.nullable(),
   summary: text.nullable(),
-  started_by: text.describe('`alert`, or the person who started it.'),
+  started_by: text.describe('`alert`, `schedule`, or the person who started it.'),
   created_at: time,
   started_at: time.nullable(),
   finished_at: time.nullable(),
@@ -155,7 +155,9 @@ const Approval = z.object({
 
 const IncidentSummary = z.object({
   id: text,
-  status: z.enum(INCIDENT_STATUSES),
+  status: z
+    .enum([...INCIDENT_STATUSES, ...HIDDEN_STATUSES])
+    .describe('`checking` and `checked` hold a scheduled run, and are in no list.'),
   unreported: z.boolean().describe('It is open, and its unresolved alerts are all no longer reported.'),
   pipeline: text.nullable(),
   title: text,
@@ -163,7 +165,7 @@ const IncidentSummary = z.object({
   severity: text.nullable(),
   labels,
   sender: text,
-  source: z.enum(['alertmanager', 'grafana', 'grafana_legacy', 'manual']),
+  source: z.enum(['alertmanager', 'grafana', 'grafana_legacy', 'manual', 'schedule']),
   run_id: text.nullable(),
   no_run: z.enum(['unmatched', 'unreadable', 'queue_full', 'flapping', 'pipeline_removed']).nullable(),
   acknowledged_by: text.nullable(),
@@ -243,6 +245,28 @@ const AuditEntry = z.object({
   details: data.describe('What was asked for, or sent.'),
 }) satisfies z.ZodType<AuditView>;
 
+const Pause = z.object({
+  id: text,
+  status: z.enum(['upcoming', 'active', 'ended']),
+  pipeline: text.nullable(),
+  matchers: z.array(text),
+  starts_at: time,
+  ends_at: time.nullable(),
+  reason: text.nullable(),
+  by: text,
+});
+
+const schedule = z.object({
+  pipeline: text,
+  cron: text,
+  timezone: text,
+  next_due_at: time,
+  waits_for: z.enum(['pause', 'last_run']).nullable().describe('Why a time that is due has not started yet.'),
+  last_due_at: time.nullable(),
+  last_run_id: text.nullable(),
+  incident_id: text.nullable().describe('Null unless one is open.'),
+});
+
 function pageOf(item: z.ZodType): z.ZodType {
   return z.object({ items: z.array(item), next: text.nullable() });
 }
@@ -263,7 +287,7 @@ export const REPLIES = {
   Receipts: z.object({ incidents: z.array(receipt) }),
   Status: z.object({
     database: z.object({ state: z.enum(['ok', 'down', 'damaged']), error: text.nullable() }),
-    paused: z.object({ by: text, at: time }).nullable(),
+    paused: z.object({ by: text, at: time, reason: text.optional() }).nullable(),
     runs: z.object({ queued: z.int(), running: z.int(), waiting_for: z.record(text, z.int()) }),
     pipelines: z.object({ count: z.int(), loaded_at: time, problem: text.nullable() }),
     disagreeing_replicas: z.array(z.object({ host: text, started_at: time, pipelines: z.array(text) })),
@@ -271,7 +295,10 @@ export const REPLIES = {
     executors: z.record(text, data),
   }),
   Reloaded: z.object({ pipelines: z.array(text) }),
-  Paused: z.object({ paused: z.boolean() }),
+  Paused: z.object({ paused: z.boolean(), pause: Pause.optional() }),
+  Pause,
+  Pauses: z.object({ items: z.array(Pause.extend({ incidents: z.int().describe('How many it has held.') })) }),
+  Schedules: z.object({ items: z.array(schedule) }),
   Error: z.object({ error: text }),
 };
 
