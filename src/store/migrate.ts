@@ -16,6 +16,7 @@ import { remarks } from './migrations/015-remarks.js';
 import { audit } from './migrations/016-audit.js';
 import { sessionHolders } from './migrations/017-session-holders.js';
 import { schedulesAndPauses } from './migrations/018-schedules-and-pauses.js';
+import { needsPerson } from './migrations/019-needs-person.js';
 import type { Migration } from './migrations/migration.js';
 import { execute } from './query.js';
 import type { Store } from './store.js';
@@ -40,6 +41,7 @@ const MIGRATIONS: Migration[] = [
   audit,
   sessionHolders,
   schedulesAndPauses,
+  needsPerson,
 ];
 export const SCHEMA_VERSION = MIGRATIONS.length;
 
