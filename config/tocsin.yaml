@@ -10,6 +10,7 @@ database:
   url: ${TOCSIN_DATABASE_URL:-sqlite:../data/tocsin.db}
 
 pipelines_dir: ../pipelines
+steps_dir: ../steps # For steps that several pipelines share. It need not exist.
 
 # With no `auth`, the first start makes two tokens and keeps them beside the database.
 # auth:

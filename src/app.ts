@@ -109,10 +109,9 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   const executors = new Map([...builtIn, ...plugins, ...(options.executors ?? [])]);
   onStop(() => Promise.all([...executors.values()].map(async (executor) => executor.close?.())));
 
-  const dir = config.pipelines_dir;
-  const loaded = filesKey(dir);
+  const loaded = filesKey(config);
   const catalog = new Catalog({
-    dir,
+    dir: config.pipelines_dir,
     options: loadOptions(config, [...plugins.keys()]),
     store,
     replicas: new Replicas(store, clock, database === null),
@@ -174,7 +173,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
 
   const tasks = [
     sweep({ ...deps, timekeeper }, signal),
-    watchPipelines(catalog, { dir, loaded, clock, signal }),
+    watchPipelines(catalog, { folders: config, loaded, clock, signal }),
     checkAlerts(service, signal),
     dropStaleSessions(service),
   ];

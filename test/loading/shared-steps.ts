@@ -240,6 +240,13 @@ test('a condition takes no as false, and never takes text for code', async () =>
   ]);
 });
 
+test('a list that a template spells is not run as code', async () => {
+  const each = { params: { a: null }, steps: [{ loop: { over: "['{{ a }}']", steps: [say('one', '{{ item }}')] } }] };
+  const { said } = await run({ each }, [use('each', { a: "' ~ labels.service ~ '" })]);
+  expect(Object.values(said)).not.toContain('cart');
+  expect(Object.values((await run({ each }, [use('each', { a: 'x' })])).said)).toEqual(['x']);
+});
+
 test.each([
   ['escalated', say('in', 'x', { confidence_threshold: 0.9 })],
   ['stopped', { end: { name: 'in', status: 'stopped' } }],

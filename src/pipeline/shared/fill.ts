@@ -34,9 +34,7 @@ const OF_REQUEST = new Map<string | number, Takes>([
 /** `place` is a key of an entry, of its guardrail or verifier, or of a notification. */
 export function fillKey(place: Value, meanings: Meanings): void {
   const { key, scalar } = place;
-  const isExpression =
-    key === 'over' && typeof scalar === 'string' && (!hasTemplate(scalar) || isWholeExpression(scalar));
-  const takes = isExpression ? 'expression' : (OF_KEYS.get(key) ?? 'setting');
+  const takes = key === 'over' && typeof scalar === 'string' ? formOfOver(scalar) : (OF_KEYS.get(key) ?? 'setting');
   if (takes === 'setting' && place.fields) {
     fillKeys(place.fields, meanings);
   } else if (key === 'executor_config' && place.fields && isRequest(place.parent?.at('executor'))) {
@@ -50,6 +48,9 @@ export function fillKeys(keys: ReadonlyMap<string, Value>, meanings: Meanings): 
   const sorted = [...keys.values()].sort((a, b) => Number(b.key === 'executor') - Number(a.key === 'executor'));
   for (const place of sorted) fillKey(place, meanings);
 }
+
+/** As in a URL, text stays inside its `{{ }}`: with none left, the list would be read as an expression. */
+const formOfOver = (text: string): Form => (hasTemplate(text) && !isWholeExpression(text) ? 'url' : 'expression');
 
 const isRequest = (executor: Value | undefined): boolean => executor?.scalar === 'http' || executor?.scalar === 'tool';
 

@@ -1,7 +1,9 @@
 import { type Clock, sleep } from '../../base/clock.js';
 import { keyOf } from '../../base/hash.js';
 import { messageOf } from '../../base/text.js';
+import type { Config } from '../../config/types.js';
 import { readPipelineFiles } from '../../pipeline/load.js';
+import { readSharedFiles } from '../../pipeline/shared/files.js';
 import { StoreUnavailable } from '../../store/store.js';
 import type { Catalog } from './catalog.js';
 
@@ -9,9 +11,11 @@ const LOOK_EVERY_MS = 500;
 /** Looking may take up to a hundredth of the time. */
 const REST_FACTOR = 100;
 
-export function filesKey(dir: string): string {
+type Folders = Pick<Config, 'pipelines_dir' | 'steps_dir'>;
+
+export function filesKey({ pipelines_dir, steps_dir }: Folders): string {
   try {
-    return keyOf(readPipelineFiles(dir));
+    return keyOf([readPipelineFiles(pipelines_dir), readSharedFiles(steps_dir)]);
   } catch (error) {
     return messageOf(error);
   }
@@ -23,7 +27,7 @@ export function filesKey(dir: string): string {
  */
 export async function watchPipelines(
   catalog: Catalog,
-  { dir, loaded, clock, signal }: { dir: string; loaded: string; clock: Clock; signal: AbortSignal },
+  { folders, loaded, clock, signal }: { folders: Folders; loaded: string; clock: Clock; signal: AbortSignal },
 ): Promise<void> {
   let seen = loaded;
   let took = 0;
@@ -32,7 +36,7 @@ export async function watchPipelines(
     await sleep(clock, seen === loaded ? Math.max(LOOK_EVERY_MS, took * REST_FACTOR) : LOOK_EVERY_MS, signal);
     if (signal.aborted) return;
     const [before, began] = [seen, clock.monotonic()];
-    seen = filesKey(dir);
+    seen = filesKey(folders);
     took = Math.min(clock.monotonic() - began, LOOK_EVERY_MS / 10);
     // Someone's reload may have met a fault that came and went between two looks.
     if ((seen === loaded && catalog.problem === problem) || seen !== before) continue;
