@@ -117,7 +117,7 @@ test('someone signs in by keyboard, watches a run, approves it and sees it finis
   await shows(page, '#verdict', 'Approved by oncall');
   await page.getByRole('link', { name: 'completed' }).click();
   await shows(page, '.timeline summary', /roll-back[^]*completed/);
-  await shows(page, '#verdict', /Side effects\s*1 done/);
+  await shows(page, '#verdict', /Side effects\s*1 was done/);
   expect(target.requests.map(({ url }) => url)).toEqual(['/rollback/checkout']);
 });
 

@@ -84,7 +84,7 @@ export function consoleRoutes(parts: HttpDeps, auth: Auth): Router {
       if (!(error instanceof Refusal)) throw error;
       const { status, message } = explain(error);
       response.status(status);
-      page = refusedPage(status, service.masker.text(message));
+      page = refusedPage(status, service.masker.text(message), 'id' in request.params);
     }
     return framed(service, session, here, page);
   }
@@ -121,7 +121,16 @@ export function consoleRoutes(parts: HttpDeps, auth: Auth): Router {
     .use(
       '/console',
       api(parts, async (request) => (await sessions.acting(request)).person),
-    );
+    )
+    .get('/{*unknown}', async (request, response, next) => {
+      // A program, which takes anything, still gets its error as JSON.
+      if (request.accepts('json', 'html') !== 'html') return next();
+      sendDocument(response, await renderPage(noSuchPage, request, response));
+    });
+}
+
+function noSuchPage(): Page {
+  throw new Refusal('not_found', 'there is no page at this address');
 }
 
 function withNoQuery(render: Render): Render {
@@ -136,9 +145,10 @@ function queryOf({ query }: Request): unknown {
   return Object.fromEntries(Object.entries(withoutEmpty(query)).filter(([key]) => !key.startsWith('utm_')));
 }
 
-function refusedPage(status: number, message: string): Page {
+function refusedPage(status: number, message: string, hasId: boolean): Page {
   const title = status === 404 ? 'Not found' : 'Not understood';
-  const hint = status === 404 && 'Closed incidents are removed, with their runs, once retention_days have passed.';
+  const hint =
+    status === 404 && hasId && 'Closed incidents are removed, with their runs, once retention_days have passed.';
   return {
     title,
     isSettled: true,

@@ -35,7 +35,7 @@ function setText(node: Node, text: string): void {
 async function fetchPage(): Promise<{ fresh: Document; etag: string } | null> {
   const response = await fetch(session()?.updateFrom || location.href, {
     // Left to itself, fetch would add `no-cache`, which forbids a 304.
-    headers: { 'if-none-match': version, 'cache-control': 'max-age=0' },
+    headers: { accept: 'text/html', 'if-none-match': version, 'cache-control': 'max-age=0' },
     signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
   });
   if (response.status === 304) return null;
