@@ -74,14 +74,14 @@ program
       'with 0 only if the run is completed or stopped.',
   )
   .argument('<pipeline-file>', 'the pipeline to run')
-  .requiredOption('--alert <file>', ALERT_FILE, once(filePath))
+  .option('--alert <file>', `${ALERT_FILE}; a pipeline with a schedule needs none`, once(filePath))
   .option('--json', 'print the result as JSON, as the API does')
   .addHelpText(
     'after',
     examples('run pipelines/triage.yaml --alert alert.json', 'run pipelines/triage.yaml --alert - --json < alert.json'),
   )
   .action(async (file: string, _options, command: Command) => {
-    const options = command.optsWithGlobals<CommonOptions & { alert: string }>();
+    const options = command.optsWithGlobals<CommonOptions & { alert?: string }>();
     await exitWith(options, async () => (await import('./commands/run.js')).run(options, file));
   });
 

@@ -116,7 +116,10 @@ export function explainRoute(pipelines: readonly Pipeline[], labels: Readonly<La
     });
   const manual = pipelines
     .filter(({ trigger }) => !trigger)
-    .map((pipeline) => ({ pipeline, matches: false, reason: 'it has no trigger, so only a person starts it' }));
+    .map((pipeline) => {
+      const reason = `it has no trigger, so only ${pipeline.schedule ? 'its schedule or ' : ''}a person starts it`;
+      return { pipeline, matches: false, reason };
+    });
   return { winner, losers: [...triggered, ...manual] };
 }
 

@@ -57,7 +57,7 @@ export type Incident = Readonly<{
   run_fell_short: Flag;
   run_started_at: number | null;
   /** Why its newest alerts got no run. */
-  no_run: 'unmatched' | 'unreadable' | 'queue_full' | 'flapping' | 'pipeline_removed' | null;
+  no_run: 'unmatched' | 'unreadable' | 'queue_full' | 'flapping' | 'pipeline_removed' | 'paused' | null;
   /** Some alert has not been covered by a run. */
   has_news: Flag;
   /** Automatic runs of this group and pipeline that were wanted in the 24 hours from `day_started_at`. */

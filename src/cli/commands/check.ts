@@ -22,6 +22,7 @@ import { missingSources } from '../doctor/gaps.js';
 import { priceGaps } from '../doctor/price-gaps.js';
 import { pipelinesDir } from '../offline.js';
 import { shownPath } from '../terminal.js';
+import { describeSchedule, scheduleFacts, scheduleGaps } from '../describe-schedule.js';
 
 interface Findings {
   problems: Problem[];
@@ -78,7 +79,9 @@ async function inspect(path: string | undefined, paths: string[]): Promise<Findi
       config,
       checked.pipelines.flatMap(({ steps }) => steps),
     ),
-    warnings: priceGaps(config, checked.pipelines).map(({ detail, cure }) => `${detail}; ${cure}`),
+    warnings: [...priceGaps(config, checked.pipelines), ...scheduleGaps(checked.pipelines, Date.now())].map(
+      ({ detail, cure }) => `${detail}; ${cure}`,
+    ),
     readOnlyAgents: config.readOnlyAgents,
   };
 }
@@ -106,6 +109,7 @@ function asJson({ problems, pipelines, unset, missingSources, warnings, readOnly
     pipelines: pipelines.map((pipeline) => ({
       name: pipeline.name,
       file: shownPath(pipeline.file),
+      ...(pipeline.schedule && { schedule: scheduleFacts(pipeline.schedule, Date.now()) }),
       side_effects: listSideEffects(pipeline).map((effect) => ({
         step: effect.path,
         executor: effect.step.executor,
@@ -138,6 +142,7 @@ function asText({ problems, pipelines, unset, missingSources, warnings, readOnly
     effects.push(...listUndeclaredCalls(pipeline, readOnlyAgents).map(describeUndeclared));
     return [
       `${pipeline.name} (${shownPath(pipeline.file) ?? ''})`,
+      ...(pipeline.schedule ? [`  schedule ${describeSchedule(pipeline.schedule, Date.now())}`] : []),
       ...precisionGates(pipeline.steps).map(({ name, gate: { min_precision } }) => {
         const fewest = plural(missingMarks([], 1, min_precision), 'Right mark');
         return `  gate ${name}: min_precision ${min_precision} escalates until this prompt and model have at least ${fewest}`;

@@ -1,4 +1,4 @@
-import type { Alert } from '../../alerts/alert.js';
+import type { Alert, Source } from '../../alerts/alert.js';
 import type { ListedAlert } from '../../alerts/listed-alert.js';
 import { matchesAll } from '../../alerts/matchers.js';
 import { bySeverity } from '../../alerts/severity.js';
@@ -26,6 +26,8 @@ import { loadPipelineFile } from '../offline.js';
 import { ProgressDisplay, stepLine } from '../progress.js';
 import { askApproval, confirmSideEffect } from '../questions.js';
 import { indent, painter, print, printJson, safe, UsageError } from '../terminal.js';
+import { hasPassed } from '../../engine/passed.js';
+import { scheduledAlert } from '../../incidents/schedules/scheduled-alert.js';
 
 /** The keys of the config whose variables must be set, for any run and for one that uses each executor. */
 const ALWAYS_NEEDED = ['mode', 'tls', 'redact', 'prices', 'runs.step_timeout_seconds'];
@@ -39,7 +41,7 @@ const NEEDED_BY = new Map([
 const SAME_KEYSTROKE_MS = 300;
 
 /** `tocsin run`. Resolves to the exit code. */
-export async function run(options: CommonOptions & { alert: string }, file: string): Promise<number> {
+export async function run(options: CommonOptions & { alert?: string }, file: string): Promise<number> {
   const { pipeline, plugins } = await loadPipelineFile(options.config, file);
   const needed = [...executorsOf(pipeline.steps)].flatMap((executor) => NEEDED_BY.get(executor) ?? []);
   const config = loadConfig({
@@ -49,14 +51,19 @@ export async function run(options: CommonOptions & { alert: string }, file: stri
     needed: [...ALWAYS_NEEDED, ...needed],
   });
   const env = envOf(config, process.env);
-  const { source, alerts: listed } = await readAlertOption(options.alert, config);
+  if (options.alert === undefined && !pipeline.schedule) {
+    throw new UsageError(`required option '--alert <file>' not specified: ${pipeline.name} has no schedule`);
+  }
+  const saved = options.alert === undefined ? null : await readAlertOption(options.alert, config);
+  const source: Source = saved?.source ?? 'schedule';
 
   const { masker, redactAlert, hideVariables } = createMasking(config);
   hideVariables(pipeline, env);
   const progress = new ProgressDisplay(masker);
   const { log } = progress;
   process.on('exit', () => progress.close());
-  const alerts = chooseAlerts(listed, pipeline, config, log).map(redactAlert).sort(bySeverity);
+  const chosen = saved ? chooseAlerts(saved.alerts, pipeline, config, log) : [scheduledAlert(pipeline, Date.now())];
+  const alerts = chosen.map(redactAlert).sort(bySeverity);
   const deviceKey = (create: () => string): Promise<string> => storedDeviceKey(config, create, log);
   const executors = new Map([
     ...createExecutors(config, { clock: systemClock, log, masker, network: config.network, deviceKey }),
@@ -103,6 +110,7 @@ export async function run(options: CommonOptions & { alert: string }, file: stri
     print(`\n${paint('bold', head)}\n${indent([...rest, ...cost, `Status: ${result.status}`].join('\n'))}`);
   }
   await Promise.allSettled([...executors.values()].map(async (executor) => executor.close?.()));
+  if (source === 'schedule') return hasPassed({ result, report }) ? 0 : 1;
   return result.status === 'completed' || result.status === 'stopped' ? 0 : 1;
 }
 

@@ -10,6 +10,7 @@ import type { Config } from '../../config/types.js';
 import { checkPipelines, readPipelineFiles } from '../../pipeline/load.js';
 import type { Pipeline, Target } from '../../pipeline/types.js';
 import { collectProblems, formatProblem, type Problem } from '../../base/yaml/index.js';
+import { describeSchedule, scheduleGaps } from '../describe-schedule.js';
 import { approvalGaps } from './approval-gaps.js';
 import { failed, type Finding, ok, warning } from './finding.js';
 import { entryGaps, gaps } from './gaps.js';
@@ -45,6 +46,10 @@ export async function examinePipelines(
   findings.push(...gaps(config, starters, env).map(({ detail, cure }) => warning(CHECK, NOT_YET + detail, cure)));
   findings.push(...approvalGaps(config, pipelines, env).map(({ detail, cure }) => failed(CHECK, detail, cure)));
   findings.push(...priceGaps(config, pipelines).map(({ detail, cure }) => failed('prices', detail, cure)));
+  for (const { name, schedule } of pipelines) {
+    if (schedule) findings.push(ok('schedules', `${name}: ${describeSchedule(schedule, Date.now())}`));
+  }
+  findings.push(...scheduleGaps(pipelines, Date.now()).map(({ detail, cure }) => warning('schedules', detail, cure)));
   findings.push(...entryGaps(config, pipelines).map(({ detail, cure }) => warning(CHECK, detail, cure)));
   return { pipelines, findings };
 }

@@ -28,7 +28,9 @@ export function loadTests(file: TextFile): TestCase[] {
     if (names.has(keys.name)) place.at('name').refuse('another test in this file has this name');
     names.add(keys.name);
     const hasOwnAlert = hasAlert(place);
-    if (!hasOwnAlert && !hasSharedAlert) place.report('it needs an "alert", "alerts" or an "alert_file"');
+    if (!hasOwnAlert && !hasSharedAlert && !(keys.pipeline ?? shared.pipeline)) {
+      place.report('it needs an "alert", "alerts" or an "alert_file", or a "pipeline" that has a schedule');
+    }
     checkExpectations(place.at('expect'));
     const { alert, alerts, alert_file } = hasOwnAlert ? keys : shared;
     return {

@@ -22,6 +22,7 @@ import { showDraft } from '../../pipeline/request/draft.js';
 import type { Pipeline } from '../../pipeline/types.js';
 import { isCriticalAndUnattended } from '../../incidents/attention.js';
 import type { Incident } from '../../store/tables.js';
+import { hasPassed } from '../../engine/passed.js';
 
 export interface Sent {
   kind: MessageKind;
@@ -65,6 +66,7 @@ export class Messages {
   /** `escalate_critical_after_seconds` have passed, and the run has not ended. */
   criticalOverdue(input: RunInput): void {
     const { incident, clock, config } = this.stage;
+    if (this.isHiddenCheck()) return;
     // An alert that is written out in a test stands for a sender's.
     if (!isCriticalAndUnattended({ ...incident, source: 'alertmanager' })) return;
     const standing = { run: { status: 'running', verdict: null, headline: null }, isPaused: false } as const;
@@ -76,9 +78,15 @@ export class Messages {
   }
 
   ending({ result, report }: Ended): void {
+    if (this.isHiddenCheck() && hasPassed({ result, report })) return;
     this.hasThread ||= allCallsFailed(result);
     const ending = { result, report, title: this.stage.incident.headline.title, links: this.links(result.id) };
     for (const message of composeEnding(ending, this.settings)) this.send(message);
+  }
+
+  /** A scheduled run has no incident until it has had something to say. */
+  private isHiddenCheck(): boolean {
+    return this.stage.incident.source === 'schedule' && this.sent.length === 0;
   }
 
   private tell({ status, reason, ...spec }: Notice, input: RunInput): void {

@@ -12,6 +12,7 @@ import type { Value } from '../../base/yaml/index.js';
 import { unless } from './expectations.js';
 import { type Fault, TestMistake } from './failures.js';
 import type { TestCase } from './load.js';
+import { scheduledAlert } from '../../incidents/schedules/scheduled-alert.js';
 
 /** What all tests run against. */
 export interface Subject {
@@ -26,6 +27,7 @@ export const NONE = 'none';
 const IGNORED = 'ignored';
 
 export async function alertsOf(test: TestCase, { config, pipelines }: Subject, now: number): Promise<SavedAlerts> {
+  if (!(test.alert ?? test.alerts ?? test.alert_file)) return dueTime(test, pipelines, now);
   const place = test.placeOf(test.alert_file ? 'alert_file' : test.alerts ? 'alerts' : 'alert');
   let saved: SavedAlerts;
   try {
@@ -43,6 +45,17 @@ export async function alertsOf(test: TestCase, { config, pipelines }: Subject, n
     if (problem) throw new TestMistake(place, problem);
   }
   return { ...saved, alerts };
+}
+
+function dueTime(test: TestCase, pipelines: Pipeline[], now: number): SavedAlerts {
+  const pipeline = named(test.pipeline ?? '', test.placeOf('pipeline'), pipelines);
+  if (!pipeline.schedule) {
+    throw new TestMistake(
+      test.place,
+      `it needs an "alert", "alerts" or an "alert_file": ${pipeline.name} has no schedule`,
+    );
+  }
+  return { ...alertsIn(scheduledAlert(pipeline, now), now), source: 'schedule' };
 }
 
 export function routeAll(alerts: ListedAlert[], { config, route }: Subject): Map<string, Alert[]> {

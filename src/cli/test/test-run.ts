@@ -7,7 +7,7 @@ import { newIncident } from '../../incidents/new-incident.js';
 import type { Cancellation } from '../../engine/host.js';
 import { type Ask, runInMemory, type Start } from '../../engine/in-memory.js';
 import type { Pipeline } from '../../pipeline/types.js';
-import { AUTOMATIC } from '../../incidents/runs/queue-run.js';
+import { AUTOMATIC, SCHEDULED } from '../../incidents/runs/queue-run.js';
 import { createMasking } from '../../config/masking.js';
 import type { Incident } from '../../store/tables.js';
 import { AlertTimeline } from './alert-timeline.js';
@@ -46,7 +46,7 @@ export class TestRun {
     this.masker = masker;
     this.incident = incident;
     this.start = {
-      started_by: AUTOMATIC,
+      started_by: source === 'schedule' ? SCHEDULED : AUTOMATIC,
       incident_id: incident.id,
       mode: incident.audience.mode,
       source,

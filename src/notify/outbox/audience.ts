@@ -9,7 +9,9 @@ export function urgencyOf(kind: MessageKind): Urgency {
 
 /** A `quiet` incident gets no card, and so no thread, until it needs a person. */
 export function opensThread({ audience, no_run }: Readonly<Incident>, urgency: Urgency): boolean {
-  return !audience.quiet || no_run !== null || urgency === 'approval' || urgency === 'escalation';
+  return (
+    !audience.quiet || (no_run !== null && no_run !== 'paused') || urgency === 'approval' || urgency === 'escalation'
+  );
 }
 
 /** It pages or names somebody. One that is only posted, or only logged, may never be read. */

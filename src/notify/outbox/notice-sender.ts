@@ -1,5 +1,9 @@
 // Renders a notice with its `notifications` entry and the incident's variables, and hands the messages to the outbox.
 import { isDeepStrictEqual } from 'node:util';
+import type { Pipeline } from '../../pipeline/types.js';
+import { followsPage } from '../../store/message.js';
+import { findRun } from '../../store/queries/runs.js';
+import type { Db } from '../../store/store.js';
 import type { Incident } from '../../store/tables.js';
 import type { NotifierDeps } from '../notifier.js';
 import { compose, type Composed } from '../text/compose.js';
@@ -40,6 +44,8 @@ export class NoticeSender {
     pageKey?: string,
   ): Promise<Composed[]> {
     const settings = this.settings(incident);
+    // The entry that closes a page must be found even though its pipeline has been removed.
+    if (followsPage(spec.kind)) settings.pipeline ??= await this.lastVersion(tx, incident);
     if (pageKey) settings.paging.page_key = pageKey;
     const { items } = findEntry(spec, settings);
     const known = items.length > 0 && (await incidentVariables(tx, incident, settings.pipeline));
@@ -51,6 +57,12 @@ export class NoticeSender {
     const { pipelines, config, masker } = this.deps;
     const pipeline = pipelines.named(incident.pipeline ?? '') ?? null;
     return settingsOf(incident, config, { pipeline, pipelines: () => pipelines.all(), masker });
+  }
+
+  private async lastVersion(db: Db, { run_id }: Incident): Promise<Pipeline | null> {
+    const run = run_id === null ? undefined : await findRun(db, { id: run_id });
+    const version = run ? await this.deps.pipelines.forRun(db, run) : null;
+    return version === 'later' ? null : version;
   }
 
   links(incident: Readonly<Incident>, run: string | null): TemplateLinks {

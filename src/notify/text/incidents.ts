@@ -23,11 +23,14 @@ export const NO_RUN: Record<NonNullable<Incident['no_run']>, string> = {
   queue_full: 'No run was started: the queue is full.',
   flapping: 'No run was started: this alert is flapping, and has had its runs for today.',
   pipeline_removed: 'No run was started: its pipeline has been removed.',
+  paused: 'Nothing ran, because of a pause for maintenance.',
 };
 
 export const ALERT_STATUS = { firing: 'firing', resolved: 'resolved', unreported: 'no longer reported' };
 
 export const BY_HAND = 'It was started by hand, so no sender resolves it.';
+
+export const SCHEDULE_REMOVED = 'Its schedule was removed before the check passed again.';
 
 export const UNREPORTED =
   'Its sender has stopped listing alerts that it never resolved, as after a silence. They may well still fire.';
@@ -111,7 +114,8 @@ export function stillFiringLines(incident: Incident, now: number): Line[] {
 }
 
 export function unattendedReason(incident: Incident, now: number): string {
-  return `It still fires after ${duration(now - incident.opened_at)}, and nobody has acknowledged it.`;
+  const state = incident.source === 'schedule' ? 'Its check has still not passed' : 'It still fires';
+  return `${state} after ${duration(now - incident.opened_at)}, and nobody has acknowledged it.`;
 }
 
 /** Why nobody has been called so far. */
@@ -134,6 +138,10 @@ export function escalationLines(incident: Incident, reason: string): Line[] {
 
 export function closedReason(incident: Incident, now: number): string {
   if (incident.source === 'manual') return BY_HAND;
+  if (incident.source === 'schedule') {
+    if (incident.status === 'expired') return SCHEDULE_REMOVED;
+    return `Its check has passed, after ${duration(now - incident.opened_at)}.`;
+  }
   return incident.status === 'expired'
     ? `Nothing was heard of it for ${duration(now - incident.last_seen_at)}; its sender never said that it resolved.`
     : `Nothing fires any more, after ${duration(now - incident.opened_at)}.`;

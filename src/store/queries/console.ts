@@ -26,6 +26,7 @@ export const unattendedIncidents = query((sql, p: Params<{ limit: number }>) =>
     .where('status', '=', 'open')
     .where('acknowledged_by', 'is', null)
     .where(raw<boolean>`(no_run is not null or escalated_unattended = 1 or run_fell_short = 1)`)
+    .where(raw<boolean>`(no_run is null or no_run <> 'paused' or escalated_unattended = 1)`)
     .orderBy('rank')
     .orderBy('id', 'desc')
     .limit(p.limit),

@@ -167,7 +167,7 @@ const IncidentSummary = z.object({
   sender: text,
   source: z.enum(['alertmanager', 'grafana', 'grafana_legacy', 'manual', 'schedule']),
   run_id: text.nullable(),
-  no_run: z.enum(['unmatched', 'unreadable', 'queue_full', 'flapping', 'pipeline_removed']).nullable(),
+  no_run: z.enum(['unmatched', 'unreadable', 'queue_full', 'flapping', 'pipeline_removed', 'paused']).nullable(),
   acknowledged_by: text.nullable(),
   opened_at: time,
   last_seen_at: time,

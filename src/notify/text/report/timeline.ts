@@ -1,7 +1,7 @@
 import { brief, type Line } from '../../../base/lines.js';
 import { isoTime } from '../../../base/text.js';
 import type { ReportedRun, ReportFacts } from '../../../incidents/history/report-facts.js';
-import { AUTOMATIC } from '../../../incidents/runs/queue-run.js';
+import { isAutomatic } from '../../../incidents/runs/queue-run.js';
 import type { MessageKind } from '../../../store/message.js';
 import type { Approval } from '../../../store/tables.js';
 import { approvalStateLine } from '../incidents.js';
@@ -46,7 +46,7 @@ export function timelineLines({ incident, alerts, runs, approvals, messages, ver
 }
 
 function runEvents(run: ReportedRun, name: string, approvals: Approval[]): Event[] {
-  const starter = run.started_by === AUTOMATIC ? [] : [' for ', { person: run.started_by }];
+  const starter = isAutomatic(run.started_by) ? [] : [' for ', { person: run.started_by }];
   return [
     [run.started_at, [`${name} started`, ...starter, '.']],
     ...approvals.filter(({ run_id }) => run_id === run.id).flatMap(approvalEvents),
