@@ -30,6 +30,7 @@ import { Catalog } from './worker/pipelines/catalog.js';
 import { createMasking } from './config/masking.js';
 import { DatabaseHealth } from './worker/database-health.js';
 import { Replicas } from './worker/pipelines/replicas.js';
+import { Pauses } from './incidents/maintenance/pauses.js';
 import type { Service } from './incidents/service.js';
 import { Spending } from './incidents/totals/spending.js';
 import { Timekeeper } from './worker/timekeeper.js';
@@ -128,6 +129,8 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   onStop(() => queue.stop());
   const channels = { chat: slackChannel(config.slack), webhook: webhookChannel(env) };
   const notifier = new OutboxNotifier({ config, clock, log, masker, channels, pipelines: catalog });
+  const pauses = new Pauses();
+  await pauses.refresh(store);
   const service: Service = {
     config,
     env,
@@ -144,6 +147,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
     backlog: { size: 0 },
     markedPipelines: new Set(),
     wakeUps: { decisions: new WakeUp(), alertChecks: new WakeUp(), questions: new WakeUp() },
+    pauses,
     groups: channels.chat,
     spending: new Spending({ config, store, clock, log }),
     audit: new AuditLog({ store, clock, masker, log }),

@@ -12,6 +12,7 @@ import type { Run } from '../store/tables.js';
 import type { Alertmanager } from './alertmanager/client.js';
 import type { AuditLog } from './audit/audit-log.js';
 import type { Notifier } from './events.js';
+import type { Pauses } from './maintenance/pauses.js';
 import type { Groups } from './people.js';
 import type { Spending } from './totals/spending.js';
 import type { Watcher } from './watcher.js';
@@ -49,6 +50,7 @@ export interface Service {
   markedPipelines: Set<string>;
   /** Make this replica poll at once for what has just been stored: a running run's decision, a `check_at`, a question. */
   wakeUps: { decisions: WakeUp; alertChecks: WakeUp; questions: WakeUp };
+  pauses: Pauses;
   groups: Groups;
   spending: Spending;
   audit: AuditLog;

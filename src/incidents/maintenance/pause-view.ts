@@ -1,0 +1,43 @@
+import { isoTime } from '../../base/text.js';
+import { countHolds, holdsOfIncident } from '../../store/queries/pauses.js';
+import type { Incident, Pause } from '../../store/tables.js';
+import type { Service } from '../service.js';
+import { isInForce, isOver } from './pauses.js';
+
+export interface PauseView extends Pick<Pause, 'id' | 'pipeline' | 'matchers'> {
+  status: 'upcoming' | 'active' | 'ended';
+  starts_at: string;
+  ends_at: string | null;
+  reason: string | null;
+  by: string;
+}
+
+export function pauseView(pause: Pause, { clock, masker }: Service): PauseView {
+  const { id, pipeline, matchers, starts_at, ends_at, origin } = pause;
+  const now = clock.now();
+  return {
+    id,
+    status: isOver(pause, now) ? 'ended' : isInForce(pause, now) ? 'active' : 'upcoming',
+    pipeline,
+    matchers: matchers.map(masker.credentials),
+    starts_at: isoTime(starts_at),
+    ends_at: isoTime(ends_at),
+    ...origin,
+  };
+}
+
+/** Those in force and to come, the earliest first, each with the number of incidents that it has held. */
+export async function listPauses(service: Service): Promise<(PauseView & { incidents: number })[]> {
+  const { store, clock, pauses } = service;
+  await pauses.refresh(store);
+  const present = pauses.all.filter((pause) => !isOver(pause, clock.now()));
+  const counts = new Map((await countHolds(store, {})).map(({ pause_id, count }) => [pause_id, count]));
+  return present.map((pause) => ({ ...pauseView(pause, service), incidents: counts.get(pause.id) ?? 0 }));
+}
+
+/** The pauses in force that have kept something from happening in this incident. */
+export async function pausesHolding({ store, clock, pauses }: Service, incident: Incident): Promise<Pause[]> {
+  const inForce = incident.status === 'open' ? pauses.of(incident.pipeline, clock.now()) : [];
+  const holds = inForce.length > 0 ? await holdsOfIncident(store, { incident: incident.id }) : [];
+  return inForce.filter(({ id }) => holds.some(({ pause_id }) => pause_id === id));
+}
