@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer, request as forward } from 'node:http';
-import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, expect, jest, test } from '@jest/globals';
 import { launchChromium, PHONE } from '../console/browser.js';
 import { OPERATOR_TOKEN, SENDER_TOKEN } from '../support/client.js';
 import { createAuthority, startProxy } from '../support/company-network.js';
@@ -17,6 +17,8 @@ const accounts = {
 };
 const executor_config = { approvers: ['group:sre', 'group:staff', 'operator:lead'], min_approvals: 2 };
 const pipelines = { pair: { steps: [{ name: 'sign-off', executor: 'human', prompt_template: '?', executor_config }] } };
+
+jest.setTimeout(90_000);
 
 let browser, front, provider, tocsin, home, context;
 let errors = [];

@@ -2,6 +2,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { jest } from '@jest/globals';
 import Provider from 'oidc-provider';
 
 export const CLIENT_SECRET = 'the-secret+of/tocsin~at the provider';
@@ -26,6 +27,8 @@ export async function startProvider({
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://${host}:${server.address().port}`;
   const issuer = outside ?? url;
+  // It warns that it keeps its data in memory.
+  const warning = jest.spyOn(console, 'warn').mockImplementation(() => undefined);
   const provider = new Provider(issuer, {
     clients: [{ client_id: 'tocsin', client_secret: CLIENT_SECRET, redirect_uris: [`${publicUrl}/oidc/callback`] }],
     jwks: { keys: [KEY] },
@@ -38,6 +41,7 @@ export async function startProvider({
     findAccount: (_context, sub) => ({ accountId: sub, claims: () => ({ sub, ...accounts[sub] }) }),
     ...more,
   });
+  warning.mockRestore();
   provider.proxy = true;
   const answer = provider.callback();
   const running = {

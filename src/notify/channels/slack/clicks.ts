@@ -1,6 +1,7 @@
 // What a button does, and what its clicker is told.
 import { z } from 'zod';
 import { decideApproval } from '../../../incidents/approvals/decide.js';
+import { countApprovals, uncountedNote } from '../../../incidents/approvals/quorum.js';
 import { messageOf } from '../../../base/text.js';
 import { acknowledge, rerun } from '../../../incidents/actions.js';
 import { amendAudit, audited, type AuditedRequest } from '../../../incidents/audit/audited.js';
@@ -115,7 +116,7 @@ async function act(service: Service, click: Click): Promise<string> {
       const { status, votes, request } = await decideApproval(service, value, person, { decision: action });
       if (status === 'approved') return `You approved it.${await pauseNote(service)}`;
       if (status !== 'pending') return `You ${status} it.`;
-      return `Your approval is recorded: ${votes.length} of the ${request.min_approvals} that it needs.`;
+      return `Your approval is recorded: ${countApprovals(votes)} of the ${request.min_approvals} that it needs. ${uncountedNote(votes)}`.trim();
     }
     case 'acknowledge': {
       const { acknowledged_by } = await acknowledge(service, value, person);
