@@ -76,8 +76,9 @@ function pack(attempt: Attempt, steps: readonly StepResult[], place: number, run
   if (packed.is === 'output') {
     const [given, shown] = [packed.output, output ?? {}];
     const differing = (fields: Output): Output =>
-      Object.fromEntries(Object.entries(fields).filter(([name, value]) => !isDeepStrictEqual(value, own(shown, name))));
-    packed.output = differing(withoutSecrets(differing(given), run));
+      filterValues(fields, (value, name) => value !== own(shown, name) && !isDeepStrictEqual(value, own(shown, name)));
+    const rest = differing(given);
+    packed.output = Object.keys(rest).length > 0 ? differing(withoutSecrets(rest, run)) : rest;
     const without = Object.keys(shown).filter((name) => !Object.hasOwn(given, name));
     if (without.length > 0) shared.without = without;
   }
@@ -87,7 +88,7 @@ function pack(attempt: Attempt, steps: readonly StepResult[], place: number, run
     shared.tools = [start, start + (packed.toolCalls?.length ?? 0)];
     delete packed.toolCalls;
   }
-  return packed.is === 'output' || shared.tools ? { ...packed, shared } : packed;
+  return packed.is === 'output' || shared.tools ? { shared, ...packed } : packed;
 }
 
 function unpack({ shared, ...attempt }: Packed, steps: readonly StepResult[]): Attempt {

@@ -1,5 +1,6 @@
 // One step, in this order: call, guardrail, verifier, gate, then `proceed`.
 import type { Masker } from '../../base/masker.js';
+import { extended } from '../../base/values.js';
 import { messageOf } from '../../base/text.js';
 import type { Step, Target } from '../../pipeline/types.js';
 import { MaskedError } from '../../pipeline/template/errors.js';
@@ -87,7 +88,7 @@ function whyNotSent(step: Step, scope: Scope, sending: RenderedStep): Verdict | 
 /** Templates can read them by name. They are not listed, so an output that is printed whole stays as short as it was. */
 function withToolCalls(output: Output, { agent }: Step, { tool_calls }: StepResult): Output {
   if (!(agent ?? tool_calls) || Object.hasOwn(output, 'tool_calls')) return output;
-  return Object.defineProperty({ ...output }, 'tool_calls', { value: tool_calls ?? [] });
+  return Object.defineProperty(extended(output, {}), 'tool_calls', { value: tool_calls ?? [] });
 }
 
 function scoreOf({ confidence }: Output): number | null {
