@@ -2,7 +2,9 @@
 import type { Labels } from '../alerts/alert.js';
 import { readListedAlert } from '../alerts/listed-alert.js';
 import { withdrawOfRun } from './approvals/settle.js';
+import { canBeAcknowledged } from './attention.js';
 import { newId } from '../base/ids.js';
+import { personName } from '../base/lines.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { queueRun } from './runs/queue-run.js';
 import { cancelRun, unfinishedRuns } from './runs/control.js';
@@ -27,8 +29,8 @@ export async function acknowledge(service: Service, incidentId: string, person: 
   await authorize(service, person, 'acknowledge');
   return changeIncident(service, incidentId, async (change) => {
     const { incident } = change;
-    requireOpen(incident);
-    if (incident.acknowledged_by === null) {
+    if (!canBeAcknowledged(incident)) requireOpen(incident);
+    else {
       markAcknowledged(change, person.id);
       await countWait(change, 'acknowledged', incident.attention_reset_at ?? incident.opened_at);
       emit(change, { kind: 'acted', by: person.id, did: 'acknowledged' });
@@ -62,7 +64,7 @@ export async function cancel(service: Service, runId: string, person: Person): P
   await changeIncident(service, run.incident_id, async (change) => {
     const unfinished = (await unfinishedRuns(change)).find(({ id }) => id === runId);
     if (!unfinished) throw new Refusal('conflict', 'the run has already ended');
-    await cancelRun(change, unfinished, { reason: `cancelled by ${person.id}`, soft: false });
+    await cancelRun(change, unfinished, { reason: `cancelled by ${personName(person.id)}`, soft: false });
     await withdrawOfRun(change, runId);
     emit(change, { kind: 'acted', by: person.id, did: 'cancelled' });
   });
@@ -79,7 +81,7 @@ export async function startByHand(service: Service, start: ManualStart, person: 
   await authorize(service, person, 'start');
   const pipeline = pipelineNamed(service, start.pipeline);
   const now = service.clock.now();
-  const annotations = { summary: `${pipeline.name}, started by ${person.id}`, ...start.annotations };
+  const annotations = { summary: `${pipeline.name}, started by ${personName(person.id)}`, ...start.annotations };
   const listed = readListedAlert({ labels: start.labels, annotations }, 'firing', now);
   if (listed.unreadable) throw new Refusal('invalid', listed.alert.annotations.summary ?? '');
   const alert = service.redactAlert(listed.alert);

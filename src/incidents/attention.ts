@@ -1,6 +1,6 @@
 // Whether anybody has been called to an incident, and under which key a pager knows it.
 import { CRITICAL } from '../alerts/severity.js';
-import type { Incident } from '../store/tables.js';
+import { HIDDEN_STATUSES, type Incident } from '../store/tables.js';
 
 /** How long an incident that the daily budget left without an agent may fire before somebody is called. */
 export const UNTRIAGED_MS = 900_000;
@@ -8,6 +8,19 @@ export const UNTRIAGED_MS = 900_000;
 /** The first is the incident's id, so a receiver that is keyed on that id can change over while pages are open. */
 export function pageKey({ id, page_round }: Pick<Incident, 'id' | 'page_round'>): string {
   return page_round === 1 ? id : `${id}-${page_round}`;
+}
+
+/** tocsin has left it to people, and nobody has taken it. Cards, the console and the API all go by this. */
+export function needsAttention(incident: Incident): boolean {
+  const { status, acknowledged_by, no_run, escalated_unattended, run_fell_short } = incident;
+  if (acknowledged_by !== null || HIDDEN_STATUSES.some((hidden) => hidden === status)) return false;
+  const gotNoRun = no_run !== null && no_run !== 'paused';
+  return run_fell_short === 1 || (status === 'open' && (gotNoRun || escalated_unattended === 1));
+}
+
+/** After its close, only a run that went wrong is left to take. */
+export function canBeAcknowledged(incident: Incident): boolean {
+  return incident.status === 'open' ? incident.acknowledged_by === null : needsAttention(incident);
 }
 
 /** `escalate_critical_after_seconds` runs for as long as this holds. */

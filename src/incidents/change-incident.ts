@@ -2,7 +2,7 @@ import type { Config } from '../config/types.js';
 import { insertIncidents, lockIncident, updateIncident } from '../store/queries/incidents.js';
 import type { Tx } from '../store/store.js';
 import type { Incident } from '../store/tables.js';
-import { isCriticalAndUnattended } from './attention.js';
+import { isCriticalAndUnattended, needsAttention } from './attention.js';
 import type { IncidentEvent } from './events.js';
 import { found } from './refusal.js';
 import type { Service } from './service.js';
@@ -48,6 +48,7 @@ export async function saveIncident(change: Change, before: Incident | null): Pro
   const after = {
     ...incident,
     told_at: events.some(({ kind }) => !EDITS.includes(kind)) ? now : incident.told_at,
+    needs_person: needsAttention(incident) ? (1 as const) : (0 as const),
     critical_since: isCriticalAndUnattended(incident) ? (incident.critical_since ?? now) : null,
     due_at: dueAt(incident, service.config, now),
   };

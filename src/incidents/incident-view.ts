@@ -5,6 +5,7 @@ import { isoTime } from '../base/text.js';
 import { mapStrings } from '../base/values.js';
 import { runSummary, type RunSummary } from './runs/run-view.js';
 import { shownAlert } from '../config/masking.js';
+import { needsAttention } from './attention.js';
 import { leadFirst } from './lead-alert.js';
 import { found } from './refusal.js';
 import type { Service } from './service.js';
@@ -19,6 +20,7 @@ type Shown = 'id' | 'status' | 'pipeline' | 'sender' | 'source' | 'run_id' | 'no
 export type IncidentSummary = Pick<Incident, Shown> &
   Omit<Incident['headline'], 'details'> & {
     unreported: boolean;
+    needs_person: boolean;
     opened_at: string;
     last_seen_at: string;
     acknowledged_at: string | null;
@@ -42,6 +44,7 @@ export function incidentSummary(incident: Incident, masker: Masker): IncidentSum
     id,
     status,
     unreported: incident.unreported === 1,
+    needs_person: needsAttention(incident),
     pipeline,
     ...mapStrings({ title, summary, severity, labels }, masker.credentials, masker.credentials),
     sender,

@@ -69,6 +69,8 @@ export function newIncident(
     acknowledged_by: null,
     acknowledged_at: null,
     attention_reset_at: null,
+    joined_at: null,
+    needs_person: 0,
     run_id: null,
     run_unfinished: 0,
     run_fell_short: 0,

@@ -1,5 +1,6 @@
 // Every way in which an incident's fields change. Elsewhere an incident is read-only.
 import type { Alert } from '../alerts/alert.js';
+import { CRITICAL } from '../alerts/severity.js';
 import { DAY_MS } from '../base/clock.js';
 import type { EndedStatus } from '../engine/result.js';
 import type { Incident } from '../store/tables.js';
@@ -30,7 +31,7 @@ export function scheduleAlertCheck(change: Change, at: number | null): void {
 
 /** From now on `run_fell_short` marks only a run that escalates or fails after the close. */
 export function markClosed(change: Change, status: 'resolved' | 'expired'): void {
-  set(change, { status, closed_at: change.now, run_fell_short: 0 });
+  set(change, { status, closed_at: change.now, run_fell_short: 0, joined_at: null });
   stopEscalationTimer(change);
   scheduleAlertCheck(change, null);
   setRunWanted(change, false);
@@ -53,13 +54,16 @@ export function markAcknowledged(change: Change, by: string): void {
   stopEscalationTimer(change);
 }
 
-/** After a reopening or a rise in severity, people must be called again. */
+/** After a reopening, a rise in severity, or a call that the acknowledgement did not cover, people must be called again. */
 export function resetAttention(change: Change): void {
+  // Whoever acknowledged it has answered the escalations so far.
+  if (change.incident.acknowledged_by !== null) set(change, { run_fell_short: 0, escalated_unattended: 0 });
   const { pipeline, escalate_at, escalated_unattended, page_round } = change.incident;
   // Always a new page: it may have been acknowledged in the pager, which tocsin cannot see.
   set(change, {
     acknowledged_by: null,
     acknowledged_at: null,
+    joined_at: null,
     attention_reset_at: change.now,
     page_round: page_round + 1,
   });
@@ -67,6 +71,23 @@ export function resetAttention(change: Change): void {
   forgetSilence(change);
   if (escalate_at !== null || escalated_unattended) return;
   set(change, { escalate_at: escalateAt(change.service.pipelines.named(pipeline ?? '') ?? null, change.now) });
+}
+
+/** An alert as severe as the incident has joined, which whoever acknowledged it has not seen. */
+export function markJoinedUnseen(change: Change): void {
+  set(change, { joined_at: change.incident.joined_at ?? change.now });
+}
+
+/** A run needs a person. If it is about alerts that came after the acknowledgement, that ends. */
+export function callBeyondAcknowledgement(change: Change): void {
+  const { joined_at, run_started_at } = change.incident;
+  if (joined_at !== null && (run_started_at ?? 0) >= joined_at) resetAttention(change);
+}
+
+/** A critical alert still fires, and its fix will not be sent. */
+export function markFixRejected(change: Change): void {
+  const { status, rank } = change.incident;
+  if (status === 'open' && rank === CRITICAL) set(change, { run_fell_short: 1 });
 }
 
 export function setPeopleCalled(change: Change, areCalled: boolean): void {
@@ -114,6 +135,7 @@ export function setRunWanted(change: Change, isWanted: boolean): void {
 }
 
 export function skipRun(change: Change, reason: NonNullable<Incident['no_run']>): void {
+  if (change.incident.joined_at !== null && reason !== 'paused') resetAttention(change);
   set(change, { no_run: reason });
   setRunWanted(change, false);
 }
@@ -126,8 +148,10 @@ export function countRunToday(change: Change): number {
   return incident.runs_today;
 }
 
-export function markRunQueued(change: Change, id: string): void {
-  set(change, { run_id: id, run_unfinished: change.incident.run_unfinished + 1, run_fell_short: 0, no_run: null });
+/** Only a person's re-run answers an earlier escalation. A follow-up is about other alerts. */
+export function markRunQueued(change: Change, id: string, isByPerson: boolean): void {
+  set(change, { run_id: id, run_unfinished: change.incident.run_unfinished + 1, no_run: null });
+  if (isByPerson) set(change, { run_fell_short: 0, joined_at: null });
   setRunWanted(change, false);
 }
 
@@ -144,5 +168,9 @@ export function markRunRequeued(change: Change, previousRunStartedAt: number | n
 
 export function markRunEnded(change: Change, status: EndedStatus): void {
   set(change, { run_unfinished: Math.max(0, change.incident.run_unfinished - 1) });
-  if (status === 'escalated' || status === 'failed') set(change, { run_fell_short: 1 });
+  if (status !== 'escalated' && status !== 'failed') return;
+  if (change.incident.status === 'open') callBeyondAcknowledgement(change);
+  // Whoever acknowledged it has seen it close, and may have gone back to bed.
+  else set(change, { acknowledged_by: null, acknowledged_at: null, attention_reset_at: change.now });
+  set(change, { run_fell_short: 1 });
 }

@@ -49,11 +49,15 @@ export type Incident = Readonly<{
   acknowledged_at: number | null;
   /** When it last reopened or rose in severity, and so needed a new acknowledgement. */
   attention_reset_at: number | null;
+  /** When the first alert joined that its acknowledgement does not cover. */
+  joined_at: number | null;
+  /** `needsAttention`, as of its last change. */
+  needs_person: Flag;
   /** Its newest run. */
   run_id: string | null;
   /** How many of its runs have not ended. A rise in severity starts one beside that under way. */
   run_unfinished: number;
-  /** Since the newest was queued, a run has ended `escalated` or `failed`. */
+  /** A run has ended `escalated` or `failed`, or a critical fix was rejected, since its close or a person's re-run. */
   run_fell_short: Flag;
   run_started_at: number | null;
   /** Why its newest alerts got no run. */

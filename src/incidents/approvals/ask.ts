@@ -6,6 +6,7 @@ import { findApprovalOfStep, insertApprovals } from '../../store/queries/approva
 import { lastSentToTarget } from '../../store/queries/side-effects.js';
 import type { Tx } from '../../store/store.js';
 import type { Approval, Offer, Run } from '../../store/tables.js';
+import { callBeyondAcknowledgement } from '../operations.js';
 import { firingTest } from './firing.js';
 import { settle } from './settle.js';
 
@@ -42,6 +43,7 @@ export async function askApproval(
     settled_at: null,
   };
   await insertApprovals(tx, [approval]);
+  callBeyondAcknowledgement(change);
   emit(change, { kind: 'approval_requested', approval });
   return null;
 }

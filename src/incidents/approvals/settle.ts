@@ -4,6 +4,7 @@ import { type Change, emit } from '../change-incident.js';
 import { findApproval, pendingOfIncident, updateApproval } from '../../store/queries/approvals.js';
 import { lockRun } from '../../store/queries/runs.js';
 import type { Approval } from '../../store/tables.js';
+import { markFixRejected } from '../operations.js';
 import { countWait } from '../totals/response-times.js';
 import { firingTest } from './firing.js';
 
@@ -15,6 +16,7 @@ export async function settle(change: Change, pending: Approval, decision: Decisi
   if (decision.status !== 'withdrawn') {
     await countWait(change, decision.status === 'expired' ? 'expired' : 'decided', approval.created_at);
   }
+  if (decision.status === 'rejected') markFixRejected(change);
   const run = await lockRun(change.tx, { id: approval.run_id });
   if (run?.finished_at === null) await signalRun(change, run);
   emit(change, { kind: 'approval_changed', approval, headline: change.incident.headline });

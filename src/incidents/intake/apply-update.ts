@@ -1,4 +1,4 @@
-import { bySeverity, severityRank } from '../../alerts/severity.js';
+import { bySeverity, CRITICAL, severityRank } from '../../alerts/severity.js';
 import { turnIfLong } from '../../base/slices.js';
 import { canAskAbout } from '../alertmanager/ask.js';
 import { type Change, saveIncident, emit } from '../change-incident.js';
@@ -92,12 +92,18 @@ async function applyNewAlerts({ change, before, earlierRank, newAlerts }: Incide
   const [lead] = alerts;
   if (lead && (beginsAnew || severityRank(lead.labels.severity) < incident.rank)) await changeLeadAlert(change, lead);
   const rose = rising.length > 0;
-  if (decision === 'joined' && (beginsAnew || rose)) operations.resetAttention(change);
+  const isUnseen =
+    incident.acknowledged_by !== null &&
+    newAlerts.some(({ alert, isBack }) => !isBack && severityRank(alert.labels.severity) <= incident.rank);
+  // A lesser one waits for what its run finds. A critical one must reach somebody however that ends.
+  const isAnew = beginsAnew || rose || (isUnseen && (incident.rank === CRITICAL || incident.pipeline === null));
+  if (decision === 'joined' && isAnew) operations.resetAttention(change);
+  else if (isUnseen) operations.markJoinedUnseen(change);
   // A silence does not cover the newcomers.
   if (decision === 'joined') operations.forgetSilence(change);
   if (incident.pipeline !== null) operations.setRunWanted(change, true);
   else operations.skipRun(change, newAlerts.every(({ listed }) => listed.unreadable) ? 'unreadable' : 'unmatched');
-  emit(change, { kind: decision, alerts, rose, isAnew: beginsAnew || rose });
+  emit(change, { kind: decision, alerts, rose, isAnew });
   const isDue = rose ? await isRunDueForRise(change) : isRunDue(change);
   // A rise is exempt from the day's limit, unless its alerts come and go: those would start runs without end.
   const countsToday = rising.every(({ isBack }) => isBack);

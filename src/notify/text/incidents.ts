@@ -4,10 +4,10 @@ import { describeAlert } from '../../alerts/describe.js';
 import { LIMITS } from '../../base/limits.js';
 import { plural, truncate } from '../../base/text.js';
 import { countApprovals, uncountedNote } from '../../incidents/approvals/quorum.js';
-import { brief, duration, joinSpans, labelText, type Line } from '../../base/lines.js';
+import { brief, duration, joinSpans, labelText, type Line, score } from '../../base/lines.js';
 import { earlierTitle } from '../../incidents/runs/run-headline.js';
 import type { IncidentEvent } from '../../incidents/events.js';
-import type { Approval, Incident } from '../../store/tables.js';
+import type { Approval, Incident, Run } from '../../store/tables.js';
 import { quotedEvidence } from '../../engine/evidence.js';
 import { cutShortLines, evidenceLines } from './evidence.js';
 
@@ -16,6 +16,7 @@ export type ApprovalState = Pick<Approval, 'status' | 'request' | 'votes' | 'dec
 export type RunSummaryState = Omit<Extract<IncidentEvent, { kind: 'critical_unattended' }>, 'kind'>;
 
 const ALERTS_NAMED = 5;
+const FOLLOW_UP = 'A follow-up run will look at this.';
 
 export const NO_RUN: Record<NonNullable<Incident['no_run']>, string> = {
   unmatched: 'No pipeline matched this alert, so nothing is looking into it.',
@@ -27,6 +28,8 @@ export const NO_RUN: Record<NonNullable<Incident['no_run']>, string> = {
 };
 
 export const ALERT_STATUS = { firing: 'firing', resolved: 'resolved', unreported: 'no longer reported' };
+
+export const NEEDS_PERSON = 'Someone needs to look at this.';
 
 export const BY_HAND = 'It was started by hand, so no sender resolves it.';
 
@@ -78,7 +81,7 @@ export function arrivalLines(
   const head = kind === 'joined' ? plural(alerts.length, 'new alert') : 'Firing again';
   // A new alert may have another name than the incident, and is announced under its own.
   const title = brief(alerts[0]?.labels.alertname ?? '', 150) || titleOf(incident);
-  const next = incident.has_news ? 'A follow-up run will look at this.' : 'A new run has been queued.';
+  const next = incident.has_news ? FOLLOW_UP : 'A new run has been queued.';
   const named = alerts.slice(0, ALERTS_NAMED).map((alert): Line => {
     const where = labelText(alert.labels, { ...titleLabels(incident), alertname: title }, 200);
     const { summary, details } = describeAlert(alert);
@@ -106,6 +109,20 @@ export function unreportedLines(incident: Incident): Line[] {
 /** Shown in place of the verdict when the last run was about an earlier, less severe alert. */
 export function lastRunWasFor(title: string): string {
   return `The last run was for ${brief(title, 150)}.`;
+}
+
+/** Shown in place of a run that was cancelled when the incident resolved, once it has reopened. */
+export function awaitedRunText(incident: Incident, run: Pick<Run, 'status'>): string | null {
+  const isOutdated = run.status === 'cancelled' && incident.status === 'open' && incident.has_news === 1;
+  return isOutdated ? FOLLOW_UP : null;
+}
+
+/** A run's score, unless its reason for ending gives that already, or is that nothing answered. */
+export function confidenceText(verdict: Run['verdict']): string | null {
+  const { confidence = null, ended_by } = verdict ?? {};
+  return confidence === null || /^(?:confidence |no branch answered)/.test(ended_by?.reason ?? '')
+    ? null
+    : `confidence ${score(confidence)}`;
 }
 
 export function stillFiringLines(incident: Incident, now: number): Line[] {

@@ -18,7 +18,7 @@ export const STORED_WAITS: Waits[] = [
     columns: ['last_seen_at', 'told_at', 'run_started_at', 'day_started_at', 'escalate_at', 'due_at', 'check_at'],
     where: OPEN,
   },
-  { table: 'incidents', columns: ['critical_since', 'silence_asked_at', 'silenced_until'], where: OPEN },
+  { table: 'incidents', columns: ['critical_since', 'joined_at', 'silence_asked_at', 'silenced_until'], where: OPEN },
   {
     table: 'alerts',
     columns: ['doubted_at', 'held_at'],

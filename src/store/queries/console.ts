@@ -18,15 +18,12 @@ export const runsById = query((sql, p: Params<{ ids: string[] }>, dialect) =>
   sql.selectFrom('runs').selectAll().where('id', 'in', dialect.listOf(p.ids)),
 );
 
-/** Open and unacknowledged, left to people; the most severe first. Spelled as its partial index is. */
+/** Those that need a person, the most severe first. Spelled as its partial index is. */
 export const unattendedIncidents = query((sql, p: Params<{ limit: number }>) =>
   sql
     .selectFrom('incidents')
     .selectAll()
-    .where('status', '=', 'open')
-    .where('acknowledged_by', 'is', null)
-    .where(raw<boolean>`(no_run is not null or escalated_unattended = 1 or run_fell_short = 1)`)
-    .where(raw<boolean>`(no_run is null or no_run <> 'paused' or escalated_unattended = 1)`)
+    .where(raw<boolean>`needs_person = 1`)
     .orderBy('rank')
     .orderBy('id', 'desc')
     .limit(p.limit),

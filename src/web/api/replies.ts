@@ -1,11 +1,12 @@
 // What the API answers, for its OpenAPI description. Each schema is held to the type that the code returns.
 import { z } from 'zod';
 import type { ApprovalView } from '../../incidents/approvals/approval-view.js';
-import { ENDED_STATUSES, type Progress, RUN_STATUSES, type StepResult } from '../../engine/result.js';
+import { ENDED_STATUSES, RUN_STATUSES, type StepResult } from '../../engine/result.js';
 import { DECISIONS, type Receipt } from '../../incidents/intake/apply-update.js';
+import type { ApprovedAction } from '../../incidents/approvals/outcomes.js';
 import type { IncidentSummary } from '../../incidents/incident-view.js';
 import type { VerdictView } from '../../incidents/marks/mark-view.js';
-import type { RunSummary } from '../../incidents/runs/run-view.js';
+import type { RunSummary, WholeRun } from '../../incidents/runs/run-view.js';
 import type { Report } from '../../incidents/totals/report.js';
 import { APPROVAL_STATUSES, HIDDEN_STATUSES, INCIDENT_STATUSES } from '../../store/tables.js';
 import type { AuditView } from '../../incidents/audit/audit-view.js';
@@ -65,6 +66,8 @@ const step = z.object({
   cut_short: z.array(text).optional().describe('Each limit that kept its agent from seeing or doing more.'),
   verifier: z.object({ confidence: score, summary: text }).optional(),
   unverified_confidence: score.optional(),
+  unverified_output: data.optional().describe("Its agent's answer, while its verifier has given none."),
+  waited_ms: z.int().optional().describe('Its time in a pause, a line or a restart.'),
   track_record: z
     .object({
       min_precision: score,
@@ -100,7 +103,8 @@ const Run = RunSummary.extend({
   steps: z.array(step),
   usage: usage.extend({ by_model: z.record(text, usage) }),
   cost: cost.optional(),
-}) satisfies z.ZodType<RunSummary & Progress>;
+  held: z.boolean().describe('It cannot go on until a pause ends.'),
+}) satisfies z.ZodType<WholeRun>;
 
 const rightOrWrong = z.enum(['right', 'wrong']);
 
@@ -153,11 +157,18 @@ const Approval = z.object({
   settled_at: time.nullable(),
 }) satisfies z.ZodType<ApprovalView>;
 
+const outcome = z.object({
+  step: text,
+  outcome: z.enum(['waiting', 'under_way', 'done', 'failed', 'unknown', 'not_sent']),
+  reason: text.nullable(),
+}) satisfies z.ZodType<ApprovedAction>;
+
 const IncidentSummary = z.object({
   id: text,
   status: z
     .enum([...INCIDENT_STATUSES, ...HIDDEN_STATUSES])
     .describe('`checking` and `checked` hold a scheduled run, and are in no list.'),
+  needs_person: z.boolean().describe('tocsin has left it to people, and nobody has acknowledged it.'),
   unreported: z.boolean().describe('It is open, and its unresolved alerts are all no longer reported.'),
   pipeline: text.nullable(),
   title: text,
@@ -281,6 +292,7 @@ export const REPLIES = {
   IncidentSummary,
   IncidentPage: pageOf(IncidentSummary),
   Approval,
+  WholeApproval: Approval.extend({ outcomes: z.array(outcome).describe('Empty unless it was approved.') }),
   ApprovalPage: pageOf(Approval),
   AuditPage: pageOf(AuditEntry),
   Report,
@@ -288,8 +300,8 @@ export const REPLIES = {
   Status: z.object({
     database: z.object({ state: z.enum(['ok', 'down', 'damaged']), error: text.nullable() }),
     paused: z.object({ by: text, at: time, reason: text.optional() }).nullable(),
-    runs: z.object({ queued: z.int(), running: z.int(), waiting_for: z.record(text, z.int()) }),
-    pipelines: z.object({ count: z.int(), loaded_at: time, problem: text.nullable() }),
+    runs: z.object({ queued: z.int(), running: z.int(), held: z.int(), waiting_for: z.record(text, z.int()) }),
+    pipelines: z.object({ count: z.int(), loaded_at: time, problem: text.nullable(), warnings: z.array(text) }),
     disagreeing_replicas: z.array(z.object({ host: text, started_at: time, pipelines: z.array(text) })),
     messaging: data,
     executors: z.record(text, data),

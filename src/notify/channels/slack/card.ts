@@ -2,14 +2,25 @@
 import { type Alert, summaryOf } from '../../../alerts/alert.js';
 import { plural } from '../../../base/text.js';
 import type { Config } from '../../../config/types.js';
-import { brief, briefMarkdown, duration, joinSpans, type Line, score, type Span } from '../../../base/lines.js';
+import { brief, briefMarkdown, duration, joinSpans, type Line, type Span } from '../../../base/lines.js';
 import { authoredParts } from '../../text/compose.js';
 import { ENDINGS, reasonSpan, repeats } from '../../text/endings.js';
 import { evidenceFor, evidenceLines } from '../../text/evidence.js';
 import { recurrenceLines } from '../../text/history.js';
 import { recurrenceOf } from '../../../incidents/history/history.js';
-import { BY_HAND, lastRunWasFor, NO_RUN, titleOf, UNREPORTED } from '../../text/incidents.js';
+import {
+  awaitedRunText,
+  BY_HAND,
+  confidenceText,
+  lastRunWasFor,
+  NEEDS_PERSON,
+  NO_RUN,
+  titleOf,
+  UNREPORTED,
+} from '../../text/incidents.js';
 import { publicUrl } from '../../text/links.js';
+import { canBeAcknowledged, needsAttention } from '../../../incidents/attention.js';
+import { isHeld, isPaused } from '../../../incidents/pause.js';
 import { leadFirst } from '../../../incidents/lead-alert.js';
 import { earlierTitle } from '../../../incidents/runs/run-headline.js';
 import { shownAlert } from '../../../config/masking.js';
@@ -17,7 +28,6 @@ import type { Service } from '../../../incidents/service.js';
 import { countAlerts } from '../../../store/queries/alert-counts.js';
 import { pendingOfIncident } from '../../../store/queries/approvals.js';
 import { sliceOfAlerts } from '../../../store/queries/incidents.js';
-import { readSetting } from '../../../store/queries/settings.js';
 import type { Incident, Message, Run } from '../../../store/tables.js';
 import { alertLines, type Listed } from './card-alerts.js';
 import type { Button, SlackMessage } from './layout.js';
@@ -26,7 +36,7 @@ const ALERTS_READ = 50;
 const LINK_CHARS = 900;
 const FIRING_ICONS = ['red_circle', 'large_orange_circle', 'large_yellow_circle', 'large_blue_circle'];
 const LINKS = { runbook: 'Runbook', dashboard: 'Dashboard', panel: 'Panel', source: 'Source' };
-const NEEDS_PERSON: Line = [{ icon: 'point_right' }, { bold: 'Someone needs to look at this.' }];
+const NEEDS_PERSON_LINE: Line = [{ icon: 'point_right' }, { bold: NEEDS_PERSON }];
 
 export function stateOf(incident: Incident): { icon: string; word: string } {
   const { status, rank, unreported, run_unfinished, run_fell_short } = incident;
@@ -34,7 +44,11 @@ export function stateOf(incident: Incident): { icon: string; word: string } {
   if (status === 'open') return { icon: FIRING_ICONS[rank] ?? 'red_circle', word: 'Firing' };
   const word = status === 'resolved' ? 'Resolved' : 'Expired';
   // It must not show as green: the alert may have stopped because a side effect broke the service.
-  if (run_fell_short) return { icon: 'warning', word: `${word}, but its run needs a person` };
+  if (run_fell_short)
+    return {
+      icon: 'warning',
+      word: `${word}, but its run ${needsAttention(incident) ? 'needs a person' : 'went wrong'}`,
+    };
   if (run_unfinished) return { icon: 'hourglass_flowing_sand', word };
   return { icon: status === 'resolved' ? 'large_green_circle' : 'white_circle', word };
 }
@@ -50,7 +64,7 @@ export async function renderCard(
     incident,
     await sliceOfAlerts(store, { incident: incident.id, limit: ALERTS_READ, offset: 0 }),
   );
-  const paused = incident.run_unfinished > 0 && (await readSetting(store, 'paused')) !== null;
+  const paused = incident.run_unfinished > 0 && (await isPaused(store));
   const asked = incident.run_unfinished ? (await pendingOfIncident(store, { incident: incident.id })).length : 0;
   const { icon, word } = stateOf(incident);
   const { severity } = incident.headline;
@@ -66,7 +80,7 @@ export async function renderCard(
       ...(run ? runLines(incident, run, paused, alerts) : []),
       ...(authored.length > 0 ? authored : noRun),
       ...(asked > 0 ? [[{ icon: 'raised_hand' }, { bold: `Decide ${plural(asked, 'approval')} in the thread.` }]] : []),
-      ...attentionLines(incident, run),
+      ...attentionLines(incident),
       ...recurrenceLines(await recurrenceOf(store, incident, config.retention_days)),
     ],
     footer: [aboutLine(incident), linkLine(alerts[0] && shownAlert(alerts[0].alert, masker), fullUrl, runUrl)],
@@ -79,13 +93,16 @@ function runLines(incident: Incident, run: Run, paused: boolean, alerts: Listed[
   const { status, activity, verdict } = run;
   if (status === 'queued' || status === 'running' || status === 'waiting') {
     const current = brief(activity?.current.slice(0, 5).join(', ') ?? '', 150);
-    const word = paused ? 'Paused' : { queued: 'Queued', running: 'Running', waiting: 'Waiting' }[status];
+    const word = isHeld(run, paused) ? 'Paused' : { queued: 'Queued', running: 'Running', waiting: 'Waiting' }[status];
     const done = activity?.finished ? ` · ${plural(activity.finished, 'step')} done` : '';
     return [[{ icon: 'hourglass_flowing_sand' }, { bold: word }, current && `: ${current}`, done]];
   }
+  const awaited = awaitedRunText(incident, run);
+  if (awaited) return [[awaited]];
   const earlier = earlierTitle(incident, run);
   if (earlier) return [[lastRunWasFor(earlier)]];
-  const { ended_by = null, confidence = null, summary = null } = verdict ?? {};
+  const { ended_by = null, summary = null } = verdict ?? {};
+  const confidence = confidenceText(verdict);
   const { icon, word } = ENDINGS[ended_by?.action ?? 'complete'];
   const withErrors = !ended_by && status === 'failed' ? ', with errors' : '';
   const isInReason = Boolean(ended_by && summary && repeats(ended_by.reason, summary));
@@ -97,7 +114,7 @@ function runLines(incident: Incident, run: Run, paused: boolean, alerts: Listed[
     [
       { icon },
       { bold: word + withErrors },
-      confidence === null || ended_by?.reason.startsWith('confidence ') ? '' : ` · confidence ${score(confidence)}`,
+      confidence ? ` · ${confidence}` : '',
       ...(ended_by ? [` · ${where}`, reasonSpan(ended_by, isInReason ? 650 : 250)] : []),
     ],
     ...(summary && !isAlerts && !isInReason && !isEvidence ? [[briefMarkdown(summary, 400)]] : []),
@@ -105,10 +122,10 @@ function runLines(incident: Incident, run: Run, paused: boolean, alerts: Listed[
 }
 
 /** Says that a person is needed, or who has acknowledged it. */
-function attentionLines(incident: Incident, run: Run | undefined): Line[] {
+function attentionLines(incident: Incident): Line[] {
   const { status, acknowledged_by, opened_at, closed_at } = incident;
   const seen: Line[] = acknowledged_by ? [[{ icon: 'eyes' }, 'Acknowledged by ', { person: acknowledged_by }]] : [];
-  if (status !== 'open' && incident.run_fell_short) return [NEEDS_PERSON];
+  if (needsAttention(incident)) return incident.unreported ? [[UNREPORTED], NEEDS_PERSON_LINE] : [NEEDS_PERSON_LINE];
   if (status === 'expired') {
     return [
       [incident.source === 'manual' ? BY_HAND : 'Its sender went silent, and never said that it resolved.'],
@@ -116,11 +133,7 @@ function attentionLines(incident: Incident, run: Run | undefined): Line[] {
     ];
   }
   if (status === 'resolved') return [[`Resolved after ${duration((closed_at ?? opened_at) - opened_at)}.`], ...seen];
-  if (incident.unreported) return [[UNREPORTED], ...seen];
-  const action = run?.verdict?.ended_by?.action;
-  const unhandled =
-    incident.no_run !== null || incident.escalated_unattended === 1 || action === 'escalate' || action === 'fail';
-  return unhandled && !acknowledged_by ? [NEEDS_PERSON] : seen;
+  return incident.unreported ? [[UNREPORTED], ...seen] : seen;
 }
 
 function aboutLine({ pipeline, audience, opened_at, id }: Incident): Line {
@@ -150,12 +163,16 @@ export function takesClicks({ slack }: Config): boolean {
 }
 
 function buttonsOf(config: Config, incident: Incident): Button[] {
-  if (incident.status !== 'open' || !takesClicks(config)) return [];
+  if (!takesClicks(config)) return [];
+  const acknowledge: Button[] = canBeAcknowledged(incident)
+    ? [{ action: 'acknowledge', label: 'Acknowledge', value: incident.id }]
+    : [];
+  if (incident.status !== 'open') return acknowledge;
   const canSilence = Boolean(config.alertmanager.url) && incident.source === 'alertmanager' && !incident.unreported;
   const offered: [boolean, Button['action'], string][] = [
-    [incident.acknowledged_by === null, 'acknowledge', 'Acknowledge'],
     [incident.pipeline !== null, 'rerun', 'Re-run'],
     [canSilence, 'silence', 'Silence'],
   ];
-  return offered.filter(([shown]) => shown).map(([, action, label]) => ({ action, label, value: incident.id }));
+  const others = offered.filter(([shown]) => shown).map(([, action, label]) => ({ action, label, value: incident.id }));
+  return [...acknowledge, ...others];
 }

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { checked } from '../../api/endpoint.js';
 import { brief } from '../../../base/lines.js';
-import { ALERT_STATUS, NO_RUN, titleOf, UNREPORTED } from '../../../notify/text/incidents.js';
+import { ALERT_STATUS, NEEDS_PERSON, NO_RUN, titleOf, UNREPORTED } from '../../../notify/text/incidents.js';
 import { evidenceFor } from '../../../notify/text/evidence.js';
 import { recurrenceLines } from '../../../notify/text/history.js';
 import { type Recurrence, recurrenceOf } from '../../../incidents/history/history.js';
+import { needsAttention } from '../../../incidents/attention.js';
 import { leadFirst } from '../../../incidents/lead-alert.js';
 import { found } from '../../../incidents/refusal.js';
 import { countAlerts } from '../../../store/queries/alert-counts.js';
@@ -22,7 +23,7 @@ import { facts, heading, list, pager, section } from '../parts/blocks.js';
 import { evidenceSection } from '../parts/evidence.js';
 import { showLines } from '../parts/lines.js';
 import { marksOfRun } from '../parts/marks.js';
-import { approvalRows, link, row, runRows } from '../parts/rows.js';
+import { approvalRows, incidentStatus, link, row, runRows } from '../parts/rows.js';
 import { badge, capital, dotted, notice, number, personName, severityTag, time, toneOf } from '../parts/text.js';
 
 const pagesSchema = z.strictObject({
@@ -80,10 +81,12 @@ export async function incidentPage({ service, reader, id, query }: PageRequest):
 
 function overview(incident: Incident, recurrence: Recurrence | null): Html {
   const { headline, no_run, unreported, acknowledged_by, acknowledged_at, closed_at } = incident;
-  const status = unreported ? 'unreported' : incident.status;
-  return html`<div id="verdict" class="card verdict ${toneOf(status)}">
+  const status = incidentStatus(incident);
+  const isLeft = needsAttention(incident);
+  return html`<div id="verdict" class="card verdict ${isLeft && status !== 'open' ? 'warn' : toneOf(status)}">
     <p class="why">${badge(status)} <span>${brief(headline.summary, 1000)}</span></p>
-    ${unreported === 1 && notice('warn', UNREPORTED)} ${no_run && notice('warn', NO_RUN[no_run])}
+    ${isLeft && notice('warn', NEEDS_PERSON)} ${unreported === 1 && notice('warn', UNREPORTED)}
+    ${no_run && notice('warn', NO_RUN[no_run])}
     ${facts({
       Severity: severityTag(headline.severity),
       Opened: time(incident.opened_at),

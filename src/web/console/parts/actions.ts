@@ -1,4 +1,5 @@
 // Buttons. The script posts each form to the API under /console, and shows `data-done` or the refusal.
+import { canBeAcknowledged } from '../../../incidents/attention.js';
 import { may, type Person } from '../../../incidents/people.js';
 import type { Incident, Run } from '../../../store/tables.js';
 import { type Content, html, type Html } from '../html.js';
@@ -11,9 +12,9 @@ export function action(route: string, label: string, done: string, style: string
   return actionForm(route, html`<button class="${style}" data-done="${done}">${label}</button>`);
 }
 
-export function acknowledgeButton(reader: Person, { id, status, acknowledged_by }: Incident): Content {
-  if (!may(reader, 'acknowledge') || status !== 'open' || acknowledged_by !== null) return null;
-  return action(`api/incidents/${id}/acknowledge`, 'Acknowledge', 'Acknowledged. Its reminders have stopped.');
+export function acknowledgeButton(reader: Person, incident: Incident): Content {
+  if (!may(reader, 'acknowledge') || !canBeAcknowledged(incident)) return null;
+  return action(`api/incidents/${incident.id}/acknowledge`, 'Acknowledge', 'Acknowledged. Its reminders have stopped.');
 }
 
 export function rerunButton(reader: Person, { id, status, pipeline, run_unfinished }: Incident): Content {

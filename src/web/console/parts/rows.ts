@@ -1,7 +1,8 @@
 // Incidents, runs and approvals, as lists show them. No row has a button that acts: a live update could move another
 // row's under the pointer.
-import { brief, labelText, score } from '../../../base/lines.js';
-import { NO_RUN, titleLabels, titleOf } from '../../../notify/text/incidents.js';
+import { brief, labelText } from '../../../base/lines.js';
+import { needsAttention } from '../../../incidents/attention.js';
+import { awaitedRunText, confidenceText, NO_RUN, titleLabels, titleOf } from '../../../notify/text/incidents.js';
 import { isPaused, shownStatus } from '../../../incidents/pause.js';
 import { AUTOMATIC } from '../../../incidents/runs/queue-run.js';
 import { earlierTitle, titledFor } from '../../../incidents/runs/run-headline.js';
@@ -47,27 +48,32 @@ function runStateText({ activity, verdict }: Run): string {
   return [ended_by.step, why].filter(Boolean).join(': ');
 }
 
+/** The word on an incident's badge. */
+export function incidentStatus({ status, unreported, acknowledged_by }: Incident): string {
+  if (unreported) return 'unreported';
+  return status === 'open' && acknowledged_by !== null ? 'acknowledged' : status;
+}
+
 function incidentRow(incident: Incident, run: Run | undefined, paused: boolean): Html {
-  const { id, status, headline, pipeline, no_run, acknowledged_by } = incident;
+  const { id, headline, pipeline, no_run, acknowledged_by } = incident;
   const said = [headline.summary, ...(headline.details ?? [])].filter((text) => text !== headline.title);
   const earlier = earlierTitle(incident, run);
   const standing =
     run &&
-    dotted(
-      link('runs', run.id, `Run ${shownStatus(run, paused)}`),
-      earlier ? `for ${brief(earlier, 150)}` : runStateText(run),
-    );
+    (awaitedRunText(incident, run) ??
+      dotted(
+        link('runs', run.id, `Run ${shownStatus(run, paused)}`),
+        earlier ? `for ${brief(earlier, 150)}` : runStateText(run),
+      ));
   return row({
     id,
-    status: badge(incident.unreported ? 'unreported' : status),
+    status: badge(incidentStatus(incident)),
     title: html`${link('incidents', id, titleOf(incident))} ${severityTag(headline.severity)}
+    ${needsAttention(incident) && tag('needs a person', 'warn')}
+    ${acknowledged_by && tag(`acknowledged by ${personName(acknowledged_by)}`, 'busy')}
     ${incident.audience.mode === 'shadow' && tag('shadow')}`,
     text: [said.length > 0 && html`${brief(said.join(' · '), 300)}<br />`, no_run ? NO_RUN[no_run] : standing],
-    small: dotted(
-      pipeline,
-      labelText(headline.labels, titleLabels(incident), 140),
-      acknowledged_by && `acknowledged by ${personName(acknowledged_by)}`,
-    ),
+    small: dotted(pipeline, labelText(headline.labels, titleLabels(incident), 140)),
     aside: time(incident.opened_at),
   });
 }
@@ -103,7 +109,7 @@ export async function runRows(db: Db, runs: Run[]): Promise<Html[]> {
       text: runStateText(run),
       small: dotted(
         run.pipeline,
-        typeof verdict?.confidence === 'number' && `confidence ${score(verdict.confidence)}`,
+        confidenceText(verdict),
         started_at !== null && finished_at !== null && `took ${elapsed(finished_at - started_at)}`,
         started_by !== AUTOMATIC && `started by ${personName(started_by)}`,
       ),
