@@ -42,6 +42,16 @@ interface Write {
   reject: (error: unknown) => void;
 }
 
+/** The driver's own rows are hash tables, which take twice as long to make and to copy. */
+function rowMaker(columns: string[]): (values: unknown[]) => QueryResult['rows'][number] {
+  const blank: Record<string, unknown> = Object.fromEntries(columns.map((name) => [name, null]));
+  return (values) => {
+    const row = { ...blank };
+    columns.forEach((name, index) => (row[name] = values[index]));
+    return row;
+  };
+}
+
 class Statements {
   damage: StoreDamaged | null = null;
   private readonly prepared = new Map<string, (parameters: unknown[]) => QueryResult>();
@@ -60,9 +70,12 @@ class Statements {
 
   private prepare(text: string): (parameters: unknown[]) => QueryResult {
     const prepared = this.db.prepare(text);
+    const columns = prepared.columns().map(({ name }) => name);
+    const toRow = rowMaker(columns);
+    prepared.setReturnArrays(true);
     const run: (parameters: unknown[]) => QueryResult =
-      prepared.columns().length > 0
-        ? (parameters) => ({ rows: prepared.all(...parameters) as QueryResult['rows'], changes: 0 })
+      columns.length > 0
+        ? (parameters) => ({ rows: (prepared.all(...parameters) as unknown[][]).map(toRow), changes: 0 })
         : (parameters) => ({ rows: [], changes: prepared.run(...parameters).changes });
     if (this.prepared.size >= MOST_STATEMENTS) this.prepared.clear();
     this.prepared.set(text, run);
