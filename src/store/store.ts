@@ -57,6 +57,8 @@ export interface Store extends Db {
    * `work` awaits nothing but queries on `tx` and base/slices.ts, and leaves all else to `afterCommit`.
    */
   write<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
+  /** Like `write`, for work that reads nothing which other such work writes. It may share a transaction with that work. */
+  writeIndependent?<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
   /**
    * Where replicas share the database, `guard` then runs beside the work of each write, which commits only if both
    * succeed. Its first queries go ahead of the work's, in the same packet.

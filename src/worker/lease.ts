@@ -18,6 +18,13 @@ interface Write {
   reject: (error: unknown) => void;
 }
 
+interface Stored {
+  paused: boolean;
+  results: unknown[];
+}
+
+const changesIncident = ({ work }: Write): boolean => work !== undefined;
+
 const RETRY_MS = 500;
 
 /** All that a worker writes for its run goes through here: in order, and only while the run's epoch is still its own. */
@@ -58,7 +65,7 @@ export class Lease {
     this.flushing = true;
     while (this.waiting.length > 0) {
       try {
-        const { paused, results } = await this.service.store.write((tx) => this.store(tx));
+        const { paused, results } = await this.commit();
         this.onPauseRead(paused);
         this.waiting.splice(0, results.length).forEach((write, index) => write.resolve(results[index]));
       } catch (error) {
@@ -77,9 +84,20 @@ export class Lease {
     return sleep(clock, RETRY_MS);
   }
 
-  private store(tx: Tx): Promise<{ paused: boolean; results: unknown[] }> {
-    const batch = [...this.waiting];
-    const apply = async (change: Change | null): Promise<{ paused: boolean; results: unknown[] }> => {
+  /** What is added before the transaction begins goes into it too. Journal rows alone touch no other run's data. */
+  private commit(): Promise<Stored> {
+    const { store } = this.service;
+    const { waiting } = this;
+    if (!store.writeIndependent || waiting.some(changesIncident))
+      return store.write((tx) => this.store(tx, [...waiting]));
+    return store.writeIndependent((tx) => {
+      const end = waiting.findIndex(changesIncident);
+      return this.store(tx, waiting.slice(0, end === -1 ? undefined : end));
+    });
+  }
+
+  private store(tx: Tx, batch: Write[]): Promise<Stored> {
+    const apply = async (change: Change | null): Promise<Stored> => {
       const lease = await lockLease(tx, { id: this.run.id });
       if (this.isLost || lease?.epoch !== this.run.epoch) throw new LeaseLost();
       this.marked = lease.marked;
@@ -90,6 +108,6 @@ export class Lease {
       for (const { work } of batch) results.push(work && change ? await work(change) : undefined);
       return { paused: lease.paused !== null, results };
     };
-    return batch.some(({ work }) => work) ? withIncident(this.service, tx, this.run.incident_id, apply) : apply(null);
+    return batch.some(changesIncident) ? withIncident(this.service, tx, this.run.incident_id, apply) : apply(null);
   }
 }

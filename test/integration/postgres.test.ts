@@ -221,3 +221,40 @@ describe('the queue', () => {
     expect(terms).toEqual([1, 1, 1]);
   });
 });
+
+describe('independent writes', () => {
+  const note = (name) => async (tx) => {
+    await tx.execute('insert into settings values ($1, $2)', [name, '{}']);
+    return (await tx.execute('select txid_current() as id', [])).rows[0].id;
+  };
+  const stored = async () =>
+    (await sqlOn(url, "select name from settings where name like 'w%' order by 1")).map(({ name }) => name);
+
+  test('share a commit when they come together', async () => {
+    const store = await newStore();
+    const ids = await Promise.all(['w1', 'w2', 'w3'].map((name) => store.writeIndependent(note(name))));
+    expect(new Set(ids).size).toBe(1);
+    expect(await stored()).toEqual(['w1', 'w2', 'w3']);
+  });
+
+  test('are not lost with one that fails, which leaves nothing behind', async () => {
+    const store = await newStore();
+    const failing = (tx) => note('w2')(tx).then(() => Promise.reject(new Error('not its run any more')));
+    const results = await Promise.allSettled(
+      [note('w1'), failing, note('w3')].map((work) => store.writeIndependent(work)),
+    );
+    expect(results.map(({ status }) => status)).toEqual(['fulfilled', 'rejected', 'fulfilled']);
+    expect(await stored()).toEqual(['w1', 'w3']);
+  });
+
+  test('do not wait behind an earlier one that is stuck', async () => {
+    const store = await newStore();
+    let release;
+    const stuck = store.writeIndependent(() => new Promise((resolve) => (release = resolve)));
+    await until('the first to begin', () => release);
+    await store.writeIndependent(note('w1'));
+    expect(await stored()).toEqual(['w1']);
+    release();
+    await stuck;
+  });
+});

@@ -3,6 +3,7 @@ import type { BinaryOperationNode } from 'kysely';
 import { kysely, sql } from '../kysely.js';
 import { migrate } from '../migrate.js';
 import { Pool, type Session } from './pool.js';
+import { SharedWrites } from './shared-writes.js';
 import type { Dialect, QueryResult, Reader, Store, Tx } from '../store.js';
 import { LostRace, StoreDamaged, StoreUnavailable } from '../store.js';
 
@@ -50,6 +51,7 @@ class PostgresStore implements Store {
   readonly dialect = dialect;
   private lastDamage: { error: StoreDamaged; at: number } | null = null;
   private guard: ((tx: Tx) => Promise<void>) | undefined;
+  private readonly shared = new SharedWrites(this);
 
   constructor(private readonly pool: Pool) {}
 
@@ -67,6 +69,10 @@ class PostgresStore implements Store {
     const { result, effects } = await this.withRetries((session) => transact(session, guarded));
     for (const effect of effects) effect();
     return result;
+  }
+
+  writeIndependent<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
+    return this.shared.add(work);
   }
 
   guardWrites(guard: (tx: Tx) => Promise<void>): void {
