@@ -119,7 +119,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
     clock,
     log,
     prepare: (pipeline) => hideVariables(pipeline, env),
-    onServing: (pipelines) => options.warnings?.(pipelines).forEach((warning) => log.warn(warning)),
+    warningsOf: (pipelines) => options.warnings?.(pipelines) ?? [],
   });
   await catalog.start();
   // If this fails, the others miss its heartbeats instead.

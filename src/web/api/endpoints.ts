@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { textsOf } from '../../alerts/listed-alert.js';
 import { approvalView } from '../../incidents/approvals/approval-view.js';
 import { decideApproval } from '../../incidents/approvals/decide.js';
+import { outcomesOf } from '../../incidents/approvals/outcomes.js';
 import type { Masker } from '../../base/masker.js';
 import { messageOf } from '../../base/text.js';
 import { isRecord } from '../../base/values.js';
@@ -128,11 +129,13 @@ export const ENDPOINTS: Endpoint[] = [
   list('approvals', 'ApprovalPage', APPROVAL_STATUSES, approvalView),
   endpoint({
     route: 'GET /api/approvals/:id',
-    summary: 'One approval, with what will be sent and who has decided',
-    returns: 'Approval',
+    summary: 'One approval, with what will be sent, who has decided, and what became of it',
+    returns: 'WholeApproval',
     input: nothing,
-    answer: async ({ service, id }) =>
-      approvalView(found(await findApproval(service.store, { id }), `approval ${id}`), service.masker),
+    async answer({ service, id }) {
+      const approval = found(await findApproval(service.store, { id }), `approval ${id}`);
+      return { ...approvalView(approval, service.masker), outcomes: await outcomesOf(service, approval) };
+    },
   }),
   endpoint({
     route: 'POST /api/approvals/:id',

@@ -14,7 +14,7 @@ export interface Status {
   paused: { by: string; at: string } | null;
   /** `running` counts this replica's. `waiting_for` counts those in each line, queued or not. `held` is by a pause. */
   runs: { queued: number; running: number; held: number; waiting_for: Record<string, number> };
-  pipelines: { count: number; loaded_at: string; problem: string | null };
+  pipelines: { count: number; loaded_at: string; problem: string | null; warnings: string[] };
   /** The other replicas that serve other pipelines than this one, and which those are. */
   disagreeing_replicas: { host: string; started_at: string; pipelines: string[] }[];
   messaging: Awaited<ReturnType<Messaging['health']>>;
@@ -47,7 +47,12 @@ export async function statusOf(parts: HttpDeps): Promise<Status> {
       held: held?.count ?? 0,
       waiting_for: Object.fromEntries((lines ?? []).map(({ line, count }) => [line, count])),
     },
-    pipelines: { count: catalog.all().length, loaded_at: isoTime(catalog.loadedAt), problem: catalog.problem },
+    pipelines: {
+      count: catalog.all().length,
+      loaded_at: isoTime(catalog.loadedAt),
+      problem: catalog.problem,
+      warnings: catalog.warnings,
+    },
     disagreeing_replicas: (disagreements ?? []).map(({ replica, pipelines }) => ({
       host: replica.host,
       started_at: isoTime(replica.started_at),

@@ -22,7 +22,8 @@ interface CatalogDeps {
   log: Log;
   /** Called with each pipeline before it is first used. */
   prepare: (pipeline: Pipeline) => void;
-  onServing: (pipelines: Pipeline[]) => void;
+  /** What a set lacks in this config and environment. */
+  warningsOf: (pipelines: Pipeline[]) => string[];
 }
 
 /** Another replica, and the names of the pipelines that it serves in another version, or that only one of the two has. */
@@ -39,6 +40,8 @@ class MissingVersion extends Error {}
 export class Catalog implements Pipelines {
   /** Why the files on disk are not the ones that are serving. */
   problem: string | null = null;
+  /** What the serving set lacks, and will fail on when its alert comes. */
+  warnings: string[] = [];
   loadedAt = 0;
   private byName = new Map<string, Pipeline>();
   private router = createRouter([]);
@@ -158,7 +161,10 @@ export class Catalog implements Pipelines {
     pipelines.forEach(this.deps.prepare);
     this.byName = new Map(pipelines.map((pipeline) => [pipeline.name, pipeline]));
     this.router = createRouter(pipelines);
-    if (set.set_id !== this.set.set_id) this.deps.onServing(pipelines);
+    if (set.set_id !== this.set.set_id) {
+      this.warnings = this.deps.warningsOf(pipelines);
+      for (const warning of this.warnings) this.deps.log.warn(warning);
+    }
     this.set = set;
     this.loadedAt = this.deps.clock.now();
   }

@@ -48,9 +48,15 @@ export function partsOf(status: Status): Part[] {
     },
     {
       name: 'Pipelines',
-      state: pipelines.problem ? 'problem' : 'ok',
+      state: pipelines.problem ? 'problem' : pipelines.warnings.length > 0 ? 'incomplete' : 'ok',
       detail: pipelines.problem ? NOT_LOADING : 'The files are serving.',
       more: html`${plural(pipelines.count, 'pipeline')}, loaded ${time(pipelines.loaded_at)}`,
+    },
+    pipelines.warnings.length > 0 && {
+      name: 'Still to set up',
+      state: 'incomplete',
+      detail: pipelines.warnings.map((warning) => html`<p>${brief(warning, 1000)}</p>`),
+      more: 'The config and the environment are read at start, so a change to either needs a restart.',
     },
     others.length > 0 && {
       name: 'Replicas',
