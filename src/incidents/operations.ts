@@ -30,7 +30,7 @@ export function scheduleAlertCheck(change: Change, at: number | null): void {
 }
 
 /** From now on `run_fell_short` marks only a run that escalates or fails after the close. */
-export function markClosed(change: Change, status: 'resolved' | 'expired'): void {
+export function markClosed(change: Change, status: 'resolved' | 'expired' | 'closed'): void {
   set(change, { status, closed_at: change.now, run_fell_short: 0, joined_at: null });
   stopEscalationTimer(change);
   scheduleAlertCheck(change, null);

@@ -5,15 +5,23 @@ import { bySeverity } from '../alerts/severity.js';
 import { withdrawForStoppedAlerts } from './approvals/settle.js';
 import { cancelRun, promoteRun, unfinishedRuns } from './runs/control.js';
 import { type Change, emit } from './change-incident.js';
-import { firingAlerts, anyUnreported, firingKeys } from '../store/queries/incidents.js';
+import { firingAlerts, anyUnreported, firingKeys, markUnreported } from '../store/queries/incidents.js';
 import { markClosed, setHeadline, setUnreported } from './operations.js';
 
-export async function close(change: Change, status: 'resolved' | 'expired'): Promise<void> {
+export async function close(change: Change, status: 'resolved' | 'expired' | 'closed'): Promise<void> {
   markClosed(change, status);
-  const cancellation = { reason: `the incident ${status}`, soft: true };
+  const cancellation = { reason: `the incident ${status === 'closed' ? 'was closed by hand' : status}`, soft: true };
   for (const run of await unfinishedRuns(change)) await cancelRun(change, run, cancellation);
   await withdrawForStoppedAlerts(change);
   emit(change, { kind: 'closed' });
+}
+
+/** No sender has said that its alerts are over, so none of them is stored as resolved. */
+export async function closeUnresolved(change: Change, status: 'expired' | 'closed'): Promise<void> {
+  const { tx, incident } = change;
+  const keys = (await firingKeys(tx, { incident: incident.id })).map(({ key }) => key);
+  await markUnreported(tx, { incident: incident.id, keys });
+  await close(change, status);
 }
 
 /** Nothing is known to fire. Only a resolve means recovered, so one alert that is merely missing keeps it open. */

@@ -1,8 +1,7 @@
 import { type Change, changeIncident, expiresAt, emit, unattendedAt } from './change-incident.js';
-import { firingKeys, markUnreported } from '../store/queries/incidents.js';
 import { isRunDue, startAutomaticRun } from './runs/automatic-run.js';
 import type { Service } from './service.js';
-import { close } from './stopped-alerts.js';
+import { closeUnresolved } from './stopped-alerts.js';
 import { hasOwnTimer, markEscalated, stopEscalationTimer } from './operations.js';
 
 /** Does whatever has fallen due: expiry, `escalate_after_seconds`, a follow-up run. */
@@ -13,12 +12,10 @@ export async function fireTimers(service: Service, id: string): Promise<void> {
 
 /** Resolves to whether it escalated. */
 async function fireNextTimer(change: Change): Promise<boolean> {
-  const { service, tx, incident, now } = change;
+  const { service, incident, now } = change;
   if (incident.status !== 'open') return false;
   if (expiresAt(incident, service.config) <= now) {
-    const keys = (await firingKeys(tx, { incident: incident.id })).map(({ key }) => key);
-    await markUnreported(tx, { incident: incident.id, keys });
-    await close(change, 'expired');
+    await closeUnresolved(change, 'expired');
   } else if ((unattendedAt(incident) ?? Infinity) <= now) {
     stopEscalationTimer(change);
     if (!hasOwnTimer(change) && service.config.budget.daily_cost) {

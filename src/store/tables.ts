@@ -13,7 +13,7 @@ import type { AuditEntry } from './audit-entry.js';
 import type { Content, MessageKind } from './message.js';
 import type { Mode } from '../pipeline/types.js';
 
-export const INCIDENT_STATUSES = ['open', 'resolved', 'expired'] as const;
+export const INCIDENT_STATUSES = ['open', 'resolved', 'expired', 'closed'] as const;
 /** Of a scheduled run that nobody need hear of, while it goes on and after. No list shows such an incident. */
 export const HIDDEN_STATUSES = ['checking', 'checked'] as const;
 export const APPROVAL_STATUSES = ['pending', 'approved', 'rejected', 'expired', 'withdrawn'] as const;

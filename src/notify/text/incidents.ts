@@ -35,6 +35,9 @@ export const BY_HAND = 'It was started by hand, so no sender resolves it.';
 
 export const SCHEDULE_REMOVED = 'Its schedule was removed before the check passed again.';
 
+export const CLOSED_BY_HAND =
+  'It was closed by hand. If an alert still fires, its next notification opens an incident again.';
+
 export const UNREPORTED =
   'Its sender has stopped listing alerts that it never resolved, as after a silence. They may well still fire.';
 
@@ -154,6 +157,7 @@ export function escalationLines(incident: Incident, reason: string): Line[] {
 }
 
 export function closedReason(incident: Incident, now: number): string {
+  if (incident.status === 'closed') return CLOSED_BY_HAND;
   if (incident.source === 'manual') return BY_HAND;
   if (incident.source === 'schedule') {
     if (incident.status === 'expired') return SCHEDULE_REMOVED;
@@ -164,9 +168,13 @@ export function closedReason(incident: Incident, now: number): string {
     : `Nothing fires any more, after ${duration(now - incident.opened_at)}.`;
 }
 
+export function closedWord({ status }: Incident): string {
+  return status === 'resolved' ? 'Resolved' : status === 'closed' ? 'Closed' : 'Expired';
+}
+
 export function closedLines(incident: Incident, reason: string): Line[] {
-  const [icon, word] = incident.status === 'expired' ? ['white_circle', 'Expired'] : ['large_green_circle', 'Resolved'];
-  return [[{ icon }, { bold: `${word}: ${titleOf(incident)}` }], [reason]];
+  const icon = incident.status === 'resolved' ? 'large_green_circle' : 'white_circle';
+  return [[{ icon }, { bold: `${closedWord(incident)}: ${titleOf(incident)}` }], [reason]];
 }
 
 export function actedLines({ by, did, detail }: Extract<IncidentEvent, { kind: 'acted' }>): Line[] {
