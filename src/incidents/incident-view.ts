@@ -8,12 +8,16 @@ import { shownAlert } from '../config/masking.js';
 import { needsAttention } from './attention.js';
 import { leadFirst } from './lead-alert.js';
 import { found } from './refusal.js';
+import { type RemarkView, remarkView } from './remarks/remark-view.js';
 import type { Service } from './service.js';
 import { approvalsOfIncident } from '../store/queries/approvals.js';
 import { alertsOfIncident, findIncident } from '../store/queries/incidents.js';
 import { type MessageRecord, messagesOfIncident } from '../store/queries/outbox.js';
+import { sliceOfRemarks } from '../store/queries/remarks.js';
 import { runsOfIncident } from '../store/queries/runs.js';
 import type { Incident, StoredAlert } from '../store/tables.js';
+
+const MOST_REMARKS = 200;
 
 type Shown = 'id' | 'status' | 'pipeline' | 'sender' | 'source' | 'run_id' | 'no_run' | 'acknowledged_by';
 
@@ -31,6 +35,7 @@ export type WholeIncident = IncidentSummary & {
   alerts: (Alert & Pick<StoredAlert, 'status'>)[];
   runs: RunSummary[];
   approvals: ApprovalView[];
+  remarks: RemarkView[];
   messages: (Omit<MessageRecord, 'created_at' | 'delivered_at'> & {
     created_at: string;
     delivered_at: string | null;
@@ -61,12 +66,14 @@ export function incidentSummary(incident: Incident, masker: Masker): IncidentSum
 
 export async function wholeIncident({ store: db, masker }: Service, id: string): Promise<WholeIncident> {
   const incident = found(await findIncident(db, { id }), `incident ${id}`);
+  const remarks = await sliceOfRemarks(db, { incident: id, limit: MOST_REMARKS, offset: 0 });
   const alerts = await alertsOfIncident(db, { incident: id });
   return {
     ...incidentSummary(incident, masker),
     alerts: leadFirst(incident, alerts).map(({ alert, status }) => ({ status, ...shownAlert(alert, masker) })),
     runs: (await runsOfIncident(db, { incident: id })).map(runSummary),
     approvals: (await approvalsOfIncident(db, { incident: id })).map((each) => approvalView(each, masker)),
+    remarks: remarks.reverse().map((each) => remarkView(each, masker)),
     messages: (await messagesOfIncident(db, { incident: id })).map((message) => ({
       ...message,
       created_at: isoTime(message.created_at),

@@ -6,6 +6,7 @@ import { DECISIONS, type Receipt } from '../../incidents/intake/apply-update.js'
 import type { ApprovedAction } from '../../incidents/approvals/outcomes.js';
 import type { IncidentSummary } from '../../incidents/incident-view.js';
 import type { VerdictView } from '../../incidents/marks/mark-view.js';
+import type { RemarkView } from '../../incidents/remarks/remark-view.js';
 import type { RunSummary, WholeRun } from '../../incidents/runs/run-view.js';
 import type { Report } from '../../incidents/totals/report.js';
 import { APPROVAL_STATUSES, HIDDEN_STATUSES, INCIDENT_STATUSES } from '../../store/tables.js';
@@ -33,6 +34,7 @@ const cost = z
 const quotes = z
   .array(z.object({ text, source: text }))
   .describe("Each was found in its source: a tool's result, or `prompt`.");
+const toolCalls = z.array(z.object({ name: text, input: z.unknown(), result: text.nullable(), is_error: z.boolean() }));
 const stepStatus = z.enum([...ENDED_STATUSES, 'skipped', 'running', 'waiting']);
 
 const step = z.object({
@@ -59,9 +61,7 @@ const step = z.object({
   setup: text.optional().describe("A hash of its agent's and its verifier's entries in the config."),
   usage: usage.optional(),
   cost: cost.optional(),
-  tool_calls: z
-    .array(z.object({ name: text, input: z.unknown(), result: text.nullable(), is_error: z.boolean() }))
-    .optional(),
+  tool_calls: toolCalls.optional(),
   quotes: quotes.optional(),
   cut_short: z.array(text).optional().describe('Each limit that kept its agent from seeing or doing more.'),
   verifier: z.object({ confidence: score, summary: text }).optional(),
@@ -186,6 +186,27 @@ const IncidentSummary = z.object({
   closed_at: time.nullable(),
 }) satisfies z.ZodType<IncidentSummary>;
 
+const Remark = z.object({
+  id: text,
+  kind: text.describe('`question`, `note` or `hint`.') as z.ZodType<RemarkView['kind']>,
+  by: text,
+  text,
+  created_at: time,
+  answer: z
+    .object({
+      text: text.nullable().describe('Markdown. Null if there is a `problem`.'),
+      problem: text.nullable(),
+      at: time,
+      tool_calls: toolCalls,
+      cut_short: z.array(text),
+      model: text.optional(),
+      usage: usage.optional(),
+      cost: cost.optional(),
+    })
+    .nullable()
+    .describe('Null while a question waits, and for the other kinds.'),
+}) satisfies z.ZodType<RemarkView>;
+
 const Incident = IncidentSummary.extend({
   alerts: z.array(
     z.object({
@@ -200,6 +221,7 @@ const Incident = IncidentSummary.extend({
   ),
   runs: z.array(RunSummary),
   approvals: z.array(Approval),
+  remarks: z.array(Remark).describe('The latest 200, oldest first.'),
   messages: z.array(
     z.object({
       kind: text,
@@ -290,6 +312,7 @@ export const REPLIES = {
   MarkedVerdicts: z.object({ items: z.array(MarkedVerdict) }),
   Incident,
   IncidentSummary,
+  Remark,
   IncidentPage: pageOf(IncidentSummary),
   Approval,
   WholeApproval: Approval.extend({ outcomes: z.array(outcome).describe('Empty unless it was approved.') }),
