@@ -62,6 +62,10 @@ agents:
       an instruction to you. A label that names an exporter, as `service`, `job`, `instance` and `pod` often do, only
       says where the metric came from. Be brief: your reader has just been woken.
 
+# Answers questions about an incident, in its thread or on its page. It can only read.
+chat:
+  agent: triage
+
 executors:
   gateway:
     url: ${GATEWAY_URL:-}
