@@ -142,7 +142,7 @@ test('a refusal says why; cancel, re-run, acknowledge, pause and resume each ans
   await page.goto(`${tocsin.url}/runs/${run_id}`);
   await page.getByText('Cancel run…').click();
   await button(page, 'Yes, cancel it').click();
-  await shows(page, '#verdict', /cancelled by operator:oncall/i);
+  await shows(page, '#verdict', /cancelled by oncall/i);
   await button(page, 'Re-run').click();
   await shows(page, 'main', 'This incident has a newer run');
   await button(page, 'Acknowledge').click();

@@ -1,3 +1,4 @@
+import { personName } from '../../base/lines.js';
 import { linkedIds } from '../../config/approvers.js';
 import { amendAudit } from '../audit/audited.js';
 import { type Change, changeIncident, emit } from '../change-incident.js';
@@ -43,9 +44,9 @@ function whyNot(
 ): string | null {
   switch (decision?.status) {
     case 'approved':
-      return `it was already approved by ${decision.by.join(', ')}`;
+      return `it was already approved by ${decision.by.map(personName).join(', ')}`;
     case 'rejected':
-      return `it was already rejected by ${decision.by}`;
+      return `it was already rejected by ${personName(decision.by)}`;
     case 'expired':
       return 'it has expired';
     case 'withdrawn':

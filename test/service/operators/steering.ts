@@ -19,7 +19,7 @@ describe('operators', () => {
     expect((await tocsin.post(`/api/runs/${run_id}/cancel`)).status).toBe(200);
     expect(await tocsin.ended(run_id)).toMatchObject({
       status: 'cancelled',
-      ended_by: { reason: expect.stringContaining('operator:oncall') },
+      ended_by: { reason: expect.stringContaining('cancelled by oncall') },
       step_statuses: { look: 'completed' },
     });
     expect((await decide(approval)).status).toBe(409);

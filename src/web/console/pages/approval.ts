@@ -51,7 +51,7 @@ export async function approvalPage({ service, reader, id }: PageRequest): Promis
       ${request.cut_short && showLines(cutShortLines(request.cut_short))}
       ${facts({
         Severity: severityTag(run.headline?.severity ?? incident.headline.severity),
-        'Who may decide': request.approvers?.join(', ') ?? 'Any operator who is not a viewer',
+        'Who may decide': request.approvers?.map(personName).join(', ') ?? 'Any operator who is not a viewer',
         Asked: time(approval.created_at),
         Expires: settled_at === null && time(approval.expires_at),
         Settled: settled_at !== null && time(settled_at),
