@@ -8,6 +8,7 @@ import { messageOf } from '../../base/text.js';
 import { isRecord } from '../../base/values.js';
 import { RUN_STATUSES } from '../../engine/result.js';
 import { acknowledge, cancel, rerun, startByHand } from '../../incidents/actions.js';
+import { closeByHand } from '../../incidents/close-by-hand.js';
 import { incidentSummary, wholeIncident } from '../../incidents/incident-view.js';
 import { runSummary, wholeRun } from '../../incidents/runs/run-view.js';
 import { pause, resume } from '../../incidents/pause.js';
@@ -22,6 +23,7 @@ import { APPROVAL_STATUSES, INCIDENT_STATUSES, type Tables } from '../../store/t
 import { type Endpoint, endpoint, MARKDOWN, name, nothing, paging } from './endpoint.js';
 import { AUDIT_ENDPOINT } from './audit.js';
 import { MARK_ENDPOINTS } from './marks.js';
+import { REMARK_ENDPOINTS, typed } from './remarks.js';
 import { statusOf } from './status.js';
 
 function list<Table extends 'incidents' | 'runs' | 'approvals'>(
@@ -86,9 +88,18 @@ export const ENDPOINTS: Endpoint[] = [
     summary: "Run an open incident's pipeline again",
     returns: 'RunSummary',
     status: 202,
-    input: nothing,
-    answer: async ({ service, id, person }) => runSummary(await rerun(service, id, person)),
+    input: z.strictObject({ hint: typed.nullish() }),
+    answer: async ({ service, id, person, input }) => runSummary(await rerun(service, id, person, input.hint)),
   }),
+  endpoint({
+    route: 'POST /api/incidents/:id/close',
+    summary: 'Close an open incident by hand; an alert that still fires opens one again',
+    returns: 'IncidentSummary',
+    input: z.strictObject({ reason: typed.nullish() }),
+    answer: async ({ service, id, person, input }) =>
+      incidentSummary(await closeByHand(service, id, person, input.reason), service.masker),
+  }),
+  ...REMARK_ENDPOINTS,
 
   list('runs', 'RunPage', RUN_STATUSES, runSummary),
   endpoint({
