@@ -11,6 +11,7 @@ import { found } from '../../../incidents/refusal.js';
 import { countAlerts } from '../../../store/queries/alert-counts.js';
 import { sliceOfApprovals, sliceOfMessages, sliceOfRuns } from '../../../store/queries/console.js';
 import { findIncident, type Slice, sliceOfAlerts } from '../../../store/queries/incidents.js';
+import { sliceOfRemarks } from '../../../store/queries/remarks.js';
 import { findRun } from '../../../store/queries/runs.js';
 import type { Db } from '../../../store/store.js';
 import type { Incident, Message } from '../../../store/tables.js';
@@ -23,6 +24,7 @@ import { facts, heading, list, pager, section } from '../parts/blocks.js';
 import { evidenceSection } from '../parts/evidence.js';
 import { showLines } from '../parts/lines.js';
 import { marksOfRun } from '../parts/marks.js';
+import { awaitsAnswer, remarkForms, remarkRow } from '../parts/remarks.js';
 import { approvalRows, incidentStatus, link, row, runRows } from '../parts/rows.js';
 import { badge, capital, dotted, notice, number, personName, severityTag, time, toneOf } from '../parts/text.js';
 
@@ -30,9 +32,10 @@ const pagesSchema = z.strictObject({
   approvals: pageNumber,
   runs: pageNumber,
   alerts: pageNumber,
+  remarks: pageNumber,
   messages: pageNumber,
 });
-const PAGE_SIZES = { approvals: 5, runs: 5, alerts: 20, messages: 10 };
+const PAGE_SIZES = { approvals: 5, runs: 5, alerts: 20, remarks: 5, messages: 10 };
 
 export async function incidentPage({ service, reader, id, query }: PageRequest): Promise<Page> {
   const { store, masker } = service;
@@ -68,6 +71,13 @@ export async function incidentPage({ service, reader, id, query }: PageRequest):
     await paged('approvals', sliceOfApprovals, approvalRows),
     await paged('runs', sliceOfRuns, runRows),
     await marksOfRun(store, reader, run),
+    remarkForms(service.config, reader, incident),
+    await paged(
+      'remarks',
+      sliceOfRemarks,
+      (_, remarks) => remarks.map((each) => remarkRow(each, masker)),
+      'Newest first',
+    ),
     await paged(
       'alerts',
       sliceOfAlerts,
@@ -76,7 +86,8 @@ export async function incidentPage({ service, reader, id, query }: PageRequest):
     ),
     await paged('messages', sliceOfMessages, (_, messages) => messages.map(messageRow), 'Newest first'),
   ]}`;
-  return { title: titleOf(incident), body, isSettled: incident.status !== 'open' && !incident.run_unfinished };
+  const isSettled = incident.status !== 'open' && !incident.run_unfinished && !(await awaitsAnswer(store, id));
+  return { title: titleOf(incident), body, isSettled };
 }
 
 function overview(incident: Incident, recurrence: Recurrence | null): Html {
