@@ -75,6 +75,7 @@ program
   )
   .argument('<pipeline-file>', 'the pipeline to run')
   .option('--alert <file>', `${ALERT_FILE}; a pipeline with a schedule needs none`, once(filePath))
+  .option('--related <file>', 'a YAML or JSON list of the incidents that templates get as `related`', once(filePath))
   .option('--json', 'print the result as JSON, as the API does')
   .addHelpText(
     'after',

@@ -160,6 +160,16 @@ export const configSchema = z.strictObject({
       .describe('A critical incident that nobody has been called to escalates after this long. 0 turns it off.'),
     max_runs_per_day: count.default(10).describe('For one group and pipeline. Past it, the alert is flapping.'),
   }).describe('How alerts become incidents and runs.'),
+  correlate: z
+    .strictObject({
+      by: names.min(1, 'must name at least one label').describe('The labels on which they must agree.'),
+      within_seconds: seconds
+        .positive()
+        .default(300)
+        .describe("How long after an outage's first incident another may join it."),
+    })
+    .optional()
+    .describe('Joins incidents that open close together into one outage, with one card, one mention and one page.'),
   runs: section({
     max_concurrency: count.default(64).describe('Runs in progress at once.'),
     step_timeout_seconds: seconds.positive().default(600).describe('For each attempt, unless the step sets its own.'),

@@ -13,6 +13,7 @@ import type { DoneStep, EarlierIncident } from './history.js';
 import type { Recording } from './recording.js';
 import type { EndedBy, Progress, Quote, RunResult, StepResult } from './result.js';
 import type { Standing, StandingQuestion } from './trust/standing.js';
+import type { RelatedIncident } from './related.js';
 
 /** Fixed when the run leaves the queue, and stored: a resumed run gets the same. */
 export interface RunInput {
@@ -33,6 +34,8 @@ export interface RunInput {
   sources?: string[];
   /** Of the lead alert, the latest first. Left out the first time. */
   history?: EarlierIncident[];
+  /** The other incidents of its outage when it began. Left out if it is in none. */
+  related?: RelatedIncident[];
   /** From the person who asked for the run. No template can read it, so it reaches no side effect. */
   hint?: string;
 }
@@ -204,6 +207,8 @@ export interface Host {
   confirm?: Confirm;
   /** Asked at each `min_precision` gate. Without it there are no marks. If it rejects, the gate escalates. */
   standing?: (question: StandingQuestion) => Promise<Standing>;
+  /** `RunInput.related` as it is now, for the entry at this path. Undefined keeps what the run has. */
+  related?: (path: string, rounds: readonly number[]) => Promise<RelatedIncident[] | undefined>;
   /** Shares the executors among runs. Without it, a call waits only for its executor's own slot. */
   admit?: (request: SlotRequest) => Promise<Slot>;
   /** The last pass neither ended nor parked, so the reads that it had not finished may have been sent. */

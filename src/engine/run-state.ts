@@ -8,6 +8,7 @@ import type { Cancellation, Decision, Host, RunInput } from './host.js';
 import { PendingOperation } from './replay/pending-operation.js';
 import { type TimelineOwner, Timeline } from './replay/timeline.js';
 import { Timers } from './replay/timers.js';
+import type { RelatedIncident } from './related.js';
 
 const CANCELLED = 'cancelled';
 const RESOLVED = 'resolved';
@@ -41,6 +42,10 @@ export class RunState {
   readonly awaitedSlots = new Set<SlotRequest>();
   /** Set by `Pass.parkIfWaiting`, and cleared when a call gets its slot. */
   parksWhenWaiting = false;
+  /** As last read. Undefined until it differs from the input's. */
+  related: RelatedIncident[] | undefined;
+  /** The walk has reached an approval. */
+  hasAsked = false;
   private interruptions = 0;
 
   constructor(

@@ -69,9 +69,14 @@ export function approvalsGiven({ consents }: Scope): Consent[] {
   return consents.filter((each): each is Consent => !isMissedApproval(each));
 }
 
-export function variablesAt({ locals, outputs }: Pick<Scope, 'locals' | 'outputs'>, step: string | null): Variables {
+export function variablesAt(
+  { run, locals, outputs }: Pick<Scope, 'run' | 'locals' | 'outputs'>,
+  step: string | null,
+): Variables {
   return {
     ...locals,
+    // Unless the pipeline has its own variable of that name.
+    ...(run.related && locals.related === run.input.related && { related: run.related }),
     current_step: step,
     steps: outputs.view('output'),
     step_statuses: outputs.view('status'),

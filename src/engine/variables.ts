@@ -11,6 +11,7 @@ export function baseVariables(pipeline: Pipeline | null, input: RunInput): Varia
   const severity = lead?.labels.severity;
   return {
     history: input.history ?? [],
+    related: input.related ?? [],
     ...pipeline?.vars,
     alerts: input.alerts,
     labels: lead?.labels ?? {},

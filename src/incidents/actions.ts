@@ -29,14 +29,23 @@ export async function acknowledge(service: Service, incidentId: string, person: 
   await authorize(service, person, 'acknowledge');
   return changeIncident(service, incidentId, async (change) => {
     const { incident } = change;
-    if (!canBeAcknowledged(incident)) requireOpen(incident);
-    else {
-      markAcknowledged(change, person.id);
-      await countWait(change, 'acknowledged', incident.attention_reset_at ?? incident.opened_at);
-      emit(change, { kind: 'acted', by: person.id, did: 'acknowledged' });
-    }
+    if (!(await acknowledgeLocked(change, person))) requireOpen(incident);
     return incident;
   });
+}
+
+/** False if there is nothing to acknowledge. */
+export async function acknowledgeLocked(
+  change: Change,
+  person: Person,
+  told: { detail?: string; isTold?: boolean } = {},
+): Promise<boolean> {
+  const { incident } = change;
+  if (!canBeAcknowledged(incident)) return false;
+  markAcknowledged(change, person.id);
+  await countWait(change, 'acknowledged', incident.attention_reset_at ?? incident.opened_at);
+  emit(change, { kind: 'acted', by: person.id, did: 'acknowledged', ...told });
+  return true;
 }
 
 /** Refuses an incident that cannot be run again now. */

@@ -7,6 +7,7 @@ import type { IncidentEvent } from './events.js';
 import { found } from './refusal.js';
 import type { Service } from './service.js';
 import { setPeopleCalled } from './operations.js';
+import { followInOutage } from './outages/membership.js';
 
 /** A locked incident in a transaction. Use cases change it through operations.ts, and `emit` what happened. */
 export interface Change {
@@ -44,6 +45,7 @@ export function emit({ events }: Change, event: IncidentEvent): void {
 /** Writes the messages, and then the row with the times that follow from it. `before` is null for a new incident. */
 export async function saveIncident(change: Change, before: Incident | null): Promise<void> {
   const { service, tx, incident, now, events } = change;
+  if (before && incident.audience.outage) await followInOutage(change, before);
   for (const event of events) if (await service.notifier.emit(tx, incident, event)) setPeopleCalled(change, true);
   const after = {
     ...incident,

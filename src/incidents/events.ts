@@ -28,8 +28,8 @@ export type IncidentEvent =
   | { kind: 'untriaged' }
   /** Past `escalate_critical_after_seconds`: an escalation, once. */
   | { kind: 'critical_unattended'; run: Pick<Run, 'status' | 'verdict' | 'headline'> | undefined; isPaused: boolean }
-  /** What a person did, for the thread's record. */
-  | { kind: 'acted'; by: string; did: Deed; detail?: string }
+  /** What a person did, for the thread's record. `isTold` if that has it already, from another incident of the outage. */
+  | { kind: 'acted'; by: string; did: Deed; detail?: string; isTold?: boolean }
   /** A question from the thread has its answer, or will get none. */
   | { kind: 'answered'; said: Remark['said']; answer: Answer }
   /** The pipeline is null if the version that the run began with no longer loads. */

@@ -49,6 +49,10 @@ export function supersede(change: Change): void {
   set(change, { is_latest: 0 });
 }
 
+export function markInOutage(change: Change, outage: string): void {
+  set(change, { audience: { ...change.incident.audience, outage } });
+}
+
 export function markAcknowledged(change: Change, by: string): void {
   set(change, { acknowledged_by: by, acknowledged_at: change.now });
   stopEscalationTimer(change);

@@ -12,7 +12,7 @@ import type { Tx } from '../store/store.js';
 import type { Approval, Incident, Message } from '../store/tables.js';
 import type { Channels } from './channel.js';
 import { answerLines } from './text/answers.js';
-import { type Composed, composeEnding } from './text/compose.js';
+import { authoredParts, type Composed, composeEnding, entriesFor } from './text/compose.js';
 import { endingLines, allCallsFailed } from './text/endings.js';
 import * as text from './text/incidents.js';
 import { listeningUrl } from './text/links.js';
@@ -21,7 +21,21 @@ import * as notices from './text/notices.js';
 import { showMark } from './outbox/show-mark.js';
 import { OutboxWriter } from './outbox/writer.js';
 import { isFirstBudgetReminder, isRepeatedDenial } from './repeated-denial.js';
+import { type Occasion, occasionOf } from './outages/calls.js';
+import { joinedOutageLines } from './text/outages.js';
+import { relatedOf } from '../incidents/outages/related.js';
+import { findEntry } from './text/entries.js';
 
+/** These change what the other cards and the requests of an outage say of the incident. */
+const LISTED: IncidentEvent['kind'][] = [
+  'opened',
+  'joined',
+  'reopened',
+  'unreported',
+  'closed',
+  'run_ended',
+  'approval_requested',
+];
 const ALREADY_CALLED = 'People were already called about this limit, so nobody is mentioned or paged again.';
 const STILL_FAILING = 'This check has not passed since it was reported, so nobody is mentioned or paged again.';
 
@@ -47,8 +61,9 @@ export class OutboxNotifier implements Notifier {
   }
 
   async emit(tx: Tx, incident: Readonly<Incident>, event: IncidentEvent): Promise<boolean> {
-    const writer = this.writer(tx, incident);
+    const writer = this.writer(tx, incident, occasionOf(event));
     await this.write(writer, event);
+    if (incident.audience.outage && LISTED.includes(event.kind)) await writer.updateOutage();
     if (!writer.calledPeople) return false;
     const id =
       event.kind === 'run_ended' ? event.result.id : event.kind === 'approval_requested' && event.approval.run_id;
@@ -75,7 +90,8 @@ export class OutboxNotifier implements Notifier {
       case 'unreported':
         return writer.builtIn(event.kind, text.unreportedLines(incident));
       case 'acted':
-        if (event.did === 'acknowledged') return sender.sendForOpenPages(writer, notices.acknowledgedNotice(event));
+        if (event.did === 'acknowledged')
+          return sender.sendForOpenPages(writer, notices.acknowledgedNotice(event), event.isTold);
         return writer.builtIn(event.kind, text.actedLines(event));
       case 'answered':
         return writer.builtIn('answer', answerLines(event.said, event.answer));
@@ -117,8 +133,8 @@ export class OutboxNotifier implements Notifier {
     );
   }
 
-  writer(tx: Tx, incident: Readonly<Incident>): OutboxWriter {
-    return new OutboxWriter(this.deps, this.onWritten, tx, incident);
+  writer(tx: Tx, incident: Readonly<Incident>, occasion: Occasion = 'usual'): OutboxWriter {
+    return new OutboxWriter(this.deps, this.onWritten, tx, incident, occasion);
   }
 
   private async opened(writer: OutboxWriter): Promise<void> {
@@ -128,6 +144,10 @@ export class OutboxNotifier implements Notifier {
     if (!(await writer.updateCard('card', inCard?.lines))) {
       const lines = inCard?.lines ?? maskLines(text.openedLines(writer.incident), this.deps.masker.text);
       await writer.toLog(inCard?.kind ?? 'card', lines);
+    } else if (writer.sharesCard) {
+      await writer.builtIn('joined', joinedOutageLines(writer.incident));
+      // A shared card has no room for what a template wrote.
+      if (inCard && authoredParts(inCard.lines).length > 0) await writer.send([inCard]);
     }
     await writer.send(messages.filter((message) => message !== inCard));
   }
@@ -148,8 +168,12 @@ export class OutboxNotifier implements Notifier {
       return writer.builtIn('ending', [...endingLines(title, result, report), [ALREADY_CALLED]]);
     }
     const ending = { result, report, title, links: this.sender.links(incident, result.id) };
-    const settings = { ...this.sender.settings(incident), ...(pipeline && { pipeline }) };
-    await writer.send(composeEnding(ending, settings), { run: result.id });
+    const spec = entriesFor(ending);
+    const settings = { ...(await this.sender.settings(writer, spec.kind)), ...(pipeline && { pipeline }) };
+    const readsRelated =
+      incident.audience.outage && findEntry(spec, settings).items.length > 0 && !('related' in (pipeline?.vars ?? {}));
+    const related = readsRelated ? await relatedOf(this.deps, writer.tx, incident) : undefined;
+    await writer.send(composeEnding({ ...ending, related }, settings), { run: result.id });
   }
 
   private async unmatched(writer: OutboxWriter): Promise<Composed[]> {

@@ -15,6 +15,19 @@ export function overReferences(over: Over): Reference[] {
   return (over.form === 'expression' ? over.expression : over.template).references;
 }
 
+/** What the entry itself reads as it begins or when it is answered, without the entries that it holds. */
+export function entryReferences(entry: Entry): Reference[] {
+  const read: ({ references: readonly Reference[] } | null | undefined)[] = [entry.when?.expression];
+  if (entry.kind === 'step' || entry.kind === 'approval') read.push(entry.prompt, entry.config);
+  if (entry.kind === 'step')
+    read.push(entry.expect, entry.guardrail.expect, entry.verifier?.config, entry.verifier?.expect);
+  if (entry.kind === 'if') read.push(entry.condition.expression);
+  if (entry.kind === 'route') read.push(entry.on.expression);
+  if (entry.kind === 'end') read.push(entry.reason);
+  if (entry.kind === 'fan_out' || entry.kind === 'loop') read.push({ references: overReferences(entry.over) });
+  return read.flatMap((each) => each?.references ?? []);
+}
+
 export function overSource(over: Over): string {
   if (over.form === 'list') return '';
   return (over.form === 'expression' ? over.expression : over.template).source;

@@ -18,7 +18,7 @@ export const CONTEXT_VARIABLES = [
 ];
 
 /** A pipeline's own variable of one of these names takes its place. */
-export const YIELDING_VARIABLES = ['history'];
+export const YIELDING_VARIABLES = ['history', 'related'];
 
 /** The variables that exist only inside something, by the words for that place. */
 export const SCOPED_VARIABLES = {

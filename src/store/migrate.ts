@@ -17,6 +17,7 @@ import { audit } from './migrations/016-audit.js';
 import { sessionHolders } from './migrations/017-session-holders.js';
 import { schedulesAndPauses } from './migrations/018-schedules-and-pauses.js';
 import { needsPerson } from './migrations/019-needs-person.js';
+import { outages } from './migrations/020-outages.js';
 import type { Migration } from './migrations/migration.js';
 import { execute } from './query.js';
 import type { Store } from './store.js';
@@ -42,6 +43,7 @@ const MIGRATIONS: Migration[] = [
   sessionHolders,
   schedulesAndPauses,
   needsPerson,
+  outages,
 ];
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

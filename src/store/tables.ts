@@ -12,6 +12,7 @@ import type { Tally } from '../engine/trust/bands.js';
 import type { AuditEntry } from './audit-entry.js';
 import type { Content, MessageKind } from './message.js';
 import type { Mode } from '../pipeline/types.js';
+import type { OutageTables } from './outage-tables.js';
 
 export const INCIDENT_STATUSES = ['open', 'resolved', 'expired', 'closed'] as const;
 /** Of a scheduled run that nobody need hear of, while it goes on and after. No list shows such an incident. */
@@ -38,8 +39,8 @@ export type Incident = Readonly<{
   headline: { title: string; summary: string; details?: string[]; severity: string | null; labels: Labels };
   /** Of the alert in its headline. Null for a while after the upgrade that brought it. */
   history_key: string | null;
-  /** Who hears of it, as its pipeline or the config said when it opened. */
-  audience: { channel: string; mention: string[]; quiet: boolean; mode: Mode };
+  /** Who hears of it, as its pipeline or the config said when it opened. `outage` is the id of the one that it has joined. */
+  audience: { channel: string; mention: string[]; quiet: boolean; mode: Mode; outage?: string };
   opened_at: number;
   last_seen_at: number;
   closed_at: number | null;
@@ -143,7 +144,12 @@ export interface Run {
   /** Its incident's title and severity when it began. Null until then, and in runs from before this was kept. */
   headline: Pick<Incident['headline'], 'title' | 'severity'> | null;
   /** For the card, while it has not ended. */
-  activity: { finished: number; current: string[]; evidence?: Evidence[] } | null;
+  activity: {
+    finished: number;
+    current: string[];
+    evidence?: Evidence[];
+    answer?: Pick<Offer, 'summary' | 'score'>;
+  } | null;
   verdict: {
     ended_by: EndedBy | null;
     confidence: number | null;
@@ -298,7 +304,7 @@ export interface Message {
   /** Its position in the incident's order. The card is 0. */
   seq: number;
   kind: MessageKind;
-  /** The approval that it shows. */
+  /** The approval that it shows, or the `page_key` that it shares with an outage. */
   subject: string | null;
   /** For people to read: `log`, a chat room, or a webhook's host. */
   destination: string;
@@ -368,7 +374,7 @@ export interface Pause {
   origin: { by: string; reason: string | null };
 }
 
-export interface Tables {
+export interface Tables extends OutageTables {
   schema_version: { version: number };
   incidents: Incident;
   alerts: StoredAlert;

@@ -17,6 +17,8 @@ import { Lease, LeaseLost } from './lease.js';
 import { endRun } from './end-run.js';
 import { activityOf, parkRun } from './park.js';
 import { storedApprovals, storedJournal } from './stored-journal.js';
+import { relatedOf } from '../incidents/outages/related.js';
+import { findIncident } from '../store/queries/incidents.js';
 
 /** What a worker needs beyond the use cases. */
 export interface WorkerDeps {
@@ -125,6 +127,10 @@ export class ActiveRun implements Caller {
       executors,
       admit: (request) => this.worker.admission.admit(this, request),
       standing: async (question) => standingOf(await latestMarks(service.store, question.record), question),
+      related: async () => {
+        const incident = await findIncident(service.store, { id: claimed.run.incident_id });
+        return incident && relatedOf(service, service.store, incident);
+      },
       env,
       stepTimeoutSeconds: service.config.runs.step_timeout_seconds,
       prices: service.config.prices,
@@ -161,7 +167,7 @@ export class ActiveRun implements Caller {
     if (!this.hasNewEvidence && clock.monotonic() - this.shownAt < SHOW_PROGRESS_EVERY_MS) return;
     this.hasNewEvidence = false;
     this.shownAt = clock.monotonic();
-    const activity = activityOf(pass.progress());
+    const activity = activityOf(pass.progress(), this.claimed.input.related !== undefined);
     if (JSON.stringify(activity) === this.shown) return;
     this.shown = JSON.stringify(activity);
     this.lease

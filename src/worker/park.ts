@@ -11,6 +11,7 @@ import type { Run } from '../store/tables.js';
 import type { RunStart, RunClaim } from './claim.js';
 import { current } from './stored-journal.js';
 import { markRunRequeued } from '../incidents/operations.js';
+import { offersOf } from '../incidents/marks/offers.js';
 
 type Parked = Extract<PassOutcome, { state: 'parked' }>;
 export type PlaceInLine = Pick<Run, 'waits_for' | 'wait_priority'>;
@@ -40,7 +41,12 @@ export async function parkRun(
     return requeue(change, run, start, released);
   }
   const due_at = isSignalled || suspended ? now : wakeAt && wakeAt + clock_shift;
-  await updateRun(tx, run.id, { ...released, status: 'waiting', due_at, activity: activityOf(progress) });
+  await updateRun(tx, run.id, {
+    ...released,
+    status: 'waiting',
+    due_at,
+    activity: activityOf(progress, incident.audience.outage !== undefined),
+  });
   emit(change, { kind: 'changed' });
   // A suspended run is woken by the resume, or by the next start.
   if (due_at !== null && (isSignalled || !suspended))
@@ -59,10 +65,13 @@ async function requeue(change: Change, run: Run, start: RunStart, released: Part
   countInBacklog(change, 1);
 }
 
-export function activityOf({ steps }: Progress): Run['activity'] {
+/** In an outage it has the latest answer too, which the other incidents read. */
+export function activityOf({ steps }: Progress, isInOutage: boolean): Run['activity'] {
   const calls = steps.filter(({ kind }) => kind === 'step' || kind === 'approval');
   const current = calls.filter(({ status }) => status === 'running' || status === 'waiting');
+  const answer = isInOutage && offersOf(steps).findLast(({ summary }) => summary);
   return {
+    ...(answer && { answer: { summary: answer.summary, score: answer.score } }),
     finished: calls.length - current.length,
     current: current.slice(0, MOST_CURRENT_STEPS).map(({ step }) => step),
     ...storedEvidence(steps),

@@ -8,6 +8,7 @@ import { isAutomatic } from '../incidents/runs/queue-run.js';
 import { presentAlerts } from '../store/queries/incidents.js';
 import { findRemark } from '../store/queries/remarks.js';
 import type { Run } from '../store/tables.js';
+import { relatedOf } from '../incidents/outages/related.js';
 
 /** What a run would begin with now, and the keys of the alerts among those that no run has covered. */
 export async function presentInput(
@@ -32,6 +33,7 @@ export async function presentInput(
     alerts,
     lead,
     ...(history.length > 0 && { history }),
+    ...(incident.audience.outage && { related: await relatedOf(service, tx, incident) }),
     ...(hint && { hint }),
     ...sourcesServing(service.config.sources, alerts),
   };

@@ -28,6 +28,7 @@ import { askApproval, confirmSideEffect } from '../questions.js';
 import { indent, painter, print, printJson, safe, UsageError } from '../terminal.js';
 import { hasPassed } from '../../engine/passed.js';
 import { scheduledAlert } from '../../incidents/schedules/scheduled-alert.js';
+import { readRelatedOption } from '../related.js';
 
 /** The keys of the config whose variables must be set, for any run and for one that uses each executor. */
 const ALWAYS_NEEDED = ['mode', 'tls', 'redact', 'prices', 'runs.step_timeout_seconds'];
@@ -41,7 +42,10 @@ const NEEDED_BY = new Map([
 const SAME_KEYSTROKE_MS = 300;
 
 /** `tocsin run`. Resolves to the exit code. */
-export async function run(options: CommonOptions & { alert?: string }, file: string): Promise<number> {
+export async function run(
+  options: CommonOptions & { alert?: string; related?: string },
+  file: string,
+): Promise<number> {
   const { pipeline, plugins } = await loadPipelineFile(options.config, file);
   const needed = [...executorsOf(pipeline.steps)].flatMap((executor) => NEEDED_BY.get(executor) ?? []);
   const config = loadConfig({
@@ -79,6 +83,7 @@ export async function run(options: CommonOptions & { alert?: string }, file: str
     mode: pipeline.mode ?? config.mode,
     source,
     alerts,
+    related: options.related === undefined ? undefined : masker.value(readRelatedOption(options.related)),
     ...sourcesServing(config.sources, alerts),
   };
   const { pass, ended } = runInMemory(pipeline, start, {

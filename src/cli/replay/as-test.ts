@@ -8,6 +8,7 @@ import { alertOf } from './outcome.js';
 import type { PastApproval, PastCall } from './past-run.js';
 import { decisionOf } from './playback.js';
 import type { ProvenRun } from './replay-run.js';
+import { changesOfRelated } from './past-related.js';
 
 type Keys = Record<string, unknown>;
 
@@ -58,6 +59,7 @@ export function asTest(run: ProvenRun, { isTimed, expectsSteps, namesPeople }: D
     cancelled_after_seconds: secondsTo('cancelled'),
     marks: unlessEmpty(marksOf(run)),
     history: input.history,
+    related: changesOfRelated(run.events).at(-1)?.value ?? (input.related?.length ? input.related : undefined),
     script: unlessEmpty(Object.fromEntries(turns.map(([step, list]) => [step, oneOrList(list)]))),
     expect: {
       status,

@@ -24,6 +24,7 @@ import {
   type PastRun,
   TICK_MS,
 } from './past-run.js';
+import { pastRelated } from './past-related.js';
 
 /** What the recording has no answer to. */
 export type Lack =
@@ -71,6 +72,7 @@ export class Playback {
       executorFor: (request) => this.executorFor(request),
       ask: (request, signal) => this.decide(request, signal),
       standing: (question) => clock.hold(stage.standing(question)),
+      related: pastRelated(this.events, clock),
       prices: stage.prices,
       setupOf: stage.setupOf,
       env: stage.env,

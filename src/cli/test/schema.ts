@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { ENDED_STATUSES } from '../../engine/result.js';
 import { DENIAL_KINDS } from '../../engine/side-effects/denials.js';
 import { unread } from '../../base/yaml/read.js';
+import { doneSteps, relatedSchema } from '../related.js';
 
 const text = z.string().min(1);
 const count = z.int().min(0);
@@ -113,7 +114,7 @@ const earlierIncident = z.strictObject({
   mark: z.enum(['right', 'wrong']).nullable().default(null),
   marks: z.strictObject({ right: count.default(0), wrong: count.default(0) }).prefault({}),
   cause: z.string().nullable().default(null),
-  actions: z.array(z.strictObject({ step: text, outcome: z.enum(['done', 'failed', 'unknown']) })).default([]),
+  actions: doneSteps,
 });
 
 const setting = {
@@ -130,6 +131,7 @@ const setting = {
     'For each step or group with a min_precision, how many Right and Wrong marks it has at each score.',
   ),
   history: z.array(earlierIncident).optional().describe('The earlier incidents that templates get, the latest first.'),
+  related: relatedSchema.optional().describe('The other incidents of its outage, as templates get them.'),
   script: byStep(turns, 'What each step is answered.'),
 };
 

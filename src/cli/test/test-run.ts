@@ -52,6 +52,7 @@ export class TestRun {
       source,
       alerts,
       history: test.history,
+      related: test.related,
     };
     this.messages = new Messages({ config, clock, masker, pipeline, pipelines, incident });
   }

@@ -144,7 +144,7 @@ class Lookahead {
     const mayYetBeSent = undoes !== null && this.unfinished.has(nameKey(undoes));
     if (undoes !== null && !mayYetBeSent && !wasSent(undoes, this.scope)) return;
     const { notes, isNext, isInSameItem } = mayYetBeSent ? withNote(place, `Only to undo "${undoes}"`) : place;
-    const variables = variablesAt({ locals: place.locals, outputs: this.outputs }, path);
+    const variables = variablesAt({ run: this.scope.run, locals: place.locals, outputs: this.outputs }, path);
     const isUnknown = (reference: Pick<Reference, 'path'>): boolean => this.isUnknown(reference, place);
     this.found.push({ step, path, variables, isUnknown, iterations: place.iterations, notes, isNext, isInSameItem });
   }
@@ -206,7 +206,9 @@ class Lookahead {
       root === 'steps' && (step === undefined || nameKey(step) === nameKey(this.approval.name));
     if (references.some((each) => this.isUnknown(each, place) || readsApprovers(each))) return undefined;
     try {
-      return evaluate(variablesAt({ locals: place.locals, outputs: this.outputs }, joinPath(place.path, name)));
+      return evaluate(
+        variablesAt({ run: this.scope.run, locals: place.locals, outputs: this.outputs }, joinPath(place.path, name)),
+      );
     } catch {
       // The run reports the error when it gets there. Until then, every way on is shown.
       return undefined;

@@ -14,11 +14,14 @@ import { runRoute } from './route.js';
 import { runStep } from './step.js';
 import { trackEntry } from './track.js';
 import { runUse } from './use.js';
+import { readRelated, readsRelated } from './read-related.js';
 
 /** `name` is empty for a step that is a whole `fan_out` branch, whose path is the branch's. */
 export function runEntry(entry: Entry, scope: Scope, name: string = entry.name): Promise<Verdict> {
+  const run = (record: StepResult): Verdict | Promise<Verdict> =>
+    entry.when && !isMet('when', entry.when, variablesAt(scope, record.step)) ? SKIPPED : runKind(entry, scope, record);
   return trackEntry(entry, scope, name, (record) =>
-    entry.when && !isMet('when', entry.when, variablesAt(scope, record.step)) ? SKIPPED : runKind(entry, scope, record),
+    readsRelated(entry, scope) ? readRelated(scope, record.step).then(() => run(record)) : run(record),
   );
 }
 
@@ -27,6 +30,7 @@ function runKind(entry: Entry, scope: Scope, record: StepResult): Verdict | Prom
     case 'step':
       return runStep(entry, scope, record);
     case 'approval':
+      scope.run.hasAsked = true;
       return runApproval(entry, scope, record);
     case 'end':
       return runEnd(entry, scope, record);

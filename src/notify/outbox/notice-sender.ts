@@ -13,6 +13,7 @@ import { listeningUrl, type TemplateLinks, templateLinks } from '../text/links.j
 import type { Notice } from '../text/notices.js';
 import { openPageKeys } from './open-pages.js';
 import type { OutboxWriter } from './writer.js';
+import type { MessageKind } from '../../store/message.js';
 
 export class NoticeSender {
   /** Where links lead without `server.public_url`. */
@@ -26,37 +27,52 @@ export class NoticeSender {
     await writer.send(await this.compose(writer, notice));
   }
 
-  /** Sends each webhook for every page that is open. One that reads no `page_key` comes out the same, and goes once. */
-  async sendForOpenPages(writer: OutboxWriter, notice: Notice): Promise<void> {
+  /**
+   * Sends each webhook for every page that is open. One that reads no `page_key` comes out the same, and goes once.
+   * `isTold` leaves out the chat message.
+   */
+  async sendForOpenPages(writer: OutboxWriter, notice: Notice, isTold = false): Promise<void> {
+    const shared = await writer.sharedPage();
+    const keys = await openPageKeys(writer.tx, writer.incident, shared?.key);
+    const unkeyed = shared ? await this.compose(writer, notice, 'no page') : [];
     const sent: Composed[] = [];
-    for (const [index, key] of (await openPageKeys(writer.tx, writer.incident)).entries()) {
-      const isNew = ({ request }: Composed): boolean => !sent.some((each) => isDeepStrictEqual(each.request, request));
+    const isAmong = (others: Composed[], { request }: Composed): boolean =>
+      others.some((each) => isDeepStrictEqual(each.request, request));
+    for (const [index, key] of keys.entries()) {
       const messages = await this.compose(writer, notice, key);
-      sent.push(...messages.filter((message) => index === 0 || isNew(message)));
+      // Other incidents of the outage may still need that page.
+      const held = shared ? messages.filter((message) => message.request && !isAmong(unkeyed, message)) : [];
+      await shared?.end(
+        notice.kind,
+        key,
+        held.map((message) => writer.webhookRow(message)),
+      );
+      sent.push(...messages.filter((message) => !held.includes(message) && (index === 0 || !isAmong(sent, message))));
     }
-    await writer.send(sent);
+    if (isTold) await writer.updateCard('card');
+    await writer.send(sent.filter(({ channel }) => !isTold || channel !== 'chat'));
   }
 
   /** For messages that no run's ending caused. The alerts are read only if an entry may need them. */
-  async compose(
-    { tx, incident }: OutboxWriter,
-    { status, reason, ...spec }: Notice,
-    pageKey?: string,
-  ): Promise<Composed[]> {
-    const settings = this.settings(incident);
+  async compose(writer: OutboxWriter, { status, reason, ...spec }: Notice, pageKey?: string): Promise<Composed[]> {
+    const { tx, incident } = writer;
+    const settings = await this.settings(writer, spec.kind);
     // The entry that closes a page must be found even though its pipeline has been removed.
     if (followsPage(spec.kind)) settings.pipeline ??= await this.lastVersion(tx, incident);
     if (pageKey) settings.paging.page_key = pageKey;
     const { items } = findEntry(spec, settings);
-    const known = items.length > 0 && (await incidentVariables(tx, incident, settings.pipeline));
+    const known = items.length > 0 && (await incidentVariables(tx, incident, settings.pipeline, settings.masker));
     const variables = { ...known, status, reason, ...this.links(incident, incident.run_id) };
     return compose({ ...spec, variables: () => variables }, settings);
   }
 
-  settings(incident: Readonly<Incident>): NotificationSettings {
+  async settings(writer: OutboxWriter, kind: MessageKind): Promise<NotificationSettings> {
+    const { incident } = writer;
     const { pipelines, config, masker } = this.deps;
     const pipeline = pipelines.named(incident.pipeline ?? '') ?? null;
-    return settingsOf(incident, config, { pipeline, pipelines: () => pipelines.all(), masker });
+    const settings = settingsOf(incident, config, { pipeline, pipelines: () => pipelines.all(), masker });
+    if (incident.audience.outage) settings.paging.page_key = await writer.pageKeyFor(kind);
+    return settings;
   }
 
   private async lastVersion(db: Db, { run_id }: Incident): Promise<Pipeline | null> {

@@ -5,9 +5,9 @@ import type { Db } from '../../store/store.js';
 import type { Incident } from '../../store/tables.js';
 
 /** Each `page_key` that a webhook has used and no `resolved` has closed since; with none, the present one. */
-export async function openPageKeys(db: Db, incident: Readonly<Incident>): Promise<string[]> {
+export async function openPageKeys(db: Db, incident: Readonly<Incident>, outageKey?: string): Promise<string[]> {
   const open = new Set<string>();
-  const sent = incident.page_round > 1 ? await outboxOfIncident(db, { incident: incident.id }) : [];
+  const sent = incident.page_round > 1 || outageKey ? await outboxOfIncident(db, { incident: incident.id }) : [];
   for (const { kind, status, content, lane } of sent) {
     // A webhook with no lane could not be rendered, so it opened and closed nothing.
     if (content.channel !== 'webhook' || !lane) continue;
@@ -15,5 +15,5 @@ export async function openPageKeys(db: Db, incident: Readonly<Incident>): Promis
     if (!followsPage(kind)) open.add(key);
     else if (kind === 'resolved' && status !== 'failed') open.delete(key);
   }
-  return open.size > 0 ? [...open] : [pageKey(incident)];
+  return open.size > 0 ? [...open] : [outageKey ?? pageKey(incident)];
 }

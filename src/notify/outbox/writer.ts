@@ -1,7 +1,14 @@
 // Decides where each composed message goes, and stores it there.
 import { CRITICAL } from '../../alerts/severity.js';
 import { type Line, maskLines, plainText } from '../../base/lines.js';
-import { type Content, type MessageKind, needsPerson, priorityOf, type Urgency } from '../../store/message.js';
+import {
+  type Content,
+  followsPage,
+  type MessageKind,
+  needsPerson,
+  priorityOf,
+  type Urgency,
+} from '../../store/message.js';
 import { appendMessage, insertCard, type NewMessage, touchCard } from '../../store/queries/outbox.js';
 import type { Tx } from '../../store/store.js';
 import type { Incident } from '../../store/tables.js';
@@ -11,6 +18,12 @@ import type { Composed } from '../text/compose.js';
 import { openedLines, titleOf } from '../text/incidents.js';
 import { lastResort } from '../text/notices.js';
 import { callsSomeone, mentionFor, opensThread, urgencyOf } from './audience.js';
+import { pageKey } from '../../incidents/attention.js';
+import type { Outage } from '../../store/outage-tables.js';
+import { lockOutage } from '../../store/queries/outages.js';
+import { coveredForMs, type Occasion } from '../outages/calls.js';
+import { SharedPage } from '../outages/shared-page.js';
+import { SharedThread } from '../outages/shared-thread.js';
 
 const UNDELIVERED_AFTER_MS = 300_000;
 /** A run's steps often end in quick succession, and one edit can show them all. */
@@ -27,6 +40,9 @@ export class OutboxWriter {
   /** It has written a message that pages or names somebody. */
   calledPeople = false;
   readonly now: number;
+  /** The card that was updated is that of another incident of its outage. */
+  sharesCard = false;
+  private outage: Promise<Outage | undefined> | undefined;
   /** Null until the card has been looked for. */
   private hasCard: boolean | null;
 
@@ -36,6 +52,7 @@ export class OutboxWriter {
     private readonly wake: () => void,
     readonly tx: Tx,
     readonly incident: Readonly<Incident>,
+    private readonly occasion: Occasion,
   ) {
     this.now = deps.clock.now();
     this.hasCard = deps.channels.chat.isConfigured ? null : false;
@@ -47,13 +64,43 @@ export class OutboxWriter {
     const { incident, tx } = this;
     const priority = priorityOf(urgency === 'reply' ? 'reply' : 'card', incident.rank);
     const due = this.now + (urgency === 'reply' ? PROGRESS_DELAY_MS : 0);
-    if ((await touchCard(tx, { incident: incident.id, due, priority })) === 0) {
+    const thread = incident.audience.outage ? await this.sharedThread() : undefined;
+    const card = thread ? await thread.card(opensThread(incident, urgency)) : incident.id;
+    const exists = (await touchCard(tx, { incident: card, due, priority })) > 0;
+    this.sharesCard = exists && card !== incident.id;
+    if (!exists) {
       if (!opensThread(incident, urgency)) return false;
+      if (card !== incident.id) await thread?.replaceCard(card);
       const shown = lines ?? maskLines(openedLines(incident), this.deps.masker.text);
       await insertCard(tx, this.chatRow('card', 'card', { lines: shown }));
     }
     tx.afterCommit(this.wake);
     return (this.hasCard = true);
+  }
+
+  /** Brings up to date what the rest of its outage says of the incident. */
+  async updateOutage(): Promise<void> {
+    if (this.deps.channels.chat.isConfigured)
+      await (await this.sharedThread())?.updateLists(this.now + PROGRESS_DELAY_MS);
+  }
+
+  async pageKeyFor(kind: MessageKind): Promise<string> {
+    const shared = await this.sharedPage();
+    return shared?.keyFor(kind, coveredForMs(this.deps.config, kind, this.occasion)) ?? pageKey(this.incident);
+  }
+
+  async sharedPage(): Promise<SharedPage | undefined> {
+    const { tx, incident, now } = this;
+    const outage = await this.lockedOutage();
+    return outage && new SharedPage(tx, incident, outage, this.deps.pipelines.named(incident.pipeline ?? ''), now);
+  }
+
+  /** For a webhook that could be rendered. */
+  webhookRow({ kind, lines, request, page_key }: Composed): NewMessage {
+    const { webhook } = this.deps.channels;
+    const row = this.row(kind, { channel: webhook.name, lines, page_key, ...(request && { request }) });
+    const subject = this.incident.audience.outage && !followsPage(kind) ? page_key : null;
+    return this.queued(webhook, kind === 'resolved' || kind === 'ending' ? 'reply' : 'escalation', { ...row, subject });
   }
 
   /** A built-in message that no `notifications` entry can change. */
@@ -88,25 +135,32 @@ export class OutboxWriter {
     const urgent = needsPerson(kind);
     const urgency = urgencyOf(kind);
     if (!(await this.updateCard(urgency))) return this.toLog(kind, lines);
-    const broadcast = urgent || kind === 'abort';
-    const mention = mentionFor(message, this.incident);
-    // A plain reply may be merged with others, so it cannot be edited to show a mark.
-    const run_id = broadcast ? about.run : undefined;
+    const whole = { lines, broadcast: urgent || kind === 'abort', mention: mentionFor(message, this.incident) };
+    const thread = await this.sharedThread();
+    const reply = thread
+      ? await thread.once(kind, whole, this.now, coveredForMs(this.deps.config, kind, this.occasion))
+      : whole;
+    // A plain reply may be merged with others, so it cannot be edited to show a mark. A shared card has no room for marks.
+    const run_id = reply.broadcast || thread ? about.run : undefined;
     const subject = kind === 'approval' ? (about.approval ?? null) : null;
-    const row = this.chatRow(kind, broadcast ? urgency : 'reply', { lines, broadcast, mention, run_id });
-    await appendMessage(this.tx, { ...row, subject, alarm_at: urgent ? this.now + UNDELIVERED_AFTER_MS : null });
+    const row = this.chatRow(kind, reply.broadcast ? urgency : 'reply', { ...reply, run_id });
+    await appendMessage(this.tx, {
+      ...row,
+      subject,
+      alarm_at: urgent && reply.broadcast ? this.now + UNDELIVERED_AFTER_MS : null,
+    });
   }
 
-  private async webhook({ kind, lines, request, page_key }: Composed, problem: string): Promise<void> {
-    const { webhook } = this.deps.channels;
-    const row = this.row(kind, { channel: webhook.name, lines, page_key, ...(request && { request }) });
+  private async webhook(message: Composed, problem: string): Promise<void> {
+    const { kind, lines, request, page_key } = message;
     if (!request) {
-      const failed = { status: 'failed', delivered_at: null, problem: { error: problem } } as const;
-      await appendMessage(this.tx, { ...row, ...failed, destination: webhook.name });
+      const { name } = this.deps.channels.webhook;
+      const failed = { status: 'failed', delivered_at: null, problem: { error: problem }, destination: name } as const;
+      await appendMessage(this.tx, { ...this.row(kind, { channel: name, lines, page_key }), ...failed });
       return this.webhookFailed(kind, problem);
     }
-    const urgency = kind === 'resolved' || kind === 'ending' ? 'reply' : 'escalation';
-    await appendMessage(this.tx, this.queued(webhook, urgency, row));
+    await (await this.sharedPage())?.noteSent(kind, page_key);
+    await appendMessage(this.tx, this.webhookRow(message));
     this.tx.afterCommit(this.wake);
   }
 
@@ -124,6 +178,17 @@ export class OutboxWriter {
     const isAlone = rank === CRITICAL && audience.mention.length === 0;
     const mention = isAlone ? lastResort(this.deps.config.slack.mention) : audience.mention;
     return this.reply({ kind: 'failure', lines: maskLines(lines, this.deps.masker.text), mention }, {});
+  }
+
+  private async sharedThread(): Promise<SharedThread | undefined> {
+    const outage = await this.lockedOutage();
+    return outage && new SharedThread(this.tx, this.incident, outage);
+  }
+
+  /** Before its card too, so that two of its incidents cannot deadlock. */
+  private lockedOutage(): Promise<Outage | undefined> | undefined {
+    const { outage: id } = this.incident.audience;
+    return id === undefined ? undefined : (this.outage ??= lockOutage(this.tx, { id }));
   }
 
   private chatRow(kind: MessageKind, urgency: Urgency, content: Omit<Content, 'channel'>): NewMessage {

@@ -13,6 +13,7 @@ import type { Part, Variables } from '../../pipeline/template/types.js';
 import { endingLines } from './endings.js';
 import { findEntry, type NotificationSettings } from './entries.js';
 import type { TemplateLinks } from './links.js';
+import type { RelatedIncident } from '../../engine/related.js';
 
 const LONGEST_TEXT = 20_000;
 const BODY_FIELDS = [
@@ -165,10 +166,12 @@ export interface EndedRun {
   /** What the message calls the incident. */
   title: string;
   links?: TemplateLinks;
+  /** As it is now, in place of what the run last read. */
+  related?: RelatedIncident[] | undefined;
 }
 
 /** Entries follow how the run ended, not its status. */
-function entriesFor({ result, report }: EndedRun): Pick<MessageSpec, 'kind' | 'entries'> {
+export function entriesFor({ result, report }: EndedRun): Pick<MessageSpec, 'kind' | 'entries'> {
   switch (result.ended_by?.action) {
     case 'escalate':
       return { kind: 'escalation', entries: ['escalate'] };
@@ -185,7 +188,7 @@ function entriesFor({ result, report }: EndedRun): Pick<MessageSpec, 'kind' | 'e
 
 /** Every message that a run's ending sends. */
 export function composeEnding(ending: EndedRun, settings: NotificationSettings): Composed[] {
-  const { title, result, report, links } = ending;
-  const variables = (): Variables => ({ ...report.variables(), ...links });
+  const { title, result, report, links, related } = ending;
+  const variables = (): Variables => ({ ...report.variables(), ...links, ...(related && { related }) });
   return compose({ ...entriesFor(ending), lines: endingLines(title, result, report), variables }, settings);
 }

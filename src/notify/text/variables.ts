@@ -7,9 +7,16 @@ import { presentAlerts } from '../../store/queries/incidents.js';
 import type { Db } from '../../store/store.js';
 import type { Incident } from '../../store/tables.js';
 import type { Variables } from '../../pipeline/template/types.js';
+import type { Masker } from '../../base/masker.js';
+import { relatedOf } from '../../incidents/outages/related.js';
 
 /** What a notification's templates see when no run's ending caused it. Once nothing fires, `alerts` is what did. */
-export async function incidentVariables(db: Db, incident: Incident, pipeline: Pipeline | null): Promise<Variables> {
+export async function incidentVariables(
+  db: Db,
+  incident: Incident,
+  pipeline: Pipeline | null,
+  masker: Masker,
+): Promise<Variables> {
   const alerts = leadFirst(incident, await presentAlerts(db, incident.id)).map(({ alert }) => alert);
   const { id: incident_id, run_id, opened_at: started_at, source, audience } = incident;
   const input = {
@@ -22,6 +29,7 @@ export async function incidentVariables(db: Db, incident: Incident, pipeline: Pi
     alerts,
     lead: 0,
     history: await historyOf(db, incident, incident.headline.labels),
+    related: await relatedOf({ masker }, db, incident),
   };
   return { ...runlessVariables(pipeline, input), pipeline_name: incident.pipeline, pipeline_run_id: run_id };
 }

@@ -19,6 +19,7 @@ export const STORED_WAITS: Waits[] = [
     where: OPEN,
   },
   { table: 'incidents', columns: ['critical_since', 'joined_at', 'silence_asked_at', 'silenced_until'], where: OPEN },
+  { table: 'outages', columns: ['joins_until'], where: 'key is not null' },
   {
     table: 'alerts',
     columns: ['doubted_at', 'held_at'],

@@ -83,6 +83,28 @@ export const touchMessage = statement(
       .where('lane', '<>', ''),
 );
 
+/** Has the posted requests of these incidents that still wait for a decision edited by `due`. */
+export const touchRequests = statement(
+  (sql, p: Params<{ incidents: string[]; due: number; priority: number }>, dialect) => {
+    const incidents = dialect.listOf(p.incidents);
+    const pending = sql
+      .selectFrom('approvals')
+      .select('id')
+      .where('incident_id', 'in', incidents)
+      .where(raw`status || ''`, '=', 'pending');
+    return sql
+      .updateTable('outbox')
+      .set({
+        revision: raw`revision + 1`,
+        due_at: raw`coalesce(due_at, ${p.due})`,
+        priority: raw`case when due_at is null then ${p.priority} else priority end`,
+      })
+      .where('incident_id', 'in', incidents)
+      .where('subject', 'in', pending)
+      .where(raw<boolean>`(status = 'delivered' or due_at is not null)`);
+  },
+);
+
 export const findMessage = queryOne((sql, p: Params<Pick<Message, 'incident_id' | 'seq'>>) =>
   sql.selectFrom('outbox').selectAll().where('incident_id', '=', p.incident_id).where('seq', '=', p.seq),
 );

@@ -1,6 +1,8 @@
 import { dropMessages, withUndeliveredMessages } from './outbox.js';
 import { command, type Params, query } from '../query.js';
 import type { Tx } from '../store.js';
+import { dropFromOutages } from './outages.js';
+import { sql as raw } from '../kysely.js';
 
 type Ids = { incidents: string[] };
 
@@ -10,6 +12,11 @@ const oldIncidents = query((sql, p: Params<{ before: number; limit: number }>, {
     .select('id')
     .where('closed_at', '<', p.before)
     .where('run_unfinished', '=', 0)
+    // An outage's incidents share a card and a page, so they are kept for as long as its last one.
+    .where(
+      raw<boolean>`not exists (select 1 from outage_members join outages on outages.id = outage_id
+        where incident_id = incidents.id and (outages.closed_at is null or outages.closed_at >= ${p.before}))`,
+    )
     .orderBy('closed_at')
     .limit(p.limit)
     .modifyEnd(forUpdate),
@@ -36,6 +43,7 @@ export async function dropOldIncidents(tx: Tx, before: number, limit: number): P
   if (old.length === 0) return 0;
   const unheard = await withUndeliveredMessages(tx, { incidents: old });
   const incidents = old.filter((id) => !unheard.has(id));
-  for (const drop of [dropMessages, dropResults, ...dropParts, dropIncidents]) await drop(tx, { incidents });
+  for (const drop of [dropMessages, dropResults, ...dropParts, dropFromOutages, dropIncidents])
+    await drop(tx, { incidents });
   return incidents.length;
 }

@@ -79,7 +79,7 @@ export async function renderCard(
       ...evidenceLines(evidenceFor(incident, run)),
       ...(run ? runLines(incident, run, paused, alerts) : []),
       ...(authored.length > 0 ? authored : noRun),
-      ...(asked > 0 ? [[{ icon: 'raised_hand' }, { bold: `Decide ${plural(asked, 'approval')} in the thread.` }]] : []),
+      ...decideLines(asked),
       ...attentionLines(incident),
       ...recurrenceLines(await recurrenceOf(store, incident, config.retention_days)),
     ],
@@ -89,7 +89,11 @@ export async function renderCard(
   };
 }
 
-function runLines(incident: Incident, run: Run, paused: boolean, alerts: Listed[]): Line[] {
+export function decideLines(asked: number): Line[] {
+  return asked > 0 ? [[{ icon: 'raised_hand' }, { bold: `Decide ${plural(asked, 'approval')} in the thread.` }]] : [];
+}
+
+export function runLines(incident: Incident, run: Run, paused: boolean, alerts: Listed[]): Line[] {
   const { status, activity, verdict } = run;
   if (status === 'queued' || status === 'running' || status === 'waiting') {
     const current = brief(activity?.current.slice(0, 5).join(', ') ?? '', 150);
@@ -122,7 +126,7 @@ function runLines(incident: Incident, run: Run, paused: boolean, alerts: Listed[
 }
 
 /** Says that a person is needed, or who has acknowledged it. */
-function attentionLines(incident: Incident): Line[] {
+export function attentionLines(incident: Incident): Line[] {
   const { status, acknowledged_by, opened_at, closed_at } = incident;
   const seen: Line[] = acknowledged_by ? [[{ icon: 'eyes' }, 'Acknowledged by ', { person: acknowledged_by }]] : [];
   if (needsAttention(incident)) return incident.unreported ? [[UNREPORTED], NEEDS_PERSON_LINE] : [NEEDS_PERSON_LINE];
@@ -162,7 +166,7 @@ export function takesClicks({ slack }: Config): boolean {
   return Boolean(slack.app_token ?? slack.signing_secret);
 }
 
-function buttonsOf(config: Config, incident: Incident): Button[] {
+export function buttonsOf(config: Config, incident: Incident): Button[] {
   if (!takesClicks(config)) return [];
   const acknowledge: Button[] = canBeAcknowledged(incident)
     ? [{ action: 'acknowledge', label: 'Acknowledge', value: incident.id }]

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { decideApproval } from '../../../incidents/approvals/decide.js';
 import { countApprovals, uncountedNote } from '../../../incidents/approvals/quorum.js';
-import { messageOf } from '../../../base/text.js';
+import { messageOf, plural } from '../../../base/text.js';
 import { acknowledge, rerun } from '../../../incidents/actions.js';
 import { amendAudit, audited, type AuditedRequest } from '../../../incidents/audit/audited.js';
 import { silence } from '../../../incidents/alertmanager/silence.js';
@@ -14,6 +14,7 @@ import { readSetting } from '../../../store/queries/settings.js';
 import { StoreUnavailable } from '../../../store/store.js';
 import { causeForm } from './cause-form.js';
 import type { SlackDeps } from './deps.js';
+import { acknowledgeCard } from '../../../incidents/outages/acknowledge.js';
 
 export const slackId = z.string().regex(/^[\w.-]{1,100}$/);
 
@@ -119,6 +120,9 @@ async function act(service: Service, click: Click): Promise<string> {
       return `Your approval is recorded: ${countApprovals(votes)} of the ${request.min_approvals} that it needs. ${uncountedNote(votes)}`.trim();
     }
     case 'acknowledge': {
+      const [incident = '', revision] = value.split('.');
+      if (revision)
+        return `You acknowledged ${plural(await acknowledgeCard(service, incident, Number(revision), person), 'incident')}.`;
       const { acknowledged_by } = await acknowledge(service, value, person);
       return acknowledged_by === person.id
         ? 'You acknowledged it.'

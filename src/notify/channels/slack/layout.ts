@@ -12,6 +12,9 @@ const EXACT_CHARS = 4500;
 const FOOTER_CHARS = 1200;
 const MARKING_CHARS = 1000;
 const GRAPH_CHARS = 600;
+/** What rows leave for the lines above them, if those need it. */
+const LINES_CHARS = 3500;
+const SECTION_JSON_CHARS = 70;
 /** For the JSON around the sections, and the note that something was left out. */
 const SPARE_CHARS = 700;
 
@@ -26,10 +29,18 @@ export interface Button {
   style?: 'primary' | 'danger';
 }
 
+/** Lines with buttons of their own. */
+export interface Row {
+  lines: Line[];
+  buttons?: Button[];
+}
+
 export interface SlackMessage {
   /** As markup. They come first, so that no cut can take them. */
   mentions?: string[];
   lines: Line[];
+  /** Below the lines. Each is shown, cut to its share of the room. */
+  rows?: Row[];
   /** Shown character for character, or else marked as cut. */
   exact?: { heading: Line; text: string };
   /** A graph in words, shown where its image is not. */
@@ -40,6 +51,8 @@ export interface SlackMessage {
   marking?: { lines: Line[]; buttons: Button[] } | undefined;
   /** Where the whole of it can be read. */
   fullUrl: string | null;
+  /** It is the card of several incidents. */
+  isShared?: boolean;
   shadow?: boolean | undefined;
   /** Another post has named `@here` and `@channel` for it. */
   announced?: boolean;
@@ -154,22 +167,50 @@ function closingBlocks(view: SlackMessage): object[] {
   ];
 }
 
+function rowBlocks(view: SlackMessage, room: number): object[] {
+  const rows = (view.rows ?? []).map(({ lines, buttons }) => ({
+    text: markupOf(view, lines).join('\n'),
+    actions: actionsBlock(buttons),
+  }));
+  let left = room - sizeOf(rows.map(({ actions }) => actions)) - rows.length * SECTION_JSON_CHARS;
+  // The shortest first, so that what they do not need goes to the others.
+  for (const [at, row] of rows.toSorted((a, b) => a.text.length - b.text.length).entries()) {
+    row.text = fit(row.text, Math.min(SECTION_CHARS, Math.floor(left / (rows.length - at))));
+    left -= sizeOf(row.text);
+  }
+  return rows.flatMap(({ text, actions }) => [...(text ? closeFences([text]).map(section) : []), ...actions]);
+}
+
+function withRows(view: SlackMessage): string {
+  return [
+    textOf(view),
+    ...markupOf(
+      view,
+      view.rows?.flatMap(({ lines }) => lines),
+    ),
+  ].join('\n');
+}
+
 /** `image` is the id of the file that shows its graph. */
 export function layOut(view: SlackMessage, image?: string): Body {
   const whole = textOf(view);
-  const closing = closingBlocks(view);
+  const last = closingBlocks(view);
+  const closing = [
+    ...rowBlocks(view, BLOCKS_CHARS - SPARE_CHARS - sizeOf(last) - Math.min(sizeOf(whole), LINES_CHARS)),
+    ...last,
+  ];
   const text = fit(whole, Math.max(500, BLOCKS_CHARS - SPARE_CHARS - sizeOf(closing)));
   const note = text === whole ? [] : [section(readMoreLine(view, 'The rest was left out, for length.'))];
   const opening = [...closeFences(splitSections(text)).map(section), ...note];
   const withGraph = [...opening, ...graphBlocks(view, image), ...closing];
   const blocks = sizeOf(withGraph) <= BLOCKS_CHARS ? withGraph : [...opening, ...closing];
-  return { text: cut(whole, TEXT_CHARS), blocks };
+  return { text: cut(withRows(view), TEXT_CHARS), blocks };
 }
 
 /** For when Slack has refused the blocks. It has no buttons, so it says where to go. */
 export function layOutPlain(view: SlackMessage): Body {
   const parts = [
-    cut(textOf(view), TEXT_CHARS - 600),
+    cut(withRows(view), TEXT_CHARS - 600),
     cut(markupOf(view, view.footer).join('\n'), 600),
     readMoreLine(view, 'This is the short form.'),
   ];

@@ -18,6 +18,10 @@ import { markingOf } from './marking.js';
 import { mentionOf } from './mrkdwn.js';
 import type { Messages } from './next-post.js';
 import { MOST_READ, showPreviews } from './previews.js';
+import { sharedOutage } from '../../../incidents/outages/listing.js';
+import { othersIn } from '../../../incidents/outages/related.js';
+import { aboutIncidentLine, MOST_NAMED, relatedLines } from '../../text/outages.js';
+import { renderOutageCard } from './outage-card.js';
 
 /** Slack may show a broadcast reply in the channel without its buttons. */
 const IN_THREAD = 'If you see no buttons here, they are in the thread.';
@@ -33,16 +37,25 @@ export async function renderMessages(service: Service, messages: Messages, note:
   const runId = isCard ? incident.run_id : (approval?.run_id ?? first.content.run_id);
   const run = runId ? await findRun(store, { id: runId }) : undefined;
   let view = renderReply(service, messages);
-  if (isCard) view = await renderCard(service, incident, run, first);
-  if (incident && approval) view = renderApproval(service, titledFor(incident, run), approval);
+  const outage = incident && (await sharedOutage(store, incident));
+  if (isCard) {
+    const single = (): Promise<SlackMessage> => renderCard(service, incident, run, first);
+    view = await (outage ? renderOutageCard(service, incident, outage, single) : single());
+  }
+  if (incident && approval) {
+    const related = outage ? relatedLines(await othersIn(service, outage, incident, MOST_NAMED), outage) : [];
+    view = renderApproval(service, titledFor(incident, run), approval, related);
+  }
   const offer = approval ? approval.request.offer : run?.verdict?.offers?.at(-1);
   // A card does not show the verdict of a run that was about an earlier alert.
-  const isShown = !isCard || !earlierTitle(incident, run);
+  const isShown = !isCard || (!earlierTitle(incident, run) && !view.isShared);
   const marking = run && offer && isShown ? await markingOf(service, run, offer, view.lines) : undefined;
-  const footer: Line[] = [...(note ? [[{ icon: 'warning' }, note]] : []), ...(view.footer ?? [])];
+  const about = outage && !isCard ? [aboutIncidentLine(incident, outage)] : [];
+  const footer: Line[] = [...(note ? [[{ icon: 'warning' }, note]] : []), ...about, ...(view.footer ?? [])];
   return {
     ...view,
     lines: maskLines(view.lines, masker.text),
+    ...(view.rows && { rows: view.rows.map((row) => ({ ...row, lines: maskLines(row.lines, masker.text) })) }),
     footer: maskLines(footer, masker.text),
     marking: marking && { ...marking, lines: maskLines(marking.lines, masker.text) },
     graph: first.content.graph && masker.text(first.content.graph.text),
@@ -62,7 +75,12 @@ function renderReply({ config }: Service, messages: Messages): SlackMessage {
   };
 }
 
-function renderApproval({ config, masker }: Service, incident: Incident, approval: Approval): SlackMessage {
+function renderApproval(
+  { config, masker }: Service,
+  incident: Incident,
+  approval: Approval,
+  related: Line[],
+): SlackMessage {
   const { id, status, request, expires_at } = approval;
   const fullUrl = publicUrl(config, 'approvals', id);
   const shown = showPreviews(masker.value(previewsOf(request)), approval);
@@ -86,6 +104,7 @@ function renderApproval({ config, masker }: Service, incident: Incident, approva
       approvalHead(incident, approval),
       ...(pending ? [] : [stateLine]),
       [{ markdown: request.prompt.slice(0, MOST_READ) }],
+      ...related,
       ...cutShortLines(request.cut_short),
       ...evidenceLines(quotedEvidence(request.quotes)),
       ...(hasButtons ? [[IN_THREAD]] : []),

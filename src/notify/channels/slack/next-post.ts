@@ -6,6 +6,8 @@ import type { Message } from '../../../store/tables.js';
 import type { KnownChannels } from './channels.js';
 import { type SlackMessage, sizeOf } from './layout.js';
 import { placeOf, POST_LANE } from './stored.js';
+import { findMember } from '../../../store/queries/outages.js';
+import { mentionsOf } from './mentions.js';
 
 const MOST_MERGED = 30;
 const MERGED_CHARS = 3000;
@@ -45,7 +47,7 @@ export function destinationOf(
 export async function postFor(service: Service, channels: KnownChannels, urgent: Message): Promise<Post> {
   const { incident_id: incident, lane } = urgent;
   const destination = destinationOf(service, channels, lane);
-  const card = await findCard(service.store, incident);
+  const card = await cardOf(service, incident);
   const place = card?.status === 'delivered' ? placeOf(card) : null;
   const isUnreachable =
     place && channels.rejectionOf(place.channel) && place.channel !== channels.keyOf(destination.channel);
@@ -59,8 +61,37 @@ export async function postFor(service: Service, channels: KnownChannels, urgent:
     : { messages, ...destination, thread_ts: null };
 }
 
+/** Its own, or else the one that it shares with its outage. */
+async function cardOf({ store }: Service, incident: string): Promise<Message | undefined> {
+  const own = await findCard(store, incident);
+  const holder = own ? null : (await findMember(store, { incident }))?.card;
+  return holder ? findCard(store, holder) : own;
+}
+
+/** The thread for a digest that is all about one outage, and calls nobody. */
+export async function threadOfDigest(
+  service: Service,
+  channels: KnownChannels,
+  messages: Message[],
+): Promise<Pick<Post, 'channel' | 'thread_ts' | 'note'> | null> {
+  if (
+    !service.config.correlate ||
+    messages.some((each) => each.kind === 'card' || each.content.broadcast || mentionsOf(each).length > 0)
+  )
+    return null;
+  const cards: (Message | undefined)[] = [];
+  for (const incident of new Set(messages.map(({ incident_id }) => incident_id)))
+    cards.push(await cardOf(service, incident));
+  const [card] = cards;
+  const place =
+    card?.status === 'delivered' && cards.every((each) => each?.incident_id === card.incident_id) && placeOf(card);
+  return place && !channels.rejectionOf(place.channel)
+    ? { channel: place.channel, thread_ts: place.ts, note: null }
+    : null;
+}
+
 function isPlainReply({ kind, content }: Message): boolean {
-  return kind !== 'card' && kind !== 'approval' && !content.broadcast;
+  return kind !== 'card' && kind !== 'approval' && !content.broadcast && content.run_id === undefined;
 }
 
 function mergeable(first: Message, later: Message[]): Message[] {

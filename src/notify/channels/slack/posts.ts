@@ -23,7 +23,7 @@ import { DIGEST_CHARS, planDigest } from './digest.js';
 import { faultOf, type SlackFault } from './errors.js';
 import { AS_TEXT, layOut, layOutPlain, NO_PREVIEWS } from './layout.js';
 import { findPost, metadataOf } from './find-post.js';
-import { destinationOf, type Post, postFor } from './next-post.js';
+import { destinationOf, type Post, postFor, threadOfDigest } from './next-post.js';
 import { renderMessages } from './messages.js';
 import { RetryState } from './retries.js';
 import { EDIT_LANE, type Place, type Sending } from './stored.js';
@@ -96,7 +96,10 @@ export class PostLane {
     const busySince = Math.max(this.startedAt, this.retries.backOffEndsAt);
     const digest = mayMerge && (await planDigest(service, this.lane, room, busySince));
     const topLevel = { thread_ts: null, ...destinationOf(service, channels, this.lane) };
-    if (digest) return { ...topLevel, messages: digest.messages, summary: digest };
+    if (digest) {
+      const thread = !this.retries.unthreaded && (await threadOfDigest(service, channels, digest.messages));
+      return { ...(thread || topLevel), messages: digest.messages, summary: digest };
+    }
     const post = await postFor(service, channels, urgent);
     if (this.retries.unthreaded || post.thread_ts === null) return { ...post, thread_ts: null };
     const summary = await planAnnouncement(service, this.lane, post.messages);
@@ -115,7 +118,11 @@ export class PostLane {
     const { text, blocks } = plain ? layOutPlain(view) : layOut(view);
     const refs = messages.map(({ incident_id, seq, revision }) => {
       // The short form lacks its buttons. Revision -1 marks it as outdated, so an edit tries to add them.
-      return { incident_id, seq, revision: plain && (view.buttons?.length || view.marking) ? -1 : revision };
+      return {
+        incident_id,
+        seq,
+        revision: plain && (view.buttons?.length || view.rows || view.marking) ? -1 : revision,
+      };
     });
     const sending: Sending = {
       id: newId(),

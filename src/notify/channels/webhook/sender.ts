@@ -17,6 +17,7 @@ import {
 import { lockIncident } from '../../../store/queries/incidents.js';
 import type { Message } from '../../../store/tables.js';
 import { type DeliveryDeps, type LaneSender, TIMEOUT_MS } from '../../channel.js';
+import { unsentPage } from '../../../store/queries/outages.js';
 
 export const LANE_PREFIX = 'webhook:';
 const AT_ONCE = 8;
@@ -44,11 +45,21 @@ export function webhookSender(deps: WebhookDeps, lane: string): LaneSender {
  * An incident's webhooks reach each target in order. Some services open and close an alert at different URLs, so an
  * acknowledgement or resolve that has no page at its own URL also waits for earlier pages to the same host.
  */
-async function waitsUntil({ store }: Service, message: Message): Promise<number | null> {
+async function waitsUntil({ store, config }: Service, message: Message): Promise<number | null> {
+  const {
+    kind,
+    destination,
+    created_at: by,
+    content: { page_key },
+  } = message;
+  // Another incident's page that came after the outage's resolve would open it again, for good.
+  const shared =
+    config.correlate && page_key && followsPage(kind) && (await unsentPage(store, { page_key, destination, by }));
+  if (shared) return shared.due_at;
   const earlier = await earlierMessages(store, { ...message, lanes: `${LANE_PREFIX}%` });
   const sameUrl = earlier.filter(({ lane }) => lane === message.lane);
-  const sameHost = earlier.filter(({ kind, destination }) => destination === message.destination && !followsPage(kind));
-  const wasOpenedElsewhere = followsPage(message.kind) && sameUrl.every(({ kind }) => followsPage(kind));
+  const sameHost = earlier.filter((each) => each.destination === destination && !followsPage(each.kind));
+  const wasOpenedElsewhere = followsPage(kind) && sameUrl.every((each) => followsPage(each.kind));
   const ahead = wasOpenedElsewhere ? [...sameUrl, ...sameHost] : sameUrl;
   return ahead.find(({ due_at }) => due_at !== null)?.due_at ?? null;
 }

@@ -1,0 +1,51 @@
+// An outage calls each person once. These are the times when it calls again.
+import type { Config } from '../../config/types.js';
+import type { IncidentEvent } from '../../incidents/events.js';
+import { roomOf } from '../../incidents/outages/membership.js';
+import { type MessageKind, needsPerson } from '../../store/message.js';
+import type { Outage } from '../../store/outage-tables.js';
+import type { Incident } from '../../store/tables.js';
+
+/** Whoever was called longer ago than this may have stopped looking. */
+const CALL_LASTS_MS = 3_600_000;
+/** Templates can name any number of people. Past this, the earliest are forgotten, and so may be named again. */
+const MOST_CALLS = 200;
+
+/** `acted`: a run that sent a side effect has ended. `unattended`: nobody has acknowledged the incident in time. */
+export type Occasion = 'acted' | 'unattended' | 'usual';
+
+export function occasionOf(event: IncidentEvent): Occasion {
+  if (event.kind === 'unattended' || event.kind === 'critical_unattended') return 'unattended';
+  return event.kind === 'run_ended' && event.report.sideEffects.length > 0 ? 'acted' : 'usual';
+}
+
+/** How long another incident's call makes this one needless. Null if none does. */
+export function coveredForMs({ correlate }: Config, kind: MessageKind, occasion: Occasion): number | null {
+  if (kind === 'approval' || (occasion === 'acted' && needsPerson(kind))) return null;
+  // The timers of an outage's incidents run out within its window of each other, and call once between them.
+  return occasion === 'unattended' ? (correlate?.within_seconds ?? 0) * 1000 : CALL_LASTS_MS;
+}
+
+/** Stands for everyone who sees a message at the top level of the room. */
+export const ROOM = 'room';
+
+/** Which of `people` another incident, no less severe, has called; and the outage's calls with the rest added. */
+export function sortCalls(
+  outage: Outage,
+  incident: Incident,
+  { kind, people, now, coveredMs }: { kind: MessageKind; people: string[]; now: number; coveredMs: number | null },
+): { covered: Set<string>; calls: Outage['calls'] } {
+  const covered = new Set<string>();
+  const calls = new Map(outage.calls.map((call) => [call.who, call]));
+
+  for (const person of new Set(people)) {
+    const name = person.replace(/^@/, '');
+    // `here` is other people in each room, and a mention in passing is no call for help.
+    const who = [needsPerson(kind) ? '' : kind, name, /^[a-z]/.test(name) ? roomOf(incident) : ''].join(':');
+    const earlier = calls.get(who);
+    const stands = earlier && coveredMs !== null && Math.abs(now - earlier.at) <= coveredMs && outage.open_count > 0;
+    if (stands && earlier.incident !== incident.id && earlier.rank <= incident.rank) covered.add(person);
+    else calls.set(who, { who, incident: incident.id, rank: incident.rank, at: now });
+  }
+  return { covered, calls: [...calls.values()].slice(-MOST_CALLS) };
+}

@@ -1,0 +1,44 @@
+// What messages say of an outage.
+import { brief, briefMarkdown, labelText, type Line } from '../../base/lines.js';
+import type { OtherIncident } from '../../incidents/outages/related.js';
+import type { Outage } from '../../store/outage-tables.js';
+import type { Incident } from '../../store/tables.js';
+import { openedLines, titleLabels, titleOf } from './incidents.js';
+
+/** How many other incidents a request for approval has room for. */
+export const MOST_NAMED = 5;
+
+/** Two incidents of an outage often have one title, so this adds the labels that tell them apart. */
+export function whichIncident(incident: Incident, outage: Outage, most: number): string {
+  return labelText(incident.headline.labels, { ...titleLabels(incident), ...outage.labels }, most);
+}
+
+/** In a thread that several incidents share, each reply says whose it is. */
+export function aboutIncidentLine(incident: Incident, outage: Outage): Line {
+  const where = whichIncident(incident, outage, 150);
+  return [`About ${titleOf(incident)}`, where && ` · ${where}`];
+}
+
+/** In place of a card of its own. */
+export function joinedOutageLines(incident: Incident): Line[] {
+  const [head = [], ...rest] = openedLines(incident);
+  return [[{ icon: 'link' }, ...head, ', in the same outage'], ...rest];
+}
+
+export function andMoreLines(left: number): Line[] {
+  return left > 0 ? [[`… and ${left} more`]] : [];
+}
+
+/** For approvers: the cause may lie with another incident. */
+export function relatedLines(related: OtherIncident[], outage: Outage): Line[] {
+  const lines = related.map(({ title, severity, labels, status, finding }): Line => {
+    const where = labelText(labels, { alertname: title, severity: severity ?? '', ...outage.labels }, 80);
+    const found = finding ? [': ', briefMarkdown(finding, 200)] : [];
+    return [`• ${brief(title, 80)}`, where && ` (${where})`, status === 'open' ? '' : `, ${status}`, ...found];
+  });
+  return [
+    [{ icon: 'link' }, { bold: 'Related incidents' }],
+    ...lines,
+    ...andMoreLines(outage.size - 1 - related.length),
+  ];
+}
