@@ -1,10 +1,14 @@
+import { createHmac } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { afterEach, describe, expect, test } from '@jest/globals';
 import { parse, stringify } from 'yaml';
+import { keyOf } from '../../src/base/hash.js';
 import { startService } from '../support/app.js';
 import { OPERATOR_TOKEN, SENDER_TOKEN } from '../support/client.js';
 import { CLIENT_SECRET, startProvider, visitor } from '../support/oidc.js';
+import { startSlack } from '../support/slack.js';
 import { until } from '../support/until.js';
+import { closeAfterEach, use } from '../support/use.js';
 
 const PUBLIC_URL = 'http://tocsin.test/ops';
 const HOUR_MS = 3_600_000;
@@ -29,10 +33,12 @@ const pipelines = {
   ana: needing({ approvers: ['ANA@example.com'] }),
   token: needing({ approvers: ['operator:ana', 'U0ANA'] }),
   deciders: needing({ approvers: ['group:deciders', 'group:sre'] }),
+  mixed: needing({ approvers: ['Sam@example.com', 'group:sre', 'U0ANA', 'U0BEN'], min_approvals: 2 }),
   pair: needing({ approvers: ['group:sre', 'operator:ana', 'operator:oncall', 'operator:cy'], min_approvals: 2 }),
 };
 
 let provider, service;
+closeAfterEach();
 afterEach(() => Promise.all([service.close(), provider.close()]));
 
 async function start({ oidc, config, ...options } = {}) {
@@ -167,6 +173,21 @@ describe('sessions', () => {
     expect((await manager.visit('/')).status).toBe(401);
   });
 
+  test('one that an earlier version opened goes on, and can be ended', async () => {
+    await start();
+    const [oncall, secret] = [browser(), 'the-secret-in-the-cookie'];
+    const proof = createHmac('sha256', OPERATOR_TOKEN).update(secret).digest('base64url');
+    const row = `'${keyOf(secret)}', '${proof}', ${service.clock.now() + HOUR_MS}`;
+    await service.app.service.store.write((tx) =>
+      tx.execute(`insert into sessions (key, proof, expires_at) values (${row})`, []),
+    );
+    oncall.cookies.set('tocsin_session', secret);
+    await as('ana');
+    await restartWith(() => undefined);
+    expect((await oncall.act('/sign-out')).status).toBe(200);
+    expect((await oncall.visit('/')).status).toBe(401);
+  });
+
   test('a token that is put back does not revive its sessions, even if nobody came meanwhile', async () => {
     await start();
     const [oncall, cy] = [browser(), browser()];
@@ -223,6 +244,21 @@ describe('approving', () => {
 
     await ben.act(known, APPROVE);
     expect((await service.post(known, APPROVE, 'token-of-ana')).body.status).toBe('approved');
+  });
+
+  test('Slack says who decides in the console, and its votes count only where they are of another person', async () => {
+    const slack = await use(startSlack());
+    await start({ config: { slack: slack.httpConfig } });
+    slack.eventsUrl = `${service.app.url}/slack/events`;
+    const route = await asking('mixed');
+    const request = await service.eventually('the request', () => slack.find('Decide in the console'));
+    expect(request.body).toContain('(for Sam@example.com, group:sre)');
+
+    await (await as('ana')).act(route, APPROVE);
+    expect(await slack.click(request, 'Approve', 'U0ANA')).toContain('you have already approved it');
+    expect(await slack.click(request, 'Approve', 'U0EVE')).toContain('you are not an approver');
+    expect(await slack.click(request, 'Approve', 'U0BEN')).toMatch(/1 of the 2 that it needs.*cannot tell/);
+    expect((await (await as('ben')).act(route, APPROVE)).body.status).toBe('approved');
   });
 
   test('a link that the config gains applies to the votes already stored', async () => {

@@ -96,11 +96,11 @@ export function visitor(publicUrl, base) {
     signIn: async (login, next) => visit(await logIn(login, next)),
     signInWithToken: (token) => post('/sign-in', { token }),
     /** What a button of the console does. */
-    async act(route, body = {}) {
-      const csrf = /data-csrf="([^"]+)"/.exec((await visit('/status')).markup)?.[1] ?? '';
-      const sent = { method: 'POST', headers: { 'x-csrf-token': csrf }, body: JSON.stringify(body) };
+    async act(route, body, method = 'POST') {
+      const csrf = /data-csrf="([^"]+)"/.exec((await visit('/pipelines')).markup)?.[1] ?? '';
+      const sent = { method, headers: { 'x-csrf-token': csrf }, body: JSON.stringify(body) };
       const { status, markup } = await visit(`/console${route}`, sent);
-      return { status, body: JSON.parse(markup) };
+      return { status, body: markup.startsWith('{') ? JSON.parse(markup) : markup };
     },
   };
 }
