@@ -87,7 +87,7 @@ export interface Reply extends Work {
   /** An agent's raw text, or any other executor's output. */
   answer: unknown;
   /** Those of `toolCalls` whose results were cut for the record, as the agent read them. Quotes are checked against these. */
-  uncutToolCalls?: ToolCall[];
+  uncutToolCalls?: () => ToolCall[];
   /** In place of all else, what an earlier run made of this call. */
   recorded?: Attempt;
 }

@@ -1,4 +1,5 @@
 // What is kept of an agent's tool calls. There is no end to what a tool may print, or to how often it is called.
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { parseJson } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
 import type { Masker } from '../../base/masker.js';
@@ -14,6 +15,10 @@ const CUT_NOTE_CHARS = 120;
 const LEAST_CHARS = 256;
 const LEAST_CALLS = 8;
 const UNLISTED = '(other tools)';
+
+// As text, since the process keeps the memory that buffers have once taken.
+const pack = (text: string): string => deflateRawSync(text, { level: 1 }).toString('latin1');
+const unpack = (packed: string): string => inflateRawSync(Buffer.from(packed, 'latin1')).toString();
 
 /** The text masked, and cut to `room` characters with a note that says so. A log's cause is often its last line, so both ends stay. */
 export function fit(text: string, room: number, masker: Masker): string {
@@ -64,7 +69,8 @@ export function evenRoom(lengths: readonly number[], room: number): number {
 export class ToolLog {
   /** The characters that it holds. */
   size = 0;
-  private readonly uncut: ToolCall[] = [];
+  /** Compressed, since hundreds of calls may each hold theirs for as long as their agents think. */
+  private readonly uncut: { call: ToolCall; packed: string }[] = [];
   private uncutRoom: number = LIMITS.outsideUncutChars;
   private readonly kept: ToolCall[] = [];
   private readonly mostCalls: number;
@@ -88,7 +94,9 @@ export class ToolLog {
 
   /** The calls whose results it had to cut, whole and not masked. */
   get forQuotes(): Pick<Reply, 'uncutToolCalls'> {
-    return this.uncut.length > 0 ? { uncutToolCalls: this.uncut } : {};
+    const { uncut } = this;
+    const uncutToolCalls = (): ToolCall[] => uncut.map(({ call, packed }) => ({ ...call, result: unpack(packed) }));
+    return uncut.length > 0 ? { uncutToolCalls } : {};
   }
 
   /** A finished call, perhaps from another log. */
@@ -120,7 +128,7 @@ export class ToolLog {
     else if (isError) this.unlistedFailures++;
     if (!call?.result || !result || !wasCut(call.result) || result.length > this.uncutRoom) return;
     this.uncutRoom -= result.length;
-    this.uncut.push({ ...call, result });
+    this.uncut.push({ call, packed: pack(result) });
   }
 
   /** The oldest call of that tool which has no result. */

@@ -45,7 +45,7 @@ export function holdToEvidence(
   if (executor.isAgent && !own_fields.includes('tool_calls')) delete attempt.output.tool_calls;
   const { quotes } = attempt.output;
   if (quotes === undefined && !needsTool) return;
-  const toolCalls = [...(reply.toolCalls ?? []), ...(reply.uncutToolCalls ?? [])];
+  const toolCalls = [...(reply.toolCalls ?? []), ...(reply.uncutToolCalls?.() ?? [])];
   const isStrict = isAsked(grounding, executor, config) || (toolCalls.length > 0 && !own_fields.includes('quotes'));
   const evidence = { prompt: grounding.task, toolCalls, records: grounding.records(), history: grounding.history };
   Object.assign(attempt, checkQuotes(quotes, evidence, { isStrict, needsTool }, masker));
