@@ -16,6 +16,8 @@ import { type MessageRecord, messagesOfIncident } from '../store/queries/outbox.
 import { sliceOfRemarks } from '../store/queries/remarks.js';
 import { runsOfIncident } from '../store/queries/runs.js';
 import type { Incident, StoredAlert } from '../store/tables.js';
+import type { RelatedIncident } from '../engine/related.js';
+import { outageView, type OutageView, relatedOf } from './outages/related.js';
 
 const MOST_REMARKS = 200;
 
@@ -33,6 +35,8 @@ export type IncidentSummary = Pick<Incident, Shown> &
 
 export type WholeIncident = IncidentSummary & {
   alerts: (Alert & Pick<StoredAlert, 'status'>)[];
+  outage: OutageView | null;
+  related: RelatedIncident[];
   runs: RunSummary[];
   approvals: ApprovalView[];
   remarks: RemarkView[];
@@ -71,6 +75,8 @@ export async function wholeIncident({ store: db, masker }: Service, id: string):
   return {
     ...incidentSummary(incident, masker),
     alerts: leadFirst(incident, alerts).map(({ alert, status }) => ({ status, ...shownAlert(alert, masker) })),
+    outage: await outageView(db, incident, masker),
+    related: await relatedOf({ masker }, db, incident),
     runs: (await runsOfIncident(db, { incident: id })).map(runSummary),
     approvals: (await approvalsOfIncident(db, { incident: id })).map((each) => approvalView(each, masker)),
     remarks: remarks.reverse().map((each) => remarkView(each, masker)),

@@ -6,6 +6,7 @@ import { mapStrings } from '../../base/values.js';
 import type { RelatedIncident } from '../../engine/related.js';
 import type { Outage } from '../../store/outage-tables.js';
 import { sliceOfAlerts } from '../../store/queries/incidents.js';
+import { findOutage } from '../../store/queries/outages.js';
 import type { Db } from '../../store/store.js';
 import type { Incident, Run } from '../../store/tables.js';
 import { type ListedIncident, listOutage, sharedOutage } from './listing.js';
@@ -17,6 +18,24 @@ const MOST_ALERTS = 3;
 const MOST_FIELDS = 30;
 const LONGEST_VALUE = 300;
 const LONGEST_FINDING = 1000;
+
+export interface OutageView {
+  id: string;
+  labels: Labels;
+  incidents: number;
+  open_incidents: number;
+}
+
+export async function outageView(db: Db, { audience }: Incident, masker: Masker): Promise<OutageView | null> {
+  const outage = audience.outage ? await findOutage(db, { id: audience.outage }) : undefined;
+  if (!outage) return null;
+  return {
+    id: outage.id,
+    labels: shortened(outage.labels, masker),
+    incidents: outage.size,
+    open_incidents: outage.open_count,
+  };
+}
 
 /** In the order in which they began. */
 export async function relatedOf(

@@ -12,6 +12,7 @@ import type { Report } from '../../incidents/totals/report.js';
 import { APPROVAL_STATUSES, HIDDEN_STATUSES, INCIDENT_STATUSES } from '../../store/tables.js';
 import type { AuditView } from '../../incidents/audit/audit-view.js';
 import { AUDIT_OUTCOMES, AUDIT_WAYS } from '../../store/audit-entry.js';
+import { outageFields } from './outage-replies.js';
 
 const text = z.string();
 const time = z.iso.datetime();
@@ -219,6 +220,7 @@ const Incident = IncidentSummary.extend({
       links: labels,
     }),
   ),
+  ...outageFields,
   runs: z.array(RunSummary),
   approvals: z.array(Approval),
   remarks: z.array(Remark).describe('The latest 200, oldest first.'),

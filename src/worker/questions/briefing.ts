@@ -13,6 +13,7 @@ import { sliceOfMessages, sliceOfRuns } from '../../store/queries/console.js';
 import { findIncident, sliceOfAlerts } from '../../store/queries/incidents.js';
 import { sliceOfRemarks } from '../../store/queries/remarks.js';
 import type { Incident, Remark, Run, StoredAlert } from '../../store/tables.js';
+import { relatedOf } from '../../incidents/outages/related.js';
 
 const MOST = { alerts: 20, runs: 5, runsWithSteps: 2, steps: 30, toolCalls: 20, messages: 30, remarks: 40 };
 
@@ -23,6 +24,8 @@ export interface Briefing {
   labels: Labels[];
   state: object;
   alerts: object[];
+  /** The other incidents of its outage, whose thread it shares. */
+  related: object[];
   runs: object[];
   steps: object[];
   toolCalls: object[];
@@ -51,6 +54,10 @@ export async function readBriefing(service: Service, question: Remark): Promise<
     labels: alerts.map(({ alert }) => alert.labels),
     state: { now: isoTime(clock.now()), alerts: await countAlerts(store, id), ...incidentSummary(incident, masker) },
     alerts: alerts.map(({ alert, status }) => alertFacts(shownAlert(alert, masker), status)),
+    related: (await relatedOf(service, store, incident)).map(({ alerts: _, labels, ...facts }) => ({
+      ...facts,
+      labels,
+    })),
     runs: runs.map(runFacts),
     steps: steps.map(stepFacts),
     toolCalls: toolCalls.slice(0, MOST.toolCalls),

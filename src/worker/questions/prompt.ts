@@ -14,6 +14,7 @@ const RULES =
 /** In characters: the room of each part, and of one entry in it. */
 const ROOM = {
   alerts: [6000, 1500],
+  related: [8000, 1500],
   runs: [4000, 2000],
   steps: [6000, 1500],
   toolCalls: [6000, 1500],
@@ -33,6 +34,7 @@ export function questionPrompt(briefing: Briefing, { said }: Remark, share: numb
     OPENING,
     `<incident>\n${lineOf(briefing.state, STATE_CHARS)}\n</incident>`,
     part('alerts', 'alerts', false),
+    part('other_incidents_of_its_outage', 'related', false),
     part('runs', 'runs', true),
     part('steps', 'steps', true),
     part('evidence', 'toolCalls', true),

@@ -29,6 +29,7 @@ import { marksOfRun } from '../parts/marks.js';
 import { link, row } from '../parts/rows.js';
 import { badge, dotted, labelTags, notice, personName, sentence, severityTag, time, toneOf } from '../parts/text.js';
 import { outcomeTone } from '../run/verdict.js';
+import { outageSection } from '../parts/outage.js';
 
 const ALERTS_SHOWN = 3;
 
@@ -61,7 +62,7 @@ export async function approvalPage({ service, reader, id }: PageRequest): Promis
       })}
     </div>
     ${alerts.length > 0 && section('alerts', 'What it is about', list(alertRows), firingTags(alerts))}
-    ${evidenceSection(quotedEvidence(request.quotes))}
+    ${evidenceSection(quotedEvidence(request.quotes))} ${await outageSection(store, incident)}
     ${section('preview', 'What it lets tocsin send', previewCards(previewsOf(request)))}
     ${status === 'pending' && section('decide', 'Your decision', await decision(service, reader, approval))}
     ${votes.length > 0 && section('votes', 'Votes', list(votes.map(voteRow)))}

@@ -27,6 +27,7 @@ import { marksOfRun } from '../parts/marks.js';
 import { awaitsAnswer, remarkForms, remarkRow } from '../parts/remarks.js';
 import { approvalRows, incidentStatus, link, row, runRows } from '../parts/rows.js';
 import { badge, capital, dotted, notice, number, personName, severityTag, time, toneOf } from '../parts/text.js';
+import { outageSection } from '../parts/outage.js';
 
 const pagesSchema = z.strictObject({
   approvals: pageNumber,
@@ -67,6 +68,7 @@ export async function incidentPage({ service, reader, id, query }: PageRequest):
     heading(titleOf(incident), above, [acknowledgeButton(reader, incident), rerunButton(reader, incident)]),
     overview(incident, await recurrenceOf(store, incident, service.config.retention_days)),
     evidenceSection(evidenceFor(incident, run)),
+    await outageSection(store, incident),
     await graphSection(service, incident),
     await paged('approvals', sliceOfApprovals, approvalRows),
     await paged('runs', sliceOfRuns, runRows),
