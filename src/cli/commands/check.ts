@@ -17,7 +17,7 @@ import { collectProblems, fileProblem, formatProblem, type Problem, readTextFile
 import type { TextFile } from '../../base/yaml/index.js';
 import type { CommonOptions } from '../command.js';
 import { describeSafeguards, safeguardsOf } from '../describe-safeguards.js';
-import { whyNeverPasses } from '../doctor/approval-gaps.js';
+import { approverGaps, whyNeverPasses } from '../doctor/approval-gaps.js';
 import { missingSources } from '../doctor/gaps.js';
 import { priceGaps } from '../doctor/price-gaps.js';
 import { pipelinesDir } from '../offline.js';
@@ -79,9 +79,11 @@ async function inspect(path: string | undefined, paths: string[]): Promise<Findi
       config,
       checked.pipelines.flatMap(({ steps }) => steps),
     ),
-    warnings: [...priceGaps(config, checked.pipelines), ...scheduleGaps(checked.pipelines, Date.now())].map(
-      ({ detail, cure }) => `${detail}; ${cure}`,
-    ),
+    warnings: [
+      ...priceGaps(config, checked.pipelines),
+      ...approverGaps(config, checked.pipelines, envOf(config, env)),
+      ...scheduleGaps(checked.pipelines, Date.now()),
+    ].map(({ detail, cure }) => `${detail}; ${cure}`),
     readOnlyAgents: config.readOnlyAgents,
   };
 }

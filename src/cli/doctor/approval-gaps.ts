@@ -2,6 +2,7 @@
 import type { Env } from '../../base/variables.js';
 import { linkedIds, mostApprovals, whyNeverApproves } from '../../config/approvers.js';
 import type { Config } from '../../config/types.js';
+import { approversOf } from '../../engine/approvals/terms.js';
 import { isSlackGroup, isSlackUser } from '../../pipeline/people.js';
 import { fillDraft } from '../../pipeline/request/draft.js';
 import type { Approval, Pipeline, Quorum } from '../../pipeline/types.js';
@@ -39,6 +40,23 @@ export function approvalGaps(config: Config, pipelines: Pipeline[], env: Env): G
       };
     }),
   );
+}
+
+/** Names under which nobody can approve, also where the others on the list can. */
+export function approverGaps({ auth, approvals }: Config, pipelines: Pipeline[], env: Env): Gap[] {
+  const lists = [
+    { place: 'approvals.approvers', ids: approvals.approvers ?? [] },
+    ...pipelines.map((pipeline) => ({ place: pipeline.name, ids: approversOf(pipeline, env) })),
+  ];
+  return [...new Set(lists.flatMap(({ ids }) => ids))].flatMap((id) => {
+    const why = !id.includes('${') && whyNeverApproves(auth, id);
+    if (!why) return [];
+    const places = lists.filter(({ ids }) => ids.includes(id)).map(({ place }) => place);
+    return {
+      detail: `an approver of ${places.join(', ')} can never approve: ${why}`,
+      cure: 'change that name, or auth',
+    };
+  });
 }
 
 function quorumOf({ config }: Approval, vars: Pipeline['vars'], env: Env): Quorum | null {

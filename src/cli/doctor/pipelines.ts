@@ -11,7 +11,7 @@ import { checkPipelines, readPipelineFiles } from '../../pipeline/load.js';
 import type { Pipeline, Target } from '../../pipeline/types.js';
 import { collectProblems, formatProblem, type Problem } from '../../base/yaml/index.js';
 import { describeSchedule, scheduleGaps } from '../describe-schedule.js';
-import { approvalGaps } from './approval-gaps.js';
+import { approvalGaps, approverGaps } from './approval-gaps.js';
 import { failed, type Finding, ok, warning } from './finding.js';
 import { entryGaps, gaps } from './gaps.js';
 import { priceGaps } from './price-gaps.js';
@@ -45,6 +45,7 @@ export async function examinePipelines(
   findings.push(...gaps(config, own, env).map(({ detail, cure }) => failed(CHECK, detail, cure)));
   findings.push(...gaps(config, starters, env).map(({ detail, cure }) => warning(CHECK, NOT_YET + detail, cure)));
   findings.push(...approvalGaps(config, pipelines, env).map(({ detail, cure }) => failed(CHECK, detail, cure)));
+  findings.push(...approverGaps(config, pipelines, env).map(({ detail, cure }) => warning(CHECK, detail, cure)));
   findings.push(...priceGaps(config, pipelines).map(({ detail, cure }) => failed('prices', detail, cure)));
   for (const { name, schedule } of pipelines) {
     if (schedule) findings.push(ok('schedules', `${name}: ${describeSchedule(schedule, Date.now())}`));

@@ -48,6 +48,22 @@ test.concurrent(
   },
 );
 
+test.concurrent('check warns of each approver who can never approve, where others can', async () => {
+  const approvers = '[U1, "operator:boss", "group:sre"]';
+  const { code, warnings } = await inSite(
+    {
+      'config/tocsin.yaml': `${AUTH}approvals: { approvers: [U1, "operator:boss"] }`,
+      'pipelines/some.yaml': `steps: [{ name: ask, executor: human, executor_config: { approvers: ${approvers} } }]`,
+    },
+    'check',
+  );
+  expect([code, ...warnings]).toEqual([
+    0,
+    expect.stringContaining('of approvals.approvers, some can never approve: operator:boss is a viewer'),
+    expect.stringContaining('group:sre signs in through auth.oidc, which is not set up'),
+  ]);
+});
+
 const PIPELINE = `trigger: {}
 steps:
   - { name: look, executor: gateway, executor_config: { agent: a }, prompt_template: Look., timeout_seconds: 2000 }
