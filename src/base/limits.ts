@@ -69,6 +69,10 @@ export const LIMITS = {
   pauseMatchers: 50,
   pauseMatcherChars: 2_000,
   pauseReasonChars: 500,
+  /** A search's `q`, and each `matcher`. */
+  searchChars: 1_000,
+  /** Its words and matchers together. */
+  searchTerms: 32,
   problemsPerFile: 200,
   entryDepth: 10,
   /** Of one pipeline, with those in the shared files that it uses. */

@@ -1,4 +1,5 @@
 import { isPlainWord, isTokenField, namesCredential, SHORTEST_SECRET } from './credentials.js';
+import { keyOf } from './hash.js';
 import { hideLookalikes, MASK } from './lookalikes.js';
 import { type Form, formsOf } from './spellings.js';
 import { escapeRegExp } from './text.js';
@@ -43,6 +44,11 @@ export class Masker {
     if (secret.length < SHORTEST_SECRET || this.secrets.has(secret)) return;
     this.secrets.add(secret);
     this.forms = null;
+  }
+
+  /** Changes when a credential is added. Too short to confirm a guess at one. */
+  get key(): string {
+    return keyOf([...this.secrets].sort()).slice(0, 6);
   }
 
   /** For text that `redact` has covered already, or that it would damage. */

@@ -89,5 +89,6 @@ export function newIncident(
     unreported: 0,
     check_at: null,
     due_at: null,
+    unindexed: 1,
   };
 }

@@ -37,6 +37,10 @@ const JSON_COLUMNS: { [Name in keyof Tables]: JsonColumns<Tables[Name]> } = {
   held_webhooks: { message: true },
   sessions: { account: true },
   audit: { facts: true },
+  search_segments: { bounds: true },
+  search_shards: {},
+  search_places: {},
+  search_removed: {},
   settings: { setting: true },
 };
 

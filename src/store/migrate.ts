@@ -18,6 +18,7 @@ import { sessionHolders } from './migrations/017-session-holders.js';
 import { schedulesAndPauses } from './migrations/018-schedules-and-pauses.js';
 import { needsPerson } from './migrations/019-needs-person.js';
 import { outages } from './migrations/020-outages.js';
+import { search } from './migrations/021-search.js';
 import type { Migration } from './migrations/migration.js';
 import { execute } from './query.js';
 import type { Store } from './store.js';
@@ -44,6 +45,7 @@ const MIGRATIONS: Migration[] = [
   schedulesAndPauses,
   needsPerson,
   outages,
+  search,
 ];
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

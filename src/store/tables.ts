@@ -10,6 +10,7 @@ import type { EndedBy, Progress, RunStatus } from '../engine/result.js';
 import type { RecordSubject, ScoredAnswer } from '../engine/scored-answers.js';
 import type { Tally } from '../engine/trust/bands.js';
 import type { AuditEntry } from './audit-entry.js';
+import type { SearchTables } from './search-tables.js';
 import type { Content, MessageKind } from './message.js';
 import type { Mode } from '../pipeline/types.js';
 import type { OutageTables } from './outage-tables.js';
@@ -87,6 +88,8 @@ export type Incident = Readonly<{
   check_at: number | null;
   /** No later than its next timer: a follow-up run, `escalate_at` or expiry. */
   due_at: number | null;
+  /** Counts the changes that the search index lacks. */
+  unindexed: number;
 }>;
 
 export interface StoredAlert {
@@ -374,7 +377,7 @@ export interface Pause {
   origin: { by: string; reason: string | null };
 }
 
-export interface Tables extends OutageTables {
+export interface Tables extends OutageTables, SearchTables {
   schema_version: { version: number };
   incidents: Incident;
   alerts: StoredAlert;

@@ -1,4 +1,5 @@
-import { execute } from '../query.js';
+import { sql as raw } from '../kysely.js';
+import { execute, type Query, query } from '../query.js';
 import type { Db } from '../store.js';
 import type { Tables } from '../tables.js';
 
@@ -35,3 +36,21 @@ export function pageOf<Row extends { id: string }>(rows: Row[], limit: number): 
   const items = rows.slice(0, limit);
   return { items, next: rows.length > limit ? (items.at(-1)?.id ?? null) : null };
 }
+
+function pipelinesWith(table: 'incidents' | 'runs' | 'approvals' | 'audit'): Query<object, { name: string }[]> {
+  return query((sql) =>
+    sql
+      .selectFrom('pipeline_versions')
+      .select('name')
+      .distinct()
+      // Unlike `exists`, this cannot be planned as a join that reads the whole table.
+      .where(raw<boolean>`(select 1 from ${raw.table(table)} where pipeline = name limit 1) is not null`),
+  );
+}
+
+export const PIPELINES_WITH = {
+  incidents: pipelinesWith('incidents'),
+  runs: pipelinesWith('runs'),
+  approvals: pipelinesWith('approvals'),
+  audit: pipelinesWith('audit'),
+};

@@ -1,4 +1,5 @@
 import { dropMessages, withUndeliveredMessages } from './outbox.js';
+import { noteRemoved } from './search.js';
 import { command, type Params, query } from '../query.js';
 import type { Tx } from '../store.js';
 import { dropFromOutages } from './outages.js';
@@ -45,5 +46,9 @@ export async function dropOldIncidents(tx: Tx, before: number, limit: number): P
   const incidents = old.filter((id) => !unheard.has(id));
   for (const drop of [dropMessages, dropResults, ...dropParts, dropFromOutages, dropIncidents])
     await drop(tx, { incidents });
+  await noteRemoved(
+    tx,
+    incidents.map((id) => ({ id })),
+  );
   return incidents.length;
 }

@@ -17,16 +17,16 @@ import { found, Refusal } from '../../incidents/refusal.js';
 import { periodSchema, reportOf } from '../../incidents/totals/report.js';
 import { incidentReport } from '../../notify/text/report/report.js';
 import { findApproval } from '../../store/queries/approvals.js';
-import { listPage } from '../../store/queries/lists.js';
 import { StoreUnavailable } from '../../store/store.js';
 import { APPROVAL_STATUSES, INCIDENT_STATUSES, type Tables } from '../../store/tables.js';
 import { type Endpoint, endpoint, MARKDOWN, name, nothing, paging } from './endpoint.js';
 import { AUDIT_ENDPOINT } from './audit.js';
 import { MARK_ENDPOINTS } from './marks.js';
 import { REMARK_ENDPOINTS, typed } from './remarks.js';
+import { findPage, type Listed, searchFieldsOf } from './search.js';
 import { statusOf } from './status.js';
 
-function list<Table extends 'incidents' | 'runs' | 'approvals'>(
+function list<Table extends Listed>(
   table: Table,
   returns: Endpoint['returns'],
   statuses: readonly [string, ...string[]],
@@ -39,10 +39,11 @@ function list<Table extends 'incidents' | 'runs' | 'approvals'>(
     input: z.strictObject({
       status: z.enum(statuses).optional(),
       pipeline: name.optional(),
+      ...searchFieldsOf(table),
       ...paging,
     }),
     async answer({ service, input }) {
-      const { items, next } = await listPage(service.store, table, input);
+      const { items, next } = await findPage(service, table, input);
       return { items: items.map((item) => view(item, service.masker)), next };
     },
   });

@@ -17,14 +17,8 @@ function timeOf(text: string, now: number): number {
   return Date.parse(`${day}T${time}${offset ? (sign === '-' ? '-' : '+') + offset : 'Z'}`);
 }
 
-const bound = z
-  .string()
-  .trim()
-  .refine(
-    (text) => !Number.isNaN(timeOf(text, 0)),
-    'must be a time such as 2026-03-31T03:00:00Z, a date, or a span back from now such as 12h or 7d',
-  )
-  .optional();
+const FORMS = 'a time such as 2026-03-31T03:00:00Z, a date, or a span back from now such as 12h or 7d';
+const bound = z.string().trim().optional();
 
 export const period = {
   since: bound.describe('From this time on: ISO 8601, in UTC unless it has an offset, or a span such as `12h`.'),
@@ -34,8 +28,12 @@ export const period = {
 export type Period<Bound = number> = Record<'since' | 'until', Bound | undefined>;
 
 /** In milliseconds since the epoch. */
-export function periodOf({ since, until }: Partial<Period<string>>, now: number): Period {
-  const [from, to] = [since, until].map((text) => (text === undefined ? undefined : timeOf(text, now)));
+export function periodOf(given: Partial<Period<string>>, now: number): Period {
+  const [from, to] = (['since', 'until'] as const).map((name) => {
+    const time = given[name] ? timeOf(given[name], now) : undefined;
+    if (Number.isNaN(time)) throw new Refusal('invalid', `${name}: must be ${FORMS}`);
+    return time;
+  });
   if ((from ?? -Infinity) > (to ?? Infinity)) throw new Refusal('invalid', 'until: it is before since');
   return { since: from, until: to };
 }

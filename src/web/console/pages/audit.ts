@@ -1,3 +1,4 @@
+import type { z } from 'zod';
 import { labelText, personName } from '../../../base/lines.js';
 import { type AuditView, readAudit } from '../../../incidents/audit/audit-view.js';
 import { AUDIT_OUTCOMES } from '../../../store/audit-entry.js';
@@ -5,10 +6,19 @@ import { incidentsById } from '../../../store/queries/console.js';
 import { auditFilter } from '../../api/audit.js';
 import { checked, paging } from '../../api/endpoint.js';
 import { periodOf } from '../../api/period.js';
-import { type Content, html, type Html, pathTo, withQuery } from '../html.js';
+import { type Content, html, type Html, pathTo } from '../html.js';
 import type { Page, PageRequest } from '../page.js';
-import { heading, list, pager, verbatim } from '../parts/blocks.js';
-import { choice, filterForm, isFiltered, periodFields, textField } from '../parts/filters.js';
+import { heading, list, verbatim } from '../parts/blocks.js';
+import {
+  choice,
+  filterForm,
+  isFiltered,
+  newestAndOlder,
+  periodFields,
+  pipelineChoice,
+  refusedFilter,
+  textField,
+} from '../parts/filters.js';
 import { link, row } from '../parts/rows.js';
 import { badge, dotted, number, sentence, time, type Tone } from '../parts/text.js';
 
@@ -66,28 +76,28 @@ function auditRow(entry: AuditView, isKept: boolean): Html {
   });
 }
 
-export async function auditPage({ service, reader, query }: PageRequest): Promise<Page> {
-  const { cursor, ...filter } = checked(schema, query);
+async function entries({ service, reader }: PageRequest, query: z.output<typeof schema>): Promise<Content> {
+  const { cursor, ...filter } = query;
   const period = periodOf(filter, service.clock.now());
-  const { items, next } = await readAudit(service, reader, { ...filter, ...period, cursor, limit: PAGE_SIZE });
-  const kept = await incidentsById(service.store, { ids: items.flatMap(({ incident_id }) => incident_id ?? []) });
-  const rows = items.map((entry) =>
-    auditRow(
-      entry,
-      kept.some(({ id }) => id === entry.incident_id),
-    ),
-  );
+  const { items, next } = await readAudit(service, reader, { ...query, ...period, limit: PAGE_SIZE });
+  const ids = items.flatMap(({ incident_id }) => incident_id ?? []);
+  const kept = new Set((await incidentsById(service.store, { ids })).map(({ id }) => id));
+  const rows = items.map((entry) => auditRow(entry, kept.has(entry.incident_id ?? '')));
+  const nothing = isFiltered(query) ? 'No entries match.' : 'Nobody has done anything yet.';
+  return [list(rows, nothing), newestAndOlder(PATH, filter, cursor, next)];
+}
+
+export async function auditPage(request: PageRequest): Promise<Page> {
+  const query = checked(schema, request.query);
   const form = filterForm(PATH, [
-    textField('who', 'Who', filter.who, 'a name, or tocsin'),
-    textField('action', 'Action', filter.action, 'approve, side_effect'),
-    choice('outcome', AUDIT_OUTCOMES, filter.outcome),
-    textField('pipeline', 'Pipeline', filter.pipeline, ''),
-    filter.incident && textField('incident', 'Incident', filter.incident, ''),
-    filter.run && textField('run', 'Run', filter.run, ''),
-    periodFields(filter),
+    textField('who', 'Who', query.who, 'a name, or tocsin'),
+    textField('action', 'Action', query.action, 'approve, side_effect'),
+    choice('outcome', AUDIT_OUTCOMES, query.outcome),
+    await pipelineChoice(request, 'audit', query.pipeline),
+    query.incident && textField('incident', 'Incident', query.incident, ''),
+    query.run && textField('run', 'Run', query.run, ''),
+    periodFields(query),
   ]);
-  const nothing = isFiltered({ ...filter, cursor }) ? 'No entries match.' : 'Nobody has done anything yet.';
-  const body = html`${heading('Audit log')} ${form} ${list(rows, nothing)}
-  ${pager({ Newest: cursor && withQuery(PATH, filter), Older: next && withQuery(PATH, { ...filter, cursor: next }) })}`;
+  const body = html`${heading('Audit log')} ${form} ${await entries(request, query).catch(refusedFilter)}`;
   return { title: 'Audit log', body, isSettled: true };
 }

@@ -1,59 +1,72 @@
 import { z } from 'zod';
+import { SEVERITIES } from '../../../alerts/severity.js';
+import { toList } from '../../../base/values.js';
 import { RUN_STATUSES } from '../../../engine/result.js';
-import { checked, name } from '../../api/endpoint.js';
-import { listPage } from '../../../store/queries/lists.js';
 import type { Db } from '../../../store/store.js';
 import { APPROVAL_STATUSES, INCIDENT_STATUSES, type Tables } from '../../../store/tables.js';
-import { html, type Html, pathTo, withQuery } from '../html.js';
+import { checked, name } from '../../api/endpoint.js';
+import { findPage, type Listed, type SearchFilter, searchFieldsOf } from '../../api/search.js';
+import { type Content, html, type Html, pathTo } from '../html.js';
 import type { Page, PageRequest } from '../page.js';
-import { heading, list, pager } from '../parts/blocks.js';
+import { heading, list } from '../parts/blocks.js';
+import {
+  choice,
+  filterForm,
+  isFiltered,
+  newestAndOlder,
+  periodFields,
+  pipelineChoice,
+  refusedFilter,
+  textField,
+} from '../parts/filters.js';
 import { approvalRows, incidentRows, runRows } from '../parts/rows.js';
 import { capital } from '../parts/text.js';
 
 const PAGE_SIZE = 50;
 
-function choice(field: string, values: Iterable<string>, chosen: string | undefined): Html {
-  const options = [...values].map(
-    (value) => html`<option value="${value}" ${value === chosen && 'selected'}>${value}</option>`,
-  );
-  return html`<label
-    >${capital(field)}
-    <select name="${field}">
-      <option value="">any</option>
-      ${options}
-    </select></label
-  >`;
+function searchForm(filter: SearchFilter & { matcher: string }, others: Content): Content {
+  return [
+    textField('q', 'Text', filter.q, 'checkout timeout'),
+    textField('matcher', 'Labels', filter.matcher, 'service="cart", env!~"dev.*"'),
+    choice('severity', SEVERITIES, filter.severity),
+    others,
+    periodFields(filter),
+  ];
 }
 
-export function pipelineChoice(catalog: PageRequest['catalog'], chosen: string | undefined): Html {
-  // A pipeline that has been removed still has its runs.
-  const names = new Set([...catalog.all().map((each) => each.name), ...(chosen ? [chosen] : [])].sort());
-  return choice('pipeline', names, chosen);
-}
-
-function listOf<Table extends 'incidents' | 'runs' | 'approvals'>(
+function listOf<Table extends Listed>(
   table: Table,
   statuses: readonly [string, ...string[]],
   rows: (db: Db, items: Tables[Table][]) => Promise<Html[]>,
 ): (request: PageRequest) => Promise<Page> {
+  const isSearched = table !== 'approvals';
   const schema = z.strictObject({
     status: z.enum(statuses).optional(),
     pipeline: name.optional(),
+    ...searchFieldsOf(table),
     cursor: name.optional(),
   });
   const path = pathTo(table);
-  return async ({ service: { store }, catalog, query }) => {
-    const { cursor, ...filter } = checked(schema, query);
-    const { status, pipeline } = filter;
-    const { items, next } = await listPage(store, table, { ...filter, cursor, limit: PAGE_SIZE });
-    const filters = html`<form class="filters" action="${path}">
-      ${choice('status', statuses, status)} ${pipelineChoice(catalog, pipeline)}
-      <button>Filter</button>
-    </form>`;
-    const nothing = (status ?? pipeline ?? cursor) ? `No ${table} match.` : `No ${table} yet.`;
-    const body = html`${heading(capital(table), null, filters)} ${list(await rows(store, items), nothing)}
-    ${pager({ Newest: cursor && withQuery(path, filter), Older: next && withQuery(path, { ...filter, cursor: next }) })}`;
-    return { title: capital(table), body };
+  return async (request) => {
+    const { service, query } = request;
+    const { cursor, ...given } = checked(schema, query);
+    // The form has one field for them all.
+    const lists = toList(given.matcher ?? []);
+    const matcher =
+      lists.length > 1 ? lists.map((each) => each.replace(/^\s*\{(.*)\}\s*$/s, '$1')).join(', ') : lists.join();
+    const filter = { ...given, matcher };
+    const choices = [choice('status', statuses, filter.status), await pipelineChoice(request, table, filter.pipeline)];
+    const form = isSearched ? filterForm(path, searchForm(filter, choices), 'Search') : filterForm(path, choices);
+    const results = await findPage(service, table, { ...given, cursor, limit: PAGE_SIZE }).then(
+      async ({ items, next }) => {
+        const nothing = isFiltered({ ...filter, cursor }) ? `No ${table} match.` : `No ${table} yet.`;
+        return [list(await rows(service.store, items), nothing), newestAndOlder(path, filter, cursor, next)];
+      },
+      refusedFilter,
+    );
+    // A search costs more than a plain list.
+    const isSettled = isFiltered({ ...filter, status: undefined, pipeline: undefined });
+    return { title: capital(table), body: html`${heading(capital(table))} ${form} ${results}`, isSettled };
   };
 }
 

@@ -6,11 +6,11 @@ import { runsToMark } from '../../../store/queries/marks.js';
 import { checked, name } from '../../api/endpoint.js';
 import { html, type Html, pathTo, withQuery } from '../html.js';
 import type { Page, PageRequest } from '../page.js';
+import { filterForm, pipelineChoice } from '../parts/filters.js';
 import { heading, list, pager } from '../parts/blocks.js';
 import { offered, offersOfRun } from '../parts/marks.js';
 import { link, row, titlesOf } from '../parts/rows.js';
 import { badge, dotted, time } from '../parts/text.js';
-import { pipelineChoice } from './lists.js';
 
 const PAGE_SIZE = 10;
 
@@ -24,7 +24,9 @@ const querySchema = z.strictObject({
     .optional(),
 });
 
-export async function toMarkPage({ service: { store }, catalog, reader, query }: PageRequest): Promise<Page> {
+export async function toMarkPage(request: PageRequest): Promise<Page> {
+  const { service, reader, query } = request;
+  const { store } = service;
   const { pipeline, cursor, runs: ids } = checked(querySchema, query);
   const found = await (ids ? runsById(store, { ids }) : runsToMark(store, { pipeline, cursor, limit: PAGE_SIZE }));
   const runs = found.sort((a, b) => (a.id < b.id ? 1 : -1));
@@ -42,10 +44,8 @@ export async function toMarkPage({ service: { store }, catalog, reader, query }:
   const path = pathTo('marks');
   const last = runs.at(-1)?.id;
   const hasOlder = last && (await runsToMark(store, { pipeline, cursor: last, limit: 1 })).length > 0;
-  const filters = html`<form class="filters" action="${path}">
-    ${pipelineChoice(catalog, pipeline)} <button>Filter</button>
-  </form>`;
-  const body = html`${heading('Verdicts to mark', null, filters)}
+  const filters = filterForm(path, await pipelineChoice(request, 'runs', pipeline));
+  const body = html`${heading('Verdicts to mark')} ${filters}
     <p class="muted">Mark those that passed as well as those that escalated, or the track record will be one-sided.</p>
     ${list(rows, cursor ? 'No older verdict waits for a mark.' : 'No verdict waits for a mark.')}
     ${pager({
