@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, jest, test } from '@jest/globals';
 import { firing, group } from '../support/alerts.js';
+import { signIn } from '../support/console.js';
 import { startTarget } from '../support/target.js';
 import { runCommand, startTocsin } from '../support/tocsin.js';
 import { until } from '../support/until.js';
@@ -61,6 +62,10 @@ test('a run keeps its shared steps through an edit, a broken file and a restart'
     '/drain/mail-cache',
     '/drain/mail',
   ]);
+
+  const page = await signIn(tocsin.url);
+  expect(await page('/pipelines/shop')).toMatch(/shared steps from <code>fix.*cache\.send.*Shared steps: fix/);
+  expect(await page(`/runs/${before}`)).toContain('app.send');
 
   site.write('steps/fix.yaml', shared('restart'));
   expect(await command('export', before, '--output', 'pipelines/shop.test.yaml')).toMatchObject({
