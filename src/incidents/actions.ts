@@ -3,7 +3,6 @@ import type { Labels } from '../alerts/alert.js';
 import { readListedAlert } from '../alerts/listed-alert.js';
 import { withdrawOfRun } from './approvals/settle.js';
 import { canBeAcknowledged } from './attention.js';
-import { newId } from '../base/ids.js';
 import { personName } from '../base/lines.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { queueRun } from './runs/queue-run.js';
@@ -13,10 +12,11 @@ import { authorize, type Person } from './people.js';
 import { found, Refusal } from './refusal.js';
 import { addRemark, typedText } from './remarks/remark.js';
 import type { Service } from './service.js';
-import { saveAlerts } from '../store/queries/incidents.js';
+import { presentAlerts } from '../store/queries/incidents.js';
 import { findRun } from '../store/queries/runs.js';
 import type { Incident, Run } from '../store/tables.js';
-import { newIncident } from './new-incident.js';
+import { refuseIfPaused } from './maintenance/windows.js';
+import { ownIncident } from './own-incident.js';
 import { markAcknowledged } from './operations.js';
 import { countWait } from './totals/response-times.js';
 
@@ -60,7 +60,14 @@ export async function rerun(service: Service, incidentId: string, person: Person
   await authorize(service, person, 'rerun', incidentId);
   const text = typedText(service, 'hint', hint);
   return changeIncident(service, incidentId, async (change) => {
-    const run = await queueRun(change, pipelineToRerun(service, change.incident), person.id);
+    const pipeline = pipelineToRerun(service, change.incident);
+    const present = await presentAlerts(change.tx, incidentId);
+    refuseIfPaused(
+      service,
+      pipeline.name,
+      present.map(({ alert }) => alert),
+    );
+    const run = await queueRun(change, pipeline, person.id);
     if (text) await addRemark(change, 'hint', { by: person.id, text }, run.id);
     emit(change, { kind: 'acted', by: person.id, did: 'reran', detail: text && `with the hint “${text}”` });
     return run;
@@ -94,13 +101,9 @@ export async function startByHand(service: Service, start: ManualStart, person: 
   const listed = readListedAlert({ labels: start.labels, annotations }, 'firing', now);
   if (listed.unreadable) throw new Refusal('invalid', listed.alert.annotations.summary ?? '');
   const alert = service.redactAlert(listed.alert);
+  refuseIfPaused(service, pipeline.name, [alert]);
   return service.store.write(async (tx) => {
-    const origin = { sender: person.id, source: 'manual', group: newId() } as const;
-    const incident = newIncident(service.config, origin, pipeline, alert, now);
-    const change: Change = { service, tx, incident, now, events: [] };
-    const place = { incident_id: incident.id, key: incident.id, is_latest: 1, listed_by: null } as const;
-    const state = { status: 'firing', doubted_at: null, held_at: null, is_foreign: 0, latest_start: null } as const;
-    await saveAlerts(tx, [{ ...place, ...state, is_news: 1, rank: incident.rank, alert }]);
+    const change = await ownIncident(service, tx, { sender: person.id, source: 'manual' }, pipeline, alert);
     const run = await queueRun(change, pipeline, person.id);
     emit(change, { kind: 'opened', alerts: [alert] });
     await saveIncident(change, null);

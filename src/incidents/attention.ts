@@ -23,6 +23,11 @@ export function canBeAcknowledged(incident: Incident): boolean {
   return incident.status === 'open' ? incident.acknowledged_by === null : needsAttention(incident);
 }
 
+/** Its timers run, and its runs may act. */
+export function isUnderWay({ status }: Pick<Incident, 'status'>): boolean {
+  return status === 'open' || status === 'checking';
+}
+
 /** `escalate_critical_after_seconds` runs for as long as this holds. */
 export function isCriticalAndUnattended(incident: Incident): boolean {
   const { status, rank, people_called, acknowledged_by, source, audience, unreported } = incident;

@@ -2,9 +2,10 @@ import type { Config } from '../config/types.js';
 import { insertIncidents, lockIncident, updateIncident } from '../store/queries/incidents.js';
 import type { Tx } from '../store/store.js';
 import type { Incident } from '../store/tables.js';
-import { isCriticalAndUnattended, needsAttention } from './attention.js';
+import { isCriticalAndUnattended, isUnderWay, needsAttention } from './attention.js';
 import type { IncidentEvent } from './events.js';
 import { found } from './refusal.js';
+import { settleHiddenCheck } from './schedules/hidden-check.js';
 import type { Service } from './service.js';
 import { setPeopleCalled } from './operations.js';
 import { followInOutage } from './outages/membership.js';
@@ -44,7 +45,9 @@ export function emit({ events }: Change, event: IncidentEvent): void {
 
 /** Writes the messages, and then the row with the times that follow from it. `before` is null for a new incident. */
 export async function saveIncident(change: Change, before: Incident | null): Promise<void> {
-  const { service, tx, incident, now, events } = change;
+  const { service, tx, incident, now } = change;
+  const isHidden = incident.status === 'checking' || incident.status === 'checked';
+  const events = isHidden ? await settleHiddenCheck(change) : change.events;
   if (before && incident.audience.outage) await followInOutage(change, before);
   for (const event of events) if (await service.notifier.emit(tx, incident, event)) setPeopleCalled(change, true);
   const after = {
@@ -64,10 +67,11 @@ export async function saveIncident(change: Change, before: Incident | null): Pro
 
 /** It moves later only once it has passed, so that a repeated alert rewrites no index. */
 function dueAt(incident: Incident, config: Config, now: number): number | null {
-  if (incident.status !== 'open') return null;
+  if (!isUnderWay(incident)) return null;
   const stored = (incident.due_at ?? 0) > now ? incident.due_at : null;
   const timers = [stored, unattendedAt(incident), followUpAt(incident, config), expiresAt(incident, config)];
-  return Math.min(...timers.map((at) => at ?? Infinity));
+  const first = Math.min(...timers.map((at) => at ?? Infinity));
+  return first === Infinity ? null : first;
 }
 
 /** The deadline of `escalate_after_seconds`, which waits while nothing is known to fire. */
@@ -80,6 +84,8 @@ export function followUpAt(incident: Incident, config: Config): number | null {
   return incident.run_started_at === null ? 0 : incident.run_started_at + config.incidents.rerun_after_seconds * 1000;
 }
 
+/** A schedule's incident waits for the next pass, which may be a month away. */
 export function expiresAt(incident: Incident, config: Config): number {
+  if (incident.source === 'schedule') return Infinity;
   return incident.last_seen_at + config.incidents.expire_after_seconds * 1000;
 }

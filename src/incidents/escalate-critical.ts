@@ -10,6 +10,7 @@ import type { Incident } from '../store/tables.js';
 import { areSilenced } from './alertmanager/silence.js';
 import { fireTimers } from './timers.js';
 import { markEscalated, markSilenced, restartCriticalTimer, setPeopleCalled } from './operations.js';
+import { holdsBackTimer } from './maintenance/hold.js';
 
 /** Takes up to `limit` incidents, and resolves to whether more may be due. */
 export async function escalateCritical(service: Service, limit: number): Promise<boolean> {
@@ -43,6 +44,7 @@ async function askIfSilenced(service: Service, { id, source }: Incident): Promis
 
 async function escalateUnlessSilenced(change: Change, silenced: boolean | null): Promise<void> {
   const { tx, incident, now } = change;
+  if (await holdsBackTimer(change, 'critical')) return restartCriticalTimer(change);
   if (silenced) markSilenced(change, now);
   const until = incident.silenced_until ?? 0;
   // An alert that ends while silenced sends no resolve, so it takes word from Alertmanager to know that it still fires.

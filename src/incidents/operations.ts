@@ -44,6 +44,21 @@ export function reopen(change: Change): void {
   resetAttention(change);
 }
 
+/** With no history key of its own, later runs do not remember it. */
+export function hideCheck(change: Change): void {
+  set(change, { status: 'checking', history_key: '' });
+}
+
+export function openCheck(change: Change): void {
+  const { sender, headline } = change.incident;
+  set(change, { status: 'open', history_key: historyKey(sender, headline.labels) });
+}
+
+export function markChecked(change: Change): void {
+  set(change, { status: 'checked', closed_at: change.now });
+  stopEscalationTimer(change);
+}
+
 /** A newer incident of the same group and pipeline opens. */
 export function supersede(change: Change): void {
   set(change, { is_latest: 0 });
@@ -113,6 +128,13 @@ export function hasOwnTimer({ service, incident }: Change): boolean {
   return service.pipelines.named(incident.pipeline ?? '')?.escalate_after_seconds !== null;
 }
 
+export function restartEscalationTimer(change: Change): void {
+  const { pipeline, escalate_at } = change.incident;
+  if (escalate_at === null) return;
+  const own = escalateAt(change.service.pipelines.named(pipeline ?? '') ?? null, change.now);
+  set(change, { escalate_at: own ?? change.now + UNTRIAGED_MS });
+}
+
 export function markEscalated(change: Change): void {
   set(change, { escalated_unattended: 1 });
 }
@@ -142,6 +164,10 @@ export function skipRun(change: Change, reason: NonNullable<Incident['no_run']>)
   if (change.incident.joined_at !== null && reason !== 'paused') resetAttention(change);
   set(change, { no_run: reason });
   setRunWanted(change, false);
+}
+
+export function forgetPause(change: Change): void {
+  if (change.incident.no_run === 'paused') set(change, { no_run: null });
 }
 
 /** Counts an automatic run against `max_runs_per_day`, and returns the day's count. */

@@ -3,6 +3,8 @@ import type { Db } from '../store/store.js';
 import type { Run } from '../store/tables.js';
 import { authorize, type Person } from './people.js';
 import type { Service } from './service.js';
+import { allPauses, markLifted } from '../store/queries/pauses.js';
+import { isInForce } from './maintenance/pauses.js';
 
 /** A run that is `running` during a pause still has a call in flight, and is held once that has ended. */
 export const HELD_STATUSES: Run['status'][] = ['queued', 'waiting'];
@@ -22,19 +24,26 @@ export function shownStatus(run: Pick<Run, 'status'>, paused: boolean): Run['sta
 }
 
 /** While paused, alerts are taken and cards posted, but no step starts on any replica. */
-export async function pause(service: Service, person: Person): Promise<void> {
+export async function pause(service: Service, person: Person, reason?: string): Promise<void> {
   const { store, clock, log } = service;
   await authorize(service, person, 'pause');
-  await store.write((tx) => settleSetting(tx, 'paused', { by: person.id, at: clock.now() }));
+  const why = reason && { reason: service.masker.text(reason) };
+  await store.write((tx) => settleSetting(tx, 'paused', { by: person.id, at: clock.now(), ...why }));
   log.warn('paused: no step starts until someone resumes', { by: person.id });
 }
 
+/** It also lifts the pauses for maintenance that cover everything now. */
 export async function resume(service: Service, person: Person): Promise<void> {
   const { store, clock, log } = service;
   await authorize(service, person, 'pause');
   await store.write(async (tx) => {
     await deleteSetting(tx, { name: 'paused' });
+    for (const each of await allPauses(tx, {})) {
+      const coversAll = each.pipeline === null && each.matchers.length === 0 && isInForce(each, clock.now());
+      if (coversAll) await markLifted(tx, { id: each.id, now: clock.now() });
+    }
     await writeSetting(tx, 'resumed', { by: person.id, at: clock.now() });
   });
+  await service.pauses.refresh(store);
   log.info('resumed', { by: person.id });
 }

@@ -2,7 +2,9 @@ import { type Change, changeIncident, expiresAt, emit, unattendedAt } from './ch
 import { isRunDue, startAutomaticRun } from './runs/automatic-run.js';
 import type { Service } from './service.js';
 import { closeUnresolved } from './stopped-alerts.js';
-import { hasOwnTimer, markEscalated, stopEscalationTimer } from './operations.js';
+import { hasOwnTimer, markEscalated, restartEscalationTimer, stopEscalationTimer } from './operations.js';
+import { isUnderWay } from './attention.js';
+import { holdsBackTimer } from './maintenance/hold.js';
 
 /** Does whatever has fallen due: expiry, `escalate_after_seconds`, a follow-up run. */
 export async function fireTimers(service: Service, id: string): Promise<void> {
@@ -10,13 +12,17 @@ export async function fireTimers(service: Service, id: string): Promise<void> {
   if (await changeIncident(service, id, fireNextTimer)) await changeIncident(service, id, fireNextTimer);
 }
 
-/** Resolves to whether it escalated. */
+/** Resolves to whether an escalation was due. */
 async function fireNextTimer(change: Change): Promise<boolean> {
   const { service, incident, now } = change;
-  if (incident.status !== 'open') return false;
+  if (!isUnderWay(incident)) return false;
   if (expiresAt(incident, service.config) <= now) {
     await closeUnresolved(change, 'expired');
   } else if ((unattendedAt(incident) ?? Infinity) <= now) {
+    if (await holdsBackTimer(change, 'any')) {
+      restartEscalationTimer(change);
+      return true;
+    }
     stopEscalationTimer(change);
     if (!hasOwnTimer(change) && service.config.budget.daily_cost) {
       if (incident.run_fell_short && !incident.people_called) emit(change, { kind: 'untriaged' });

@@ -7,6 +7,7 @@ import { countLines } from '../store/queries/lines.js';
 import { oldestQueued } from '../store/queries/runs.js';
 import { StoreUnavailable } from '../store/store.js';
 import type { HttpDeps } from './api/endpoint.js';
+import { isInForce } from '../incidents/maintenance/pauses.js';
 
 /** Serves the counters, and beside them the state of things as read at each scrape. */
 export function metrics(parts: HttpDeps): Router {
@@ -18,6 +19,10 @@ export function metrics(parts: HttpDeps): Router {
     [gauge('queue_depth', 'Runs that have not begun, on all replicas.'), () => Math.max(0, backlog.size)],
     [gauge('runs_active', "Runs in this replica's hands."), () => worker.busy],
     [gauge('paused', '1 while paused.'), () => Number(worker.paused)],
+    [
+      gauge('maintenance_pauses', 'Pauses for maintenance that are in force.'),
+      () => service.pauses.all.filter((pause) => isInForce(pause, service.clock.now())).length,
+    ],
     [gauge('pipelines_loaded', 'Pipelines that are serving.'), () => catalog.all().length],
     [gauge('reload_successful', '0 while the pipeline files do not load.'), () => Number(catalog.problem === null)],
     [gauge('reload_timestamp_seconds', 'When the serving set was loaded.'), () => catalog.loadedAt / 1000],

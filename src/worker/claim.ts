@@ -7,7 +7,7 @@ import { countInBacklog } from '../incidents/runs/backlog.js';
 import { journalRow, type Past } from '../incidents/runs/journal-rows.js';
 import { ticketOf } from '../incidents/runs/queue-run.js';
 import { type Change, emit } from '../incidents/change-incident.js';
-import { markCovered } from '../store/queries/incidents.js';
+import { markCovered, markNews } from '../store/queries/incidents.js';
 import { replaceCrashes } from '../store/queries/lines.js';
 import { appendJournal, INPUT_KEY, lockRun, updateRun } from '../store/queries/runs.js';
 import { readSetting } from '../store/queries/settings.js';
@@ -16,6 +16,7 @@ import { endBrokenRun } from './broken-run.js';
 import { presentInput } from './run-input.js';
 import { crashesOf, isCrashCause, type Suspects, SUSPECTS_LINE } from './scheduling/suspects.js';
 import { markRunStarted } from '../incidents/operations.js';
+import { type Hold, holdAlerts, stopQueuedRun } from '../incidents/maintenance/hold.js';
 
 /** What taking a run from the queue changed, so that it can be put back. */
 export interface RunStart extends Past {
@@ -52,6 +53,8 @@ export async function claimRun(change: Change, id: string, claimer: Claimer): Pr
   const paused = (await readSetting(tx, 'paused')) !== null;
   // Only a cancellation can get anywhere while paused.
   if (paused && !before.cancellation) return null;
+  const hold = before.status === 'queued' ? await holdAlerts(change) : null;
+  if (hold && (await stopQueuedRun(change, before, hold))) return null;
   const pipeline = await change.service.pipelines.forRun(tx, before);
   // It is still due, so the sweep wakes it again.
   if (pipeline === 'later') return null;
@@ -74,7 +77,7 @@ export async function claimRun(change: Change, id: string, claimer: Claimer): Pr
   } as const;
   const run = { ...before, ...patch };
   await updateRun(tx, id, patch);
-  const start = before.status === 'queued' ? await snapshotInput(change, run, pipeline) : null;
+  const start = before.status === 'queued' ? await snapshotInput(change, run, pipeline, hold) : null;
   const clock = new SteadyClock(change.service.clock, change.service.clock.now() - run.clock_shift);
   return { run, clock, start, interrupted: before.status === 'running', paused };
 }
@@ -111,16 +114,25 @@ async function admitAfterCrash(change: Change, run: Run, crashes: Crashes, claim
   return starting.crashes;
 }
 
-/** The run covers every alert that has come so far. */
-async function snapshotInput(change: Change, run: Run, pipeline: Pipeline | null): Promise<RunStart> {
+/** The run covers every alert that has come so far, but for those that a pause holds. */
+async function snapshotInput(
+  change: Change,
+  run: Run,
+  pipeline: Pipeline | null,
+  hold: Hold | null,
+): Promise<RunStart> {
   const { tx, incident } = change;
-  const { input, uncoveredKeys } = await presentInput(change, run, pipeline);
+  const { input, uncoveredKeys } = await presentInput(change, run, pipeline, hold?.free);
   const previousRunStartedAt = incident.run_started_at;
   await turnIfLong(input.alerts);
   await appendJournal(tx, [journalRow(run.id, INPUT_KEY, input)]);
   await turnIfLong(input.alerts);
   await markCovered(tx, { incident: incident.id });
   await turnIfLong(input.alerts);
+  if (hold) {
+    const keys = hold.held.filter(({ is_news }) => is_news).map(({ key }) => key);
+    await markNews(tx, { incident: incident.id, keys });
+  }
   markRunStarted(change, input.mode);
   emit(change, { kind: 'changed' });
   countInBacklog(change, -1);

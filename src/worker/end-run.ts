@@ -15,6 +15,7 @@ import type { Offer, Run } from '../store/tables.js';
 import { hasLabels, type Labels } from '../alerts/alert.js';
 import { firingAlerts } from '../store/queries/incidents.js';
 import { setPeopleCalled, setRunWanted, startUntriagedTimer } from '../incidents/operations.js';
+import { endCheck } from '../incidents/schedules/end-check.js';
 
 const LONGEST_SUMMARY = 1000;
 
@@ -38,7 +39,9 @@ export async function announceEnd(change: Change, run: Run, ended: Ended, pipeli
   await markEnded(change, run, status, verdictOf(ended, offers, change.incident.sender));
   await rerunForOtherAlerts(change, ended);
   if (report.endings.some(({ deniedBy }) => deniedBy?.kind === 'over_daily_cost')) startUntriagedTimer(change);
-  emit(change, { kind: 'run_ended', run, result, report, pipeline });
+  const event = { kind: 'run_ended', run, result, report, pipeline } as const;
+  if (change.incident.source === 'schedule') await endCheck(change, event);
+  else emit(change, event);
 }
 
 /** The run was about one alert, which has ended. Those that still fire have had no run of their own. */

@@ -7,7 +7,7 @@ import { leadFirst } from '../incidents/lead-alert.js';
 import { isAutomatic } from '../incidents/runs/queue-run.js';
 import { presentAlerts } from '../store/queries/incidents.js';
 import { findRemark } from '../store/queries/remarks.js';
-import type { Run } from '../store/tables.js';
+import type { Run, StoredAlert } from '../store/tables.js';
 import { relatedOf } from '../incidents/outages/related.js';
 
 /** What a run would begin with now, and the keys of the alerts among those that no run has covered. */
@@ -15,8 +15,9 @@ export async function presentInput(
   { service, tx, incident, now }: Change,
   run: Run,
   pipeline: Pipeline | null,
+  only?: StoredAlert[],
 ): Promise<{ input: RunInput; uncoveredKeys: string[] }> {
-  const rows = leadFirst(incident, await presentAlerts(tx, incident.id));
+  const rows = leadFirst(incident, only ?? (await presentAlerts(tx, incident.id)));
   const firstUncovered = rows.findIndex(({ is_news }) => is_news);
   const alerts = rows.map(({ alert }) => alert);
   const lead = Math.max(0, firstUncovered);

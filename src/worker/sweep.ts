@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { expireIfOverdue } from '../incidents/approvals/settle.js';
 import { DAY_MS } from '../base/clock.js';
 import { repeat } from '../base/repeat.js';
@@ -11,6 +12,8 @@ import { changeIncident } from '../incidents/change-incident.js';
 import type { DatabaseHealth } from './database-health.js';
 import { HEARTBEAT_MS } from './pipelines/replicas.js';
 import { answerQuestions, type QuestionDeps } from './questions/answer-questions.js';
+import { Schedules } from './pipelines/schedules.js';
+import { pauseFollower } from '../incidents/maintenance/follow-pauses.js';
 import type { Service } from '../incidents/service.js';
 import type { Timekeeper } from './timekeeper.js';
 import { overdueApprovals } from '../store/queries/approvals.js';
@@ -38,13 +41,17 @@ export async function sweep(deps: SweepDeps, signal: AbortSignal): Promise<void>
     const onError = (error: unknown, failedLastTime: boolean): void => {
       if (!failedLastTime) service.log.warn(`${name} failed, and will be tried again: ${messageOf(error)}`);
     };
+    // Each task listens to it, and past ten Node warns of a leak.
+    setMaxListeners(0, signal);
     return repeat({ clock: service.clock, everyMs, signal, onError }, task);
   };
+  const schedules = new Schedules(service, catalog, worker);
   service.queue.lead('sweep', async (leading) => {
     await Promise.all([
       every(leading, 250, 'expiring approvals', () => expireApprovals(service)),
       every(leading, 250, "incidents' timers", () => fireDueTimers(service)),
       every(leading, 250, 'escalating critical incidents', () => escalateCritical(service, BATCH)),
+      every(leading, 2000, 'retiring schedules', () => schedules.retireRemoved()),
       every(leading, retentionEveryMs, 'retention', () => dropOld(service, timekeeper)),
       every(leading, 60_000, 'forgetting resolves', () => forgetResolves(service)),
       every(leading, 60_000, 'adding history keys', () => addHistoryKeys(service.store, BATCH)),
@@ -53,6 +60,8 @@ export async function sweep(deps: SweepDeps, signal: AbortSignal): Promise<void>
   });
   await Promise.all([
     every(signal, 250, 'watching runs', () => worker.poll()),
+    every(signal, 250, 'following pauses', pauseFollower(service, BATCH)),
+    every(signal, 250, 'starting scheduled runs', () => schedules.startDue()),
     every(signal, HEARTBEAT_MS, 'the heartbeat', () => catalog.heartbeat()),
     every(signal, 250, 'keeping time', () => timekeeper.keepTime()),
     every(signal, 5000, 'checking the database', () => database.check()),

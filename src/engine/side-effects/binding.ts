@@ -1,5 +1,5 @@
 // Works out which alerts a side effect or an approval is about. Each set of labels needs a firing alert of its own.
-import { type Alert, commonLabels, hasLabels, type Labels } from '../../alerts/alert.js';
+import { type Alert, commonLabels, hasLabels, isMadeUp, type Labels } from '../../alerts/alert.js';
 import { isMasked, MASK } from '../../base/masker.js';
 import { escapeRegExp } from '../../base/text.js';
 import { filterValues, isRecord, mapValues, own } from '../../base/values.js';
@@ -31,7 +31,7 @@ const ALERT_DATA = ['labels', 'common_labels', 'annotations', 'alerts', 'severit
  */
 export function deriveBinding(scope: Scope, paths: string[][], variables: Variables, fromDepth?: number): Labels[] {
   const { alerts, source } = scope.run.input;
-  if (source === 'manual') return [];
+  if (isMadeUp(source)) return [];
   const ofItems = scope.iterations.slice(fromDepth).flatMap((each) => labelsOfItem(each, paths, alerts));
   const isAlertData = ([root = '', key]: string[]): boolean =>
     ALERT_DATA.includes(root) && (root !== 'steps' || key !== undefined);
@@ -42,7 +42,7 @@ export function deriveBinding(scope: Scope, paths: string[][], variables: Variab
 /** The same pod's alert from another cluster must not keep an action alive. */
 export function atDestination(sets: Labels[], destination: Destination | null, { run }: Scope): Labels[] {
   const place = filterValues(destination?.labels ?? {}, (value) => !isMasked(value));
-  if (Object.keys(place).length === 0 || run.input.source === 'manual') return sets;
+  if (Object.keys(place).length === 0 || isMadeUp(run.input.source)) return sets;
   return (sets.length > 0 ? sets : [{}]).map((set) => ({ ...place, ...set }));
 }
 

@@ -76,7 +76,7 @@ function checkSoon(change: Change): void {
   tx.afterCommit(service.wakeUps.alertChecks.send);
 }
 
-function needsReminder({ service, incident, now }: Change): boolean {
+export function needsReminder({ service, incident, now }: Change): boolean {
   const silence = service.config.incidents.remind_after_seconds * 1000;
   return incident.acknowledged_by === null && now - incident.told_at >= silence;
 }

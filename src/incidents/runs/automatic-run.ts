@@ -3,6 +3,7 @@ import { AUTOMATIC, queueRun } from './queue-run.js';
 import { unfinishedRuns } from './control.js';
 import { type Change, followUpAt, emit } from '../change-incident.js';
 import { countRunToday, skipRun } from '../operations.js';
+import { holdAlerts, leavesNothingToTriage } from '../maintenance/hold.js';
 
 /** Some alert has had no run, none is under way, and `rerun_after_seconds` have passed. */
 export function isRunDue({ service, incident, now }: Change): boolean {
@@ -21,6 +22,7 @@ export async function startAutomaticRun(change: Change, countsToday: boolean): P
   const { runs, incidents } = service.config;
   const pipeline = service.pipelines.named(incident.pipeline ?? '');
   if (!pipeline) skipRun(change, 'pipeline_removed');
+  else if (leavesNothingToTriage(await holdAlerts(change))) skipRun(change, 'paused');
   else if (backlogSize(change) >= runs.max_queued) skipRun(change, 'queue_full');
   else if (countsToday && countRunToday(change) > incidents.max_runs_per_day) {
     skipRun(change, 'flapping');

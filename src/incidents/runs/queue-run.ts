@@ -57,7 +57,7 @@ export async function queueRun(change: Change, pipeline: Pipeline, startedBy: st
     to_mark: 0,
   };
   await insertRuns(tx, [run]);
-  markRunQueued(change, run.id, startedBy !== AUTOMATIC);
+  markRunQueued(change, run.id, !isAutomatic(startedBy));
   countInBacklog(change, 1);
   tx.afterCommit(() => service.queue.wake(ticketOf(run)));
   return run;

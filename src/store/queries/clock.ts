@@ -9,9 +9,9 @@ interface Waits {
   where: string;
 }
 
-const OPEN = "status = 'open'";
+const OPEN = "status in ('open', 'checking')";
 
-/** In the order in which transactions lock them. All other times are a record of the past, and stay. */
+/** In the order in which transactions lock them. All other times are the calendar's or a record of the past, and stay. */
 export const STORED_WAITS: Waits[] = [
   {
     table: 'incidents',

@@ -5,7 +5,7 @@ import type { PipelineVersion, Tables } from '../tables.js';
 /** What all replicas share, by name. */
 export interface Settings {
   /** There only while paused. */
-  paused: { by: string; at: number };
+  paused: { by: string; at: number; reason?: string };
   resumed: { by: string; at: number };
   /** The last set that all replicas served. */
   pipelines: { versions: PipelineVersion[] };

@@ -11,7 +11,7 @@ import type { HttpDeps } from './endpoint.js';
 
 export interface Status {
   database: DatabaseStatus;
-  paused: { by: string; at: string } | null;
+  paused: { by: string; at: string; reason?: string } | null;
   /** `running` counts this replica's. `waiting_for` counts those in each line, queued or not. `held` is by a pause. */
   runs: { queued: number; running: number; held: number; waiting_for: Record<string, number> };
   pipelines: { count: number; loaded_at: string; problem: string | null; warnings: string[] };
@@ -40,7 +40,7 @@ export async function statusOf(parts: HttpDeps): Promise<Status> {
   );
   return service.masker.value({
     database,
-    paused: paused && { by: paused.by, at: isoTime(paused.at) },
+    paused: paused && { ...paused, at: isoTime(paused.at) },
     runs: {
       queued: Math.max(0, service.backlog.size),
       running: worker.busy,

@@ -19,6 +19,7 @@ import { auditPage } from './pages/audit.js';
 import { incidentPage } from './pages/incident.js';
 import { approvalsPage, incidentsPage, runsPage } from './pages/lists.js';
 import { nowPage } from './pages/now.js';
+import { pausesPage } from './pages/pauses.js';
 import { pipelinePage, pipelinesPage } from './pages/pipelines.js';
 import { reportPage } from './pages/report.js';
 import { runPage } from './pages/run.js';
@@ -42,6 +43,7 @@ const PAGES: Record<string, Render> = {
   '/marks': toMarkPage,
   '/pipelines': withNoQuery(pipelinesPage),
   '/pipelines/:id': pipelinePage,
+  '/pauses': withNoQuery(pausesPage),
   '/report': reportPage,
   '/audit': auditPage,
   '/status': withNoQuery(statusPage),

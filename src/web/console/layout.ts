@@ -16,6 +16,7 @@ const SECTIONS = {
   approvals: 'Approvals',
   marks: 'Marks',
   pipelines: 'Pipelines',
+  pauses: 'Pauses',
   report: 'Report',
   audit: 'Audit',
   status: 'Status',
@@ -42,7 +43,8 @@ export async function framed({ store, masker }: Service, session: Session, url: 
     paused &&
     notice(
       'warn',
-      html`<b>Paused</b> by ${personName(paused.by)} ${time(paused.at)}. Alerts are taken, but no step starts.`,
+      html`<b>Paused</b> by ${personName(paused.by)} ${time(paused.at)}${paused.reason && `: ${paused.reason}`}. Alerts
+        are taken, but no step starts.`,
       may(session.person, 'pause') && action('api/resume', 'Resume', 'Resumed.'),
     );
   const body = html`<a class="skip" href="${url}#main">Skip to the content</a>

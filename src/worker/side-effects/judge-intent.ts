@@ -3,12 +3,14 @@ import type { Labels } from '../../alerts/alert.js';
 import { firingTest } from '../../incidents/approvals/firing.js';
 import { keyOf } from '../../base/hash.js';
 import type { IntentDecision, Intent } from '../../engine/host.js';
-import { AUTOMATIC } from '../../incidents/runs/queue-run.js';
+import { isAutomatic, SCHEDULED } from '../../incidents/runs/queue-run.js';
 import type { Findings } from '../../incidents/alertmanager/ask.js';
 import type { Change } from '../../incidents/change-incident.js';
 import { writeSetting } from '../../store/queries/settings.js';
 import { begunByAnotherRun, countSentByStep, sentToTarget } from '../../store/queries/side-effects.js';
 import type { Run, Tables } from '../../store/tables.js';
+import { isUnderWay } from '../../incidents/attention.js';
+import { judgePauses } from './judge-pauses.js';
 
 const HOUR_MS = 3_600_000;
 
@@ -36,13 +38,18 @@ export async function judgeIntent(
   findings: Findings | null,
 ): Promise<IntentDecision> {
   if (run.cancellation?.soft === false) return 'cancelled';
+  if (!intent.isUndo && !isUnderWay(change.incident)) return 'incident_closed';
+  const paused = await judgePauses(change, run, intent, boundLabels(intent));
+  if (paused) return paused;
   if (intent.isUndo) return 'claimed';
-  if (change.incident.status !== 'open' || run.cancellation) return 'incident_closed';
+  if (run.cancellation) return 'incident_closed';
   const states = boundLabels(intent).map(await firingTest(change, findings));
   if (states.includes('ended')) return 'no_longer_firing';
-  if (intent.approved || run.started_by !== AUTOMATIC) return 'claimed';
+  if (intent.approved || !isAutomatic(run.started_by)) return 'claimed';
   if (states.includes('unsure')) return 'unconfirmed';
-  if (await begunByAnotherRun(change.tx, sideEffectOf(run, intent, change.now))) return 'begun_before';
+  // A job that is meant for every due time could otherwise never pass again after one failure.
+  const mayRepeat = run.started_by === SCHEDULED && (intent.limits?.cooldown_seconds ?? 0) === 0;
+  if (!mayRepeat && (await begunByAnotherRun(change.tx, sideEffectOf(run, intent, change.now)))) return 'begun_before';
   return judgeLimits(change, run, intent);
 }
 

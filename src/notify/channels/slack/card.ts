@@ -15,6 +15,7 @@ import {
   lastRunWasFor,
   NEEDS_PERSON,
   NO_RUN,
+  SCHEDULE_REMOVED,
   titleOf,
   UNREPORTED,
 } from '../../text/incidents.js';
@@ -31,11 +32,14 @@ import { sliceOfAlerts } from '../../../store/queries/incidents.js';
 import type { Incident, Message, Run } from '../../../store/tables.js';
 import { alertLines, type Listed } from './card-alerts.js';
 import type { Button, SlackMessage } from './layout.js';
+import { pausesHolding } from '../../../incidents/maintenance/pause-view.js';
+import { pauseLines } from '../../text/pauses.js';
 
 const ALERTS_READ = 50;
 const LINK_CHARS = 900;
 const FIRING_ICONS = ['red_circle', 'large_orange_circle', 'large_yellow_circle', 'large_blue_circle'];
 const LINKS = { runbook: 'Runbook', dashboard: 'Dashboard', panel: 'Panel', source: 'Source' };
+const EXPIRED: Partial<Record<Incident['source'], string>> = { manual: BY_HAND, schedule: SCHEDULE_REMOVED };
 const NEEDS_PERSON_LINE: Line = [{ icon: 'point_right' }, { bold: NEEDS_PERSON }];
 
 export function stateOf(incident: Incident): { icon: string; word: string } {
@@ -54,11 +58,12 @@ export function stateOf(incident: Incident): { icon: string; word: string } {
 }
 
 export async function renderCard(
-  { store, config, masker }: Service,
+  service: Service,
   incident: Incident,
   run: Run | undefined,
   card: Message,
 ): Promise<SlackMessage> {
+  const { store, config, masker } = service;
   const counts = await countAlerts(store, incident.id);
   const alerts = leadFirst(
     incident,
@@ -79,6 +84,7 @@ export async function renderCard(
       ...evidenceLines(evidenceFor(incident, run)),
       ...(run ? runLines(incident, run, paused, alerts) : []),
       ...(authored.length > 0 ? authored : noRun),
+      ...pauseLines(await pausesHolding(service, incident)),
       ...decideLines(asked),
       ...attentionLines(incident),
       ...recurrenceLines(await recurrenceOf(store, incident, config.retention_days)),
@@ -131,10 +137,7 @@ export function attentionLines(incident: Incident): Line[] {
   const seen: Line[] = acknowledged_by ? [[{ icon: 'eyes' }, 'Acknowledged by ', { person: acknowledged_by }]] : [];
   if (needsAttention(incident)) return incident.unreported ? [[UNREPORTED], NEEDS_PERSON_LINE] : [NEEDS_PERSON_LINE];
   if (status === 'expired') {
-    return [
-      [incident.source === 'manual' ? BY_HAND : 'Its sender went silent, and never said that it resolved.'],
-      ...seen,
-    ];
+    return [[EXPIRED[incident.source] ?? 'Its sender went silent, and never said that it resolved.'], ...seen];
   }
   if (status === 'resolved') return [[`Resolved after ${duration((closed_at ?? opened_at) - opened_at)}.`], ...seen];
   return incident.unreported ? [[UNREPORTED], ...seen] : seen;

@@ -3,11 +3,16 @@
 /** What the person typed cannot be sent. */
 export class Mistake extends Error {}
 
-/** A field with `data-pairs` is sent as a map. */
+/** A field with `data-pairs` is sent as a map. In a form with `data-omit-empty`, an empty field is left out. */
 export function bodyOf(form: HTMLFormElement, button: HTMLElement | null): Record<string, unknown> {
   const body: Record<string, unknown> = Object.fromEntries(new FormData(form, button));
   for (const { name, value } of form.querySelectorAll<HTMLTextAreaElement>('[data-pairs]')) body[name] = pairsOf(value);
-  return body;
+  for (const { name, value } of form.querySelectorAll<HTMLInputElement>('[type=datetime-local]')) {
+    // Only the browser knows the reader's time zone, and its offset on that day.
+    if (value) body[name] = new Date(value).toISOString();
+  }
+  const omitsEmpty = form.querySelector('[data-omit-empty]') !== null;
+  return Object.fromEntries(Object.entries(body).filter(([, value]) => !omitsEmpty || value !== ''));
 }
 
 /** Lines of `name=value`. A value may be in quotes, as when it is pasted from Prometheus. */

@@ -28,6 +28,8 @@ import { awaitsAnswer, remarkForms, remarkRow } from '../parts/remarks.js';
 import { approvalRows, incidentStatus, link, row, runRows } from '../parts/rows.js';
 import { badge, capital, dotted, notice, number, personName, severityTag, time, toneOf } from '../parts/text.js';
 import { outageSection } from '../parts/outage.js';
+import { pausesHolding } from '../../../incidents/maintenance/pause-view.js';
+import { pausesNotice } from '../parts/pauses.js';
 
 const pagesSchema = z.strictObject({
   approvals: pageNumber,
@@ -67,6 +69,7 @@ export async function incidentPage({ service, reader, id, query }: PageRequest):
   const body = html`${[
     heading(titleOf(incident), above, [acknowledgeButton(reader, incident), rerunButton(reader, incident)]),
     overview(incident, await recurrenceOf(store, incident, service.config.retention_days)),
+    pausesNotice(await pausesHolding(service, incident)),
     evidenceSection(evidenceFor(incident, run)),
     await outageSection(store, incident),
     await graphSection(service, incident),

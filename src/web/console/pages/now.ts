@@ -9,6 +9,7 @@ import { heading, list, section } from '../parts/blocks.js';
 import { approvalRows, incidentRows } from '../parts/rows.js';
 import { notice } from '../parts/text.js';
 import { partsOf } from './status.js';
+import { maintenanceNotice } from '../parts/pauses.js';
 
 const SHOWN = 10;
 
@@ -40,6 +41,7 @@ export async function nowPage(request: PageRequest): Promise<Page> {
   ].filter(Boolean);
   const body = html`${heading('What needs you now')}
     <div id="faults" class="stack">
+      ${maintenanceNotice(request.service)}
       ${faults.map(({ name, detail }) => notice('bad', html`<b>${name}:</b> ${detail}`, html`<a href="./status">Status</a>`))}
     </div>
     ${sections.length > 0 ? sections : html`<p id="calm" class="card empty">No approval or escalation is waiting.</p>`}

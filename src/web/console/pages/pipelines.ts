@@ -18,6 +18,8 @@ import { startForm } from '../pipeline/start-form.js';
 import { recordsOf } from '../pipeline/track-records.js';
 import { gatesOf } from '../run/tree.js';
 import { NOT_LOADING } from './status.js';
+import { scheduleViews } from '../../../incidents/schedules/schedule-view.js';
+import { scheduleSection } from '../pipeline/schedule.js';
 
 /** How many of the latest runs the figures cover. */
 const WINDOWS = [100, 500, 2000] as const;
@@ -40,9 +42,10 @@ export function pipelinesPage({ catalog, service }: PageRequest): Page {
   return { title: 'Pipelines', body, isSettled: true };
 }
 
-export async function pipelinePage({ catalog, service, reader, id, query }: PageRequest): Promise<Page> {
+export async function pipelinePage({ catalog, service, worker, reader, id, query }: PageRequest): Promise<Page> {
   const { runs: window } = checked(querySchema, query);
   const pipeline = found(catalog.named(id), `pipeline named "${id}"`);
+  const [schedule] = await scheduleViews(service, [pipeline], worker.paused);
   const figures = await figuresOf(service.store, id, window);
   const records = await recordsOf(service.store, pipeline, figures.setups);
   const plots = [...gatesOf(pipeline.steps)].flatMap(([name, gate]) => {
@@ -68,6 +71,7 @@ export async function pipelinePage({ catalog, service, reader, id, query }: Page
     ${startForm(reader, pipeline, pipeline.mode ?? service.config.mode)}
     <div class="halves">
       <div>
+        ${scheduleSection(schedule)}
         ${section('endings', 'Endings', figures.runs > 0 ? endings(id, figures) : list([], 'It has not run yet.'), covered)}
         ${trackRecordSection(pipeline, records, service.clock.now())}
         ${section('scores', 'Scores at each gate', plots.length > 0 ? html`<div class="stack">${plots}</div>` : list([], 'No gate has seen a score yet.'), "Against today's thresholds")}

@@ -8,9 +8,10 @@ import { dotted, tag } from '../parts/text.js';
 
 const JOINS = { all_must_pass: 'lowest score', any_must_pass: 'highest score', weighted_average: 'weighted average' };
 
-export function triggerOf({ trigger }: Pipeline): Content {
-  if (!trigger) return 'Started by a person';
-  return trigger.matchers.length > 0 ? trigger.matchers.map(({ text }) => tag(brief(text, 200))) : 'Any alert';
+export function triggerOf({ trigger, schedule }: Pipeline): Content {
+  const due = schedule && tag(`schedule ${brief(schedule.cron, 200)} ${schedule.timezone}`);
+  if (!trigger) return due ?? 'Started by a person';
+  return [due, trigger.matchers.length > 0 ? trigger.matchers.map(({ text }) => tag(brief(text, 200))) : 'Any alert'];
 }
 
 function limitsOf({ confidence_threshold: threshold, min_precision }: Gate): string {

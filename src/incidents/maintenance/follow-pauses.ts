@@ -1,0 +1,78 @@
+// What happens when a pause starts and ends. Every replica does it, and doing it twice changes nothing.
+import { isMadeUp } from '../../alerts/alert.js';
+import { CRITICAL } from '../../alerts/severity.js';
+import { firingAlerts } from '../../store/queries/incidents.js';
+import { begunRuns, dropHold, dropPauses, holdsOfPauses } from '../../store/queries/pauses.js';
+import { type Change, changeIncident, emit } from '../change-incident.js';
+import * as operations from '../operations.js';
+import type { Service } from '../service.js';
+import { stopBegunRuns } from './hold.js';
+import { isInForce, isOver, type KnownPause } from './pauses.js';
+
+/** A replica that has not seen the end yet may still store a hold, which needs its pause to be released. */
+const KEPT_AFTER_END_MS = 3_600_000;
+
+/** Gives the periodic task, which takes `limit` incidents at a time and resolves to whether more may wait. */
+export function pauseFollower(service: Service, limit: number): () => Promise<boolean> {
+  const { store, clock, pauses } = service;
+  let started = new Set<string>();
+  return async () => {
+    await pauses.refresh(store);
+    const inForce = pauses.all.filter((pause) => isInForce(pause, clock.now()));
+    const starting = inForce.filter(({ id }) => !started.has(id));
+    if (starting.length > 0) await stopRuns(service, starting, limit);
+    started = new Set(inForce.map(({ id }) => id));
+    return releaseEnded(service, limit);
+  };
+}
+
+async function stopRuns(service: Service, starting: KnownPause[], limit: number): Promise<void> {
+  const runs = await begunRuns(service.store, {});
+  const affected = runs.filter((run) => starting.some(({ pipeline }) => (pipeline ?? run.pipeline) === run.pipeline));
+  for (let done = 0; done < affected.length; done += limit) {
+    const batch = affected.slice(done, done + limit);
+    await Promise.all(batch.map(({ incident_id }) => changeIncident(service, incident_id, stopBegunRuns)));
+  }
+}
+
+async function releaseEnded(service: Service, limit: number): Promise<boolean> {
+  const { store, clock, pauses } = service;
+  const now = clock.now();
+  const ended = pauses.all.filter((pause) => isOver(pause, now));
+  if (ended.length === 0) return false;
+  const holds = await holdsOfPauses(store, { pauses: ended.map(({ id }) => id), limit });
+  await Promise.all(
+    ended.flatMap((pause) =>
+      holds
+        .filter(({ pause_id }) => pause_id === pause.id)
+        .map(({ incident_id }) => changeIncident(service, incident_id, (change) => release(change, pause))),
+    ),
+  );
+  if (holds.length === limit) return true;
+  const old = ended.filter(({ lifted_at, ends_at }) => (lifted_at ?? ends_at ?? now) < now - KEPT_AFTER_END_MS);
+  if (old.length > 0) await store.write((tx) => dropPauses(tx, { ids: old.map(({ id }) => id) }));
+  return false;
+}
+
+/** The incident's timer starts the run that is wanted here, unless another pause still holds its alerts. */
+async function release(change: Change, pause: KnownPause): Promise<void> {
+  const { tx, incident } = change;
+  if ((await dropHold(tx, { incident_id: incident.id, pause_id: pause.id })) === 0) return;
+  if (incident.status !== 'open') return;
+  emit(change, { kind: 'changed' });
+  const firing = await firingAlerts(tx, incident.id);
+  const wantsRun = incident.pipeline !== null && !isMadeUp(incident.source) && firing.some(({ is_news }) => is_news);
+  if (incident.source !== 'manual') operations.forgetPause(change);
+  if (wantsRun) {
+    operations.markRunRequeued(change, null);
+    operations.setRunWanted(change, true);
+  }
+  if (pause.ends_at === null) return;
+  // The timers that it held back start again, so that the run has its time before people are called.
+  const others = firing.filter(({ alert }) => !pause.fits(alert.labels));
+  if (others.length === 0) operations.restartEscalationTimer(change);
+  if (others.some(({ rank }) => rank === CRITICAL)) return;
+  operations.restartCriticalTimer(change);
+  // Whoever was called meanwhile was called about a lesser alert.
+  if (wantsRun && incident.rank === CRITICAL) operations.setPeopleCalled(change, false);
+}
