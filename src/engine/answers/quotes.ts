@@ -19,11 +19,19 @@ export interface QuoteCheck {
   unfounded?: { problem: string; feedback: string };
 }
 
-/** `isStrict`: a quote that is not found counts against the answer. `needsTool`: so does having none from a tool. */
+interface Demands {
+  /** A quote that is not found counts against the answer. */
+  isStrict: boolean;
+  /** So does having none from a tool. */
+  needsTool: boolean;
+  /** So does having none at all. */
+  needsAny: boolean;
+}
+
 export function checkQuotes(
   given: unknown,
   evidence: Evidence,
-  { isStrict, needsTool }: { isStrict: boolean; needsTool: boolean },
+  { isStrict, needsTool, needsAny }: Demands,
   masker: Masker,
 ): QuoteCheck {
   const texts = [...new Set(toList(given ?? []).map(textOf))].filter(Boolean);
@@ -63,6 +71,11 @@ export function checkQuotes(
       feedback:
         'It needs a whole line or phrase from the result of a tool under "quotes". A failed call, your own input to ' +
         'a tool, the alert and what another agent said do not count.',
+    };
+  } else if (needsAny && found.length === 0) {
+    check.unfounded = {
+      problem: 'its earlier quotes did not hold, and it then gave none that does',
+      feedback: 'It needs a line or phrase under "quotes", copied exactly from the result of a tool or from the task.',
     };
   }
   return check;

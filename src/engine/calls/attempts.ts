@@ -55,6 +55,7 @@ export class Attempts {
   /** The tool calls behind the latest answer to the task. */
   toolCalls: ToolCall[] = [];
   private subject: Labels[] | undefined;
+  private wasUnfounded = false;
   private calls = 0;
   private retries = 0;
   private corrections = 0;
@@ -85,6 +86,7 @@ export class Attempts {
         const { quotes, unfounded } = attempt;
         // An action is never sent twice, and asking again mends no failed tool.
         if (unfounded && !uncheckedReason && !question.sideEffect && this.corrections++ < step.guardrail.max_retries) {
+          this.wasUnfounded = true;
           (record.retries ??= []).push(unfounded.problem);
           asking = { purpose: 'task', prompt: feedbackPrompt(question.prompt, unfounded.feedback) };
           continue;
@@ -140,10 +142,11 @@ export class Attempts {
     if (request.isVerified) request.verifierSetup = () => this.verifierSetup();
     if (isOwn && step.agent) {
       request.grounding = {
-        ...step.agent,
         task: question.prompt,
         history: scope.run.input.history,
+        wasUnfounded: this.wasUnfounded,
         records: () => [record, ...scope.outputs.records()],
+        ...step.agent,
       };
     }
     if (purpose === 'task' && step.guardrail.expect)

@@ -15,6 +15,8 @@ export interface Grounding extends NonNullable<Step['agent']> {
   /** The step's own, and those of the steps that it can read. */
   records: () => StepResult[];
   history: RunInput['history'];
+  /** An earlier attempt's quotes did not hold, so this one cannot pass by giving none. */
+  wasUnfounded: boolean;
 }
 
 function isAsked({ needs_tool_quote, own_fields }: Grounding, executor: Executor, config: Call['config']): boolean {
@@ -40,13 +42,18 @@ export function holdToEvidence(
   masker: Masker,
 ): void {
   if (attempt.is !== 'output') return;
-  const { needs_tool_quote: needsTool, own_fields } = grounding;
+  const { needs_tool_quote: needsTool, wasUnfounded: needsAny, own_fields } = grounding;
   // Later steps would take it for the calls that were really made.
   if (executor.isAgent && !own_fields.includes('tool_calls')) delete attempt.output.tool_calls;
   const { quotes } = attempt.output;
+<<<<<<< Updated upstream
   if (quotes === undefined && !needsTool) return;
   const toolCalls = [...(reply.toolCalls ?? []), ...(reply.uncutToolCalls?.() ?? [])];
+=======
+  if (quotes === undefined && !needsTool && !needsAny) return;
+  const toolCalls = [...(reply.toolCalls ?? []), ...(reply.uncutToolCalls ?? [])];
+>>>>>>> Stashed changes
   const isStrict = isAsked(grounding, executor, config) || (toolCalls.length > 0 && !own_fields.includes('quotes'));
   const evidence = { prompt: grounding.task, toolCalls, records: grounding.records(), history: grounding.history };
-  Object.assign(attempt, checkQuotes(quotes, evidence, { isStrict, needsTool }, masker));
+  Object.assign(attempt, checkQuotes(quotes, evidence, { isStrict, needsTool, needsAny }, masker));
 }

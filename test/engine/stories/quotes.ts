@@ -79,6 +79,11 @@ describe('quotes', () => {
     expect(step('look')).toMatchObject({ attempts: 2, quotes: [{ text: LINE }], retries: [expect.any(String)] });
   });
 
+  test.each([[[]], [undefined], [['FATAL']]])('a second try that gives %j in their place does not', async (quotes) => {
+    const { status, ended_by } = await look([quoting([MADE_UP]), quoting(quotes), quoting(quotes)]);
+    expect([status, ended_by.reason]).toEqual(['escalated', expect.stringMatching(/earlier quotes did not hold/)]);
+  });
+
   test("a restated answer is checked against the tools' results, and not against itself", async () => {
     const restating = (quote) =>
       look([having(LOGS, `I saw: ${quote}`), quoting([quote], [])], { ...REQUIRED, guardrail: { max_retries: 1 } });
