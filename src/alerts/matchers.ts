@@ -11,6 +11,8 @@ export interface Matcher {
   text: string;
   /** Every value that passes, where those can be listed. */
   values?: ReadonlySet<string>;
+  /** The regular expression that it tries, if it needs one. */
+  pattern?: string | undefined;
   test(labels: Readonly<Labels>): boolean;
 }
 
@@ -75,14 +77,15 @@ export function labelOf(labels: Readonly<Labels>, name: string): string {
 function createMatcher(name: string, operator: string, value: string): Matcher {
   const text = `${matcherText(name)}${operator}${JSON.stringify(value)}`;
   const positive = operator.endsWith('~') ? fitting(name, value) : oneOf(name, [value]);
-  return operator.startsWith('!') ? { name, text, test: (labels) => !positive.test(labels) } : { ...positive, text };
+  if (!operator.startsWith('!')) return { ...positive, text };
+  return { name, text, pattern: positive.pattern, test: (labels) => !positive.test(labels) };
 }
 
 function fitting(name: string, pattern: string): Omit<Matcher, 'text'> {
   // As a list of values, `a|b` can be found in the router's index.
   if (PLAIN_ALTERNATIVES.test(pattern)) return oneOf(name, pattern.split('|'));
   const regex = compileRegex(pattern);
-  return { name, test: (labels) => regex.testExact(labelOf(labels, name)) };
+  return { name, pattern, test: (labels) => regex.testExact(labelOf(labels, name)) };
 }
 
 /** Throws a `SyntaxError` for what RE2 refuses, such as lookahead and backreferences. */

@@ -6,6 +6,7 @@ import { ENDED_STATUSES } from '../../engine/result.js';
 import type { Searched, SearchShard } from '../../store/search-tables.js';
 import { INCIDENT_STATUSES } from '../../store/tables.js';
 import { FIELDS, keyIn, labelField, segmentOf, slotOf, UNFINISHED } from './segment.js';
+import { valueTest } from './value-test.js';
 
 const TERMS_A_TURN = 2000;
 
@@ -55,12 +56,12 @@ export async function matchIn(segments: number[], conditions: Conditions, read: 
   if (rank !== undefined) narrow(await equal(FIELDS.rank, String(rank)));
 
   let alerts: Units | undefined;
-  for (const matcher of matchers.toSorted((a, b) => costOf(a) - costOf(b))) {
+  const tests = matchers.map((matcher) => ({ field: labelField(matcher.name), ...valueTest(matcher) }));
+  // A long clue narrows the most, and what a missing label passes the least.
+  tests.sort((a, b) => Number(a.isInverse) - Number(b.isInverse) || b.clue.length - a.clue.length);
+  for (const { field, isInverse, test, clue } of tests) {
     // A missing label has no term. If that passes, the alerts that fail are looked up instead.
-    const isInverse = passes(matcher, '');
-    const [only = '', ...others] = isInverse ? [] : (matcher.values ?? []);
-    const test = (term: string): boolean => passes(matcher, term) !== isInverse;
-    const hits = await having(labelField(matcher.name), test, others.length === 0 ? only : '');
+    const hits = await having(field, test, clue);
     const candidates = alerts ?? (isInverse ? await having(FIELDS.rank, () => true) : hits);
     alerts = filtered(candidates, (unit, segment) => has(hits, segment, unit) !== isInverse);
     segments = [...alerts.keys()];
@@ -81,15 +82,6 @@ export async function matchIn(segments: number[], conditions: Conditions, read: 
   }
   found = filtered(found, (unit, segment) => !slots || has(slots, segment, slotOf(unit)));
   return [...found].flatMap(([segment, units]) => [...units].map((unit) => keyIn(segment, unit)));
-}
-
-function passes(matcher: Matcher, value: string): boolean {
-  return matcher.test({ [matcher.name]: value });
-}
-
-/** Listed values are the quickest to look up, and what a missing label passes narrows the least. */
-function costOf(matcher: Matcher): number {
-  return passes(matcher, '') ? 2 : Number(!matcher.values);
 }
 
 async function unitsHaving(
