@@ -3,17 +3,22 @@ import { z } from 'zod';
 import { decideApproval } from '../../../incidents/approvals/decide.js';
 import { countApprovals, uncountedNote } from '../../../incidents/approvals/quorum.js';
 import { messageOf, plural } from '../../../base/text.js';
-import { acknowledge, rerun } from '../../../incidents/actions.js';
+import { keyOf } from '../../../base/hash.js';
+import { own } from '../../../base/values.js';
+import { acknowledge, pipelineToRerun, requireOpen, rerun } from '../../../incidents/actions.js';
 import { amendAudit, audited, type AuditedRequest } from '../../../incidents/audit/audited.js';
 import { silence } from '../../../incidents/alertmanager/silence.js';
+import { closeByHand } from '../../../incidents/close-by-hand.js';
 import { markRun } from '../../../incidents/marks/mark.js';
 import { authorize, chatPerson, type Person } from '../../../incidents/people.js';
-import { Refusal } from '../../../incidents/refusal.js';
+import { found, Refusal } from '../../../incidents/refusal.js';
+import { addNote } from '../../../incidents/remarks/notes.js';
 import type { Service } from '../../../incidents/service.js';
+import { findIncident } from '../../../store/queries/incidents.js';
 import { readSetting } from '../../../store/queries/settings.js';
 import { StoreUnavailable } from '../../../store/store.js';
-import { causeForm } from './cause-form.js';
 import type { SlackDeps } from './deps.js';
+import { type Dialog, DIALOGS, dialogView } from './dialogs.js';
 import { acknowledgeCard } from '../../../incidents/outages/acknowledge.js';
 
 export const slackId = z.string().regex(/^[\w.-]{1,100}$/);
@@ -32,7 +37,7 @@ export const clickSchema = z.object({
     z.unknown(),
   ),
   /** What was typed into the dialog. */
-  cause: z.string().nullish(),
+  typed: z.string().nullish(),
 });
 
 export type Click = z.output<typeof clickSchema>;
@@ -41,9 +46,10 @@ export type Click = z.output<typeof clickSchema>;
 export async function handleClick(deps: SlackDeps, click: Click, signal: AbortSignal): Promise<string | null> {
   const { service } = deps;
   const fields = { user: click.user.id, action: click.actions[0].action_id.slice(0, 40), id: click.actions[0].value };
+  const dialog = own(DIALOGS, fields.action);
   try {
     return await audited(service, requestOf(click), (service) =>
-      fields.action === 'cause' ? askForCause({ ...deps, service }, click, signal) : act(service, click),
+      dialog ? openDialog({ ...deps, service }, dialog, click, signal) : act(service, click),
     );
   } catch (error) {
     if (error instanceof Refusal) {
@@ -61,7 +67,10 @@ const MARKING = /^(?:right|wrong|cause)$/;
 
 /** The audit log names a button, and the dialog that it opens, as it does the API's route. */
 function requestOf({ user, actions: [{ action_id, value }] }: Click): AuditedRequest {
-  const action = action_id.replace(/_given$/, '').replace(MARKING, 'mark');
+  const action = action_id
+    .replace(/_given$/, '')
+    .replace(MARKING, 'mark')
+    .replace(/^hint$/, 'rerun');
   return { who: user.id, via: 'slack', action, subject: value.split('.')[0], onlyIfItWrites: true };
 }
 
@@ -83,11 +92,21 @@ export function personOf(
   return { ...chatPerson(config, user.id), isGuest };
 }
 
-async function askForCause({ service, api }: SlackDeps, click: Click, signal: AbortSignal): Promise<null> {
-  // Nobody should type a cause only to be refused.
-  await authorize(service, personOf(service, click), 'mark');
+/** It checks all that it can first, since nobody should type only to be refused. */
+async function openDialog(
+  { service, api }: SlackDeps,
+  dialog: Dialog,
+  click: Click,
+  signal: AbortSignal,
+): Promise<null> {
+  const { needs } = dialog;
+  const id = needs === 'mark' ? undefined : click.actions[0].value;
+  await authorize(service, personOf(service, click), needs, id);
+  const incident = id === undefined ? null : found(await findIncident(service.store, { id }), `incident ${id}`);
+  if (incident && needs === 'close') requireOpen(incident);
+  if (incident && needs === 'rerun') pipelineToRerun(service, incident);
   await api
-    .call('views.open', { trigger_id: click.trigger_id, view: causeForm(click) }, signal)
+    .call('views.open', { trigger_id: click.trigger_id, view: dialogView(dialog, click) }, signal)
     .catch((error: unknown) => {
       // The click was delivered twice, and the first has opened it.
       if (messageOf(error) === 'exchanged_trigger_id') return;
@@ -96,20 +115,21 @@ async function askForCause({ service, api }: SlackDeps, click: Click, signal: Ab
   return null;
 }
 
-async function mark(service: Service, { actions: [button], cause }: Click, person: Person): Promise<string> {
+async function mark(service: Service, { actions: [button], typed: cause }: Click, person: Person): Promise<string> {
   const [runId = '', key = ''] = button.value.split('.');
   const verdict = button.action_id === 'right' ? 'right' : 'wrong';
   const at = Number(button.action_ts ?? NaN);
   const click = Number.isFinite(at) ? { at, button: button.action_id } : undefined;
   amendAudit(service, { details: { verdict, cause } });
   const { marks, is_right } = await markRun(service, runId, { verdict, key, cause: cause ?? undefined, click }, person);
-  const own = marks.find(({ ids }) => ids.includes(person.id))?.verdict ?? verdict;
-  const isOutvoted = own === 'right' && !is_right;
-  return `You marked the verdict ${own}.${isOutvoted ? ' Someone else marked it wrong, so it counts as wrong.' : ''}`;
+  const theirs = marks.find(({ ids }) => ids.includes(person.id))?.verdict ?? verdict;
+  const isOutvoted = theirs === 'right' && !is_right;
+  return `You marked the verdict ${theirs}.${isOutvoted ? ' Someone else marked it wrong, so it counts as wrong.' : ''}`;
 }
 
 async function act(service: Service, click: Click): Promise<string> {
-  const [{ action_id: action, value }] = click.actions;
+  const { typed } = click;
+  const [{ action_id: action, value, action_ts }] = click.actions;
   const person = personOf(service, click);
   switch (action) {
     case 'approve':
@@ -129,8 +149,18 @@ async function act(service: Service, click: Click): Promise<string> {
         : `It was already acknowledged by ${acknowledged_by ?? ''}.`;
     }
     case 'rerun':
-      await rerun(service, value, person);
+    case 'hint_given':
+      amendAudit(service, { details: { hint: typed } });
+      await rerun(service, value, person, typed);
       return `A new run is queued.${await pauseNote(service)}`;
+    case 'note_given':
+      amendAudit(service, { details: { text: typed } });
+      await addNote(service, value, { text: typed ?? '', key: keyOf([value, person.id, action_ts, typed]) }, person);
+      return 'Your note is added.';
+    case 'close_given':
+      amendAudit(service, { details: { reason: typed } });
+      await closeByHand(service, value, person, typed);
+      return 'You closed it.';
     case 'silence':
       await silence(service, value, person);
       return 'It is silenced in Alertmanager.';

@@ -23,7 +23,18 @@ export const AS_TEXT = { parse: 'none', link_names: false };
 export const NO_PREVIEWS = { unfurl_links: false, unfurl_media: false };
 
 export interface Button {
-  action: 'approve' | 'reject' | 'acknowledge' | 'rerun' | 'silence' | 'right' | 'wrong' | 'cause';
+  action:
+    | 'approve'
+    | 'reject'
+    | 'acknowledge'
+    | 'rerun'
+    | 'silence'
+    | 'hint'
+    | 'note'
+    | 'close'
+    | 'right'
+    | 'wrong'
+    | 'cause';
   label: string;
   value: string;
   style?: 'primary' | 'danger';
