@@ -46,13 +46,8 @@ export function holdToEvidence(
   // Later steps would take it for the calls that were really made.
   if (executor.isAgent && !own_fields.includes('tool_calls')) delete attempt.output.tool_calls;
   const { quotes } = attempt.output;
-<<<<<<< Updated upstream
-  if (quotes === undefined && !needsTool) return;
-  const toolCalls = [...(reply.toolCalls ?? []), ...(reply.uncutToolCalls?.() ?? [])];
-=======
   if (quotes === undefined && !needsTool && !needsAny) return;
-  const toolCalls = [...(reply.toolCalls ?? []), ...(reply.uncutToolCalls ?? [])];
->>>>>>> Stashed changes
+  const toolCalls = [...(reply.toolCalls ?? []), ...(reply.uncutToolCalls?.() ?? [])];
   const isStrict = isAsked(grounding, executor, config) || (toolCalls.length > 0 && !own_fields.includes('quotes'));
   const evidence = { prompt: grounding.task, toolCalls, records: grounding.records(), history: grounding.history };
   Object.assign(attempt, checkQuotes(quotes, evidence, { isStrict, needsTool, needsAny }, masker));
