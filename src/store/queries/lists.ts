@@ -1,7 +1,7 @@
 import { sql as raw } from '../kysely.js';
 import { execute, type Query, query } from '../query.js';
 import type { Db } from '../store.js';
-import type { Tables } from '../tables.js';
+import { INCIDENT_STATUSES, type Tables } from '../tables.js';
 
 export interface ListFilter {
   status?: string;
@@ -22,6 +22,16 @@ export async function listPage<Name extends 'incidents' | 'runs' | 'approvals'>(
   table: Name,
   { status, pipeline, cursor, limit }: ListFilter,
 ): Promise<ListPage<Tables[Name]>> {
+  if (table === 'incidents' && !status) {
+    // One status at a time, since the hidden ones of scheduled runs may outnumber the rest by far.
+    const pages = await Promise.all(
+      INCIDENT_STATUSES.map((each) => listPage(db, table, { status: each, pipeline, cursor, limit: limit + 1 })),
+    );
+    return pageOf(
+      pages.flatMap(({ items }) => items).sort((a, b) => (a.id < b.id ? 1 : -1)),
+      limit,
+    );
+  }
   // The three tables agree on these columns.
   let select = db.dialect.builder.selectFrom(table as 'runs').selectAll();
   if (status) select = select.where('status', '=', status as Tables['runs']['status']);

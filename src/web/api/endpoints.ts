@@ -11,7 +11,7 @@ import { acknowledge, cancel, rerun, startByHand } from '../../incidents/actions
 import { closeByHand } from '../../incidents/close-by-hand.js';
 import { incidentSummary, wholeIncident } from '../../incidents/incident-view.js';
 import { runSummary, wholeRun } from '../../incidents/runs/run-view.js';
-import { pause, resume } from '../../incidents/pause.js';
+import { scheduleViews } from '../../incidents/schedules/schedule-view.js';
 import { authorize } from '../../incidents/people.js';
 import { found, Refusal } from '../../incidents/refusal.js';
 import { periodSchema, reportOf } from '../../incidents/totals/report.js';
@@ -24,6 +24,7 @@ import { AUDIT_ENDPOINT } from './audit.js';
 import { MARK_ENDPOINTS } from './marks.js';
 import { REMARK_ENDPOINTS, typed } from './remarks.js';
 import { findPage, type Listed, searchFieldsOf } from './search.js';
+import { PAUSE_ENDPOINTS } from './pauses.js';
 import { statusOf } from './status.js';
 
 function list<Table extends Listed>(
@@ -180,26 +181,14 @@ export const ENDPOINTS: Endpoint[] = [
       return { pipelines: pipelines.map((pipeline) => pipeline.name) };
     },
   }),
+  ...PAUSE_ENDPOINTS,
   endpoint({
-    route: 'POST /api/pause',
-    summary: 'Start no step until someone resumes; alerts are still taken and posted',
-    returns: 'Paused',
+    route: 'GET /api/schedules',
+    summary: 'The pipelines that have a schedule, with their next and last due times',
+    returns: 'Schedules',
     input: nothing,
-    async answer({ service, worker, person }) {
-      await pause(service, person);
-      await worker.setPaused(true);
-      return { paused: true };
-    },
-  }),
-  endpoint({
-    route: 'POST /api/resume',
-    summary: 'End a pause',
-    returns: 'Paused',
-    input: nothing,
-    async answer({ service, worker, person }) {
-      await resume(service, person);
-      await worker.setPaused(false);
-      return { paused: false };
-    },
+    answer: async ({ service, catalog, worker }) => ({
+      items: await scheduleViews(service, catalog.all(), worker.paused),
+    }),
   }),
 ];

@@ -8,9 +8,9 @@ import { html, type Html } from '../html.js';
 import type { Page, PageRequest } from '../page.js';
 import { action, actionForm } from '../parts/actions.js';
 import { heading, list, section } from '../parts/blocks.js';
+import { choice } from '../parts/filters.js';
 import { row } from '../parts/rows.js';
 import { badge, capital, dotted, personName, time } from '../parts/text.js';
-import { pipelineChoice } from './lists.js';
 
 export async function pausesPage({ service, catalog, reader }: PageRequest): Promise<Page> {
   const mayPause = may(reader, 'pause');
@@ -42,7 +42,14 @@ function pauseForm(catalog: PageRequest['catalog']): Html {
       Matchers, with commas between them
       <input name="matchers" placeholder='service="db", env=~"prod|staging"' autocomplete="off" spellcheck="false" />
     </label>
-    ${pipelineChoice(catalog, undefined)}
+    ${choice(
+      'pipeline',
+      catalog
+        .all()
+        .map(({ name }) => name)
+        .sort(),
+      undefined,
+    )}
     <div class="halves">
       <label>Start, in your time zone; empty is now <input type="datetime-local" name="starts_at" /></label>
       <label>End, in your time zone; empty is when lifted <input type="datetime-local" name="ends_at" /></label>

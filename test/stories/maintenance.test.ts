@@ -1,0 +1,196 @@
+import { afterEach, beforeEach, expect, test } from '@jest/globals';
+import { firing, group, resolved } from '../support/alerts.js';
+import { startService } from '../support/app.js';
+import { startTarget } from '../support/target.js';
+
+const MINUTE = 60_000;
+const on = (host, severity = 'warning') => ({ alertname: 'Down', host, severity });
+const look = {
+  name: 'look',
+  executor: 'gateway',
+  executor_config: { agent: 'a' },
+  prompt_template: "[{{ alerts | map(attribute='labels.host') | sort | join(' ') }}]",
+};
+const ask = { name: 'ask', executor: 'human', prompt_template: 'OK?' };
+const send = (path, more) => ({
+  name: 'fix',
+  executor: 'http',
+  executor_config: { method: 'POST', url: `${target.url}/${path}` },
+  ...more,
+});
+const fixEach = () => ({ loop: { over: 'alerts', steps: [send('{{ item.labels.host }}')] } });
+
+let tocsin, target, seen;
+beforeEach(async () => void ([target, seen] = [await startTarget(), []]));
+afterEach(() => Promise.all([tocsin.close(), target.close()]));
+
+async function start(steps, more = {}) {
+  const gateway = ({ prompt }) => (seen.push(/\[(.*?)\]/.exec(prompt)[1]), { confidence: 1, summary: 'fine' });
+  const config = { notifications: { escalate: { channel: 'webhook', config: { url: `${target.url}/page` } } } };
+  const pipelines = { triage: { trigger: {}, steps, ...more }, other: { trigger: { match: { team: 'b' } }, steps } };
+  tocsin = await startService({ config, pipelines, executors: { gateway } });
+}
+
+const inMinutes = (minutes) => new Date(tocsin.clock.now() + minutes * MINUTE).toISOString();
+const paths = () => target.requests.map(({ url }) => url.slice(1));
+const statuses = async () => (await tocsin.all('runs')).reverse().map(({ status }) => status);
+const runsEnd = (...wanted) =>
+  tocsin.eventually(wanted.join(), async () => (await statuses()).join() === wanted.join());
+const lift = ({ id }) => tocsin.post(`/api/pauses/${id}/lift`);
+
+async function pause(body) {
+  const reply = await tocsin.post('/api/pause', body);
+  expect(reply).toMatchObject({ status: 200 });
+  return reply.body.pause;
+}
+
+/** Lets each periodic task have a few turns. */
+async function pass(minutes) {
+  tocsin.clock.advance(minutes * MINUTE);
+  let turns = 0;
+  await tocsin.eventually('some turns', async () => (await tocsin.get('/api/status'), ++turns > 4));
+}
+
+test('only what a pause covers is held, and what still fires at its end is triaged once, across a restart', async () => {
+  await start([look, fixEach()]);
+  await pause({ matchers: ['host=~"db.*"'], ends_at: inMinutes(30), reason: 'upgrade' });
+  const [held] = await tocsin.send(group('held', [firing(on('db1'))]));
+  await tocsin.send(group('gone', [firing(on('db2'))]));
+  await tocsin.send(group('gone', [resolved(on('db2'))]));
+  await tocsin.send(group('mixed', [firing(on('db3', 'error')), firing(on('web'))]));
+  await runsEnd('completed');
+  await pass(20);
+  expect([seen, paths()]).toEqual([['web'], ['web']]);
+  expect(await tocsin.get(`/api/incidents/${held.id}`)).toMatchObject({ no_run: 'paused', runs: [] });
+  expect((await tocsin.post(`/api/incidents/${held.id}/rerun`)).status).toBe(409);
+  expect((await tocsin.get('/api/pauses')).items).toMatchObject([
+    { status: 'active', reason: 'upgrade', incidents: 3 },
+  ]);
+
+  await tocsin.stop();
+  tocsin.clock.advance(120 * MINUTE);
+  await tocsin.start();
+  await tocsin.eventually('both runs', () => seen.length === 3);
+  await pass(20);
+  expect(seen.sort()).toEqual(['db1', 'db3 web', 'web']);
+  expect(await tocsin.get(`/api/incidents/${held.id}`)).toMatchObject({
+    no_run: null,
+    runs: [{ status: 'completed' }],
+  });
+  expect((await tocsin.get('/api/pauses')).items).toEqual([]);
+});
+
+test('an alert waits for the last of its pauses, and resuming lifts only those of everything', async () => {
+  await start([look]);
+  const ofPipeline = await pause({ pipeline: 'triage' });
+  await pause({ ends_at: inMinutes(60) });
+  await pause({});
+  await tocsin.send(group('a', [firing(on('a')), firing({ ...on('b'), team: 'b' })]));
+  await tocsin.post('/api/resume');
+  await runsEnd('completed');
+  await pass(1);
+  expect(seen).toEqual(['b']);
+  expect([(await lift(ofPipeline)).status, (await lift(ofPipeline)).status]).toEqual([200, 409]);
+  await runsEnd('completed', 'completed');
+});
+
+test('a window that starts withdraws the approvals of its alerts, and asks again for the others', async () => {
+  await start([look, ask, fixEach()]);
+  const window = await pause({ matchers: 'host=db', starts_at: inMinutes(10), ends_at: inMinutes(40) });
+  expect(window.status).toBe('upcoming');
+  await tocsin.send(group('g', [firing(on('db')), firing(on('web'))]));
+  const [first] = await tocsin.pendingApprovals();
+  tocsin.clock.advance(10 * MINUTE);
+  await runsEnd('cancelled', 'waiting');
+  expect((await tocsin.post(`/api/approvals/${first.id}`, { decision: 'approve' })).status).toBe(409);
+  const [second] = await tocsin.pendingApprovals();
+  await tocsin.post(`/api/approvals/${second.id}`, { decision: 'approve' });
+  await runsEnd('cancelled', 'completed');
+  expect([seen, paths()]).toEqual([['db web', 'web'], ['web']]);
+  tocsin.clock.advance(30 * MINUTE);
+  await runsEnd('cancelled', 'completed', 'waiting');
+});
+
+test('an approval that is given before the pause has reached its run sends nothing', async () => {
+  await start([look, ask, send('{{ labels.host }}')]);
+  await tocsin.send(group('g', [firing(on('db'))]));
+  const [{ id, run_id }] = await tocsin.pendingApprovals();
+  const added = await pause({ matchers: ['host="db"'] });
+  await tocsin.post(`/api/approvals/${id}`, { decision: 'approve' });
+  expect(await tocsin.ended(run_id)).toMatchObject({
+    status: 'cancelled',
+    ended_by: { reason: expect.stringContaining('a pause') },
+  });
+  expect(paths()).toEqual([]);
+  await lift(added);
+  await runsEnd('cancelled', 'waiting');
+});
+
+test('a side effect that would also touch a held alert is not sent, and people are called', async () => {
+  await start([send('restart/{{ labels.alertname }}')]);
+  await pause({ matchers: ['host="db"'] });
+  const [{ run_id }] = await tocsin.send(group('g', [firing(on('db')), firing(on('web'))]));
+  expect((await tocsin.ended(run_id)).ended_by.reason).toContain('covers an alert that it would touch');
+  await tocsin.eventually('the page', () => paths().length > 0);
+  expect(paths()).toEqual(['page']);
+});
+
+test('a run that was queued before the pause does not begin', async () => {
+  await start([look]);
+  await pause({});
+  await tocsin.send(group('g', [firing(on('db'))]));
+  const added = await pause({ matchers: ['host="db"'] });
+  await tocsin.post('/api/resume');
+  await runsEnd('cancelled');
+  await lift(added);
+  await runsEnd('cancelled', 'completed');
+  expect(seen).toEqual(['db']);
+});
+
+test.each([
+  ['the net for critical alerts', 'critical', {}],
+  ['escalate_after_seconds', 'warning', { escalate_after_seconds: 600 }],
+])('only a pause with an end holds back %s, which comes back when it is lifted', async (_, severity, more) => {
+  await start([look], more);
+  const ending = await pause({ matchers: ['host="db"'], ends_at: inMinutes(600) });
+  await pause({ matchers: ['host="web"'] });
+  const [db] = await tocsin.send(group('db', [firing(on('db', severity))]));
+  const [web] = await tocsin.send(group('web', [firing(on('web', severity))]));
+  const paged = () => target.requests.map(({ body }) => JSON.parse(body).incident_id);
+  await pass(60);
+  await pass(59);
+  await tocsin.eventually('the page', () => paged().length > 0);
+  await lift(ending);
+  await runsEnd('completed');
+  await pass(2);
+  expect(paged()).toEqual([web.id]);
+  await pass(60);
+  await tocsin.eventually('the second page', () => paged().length > 1);
+  expect(paged()).toEqual([web.id, db.id]);
+});
+
+test('a mistake is refused with its cause, and pauses nothing', async () => {
+  await start([look]);
+  const mistakes = [
+    [{ matchers: ['host:db'] }, 'a matcher is a label'],
+    [{ matchers: ['host=db env=prod'] }, 'put a comma'],
+    [{ matchers: ['host=~"("'] }, 'RE2'],
+    [{ matchers: ['host='] }, 'name no value'],
+    [{ matchers: [''] }, 'name no value'],
+    [{ matchers: [] }, 'matchers'],
+    [{ matchers: { host: 'db' } }, 'must be a list'],
+    [{ matcher: 'host=db' }, 'did you mean "matchers"'],
+    [{ pipeline: 'triag' }, 'did you mean "triage"'],
+    [{ pipeline: '' }, 'no pipeline'],
+    [{ ends_at: inMinutes(-1) }, 'not after the present time'],
+    [{ starts_at: inMinutes(9), ends_at: inMinutes(5) }, 'not after its start'],
+    [{ ends_at: '2099-01-01T10:00:00' }, 'with its zone'],
+  ];
+  for (const [body, cause] of mistakes) {
+    expect(await tocsin.post('/api/pause', body)).toMatchObject({
+      status: 400,
+      body: { error: expect.stringContaining(cause) },
+    });
+  }
+  expect([(await tocsin.get('/api/pauses')).items, (await tocsin.get('/api/status')).paused]).toEqual([[], null]);
+});
