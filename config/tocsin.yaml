@@ -84,5 +84,8 @@ slack:
 # approvals:
 #   approvers: [U012AB3CD, S045EF6GH]
 
+# Incidents that open this close together, and agree on these labels, get one card, one mention and one page.
+# correlate: { by: [cluster, namespace], within_seconds: 300 }
+
 # These two always fire in kube-prometheus.
 ignore: ['alertname =~ "Watchdog|InfoInhibitor"']

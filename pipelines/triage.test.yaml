@@ -27,6 +27,15 @@ tests:
     expect:
       prompts: { first-look: A backup filled it. }
 
+  - name: the agent is told what the rest of the outage has found
+    related:
+      - { title: NodeDown, finding: Its disk controller failed. }
+    script:
+      first-look:
+        answer: { confidence: 0.9, summary: A victim of NodeDown., needs_person: false }
+    expect:
+      prompts: { first-look: Its disk controller failed. }
+
   - name: an unsure answer escalates
     script:
       first-look:

@@ -61,9 +61,12 @@ export class OutboxNotifier implements Notifier {
   }
 
   async emit(tx: Tx, incident: Readonly<Incident>, event: IncidentEvent): Promise<boolean> {
-    const writer = this.writer(tx, incident, occasionOf(event));
+    const occasion = occasionOf(event);
+    const writer = this.writer(tx, incident, occasion);
     await this.write(writer, event);
     if (incident.audience.outage && LISTED.includes(event.kind)) await writer.updateOutage();
+    // So `escalate_critical_after_seconds` goes on counting.
+    if (writer.restsOnAnsweredCall && occasion === 'usual') return false;
     if (!writer.calledPeople) return false;
     const id =
       event.kind === 'run_ended' ? event.result.id : event.kind === 'approval_requested' && event.approval.run_id;

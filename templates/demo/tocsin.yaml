@@ -6,6 +6,7 @@ auth:
   senders: [{ name: demo, token: "${SENDER_TOKEN}" }]
   operators: [{ name: you, token: "${OPERATOR_TOKEN}" }]
 log: { level: error }
+correlate: { by: [cluster, namespace] }
 sources:
   kubernetes: { name: scripted shop, kubeconfig: kubeconfig, matchers: 'cluster="demo"' }
   prometheus: { url: "${SHOP_URL}" }

@@ -57,6 +57,10 @@ const SCRIPT: Record<string, Scripted> = {
     },
     ms: 500,
   },
+  'find-cause': {
+    answer: { confidence: 0.9, summary: 'storefront is healthy. It calls checkout, whose errors began first.' },
+    ms: 300,
+  },
   judge: {
     answer: {
       confidence: 0.93,

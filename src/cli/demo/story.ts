@@ -31,6 +31,16 @@ const ERRORS: Sample = {
   runbook: 'https://wiki.example.com/runbooks/HighErrorRate',
   query: 'error_ratio{service="checkout"} > 0.05',
 };
+const VICTIM: Sample = {
+  labels: {
+    alertname: 'OrdersFailing',
+    severity: 'warning',
+    cluster: 'demo',
+    namespace: 'shop',
+    service: 'storefront',
+  },
+  summary: 'Customers of storefront cannot place orders',
+};
 
 const POLL_MS = 100;
 /** As a rule's `for` would have it. */
@@ -87,6 +97,7 @@ export class Story {
   private async approval(): Promise<void> {
     const id = await this.send(ERRORS, 'firing');
     await this.showEvidence(id);
+    await this.sameOutage();
     await this.until(id, ({ approvals }) => approvals.length > 0);
     this.tell(
       ERRORS,
@@ -103,8 +114,16 @@ export class Story {
       this.tell(ERRORS, `${run.status}, and nothing was sent. Re-run the incident to be asked again`);
       await this.until(id, ({ runs }) => runs.some((each) => each.id > run.id));
     }
+    await this.send(VICTIM, 'resolved');
     await this.send(ERRORS, 'resolved');
     this.tell(ERRORS, `the alert stopped firing; the incident is ${(await this.until(id, () => true)).status}`);
+  }
+
+  private async sameOutage(): Promise<void> {
+    const id = await this.send(VICTIM, 'firing');
+    const { steps } = await this.ending(id);
+    const others = (await this.until(id, () => true)).related.map(({ title }) => title).join(', ');
+    this.tell(VICTIM, `one outage with ${others}: ${String(steps[0]?.output?.summary)}`);
   }
 
   private async showEvidence(id: string): Promise<void> {

@@ -15,7 +15,7 @@ const MOST_CALLS = 200;
 export type Occasion = 'acted' | 'unattended' | 'usual';
 
 export function occasionOf(event: IncidentEvent): Occasion {
-  if (event.kind === 'unattended' || event.kind === 'critical_unattended') return 'unattended';
+  if (['unattended', 'critical_unattended', 'untriaged'].includes(event.kind)) return 'unattended';
   return event.kind === 'run_ended' && event.report.sideEffects.length > 0 ? 'acted' : 'usual';
 }
 
@@ -29,13 +29,13 @@ export function coveredForMs({ correlate }: Config, kind: MessageKind, occasion:
 /** Stands for everyone who sees a message at the top level of the room. */
 export const ROOM = 'room';
 
-/** Which of `people` another incident, no less severe, has called; and the outage's calls with the rest added. */
+/** Which of `people` another incident, no less severe, has called, each with its id; and the outage's calls with the rest added. */
 export function sortCalls(
   outage: Outage,
   incident: Incident,
   { kind, people, now, coveredMs }: { kind: MessageKind; people: string[]; now: number; coveredMs: number | null },
-): { covered: Set<string>; calls: Outage['calls'] } {
-  const covered = new Set<string>();
+): { covered: Map<string, string>; calls: Outage['calls'] } {
+  const covered = new Map<string, string>();
   const calls = new Map(outage.calls.map((call) => [call.who, call]));
 
   for (const person of new Set(people)) {
@@ -44,7 +44,8 @@ export function sortCalls(
     const who = [needsPerson(kind) ? '' : kind, name, /^[a-z]/.test(name) ? roomOf(incident) : ''].join(':');
     const earlier = calls.get(who);
     const stands = earlier && coveredMs !== null && Math.abs(now - earlier.at) <= coveredMs && outage.open_count > 0;
-    if (stands && earlier.incident !== incident.id && earlier.rank <= incident.rank) covered.add(person);
+    if (stands && earlier.incident !== incident.id && earlier.rank <= incident.rank)
+      covered.set(person, earlier.incident);
     else calls.set(who, { who, incident: incident.id, rank: incident.rank, at: now });
   }
   return { covered, calls: [...calls.values()].slice(-MOST_CALLS) };

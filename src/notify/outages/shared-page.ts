@@ -59,13 +59,13 @@ export class SharedPage {
     return mustRing ? pageKey({ ...outage, page_round: outage.page_round + 1 }) : this.key;
   }
 
-  /** The outage moves on to the next key only once something is really sent under it. */
-  async noteSent(kind: MessageKind, page_key: string): Promise<void> {
+  /** The outage moves on to the next key only once something is really sent under it. True if that page has been acknowledged. */
+  async noteSent(kind: MessageKind, page_key: string): Promise<boolean> {
     const { tx, outage, incident } = this;
-    if (!isPage(kind)) return;
+    if (!isPage(kind)) return false;
     if (page_key !== this.key) await updateOutage(tx, outage.id, { page_round: ++outage.page_round });
     const earlier = (await this.pages(page_key)).find(this.isMine);
-    if (earlier && earlier.rank <= incident.rank) return;
+    if (earlier && earlier.rank <= incident.rank) return outage.size > 1 && earlier.acknowledged === 1;
     await savePage(tx, {
       outage_id: outage.id,
       page_key,
@@ -74,6 +74,7 @@ export class SharedPage {
       paged_at: this.now,
       acknowledged: 0,
     });
+    return false;
   }
 
   /**

@@ -2,7 +2,7 @@
 import type { Line } from '../../base/lines.js';
 import { roomOf } from '../../incidents/outages/membership.js';
 import { type MessageKind, needsPerson, priorityOf } from '../../store/message.js';
-import type { Outage } from '../../store/outage-tables.js';
+import { MEMBER_STATES, type Outage } from '../../store/outage-tables.js';
 import { earliestMembers, findMember, moveToCard, saveMember, updateOutage } from '../../store/queries/outages.js';
 import { touchCard, touchRequests } from '../../store/queries/outbox.js';
 import type { Tx } from '../../store/store.js';
@@ -19,6 +19,8 @@ export interface Reply {
   lines: Line[];
   mention: string[];
   broadcast: boolean;
+  /** It calls nobody, and the call that it rests on has been acknowledged or is over. */
+  isAnswered?: boolean;
 }
 
 export class SharedThread {
@@ -65,10 +67,13 @@ export class SharedThread {
     const { covered, calls } = sortCalls(this.outage, this.incident, { kind, people, now, coveredMs });
     const callsSomeone = people.some((person) => !covered.has(person));
     if (callsSomeone) await this.update({ calls });
-    if (covered.size === 0) return reply;
+    const [caller] = covered.values();
+    if (caller === undefined) return reply;
+    const state = callsSomeone ? undefined : (await findMember(this.tx, { incident: caller }))?.state;
     return {
+      isAnswered: state !== undefined && state !== MEMBER_STATES.unacknowledged,
       lines: [
-        ...withoutMentionsOf(covered, reply.lines),
+        ...withoutMentionsOf([...covered.keys()], reply.lines),
         ...(needsPerson(kind) && !callsSomeone ? [[ALREADY_CALLED]] : []),
       ],
       mention: reply.mention.filter((person) => !covered.has(person)),

@@ -23,7 +23,7 @@ import type { Outage } from '../../store/outage-tables.js';
 import { lockOutage } from '../../store/queries/outages.js';
 import { coveredForMs, type Occasion } from '../outages/calls.js';
 import { SharedPage } from '../outages/shared-page.js';
-import { SharedThread } from '../outages/shared-thread.js';
+import { type Reply, SharedThread } from '../outages/shared-thread.js';
 
 const UNDELIVERED_AFTER_MS = 300_000;
 /** A run's steps often end in quick succession, and one edit can show them all. */
@@ -40,6 +40,8 @@ export class OutboxWriter {
   /** It has written a message that pages or names somebody. */
   calledPeople = false;
   readonly now: number;
+  /** Its call was left to an earlier one of the outage, which people answered without knowing of this. */
+  restsOnAnsweredCall = false;
   /** The card that was updated is that of another incident of its outage. */
   sharesCard = false;
   private outage: Promise<Outage | undefined> | undefined;
@@ -137,9 +139,10 @@ export class OutboxWriter {
     if (!(await this.updateCard(urgency))) return this.toLog(kind, lines);
     const whole = { lines, broadcast: urgent || kind === 'abort', mention: mentionFor(message, this.incident) };
     const thread = await this.sharedThread();
-    const reply = thread
+    const { isAnswered = false, ...reply }: Reply = thread
       ? await thread.once(kind, whole, this.now, coveredForMs(this.deps.config, kind, this.occasion))
       : whole;
+    this.restsOnAnsweredCall ||= isAnswered;
     // A plain reply may be merged with others, so it cannot be edited to show a mark. A shared card has no room for marks.
     const run_id = reply.broadcast || thread ? about.run : undefined;
     const subject = kind === 'approval' ? (about.approval ?? null) : null;
@@ -159,7 +162,7 @@ export class OutboxWriter {
       await appendMessage(this.tx, { ...this.row(kind, { channel: name, lines, page_key }), ...failed });
       return this.webhookFailed(kind, problem);
     }
-    await (await this.sharedPage())?.noteSent(kind, page_key);
+    if (await (await this.sharedPage())?.noteSent(kind, page_key)) this.restsOnAnsweredCall = true;
     await appendMessage(this.tx, this.webhookRow(message));
     this.tx.afterCommit(this.wake);
   }

@@ -38,11 +38,11 @@ export function authoredMentions(lines: Line[]): string[] {
 }
 
 /** The same words, with these people named but not notified. */
-export function withoutMentionsOf(people: ReadonlySet<string>, lines: Line[]): Line[] {
+export function withoutMentionsOf(people: string[], lines: Line[]): Line[] {
   const mute = (parts: Part[]): Part[] => {
     const muted: Part[] = [];
     let done = 0;
-    for (const { person, start, end } of find(parts).filter((each) => people.has(each.person))) {
+    for (const { person, start, end } of find(parts).filter((each) => people.includes(each.person))) {
       muted.push(...slice(parts, done, start), { text: person, isData: true });
       done = end;
     }
