@@ -8,6 +8,7 @@ import type { Service } from '../service.js';
 import type { Arrival } from './alert-row.js';
 import { applyUpdate, type Receipt } from './apply-update.js';
 import { sortIntoIncidents } from './sort-alerts.js';
+import { joinOutage } from '../outages/membership.js';
 
 const IGNORED: Receipt = { id: null, pipeline: null, decision: 'ignored', run_id: null };
 
@@ -41,6 +42,7 @@ export async function ingestBody(service: Service, sender: string, body: Body): 
     };
     const applied: Receipt[] = [];
     for (const update of updates) {
+      if (service.config.correlate && !update.before) await joinOutage(update.change, update.newAlerts);
       const receipt = await applyUpdate(update, report);
       if (receipt) applied.push(receipt);
     }

@@ -1,6 +1,6 @@
 // `correlate`: which outage a new incident joins, and what follows for the outage when one of its incidents changes.
 import type { Alert, Labels } from '../../alerts/alert.js';
-import { bySeverity } from '../../alerts/severity.js';
+import { bySeverity, severityRank } from '../../alerts/severity.js';
 import { keyOf } from '../../base/hash.js';
 import { own } from '../../base/values.js';
 import { type Member, MEMBER_STATES, type Outage } from '../../store/outage-tables.js';
@@ -60,7 +60,7 @@ export async function joinOutage(change: Change, arrivals: readonly Arrival[]): 
     outage_id: outage.id,
     began_at: arrivals.reduce((first, { listed }) => Math.min(first, listed.startsAt ?? now), now),
     state: stateOf(incident),
-    rank: incident.rank,
+    rank: arrivals.reduce((most, { alert }) => Math.min(most, severityRank(alert.labels.severity)), incident.rank),
     team: teamOf(incident),
     revision: outage.revision,
     card: null,
