@@ -88,7 +88,7 @@ describe('buttons', () => {
     await fire('Doubt', { score: '0.3' });
     const card = await posted('Someone needs to look');
     const [acknowledge] = card.actions;
-    expect(card.buttons).toEqual(['Acknowledge', 'Re-run', 'Silence']);
+    expect(card.buttons).toEqual(['Acknowledge', 'Re-run', 'Silence', 'Re-run with a hint…', 'Add a note…', 'Close…']);
     expect(await slack.click(card, acknowledge, 'U0OUT', { team: 'T0OTHER' })).toMatch(/not a member/);
     const inGrid = { team: 'T0OTHER', payload: { enterprise: { id: 'E0GRID' } } };
     expect(await slack.click(card, acknowledge, 'U0OUT', inGrid)).toMatch(/not an approver/);

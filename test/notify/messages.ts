@@ -14,7 +14,7 @@ describe('what Slack is told', () => {
     const card = await posted('*Completed* · confidence 0.90');
     expect(card.body).toContain(':red_circle: *Firing: CrashLoop* · critical\nCrashLoop on cart\nservice=cart');
     expect(card.body).toContain(`<${PUBLIC_URL}/incidents/${id}|Incident>`);
-    expect(card.buttons).toEqual(['Acknowledge', 'Re-run']);
+    expect(card.buttons).toEqual(['Acknowledge', 'Re-run', 'Re-run with a hint…', 'Add a note…', 'Close…']);
 
     await tocsin.send(group('g', [resolved(pod('a')), firing(pod('c'))]));
     await posted('3 alerts: 1 firing, 1 resolved, 1 no longer reported');

@@ -12,6 +12,8 @@ import {
   awaitedRunText,
   BY_HAND,
   confidenceText,
+  CLOSED_BY_HAND,
+  closedWord,
   lastRunWasFor,
   NEEDS_PERSON,
   NO_RUN,
@@ -46,7 +48,7 @@ export function stateOf(incident: Incident): { icon: string; word: string } {
   const { status, rank, unreported, run_unfinished, run_fell_short } = incident;
   if (unreported) return { icon: 'grey_question', word: 'No longer reported' };
   if (status === 'open') return { icon: FIRING_ICONS[rank] ?? 'red_circle', word: 'Firing' };
-  const word = status === 'resolved' ? 'Resolved' : 'Expired';
+  const word = closedWord(incident);
   // It must not show as green: the alert may have stopped because a side effect broke the service.
   if (run_fell_short)
     return {
@@ -139,6 +141,7 @@ export function attentionLines(incident: Incident): Line[] {
   if (status === 'expired') {
     return [[EXPIRED[incident.source] ?? 'Its sender went silent, and never said that it resolved.'], ...seen];
   }
+  if (status === 'closed') return [[CLOSED_BY_HAND], ...seen];
   if (status === 'resolved') return [[`Resolved after ${duration((closed_at ?? opened_at) - opened_at)}.`], ...seen];
   return incident.unreported ? [[UNREPORTED], ...seen] : seen;
 }
@@ -179,6 +182,9 @@ export function buttonsOf(config: Config, incident: Incident): Button[] {
   const offered: [boolean, Button['action'], string][] = [
     [incident.pipeline !== null, 'rerun', 'Re-run'],
     [canSilence, 'silence', 'Silence'],
+    [incident.pipeline !== null, 'hint', 'Re-run with a hint…'],
+    [true, 'note', 'Add a note…'],
+    [true, 'close', 'Close…'],
   ];
   const others = offered.filter(([shown]) => shown).map(([, action, label]) => ({ action, label, value: incident.id }));
   return [...acknowledge, ...others];
