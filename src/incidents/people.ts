@@ -71,10 +71,15 @@ export function may({ role }: Person, action: ActionName): boolean {
 }
 
 /**
- * Each use case calls it first, so that no button or route can leave the check out. With `incidentId`, the approvers
- * of that incident's pipeline count beside the config's.
+ * Each use case calls it first, so that no button or route can leave the check out. The approvers of the
+ * pipelines of the incidents that it is `about` count beside the config's.
  */
-export async function authorize(service: Service, person: Person, action: Action, incidentId?: string): Promise<void> {
+export async function authorize(
+  service: Service,
+  person: Person,
+  action: Action,
+  about: string | string[] = [],
+): Promise<void> {
   if (typeof action === 'string' && may(person, action)) return;
   if (person.role === 'viewer') throw new Refusal('forbidden', 'you are a viewer, and viewers only read');
   if (typeof action === 'object') return requireApprover(service, person, action.decide);
@@ -83,7 +88,8 @@ export async function authorize(service: Service, person: Person, action: Action
   if (!others) throw new Refusal('forbidden', `that takes the ${role} role`);
   const { approvers } = service.config.approvals;
   if (!approvers && isOperator(person)) return;
-  const named = new Set([...(approvers ?? []), ...(incidentId ? await pipelineApprovers(service, incidentId) : [])]);
+  const theirOwn = await Promise.all([about].flat().map((id) => pipelineApprovers(service, id)));
+  const named = new Set([...(approvers ?? []), ...theirOwn.flat()]);
   return requireApprover(service, person, named.size > 0 ? [...named] : null);
 }
 

@@ -1,6 +1,10 @@
+import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { firing, group } from '../support/alerts.js';
+import { signIn } from '../support/console.js';
 import { answer, startProvider } from '../support/provider.js';
+import { scratch } from '../support/scratch.js';
 import { startSlack } from '../support/slack.js';
 import { startTocsin } from '../support/tocsin.js';
 import { until } from '../support/until.js';
@@ -9,6 +13,7 @@ import { closeAfterEach, use } from '../support/use.js';
 closeAfterEach();
 
 const [ANA, EVE] = ['U0ANA', 'U0EVE'];
+const OPS_SERVER = resolve('test/executors/agent/ops-server.mjs');
 const diagnose = {
   name: 'diagnose',
   executor: 'agent',
@@ -87,17 +92,15 @@ test('a question outlives kill -9, and while it hangs a run has the only slot', 
 });
 
 test('whoever gets no answer is told why, once', async () => {
-  const replies = { down: { status: 500, message: 'overloaded' }, slow: 'hang' };
-  const config = { chat: { agent: 'triage', timeout_seconds: 1 } };
-  const { slack, card, asked } = await start((request) => replies[questionIn(request)], { config });
+  const { slack, card, asked } = await start(() => ({ status: 500, message: 'overloaded' }));
   await slack.sendEvent(await slack.mention(card, EVE, 'restart it'));
   await slack.mention(card, ANA, 'outsider', { user_team: 'T0OTHER' });
   await slack.mention(card, ANA, '');
   await slack.mention(card, ANA, 'x'.repeat(2001));
   await slack.mention(card, ANA, 'down');
-  await slack.mention(card, ANA, 'slow');
   await slack.mention(card, ANA, 'anyone?', { thread_ts: undefined });
-  await slack.waitFor('chat.timeout_seconds');
+  await slack.waitFor('overloaded');
+  await until('the pointer', () => slack.ephemerals.length > 0);
   const said = slack.repliesTo(card).flatMap(({ text }) => text.match(/No answer.*/g) ?? []);
   expect(said).toEqual(
     [
@@ -106,15 +109,71 @@ test('whoever gets no answer is told why, once', async () => {
       'the question is empty',
       'the limit is 2000',
       'overloaded',
-      'no answer after 1 s',
     ].map((words) => expect.stringContaining(words)),
   );
-  expect(asked().map(questionIn)).toEqual(['down', 'slow']);
+  expect(asked().map(questionIn)).toEqual(['down']);
   expect(slack.ephemerals).toMatchObject([{ user: ANA, text: expect.stringContaining("in an incident's thread") }]);
 });
 
-test('with no chat.agent, the thread says what to set', async () => {
-  const { slack, card } = await start(null, { config: { chat: {} } });
+test.each([
+  ['name one as chat.agent', {}],
+  ['no answer after 1 s (chat.timeout_seconds)', { agent: 'triage', timeout_seconds: 1 }],
+])('the thread names the setting: %s', async (words, chat) => {
+  const { slack, card } = await start(() => 'hang', { config: { chat } });
   await slack.mention(card, ANA, 'why?');
-  expect((await slack.waitFor('No answer')).body).toContain('name one as chat.agent');
+  expect((await slack.waitFor('No answer')).body).toContain(words);
+});
+
+test('the agent gets only tools that are known to read, and stops at its budget, which counts for the day', async () => {
+  const files = scratch({ 'ops.log': '' });
+  await use({ close: files.remove });
+  const tools = ['ops/logs', 'ops/exec', 'ops/delete'];
+  const config = {
+    mcp_servers: { ops: { command: process.execPath, args: [OPS_SERVER, `${files.dir}/ops.log`] } },
+    agents: { triage: { model: 'main/free' }, helper: { model: 'main/dear', tools, write_tools: ['ops/restart'] } },
+    chat: { agent: 'helper', budget: { max_cost: 0.2 } },
+    prices: { 'main/dear': { input: 1000, output: 0 } },
+    budget: { daily_cost: 0.25 },
+  };
+  const greedy = { tools: ['logs', 'exec', 'delete', 'restart'].map((name) => ({ name: `ops__${name}`, input: {} })) };
+  const reply = ({ tools }) => (tools.length > 0 ? greedy : { text: 'Only the logs.' });
+  const { slack, tocsin, id, card, asked } = await start(reply, { config });
+
+  expect((await tocsin.post(`/api/incidents/${id}/questions`, { text: 'Restart it <b>now</b>' })).status).toBe(202);
+  const { answer: given } = await until('the answer', async () =>
+    (await tocsin.get(`/api/incidents/${id}`)).remarks.find((remark) => remark.answer),
+  );
+  expect(asked().map((request) => request.tools)).toEqual([['ops__logs'], ['ops__logs'], []]);
+  expect(asked()[2].prompt).not.toContain('as the JSON object');
+  expect(readFileSync(`${files.dir}/ops.log`, 'utf8')).not.toMatch(/exec|delete|restart/);
+  expect(given).toMatchObject({ text: 'Only the logs.', cost: { total: 0.3 } });
+  const page = await (await signIn(tocsin.url))(`/incidents/${id}`);
+  for (const words of ['Restart it &lt;b&gt;now', 'Only the logs.', 'used ops/logs', 'passed chat.budget']) {
+    expect(page).toContain(words);
+  }
+
+  await slack.mention(card, ANA, 'more?');
+  expect((await slack.waitFor('No answer')).body).toContain('the daily budget of $0.25 is spent');
+  expect(asked()).toHaveLength(3);
+  expect(slack.find('Only the logs.')).toBeUndefined();
+});
+
+test('a huge incident and a long conversation make a prompt of bounded size, until the questions are too many', async () => {
+  const { tocsin, asked } = await start(() => ({ text: 'word '.repeat(5000) }));
+  const annotations = { description: 'long '.repeat(1000) };
+  const alerts = Array.from({ length: 500 }, (_, pod) => ({
+    ...firing({ alertname: 'Big', pod: `${pod}` }),
+    annotations,
+  }));
+  const [{ id }] = await tocsin.send(group('big', alerts));
+  const ask = (text) => tocsin.post(`/api/incidents/${id}/questions`, { text });
+  for (let number = 1; number <= 30; number++) await ask(`${number}: ${'why '.repeat(400)}`);
+  expect(await ask('one more')).toMatchObject({
+    status: 409,
+    body: { error: expect.stringContaining('30 questions') },
+  });
+  await until('the last question', () => asked().length === 30);
+  const { prompt } = asked().at(-1);
+  expect(prompt.length).toBeLessThan(40_000);
+  expect(prompt).toMatch(/"count":500[^]*asked: 29: why/);
 });

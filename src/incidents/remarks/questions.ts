@@ -1,5 +1,6 @@
 // A question is stored when it is asked, and answered from there by worker/questions/.
 import { LIMITS } from '../../base/limits.js';
+import { mostUrgentOnCard } from '../../store/queries/outages.js';
 import { countRemarksSince, findRemark, saveAnswer, waitingQuestions } from '../../store/queries/remarks.js';
 import type { Answer, Remark } from '../../store/tables.js';
 import { type Change, changeIncident, emit } from '../change-incident.js';
@@ -9,6 +10,7 @@ import type { Service } from '../service.js';
 import { addRemark, requiredText, type Written } from './remark.js';
 
 const HOUR_MS = 3_600_000;
+const MOST_SHARING = 50;
 /** In the report, for an incident that matched none. */
 const NO_PIPELINE = '(no pipeline)';
 
@@ -19,7 +21,9 @@ export type Question = Written & Pick<Remark['said'], 'inThread'>;
 /** A closed incident can be asked about too. */
 export async function ask(service: Service, incidentId: string, question: Question, person: Person): Promise<Remark> {
   const { key, inThread } = question;
-  await authorize(service, person, 'ask', incidentId);
+  // The incidents of an outage share a thread, in which the approvers of each may ask.
+  const sharing = inThread ? await mostUrgentOnCard(service.store, { id: incidentId, limit: MOST_SHARING }) : [];
+  await authorize(service, person, 'ask', [incidentId, ...sharing.map(({ incident_id }) => incident_id)]);
   if (!service.config.chat.agent) throw new Refusal('conflict', NO_CHAT_AGENT);
   const text = requiredText(service, 'question', question.text);
   return changeIncident(service, incidentId, async (change) => {

@@ -1,5 +1,5 @@
 // One call to `chat.agent`, within a question's budget.
-import { CRITICAL, SEVERITIES } from '../../alerts/severity.js';
+import { SEVERITIES } from '../../alerts/severity.js';
 import { LIMITS } from '../../base/limits.js';
 import { messageOf, truncate } from '../../base/text.js';
 import { fit } from '../../engine/answers/tool-log.js';
@@ -9,7 +9,7 @@ import { priceOf, tokensOf } from '../../engine/cost/prices.js';
 import { type Call, TimedOut, type Work } from '../../engine/executor.js';
 import { NO_CHAT_AGENT } from '../../incidents/remarks/questions.js';
 import type { Service } from '../../incidents/service.js';
-import type { Answer, Incident, Remark } from '../../store/tables.js';
+import type { Answer, Remark } from '../../store/tables.js';
 import type { QuestionDeps } from './answer-questions.js';
 import { readBriefing } from './briefing.js';
 import { questionPrompt } from './prompt.js';
@@ -29,7 +29,7 @@ export async function askAgent(deps: QuestionDeps, question: Remark, stopping: A
   const executor = executors.get('agent');
   if (!agent || !executor) return { at: clock.now(), problem: NO_CHAT_AGENT };
   const briefing = await readBriefing(service, question);
-  const spent = await whyNotToday(service, briefing.incident);
+  const spent = await whyNotToday(service, briefing.isCritical);
   if (spent) return { at: clock.now(), problem: spent };
 
   const timeout = new AbortController();
@@ -73,8 +73,8 @@ export async function askAgent(deps: QuestionDeps, question: Remark, stopping: A
 }
 
 /** As with runs, a critical alert still gets its agent. */
-async function whyNotToday({ spending: { dailyBudget } }: Service, { rank, status }: Incident): Promise<string | null> {
-  if (!dailyBudget || (rank === CRITICAL && status === 'open') || !(await dailyBudget.isSpent())) return null;
+async function whyNotToday({ spending: { dailyBudget } }: Service, isCritical: boolean): Promise<string | null> {
+  if (!dailyBudget || isCritical || !(await dailyBudget.isSpent())) return null;
   const until = 'until 00:00 UTC only questions about open critical incidents are answered';
   return `the daily budget of ${dollars(dailyBudget.limit)} is spent, and ${until}`;
 }

@@ -1,10 +1,12 @@
 // What the agent is told of an incident. Every read has a limit, so a huge incident costs no more than a small one.
 import type { Alert, Labels } from '../../alerts/alert.js';
+import { CRITICAL, severityRank } from '../../alerts/severity.js';
 import { plainText } from '../../base/lines.js';
 import { isoTime } from '../../base/text.js';
 import { shownAlert } from '../../config/masking.js';
 import type { StepResult } from '../../engine/result.js';
 import { incidentSummary } from '../../incidents/incident-view.js';
+import { relatedOf } from '../../incidents/outages/related.js';
 import { found } from '../../incidents/refusal.js';
 import { runSummary, wholeRun } from '../../incidents/runs/run-view.js';
 import type { Service } from '../../incidents/service.js';
@@ -12,14 +14,23 @@ import { countAlerts } from '../../store/queries/alert-counts.js';
 import { sliceOfMessages, sliceOfRuns } from '../../store/queries/console.js';
 import { findIncident, sliceOfAlerts } from '../../store/queries/incidents.js';
 import { sliceOfRemarks } from '../../store/queries/remarks.js';
-import type { Incident, Remark, Run, StoredAlert } from '../../store/tables.js';
-import { relatedOf } from '../../incidents/outages/related.js';
+import type { Remark, Run, StoredAlert } from '../../store/tables.js';
 
-const MOST = { alerts: 20, runs: 5, runsWithSteps: 2, steps: 30, toolCalls: 20, messages: 30, remarks: 40 };
+const MOST = {
+  alerts: 20,
+  runs: 5,
+  runsWithSteps: 2,
+  steps: 30,
+  toolCalls: 20,
+  messages: 30,
+  remarks: 40,
+  remarksOfRelated: 5,
+};
 
 /** Each list has first what matters most, which for all but the alerts is the latest. */
 export interface Briefing {
-  incident: Incident;
+  /** It, or another incident of its outage, is open and critical. */
+  isCritical: boolean;
   /** They choose the cluster that its tools read. */
   labels: Labels[];
   state: object;
@@ -48,16 +59,22 @@ export async function readBriefing(service: Service, question: Remark): Promise<
   for (const run of runs.slice(0, MOST.runsWithSteps)) steps.push(...(await latestSteps(service, run)));
   const messages = await sliceOfMessages(store, latest(MOST.messages));
   const remarks = await sliceOfRemarks(store, latest(MOST.remarks));
+  const related = await relatedOf(service, store, incident);
+  // Their notes and hints are posted in the thread that they share.
+  for (const { incident_id } of related) {
+    const theirs = await sliceOfRemarks(store, { ...latest(MOST.remarksOfRelated), incident: incident_id });
+    remarks.push(...theirs.filter(({ kind }) => kind !== 'question'));
+  }
+  remarks.sort((a, b) => (a.id < b.id ? 1 : -1));
   const toolCalls = steps.flatMap(({ step, tool_calls = [] }) => tool_calls.map((call) => ({ step, ...call })));
   return {
-    incident,
+    isCritical: [{ status: incident.status, severity: incident.headline.severity }, ...related].some(
+      ({ status, severity }) => status === 'open' && severityRank(severity ?? undefined) === CRITICAL,
+    ),
     labels: alerts.map(({ alert }) => alert.labels),
     state: { now: isoTime(clock.now()), alerts: await countAlerts(store, id), ...incidentSummary(incident, masker) },
     alerts: alerts.map(({ alert, status }) => alertFacts(shownAlert(alert, masker), status)),
-    related: (await relatedOf(service, store, incident)).map(({ alerts: _, labels, ...facts }) => ({
-      ...facts,
-      labels,
-    })),
+    related: related.map(({ alerts: _, labels, ...facts }) => ({ ...facts, labels })),
     runs: runs.map(runFacts),
     steps: steps.map(stepFacts),
     toolCalls: toolCalls.slice(0, MOST.toolCalls),

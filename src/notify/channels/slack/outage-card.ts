@@ -12,10 +12,13 @@ import { NO_RUN, titleOf } from '../../text/incidents.js';
 import { publicUrl } from '../../text/links.js';
 import { andMoreLines, whichIncident } from '../../text/outages.js';
 import { attentionLines, buttonsOf, decideLines, runLines, stateOf } from './card.js';
+import { DIALOGS } from './dialogs.js';
 import type { Button, Row, SlackMessage } from './layout.js';
 
 const MOST_DETAILED = 5;
 const MOST_LISTED = 10;
+/** With more incidents, these buttons would take the room of what the rows say. Each incident's page has them. */
+const MOST_WITH_DIALOGS = 3;
 
 /** `single` renders the card of the incident that holds it, which stays as it is while no other is in its channel. */
 export async function renderOutageCard(
@@ -42,7 +45,9 @@ export async function renderOutageCard(
     const head = listLine(service, each, outage, holder);
     if (!detailed.includes(each)) rows.push({ lines: [head] });
     else {
-      const buttons = buttonsOf(config, each.incident).filter(({ action }) => action !== 'acknowledge');
+      const buttons = buttonsOf(config, each.incident).filter(
+        ({ action }) => action !== 'acknowledge' && (detailed.length <= MOST_WITH_DIALOGS || !(action in DIALOGS)),
+      );
       rows.push({ lines: [head, ...(await detailLines(service, each, paused))], buttons });
     }
   }

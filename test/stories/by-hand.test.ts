@@ -1,0 +1,170 @@
+// Through the built command: hints, notes, closing, and who may.
+import { readFileSync } from 'node:fs';
+import { expect, test } from '@jest/globals';
+import { parse } from 'yaml';
+import { startAlertmanager } from '../support/alertmanager.js';
+import { firing, group } from '../support/alerts.js';
+import { signIn } from '../support/console.js';
+import { startGateway } from '../support/gateway.js';
+import { startProvider } from '../support/provider.js';
+import { startSlack } from '../support/slack.js';
+import { startTarget } from '../support/target.js';
+import { runCommand, startTocsin } from '../support/tocsin.js';
+import { until } from '../support/until.js';
+import { closeAfterEach, use } from '../support/use.js';
+
+closeAfterEach();
+
+const { notifications } = parse(readFileSync('examples/notifications/pagerduty.yaml', 'utf8'));
+const [ANA, PAT] = ['U0ANA', 'U0PAT1'];
+const [HINT, NOTE, CLOSE] = ['Re-run with a hint…', 'Add a note…', 'Close…'];
+const down = (team) => group(team, [firing({ alertname: 'Down', team })]);
+const step = (name, executor, agent, more) => ({
+  name,
+  executor,
+  executor_config: { agent },
+  prompt_template: `Step ${name}.`,
+  ...more,
+});
+
+async function start(pipelines, config, env) {
+  const slack = await use(startSlack());
+  const settings = { slack: slack.socketConfig, approvals: { approvers: [ANA] }, ...config };
+  const tocsin = await use(startTocsin({ config: settings, pipelines, env }));
+  const open = async (team) => {
+    const [receipt] = await tocsin.send(down(team));
+    return {
+      ...receipt,
+      card: await until('the card', () => slack.cards.find(({ body }) => body.includes(`team=${team}`))),
+    };
+  };
+  const write = async (card, button, user, text) => slack.submit(await slack.click(card, button, user), text, user);
+  return { slack, tocsin, open, write };
+}
+
+test('a hint reaches the agents that only read, in that run alone, and a replay has it too', async () => {
+  const provider = await use(startProvider());
+  const messages = [];
+  const gateway = await use(
+    startGateway({ answer: ({ message }) => (messages.push(message), { confidence: 0.9, summary: 'Seen.' }) }),
+  );
+  const steps = [
+    step('built-in', 'agent', 'triage', { verifier: { executor: 'agent', executor_config: { agent: 'triage' } } }),
+    step('listed', 'gateway', 'reader'),
+    step('declared', 'gateway', 'sre', { side_effect: false }),
+    step('shared', 'gateway', 'sre', { side_effect: false, executor_config: { agent: 'sre', session_key: 'one' } }),
+    step('unknown', 'gateway', 'sre'),
+    { name: 'sign', executor: 'human', prompt_template: 'Go on?' },
+    step('acts', 'agent', 'triage', { side_effect: true }),
+  ];
+  const config = { ...provider.config, executors: { gateway: { url: gateway.url, read_only_agents: ['reader'] } } };
+  const { slack, tocsin, open, write } = await start({ down: { trigger: {}, steps } }, config);
+  const { id, run_id, card } = await open('shop');
+  const finish = async (run, count) => {
+    const request = await until(
+      'the request',
+      () => slack.repliesTo(card).filter(({ text }) => /sign/.test(text))[count],
+    );
+    await slack.click(request, 'Approve', ANA);
+    return tocsin.ended(run);
+  };
+  expect(await slack.click(card, HINT, ANA)).toBe('Nothing was changed: its run has not ended yet.');
+  await finish(run_id, 0);
+
+  expect(await write(card, HINT, ANA, ' Try the {{ 7 * 7 }} cache\r\n')).toBe('A new run is queued.');
+  const run = await finish((await tocsin.get(`/api/incidents/${id}`)).run_id, 1);
+  const hinted = () =>
+    [...provider.requests.map(({ prompt }) => prompt), ...messages]
+      .filter((prompt) => prompt.includes('Try the {{ 7 * 7 }} cache'))
+      .map((prompt) => prompt.split('\n')[0]);
+  expect(run.step_statuses.acts).toBe('completed');
+  expect(hinted()).toEqual(['Step built-in.', 'Step listed.', 'Step declared.']);
+  const recorded = run.steps.filter(({ prompt }) => prompt?.includes('Try the'));
+  expect(recorded.map(({ step }) => step)).toEqual(['built-in', 'listed', 'declared']);
+  await slack.waitFor('with the hint “Try the {{ 7 * 7 }} cache”');
+
+  await finish((await tocsin.post(`/api/incidents/${id}/rerun`, { hint: '' })).body.id, 2);
+  expect(hinted()).toHaveLength(3);
+
+  const { dir: cwd, configFile } = tocsin.site;
+  const replay = await runCommand(['replay', run.id, '--config', configFile], { cwd });
+  expect(replay).toMatchObject({ code: 0, stdout: expect.stringContaining('1 the same') });
+});
+
+test('closing by hand ends the run, the request and the page, and an alert that still fires comes back', async () => {
+  const [pager, target] = await Promise.all([use(startTarget()), use(startTarget())]);
+  const steps = [
+    { name: 'sign', executor: 'human', prompt_template: 'Restart?' },
+    { name: 'restart', executor: 'http', executor_config: { method: 'POST', url: target.url } },
+  ];
+  const env = { PAGERDUTY_URL: pager.url, PAGERDUTY_ROUTING_KEY: 'R0UT1NGKEY0123456789ABCDEF012345' };
+  const { slack, tocsin, open, write } = await start({ down: { trigger: {}, steps } }, { notifications }, env);
+  const events = () =>
+    pager.requests.map(({ body }) => JSON.parse(body)).map((e) => `${e.event_action} ${e.dedup_key}`);
+  const { id, run_id, card } = await open('shop');
+  const request = await slack.waitFor('Approval needed');
+
+  const dialog = await slack.click(card, NOTE, ANA);
+  for (const _ of ['first', 'repeated']) await slack.submit(dialog, 'Rolled back <!channel>\r\nby hand', ANA);
+  expect(await write(card, CLOSE, ANA, 'A false alarm')).toMatch(/^You closed it/);
+  expect((await tocsin.ended(run_id)).status).toBe('cancelled');
+  await until('the edits', () => request.body.includes('withdrawn') && card.body.includes('Closed: Down'));
+  await until('the resolve', () => events().length === 2);
+  expect(events()).toEqual([`trigger ${id}`, `resolve ${id}`]);
+  expect((await tocsin.post(`/api/incidents/${id}/close`)).status).toBe(409);
+  expect((await tocsin.post(`/api/incidents/${id}/notes`, { text: ' ' })).status).toBe(400);
+  await tocsin.post(`/api/incidents/${id}/notes`, { text: 'For the postmortem' });
+
+  const incident = await tocsin.get(`/api/incidents/${id}`);
+  expect(incident).toMatchObject({ status: 'closed', remarks: [{ kind: 'note', by: ANA }, { kind: 'note' }] });
+  const report = await tocsin.get(`/api/incidents/${id}/report`);
+  expect(report).toMatch(/Note by U0ANA: Rolled back .* by hand\n[^]*Closed by U0ANA: A false alarm[^]*the postmortem/);
+  expect(await (await signIn(tocsin.url))(`/incidents/${id}`)).toContain('For the postmortem');
+  expect((await slack.waitFor('Rolled back')).body).toContain('&lt;!channel&gt;');
+
+  expect(await tocsin.send(down('shop'))).toMatchObject([{ id, decision: 'reopened' }]);
+  await slack.waitFor('Firing again');
+  expect(target.requests).toEqual([]);
+  expect(slack.violations).toEqual([]);
+});
+
+test("a pipeline's own approvers have a say in its incidents, and in no others", async () => {
+  const [alertmanager, provider] = await Promise.all([use(startAlertmanager()), use(startProvider())]);
+  const sign = { name: 'sign', executor: 'human', when: 'false', executor_config: { approvers: ['${PAY_LEAD}'] } };
+  const pipelines = {
+    pay: { trigger: { match: { team: 'pay' } }, steps: [sign] },
+    other: { trigger: { match: { team: 'other' } }, steps: [{ end: { status: 'stopped' } }] },
+  };
+  const config = { ...provider.config, chat: { agent: 'triage' }, alertmanager: { url: alertmanager.url } };
+  const { slack, tocsin, open } = await start(pipelines, config, { PAY_LEAD: PAT });
+  const [own, other] = [await open('pay'), await open('other')];
+  await tocsin.ended(own.run_id);
+
+  for (const button of ['Re-run', 'Silence', HINT, NOTE, CLOSE]) {
+    expect(await slack.click(other.card, button, PAT)).toMatch(/^Nothing was changed: you are not an approver/);
+  }
+  expect(await slack.click(own.card, 'Re-run', PAT)).toBe('A new run is queued.');
+  expect(await slack.click(own.card, 'Silence', PAT)).toBe('It is silenced in Alertmanager.');
+  for (const { card } of [own, other]) await slack.mention(card, PAT, 'why?');
+  expect((await slack.waitFor('*Answer*')).thread_ts).toBe(own.card.ts);
+  expect((await slack.waitFor('No answer')).thread_ts).toBe(other.card.ts);
+});
+
+test("in an outage's thread, the approvers of each incident may ask, and the agent knows the notes on all", async () => {
+  const provider = await use(startProvider());
+  const sign = { name: 'sign', executor: 'human', when: 'false', executor_config: { approvers: [PAT] } };
+  const pipelines = {
+    pay: { trigger: { match: { team: 'pay' } }, steps: [sign] },
+    other: { trigger: { match: { team: 'other' } }, steps: [{ end: { status: 'stopped' } }] },
+  };
+  const config = { ...provider.config, chat: { agent: 'triage' }, correlate: { by: ['alertname'] } };
+  const { slack, tocsin, open } = await start(pipelines, config);
+  const first = await open('other');
+  const [{ id }] = await tocsin.send(down('pay'));
+  await tocsin.post(`/api/incidents/${id}/notes`, { text: 'The card processor is slow' });
+  await tocsin.post(`/api/incidents/${first.id}/close`);
+
+  await slack.mention(first.card, PAT, 'why?');
+  expect((await slack.waitFor('*Answer*')).thread_ts).toBe(first.card.ts);
+  expect(provider.requests[0].prompt).toContain('wrote a note: The card processor is slow');
+});
