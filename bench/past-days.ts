@@ -2,7 +2,7 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 
-const { openStore } = await import(pathToFileURL(resolve('dist/store/open.js')).href);
+export const { openReader, openStore } = await import(pathToFileURL(resolve('dist/store/open.js')).href);
 
 /** For each table, the columns that must differ in a copy, and those that say when it happened. */
 const TABLES = {

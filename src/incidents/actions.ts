@@ -2,6 +2,8 @@
 import type { Labels } from '../alerts/alert.js';
 import { readListedAlert } from '../alerts/listed-alert.js';
 import { withdrawOfRun } from './approvals/settle.js';
+import { amendAudit } from './audit/audited.js';
+import { aboutIncident } from './audit/entry.js';
 import { canBeAcknowledged } from './attention.js';
 import { personName } from '../base/lines.js';
 import type { Pipeline } from '../pipeline/types.js';
@@ -29,7 +31,9 @@ export async function acknowledge(service: Service, incidentId: string, person: 
   await authorize(service, person, 'acknowledge');
   return changeIncident(service, incidentId, async (change) => {
     const { incident } = change;
-    if (!(await acknowledgeLocked(change, person))) requireOpen(incident);
+    if (await acknowledgeLocked(change, person)) return incident;
+    requireOpen(incident);
+    amendAudit(service, { reason: 'there was nothing left to acknowledge' });
     return incident;
   });
 }
@@ -68,6 +72,7 @@ export async function rerun(service: Service, incidentId: string, person: Person
       present.map(({ alert }) => alert),
     );
     const run = await queueRun(change, pipeline, person.id);
+    amendAudit(service, { run_id: run.id });
     if (text) await addRemark(change, 'hint', { by: person.id, text }, run.id);
     emit(change, { kind: 'acted', by: person.id, did: 'reran', detail: text && `with the hint “${text}”` });
     return run;
@@ -105,6 +110,7 @@ export async function startByHand(service: Service, start: ManualStart, person: 
   return service.store.write(async (tx) => {
     const change = await ownIncident(service, tx, { sender: person.id, source: 'manual' }, pipeline, alert);
     const run = await queueRun(change, pipeline, person.id);
+    amendAudit(service, aboutIncident(change.incident, run));
     emit(change, { kind: 'opened', alerts: [alert] });
     await saveIncident(change, null);
     return run;

@@ -22,6 +22,9 @@ export interface Change {
 /** These add no message to the thread. */
 const EDITS: IncidentEvent['kind'][] = ['changed', 'approval_changed', 'marked'];
 
+/** A change to one of these, as when a run is queued or ends, changes what a search finds. */
+const SEARCHED: (keyof Incident)[] = ['status', 'headline', 'run_id', 'run_unfinished'];
+
 type Work<T> = (change: Change) => T | Promise<T>;
 
 /** Intake, approvals, cancellations and intents all pass through this lock, so the database settles their races. */
@@ -62,6 +65,7 @@ export async function saveIncident(change: Change, before: Incident | null): Pro
   for (const column of Object.keys(after) as (keyof Incident)[]) {
     if (after[column] !== before[column]) patch[column] = after[column];
   }
+  if (SEARCHED.some((column) => column in patch)) patch.unindexed = before.unindexed + 1;
   return updateIncident(tx, incident.id, patch);
 }
 

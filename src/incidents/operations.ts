@@ -17,6 +17,10 @@ export function markSeen(change: Change): void {
   set(change, { last_seen_at: change.now });
 }
 
+export function markUnindexed(change: Change): void {
+  set(change, { unindexed: change.incident.unindexed + 1 });
+}
+
 export function setUnreported(change: Change, isUnreported: boolean): void {
   set(change, { unreported: isUnreported ? 1 : 0 });
 }

@@ -6,6 +6,7 @@ import { messageOf } from '../base/text.js';
 import { escalateCritical } from '../incidents/escalate-critical.js';
 import { findMarkedPipelines } from '../incidents/marks/alike.js';
 import { addHistoryKeys } from '../incidents/history/history.js';
+import { indexing } from '../incidents/search/schedule.js';
 import { fireTimers } from '../incidents/timers.js';
 import type { Catalog } from './pipelines/catalog.js';
 import { changeIncident } from '../incidents/change-incident.js';
@@ -53,6 +54,7 @@ export async function sweep(deps: SweepDeps, signal: AbortSignal): Promise<void>
       every(leading, 250, 'escalating critical incidents', () => escalateCritical(service, BATCH)),
       every(leading, 2000, 'retiring schedules', () => schedules.retireRemoved()),
       every(leading, retentionEveryMs, 'retention', () => dropOld(service, timekeeper)),
+      every(leading, 1000, 'indexing for search', indexing(service, leading)),
       every(leading, 60_000, 'forgetting resolves', () => forgetResolves(service)),
       every(leading, 60_000, 'adding history keys', () => addHistoryKeys(service.store, BATCH)),
       answerQuestions(deps, AbortSignal.any([leading, signal])),

@@ -3,6 +3,7 @@ import { MASK } from '../../base/masker.js';
 import { escapeRegExp, isoTime, messageOf, plural, utcMinute } from '../../base/text.js';
 import { CallError } from '../../engine/executor.js';
 import type { Alertmanager, Silence } from './client.js';
+import { amendAudit } from '../audit/audited.js';
 import { type Change, changeIncident, emit } from '../change-incident.js';
 import { authorize, type Person } from '../people.js';
 import { Refusal } from '../refusal.js';
@@ -28,6 +29,7 @@ interface SilenceRequest {
 /** Silences the incident's firing alerts in Alertmanager for an hour, and nothing that differs from all of them. */
 export async function silence(service: Service, incidentId: string, person: Person): Promise<void> {
   await authorize(service, person, 'silence', incidentId);
+  amendAudit(service, { outcome: 'begun' });
   const { alertmanager, alerts, at, isRetry } = await changeIncident(service, incidentId, claim);
   try {
     if (!isRetry || !(await areSilenced(alertmanager, alerts))) {
@@ -46,6 +48,7 @@ export async function silence(service: Service, incidentId: string, person: Pers
     });
     throw new Refusal('upstream', service.masker.text(`Alertmanager did not take the silence: ${messageOf(error)}`));
   }
+  amendAudit(service, { outcome: 'done', details: { matchers: matchersFor(alerts), until: isoTime(at + SILENCE_MS) } });
   await changeIncident(service, incidentId, (change) => {
     // An alert that has joined meanwhile is not covered.
     if (change.incident.silence_asked_at === at) {

@@ -42,6 +42,7 @@ export async function applyUpdate(update: IncidentUpdate, report: GroupReport): 
 async function advance(update: IncidentUpdate, report: GroupReport): Promise<UpdateResult | null> {
   const { change } = update;
   await saveAlerts(change.tx, update.alerts);
+  if (update.alerts.length > 0) operations.markUnindexed(change);
   if (update.seen) operations.markSeen(change);
   const { firing, vanished } = update.before ? await noteAbsences(change, report) : { firing: true, vanished: false };
   if (update.needsCheck || vanished) checkSoon(change);

@@ -149,6 +149,10 @@ document.addEventListener('visibilitychange', () => (document.hidden ? clearTime
 document.addEventListener('keydown', ({ key }) => {
   if (key === 'Escape') dismiss();
 });
+// Back can bring a page out of the browser's memory as it was left, with a filter chosen that its list does not have.
+window.addEventListener('pageshow', ({ persisted }) => {
+  if (persisted) for (const form of document.querySelectorAll<HTMLFormElement>('form.filters')) form.reset();
+});
 window.addEventListener('hashchange', start);
 element('answer').addEventListener('click', dismiss);
 start();

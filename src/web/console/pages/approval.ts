@@ -26,7 +26,7 @@ import { evidenceSection } from '../parts/evidence.js';
 import { showLines } from '../parts/lines.js';
 import { showMarkdown } from '../parts/markdown.js';
 import { marksOfRun } from '../parts/marks.js';
-import { link, row } from '../parts/rows.js';
+import { link, pipelineLink, row } from '../parts/rows.js';
 import { badge, dotted, labelTags, notice, personName, sentence, severityTag, time, toneOf } from '../parts/text.js';
 import { outcomeTone } from '../run/verdict.js';
 import { outageSection } from '../parts/outage.js';
@@ -45,7 +45,7 @@ export async function approvalPage({ service, reader, id }: PageRequest): Promis
   const outcomes = await outcomesOf(service, approval);
   const wentWrong = outcomes.some(({ outcome }) => outcomeTone(outcome) === 'bad');
   const tone = wentWrong ? 'bad' : outcomes.some(({ outcome }) => outcome !== 'done') ? 'warn' : toneOf(status);
-  const body = html`${heading(title, dotted('Approval', link('pipelines', approval.pipeline), request.step))}
+  const body = html`${heading(title, dotted('Approval', pipelineLink(service.pipelines, approval.pipeline), request.step))}
     <div id="verdict" class="card verdict ${tone}">
       <div class="why">${badge(status)} ${showLines([approvalStateLine(approval)])}</div>
       ${outcomes.map(outcomeNotice)} ${request.prompt && html`<div class="prose">${showMarkdown(request.prompt)}</div>`}

@@ -25,7 +25,7 @@ import { evidenceSection } from '../parts/evidence.js';
 import { showLines } from '../parts/lines.js';
 import { marksOfRun } from '../parts/marks.js';
 import { awaitsAnswer, remarkForms, remarkRow } from '../parts/remarks.js';
-import { approvalRows, incidentStatus, link, row, runRows } from '../parts/rows.js';
+import { approvalRows, incidentStatus, link, pipelineLink, row, runRows } from '../parts/rows.js';
 import { badge, capital, dotted, notice, number, personName, severityTag, time, toneOf } from '../parts/text.js';
 import { outageSection } from '../parts/outage.js';
 import { pausesHolding } from '../../../incidents/maintenance/pause-view.js';
@@ -65,9 +65,12 @@ export async function incidentPage({ service, reader, id, query }: PageRequest):
   const tally = counts
     .map(({ status, count, isCut }) => `${isCut ? 'over ' : ''}${number(count)} ${ALERT_STATUS[status]}`)
     .sort();
-  const above = dotted('Incident', incident.pipeline && link('pipelines', incident.pipeline));
+  const above = dotted('Incident', incident.pipeline && pipelineLink(service.pipelines, incident.pipeline));
   const body = html`${[
-    heading(titleOf(incident), above, [acknowledgeButton(reader, incident), rerunButton(reader, incident)]),
+    heading(titleOf(incident), above, [
+      acknowledgeButton(reader, incident),
+      rerunButton(reader, incident, service.pipelines),
+    ]),
     overview(incident, await recurrenceOf(store, incident, service.config.retention_days)),
     pausesNotice(await pausesHolding(service, incident)),
     evidenceSection(evidenceFor(incident, run)),
@@ -76,7 +79,7 @@ export async function incidentPage({ service, reader, id, query }: PageRequest):
     await paged('approvals', sliceOfApprovals, approvalRows),
     await paged('runs', sliceOfRuns, runRows),
     await marksOfRun(store, reader, run),
-    remarkForms(service.config, reader, incident),
+    remarkForms(service, reader, incident),
     await paged(
       'remarks',
       sliceOfRemarks,

@@ -15,7 +15,7 @@ import { checked } from '../../api/endpoint.js';
 import { type Content, html, type Html, pathTo, withQuery } from '../html.js';
 import type { Page, PageRequest } from '../page.js';
 import { heading } from '../parts/blocks.js';
-import { link } from '../parts/rows.js';
+import { pipelineLink } from '../parts/rows.js';
 import { dotted, elapsed, notice, number } from '../parts/text.js';
 
 const PERIODS = { Today: 1, '7 days': 7, '30 days': 30, Year: 365 };
@@ -46,7 +46,7 @@ export async function reportPage({ service, catalog, query }: PageRequest): Prom
   });
   const rows = pipelines.map((figures) => {
     const { pipeline } = figures;
-    return rowOf(catalog.named(pipeline) ? link('pipelines', pipeline) : `${pipeline} (removed)`, figures);
+    return rowOf(pipelineLink(catalog, pipeline), figures);
   });
   const body = html`${heading('Report', null, periods)} ${budgetNotice(report)}
     <form id="period" class="filters period" action="${pathTo('report')}">

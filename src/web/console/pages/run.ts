@@ -21,7 +21,7 @@ import { type Page, pageNumber, type PageRequest } from '../page.js';
 import { acknowledgeButton, cancelButton, rerunButton } from '../parts/actions.js';
 import { facts, heading, list, pager, section } from '../parts/blocks.js';
 import { marksSection } from '../parts/marks.js';
-import { approvalRows, link } from '../parts/rows.js';
+import { approvalRows, link, pipelineLink } from '../parts/rows.js';
 import { evidenceSection } from '../parts/evidence.js';
 import { badge, dotted, elapsed, notice, number, personName, time, tokens, toneOf } from '../parts/text.js';
 import { gauge } from '../run/gauge.js';
@@ -64,9 +64,13 @@ export async function runPage(request: PageRequest): Promise<Page> {
   const status = shownStatus(run, held);
   const roots = nodes.filter(({ parent }) => !parent);
   const allPending = withQuery(pathTo('approvals'), { status: 'pending', pipeline: run.pipeline });
-  const actions = [acknowledgeButton(reader, incident), cancelButton(reader, run), rerunButton(reader, incident)];
+  const actions = [
+    acknowledgeButton(reader, incident),
+    cancelButton(reader, run),
+    rerunButton(reader, incident, service.pipelines),
+  ];
   const title = titleOf(titledFor(incident, run));
-  const body = html`${heading(title, dotted('Run', link('pipelines', run.pipeline)), actions)}
+  const body = html`${heading(title, dotted('Run', pipelineLink(service.pipelines, run.pipeline)), actions)}
     ${newer && notice('busy', 'This incident has a newer run.', link('runs', newer, 'Go to it'))}
     <div id="verdict" class="card verdict ${toneOf(status)}">
       ${verdict(run, nodes, held)}

@@ -9,7 +9,7 @@ import type { Page, PageRequest } from '../page.js';
 import { filterForm, pipelineChoice } from '../parts/filters.js';
 import { heading, list, pager } from '../parts/blocks.js';
 import { offered, offersOfRun } from '../parts/marks.js';
-import { link, row, titlesOf } from '../parts/rows.js';
+import { row, titlesOf } from '../parts/rows.js';
 import { badge, dotted, time } from '../parts/text.js';
 
 const PAGE_SIZE = 10;
@@ -30,14 +30,14 @@ export async function toMarkPage(request: PageRequest): Promise<Page> {
   const { pipeline, cursor, runs: ids } = checked(querySchema, query);
   const found = await (ids ? runsById(store, { ids }) : runsToMark(store, { pipeline, cursor, limit: PAGE_SIZE }));
   const runs = found.sort((a, b) => (a.id < b.id ? 1 : -1));
-  const [titles, verdicts] = [await titlesOf(store, runs), await markedVerdictsOf(store, runs)];
+  const [titleOf, verdicts] = [await titlesOf(store, runs), await markedVerdictsOf(store, runs)];
   const rows: Html[] = [];
   for (const run of runs) {
     const { id } = run;
     const text = html`<div class="stack">
       ${(await offersOfRun(store, run)).map((offer) => offered(reader, id, offer, verdicts))}
     </div>`;
-    const title = dotted(link('runs', id, titles.get(id)), html`<span class="muted small">${run.pipeline}</span>`);
+    const title = dotted(titleOf(id), html`<span class="muted small">${run.pipeline}</span>`);
     rows.push(row({ id, status: badge(run.status), title, text, small: null, aside: time(run.created_at) }));
   }
 

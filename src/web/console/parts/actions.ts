@@ -1,6 +1,7 @@
 // Buttons. The script posts each form to the API under /console, and shows `data-done` or the refusal.
 import { canBeAcknowledged } from '../../../incidents/attention.js';
 import { may, type Person } from '../../../incidents/people.js';
+import type { Pipelines } from '../../../incidents/service.js';
 import type { Incident, Run } from '../../../store/tables.js';
 import { type Content, html, type Html } from '../html.js';
 
@@ -17,8 +18,9 @@ export function acknowledgeButton(reader: Person, incident: Incident): Content {
   return action(`api/incidents/${incident.id}/acknowledge`, 'Acknowledge', 'Acknowledged. Its reminders have stopped.');
 }
 
-export function rerunButton(reader: Person, { id, status, pipeline, run_unfinished }: Incident): Content {
-  if (!may(reader, 'rerun') || status !== 'open' || pipeline === null || run_unfinished) return null;
+export function rerunButton(reader: Person, incident: Incident, pipelines: Pipelines): Content {
+  const { id, status, pipeline, run_unfinished } = incident;
+  if (!may(reader, 'rerun') || status !== 'open' || !pipelines.named(pipeline ?? '') || run_unfinished) return null;
   return action(`api/incidents/${id}/rerun`, 'Re-run', 'A new run is queued.');
 }
 

@@ -1,7 +1,6 @@
 // An incident's questions, notes and hints, and the forms in which people write them.
 import { LIMITS } from '../../../base/limits.js';
 import type { Masker } from '../../../base/masker.js';
-import type { Config } from '../../../config/types.js';
 import { costText } from '../../../engine/cost/cost.js';
 import { may, type Person } from '../../../incidents/people.js';
 import { type RemarkView, remarkView } from '../../../incidents/remarks/remark-view.js';
@@ -11,6 +10,7 @@ import { sliceOfRemarks } from '../../../store/queries/remarks.js';
 import type { Db } from '../../../store/store.js';
 import type { Incident, Remark } from '../../../store/tables.js';
 import { type Content, html, type Html } from '../html.js';
+import type { Service } from '../../../incidents/service.js';
 import { actionForm, rerunButton } from './actions.js';
 import { section, verbatim } from './blocks.js';
 import { showLines } from './lines.js';
@@ -42,7 +42,7 @@ function folded(id: string, summary: string, form: Html): Html {
   </details>`;
 }
 
-export function remarkForms({ chat }: Config, reader: Person, incident: Incident): Content {
+export function remarkForms({ config: { chat }, pipelines }: Service, reader: Person, incident: Incident): Content {
   const question = {
     route: 'questions',
     field: 'text',
@@ -74,7 +74,7 @@ export function remarkForms({ chat }: Config, reader: Person, incident: Incident
   const forms = [
     may(reader, 'ask') && chat.agent && textForm(incident, question),
     may(reader, 'note') && folded('add-note', 'Add a note…', textForm(incident, note)),
-    rerunButton(reader, incident) && folded('add-hint', 'Re-run with a hint…', textForm(incident, hint)),
+    rerunButton(reader, incident, pipelines) && folded('add-hint', 'Re-run with a hint…', textForm(incident, hint)),
     may(reader, 'close') && incident.status === 'open' && folded('close', 'Close…', textForm(incident, close, false)),
   ].filter(Boolean);
   return forms.length > 0 && section('reply', 'Reply', html`<div class="card padded stack">${forms}</div>`);

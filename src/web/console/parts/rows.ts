@@ -1,5 +1,6 @@
 // Incidents, runs and approvals, as lists show them. No row has a button that acts: a live update could move another
 // row's under the pointer.
+import { workloadOf } from '../../../alerts/workload.js';
 import { brief, labelText } from '../../../base/lines.js';
 import { needsAttention } from '../../../incidents/attention.js';
 import { awaitedRunText, confidenceText, NO_RUN, titleLabels, titleOf } from '../../../notify/text/incidents.js';
@@ -7,6 +8,7 @@ import { isPaused, shownStatus } from '../../../incidents/pause.js';
 import { AUTOMATIC } from '../../../incidents/runs/queue-run.js';
 import { earlierTitle, titledFor } from '../../../incidents/runs/run-headline.js';
 import { incidentsById, runsById } from '../../../store/queries/console.js';
+import type { Pipelines } from '../../../incidents/service.js';
 import type { Db } from '../../../store/store.js';
 import type { Approval, Incident, Run } from '../../../store/tables.js';
 import { type Content, html, type Html, pathTo } from '../html.js';
@@ -39,6 +41,17 @@ export function link(kind: 'incidents' | 'runs' | 'approvals' | 'pipelines', id:
   return html`<a href="${pathTo(kind, id)}">${label}</a>`;
 }
 
+/** One that has been removed has no page to lead to. */
+export function pipelineLink(pipelines: Pipelines, name: string): Content {
+  return pipelines.named(name) ? link('pipelines', name) : `${name} (removed)`;
+}
+
+/** The service that an incident is about, beside its title. */
+function serviceTag({ headline }: Pick<Incident, 'headline'>): Content {
+  const service = workloadOf(headline.labels);
+  return service && tag(brief(service, 60));
+}
+
 /** What a run is doing, or why it ended. */
 function runStateText({ activity, verdict }: Run): string {
   if (!verdict) return activity?.current.length ? `At ${brief(activity.current.join(', '), 200)}` : '';
@@ -68,7 +81,7 @@ function incidentRow(incident: Incident, run: Run | undefined, paused: boolean):
   return row({
     id,
     status: badge(incidentStatus(incident)),
-    title: html`${link('incidents', id, titleOf(incident))} ${severityTag(headline.severity)}
+    title: html`${link('incidents', id, titleOf(incident))} ${serviceTag(incident)} ${severityTag(headline.severity)}
     ${needsAttention(incident) && tag('needs a person', 'warn')}
     ${acknowledged_by && tag(`acknowledged by ${personName(acknowledged_by)}`, 'busy')}
     ${incident.audience.mode === 'shadow' && tag('shadow')}`,
@@ -85,27 +98,27 @@ export async function incidentRows(db: Db, incidents: Incident[]): Promise<Html[
   return incidents.map((incident) => incidentRow(incident, byIncident.get(incident.id), paused));
 }
 
-/** By run id. */
-export async function titlesOf(db: Db, runs: Run[]): Promise<Map<string, string | undefined>> {
+/** Gives the title of a row about one of these runs, as a link to this page, with its service. */
+export async function titlesOf(db: Db, runs: Run[]): Promise<(run: string, page?: string) => Html> {
   const incidents = await incidentsById(db, { ids: runs.map(({ incident_id }) => incident_id) });
   const byId = new Map(incidents.map((incident) => [incident.id, incident]));
-  return new Map(
-    runs.map((run) => {
-      const incident = byId.get(run.incident_id);
-      return [run.id, incident && titleOf(titledFor(incident, run))];
-    }),
-  );
+  return (id, page = pathTo('runs', id)) => {
+    const run = runs.find((each) => each.id === id);
+    const incident = byId.get(run?.incident_id ?? '');
+    return html`<a href="${page}">${incident ? titleOf(titledFor(incident, run)) : id}</a>
+      ${incident && serviceTag(incident)}`;
+  };
 }
 
 export async function runRows(db: Db, runs: Run[]): Promise<Html[]> {
-  const titles = await titlesOf(db, runs);
+  const title = await titlesOf(db, runs);
   const paused = await isPaused(db);
   return runs.map((run) => {
     const { id, started_at, finished_at, started_by, verdict } = run;
     return row({
       id,
       status: badge(shownStatus(run, paused)),
-      title: link('runs', id, titles.get(id)),
+      title: [title(id), severityTag(run.headline?.severity)],
       text: runStateText(run),
       small: dotted(
         run.pipeline,
@@ -120,7 +133,7 @@ export async function runRows(db: Db, runs: Run[]): Promise<Html[]> {
 
 export async function approvalRows(db: Db, approvals: Approval[]): Promise<Html[]> {
   const runs = await runsById(db, { ids: approvals.map(({ run_id }) => run_id) });
-  const titles = await titlesOf(db, runs);
+  const title = await titlesOf(db, runs);
   const paused = await isPaused(db);
   const alertsOf = approvalAlerts(db);
   const standing = new Map<string, Content>();
@@ -134,7 +147,7 @@ export async function approvalRows(db: Db, approvals: Approval[]): Promise<Html[
     row({
       id,
       status: badge(status),
-      title: [link('approvals', id, titles.get(approval.run_id)), standing.get(id)],
+      title: [title(approval.run_id, pathTo('approvals', id)), standing.get(id)],
       text: briefWords(request.prompt, 240),
       small: dotted(
         approval.pipeline,
