@@ -6,20 +6,22 @@ import type { Service } from './service.js';
 import { allPauses, markLifted } from '../store/queries/pauses.js';
 import { isInForce } from './maintenance/pauses.js';
 
-/** A run that is `running` during a pause still has a call in flight, and is held once that has ended. */
-export const HELD_STATUSES: Run['status'][] = ['queued', 'waiting'];
-
 export async function isPaused(db: Db): Promise<boolean> {
   return (await readSetting(db, 'paused')) !== null;
 }
 
-/** It cannot go on until someone resumes. */
-export function isHeld({ status }: Pick<Run, 'status'>, paused: boolean): boolean {
-  return paused && HELD_STATUSES.includes(status);
+type Holdable = Pick<Run, 'status' | 'due_at' | 'waits_for'>;
+
+/**
+ * It would go on but for the pause. One that is `running` still has a call in flight, and one that is due at no time
+ * waits for a person. `countHeld` counts the same.
+ */
+export function isHeld({ status, due_at, waits_for }: Holdable, paused: boolean): boolean {
+  return paused && (status === 'queued' || (status === 'waiting' && (due_at !== null || waits_for !== null)));
 }
 
 /** The word for a run's state, wherever people read it. */
-export function shownStatus(run: Pick<Run, 'status'>, paused: boolean): Run['status'] | 'paused' {
+export function shownStatus(run: Holdable, paused: boolean): Run['status'] | 'paused' {
   return isHeld(run, paused) ? 'paused' : run.status;
 }
 

@@ -162,7 +162,7 @@ test('the critical approval heads Now, and its page says what became of the acti
   await tocsin.post('/api/pause');
   await tocsin.post(`/api${approval}`, { decision: 'approve' });
   expect(await page(approval)).toContain('restart has not been sent yet: tocsin is paused');
-  expect(await page('/status')).toContain('12 held by the pause');
+  expect(await page('/status')).toContain(' 1 held by the pause');
   expect(await page(`/runs/${run_id}`)).toContain('paused Held by the pause');
   await pass(3000);
   target.answer = () => ({ status: 500 });

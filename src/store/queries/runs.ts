@@ -63,11 +63,12 @@ export const countQueued = queryOne((sql, _: object) =>
   sql.selectFrom('runs').select(sql.fn.countAll<number>().as('count')).where('status', '=', 'queued'),
 );
 
-export const countByStatus = queryOne((sql, p: Params<{ statuses: string[] }>, dialect) =>
+/** Those for which `isHeld` is true during a pause. */
+export const countHeld = queryOne((sql, _: object) =>
   sql
     .selectFrom('runs')
     .select(sql.fn.countAll<number>().as('count'))
-    .where(raw.ref('status'), 'in', dialect.listOf(p.statuses)),
+    .where(raw<boolean>`status in ('queued', 'waiting') and (due_at is not null or waits_for is not null)`),
 );
 
 export const oldestQueued = queryOne((sql, _: object) =>

@@ -1,10 +1,9 @@
 import { isoTime } from '../../base/text.js';
 import { type Health, isRemote } from '../../executors/index.js';
-import { HELD_STATUSES } from '../../incidents/pause.js';
 import type { Messaging } from '../../notify/start.js';
 import type { DatabaseStatus } from '../../worker/database-health.js';
 import { countLines } from '../../store/queries/lines.js';
-import { countByStatus } from '../../store/queries/runs.js';
+import { countHeld } from '../../store/queries/runs.js';
 import { readSetting } from '../../store/queries/settings.js';
 import { StoreUnavailable } from '../../store/store.js';
 import type { HttpDeps } from './endpoint.js';
@@ -30,7 +29,7 @@ export async function statusOf(parts: HttpDeps): Promise<Status> {
     catalog.disagreements().catch(unlessDown),
     messaging.health(),
   ]);
-  const held = paused && (await countByStatus(service.store, { statuses: HELD_STATUSES }).catch(unlessDown));
+  const held = paused && (await countHeld(service.store, {}).catch(unlessDown));
   const remote = [...executors].flatMap(([name, executor]) =>
     isRemote(executor) ? [[name, executor.health()] as const] : [],
   );

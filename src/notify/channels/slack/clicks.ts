@@ -1,5 +1,6 @@
 // What a button does, and what its clicker is told.
 import { z } from 'zod';
+import { personName } from '../../../base/lines.js';
 import { decideApproval } from '../../../incidents/approvals/decide.js';
 import { countApprovals, uncountedNote } from '../../../incidents/approvals/quorum.js';
 import { messageOf, plural } from '../../../base/text.js';
@@ -78,7 +79,9 @@ function requestOf({ user, actions: [{ action_id, value }] }: Click): AuditedReq
 async function pauseNote({ store }: Service): Promise<string> {
   // The click is already stored, so a failure of this read must not be reported as the click's.
   const paused = await readSetting(store, 'paused').catch(() => null);
-  return paused ? ` But ${paused.by} has paused tocsin, so nothing will happen until someone resumes it.` : '';
+  return paused
+    ? ` But ${personName(paused.by)} has paused tocsin, so nothing will happen until someone resumes it.`
+    : '';
 }
 
 export function personOf(
@@ -146,7 +149,7 @@ async function act(service: Service, click: Click): Promise<string> {
       const { acknowledged_by } = await acknowledge(service, value, person);
       return acknowledged_by === person.id
         ? 'You acknowledged it.'
-        : `It was already acknowledged by ${acknowledged_by ?? ''}.`;
+        : `It was already acknowledged by ${personName(acknowledged_by ?? '')}.`;
     }
     case 'rerun':
     case 'hint_given':

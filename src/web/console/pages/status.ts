@@ -72,7 +72,14 @@ export function partsOf(status: Status): Part[] {
       state: slack.status,
       detail: slack.error ? sentence(brief(slack.error, 500)) : (SLACK[slack.status] ?? 'It takes messages.'),
     },
-    socket !== 'off' && { name: 'Slack buttons', state: socket, detail: 'Clicks arrive by Socket Mode.' },
+    socket !== 'off' && {
+      name: 'Slack buttons',
+      state: socket,
+      detail:
+        socket === 'connected'
+          ? 'Clicks arrive by Socket Mode.'
+          : 'No click arrives until Socket Mode connects. Decide approvals here meanwhile.',
+    },
     !outbox.delivering && {
       name: 'Delivery',
       state: 'down',
