@@ -9,6 +9,8 @@ import { pendingOfIncident } from '../../../store/queries/approvals.js';
 import { mostUrgentOnCard } from '../../../store/queries/outages.js';
 import type { Incident } from '../../../store/tables.js';
 import { NO_RUN, titleOf } from '../../text/incidents.js';
+import { pauseLines } from '../../text/pauses.js';
+import { pausesHolding } from '../../../incidents/maintenance/pause-view.js';
 import { publicUrl } from '../../text/links.js';
 import { andMoreLines, whichIncident } from '../../text/outages.js';
 import { attentionLines, buttonsOf, decideLines, runLines, stateOf } from './card.js';
@@ -90,7 +92,8 @@ function listLine({ config }: Service, { member, incident }: ListedIncident, out
 }
 
 /** What a person must do comes first, since a row may be cut. */
-async function detailLines({ store }: Service, { incident, run }: ListedIncident, paused: boolean): Promise<Line[]> {
+async function detailLines(service: Service, { incident, run }: ListedIncident, paused: boolean): Promise<Line[]> {
+  const { store } = service;
   const { title, summary } = incident.headline;
   const asked = incident.run_unfinished ? (await pendingOfIncident(store, { incident: incident.id })).length : 0;
   return [
@@ -98,6 +101,7 @@ async function detailLines({ store }: Service, { incident, run }: ListedIncident
     ...attentionLines(incident),
     ...(summary === title ? [] : [[brief(summary, 200)]]),
     ...(incident.no_run ? [[NO_RUN[incident.no_run]]] : []),
+    ...pauseLines(await pausesHolding(service, incident)),
     ...(run ? runLines(incident, run, paused, []) : []),
   ];
 }
