@@ -18,13 +18,27 @@ const BUNDLED = [
   'kysely',
   'marked',
   'nunjucks',
+  'openid-client',
   'prom-client',
   're2js',
+  'undici',
   'uuid',
   'winston',
   'yaml',
   'zod',
 ];
+
+/** Large parts of libraries that tocsin does not use, and that a bundler cannot tell to be unused. */
+const leaveOutUnused = {
+  name: 'leave out unused',
+  setup({ onLoad, onResolve }) {
+    onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({ contents: "export { default as en } from './en.js';" }));
+    // The Kubernetes client's generated API. It stays if anything is imported from it.
+    onResolve({ filter: /^\.\/(models\/all|types\/ObjectParamAPI)\.js$/ }, ({ path, resolveDir }) =>
+      /@kubernetes.client-node/.test(resolveDir) ? { path: join(resolveDir, path), sideEffects: false } : undefined,
+    );
+  },
+};
 
 const manifestOf = (folder) => JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
 
@@ -46,6 +60,9 @@ const { metafile } = await build({
   minifyWhitespace: true,
   lineLimit: 200,
   legalComments: 'none',
+  // tocsin takes only KubeConfig from it.
+  alias: { '@kubernetes/client-node': '@kubernetes/client-node/dist/config.js' },
+  plugins: [leaveOutUnused],
   metafile: true,
 });
 

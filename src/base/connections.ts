@@ -1,11 +1,10 @@
-// Every outgoing HTTP request and WebSocket is made here, so all follow the same proxy rules and trust the same CAs.
+// Every outgoing HTTP request and WebSocket is made here or in network/fetch-pool.ts, so all follow the same proxy rules and trust the same CAs.
 // ESLint holds the rest of src/ to that. Each library loads on first use, and gets its sockets from `connect`.
 import http, { type ClientRequest, type IncomingMessage, type RequestOptions } from 'node:http';
 import { createRequire } from 'node:module';
 import { isIPv6, type Socket } from 'node:net';
 import { type ConnectionOptions, createSecureContext } from 'node:tls';
 import type { AxiosRequestConfig, AxiosResponse } from 'axios';
-import type * as Undici from 'undici';
 import type * as Ws from 'ws';
 import { dial } from './network/dial.js';
 import { isSecure, portOf, proxyFor, proxyVariable } from './network/proxies.js';
@@ -13,21 +12,12 @@ import { type TlsFiles, Trust } from './network/trust.js';
 import type { Env } from './variables.js';
 
 const require = createRequire(import.meta.url);
-const undici = (): typeof Undici => require('undici') as typeof Undici;
 
 export const preloadHttp = (): Promise<unknown> => import('axios');
 
-export interface FetchPool {
-  fetch: (url: string | URL, init?: object) => Promise<Undici.Response>;
-  /** For a library that calls undici itself. */
-  dispatcher: Undici.Dispatcher;
-  /** Ends every request in flight. */
-  close(): Promise<unknown>;
-}
-
 /** How a server's certificate is checked. A proxy's is always checked in full. */
 type Checks = Pick<ConnectionOptions, 'servername' | 'rejectUnauthorized' | 'secureContext'>;
-type Connected = (error: Error | null, socket: Socket) => void;
+export type Connected = (error: Error | null, socket: Socket) => void;
 
 /** As Node's global agents have it. */
 const POOLED = { keepAlive: true, timeout: 5000 };
@@ -107,52 +97,19 @@ export class Network {
     return axios.request<Body>({ ...config, proxy: false, transport: { request } });
   }
 
-  fetchPool(options: Undici.Agent.Options = {}): FetchPool {
-    const { Agent, fetch } = undici();
-    const agent = new Agent({ ...options, connect: (to, done) => this.handOver(originOf(to), done as Connected) });
-    const dispatcher = agent.compose((dispatch) => (request, handler) => {
-      const { path, headers } = this.addressed(new URL(request.origin ?? ''), request.path);
-      if (path === request.path) return dispatch(request, handler);
-      return dispatch({ ...request, path, headers: { ...(request.headers as object), ...headers } }, handler);
-    });
-    return {
-      dispatcher,
-      fetch: async (url, init) => fetch(url, { ...init, dispatcher }),
-      close: () => agent.destroy(),
-    };
-  }
-
   webSocket(url: string, options: Ws.ClientOptions): Ws.WebSocket {
     // Node takes a socket from the callback too, though the types of ws want it returned.
     const createConnection: unknown = (_: unknown, done: Connected) => this.handOver(new URL(url), done);
     return new (require('ws') as typeof Ws).WebSocket(url, { ...options, createConnection } as Ws.ClientOptions);
   }
 
-  /** For a library that opens one WebSocket with undici, which has no way to drop the socket of a stalled peer. */
-  webSocketAgent(onError: (error: Error) => void): { dispatcher: Undici.Agent; dropSocket: () => void } {
-    let opened: Socket | undefined;
-    const dispatcher = new (undici().Agent)({
-      connect: (to, done) =>
-        this.handOver(originOf({ ...to, protocol: to.protocol.replace('http', 'ws') }), (error, socket) => {
-          // A WebSocket's error event says nothing of the cause.
-          if (error) onError(error);
-          (done as Connected)(error, (opened = socket));
-        }),
-    });
-    return { dispatcher, dropSocket: () => opened?.destroy() };
-  }
-
-  private handOver(url: URL, done: Connected): void {
+  handOver(url: URL, done: Connected): void {
     this.connect(url).then((socket) => done(null, socket), done as (error: unknown) => void);
   }
 
   /** A plain request names its whole URL to a proxy. */
-  private addressed(origin: URL, path: string): { path: string; headers: Record<string, string> } {
+  addressed(origin: URL, path: string): { path: string; headers: Record<string, string> } {
     const proxy = isSecure(origin) ? null : proxyFor(origin, this.env);
     return proxy ? { path: origin.origin + path, headers: proxy.headers } : { path, headers: {} };
   }
-}
-
-function originOf({ protocol, host, hostname }: Undici.buildConnector.Options): URL {
-  return new URL(`${protocol}//${host ?? hostname}`);
 }

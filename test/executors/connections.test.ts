@@ -3,11 +3,12 @@ import { expect, test } from '@jest/globals';
 import { WebSocket } from 'undici';
 import { WebSocketServer } from 'ws';
 import { Network } from '../../src/base/connections.js';
+import { webSocketAgent } from '../../src/base/network/fetch-pool.js';
 
 test("a library's WebSocket can be dropped without a closing handshake", async () => {
   const server = new WebSocketServer({ host: '127.0.0.1', port: 0 });
   await once(server, 'listening');
-  const { dispatcher, dropSocket } = new Network({}).webSocketAgent(() => undefined);
+  const { dispatcher, dropSocket } = webSocketAgent(new Network({}), () => undefined);
   const socket = new WebSocket(`ws://127.0.0.1:${server.address().port}`, { dispatcher });
   const [[peer]] = await Promise.all([once(server, 'connection'), new Promise((resolve) => (socket.onopen = resolve))]);
   dropSocket();

@@ -9,6 +9,7 @@ import { priceGaps } from '../doctor/price-gaps.js';
 import { LoadError } from '../../base/yaml/problems.js';
 import type { CommonOptions } from '../command.js';
 import { pipelinesDir } from '../offline.js';
+import { leaveWasmUnoptimised } from '../wasm.js';
 import { welcome } from '../welcome.js';
 
 export async function serve(options: CommonOptions): Promise<void> {
@@ -16,6 +17,7 @@ export async function serve(options: CommonOptions): Promise<void> {
   setFlagsFromString('--heap-growing-percent=100');
   // A run's objects outlive one collection, which V8 takes as a sign to make all later ones in the costly old heap.
   setFlagsFromString('--no-allocation-site-pretenuring');
+  leaveWasmUnoptimised();
   const { env } = process;
   const config = loadConfig({ path: options.config, env });
   const starting = startApp({

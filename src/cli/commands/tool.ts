@@ -20,6 +20,7 @@ import { SOURCE_KINDS, splitToolName } from '../../pipeline/tools/index.js';
 import type { CommonOptions } from '../command.js';
 import { labelsOf } from '../label-pairs.js';
 import { painter, print, printJson, safe, UsageError } from '../terminal.js';
+import { leaveWasmUnoptimised } from '../wasm.js';
 
 export interface ToolOptions extends CommonOptions {
   input?: string;
@@ -53,6 +54,7 @@ export async function tool(options: ToolOptions, name: string | undefined): Prom
   const config = loadConfig({ path: options.config, env: process.env, offline: true, needed });
   const { masker } = createMasking(config);
   const servers = new Servers(config, { clock: systemClock, log: silentLog, masker, network: config.network });
+  leaveWasmUnoptimised();
   const timeout = new AbortController();
   systemClock.after(options.timeout * 1000, () => timeout.abort(new Error(`timed out after ${options.timeout} s`)));
   const session = { config, servers, masker, signal: timeout.signal };

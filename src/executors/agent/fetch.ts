@@ -1,4 +1,5 @@
-import type { FetchPool, Network } from '../../base/connections.js';
+import type { Network } from '../../base/connections.js';
+import { type FetchPool, fetchPool } from '../../base/network/fetch-pool.js';
 import { LIMITS } from '../../base/limits.js';
 import { messageOf } from '../../base/text.js';
 
@@ -8,7 +9,7 @@ const pools = new WeakMap<Network, FetchPool>();
 
 /** For providers and MCP servers. It follows no redirect, which would take the API key along to another host. */
 export function agentFetch(network: Network): (url: string | URL | Request, init?: RequestInit) => Promise<Response> {
-  const pool = pools.get(network) ?? network.fetchPool(OPTIONS);
+  const pool = pools.get(network) ?? fetchPool(network, OPTIONS);
   pools.set(network, pool);
   return async (url, init) => {
     const target = url instanceof Request ? url.url : url;

@@ -1,7 +1,8 @@
 // Keeps connections to the API server open, with credentials that are current.
 import { isDeepStrictEqual } from 'node:util';
 import { unlessAborted } from '../../../base/abort.js';
-import { type FetchPool, Network } from '../../../base/connections.js';
+import { Network } from '../../../base/connections.js';
+import { type FetchPool, fetchPool } from '../../../base/network/fetch-pool.js';
 import { messageOf, oneLine } from '../../../base/text.js';
 import type { SourceSettings } from '../../../config/sources/index.js';
 import { outage } from '../../errors.js';
@@ -72,7 +73,7 @@ export class Connection {
     if (!latest || !isDeepStrictEqual(latest.tls, tls)) {
       latest = {
         tls,
-        pool: this.networkOf(account).withOnlyCa(tls).fetchPool({ maxResponseSize: MOST_REPLY_BYTES }),
+        pool: fetchPool(this.networkOf(account).withOnlyCa(tls), { maxResponseSize: MOST_REPLY_BYTES }),
       };
       // After a certificate was renewed, the pool before it may still have requests in flight.
       this.pools.unshift(latest);

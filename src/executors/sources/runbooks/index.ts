@@ -1,3 +1,4 @@
+import { fetchPool } from '../../../base/network/fetch-pool.js';
 import { readdir } from 'node:fs/promises';
 import { brief } from '../../../base/lines.js';
 import { messageOf } from '../../../base/text.js';
@@ -10,7 +11,7 @@ import { plainTextOf, type Runbook } from './text.js';
 
 export const createSource: CreateSource<'runbooks'> = ({ allow, dir, path }, { network }) => {
   const prefixes = allow.map((prefix) => new URL(prefix));
-  const pool = network.fetchPool();
+  const pool = fetchPool(network);
 
   /** The folder comes first, since the wiki may be down with the rest. */
   async function find(url: string, signal: AbortSignal): Promise<Runbook> {

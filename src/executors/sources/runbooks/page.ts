@@ -1,7 +1,7 @@
 import { unescape } from 'node:querystring';
 import { buffer } from 'node:stream/consumers';
 import { MIMEType } from 'node:util';
-import type { FetchPool } from '../../../base/connections.js';
+import type { FetchPool } from '../../../base/network/fetch-pool.js';
 import { LIMITS } from '../../../base/limits.js';
 import { truncate } from '../../../base/text.js';
 import { rootCauseOf } from '../../agent/fetch.js';

@@ -1,7 +1,7 @@
 // Slack's Web API with one request for each call: the outbox decides what is tried again, and when.
 import { type Logger, LogLevel, type WebAPICallResult, WebClient, type WebClientOptions } from '@slack/web-api';
 import type { Clock } from '../../../base/clock.js';
-import type { FetchPool } from '../../../base/connections.js';
+import { type FetchPool, fetchPool } from '../../../base/network/fetch-pool.js';
 import type { Log } from '../../../base/log.js';
 import type { Config } from '../../../config/types.js';
 import { faultOf, SlackFault } from './errors.js';
@@ -55,7 +55,7 @@ export class SlackApi {
     log: Log,
     private readonly timeout: number,
   ) {
-    this.pool = network.fetchPool();
+    this.pool = fetchPool(network);
     this.options = {
       slackApiUrl: settings.api_url ?? 'https://slack.com/api/',
       retryConfig: { retries: 0 },

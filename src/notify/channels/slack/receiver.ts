@@ -2,6 +2,7 @@
 import { App, ExpressReceiver, type Receiver, type ReceiverEvent, SocketModeReceiver } from '@slack/bolt';
 import type { RequestHandler } from 'express';
 import { backOff, sleep } from '../../../base/clock.js';
+import { webSocketAgent } from '../../../base/network/fetch-pool.js';
 import { messageOf } from '../../../base/text.js';
 import type { ChatHealth } from '../../channel.js';
 import type { SlackDeps } from './deps.js';
@@ -108,7 +109,7 @@ async function holdSocket(
 ): Promise<void> {
   const { service, api } = deps;
   let failure = new Error('the socket closed before its hello');
-  const { dispatcher, dropSocket } = service.config.network.webSocketAgent((error) => (failure = error));
+  const { dispatcher, dropSocket } = webSocketAgent(service.config.network, (error) => (failure = error));
   const receiver = new SocketModeReceiver({
     appToken,
     dispatcher,

@@ -1,6 +1,7 @@
 // The OpenID Connect provider, by way of openid-client. It is first asked when somebody signs in.
 import * as client from 'openid-client';
-import type { FetchPool, Network } from '../../../base/connections.js';
+import type { Network } from '../../../base/connections.js';
+import { type FetchPool, fetchPool } from '../../../base/network/fetch-pool.js';
 import { LIMITS } from '../../../base/limits.js';
 import { connectErrorIn } from '../../../base/network/connect-error.js';
 import { messageOf } from '../../../base/text.js';
@@ -34,7 +35,7 @@ export class Provider {
     private readonly redirectUri: string,
     network: Network,
   ) {
-    this.pool = network.fetchPool({ connections: MOST_CONNECTIONS, maxResponseSize: LIMITS.signInAnswerBytes });
+    this.pool = fetchPool(network, { connections: MOST_CONNECTIONS, maxResponseSize: LIMITS.signInAnswerBytes });
   }
 
   /** Not kept: sign-ins are few, and a provider that is down is found before the browser is sent there. */

@@ -1,0 +1,47 @@
+// undici on a `Network`'s sockets. It is a large library, so only code that loads on first use may import this file.
+import type { Socket } from 'node:net';
+import { Agent, type buildConnector, type Dispatcher, fetch, type Response } from 'undici';
+import type { Connected, Network } from '../connections.js';
+
+export interface FetchPool {
+  fetch: (url: string | URL, init?: object) => Promise<Response>;
+  /** For a library that calls undici itself. */
+  dispatcher: Dispatcher;
+  /** Ends every request in flight. */
+  close(): Promise<unknown>;
+}
+
+export function fetchPool(network: Network, options: Agent.Options = {}): FetchPool {
+  const agent = new Agent({ ...options, connect: (to, done) => network.handOver(originOf(to), done as Connected) });
+  const dispatcher = agent.compose((dispatch) => (request, handler) => {
+    const { path, headers } = network.addressed(new URL(request.origin ?? ''), request.path);
+    if (path === request.path) return dispatch(request, handler);
+    return dispatch({ ...request, path, headers: { ...(request.headers as object), ...headers } }, handler);
+  });
+  return {
+    dispatcher,
+    fetch: async (url, init) => fetch(url, { ...init, dispatcher }),
+    close: () => agent.destroy(),
+  };
+}
+
+/** For a library that opens one WebSocket with undici, which has no way to drop the socket of a stalled peer. */
+export function webSocketAgent(
+  network: Network,
+  onError: (error: Error) => void,
+): { dispatcher: Agent; dropSocket: () => void } {
+  let opened: Socket | undefined;
+  const dispatcher = new Agent({
+    connect: (to, done) =>
+      network.handOver(originOf({ ...to, protocol: to.protocol.replace('http', 'ws') }), (error, socket) => {
+        // A WebSocket's error event says nothing of the cause.
+        if (error) onError(error);
+        (done as Connected)(error, (opened = socket));
+      }),
+  });
+  return { dispatcher, dropSocket: () => opened?.destroy() };
+}
+
+function originOf({ protocol, host, hostname }: buildConnector.Options): URL {
+  return new URL(`${protocol}//${host ?? hostname}`);
+}
