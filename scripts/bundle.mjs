@@ -60,8 +60,12 @@ const { metafile } = await build({
   minifyWhitespace: true,
   lineLimit: 200,
   legalComments: 'none',
-  // tocsin takes only KubeConfig from it.
-  alias: { '@kubernetes/client-node': '@kubernetes/client-node/dist/config.js' },
+  alias: {
+    // tocsin takes only KubeConfig from it.
+    '@kubernetes/client-node': '@kubernetes/client-node/dist/config.js',
+    // Its node-fetch loads this, and then prefers Node's own.
+    'whatwg-url': 'url',
+  },
   plugins: [leaveOutUnused],
   metafile: true,
 });
