@@ -41,6 +41,7 @@ test.concurrent('the demo tells its whole story on a taken port, uses nothing of
   await decide('approve');
   await said(/whole story/);
   expect(output).toContain('fanned out over 3 services');
+  expect(output).toContain('one outage with HighErrorRate: [scripted] storefront is healthy');
   expect(output).toContain('escalated: confidence 0.35 is below 0.75');
   expect(output).toMatch(
     /found with no model: Deployment checkout.*\n.*postgres:\/\/checkout:\[redacted\]@payments-db/,
