@@ -61,6 +61,16 @@ describe('probing Slack', () => {
     ]);
   });
 
+  test('the scope for mentions is asked for only where an agent takes questions', async () => {
+    slack.scopes = manifest.oauth_config.scopes.bot.filter((scope) => scope !== 'app_mentions:read');
+    const probe = async (chat) =>
+      faults(await probeSlack({ slack: slack.socketConfig, network: new Network({}), chat }, []));
+    expect(await probe({})).toEqual([]);
+    expect(await probe({ agent: 'triage' })).toEqual([
+      expect.stringMatching(/without app_mentions:read.*bot event app_mention/),
+    ]);
+  });
+
   test('a channel is found among many thousands, and one that Slack would not list is not called missing', async () => {
     const large = await startSlack({ channels: {} });
     for (let index = 0; index < 12_000; index++) large.addChannel(`team-${index}`);

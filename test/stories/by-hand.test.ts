@@ -1,6 +1,6 @@
 // Through the built command: hints, notes, closing, and who may.
-import { readFileSync } from 'node:fs';
-import { expect, test } from '@jest/globals';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { expect, jest, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { startAlertmanager } from '../support/alertmanager.js';
 import { firing, group } from '../support/alerts.js';
@@ -14,11 +14,12 @@ import { until } from '../support/until.js';
 import { closeAfterEach, use } from '../support/use.js';
 
 closeAfterEach();
+jest.setTimeout(60_000);
 
 const { notifications } = parse(readFileSync('examples/notifications/pagerduty.yaml', 'utf8'));
 const [ANA, PAT] = ['U0ANA', 'U0PAT1'];
 const [HINT, NOTE, CLOSE] = ['Re-run with a hint…', 'Add a note…', 'Close…'];
-const down = (team) => group(team, [firing({ alertname: 'Down', team })]);
+const down = (team) => group(team, [firing({ alertname: 'Down', severity: 'critical', team })]);
 const step = (name, executor, agent, more) => ({
   name,
   executor,
@@ -87,8 +88,15 @@ test('a hint reaches the agents that only read, in that run alone, and a replay 
   expect(hinted()).toHaveLength(3);
 
   const { dir: cwd, configFile } = tocsin.site;
-  const replay = await runCommand(['replay', run.id, '--config', configFile], { cwd });
-  expect(replay).toMatchObject({ code: 0, stdout: expect.stringContaining('1 the same') });
+  const replay = async (edited, ...flags) => {
+    writeFileSync(`${cwd}/draft.yaml`, JSON.stringify({ name: 'down', trigger: {}, steps: edited }));
+    return JSON.parse(
+      (await runCommand(['replay', 'draft.yaml', '--json', '--config', configFile, ...flags], { cwd })).stdout,
+    );
+  };
+  expect(await replay(steps)).toMatchObject({ total: 3, same: 3 });
+  await replay([step('reworded', 'agent', 'triage')], '--ask-models');
+  expect(hinted().filter((line) => line === 'Step reworded.')).toHaveLength(1);
 });
 
 test('closing by hand ends the run, the request and the page, and an alert that still fires comes back', async () => {
@@ -110,7 +118,7 @@ test('closing by hand ends the run, the request and the page, and an alert that 
   expect((await tocsin.ended(run_id)).status).toBe('cancelled');
   await until('the edits', () => request.body.includes('withdrawn') && card.body.includes('Closed: Down'));
   await until('the resolve', () => events().length === 2);
-  expect(events()).toEqual([`trigger ${id}`, `resolve ${id}`]);
+  expect(events()).toEqual([`trigger tocsin-${id}`, `resolve tocsin-${id}`]);
   expect((await tocsin.post(`/api/incidents/${id}/close`)).status).toBe(409);
   expect((await tocsin.post(`/api/incidents/${id}/notes`, { text: ' ' })).status).toBe(400);
   await tocsin.post(`/api/incidents/${id}/notes`, { text: 'For the postmortem' });

@@ -1,16 +1,18 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { expect, test } from '@jest/globals';
+import { expect, jest, test } from '@jest/globals';
 import { firing, group } from '../support/alerts.js';
 import { signIn } from '../support/console.js';
 import { answer, startProvider } from '../support/provider.js';
 import { scratch } from '../support/scratch.js';
+import { sites } from '../support/site.js';
 import { startSlack } from '../support/slack.js';
 import { startTocsin } from '../support/tocsin.js';
 import { until } from '../support/until.js';
 import { closeAfterEach, use } from '../support/use.js';
 
 closeAfterEach();
+jest.setTimeout(60_000);
 
 const [ANA, EVE] = ['U0ANA', 'U0EVE'];
 const OPS_SERVER = resolve('test/executors/agent/ops-server.mjs');
@@ -73,16 +75,21 @@ test.each(['socket', 'http'])('a question in the thread gets one answer there, b
   expect(slack.violations).toEqual([]);
 });
 
-test('a question outlives kill -9, and while it hangs a run has the only slot', async () => {
+test('a question outlives kill -9, on PostgreSQL in another replica, and takes no slot from a run', async () => {
   let isHanging = true;
   const { slack, tocsin, card, open, asked } = await start(() => (isHanging ? 'hang' : { text: 'The disk.' }));
   const event = await slack.mention(card, ANA, 'what broke?');
   await until('the model to be asked', () => asked().length === 1);
   await open('checkout');
 
-  await tocsin.kill();
+  if (sites.newDatabase) {
+    await use(startTocsin({ site: tocsin.site }));
+    await until('its socket', () => slack.connected === 2);
+    await Promise.all([slack.sendEvent(event), slack.sendEvent(event)]);
+  }
   isHanging = false;
-  await tocsin.start();
+  await tocsin.kill();
+  if (!sites.newDatabase) await tocsin.start();
   await slack.waitFor('The disk.');
   await slack.sendEvent(event);
   await slack.mention(card, ANA, 'and then?');

@@ -32,7 +32,7 @@ function textForm({ id }: Incident, { route, field, label, button, done }: TextF
       <textarea name="${field}" rows="2" maxlength="${LIMITS.remarkChars}" ${isRequired && 'required'}></textarea>
     </label>
     <p class="actions"><button data-done="${done}">${button}</button></p>`;
-  return actionForm(`api/incidents/${id}/${route}`, fields, `${route}-form`);
+  return actionForm(`api/incidents/${id}/${route}`, html`<div class="stack">${fields}</div>`, `${route}-form`);
 }
 
 function folded(id: string, summary: string, form: Html): Html {
