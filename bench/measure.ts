@@ -23,6 +23,12 @@ export async function medianOf(times, work) {
   return median(took);
 }
 
+/** The kernel counts user and system time in hundredths of a second. */
+export function cpuMsOf(pid) {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(' ').slice(13, 15).map(Number);
+  return 10 * (user + system);
+}
+
 /** Starts a server that prints where it listens, and resolves once it is ready. */
 export async function startServer(args) {
   const began = performance.now();
@@ -67,11 +73,8 @@ export async function startServer(args) {
       };
       await Promise.all(Array.from({ length: SENDERS }, sender));
     },
-    /** The kernel counts user and system time in hundredths of a second. */
-    cpuMs() {
-      const [user, system] = readFileSync(`/proc/${child.pid}/stat`, 'utf8').split(' ').slice(13, 15).map(Number);
-      return 10 * (user + system);
-    },
+    pid: child.pid,
+    cpuMs: () => cpuMsOf(child.pid),
     memory: () => megabytes('VmRSS'),
     peakMemory: () => megabytes('VmHWM'),
     async stop() {

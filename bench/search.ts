@@ -1,12 +1,11 @@
 // Searches 100,000 incidents, each with a run and some with several alerts. DATABASE=postgres starts a PostgreSQL for it.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { firing, group } from '../test/support/alerts.js';
-import { clientOf } from '../test/support/client.js';
 import { startPostgres } from '../test/support/postgres.js';
 import { scratch } from '../test/support/scratch.js';
 import { createSite } from '../test/support/site.js';
-import { median, millisecondsOf, printTable, startBuilt } from './measure.js';
-import { copyToPastDays, openReader, openStore } from './past-days.js';
+import { cpuMsOf, median, millisecondsOf, printTable, startBuilt } from './measure.js';
+import { copyToPastDays, openReader } from './past-days.js';
 import { siteFor, startInstantGateway, TRIAGE } from './workload.js';
 
 const DAYS = 100;
@@ -46,17 +45,13 @@ let server = await startBuilt(site);
 const list = async (path) => JSON.parse(await server.get(`/api/${path}`)).items;
 await server.sendAll(Array.from({ length: A_DAY }, (_, n) => bodyOf(n)));
 while ((await list('runs?status=queued')).length + (await list('runs?status=running')).length > 0) await sleep(100);
-// Each table that is copied must have a row.
-await clientOf(() => server.url).post(`/api/runs/${(await list('runs'))[0].id}/marks`, { verdict: 'right' });
 await server.stop();
-await copyToPastDays(url, DAYS - 1);
-const store = await openStore(url);
-const own = (column, key) => `${column} = replace(${column}, '${OWN}', substr(${key}, 5, 4) || substr(${key}, 29, 4))`;
-await store.write(async (tx) => {
-  await tx.execute(`update alerts set ${own('alert', 'key')}`, []);
-  await tx.execute(`update incidents set unindexed = 1, ${own('headline', 'group_key')}`, []);
+const own = (column, key) => `replace(${column}, '${OWN}', cast(ago as text) || substr(${key}, 27, 6))`;
+await copyToPastDays(url, DAYS - 1, {
+  incidents: { headline: own('headline', 'group_key') },
+  alerts: { alert: own('alert', 'key') },
+  runs: {},
 });
-await store.close();
 
 server = await startBuilt(site);
 const reader = await openReader(url);
@@ -67,8 +62,18 @@ const indexingMs = await millisecondsOf(async () => {
     await sleep(20);
   }
 });
-await reader.close();
 const indexingCpuMs = server.cpuMs();
+
+/** Of tocsin, and of the PostgreSQL processes that serve it. Unlike the time taken, other work hardly changes it. */
+async function cpuMeter() {
+  const serving = 'select pid from pg_stat_activity where datname = current_database()';
+  const read = async () => {
+    const pids = postgres ? (await reader.execute(serving, [])).rows.map(({ pid }) => pid) : [];
+    return new Map([server.pid, ...pids].map((pid) => [pid, cpuMsOf(pid)]));
+  };
+  const before = await read();
+  return async () => [...(await read())].reduce((sum, [pid, ms]) => sum + ms - (before.get(pid) ?? 0), 0);
+}
 
 const day = (ago) => new Date(Date.now() - ago * 86_400_000).toISOString().slice(0, 10);
 const [old] = await list(`incidents?limit=1&until=${day(DAYS - 5)}`);
@@ -95,14 +100,14 @@ for (const [name, query] of SEARCHES) {
   const cells = [];
   for (const table of ['incidents', 'runs']) {
     const path = `${table}?${new URLSearchParams(query)}`;
-    const [took, cpuBefore] = [[], server.cpuMs()];
+    const [took, cpuMs] = [[], await cpuMeter()];
     for (let round = 0; round < ROUNDS; round++) took.push(await millisecondsOf(() => server.get(`/api/${path}`)));
-    cells.push((await list(path)).length, median(took), (server.cpuMs() - cpuBefore) / (ROUNDS + 1));
+    cells.push((await list(path)).length, median(took), (await cpuMs()) / (ROUNDS + 1));
   }
   rows.push([name, ...cells]);
 }
 printTable(`Milliseconds to search ${A_DAY * DAYS} incidents, medians of ${ROUNDS}`, [
-  ['Search', 'Incidents found', 'Time', "tocsin's CPU", 'Runs found', 'Time', "tocsin's CPU"],
+  ['Search', 'Incidents found', 'Time', 'CPU', 'Runs found', 'Time', 'CPU'],
   ...rows,
 ]);
 printTable('Indexing them all, as after an upgrade', [
@@ -110,6 +115,7 @@ printTable('Indexing them all, as after an upgrade', [
   [indexingMs / 1000, indexingCpuMs / 1000, longestWait],
 ]);
 
+await reader.close();
 await server.stop();
 await gateway.close();
 site.remove();

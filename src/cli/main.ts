@@ -2,12 +2,12 @@
 // Each command loads its own code, so that `--help` and the small ones start at once.
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { PACKAGE } from '../base/package.js';
-import { messageOf, UNIT_SECONDS } from '../base/text.js';
+import { messageOf } from '../base/text.js';
+import { timeOf } from '../base/typed-time.js';
 import { type CommonOptions, exitWith } from './command.js';
 
 const WRONG_USAGE = 2;
 const LONGEST_TIMEOUT_SECONDS = 86_400;
-const DATE_AND_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::[\d.]+)?)(Z|[+-]\d\d:\d\d)?)?$/;
 
 // As in the config, a variable that is empty counts as unset.
 if (!process.env.TOCSIN_PORT) delete process.env.TOCSIN_PORT;
@@ -221,15 +221,9 @@ function filePath(text: string): string {
   return text;
 }
 
-/** In milliseconds since the epoch. A time with no offset is in UTC, as tocsin prints them. */
 function pastTime(text: string): number {
-  const [, count, unit = ''] = /^(\d+)([smhdw])$/.exec(text) ?? [];
-  const [, day = '', clock = '00:00', offset = 'Z'] = DATE_AND_TIME.exec(text) ?? [];
-  const time = count
-    ? Date.now() - Number(count) * (UNIT_SECONDS[unit] ?? 0) * 1000
-    : Date.parse(`${day}T${clock}${offset}`);
-  // Date.parse takes 30 February for a day in March.
-  if (Number.isFinite(time) && (count ?? new Date(day).toISOString().startsWith(day))) return time;
+  const time = timeOf(text, Date.now());
+  if (Number.isFinite(time)) return time;
   throw new InvalidArgumentError(
     'It must be a duration such as 12h or 30d, a date such as 2027-01-31, or 2027-01-31T03:00Z.',
   );

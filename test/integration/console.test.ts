@@ -279,6 +279,21 @@ test('a hidden tab asks for nothing, and catches up when it is shown', async () 
   expect(await askedWhileHidden.jsonValue()).toEqual([]);
 });
 
+test('a search finds an incident, and Back shows the filter that is applied', async () => {
+  await tocsin.send(outage('Sought'));
+  await tocsin.send(outage('Unwanted'));
+  const page = await signedIn('/incidents');
+  await page.getByLabel('Text').fill('sought');
+  await page.getByLabel('Status').selectOption('open');
+  await page.getByRole('button', { name: 'Search' }).click();
+  await page.waitForURL(/q=sought/);
+  await shows(page, 'main', 'Sought');
+  expect(await page.locator('main').textContent()).not.toContain('Unwanted');
+  await page.goBack();
+  await shows(page, 'main', 'Unwanted');
+  expect([await page.getByLabel('Text').inputValue(), await page.getByLabel('Status').inputValue()]).toEqual(['', '']);
+});
+
 test('a page says when it is out of date, and catches up after a restart', async () => {
   const page = await signedIn('/incidents', { expected: /status of 401|ERR_CONNECTION/ });
   await page.waitForResponse((response) => response.status() === 304);

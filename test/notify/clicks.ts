@@ -84,7 +84,7 @@ describe.each(['socket', 'http'])('clicks by %s', (clicks) => {
 describe('buttons', () => {
   test('any colleague may acknowledge, and only approvers re-run or silence', async () => {
     const config = { approvals, alertmanager: { url: '${TARGET_URL}' } };
-    const { slack, target, fire, posted } = await startWorld({ ...settings, config, clicks: 'http' });
+    const { tocsin, slack, target, fire, posted } = await startWorld({ ...settings, config, clicks: 'http' });
     await fire('Doubt', { score: '0.3' });
     const card = await posted('Someone needs to look');
     const [acknowledge] = card.actions;
@@ -103,6 +103,17 @@ describe('buttons', () => {
     await posted('Silenced by <@U0ANA>');
     await posted(':eyes: Acknowledged by <@U0EVE>');
     expect(posts().map(({ url }) => url)).toEqual(['/api/v2/silences']);
+    expect((await tocsin.all('audit')).map(({ who, action, outcome }) => `${who} ${action} ${outcome}`)).toEqual([
+      'U0ANA silence done',
+      'U0ANA silence begun',
+      'U0BEN rerun done',
+      'U0EVE silence refused',
+      'U0EVE rerun refused',
+      'U0ANA acknowledge done',
+      'U0EVE acknowledge done',
+      'U0OUT acknowledge refused',
+      'U0OUT acknowledge refused',
+    ]);
   });
 
   test('a refusal names the approvers, and whoever approves during a pause is told of it', async () => {

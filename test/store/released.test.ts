@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { afterAll, expect, test } from '@jest/globals';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { historyOf } from '../../src/incidents/history/history.js';
+import { updateIndex } from '../../src/incidents/search/indexer.js';
 import { findIncident } from '../../src/store/queries/incidents.js';
 import { runsToMark } from '../../src/store/queries/marks.js';
 import { startWorld } from '../notify/world.js';
@@ -96,6 +97,11 @@ test.each(schemas)('what schema %s left unfinished is finished, and no more is s
   const { tocsin, slack, posted, eventually } = await startWorld({ clicks: 'http', config, env, executors: { http } });
   const request = await posted('Approval needed: Unsent');
   expect(request.body).toContain('/restart/Unsent');
+  const search = async () =>
+    (await tocsin.all('incidents', 'q=unsen&matcher=alertname!="x"')).map(({ title }) => title);
+  expect(await search()).toEqual(['Unsent']);
+  await updateIndex(tocsin.app.service, new AbortController().signal);
+  expect(await search()).toEqual(['Unsent']);
   await tocsin.post('/api/resume');
   const approvals = await eventually('the queued run to ask', async () => {
     const pending = await tocsin.all('approvals', 'status=pending');
