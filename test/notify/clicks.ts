@@ -122,7 +122,7 @@ describe('buttons', () => {
     const { request } = await asked(world, 'Held');
     expect(await slack.click(request, 'Approve', 'U0EVE')).toContain(`that takes <@U0ANA>, <!subteam^${ONCALL}>`);
     await tocsin.post('/api/pause');
-    expect(await slack.click(request, 'Approve', 'U0ANA')).toMatch(/^You approved it. But operator:oncall has paused/);
+    expect(await slack.click(request, 'Approve', 'U0ANA')).toMatch(/^You approved it. But oncall has paused/);
     expect((await world.posted('Approved: Held')).body).toContain('`restart` was cleared to send:');
     expect(target.requests).toEqual([]);
 
