@@ -136,10 +136,13 @@ test("a half-typed comment outlives someone else's vote, and goes with the rejec
 test('a refusal says why; cancel, re-run, acknowledge, pause and resume each answer', async () => {
   const { id, run_id, incident_id } = await pendingApproval('lead-only');
   const page = await signedIn(`/approvals/${id}`, { expected: /status of 40[13]/ });
-  await button(page, 'Approve').click();
-  await shows(page, '#answer', 'Refused: you are not an approver; that takes operator:lead');
+  await shows(page, '#decide', /You are not an approver; that takes (operator:)?lead/);
+  expect(await page.locator('#decide button').count()).toBe(0);
 
   await page.goto(`${tocsin.url}/runs/${run_id}`);
+  await page.route('**/acknowledge', (route) => route.continue({ headers: { 'x-csrf-token': 'stale' } }), { times: 1 });
+  await button(page, 'Acknowledge').click();
+  await shows(page, '#answer', 'Refused: this request did not come from a page of your session');
   await page.getByText('Cancel run…').click();
   await button(page, 'Yes, cancel it').click();
   await shows(page, '#verdict', /cancelled by oncall/i);
