@@ -17,6 +17,8 @@ import { presentInput } from './run-input.js';
 import { crashesOf, isCrashCause, type Suspects, SUSPECTS_LINE } from './scheduling/suspects.js';
 import { markRunStarted } from '../incidents/operations.js';
 import { type Hold, holdAlerts, stopQueuedRun } from '../incidents/maintenance/hold.js';
+import { leadFirst } from '../incidents/lead-alert.js';
+import { headlineOf } from '../incidents/new-incident.js';
 
 /** What taking a run from the queue changed, so that it can be put back. */
 export interface RunStart extends Past {
@@ -62,7 +64,9 @@ export async function claimRun(change: Change, id: string, claimer: Claimer): Pr
   const crashes = known && (await admitAfterCrash(change, before, known, claimer));
   if (known && !crashes) return null;
 
-  const { title, severity } = change.incident.headline;
+  // Its messages must not be headed by an alert that is under maintenance.
+  const [lead] = hold ? leadFirst(change.incident, hold.free) : [];
+  const { title, severity } = (lead ? headlineOf(lead.alert) : change.incident).headline;
   const patch = {
     status: 'running',
     epoch: before.epoch + 1,

@@ -4,6 +4,7 @@ import { CRITICAL } from '../../alerts/severity.js';
 import { markNews, presentAlerts } from '../../store/queries/incidents.js';
 import { saveHolds } from '../../store/queries/pauses.js';
 import { returnDueTime } from '../../store/queries/schedules.js';
+import { begunByRun } from '../../store/queries/side-effects.js';
 import type { Run, StoredAlert } from '../../store/tables.js';
 import { withdrawUnlessUndoing } from '../approvals/settle.js';
 import { isUnderWay } from '../attention.js';
@@ -82,8 +83,11 @@ export async function stopBegunRuns(change: Change): Promise<string[]> {
 async function stop(change: Change, run: Run): Promise<void> {
   await cancelRun(change, run, CANCELLATION);
   await withdrawUnlessUndoing(change, run.id);
-  if (change.incident.source === 'schedule') await returnDueTime(change.tx, { run: run.id });
   emit(change, { kind: 'changed' });
+  if (change.incident.source !== 'schedule') return;
+  // A job that has begun to act must not be sent twice for one due time.
+  const hasActed = await begunByRun(change.tx, { incident_id: run.incident_id, run_id: run.id });
+  if (!hasActed) await returnDueTime(change.tx, { run: run.id });
 }
 
 /** Whether pauses with an end cover all that a timer would call people about. One with no end may be forgotten. */

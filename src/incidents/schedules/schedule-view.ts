@@ -5,7 +5,7 @@ import { allSchedules } from '../../store/queries/schedules.js';
 import type { Incident, ScheduleState } from '../../store/tables.js';
 import { covers } from '../maintenance/pauses.js';
 import type { Service } from '../service.js';
-import { scheduledLabels } from './scheduled-alert.js';
+import { scheduledAlert } from './scheduled-alert.js';
 
 export type Scheduled = Pipeline & { schedule: Schedule };
 
@@ -32,12 +32,14 @@ export async function lastIncident({ store }: Service, state?: ScheduleState): P
 
 /** What keeps a due time from starting. `isPaused` is the pause of everything. */
 export function waitOf(
-  { pauses, clock }: Service,
+  service: Service,
   pipeline: Pipeline,
   last: Incident | undefined,
   isPaused: boolean,
 ): ScheduleView['waits_for'] {
-  if (isPaused || covers(pauses.of(pipeline.name, clock.now()), { labels: scheduledLabels(pipeline) })) return 'pause';
+  const now = service.clock.now();
+  const alert = service.redactAlert(scheduledAlert(pipeline, now));
+  if (isPaused || covers(service.pauses.of(pipeline.name, now), alert)) return 'pause';
   return last?.run_unfinished ? 'last_run' : null;
 }
 

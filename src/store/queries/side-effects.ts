@@ -32,6 +32,15 @@ export const begunByAnotherRun = queryOne((sql, p: Params<Key>) =>
     .limit(1),
 );
 
+export const begunByRun = queryOne((sql, p: Params<Pick<Key, 'incident_id' | 'run_id'>>) =>
+  sql
+    .selectFrom('side_effects')
+    .select('run_id')
+    .where('incident_id', '=', p.incident_id)
+    .where('run_id', '=', p.run_id)
+    .limit(1),
+);
+
 export const sentToTarget = query((sql, p: Params<{ target: string; after: number }>) =>
   sql
     .selectFrom('side_effects')
