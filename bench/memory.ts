@@ -65,7 +65,13 @@ async function measureWith(nodeArgs, name, pipeline, runs, answer) {
     for (const reason of reasons) console.log(`${name}: ${reason}`);
     if (completed < runs) process.exitCode = 1;
     const peak = server.peakMemory();
-    rows.push([name, `${completed} of ${runs}`, server.cpuMs() / 1000, peak, peak <= TARGET_MIB ? 'met' : 'MISSED']);
+    rows.push([
+      name,
+      `${completed} of ${runs}`,
+      server.cpuMs() / 1000,
+      peak,
+      completed === runs && peak <= TARGET_MIB ? 'met' : 'MISSED',
+    ]);
   } catch (error) {
     rows.push([name, `the service was lost (${error.message})`, '', '', '']);
     process.exitCode = 1;
