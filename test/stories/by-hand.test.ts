@@ -113,7 +113,8 @@ test('closing by hand ends the run, the request and the page, and an alert that 
   const request = await slack.waitFor('Approval needed');
 
   const dialog = await slack.click(card, NOTE, ANA);
-  for (const _ of ['first', 'repeated']) await slack.submit(dialog, 'Rolled back <!channel>\r\nby hand', ANA);
+  for (let delivery = 1; delivery <= 2; delivery++)
+    await slack.submit(dialog, 'Rolled back <!channel>\r\nby hand', ANA);
   expect(await write(card, CLOSE, ANA, 'A false alarm')).toMatch(/^You closed it/);
   expect((await tocsin.ended(run_id)).status).toBe('cancelled');
   await until('the edits', () => request.body.includes('withdrawn') && card.body.includes('Closed: Down'));
