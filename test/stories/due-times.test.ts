@@ -199,6 +199,21 @@ test('a run that keeps the next due time waiting for an hour is escalated', asyn
   expect(JSON.parse(target.requests[0].body).reason).toContain('Its check has still not passed');
 });
 
+test('a job that a pause meets after it has acted is not sent again for the same due time', async () => {
+  await start({ schedule: { cron: '@daily' }, steps: [fix({ cooldown_seconds: 0 }), look] });
+  let finish;
+  answer = () => new Promise((resolve) => (finish = resolve));
+  const id = await nextRun();
+  await until('the call', () => finish);
+  const { pause } = (await tocsin.post('/api/pause', { pipeline: 'nightly' })).body;
+  await pass(0);
+  finish({ confidence: 1, summary: 'fine' });
+  await tocsin.ended(id);
+  await tocsin.post(`/api/pauses/${pause.id}/lift`);
+  await pass(MINUTE);
+  expect([hooks(), (await runs()).length]).toEqual([['fix'], 1]);
+});
+
 test('a pause for its labels stops a check under way, which runs again at the end', async () => {
   await start({ schedule: { cron: '@daily', labels: { team: 'db' } } });
   answer = () => new Promise(() => undefined);

@@ -135,6 +135,14 @@ test('a side effect that would also touch a held alert is not sent, and people a
   expect(paths()).toEqual(['page']);
 });
 
+test('the page about an alert beside a held one is headed by that alert', async () => {
+  await start([{ end: { status: 'escalated' } }]);
+  await pause({ matchers: ['host="db"'] });
+  await tocsin.send(group('g', [firing(on('db', 'critical')), firing({ ...on('web'), alertname: 'Slow' })]));
+  await tocsin.eventually('the page', () => paths().length > 0);
+  expect(JSON.parse(target.requests[0].body).text).toContain('Escalated: Slow');
+});
+
 test('a run that was queued before the pause does not begin', async () => {
   await start([look]);
   await pause({});
