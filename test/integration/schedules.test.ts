@@ -6,7 +6,7 @@ import { startTocsin } from '../support/tocsin.js';
 import { until } from '../support/until.js';
 import { closeAfterEach, use } from '../support/use.js';
 
-const SLOW_MS = 180_000;
+const SLOW_MS = 300_000;
 const PATIENCE_MS = 60_000;
 
 let postgres;

@@ -107,7 +107,7 @@ tests:
     script: { probe: { error: down } }
     expect: { status: failed, messages: [{ kind: failure }] }
   - name: a pass would have to say something
-    script: { probe: { status_code: 200 } }
+    script: { probe: { response: { status: 200 } } }
     expect: { status: completed, messages: [{ kind: ending }] }
 `;
   const pipelines = {
