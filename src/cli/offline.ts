@@ -4,7 +4,7 @@ import { loadPlugins } from '../config/plugins.js';
 import type { Config } from '../config/types.js';
 import type { Executor } from '../engine/executor.js';
 import { parsePipeline } from '../pipeline/compile/index.js';
-import { TEST_FILE } from '../pipeline/load.js';
+import { isSharedFile, TEST_FILE } from '../pipeline/load.js';
 import type { LoadOptions, Pipeline } from '../pipeline/types.js';
 import { fileProblem, LoadError } from '../base/yaml/problems.js';
 import { readTextFile } from '../base/yaml/index.js';
@@ -30,6 +30,8 @@ export async function loadPipelineFile(
   if (TEST_FILE.test(file))
     throw new UsageError(`${file}: these are a pipeline's tests; run them with \`tocsin test\``);
   const { plugins, names } = await loadOffline(configPath);
+  if (isSharedFile(file, names))
+    throw new UsageError(`${file}: these are shared steps; give a pipeline that uses them`);
   return { pipeline: parsePipeline(readTextFile(file), names), plugins, names };
 }
 

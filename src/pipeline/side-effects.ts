@@ -1,3 +1,4 @@
+import { TemplateError } from './template/index.js';
 import type { Approval, Entry, Pipeline, Step } from './types.js';
 import { childrenOf } from './walk.js';
 
@@ -23,6 +24,7 @@ export function listSideEffects(pipeline: Pick<Pipeline, 'steps'>): SideEffect[]
   const visit = (entries: readonly Entry[], outer: Guard, pathOf: (entry: Entry) => string): Guard => {
     let own = UNGUARDED;
     for (const entry of entries) {
+      if (entry.kind === 'approval' && fixedWhen(entry) === false) continue;
       const guard = stronger(outer, own);
       const path = pathOf(entry);
       if (entry.kind === 'step' && entry.side_effect) effects.push({ step: entry, path, ...guard });
@@ -38,6 +40,17 @@ export function listSideEffects(pipeline: Pick<Pipeline, 'steps'>): SideEffect[]
   return effects;
 }
 
+/** What its `when` gives in every run, as where a parameter of shared steps decides it. Null if that depends on the run. */
+export function fixedWhen({ when }: Entry): boolean | null {
+  if (!when) return true;
+  try {
+    return when.expression.references.length === 0 ? when.expression.test({}) : null;
+  } catch (error) {
+    if (error instanceof TemplateError) return null;
+    throw error;
+  }
+}
+
 const isSure = ({ approvals, isConditional }: Guard): boolean => approvals.length > 0 && !isConditional;
 
 function stronger(earlier: Guard, later: Guard): Guard {
@@ -46,7 +59,7 @@ function stronger(earlier: Guard, later: Guard): Guard {
 
 function guardOf(entry: Entry, arms: Guard[]): Guard {
   const approvals = entry.kind === 'approval' ? [entry] : arms.flatMap((arm) => arm.approvals);
-  return { approvals, isConditional: entry.when !== null || !alwaysAsks(entry, arms) };
+  return { approvals, isConditional: fixedWhen(entry) !== true || !alwaysAsks(entry, arms) };
 }
 
 function alwaysAsks(entry: Entry, arms: Guard[]): boolean {

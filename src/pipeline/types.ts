@@ -254,6 +254,8 @@ export interface Use extends EntryBase {
   steps: Entry[];
   /** A parameter reads `previous_output`, which is kept as a step's output since it changes with each step. */
   keeps_previous: boolean;
+  /** The parameters that keep their default, though the caller has a value of the same name. */
+  unpassed: string[];
 }
 
 export interface End extends EntryBase {

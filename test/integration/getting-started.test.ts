@@ -66,7 +66,8 @@ test('the guide leads from nothing to an approved restart, which resolves the al
   await page.goto(tocsin.url);
   await page.getByLabel('Token').fill(readFileSync(join(dir, 'data/operator.token'), 'utf8'));
   await page.getByRole('button', { name: 'Sign in' }).click();
-  await page.getByRole('link', { name: 'Restart drill? Perhaps a lock is held.' }).click();
+  await page.getByRole('link', { name: 'Review' }).click();
+  await page.getByText('Restart drill? Perhaps a lock is held.').first().waitFor();
   expect(await page.locator('#preview').innerText()).toContain(`127.0.0.1:${drillPort}/restart/drill`);
   expect(model.requests[0].prompt).toContain('3 workers of the drill service are stuck.');
   expect(drill.stdout).toBe('');

@@ -358,3 +358,77 @@ test('a shared file with a BOM and CRLF gives the same steps', () => {
   const prompt = (s) => byName(load({ s }, [use('s')]))['s.a'].prompt.render({});
   expect([prompt(text), prompt(`\uFEFF${text.replaceAll('\n', '\r\n')}`)]).toEqual(['[one\ntwo\n]', '[one\ntwo\n]']);
 });
+
+test('a label\'s "false" does not switch an approval off, and other text is an error', async () => {
+  const fix = { params: { auto: false }, steps: [human('ask', { when: 'not auto' }), say('act', 'did')] };
+  const ending = async (auto) =>
+    (await run({ fix }, [use('fix', { auto: '{{ labels.auto }}' })], { alert: { labels: { auto } } })).status;
+  expect(await Promise.all(['false', 'No', 'true', 'never'].map(ending))).toEqual([
+    'escalated',
+    'escalated',
+    'completed',
+    'failed',
+  ]);
+});
+
+test('a value that only the run knows has its type in a body, through two files', () => {
+  const names = ['count', 'dry', 'list', 'text', 'absent', 'json'];
+  const json = Object.fromEntries(names.map((name) => [name, `{{ ${name} }}`]));
+  const open = Object.fromEntries(names.map((name) => [name, null]));
+  const shared = {
+    inner: { params: { ...open, text: 'none' }, steps: [http('send', { method: 'POST', url: 'http://ops', json })] },
+    outer: { params: { ...open, count: 1, dry: true }, steps: [use('inner', json)] },
+  };
+  const values = {
+    count: '{{ labels.count }}',
+    dry: "{{ labels.count == '9' }}",
+    list: "{{ labels.count.split('x') }}",
+    text: '{{ labels | length }}',
+    absent: '{{ labels.a or labels.b }}',
+    json: '{{ labels | tojson }}',
+  };
+  const { config } = byName(load(shared, [use('outer', values)]))['outer.inner.send'];
+  const labels = { count: '3' };
+  const sent = { count: 3, dry: false, list: ['3'], text: '1', absent: '', json: labels };
+  expect(showDraft(config.render({ labels })).json).toEqual(sent);
+  expect(() => config.render({ labels }, { strict: true })).toThrow('labels.a is missing');
+});
+
+test('a version keeps its zeros', () => {
+  const url = 'http://ops/{{ to }}/{{ from | upper }}';
+  const undo = { params: { to: null, from: '{{ labels.tag }}' }, steps: [http('send', { url })] };
+  const { config } = byName(load({ undo }, 'steps: [{ use: undo, with: { to: 1.10, from: 007 } }]'))['undo.send'];
+  expect(showDraft(config.render({})).url).toBe('http://ops/1.10/007');
+});
+
+test('a map with a ${VAR} in it can be passed whole', () => {
+  const call = { params: { headers: null }, steps: [http('get', { url: 'http://ops', headers: '{{ headers }}' })] };
+  const headers = { Authorization: 'Bearer ${TOKEN}' };
+  const { config } = byName(load({ call }, [use('call', { headers })]))['call.get'];
+  expect(showDraft(config.render({})).headers).toEqual(headers);
+});
+
+test("a shared rollback undoes the caller's step that it is given", () => {
+  const shared = {
+    fix: { steps: [post('send')] },
+    back: { params: { of: null }, steps: [post('send', { undoes: '{{ of }}' })] },
+    tell: { params: { of: null }, steps: [use('back', { of: '{{ of }}' })] },
+  };
+  const steps = byName(load(shared, [use('fix'), use('fix'), use('tell', { of: 'fix-2.send' })]));
+  expect(steps['tell.back.send'].safeguards.undoes).toBe('fix-2.send');
+});
+
+test('an approval that a parameter switches on or off is sure or absent', () => {
+  const fix = { params: { ask: true }, steps: [human('ask', { when: 'ask' }), post('send')] };
+  const guards = listSideEffects(load({ fix }, [use('fix')]));
+  expect(guards).toMatchObject([{ approvals: [{ name: 'fix.ask' }], isConditional: false }]);
+  expect(listSideEffects(load({ fix }, [use('fix', { ask: false })]))).toMatchObject([{ approvals: [] }]);
+  expect(problems({ fix }, [{ repeat: { until: 'true', steps: [use('fix', { ask: false })] } }])).toEqual([
+    expect.stringContaining('is a side effect in a repeat'),
+  ]);
+});
+
+test('a parameter that is declared as in other tools is refused', () => {
+  const fix = { params: { auto: { default: false } }, steps: [step('a')] };
+  expect(problems({ fix }, [use('fix')])).toEqual([expect.stringContaining('write the default itself here')]);
+});

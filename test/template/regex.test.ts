@@ -24,6 +24,7 @@ test.each([
 test.each([
   [`regex_match('(?=a)')`, /not an RE2/],
   [String.raw`regex_search('\bword')`, /backspace/],
+  [String.raw`regex_search('(a)b', '\\1')`, /takes no group/],
   [String.raw`regex_replace('(a)', '\1')`, /write \\\\1/],
   [String.raw`regex_replace('(a)', '\\2')`, /group that the pattern lacks/],
 ])('%s is refused at load', (call, message) => {

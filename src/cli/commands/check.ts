@@ -11,7 +11,7 @@ import { checkUnused } from '../../pipeline/shared/expand.js';
 import { SharedFiles } from '../../pipeline/shared/files.js';
 import { listSideEffects, type SideEffect } from '../../pipeline/side-effects.js';
 import type { LoadOptions, Pipeline } from '../../pipeline/types.js';
-import { precisionGates } from '../../pipeline/walk.js';
+import { allEntries, precisionGates } from '../../pipeline/walk.js';
 import { missingMarks } from '../../engine/trust/standing.js';
 import { collectProblems, fileProblem, formatProblem, type Problem, readTextFile } from '../../base/yaml/index.js';
 import type { TextFile } from '../../base/yaml/index.js';
@@ -83,9 +83,19 @@ async function inspect(path: string | undefined, paths: string[]): Promise<Findi
       ...priceGaps(config, checked.pipelines),
       ...approverGaps(config, checked.pipelines, envOf(config, env)),
       ...scheduleGaps(checked.pipelines, Date.now()),
+      ...checked.pipelines.flatMap(unpassedParams),
     ].map(({ detail, cure }) => `${detail}; ${cure}`),
     readOnlyAgents: config.readOnlyAgents,
   };
+}
+
+function unpassedParams(pipeline: Pipeline): { detail: string; cure: string }[] {
+  return [...allEntries(pipeline.steps)].flatMap((entry) =>
+    (entry.kind === 'use' ? entry.unpassed : []).map((name) => ({
+      detail: `in ${pipeline.name}, the use ${entry.name} takes its default for "${name}", and not the caller's "${name}"`,
+      cure: `write ${name}: "{{ ${name} }}", or the value that you mean, under \`with\``,
+    })),
+  );
 }
 
 async function pluginExecutors(config: Config, problems: Problem[]): Promise<string[]> {

@@ -3,7 +3,7 @@ import { suggest } from '../../base/nearest.js';
 import type { Value } from '../../base/yaml/index.js';
 import { CONFIG_ONLY, ENDINGS, INCIDENT_ENTRIES } from './notifications.js';
 import type { Compilation } from './scope.js';
-import { listSideEffects } from '../side-effects.js';
+import { fixedWhen, listSideEffects } from '../side-effects.js';
 import { nameKey } from '../step-names.js';
 import type { Entry, Parallel, Repeat, Step } from '../types.js';
 import { allEntries, childrenOf } from '../walk.js';
@@ -38,7 +38,7 @@ type ReportProblem = (step: Step, message: string) => void;
 
 function checkRepeat(repeat: Repeat, report: ReportProblem): void {
   for (const { step, approvals } of listSideEffects(repeat)) {
-    if (approvals.length > 0) continue;
+    if (approvals.length > 0 || fixedWhen(step) === false) continue;
     report(step, `"${step.name}" is a side effect in a repeat, with no approval before it inside "${repeat.name}"`);
   }
 }

@@ -9,7 +9,7 @@ import { type CompileScope, templateAt } from './scope.js';
 export function compileUse(place: Value, scope: CompileScope, open: Open): Use {
   const keys = read(place, useSchema);
   const { expansions, names, settings } = scope.file;
-  const { name = keys.name, file = '', root, keepsPrevious = false } = expansions.get(place) ?? {};
+  const { name = keys.name, file = '', root, keepsPrevious = false, unpassed = [] } = expansions.get(place) ?? {};
   const { base, inside, compile } = open({ ...keys, name });
   const inner = inside(scope);
   if (keepsPrevious) names?.finish(names.declare(place, KEPT_PREVIOUS, 'step', inner.within));
@@ -19,5 +19,5 @@ export function compileUse(place: Value, scope: CompileScope, open: Open): Use {
     for (const [{ path }, text] of values?.texts() ?? []) settings.push({ path, text });
   }
   const steps = compile(root?.at('steps').list() ?? [], inner);
-  return { kind: 'use', ...base, file, steps, keeps_previous: keepsPrevious };
+  return { kind: 'use', ...base, file, steps, keeps_previous: keepsPrevious, unpassed };
 }

@@ -12,16 +12,18 @@ export interface Argument {
   data: unknown;
   /** Of a number or a boolean, for a key that takes text. */
   spelling: string | null;
+  /** Its default is plain text, so it is text in a body too. */
+  isText: boolean;
   /** Under `with`, or the default. */
   place: Value;
   /** The variables that it reads. */
   reads: ReadonlySet<string>;
 }
 
-export function argumentAt(place: Value): Argument {
+export function argumentAt(place: Value, isText: boolean): Argument {
   const references = [...place.texts()].flatMap(([, text]) => compileTemplate(text).references);
   const reads = new Set(references.map(({ path: [name = ''] }) => name));
-  return { data: place.plain(), spelling: place.spelling, place: place.setAt ?? place, reads };
+  return { data: place.plain(), spelling: place.spelling, isText, place: place.setAt ?? place, reads };
 }
 
 export const isPlainText = (text: string): boolean => !hasTemplate(text) && !text.includes('${');
@@ -46,6 +48,9 @@ export function asExpression(data: unknown): string {
   if (typeof data === 'number' && !Number.isFinite(data)) return `("${data}" | float)`;
   return data < 0 ? `(${data})` : String(data);
 }
+
+/** One whole `{{ }}`, with its value put through these filters. */
+export const filtered = (text: string, filters: string): string => `{{ ${asExpression(text)} | ${filters} }}`;
 
 function textAsExpression(text: string): string {
   const all = hasTemplate(text) ? piecesOf(text) : [{ text }];

@@ -19,6 +19,7 @@ export interface Expansion {
   /** The copy of the shared file, with its parameters filled in. */
   root: Value;
   keepsPrevious: boolean;
+  unpassed: string[];
 }
 
 export type Expansions = Map<Value, Expansion>;
@@ -96,14 +97,18 @@ function insideOf({ kind, keys, place }: WrittenEntry, meanings: Meanings): Mean
 }
 
 function fillUse(use: Value, copy: UsedCopy, caller: Meanings, expansions: Expansions): void {
-  const expansion = { name: copy.name, file: copy.file.name, root: copy.root, keepsPrevious: false };
+  const isCallers = (name: string): boolean =>
+    caller.locals.has(name) || caller.params.has(name) || (!caller.caller && Object.hasOwn(caller.vars, name));
+  const declared = [...(copy.root.at('params').fields?.keys() ?? [])];
+  const unpassed = declared.filter((name) => isCallers(name) && !use.at('with', name).isWritten);
+  const expansion = { name: copy.name, file: copy.file.name, root: copy.root, keepsPrevious: false, unpassed };
   expansions.set(use, expansion);
   const keepPrevious = (): string => {
     expansion.keepsPrevious = true;
     return copy.prefix + KEPT_PREVIOUS;
   };
   const outerLocals = [...caller.outerLocals, ...caller.locals.values()];
-  const inside: Meanings = { ...caller, copy, locals: new Map(), outerLocals };
+  const inside: Meanings = { ...caller, caller, copy, locals: new Map(), outerLocals };
   const params = bindParams(use, copy, { ...caller, keepPrevious }, { ...inside, keepPrevious });
   if (!params) return;
   fillEntries(copy.entries, { ...inside, params }, expansions);

@@ -80,6 +80,13 @@ export class SharedFiles {
   }
 }
 
+/** As inputs are declared in other tools. The map itself would be the default, and a true one. */
+function isDeclaration({ fields }: Value): boolean {
+  const keys = [...(fields?.keys() ?? [])];
+  const isKnown = (key: string): boolean => ['default', 'required', 'description', 'type'].includes(key);
+  return keys.every(isKnown) && (keys.includes('default') || keys.includes('required'));
+}
+
 /** Throws a `LoadError` for what is wrong with it whoever uses it. */
 function parseShared(name: string, file: TextFile): SharedFile {
   const root = parseYaml(file);
@@ -89,6 +96,7 @@ function parseShared(name: string, file: TextFile): SharedFile {
   for (const [param, place] of root.at('params').fields ?? []) {
     const mistake = variableNameMistake(param);
     if (mistake) place.refuseKey(mistake);
+    else if (isDeclaration(place)) place.refuseKey('write the default itself here, or null if it must be given');
   }
   root.source.throwIfAnyProblem();
   return { name, text: file.text, root };

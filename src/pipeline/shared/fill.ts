@@ -6,7 +6,7 @@ import { readsContext } from '../compile/literals.js';
 import { hasTemplate } from '../request/config-template.js';
 import { compileExpression, compileTemplate, isWholeExpression } from '../template/index.js';
 import { TemplateError, TemplateSyntaxError } from '../template/index.js';
-import { asData, isPlainText } from './argument.js';
+import { asData, filtered, isPlainText } from './argument.js';
 import { LinkError } from './errors.js';
 import { textOf } from './layout.js';
 import { type Form, link, type Linked, type Meanings } from './link.js';
@@ -17,6 +17,8 @@ import { findStep } from './step-paths.js';
  * and so is not worked out ahead. An `argument` is a parameter's value.
  */
 export type Takes = Form | 'condition' | 'setting' | 'config' | 'body' | 'argument';
+
+const TAKE_SOURCE: readonly Takes[] = ['text', 'url', 'expression', 'condition'];
 
 const OF_KEYS = new Map<string | number, Takes>([
   ...['when', 'condition', 'until', 'expect'].map((key) => [key, 'condition'] as const),
@@ -58,7 +60,7 @@ export function fill(place: Value, takes: Takes, meanings: Meanings): void {
   for (const [value, text] of [...place.texts()]) {
     const form = takes === 'condition' || takes === 'expression' ? 'expression' : takes === 'url' ? 'url' : 'text';
     if (form === 'expression' ? text === '' || toBoolean(text) !== undefined : !hasTemplate(text)) continue;
-    const linked = link(value, text, form, meanings);
+    const linked = link(value, text, form, meanings, !TAKE_SOURCE.includes(takes));
     if (!linked) continue;
     const [only, other] = new Set(linked.params);
     if (only && !other) value.setAt = only.place;
@@ -74,11 +76,12 @@ export function fill(place: Value, takes: Takes, meanings: Meanings): void {
 
 function filled(place: Value, { source, params, whole }: Linked, takes: Takes, meanings: Meanings): unknown {
   if (takes === 'condition' && typeof whole?.data === 'string') return asCondition(whole.data) ?? source;
-  if (['text', 'url', 'expression', 'condition'].includes(takes)) return source;
+  if (TAKE_SOURCE.includes(takes)) return source;
   if (params.length === 0 && takes !== 'argument') return source;
   if (whole) place.spelling = whole.spelling;
   const data = whole ? whole.data : source;
-  if (typeof data !== 'string' || !hasTemplate(data) || takes === 'body') return data;
+  if (typeof data !== 'string' || !hasTemplate(data)) return data;
+  if (takes === 'body') return whole && !whole.isText ? withItsType(data) : data;
 
   const { vars, locals, outerLocals } = meanings;
   const bound = [...outerLocals, ...locals.values()];
@@ -95,6 +98,12 @@ function filled(place: Value, { source, params, whole }: Linked, takes: Takes, m
   );
 }
 
+/** In a body, a template gives text unless it ends in `tojson`. A label or an annotation is text anyway. */
+function withItsType(text: string): string {
+  const isSettled = /^\{\{ *(?:labels|annotations)\.\w+ *\}\}$|\|\s*tojson\b[^|]*$/.test(text);
+  return isWholeExpression(text) && !isSettled ? filtered(text, 'as_value | tojson') : text;
+}
+
 /** Text is never run as code, and any text is true. So text that was meant as a condition is refused. */
 function asCondition(text: string): string | undefined {
   if (isWholeExpression(text)) return undefined;
@@ -104,10 +113,13 @@ function asCondition(text: string): string | undefined {
   throw new LinkError('its value is text, which is always true; put all of the condition inside one {{ }}');
 }
 
-function renameUndone(place: Value, { copy }: Meanings): void {
+/** A name that a parameter gave is that of a step of the file which wrote it. */
+function renameUndone(place: Value, meanings: Meanings): void {
   const name = textOf(place);
+  let writer = meanings;
+  while (writer.caller && writer.copy.root.source !== (place.setAt ?? place).source) writer = writer.caller;
   try {
-    if (name) place.scalar = findStep(copy, [name]).key;
+    if (name) place.scalar = findStep(writer.copy, [name]).key;
   } catch (error) {
     if (!(error instanceof LinkError)) throw error;
     place.refuse(error.message);

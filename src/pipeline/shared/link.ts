@@ -17,6 +17,8 @@ import { findStep } from './step-paths.js';
 /** What names mean at one point of one file. */
 export interface Meanings {
   copy: Copy;
+  /** Those at the `use` of this file. */
+  caller?: Meanings;
   params: ReadonlyMap<string, Argument>;
   /** This file's own items and indexes here, each with its name in the run. */
   locals: ReadonlyMap<string, string>;
@@ -35,11 +37,11 @@ export interface Linked {
   /** The parameters that it read. */
   params: Argument[];
   /** Its value, if it is one parameter and nothing else. */
-  whole?: Pick<Argument, 'data' | 'spelling'>;
+  whole?: Pick<Argument, 'data' | 'spelling' | 'isText'>;
 }
 
-/** Null once it has reported a problem. */
-export function link(place: Value, source: string, form: Form, meanings: Meanings): Linked | null {
+/** Null once it has reported a problem. If the key `takesData`, a `whole` is all that it needs, and is not printed. */
+export function link(place: Value, source: string, form: Form, meanings: Meanings, takesData: boolean): Linked | null {
   let offset = 0;
   try {
     const isBare = form === 'expression' && !source.trimStart().startsWith('{{');
@@ -55,12 +57,16 @@ export function link(place: Value, source: string, form: Form, meanings: Meaning
       linked.params.push(param);
       const { data, length } = valueAt(param, reading, source.includes('{%') ? words : new Set());
       const tag = length === reading.ends.length ? reading.tag : null;
+      const spelling = length === 1 ? param.spelling : null;
       if (tag && (isBare || source.trim().length === tag.end - tag.start)) {
-        linked.whole = { data, spelling: length === 1 ? param.spelling : null };
+        linked.whole = { data, spelling, isText: param.isText };
+        if (takesData) return [];
       }
+      // As it was written, since a version such as 1.10 is not 1.1.
+      const printed = typeof data === 'number' ? (spelling ?? data) : data;
       const edit =
         tag && form !== 'expression'
-          ? { ...tag, text: keepingTrims(source.slice(tag.start, tag.end), asPrinted(data, form === 'url')) }
+          ? { ...tag, text: keepingTrims(source.slice(tag.start, tag.end), asPrinted(printed, form === 'url')) }
           : replacing(reading, length, asExpression(data));
       meanings.size.add('characters', edit.text.length, place);
       return edit;

@@ -2,7 +2,8 @@
 import { suggest } from '../../base/nearest.js';
 import { Value } from '../../base/yaml/index.js';
 import { coerce, toBoolean } from '../../base/yaml/scalars.js';
-import { type Argument, argumentAt, isPlainText } from './argument.js';
+import { isWholeExpression } from '../template/index.js';
+import { type Argument, argumentAt, filtered, isPlainText } from './argument.js';
 import type { UsedCopy } from './copies.js';
 import { fill } from './fill.js';
 import type { Meanings } from './link.js';
@@ -33,8 +34,10 @@ export function bindParams(
       use.at('use').report(`"${file.name}" needs "${name}" under \`with\` (see ${fallback.where()})`);
     } else if (!place.isSet) place.refuseKey('has no value');
     else {
-      settleType(place, file.root.at('params', name));
-      if ([...place.texts()].every(([value]) => !value.isMuted) && !place.isMuted) params.set(name, argumentAt(place));
+      const written = file.root.at('params', name);
+      if (!place.isMuted) settleType(place, written);
+      if ([...place.texts()].every(([value]) => !value.isMuted) && !place.isMuted)
+        params.set(name, argumentAt(place, isText(written)));
     }
     if (!params.has(name) && [...declared.values()].some(readsOthers)) return null;
   }
@@ -50,10 +53,19 @@ function isBoolean({ scalar, source, start, end }: Value): boolean {
   return toBoolean(scalar) !== undefined && (source.text === '' || source.text.slice(start ?? 0, end ?? 0) === scalar);
 }
 
+const isText = (value: Value): boolean =>
+  typeof value.scalar === 'string' && isPlainText(value.scalar) && !isBoolean(value);
+
 /** The default says what is due, and a value is read as that where its spelling allows. */
 function settleType(place: Value, fallback: Value): void {
   const { scalar } = place;
-  if (typeof scalar === 'string' && !isPlainText(scalar)) return;
+  if (typeof scalar === 'string' && !isPlainText(scalar)) {
+    const filter = isBoolean(fallback) ? 'as_boolean' : typeof fallback.scalar === 'number' && 'as_number';
+    if (filter && isWholeExpression(scalar)) Object.assign(place, { scalar: filtered(scalar, filter), end: null });
+    return;
+  }
+  // In place of a template, `1.10` or `007` is a version or a tag, which would lose its zeros as a number.
+  const losesDigits = typeof scalar === 'number' && (place.spelling ?? String(scalar)) !== String(scalar);
   const isTextDue = typeof fallback.scalar === 'string' && isPlainText(fallback.scalar);
   if (isBoolean(fallback) || (isBoolean(place) && !isTextDue)) {
     place.spelling ??= typeof scalar === 'string' ? scalar : null;
@@ -62,7 +74,7 @@ function settleType(place: Value, fallback: Value): void {
     else if (typeof fallback.scalar === 'boolean')
       place.refuse(`must be true or false, as its default is (see ${fallback.where()})`);
   } else if (!place.isScalar) return;
-  else if (isTextDue) place.scalar = coerce(place, 'string');
+  else if (isTextDue || (losesDigits && typeof fallback.scalar === 'string')) place.scalar = coerce(place, 'string');
   else if (typeof fallback.scalar === 'number') place.scalar = coerce(place, 'number');
   else if (fallback.items) {
     place.items = [Object.assign(new Value(place.source, place, 0), { scalar, start: place.start })];

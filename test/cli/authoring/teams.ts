@@ -119,3 +119,15 @@ test.concurrent.each([
     lines.map(([, , mistake]) => (mistake ? [{ message: expect.stringContaining(mistake) }] : [])),
   );
 });
+
+test.concurrent('check warns of a value that was not passed, and replay refuses a shared file', async () => {
+  const files = {
+    'steps/ask.yaml':
+      'params: { service: db }\nsteps: [{ name: a, executor: human, prompt_template: "{{ service }}" }]',
+    'pipelines/p.yaml': `steps:
+      - loop: { over: [a], as: service, steps: [{ use: ask }, { use: ask, with: { service: "{{ service }}" } }] }`,
+  };
+  const [checked, ran] = await Promise.all([inSite(files, 'check'), inSite(files, 'replay', 'steps/ask.yaml')]);
+  expect(checked.warnings).toEqual([expect.stringContaining('the use ask takes its default for "service"')]);
+  expect(ran.problems).toMatchObject([{ message: expect.stringContaining('these are shared steps') }]);
+});

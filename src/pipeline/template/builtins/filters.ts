@@ -6,6 +6,7 @@ import { lazy, LIST_FILTERS } from './list-filters.js';
 import { NUMBER_FILTERS } from './number-filters.js';
 import { REGEX_FILTERS } from './regex-filters.js';
 import { TEXT_FILTERS } from './text-filters.js';
+import { TYPE_FILTERS } from './type-filters.js';
 
 const orDefault = builtin(
   { default_value: '', boolean: false },
@@ -19,6 +20,7 @@ export const FILTERS: Builtins = {
   ...REGEX_FILTERS,
   ...NUMBER_FILTERS,
   ...LIST_FILTERS,
+  ...TYPE_FILTERS,
   d: orDefault,
   default: orDefault,
   map: lazy({ attribute: REQUIRED, default: null }, function* (subject, attribute, otherwise) {

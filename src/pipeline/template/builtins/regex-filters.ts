@@ -85,10 +85,16 @@ const checkLiterals: Builtin['checkLiterals'] = ([pattern, replacement]) => {
   if (regex && typeof replacement === 'string') readReplacement(replacement, regex);
 };
 
+/** Ansible takes a group after the pattern. Here it would pass for `ignorecase`, and the whole match would be given. */
+function checkSearch([pattern, ignoreCase]: unknown[]): void {
+  if (typeof ignoreCase === 'string') throw new SyntaxError('takes no group; to get one, use regex_replace');
+  if (typeof pattern === 'string') regexOf(pattern);
+}
+
 function searching(answer: (matcher: Matcher) => unknown): Builtin {
   const run: Builtin['run'] = (subject, pattern, ignoreCase, multiline) =>
     answer(matcherOn(toText(subject), pattern, ignoreCase, multiline));
-  return builtin({ pattern: REQUIRED, ...FLAGS }, run, { checkLiterals });
+  return builtin({ pattern: REQUIRED, ...FLAGS }, run, { checkLiterals: checkSearch });
 }
 
 export const REGEX_FILTERS: Builtins = {

@@ -1,0 +1,24 @@
+// Jinja2 has none of these. They give a parameter of shared steps its type where only the run knows its value.
+import { toBoolean } from '../../../base/yaml/scalars.js';
+import { float, readFloat, readInteger } from '../runtime/numbers.js';
+import { fail } from '../runtime/run.js';
+import { builtin, type Builtins } from './builtin.js';
+
+/** Any text is true in a condition, a label's "false" too. */
+function asBoolean(subject: unknown): unknown {
+  if (subject === undefined || subject === null || typeof subject === 'boolean') return subject;
+  return (typeof subject === 'string' ? toBoolean(subject.trim()) : undefined) ?? fail('this must be true or false');
+}
+
+function asNumber(subject: unknown): unknown {
+  if (typeof subject !== 'string') return subject;
+  const number = readFloat(subject);
+  return readInteger(subject, 10) ?? (number !== undefined && Number.isFinite(number) ? float(number) : subject);
+}
+
+export const TYPE_FILTERS: Builtins = {
+  as_boolean: builtin({}, asBoolean),
+  as_number: builtin({}, asNumber),
+  // Unlike `default`, it does not excuse a missing value in a strict template.
+  as_value: builtin({}, (subject) => (subject === undefined ? '' : subject)),
+};
