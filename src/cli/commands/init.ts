@@ -76,6 +76,6 @@ Next${folder && `, in ${safe(folder)}`}:
   5. Start it, which makes its tokens in data/: ${tocsin} serve
   6. Send it alerts with senders/alertmanager.yaml or senders/grafana.yaml.
 
-The manual is in ${shipped('docs')}`,
+The manual is in ${shipped('docs')}; begin with getting-started.md.`,
   ].join('\n');
 }
