@@ -29,7 +29,6 @@ async function measure(database, size, correlate) {
       correlate,
       slack: { ...slack.config, mention: ['S0ONCALL'] },
       notifications: { escalate: page, resolved: page },
-      log: { level: 'error' },
     },
   });
   const server = await startBuilt(site);

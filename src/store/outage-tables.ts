@@ -21,8 +21,8 @@ export interface Outage {
   reopened_revision: number;
   /** From 1. Each round has a `page_key` of its own. */
   page_round: number;
-  /** For each chat room, the incident whose card stands for the outage there. */
-  cards: { room: string; incident: string }[];
+  /** For each chat room, the incident whose card stands for the outage there, and how that one spells the room. */
+  cards: { room: string; incident: string; channel: string }[];
   calls: Call[];
 }
 

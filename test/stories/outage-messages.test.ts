@@ -197,6 +197,25 @@ describe('an outage', () => {
     expect(notified().sort()).toEqual(['U0ANA', 'U0ANA', 'U0BO', 'U0BO']);
   });
 
+  test("that is whole before Slack takes its card has one card, with an unmatched alert's mention", async () => {
+    const notifications = { unmatched: { channel: 'slack', template: '<@U0ANA> no pipeline for {{ summary }}' } };
+    const pipelines = { spelled: { slack: { channel: 'Incidents' }, steps: [triage] } };
+    const { slack, open, drained, notified } = await start({ pipelines, config: { notifications } });
+    slack.outage();
+    for (const [name, p] of [
+      ['A', 'none'],
+      ['B', 'spelled'],
+      ['C', 'none'],
+    ])
+      await open(name, { ...EU, p });
+    slack.recover();
+    await drained();
+    expect(slack.cards.map(({ body }) => body)).toEqual([
+      expect.stringMatching(/an outage\* of 3[^]*no pipeline for A/),
+    ]);
+    expect([notified(), slack.findAll('no pipeline for C').length]).toEqual([['U0ANA'], 1]);
+  });
+
   test('still brings someone to a critical incident that joins after the outage was acknowledged', async () => {
     const { clock, tocsin, open, drained, posted, notified, pages } = await start();
     const critical = { ...DOUBTED, severity: 'critical' };

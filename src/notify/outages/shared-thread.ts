@@ -42,6 +42,11 @@ export class SharedThread {
     return card;
   }
 
+  /** As the card's holder spells it. Two spellings would be two lanes, and both could post the card. */
+  get channel(): string | undefined {
+    return this.outage.cards.find(({ room }) => room === roomOf(this.incident))?.channel;
+  }
+
   /** Retention has taken the incident that held the card, just before this one reopened. */
   async replaceCard(gone: string): Promise<void> {
     await moveToCard(this.tx, { from: gone, to: this.incident.id });
@@ -82,7 +87,7 @@ export class SharedThread {
   }
 
   private claimRoom(): Promise<void> {
-    const own = { room: roomOf(this.incident), incident: this.incident.id };
+    const own = { room: roomOf(this.incident), incident: this.incident.id, channel: this.incident.audience.channel };
     return this.update({ cards: [...this.outage.cards.filter(({ room }) => room !== own.room), own] });
   }
 

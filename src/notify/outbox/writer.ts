@@ -45,6 +45,7 @@ export class OutboxWriter {
   /** The card that was updated is that of another incident of its outage. */
   sharesCard = false;
   private outage: Promise<Outage | undefined> | undefined;
+  private sharedChannel: string | undefined;
   /** Null until the card has been looked for. */
   private hasCard: boolean | null;
 
@@ -70,10 +71,13 @@ export class OutboxWriter {
     const card = thread ? await thread.card(opensThread(incident, urgency)) : incident.id;
     const exists = (await touchCard(tx, { incident: card, due, priority })) > 0;
     this.sharesCard = exists && card !== incident.id;
+    if (this.sharesCard) this.sharedChannel = thread?.channel;
     if (!exists) {
       if (!opensThread(incident, urgency)) return false;
       if (card !== incident.id) await thread?.replaceCard(card);
       const shown = lines ?? maskLines(openedLines(incident), this.deps.masker.text);
+      // An `unmatched` template may name people, whom the outage's other incidents then need not.
+      if (lines) await thread?.once('unmatched', { lines, mention: [], broadcast: false }, this.now, null);
       await insertCard(tx, this.chatRow('card', 'card', { lines: shown }));
     }
     tx.afterCommit(this.wake);
@@ -201,7 +205,8 @@ export class OutboxWriter {
   }
 
   private queued(channel: Channel, urgency: Urgency, row: NewMessage): NewMessage {
-    const { audience, rank } = this.incident;
+    const { rank, audience: own } = this.incident;
+    const audience = this.sharedChannel ? { ...own, channel: this.sharedChannel } : own;
     const pending = { status: 'pending', due_at: this.now, delivered_at: null } as const;
     return { ...row, ...pending, ...channel.addressOf(row.content, audience), priority: priorityOf(urgency, rank) };
   }

@@ -75,7 +75,7 @@ export async function renderCard(
   const asked = incident.run_unfinished ? (await pendingOfIncident(store, { incident: incident.id })).length : 0;
   const { icon, word } = stateOf(incident);
   const { severity } = incident.headline;
-  const authored = card.content.lines.filter((line) => authoredParts([line]).length > 0);
+  const authored = authoredLines(card);
   const noRun: Line[] = incident.no_run ? [[{ icon: 'warning' }, NO_RUN[incident.no_run]]] : [];
   const fullUrl = publicUrl(config, 'incidents', incident.id);
   const runUrl = run ? publicUrl(config, 'runs', run.id) : null;
@@ -95,6 +95,11 @@ export async function renderCard(
     buttons: buttonsOf(config, incident),
     fullUrl,
   };
+}
+
+/** What an `unmatched` template wrote for the card. */
+export function authoredLines({ content }: Message): Line[] {
+  return content.lines.filter((line) => authoredParts([line]).length > 0);
 }
 
 export function decideLines(asked: number): Line[] {

@@ -12,7 +12,7 @@ import { findApproval } from '../../../store/queries/approvals.js';
 import { findIncident } from '../../../store/queries/incidents.js';
 import { findRun } from '../../../store/queries/runs.js';
 import type { Approval, Incident } from '../../../store/tables.js';
-import { renderCard, takesClicks } from './card.js';
+import { authoredLines, renderCard, takesClicks } from './card.js';
 import { type Button, fitsExactly, type SlackMessage } from './layout.js';
 import { markingOf } from './marking.js';
 import { mentionOf } from './mrkdwn.js';
@@ -40,7 +40,7 @@ export async function renderMessages(service: Service, messages: Messages, note:
   const outage = incident && (await sharedOutage(store, incident));
   if (isCard) {
     const single = (): Promise<SlackMessage> => renderCard(service, incident, run, first);
-    view = await (outage ? renderOutageCard(service, incident, outage, single) : single());
+    view = await (outage ? renderOutageCard(service, incident, outage, authoredLines(first), single) : single());
   }
   if (incident && approval) {
     const related = outage ? relatedLines(await othersIn(service, outage, incident, MOST_NAMED), outage) : [];

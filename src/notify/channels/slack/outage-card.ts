@@ -27,6 +27,7 @@ export async function renderOutageCard(
   service: Service,
   holder: Incident,
   outage: Outage,
+  authored: Line[],
   single: () => Promise<SlackMessage>,
 ): Promise<SlackMessage> {
   const { store, config } = service;
@@ -61,7 +62,7 @@ export async function renderOutageCard(
   const fullUrl = publicUrl(config, 'incidents', holder.id);
   const link: Line = fullUrl ? [' · ', { link: fullUrl, label: 'Open in tocsin' }] : [];
   return {
-    lines: [[{ icon }, { bold: `${word}${here}: an outage` }, ` of ${tally(outage)}`]],
+    lines: [[{ icon }, { bold: `${word}${here}: an outage` }, ` of ${tally(outage)}`], ...authored],
     rows: [...rows, { lines: more }, ...acknowledgeRows(service, detailed, outage)],
     footer: [['In the order in which they began', ` · ${holder.id}`, ...link]],
     fullUrl,
