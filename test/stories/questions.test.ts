@@ -99,14 +99,14 @@ test('a question outlives kill -9, on PostgreSQL in another replica, and takes n
 });
 
 test('whoever gets no answer is told why, once', async () => {
-  const { slack, card, asked } = await start(() => ({ status: 500, message: 'overloaded' }));
+  const { slack, card, asked } = await start(() => ({ status: 401, message: 'revoked key' }));
   await slack.sendEvent(await slack.mention(card, EVE, 'restart it'));
   await slack.mention(card, ANA, 'outsider', { user_team: 'T0OTHER' });
   await slack.mention(card, ANA, '');
   await slack.mention(card, ANA, 'x'.repeat(2001));
   await slack.mention(card, ANA, 'down');
   await slack.mention(card, ANA, 'anyone?', { thread_ts: undefined });
-  await slack.waitFor('overloaded');
+  await slack.waitFor('revoked key');
   await until('the pointer', () => slack.ephemerals.length > 0);
   const said = slack.repliesTo(card).flatMap(({ text }) => text.match(/No answer.*/g) ?? []);
   expect(said).toEqual(
@@ -115,7 +115,7 @@ test('whoever gets no answer is told why, once', async () => {
       'you are not a member of this workspace',
       'the question is empty',
       'the limit is 2000',
-      'overloaded',
+      'revoked key',
     ].map((words) => expect.stringContaining(words)),
   );
   expect(asked().map(questionIn)).toEqual(['down']);
