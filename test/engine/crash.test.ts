@@ -26,7 +26,7 @@ async function breakRun(definition, seed, wanted, options) {
 
 /** All but the times, the note in a prompt that was sent again, and whether a cancelled read had been sent. */
 function decisions({ status, ended_by, steps, usage }) {
-  const decided = ({ started_at, finished_at, prompt, attempts, ...rest }) =>
+  const decided = ({ started_at, finished_at, waited_ms, prompt, attempts, ...rest }) =>
     rest.status === 'cancelled' ? rest : { ...rest, attempts };
   return { status, ended_by, usage, steps: steps.map(decided) };
 }
