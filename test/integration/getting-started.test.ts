@@ -26,6 +26,7 @@ test('the guide leads from nothing to an approved restart, which resolves the al
       .replace(/\b84[89]0\b/g, (written) => (written === '8480' ? port : drillPort))
       .replace('/etc/alertmanager', join(dir, 'data'));
 
+  const drill = await use(start(process.execPath, [write('drill.mjs', printed('drill.mjs'))]));
   const prometheus = await use(
     startPrometheus({
       config: {
@@ -59,7 +60,7 @@ test('the guide leads from nothing to an approved restart, which resolves the al
   );
   write('pipelines/drill.yaml', printed('pipelines/drill.yaml'));
   expect((await command('check')).stdout).toContain('side effect restart (http): guarded by ask');
-  const drill = await use(start(process.execPath, [write('drill.mjs', printed('drill.mjs'))]));
+  await drill.until('the drill', () => fetch(`http://127.0.0.1:${drillPort}/break`, { method: 'POST' }));
 
   const page = await (await use(launchChromium())).newPage();
   page.setDefaultTimeout(60_000);
@@ -70,11 +71,11 @@ test('the guide leads from nothing to an approved restart, which resolves the al
   await page.getByText('Restart drill? Perhaps a lock is held.').first().waitFor();
   expect(await page.locator('#preview').innerText()).toContain(`127.0.0.1:${drillPort}/restart/drill`);
   expect(model.requests[0].prompt).toContain('3 workers of the drill service are stuck.');
-  expect(drill.stdout).toBe('');
+  expect(drill.stdout).toBe('POST /break\n');
 
   await page.getByRole('button', { name: 'Approve' }).click();
-  await until('the restart', () => drill.stdout);
+  await until('the restart', () => drill.stdout.includes('restart'));
   await page.goto(`${tocsin.url}/incidents?status=resolved`);
   await page.getByRole('link', { name: 'DrillStuck' }).waitFor();
-  expect(drill.stdout).toBe('restarted by POST /restart/drill\n');
+  expect(drill.stdout).toBe('POST /break\nPOST /restart/drill\n');
 }, 180_000);
