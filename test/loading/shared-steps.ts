@@ -428,6 +428,11 @@ test('an approval that a parameter switches on or off is sure or absent', () => 
   ]);
 });
 
+test('a use straight in a fan_out is told where it goes', () => {
+  const each = { fan_out: { over: ['a'], use: 'fix' } };
+  expect(problems({ fix: { steps: [step('a')] } }, [each])).toContainEqual(expect.stringContaining('put it in a list'));
+});
+
 test('a parameter that is declared as in other tools is refused', () => {
   const fix = { params: { auto: { default: false } }, steps: [step('a')] };
   expect(problems({ fix }, [use('fix')])).toEqual([expect.stringContaining('write the default itself here')]);

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { plural, truncate } from '../../base/text.js';
 import { createRouter } from '../../pipeline/route.js';
 import type { Fault } from '../test/failures.js';
-import { findTestFiles, pipelinesFor } from '../test/files.js';
+import { allTestFiles, findTestFiles, pipelinesFor } from '../test/files.js';
 import { loadTests } from '../test/load.js';
 import type { Subject } from '../test/routing.js';
 import { runTests, type TestResult } from '../test/run-test.js';
@@ -28,7 +28,8 @@ export async function test(options: CommonOptions, paths: string[]): Promise<num
   if (missing !== undefined) throw new UsageError(`${missing}: there is no such file or folder`);
   const { config, plugins, names } = await loadOffline(options.config);
   const dir = config.pipelines_dir;
-  const files = findTestFiles(paths.length > 0 ? paths.map((path) => resolve(path)) : [pipelinesDir(config)], dir);
+  const named = paths.map((path) => resolve(path));
+  const files = named.length > 0 ? findTestFiles(named, dir) : allTestFiles(pipelinesDir(config), names.stepsDir);
   const pipelines = pipelinesFor(files, dir, names);
   const subject = { config, pipelines, route: createRouter(pipelines), custom: [...plugins.keys()] };
   const results: FileResult[] = [];

@@ -8,6 +8,14 @@ import { fileProblem, LoadError, readTextFile } from '../../base/yaml/index.js';
 
 const NONE_FOUND = 'no *.test.yaml file was found for this path';
 
+/** With no path given, so that none beside a shared file is passed over in silence. */
+export function allTestFiles(pipelinesDir: string, stepsDir: string | undefined): string[] {
+  const dirs = stepsDir !== undefined && existsSync(stepsDir) ? [pipelinesDir, stepsDir] : [pipelinesDir];
+  const found = dirs.flatMap((dir) => findYamlFiles(dir)).filter((file) => TEST_FILE.test(file));
+  if (found.length === 0) throw new LoadError([fileProblem(pipelinesDir, NONE_FOUND)]);
+  return [...new Set(found)];
+}
+
 /** A pipeline's file stands for the tests beside it, so that a shell's `pipelines/*` does what was meant. */
 export function findTestFiles(paths: string[], pipelinesDir: string): string[] {
   const found = paths.flatMap((path) => {

@@ -38,6 +38,7 @@ export const blockCompilers: Record<Kind, (place: Value, scope: CompileScope, op
     for (const key of hasSteps ? WORK_KEYS : []) {
       if (place.at(key).isWritten) place.at(key).refuseKey('a fan_out with `steps` takes this key on those steps');
     }
+    if (place.at('use').isWritten) place.at('use').refuseKey("put it in a list under this fan_out's `steps`");
     const keys = hasSteps ? read(place, entrySchemas.fan_out) : read(place, oneStepFanOutSchema);
     const { base, inside, compile } = open(keys);
     const group = groupOf(keys, scope);

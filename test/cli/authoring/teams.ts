@@ -131,3 +131,12 @@ test.concurrent('check warns of a value that was not passed, and replay refuses 
   expect(checked.warnings).toEqual([expect.stringContaining('the use ask takes its default for "service"')]);
   expect(ran.problems).toMatchObject([{ message: expect.stringContaining('these are shared steps') }]);
 });
+
+test.concurrent('a test beside a shared file is run', async () => {
+  const files = {
+    'steps/halt.yaml': 'steps: [{ end: { status: stopped } }]',
+    'steps/halt.test.yaml': 'tests: [{ name: halts, alert: { labels: { a: b } }, expect: { status: completed } }]',
+    'pipelines/p.yaml': 'trigger: {}\nsteps: [{ use: halt }]',
+  };
+  expect(await inSite(files, 'test')).toMatchObject({ code: 1, failed: 1, tests: [{ file: 'steps/halt.test.yaml' }] });
+});
