@@ -3,7 +3,7 @@ import { idsOf, type Operator, type Role, ROLES } from '../config/auth.js';
 import type { Config } from '../config/types.js';
 import { approversOf } from '../engine/approvals/terms.js';
 import { findIncident } from '../store/queries/incidents.js';
-import { comparable, isSlackUser, OPERATOR } from '../pipeline/people.js';
+import { comparable, isEmail, OPERATOR } from '../pipeline/people.js';
 import { Refusal } from './refusal.js';
 import type { Service } from './service.js';
 
@@ -103,10 +103,13 @@ async function pipelineApprovers({ store, pipelines, env }: Service, id: string)
 async function requireApprover(service: Service, person: Person, approvers: string[] | null): Promise<void> {
   const names = person.namedAs ?? person.ids;
   if (approvers ? approvers.some((id) => names.includes(comparable(id))) : isOperator(person)) return;
-  const userId = names.find(isSlackUser);
+  const userId = names.find(isChatId);
   if (userId && approvers && (await service.groups.isInGroup(userId, approvers))) return;
   throw new Refusal('forbidden', `you are not an approver; that takes ${approvers?.join(', ') ?? 'an operator'}`);
 }
+
+/** Every other kind of id is an email or has a prefix. */
+const isChatId = (id: string): boolean => !isEmail(id) && !/^(?:operator|group|oidc):/.test(id);
 
 function isOperator({ ids }: Person): boolean {
   return ids.some((id) => id.startsWith(OPERATOR));
