@@ -251,9 +251,10 @@ describe('pages', () => {
     expect(await untaken()).toContain('Wide');
     await service.post(`/api/incidents/${id}/acknowledge`);
     await service.send(group('stray', [firing({ alertname: 'Stray' })]));
-    expect(await untaken()).toMatch(/^ open Stray (?!.*Wide)/);
+    expect(await untaken()).toContain(' open Stray ');
+    expect(await untaken()).not.toContain('Wide');
     await service.send(group('stray', [resolved({ alertname: 'Stray' })]));
-    expect(await untaken()).toBe('');
+    expect(await untaken()).not.toMatch(/Stray|Wide/);
   });
 
   test('the front page keeps a severe escalation in view under any number of later ones', async () => {

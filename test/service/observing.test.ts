@@ -80,7 +80,7 @@ test('the API answers as its OpenAPI description says', async () => {
   const gets = Object.entries(description.paths).filter(
     ([path, { get }]) => get?.responses[200].content?.['application/json'] && path.startsWith('/api/'),
   );
-  expect(gets).toHaveLength(9);
+  expect(gets).toHaveLength(12);
   for (const [path, { get }] of gets) {
     const schema = { ...get.responses[200].content['application/json'].schema, components: description.components };
     ajv.validate(schema, await tocsin.get(path.replace('{id}', ids[path.split('/')[2]])));

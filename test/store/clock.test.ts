@@ -8,13 +8,20 @@ import { use } from '../support/use.js';
 /** No wait ends at these, and none is measured from them, apart from retention. */
 const RECORDS = {
   approvals: ['created_at', 'settled_at'],
+  audit: ['at'],
   daily_totals: ['day'],
   incidents: ['opened_at', 'acknowledged_at', 'attention_reset_at'],
   marked_verdicts: ['marked_at'],
   marks_by_day: ['day'],
+  outage_members: ['began_at'],
+  outages: ['closed_at'],
   outbox: ['delivered_at'],
+  pauses: ['lifted_at'],
+  remarks: ['created_at'],
   replicas: ['started_at'],
   runs: ['started_at', 'finished_at'],
+  schedules: ['last_at', 'planned_at'],
+  search_places: ['at'],
   track_records: ['marked_at'],
 };
 const OTHERS = [
@@ -24,6 +31,12 @@ const OTHERS = [
   'resolves.ended_at',
   // It moves only within the reopen window.
   'incidents.closed_at',
+  // People chose these by the calendar.
+  'pauses.starts_at',
+  'pauses.ends_at',
+  'schedules.next_at',
+  // It is compared both ways, so a long step makes people be paged again and never keeps them from it.
+  'outage_pages.paged_at',
   // Not a time.
   'marked_verdicts.score',
 ];

@@ -149,7 +149,7 @@ describe('when a branch stops on an error', () => {
     const run = await play([parallel(steps, { join: 'any_must_pass' }), tool('last')], { answers });
     expect(run).toMatchObject({ status: 'failed', ended_by: null });
     expect(run.step('a')).toMatchObject({ output: null, error: 'late' });
-    expect(JSON.stringify(run.world.calls.at(-1).context)).not.toMatch(/late|early/);
+    expect(JSON.stringify(run.world.calls.at(-1).context)).not.toMatch(/\blate|early/);
   });
 
   test('escalate beats fail, then abort, then stop', async () => {

@@ -86,7 +86,7 @@ const nameOf = (path) => path.split('/').at(-1);
 describe.each(Object.entries(RULES))('%s', (_, rule) => {
   test('means the same inside every kind of entry, and every pair', async () => {
     // A side effect loads inside a `repeat` only with an approval beside it.
-    const guard = rule.entry.side_effect ? [human('guard', { when: 'false' })] : [];
+    const guard = rule.entry.side_effect ? [human('guard', { when: 'labels.ask is defined' })] : [];
     for (const nesting of nestings) {
       let steps = [read('before'), ...guard, rule.entry, read('after-0')];
       nesting.forEach((kind, depth) => (steps = [KINDS[kind](`level-${depth}`, steps), read(`after-${depth + 1}`)]));
