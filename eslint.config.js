@@ -4,7 +4,16 @@ import ts from 'typescript-eslint';
 const message = 'Make outgoing connections with src/base/connections.ts.';
 /** The modules that can connect, and what may be taken from them all the same. */
 const CLIENTS = '^(axios|undici|ws|(node:)?(https?|http2|net|tls))$';
-const HARMLESS = ['createServer', 'STATUS_CODES', 'validateHeaderName', 'validateHeaderValue', 'BlockList', 'isIPv6'];
+const HARMLESS = [
+  'createServer',
+  'IncomingMessage',
+  'ServerResponse',
+  'STATUS_CODES',
+  'validateHeaderName',
+  'validateHeaderValue',
+  'BlockList',
+  'isIPv6',
+];
 
 export default defineConfig(
   { ignores: ['dist', '.build', 'data', 'coverage'] },

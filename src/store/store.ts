@@ -17,7 +17,7 @@ export interface Dialect {
   /** The same, but it passes over the rows that another transaction has locked. */
   forUpdateIfFree: RawBuilder<unknown>;
   /** A list of strings as one parameter, for the right side of `in`. */
-  listOf(values: Param<readonly string[]>): RawBuilder<string>;
+  listOf: (values: Param<readonly string[]>) => RawBuilder<string>;
   /** Ends a `create table` whose small rows are always found by their primary key. */
   clustered: RawBuilder<unknown>;
   /** The type of a column that sorts byte by byte, as ids must. */
