@@ -66,18 +66,35 @@ const COUNTERS = `select (select sum(n_tup_ins + n_tup_upd + n_tup_del) from pg_
   txid_current() as commits, (pg_current_wal_lsn() - '0/0') / 1024 as wal,
   (select sum(pg_total_relation_size(relid)) / 1024 from pg_stat_user_tables where schemaname = 'public') as kept`;
 
-/** The workload of storm.ts. */
+/** The workload of storm.ts. Resolves to runs and acknowledgements a second. */
+async function ratesOf(server, gateway) {
+  const bodies = Array.from({ length: STORM }, () => distinctBody());
+  let acksMs;
+  const ms = await millisecondsOf(async () => {
+    acksMs = await millisecondsOf(() => server.sendAll(bodies));
+    await gateway.reached(STORM * CALLS_A_RUN);
+  });
+  return [(STORM * 1000) / ms, (STORM * 1000) / acksMs];
+}
+
+async function runsOnSqlite() {
+  const gateway = await startInstantGateway();
+  const site = createSite(siteFor(gateway));
+  const server = await startBuilt(site);
+  const [runs] = await ratesOf(server, gateway);
+  await server.stop();
+  await gateway.close();
+  site.remove();
+  return runs;
+}
+
 async function storm() {
+  const onSqlite = await runsOnSqlite();
   const gateway = await startInstantGateway();
   return withSite(gateway, undefined, {}, async (site, _keep, url) => {
     const server = await startBuilt(site);
     const [before] = await sqlOn(url, COUNTERS);
-    const bodies = Array.from({ length: STORM }, () => distinctBody());
-    let acksMs;
-    const ms = await millisecondsOf(async () => {
-      acksMs = await millisecondsOf(() => server.sendAll(bodies));
-      await gateway.reached(STORM * CALLS_A_RUN);
-    });
+    const [runs, acks] = await ratesOf(server, gateway);
     await allEnded(
       clientOf(() => server.url),
       STORM,
@@ -87,7 +104,7 @@ async function storm() {
     await sqlOn(url, 'vacuum full journal');
     const [after] = await sqlOn(url, COUNTERS);
     const costs = ['commits', 'own', 'queue', 'wal', 'kept'].map((name) => (after[name] - before[name]) / STORM);
-    return [(STORM * 1000) / ms, (STORM * 1000) / acksMs, memory, ...costs];
+    return [runs, runs / onSqlite, acks, memory, ...costs];
   });
 }
 
@@ -117,7 +134,11 @@ const PARTS = {
     return rows;
   },
   async storm() {
-    const names = [`Runs a second, storm of ${STORM}, one replica`, 'Acknowledgements a second in that storm'];
+    const names = [
+      `Runs a second, storm of ${STORM}, one replica`,
+      "Of SQLite's (target: at least 0.6)",
+      'Acknowledgements a second in that storm',
+    ];
     names.push('Memory, peak (MiB)', 'Commits a run', "Rows written a run, tocsin's", "Rows written a run, BullMQ's");
     names.push('Write-ahead log a run (KiB)', 'Kept a run (KiB)');
     return (await medians(storm)).map((value, index) => [names[index], value]);

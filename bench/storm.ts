@@ -70,11 +70,11 @@ for (let round = 0; round < ROUNDS; round++) {
 }
 
 const MEASURES = [
-  [`Runs a second, storm of ${STORM}`, 'at least 0.25', (ratio) => ratio >= 0.25],
-  ['Acknowledgements a second in that storm', 'at least 0.5', (ratio) => ratio >= 0.5],
-  ['Repeats of one alert a second', 'at least 0.5', (ratio) => ratio >= 0.5],
-  ['Webhook to last agent call, one run alone (ms)', 'at most 2.5', (ratio) => ratio <= 2.5],
-  ['Start to ready (ms)', 'at most 5', (ratio) => ratio <= 5],
+  [`Runs a second, storm of ${STORM}`, 'at least 0.4', (ratio) => ratio >= 0.4],
+  ['Acknowledgements a second in that storm', 'at least 0.7', (ratio) => ratio >= 0.7],
+  ['Repeats of one alert a second', 'at least 0.75', (ratio) => ratio >= 0.75],
+  ['Webhook to last agent call, one run alone (ms)', 'at most 1.5', (ratio) => ratio <= 1.5],
+  ['Start to ready (ms)', 'at most 3', (ratio) => ratio <= 3],
   ['Memory, idle (MiB)', 'at most 110 MiB', (_, value) => value <= 110],
   ['Memory, peak in the storm (MiB)', 'at most 250 MiB', (_, value) => value <= 250],
 ];
