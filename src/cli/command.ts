@@ -9,8 +9,6 @@ export interface CommonOptions {
 
 /** Runs a command and sets its exit code. Under `--json`, what keeps it from starting is JSON too. */
 export async function exitWith(options: CommonOptions, command: () => Promise<number>): Promise<void> {
-  // A reader such as `head` may leave early.
-  process.stdout.on('error', () => undefined);
   // What a plugin logs must not end up in the result.
   globalThis.console = new console.Console(process.stderr);
   try {

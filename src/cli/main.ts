@@ -12,6 +12,9 @@ const LONGEST_TIMEOUT_SECONDS = 86_400;
 // As in the config, a variable that is empty counts as unset.
 if (!process.env.TOCSIN_PORT) delete process.env.TOCSIN_PORT;
 
+// A reader such as `head` may leave early, and a log that cannot be written must not stop the intake.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+
 const program = new Command('tocsin')
   .description(PACKAGE.description)
   .version(PACKAGE.version)

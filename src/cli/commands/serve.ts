@@ -85,9 +85,8 @@ function handleSignals(starting: Promise<App>): void {
   }
   // The catalog logs what came of it.
   process.on('SIGHUP', () => void Promise.allSettled([starting.then((app) => app.catalog.reload('SIGHUP'))]));
-  // A stray promise in a plugin or a library, or a log that cannot be written, must not stop the intake.
+  // A stray promise in a plugin or a library must not stop the intake.
   process.on('unhandledRejection', (error) => {
     void Promise.allSettled([starting.then((app) => app.service.log.error(`unhandled: ${messageOf(error)}`))]);
   });
-  process.stdout.on('error', () => undefined);
 }
