@@ -99,6 +99,21 @@ test('a hint reaches the agents that only read, in that run alone, and a replay 
   expect(hinted().filter((line) => line === 'Step reworded.')).toHaveLength(1);
 });
 
+test('a mark on a run with a hint earns its step no trust', async () => {
+  const provider = await use(startProvider());
+  const steps = [step('look', 'agent', 'triage', { min_precision: 0.8 })];
+  const { tocsin, open } = await start({ down: { trigger: {}, steps } }, provider.config);
+  const { id, run_id } = await open('shop');
+  const markAndRerun = async (run, hint) => {
+    await tocsin.ended(run);
+    expect((await tocsin.post(`/api/runs/${run}/marks`, { verdict: 'right' })).status).toBeLessThan(300);
+    return (await tocsin.post(`/api/incidents/${id}/rerun`, { hint })).body.id;
+  };
+  const hinted = await markAndRerun(run_id, 'It is the last deploy');
+  const { ended_by } = await tocsin.ended(await markAndRerun(hinted, ''));
+  expect(ended_by.reason).toMatch(/right 1 of 1 time/);
+});
+
 test('closing by hand ends the run, the request and the page, and an alert that still fires comes back', async () => {
   const [pager, target] = await Promise.all([use(startTarget()), use(startTarget())]);
   const steps = [
@@ -159,21 +174,26 @@ test("a pipeline's own approvers have a say in its incidents, and in no others",
   expect((await slack.waitFor('No answer')).thread_ts).toBe(other.card.ts);
 });
 
-test("in an outage's thread, the approvers of each incident may ask, and the agent knows the notes on all", async () => {
+test("in an outage's thread, the approvers of each incident may ask, and the agent knows the steps and notes of all", async () => {
   const provider = await use(startProvider());
   const sign = { name: 'sign', executor: 'human', when: 'false', executor_config: { approvers: [PAT] } };
   const pipelines = {
-    pay: { trigger: { match: { team: 'pay' } }, steps: [sign] },
+    pay: { trigger: { match: { team: 'pay' } }, steps: [sign, step('ledger', 'agent', 'triage')] },
     other: { trigger: { match: { team: 'other' } }, steps: [{ end: { status: 'stopped' } }] },
   };
   const config = { ...provider.config, chat: { agent: 'triage' }, correlate: { by: ['alertname'] } };
   const { slack, tocsin, open } = await start(pipelines, config);
   const first = await open('other');
-  const [{ id }] = await tocsin.send(down('pay'));
+  const [{ id, run_id }] = await tocsin.send(down('pay'));
+  await tocsin.ended(run_id);
   await tocsin.post(`/api/incidents/${id}/notes`, { text: 'The card processor is slow' });
   await tocsin.post(`/api/incidents/${first.id}/close`);
 
   await slack.mention(first.card, PAT, 'why?');
   expect((await slack.waitFor('*Answer*')).thread_ts).toBe(first.card.ts);
-  expect(provider.requests[0].prompt).toContain('wrote a note: The card processor is slow');
+  const { prompt } = provider.requests.at(-1);
+  expect(prompt).toContain('wrote a note: The card processor is slow');
+  expect(prompt).toContain(`{"id":"${run_id}","incident_id":"${id}"`);
+  expect(prompt).toContain(`{"run":"${run_id}","step":"ledger"`);
+  expect(prompt).toMatch(/<timeline>[^]*Completed: Down[^]*<\/timeline>/);
 });

@@ -98,6 +98,26 @@ test('a question outlives kill -9, on PostgreSQL in another replica, and takes n
   expect(asked().map(questionIn)).toEqual(['what broke?', 'what broke?', 'and then?']);
 });
 
+test('a question that is under way in three crashes is given up', async () => {
+  const { slack, tocsin, card, asked } = await start(() => 'hang');
+  await slack.mention(card, ANA, 'what broke?');
+  for (const count of [1, 2, 3]) {
+    await until('the model to be asked', () => asked().length === count);
+    await tocsin.kill();
+    await tocsin.start();
+  }
+  expect((await slack.waitFor('No answer')).body).toContain('interrupted 3 times');
+  expect(asked()).toHaveLength(3);
+});
+
+test('past 50 waiting questions, the next is refused', async () => {
+  const { tocsin, id, open } = await start(() => 'hang');
+  const ids = [id, (await open('checkout')).id];
+  const ask = (number) => tocsin.post(`/api/incidents/${ids[number % 2]}/questions`, { text: 'why?' });
+  for (let number = 0; number < 50; number++) expect((await ask(number)).status).toBe(202);
+  expect(await ask(50)).toMatchObject({ status: 409, body: { error: expect.stringContaining('50 questions wait') } });
+});
+
 test('whoever gets no answer is told why, once', async () => {
   const { slack, card, asked } = await start(() => ({ status: 401, message: 'revoked key' }));
   await slack.sendEvent(await slack.mention(card, EVE, 'restart it'));

@@ -6,6 +6,7 @@ import { type RecordSubject, recordKeyOf, type ScoredAnswer, scoredAnswers } fro
 import { promptKeyOf } from '../../pipeline/prompt-key.js';
 import { allEntries } from '../../pipeline/walk.js';
 import { countMarkedRuns, saveMarkedVerdict, saveTrackRecord, verdictsOfRuns } from '../../store/queries/marks.js';
+import { findRemark } from '../../store/queries/remarks.js';
 import { findRun, lockRun, updateRun } from '../../store/queries/runs.js';
 import { StoreUnavailable } from '../../store/store.js';
 import type { Mark, MarkedVerdict, Run } from '../../store/tables.js';
@@ -16,6 +17,8 @@ import { wholeRun } from '../runs/run-view.js';
 import type { Service } from '../service.js';
 import { chooseVerdict, type Which } from './choose-verdict.js';
 import { awaitsMark, verdictKey } from './offers.js';
+
+const NO_RECORD = '';
 
 export interface MarkRequest extends Which {
   verdict: Mark['verdict'];
@@ -39,6 +42,8 @@ export async function markRun(
   const answer = chooseVerdict(scoredAnswers((await wholeRun(service, runId)).steps), request);
   const { step, round, score, name, kind, models, setups } = answer;
   const subject: RecordSubject = { name, kind, models, setups, prompt_key: await promptKeyFor(service, run, answer) };
+  // A hint may have told the agent the answer, so the mark says nothing of how the step does alone.
+  const wasHinted = (await findRemark(service.store, { key: runId })) !== undefined;
   const masked = { ...request, cause: cause && service.masker.text(cause) };
 
   return changeIncident(service, run.incident_id, async (change) => {
@@ -54,7 +59,7 @@ export async function markRun(
       run_id: runId,
       key,
       incident_id: run.incident_id,
-      record_key: recordKeyOf(run.pipeline, subject),
+      record_key: wasHinted ? NO_RECORD : recordKeyOf(run.pipeline, subject),
       score,
     };
     const marked: MarkedVerdict = {
@@ -66,7 +71,8 @@ export async function markRun(
       marks,
     };
     await saveMarkedVerdict(tx, marked);
-    if (!before) await saveTrackRecord(tx, { key: about.record_key, pipeline: run.pipeline, marked_at, subject });
+    if (!before && !wasHinted)
+      await saveTrackRecord(tx, { key: about.record_key, pipeline: run.pipeline, marked_at, subject });
     tx.afterCommit(() => service.markedPipelines.add(run.pipeline));
     await noteOnRun(change, runId, [...verdicts.filter((each) => each !== before), marked]);
     emit(change, { kind: 'marked', verdict: marked });

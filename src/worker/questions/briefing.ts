@@ -13,8 +13,9 @@ import type { Service } from '../../incidents/service.js';
 import { countAlerts } from '../../store/queries/alert-counts.js';
 import { sliceOfMessages, sliceOfRuns } from '../../store/queries/console.js';
 import { findIncident, sliceOfAlerts } from '../../store/queries/incidents.js';
+import { mostUrgentOnCard } from '../../store/queries/outages.js';
 import { sliceOfRemarks } from '../../store/queries/remarks.js';
-import type { Remark, Run, StoredAlert } from '../../store/tables.js';
+import type { Message, Remark, Run, StoredAlert } from '../../store/tables.js';
 
 const MOST = {
   alerts: 20,
@@ -25,6 +26,7 @@ const MOST = {
   messages: 30,
   remarks: 40,
   remarksOfRelated: 5,
+  inThread: 5,
 };
 
 /** Each list has first what matters most, which for all but the alerts is the latest. */
@@ -54,10 +56,13 @@ export async function readBriefing(service: Service, question: Remark): Promise<
   });
   const incident = found(await findIncident(store, { id }), `incident ${id}`);
   const alerts = await sliceOfAlerts(store, latest(MOST.alerts));
-  const runs = await sliceOfRuns(store, latest(MOST.runs));
-  const steps: RunStep[] = [];
-  for (const run of runs.slice(0, MOST.runsWithSteps)) steps.push(...(await latestSteps(service, run)));
-  const messages = await sliceOfMessages(store, latest(MOST.messages));
+  // A question in an outage's thread may be about any of its incidents, not only the one that holds the card.
+  const sharing = question.said.inThread ? await mostUrgentOnCard(store, { id, limit: MOST.inThread }) : [];
+  const work: Work[] = [];
+  for (const each of new Set([...sharing.map(({ incident_id }) => incident_id), id]))
+    work.push(await workOn(service, each));
+  const steps = inTurns(work.map(({ steps }) => steps));
+  const messages = work.flatMap(({ messages }) => messages).sort((a, b) => b.created_at - a.created_at);
   const remarks = await sliceOfRemarks(store, latest(MOST.remarks));
   const related = await relatedOf(service, store, incident);
   // Their notes and hints are posted in the thread that they share.
@@ -66,7 +71,9 @@ export async function readBriefing(service: Service, question: Remark): Promise<
     remarks.push(...theirs.filter(({ kind }) => kind !== 'question'));
   }
   remarks.sort((a, b) => (a.id < b.id ? 1 : -1));
-  const toolCalls = steps.flatMap(({ step, tool_calls = [] }) => tool_calls.map((call) => ({ step, ...call })));
+  const toolCalls = steps.flatMap(({ run, step, tool_calls = [] }) =>
+    tool_calls.map((call) => ({ run, step, ...call })),
+  );
   return {
     isCritical: [{ status: incident.status, severity: incident.headline.severity }, ...related].some(
       ({ status, severity }) => status === 'open' && severityRank(severity ?? undefined) === CRITICAL,
@@ -75,7 +82,7 @@ export async function readBriefing(service: Service, question: Remark): Promise<
     state: { now: isoTime(clock.now()), alerts: await countAlerts(store, id), ...incidentSummary(incident, masker) },
     alerts: alerts.map(({ alert, status }) => alertFacts(shownAlert(alert, masker), status)),
     related: related.map(({ alerts: _, labels, ...facts }) => ({ ...facts, labels })),
-    runs: runs.map(runFacts),
+    runs: inTurns(work.map(({ runs }) => runs)).map(runFacts),
     steps: steps.map(stepFacts),
     toolCalls: toolCalls.slice(0, MOST.toolCalls),
     messages: messages
@@ -86,6 +93,26 @@ export async function readBriefing(service: Service, question: Remark): Promise<
 }
 
 type RunStep = StepResult & { run: string };
+
+interface Work {
+  runs: Run[];
+  steps: RunStep[];
+  messages: Pick<Message, 'kind' | 'created_at' | 'content'>[];
+}
+
+async function workOn(service: Service, incident: string): Promise<Work> {
+  const { store } = service;
+  const runs = await sliceOfRuns(store, { incident, limit: MOST.runs, offset: 0 });
+  const steps: RunStep[] = [];
+  for (const run of runs.slice(0, MOST.runsWithSteps)) steps.push(...(await latestSteps(service, run)));
+  return { runs, steps, messages: await sliceOfMessages(store, { incident, limit: MOST.messages, offset: 0 }) };
+}
+
+/** The first of each list, then the second of each, so that a cut leaves something of every incident. */
+function inTurns<T>(lists: T[][]): T[] {
+  const placed = lists.flatMap((list) => list.map((item, place) => ({ item, place })));
+  return placed.sort((a, b) => a.place - b.place).map(({ item }) => item);
+}
 
 /** A run whose pipeline no longer loads has no steps to show, and its summary must do. */
 async function latestSteps(service: Service, { id }: Run): Promise<RunStep[]> {
@@ -104,7 +131,18 @@ function alertFacts({ labels, annotations, values, starts_at }: Alert, status: S
 function runFacts(run: Run): object {
   const { id, status, started_by, started_at, finished_at, confidence, summary, ended_by } = runSummary(run);
   const { evidence } = run.verdict ?? run.activity ?? {};
-  return { id, status, started_by, started_at, finished_at, confidence, summary, ended_by, evidence };
+  return {
+    id,
+    incident_id: run.incident_id,
+    status,
+    started_by,
+    started_at,
+    finished_at,
+    confidence,
+    summary,
+    ended_by,
+    evidence,
+  };
 }
 
 function stepFacts({ run, step, status, side_effect_outcome, confidence, error, quotes, output }: RunStep): object {
