@@ -153,6 +153,7 @@ export function setSilenceRequest(change: Change, askedAt: number | null): void 
 
 export function markSilenced(change: Change, until: number): void {
   set(change, { silenced_until: Math.max(change.incident.silenced_until ?? 0, until) });
+  scheduleAlertCheck(change, change.incident.check_at ?? change.now);
 }
 
 export function forgetSilence(change: Change): void {

@@ -1,8 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
+import { startAlertmanager } from '../support/alertmanager.js';
 import { firing, group } from '../support/alerts.js';
+import { closeAfterEach, use } from '../support/use.js';
 import { ONCALL, restart, signOff, startWorld, triage } from '../notify/world.js';
+
+closeAfterEach();
 
 const pagerDuty = parse(readFileSync('examples/notifications/pagerduty.yaml', 'utf8'));
 const env = (url) => ({ PAGERDUTY_URL: url, PAGERDUTY_ROUTING_KEY: 'R0UT1NGKEY0123456789ABCDEF012345' });
@@ -216,18 +220,85 @@ describe('an outage', () => {
     expect([notified(), slack.findAll('no pipeline for C').length]).toEqual([['U0ANA'], 1]);
   });
 
-  test('still brings someone to a critical incident that joins after the outage was acknowledged', async () => {
-    const { clock, tocsin, open, drained, posted, notified, pages } = await start();
+  test.each([300, 1800])(
+    'still brings someone to a critical incident that joins after an acknowledgement, in a window of %i s',
+    async (within_seconds) => {
+      const config = { correlate: { by: ['cluster'], within_seconds } };
+      const { clock, tocsin, open, drained, posted, notified, pages } = await start({ config });
+      const critical = { ...DOUBTED, severity: 'critical' };
+      const { id } = await open('First', critical);
+      await tocsin.post(`/api/incidents/${id}/acknowledge`);
+      await open('Second', critical);
+      await drained();
+      expect(notified()).toEqual([ONCALL]);
+      clock.advance(900_000);
+      await posted(/Escalated: Second[^]*nobody has acknowledged it/);
+      await drained();
+      expect([notified(), pages().at(-1)]).toEqual([[ONCALL, ONCALL], `trigger ${id}-2`]);
+    },
+  );
+
+  test('calls again for a critical incident once only warnings were left, and says that one resolve is not the end', async () => {
+    const { tocsin, slack, open, resolve, drained, posted, notified, pages } = await start();
     const critical = { ...DOUBTED, severity: 'critical' };
     const { id } = await open('First', critical);
-    await tocsin.post(`/api/incidents/${id}/acknowledge`);
     await open('Second', critical);
+    await open('Mild', DOUBTED);
+    await tocsin.post(`/api/incidents/${id}/acknowledge`);
+    await resolve('First', critical);
+    await posted(/Resolved: First\*\nNone of its alerts fires[^]*not over\*: it still has 2 open incidents/);
+    await open('Third', critical);
+    for (const name of ['Second', 'Third']) await resolve(name, critical);
+    await open('AlsoMild', DOUBTED);
     await drained();
-    expect(notified()).toEqual([ONCALL]);
+    expect([notified(), pages().at(-1)]).toEqual([[ONCALL], `trigger ${id}`]);
+
+    for (const name of ['Fourth', 'Fifth']) await open(name, critical);
+    await drained();
+    expect([notified(), pages().slice(-2)]).toEqual([[ONCALL, ONCALL], Array(2).fill(`trigger ${id}-2`)]);
+    for (const name of ['Fourth', 'Fifth']) await resolve(name, critical);
+    for (const name of ['Mild', 'AlsoMild']) await resolve(name, DOUBTED);
+    await drained();
+    expect(slack.find('Resolved: AlsoMild').body).not.toContain('not over');
+  });
+
+  test('is not kept quiet by a silenced incident, nor kept open once that has ended unheard', async () => {
+    const alertmanager = await use(startAlertmanager());
+    const world = await start({ config: { alertmanager: { url: alertmanager.url } } });
+    const { clock, slack, tocsin, resolve, drained, posted, notified, pages } = world;
+    const critical = { ...DOUBTED, severity: 'critical' };
+    const labels = (alertname) => ({ alertname, p: 'triage', ...critical });
+    const open = async (name) => {
+      alertmanager.fire(labels(name));
+      await tocsin.send(group(name, [firing(labels(name))], { externalURL: alertmanager.url }));
+      await posted(`Escalated: ${name}`);
+    };
+    await open('Noisy');
+    await slack.click(slack.cards[0], 'Silence', 'U0ANA');
+    alertmanager.suppress(labels('Noisy'));
+    await open('Second');
     clock.advance(900_000);
     await posted(/Escalated: Second[^]*nobody has acknowledged it/);
+    expect([notified().filter((whom) => whom === ONCALL).length, slack.find('Resolved')]).toEqual([2, undefined]);
+
+    await resolve('Second', critical);
+    alertmanager.end(labels('Noisy'));
+    clock.advance(60_000);
+    await posted('Resolved: an outage');
     await drained();
-    expect([notified(), pages().at(-1)]).toEqual([[ONCALL, ONCALL], `trigger ${id}-2`]);
+    expect(pages().filter((page) => page.startsWith('resolve'))).toHaveLength(2);
+  });
+
+  test('names the incident in a dialog, since each has the same buttons', async () => {
+    const { slack, open, posted } = await start();
+    for (const service of ['payments', 'cart']) await open(`${service}-errors`, { ...EU, service });
+    const card = await posted('an outage* of 2');
+    const { view } = await slack.click(
+      card,
+      card.actions.findLast(({ action_id }) => action_id === 'close'),
+      'U0ANA',
+    );
+    expect(view.blocks[0].label.text).toMatch(/^Reason, for cart-errors · .*service=cart/);
   });
 
   test('keeps its first incident, with the card, past retention while another fires, and then goes whole', async () => {
@@ -250,6 +321,21 @@ describe('an outage', () => {
     await eventually('retention', async () => (await count('incidents')) === 0, 20_000);
     for (const table of ['outages', 'outage_members', 'outage_pages', 'held_webhooks'])
       expect(await count(table)).toBe(0);
+  });
+
+  test('whose thread is behind merges its news into digests, but never the reply to a question', async () => {
+    const { clock, slack, open, posted, drained } = await start();
+    await open('First', EU);
+    const card = await posted('Firing: First');
+    await drained();
+    slack.outage();
+    for (let at = 0; at < 8; at++) await open(`Later${at}`, EU);
+    await slack.mention(card, 'U0ANA', 'why?');
+    clock.advance(60_000);
+    slack.recover();
+    await drained();
+    expect(slack.find('Digest of').body).not.toContain('No answer');
+    expect(slack.find('*No answer*').thread_ts).toBe(card.ts);
   });
 
   test("of many wordy incidents fits Slack's limits, shows the most severe, and stays in its thread", async () => {

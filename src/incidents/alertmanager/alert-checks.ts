@@ -4,7 +4,8 @@ import { messageOf } from '../../base/text.js';
 import { askAlertmanager, type Question } from './ask.js';
 import { type Change, changeIncident } from '../change-incident.js';
 import type { Service } from '../service.js';
-import { alertsToCheck, incidentsToCheck } from '../../store/queries/incidents.js';
+import { alertsToCheck, firingAlerts, incidentsToCheck } from '../../store/queries/incidents.js';
+import type { StoredAlert } from '../../store/tables.js';
 import { recordFindings } from './record-findings.js';
 import { scheduleAlertCheck } from '../operations.js';
 
@@ -31,7 +32,7 @@ export async function checkAlerts(service: Service, signal: AbortSignal): Promis
       if (!findings) continue;
       lastProblem = null;
       await changeIncident(service, id, async (change) =>
-        recordFindings(change, asked, findings, await alertsToCheck(change.tx, { incident: id })),
+        recordFindings(change, asked, findings, await unsettledAlerts(change)),
       );
     }
     return due.length > 0;
@@ -40,10 +41,18 @@ export async function checkAlerts(service: Service, signal: AbortSignal): Promis
 
 /** Sets the next check before this one is made, which keeps other replicas off it and spaces out failures. */
 async function claimCheck(change: Change): Promise<Question | null> {
-  const { tx, incident, now } = change;
+  const { incident, now } = change;
   if (incident.check_at === null || incident.check_at > now) return null;
-  const alerts = incident.status === 'open' ? await alertsToCheck(tx, { incident: incident.id }) : [];
+  const alerts = incident.status === 'open' ? await unsettledAlerts(change) : [];
   const gap = Math.min(LONGEST_GAP_MS, Math.max(SHORTEST_GAP_MS, (now - incident.last_seen_at) / 10));
   scheduleAlertCheck(change, alerts.length > 0 ? now + gap : null);
   return alerts.length > 0 ? { ...change, alerts } : null;
+}
+
+/** A group that is silenced whole sends no body, not even its resolve, so then all that fires is in question. */
+async function unsettledAlerts({ tx, incident }: Change): Promise<StoredAlert[]> {
+  const alerts = await alertsToCheck(tx, { incident: incident.id });
+  if ((incident.silenced_until ?? 0) <= incident.last_seen_at) return alerts;
+  const firing = (await firingAlerts(tx, incident.id)).filter(({ is_foreign }) => !is_foreign);
+  return [...firing, ...alerts.filter(({ status }) => status !== 'firing')];
 }

@@ -9,11 +9,14 @@ import {
   insertOutages,
   lockLatestOutage,
   lockOutage,
+  lowerPages,
+  mostSevereMember,
   saveMember,
   updateOutage,
 } from '../../store/queries/outages.js';
+import type { Tx } from '../../store/store.js';
 import type { Incident } from '../../store/tables.js';
-import { canBeAcknowledged } from '../attention.js';
+import { canBeAcknowledged, pageKey } from '../attention.js';
 import type { Change } from '../change-incident.js';
 import type { Arrival } from '../intake/alert-row.js';
 import { markInOutage } from '../operations.js';
@@ -88,6 +91,21 @@ export async function followInOutage({ tx, incident, now }: Change, before: Inci
     outage = { ...outage, ...nextRound(known) };
   if (outage !== known) await updateOutage(tx, outage.id, outage);
   await saveMember(tx, { ...member, state, rank, revision: needsClick ? outage.revision : member.revision });
+  if (state > MEMBER_STATES.acknowledged && earlier <= MEMBER_STATES.acknowledged) await lowerCalls(tx, outage, rank);
+}
+
+/** Once its most severe incidents are over, people take an outage for what is left, and another as severe must call again. */
+async function lowerCalls(tx: Tx, outage: Outage, closedRank: number): Promise<void> {
+  if (outage.open_count === 0) return;
+  let rank = Infinity;
+  for (const state of [MEMBER_STATES.unacknowledged, MEMBER_STATES.acknowledged]) {
+    rank = Math.min(rank, (await mostSevereMember(tx, { outage: outage.id, state }))?.rank ?? rank);
+    if (rank <= closedRank) return;
+  }
+  await updateOutage(tx, outage.id, {
+    calls: outage.calls.map((call) => ({ ...call, rank: Math.max(call.rank, rank) })),
+  });
+  await lowerPages(tx, { outage: outage.id, page_key: pageKey(outage), rank });
 }
 
 /** Whether an incident that fires again, or has risen, has everyone called again. */

@@ -19,11 +19,20 @@ export function occasionOf(event: IncidentEvent): Occasion {
   return event.kind === 'run_ended' && event.report.sideEffects.length > 0 ? 'acted' : 'usual';
 }
 
-/** How long another incident's call makes this one needless. Null if none does. */
-export function coveredForMs({ correlate }: Config, kind: MessageKind, occasion: Occasion): number | null {
+/** For how long another incident's call makes this one needless. */
+export interface Cover {
+  ms: number;
+  /** And only until that call is acknowledged, silenced or over. */
+  untilAnswered: boolean;
+}
+
+/** Null if no other call will do. */
+export function coverFor({ correlate }: Config, kind: MessageKind, occasion: Occasion): Cover | null {
   if (kind === 'approval' || (occasion === 'acted' && needsPerson(kind))) return null;
+  if (occasion !== 'unattended') return { ms: CALL_LASTS_MS, untilAnswered: false };
   // The timers of an outage's incidents run out within its window of each other, and call once between them.
-  return occasion === 'unattended' ? (correlate?.within_seconds ?? 0) * 1000 : CALL_LASTS_MS;
+  // Each runs out only once, so it cannot rest on a call that people have already dealt with.
+  return { ms: (correlate?.within_seconds ?? 0) * 1000, untilAnswered: true };
 }
 
 /** Stands for everyone who sees a message at the top level of the room. */
@@ -33,7 +42,7 @@ export const ROOM = 'room';
 export function sortCalls(
   outage: Outage,
   incident: Incident,
-  { kind, people, now, coveredMs }: { kind: MessageKind; people: string[]; now: number; coveredMs: number | null },
+  { kind, people, now, cover }: { kind: MessageKind; people: string[]; now: number; cover: Cover | null },
 ): { covered: Map<string, string>; calls: Outage['calls'] } {
   const covered = new Map<string, string>();
   const calls = new Map(outage.calls.map((call) => [call.who, call]));
@@ -43,7 +52,7 @@ export function sortCalls(
     // `here` is other people in each room, and a mention in passing is no call for help.
     const who = [needsPerson(kind) ? '' : kind, name, /^[a-z]/.test(name) ? roomOf(incident) : ''].join(':');
     const earlier = calls.get(who);
-    const stands = earlier && coveredMs !== null && Math.abs(now - earlier.at) <= coveredMs && outage.open_count > 0;
+    const stands = earlier && cover && Math.abs(now - earlier.at) <= cover.ms && outage.open_count > 0;
     if (stands && earlier.incident !== incident.id && earlier.rank <= incident.rank)
       covered.set(person, earlier.incident);
     else calls.set(who, { who, incident: incident.id, rank: incident.rank, at: now });

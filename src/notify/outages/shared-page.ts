@@ -17,6 +17,7 @@ import {
 import { appendMessage, type NewMessage } from '../../store/queries/outbox.js';
 import type { Tx } from '../../store/store.js';
 import type { Incident } from '../../store/tables.js';
+import type { Cover } from './calls.js';
 
 const LAST_TO_CLOSE = 'closed';
 const MOST_READ = 100;
@@ -47,15 +48,16 @@ export class SharedPage {
   }
 
   /** A pager does not ring twice for one key, so a message that must ring gets the next. */
-  async keyFor(kind: MessageKind, coveredMs: number | null): Promise<string> {
+  async keyFor(kind: MessageKind, cover: Cover | null): Promise<string> {
     const { outage, incident, now } = this;
     const pages = outage.size > 1 && isPage(kind) && kind !== 'undelivered' ? await this.pages(this.key) : [];
     const here = pages.filter(({ pager }) => pager === this.mine.pager);
     const outranks = (earlier: Page[]): boolean =>
       earlier.length > 0 && earlier.every(({ rank }) => incident.rank < rank);
-    const isOld = pages.some(({ paged_at }) => coveredMs === null || Math.abs(now - paged_at) > coveredMs);
-    const isAnotherTeams = here.some(({ acknowledged }) => acknowledged) && !here.some(this.isMine);
-    const mustRing = isOld || outranks(pages) || outranks(here) || isAnotherTeams;
+    const isOld = pages.some(({ paged_at }) => !cover || Math.abs(now - paged_at) > cover.ms);
+    const isAnswered = here.some(({ acknowledged }) => acknowledged);
+    const needsOwnAnswer = cover?.untilAnswered || !here.some(this.isMine);
+    const mustRing = isOld || outranks(pages) || outranks(here) || (isAnswered && needsOwnAnswer);
     return mustRing ? pageKey({ ...outage, page_round: outage.page_round + 1 }) : this.key;
   }
 

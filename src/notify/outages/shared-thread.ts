@@ -1,15 +1,17 @@
 // What an incident shares with the rest of its outage in the chat channel: a card, its thread, and the mentions.
 import type { Line } from '../../base/lines.js';
+import { canBeAcknowledged } from '../../incidents/attention.js';
 import { roomOf } from '../../incidents/outages/membership.js';
 import { type MessageKind, needsPerson, priorityOf } from '../../store/message.js';
-import { MEMBER_STATES, type Outage } from '../../store/outage-tables.js';
+import type { Outage } from '../../store/outage-tables.js';
+import { findIncident } from '../../store/queries/incidents.js';
 import { earliestMembers, findMember, moveToCard, saveMember, updateOutage } from '../../store/queries/outages.js';
 import { touchCard, touchRequests } from '../../store/queries/outbox.js';
 import type { Tx } from '../../store/store.js';
 import type { Incident } from '../../store/tables.js';
 import { authoredMentions, withoutMentionsOf } from '../text/authored-mentions.js';
-import { MOST_NAMED } from '../text/outages.js';
-import { ROOM, sortCalls } from './calls.js';
+import { MOST_NAMED, stillOpenLines } from '../text/outages.js';
+import { type Cover, ROOM, sortCalls } from './calls.js';
 
 const ALREADY_CALLED = 'Another incident of this outage has already called people, so they are not mentioned again.';
 /** A request for approval always calls. It may be settled before anyone sees it, so it stands in for no other call. */
@@ -19,7 +21,7 @@ export interface Reply {
   lines: Line[];
   mention: string[];
   broadcast: boolean;
-  /** It calls nobody, and the call that it rests on has been acknowledged or is over. */
+  /** It calls nobody, and the call that it rests on has been acknowledged or silenced, or is over. */
   isAnswered?: boolean;
 }
 
@@ -66,17 +68,17 @@ export class SharedThread {
   }
 
   /** The reply without those whom the outage has called. If that is everyone, it stays in the thread. */
-  async once(kind: MessageKind, reply: Reply, now: number, coveredMs: number | null): Promise<Reply> {
+  async once(kind: MessageKind, reply: Reply, now: number, cover: Cover | null): Promise<Reply> {
     if (!ONCE.includes(kind) || this.incident.audience.mode === 'shadow') return reply;
     const people = [...reply.mention, ...authoredMentions(reply.lines), ...(reply.broadcast ? [ROOM] : [])];
-    const { covered, calls } = sortCalls(this.outage, this.incident, { kind, people, now, coveredMs });
+    const { covered, calls } = sortCalls(this.outage, this.incident, { kind, people, now, cover });
+    const isAnswered = await this.isAnyAnswered(covered.values(), now);
+    if (isAnswered && cover?.untilAnswered) return this.once(kind, reply, now, null);
     const callsSomeone = people.some((person) => !covered.has(person));
     if (callsSomeone) await this.update({ calls });
-    const [caller] = covered.values();
-    if (caller === undefined) return reply;
-    const state = callsSomeone ? undefined : (await findMember(this.tx, { incident: caller }))?.state;
+    if (covered.size === 0) return reply;
     return {
-      isAnswered: state !== undefined && state !== MEMBER_STATES.unacknowledged,
+      isAnswered: isAnswered && !callsSomeone,
       lines: [
         ...withoutMentionsOf([...covered.keys()], reply.lines),
         ...(needsPerson(kind) && !callsSomeone ? [[ALREADY_CALLED]] : []),
@@ -84,6 +86,19 @@ export class SharedThread {
       mention: reply.mention.filter((person) => !covered.has(person)),
       broadcast: reply.broadcast && callsSomeone,
     };
+  }
+
+  /** Without these, the end of one incident reads as the end of the outage. */
+  stillOpen(kind: MessageKind): Line[] {
+    return kind === 'resolved' ? stillOpenLines(this.outage) : [];
+  }
+
+  private async isAnyAnswered(callers: Iterable<string>, now: number): Promise<boolean> {
+    for (const id of new Set(callers)) {
+      const caller = await findIncident(this.tx, { id });
+      if (!caller || !canBeAcknowledged(caller) || (caller.silenced_until ?? 0) > now) return true;
+    }
+    return false;
   }
 
   private claimRoom(): Promise<void> {

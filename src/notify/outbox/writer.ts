@@ -21,7 +21,7 @@ import { callsSomeone, mentionFor, opensThread, urgencyOf } from './audience.js'
 import { pageKey } from '../../incidents/attention.js';
 import type { Outage } from '../../store/outage-tables.js';
 import { lockOutage } from '../../store/queries/outages.js';
-import { coveredForMs, type Occasion } from '../outages/calls.js';
+import { coverFor, type Occasion } from '../outages/calls.js';
 import { SharedPage } from '../outages/shared-page.js';
 import { type Reply, SharedThread } from '../outages/shared-thread.js';
 
@@ -92,7 +92,7 @@ export class OutboxWriter {
 
   async pageKeyFor(kind: MessageKind): Promise<string> {
     const shared = await this.sharedPage();
-    return shared?.keyFor(kind, coveredForMs(this.deps.config, kind, this.occasion)) ?? pageKey(this.incident);
+    return shared?.keyFor(kind, coverFor(this.deps.config, kind, this.occasion)) ?? pageKey(this.incident);
   }
 
   async sharedPage(): Promise<SharedPage | undefined> {
@@ -141,10 +141,14 @@ export class OutboxWriter {
     const urgent = needsPerson(kind);
     const urgency = urgencyOf(kind);
     if (!(await this.updateCard(urgency))) return this.toLog(kind, lines);
-    const whole = { lines, broadcast: urgent || kind === 'abort', mention: mentionFor(message, this.incident) };
     const thread = await this.sharedThread();
+    const whole = {
+      lines: thread ? [...lines, ...thread.stillOpen(kind)] : lines,
+      broadcast: urgent || kind === 'abort',
+      mention: mentionFor(message, this.incident),
+    };
     const { isAnswered = false, ...reply }: Reply = thread
-      ? await thread.once(kind, whole, this.now, coveredForMs(this.deps.config, kind, this.occasion))
+      ? await thread.once(kind, whole, this.now, coverFor(this.deps.config, kind, this.occasion))
       : whole;
     this.restsOnAnsweredCall ||= isAnswered;
     // A plain reply may be merged with others, so it cannot be edited to show a mark. A shared card has no room for marks.

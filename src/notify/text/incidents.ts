@@ -163,9 +163,10 @@ export function closedReason(incident: Incident, now: number): string {
     if (incident.status === 'expired') return SCHEDULE_REMOVED;
     return `Its check has passed, after ${duration(now - incident.opened_at)}.`;
   }
+  const over = incident.audience.outage ? 'None of its alerts fires' : 'Nothing fires';
   return incident.status === 'expired'
     ? `Nothing was heard of it for ${duration(now - incident.last_seen_at)}; its sender never said that it resolved.`
-    : `Nothing fires any more, after ${duration(now - incident.opened_at)}.`;
+    : `${over} any more, after ${duration(now - incident.opened_at)}.`;
 }
 
 export function closedWord({ status }: Incident): string {

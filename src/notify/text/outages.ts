@@ -1,5 +1,6 @@
 // What messages say of an outage.
 import { brief, briefMarkdown, labelText, type Line } from '../../base/lines.js';
+import { plural } from '../../base/text.js';
 import type { OtherIncident } from '../../incidents/outages/related.js';
 import type { Outage } from '../../store/outage-tables.js';
 import type { Incident } from '../../store/tables.js';
@@ -13,16 +14,24 @@ export function whichIncident(incident: Incident, outage: Outage, most: number):
   return labelText(incident.headline.labels, { ...titleLabels(incident), ...outage.labels }, most);
 }
 
+export function nameInOutage(incident: Incident, outage: Outage): string {
+  return [titleOf(incident), whichIncident(incident, outage, 150)].filter(Boolean).join(' · ');
+}
+
 /** In a thread that several incidents share, each reply says whose it is. */
 export function aboutIncidentLine(incident: Incident, outage: Outage): Line {
-  const where = whichIncident(incident, outage, 150);
-  return [`About ${titleOf(incident)}`, where && ` · ${where}`];
+  return [`About ${nameInOutage(incident, outage)}`];
 }
 
 /** In place of a card of its own. */
 export function joinedOutageLines(incident: Incident): Line[] {
   const [head = [], ...rest] = openedLines(incident);
   return [[{ icon: 'link' }, ...head, ', in the same outage'], ...rest];
+}
+
+export function stillOpenLines({ open_count }: Outage): Line[] {
+  if (open_count === 0) return [];
+  return [[{ bold: 'The outage is not over' }, `: it still has ${plural(open_count, 'open incident')}.`]];
 }
 
 export function andMoreLines(left: number): Line[] {

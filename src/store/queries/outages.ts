@@ -62,6 +62,16 @@ function mostUrgentBy(column: 'outage_id' | 'card'): Query<{ id: string; limit: 
 export const mostUrgentOfOutage = mostUrgentBy('outage_id');
 export const mostUrgentOnCard = mostUrgentBy('card');
 
+export const mostSevereMember = queryOne((sql, p: Params<{ outage: string; state: Member['state'] }>) =>
+  sql
+    .selectFrom('outage_members')
+    .select('rank')
+    .where('outage_id', '=', p.outage)
+    .where('state', '=', p.state)
+    .orderBy('rank')
+    .limit(1),
+);
+
 /** A team's incidents on a card that nobody has acknowledged, as far as the card knew of them at that revision. */
 export const waitingOnCard = query((sql, p: Params<{ card: string; team: string; revision: number }>) =>
   sql
@@ -90,6 +100,16 @@ export const savePage = command((sql, p: Params<Page>) => {
       conflict.columns(['outage_id', 'page_key', 'pager', 'team']).doUpdateSet({ rank, acknowledged }),
     );
 });
+
+/** Those that were more severe than `rank` get that rank. */
+export const lowerPages = command((sql, p: Params<{ outage: string; page_key: string; rank: number }>) =>
+  sql
+    .updateTable('outage_pages')
+    .set({ rank: p.rank })
+    .where('outage_id', '=', p.outage)
+    .where('page_key', '=', p.page_key)
+    .where('rank', '<', p.rank),
+);
 
 /** It replaces one that says the same. */
 export const holdWebhook = command((sql, { outage_id, waits_for, key, message }: Params<HeldWebhook>) =>

@@ -16,8 +16,10 @@ import { found, Refusal } from '../../../incidents/refusal.js';
 import { addNote } from '../../../incidents/remarks/notes.js';
 import type { Service } from '../../../incidents/service.js';
 import { findIncident } from '../../../store/queries/incidents.js';
+import { findOutage } from '../../../store/queries/outages.js';
 import { readSetting } from '../../../store/queries/settings.js';
 import { StoreUnavailable } from '../../../store/store.js';
+import { nameInOutage } from '../../text/outages.js';
 import type { SlackDeps } from './deps.js';
 import { type Dialog, DIALOGS, dialogView } from './dialogs.js';
 import { acknowledgeCard } from '../../../incidents/outages/acknowledge.js';
@@ -108,8 +110,10 @@ async function openDialog(
   const incident = id === undefined ? null : found(await findIncident(service.store, { id }), `incident ${id}`);
   if (incident && needs === 'close') requireOpen(incident);
   if (incident && needs === 'rerun') pipelineToRerun(service, incident);
+  const outage = incident?.audience.outage && (await findOutage(service.store, { id: incident.audience.outage }));
+  const about = outage && outage.size > 1 ? service.masker.text(nameInOutage(incident, outage)) : undefined;
   await api
-    .call('views.open', { trigger_id: click.trigger_id, view: dialogView(dialog, click) }, signal)
+    .call('views.open', { trigger_id: click.trigger_id, view: dialogView(dialog, click, about) }, signal)
     .catch((error: unknown) => {
       // The click was delivered twice, and the first has opened it.
       if (messageOf(error) === 'exchanged_trigger_id') return;

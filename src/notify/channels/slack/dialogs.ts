@@ -32,8 +32,11 @@ export const DIALOGS: Record<string, Dialog> = {
 
 const plain = (text: string): object => ({ type: 'plain_text', text });
 
-/** Slack's submission names neither the channel nor the message, so the dialog carries those of its click. */
-export function dialogView({ title, label, submit, help, isOptional }: Dialog, click: Click): object {
+/**
+ * Slack's submission names neither the channel nor the message, so the dialog carries those of its click.
+ * `about` names the incident, where a card has the same button for several.
+ */
+export function dialogView({ title, label, submit, help, isOptional }: Dialog, click: Click, about?: string): object {
   const { channel, container, message } = click;
   const [{ action_id: name, value, action_ts }] = click.actions;
   const actions = [{ action_id: `${name}_given`, value, action_ts }];
@@ -48,7 +51,7 @@ export function dialogView({ title, label, submit, help, isOptional }: Dialog, c
       {
         type: 'input',
         block_id: name,
-        label: plain(label),
+        label: plain(about ? `${label}, for ${about}` : label),
         hint: help && plain(help),
         optional: isOptional,
         element: { type: 'plain_text_input', action_id: 'text', multiline: true, max_length },
