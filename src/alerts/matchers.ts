@@ -57,6 +57,16 @@ export function parseMatchers(text: string): Matcher[] {
   );
 }
 
+/** For a search or a pause. Alertmanager reads `a=b c=d` as one matcher, which would silently fit nothing. */
+export function parseTypedMatchers(text: string): Matcher[] {
+  const matchers = parseMatchers(text);
+  const bare = text.replace(new RegExp(QUOTED, 'gs'), '""').split(',');
+  if (bare.some((each) => /\S\s+[\w.]+(?:=|!=|!~)/.test(each.slice(each.search(/[=~]/) + 1).replace(/^~/, '')))) {
+    throw new SyntaxError('put a comma between matchers, or double quotes around a value that holds a space and a "="');
+  }
+  return matchers;
+}
+
 /** Holds when the label has one of these values. */
 export function oneOf(name: string, values: readonly string[]): Matcher {
   const passing = new Set(values);

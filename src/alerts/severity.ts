@@ -21,7 +21,11 @@ const UNKNOWN_RANK = SEVERITIES.indexOf('warning');
 /** 0 is the most severe. A severity that `redact` hides counts as critical, since it might be. */
 export function severityRank(severity: string | undefined): number {
   if (isMasked(severity ?? '')) return CRITICAL;
-  return RANKS.get(severity?.toLowerCase().replace(/[\s_-]/g, '') ?? '') ?? UNKNOWN_RANK;
+  return knownRank(severity ?? '') ?? UNKNOWN_RANK;
+}
+
+export function knownRank(severity: string): number | undefined {
+  return RANKS.get(severity.toLowerCase().replace(/[\s_-]/g, ''));
 }
 
 /** Sorts the most severe first, then the earliest. Starts are all written by `isoTime`, so they sort as text. */

@@ -65,6 +65,29 @@ test('text, matchers and severity find what a plain reading of every alert finds
   });
 });
 
+test('text and severity are taken as people type them, and matchers without a comma are refused', async () => {
+  const labels = { alertname: 'Down', service: 'Cart-7', env: 'prod', severity: 'page' };
+  const { id } = await send('a', firing(labels, { annotations: { summary: 'it answers code=503' } }));
+  await send('b', firing({ alertname: 'Down', service: 'mail', env: 'nonprod', caller: 'cart-7' }));
+
+  await beforeAndAfterIndexing(async () => {
+    for (const q of [
+      'service=cart-7',
+      'service="Cart-7", env="prod"',
+      'env=prod',
+      'code=503',
+      "'it answers'",
+      'answ*',
+    ]) {
+      expect([q, await find('incidents', { q })]).toEqual([q, [id]]);
+    }
+    for (const severity of ['Critical', 'P1']) expect(await find('incidents', { severity })).toEqual([id]);
+  });
+  await expect(find('incidents', { severity: 'dire' })).rejects.toThrow('400');
+  await expect(find('incidents', { matcher: 'service=Cart-7 env=prod' })).rejects.toThrow('put a comma');
+  expect(await find('incidents', { matcher: 'service = Cart-7, env =~ prod, note != "a b=c"' })).toEqual([id]);
+});
+
 test('pages run on through several segments, and through incidents that have changed since', async () => {
   const ids = [];
   for (let n = 0; n < 6; n++) {

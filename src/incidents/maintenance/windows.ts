@@ -1,6 +1,6 @@
 // Pauses for maintenance: those with matchers, a pipeline, a start or an end.
 import type { Labels } from '../../alerts/alert.js';
-import { type Matcher, parseMatchers } from '../../alerts/matchers.js';
+import { type Matcher, parseTypedMatchers } from '../../alerts/matchers.js';
 import { newId } from '../../base/ids.js';
 import { LIMITS } from '../../base/limits.js';
 import { suggest } from '../../base/nearest.js';
@@ -95,7 +95,7 @@ function readMatchers(text: string): Matcher[] {
   // The second would be read as part of the first one's value, and the pause would fit nothing.
   if (/^[^"]*=[^",]*[^\s",=~]\s+\w+\s*(?:=|!=|!~)/.test(text)) throw refuse('put a comma between two matchers');
   try {
-    return parseMatchers(text);
+    return parseTypedMatchers(text);
   } catch (error) {
     throw error instanceof SyntaxError ? refuse(messageOf(error)) : error;
   }

@@ -5,7 +5,7 @@ import { groupBy } from '../../base/values.js';
 import { ENDED_STATUSES } from '../../engine/result.js';
 import type { Searched, SearchShard } from '../../store/search-tables.js';
 import { INCIDENT_STATUSES } from '../../store/tables.js';
-import { FIELDS, keyIn, labelField, segmentOf, slotOf, UNFINISHED } from './segment.js';
+import { FIELDS, keyIn, labelField, segmentOf, slotOf, UNFINISHED, wordsOf } from './segment.js';
 import { valueTest } from './value-test.js';
 
 const TERMS_A_TURN = 2000;
@@ -27,8 +27,15 @@ export type ReadShards = (keys: string[], clue: string) => Promise<Omit<SearchSh
 /** By segment. One with no units is left out. */
 type Units = Map<number, Set<number>>;
 
-export function fieldsRead({ matchers }: Conditions): Set<string> {
-  return new Set([...Object.values(FIELDS), ...matchers.map(({ name }) => labelField(name))]);
+export function fieldsRead({ words, matchers }: Conditions): Set<string> {
+  const labels = [...matchers, ...words.flatMap((word) => asLabel(word) ?? [])];
+  return new Set([...Object.values(FIELDS), ...labels.map(({ name }) => labelField(name))]);
+}
+
+/** Rows and cards show labels as `name=value`, and people search for what they see. */
+function asLabel(word: string): { name: string; value: string } | null {
+  const [, name, value = ''] = /^([\w.]+)=(.+)$/.exec(word) ?? [];
+  return name ? { name: name.toLowerCase(), value } : null;
 }
 
 /** The keys of the places that match. Each condition reads only the segments that those before it have left. */
@@ -49,6 +56,13 @@ export async function matchIn(segments: number[], conditions: Conditions, read: 
   for (const word of words.toSorted((a, b) => b.length - a.length)) {
     const holds = (term: string): boolean => term.includes(word);
     const hits = await Promise.all([having(FIELDS.words, holds, word), having(FIELDS.runWords, holds, word)]);
+    const label = asLabel(word);
+    if (label) {
+      const alerts = await having(labelField(label.name), (term) =>
+        wordsOf(term).some((each) => each.startsWith(label.value)),
+      );
+      hits[0] = united(hits[0], mapped(alerts, slotOf));
+    }
     wordHits.push(hits);
     narrow(united(...hits));
   }

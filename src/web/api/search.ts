@@ -1,7 +1,7 @@
 // The filters of lists, for the API and the console alike.
 import { z } from 'zod';
-import { type Matcher, parseMatchers } from '../../alerts/matchers.js';
-import { SEVERITIES } from '../../alerts/severity.js';
+import { type Matcher, parseTypedMatchers } from '../../alerts/matchers.js';
+import { knownRank, SEVERITIES } from '../../alerts/severity.js';
 import { LIMITS } from '../../base/limits.js';
 import { messageOf } from '../../base/text.js';
 import { toList } from '../../base/values.js';
@@ -14,13 +14,18 @@ import { period, periodOf } from './period.js';
 
 const text = z.string().max(LIMITS.searchChars, `the limit is ${LIMITS.searchChars} characters`);
 
+const asSeverity = (given: unknown): unknown => SEVERITIES[knownRank(String(given)) ?? -1] ?? given;
+
 const searchFields = {
   q: text.optional().describe("Words, or parts of words, that must all be in its alerts or its runs' findings."),
   matcher: z
     .union([text, z.array(text)], `must be matchers of up to ${LIMITS.searchChars} characters`)
     .optional()
     .describe('Such as `service=~"cart|shop", env!="dev"`. One alert must fit them all. It may be repeated.'),
-  severity: z.enum(SEVERITIES).optional().describe('Of any of its alerts.'),
+  severity: z
+    .preprocess(asSeverity, z.enum(SEVERITIES))
+    .optional()
+    .describe('Of any of its alerts. Other spellings, such as `P1`, are taken too.'),
   ...period,
 };
 
@@ -37,8 +42,7 @@ export async function findPage<Table extends Listed>(
   table: Table,
   { q = '', matcher = [], severity, since, until, ...filter }: ListFilter & SearchFilter,
 ): Promise<ListPage<Tables[Table]>> {
-  // People quote a phrase out of habit.
-  const words = [...new Set(wordsOf(q.replace(/["“”]/g, ' ')))];
+  const words = typedWords(q);
   const matchers = toList(matcher).flatMap(readMatchers);
   if (words.length + matchers.length > LIMITS.searchTerms) {
     throw new Refusal('invalid', `a search takes at most ${LIMITS.searchTerms} words and matchers`);
@@ -54,9 +58,17 @@ export async function findPage<Table extends Listed>(
   return page as ListPage<Tables[Table]>;
 }
 
+/** Without the quotes, wildcards and commas that people put around words out of habit. */
+function typedWords(q: string): string[] {
+  const words = wordsOf(q.replace(/(?<==)["“]/g, '').replace(/["“”]/g, ' '));
+  return [
+    ...new Set(words.map((word) => word.replace(/^['‘`*]+|['’`*,]+$/g, '') || word).filter((word) => word !== ',')),
+  ];
+}
+
 function readMatchers(text: string): Matcher[] {
   try {
-    return parseMatchers(text);
+    return parseTypedMatchers(text);
   } catch (error) {
     throw new Refusal('invalid', `matcher: ${messageOf(error)}`);
   }
