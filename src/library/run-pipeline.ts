@@ -11,6 +11,7 @@ import { withFiles } from '../base/variables.js';
 import type { Prices } from '../engine/cost/prices.js';
 import { type CustomExecutor, customExecutor } from '../engine/custom-executor.js';
 import type { Executor } from '../engine/executor.js';
+import { withInnerScores } from '../engine/inner-scores.js';
 import type { RunResult } from '../engine/result.js';
 import type { ScoredMark } from '../engine/trust/calibrate.js';
 import { standingOf } from '../engine/trust/standing.js';
@@ -119,7 +120,8 @@ export async function runPipeline(definition: object, options: RunOptions = {}):
   });
 
   const forget = signal && onAbort(signal, () => pass.cancel({ reason: 'the caller cancelled the run', soft: false }));
-  return (await ended.finally(forget).finally(() => tools?.executor.close?.())).result;
+  const { result } = await ended.finally(forget).finally(() => tools?.executor.close?.());
+  return { ...result, steps: withInnerScores(result.steps) };
 }
 
 function alertOf(given: NonNullable<RunOptions['alert']>, now: number): Alert {

@@ -26,6 +26,7 @@ import { loadPipelineFile } from '../offline.js';
 import { ProgressDisplay, stepLine } from '../progress.js';
 import { askApproval, confirmSideEffect } from '../questions.js';
 import { indent, painter, print, printJson, safe, UsageError } from '../terminal.js';
+import { withInnerScores } from '../../engine/inner-scores.js';
 import { hasPassed } from '../../engine/passed.js';
 import { scheduledAlert } from '../../incidents/schedules/scheduled-alert.js';
 import { readRelatedOption } from '../related.js';
@@ -100,7 +101,8 @@ export async function run(
   cancelOnSignals(pass, log);
   // A stray promise in a plugin must not end the process while a side effect is in flight.
   process.on('unhandledRejection', (error) => log.error(`unhandled: ${messageOf(error)}`));
-  const { result, report } = await ended.finally(() => progress.close());
+  const { result: recorded, report } = await ended.finally(() => progress.close());
+  const result = { ...recorded, steps: withInnerScores(recorded.steps) };
 
   if (options.json) printJson(result);
   else {

@@ -1,9 +1,8 @@
 // A run's stored steps, with what people need to read them rightly.
 import { costOfWork } from '../../engine/cost/call-cost.js';
 import { addCost } from '../../engine/cost/cost.js';
-import type { Progress, StepResult, StepStatus } from '../../engine/result.js';
-
-const ENDED_EARLY: StepStatus[] = ['escalated', 'aborted', 'stopped'];
+import { withInnerScores } from '../../engine/inner-scores.js';
+import type { Progress } from '../../engine/result.js';
 
 export function shownProgress(progress: Progress): Progress {
   return withCosts({ ...progress, steps: withInnerScores(progress.steps) });
@@ -18,23 +17,4 @@ function withCosts(progress: Progress): Progress {
   });
   const costs = steps.flatMap(({ cost }) => cost ?? []);
   return costs.length > 0 ? { ...progress, steps, cost: costs.reduce(addCost) } : progress;
-}
-
-/**
- * A group or loop that was ended from inside never joins its scores, so it and all around it would leave out the very
- * score that ended them.
- */
-function withInnerScores(steps: StepResult[]): StepResult[] {
-  /** By parent: the lowest score among its steps that ended early. */
-  const lowest = new Map<string | null, number>();
-  return steps.map((stored) => {
-    const inner = lowest.get(stored.step);
-    lowest.delete(stored.step);
-    if (!ENDED_EARLY.includes(stored.status)) return stored;
-    const hasJoined = (stored.kind === 'parallel' || stored.kind === 'fan_out') && stored.output !== null;
-    const step =
-      inner === undefined || hasJoined ? stored : { ...stored, confidence: Math.min(inner, stored.confidence ?? 1) };
-    if (step.confidence !== null) lowest.set(step.parent, Math.min(step.confidence, lowest.get(step.parent) ?? 1));
-    return step;
-  });
 }

@@ -32,6 +32,16 @@ describe('runPipeline', () => {
     });
   });
 
+  test('gives a group that was ended from inside the score that ended it, as the API does', async () => {
+    const inner = { fan_out: { name: 'inner', over: ['x'], steps: [tool('weak', { prompt_template: '0.3' })] } };
+    const steps = [
+      { fan_out: { name: 'outer', over: ['a'], steps: [tool('sure', { prompt_template: '0.9' }), inner] } },
+    ];
+    const executors = { tool: ({ prompt }) => ({ confidence: Number(prompt), summary: 'seen' }) };
+    const result = await runPipeline({ steps }, { executors });
+    expect(result.steps.at(-1)).toMatchObject({ step: 'outer', status: 'escalated', confidence: 0.3 });
+  });
+
   test.each([
     [{ singal: null }, 'unknown key "singal"; did you mean "signal"?'],
     [{ signal: new AbortController() }, 'signal: must be an AbortSignal'],
