@@ -177,7 +177,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
 
   const tasks = [
     sweep({ ...deps, timekeeper }, signal),
-    watchPipelines(catalog, { folders: config, loaded, clock, signal }),
+    watchPipelines(deps, { folders: config, loaded, clock, signal }),
     checkAlerts(service, signal),
     dropStaleSessions(service),
   ];

@@ -1,6 +1,6 @@
 /** `refused` is a no to a person, and `denied` to a side effect. What was `begun` has a later entry for its result. */
 export const AUDIT_OUTCOMES = ['done', 'refused', 'begun', 'denied', 'failed', 'unknown'] as const;
-export const AUDIT_WAYS = ['api', 'console', 'slack', 'webhook', 'run'] as const;
+export const AUDIT_WAYS = ['api', 'console', 'slack', 'webhook', 'run', 'file', 'signal'] as const;
 
 /** A row of the audit log. It outlives its incident, so it says all that is needed to read it. */
 export interface AuditEntry {

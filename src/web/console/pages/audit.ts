@@ -1,6 +1,9 @@
 import type { z } from 'zod';
 import { labelText, personName } from '../../../base/lines.js';
+import type { Config } from '../../../config/types.js';
 import { type AuditView, readAudit } from '../../../incidents/audit/audit-view.js';
+import { chatPerson } from '../../../incidents/people.js';
+import { OPERATOR } from '../../../pipeline/people.js';
 import { AUDIT_OUTCOMES } from '../../../store/audit-entry.js';
 import { incidentsById } from '../../../store/queries/console.js';
 import { auditFilter } from '../../api/audit.js';
@@ -48,7 +51,16 @@ function subjectOf({ incident_id, run_id, title }: AuditView, isKept: boolean): 
   return dotted(link('incidents', incident_id, title ?? incident_id), run_id && link('runs', run_id, 'its run'));
 }
 
-function auditRow(entry: AuditView, isKept: boolean): Html {
+/** With the operator's name, where they acted under another of their ids. */
+function nameOf(config: Config, who: string | null): string {
+  if (who === null) return 'Someone unknown';
+  const operator = who.startsWith(OPERATOR)
+    ? undefined
+    : chatPerson(config, who).ids.find((id) => id.startsWith(OPERATOR));
+  return operator ? `${personName(operator)} (${who})` : personName(who);
+}
+
+function auditRow(config: Config, entry: AuditView, isKept: boolean): Html {
   const { id, who, via, action, outcome, reason, count, details, labels, title } = entry;
   const isSideEffect = via === 'run';
   const hasDetails = Object.keys(details).length > 0;
@@ -57,7 +69,7 @@ function auditRow(entry: AuditView, isKept: boolean): Html {
     status: badge(outcome, TONES[outcome]),
     title: isSideEffect
       ? `Side effect ${String(details.step)}, ${authority(details)}`
-      : `${who === null ? 'Someone unknown' : personName(who)}: ${action}`,
+      : `${nameOf(config, who)}: ${action}`,
     text: [
       dotted(subjectOf(entry, isKept), reason && sentence(reason)),
       hasDetails &&
@@ -82,7 +94,7 @@ async function entries({ service, reader }: PageRequest, query: z.output<typeof 
   const { items, next } = await readAudit(service, reader, { ...query, ...period, limit: PAGE_SIZE });
   const ids = items.flatMap(({ incident_id }) => incident_id ?? []);
   const kept = new Set((await incidentsById(service.store, { ids })).map(({ id }) => id));
-  const rows = items.map((entry) => auditRow(entry, kept.has(entry.incident_id ?? '')));
+  const rows = items.map((entry) => auditRow(service.config, entry, kept.has(entry.incident_id ?? '')));
   const nothing = isFiltered(query) ? 'No entries match.' : 'Nobody has done anything yet.';
   return [list(rows, nothing), newestAndOlder(PATH, filter, cursor, next)];
 }
