@@ -9,12 +9,13 @@ import { sliceOfApprovals, sliceOfMessages, sliceOfRuns } from '../../store/quer
 import { findIncident, sliceOfAlerts } from '../../store/queries/incidents.js';
 import type { Approval, Incident, MarkedVerdict, Message, Run, StoredAlert } from '../../store/tables.js';
 import { markedVerdictsOf } from '../marks/mark-view.js';
+import { listOutage, type OutageListing, sharedOutage } from '../outages/listing.js';
 import { found } from '../refusal.js';
 import { wholeRun } from '../runs/run-view.js';
 import type { Service } from '../service.js';
 import { type Recurrence, recurrenceOf } from './history.js';
 
-export const MOST_REPORTED = { alerts: 50, runs: 100, approvals: 500, messages: 500 };
+export const MOST_REPORTED = { alerts: 50, runs: 100, approvals: 500, messages: 500, related: 50 };
 
 export interface ReportedRun extends Run {
   evidence: Evidence[];
@@ -32,6 +33,7 @@ export interface ReportFacts {
   messages: Message[];
   verdicts: MarkedVerdict[];
   recurrence: Recurrence | null;
+  outage: OutageListing | null;
   cost: Cost | undefined;
 }
 
@@ -53,8 +55,10 @@ export async function reportFacts(service: Service, id: string): Promise<ReportF
     runs.unshift({ ...run, evidence: evidenceOf(steps), sideEffects, cost });
   }
   const alerts = await sliceOfAlerts(store, latest(MOST_REPORTED.alerts));
+  const outage = await sharedOutage(store, incident);
   return {
     incident,
+    outage: outage && (await listOutage(store, outage, MOST_REPORTED.related)),
     alerts: alerts.map(({ alert, status }) => ({ ...shownAlert(alert, masker), status })),
     alertCounts: await countAlerts(store, id),
     runs,

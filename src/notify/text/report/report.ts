@@ -10,6 +10,7 @@ import {
   type ReportFacts,
   reportFacts,
 } from '../../../incidents/history/report-facts.js';
+import type { OutageListing } from '../../../incidents/outages/listing.js';
 import type { Service } from '../../../incidents/service.js';
 import type { Approval, MarkedVerdict } from '../../../store/tables.js';
 import { evidenceLines } from '../evidence.js';
@@ -32,6 +33,7 @@ export async function incidentReport(service: Service, id: string): Promise<stri
   return [
     `# Incident report: ${lineMarkdown([credentials(titleOf(incident))])}\n`,
     part('Summary', summaryLines(facts)),
+    ...(facts.outage ? [part('Outage', outageLines(facts.outage, id))] : []),
     part('Alerts', alertLines(facts)),
     part('Timeline', timelineLines(facts)),
     part(
@@ -39,7 +41,7 @@ export async function incidentReport(service: Service, id: string): Promise<stri
       ofRuns(({ evidence }) => evidenceLines(evidence)),
     ),
     part('Approvals', approvals.flatMap(approvalLines), 'Nobody was asked.'),
-    part('Outcome', [closingLine(facts), ...ofRuns((run) => outcomeLines(run, verdicts))]),
+    part('Outcome', [closingLine(facts), ...ofRuns((run) => outcomeLines(run, verdicts, incident.headline.summary))]),
     part(
       'Cost',
       facts.cost ? [[{ bold: 'In all:' }, ` ${costText(facts.cost)}`], ...ofRuns(costLines)] : [],
@@ -61,6 +63,21 @@ function summaryLines(facts: ReportFacts): Line[] {
       : ['Not acknowledged'],
     ...recurrenceLines(facts.recurrence),
     ...cut.map((list) => [`This report covers only its latest ${MOST_REPORTED[list]} ${list}.`]),
+  ];
+}
+
+function outageLines({ outage, listed }: OutageListing, own: string): Line[] {
+  const more = outage.size - listed.length;
+  return [
+    [
+      `One outage of ${outage.size} incidents, in the order in which they began: `,
+      { code: labelText(outage.labels, {}, 500) },
+    ],
+    ...listed.map(({ member, incident: { id, status, headline } }): Line => [
+      `${timeText(member.began_at)}: ${brief(headline.summary, 300)} (${status}), `,
+      id === own ? 'this incident' : { code: id },
+    ]),
+    ...(more > 0 ? [[`… and ${more} more`]] : []),
   ];
 }
 
@@ -99,7 +116,11 @@ function closingLine({ incident: { status, opened_at, closed_at, unreported, no_
   return [{ bold: state.trim() }, no_run ? ` ${NO_RUN[no_run]}` : ''];
 }
 
-function outcomeLines({ id, status, verdict, sideEffects }: ReportedRun, verdicts: MarkedVerdict[]): Line[] {
+function outcomeLines(
+  { id, status, verdict, sideEffects }: ReportedRun,
+  verdicts: MarkedVerdict[],
+  alertSummary: string,
+): Line[] {
   const { ended_by, offers, summary } = verdict ?? {};
   const own = offers?.at(-1);
   const finding: Line = own
@@ -111,7 +132,8 @@ function outcomeLines({ id, status, verdict, sideEffects }: ReportedRun, verdict
       ...(ended_by?.step ? [' at ', { code: ended_by.step }] : []),
       ended_by ? `: ${brief(ended_by.reason, LONGEST_TEXT)}` : '',
     ],
-    ...(own || summary ? [finding] : []),
+    // Until a step has answered, a run's summary is the alert's.
+    ...(own || (summary && summary !== alertSummary) ? [finding] : []),
     ...verdicts
       .filter(({ run_id }) => run_id === id)
       .flatMap((each) =>
