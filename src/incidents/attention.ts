@@ -1,6 +1,7 @@
 // Whether anybody has been called to an incident, and under which key a pager knows it.
 import { CRITICAL } from '../alerts/severity.js';
 import { HIDDEN_STATUSES, type Incident } from '../store/tables.js';
+import type { Pipelines } from './service.js';
 
 /** How long an incident that the daily budget left without an agent may fire before somebody is called. */
 export const UNTRIAGED_MS = 900_000;
@@ -21,6 +22,11 @@ export function needsAttention(incident: Incident): boolean {
 /** After its close, only a run that went wrong is left to take. */
 export function canBeAcknowledged(incident: Incident): boolean {
   return incident.status === 'open' ? incident.acknowledged_by === null : needsAttention(incident);
+}
+
+/** Whether cards and pages offer Re-run. It is still refused while a run has not ended. */
+export function canBeRerun({ status, pipeline, no_run }: Incident, pipelines: Pipelines): boolean {
+  return status === 'open' && no_run !== 'paused' && pipeline !== null && pipelines.named(pipeline) !== undefined;
 }
 
 /** Its timers run, and its runs may act. */

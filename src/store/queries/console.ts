@@ -72,7 +72,7 @@ export const pendingOfRun = query((sql, p: Params<{ run: string; limit: number }
 export const latestRuns = query((sql, p: Params<{ pipeline: string; limit: number }>) =>
   sql
     .selectFrom('runs')
-    .select(['id', 'status', 'created_at', 'finished_at'])
+    .select(['id', 'status', 'epoch', 'created_at', 'finished_at'])
     .where('pipeline', '=', p.pipeline)
     .orderBy('id', 'desc')
     .limit(p.limit),

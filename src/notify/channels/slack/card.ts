@@ -22,7 +22,7 @@ import {
   UNREPORTED,
 } from '../../text/incidents.js';
 import { publicUrl } from '../../text/links.js';
-import { canBeAcknowledged, needsAttention } from '../../../incidents/attention.js';
+import { canBeAcknowledged, canBeRerun, needsAttention } from '../../../incidents/attention.js';
 import { isHeld, isPaused } from '../../../incidents/pause.js';
 import { leadFirst } from '../../../incidents/lead-alert.js';
 import { earlierTitle } from '../../../incidents/runs/run-headline.js';
@@ -92,7 +92,7 @@ export async function renderCard(
       ...recurrenceLines(await recurrenceOf(store, incident, config.retention_days)),
     ],
     footer: [aboutLine(incident), linkLine(alerts[0] && shownAlert(alerts[0].alert, masker), fullUrl, runUrl)],
-    buttons: buttonsOf(config, incident),
+    buttons: buttonsOf(service, incident),
     fullUrl,
   };
 }
@@ -177,17 +177,18 @@ export function takesClicks({ slack }: Config): boolean {
   return Boolean(slack.app_token ?? slack.signing_secret);
 }
 
-export function buttonsOf(config: Config, incident: Incident): Button[] {
+export function buttonsOf({ config, pipelines }: Service, incident: Incident): Button[] {
   if (!takesClicks(config)) return [];
   const acknowledge: Button[] = canBeAcknowledged(incident)
     ? [{ action: 'acknowledge', label: 'Acknowledge', value: incident.id }]
     : [];
   if (incident.status !== 'open') return acknowledge;
   const canSilence = Boolean(config.alertmanager.url) && incident.source === 'alertmanager' && !incident.unreported;
+  const canRerun = canBeRerun(incident, pipelines);
   const offered: [boolean, Button['action'], string][] = [
-    [incident.pipeline !== null, 'rerun', 'Re-run'],
+    [canRerun, 'rerun', 'Re-run'],
     [canSilence, 'silence', 'Silence'],
-    [incident.pipeline !== null, 'hint', 'Re-run with a hint…'],
+    [canRerun, 'hint', 'Re-run with a hint…'],
     [true, 'note', 'Add a note…'],
     [true, 'close', 'Close…'],
   ];

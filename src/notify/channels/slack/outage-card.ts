@@ -48,7 +48,7 @@ export async function renderOutageCard(
     const head = listLine(service, each, outage, holder);
     if (!detailed.includes(each)) rows.push({ lines: [head] });
     else {
-      const buttons = buttonsOf(config, each.incident).filter(
+      const buttons = buttonsOf(service, each.incident).filter(
         ({ action }) => action !== 'acknowledge' && (detailed.length <= MOST_WITH_DIALOGS || !(action in DIALOGS)),
       );
       rows.push({ lines: [head, ...(await detailLines(service, each, paused))], buttons });
@@ -108,7 +108,7 @@ async function detailLines(service: Service, { incident, run }: ListedIncident, 
 }
 
 /** One button for each team, so that nobody acknowledges for another. */
-function acknowledgeRows({ config }: Service, detailed: ListedIncident[], { revision }: Outage): Row[] {
+function acknowledgeRows(service: Service, detailed: ListedIncident[], { revision }: Outage): Row[] {
   const waiting = detailed.filter(({ member }) => member.state === MEMBER_STATES.unacknowledged);
   const teams = waiting.filter(
     ({ member }, at) => waiting.findIndex((each) => each.member.team === member.team) === at,
@@ -116,7 +116,7 @@ function acknowledgeRows({ config }: Service, detailed: ListedIncident[], { revi
   const isShared = new Set(detailed.map(({ member }) => member.team)).size > 1;
   return teams.map(({ incident }) => ({
     lines: [],
-    buttons: buttonsOf(config, incident).flatMap((button): Button[] => {
+    buttons: buttonsOf(service, incident).flatMap((button): Button[] => {
       const label = isShared ? `Acknowledge ${brief(titleOf(incident), 35)} and its team's others` : 'Acknowledge all';
       return button.action === 'acknowledge' ? [{ ...button, label, value: `${incident.id}.${revision}` }] : [];
     }),

@@ -1,11 +1,21 @@
 import { z } from 'zod';
 import { checked } from '../../api/endpoint.js';
 import { brief } from '../../../base/lines.js';
-import { ALERT_STATUS, NEEDS_PERSON, NO_RUN, titleOf, UNREPORTED } from '../../../notify/text/incidents.js';
+import {
+  ALERT_STATUS,
+  CLOSED_BY_HAND,
+  NEEDS_PERSON,
+  NO_RUN,
+  titleOf,
+  UNREPORTED,
+} from '../../../notify/text/incidents.js';
 import { evidenceFor } from '../../../notify/text/evidence.js';
 import { recurrenceLines } from '../../../notify/text/history.js';
 import { type Recurrence, recurrenceOf } from '../../../incidents/history/history.js';
 import { needsAttention } from '../../../incidents/attention.js';
+import { readAudit } from '../../../incidents/audit/audit-view.js';
+import type { Person } from '../../../incidents/people.js';
+import type { Service } from '../../../incidents/service.js';
 import { leadFirst } from '../../../incidents/lead-alert.js';
 import { found } from '../../../incidents/refusal.js';
 import { countAlerts } from '../../../store/queries/alert-counts.js';
@@ -72,6 +82,7 @@ export async function incidentPage({ service, reader, id, query }: PageRequest):
       rerunButton(reader, incident, service.pipelines),
     ]),
     overview(incident, await recurrenceOf(store, incident, service.config.retention_days)),
+    incident.status === 'closed' && (await closingNotice(service, reader, id)),
     pausesNotice(await pausesHolding(service, incident)),
     evidenceSection(evidenceFor(incident, run)),
     await outageSection(store, incident),
@@ -118,6 +129,13 @@ function overview(incident: Incident, recurrence: Recurrence | null): Html {
     })}
     ${recurrence && html`<p>${showLines(recurrenceLines(recurrence))} ${link('incidents', recurrence.last.incident_id, 'See it')}</p>`}
   </div>`;
+}
+
+async function closingNotice(service: Service, reader: Person, incident: string): Promise<Html> {
+  const { items } = await readAudit(service, reader, { incident, action: 'close', outcome: 'done', limit: 1 });
+  const [{ who = null, details: { reason } = {} } = {}] = items;
+  const by = who && `Closed by ${personName(who)}${typeof reason === 'string' && reason ? `: ${reason}` : '.'}`;
+  return notice('busy', html`${by && html`<b>${by}</b><br />`}${CLOSED_BY_HAND}`);
 }
 
 function messageRow({ seq, status, content, destination, problem, created_at }: Message): Html {

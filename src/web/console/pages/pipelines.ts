@@ -46,7 +46,7 @@ export async function pipelinePage({ catalog, service, worker, reader, id, query
   const { runs: window } = checked(querySchema, query);
   const pipeline = found(catalog.named(id), `pipeline named "${id}"`);
   const [schedule] = await scheduleViews(service, [pipeline], worker.paused);
-  const figures = await figuresOf(service.store, id, window);
+  const figures = await figuresOf(service, id, window);
   const records = await recordsOf(service.store, pipeline, figures.setups);
   const plots = [...gatesOf(pipeline.steps)].flatMap(([name, gate]) => {
     const scores = figures.scores.get(name);
@@ -93,7 +93,7 @@ function outOfDate({ problem }: PageRequest['catalog']): Content {
   );
 }
 
-function endings(pipeline: string, { runs, statuses, ended, usage, cost }: Figures): Html {
+function endings(pipeline: string, { runs, statuses, counted, usage, cost }: Figures): Html {
   const rows = RUN_STATUSES.flatMap((status) => {
     const count = statuses.get(status);
     if (!count) return [];
@@ -106,6 +106,6 @@ function endings(pipeline: string, { runs, statuses, ended, usage, cost }: Figur
   const total = usage.input_tokens + usage.output_tokens;
   return html`<div class="card padded stack">
     <div>${rows}</div>
-    ${facts({ Tokens: tokens(usage), 'Tokens a run': ended > 0 && number(total / ended), Cost: cost && costText(cost) })}
+    ${facts({ Tokens: tokens(usage), 'Tokens a run': counted > 0 && number(total / counted), Cost: cost && costText(cost) })}
   </div>`;
 }

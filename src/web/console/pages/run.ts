@@ -15,13 +15,13 @@ import { found } from '../../../incidents/refusal.js';
 import { pendingOfRun } from '../../../store/queries/console.js';
 import { findIncident } from '../../../store/queries/incidents.js';
 import { findRun } from '../../../store/queries/runs.js';
-import type { Run } from '../../../store/tables.js';
+import { HIDDEN_STATUSES, type Run } from '../../../store/tables.js';
 import { html, pathTo, withQuery } from '../html.js';
 import { type Page, pageNumber, type PageRequest } from '../page.js';
 import { acknowledgeButton, cancelButton, rerunButton } from '../parts/actions.js';
 import { facts, heading, list, pager, section } from '../parts/blocks.js';
 import { marksSection } from '../parts/marks.js';
-import { approvalRows, link, pipelineLink } from '../parts/rows.js';
+import { approvalRows, incidentStatus, link, pipelineLink } from '../parts/rows.js';
 import { evidenceSection } from '../parts/evidence.js';
 import { badge, dotted, elapsed, notice, number, personName, time, tokens, toneOf } from '../parts/text.js';
 import { gauge } from '../run/gauge.js';
@@ -69,18 +69,23 @@ export async function runPage(request: PageRequest): Promise<Page> {
     cancelButton(reader, run),
     rerunButton(reader, incident, service.pipelines),
   ];
+  const hasWaited = steps.some(
+    ({ kind, status, waited_ms }) => waited_ms ?? (kind === 'approval' && status !== 'skipped'),
+  );
   const title = titleOf(titledFor(incident, run));
   const body = html`${heading(title, dotted('Run', pipelineLink(service.pipelines, run.pipeline)), actions)}
     ${newer && notice('busy', 'This incident has a newer run.', link('runs', newer, 'Go to it'))}
     <div id="verdict" class="card verdict ${toneOf(status)}">
       ${verdict(run, nodes, held)}
       ${facts({
-        Incident: link('incidents', incident.id, incident.status),
+        Incident: HIDDEN_STATUSES.some((hidden) => hidden === incident.status)
+          ? 'none'
+          : link('incidents', incident.id, incidentStatus(incident)),
         [run.started_at === null ? 'Queued' : 'Started']: [
           time(frame.from),
           run.started_by !== AUTOMATIC && ` by ${personName(run.started_by)}`,
         ],
-        Took: run.finished_at !== null && elapsed(frame.to - frame.from),
+        Took: run.finished_at !== null && [elapsed(frame.to - frame.from), hasWaited && ', waiting included'],
         Tokens: usage.input_tokens + usage.output_tokens > 0 && tokens(usage),
         Cost: cost && costText(cost),
         'Side effects': sideEffects(nodes),

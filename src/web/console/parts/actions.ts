@@ -1,5 +1,5 @@
 // Buttons. The script posts each form to the API under /console, and shows `data-done` or the refusal.
-import { canBeAcknowledged } from '../../../incidents/attention.js';
+import { canBeAcknowledged, canBeRerun } from '../../../incidents/attention.js';
 import { may, type Person } from '../../../incidents/people.js';
 import type { Pipelines } from '../../../incidents/service.js';
 import type { Incident, Run } from '../../../store/tables.js';
@@ -19,9 +19,8 @@ export function acknowledgeButton(reader: Person, incident: Incident): Content {
 }
 
 export function rerunButton(reader: Person, incident: Incident, pipelines: Pipelines): Content {
-  const { id, status, pipeline, run_unfinished } = incident;
-  if (!may(reader, 'rerun') || status !== 'open' || !pipelines.named(pipeline ?? '') || run_unfinished) return null;
-  return action(`api/incidents/${id}/rerun`, 'Re-run', 'A new run is queued.');
+  if (!may(reader, 'rerun') || !canBeRerun(incident, pipelines) || incident.run_unfinished) return null;
+  return action(`api/incidents/${incident.id}/rerun`, 'Re-run', 'A new run is queued.');
 }
 
 /** It takes two clicks, since it cannot be undone. */

@@ -53,10 +53,11 @@ function serviceTag({ headline }: Pick<Incident, 'headline'>): Content {
 }
 
 /** What a run is doing, or why it ended. */
-function runStateText({ activity, verdict }: Run): string {
+function runStateText({ status, activity, verdict }: Run): string {
   if (!verdict) return activity?.current.length ? `At ${brief(activity.current.join(', '), 200)}` : '';
   const { ended_by, summary } = verdict;
-  if (!ended_by) return briefWords(summary ?? '', 240);
+  if (!ended_by)
+    return (status === 'failed' ? 'It reached its end, with errors. ' : '') + briefWords(summary ?? '', 240);
   const why = (ended_by.action === 'fail' ? brief : briefWords)(ended_by.reason, 240);
   return [ended_by.step, why].filter(Boolean).join(': ');
 }

@@ -4,10 +4,10 @@ import { addUsage } from '../../../engine/budget.js';
 import { addCost, type Cost } from '../../../engine/cost/cost.js';
 import type { Usage } from '../../../engine/executor.js';
 import type { Progress, RunStatus } from '../../../engine/result.js';
-import { shownProgress } from '../../../incidents/runs/shown-progress.js';
+import { NO_PROGRESS, wholeRun } from '../../../incidents/runs/run-view.js';
+import type { Service } from '../../../incidents/service.js';
 import { latestRuns } from '../../../store/queries/console.js';
-import { findResult } from '../../../store/queries/runs.js';
-import type { Db } from '../../../store/store.js';
+import { StoreUnavailable } from '../../../store/store.js';
 import { entryName } from '../run/tree.js';
 
 export interface Figures {
@@ -15,8 +15,8 @@ export interface Figures {
   /** When the oldest of them was queued. */
   since: number | null;
   statuses: Map<RunStatus, number>;
-  /** How many of them have ended; the rest is of those alone. */
-  ended: number;
+  /** How many of them have ended or wait, as for an approval; the rest is of those alone. */
+  counted: number;
   usage: Usage;
   cost?: Cost;
   /** By the entry's name. */
@@ -34,7 +34,7 @@ interface RunFigures {
 
 const MOST_KEPT_SCORES = 100_000;
 
-/** By run id. A result never changes and may be megabytes long, so each is parsed once. */
+/** By run and epoch. A result may be megabytes long, so each is parsed once; a run that goes on gets a new epoch. */
 const digests = new Map<string, RunFigures>();
 let keptScores = 0;
 
@@ -46,38 +46,43 @@ function runFiguresOf({ steps, cost, usage: { by_model, ...usage } }: Progress):
   return { usage, cost, scores };
 }
 
-async function readRunFigures(db: Db, run: string): Promise<RunFigures> {
+async function readRunFigures(service: Service, run: string, key: string): Promise<RunFigures> {
   // SQLite answers at once, so without this alerts would wait for the whole page.
   await nextTurn();
-  const stored = await findResult(db, { run });
-  const digest = stored
-    ? runFiguresOf(shownProgress(stored.result))
-    : { usage: { input_tokens: 0, output_tokens: 0 }, scores: [] };
+  // It may have been removed since, or its version of the pipeline may no longer load.
+  const digest = runFiguresOf(await wholeRun(service, run).catch(orNoProgress));
   if (keptScores > MOST_KEPT_SCORES) {
     digests.clear();
     keptScores = 0;
   }
   keptScores += digest.scores.length + 5;
-  digests.set(run, digest);
+  digests.set(key, digest);
   return digest;
 }
 
-export async function figuresOf(db: Db, pipeline: string, limit: number): Promise<Figures> {
-  const runs = await latestRuns(db, { pipeline, limit });
+function orNoProgress(error: unknown): Progress {
+  if (error instanceof StoreUnavailable) throw error;
+  return NO_PROGRESS;
+}
+
+export async function figuresOf(service: Service, pipeline: string, limit: number): Promise<Figures> {
+  const runs = await latestRuns(service.store, { pipeline, limit });
   const figures: Figures = {
     runs: runs.length,
     since: runs.at(-1)?.created_at ?? null,
     statuses: new Map(),
-    ended: 0,
+    counted: 0,
     usage: { input_tokens: 0, output_tokens: 0 },
     scores: new Map(),
     setups: new Map(),
   };
-  for (const { id, status, finished_at } of runs) {
+  for (const { id, status, epoch, finished_at } of runs) {
     figures.statuses.set(status, (figures.statuses.get(status) ?? 0) + 1);
-    if (finished_at === null) continue;
-    const { usage, cost, scores } = digests.get(id) ?? (await readRunFigures(db, id));
-    figures.ended++;
+    // Those that passed a gate are the ones that wait for approval, so without them the gate would seem to catch more.
+    if (finished_at === null && status !== 'waiting') continue;
+    const key = `${id}/${epoch}`;
+    const { usage, cost, scores } = digests.get(key) ?? (await readRunFigures(service, id, key));
+    figures.counted++;
     figures.usage = addUsage(figures.usage, usage);
     if (cost) figures.cost = addCost(figures.cost, cost);
     for (const { name, score, setup } of scores) {
