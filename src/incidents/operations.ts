@@ -2,7 +2,6 @@
 import type { Alert } from '../alerts/alert.js';
 import { CRITICAL } from '../alerts/severity.js';
 import { DAY_MS } from '../base/clock.js';
-import type { EndedStatus } from '../engine/result.js';
 import type { Incident } from '../store/tables.js';
 import { UNTRIAGED_MS } from './attention.js';
 import type { Change } from './change-incident.js';
@@ -201,9 +200,9 @@ export function markRunRequeued(change: Change, previousRunStartedAt: number | n
   set(change, { run_started_at: previousRunStartedAt });
 }
 
-export function markRunEnded(change: Change, status: EndedStatus): void {
+export function markRunEnded(change: Change, fellShort: boolean): void {
   set(change, { run_unfinished: Math.max(0, change.incident.run_unfinished - 1) });
-  if (status !== 'escalated' && status !== 'failed') return;
+  if (!fellShort) return;
   if (change.incident.status === 'open') callBeyondAcknowledgement(change);
   // Whoever acknowledged it has seen it close, and may have gone back to bed.
   else set(change, { acknowledged_by: null, acknowledged_at: null, attention_reset_at: change.now });

@@ -1,4 +1,5 @@
 // Stores the end of a run.
+import { fellShort } from '../engine/fell-short.js';
 import { withdrawOfRun } from '../incidents/approvals/settle.js';
 import { truncate } from '../base/text.js';
 import { hasOnlyLooked, storedEvidence } from '../engine/evidence.js';
@@ -36,11 +37,14 @@ export async function announceEnd(change: Change, run: Run, ended: Ended, pipeli
   const addAlike = addingAlike(change, pipeline, steps);
   const offers: Offer[] = [];
   for (const offer of offersOf(steps)) offers.push(await addAlike(offer));
-  await markEnded(change, run, status, verdictOf(ended, offers, change.incident.sender));
+  const { sender, source } = change.incident;
+  // A scheduled check does not pass with errors, even those that it went on from.
+  const needsPerson = fellShort(ended) || (source === 'schedule' && status === 'failed');
+  await markEnded(change, run, status, verdictOf(ended, offers, sender), needsPerson);
   await rerunForOtherAlerts(change, ended);
   if (report.endings.some(({ deniedBy }) => deniedBy?.kind === 'over_daily_cost')) startUntriagedTimer(change);
   const event = { kind: 'run_ended', run, result, report, pipeline } as const;
-  if (change.incident.source === 'schedule') await endCheck(change, event);
+  if (source === 'schedule') await endCheck(change, event);
   else emit(change, event);
 }
 

@@ -1,8 +1,11 @@
 // The pages, the API and Slack say the same of an incident, and it is so.
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { DeliveryHeartbeat } from '../../src/notify/outbox/heartbeat.js';
 import { restart, signOff, startWorld, triage } from '../notify/world.js';
 import { firing, group } from '../support/alerts.js';
+import { OPERATOR_TOKEN, SENDER_TOKEN } from '../support/client.js';
 import { signIn } from '../support/console.js';
 
 const NEEDS_PERSON = 'Someone needs to look at this.';
@@ -41,6 +44,31 @@ describe('needing a person', () => {
     expect(said).toEqual([needs_person, needs_person, needs_person]);
     return needs_person;
   }
+
+  test('an error that the pipeline goes on from needs nobody, unless it comes after a side effect', async () => {
+    const optional = { ...triage, name: 'optional', executor_config: { agent: 'down' }, on_error: 'continue' };
+    const gateway = ({ config }) => {
+      if (config.agent === 'down') throw new Error('no logs');
+      return { confidence: 0.9, summary: 'the disk' };
+    };
+    const pipelines = {
+      before: { steps: [optional, triage, restart] },
+      after: { steps: [restart, optional] },
+      asks: { steps: [optional, signOff(), restart] },
+    };
+    const world = await start({ pipelines, executors: { gateway } });
+    const { fire, resolve, ended, asked, page } = world;
+    const needs = async ({ id }) => [(await ended(id)).status, await needsPerson(world, id)];
+
+    expect(await needs(await fire('Before', { p: 'before' }))).toEqual(['failed', false]);
+    expect(await page('/incidents')).toContain('It reached its end, with errors.');
+    const waiting = await fire('Asks', { p: 'asks' });
+    await asked(waiting.id);
+    await resolve('Asks', { p: 'asks' });
+    expect(await needs(waiting)).toEqual(['failed', false]);
+    await world.pass(601_000, 60_000);
+    expect(await needs(await fire('After', { p: 'after' }))).toEqual(['failed', true]);
+  });
 
   test('an acknowledgement covers the alerts that fired then, and not the escalation of a later one', async () => {
     const notifications = { escalate: { channel: 'webhook', config: { url: '${TARGET_URL}' } } };
@@ -252,6 +280,73 @@ test('the prompt and the page name the service that heads the card, and a reopen
   await ended(back.id);
   await fire('Back');
   expect(await page('/incidents')).toContain('A follow-up run will look at this.');
+});
+
+test("a gate's figures count the runs that passed it and wait for approval", async () => {
+  const { fire, ended, asked, page, tocsin, eventually } = await start({
+    pipelines: { triage: { steps: [triage, signOff(), restart] } },
+  });
+  await ended((await fire('Weak', { score: '0.3' })).id);
+  const { id, run_id } = await fire('Sure');
+  const approval = await asked(id);
+  await eventually('the wait', async () => (await tocsin.get(`/api/runs/${run_id}`)).status === 'waiting');
+  expect(await page('/pipelines/triage')).toContain('triage 1 of 2 below 0.75');
+  await tocsin.post(`/api/approvals/${approval.id}`, { decision: 'approve' });
+  await ended(id);
+  expect(await page('/pipelines/triage')).toContain('triage 1 of 2 below 0.75');
+  expect(await page(`/runs/${run_id}`)).toContain('waiting included');
+});
+
+test('Re-run is not offered under maintenance or for a removed pipeline, and the removal is logged', async () => {
+  const world = await start({ clicks: 'http', pipelines: { old: { steps: [triage] } } });
+  const { tocsin, slack, fire, ended, page, eventually, pass, drained } = world;
+  const offers = async ({ id }) => {
+    await pass(2000);
+    await drained();
+    const card = slack.cards.find(({ body }) => body.includes(id));
+    return [card.buttons.includes('Re-run'), (await page(`/incidents/${id}`)).includes('Re-run')];
+  };
+  const old = await fire('Old', { p: 'old' });
+  await ended(old.id);
+  expect(await offers(old)).toEqual([true, true]);
+
+  rmSync(join(tocsin.site.dir, 'pipelines/old.yaml'));
+  const entry = await eventually('the reload', async () => (await tocsin.all('audit', 'action=reload'))[0]);
+  expect(entry).toMatchObject({ who: null, via: 'file', outcome: 'done', details: { changed: ['old'] } });
+  await tocsin.post(`/api/incidents/${old.id}/acknowledge`);
+  expect(await offers(old)).toEqual([false, false]);
+
+  expect((await tocsin.post('/api/pause', { matchers: ['service=db env=prod'] })).body.error).toContain('comma');
+  await tocsin.post('/api/pause', { matchers: ['service="db"'] });
+  expect(await offers(await fire('Held', { service: 'db' }))).toEqual([false, false]);
+});
+
+test("the audit log knows an operator in Slack, and a closed incident's page says who closed it and why", async () => {
+  const operators = [{ name: 'oncall', token: OPERATOR_TOKEN, slack_user: 'U0ANA' }];
+  const auth = { senders: [{ name: 'prometheus', token: SENDER_TOKEN }], operators };
+  const { tocsin, slack, fire, ended, posted, page } = await start({ clicks: 'http', config: { auth } });
+  const { id } = await fire('Slow');
+  await ended(id);
+  await slack.click(await posted(id), 'Acknowledge', 'U0ANA');
+  await tocsin.post(`/api/incidents/${id}/close`, { reason: 'a false alarm' });
+
+  for (const who of ['oncall', 'U0ANA']) {
+    const entries = await tocsin.all('audit', `who=${who}&incident=${id}`);
+    expect(entries.map(({ action }) => action).sort()).toEqual(['acknowledge', 'close']);
+  }
+  expect(await page('/audit')).toContain('oncall (U0ANA): acknowledge');
+  expect(await page(`/incidents/${id}`)).toContain('Closed by oncall: a false alarm');
+});
+
+test("an incident's report lists its outage, and does not give the alert's summary as a finding", async () => {
+  const { tocsin, fire, ended } = await start({ config: { correlate: { by: ['cluster'] } } });
+  const first = await fire('Down', { cluster: 'eu', service: 'db' });
+  const second = await fire('Slow', { cluster: 'eu', service: 'cart', score: 'error' });
+  await ended(second.id);
+  const report = await tocsin.get(`/api/incidents/${second.id}/report`);
+  expect(report).toContain('One outage of 2 incidents');
+  expect(report).toContain(`Down on db (open), \`${first.id}\``);
+  expect(report).not.toContain('Run 1: Slow on cart');
 });
 
 test('the flow chart has what the file says', async () => {

@@ -30,7 +30,7 @@ export async function signalRun(
 export async function cancelRun(change: Change, run: Run, cancellation: Cancellation): Promise<void> {
   if (run.status === 'queued') {
     const ended_by = { step: null, action: 'cancel', reason: cancellation.reason } as const;
-    await markEnded(change, run, 'cancelled', { ended_by, confidence: null, summary: null });
+    await markEnded(change, run, 'cancelled', { ended_by, confidence: null, summary: null }, false);
     countInBacklog(change, -1);
   } else if (run.cancellation?.soft ?? true) {
     await signalRun(change, run, cancellation);
@@ -46,7 +46,13 @@ export async function promoteRun(change: Change): Promise<void> {
   tx.afterCommit(() => service.queue.wake(ticketOf({ ...run, rank: incident.rank })));
 }
 
-export async function markEnded(change: Change, run: Run, status: EndedStatus, verdict: Run['verdict']): Promise<void> {
+export async function markEnded(
+  change: Change,
+  run: Run,
+  status: EndedStatus,
+  verdict: Run['verdict'],
+  fellShort: boolean,
+): Promise<void> {
   const { service, tx, now } = change;
   const patch = {
     status,
@@ -58,7 +64,7 @@ export async function markEnded(change: Change, run: Run, status: EndedStatus, v
     activity: null,
     epoch: run.epoch + 1,
   };
-  markRunEnded(change, status);
+  markRunEnded(change, fellShort);
   tx.afterCommit(() => service.watcher.runEnded({ ...run, ...patch }));
   return updateRun(tx, run.id, patch);
 }
