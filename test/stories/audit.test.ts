@@ -27,3 +27,11 @@ test('a side effect that a crash interrupts is logged as begun and then unknown,
   ]);
   expect(await tocsin.all('runs', 'q=interrupted&matcher=service="cart"&since=1h')).toMatchObject([{ id: run.id }]);
 });
+
+test('a reload by SIGHUP is logged', async () => {
+  const tocsin = await startTocsin();
+  closing.push(tocsin);
+  tocsin.signal('SIGHUP');
+  const entry = await until('the entry', async () => (await tocsin.all('audit', 'action=reload'))[0]);
+  expect(entry).toMatchObject({ who: null, via: 'signal', outcome: 'done', details: { changed: [] } });
+});

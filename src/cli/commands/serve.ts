@@ -7,6 +7,7 @@ import { approvalGaps } from '../doctor/approval-gaps.js';
 import { entryGaps, gaps, providerGaps } from '../doctor/gaps.js';
 import { priceGaps } from '../doctor/price-gaps.js';
 import { LoadError } from '../../base/yaml/problems.js';
+import { reloadUnasked } from '../../worker/pipelines/reload.js';
 import type { CommonOptions } from '../command.js';
 import { pipelinesDir } from '../offline.js';
 import { leaveWasmUnoptimised } from '../wasm.js';
@@ -84,7 +85,7 @@ function handleSignals(starting: Promise<App>): void {
     });
   }
   // The catalog logs what came of it.
-  process.on('SIGHUP', () => void Promise.allSettled([starting.then((app) => app.catalog.reload('SIGHUP'))]));
+  process.on('SIGHUP', () => void Promise.allSettled([starting.then((app) => reloadUnasked(app, 'signal'))]));
   // A stray promise in a plugin or a library must not stop the intake.
   process.on('unhandledRejection', (error) => {
     void Promise.allSettled([starting.then((app) => app.service.log.error(`unhandled: ${messageOf(error)}`))]);
