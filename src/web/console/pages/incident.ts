@@ -133,7 +133,7 @@ function overview(incident: Incident, recurrence: Recurrence | null): Html {
 
 async function closingNotice(service: Service, reader: Person, incident: string): Promise<Html> {
   const { items } = await readAudit(service, reader, { incident, action: 'close', outcome: 'done', limit: 1 });
-  const [{ who = null, details: { reason } = {} } = {}] = items;
+  const [who, reason] = [items[0]?.who, items[0]?.details.reason];
   const by = who && `Closed by ${personName(who)}${typeof reason === 'string' && reason ? `: ${reason}` : '.'}`;
   return notice('busy', html`${by && html`<b>${by}</b><br />`}${CLOSED_BY_HAND}`);
 }
