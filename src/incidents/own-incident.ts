@@ -4,6 +4,7 @@ import { newId } from '../base/ids.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { saveAlerts } from '../store/queries/incidents.js';
 import type { Tx } from '../store/store.js';
+import type { Incident } from '../store/tables.js';
 import type { Change } from './change-incident.js';
 import { newIncident, type Origin } from './new-incident.js';
 import type { Service } from './service.js';
@@ -15,9 +16,10 @@ export async function ownIncident(
   origin: Omit<Origin, 'group'>,
   pipeline: Pipeline,
   alert: Alert,
+  earlier?: Incident,
 ): Promise<Change> {
   const now = service.clock.now();
-  const incident = newIncident(service.config, { ...origin, group: newId() }, pipeline, alert, now);
+  const incident = newIncident(service.config, { ...origin, group: newId() }, pipeline, alert, now, earlier);
   const change: Change = { service, tx, incident, now, events: [] };
   await saveOwnAlert(change, alert);
   return change;

@@ -226,3 +226,19 @@ test('a pause for its labels stops a check under way, which runs again at the en
   await tocsin.eventually('the second run', async () => (await runs())[1]?.status === 'completed');
   expect([asked[1], await tocsin.all('incidents')]).toEqual([asked[0], []]);
 });
+
+test('a check that flaps stays open until it is steady, and stops paging', async () => {
+  await start({}, { incidents: { max_runs_per_day: 1 } });
+  for (const change of [fail, mend, fail, mend, fail, mend, fail, mend, mend]) {
+    change();
+    await nextEnding();
+  }
+  const incidents = await tocsin.all('incidents');
+  expect(incidents.map(({ status }) => status)).toEqual(['open', 'resolved']);
+  await nextEnding();
+  await nextEnding();
+  await hooksSent(6);
+  expect(hooks().sort()).toEqual(['close', 'close', 'complete', 'complete', 'page', 'page']);
+  const { status, messages } = await tocsin.get(`/api/incidents/${incidents[0].id}`);
+  expect([status, messages.filter(({ text }) => text.includes('is flapping')).length]).toEqual(['resolved', 1]);
+});

@@ -3,10 +3,12 @@ import { hasPassed } from '../../engine/passed.js';
 import type { EndedBy } from '../../engine/result.js';
 import { markResolved } from '../../store/queries/incidents.js';
 import { updateRun } from '../../store/queries/runs.js';
-import { latestEndings } from '../../store/queries/schedules.js';
+import { anyFailureSince, latestEndings } from '../../store/queries/schedules.js';
 import { type Change, emit } from '../change-incident.js';
 import type { IncidentEvent } from '../events.js';
 import { needsReminder } from '../intake/apply-update.js';
+import { countRunToday } from '../operations.js';
+import { SCHEDULED } from '../runs/queue-run.js';
 import { close } from '../stopped-alerts.js';
 
 type RunEnded = Extract<IncidentEvent, { kind: 'run_ended' }>;
@@ -21,11 +23,15 @@ export async function endCheck(change: Change, event: RunEnded): Promise<void> {
   const passed = hasPassed(event);
   if (incident.status === 'checking') {
     const isCalledOff = result.status === 'cancelled' && report.endings.length <= 1 && report.sideEffects.length === 0;
-    if (!passed && !isCalledOff) emit(change, event);
     // A check that runs every minute would bury all other verdicts in the queue of those to mark.
-    else await updateRun(tx, result.id, { to_mark: 0 });
+    if (passed || isCalledOff) return updateRun(tx, result.id, { to_mark: 0 });
+    emit(change, event);
+    countRunToday(change);
+    if (isFlapping(change)) emit(change, { kind: 'flapping' });
   } else if (incident.status !== 'open' || result.status === 'cancelled') {
     emit(change, event);
+  } else if (passed && (await staysOpen(change, event))) {
+    emit(change, { kind: 'changed' });
   } else if (passed) {
     emit(change, event);
     await markResolved(tx, { incident: incident.id, keys: [incident.id] });
@@ -33,6 +39,18 @@ export async function endCheck(change: Change, event: RunEnded): Promise<void> {
   } else {
     emit(change, await toldOfFailure(change, event));
   }
+}
+
+/** For a schedule, `runs_today` counts the incidents that its runs' endings have opened. */
+function isFlapping({ service, incident }: Change): boolean {
+  return incident.runs_today > service.config.incidents.max_runs_per_day;
+}
+
+/** Otherwise a flapping check would page at every other run. A person's re-run still resolves it. */
+async function staysOpen(change: Change, { result }: RunEnded): Promise<boolean> {
+  if (!isFlapping(change) || result.started_by !== SCHEDULED) return false;
+  const since = change.now - change.service.config.incidents.reopen_window_seconds * 1000;
+  return (await anyFailureSince(change.tx, { incident: change.incident.id, since })).length > 0;
 }
 
 /** People are called once. After that the thread hears only of an ending that differs from the last. */
@@ -47,6 +65,6 @@ async function toldOfFailure(change: Change, event: RunEnded): Promise<IncidentE
   const wasAsked = event.result.steps.some(({ kind, status }) => kind === 'approval' && status === 'completed');
   if (wasAsked) return event;
   const isSame = last.status === status && last.verdict?.ended_by?.step === ended_by?.step;
-  if (!isSame) return { ...event, isRepeat: true };
+  if (!isSame && !isFlapping(change)) return { ...event, isRepeat: true };
   return { kind: needsReminder(change) ? 'still_firing' : 'changed' };
 }

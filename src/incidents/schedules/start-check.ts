@@ -24,7 +24,7 @@ export function startCheck(service: Service, pipeline: Scheduled, state: Schedul
   });
 }
 
-/** `runs.max_queued` and `max_runs_per_day` do not apply: a schedule has only one unfinished run, at its author's pace. */
+/** No limit on runs applies: a schedule has only one unfinished run, at its author's pace. */
 async function queueCheck(service: Service, tx: Tx, pipeline: Pipeline, state: ScheduleState): Promise<Run | null> {
   const alert = service.redactAlert(scheduledAlert(pipeline, state.next_at));
   const last = state.incident_id === null ? undefined : await findIncident(tx, { id: state.incident_id });
@@ -43,7 +43,7 @@ async function queueCheck(service: Service, tx: Tx, pipeline: Pipeline, state: S
     });
     if (joined !== 'closed') return joined;
   }
-  const change = await ownIncident(service, tx, { sender: SCHEDULED, source: 'schedule' }, pipeline, alert);
+  const change = await ownIncident(service, tx, { sender: SCHEDULED, source: 'schedule' }, pipeline, alert, last);
   hideCheck(change);
   const run = await queueRun(change, pipeline, SCHEDULED);
   await saveIncident(change, null);

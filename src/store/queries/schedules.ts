@@ -51,3 +51,13 @@ export const latestEndings = query((sql, p: Params<{ incident: string; since: nu
     .orderBy('id', 'desc')
     .limit(20),
 );
+
+export const anyFailureSince = query((sql, p: Params<{ incident: string; since: number }>) =>
+  sql
+    .selectFrom('runs')
+    .select('id')
+    .where('incident_id', '=', p.incident)
+    .where('finished_at', '>', p.since)
+    .where('status', 'in', ['failed', 'escalated', 'aborted'])
+    .limit(1),
+);
