@@ -128,9 +128,9 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
   const queue = await openQueue(config, clock, log);
   onStop(() => queue.stop());
   const channels = { chat: slackChannel(config.slack), webhook: webhookChannel(env) };
-  const notifier = new OutboxNotifier({ config, clock, log, masker, channels, pipelines: catalog });
   const pauses = new Pauses();
   await pauses.refresh(store);
+  const notifier = new OutboxNotifier({ config, clock, log, masker, channels, pauses, pipelines: catalog });
   const service: Service = {
     config,
     env,

@@ -71,6 +71,8 @@ export interface Intent {
   isUndo: boolean;
   /** Each needs a firing alert with those labels. With none, any alert of the incident will do. */
   whileFiring: Labels[];
+  /** The values that may name what it acts on, whether or not an alert has them. */
+  names(): string[];
   /** Null when a call under way checks again: its first claim already counted against the limits. */
   limits: { cooldown_seconds: number; max_per_hour: number; isTargetTheRequest: boolean } | null;
   facts: SideEffectFacts;
@@ -83,6 +85,7 @@ export type IntentDecision =
   | 'no_longer_firing'
   | 'paused'
   | 'touches_paused'
+  | 'names_paused'
   | 'unconfirmed'
   | 'begun_before'
   | 'sent_by_other_item'

@@ -16,11 +16,13 @@ export type IncidentEvent =
   /** Only the card: an alert's status, a run's start or progress, an acknowledgement. */
   | { kind: 'changed' }
   | { kind: 'still_firing' }
+  /** No pipeline matches it, and a pause no longer keeps that from being told. */
+  | { kind: 'unmatched' }
   /** Nothing is known to fire, and yet not all has resolved. */
   | { kind: 'unreported' }
   /** `incident.status` says whether it resolved, expired or was closed by hand. */
   | { kind: 'closed' }
-  /** Past `max_runs_per_day`: an escalation, once a day. */
+  /** Past `max_runs_per_day`: an escalation, once a day. For a schedule, only a note. */
   | { kind: 'flapping' }
   /** Past `escalate_after_seconds`: an escalation, once. */
   | { kind: 'unattended' }

@@ -1,4 +1,5 @@
 // Turns an incident's events into outbox rows, inside the transaction that caused them.
+import { severityRank } from '../alerts/severity.js';
 import { duration, maskLines } from '../base/lines.js';
 import { priorityOf } from '../store/message.js';
 import { titledFor } from '../incidents/runs/run-headline.js';
@@ -42,6 +43,8 @@ const STILL_FAILING = 'This check has not passed since it was reported, so nobod
 export interface NotifierDeps extends Pick<Service, 'config' | 'clock' | 'log' | 'masker'> {
   pipelines: Pipelines & { all(): Pipeline[] };
   channels: Channels;
+  /** `tocsin test` has none. */
+  pauses?: Service['pauses'];
 }
 
 export class OutboxNotifier implements Notifier {
@@ -88,6 +91,8 @@ export class OutboxNotifier implements Notifier {
         await writer.builtIn(event.kind, text.arrivalLines(incident, event));
         if (event.isAnew) await this.pageAgain(writer);
         return;
+      case 'unmatched':
+        return writer.send(await this.unmatched(writer));
       case 'still_firing':
         return writer.builtIn(event.kind, text.stillFiringLines(incident, now));
       case 'unreported':
@@ -101,7 +106,11 @@ export class OutboxNotifier implements Notifier {
       case 'closed':
         return sender.sendForOpenPages(writer, notices.closedNotice(incident, now));
       case 'flapping': {
-        const runs = this.deps.config.incidents.max_runs_per_day;
+        const { max_runs_per_day: runs, reopen_window_seconds } = this.deps.config.incidents;
+        if (incident.source === 'schedule') {
+          const wait = `It stays open until it has not failed for ${duration(reopen_window_seconds * 1000)}.`;
+          return writer.builtIn('note', [[`This check is flapping, with over ${runs} incidents in a day. ${wait}`]]);
+        }
         const reason = `It is flapping: it has had ${runs} runs in a day, and gets no more today.`;
         return sender.send(writer, notices.escalationNotice(incident, reason));
       }
@@ -173,6 +182,9 @@ export class OutboxNotifier implements Notifier {
     const ending = { result, report, title, links: this.sender.links(incident, result.id) };
     const spec = entriesFor(ending);
     const settings = { ...(await this.sender.settings(writer, spec.kind)), ...(pipeline && { pipeline }) };
+    const [lead] = (await this.sender.unheldAlerts(writer)) ?? [];
+    if (lead)
+      settings.paging.severity_rank = Math.min(lead.rank, severityRank(event.run.headline?.severity ?? undefined)) + 1;
     const readsRelated =
       incident.audience.outage && findEntry(spec, settings).items.length > 0 && !('related' in (pipeline?.vars ?? {}));
     const related = readsRelated ? await relatedOf(this.deps, writer.tx, incident) : undefined;
@@ -181,7 +193,8 @@ export class OutboxNotifier implements Notifier {
 
   private async unmatched(writer: OutboxWriter): Promise<Composed[]> {
     const { incident } = writer;
-    return incident.pipeline === null ? this.sender.compose(writer, notices.unmatchedNotice(incident)) : [];
+    const isTold = incident.pipeline === null && incident.no_run !== 'paused';
+    return isTold ? this.sender.compose(writer, notices.unmatchedNotice(incident)) : [];
   }
 
   private async approvalRequest(writer: OutboxWriter, approval: Approval): Promise<Composed[]> {

@@ -70,7 +70,11 @@ test('only what a pause covers is held, and what still fires at its end is triag
   await tocsin.stop();
   tocsin.clock.advance(120 * MINUTE);
   await tocsin.start();
-  await tocsin.eventually('both runs', () => seen.length === 3);
+  // A call that is still under way would time out when the clock moves on.
+  await tocsin.eventually(
+    'both runs',
+    async () => (await tocsin.all('runs')).filter((run) => run.finished_at).length === 3,
+  );
   await pass(20);
   expect(seen.sort()).toEqual(['db1', 'db3 web', 'web']);
   expect(await tocsin.get(`/api/incidents/${held.id}`)).toMatchObject({
@@ -201,4 +205,70 @@ test('a mistake is refused with its cause, and pauses nothing', async () => {
     });
   }
   expect([(await tocsin.get('/api/pauses')).items, (await tocsin.get('/api/status')).paused]).toEqual([[], null]);
+});
+
+test('a time is taken as people and `date` write it, if it has a zone', async () => {
+  await start([look]);
+  for (const ends_at of [
+    '2099-03-01T21:00Z',
+    '2099-03-01 22:00:00+01:00',
+    '2099-03-01T22:00:00+0100',
+    '2099-03-01 21:00 UTC',
+  ]) {
+    expect((await pause({ ends_at })).ends_at).toBe('2099-03-01T21:00:00.000Z');
+  }
+  for (const ends_at of ['2099-02-31T21:00Z', '2099-03-01', '2h']) {
+    expect((await tocsin.post('/api/pause', { ends_at })).body.error).toContain('with its zone');
+  }
+});
+
+test.each([
+  ['a label', () => [send('{{ labels.upstream }}')]],
+  ['its target', () => [send('db', { target: 'shop/db' })]],
+  ['an item', () => [{ loop: { over: "['db']", steps: [send('{{ item }}')] } }]],
+])("another incident's side effect that names what is paused, by %s, is not sent", async (_, steps) => {
+  await start(steps());
+  await pause({ matchers: ['host=~"db.*"', 'env="prod"'] });
+  await pause({ matchers: ['rack=~".+"'] });
+  const endingIn = async (env) => {
+    const [{ run_id }] = await tocsin.send(group(env, [firing({ ...on('web'), upstream: 'db', env })]));
+    return tocsin.ended(run_id);
+  };
+  expect((await endingIn('prod')).ended_by?.reason).toContain('it names something that is paused');
+  await tocsin.eventually('the page', () => paths().length > 0);
+  expect([(await endingIn('staging')).status, paths()]).toEqual(['completed', ['page', 'db']]);
+});
+
+test('an alert that no pipeline matches pages once no pause covers it, or one beside it', async () => {
+  const unmatched = { channel: 'webhook', config: { url: `${target.url}/page` } };
+  tocsin = await startService({ config: { notifications: { unmatched } }, pipelines: { manual: { steps: [ask] } } });
+  const pauses = [await pause({ matchers: ['host="db"'] }), await pause({ matchers: ['host=~"d.*"'] })];
+  const [db] = await tocsin.send(group('db', [firing(on('db'))]));
+  await lift(pauses[0]);
+  await pass(1);
+  await tocsin.send(group('web', [firing(on('dns'))]));
+  const [web] = await tocsin.send(group('web', [firing(on('dns')), firing(on('web'))]));
+  await tocsin.eventually('the page', () => paths().length > 0);
+  expect(await tocsin.get(`/api/incidents/${db.id}`)).toMatchObject({ no_run: 'paused', needs_person: false });
+  await lift(pauses[1]);
+  await tocsin.eventually('the second page', () => paths().length > 1);
+  expect(target.requests.map(({ body }) => JSON.parse(body).incident_id)).toEqual([web.id, db.id]);
+  expect(await tocsin.get(`/api/incidents/${db.id}`)).toMatchObject({ no_run: 'unmatched', needs_person: true });
+});
+
+test.each([
+  ['escalate', { end: { status: 'escalated' } }],
+  ['approval', ask],
+])('a held alert does not make the %s page urgent, and gets a new page after the pause', async (entry, step) => {
+  const json = { says: '{{ labels.host }} {{ severity_rank }} {{ page_key }}' };
+  await start([step], { notifications: { [entry]: { channel: 'webhook', config: { url: target.url, json } } } });
+  const added = await pause({ matchers: ['host="db"'], ends_at: inMinutes(60) });
+  const [{ id }] = await tocsin.send(group('g', [firing(on('db', 'critical')), firing(on('web'))]));
+  await tocsin.eventually('the page', () => paths().length > 0);
+  await tocsin.post(`/api/incidents/${id}/acknowledge`);
+  for (const each of await tocsin.all('approvals'))
+    await tocsin.post(`/api/approvals/${each.id}`, { decision: 'approve' });
+  await lift(added);
+  await tocsin.eventually('the second page', () => paths().length > 1);
+  expect(target.requests.map(({ body }) => JSON.parse(body).says)).toEqual([`web 3 ${id}`, `db 1 ${id}-2`]);
 });

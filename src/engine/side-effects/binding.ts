@@ -39,6 +39,16 @@ export function deriveBinding(scope: Scope, paths: string[][], variables: Variab
   return intoSets([...ofItems.reverse(), ...readings.flatMap((each) => labelFor(each, alerts))], alerts);
 }
 
+/** The single words among the items around `scope`, the values at `paths` and the parts of `target`. */
+export function namesIn(scope: Scope, paths: string[][], variables: Variables, target: string | null): string[] {
+  const values = [
+    ...scope.iterations.map(({ item }) => item),
+    ...paths.map((path) => valueAt(variables, path)),
+    ...(target === null ? [] : [target, ...target.split(/[\s/]/)]),
+  ];
+  return values.filter((value): value is string => typeof value === 'string' && /^\S+$/.test(value));
+}
+
 /** The same pod's alert from another cluster must not keep an action alive. */
 export function atDestination(sets: Labels[], destination: Destination | null, { run }: Scope): Labels[] {
   const place = filterValues(destination?.labels ?? {}, (value) => !isMasked(value));
@@ -89,9 +99,14 @@ function labelContaining(part: string, names: string[], alerts: readonly Alert[]
   return [];
 }
 
-function readAt(variables: Variables, path: string[]): ReadValue[] {
+function valueAt(variables: Variables, path: string[]): unknown {
   let value: unknown = variables;
   for (const key of path) value = typeof value === 'object' && value ? own(value as Variables, key) : undefined;
+  return value;
+}
+
+function readAt(variables: Variables, path: string[]): ReadValue[] {
+  const value = valueAt(variables, path);
   const fields = isRecord(value) ? (isRecord(value.labels) ? value.labels : value) : { [path.at(-1) ?? '']: value };
   return Object.entries(fields).flatMap(([key, each]) => (typeof each === 'string' ? [{ key, value: each }] : []));
 }

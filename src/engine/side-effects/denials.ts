@@ -12,6 +12,7 @@ const DENIALS: Record<DenialCause['kind'], [Action, string]> = {
   no_longer_firing: ['stop', 'the alert that it is about is no longer known to fire'],
   paused: ['cancel', 'a pause for maintenance covers its alert'],
   touches_paused: ['escalate', 'a pause for maintenance covers an alert that it would touch'],
+  names_paused: ['escalate', 'it names something that is paused for maintenance'],
   unconfirmed: ['escalate', 'nobody approved it, and Alertmanager has not confirmed that its alert still fires'],
   begun_before: ['escalate', 'an earlier run of this incident already began it, and nobody approved it again'],
   sent_by_other_item: ['stop', 'another item already sent the same request'],

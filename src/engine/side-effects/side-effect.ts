@@ -11,7 +11,7 @@ import type { Confirm, Intent, SideEffectFacts } from '../host.js';
 import { type PendingOperation, type Blocker, denial } from '../replay/pending-operation.js';
 import { approvalsGiven, type Scope } from '../scope.js';
 import { denied } from './denials.js';
-import { atDestination, deriveBinding, writtenLabels } from './binding.js';
+import { atDestination, deriveBinding, namesIn, writtenLabels } from './binding.js';
 import type { AttemptRequest } from '../calls/call.js';
 import type { RenderedStep } from '../approvals/preview.js';
 import { inheritedLabels, showed, whyNotCovered } from '../approvals/consent.js';
@@ -40,6 +40,7 @@ export class SideEffect implements Sent {
   /** As its executor last gave it. */
   destination: Destination | null = null;
   private readonly notSent: string;
+  private readonly target: string | null;
 
   constructor(
     private readonly step: Step,
@@ -51,7 +52,7 @@ export class SideEffect implements Sent {
     this.path = rendered.step;
     this.notSent = `"${this.path}" was not sent`;
     this.skippedAction = step.safeguards.undoes === null ? this.notSent : undefined;
-    const target = writtenTarget(step, variables);
+    const target = (this.target = writtenTarget(step, variables));
     const items = scope.iterations.map(({ item }) => identityOf(item));
     this.identity = keyOf([step.name, ...items, ...(target === null ? [] : [{ target }])]);
   }
@@ -143,6 +144,7 @@ export class SideEffect implements Sent {
       isUndo: undoes !== null,
       whileFiring:
         undoes === null && while_firing !== false ? atDestination(this.binding(), this.destination, scope) : [],
+      names: () => namesIn(scope, subjectPaths(step, scope.run.pipeline), this.variables, this.target),
       limits: { cooldown_seconds, max_per_hour, isTargetTheRequest: target === null },
       facts: this.facts(),
     };

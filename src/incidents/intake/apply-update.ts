@@ -4,6 +4,7 @@ import { canAskAbout } from '../alertmanager/ask.js';
 import { type Change, saveIncident, emit } from '../change-incident.js';
 import { firingKeys, markResolved, markUnreported, saveAlerts } from '../../store/queries/incidents.js';
 import { isRunDue, isRunDueForRise, startAutomaticRun } from '../runs/automatic-run.js';
+import { holdAlerts } from '../maintenance/hold.js';
 import * as operations from '../operations.js';
 import type { IncidentUpdate } from './sort-alerts.js';
 import { closeIfRecovered, followStoppedAlerts, changeLeadAlert } from '../stopped-alerts.js';
@@ -103,8 +104,13 @@ async function applyNewAlerts({ change, before, earlierRank, newAlerts }: Incide
   // A silence does not cover the newcomers.
   if (decision === 'joined') operations.forgetSilence(change);
   if (incident.pipeline !== null) operations.setRunWanted(change, true);
-  else operations.skipRun(change, newAlerts.every(({ listed }) => listed.unreadable) ? 'unreadable' : 'unmatched');
+  else if (newAlerts.every(({ listed }) => listed.unreadable)) operations.skipRun(change, 'unreadable');
+  else operations.skipRun(change, (await holdAlerts(change))?.free.length === 0 ? 'paused' : 'unmatched');
   emit(change, { kind: decision, alerts, rose, isAnew });
+  // Its first alerts were held, so nobody has heard that nothing looks into it.
+  if (!isAnew && before?.no_run === 'paused' && incident.pipeline === null && incident.no_run !== 'paused') {
+    emit(change, { kind: 'unmatched' });
+  }
   const isDue = rose ? await isRunDueForRise(change) : isRunDue(change);
   // A rise is exempt from the day's limit, unless its alerts come and go: those would start runs without end.
   const countsToday = rising.every(({ isBack }) => isBack);

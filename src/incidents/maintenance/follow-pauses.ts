@@ -6,8 +6,8 @@ import { begunRuns, dropHold, dropPauses, holdsOfPauses } from '../../store/quer
 import { type Change, changeIncident, emit } from '../change-incident.js';
 import * as operations from '../operations.js';
 import type { Service } from '../service.js';
-import { stopBegunRuns } from './hold.js';
-import { isInForce, isOver, type KnownPause } from './pauses.js';
+import { holdAlerts, pausesOf, stopBegunRuns } from './hold.js';
+import { covers, isInForce, isOver, type KnownPause } from './pauses.js';
 
 /** A replica that has not seen the end yet may still store a hold, which needs its pause to be released. */
 const KEPT_AFTER_END_MS = 3_600_000;
@@ -62,7 +62,13 @@ async function release(change: Change, pause: KnownPause): Promise<void> {
   emit(change, { kind: 'changed' });
   const firing = await firingAlerts(tx, incident.id);
   const wantsRun = incident.pipeline !== null && !isMadeUp(incident.source) && firing.some(({ is_news }) => is_news);
-  if (incident.source !== 'manual') operations.forgetPause(change);
+  if (incident.pipeline === null) await releaseUnmatched(change);
+  else if (incident.source !== 'manual') operations.forgetPause(change);
+  const remaining = pausesOf(change);
+  const freed = firing.filter(({ alert, is_news }) => is_news && pause.fits(alert.labels) && !covers(remaining, alert));
+  // A page or an acknowledgement from before was not about alerts that outlast the pause, and that page rings no more.
+  const wasCalled = incident.people_called || incident.acknowledged_by !== null;
+  if (wantsRun && wasCalled && freed.some(({ rank }) => rank <= incident.rank)) operations.resetAttention(change);
   if (wantsRun) {
     operations.markRunRequeued(change, null);
     operations.setRunWanted(change, true);
@@ -75,4 +81,12 @@ async function release(change: Change, pause: KnownPause): Promise<void> {
   operations.restartCriticalTimer(change);
   // Whoever was called meanwhile was called about a lesser alert.
   if (wantsRun && incident.rank === CRITICAL) operations.setPeopleCalled(change, false);
+}
+
+async function releaseUnmatched(change: Change): Promise<void> {
+  const { no_run, people_called, acknowledged_by } = change.incident;
+  if (no_run !== 'paused' || (await holdAlerts(change))?.free.length === 0) return;
+  if (people_called || acknowledged_by !== null) operations.resetAttention(change);
+  operations.skipRun(change, 'unmatched');
+  emit(change, { kind: 'unmatched' });
 }

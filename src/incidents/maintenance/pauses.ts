@@ -1,5 +1,5 @@
 import type { Labels } from '../../alerts/alert.js';
-import { matchesAll, parseMatchers } from '../../alerts/matchers.js';
+import { type Matcher, matchesAll, parseMatchers } from '../../alerts/matchers.js';
 import { allPauses } from '../../store/queries/pauses.js';
 import type { Db } from '../../store/store.js';
 import type { Pause } from '../../store/tables.js';
@@ -7,7 +7,10 @@ import type { Pause } from '../../store/tables.js';
 export interface KnownPause extends Pause {
   /** Whether its matchers fit. Its pipeline is not looked at. */
   fits: (labels: Labels) => boolean;
+  parsed: Matcher[];
 }
+
+const NO_NAME = '?';
 
 export function isOver({ ends_at, lifted_at }: Pause, now: number): boolean {
   return lifted_at !== null || (ends_at ?? Infinity) <= now;
@@ -21,6 +24,15 @@ export function covers(pauses: KnownPause[], { labels }: { labels: Labels }): bo
   return pauses.some((pause) => pause.fits(labels));
 }
 
+/** Whether it would cover an alert that had one of `names` in place of each label that does not fit. */
+export function coversNamed({ parsed }: KnownPause, labels: Labels, names: string[]): boolean {
+  return parsed.every((matcher) => {
+    const takes = (value: string): boolean => matchesAll([matcher], { [matcher.name]: value });
+    // A matcher that takes anything, such as `!=` or `=~".+"`, names nothing.
+    return matchesAll([matcher], labels) || (!takes(NO_NAME) && names.some(takes));
+  });
+}
+
 /** This replica's copy of the stored pauses, so that an alert costs no query. */
 export class Pauses {
   /** Those that ended a short while ago too. */
@@ -32,8 +44,8 @@ export class Pauses {
   async refresh(db: Db): Promise<void> {
     const read = ++this.reads;
     const rows = await allPauses(db, {});
-    const known = new Map(this.all.map(({ id, fits }) => [id, fits]));
-    const pauses = rows.map((row) => ({ ...row, fits: known.get(row.id) ?? fitting(row) }));
+    const known = new Map(this.all.map(({ id, fits, parsed }) => [id, { fits, parsed }]));
+    const pauses = rows.map((row) => ({ ...row, ...(known.get(row.id) ?? fitting(row)) }));
     if (read > this.latestRead) [this.all, this.latestRead] = [pauses, read];
   }
 
@@ -43,7 +55,7 @@ export class Pauses {
   }
 }
 
-function fitting({ matchers }: Pause): KnownPause['fits'] {
+function fitting({ matchers }: Pause): Pick<KnownPause, 'fits' | 'parsed'> {
   const parsed = matchers.flatMap(parseMatchers);
-  return (labels) => matchesAll(parsed, labels);
+  return { parsed, fits: (labels) => matchesAll(parsed, labels) };
 }

@@ -1,10 +1,13 @@
 // Renders a notice with its `notifications` entry and the incident's variables, and hands the messages to the outbox.
 import { isDeepStrictEqual } from 'node:util';
+import { leadFirst } from '../../incidents/lead-alert.js';
+import { covers } from '../../incidents/maintenance/pauses.js';
 import type { Pipeline } from '../../pipeline/types.js';
 import { followsPage } from '../../store/message.js';
+import { presentAlerts } from '../../store/queries/incidents.js';
 import { findRun } from '../../store/queries/runs.js';
 import type { Db } from '../../store/store.js';
-import type { Incident } from '../../store/tables.js';
+import type { Incident, StoredAlert } from '../../store/tables.js';
 import type { NotifierDeps } from '../notifier.js';
 import { compose, type Composed } from '../text/compose.js';
 import { findEntry, type NotificationSettings, settingsOf } from '../text/entries.js';
@@ -61,7 +64,10 @@ export class NoticeSender {
     if (followsPage(spec.kind)) settings.pipeline ??= await this.lastVersion(tx, incident);
     if (pageKey) settings.paging.page_key = pageKey;
     const { items } = findEntry(spec, settings);
-    const known = items.length > 0 && (await incidentVariables(tx, incident, settings.pipeline, settings.masker));
+    const unheld = ['approval', 'unmatched'].includes(spec.kind) ? await this.unheldAlerts(writer) : undefined;
+    if (unheld?.[0]) settings.paging.severity_rank = unheld[0].rank + 1;
+    const known =
+      items.length > 0 && (await incidentVariables(tx, incident, settings.pipeline, settings.masker, unheld));
     const variables = { ...known, status, reason, ...this.links(incident, incident.run_id) };
     return compose({ ...spec, variables: () => variables }, settings);
   }
@@ -73,6 +79,14 @@ export class NoticeSender {
     const settings = settingsOf(incident, config, { pipeline, pipelines: () => pipelines.all(), masker });
     if (incident.audience.outage) settings.paging.page_key = await writer.pageKeyFor(kind);
     return settings;
+  }
+
+  /** Where a pause covers some of the alerts, the others, lead first. A held alert must not make a page urgent. */
+  async unheldAlerts({ tx, incident, now }: OutboxWriter): Promise<StoredAlert[] | undefined> {
+    const pauses = this.deps.pauses?.of(incident.pipeline, now) ?? [];
+    const all = pauses.length > 0 ? await presentAlerts(tx, incident.id) : [];
+    const free = all.filter(({ alert }) => !covers(pauses, alert));
+    return free.length > 0 && free.length < all.length ? leadFirst(incident, free) : undefined;
   }
 
   private async lastVersion(db: Db, { run_id }: Incident): Promise<Pipeline | null> {

@@ -5,7 +5,7 @@ import { leadFirst } from '../../incidents/lead-alert.js';
 import { AUTOMATIC } from '../../incidents/runs/queue-run.js';
 import { presentAlerts } from '../../store/queries/incidents.js';
 import type { Db } from '../../store/store.js';
-import type { Incident } from '../../store/tables.js';
+import type { Incident, StoredAlert } from '../../store/tables.js';
 import type { Variables } from '../../pipeline/template/types.js';
 import type { Masker } from '../../base/masker.js';
 import { relatedOf } from '../../incidents/outages/related.js';
@@ -16,8 +16,9 @@ export async function incidentVariables(
   incident: Incident,
   pipeline: Pipeline | null,
   masker: Masker,
+  only?: StoredAlert[],
 ): Promise<Variables> {
-  const alerts = leadFirst(incident, await presentAlerts(db, incident.id)).map(({ alert }) => alert);
+  const alerts = leadFirst(incident, only ?? (await presentAlerts(db, incident.id))).map(({ alert }) => alert);
   const { id: incident_id, run_id, opened_at: started_at, source, audience } = incident;
   const input = {
     id: '',

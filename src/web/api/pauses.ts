@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { LIMITS } from '../../base/limits.js';
+import { timeOf } from '../../base/typed-time.js';
 import { toList } from '../../base/values.js';
 import { listPauses, pauseView } from '../../incidents/maintenance/pause-view.js';
 import { addPause, liftPause } from '../../incidents/maintenance/windows.js';
@@ -7,12 +8,13 @@ import { pause, resume } from '../../incidents/pause.js';
 import { type Endpoint, endpoint, name, nothing } from './endpoint.js';
 
 const matcher = z.string().max(LIMITS.pauseMatcherChars);
-const time = z.iso
-  .datetime({
-    offset: true,
-    error: 'must be a time with its zone, such as 2027-03-01T22:00:00+01:00 or 2027-03-01T21:00:00Z',
-  })
-  .transform((text) => Date.parse(text));
+const NO_TIME = 'must be a time with its zone, such as 2027-03-01T22:00:00+01:00 or 2027-03-01T21:00:00Z';
+// With no zone, a window would be hours off for whoever meant local time.
+const time = z
+  .string(NO_TIME)
+  .regex(/:\d\d(?:\.\d+)?(?: ?(?:[Zz]|UTC)|[-+]\d\d:?\d\d)$/, NO_TIME)
+  .transform((text) => timeOf(text, 0))
+  .pipe(z.number(NO_TIME));
 
 const pauseRequest = z.strictObject({
   matchers: z

@@ -1,20 +1,32 @@
 import { hasLabels, type Labels } from '../../alerts/alert.js';
 import type { Intent, IntentDecision } from '../../engine/host.js';
 import type { Change } from '../../incidents/change-incident.js';
-import { holdAlerts, stopBegunRuns } from '../../incidents/maintenance/hold.js';
-import type { Run } from '../../store/tables.js';
+import { holdAlerts, pausesOf, stopBegunRuns } from '../../incidents/maintenance/hold.js';
+import { coversNamed } from '../../incidents/maintenance/pauses.js';
+import { presentAlerts } from '../../store/queries/incidents.js';
+import type { Run, StoredAlert } from '../../store/tables.js';
 
-/** Null unless a pause covers an alert with any of the `bound` labels. */
+/** Null unless a pause covers an alert with any of the `bound` labels, or something that the side effect names. */
 export async function judgePauses(
   change: Change,
   run: Run,
-  { isUndo }: Intent,
+  intent: Intent,
   bound: Labels[],
 ): Promise<IntentDecision | null> {
   // Another replica may have stored one since the last poll.
   await change.service.pauses.refresh(change.tx);
-  const hold = await holdAlerts(change);
-  if (!hold?.held.some(({ alert }) => bound.some((labels) => hasLabels(alert, labels)))) return null;
+  const pauses = pausesOf(change);
+  if (pauses.length === 0) return null;
+  const isBound = ({ alert }: StoredAlert): boolean => bound.some((labels) => hasLabels(alert, labels));
+  const hold = await holdAlerts(change, pauses);
+  if (!hold?.held.some(isBound)) {
+    // A service under maintenance makes its callers alert, and their runs then find it at fault.
+    const names = intent.names();
+    const own = (hold?.free ?? (await presentAlerts(change.tx, change.incident.id))).filter(isBound);
+    return own.some(({ alert }) => pauses.some((pause) => coversNamed(pause, alert.labels, names)))
+      ? 'names_paused'
+      : null;
+  }
   // A stopped run's alerts are triaged again. In the other cases something is left undone, so people are called.
-  return (await stopBegunRuns(change)).includes(run.id) && !isUndo ? 'paused' : 'touches_paused';
+  return (await stopBegunRuns(change)).includes(run.id) && !intent.isUndo ? 'paused' : 'touches_paused';
 }
