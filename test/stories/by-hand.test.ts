@@ -188,9 +188,11 @@ test("in an outage's thread, the approvers of each incident may ask, and the age
   await tocsin.ended(run_id);
   await tocsin.post(`/api/incidents/${id}/notes`, { text: 'The card processor is slow' });
   await tocsin.post(`/api/incidents/${first.id}/close`);
+  await slack.waitFor('Closed: Down');
 
   await slack.mention(first.card, PAT, 'why?');
-  expect((await slack.waitFor('*Answer*')).thread_ts).toBe(first.card.ts);
+  const reply = await slack.waitFor('*Answer*');
+  expect([reply.thread_ts, reply.body]).toEqual([first.card.ts, expect.not.stringContaining('About Down')]);
   const { prompt } = provider.requests.at(-1);
   expect(prompt).toContain('wrote a note: The card processor is slow');
   expect(prompt).toContain(`{"id":"${run_id}","incident_id":"${id}"`);

@@ -63,6 +63,25 @@ test('the card and the page show the evidence, as text and masked, while every a
   expect(JSON.stringify([slack.messages, page, model.requests])).not.toContain('hunter2');
 }, 60_000);
 
+test("an outage's card keeps each incident's evidence and runbook", async () => {
+  const [cluster, slack] = await Promise.all([startCluster('panic: refused DB_PASSWORD=hunter2\n'), use(startSlack())]);
+  const tocsin = await use(
+    startTocsin({
+      pipelines: { crash: on('Crash', INSPECT) },
+      config: {
+        slack: slack.config,
+        sources: { kubernetes: { kubeconfig: cluster.kubeconfig } },
+        correlate: { by: ['namespace'] },
+      },
+    }),
+  );
+  await tocsin.send(group('slow', [firing(labelsOf('Slow'))]));
+  const annotations = { runbook_url: 'https://wiki.example/crash' };
+  await tocsin.send(group('crash', [firing(labelsOf('Crash'), { annotations })]));
+  const card = await slack.waitFor(/an outage\* of 2[^]*Deployment cart[^]*panic: refused DB_PASSWORD=\[redacted]/);
+  expect(card.body).toContain('<https://wiki.example/crash|Runbook (wiki.example)>');
+}, 60_000);
+
 async function twoClusters(pipelines, script = () => answer()) {
   const [eu, us] = await Promise.all(['eu', 'us'].map((name) => startCluster(`FATAL ${name} is out of disk\n`)));
   const model = await use(startProvider(script));

@@ -37,7 +37,7 @@ import type { Button, SlackMessage } from './layout.js';
 import { pausesHolding } from '../../../incidents/maintenance/pause-view.js';
 import { pauseLines } from '../../text/pauses.js';
 
-const ALERTS_READ = 50;
+export const ALERTS_READ = 50;
 const LINK_CHARS = 900;
 const FIRING_ICONS = ['red_circle', 'large_orange_circle', 'large_yellow_circle', 'large_blue_circle'];
 const LINKS = { runbook: 'Runbook', dashboard: 'Dashboard', panel: 'Panel', source: 'Source' };
@@ -156,7 +156,7 @@ function aboutLine({ pipeline, audience, opened_at, id }: Incident): Line {
   return [pipeline === null ? 'No pipeline' : brief(pipeline, 100), mode, ' · since ', { time: opened_at }, ` · ${id}`];
 }
 
-function linkLine(alert: Alert | undefined, incidentUrl: string | null, runUrl: string | null): Line {
+export function linkLine(alert: Alert | undefined, incidentUrl: string | null, runUrl: string | null): Line {
   const links: Span[] = [];
   let room = LINK_CHARS;
   const ofAlert = Object.entries(LINKS).map(

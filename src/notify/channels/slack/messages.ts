@@ -50,7 +50,9 @@ export async function renderMessages(service: Service, messages: Messages, note:
   // A card does not show the verdict of a run that was about an earlier alert.
   const isShown = !isCard || (!earlierTitle(incident, run) && !view.isShared);
   const marking = run && offer && isShown ? await markingOf(service, run, offer, view.lines) : undefined;
-  const about = outage && !isCard ? [aboutIncidentLine(incident, outage)] : [];
+  // A question is kept with the card's incident, whichever it was about.
+  const isAnswer = messages.every(({ kind }) => kind === 'answer');
+  const about = outage && !isCard && !isAnswer ? [aboutIncidentLine(incident, outage)] : [];
   const footer: Line[] = [...(note ? [[{ icon: 'warning' }, note]] : []), ...about, ...(view.footer ?? [])];
   return {
     ...view,

@@ -1,19 +1,23 @@
 // The card of an outage in one channel. Its own incidents have their details and buttons, and the rest a line each.
 import { brief, labelText, type Line } from '../../../base/lines.js';
 import { plural } from '../../../base/text.js';
+import { shownAlert } from '../../../config/masking.js';
+import { leadFirst } from '../../../incidents/lead-alert.js';
 import { type ListedIncident, listOutage } from '../../../incidents/outages/listing.js';
 import { isPaused } from '../../../incidents/pause.js';
 import type { Service } from '../../../incidents/service.js';
 import { MEMBER_STATES, type Outage } from '../../../store/outage-tables.js';
 import { pendingOfIncident } from '../../../store/queries/approvals.js';
+import { sliceOfAlerts } from '../../../store/queries/incidents.js';
 import { mostUrgentOnCard } from '../../../store/queries/outages.js';
 import type { Incident } from '../../../store/tables.js';
+import { evidenceFor, evidenceLines } from '../../text/evidence.js';
 import { NO_RUN, titleOf } from '../../text/incidents.js';
 import { pauseLines } from '../../text/pauses.js';
 import { pausesHolding } from '../../../incidents/maintenance/pause-view.js';
 import { publicUrl } from '../../text/links.js';
 import { andMoreLines, whichIncident } from '../../text/outages.js';
-import { attentionLines, buttonsOf, decideLines, runLines, stateOf } from './card.js';
+import { ALERTS_READ, attentionLines, buttonsOf, decideLines, linkLine, runLines, stateOf } from './card.js';
 import { DIALOGS } from './dialogs.js';
 import type { Button, Row, SlackMessage } from './layout.js';
 
@@ -94,7 +98,12 @@ function listLine({ config }: Service, { member, incident }: ListedIncident, out
 
 /** What a person must do comes first, since a row may be cut. */
 async function detailLines(service: Service, { incident, run }: ListedIncident, paused: boolean): Promise<Line[]> {
-  const { store } = service;
+  const { store, masker } = service;
+  const [lead] = leadFirst(
+    incident,
+    await sliceOfAlerts(store, { incident: incident.id, limit: ALERTS_READ, offset: 0 }),
+  );
+  const links = linkLine(lead && shownAlert(lead.alert, masker), null, null);
   const { title, summary } = incident.headline;
   const asked = incident.run_unfinished ? (await pendingOfIncident(store, { incident: incident.id })).length : 0;
   return [
@@ -104,6 +113,8 @@ async function detailLines(service: Service, { incident, run }: ListedIncident, 
     ...(incident.no_run ? [[NO_RUN[incident.no_run]]] : []),
     ...pauseLines(await pausesHolding(service, incident)),
     ...(run ? runLines(incident, run, paused, []) : []),
+    ...evidenceLines(evidenceFor(incident, run)),
+    ...(links.length > 0 ? [links] : []),
   ];
 }
 
