@@ -262,12 +262,17 @@ test.each([
 ])('a held alert does not make the %s page urgent, and gets a new page after the pause', async (entry, step) => {
   const json = { says: '{{ labels.host }} {{ severity_rank }} {{ page_key }}' };
   await start([step], { notifications: { [entry]: { channel: 'webhook', config: { url: target.url, json } } } });
+  await pause({ matchers: ['host="db"'], ends_at: inMinutes(1) });
   const added = await pause({ matchers: ['host="db"'], ends_at: inMinutes(60) });
   const [{ id }] = await tocsin.send(group('g', [firing(on('db', 'critical')), firing(on('web'))]));
   await tocsin.eventually('the page', () => paths().length > 0);
-  await tocsin.post(`/api/incidents/${id}/acknowledge`);
+  if (entry === 'approval') await tocsin.post(`/api/incidents/${id}/acknowledge`);
   for (const each of await tocsin.all('approvals'))
     await tocsin.post(`/api/approvals/${each.id}`, { decision: 'approve' });
+  await tocsin.eventually('the delivery', async () =>
+    (await tocsin.get(`/api/incidents/${id}`)).messages.every(({ status }) => status !== 'pending'),
+  );
+  await pass(2);
   await lift(added);
   await tocsin.eventually('the second page', () => paths().length > 1);
   expect(target.requests.map(({ body }) => JSON.parse(body).says)).toEqual([`web 3 ${id}`, `db 1 ${id}-2`]);

@@ -67,8 +67,8 @@ async function release(change: Change, pause: KnownPause): Promise<void> {
   const remaining = pausesOf(change);
   const freed = firing.filter(({ alert, is_news }) => is_news && pause.fits(alert.labels) && !covers(remaining, alert));
   // A page or an acknowledgement from before was not about alerts that outlast the pause, and that page rings no more.
-  const wasCalled = incident.people_called || incident.acknowledged_by !== null;
-  if (wantsRun && wasCalled && freed.some(({ rank }) => rank <= incident.rank)) operations.resetAttention(change);
+  const mayHavePaged = incident.run_id !== null || incident.people_called || incident.acknowledged_by !== null;
+  if (wantsRun && mayHavePaged && freed.some(({ rank }) => rank <= incident.rank)) operations.resetAttention(change);
   if (wantsRun) {
     operations.markRunRequeued(change, null);
     operations.setRunWanted(change, true);
