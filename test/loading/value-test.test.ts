@@ -20,7 +20,7 @@ const PIECES = [
 ];
 const VALUES = ['a', 'A', 'ab', 'aab', 'abab', 'b', 'a.b', 'a12', 'a\n', 'a\r', 'a😀', '-', `${'a'.repeat(200)}b`];
 
-test('a regex's clue rules out no value that counts', () => {
+test("a regex's clue rules out no value that counts", () => {
   const wrong = [];
   for (const pattern of PIECES.flatMap((a) => PIECES.flatMap((b) => ['', '.*', 'b'].map((c) => a + b + c)))) {
     for (const matcher of parseMatchers(`x=~"${pattern}", x!~"${pattern}"`)) {
