@@ -136,6 +136,8 @@ test('replicas that open and close the incidents of outages at the same moment a
   const isDone = () =>
     events('resolve').length >= 3 && slack.findAll(/^:large_green_circle:.*an outage\* of 4/).length === 3;
   await until('three green cards', isDone, PATIENCE_MS);
+  // A card is posted as it stands, so it can be green before the replies that wait behind it have gone.
+  await until('the mentions', () => slack.messages.flatMap(({ notified }) => notified).length >= 3, PATIENCE_MS);
   expect(events('resolve').sort()).toEqual([...new Set(events('trigger'))].sort());
   expect(events('resolve')).toHaveLength(3);
   expect(slack.cards).toHaveLength(3);
