@@ -3,7 +3,9 @@ import type { RunReport } from '../engine/host.js';
 import type { RunResult } from '../engine/result.js';
 import type { Pipeline } from '../pipeline/types.js';
 import type { Tx } from '../store/store.js';
-import type { Answer, Approval, Incident, MarkedVerdict, Remark, Run } from '../store/tables.js';
+import type { MarkedVerdict } from '../store/mark-tables.js';
+import type { Answer, Remark } from '../store/remark.js';
+import type { Approval, Incident, Run } from '../store/tables.js';
 
 type Deed = 'acknowledged' | 'reran' | 'cancelled' | 'silenced' | 'noted' | 'closed';
 

@@ -1,15 +1,16 @@
 // Times are milliseconds since the epoch. Text from outside stands only inside JSON columns, where even NUL is safe.
 import type { Alert, Labels, Source } from '../alerts/alert.js';
-import type { Cost } from '../engine/cost/cost.js';
 import type { Evidence } from '../engine/evidence.js';
-import type { Work } from '../engine/executor.js';
 import type { DoneStep } from '../engine/history.js';
 import type { ApprovalRequest, Cancellation, Decision, RunInput } from '../engine/host.js';
 import type { Recording } from '../engine/recording.js';
 import type { EndedBy, Progress, RunStatus } from '../engine/result.js';
-import type { RecordSubject, ScoredAnswer } from '../engine/scored-answers.js';
+import type { ScoredAnswer } from '../engine/scored-answers.js';
 import type { Tally } from '../engine/trust/bands.js';
 import type { AuditEntry } from './audit-entry.js';
+import type { CalendarTables } from './calendar-tables.js';
+import type { Mark, MarkTables } from './mark-tables.js';
+import type { Remark } from './remark.js';
 import type { SearchTables } from './search-tables.js';
 import type { Content, MessageKind } from './message.js';
 import type { Mode } from '../pipeline/types.js';
@@ -224,44 +225,6 @@ export type Offer = Pick<ScoredAnswer, 'step' | 'round' | 'score'> & {
   alike?: Tally & { stale_days?: number | undefined };
 };
 
-export interface Mark {
-  by: string;
-  /** Every id that this person goes by. */
-  ids: string[];
-  verdict: 'right' | 'wrong';
-  /** "The real cause was…", in their words. */
-  cause: string | null;
-  at: number;
-  /** Its author's latest click on this verdict in the chat channel, by that channel's clock. */
-  click?: { at: number; button: string } | undefined;
-}
-
-/** It outlives its run and its incident, so it holds nothing that an alert or an agent said. */
-export interface MarkedVerdict {
-  run_id: string;
-  /** A hash of the answer's path and round. */
-  key: string;
-  incident_id: string;
-  /** Of its track record. */
-  record_key: string;
-  score: number;
-  /** Nobody has marked it wrong. */
-  is_right: Flag;
-  /** When it was first marked, or `is_right` last changed. */
-  marked_at: number;
-  answer: Pick<ScoredAnswer, 'step' | 'round'> & RecordSubject;
-  /** One for each author, the latest last. */
-  marks: Mark[];
-}
-
-export interface TrackRecord {
-  key: string;
-  pipeline: string;
-  /** Of its latest verdict. */
-  marked_at: number;
-  subject: RecordSubject;
-}
-
 /** One part of what a pipeline's UTC day adds up to. A total has several, so that no writer waits for another. */
 export interface DailyTotal {
   day: number;
@@ -274,31 +237,6 @@ export interface DailyTotal {
   part: string;
   count: number;
   sum: number;
-}
-
-/** Something that a person has written about an incident. */
-export interface Remark {
-  id: string;
-  incident_id: string;
-  /** The same in each delivery of it. Of a hint, the id of its run. */
-  key: string;
-  /** `refused` is a question that was turned away. It is kept so that a repeated delivery gets no second reply. */
-  kind: 'question' | 'refused' | 'note' | 'hint';
-  created_at: number;
-  /** `inThread`: it was written in the chat channel, and is answered there. */
-  said: { by: string; text: string; inThread?: boolean };
-  /** How often the agent has been set to work on a question. */
-  attempts: number;
-  /** Null while a question waits, and for the other kinds. */
-  answer: Answer | null;
-}
-
-/** It has the agent's `text`, or else the `problem` that kept it from answering. */
-export interface Answer extends Pick<Work, 'model' | 'usage' | 'toolCalls' | 'cutShort'> {
-  at: number;
-  text?: string;
-  problem?: string;
-  cost?: Cost;
 }
 
 /** A row of the outbox. */
@@ -350,34 +288,7 @@ export interface Replica {
   versions: PipelineVersion[];
 }
 
-/** Its times are the calendar's, so a step of the wall clock does not move them. */
-export interface ScheduleState {
-  pipeline: string;
-  /** The cron pattern and time zone, and the version of the pipeline that brought them. */
-  rule: string;
-  sha256: string;
-  /** When `next_at` was worked out. */
-  planned_at: number;
-  next_at: number;
-  /** The due time that last started a run, and where that run is. */
-  last_at: number | null;
-  incident_id: string | null;
-  run_id: string | null;
-}
-
-/** A pause for maintenance. Its times are the calendar's too. */
-export interface Pause {
-  id: string;
-  /** Null: any, and the alerts that match none. */
-  pipeline: string | null;
-  matchers: string[];
-  starts_at: number;
-  ends_at: number | null;
-  lifted_at: number | null;
-  origin: { by: string; reason: string | null };
-}
-
-export interface Tables extends OutageTables, SearchTables {
+export interface Tables extends CalendarTables, MarkTables, OutageTables, SearchTables {
   schema_version: { version: number };
   incidents: Incident;
   alerts: StoredAlert;
@@ -401,18 +312,10 @@ export interface Tables extends OutageTables, SearchTables {
   /** When people were last told that a step's cooldown or hourly limit denied a side effect. */
   limit_refusals: { key: string; told_at: number };
   approvals: Approval;
-  marked_verdicts: MarkedVerdict;
-  track_records: TrackRecord;
-  /** Counts runs by their `marked`. `day` is the start of the UTC day on which they were queued. */
-  marks_by_day: { day: number; pipeline: string; right_runs: number; wrong_runs: number };
   daily_totals: DailyTotal;
   remarks: Remark;
   pipeline_versions: PipelineVersion & { path: string; text: string };
   replicas: Replica;
-  schedules: ScheduleState;
-  pauses: Pause;
-  /** This pause has kept something from happening in this incident, which its end must make up for. */
-  holds: { incident_id: string; pause_id: string };
   outbox: Message;
   /** `epoch` is raised before and after each post. `sending` is the channel's own record of a post in flight. */
   outbox_lanes: { lane: string; epoch: number; sending: object | null };

@@ -12,7 +12,7 @@ import { verdictsOfRuns } from '../../store/queries/marks.js';
 import { findRecorded, type ListedRun, runsBefore, schemaVersions } from '../../store/queries/past-runs.js';
 import { pipelineVersions } from '../../store/queries/settings.js';
 import type { Reader } from '../../store/store.js';
-import type { MarkedVerdict } from '../../store/tables.js';
+import type { MarkedVerdict } from '../../store/mark-tables.js';
 import { prove, type ProvenRun } from './replay-run.js';
 
 export interface Selection {

@@ -1,6 +1,7 @@
 import { isoTime } from '../../base/text.js';
 import { countHolds, holdsOfIncident } from '../../store/queries/pauses.js';
-import type { Incident, Pause } from '../../store/tables.js';
+import type { Pause } from '../../store/calendar-tables.js';
+import type { Incident } from '../../store/tables.js';
 import type { Service } from '../service.js';
 import { isInForce, isOver } from './pauses.js';
 

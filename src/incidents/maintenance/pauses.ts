@@ -2,7 +2,7 @@ import type { Labels } from '../../alerts/alert.js';
 import { type Matcher, matchesAll, parseMatchers } from '../../alerts/matchers.js';
 import { allPauses } from '../../store/queries/pauses.js';
 import type { Db } from '../../store/store.js';
-import type { Pause } from '../../store/tables.js';
+import type { Pause } from '../../store/calendar-tables.js';
 
 export interface KnownPause extends Pause {
   /** Whether its matchers fit. Its pipeline is not looked at. */

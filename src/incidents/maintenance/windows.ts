@@ -6,7 +6,7 @@ import { LIMITS } from '../../base/limits.js';
 import { suggest } from '../../base/nearest.js';
 import { isoTime, messageOf, truncate } from '../../base/text.js';
 import { allPauses, insertPauses, markLifted } from '../../store/queries/pauses.js';
-import type { Pause } from '../../store/tables.js';
+import type { Pause } from '../../store/calendar-tables.js';
 import { authorize, type Person } from '../people.js';
 import { found, Refusal } from '../refusal.js';
 import type { Service } from '../service.js';

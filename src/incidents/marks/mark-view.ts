@@ -2,7 +2,8 @@ import type { Masker } from '../../base/masker.js';
 import { isoTime } from '../../base/text.js';
 import { verdictsOfRuns } from '../../store/queries/marks.js';
 import type { Db } from '../../store/store.js';
-import type { Mark, MarkedVerdict, Run } from '../../store/tables.js';
+import type { Mark, MarkedVerdict } from '../../store/mark-tables.js';
+import type { Run } from '../../store/tables.js';
 
 /** A marked verdict as the API shows it. */
 export interface VerdictView {

@@ -9,7 +9,8 @@ import { countMarkedRuns, saveMarkedVerdict, saveTrackRecord, verdictsOfRuns } f
 import { findRemark } from '../../store/queries/remarks.js';
 import { findRun, lockRun, updateRun } from '../../store/queries/runs.js';
 import { StoreUnavailable } from '../../store/store.js';
-import type { Mark, MarkedVerdict, Run } from '../../store/tables.js';
+import type { Mark, MarkedVerdict } from '../../store/mark-tables.js';
+import type { Run } from '../../store/tables.js';
 import { type Change, changeIncident, emit } from '../change-incident.js';
 import { authorize, type Person } from '../people.js';
 import { found, Refusal } from '../refusal.js';

@@ -3,7 +3,8 @@ import { keyOf } from '../../base/hash.js';
 import { truncate } from '../../base/text.js';
 import type { StepResult } from '../../engine/result.js';
 import { type ScoredAnswer, scoredAnswers } from '../../engine/scored-answers.js';
-import type { Flag, MarkedVerdict, Offer } from '../../store/tables.js';
+import type { MarkedVerdict } from '../../store/mark-tables.js';
+import type { Flag, Offer } from '../../store/tables.js';
 
 const MOST_OFFERS = 10;
 const LONGEST_SUMMARY = 500;

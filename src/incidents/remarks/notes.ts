@@ -1,5 +1,5 @@
 import { findRemark } from '../../store/queries/remarks.js';
-import type { Remark } from '../../store/tables.js';
+import type { Remark } from '../../store/remark.js';
 import { changeIncident, emit } from '../change-incident.js';
 import { authorize, type Person } from '../people.js';
 import type { Service } from '../service.js';

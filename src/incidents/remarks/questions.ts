@@ -2,7 +2,7 @@
 import { LIMITS } from '../../base/limits.js';
 import { mostUrgentOnCard } from '../../store/queries/outages.js';
 import { countRemarksSince, findRemark, saveAnswer, waitingQuestions } from '../../store/queries/remarks.js';
-import type { Answer, Remark } from '../../store/tables.js';
+import type { Answer, Remark } from '../../store/remark.js';
 import { type Change, changeIncident, emit } from '../change-incident.js';
 import { authorize, type Person } from '../people.js';
 import { Refusal } from '../refusal.js';

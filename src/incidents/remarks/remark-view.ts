@@ -2,7 +2,7 @@ import type { Masker } from '../../base/masker.js';
 import { isoTime } from '../../base/text.js';
 import type { Cost } from '../../engine/cost/cost.js';
 import type { ToolCall, Usage } from '../../engine/executor.js';
-import type { Remark } from '../../store/tables.js';
+import type { Remark } from '../../store/remark.js';
 
 export interface RemarkView {
   id: string;

@@ -2,7 +2,7 @@
 import { newId } from '../../base/ids.js';
 import { LIMITS } from '../../base/limits.js';
 import { insertRemark } from '../../store/queries/remarks.js';
-import type { Remark } from '../../store/tables.js';
+import type { Remark } from '../../store/remark.js';
 import type { Change } from '../change-incident.js';
 import { Refusal } from '../refusal.js';
 import type { Service } from '../service.js';

@@ -2,7 +2,7 @@ import { verdictKey } from '../../incidents/marks/offers.js';
 import { priorityOf } from '../../store/message.js';
 import { approvalsOfRun } from '../../store/queries/approvals.js';
 import { outboxOfIncident, touchMessage } from '../../store/queries/outbox.js';
-import type { MarkedVerdict } from '../../store/tables.js';
+import type { MarkedVerdict } from '../../store/mark-tables.js';
 import type { OutboxWriter } from './writer.js';
 
 /** Has each message that offers the verdict edited, behind all that is urgent. Nothing new is posted. */

@@ -1,6 +1,6 @@
 // The reply to a question.
 import { brief, type Line } from '../../base/lines.js';
-import type { Answer, Remark } from '../../store/tables.js';
+import type { Answer, Remark } from '../../store/remark.js';
 import { cutShortLines } from './evidence.js';
 
 const QUESTION_CHARS = 100;

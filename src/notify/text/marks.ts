@@ -1,7 +1,8 @@
 // What messages and pages say of a verdict's marks.
 import { brief, type Line, score } from '../../base/lines.js';
 import { tallyText } from '../../engine/trust/bands.js';
-import type { MarkedVerdict, Offer } from '../../store/tables.js';
+import type { MarkedVerdict } from '../../store/mark-tables.js';
+import type { Offer } from '../../store/tables.js';
 
 const MOST_SHOWN = 5;
 

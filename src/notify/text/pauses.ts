@@ -1,5 +1,5 @@
 import { brief, type Line } from '../../base/lines.js';
-import type { Pause } from '../../store/tables.js';
+import type { Pause } from '../../store/calendar-tables.js';
 
 const MOST_SHOWN = 3;
 

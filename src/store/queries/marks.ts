@@ -3,7 +3,8 @@ import { sql as raw } from '../kysely.js';
 import { command, execute, type Params, query } from '../query.js';
 import type { Db } from '../store.js';
 import type { ListFilter } from './lists.js';
-import type { MarkedVerdict, Run, Tables, TrackRecord } from '../tables.js';
+import type { MarkedVerdict, TrackRecord } from '../mark-tables.js';
+import type { Run, Tables } from '../tables.js';
 
 /** Lock the incident first. */
 export const saveMarkedVerdict = command((sql, p: Params<MarkedVerdict>) => {

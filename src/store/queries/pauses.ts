@@ -1,5 +1,6 @@
 import { batched, command, type Params, query, statement } from '../query.js';
-import type { Pause, Tables } from '../tables.js';
+import type { Pause } from '../calendar-tables.js';
+import type { Tables } from '../tables.js';
 
 type Hold = Tables['holds'];
 

@@ -1,6 +1,6 @@
 import { sql as raw } from '../kysely.js';
 import { command, type Params, query, queryOne, statement } from '../query.js';
-import type { Answer, Remark } from '../tables.js';
+import type { Answer, Remark } from '../remark.js';
 import type { Slice } from './incidents.js';
 
 /** Spelled as its partial index is. */

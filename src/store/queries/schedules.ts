@@ -1,5 +1,5 @@
 import { command, type Params, query, statement } from '../query.js';
-import type { ScheduleState } from '../tables.js';
+import type { ScheduleState } from '../calendar-tables.js';
 
 type Plan = Pick<ScheduleState, 'pipeline' | 'rule' | 'sha256' | 'planned_at' | 'next_at'>;
 

@@ -7,7 +7,7 @@ import type { Person } from '../../incidents/people.js';
 import { Refusal } from '../../incidents/refusal.js';
 import type { WorkerDeps } from '../../worker/active-run.js';
 import type { Worker } from '../../worker/worker.js';
-import type { ReplyName } from './replies.js';
+import type { ReplyName } from './replies/index.js';
 
 export const MARKDOWN = 'text/markdown';
 

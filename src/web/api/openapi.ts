@@ -3,7 +3,7 @@ import { PACKAGE } from '../../base/package.js';
 import { mapValues } from '../../base/values.js';
 import { type Endpoint, MARKDOWN } from './endpoint.js';
 import { ENDPOINTS } from './endpoints.js';
-import { REPLIES } from './replies.js';
+import { REPLIES } from './replies/index.js';
 
 /** Replies may gain fields, and the input side of a schema is the one that allows for that. */
 function schemaOf(schema: z.ZodType): z.core.JSONSchema.BaseSchema {

@@ -7,7 +7,8 @@ import type { Service } from '../../incidents/service.js';
 import { close } from '../../incidents/stopped-alerts.js';
 import { markUnreported } from '../../store/queries/incidents.js';
 import { allSchedules, dropSchedule, planSchedule } from '../../store/queries/schedules.js';
-import type { Incident, PipelineVersion, ScheduleState } from '../../store/tables.js';
+import type { ScheduleState } from '../../store/calendar-tables.js';
+import type { Incident, PipelineVersion } from '../../store/tables.js';
 import type { Catalog } from './catalog.js';
 
 const MINUTE_MS = 60_000;

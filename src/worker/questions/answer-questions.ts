@@ -4,7 +4,7 @@ import { repeat } from '../../base/repeat.js';
 import { messageOf } from '../../base/text.js';
 import { endAttempt } from '../../incidents/remarks/questions.js';
 import { countAttempt, waitingQuestions } from '../../store/queries/remarks.js';
-import type { Remark } from '../../store/tables.js';
+import type { Remark } from '../../store/remark.js';
 import type { WorkerDeps } from '../active-run.js';
 
 export type QuestionDeps = Pick<WorkerDeps, 'service' | 'executors'>;

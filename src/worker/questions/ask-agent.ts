@@ -9,7 +9,7 @@ import { priceOf, tokensOf } from '../../engine/cost/prices.js';
 import { type Call, TimedOut, type Work } from '../../engine/executor.js';
 import { NO_CHAT_AGENT } from '../../incidents/remarks/questions.js';
 import type { Service } from '../../incidents/service.js';
-import type { Answer, Remark } from '../../store/tables.js';
+import type { Answer, Remark } from '../../store/remark.js';
 import type { QuestionDeps } from './answer-questions.js';
 import { readBriefing } from './briefing.js';
 import { questionPrompt } from './prompt.js';

@@ -15,7 +15,8 @@ import { sliceOfMessages, sliceOfRuns } from '../../store/queries/console.js';
 import { findIncident, sliceOfAlerts } from '../../store/queries/incidents.js';
 import { mostUrgentOnCard } from '../../store/queries/outages.js';
 import { sliceOfRemarks } from '../../store/queries/remarks.js';
-import type { Message, Remark, Run, StoredAlert } from '../../store/tables.js';
+import type { Remark } from '../../store/remark.js';
+import type { Message, Run, StoredAlert } from '../../store/tables.js';
 
 const MOST = {
   alerts: 20,

@@ -1,6 +1,6 @@
 import { brief } from '../../base/lines.js';
 import { paragraphs } from '../../engine/answers/prompts.js';
-import type { Remark } from '../../store/tables.js';
+import type { Remark } from '../../store/remark.js';
 import type { Briefing } from './briefing.js';
 
 const OPENING =

@@ -12,7 +12,8 @@ import {
 } from '../../../incidents/history/report-facts.js';
 import type { OutageListing } from '../../../incidents/outages/listing.js';
 import type { Service } from '../../../incidents/service.js';
-import type { Approval, MarkedVerdict } from '../../../store/tables.js';
+import type { MarkedVerdict } from '../../../store/mark-tables.js';
+import type { Approval } from '../../../store/tables.js';
 import { evidenceLines } from '../evidence.js';
 import { recurrenceLines } from '../history.js';
 import { ALERT_STATUS, approvalStateLine, NO_RUN, titleOf, UNREPORTED } from '../incidents.js';

@@ -1,7 +1,7 @@
 import { isInForce } from '../../../incidents/maintenance/pauses.js';
 import type { Service } from '../../../incidents/service.js';
 import { pauseLines } from '../../../notify/text/pauses.js';
-import type { Pause } from '../../../store/tables.js';
+import type { Pause } from '../../../store/calendar-tables.js';
 import { type Content, html } from '../html.js';
 import { showLines } from './lines.js';
 import { notice } from './text.js';

@@ -2,7 +2,7 @@ import { plural } from '../../../base/text.js';
 import { brief, score } from '../../../base/lines.js';
 import { isScored } from '../../../engine/scored-answers.js';
 import type { Person } from '../../../incidents/people.js';
-import type { MarkedVerdict } from '../../../store/tables.js';
+import type { MarkedVerdict } from '../../../store/mark-tables.js';
 import { type Content, html, type Html, pathTo, withQuery } from '../html.js';
 import { briefWords } from '../parts/markdown.js';
 import { markForm } from '../parts/marks.js';

@@ -1,12 +1,9 @@
 // What the API says of an incident's outage.
 import { z } from 'zod';
-import type { RelatedIncident } from '../../engine/related.js';
-import { RUN_STATUSES } from '../../engine/result.js';
-import type { OutageView } from '../../incidents/outages/related.js';
-
-const text = z.string();
-const time = z.iso.datetime();
-const labels = z.record(text, text);
+import type { RelatedIncident } from '../../../engine/related.js';
+import { RUN_STATUSES } from '../../../engine/result.js';
+import type { OutageView } from '../../../incidents/outages/related.js';
+import { labels, text, time } from './fields.js';
 
 const outage = z.object({
   id: text.describe('That of its first incident.'),
