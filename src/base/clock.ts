@@ -70,6 +70,7 @@ export function backOff(failures: number, longestMs: number, firstMs: number = 1
   return firstMs && Math.min(longestMs, firstMs * 2 ** (failures - 1));
 }
 
+export const HOUR_MS = 3_600_000;
 export const DAY_MS = 86_400_000;
 
 /** In UTC. */

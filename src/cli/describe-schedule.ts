@@ -1,9 +1,9 @@
+import { HOUR_MS } from '../base/clock.js';
 import { isoTime } from '../base/text.js';
 import { listSideEffects } from '../pipeline/side-effects.js';
 import type { Pipeline, Schedule } from '../pipeline/types.js';
 import type { Gap } from './doctor/gaps.js';
 
-const HOUR_MS = 3_600_000;
 const TIMES_SHOWN = 3;
 const TIMES_COMPARED = 60;
 

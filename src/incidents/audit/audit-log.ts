@@ -1,4 +1,5 @@
 // The entries that have no transaction to commit with. Anyone can cause a refusal, so those are rationed.
+import { HOUR_MS } from '../../base/clock.js';
 import { keyOf } from '../../base/hash.js';
 import { messageOf } from '../../base/text.js';
 import type { AuditEntry } from '../../store/audit-entry.js';
@@ -6,10 +7,9 @@ import { dropRefusals, refusalAfter, saveAuditEntry } from '../../store/queries/
 import type { Service } from '../service.js';
 import { type Draft, entryOf } from './entry.js';
 
-const HOUR_MS = 3_600_000;
 /** Entries an hour on each replica. Past these, refusals are only counted. Strangers cannot use up people's share. */
 export const REFUSALS_AN_HOUR = { strangers: 20, person: 60, people: 600 };
-export const MOST_REFUSALS_KEPT = 100_000;
+const MOST_REFUSALS_KEPT = 100_000;
 /** While the database is down. */
 const MOST_UNSAVED = 10_000;
 

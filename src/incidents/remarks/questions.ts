@@ -1,4 +1,5 @@
 // A question is stored when it is asked, and answered from there by worker/questions/.
+import { HOUR_MS } from '../../base/clock.js';
 import { LIMITS } from '../../base/limits.js';
 import { mostUrgentOnCard } from '../../store/queries/outages.js';
 import { countRemarksSince, findRemark, saveAnswer, waitingQuestions } from '../../store/queries/remarks.js';
@@ -9,7 +10,6 @@ import { Refusal } from '../refusal.js';
 import type { Service } from '../service.js';
 import { addRemark, requiredText, type Written } from './remark.js';
 
-const HOUR_MS = 3_600_000;
 const MOST_SHARING = 50;
 /** In the report, for an incident that matched none. */
 const NO_PIPELINE = '(no pipeline)';

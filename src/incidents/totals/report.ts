@@ -10,7 +10,7 @@ import { Refusal } from '../refusal.js';
 import type { Service } from '../service.js';
 import { spentToday } from './spending.js';
 
-export const USUAL_DAYS = 30;
+const USUAL_DAYS = 30;
 const UNPRICED = 'unpriced ';
 
 const date = z.iso.date('must be a date, such as 2026-03-31').optional();

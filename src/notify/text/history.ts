@@ -10,7 +10,7 @@ function ordinal(count: number): string {
   return `${count}${(Math.floor(count / 10) % 10 !== 1 && ORDINAL_ENDINGS[count % 10]) || 'th'}`;
 }
 
-export function actionsText(actions: readonly DoneStep[]): string {
+function actionsText(actions: readonly DoneStep[]): string {
   return actions.map(({ step, outcome }) => step + OUTCOMES[outcome]).join(', ');
 }
 

@@ -34,7 +34,7 @@ const OF_REQUEST = new Map<string | number, Takes>([
 ]);
 
 /** `place` is a key of an entry, of its guardrail or verifier, or of a notification. */
-export function fillKey(place: Value, meanings: Meanings): void {
+function fillKey(place: Value, meanings: Meanings): void {
   const { key, scalar } = place;
   const takes = key === 'over' && typeof scalar === 'string' ? formOfOver(scalar) : (OF_KEYS.get(key) ?? 'setting');
   if (takes === 'setting' && place.fields) {

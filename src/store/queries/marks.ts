@@ -41,10 +41,6 @@ export const verdictsOfRuns = query((sql, p: Params<{ runs: string[] }>, dialect
   sql.selectFrom('marked_verdicts').selectAll().where('run_id', 'in', dialect.listOf(p.runs)),
 );
 
-export const verdictsOfIncidents = query((sql, p: Params<{ incidents: string[] }>, dialect) =>
-  sql.selectFrom('marked_verdicts').selectAll().where('incident_id', 'in', dialect.listOf(p.incidents)),
-);
-
 /** The latest first. It reads only the index. */
 export const latestOfRecord = query((sql, p: Params<{ record: string; limit: number }>) =>
   sql

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Request, Response } from 'express';
+import { HOUR_MS } from '../../base/clock.js';
 import { keyOf } from '../../base/hash.js';
 import { Unauthorized } from '../auth.js';
 import { credentialOf, hashCredential, PROVIDER } from '../session-credentials.js';
@@ -20,7 +21,6 @@ export interface Session {
   key: string;
 }
 
-const HOUR_MS = 3_600_000;
 /** The provider is not asked again during a session, so this is how long someone who has left keeps their groups. */
 const ACCOUNT_LIFETIME_MS = 12 * HOUR_MS;
 const TOKEN_LIFETIME_MS = 7 * 24 * HOUR_MS;

@@ -1,4 +1,5 @@
 // Every replica looks at the schedules of its own pipelines, so a due time waits for no leader.
+import { HOUR_MS } from '../../base/clock.js';
 import { changeIncident, emit, withIncident } from '../../incidents/change-incident.js';
 import { markEscalated } from '../../incidents/operations.js';
 import { isScheduled, lastIncident, type Scheduled, waitOf } from '../../incidents/schedules/schedule-view.js';
@@ -12,7 +13,6 @@ import type { Incident, PipelineVersion } from '../../store/tables.js';
 import type { Catalog } from './catalog.js';
 
 const MINUTE_MS = 60_000;
-const HOUR_MS = 60 * MINUTE_MS;
 /** As in Vixie cron, a longer step back is a correction: the times that have passed were not the real ones. */
 const CORRECTION_MS = 3 * HOUR_MS;
 

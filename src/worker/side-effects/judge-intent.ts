@@ -1,4 +1,5 @@
 // The last check before a side effect is sent. It shares a transaction with the record of the intent.
+import { HOUR_MS } from '../../base/clock.js';
 import type { Labels } from '../../alerts/alert.js';
 import { firingTest } from '../../incidents/approvals/firing.js';
 import { keyOf } from '../../base/hash.js';
@@ -11,8 +12,6 @@ import { begunByAnotherRun, countSentByStep, sentToTarget } from '../../store/qu
 import type { Run, Tables } from '../../store/tables.js';
 import { isUnderWay } from '../../incidents/attention.js';
 import { judgePauses } from './judge-pauses.js';
-
-const HOUR_MS = 3_600_000;
 
 export function boundLabels({ whileFiring }: Intent): Labels[] {
   return whileFiring.length > 0 ? whileFiring : [{}];

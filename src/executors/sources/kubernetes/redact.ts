@@ -48,7 +48,7 @@ export function hideEach(text: string, secrets: string[]): string {
   return long.sort((a, b) => b.length - a.length).reduce((hidden, secret) => hidden.replaceAll(secret, MASK), text);
 }
 
-export function hideValue(name: string, value: string): string {
+function hideValue(name: string, value: string): string {
   if (value && isSecretName(name) && !/^(true|false)$/i.test(value)) return MASK;
   return hideIn(value, name);
 }
