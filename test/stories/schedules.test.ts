@@ -46,31 +46,30 @@ test('a check is silent while it passes, pages once while it fails, and resolves
   expect([slack.cards.length, slack.messages.filter(({ notified }) => notified.length > 0).length]).toEqual([1, 1]);
 });
 
-// On PostgreSQL the time is the database's.
-if (!sites.newDatabase) {
-  test('a step of the clock forward makes one run, a short one back none, and a long one back starts it afresh', async () => {
-    const [target, clock] = [await use(startTarget()), await use(steppedClock())];
-    const minute = (new Date().getUTCMinutes() + 30) % 60;
-    const pipelines = { hourly: { schedule: { cron: `${minute} * * * *` }, steps: [probe(target)] } };
-    const tocsin = await use(startTocsin({ env: clock.env, nodeArgs: clock.nodeArgs, pipelines }));
-    const nextDue = async () => Date.parse((await tocsin.get('/api/schedules')).items[0].next_due_at);
-    const first = await nextDue();
-    let steps = 0;
-    const step = (ms) => {
-      clock.step(ms, tocsin);
-      steps++;
-      return until('the step', () => tocsin.output().split('the clock stepped').length > steps);
-    };
+test('a step of the clock forward makes one run, a short one back none, and a long one back starts it afresh', async () => {
+  const [target, clock] = [await use(startTarget()), await use(steppedClock())];
+  const minute = (new Date().getUTCMinutes() + 30) % 60;
+  const pipelines = { hourly: { schedule: { cron: `${minute} * * * *` }, steps: [probe(target)] } };
+  // On PostgreSQL the time is the database's.
+  const config = { database: { url: 'sqlite:tocsin.db' } };
+  const tocsin = await use(startTocsin({ config, env: clock.env, nodeArgs: clock.nodeArgs, pipelines }));
+  const nextDue = async () => Date.parse((await tocsin.get('/api/schedules')).items[0].next_due_at);
+  const first = await nextDue();
+  let steps = 0;
+  const step = (ms) => {
+    clock.step(ms, tocsin);
+    steps++;
+    return until('the step', () => tocsin.output().split('the clock stepped').length > steps);
+  };
 
-    await step(48 * HOUR);
-    await until('the run', () => target.requests.length === 1);
-    await step(-2 * HOUR);
-    expect(await nextDue()).toBe(first + 48 * HOUR);
-    await step(-46 * HOUR);
-    await until('the correction', async () => (await nextDue()) === first);
-    expect(await tocsin.all('runs')).toHaveLength(1);
-  });
-}
+  await step(48 * HOUR);
+  await until('the run', () => target.requests.length === 1);
+  await step(-2 * HOUR);
+  expect(await nextDue()).toBe(first + 48 * HOUR);
+  await step(-46 * HOUR);
+  await until('the correction', async () => (await nextDue()) === first);
+  expect(await tocsin.all('runs')).toHaveLength(1);
+});
 
 test('the card says why nothing ran, and after a crash the end of the pause starts one run on any replica', async () => {
   const [slack, target] = await Promise.all([startSlack(), startTarget()].map(use));
