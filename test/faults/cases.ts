@@ -24,6 +24,8 @@ export class Case {
   leads = new Set();
   /** By pod. */
   approvedAt = new Map();
+  /** What its approvers were told, which a broken promise is printed with. */
+  answers = [];
   /** `{ pod, at, triagedAt }` */
   restarts = [];
   /** When the pager was told that it had resolved. */

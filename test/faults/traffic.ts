@@ -139,10 +139,15 @@ export class Traffic {
     const buttons = { approve: message.actions[0], reject: message.actions[1] };
     const click = async (replica, decision, user) => {
       const url = `${replica.url}/slack/events`;
-      return !(await this.world.slack.click(message, buttons[decision], user, { url })).includes('try again');
+      const answer = await this.world.slack.click(message, buttons[decision], user, { url });
+      each.answers.push(answer);
+      return !answer.includes('try again');
     };
-    const call = async (replica, decision) =>
-      (await replica.post(`/api/approvals/${buttons.approve.value}`, { decision })).status !== 503;
+    const call = async (replica, decision) => {
+      const { status, body } = await replica.post(`/api/approvals/${buttons.approve.value}`, { decision });
+      each.answers.push(`${status} ${body.error ?? body.status}`);
+      return status !== 503;
+    };
     await each.pause(pod);
     if (each.verdict === 'reject') await this.insist((replica) => click(replica, 'approve', 'U0NOBODY'));
     if (each.verdict === 'resolve') {
