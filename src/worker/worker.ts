@@ -180,10 +180,11 @@ export class Worker implements Claimer {
   private async failRun({ id, incident_id }: Ticket, epoch: number | null, error: unknown): Promise<void> {
     if (isOutage(error)) throw error;
     const { service } = this.deps;
-    service.log.error(`a run broke: ${messageOf(error)}`, { run: id, stack: (error as Error).stack });
     await changeIncident(service, incident_id, async (change) => {
       const run = await lockRun(change.tx, { id });
+      // Another worker has taken it since, and may have ended it and dropped the journal that this one was to read.
       if (run?.finished_at !== null || run.epoch !== (epoch ?? run.epoch)) return;
+      service.log.error(`a run broke: ${messageOf(error)}`, { run: id, stack: (error as Error).stack });
       await endBrokenRun(change, run, 'failed', service.masker.text(messageOf(error)));
     });
   }
