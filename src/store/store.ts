@@ -49,6 +49,13 @@ export interface Tx extends Db {
   afterCommit(effect: () => void): void;
 }
 
+/** A write that waits for the transaction which it will share. */
+export interface WaitingWrite {
+  work: (tx: Tx) => Promise<unknown>;
+  resolve: (value: unknown) => void;
+  reject: (error: unknown) => void;
+}
+
 export interface Store extends Db {
   /** What a query has met. Other queries may still work, so their success does not clear it. */
   readonly damage: StoreDamaged | null;

@@ -1,19 +1,13 @@
 import { Slots } from '../../base/slots.js';
-import { isOutage, type Store, type Tx } from '../store.js';
+import { isOutage, type Store, type Tx, type WaitingWrite } from '../store.js';
 
 /** With one, a single write that waits for a lock would hold up all others. */
 const TRANSACTIONS = 3;
 
-interface Write {
-  work: (tx: Tx) => Promise<unknown>;
-  resolve: (value: unknown) => void;
-  reject: (error: unknown) => void;
-}
-
 /** Runs independent writes side by side in one transaction, so that they share its packets and its commit. */
 export class SharedWrites {
   private readonly slots = new Slots(TRANSACTIONS);
-  private readonly waiting: Write[] = [];
+  private readonly waiting: WaitingWrite[] = [];
 
   constructor(private readonly store: Pick<Store, 'write'>) {}
 

@@ -3,7 +3,7 @@ import { DatabaseSync } from '@photostructure/sqlite';
 import { messageOf } from '../../base/text.js';
 import { kysely, sql } from '../kysely.js';
 import { BUSY, codeOf, type Database, DatabaseInUse, SqliteFiles } from './files.js';
-import type { Dialect, QueryResult, Reader, Store, Tx } from '../store.js';
+import type { Dialect, QueryResult, Reader, Store, Tx, WaitingWrite } from '../store.js';
 import { isOutage, StoreDamaged, StoreUnavailable } from '../store.js';
 
 const dialect: Dialect = {
@@ -34,12 +34,6 @@ const DAMAGED = new Set([11, 26]);
 /** A missing table has no code of its own. */
 function isDamage(error: unknown): boolean {
   return DAMAGED.has(codeOf(error)) || messageOf(error).includes('no such table');
-}
-
-interface Write {
-  work: (tx: Tx) => Promise<unknown>;
-  resolve: (value: unknown) => void;
-  reject: (error: unknown) => void;
 }
 
 /** The driver's own rows are hash tables, which take twice as long to make and to copy. */
@@ -87,7 +81,7 @@ class Statements {
 class SqliteStore implements Store {
   readonly dialect = dialect;
   private readonly statements: Statements;
-  private readonly waiting: Write[] = [];
+  private readonly waiting: WaitingWrite[] = [];
   private isWriting = false;
   /** A second connection, which sees only what is committed. */
   private reader: { db: Database; statements: Statements } | undefined;
@@ -134,7 +128,7 @@ class SqliteStore implements Store {
     }
   }
 
-  private enqueue(write: Write): void {
+  private enqueue(write: WaitingWrite): void {
     if (this.waiting.length === 0 && !this.isWriting) setImmediate(() => void this.commit());
     this.waiting.push(write);
   }
