@@ -371,6 +371,49 @@ test('a label\'s "false" does not switch an approval off, and other text is an e
   ]);
 });
 
+test.each([
+  ['a required parameter', null, '{{ labels.auto }}', 'not auto'],
+  ['a default that reads a label', '{{ labels.auto }}', undefined, '{{ not (auto) }}'],
+  ['a default of text', 'never', '{{ labels.auto | upper }}', "not auto and summary != 'x'"],
+  ['a field', null, { on: '{{ labels.auto }}' }, 'not auto.on'],
+  ['a field that the run finds', null, '{{ labels }}', "not auto['au' ~ 'to']"],
+  ['a filtered parameter', null, '{{ labels.auto }}', 'not auto | default(true) | lower'],
+  ['a comparison', null, '{{ labels.auto }}', 'auto == false'],
+  ['a test', null, '{{ labels.auto }}', 'auto is not true'],
+  ['an inline if', null, '{{ labels.auto }}', 'false if auto else true'],
+  ['an or', null, '{{ labels.auto }}', "not (auto or summary == 'x')"],
+])('a label\'s "false" does not switch an approval off through %s', async (_, auto, given, when) => {
+  const fix = { params: { auto }, steps: [human('ask', { when }), say('act', 'did')] };
+  const ending = async (auto) =>
+    (await run({ fix }, [use('fix', given && { auto: given })], { alert: { labels: { auto } } })).status;
+  const endings = await Promise.all(['false', 'Off', '0', 'true'].map(ending));
+  expect(endings).toEqual(['escalated', 'escalated', 'escalated', 'completed']);
+});
+
+test('a parameter is a boolean or a number only where it is taken for one, through two files', async () => {
+  const shared = {
+    inner: {
+      params: { both: null, either: null },
+      steps: [say('both', 'ran', { when: 'both' }), say('either', 'ran', { when: '{{ either }}' })],
+    },
+    outer: {
+      params: { a: null, b: null, count: null, name: null, quoted: null, held: null },
+      steps: [
+        use('inner', { both: '{{ a and b }}', either: '{{ a or b }}' }),
+        say('tested', '{% if a %}a{% elif quoted or held %}b{% elif name %}c{% endif %} {{ count == 0 }}'),
+        say('text', "{{ a }} {{ a or 'on' }} {{ a == 'no' }} {{ count == '0' }}"),
+      ],
+    },
+  };
+  const labels = { a: 'no', b: 'yes', count: '0', name: 'cart' };
+  const given = Object.fromEntries(Object.keys(labels).map((name) => [name, `{{ labels.${name} }}`]));
+  const { said } = await run(shared, [use('outer', { ...given, quoted: 'false', held: '{{ held }}' })], {
+    alert: { labels },
+    top: { vars: { held: 'off' } },
+  });
+  expect(said).toEqual({ 'outer.inner.either': 'ran', 'outer.tested': 'c true', 'outer.text': 'no no true true' });
+});
+
 test('a value that only the run knows has its type in a body, through two files', () => {
   const names = ['count', 'dry', 'list', 'text', 'absent', 'json'];
   const json = Object.fromEntries(names.map((name) => [name, `{{ ${name} }}`]));

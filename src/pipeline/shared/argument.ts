@@ -3,6 +3,7 @@
 import { isRecord, mapStrings } from '../../base/values.js';
 import { splitVariables } from '../../base/variables.js';
 import type { Value } from '../../base/yaml/index.js';
+import { toBoolean } from '../../base/yaml/scalars.js';
 import { hasTemplate } from '../request/config-template.js';
 import { compileTemplate, isWholeExpression } from '../template/index.js';
 import { closingText, piecesOf, quoted } from '../template/sources.js';
@@ -27,6 +28,14 @@ export function argumentAt(place: Value, isText: boolean): Argument {
 }
 
 export const isPlainText = (text: string): boolean => !hasTemplate(text) && !text.includes('${');
+
+/** It is or holds text that may spell a boolean or a number, and that no default has given a type. */
+export function mayBeMistyped(data: unknown): boolean {
+  if (Array.isArray(data) || isRecord(data)) return Object.values(data).some(mayBeMistyped);
+  if (typeof data !== 'string') return false;
+  if (hasTemplate(data)) return !/\| as_boolean \}\}$/.test(data);
+  return toBoolean(data.trim()) !== undefined || Number.isFinite(parseFloat(data));
+}
 
 /** What a template gave, kept from being read as one again. */
 export function asData(value: unknown): unknown {

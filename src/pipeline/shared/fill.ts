@@ -60,7 +60,8 @@ export function fill(place: Value, takes: Takes, meanings: Meanings): void {
   for (const [value, text] of [...place.texts()]) {
     const form = takes === 'condition' || takes === 'expression' ? 'expression' : takes === 'url' ? 'url' : 'text';
     if (form === 'expression' ? text === '' || toBoolean(text) !== undefined : !hasTemplate(text)) continue;
-    const linked = link(value, text, form, meanings, !TAKE_SOURCE.includes(takes));
+    const role = takes === 'condition' || takes === 'argument' ? takes : 'value';
+    const linked = link(value, text, { form, role, takesData: !TAKE_SOURCE.includes(takes) }, meanings);
     if (!linked) continue;
     const [only, other] = new Set(linked.params);
     if (only && !other) value.setAt = only.place;

@@ -6,9 +6,10 @@ import type { Value } from '../../base/yaml/index.js';
 import { hasTemplate } from '../request/config-template.js';
 import { TemplateSyntaxError } from '../template/index.js';
 import { type Edit, edited, pastBindings, quoted, type Reading, scan } from '../template/sources.js';
+import { type Role, typedOperands } from '../template/typed-operands.js';
 import { nameKey } from '../step-names.js';
 import { CONTEXT_VARIABLES, scopeOf, YIELDING_VARIABLES } from '../variable-names.js';
-import { type Argument, asExpression, asPrinted } from './argument.js';
+import { type Argument, asExpression, asPrinted, mayBeMistyped } from './argument.js';
 import type { Copy } from './copies.js';
 import { LinkError } from './errors.js';
 import type { Size } from './size.js';
@@ -40,8 +41,22 @@ export interface Linked {
   whole?: Pick<Argument, 'data' | 'spelling' | 'isText'>;
 }
 
-/** Null once it has reported a problem. If the key `takesData`, a `whole` is all that it needs, and is not printed. */
-export function link(place: Value, source: string, form: Form, meanings: Meanings, takesData: boolean): Linked | null {
+/** How a key reads its text. If it `takesData`, a `whole` is all that it needs, and is not printed. */
+interface Reader {
+  form: Form;
+  role: Role;
+  takesData: boolean;
+}
+
+const TYPE_FILTER = { boolean: ' | as_switch', number: ' | as_number' };
+
+/** Null once it has reported a problem. */
+export function link(
+  place: Value,
+  source: string,
+  { form, role, takesData }: Reader,
+  meanings: Meanings,
+): Linked | null {
   let offset = 0;
   try {
     const isBare = form === 'expression' && !source.trimStart().startsWith('{{');
@@ -50,12 +65,14 @@ export function link(place: Value, source: string, form: Form, meanings: Meaning
     if (taken) throw new TemplateSyntaxError(`"${taken.value}" cannot be set here; choose another name`, taken.colno);
 
     const linked: Linked = { source, params: [] };
+    const mistyped = new Set<number>();
     const edits = readings.flatMap((reading) => {
       offset = reading.offset;
       const param = paramOf(reading, meanings);
       if (!param) return renamed(reading, meanings) ?? [];
       linked.params.push(param);
       const { data, length } = valueAt(param, reading, source.includes('{%') ? words : new Set());
+      if (mayBeMistyped(data)) mistyped.add(offset);
       const tag = length === reading.ends.length ? reading.tag : null;
       const spelling = length === 1 ? param.spelling : null;
       if (tag && (isBare || source.trim().length === tag.end - tag.start)) {
@@ -71,6 +88,9 @@ export function link(place: Value, source: string, form: Form, meanings: Meaning
       meanings.size.add('characters', edit.text.length, place);
       return edit;
     });
+    const typed = mistyped.size > 0 ? typedOperands(source, isBare, role, (at) => mistyped.has(at)) : [];
+    edits.push(...typed.map(({ end, type }) => ({ start: end, end, text: TYPE_FILTER[type] })));
+    edits.sort((a, b) => a.start - b.start);
     return { ...linked, source: edited(source, edits) };
   } catch (error) {
     if (error instanceof TemplateSyntaxError) place.refuse(error.message, error.offset);

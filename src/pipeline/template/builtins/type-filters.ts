@@ -10,6 +10,13 @@ function asBoolean(subject: unknown): unknown {
   return (typeof subject === 'string' ? toBoolean(subject.trim()) : undefined) ?? fail('this must be true or false');
 }
 
+/** Other text stays as it is, since a condition may only be asking whether there is any. */
+function asSwitch(subject: unknown): unknown {
+  if (typeof subject !== 'string') return subject;
+  const word = subject.trim();
+  return word === '0' || word === '1' ? word === '1' : (toBoolean(word) ?? subject);
+}
+
 function asNumber(subject: unknown): unknown {
   if (typeof subject !== 'string') return subject;
   const number = readFloat(subject);
@@ -18,6 +25,7 @@ function asNumber(subject: unknown): unknown {
 
 export const TYPE_FILTERS: Builtins = {
   as_boolean: builtin({}, asBoolean),
+  as_switch: builtin({}, asSwitch, { isGuard: true }),
   as_number: builtin({}, asNumber),
   // Unlike `default`, it does not excuse a missing value in a strict template.
   as_value: builtin({}, (subject) => (subject === undefined ? '' : subject)),

@@ -8,6 +8,8 @@ type Node<Name extends string, Fields> = {
   colno: number;
   /** As the author wrote it, on the nodes that an error may have to name. */
   text?: string;
+  /** The offset just after that text. */
+  end?: number;
 } & Fields;
 
 export interface Arguments {

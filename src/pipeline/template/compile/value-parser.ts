@@ -49,6 +49,7 @@ export abstract class ValueParser extends nunjucks.Parser<Token, Expression, Sta
   /** Notes on a node the source from `start` to here. */
   protected withText(node: Expression, start: Token): Expression {
     node.text = this.source.slice(start.colno, this.peekToken().colno).trimEnd();
+    node.end = start.colno + node.text.length;
     return node;
   }
 

@@ -1,0 +1,76 @@
+// Where a template takes a value for a boolean or a number. Text is neither: "false" is true, and "0" does not equal 0.
+import { isRecord } from '../../base/values.js';
+import { lexBareExpression, lexTemplate } from './compile/lexer.js';
+import { TemplateParser } from './compile/parser.js';
+import type { Expression, Statement } from './compile/syntax.js';
+
+export interface TypedOperand {
+  type: 'boolean' | 'number';
+  /** The offset just after it. */
+  end: number;
+}
+
+/** What becomes of a source's value: it is tested, passed on to what may test it, or neither. */
+export type Role = 'condition' | 'argument' | 'value';
+
+/** Filters and methods after which a "false" is still that word. */
+const KEEP_TEXT = ['d', 'default', 'first', 'get', 'last', 'lower', 'string', 'strip', 'trim', 'upper'];
+
+type Node = Expression | Statement;
+
+/** Only those that give the value of a variable for whose offset `isWanted` holds. */
+export function typedOperands(
+  source: string,
+  isBare: boolean,
+  role: Role,
+  isWanted: (offset: number) => boolean,
+): TypedOperand[] {
+  const types = new Map<number, TypedOperand['type']>();
+  const givesWanted = (node: Expression): boolean => {
+    if (node.typename === 'Symbol') return isWanted(node.colno);
+    if (node.typename === 'Lookup') return givesWanted(node.target);
+    if (node.typename !== 'Call' || node.kind === 'test') return false;
+    return KEEP_TEXT.includes(node.name) && [node.subject, ...node.plain].some(givesWanted);
+  };
+  const take = (node: Expression | null | undefined, type: TypedOperand['type'] | null): void => {
+    if (!node || !type) return;
+    if (node.typename === 'InlineIf') for (const arm of [node.body, node.else_]) take(arm, type);
+    else if (type === 'boolean' && isAndOr(node)) for (const side of [node.left, node.right]) take(side, type);
+    else if (node.end !== undefined && givesWanted(node)) types.set(node.end, type);
+  };
+  const mayBeBoolean = (node: Expression): boolean =>
+    isAndOr(node) ? [node.left, node.right].every(mayBeBoolean) : typeOf(node) === 'boolean' || givesWanted(node);
+
+  for (const node of nodesOf(new TemplateParser(source, (isBare ? lexBareExpression : lexTemplate)(source)).parse())) {
+    if ('cond' in node) take(node.cond, 'boolean');
+    else if (node.typename === 'Not') take(node.target, 'boolean');
+    else if (node.typename === 'And') take(node.left, 'boolean');
+    // Elsewhere, as in `mode or 'on'`, it chooses a fallback, and "off" is a value like any other.
+    else if (node.typename === 'Or' && role === 'argument' && mayBeBoolean(node)) take(node.left, 'boolean');
+    else if (node.typename === 'Output' && role === 'condition') take(node.children[0] as Expression, 'boolean');
+    else if (node.typename === 'Call' && node.kind === 'test') {
+      take(node.subject, node.name === 'true' || node.name === 'false' ? 'boolean' : typeOf(node.plain[0]));
+    } else if (node.typename === 'Compare') {
+      const sides = [node.left, ...node.comparisons.map(({ right }) => right)];
+      for (const [at, side] of sides.entries()) take(side, typeOf(sides[at + 1]) ?? typeOf(sides[at - 1]));
+    }
+  }
+  return [...types].map(([end, type]) => ({ end, type }));
+}
+
+const isAndOr = (node: Expression): node is Extract<Expression, { typename: 'And' | 'Or' }> =>
+  node.typename === 'And' || node.typename === 'Or';
+
+/** As far as its form tells. */
+function typeOf(node: Expression | undefined): TypedOperand['type'] | null {
+  if (node?.typename === 'Not' || node?.typename === 'Compare') return 'boolean';
+  if (node?.typename === 'Call') return node.kind === 'test' ? 'boolean' : null;
+  if (node?.typename !== 'Literal' || node.value === null || typeof node.value === 'string') return null;
+  return typeof node.value === 'boolean' ? 'boolean' : 'number';
+}
+
+function* nodesOf(value: unknown): Generator<Node> {
+  if (!Array.isArray(value) && !isRecord(value)) return;
+  if ('typename' in value) yield value as Node;
+  for (const inner of Object.values(value)) yield* nodesOf(inner);
+}
