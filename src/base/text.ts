@@ -40,6 +40,12 @@ export function oneLine(text: string): string {
   return text.replace(/\s+/g, ' ').trim();
 }
 
+/** As Go and Python put it into a URL: unlike `encodeURIComponent`, they leave no punctuation but `-_.~`. */
+export function percentEncode(text: string): string {
+  const escape = (char: string): string => `%${char.charCodeAt(0).toString(16).toUpperCase()}`;
+  return encodeURIComponent(text.toWellFormed()).replace(/[!'()*]/g, escape);
+}
+
 /** One UTF-16 unit as JSON escapes it, for a character that must not be shown as it is. */
 export function unicodeEscape(char: string): string {
   return `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;

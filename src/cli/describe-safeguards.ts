@@ -1,7 +1,7 @@
 // What `tocsin check` says of the alerts that a side effect is bound to, and of its limits.
 import { levelsAround } from '../pipeline/following.js';
 import { subjectPaths } from '../pipeline/reads.js';
-import type { SideEffect } from '../pipeline/side-effects.js';
+import { isAlwaysApproved, type SideEffect } from '../pipeline/side-effects.js';
 import type { Pipeline } from '../pipeline/types.js';
 
 interface SafeguardsView {
@@ -28,9 +28,8 @@ export function describeSafeguards(effect: SideEffect, pipeline: Pipeline): stri
     ...(cooldown_seconds > 0 ? [`once in ${cooldown_seconds} s for ${target ?? 'the same request'}`] : []),
     ...(max_per_hour > 0 ? [`${max_per_hour} an hour`] : []),
   ];
-  const isAlwaysApproved = effect.approvals.length > 0 && !effect.isConditional;
   const unapproved = limits.length > 0 ? `at most ${limits.join(', and ')}` : 'NO limit';
-  return [`while firing: ${bound}`, ...(isAlwaysApproved ? [] : [`unapproved: ${unapproved}`])];
+  return [`while firing: ${bound}`, ...(isAlwaysApproved(effect) ? [] : [`unapproved: ${unapproved}`])];
 }
 
 function bindingOf({ step, approvals }: SideEffect, pipeline: Pipeline): string[] {

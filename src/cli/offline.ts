@@ -4,11 +4,12 @@ import { loadPlugins } from '../config/plugins.js';
 import type { Config } from '../config/types.js';
 import type { Executor } from '../engine/executor.js';
 import { parsePipeline } from '../pipeline/compile/index.js';
-import { isSharedFile, TEST_FILE } from '../pipeline/load.js';
+import { isSharedFile } from '../pipeline/load.js';
 import type { LoadOptions, Pipeline } from '../pipeline/types.js';
 import { fileProblem, LoadError } from '../base/yaml/problems.js';
 import { readTextFile } from '../base/yaml/index.js';
 import { shownPath, UsageError } from './terminal.js';
+import { TEST_FILE } from '../pipeline/files.js';
 
 /** The config with no secret needed, its plugins, and what pipelines may name under it. */
 export async function loadOffline(

@@ -1,10 +1,7 @@
-// Prepares the config's values for reading: variables are expanded, and what comes out empty is unset.
+// Expands the variables in the config's values.
 import { type Env, lookUp, splitVariables, variableMistake } from '../base/variables.js';
-import { NO_APPROVERS } from '../pipeline/people.js';
-import { ROLES } from './auth.js';
 import type { Value } from '../base/yaml/index.js';
 import { isAnchorHolder } from '../base/yaml/read.js';
-import { isLostToComment } from '../base/yaml/scalars.js';
 
 /** The environment's values that went into each value of the file, by name. */
 export type Expansions = Map<Value, Map<string, string>>;
@@ -44,50 +41,4 @@ export function expandVariables(
     }
   }
   return { expansions, written };
-}
-
-const isEmpty = (value: Value): boolean =>
-  value.scalar === null ? !isLostToComment(value) : typeof value.scalar === 'string' && value.scalar.trim() === '';
-
-export function unsetEmptyValues(root: Value): void {
-  // Reading these as unset would quietly change who is let in.
-  for (const party of [...root.at('auth', 'senders').list(), ...root.at('auth', 'operators').list()]) {
-    for (const credential of [party.at('token'), party.at('hmac_secret')]) {
-      if (isEmpty(credential)) credential.refuse('a credential must not be empty');
-    }
-  }
-  for (const role of root
-    .at('auth', 'operators')
-    .list()
-    .map((operator) => operator.at('role'))) {
-    if (isEmpty(role)) role.refuse(`must be one of ${ROLES.join(', ')}; without the key it is admin`);
-  }
-  const approvers = root.at('approvals', 'approvers');
-  if (isEmpty(approvers) && approvers.spelling !== 'null') approvers.refuse(NO_APPROVERS);
-
-  for (const section of root.fields?.values() ?? []) if (section.key !== 'notifications') unset(section);
-
-  const servers = [
-    ...['mcp_servers', 'providers'].flatMap((key) => [...(root.at(key).fields?.values() ?? [])]),
-    ...root.at('sources', 'prometheus').list(),
-  ];
-  for (const server of servers) {
-    for (const { fields } of [server.at('env'), server.at('headers')]) {
-      for (const [name, value] of fields ?? []) if (isEmpty(value)) fields?.delete(name);
-    }
-  }
-}
-
-/** Its address and token are written, and all came out empty. */
-export function isSwitchedOff(gateway: Value): boolean {
-  const written = [gateway.at('url'), gateway.at('token')].filter((value) => value.isWritten);
-  return written.length > 0 && written.every(isEmpty);
-}
-
-function unset(value: Value): void {
-  if (isEmpty(value)) value.scalar = null;
-  // A program's arguments go by position.
-  if (value.items && value.key === 'args') return;
-  value.items &&= value.items.filter((item) => !isEmpty(item));
-  for (const child of value.items ?? value.fields?.values() ?? []) unset(child);
 }

@@ -14,13 +14,13 @@ import type { LoadOptions } from '../pipeline/types.js';
 import { fromObject, LoadError, parseYaml, type Problem, read, readTextFile, type Value } from '../base/yaml/index.js';
 import { hasOwnTokens } from './auth.js';
 import { checkSettings, configTextKind } from './checks.js';
-import { expandVariables, isSwitchedOff, unsetEmptyValues } from './expand.js';
+import { expandVariables } from './expand.js';
 import { noteFiles } from './rotation.js';
 import { configSchema, type Settings } from './schema.js';
 import { findSecrets } from './secrets.js';
 import { loadSources } from './sources/index.js';
 import type { Config } from './types.js';
-import { emptySettings } from './unset.js';
+import { emptySettings, isSwitchedOff, unsetEmptyValues } from './unset.js';
 
 const DEFAULT_FILE = 'config/tocsin.yaml';
 

@@ -5,6 +5,7 @@ import { MASK, type Redact } from '../base/masker.js';
 import { filterValues, mapValues } from '../base/values.js';
 import { type Change, hideInJson, isJson, pairHider, type Span } from './redact-pairs.js';
 import type { Config } from './types.js';
+import { percentEncode } from '../base/text.js';
 
 export interface Redactor {
   /** For a `Masker`. Null when there is nothing to redact. */
@@ -105,7 +106,7 @@ function hideInAlert({ query, ...alert }: Alert, names: Set<string>, redact: Cha
 function spellingsOf(value: string): string[] {
   const whole = value.toWellFormed();
   const encoded = encodeURIComponent(whole);
-  const strict = encoded.replace(/[!'()*]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
+  const strict = percentEncode(value);
   const inUrls = [encodeURI(whole), encoded, strict, strict.replaceAll('%20', '+'), encodeURIComponent(encoded)];
   const lowerCase = inUrls.map((text) => text.replace(/%[\dA-F]{2}/g, (escape) => escape.toLowerCase()));
   return [value, JSON.stringify(value).slice(1, -1), ...inUrls, ...lowerCase];

@@ -7,7 +7,7 @@ import { createHttpExecutor } from './http.js';
 import { createOpenClawExecutor, type OpenClawDeps } from './openclaw/index.js';
 import { createToolExecutor } from './tools/executor.js';
 
-export { isRemote, type Health, type RemoteExecutor } from './remote/health.js';
+export { isRemote, type Health } from './remote/health.js';
 
 /** The built-in executors that this config can use, by name. None connects until it is called. */
 export function createExecutors(config: Config, deps: OpenClawDeps): Map<string, Executor> {

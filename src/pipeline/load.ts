@@ -13,8 +13,6 @@ import { SharedFiles } from './shared/files.js';
 import { unpackVersion } from './shared/version.js';
 import type { LoadOptions, Pipeline } from './types.js';
 
-export { TEST_FILE };
-
 /** The pipeline files in a folder and its sub-folders, by path. Throws a `LoadError` for what cannot be read. */
 export function readPipelineFiles(dir: string): TextFile[] {
   const problems: Problem[] = [];

@@ -51,10 +51,12 @@ export function fixedWhen({ when }: Entry): boolean | null {
   }
 }
 
-const isSure = ({ approvals, isConditional }: Guard): boolean => approvals.length > 0 && !isConditional;
+/** No run gets past it without an approval. */
+export const isAlwaysApproved = ({ approvals, isConditional }: Guard): boolean =>
+  approvals.length > 0 && !isConditional;
 
 function stronger(earlier: Guard, later: Guard): Guard {
-  return later.approvals.length === 0 || (isSure(earlier) && !isSure(later)) ? earlier : later;
+  return later.approvals.length === 0 || (isAlwaysApproved(earlier) && !isAlwaysApproved(later)) ? earlier : later;
 }
 
 function guardOf(entry: Entry, arms: Guard[]): Guard {
@@ -68,14 +70,15 @@ function alwaysAsks(entry: Entry, arms: Guard[]): boolean {
       return true;
     case 'parallel':
       return arms.some(
-        (arm, index) => isSure(arm) && (entry.on_failure !== 'partial_ok' || entry.steps[index]?.kind === 'approval'),
+        (arm, index) =>
+          isAlwaysApproved(arm) && (entry.on_failure !== 'partial_ok' || entry.steps[index]?.kind === 'approval'),
       );
     case 'use':
-      return arms.every(isSure);
+      return arms.every(isAlwaysApproved);
     case 'if':
     case 'route':
     case 'repeat':
-      return entry.on_error === 'stop' && arms.every(isSure);
+      return entry.on_error === 'stop' && arms.every(isAlwaysApproved);
     default:
       return false;
   }

@@ -45,16 +45,23 @@ export function holdsApproval(entry: Entry): boolean {
   return entry.kind === 'approval' || childrenOf(entry).some((arm) => arm.entries.some(holdsApproval));
 }
 
-/** The names of the executors that these entries call, their verifiers' included. */
-export function executorsOf(entries: readonly Entry[]): Set<string> {
-  const calls = [...allEntries(entries)].filter((entry) => entry.kind === 'step');
-  return new Set(calls.flatMap(({ executor, verifier }) => [executor, verifier?.executor ?? executor]));
+/** Each step, and after it its verifier. */
+function allTargets(entries: readonly Entry[]): Target[] {
+  return [...allEntries(entries)].flatMap((entry) =>
+    entry.kind === 'step' ? [entry, entry.verifier ?? []].flat() : [],
+  );
 }
 
-/** What their `tool` steps and verifiers call. */
+export function executorsOf(entries: readonly Entry[]): Set<string> {
+  return new Set(allTargets(entries).map(({ executor }) => executor));
+}
+
 export function toolsUsed(entries: readonly Entry[]): ToolUse[] {
-  const calls = [...allEntries(entries)].filter((entry) => entry.kind === 'step');
-  return calls.flatMap(({ tool, verifier }) => [tool ?? [], verifier?.tool ?? []].flat());
+  return allTargets(entries).flatMap(({ tool }) => tool ?? []);
+}
+
+export function targetsOf({ steps }: Pipeline, executor: string): Target[] {
+  return allTargets(steps).filter((target) => target.executor === executor);
 }
 
 type PrecisionGate = Extract<Entry, { gate: unknown }> & { gate: Gate & { min_precision: number } };
@@ -63,11 +70,4 @@ type PrecisionGate = Extract<Entry, { gate: unknown }> & { gate: Gate & { min_pr
 export function precisionGates(entries: readonly Entry[]): PrecisionGate[] {
   const hasOne = (entry: Entry): entry is PrecisionGate => 'gate' in entry && !!entry.gate?.min_precision;
   return [...allEntries(entries)].filter(hasOne);
-}
-
-/** The steps and verifiers that call this executor. */
-export function targetsOf({ steps }: Pipeline, executor: string): Target[] {
-  return [...allEntries(steps)]
-    .flatMap((entry) => (entry.kind === 'step' ? [entry, entry.verifier ?? []].flat() : []))
-    .filter((target) => target.executor === executor);
 }

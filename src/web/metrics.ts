@@ -10,8 +10,8 @@ import type { HttpDeps } from './api/endpoint.js';
 import { isInForce } from '../incidents/maintenance/pauses.js';
 
 /** Serves the counters, and beside them the state of things as read at each scrape. */
-export function metrics(parts: HttpDeps): Router {
-  const { service, catalog, worker, executors, messaging, database, registry } = parts;
+export function metrics(deps: HttpDeps): Router {
+  const { service, catalog, worker, executors, messaging, database, registry } = deps;
   const { store, clock, backlog } = service;
   const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
     new Gauge({ name: `tocsin_${name}`, help, labelNames, registers: [registry] });

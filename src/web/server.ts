@@ -16,11 +16,11 @@ import { sendJson } from './wire.js';
 
 /** `loadConsole` is called on the first request that no other route answers. */
 export function createRoutes(
-  parts: HttpDeps,
+  deps: HttpDeps,
   stopping: AbortSignal,
   loadConsole: (auth: Auth) => Promise<Router>,
 ): Express {
-  const { service, messaging } = parts;
+  const { service, messaging } = deps;
   const auth = new Auth(service.config);
   const takeAlerts = webhook(service, auth);
   const routes = express().disable('x-powered-by');
@@ -35,7 +35,7 @@ export function createRoutes(
   routes.get('/openapi.json', async (_request, response) => {
     sendJson(response, 200, (await import('./api/openapi.js')).openApi());
   });
-  routes.use(health(parts, stopping), metrics(parts), api(parts, byToken(auth)));
+  routes.use(health(deps, stopping), metrics(deps), api(deps, byToken(auth)));
   let pages: Promise<Router> | undefined;
   routes.use(async (request, response, next) => {
     pages ??= loadConsole(auth);

@@ -1,8 +1,9 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { matchesAll, parseMatchers } from '../../src/alerts/matchers.js';
-import { createRouter, explainRoute } from '../../src/pipeline/route.js';
+import { createRouter } from '../../src/pipeline/route.js';
 import { compile, step } from './rig.js';
+import { explainRoute } from '../../src/pipeline/explain-route.js';
 
 const pipeline = (name, trigger) => compile([step('a')], { name, trigger });
 

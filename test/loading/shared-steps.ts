@@ -390,6 +390,15 @@ test.each([
   expect(endings).toEqual(['escalated', 'escalated', 'escalated', 'completed']);
 });
 
+test('a "no" in vars does not switch an approval off, and still compares and prints as text', async () => {
+  const steps = [
+    say('text', '{{ auto }}', { when: "auto == 'no'" }),
+    human('ask', { when: '{{ not auto and not more.auto }}' }),
+  ];
+  const { status, said } = await run({}, steps, { top: { vars: { auto: 'no', more: { auto: 'Off' } } } });
+  expect([status, said]).toEqual(['escalated', { text: 'no' }]);
+});
+
 test('a parameter is a boolean or a number only where it is taken for one, through two files', async () => {
   const shared = {
     inner: {

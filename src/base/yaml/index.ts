@@ -2,5 +2,5 @@
 export { readTextFile } from './files.js';
 export { parseYaml, type TextFile } from './parse.js';
 export { collectProblems, fileProblem, formatProblem, LoadError, type Problem } from './problems.js';
-export { read, unread } from './read.js';
+export { read } from './read.js';
 export { fromObject, Value } from './value.js';

@@ -5,7 +5,7 @@ import { valueOf } from '../../base/variables.js';
 import { checkConfig, envOf, loadOptions } from '../../config/load.js';
 import { loadPlugins } from '../../config/plugins.js';
 import type { Config } from '../../config/types.js';
-import { checkPipelines, isSharedFile, readPipelineFiles, TEST_FILE } from '../../pipeline/load.js';
+import { checkPipelines, isSharedFile, readPipelineFiles } from '../../pipeline/load.js';
 import { listUndeclaredCalls, type OutsideCall } from '../../pipeline/outside-calls.js';
 import { checkUnused } from '../../pipeline/shared/expand.js';
 import { SharedFiles } from '../../pipeline/shared/files.js';
@@ -23,6 +23,7 @@ import { priceGaps } from '../doctor/price-gaps.js';
 import { pipelinesDir } from '../offline.js';
 import { shownPath } from '../terminal.js';
 import { describeSchedule, scheduleFacts, scheduleGaps } from '../describe-schedule.js';
+import { TEST_FILE } from '../../pipeline/files.js';
 
 interface Findings {
   problems: Problem[];

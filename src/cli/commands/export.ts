@@ -1,13 +1,14 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { envOf, loadConfig } from '../../config/load.js';
 import { createMasking } from '../../config/masking.js';
-import { checkPipelines, readPipelineFiles, TEST_FILE } from '../../pipeline/load.js';
+import { checkPipelines, readPipelineFiles } from '../../pipeline/load.js';
 import { findListedRun } from '../../store/queries/past-runs.js';
 import type { CommonOptions } from '../command.js';
 import { loadOffline } from '../offline.js';
 import { Archive } from '../replay/archive.js';
 import { exportRun, faultsOf } from '../replay/export.js';
 import { print, printJson, safe, UsageError } from '../terminal.js';
+import { TEST_FILE } from '../../pipeline/files.js';
 
 /** `tocsin export`. Resolves to the exit code. */
 export async function exportTest(options: CommonOptions & { output?: string }, id: string): Promise<number> {

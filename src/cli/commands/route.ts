@@ -6,7 +6,7 @@ import { mapValues } from '../../base/values.js';
 import type { Config } from '../../config/types.js';
 import { labelText } from '../../base/lines.js';
 import { loadPipelines, readPipelineFiles } from '../../pipeline/load.js';
-import { createRouter, explainRoute, ignoredBy, maskedRouteProblem } from '../../pipeline/route.js';
+import { createRouter, ignoredBy, maskedRouteProblem } from '../../pipeline/route.js';
 import type { Pipeline } from '../../pipeline/types.js';
 import { createMasking } from '../../config/masking.js';
 import { readAlertOption } from '../alert-option.js';
@@ -14,6 +14,7 @@ import type { CommonOptions } from '../command.js';
 import { labelsOf } from '../label-pairs.js';
 import { loadOffline, pipelinesDir } from '../offline.js';
 import { indent, painter, print, printJson, safe, shownPath, UsageError } from '../terminal.js';
+import { explainRoute } from '../../pipeline/explain-route.js';
 
 interface Routed {
   labels: Labels;

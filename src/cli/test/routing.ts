@@ -6,13 +6,14 @@ import { alertsIn, readAlertFile, type SavedAlerts } from '../../alerts/saved-al
 import { suggest } from '../../base/nearest.js';
 import { messageOf } from '../../base/text.js';
 import type { Config } from '../../config/types.js';
-import { explainRoute, ignoredBy, maskedRouteProblem, type Router } from '../../pipeline/route.js';
+import { ignoredBy, maskedRouteProblem, type Router } from '../../pipeline/route.js';
 import type { Pipeline } from '../../pipeline/types.js';
 import type { Value } from '../../base/yaml/index.js';
 import { unless } from './expectations.js';
 import { type Fault, TestMistake } from './failures.js';
 import type { TestCase } from './load.js';
 import { scheduledAlert } from '../../incidents/schedules/scheduled-alert.js';
+import { explainRoute } from '../../pipeline/explain-route.js';
 
 /** What all tests run against. */
 export interface Subject {

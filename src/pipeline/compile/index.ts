@@ -17,8 +17,6 @@ import { StepNames } from '../step-names.js';
 import type { LoadOptions, Pipeline } from '../types.js';
 import { variableNameMistake } from '../variable-names.js';
 
-export type { LoadOptions };
-
 /** Compiles an object of the same shape as a pipeline file. Throws a `LoadError` with all that is wrong in it. */
 export function compilePipeline(definition: object, options: LoadOptions = {}): Pipeline {
   const root = fromObject(definition);

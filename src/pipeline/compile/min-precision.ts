@@ -1,6 +1,6 @@
 // Refuses a `min_precision` that could not keep its promise where it stands.
 import { isScoredStep } from '../prompt-key.js';
-import { listSideEffects } from '../side-effects.js';
+import { listSideEffects, isAlwaysApproved } from '../side-effects.js';
 import type { Entry } from '../types.js';
 import { allEntries, precisionGates } from '../walk.js';
 import type { Compilation } from './scope.js';
@@ -10,9 +10,7 @@ export const NO_SCORE = 'there is no score here to judge; put it on an agent ste
 export function checkMinPrecision(steps: Entry[], { places }: Compilation): void {
   const gated = precisionGates(steps);
   if (gated.length === 0) return;
-  const unapproved = listSideEffects({ steps }).filter(
-    ({ approvals, isConditional }) => approvals.length === 0 || isConditional,
-  );
+  const unapproved = listSideEffects({ steps }).filter((effect) => !isAlwaysApproved(effect));
   for (const entry of gated) {
     const report = (key: string, message: string): void => places.get(entry)?.at(key).report(message);
     const held = new Set(allEntries([entry]));

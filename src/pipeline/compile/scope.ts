@@ -1,6 +1,12 @@
 // Where in a file a template stands, and so what it may read.
 import { suggest } from '../../base/nearest.js';
-import { compileCondition, compileExpression, compileTemplate, TemplateSyntaxError } from '../template/index.js';
+import {
+  compileCondition,
+  compileExpression,
+  compileTemplate,
+  TemplateSyntaxError,
+  isBraced,
+} from '../template/index.js';
 import type { Expression, Reference, Template } from '../template/types.js';
 import type { Value } from '../../base/yaml/index.js';
 import { toBoolean } from '../../base/yaml/scalars.js';
@@ -9,6 +15,9 @@ import type { Expansions } from '../shared/expand.js';
 import type { Enclosing, StepNames } from '../step-names.js';
 import type { Entry, LoadOptions } from '../types.js';
 import { CONTEXT_VARIABLES, scopeOf, YIELDING_VARIABLES } from '../variable-names.js';
+import { edited } from '../template/sources.js';
+import { typingEdits } from '../template/typed-operands.js';
+import { isRecord, own } from '../../base/values.js';
 
 /** What is gathered while one file is compiled. */
 export interface Compilation {
@@ -68,7 +77,19 @@ export function optionalTemplateAt(place: Value, source: string | undefined, sco
 }
 
 export function conditionAt(place: Value, source: string, scope: CompileScope): Expression {
-  return expressionAt(place, source, scope, compileCondition);
+  const condition = expressionAt(place, source, scope, compileCondition);
+  const spelled = condition.references
+    .filter((reference) => spellsBoolean(reference, scope))
+    .map(({ offset }) => offset);
+  if (spelled.length === 0) return condition;
+  const edits = typingEdits(condition.source, !isBraced(condition.source), 'condition', (at) => spelled.includes(at));
+  return compileCondition(edited(condition.source, edits));
+}
+
+/** YAML reads the `no` of `vars: { auto: no }` as text, which a condition would take for true. */
+function spellsBoolean({ path }: Reference, { file, locals }: CompileScope): boolean {
+  const value = path.reduce<unknown>((holder, key) => (isRecord(holder) ? own(holder, key) : undefined), file.vars);
+  return !locals.includes(path[0] ?? '') && typeof value === 'string' && toBoolean(value) !== undefined;
 }
 
 export function expressionAt(

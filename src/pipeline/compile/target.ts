@@ -4,7 +4,7 @@ import { suggest } from '../../base/nearest.js';
 import { findVariables, variableMistake } from '../../base/variables.js';
 import type { Expression } from '../template/types.js';
 import { read, type Value } from '../../base/yaml/index.js';
-import { compileConfig, type ConfigOptions, type ConfigTemplate, hasTemplate } from '../request/config-template.js';
+import { compileConfig, type ConfigOptions, type ConfigTemplate, isPlainText } from '../request/config-template.js';
 import { fixesOrigin, ORIGIN_RULE } from '../request/draft.js';
 import { customConfig, executorSchemas, type request } from '../executor-schemas.js';
 import { conditionAt, type CompileScope, templateAt, withLocals } from './scope.js';
@@ -53,7 +53,7 @@ export function compileTarget(
   if (builtIn === 'gateway' || builtIn === 'openclaw' || builtIn === 'agent') {
     const settings = readSettings(place, executorSchemas[builtIn]);
     const { agent } = settings;
-    const isLiteral = agent !== '' && !hasTemplate(agent) && !agent.includes('${');
+    const isLiteral = agent !== '' && isPlainText(agent);
     if (builtIn === 'agent' && isLiteral && agents && !agents.includes(agent)) {
       place.at('agent').refuse(`the config's \`agents\` has no "${agent}"${suggest(agent, agents)}`);
     }
@@ -76,8 +76,7 @@ export function readSettings<S extends z.ZodObject>(place: Value, schema: S): z.
 export function compileRequest(place: Value, settings: z.output<typeof request>, scope: CompileScope): ConfigTemplate {
   const origin = resolveOrigin(settings.url, scope);
   const [start = '', ...data] = origin.url.split('{{');
-  const isOpen = start.includes('${') || hasTemplate(start);
-  if (settings.url && !isOpen && !fixesOrigin(data.length > 0 ? start : `${start.trim()}/`)) {
+  if (settings.url && isPlainText(start) && !fixesOrigin(data.length > 0 ? start : `${start.trim()}/`)) {
     place.at('url').report(`${ORIGIN_RULE}; write them out, or use \`vars\` or a \${VAR}`);
   }
   for (const [name, value] of Object.entries(settings.headers ?? {})) {

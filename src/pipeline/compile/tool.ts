@@ -2,14 +2,12 @@
 import { suggest } from '../../base/nearest.js';
 import { isRecord, own } from '../../base/values.js';
 import type { Value } from '../../base/yaml/index.js';
-import { hasTemplate } from '../request/config-template.js';
+import { isPlainText } from '../request/config-template.js';
 import { isWholeExpression } from '../template/index.js';
 import type { ToolDeclaration } from '../tools/declaration.js';
 import { isSourceKind, SOURCE_KINDS, splitToolName, toolsOf } from '../tools/index.js';
 import { normalizeInput } from '../tools/input.js';
 import type { LoadOptions, ToolUse } from '../types.js';
-
-const isOpen = (text: string): boolean => hasTemplate(text) || text.includes('${');
 
 /** `place` is the `executor_config`. */
 export function compileTool(
@@ -23,7 +21,7 @@ export function compileTool(
   const isMap = isRecord(input) || (typeof input === 'string' && isWholeExpression(input));
   if (!isMap) place.at('input').refuse('must be a map, or one whole {{ … | tojson }}');
 
-  if (isOpen(name)) place.at('tool').refuse('must be written out, since it decides what is a side effect');
+  if (!isPlainText(name)) place.at('tool').refuse('must be written out, since it decides what is a side effect');
   else if (!tool) place.at('tool').refuse('must be written <server>/<tool>');
   else if (!ofUser && !isSourceKind(server)) {
     const hint = suggest(server, [...SOURCE_KINDS, ...Object.keys(mcpServers)]);
@@ -50,6 +48,6 @@ function checkInput(place: Value, declared: ToolDeclaration, input: Record<strin
       const valid = issue.path.length === 0 ? Object.keys(declared.input.shape) : [];
       for (const key of issue.keys) at.at(key).refuseKey(`unknown key${suggest(key, valid)}`);
     } else if (!at.isWritten && issue.path.length > 0) at.refuse('is required');
-    else if (![...at.texts()].some(([, text]) => isOpen(text))) at.refuse(issue.message);
+    else if ([...at.texts()].every(([, text]) => isPlainText(text))) at.refuse(issue.message);
   }
 }

@@ -39,6 +39,11 @@ export function hasTemplate(text: string): boolean {
   return /\{[{%#]/.test(text);
 }
 
+/** Neither a template nor a `${VAR}` fills anything in. */
+export function isPlainText(text: string): boolean {
+  return !hasTemplate(text) && !text.includes('${');
+}
+
 export function compileConfig(value: unknown, options: ConfigOptions = {}): ConfigTemplate {
   const { kind = 'config', compile = (source: string): Template => compileTemplate(source) } = options;
   const draftPart = (part: Part): string => (part.isData || kind === 'list' ? draftData : draftAuthored)(part.text);

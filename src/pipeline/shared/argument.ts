@@ -4,7 +4,7 @@ import { isRecord, mapStrings } from '../../base/values.js';
 import { splitVariables } from '../../base/variables.js';
 import type { Value } from '../../base/yaml/index.js';
 import { toBoolean } from '../../base/yaml/scalars.js';
-import { hasTemplate } from '../request/config-template.js';
+import { hasTemplate, isPlainText } from '../request/config-template.js';
 import { compileTemplate, isWholeExpression } from '../template/index.js';
 import { closingText, piecesOf, quoted } from '../template/sources.js';
 import { LinkError } from './errors.js';
@@ -26,8 +26,6 @@ export function argumentAt(place: Value, isText: boolean): Argument {
   const reads = new Set(references.map(({ path: [name = ''] }) => name));
   return { data: place.plain(), spelling: place.spelling, isText, place: place.setAt ?? place, reads };
 }
-
-export const isPlainText = (text: string): boolean => !hasTemplate(text) && !text.includes('${');
 
 /** It is or holds text that may spell a boolean or a number, and that no default has given a type. */
 export function mayBeMistyped(data: unknown): boolean {

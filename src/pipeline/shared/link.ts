@@ -4,9 +4,9 @@ import { suggest } from '../../base/nearest.js';
 import { isRecord, mapStrings } from '../../base/values.js';
 import type { Value } from '../../base/yaml/index.js';
 import { hasTemplate } from '../request/config-template.js';
-import { TemplateSyntaxError } from '../template/index.js';
+import { TemplateSyntaxError, isBraced } from '../template/index.js';
 import { type Edit, edited, pastBindings, quoted, type Reading, scan } from '../template/sources.js';
-import { type Role, typedOperands } from '../template/typed-operands.js';
+import { type Role, typingEdits } from '../template/typed-operands.js';
 import { nameKey } from '../step-names.js';
 import { CONTEXT_VARIABLES, scopeOf, YIELDING_VARIABLES } from '../variable-names.js';
 import { type Argument, asExpression, asPrinted, mayBeMistyped } from './argument.js';
@@ -48,8 +48,6 @@ interface Reader {
   takesData: boolean;
 }
 
-const TYPE_FILTER = { boolean: ' | as_switch', number: ' | as_number' };
-
 /** Null once it has reported a problem. */
 export function link(
   place: Value,
@@ -59,7 +57,7 @@ export function link(
 ): Linked | null {
   let offset = 0;
   try {
-    const isBare = form === 'expression' && !source.trimStart().startsWith('{{');
+    const isBare = form === 'expression' && !isBraced(source);
     const { readings, words, assigned } = scan(source, isBare);
     const taken = assigned.find(({ value }) => meanings.params.has(value) || isRenamed(value, meanings));
     if (taken) throw new TemplateSyntaxError(`"${taken.value}" cannot be set here; choose another name`, taken.colno);
@@ -88,9 +86,7 @@ export function link(
       meanings.size.add('characters', edit.text.length, place);
       return edit;
     });
-    const typed = mistyped.size > 0 ? typedOperands(source, isBare, role, (at) => mistyped.has(at)) : [];
-    edits.push(...typed.map(({ end, type }) => ({ start: end, end, text: TYPE_FILTER[type] })));
-    edits.sort((a, b) => a.start - b.start);
+    if (mistyped.size > 0) edits.push(...typingEdits(source, isBare, role, (at) => mistyped.has(at)));
     return { ...linked, source: edited(source, edits) };
   } catch (error) {
     if (error instanceof TemplateSyntaxError) place.refuse(error.message, error.offset);

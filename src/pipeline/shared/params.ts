@@ -3,10 +3,11 @@ import { suggest } from '../../base/nearest.js';
 import { Value } from '../../base/yaml/index.js';
 import { coerce, toBoolean } from '../../base/yaml/scalars.js';
 import { isWholeExpression } from '../template/index.js';
-import { type Argument, argumentAt, filtered, isPlainText } from './argument.js';
+import { type Argument, argumentAt, filtered } from './argument.js';
 import type { UsedCopy } from './copies.js';
 import { fill } from './fill.js';
 import type { Meanings } from './link.js';
+import { isPlainText } from '../request/config-template.js';
 
 /** `caller` and `inside` are the meanings at the `use` and in the shared file. Null once it has reported a problem. */
 export function bindParams(

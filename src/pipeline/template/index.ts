@@ -73,7 +73,7 @@ export function printValue(value: unknown): string {
   return inRun({}, () => toText(value));
 }
 
-function isBraced(source: string): boolean {
+export function isBraced(source: string): boolean {
   return source.trimStart().startsWith('{{');
 }
 

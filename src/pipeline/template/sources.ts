@@ -71,8 +71,9 @@ function readingAt(source: string, tokens: Token[], first: number, { path, offse
   return { path, offset, ends, tag };
 }
 
-/** The edits are in order, and do not overlap. */
-export function edited(source: string, edits: readonly Edit[]): string {
+/** The edits do not overlap. */
+export function edited(source: string, unordered: readonly Edit[]): string {
+  const edits = unordered.toSorted((a, b) => a.start - b.start);
   const pieces = edits.map(({ start, text }, index) => source.slice(edits[index - 1]?.end ?? 0, start) + text);
   return pieces.join('') + source.slice(edits.at(-1)?.end ?? 0);
 }

@@ -3,12 +3,11 @@ import { isRecord } from '../../base/values.js';
 import { lexBareExpression, lexTemplate } from './compile/lexer.js';
 import { TemplateParser } from './compile/parser.js';
 import type { Expression, Statement } from './compile/syntax.js';
+import type { Edit } from './sources.js';
 
-export interface TypedOperand {
-  type: 'boolean' | 'number';
-  /** The offset just after it. */
-  end: number;
-}
+const FILTERS = { boolean: ' | as_switch', number: ' | as_number' };
+
+type Type = keyof typeof FILTERS;
 
 /** What becomes of a source's value: it is tested, passed on to what may test it, or neither. */
 export type Role = 'condition' | 'argument' | 'value';
@@ -18,21 +17,21 @@ const KEEP_TEXT = ['d', 'default', 'first', 'get', 'last', 'lower', 'string', 's
 
 type Node = Expression | Statement;
 
-/** Only those that give the value of a variable for whose offset `isWanted` holds. */
-export function typedOperands(
+/** Puts a filter after each such operand, if it gives the value of a variable for whose offset `isWanted` holds. */
+export function typingEdits(
   source: string,
   isBare: boolean,
   role: Role,
   isWanted: (offset: number) => boolean,
-): TypedOperand[] {
-  const types = new Map<number, TypedOperand['type']>();
+): Edit[] {
+  const types = new Map<number, Type>();
   const givesWanted = (node: Expression): boolean => {
     if (node.typename === 'Symbol') return isWanted(node.colno);
     if (node.typename === 'Lookup') return givesWanted(node.target);
     if (node.typename !== 'Call' || node.kind === 'test') return false;
     return KEEP_TEXT.includes(node.name) && [node.subject, ...node.plain].some(givesWanted);
   };
-  const take = (node: Expression | null | undefined, type: TypedOperand['type'] | null): void => {
+  const take = (node: Expression | null | undefined, type: Type | null): void => {
     if (!node || !type) return;
     if (node.typename === 'InlineIf') for (const arm of [node.body, node.else_]) take(arm, type);
     else if (type === 'boolean' && isAndOr(node)) for (const side of [node.left, node.right]) take(side, type);
@@ -55,14 +54,14 @@ export function typedOperands(
       for (const [at, side] of sides.entries()) take(side, typeOf(sides[at + 1]) ?? typeOf(sides[at - 1]));
     }
   }
-  return [...types].map(([end, type]) => ({ end, type }));
+  return [...types].map(([end, type]) => ({ start: end, end, text: FILTERS[type] }));
 }
 
 const isAndOr = (node: Expression): node is Extract<Expression, { typename: 'And' | 'Or' }> =>
   node.typename === 'And' || node.typename === 'Or';
 
 /** As far as its form tells. */
-function typeOf(node: Expression | undefined): TypedOperand['type'] | null {
+function typeOf(node: Expression | undefined): Type | null {
   if (node?.typename === 'Not' || node?.typename === 'Compare') return 'boolean';
   if (node?.typename === 'Call') return node.kind === 'test' ? 'boolean' : null;
   if (node?.typename !== 'Literal' || node.value === null || typeof node.value === 'string') return null;

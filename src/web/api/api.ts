@@ -25,7 +25,7 @@ export function byToken(auth: Auth): OperatorOf {
   };
 }
 
-export function api(parts: HttpDeps, operatorOf: OperatorOf): Router {
+export function api(deps: HttpDeps, operatorOf: OperatorOf): Router {
   const router = Router();
   const read = bodyReader(MOST_BODY_BYTES);
   for (const endpoint of ENDPOINTS) {
@@ -37,11 +37,11 @@ export function api(parts: HttpDeps, operatorOf: OperatorOf): Router {
         const raw = inputOf(request, await read(request, response));
         const [id, input] = [checked(name, request.params.id ?? ''), checked(endpoint.input, raw)];
         amendAudit(service, { details: input as Record<string, unknown> });
-        return endpoint.answer({ ...parts, service, person, id, input });
+        return endpoint.answer({ ...deps, service, person, id, input });
       };
       const subject = name.safeParse(request.params.id).data;
       const asked = { who: person.id, via: wayIn(request), action, subject };
-      const answer = await (method === 'GET' ? work(parts.service) : audited(parts.service, asked, work));
+      const answer = await (method === 'GET' ? work(deps.service) : audited(deps.service, asked, work));
       const status = endpoint.status ?? 200;
       if (endpoint.returns === MARKDOWN) sendText(response, status, MARKDOWN, String(answer));
       else sendJson(response, status, answer);

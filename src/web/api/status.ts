@@ -20,10 +20,10 @@ export interface Status {
   executors: Record<string, Omit<Health, 'state'> & { state: Health['state'] | 'hanging' }>;
 }
 
-export async function statusOf(parts: HttpDeps): Promise<Status> {
-  const { service, catalog, worker, messaging, executors } = parts;
+export async function statusOf(deps: HttpDeps): Promise<Status> {
+  const { service, catalog, worker, messaging, executors } = deps;
   const [database, paused, lines, disagreements, messagingHealth] = await Promise.all([
-    parts.database.check(),
+    deps.database.check(),
     readSetting(service.store, 'paused').catch(unlessDown),
     countLines(service.store, {}).catch(unlessDown),
     catalog.disagreements().catch(unlessDown),

@@ -30,7 +30,7 @@ import { sentence } from './parts/text.js';
 import { Sessions } from './sessions.js';
 import { signIn, signInPage } from './sign-in.js';
 
-type Render = (renderPage: PageRequest) => Page | Promise<Page>;
+type Render = (request: PageRequest) => Page | Promise<Page>;
 
 const PAGES: Record<string, Render> = {
   '/': withNoQuery(nowPage),
@@ -61,8 +61,8 @@ const HEADERS = {
   'cache-control': 'no-store',
 };
 
-export function consoleRoutes(parts: HttpDeps, auth: Auth): Router {
-  const { service } = parts;
+export function consoleRoutes(deps: HttpDeps, auth: Auth): Router {
+  const { service } = deps;
   const sessions = new Sessions(service);
   let oidc: Promise<OidcSignIn> | undefined;
 
@@ -81,7 +81,7 @@ export function consoleRoutes(parts: HttpDeps, auth: Auth): Router {
     let page: Page;
     try {
       const id = checked(name, request.params.id ?? '');
-      page = await render({ ...parts, reader: session.person, id, query: queryOf(request) });
+      page = await render({ ...deps, reader: session.person, id, query: queryOf(request) });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       const { status, message } = explain(error);
@@ -122,7 +122,7 @@ export function consoleRoutes(parts: HttpDeps, auth: Auth): Router {
     .use('/console', assets())
     .use(
       '/console',
-      api(parts, async (request) => (await sessions.acting(request)).person),
+      api(deps, async (request) => (await sessions.acting(request)).person),
     )
     .get('/{*unknown}', async (request, response, next) => {
       // A program, which takes anything, still gets its error as JSON.
@@ -136,9 +136,9 @@ function noSuchPage(): Page {
 }
 
 function withNoQuery(render: Render): Render {
-  return (renderPage) => {
-    checked(nothing, renderPage.query);
-    return render(renderPage);
+  return (request) => {
+    checked(nothing, request.query);
+    return render(request);
   };
 }
 

@@ -28,6 +28,7 @@ import {
 } from '../runtime/values.js';
 import { builtin, REQUIRED, type Builtin, type Builtins } from './builtin.js';
 import { lengthOf } from './list-filters.js';
+import { percentEncode } from '../../../base/text.js';
 
 const TITLE_WORD = new RegExp(`([^-({[<${SPACES}])([^-({[<${SPACES}]*)`, 'gu');
 const HTML: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&#34;', "'": '&#39;' };
@@ -60,17 +61,12 @@ function truncate(subject: unknown, length: unknown, killWords: unknown, end: un
   return (isTrue(killWords) || !kept.includes(' ') ? kept : kept.slice(0, kept.lastIndexOf(' '))) + asText(end);
 }
 
-function percentEncode(value: unknown): string {
-  const encoded = encodeURIComponent(toText(value).toWellFormed());
-  return encoded.replace(/[!'()*]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
-}
-
 function urlEncode(subject: unknown): string {
   const isQuery = isMap(subject) || isList(subject) || subject instanceof Generator;
-  if (!isQuery) return percentEncode(subject).replaceAll('%2F', '/');
+  if (!isQuery) return percentEncode(toText(subject)).replaceAll('%2F', '/');
   const pairs = isMap(subject) ? entriesOf(subject) : listOf(subject).map((pair) => unpack(pair, 2));
   return join(
-    pairs.map((pair) => pair.map(percentEncode).join('=')),
+    pairs.map((pair) => pair.map(toText).map(percentEncode).join('=')),
     '&',
   ).replaceAll('%20', '+');
 }

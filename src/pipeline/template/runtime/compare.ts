@@ -61,7 +61,7 @@ export function compare(a: unknown, b: unknown): number {
   return a.length - b.length;
 }
 
-export function isIn(item: unknown, container: unknown): boolean {
+function isIn(item: unknown, container: unknown): boolean {
   refuseIfMasked(item);
   if (isMap(container)) {
     if (hasKey(container, item)) return true;

@@ -2,9 +2,11 @@
 import { brief, duration } from '../../../base/lines.js';
 import { listSideEffects } from '../../../pipeline/side-effects.js';
 import type { Approval, Entry, Gate, Loop, Over, Pipeline, Step } from '../../../pipeline/types.js';
-import { childrenOf } from '../../../pipeline/walk.js';
+import { childrenOf, allEntries } from '../../../pipeline/walk.js';
 import { type Content, html, type Html } from '../html.js';
 import { dotted, tag } from '../parts/text.js';
+import { isScoredStep } from '../../../pipeline/prompt-key.js';
+import { overSource } from '../../../pipeline/reads.js';
 
 const JOINS = { all_must_pass: 'lowest score', any_must_pass: 'highest score', weighted_average: 'weighted average' };
 
@@ -29,7 +31,7 @@ export function graph(pipeline: Pipeline): Html {
   );
 
   const node = (entry: Entry, holder?: Entry): Html => {
-    const gate = 'gate' in entry && hasScore(entry) && entry.gate;
+    const gate = 'gate' in entry && [...allEntries([entry])].some(isScoredStep) && entry.gate;
     const guard = entry.kind === 'step' && guards.get(entry);
     const arms = childrenOf(entry).map(
       ({ label, entries }) =>
@@ -64,15 +66,8 @@ export function graph(pipeline: Pipeline): Html {
   </div>`;
 }
 
-/** A group has a score only if something in it has one. */
-function hasScore(entry: Entry): boolean {
-  if (entry.kind !== 'step') return childrenOf(entry).some(({ entries }) => entries.some(hasScore));
-  return (entry.executor !== 'http' && !entry.tool) || entry.expect !== null || entry.verifier !== null;
-}
-
 function listOf(over: Over): Html {
-  if (over.form === 'list') return code(JSON.stringify(over.items.written));
-  return code(over.form === 'expression' ? over.expression.source : over.template.source);
+  return code(over.form === 'list' ? JSON.stringify(over.items.written) : overSource(over));
 }
 
 function whoApproves({ config }: Approval): Content {

@@ -1,6 +1,6 @@
 // Starts a pipeline by hand, on labels that the person gives.
 import { may, type Person } from '../../../incidents/people.js';
-import { listSideEffects } from '../../../pipeline/side-effects.js';
+import { listSideEffects, isAlwaysApproved } from '../../../pipeline/side-effects.js';
 import type { Mode, Pipeline } from '../../../pipeline/types.js';
 import { type Content, html } from '../html.js';
 import { actionForm } from '../parts/actions.js';
@@ -11,9 +11,7 @@ export function startForm(reader: Person, pipeline: Pipeline, mode: Mode): Conte
   const labels = (pipeline.trigger?.matchers ?? []).map(
     ({ name, values: [value] = [] }) => value && `${name}=${value}\n`,
   );
-  const unasked = listSideEffects(pipeline).filter(
-    ({ approvals, isConditional }) => !approvals.length || isConditional,
-  );
+  const unasked = listSideEffects(pipeline).filter((effect) => !isAlwaysApproved(effect));
   const names = unasked.map(({ step }) => step.name).join(', ');
   const fields = html`<div class="card padded stack">
     <input type="hidden" name="pipeline" value="${pipeline.name}" />

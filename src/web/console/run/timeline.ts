@@ -21,8 +21,8 @@ const NARROWEST_BAR = 0.008;
 /** What the rows of one timeline share. */
 export interface Frame {
   runId: string;
-  /** Those of the run that have been marked. */
   reader: Person;
+  /** Those of the run that have been marked. */
   verdicts: readonly MarkedVerdict[];
   /** The times of its left and right edges. */
   from: number;
