@@ -24,6 +24,14 @@ export interface Redact {
 
 type Compiled = Form & { pattern?: RegExp };
 
+interface Search {
+  forms: Compiled[];
+  /** Finds any form's clue, or an ellipsis. Most text has none, and is then read only once. */
+  anyClue: RegExp;
+}
+
+const ELLIPSIS = /(…|\.\.\.)/;
+
 interface Labelled {
   labels: Readonly<Record<string, string>>;
 }
@@ -33,7 +41,7 @@ export class Masker {
   private readonly secrets = new Set<string>();
   /** Too short to be looked for in text. */
   private readonly short = new Set<string>();
-  private forms: Compiled[] | null = null;
+  private search: Search | null = null;
 
   constructor(private readonly redact: Redact | null = null) {}
 
@@ -43,7 +51,7 @@ export class Masker {
     if (secret && secret.length < SHORTEST_SECRET) this.short.add(secret);
     if (secret.length < SHORTEST_SECRET || this.secrets.has(secret)) return;
     this.secrets.add(secret);
-    this.forms = null;
+    this.search = null;
   }
 
   /** Changes when a credential is added. Too short to confirm a guess at one. */
@@ -95,10 +103,10 @@ export class Masker {
 
   private hide(text: string, replace: (found: string) => string): string {
     if (this.secrets.size === 0 || text.length < SHORTEST_SECRET) return text;
-    // Longest first, so that a secret which contains another goes whole.
-    const forms: Compiled[] = (this.forms ??= [...this.secrets].sort((a, b) => b.length - a.length).flatMap(formsOf));
+    const { forms, anyClue } = (this.search ??= searchFor(this.secrets));
+    if (!anyClue.test(text)) return text;
     // Text that was shortened before it came here may end in the first half of a secret.
-    if (text.includes('…') || text.includes('...')) text = hideCutEnds(text, forms, replace);
+    text = hideCutEnds(text, forms, replace);
     for (const form of forms) {
       if (!text.includes(form.clue)) continue;
       // A mask matches as itself, so that masking twice changes nothing.
@@ -106,6 +114,12 @@ export class Masker {
     }
     return text;
   }
+}
+
+function searchFor(secrets: ReadonlySet<string>): Search {
+  // Longest first, so that a secret which contains another goes whole.
+  const forms = [...secrets].sort((a, b) => b.length - a.length).flatMap(formsOf);
+  return { forms, anyClue: new RegExp([...new Set(forms.map(({ clue }) => clue)), ELLIPSIS.source].join('|')) };
 }
 
 const always = (): string => MASK;
@@ -117,7 +131,7 @@ function hideByPosition(text: string): string {
 }
 
 function hideCutEnds(text: string, forms: Form[], replace: (found: string) => string): string {
-  const parts = text.split(/(…|\.\.\.)/);
+  const parts = text.split(ELLIPSIS);
   return parts.map((part, index) => (index < parts.length - 1 ? hideCutEnd(part, forms, replace) : part)).join('');
 }
 
