@@ -14,17 +14,17 @@ export interface ScoredAnswer {
   kind: ScoredEntry['kind'];
   /** What its gate compared: after the verifier, or the join. */
   score: number;
-  /** Those that gave it, sorted. Empty if the executor named none. */
-  models: string[];
-  /** Their `setup`s, sorted. */
-  setups: string[];
-  /** An agent or a plugin answered, as opposed to an `expect` alone. */
-  isByAgent: boolean;
+  /** The steps whose agents or plugins gave it. Empty for an `expect` alone. */
+  agents: readonly StepResult[];
   record: StepResult;
 }
 
 /** Whose record it is. Another prompt, model or set-up of the agent has a record of its own. */
-export interface RecordSubject extends Pick<ScoredAnswer, 'name' | 'kind' | 'models' | 'setups'> {
+export interface RecordSubject extends Pick<ScoredAnswer, 'name' | 'kind'> {
+  /** Sorted. Empty if the executor named none. */
+  models: string[];
+  /** The agents' `setup`s, sorted. */
+  setups: string[];
   prompt_key: string;
 }
 
@@ -32,9 +32,16 @@ export function recordKeyOf(pipeline: string, { name, kind, prompt_key, models, 
   return keyOf([pipeline, name, kind, prompt_key, models, setups]);
 }
 
-function distinct(agents: readonly StepResult[], field: 'model' | 'setup'): string[] {
-  return [...new Set(agents.flatMap((agent) => agent[field] || []))].sort();
+export function subjectOfAnswer(
+  { name, kind, agents }: Pick<ScoredAnswer, 'name' | 'kind' | 'agents'>,
+  prompt_key: string,
+): RecordSubject {
+  const distinct = (field: 'model' | 'setup'): string[] =>
+    [...new Set(agents.flatMap((agent) => agent[field] || []))].sort();
+  return { name, kind, models: distinct('model'), setups: distinct('setup'), prompt_key };
 }
+
+export const isByAgent = ({ agents }: ScoredAnswer): boolean => agents.length > 0;
 
 /** An `if`, an item and the like only pass on the scores of what they hold. So does a group that never joined. */
 export function isScored(
@@ -60,14 +67,13 @@ export function scoredAnswers(steps: readonly StepResult[]): ScoredAnswer[] {
     if (!isScored(record)) return [];
     const { kind, confidence: score } = record;
     const name = step.split('/').at(record.item === undefined ? -1 : -2) ?? step;
-    const [models, setups] = [distinct(agents, 'model'), distinct(agents, 'setup')];
-    return [{ step, round, name, kind, score, models, setups, isByAgent: agents.length > 0, record }];
+    return [{ step, round, name, kind, score, agents, record }];
   });
 }
 
 /** What a mark is about when it names no step. */
 export function lastAnswer(answers: readonly ScoredAnswer[]): ScoredAnswer | undefined {
-  return answers.findLast(({ isByAgent }) => isByAgent) ?? answers.findLast(({ kind }) => kind !== 'step');
+  return answers.findLast(isByAgent) ?? answers.findLast(({ kind }) => kind !== 'step');
 }
 
 /** A plugin that is called `tool` records no tool call. */

@@ -1,6 +1,6 @@
 // "Answers like this were right 18 of 24 times", as it stood when the verdict was put to people.
 import type { StepResult } from '../../engine/result.js';
-import { recordKeyOf, scoredAnswers } from '../../engine/scored-answers.js';
+import { recordKeyOf, scoredAnswers, subjectOfAnswer } from '../../engine/scored-answers.js';
 import { bandOf, marksIn, tallyOf } from '../../engine/trust/bands.js';
 import { promptKeyOf } from '../../pipeline/prompt-key.js';
 import type { Pipeline } from '../../pipeline/types.js';
@@ -29,7 +29,7 @@ export function addingAlike(
     const answer = answers.find(({ step, round }) => step === offer.step && round === offer.round);
     const entry = entries.find(({ name, kind }) => name === answer?.name && kind === answer.kind);
     if (!answer || !entry) return offer;
-    const key = recordKeyOf(pipeline.name, { ...answer, prompt_key: promptKeyOf(entry) });
+    const key = recordKeyOf(pipeline.name, subjectOfAnswer(answer, promptKeyOf(entry)));
     const marks = records.get(key) ?? (await latestMarks(tx, key));
     records.set(key, marks);
     const alike = marksIn(marks, bandOf(offer.score));

@@ -2,7 +2,7 @@
 import { startOfDay } from '../../base/clock.js';
 import { keyOf } from '../../base/hash.js';
 import { LIMITS } from '../../base/limits.js';
-import { type RecordSubject, recordKeyOf, type ScoredAnswer, scoredAnswers } from '../../engine/scored-answers.js';
+import { recordKeyOf, type ScoredAnswer, scoredAnswers, subjectOfAnswer } from '../../engine/scored-answers.js';
 import { promptKeyOf } from '../../pipeline/prompt-key.js';
 import { allEntries } from '../../pipeline/walk.js';
 import { countMarkedRuns, saveMarkedVerdict, saveTrackRecord, verdictsOfRuns } from '../../store/queries/marks.js';
@@ -41,8 +41,8 @@ export async function markRun(
   }
   const run = found(await findRun(service.store, { id: runId }), `run ${runId}`);
   const answer = chooseVerdict(scoredAnswers((await wholeRun(service, runId)).steps), request);
-  const { step, round, score, name, kind, models, setups } = answer;
-  const subject: RecordSubject = { name, kind, models, setups, prompt_key: await promptKeyFor(service, run, answer) };
+  const { step, round, score } = answer;
+  const subject = subjectOfAnswer(answer, await promptKeyFor(service, run, answer));
   // A hint may have told the agent the answer, so the mark says nothing of how the step does alone.
   const wasHinted = (await findRemark(service.store, { key: runId })) !== undefined;
   const masked = { ...request, cause: cause && service.masker.text(cause) };

@@ -2,7 +2,7 @@
 import { keyOf } from '../../base/hash.js';
 import { truncate } from '../../base/text.js';
 import type { StepResult } from '../../engine/result.js';
-import { type ScoredAnswer, scoredAnswers } from '../../engine/scored-answers.js';
+import { isByAgent, type ScoredAnswer, scoredAnswers } from '../../engine/scored-answers.js';
 import type { MarkedVerdict } from '../../store/mark-tables.js';
 import type { Flag, Offer } from '../../store/tables.js';
 
@@ -25,7 +25,7 @@ function offerOf({ step, round, score, record }: ScoredAnswer): Offer {
 export function offersOf(steps: readonly StepResult[]): Offer[] {
   const answers = scoredAnswers(steps);
   const gated = answers.filter(({ record }) => record.track_record);
-  const byAgents = answers.filter(({ isByAgent }) => isByAgent);
+  const byAgents = answers.filter(isByAgent);
   const deciding = byAgents.find(({ record: { status } }) => status === 'escalated' || status === 'aborted');
   const own = deciding ?? gated.at(-1) ?? byAgents.at(-1);
   return own ? [...gated.filter((each) => each !== own), own].slice(-MOST_OFFERS).map(offerOf) : [];
@@ -37,7 +37,7 @@ export function awaitsMark(offers: readonly Offer[] | undefined, marked: readonl
 
 /** Gives, for an approval's path, the last verdict that led to it: never that of another branch or item. */
 export function offersBeforeApprovals(steps: readonly StepResult[]): (approval: string) => Offer | undefined {
-  const answers = scoredAnswers(steps).filter(({ isByAgent }) => isByAgent);
+  const answers = scoredAnswers(steps).filter(isByAgent);
   const latest = new Map(steps.map((record) => [record.step, record]));
   const positions = new Map(steps.map((record, index) => [record, index]));
   const holdersOf = (record: StepResult): StepResult[] => {
