@@ -36,9 +36,14 @@ export async function withIncident<T>(service: Service, tx: Tx, id: string, work
   return result;
 }
 
-/** `withIncident` in a transaction of its own. */
+/** `withIncident` as a write of its own. */
 export function changeIncident<T>(service: Service, id: string, work: Work<T>): Promise<T> {
-  return service.store.write((tx) => withIncident(service, tx, id, work));
+  return service.store.write((tx) => withIncident(service, tx, id, work), keysUnlessCorrelated(service, [id]));
+}
+
+/** The keys for `Store.write`. With `correlate`, changes to different incidents meet in their outage. */
+export function keysUnlessCorrelated({ config }: Service, keys: string[]): string[] | undefined {
+  return config.correlate ? undefined : keys;
 }
 
 /** Its messages are written by `saveIncident`, so it does not matter whether this comes before or after an operation. */

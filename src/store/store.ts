@@ -49,23 +49,17 @@ export interface Tx extends Db {
   afterCommit(effect: () => void): void;
 }
 
-/** A write that waits for the transaction which it will share. */
-export interface WaitingWrite {
-  work: (tx: Tx) => Promise<unknown>;
-  resolve: (value: unknown) => void;
-  reject: (error: unknown) => void;
-}
-
 export interface Store extends Db {
   /** What a query has met. Other queries may still work, so their success does not clear it. */
   readonly damage: StoreDamaged | null;
   /**
    * Runs `work` in a transaction and resolves once that is durable. It may run `work` again after a lost race, so
    * `work` awaits nothing but queries on `tx` and base/slices.ts, and leaves all else to `afterCommit`.
+   *
+   * `keys` name the incident, or the group and the alerts, that `work` changes. PostgreSQL may then run it beside
+   * work with other keys, in one transaction.
    */
-  write<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
-  /** Like `write`, for work that reads nothing which other such work writes. It may share a transaction with that work. */
-  writeIndependent?<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
+  write<T>(work: (tx: Tx) => Promise<T>, keys?: readonly string[]): Promise<T>;
   /**
    * Where replicas share the database, `guard` then runs beside the work of each write, which commits only if both
    * succeed. Its first queries go ahead of the work's, in the same packet.

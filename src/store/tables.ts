@@ -2,24 +2,27 @@
 import type { Alert, Labels, Source } from '../alerts/alert.js';
 import type { Evidence } from '../engine/evidence.js';
 import type { DoneStep } from '../engine/history.js';
-import type { ApprovalRequest, Cancellation, Decision, RunInput } from '../engine/host.js';
+import type { Cancellation, RunInput } from '../engine/host.js';
 import type { Recording } from '../engine/recording.js';
 import type { EndedBy, Progress, RunStatus } from '../engine/result.js';
 import type { ScoredAnswer } from '../engine/scored-answers.js';
 import type { Tally } from '../engine/trust/bands.js';
+import type { Approval } from './approval.js';
 import type { AuditEntry } from './audit-entry.js';
 import type { CalendarTables } from './calendar-tables.js';
 import type { Mark, MarkTables } from './mark-tables.js';
 import type { Remark } from './remark.js';
 import type { SearchTables } from './search-tables.js';
-import type { Content, MessageKind } from './message.js';
+import type { OutboxTables } from './outbox-tables.js';
 import type { Mode } from '../pipeline/types.js';
 import type { OutageTables } from './outage-tables.js';
+
+export { type Approval, APPROVAL_STATUSES, type Vote } from './approval.js';
+export type { Message } from './outbox-tables.js';
 
 export const INCIDENT_STATUSES = ['open', 'resolved', 'expired', 'closed'] as const;
 /** Of a scheduled run that nobody need hear of, while it goes on and after. No list shows such an incident. */
 export const HIDDEN_STATUSES = ['checking', 'checked'] as const;
-export const APPROVAL_STATUSES = ['pending', 'approved', 'rejected', 'expired', 'withdrawn'] as const;
 
 export type Flag = 0 | 1;
 
@@ -192,32 +195,6 @@ export interface Account {
   groups: string[];
 }
 
-export interface Vote {
-  by: string;
-  /** Every id that this person goes by. */
-  ids: string[];
-  decision: 'approve' | 'reject';
-  comment: string | null;
-  at: number;
-}
-
-export interface Approval {
-  id: string;
-  run_id: string;
-  incident_id: string;
-  pipeline: string;
-  /** A hash of `request.key`. */
-  key: string;
-  status: (typeof APPROVAL_STATUSES)[number];
-  /** Its `approvers` are final: null means operators only. `offer` is the verdict that led to it. */
-  request: ApprovalRequest & { offer?: Offer | undefined };
-  votes: Vote[];
-  decision: Decision | null;
-  created_at: number;
-  expires_at: number;
-  settled_at: number | null;
-}
-
 /** A verdict that people are asked to mark. */
 export type Offer = Pick<ScoredAnswer, 'step' | 'round' | 'score'> & {
   summary: string;
@@ -239,39 +216,6 @@ export interface DailyTotal {
   sum: number;
 }
 
-/** A row of the outbox. */
-export interface Message {
-  incident_id: string;
-  /** Its position in the incident's order. The card is 0. */
-  seq: number;
-  kind: MessageKind;
-  /** The approval that it shows, or the `page_key` that it shares with an outage. */
-  subject: string | null;
-  /** For people to read: `log`, a chat room, or a webhook's host. */
-  destination: string;
-  /** The queue that it waits in, named by its channel. Empty if it was never queued. */
-  lane: string;
-  /** Lower goes first. */
-  priority: number;
-  status: 'pending' | 'delivered' | 'digested' | 'failed';
-  created_at: number;
-  /** Set while it waits to be sent or edited. */
-  due_at: number | null;
-  /** When `undelivered` is sent, if it is still pending then. */
-  alarm_at: number | null;
-  delivered_at: number | null;
-  /** Raised when what it shows changes. */
-  revision: number;
-  /** Raised by each claim of an edit or a webhook. */
-  attempts: number;
-  /** A top-level post has already notified everyone in the room of it. */
-  announced: Flag;
-  /** Where it was posted, in a form that only its channel reads. */
-  place: object | null;
-  problem: { error: string } | null;
-  content: Content;
-}
-
 export interface PipelineVersion {
   name: string;
   sha256: string;
@@ -288,7 +232,7 @@ export interface Replica {
   versions: PipelineVersion[];
 }
 
-export interface Tables extends CalendarTables, MarkTables, OutageTables, SearchTables {
+export interface Tables extends CalendarTables, MarkTables, OutageTables, OutboxTables, SearchTables {
   schema_version: { version: number };
   incidents: Incident;
   alerts: StoredAlert;
@@ -316,9 +260,6 @@ export interface Tables extends CalendarTables, MarkTables, OutageTables, Search
   remarks: Remark;
   pipeline_versions: PipelineVersion & { path: string; text: string };
   replicas: Replica;
-  outbox: Message;
-  /** `epoch` is raised before and after each post. `sending` is the channel's own record of a post in flight. */
-  outbox_lanes: { lane: string; epoch: number; sending: object | null };
   /** Of the console. `key` is a hash of the cookie, and `proof` ties it to an operator's token. */
   sessions: {
     key: string;

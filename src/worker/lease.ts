@@ -1,5 +1,5 @@
 import { sleep } from '../base/clock.js';
-import { type Change, withIncident } from '../incidents/change-incident.js';
+import { type Change, keysUnlessCorrelated, withIncident } from '../incidents/change-incident.js';
 import type { Service } from '../incidents/service.js';
 import { appendJournal, lockLease } from '../store/queries/runs.js';
 import { isOutage, type Tx } from '../store/store.js';
@@ -84,16 +84,14 @@ export class Lease {
     return sleep(clock, RETRY_MS);
   }
 
-  /** What is added before the transaction begins goes into it too. Journal rows alone touch no other run's data. */
+  /** What is added before the transaction begins goes into it too. */
   private commit(): Promise<Stored> {
-    const { store } = this.service;
-    const { waiting } = this;
-    if (!store.writeIndependent || waiting.some(changesIncident))
-      return store.write((tx) => this.store(tx, [...waiting]));
-    return store.writeIndependent((tx) => {
-      const end = waiting.findIndex(changesIncident);
-      return this.store(tx, waiting.slice(0, end === -1 ? undefined : end));
-    });
+    const { service, run, waiting } = this;
+    const keys = [run.incident_id];
+    return service.store.write(
+      (tx) => this.store(tx, [...waiting]),
+      waiting.some(changesIncident) ? keysUnlessCorrelated(service, keys) : keys,
+    );
   }
 
   private store(tx: Tx, batch: Write[]): Promise<Stored> {

@@ -7,6 +7,7 @@ import { silentLog } from '../../src/base/log.js';
 import { Trust } from '../../src/base/network/trust.js';
 import { openBullQueue } from '../../src/worker/queue/bullmq.js';
 import { openStore } from '../../src/store/open.js';
+import { lockIncident, updateIncident } from '../../src/store/queries/incidents.js';
 import { readSetting, writeSetting } from '../../src/store/queries/settings.js';
 import { StoreUnavailable } from '../../src/store/store.js';
 import { PASSWORD, sqlOn, startPostgres } from '../support/postgres.js';
@@ -159,6 +160,14 @@ describe('the store', () => {
     expect((await store.execute('select * from runs', [])).rows).toEqual([]);
   });
 
+  test('a statement works after its first use has failed, or was skipped for an earlier failure', async () => {
+    const store = await newStore();
+    const divide = (by) =>
+      store.write((tx) => Promise.all([tx.execute('select 6 / $1 as n', [by]), tx.execute('select 1 as one', [])]));
+    await expect(divide(0)).rejects.toThrow('division by zero');
+    expect((await divide(2)).map(({ rows }) => rows)).toEqual([[{ n: 3 }], [{ one: 1 }]]);
+  });
+
   test.each([
     ['a wrong password', () => url.replace(PASSWORD, `${PASSWORD}x`), /password authentication failed/],
     ['a missing database', () => `${url}x`, /database "test_\d+x" does not exist/],
@@ -222,39 +231,82 @@ describe('the queue', () => {
   });
 });
 
-describe('independent writes', () => {
+describe('writes with keys', () => {
   const note = (name) => async (tx) => {
-    await tx.execute('insert into settings values ($1, $2)', [name, '{}']);
+    await tx.execute('insert into "resolves" values ($1, 0, 0)', [name]);
     return (await tx.execute('select txid_current() as id', [])).rows[0].id;
   };
-  const stored = async () =>
-    (await sqlOn(url, "select name from settings where name like 'w%' order by 1")).map(({ name }) => name);
+  const stored = async () => (await sqlOn(url, 'select key from resolves order by 1')).map(({ key }) => key);
+  const together = (store, works) => works.map((work, index) => store.write(work, [`key-${index}`]));
 
-  test('share a commit when they come together', async () => {
+  test('share a commit when they come together, unless they have a key in common', async () => {
     const store = await newStore();
-    const ids = await Promise.all(['w1', 'w2', 'w3'].map((name) => store.writeIndependent(note(name))));
-    expect(new Set(ids).size).toBe(1);
-    expect(await stored()).toEqual(['w1', 'w2', 'w3']);
+    const writes = [...together(store, ['w1', 'w2', 'w3'].map(note)), store.write(note('w4'), ['other', 'key-0'])];
+    const [first, ...others] = await Promise.all(writes);
+    expect(others.map((id) => id === first)).toEqual([true, true, false]);
+    expect(await stored()).toEqual(['w1', 'w2', 'w3', 'w4']);
   });
 
-  test('are not lost with one that fails, which leaves nothing behind', async () => {
+  test.each([
+    ['throws', () => Promise.reject(new Error('not its run any more'))],
+    ['is refused', (tx) => tx.execute('select 1 / 0', [])],
+    ['is refused after it has returned', (tx) => tx.send('select 1 / 0', [])],
+  ])('are not lost with one that %s, which leaves nothing behind', async (_, fail) => {
     const store = await newStore();
-    const failing = (tx) => note('w2')(tx).then(() => Promise.reject(new Error('not its run any more')));
-    const results = await Promise.allSettled(
-      [note('w1'), failing, note('w3')].map((work) => store.writeIndependent(work)),
-    );
+    const failing = (tx) => note('w2')(tx).then(() => fail(tx));
+    const results = await Promise.allSettled(together(store, [note('w1'), failing, note('w3')]));
     expect(results.map(({ status }) => status)).toEqual(['fulfilled', 'rejected', 'fulfilled']);
     expect(await stored()).toEqual(['w1', 'w3']);
   });
 
-  test('do not wait behind an earlier one that is stuck', async () => {
+  test('take turns on an incident that two of them lock', async () => {
     const store = await newStore();
-    let release;
-    const stuck = store.writeIndependent(() => new Promise((resolve) => (release = resolve)));
-    await until('the first to begin', () => release);
-    await store.writeIndependent(note('w1'));
+    await sqlOn(url, "drop table incidents cascade; create table incidents as select 'a' as id, 0 as unindexed");
+    const raise = async (tx) => {
+      const { unindexed } = await lockIncident(tx, { id: 'a' });
+      await updateIncident(tx, 'a', { unindexed: unindexed + 1 });
+    };
+    await Promise.all(together(store, [raise, raise, raise]));
+    expect(await sqlOn(url, 'select unindexed from incidents')).toEqual([{ unindexed: 3 }]);
+  });
+
+  test('take turns on a row that belongs to no incident', async () => {
+    const store = await newStore();
+    await probe(store, 0);
+    const raise = async (tx) => {
+      await writeSetting(tx, 'limits_checked', { at: 0 });
+      await writeSetting(tx, 'write_probe', { at: (await readSetting(tx, 'write_probe')).at + 1 });
+    };
+    await Promise.all(together(store, [raise, raise, raise]));
+    expect(await readSetting(store, 'write_probe')).toEqual({ at: 3 });
+  });
+
+  test('do not wait with one that waits for a lock', async () => {
+    const store = await newStore();
+    const [locked, released] = [gate(), gate()];
+    const holder = store.write(async (tx) => {
+      await note('w2')(tx);
+      locked.open();
+      await released;
+      throw new Error('given up');
+    });
+    await locked;
+    const [first, blocked, last] = together(store, ['w1', 'w2', 'w3'].map(note));
+    await Promise.all([first, last]);
+    expect(await stored()).toEqual(['w1', 'w3']);
+    released.open();
+    await expect(holder).rejects.toThrow('given up');
+    await blocked;
+  });
+
+  test('do not wait behind earlier ones that are stuck', async () => {
+    const store = await newStore();
+    const [begun, released] = [gate(), gate()];
+    const stuck = together(store, [note('w2'), () => (begun.open(), released)]);
+    await begun;
+    await store.write(note('w1'), ['later']);
     expect(await stored()).toEqual(['w1']);
-    release();
-    await stuck;
+    released.open();
+    await Promise.all(stuck);
   });
 });

@@ -4,12 +4,15 @@ import { keyOf } from '../../base/hash.js';
 import { inSlices } from '../../base/slices.js';
 import { ignoredBy } from '../../pipeline/route.js';
 import { namesAlertmanagerUrl } from '../alertmanager/ask.js';
+import { keysUnlessCorrelated } from '../change-incident.js';
 import type { Service } from '../service.js';
 import type { Arrival } from './alert-row.js';
 import { applyUpdate, type Receipt } from './apply-update.js';
 import { sortIntoIncidents } from './sort-alerts.js';
 import { joinOutage } from '../outages/membership.js';
 
+/** A larger body would hold up the writes beside it. */
+const MOST_ALERTS_IN_SHARED_WRITE = 100;
 const IGNORED: Receipt = { id: null, pipeline: null, decision: 'ignored', run_id: null };
 
 /** Stores what a sender says of a group, and resolves once that is on disk. */
@@ -30,6 +33,8 @@ export async function ingestBody(service: Service, sender: string, body: Body): 
   });
   if (body.alerts.length === 0 && body.truncated) return [];
 
+  const isSmall = arrivals.size <= MOST_ALERTS_IN_SHARED_WRITE;
+  const keys = isSmall ? keysUnlessCorrelated(service, [origin.group, ...arrivals.keys()]) : undefined;
   const receipts = await service.store.write(async (tx) => {
     const { updates, mayBeLate } = await sortIntoIncidents(service, tx, origin, arrivals);
     // What is missing from a body that is cut short, out of date or partly unreadable may well still fire.
@@ -47,7 +52,7 @@ export async function ingestBody(service: Service, sender: string, body: Body): 
       if (receipt) applied.push(receipt);
     }
     return applied;
-  });
+  }, keys);
   const ignored = body.alerts.length - wanted.length;
   if (receipts.length === 0 || ignored > 0) receipts.push(IGNORED);
   const decisions = receipts.map(({ decision }) => decision);

@@ -2,7 +2,8 @@ import type { Trust } from '../../base/network/trust.js';
 import type { BinaryOperationNode } from 'kysely';
 import { kysely, sql } from '../kysely.js';
 import { migrate } from '../migrate.js';
-import { Pool, type Session } from './pool.js';
+import { Pool } from './pool.js';
+import type { Session } from './session.js';
 import { SharedWrites } from './shared-writes.js';
 import type { Dialect, QueryResult, Reader, Store, Tx } from '../store.js';
 import { LostRace, StoreDamaged, StoreUnavailable } from '../store.js';
@@ -51,7 +52,10 @@ class PostgresStore implements Store {
   readonly dialect = dialect;
   private lastDamage: { error: StoreDamaged; at: number } | null = null;
   private guard: ((tx: Tx) => Promise<void>) | undefined;
-  private readonly shared = new SharedWrites(this);
+  private readonly shared = new SharedWrites(
+    (work) => this.tryWrite(work),
+    (work) => this.write(work),
+  );
 
   constructor(private readonly pool: Pool) {}
 
@@ -61,18 +65,11 @@ class PostgresStore implements Store {
   }
 
   execute(text: string, parameters: unknown[]): Promise<QueryResult> {
-    return this.withRetries((session) => session.execute(text, parameters));
+    return withRetries(() => this.lend((session) => session.execute(text, parameters)));
   }
 
-  async write<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
-    const guarded = async (tx: Tx): Promise<T> => (await Promise.all([this.guard?.(tx), work(tx)]))[1];
-    const { result, effects } = await this.withRetries((session) => transact(session, guarded));
-    for (const effect of effects) effect();
-    return result;
-  }
-
-  writeIndependent<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
-    return this.shared.add(work);
+  write<T>(work: (tx: Tx) => Promise<T>, keys?: readonly string[]): Promise<T> {
+    return keys ? this.shared.add(work, keys) : withRetries(() => this.tryWrite(work));
   }
 
   guardWrites(guard: (tx: Tx) => Promise<void>): void {
@@ -83,16 +80,31 @@ class PostgresStore implements Store {
     return this.pool.close();
   }
 
-  /** A lost connection is not tried again: its commit may have gone through. */
-  private async withRetries<T>(attempt: (session: Session) => Promise<T>): Promise<T> {
-    for (let tries = 1; ; tries++) {
-      try {
-        return await this.pool.lend(attempt);
-      } catch (error) {
-        if (error instanceof StoreDamaged) this.lastDamage = { error, at: performance.now() };
-        if (!(error instanceof LostRace)) throw error;
-        if (tries > MOST_TRIES) throw new StoreUnavailable(`the database is too busy: ${error.message}`);
-      }
+  private async tryWrite<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
+    const guarded = async (tx: Tx): Promise<T> => (await Promise.all([this.guard?.(tx), work(tx)]))[1];
+    const { result, effects } = await this.lend((session) => transact(session, guarded));
+    for (const effect of effects) effect();
+    return result;
+  }
+
+  private async lend<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    try {
+      return await this.pool.lend(work);
+    } catch (error) {
+      if (error instanceof StoreDamaged) this.lastDamage = { error, at: performance.now() };
+      throw error;
+    }
+  }
+}
+
+/** A lost connection is not tried again: its commit may have gone through. */
+async function withRetries<T>(attempt: () => Promise<T>): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof LostRace)) throw error;
+      if (tries > MOST_TRIES) throw new StoreUnavailable(`the database is too busy: ${error.message}`);
     }
   }
 }
@@ -108,10 +120,6 @@ async function transact<T>(
     if (!isOpen) throw new Error('the transaction has ended');
     return session;
   };
-  const end = (how: 'commit' | 'rollback'): Promise<QueryResult> => {
-    isOpen = false;
-    return session.execute(how, []);
-  };
   session.send('begin isolation level read committed', []);
   try {
     const result = await work({
@@ -120,12 +128,12 @@ async function transact<T>(
       send: (text, parameters) => open().send(text, parameters),
       afterCommit: (effect) => effects.push(effect),
     });
-    await end('commit');
+    isOpen = false;
+    await session.execute('commit', []);
     return { result, effects };
   } catch (error) {
-    const cause = session.failure ?? error;
-    await Promise.allSettled([end('rollback')]);
-    throw cause;
+    isOpen = false;
+    throw await session.rollBack(error as Error);
   }
 }
 

@@ -3,8 +3,9 @@ import { DatabaseSync } from '@photostructure/sqlite';
 import { messageOf } from '../../base/text.js';
 import { kysely, sql } from '../kysely.js';
 import { BUSY, codeOf, type Database, DatabaseInUse, SqliteFiles } from './files.js';
-import type { Dialect, QueryResult, Reader, Store, Tx, WaitingWrite } from '../store.js';
-import { isOutage, StoreDamaged, StoreUnavailable } from '../store.js';
+import type { Dialect, QueryResult, Reader, Store, Tx } from '../store.js';
+import { StoreDamaged, StoreUnavailable } from '../store.js';
+import { afterFailure, type WaitingWrite } from '../waiting-write.js';
 
 const dialect: Dialect = {
   builder: new kysely.Kysely({
@@ -148,10 +149,10 @@ class SqliteStore implements Store {
       this.statements.run('commit', []);
     } catch (error) {
       if (this.db.isOpen && this.db.isTransaction) this.db.exec('rollback');
-      // One write's own fault must not cost the others: they go again without it.
-      const ownFault = hasBegun && !isOutage(error) && results.length < batch.length;
-      for (const write of ownFault ? batch.splice(results.length, 1) : batch.splice(0)) write.reject(error);
-      this.waiting.unshift(...batch);
+      const faulty = hasBegun ? batch.slice(results.length, results.length + 1) : [];
+      const { failed, spared } = afterFailure(batch, faulty, error);
+      for (const write of failed) write.reject(error);
+      this.waiting.unshift(...spared);
       return;
     } finally {
       this.isWriting = false;
