@@ -72,6 +72,7 @@ export function countEvents(registry: Registry): Watcher {
     const model = bounded(record.model);
     tokens.inc({ pipeline, step, model, direction: 'input' }, usage.input_tokens);
     tokens.inc({ pipeline, step, model, direction: 'output' }, usage.output_tokens);
+    if (!usage.cache_read_tokens && !usage.cache_write_tokens) return;
     cached.inc({ pipeline, step, model, operation: 'read' }, usage.cache_read_tokens ?? 0);
     cached.inc({ pipeline, step, model, operation: 'write' }, usage.cache_write_tokens ?? 0);
   };
