@@ -26,6 +26,8 @@ export class Case {
   approvedAt = new Map();
   /** What its approvers were told, which a broken promise is printed with. */
   answers = [];
+  /** Its requests that tocsin still held as undecided at the end, which tells a lost decision from a stuck run. */
+  undecided = [];
   /** `{ pod, at, triagedAt }` */
   restarts = [];
   /** When the pager was told that it had resolved. */

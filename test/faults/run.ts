@@ -83,6 +83,8 @@ async function takeStock({ replicas: [replica], slack }, record) {
     if (status === 'open') owners.get(id).isOpen = true;
   }
   for (const run of await replica.all('runs')) owners.get(run.incident_id).runs.push(run);
+  for (const { id, incident_id } of await replica.all('approvals', 'status=pending'))
+    owners.get(incident_id).undecided.push(id);
   for (const each of record.cases.values()) {
     if (each.podsThatAre('firing').length > 0) each.again = (await replica.send(each.body()))[0].decision;
   }

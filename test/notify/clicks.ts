@@ -28,7 +28,61 @@ test('a click is answered where it was made: in the thread, or beside the card',
   expect(slack.ephemerals.map(({ thread_ts }) => thread_ts)).toEqual([card.ts, card.ts, undefined]);
 });
 
+/** Holds every write until the returned function is called. */
+function holdWrites({ tocsin }) {
+  const { store } = tocsin.app.service;
+  const write = store.write.bind(store);
+  const held = [];
+  store.write = (work) => new Promise((resolve) => held.push(resolve)).then(() => write(work));
+  return () => (delete store.write, held.forEach((release) => release()));
+}
+
+test("the stand-in does not take another click's answer for that of a click which got none", async () => {
+  const world = await startWorld({ ...settings, clicks: 'http' });
+  const { slack, eventually } = world;
+  const { request } = await asked(world, 'Leak');
+  const release = holdWrites(world);
+  let isAcked = false;
+  const clicking = slack.click(request, 'Approve', 'U0ANA', { onAck: () => (isAcked = true) });
+  await eventually('the acknowledgement', () => isAcked);
+  slack.call('chat.postEphemeral', { channel: request.channel, user: 'U0ANA', text: 'You acknowledged it.' });
+  release();
+  expect(await clicking).toBe('You approved it.');
+});
+
 describe.each(['socket', 'http'])('clicks by %s', (clicks) => {
+  // Slack shows an error for a click that is not acknowledged, and nothing for one that a crash then loses.
+  test('a click is acknowledged only once its clicker has been told what came of it, or that this is not known yet', async () => {
+    const world = await startWorld({ ...settings, clicks });
+    const { slack, eventually } = world;
+    const { request, approve } = await asked(world, 'Leak');
+    const toldAtAck = [];
+    const onAck = () => toldAtAck.push(slack.ephemerals.at(-1)?.text);
+    await slack.click(request, approve, 'U0EVE', { onAck });
+
+    const release = holdWrites(world);
+    const clicking = slack.click(request, approve, 'U0ANA', { onAck });
+    await eventually('the acknowledgement', () => toldAtAck.length === 2, 20);
+    release();
+    expect(toldAtAck).toEqual([
+      expect.stringContaining('you are not an approver'),
+      expect.stringMatching(/still working on your click.*may not have counted/),
+    ]);
+    expect(await clicking).toBe('You approved it.');
+  });
+
+  test('a click whose answer Slack does not take is acknowledged all the same', async () => {
+    const world = await startWorld({ ...settings, clicks });
+    const { slack, eventually } = world;
+    const { request } = await asked(world, 'Leak');
+    slack.fail('response_url', 'hang');
+    let isAcked = false;
+    const clicking = slack.click(request, 'Approve', 'U0ANA', { onAck: () => (isAcked = true) });
+    await eventually('the acknowledgement', () => isAcked && slack.calls.some(({ outcome }) => outcome === 'hang'));
+    slack.recover();
+    expect(await clicking).toBe('You approved it.');
+  });
+
   test('strangers, outsiders, double clicks and clicks at once get answers, and one restart is sent', async () => {
     const world = await startWorld({ ...settings, clicks });
     const { slack, target, posted } = world;

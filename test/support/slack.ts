@@ -16,6 +16,8 @@ import { until } from './until.js';
 const BOT_TOKEN = 'xoxb-stand-in-bot-token';
 const APP_TOKEN = 'xapp-stand-in-app-token';
 const SIGNING_SECRET = 'stand-in-signing-secret';
+/** What tocsin says of a slow click, ahead of its answer. */
+const NOT_YET = 'tocsin is still working on your click';
 
 /**
  * `clock` times the rate limits. `channels` maps names to traits (`is_member`, `is_private`, `is_archived`); without
@@ -49,7 +51,7 @@ class SlackStandIn extends Workspace {
   private faults = [];
   private readonly hung = new Set();
   private readonly clicks = [];
-  private readonly limit = rateLimiter(this.clock);
+  private readonly limit = rateLimiter({ now: () => this.clock.monotonic?.() ?? this.clock.now() });
   private readonly server = createServer((request, response) => void this.serve(request, response));
   private readonly sockets = new WebSocketServer({ server: this.server });
 
@@ -136,12 +138,13 @@ class SlackStandIn extends Workspace {
 
   /**
    * Presses the button with this label, even one that an edit has since removed if it is given whole (from
-   * `message.actions`). Resolves to what the user is told, or to a dialog. `team` is the user's own; `payload` overrides fields.
+   * `message.actions`). Resolves to what the user is told, or to a dialog. `team` is the user's own; `payload` overrides fields;
+   * `onAck` is called when tocsin acknowledges the click.
    */
-  async click(message, button, user, { team = TEAM, url = this.eventsUrl, payload: fields = {} } = {}) {
+  async click(message, button, user, { team = TEAM, url = this.eventsUrl, payload: fields = {}, onAck } = {}) {
     const action = typeof button === 'string' ? message.actions.find(({ text }) => text.text === button) : button;
     if (!action) throw new Error(`no "${button}" button among [${message.buttons}]`);
-    return this.deliver(user, url, (id) => ({
+    return this.deliver({ user, url, onAck }, (id) => ({
       type: 'block_actions',
       user: { id: user, username: user.toLowerCase(), team_id: team },
       team: { id: TEAM },
@@ -161,7 +164,7 @@ class SlackStandIn extends Workspace {
   submit({ view }, text, user) {
     const [{ block_id, element }] = view.blocks;
     const values = { [block_id]: { [element.action_id]: { type: element.type, value: text } } };
-    return this.deliver(user, this.eventsUrl, () => ({
+    return this.deliver({ user, url: this.eventsUrl }, () => ({
       type: 'view_submission',
       user: { id: user, username: user.toLowerCase(), team_id: TEAM },
       team: { id: TEAM },
@@ -203,8 +206,8 @@ class SlackStandIn extends Workspace {
     socket.send(JSON.stringify({ type, envelope_id: String(id), payload, accepts_response_payload: false }));
   }
 
-  private async deliver(user, url, payloadOf) {
-    const click = { user, answer: null };
+  private async deliver({ user, url, onAck }, payloadOf) {
+    const click = { user, sentToUrl: [] };
     const acked = new Promise((resolve) => (click.acked = resolve));
     const id = this.clicks.push(click) - 1;
     const seen = this.ephemerals.length;
@@ -217,9 +220,13 @@ class SlackStandIn extends Workspace {
       await this.sendEnvelope(id, 'interactive', payload);
       await acked;
     }
-    const ephemeral = () => this.ephemerals.slice(seen).find((each) => each.user === user && each.click === undefined);
+    onAck?.();
+    // `chat.postEphemeral` names no click. It answers this one only with the words that its `response_url` was sent.
+    const mayBeFallback = (text) => !payload.response_url?.startsWith(this.url) || click.sentToUrl.includes(text);
+    const isOwn = (each) => (each.click ? each.click === String(id) : each.user === user && mayBeFallback(each.text));
+    const answer = () => this.ephemerals.slice(seen).find((each) => isOwn(each) && !each.text.startsWith(NOT_YET));
     const dialog = () => this.dialogs.find(({ trigger_id }) => trigger_id === `trigger-${id}`);
-    return until('an answer to the click', () => click.answer ?? ephemeral()?.text ?? dialog());
+    return until('an answer to the click', () => answer()?.text ?? dialog());
   }
 
   private async serve(request, response) {
@@ -234,6 +241,7 @@ class SlackStandIn extends Workspace {
           ? {}
           : JSON.parse(body);
     for (const key of ['blocks', 'metadata']) if (typeof args[key] === 'string') args[key] = JSON.parse(args[key]);
+    if (root === 'response_url') this.clicks[name].sentToUrl.push(args.text);
     const spoiler = this.faults.find((each) => [method, '*'].includes(each.method) && each.times > 0);
     if (spoiler) spoiler.times--;
     const fault = spoiler?.fault;
@@ -288,7 +296,6 @@ class SlackStandIn extends Workspace {
     const click = this.clicks[id];
     if (response_type !== 'ephemeral' || replace_original !== false) return 400;
     this.ephemerals.push({ user: click.user, text, thread_ts, click: id });
-    click.answer = text;
     return {};
   }
 }

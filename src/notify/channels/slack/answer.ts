@@ -1,5 +1,5 @@
 // Tells a clicker, and nobody else, what came of the click.
-import { backOff, sleep } from '../../../base/clock.js';
+import { backOff, sleep, waitAtMost } from '../../../base/clock.js';
 import { messageOf } from '../../../base/text.js';
 import { sendHttp } from '../../../executors/http.js';
 import type { Click } from './clicks.js';
@@ -10,6 +10,36 @@ import { cut, escape, mentionOf } from './mrkdwn.js';
 const SLACK_HOOKS = ['https://hooks.slack.com', 'https://hooks.slack-gov.com'];
 const TIMEOUT_MS = 5000;
 const ATTEMPTS = 4;
+const OUTCOME_WITHIN_MS = 2000;
+/** Slack waits 3 s. */
+const ACK_WITHIN_MS = 2500;
+const NOT_YET =
+  'tocsin is still working on your click. If no other answer follows within a minute, it may not have counted: please try again.';
+
+interface Answering {
+  /** The click may be acknowledged. Until then Slack itself reports a crash, and after it nothing would. */
+  told: Promise<void>;
+  done: Promise<void>;
+}
+
+/** Tells the clicker the `outcome` unless it is null, and if that is slow to come, first says so. */
+export function answerInTime(
+  deps: SlackDeps,
+  click: Click,
+  outcome: Promise<string | null>,
+  signal: AbortSignal,
+): Answering {
+  const { clock } = deps.service;
+  const tell = async (words: string | null): Promise<void> => {
+    if (words !== null) await answer(deps, click, words, signal);
+  };
+  let words: string | null = NOT_YET;
+  const known = outcome.then((last) => (words = last));
+  const first = waitAtMost(clock, OUTCOME_WITHIN_MS, known).then(() => words);
+  const told = first.then(tell);
+  const done = told.then(async () => ((await first) === NOT_YET ? tell(await outcome) : undefined));
+  return { told: waitAtMost(clock, ACK_WITHIN_MS, told), done };
+}
 
 /** A payload's URL is used only if it is Slack's own. */
 function isSlackUrl(url: string, apiUrl: string | undefined): boolean {
@@ -17,7 +47,7 @@ function isSlackUrl(url: string, apiUrl: string | undefined): boolean {
   return SLACK_HOOKS.includes(origin) || (apiUrl !== undefined && origin === new URL(apiUrl).origin);
 }
 
-export async function answer(
+async function answer(
   { service, api }: SlackDeps,
   click: Click,
   words: string,

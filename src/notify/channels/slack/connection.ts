@@ -4,7 +4,7 @@ import type { NextFunction, Request, RequestHandler, Response } from 'express';
 import { backOff, sleep } from '../../../base/clock.js';
 import { messageOf } from '../../../base/text.js';
 import { type ChatHealth, type DeliveryDeps, type LaneSender, TIMEOUT_MS } from '../../channel.js';
-import { answer } from './answer.js';
+import { answerInTime } from './answer.js';
 import { SlackApi } from './api.js';
 import { KnownChannels } from './channels.js';
 import { clickSchema, handleClick } from './clicks.js';
@@ -116,16 +116,17 @@ export class SlackConnection {
     });
   }
 
-  private clicked(payload: unknown): void {
+  private async clicked(payload: unknown): Promise<void> {
     const { service } = this.deps;
     const click = clickSchema.safeParse(asClick(payload)).data;
     if (!click) {
       service.log.warn('a Slack click could not be read');
       return;
     }
-    const handling = handleClick(this.deps, click, this.closed.signal)
-      .then((words) => (words === null ? undefined : answer(this.deps, click, words, this.closed.signal)))
-      .finally(() => this.clicks.delete(handling));
+    const { signal } = this.closed;
+    const { told, done } = answerInTime(this.deps, click, handleClick(this.deps, click, signal), signal);
+    const handling = done.finally(() => this.clicks.delete(handling));
     this.clicks.add(handling);
+    await told;
   }
 }

@@ -14,7 +14,8 @@ const LONGEST_BACK_OFF_MS = 15_000;
 const STEADY_MS = 10_000;
 
 export interface Listener {
-  onClick(payload: unknown): void;
+  /** Resolves once it may be acknowledged. */
+  onClick(payload: unknown): Promise<void>;
   /** Resolves once it is stored. */
   onMention(payload: unknown): Promise<void>;
   onSocket(state: ChatHealth['socket']): void;
@@ -35,12 +36,11 @@ function attach({ service, api }: SlackDeps, receiver: Receiver, listener: Liste
     return Promise.resolve();
   });
   app.action(/./, async ({ ack, body }) => {
-    // The click counts even if the socket has gone before it can be acknowledged.
-    listener.onClick(body);
+    await listener.onClick(body);
     await ack();
   });
   app.view(/./, async ({ ack, body }) => {
-    listener.onClick(body);
+    await listener.onClick(body);
     await ack();
   });
   // Bolt acknowledges an event before any listener sees it, and Slack would not repeat one that a crash then lost.
