@@ -1,9 +1,10 @@
 // The service's clock is steady. When the wall clock steps, it follows in the transaction that moves every stored
-// deadline by as much, so that no wait gets longer or shorter.
+// deadline by as much, so that no wait gets longer or shorter. So a deadline must be worked out in the transaction that
+// stores it.
 import { type Clock, sleep } from '../base/clock.js';
 import type { Log } from '../base/log.js';
 import { SteadyClock } from '../base/steady-clock.js';
-import { databaseTime, holdOffSteps, holdOffWrites, shiftLateWrites, shiftWaits } from '../store/queries/clock.js';
+import { databaseTime, holdOffSteps, holdOffWrites, shiftWaits } from '../store/queries/clock.js';
 import { readSetting, replaceSetting, type Settings, settleSetting } from '../store/queries/settings.js';
 import { LostRace, type Store, type Tx } from '../store/store.js';
 import { timeByUptime, withUptime } from './uptimes.js';
@@ -13,8 +14,6 @@ const STEP_MS = 2000;
 /** Less than this is an error of measurement. */
 const DRIFT_MS = 20;
 const RECORD_EVERY_MS = 10_000;
-/** By then a time that was worked out before a step has been stored. */
-const SETTLED_AFTER_MS = 1500;
 /** This far past the stored time, a start may have met a step that running replicas are about to apply. */
 const GAP_MS = 60_000;
 const WAIT_FOR_OTHERS_MS = 3000;
@@ -38,7 +37,6 @@ export class Timekeeper {
   private steppedMs = 0;
   /** On the monotonic clock. */
   private recordedAt = 0;
-  private lastStepBack: { ms: number; settledAt: number } | null = null;
 
   constructor(private readonly deps: TimekeeperDeps) {
     this.clock = new SteadyClock(deps.source);
@@ -55,17 +53,8 @@ export class Timekeeper {
 
   /** Every replica looks, so that a step does not wait for a leader. The first to see it takes it. */
   async keepTime(): Promise<void> {
-    const { clock, lastStepBack } = this;
     const ms = await this.compare();
-    if (ms !== 0) {
-      await this.step(ms);
-      return;
-    }
-    if (lastStepBack && clock.monotonic() >= lastStepBack.settledAt) {
-      await this.deps.store.write((tx) => shiftLateWrites(tx, lastStepBack.ms, clock.now() - lastStepBack.ms / 2));
-      this.lastStepBack = null;
-    }
-    if (clock.monotonic() - this.recordedAt >= RECORD_EVERY_MS) await this.step(0);
+    if (ms !== 0 || this.clock.monotonic() - this.recordedAt >= RECORD_EVERY_MS) await this.step(ms);
   }
 
   /** Sets the clock to the time that the stored deadlines go by. Resolves to how far the wall clock has stepped from it. */
@@ -88,8 +77,11 @@ export class Timekeeper {
     const { steppedMs } = this;
     holdOffSteps(tx);
     const stored = await readSetting(tx, 'clock');
-    if (!stored || (stored.stepped_ms === steppedMs && steppedMs === this.steppedMs)) return;
-    this.followSteps(stored.stepped_ms);
+    // If a step has been followed meanwhile, this answer may be the older one: its connection may be gone, with its lock.
+    if (steppedMs === this.steppedMs) {
+      if (!stored || stored.stepped_ms === steppedMs) return;
+      this.followSteps(stored.stepped_ms);
+    }
     throw new LostRace('the clock has stepped');
   }
 
@@ -140,30 +132,30 @@ export class Timekeeper {
   private async step(ms: number): Promise<boolean> {
     const { clock, recorded } = this;
     const { store, log, source, reopenWindowMs } = this.deps;
-    // Where writes are guarded, the next one finds out whether the step was stored.
-    const takeBack = (): void => {
-      if (!store.guardWrites) this.followSteps(recorded.stepped_ms);
+    // On SQLite, the writes that share this commit must go by the new time already. On PostgreSQL others may be under
+    // way as soon as this connection is lost, so the clock moves only for a step that is stored.
+    const followEarly = ({ stepped_ms }: Settings['clock']): void => {
+      if (!store.guardWrites) this.followSteps(stepped_ms);
     };
     const stepping = store.write(async (tx) => {
-      takeBack();
+      followEarly(recorded);
       if (ms !== 0 && !(await holdOffWrites(tx))) return false;
       const next = withUptime({ ...recorded, at: clock.now() + ms, stepped_ms: recorded.stepped_ms + ms }, source);
       if (!(await replaceSetting(tx, 'clock', recorded, next))) return false;
       if (ms !== 0) await shiftWaits(tx, ms, clock.now() - reopenWindowMs);
-      // Not left to `afterCommit`: the writes that share this commit must go by the new time already.
-      this.followSteps(next.stepped_ms);
+      followEarly(next);
       tx.afterCommit(() => {
+        if (this.steppedMs === recorded.stepped_ms) this.followSteps(next.stepped_ms);
         this.recorded = next;
         this.recordedAt = clock.monotonic();
       });
       return true;
     });
     const isTaken = await stepping.catch((error: unknown) => {
-      takeBack();
+      followEarly(recorded);
       throw error;
     });
     if (!isTaken || ms === 0) return isTaken;
-    this.lastStepBack = ms < 0 ? { ms, settledAt: clock.monotonic() + SETTLED_AFTER_MS } : null;
     const seconds = Math.round(Math.abs(ms) / 1000);
     log.warn(`the clock stepped ${ms < 0 ? 'back' : 'forward'} by ${seconds} s; every wait keeps its length`);
     return true;

@@ -9,13 +9,20 @@ import { use } from '../support/use.js';
 
 const HOUR = 3_600_000;
 
+/** A promise, and its `send` that resolves it. */
+function signal() {
+  let send;
+  return Object.assign(new Promise((resolve) => (send = resolve)), { send });
+}
+
 async function startReplicas() {
   const postgres = await use(startPostgres(STEPPABLE_CLOCK));
   await makeClockSteppable(postgres);
   return {
     setOffset: (hours) => sqlOn(postgres.url, 'update clock_offset set ms = $1', [hours * HOUR]),
-    async start(source = systemClock) {
+    async start(source = systemClock, prepare = undefined) {
       const store = await use(openStore(postgres.url));
+      prepare?.(store);
       const keeper = new Timekeeper({ store, source, log: silentLog, trustsDatabase: true, reopenWindowMs: 0 });
       await keeper.start();
       return Object.assign(keeper, { store });
@@ -104,4 +111,68 @@ test('a replica that follows one step while a second is still to be applied has 
   await storeDeadline(second);
   for (const replica of [first, second]) await replica.keepTime();
   expect([await hoursToDeadline(first), await hoursToDeadline(second)]).toEqual([0, 0]);
+}, 120_000);
+
+test("a step that is never committed does not move the clock under the replica's other writes", async () => {
+  const { start, setOffset, hoursToDeadline } = await startReplicas();
+  const replica = await start();
+  const { store, clock } = replica;
+  const write = store.write.bind(store);
+  const [cut, begun] = [signal(), signal()];
+  // The step's connection is cut after its last statement, whose answer is read only once another write has begun.
+  store.write = (work) =>
+    write((tx) => {
+      const execute = async (sql, parameters) => {
+        const answer = await tx.execute(sql, parameters);
+        if (!sql.startsWith('update sessions')) return answer;
+        await Promise.allSettled([tx.execute('select pg_terminate_backend(pg_backend_pid())', [])]);
+        cut.send();
+        return begun.then(() => answer);
+      };
+      return work({ ...tx, execute });
+    });
+  await setOffset(1);
+  const stepping = Promise.allSettled([replica.keepTime()]);
+  await cut;
+  delete store.write;
+  await write(async (tx) => {
+    await tx.execute('select 1', []);
+    begun.send();
+    await stepping;
+    await tx.execute(`insert into limit_refusals values ('key', ${clock.now()})`, []);
+  });
+  await replica.keepTime();
+  expect(await hoursToDeadline(replica)).toBe(0);
+}, 120_000);
+
+test('a late answer to a write that has lost its connection does not turn the clock back under another', async () => {
+  const { start, setOffset, hoursToDeadline } = await startReplicas();
+  const other = await start();
+  const [cut, begun] = [signal(), signal()];
+  let isLate = false;
+  // The guard of one write reads the steps, loses its connection, and gets the answer after a step.
+  const delayed = (tx) => async (sql, parameters) => {
+    const answer = await tx.execute(sql, parameters);
+    await Promise.allSettled([tx.execute('select pg_terminate_backend(pg_backend_pid())', [])]);
+    cut.send();
+    return begun.then(() => answer);
+  };
+  const replica = await start(systemClock, (store) => {
+    const guardWrites = store.guardWrites.bind(store);
+    store.guardWrites = (guard) => guardWrites((tx) => guard(isLate ? { ...tx, execute: delayed(tx) } : tx));
+  });
+  const { store, clock } = replica;
+  isLate = true;
+  const late = Promise.allSettled([store.write(async () => undefined)]);
+  await cut;
+  isLate = false;
+  await setOffset(-1);
+  for (const each of [other, replica]) await each.keepTime();
+  await store.write(async (tx) => {
+    await tx.execute('select 1', []);
+    begun.send();
+    await late;
+    await tx.execute(`insert into limit_refusals values ('key', ${clock.now()})`, []);
+  });
+  expect(await hoursToDeadline(other)).toBe(0);
 }, 120_000);

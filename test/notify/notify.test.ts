@@ -5,6 +5,7 @@ import './delivery.js';
 import './channels.js';
 import './announcements.js';
 import './clicks.js';
+import './clock-steps.js';
 import './webhooks.js';
 import './paging.js';
 import './critical.js';

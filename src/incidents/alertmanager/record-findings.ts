@@ -28,7 +28,8 @@ export async function recordFindings(
     if (finding === 'firing') {
       if (row.held_at !== null && row.doubted_at === null) return [];
       const latest_start = startAfter(resolves.get(row.key), row.latest_start);
-      return [{ ...row, held_at: question.now, doubted_at: null, latest_start }];
+      // The clock may have stepped back since the question.
+      return [{ ...row, held_at: Math.min(question.now, now), doubted_at: null, latest_start }];
     }
     if (finding === undefined) return [{ ...row, is_foreign: 1 }];
     return before.status === row.status ? [{ ...row, status: 'resolved', doubted_at: null }] : [];

@@ -68,12 +68,6 @@ export async function shiftWaits(tx: Tx, ms: number, reopensFrom: number): Promi
   for (const waits of [reopenable, ...STORED_WAITS]) await shift(tx, waits, ms);
 }
 
-/** For times that were worked out before a step back and stored after it. Being woken early harms neither kind. */
-export async function shiftLateWrites(tx: Tx, ms: number, dueAfter: number): Promise<void> {
-  for (const table of ['runs', 'outbox'])
-    await shift(tx, { table, columns: ['due_at'], where: `due_at > ${dueAfter}` }, ms);
-}
-
 async function shift(tx: Tx, { table, columns, where }: Waits, ms: number): Promise<void> {
   // A time of 0 means "at once", whatever the clock says.
   const moved = (column: string): string =>

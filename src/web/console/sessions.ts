@@ -44,8 +44,9 @@ export class Sessions {
     const secret = newSecret();
     const session = { key: keyOf(secret), proof: sign(credential, secret), holder, account };
     const credential_hash = await hashCredential(holder, credential);
-    const [replaced, now] = [await this.secretOf(request), clock.now()];
+    const replaced = await this.secretOf(request);
     const { suffix } = await store.write(async (tx) => {
+      const now = clock.now();
       await dropExpiredSessions(tx, { now });
       if (replaced) await dropSession(tx, { key: keyOf(replaced) });
       await insertSession(tx, { ...session, credential_hash, expires_at: now + lifetimeMs });

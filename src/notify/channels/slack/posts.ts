@@ -152,11 +152,11 @@ export class PostLane {
   }
 
   private async posted(epoch: number, sending: Sending, place: Place, note: string | null): Promise<void> {
-    const now = this.deps.service.clock.now();
     const problem = note ? { error: note } : null;
     this.retries.clear();
     this.sinceDigest = sending.digest ? 0 : this.sinceDigest + 1;
     await this.settle(epoch, async (tx) => {
+      const now = this.deps.service.clock.now();
       for (const message of sending.messages) {
         if (sending.announcement) await markAnnounced(tx, message);
         else if (sending.digest)

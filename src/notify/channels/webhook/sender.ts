@@ -15,6 +15,7 @@ import {
   postpone,
 } from '../../../store/queries/deliveries.js';
 import { lockIncident } from '../../../store/queries/incidents.js';
+import type { Db } from '../../../store/store.js';
 import type { Message } from '../../../store/tables.js';
 import { type DeliveryDeps, type LaneSender, TIMEOUT_MS } from '../../channel.js';
 import { unsentPage } from '../../../store/queries/outages.js';
@@ -35,8 +36,12 @@ export function webhookSender(deps: WebhookDeps, lane: string): LaneSender {
     const due = await dueMessages(store, { lane, by: clock.now(), limit: AT_ONCE });
     if (due.length === 0) return null;
     // Checked before any is sent, so that two of one incident never go at the same time.
-    const waits = await Promise.all(due.map((message) => waitsUntil(deps.service, message)));
-    const delays = await Promise.all(due.map((message, index) => deliver(deps, message, waits[index] ?? null, signal)));
+    const waits = await Promise.all(due.map((message) => waitsUntil(deps.service, store, message)));
+    const delays = await Promise.all(
+      due.map((message, index) =>
+        waits[index] === null ? deliver(deps, message, signal) : standBack(deps.service, message),
+      ),
+    );
     return Math.max(...delays);
   };
 }
@@ -45,7 +50,7 @@ export function webhookSender(deps: WebhookDeps, lane: string): LaneSender {
  * An incident's webhooks reach each target in order. Some services open and close an alert at different URLs, so an
  * acknowledgement or resolve that has no page at its own URL also waits for earlier pages to the same host.
  */
-async function waitsUntil({ store, config }: Service, message: Message): Promise<number | null> {
+async function waitsUntil({ config }: Service, db: Db, message: Message): Promise<number | null> {
   const {
     kind,
     destination,
@@ -54,9 +59,9 @@ async function waitsUntil({ store, config }: Service, message: Message): Promise
   } = message;
   // Another incident's page that came after the outage's resolve would open it again, for good.
   const shared =
-    config.correlate && page_key && followsPage(kind) && (await unsentPage(store, { page_key, destination, by }));
+    config.correlate && page_key && followsPage(kind) && (await unsentPage(db, { page_key, destination, by }));
   if (shared) return shared.due_at;
-  const earlier = await earlierMessages(store, { ...message, lanes: `${LANE_PREFIX}%` });
+  const earlier = await earlierMessages(db, { ...message, lanes: `${LANE_PREFIX}%` });
   const sameUrl = earlier.filter(({ lane }) => lane === message.lane);
   const sameHost = earlier.filter((each) => each.destination === destination && !followsPage(each.kind));
   const wasOpenedElsewhere = followsPage(kind) && sameUrl.every((each) => followsPage(each.kind));
@@ -64,17 +69,21 @@ async function waitsUntil({ store, config }: Service, message: Message): Promise
   return ahead.find(({ due_at }) => due_at !== null)?.due_at ?? null;
 }
 
-/** Resolves to how long the lane should wait. */
-async function deliver(deps: WebhookDeps, message: Message, behind: number | null, stop: AbortSignal): Promise<number> {
-  const { config, store, clock, masker } = deps.service;
-  if (behind !== null) {
-    const until = Math.max(behind, clock.now()) + 1;
-    await store.write((tx) => postpone(tx, { ...message, until }));
+/** The time is read again in the transaction, since a step of the clock may have moved it. */
+function standBack(service: Service, message: Message): Promise<number> {
+  return service.store.write(async (tx) => {
+    const behind = (await waitsUntil(service, tx, message)) ?? 0;
+    await postpone(tx, { ...message, until: Math.max(behind, service.clock.now()) + 1 });
     return 0;
-  }
+  });
+}
+
+/** Resolves to how long the lane should wait. */
+async function deliver(deps: WebhookDeps, message: Message, stop: AbortSignal): Promise<number> {
+  const { config, store, clock, masker } = deps.service;
   // If this process dies now, the row falls due again once the request can no longer be in flight.
-  const until = clock.now() + TIMEOUT_MS;
-  if ((await store.write((tx) => claimMessage(tx, { ...message, until }))) === 0 || stop.aborted) return 0;
+  const claimed = await store.write((tx) => claimMessage(tx, { ...message, until: clock.now() + TIMEOUT_MS }));
+  if (claimed === 0 || stop.aborted) return 0;
   const deadline = new AbortController();
   const giveUp = (): void => deadline.abort(new Error('it took too long'));
   const timer = setTimeout(giveUp, TIMEOUT_MS);
@@ -104,10 +113,10 @@ async function failed(deps: WebhookDeps, message: Message, thrown: unknown): Pro
   const failure = thrown instanceof CallError ? thrown.failure : null;
   if (failure?.isRetryable && clock.now() - message.created_at < GIVE_UP_AFTER_MS) {
     const asked = Math.min(failure.retryAfterMs ?? 0, LONGEST_RETRY_AFTER_MS);
-    const until = clock.now() + Math.max(asked, backOff(message.attempts + 1, LONGEST_BACK_OFF_MS));
+    const waitMs = Math.max(asked, backOff(message.attempts + 1, LONGEST_BACK_OFF_MS));
     if (message.attempts === 0) log.warn('a webhook failed, and will be tried again', fields);
     deps.onFailure('a webhook failed, and will be tried again');
-    await store.write((tx) => postpone(tx, { ...message, until, problem }));
+    await store.write((tx) => postpone(tx, { ...message, until: clock.now() + waitMs, problem }));
     return Math.max(asked, AFTER_FAILURE_MS);
   }
   log.error('a webhook failed for good', fields);
