@@ -1,5 +1,6 @@
 // What an alert says to a person. The common rule sets keep a fixed phrase in `summary`, and the figures elsewhere.
 import { brief } from '../base/lines.js';
+import { listSome } from '../base/text.js';
 import { own } from '../base/values.js';
 import { type Alert, summaryOf } from './alert.js';
 
@@ -69,11 +70,9 @@ function withoutLabelDump(text: string): string {
 
 function valuesText({ values }: Alert): string {
   const all = Object.entries(values);
-  const shown = all
-    .slice(0, MOST_VALUES)
-    .map(([name, value]) => `${name}=${Math.abs(value) < 1e6 ? Number(value.toPrecision(7)) : Math.round(value)}`);
-  if (all.length > shown.length) shown.push(`and ${all.length - shown.length} more`);
-  return all.length > 0 ? `Values: ${shown.join(', ')}` : '';
+  const show = ([name, value]: [string, number]): string =>
+    `${name}=${Math.abs(value) < 1e6 ? Number(value.toPrecision(7)) : Math.round(value)}`;
+  return all.length > 0 ? `Values: ${listSome(all, MOST_VALUES, show)}` : '';
 }
 
 function lines(texts: (string | undefined)[]): string[] {

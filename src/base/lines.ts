@@ -66,6 +66,11 @@ export function labelText(labels: Record<string, string>, known: Record<string, 
   return brief(spelled.join(', '), max);
 }
 
+/** Ends a list that leaves this many out. */
+export function andMoreLines(left: number): Line[] {
+  return left > 0 ? [[`… and ${left} more`]] : [];
+}
+
 export function joinSpans(spans: Span[], separator: string): Line {
   return spans.flatMap((span, index) => (index === 0 ? [span] : [separator, span]));
 }

@@ -10,6 +10,17 @@ export function plural(count: number, noun: string, many: string = `${noun}s`): 
   return `${count} ${count === 1 ? noun : many}`;
 }
 
+/** As `a, b, and 3 more`. */
+export function listSome<Item>(
+  items: readonly Item[],
+  most: number,
+  show: (item: Item) => string = String,
+  separator: string = ', ',
+): string {
+  const more = items.length > most ? [`and ${items.length - most} more`] : [];
+  return [...items.slice(0, most).map(show), ...more].join(separator);
+}
+
 /** What went wrong, in words, whatever was thrown. */
 export function messageOf(error: unknown): string {
   // A refused connection to a name with several addresses has no message of its own.

@@ -1,3 +1,4 @@
+import { listSome } from '../base/text.js';
 import type { DenialCause } from './host.js';
 import type { Blocker } from './replay/pending-operation.js';
 import type { Action, EndedBy, EndedStatus, Output } from './result.js';
@@ -103,7 +104,5 @@ const MOST_LISTED = 20;
 
 /** Endings in words, each with its step. */
 export function listEndings(endings: readonly EndedBy[]): string {
-  const listed = endings.slice(0, MOST_LISTED).map(({ step, reason }) => (step ? `${step}: ${reason}` : reason));
-  if (endings.length > MOST_LISTED) listed.push(`and ${endings.length - MOST_LISTED} more`);
-  return listed.join('; ');
+  return listSome(endings, MOST_LISTED, ({ step, reason }) => (step ? `${step}: ${reason}` : reason), '; ');
 }

@@ -2,7 +2,7 @@
 import type { Network } from '../../base/connections.js';
 import { connectErrorIn } from '../../base/network/connect-error.js';
 import { isSecure } from '../../base/network/proxies.js';
-import { messageOf } from '../../base/text.js';
+import { listSome, messageOf } from '../../base/text.js';
 import type { Env } from '../../base/variables.js';
 import type { Config } from '../../config/types.js';
 import type { ConfigTemplate } from '../../pipeline/request/config-template.js';
@@ -69,8 +69,7 @@ function addressOf(request: ConfigTemplate, vars: Pipeline['vars'], env: Env): s
 
 export async function examineHost(network: Network, url: URL, users: string[]): Promise<Finding> {
   const check = `host ${url.host}`;
-  const more = users.length > MOST_NAMED ? ` and ${users.length - MOST_NAMED} more` : '';
-  const usedBy = `for ${users.slice(0, MOST_NAMED).join(', ')}${more}`;
+  const usedBy = `for ${listSome(users, MOST_NAMED)}`;
   try {
     (await network.connect(url)).destroy();
     const found = isSecure(url) ? 'its certificate is trusted' : 'it takes connections';

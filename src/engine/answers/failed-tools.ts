@@ -1,5 +1,5 @@
 // An agent whose every tool call failed has seen nothing, however sure it says that it is.
-import { oneLine, truncate } from '../../base/text.js';
+import { listSome, oneLine, truncate } from '../../base/text.js';
 import type { ToolCall } from '../executor.js';
 import type { Output } from '../result.js';
 
@@ -10,11 +10,9 @@ const LONGEST_CAUSE = 150;
 export function allToolsFailed(calls: readonly ToolCall[], kind: string = 'tool'): string | null {
   if (!calls.every(({ is_error }) => is_error)) return null;
   const causes = [...new Map(calls.map(({ name, result }) => [name, result]))];
-  const named = causes
-    .slice(0, MOST_NAMED)
-    .map(([name, cause]) => (cause ? `${name}: ${truncate(oneLine(cause), LONGEST_CAUSE)}` : name));
-  if (causes.length > MOST_NAMED) named.push(`and ${causes.length - MOST_NAMED} more`);
-  return `every ${kind} call failed (${named.join('; ')})`;
+  const show = ([name, cause]: [string, string | null]): string =>
+    cause ? `${name}: ${truncate(oneLine(cause), LONGEST_CAUSE)}` : name;
+  return `every ${kind} call failed (${listSome(causes, MOST_NAMED, show, '; ')})`;
 }
 
 /** Sets the confidence to 0. The summary carries the warning to every message and step that quotes it. */

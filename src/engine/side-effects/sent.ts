@@ -1,4 +1,5 @@
 // What the side effects that a run has sent mean for those that come after.
+import { listSome } from '../../base/text.js';
 import { levelsAround } from '../../pipeline/following.js';
 import { nameKey } from '../../pipeline/step-names.js';
 import type { Entry } from '../../pipeline/types.js';
@@ -46,6 +47,5 @@ function isSameWork(there: Scope, here: Scope): boolean {
 }
 
 function quoted(names: string[]): string {
-  const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '';
-  return `"${names.slice(0, MOST_NAMED).join('", "')}"${more}`;
+  return listSome(names, MOST_NAMED, (name) => `"${name}"`);
 }

@@ -4,7 +4,7 @@ import { evidenceOf, hasOnlyLooked, isToolRead } from '../../engine/evidence.js'
 import type { RunReport } from '../../engine/host.js';
 import type { Action, EndedBy, RunResult, StepResult } from '../../engine/result.js';
 import { OUTCOME_WORDS } from '../../engine/side-effects/outcome.js';
-import { brief, briefMarkdown, type Line, score, type Span } from '../../base/lines.js';
+import { andMoreLines, brief, briefMarkdown, type Line, score, type Span } from '../../base/lines.js';
 import { printValue } from '../../pipeline/template/index.js';
 import { cutShortLines, evidenceLines } from './evidence.js';
 
@@ -65,8 +65,7 @@ export function allCallsFailed({ status, steps }: RunResult): boolean {
 }
 
 function listed<T>(items: T[], toLine: (item: T) => Line): Line[] {
-  const lines = items.slice(0, MOST_LISTED).map(toLine);
-  return items.length > MOST_LISTED ? [...lines, [`… and ${items.length - MOST_LISTED} more`]] : lines;
+  return [...items.slice(0, MOST_LISTED).map(toLine), ...andMoreLines(items.length - MOST_LISTED)];
 }
 
 function summaryOf({ output }: StepResult): string {

@@ -1,5 +1,5 @@
 // What messages and pages say of a verdict's marks.
-import { brief, type Line, score } from '../../base/lines.js';
+import { andMoreLines, brief, type Line, score } from '../../base/lines.js';
 import { tallyText } from '../../engine/trust/bands.js';
 import type { MarkedVerdict } from '../../store/mark-tables.js';
 import type { Offer } from '../../store/tables.js';
@@ -34,6 +34,6 @@ export function markLines({ marks }: MarkedVerdict, causeChars: number, most: nu
         { person: by },
         cause ? `. The real cause: ${brief(cause, causeChars)}` : '',
       ]),
-    ...(marks.length > most ? [[`… and ${marks.length - most} more`]] : []),
+    ...andMoreLines(marks.length - most),
   ];
 }

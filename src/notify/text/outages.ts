@@ -1,5 +1,5 @@
 // What messages say of an outage.
-import { brief, briefMarkdown, labelText, type Line } from '../../base/lines.js';
+import { andMoreLines, brief, briefMarkdown, labelText, type Line } from '../../base/lines.js';
 import { plural } from '../../base/text.js';
 import type { OtherIncident } from '../../incidents/outages/related.js';
 import type { Outage } from '../../store/outage-tables.js';
@@ -32,10 +32,6 @@ export function joinedOutageLines(incident: Incident): Line[] {
 export function stillOpenLines({ open_count }: Outage): Line[] {
   if (open_count === 0) return [];
   return [[{ bold: 'The outage is not over' }, `: it still has ${plural(open_count, 'open incident')}.`]];
-}
-
-export function andMoreLines(left: number): Line[] {
-  return left > 0 ? [[`… and ${left} more`]] : [];
 }
 
 /** For approvers: the cause may lie with another incident. */

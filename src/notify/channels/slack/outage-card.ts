@@ -1,5 +1,5 @@
 // The card of an outage in one channel. Its own incidents have their details and buttons, and the rest a line each.
-import { brief, labelText, type Line } from '../../../base/lines.js';
+import { andMoreLines, brief, labelText, type Line } from '../../../base/lines.js';
 import { plural } from '../../../base/text.js';
 import { shownAlert } from '../../../config/masking.js';
 import { leadFirst } from '../../../incidents/lead-alert.js';
@@ -16,7 +16,7 @@ import { NO_RUN, titleOf } from '../../text/incidents.js';
 import { pauseLines } from '../../text/pauses.js';
 import { pausesHolding } from '../../../incidents/maintenance/pause-view.js';
 import { publicUrl } from '../../text/links.js';
-import { andMoreLines, whichIncident } from '../../text/outages.js';
+import { whichIncident } from '../../text/outages.js';
 import { ALERTS_READ, attentionLines, buttonsOf, decideLines, linkLine, runLines, stateOf } from './card.js';
 import { DIALOGS } from './dialogs.js';
 import type { Button, Row, SlackMessage } from './layout.js';

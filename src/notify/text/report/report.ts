@@ -1,6 +1,6 @@
 // A postmortem's facts, as Markdown. No model has a part in it.
 import { describeAlert } from '../../../alerts/describe.js';
-import { brief, duration, labelText, type Line, maskLines, score } from '../../../base/lines.js';
+import { andMoreLines, brief, duration, labelText, type Line, maskLines, score } from '../../../base/lines.js';
 import { previewsOf } from '../../../engine/approvals/preview.js';
 import { costText } from '../../../engine/cost/cost.js';
 import type { Preview } from '../../../engine/host.js';
@@ -78,7 +78,7 @@ function outageLines({ outage, listed }: OutageListing, own: string): Line[] {
       `${timeText(member.began_at)}: ${brief(headline.summary, 300)} (${status}), `,
       id === own ? 'this incident' : { code: id },
     ]),
-    ...(more > 0 ? [[`… and ${more} more`]] : []),
+    ...andMoreLines(more),
   ];
 }
 
