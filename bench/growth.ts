@@ -1,11 +1,11 @@
 // What 100,000 marked runs do to the time of a request, and what as many runs or 10,000 waiting approvals do to memory.
 // Give `requests` or `memory` for only that part. DATABASE=postgres starts a PostgreSQL for it.
-import { clientOf, OPERATOR_TOKEN } from '../test/support/client.js';
+import { clientOf } from '../test/support/client.js';
 import { startPostgres } from '../test/support/postgres.js';
 import { scratch } from '../test/support/scratch.js';
 import { createSite } from '../test/support/site.js';
 import { until } from '../test/support/until.js';
-import { median, millisecondsOf, printTable, startBuilt } from './measure.js';
+import { median, millisecondsOf, printTable, signIn, startBuilt } from './measure.js';
 import { copyToPastDays } from './past-days.js';
 import { CALLS_A_RUN, distinctBody, siteFor, startInstantGateway, TRIAGE } from './workload.js';
 
@@ -87,12 +87,6 @@ async function startSite(pipeline) {
       folder.remove();
     },
   });
-}
-
-async function signIn({ url }) {
-  const body = new URLSearchParams({ token: OPERATOR_TOKEN });
-  const reply = await fetch(`${url}/sign-in`, { method: 'POST', body, headers: { origin: url }, redirect: 'manual' });
-  return { cookie: reply.headers.getSetCookie()[0].split(';')[0] };
 }
 
 async function measureRequests() {

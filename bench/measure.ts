@@ -1,9 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { Pool } from 'undici';
 import { OPERATOR_TOKEN, SENDER_TOKEN } from '../test/support/client.js';
+import { sqlOn } from '../test/support/postgres.js';
 
 export const SENDERS = 32;
 
@@ -27,6 +28,27 @@ export async function medianOf(times, work) {
 export function cpuMsOf(pid) {
   const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(' ').slice(13, 15).map(Number);
   return 10 * (user + system);
+}
+
+/**
+ * Gives a function that tells the CPU time since now of a server, and of the PostgreSQL processes that serve it at `url`.
+ * Unlike the time taken, other work hardly changes it.
+ */
+export async function cpuMeter(server, url = '') {
+  const serving = 'select pid from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid()';
+  const read = async () => {
+    const pids = url.startsWith('postgres') ? (await sqlOn(url, serving)).map(({ pid }) => pid) : [];
+    return new Map([server.pid, ...pids].filter((pid) => existsSync(`/proc/${pid}`)).map((pid) => [pid, cpuMsOf(pid)]));
+  };
+  const before = await read();
+  return async () => [...(await read())].reduce((sum, [pid, ms]) => sum + ms - (before.get(pid) ?? 0), 0);
+}
+
+/** The headers of a console session. */
+export async function signIn({ url }) {
+  const body = new URLSearchParams({ token: OPERATOR_TOKEN });
+  const reply = await fetch(`${url}/sign-in`, { method: 'POST', body, headers: { origin: url }, redirect: 'manual' });
+  return { cookie: reply.headers.getSetCookie()[0].split(';')[0] };
 }
 
 /** Starts a server that prints where it listens, and resolves once it is ready. */

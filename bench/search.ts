@@ -4,7 +4,7 @@ import { firing, group } from '../test/support/alerts.js';
 import { startPostgres } from '../test/support/postgres.js';
 import { scratch } from '../test/support/scratch.js';
 import { createSite } from '../test/support/site.js';
-import { cpuMsOf, median, millisecondsOf, printTable, startBuilt } from './measure.js';
+import { cpuMeter, median, millisecondsOf, printTable, startBuilt } from './measure.js';
 import { copyToPastDays, openReader } from './past-days.js';
 import { siteFor, startInstantGateway, TRIAGE } from './workload.js';
 
@@ -64,17 +64,6 @@ const indexingMs = await millisecondsOf(async () => {
 });
 const indexingCpuMs = server.cpuMs();
 
-/** Of tocsin, and of the PostgreSQL processes that serve it. Unlike the time taken, other work hardly changes it. */
-async function cpuMeter() {
-  const serving = 'select pid from pg_stat_activity where datname = current_database()';
-  const read = async () => {
-    const pids = postgres ? (await reader.execute(serving, [])).rows.map(({ pid }) => pid) : [];
-    return new Map([server.pid, ...pids].map((pid) => [pid, cpuMsOf(pid)]));
-  };
-  const before = await read();
-  return async () => [...(await read())].reduce((sum, [pid, ms]) => sum + ms - (before.get(pid) ?? 0), 0);
-}
-
 const day = (ago) => new Date(Date.now() - ago * 86_400_000).toISOString().slice(0, 10);
 const [old] = await list(`incidents?limit=1&until=${day(DAYS - 5)}`);
 const [{ labels }] = JSON.parse(await server.get(`/api/incidents/${old.id}`)).alerts;
@@ -100,7 +89,7 @@ for (const [name, query] of SEARCHES) {
   const cells = [];
   for (const table of ['incidents', 'runs']) {
     const path = `${table}?${new URLSearchParams(query)}`;
-    const [took, cpuMs] = [[], await cpuMeter()];
+    const [took, cpuMs] = [[], await cpuMeter(server, url)];
     for (let round = 0; round < ROUNDS; round++) took.push(await millisecondsOf(() => server.get(`/api/${path}`)));
     cells.push((await list(path)).length, median(took), (await cpuMs()) / (ROUNDS + 1));
   }
