@@ -23,7 +23,8 @@ const rows = [['Work', 'Small', 'Large', 'CPU ms, small', 'Large', 'Ratio']];
 /** `measure` gives the CPU time of each kind of work, by name. */
 async function compare(sizes, measure) {
   const [small, large] = [await measure(sizes[0]), await measure(sizes[1])];
-  for (const name in small) rows.push([name, ...sizes.map(String), small[name], large[name], large[name] / small[name]]);
+  for (const name in small)
+    rows.push([name, ...sizes.map(String), small[name], large[name], large[name] / small[name]]);
 }
 
 /** The CPU time of the whole command, which must print what is `expected`. */
@@ -95,12 +96,13 @@ async function replay() {
 
 async function reports() {
   await compare([10, 100], (runs) =>
-    withSite(siteFor(gateway, { triage: fanOut(50) }), (site) =>
+    withSite(siteFor(gateway, { triage: fanOut(10) }), (site) =>
       serving(site, async ({ send, settle, client, cpuOfRead }) => {
         const [{ id }] = JSON.parse(await send(distinctBody())).incidents;
         await settle();
-        for (let run = 1; run < runs; run++) await client.ended((await client.post(`/api/incidents/${id}/rerun`)).body.id);
-        return { "An incident's report: runs of 50 calls": await cpuOfRead(`/api/incidents/${id}/report`) };
+        for (let run = 1; run < runs; run++)
+          await client.ended((await client.post(`/api/incidents/${id}/rerun`)).body.id);
+        return { "An incident's report: runs of ten calls": await cpuOfRead(`/api/incidents/${id}/report`) };
       }),
     ),
   );
@@ -176,7 +178,10 @@ async function tools() {
       const end = Math.floor(Date.now() / 1000);
       const result = times(series, (n) => ({
         metric: { __name__: 'latency_seconds', service: `service-${n}` },
-        values: times(120, (at) => [end - 15 * (119 - at), String((n === 0 && at > 100 ? 9 : 1) + ((at * n) % 7) / 50)]),
+        values: times(120, (at) => [
+          end - 15 * (119 - at),
+          String((n === 0 && at > 100 ? 9 : 1) + ((at * n) % 7) / 50),
+        ]),
       }));
       const counts = [{ metric: { __name__: 'latency_seconds' }, value: [end, String(series)] }];
       prometheus.answer = ({ url }) => ({

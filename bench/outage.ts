@@ -69,7 +69,8 @@ async function measure(size, correlate) {
 }
 
 const rows = [[`${SIZES[0]}, apart`, ...(await measure(SIZES[0]))]];
-for (const size of SIZES) rows.push([String(size), ...(await measure(size, { by: ['cluster'], within_seconds: 3600 }))]);
+for (const size of SIZES)
+  rows.push([String(size), ...(await measure(size, { by: ['cluster'], within_seconds: 3600 }))]);
 await postgres?.close();
 const ratios = (name, [, ...these], [, ...others]) => [name, ...these.map((ms, index) => ms / others[index])];
 printTable('One outage, in milliseconds of CPU time', [

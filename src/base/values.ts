@@ -56,8 +56,8 @@ export function toList<T>(value: T | T[]): T[] {
   return Array.isArray(value) ? value : [value];
 }
 
-export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
   for (const item of items) {
     const key = keyOf(item);
     if (groups.get(key)?.push(item) === undefined) groups.set(key, [item]);

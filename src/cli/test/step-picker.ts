@@ -23,10 +23,17 @@ export interface Picked extends StepPosition {
   place: Value;
 }
 
+interface PathPart {
+  name: string;
+  /** The path that ends with it. */
+  upTo: string;
+}
+
 export class StepPicker {
   private readonly positions: StepPosition[];
   /** The item of each branch that the run has begun, by its path. */
   private readonly items = new Map<string, string>();
+  private readonly parts = new Map<string, PathPart[]>();
 
   constructor(private readonly pipeline: Pipeline) {
     this.positions = [...positionsIn(pipeline.steps, [])].sort((a, b) => b.segments.length - a.segments.length);
@@ -51,12 +58,14 @@ export class StepPicker {
   }
 
   fits({ segments }: Picked, path: string): boolean {
-    const actual = path.split('/');
-    const isItem = (wanted: string, at: number): boolean =>
-      wanted === ANY || (!/^\d+$/.test(wanted) && wanted === this.items.get(actual.slice(0, at + 1).join('/')));
+    const actual = this.partsOf(path);
     return (
       actual.length === segments.length &&
-      segments.every((wanted, at) => wanted === actual[at] || (at % 2 === 1 && isItem(wanted, at)))
+      actual.every(({ name, upTo }, at) => {
+        const wanted = segments[at] ?? '';
+        if (wanted === name) return true;
+        return at % 2 === 1 && (wanted === ANY || (wanted === this.items.get(upTo) && !/^\d+$/.test(wanted)));
+      })
     );
   }
 
@@ -66,7 +75,9 @@ export class StepPicker {
       const wanted = pick.segments[at] ?? ANY;
       const itemsLike = (last: string): string[] => {
         const branch = { ...pick, segments: [...pick.segments.slice(0, at), last] };
-        return [...this.items].filter(([path]) => this.fits(branch, path)).map(([, item]) => item);
+        return [...this.items.keys()]
+          .filter((path) => this.fits(branch, path))
+          .map((path) => this.items.get(path) ?? '');
       };
       if (wanted === ANY || itemsLike(wanted).length > 0) continue;
       const items = itemsLike(ANY);
@@ -75,6 +86,16 @@ export class StepPicker {
       return faultAt(pick.place, `"${group}" began no branch "${wanted}"${suggest(wanted, items)}`);
     }
     return 'found';
+  }
+
+  /** Kept, since a test that names each branch of a fan-out tries each name on each path. */
+  private partsOf(path: string): PathPart[] {
+    let parts = this.parts.get(path);
+    if (!parts) {
+      parts = path.split('/').map((name, at, all) => ({ name, upTo: all.slice(0, at + 1).join('/') }));
+      this.parts.set(path, parts);
+    }
+    return parts;
   }
 
   private named(place: Value, written: string): StepPosition[] {

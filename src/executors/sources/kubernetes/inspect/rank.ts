@@ -1,7 +1,8 @@
 // One problem for each object, with the likeliest root cause first, and no victim ahead of its cause.
+import { groupBy } from '../../../../base/values.js';
 import { MINUTE } from '../objects.js';
 import { type Problem, WEIGHT } from './problem.js';
-import { groupBy, LATELY, type Scene } from './scene.js';
+import { LATELY, type Scene } from './scene.js';
 import { keyOf, type Workload } from './workloads.js';
 
 /** What has been broken this long is seldom what has just set off an alert. */

@@ -1,4 +1,5 @@
 // A snapshot, indexed for the checks.
+import { groupBy } from '../../../../base/values.js';
 import { type Event, isLive, type KubeObject, lastSeen, MINUTE, type Node, selects, type Service } from '../objects.js';
 import { type Address, addressesOf } from './addresses.js';
 import type { ConfigMaps } from './configmaps.js';
@@ -87,10 +88,4 @@ function append<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): void
   const group = groups.get(key);
   if (group) group.push(item);
   else groups.set(key, [item]);
-}
-
-export function groupBy<Key, Item>(items: Iterable<Item>, keyOfItem: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) append(groups, keyOfItem(item), item);
-  return groups;
 }

@@ -1,9 +1,9 @@
 // `kubernetes/events`: a namespace's events, warnings first, with repeats counted.
 import { hideLookalikes } from '../../../../base/lookalikes.js';
 import { isoTime, oneLine, plural, truncate } from '../../../../base/text.js';
+import { groupBy } from '../../../../base/values.js';
 import type { ToolOutput } from '../../source.js';
 import type { KubeApi } from '../api.js';
-import { groupBy } from '../inspect/scene.js';
 import { checkedName } from '../kinds.js';
 import { type Event, lastSeen, span, timesSeen } from '../objects.js';
 

@@ -1,5 +1,5 @@
+import { groupBy } from '../../../../base/values.js';
 import type { Point, Series } from '../client.js';
-import { groupBy } from './signals.js';
 
 /** Replaces buckets with the `_sum` and `_count` that they imply, taking each observation at the middle of its bucket. */
 export function withoutBuckets(all: readonly Series[]): Series[] {

@@ -1,9 +1,10 @@
 // What happened to each owner's signals, each with a score for how much it looks like a fault.
 import type { Labels } from '../../../../alerts/alert.js';
+import { groupBy } from '../../../../base/values.js';
 import { clockTime, figure } from '../figures.js';
 import type { Meaning } from './meaning.js';
 import { LONGEST_LEAD, type Period, type Shift, shiftsOf } from './movement.js';
-import { groupBy, type Signal } from './signals.js';
+import { type Signal } from './signals.js';
 import { highest, lowest, quantile } from '../statistics.js';
 import { flatMapInTurns } from './turns.js';
 

@@ -1,6 +1,6 @@
 // Orders owners by how likely each is the cause, and not a victim, of what moved.
+import { groupBy } from '../../../../base/values.js';
 import type { Move } from './moves.js';
-import { groupBy } from './signals.js';
 
 export type Call = [caller: string, callee: string];
 

@@ -1,12 +1,13 @@
 // Reads raw samples, since only they show the scrape interval, gaps, resets and which metrics are counters.
 import { escapeRegExp } from '../../../../base/text.js';
+import { groupBy } from '../../../../base/values.js';
 import { ReplyTooLarge } from '../../../http.js';
 import type { Answer, Series } from '../client.js';
 import { matcher, selectorOf } from '../promql.js';
 import type { Asking } from '../tool.js';
 import { isInformative, type Meaning, meaningOf } from './meaning.js';
 import type { Period } from './movement.js';
-import { groupBy, scrapeStep } from './signals.js';
+import { scrapeStep } from './signals.js';
 
 export interface Samples extends Answer {
   /** Metrics with more series than could be read. */

@@ -1,5 +1,6 @@
 // Turns raw samples into what an operator would plot: rates, mean durations and shares of failures.
 import type { Labels } from '../../../../alerts/alert.js';
+import { groupBy } from '../../../../base/values.js';
 import type { Point, Series } from '../client.js';
 import { gapsOf, isCounter, ratesOf, resetsOf } from './counters.js';
 import { average, divide, total } from './combine.js';
@@ -27,15 +28,6 @@ const REPLICA_LABEL =
   /^(?:__name__|id|uid|image|version|revision|(?:\w+_)?(?:pod|instance|node|host|replica)(?:_?(?:name|id|ip|uid))?|(?:container|image)_id|\w+_hash)$/;
 const USUAL_STEP = 60;
 const GAPS_READ = 30;
-
-export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
-}
 
 export function scrapeStep(series: readonly Series[]): number {
   return median(series.slice(0, 50).flatMap(({ points }) => gapsOf(points.slice(-GAPS_READ)))) || USUAL_STEP;

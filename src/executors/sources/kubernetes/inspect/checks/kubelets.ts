@@ -1,9 +1,9 @@
 // A kubelet or a runtime that has just died leaves its node Ready for a while, but serves no logs.
 import { messageOf } from '../../../../../base/text.js';
+import { groupBy } from '../../../../../base/values.js';
 import { ApiError } from '../../api.js';
 import type { Log } from '../logs.js';
 import { blame, type Problem, WEIGHT } from '../problem.js';
-import { groupBy } from '../scene.js';
 
 const DOWN = /connection refused|no route to host|i\/o timeout|rpc error|\.sock\b/;
 

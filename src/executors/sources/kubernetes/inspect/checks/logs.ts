@@ -1,9 +1,10 @@
 // What the logs add: why a container fails, whom it fails to reach, and faults that leave every pod ready.
+import { groupBy } from '../../../../../base/values.js';
 import type { Complaint, Complaints } from '../complaints.js';
 import { isAboutOthers, isError, lastWords, SIGNS } from '../log-signs.js';
 import type { Log } from '../logs.js';
 import { blame, type Problem, WEIGHT } from '../problem.js';
-import { groupBy, LATELY, type Scene } from '../scene.js';
+import { LATELY, type Scene } from '../scene.js';
 import { keyOf, type Workload } from '../workloads.js';
 import { behind } from './services.js';
 

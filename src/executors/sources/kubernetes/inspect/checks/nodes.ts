@@ -1,7 +1,8 @@
 // Nodes that fail, by their own report or by what happens to the pods on them.
+import { groupBy } from '../../../../../base/values.js';
 import { type Condition, isLive, isReady, type Node, said, timeOf } from '../../objects.js';
 import { blame, type Problem, WEIGHT } from '../problem.js';
-import { groupBy, LATELY, type Scene } from '../scene.js';
+import { LATELY, type Scene } from '../scene.js';
 import { keyOf } from '../workloads.js';
 import { NO_SANDBOX } from './pods.js';
 import { SCHEDULER } from './scheduling.js';
