@@ -33,3 +33,12 @@ test("a regex's clue rules out no value that counts", () => {
   }
   expect(wrong).toEqual([]);
 });
+
+test.each([
+  ['(cart|shop)-worker-.*', '-worker-'],
+  ['(?:eu-)?db[0-9]{1,3}', 'db'],
+  ['^checkout.+$', 'checkout'],
+  ['cart.*|shop.*', ''],
+])('the clue of %s is "%s"', (pattern, clue) => {
+  expect(valueTest(parseMatchers(`x=~"${pattern}"`)[0]).clue).toBe(clue);
+});

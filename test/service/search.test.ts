@@ -134,6 +134,25 @@ test('a run is found by its own finding, its alerts and its time, until retentio
   expect(await count('search_places')).toBe(0);
 });
 
+test('an id finds its incident or run, beside the other filters, and any other id is a word', async () => {
+  const uid = '0b6f3c52-7d1e-4a59-9c3b-2f8e6a41d7c0';
+  const { id, run_id: first } = await send('a', firing({ alertname: 'Slow', service: 'cart' }));
+  const other = await send('b', firing({ alertname: 'Down', uid }));
+  await service.ended(first);
+  const second = (await service.post(`/api/incidents/${id}/rerun`)).body.id;
+  await service.ended(second);
+
+  await beforeAndAfterIndexing(async () => {
+    for (const q of [id, ` "${id.toUpperCase()}" `, `cart ${id}`, first])
+      expect([q, await find('incidents', { q })]).toEqual([q, [id]]);
+    expect(await find('runs', { q: id })).toEqual([second, first]);
+    expect(await find('runs', { q: first })).toEqual([first]);
+    expect(await find('incidents', { q: id, status: 'resolved' })).toEqual([]);
+    expect(await find('incidents', { q: `${id} mail` })).toEqual([]);
+    expect(await find('incidents', { q: uid })).toEqual([other.id]);
+  });
+});
+
 test('a secret is not found, even one that became known after it was indexed', async () => {
   const later = 'later-s3cret-0123456789';
   const { id } = await send('g', firing({ alertname: 'Leak', known: OPERATOR_TOKEN, later }));

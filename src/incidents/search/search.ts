@@ -1,5 +1,6 @@
 // Finds a page of incidents or runs: in the index, and among the incidents that have changed since they were indexed.
 import { setImmediate } from 'node:timers/promises';
+import { validate } from 'uuid';
 import { type ListPage, pageOf } from '../../store/queries/lists.js';
 import { allSegments, placesAt, ROWS_BY_ID, shardsLike, unindexedIncidents } from '../../store/queries/search.js';
 import type { Bounds, Searched, SearchPlace, SearchSegment } from '../../store/search-tables.js';
@@ -23,6 +24,13 @@ export interface Search extends Conditions {
   limit: number;
 }
 
+/** What a word of the search is the id of. */
+interface Named {
+  word: string;
+  incident: string;
+  run?: string;
+}
+
 type Deps = Pick<Service, 'store' | 'masker'>;
 type Row = Tables[Searched];
 
@@ -30,6 +38,12 @@ const newestFirst = (a: { id: string }, b: { id: string }): number => (a.id < b.
 
 /** Newest first. */
 export async function search(deps: Deps, wanted: Search): Promise<ListPage<Row>> {
+  const named = await namedById(deps, wanted.words);
+  if (named) {
+    const searching = new Searching(deps, { ...wanted, words: wanted.words.filter((word) => word !== named.word) });
+    await searching.amongNamed(named);
+    return pageOf(searching.rows, wanted.limit);
+  }
   for (let tries = 1; ; tries++) {
     const searching = new Searching(deps, wanted);
     // In this order, an incident that is indexed meanwhile is not missed.
@@ -41,6 +55,20 @@ export async function search(deps: Deps, wanted: Search): Promise<ListPage<Row>>
     await searching.amongUnindexed(unindexed);
     return pageOf(searching.rows, wanted.limit);
   }
+}
+
+/** Ids are not indexed as words, since a short word such as `502` is part of many. */
+async function namedById({ store }: Deps, words: string[]): Promise<Named | undefined> {
+  for (const word of words.filter(validate)) {
+    const ids = [word.toLowerCase()];
+    const [[incident], [run]] = await Promise.all([
+      ROWS_BY_ID.incidents(store, { ids }),
+      ROWS_BY_ID.runs(store, { ids }),
+    ]);
+    if (incident) return { word, incident: incident.id };
+    if (run) return { word, incident: run.incident_id, run: run.id };
+  }
+  return undefined;
 }
 
 /** Oldest first. */
@@ -109,6 +137,11 @@ class Searching {
       if (waiting.length === 0) return;
       await this.take(await this.matchStored(waiting.splice(-MOST_INCIDENTS)), false);
     }
+  }
+
+  async amongNamed({ incident, run }: Named): Promise<void> {
+    const places = await this.matchStored([incident]);
+    await this.take(run && this.wanted.table === 'runs' ? places.filter(({ id }) => id === run) : places, false);
   }
 
   /** Indexes these incidents in memory, as they are now. */

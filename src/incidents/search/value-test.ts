@@ -1,5 +1,5 @@
 // A matcher as a test of one label's values, of which the index may hold one for every pod that there has ever been.
-import type { Matcher } from '../../alerts/matchers.js';
+import { compileRegex, type Matcher } from '../../alerts/matchers.js';
 
 export interface ValueTest {
   /** A missing label passes the matcher, so `test` is true of the values that fail it. */
@@ -9,8 +9,14 @@ export interface ValueTest {
   clue: string;
 }
 
-/** Enough of RE2's syntax to tell which characters a pattern requires. It has no alternatives, and no repeated group. */
-const TOKEN = /(?:(?<plain>[\w :/@=,-]|\\[./])|\.|\\[dw]|\[\^?[\w.-]+\])(?<times>[*+?]|\{[1-9]\d?\})?|[()]/gy;
+/** What RE2JS has worked out that a pattern requires: a text, or all or one of `subs`. */
+interface Prefilter {
+  type: number;
+  str: string;
+  subs: Prefilter[];
+}
+
+const [TEXT, ALL_OF] = [1, 2];
 
 export function valueTest(matcher: Matcher): ValueTest {
   const labels = Object.create(null) as Record<string, string>;
@@ -25,10 +31,11 @@ export function valueTest(matcher: Matcher): ValueTest {
   return { isInverse, test, clue: others.length === 0 ? only : '' };
 }
 
-/** The longest text that is known to be part of all that fits. The pattern is valid. */
+/** The longest text that is known to be part of all that fits. */
 function requiredText(pattern: string): string {
-  const tokens = [...pattern.matchAll(TOKEN)];
-  if (tokens.map(([text]) => text).join('') !== pattern) return '';
-  const literals = tokens.map(({ groups }) => (groups?.plain && !groups.times ? groups.plain.at(-1) : '\n')).join('');
-  return literals.split('\n').reduce((a, b) => (b.length > a.length ? b : a));
+  const required = compileRegex(pattern).re2().prefilter as Prefilter | null;
+  const texts = (required?.type === ALL_OF ? required.subs : [required]).map((each) =>
+    each?.type === TEXT ? each.str : '',
+  );
+  return texts.reduce((a, b) => (b.length > a.length ? b : a), '');
 }
