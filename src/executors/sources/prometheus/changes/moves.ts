@@ -4,7 +4,7 @@ import { groupBy } from '../../../../base/values.js';
 import { clockTime, figure } from '../figures.js';
 import type { Meaning } from './meaning.js';
 import { LONGEST_LEAD, type Period, type Shift, shiftsOf } from './movement.js';
-import { type Signal } from './signals.js';
+import type { Signal } from './signals.js';
 import { highest, lowest, quantile } from '../statistics.js';
 import { flatMapInTurns } from './turns.js';
 
