@@ -239,6 +239,37 @@ test.each([
   expect([(await endingIn('staging')).status, paths()]).toEqual(['completed', ['page', 'db']]);
 });
 
+const request = (path, json, more) => ({
+  ...send('', more),
+  executor_config: { method: 'POST', url: `${target.url}/${path}`, json },
+});
+const order = (prompt_template) => ({ ...look, prompt_template: `[] ${prompt_template}`, side_effect: true });
+
+test.each([
+  ['its path', 'escalated', () => request('restart/db')],
+  ['its query', 'escalated', () => request('restart?service=db&why={{ summary }}')],
+  ["a hook's name", 'escalated', () => request('hooks/restart-db')],
+  ['its body', 'escalated', () => request('restart', { pods: [{ name: 'db-0' }], for: '{{ labels.host }}' })],
+  ['a key', 'escalated', () => request('scale', { replicas: { db: 0 } })],
+  ['a command', 'escalated', () => request('run', { command: 'systemctl restart db.service' })],
+  ['an address', 'escalated', () => request('promote', { address: 'db.internal:5432' })],
+  ['a variable', 'escalated', () => request('restart/${PAUSED:-db}')],
+  ['a prompt', 'escalated', () => order('Restart db.')],
+  ['a label, unbound', 'escalated', () => request('{{ labels.upstream }}', null, { while_firing: false })],
+  ['a path with no prefix', 'escalated', () => request('api/restart')],
+  ["an API's prefix", 'completed', () => request('api/v1/restart')],
+  ["other services' names", 'completed', () => request('restart/payments-db', { also: ['mongodb', 'db2'] })],
+  ["an alert's summary", 'completed', () => request('restart?why={{ summary }}', { why: 'Since {{ summary }}' })],
+  ['a branch that was not taken', 'completed', () => order('Restart {% if labels.x %}db{% else %}web{% endif %}.')],
+])('a side effect that has the paused name in %s is %s', async (_, status, step) => {
+  await start([step()]);
+  await pause({ matchers: ['host=~"db|api"'], ends_at: inMinutes(60) });
+  const alert = firing({ ...on('web'), upstream: 'db' }, { annotations: { summary: 'web cannot reach db' } });
+  const [{ run_id }] = await tocsin.send(group('web', [alert]));
+  expect((await tocsin.ended(run_id)).status).toBe(status);
+  expect([...paths().filter((path) => path !== 'page'), ...seen]).toHaveLength(status === 'completed' ? 1 : 0);
+});
+
 test('an alert that no pipeline matches pages once no pause covers it, or one beside it', async () => {
   const unmatched = { channel: 'webhook', config: { url: `${target.url}/page` } };
   tocsin = await startService({ config: { notifications: { unmatched } }, pipelines: { manual: { steps: [ask] } } });

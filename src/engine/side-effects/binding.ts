@@ -39,16 +39,6 @@ export function deriveBinding(scope: Scope, paths: string[][], variables: Variab
   return intoSets([...ofItems.reverse(), ...readings.flatMap((each) => labelFor(each, alerts))], alerts);
 }
 
-/** The single words among the items around `scope`, the values at `paths` and the parts of `target`. */
-export function namesIn(scope: Scope, paths: string[][], variables: Variables, target: string | null): string[] {
-  const values = [
-    ...scope.iterations.map(({ item }) => item),
-    ...paths.map((path) => valueAt(variables, path)),
-    ...(target === null ? [] : [target, ...target.split(/[\s/]/)]),
-  ];
-  return values.filter((value): value is string => typeof value === 'string' && /^\S+$/.test(value));
-}
-
 /** The same pod's alert from another cluster must not keep an action alive. */
 export function atDestination(sets: Labels[], destination: Destination | null, { run }: Scope): Labels[] {
   const place = filterValues(destination?.labels ?? {}, (value) => !isMasked(value));
@@ -99,7 +89,7 @@ function labelContaining(part: string, names: string[], alerts: readonly Alert[]
   return [];
 }
 
-function valueAt(variables: Variables, path: string[]): unknown {
+export function valueAt(variables: Variables, path: string[]): unknown {
   let value: unknown = variables;
   for (const key of path) value = typeof value === 'object' && value ? own(value as Variables, key) : undefined;
   return value;

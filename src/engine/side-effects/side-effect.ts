@@ -11,7 +11,8 @@ import type { Confirm, Intent, SideEffectFacts } from '../host.js';
 import { type PendingOperation, type Blocker, denial } from '../replay/pending-operation.js';
 import { approvalsGiven, type Scope } from '../scope.js';
 import { denied } from './denials.js';
-import { atDestination, deriveBinding, namesIn, writtenLabels } from './binding.js';
+import { atDestination, deriveBinding, writtenLabels } from './binding.js';
+import { namesUsed } from './names.js';
 import type { AttemptRequest } from '../calls/call.js';
 import type { RenderedStep } from '../approvals/preview.js';
 import { inheritedLabels, showed, whyNotCovered } from '../approvals/consent.js';
@@ -144,7 +145,7 @@ export class SideEffect implements Sent {
       isUndo: undoes !== null,
       whileFiring:
         undoes === null && while_firing !== false ? atDestination(this.binding(), this.destination, scope) : [],
-      names: () => namesIn(scope, subjectPaths(step, scope.run.pipeline), this.variables, this.target),
+      names: () => namesUsed(step, scope, this.variables, sending, this.target),
       limits: { cooldown_seconds, max_per_hour, isTargetTheRequest: target === null },
       facts: this.facts(),
     };
