@@ -1,6 +1,6 @@
 // What the config alone says about who can approve.
 import { suggest } from '../base/nearest.js';
-import { comparable, GROUP, isEmail, isSlackGroup, OPERATOR } from '../pipeline/people.js';
+import { ACCOUNT, comparable, GROUP, isChatId, isEmail, isSlackGroup, OPERATOR } from '../pipeline/people.js';
 import { type AuthSettings, GENERATED_OPERATOR, hasOwnTokens, idsOf, type Operator } from './auth.js';
 
 type Auth = AuthSettings | undefined;
@@ -16,6 +16,36 @@ export function linkedIds(auth: Auth, ids: readonly string[]): string[] {
   // A set's iterator also visits what is added on the way.
   for (const id of linked) for (const other of operators.filter((own) => own.includes(id)).flat()) linked.add(other);
   return [...linked];
+}
+
+export interface Voter {
+  /** The id under which they voted. */
+  by: string;
+  /** That and every other id that is known to be theirs. */
+  ids: readonly string[];
+}
+
+const isSignedIn = ({ ids }: Voter): boolean => ids.some((id) => id.startsWith(ACCOUNT));
+
+/** Two voters are known to be different people only if one of these holds for both. */
+const TOLD_APART: ((voter: Voter) => boolean)[] = [
+  ({ by }) => by.startsWith(OPERATOR),
+  (voter) => !isSignedIn(voter) && voter.ids.some(isChatId),
+  ({ ids }) => ids.some(isEmail),
+  isSignedIn,
+];
+
+export function isSamePerson(one: Pick<Voter, 'ids'>, other: Pick<Voter, 'ids'>): boolean {
+  return one.ids.some((id) => other.ids.includes(id));
+}
+
+export function firstOfEach(voters: readonly Voter[]): Voter[] {
+  return voters.filter((voter, at) => !voters.slice(0, at).some((earlier) => isSamePerson(earlier, voter)));
+}
+
+/** The most voters that are known to be different people. A token with no `slack_user` may be anyone's in Slack. */
+export function countPeople(voters: readonly Voter[]): number {
+  return Math.max(...TOLD_APART.map((holds) => firstOfEach(voters.filter(holds)).length));
 }
 
 /** Null if someone may be able to approve under this name. */
@@ -40,5 +70,6 @@ export function mostApprovals(auth: Auth, approvers: readonly string[] | null): 
   const named = approvers ?? operatorsOf(auth).map(({ name }) => OPERATOR + name);
   const able = named.filter((id) => whyNeverApproves(auth, id) === null).map(comparable);
   if (able.some((id) => id.startsWith(GROUP) || isSlackGroup(id))) return Infinity;
-  return new Set(able.map((id) => linkedIds(auth, [id]).sort()[0])).size;
+  const ids = linkedIds(auth, able);
+  return countPeople(ids.map((by) => ({ by, ids: linkedIds(auth, [by]) })));
 }

@@ -1,18 +1,12 @@
 // People who signed in through the provider.
 import { ROLES } from '../config/auth.js';
 import type { Config } from '../config/types.js';
-import { comparable, GROUP, isEmail } from '../pipeline/people.js';
+import { ACCOUNT, comparable, GROUP, isEmail } from '../pipeline/people.js';
 import type { Account } from '../store/tables.js';
 import type { Person } from './people.js';
 
-const ACCOUNT = 'oidc:';
-
 export function accountId({ email, name }: Account): string {
   return email ?? ACCOUNT + name;
-}
-
-export function isAccountId(id: string): boolean {
-  return id.startsWith(ACCOUNT);
 }
 
 /** With the highest role that the config gives their email or their groups. Null if it gives none. */

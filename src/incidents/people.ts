@@ -3,7 +3,7 @@ import { idsOf, type Operator, type Role, ROLES } from '../config/auth.js';
 import type { Config } from '../config/types.js';
 import { approversOf } from '../engine/approvals/terms.js';
 import { findIncident } from '../store/queries/incidents.js';
-import { comparable, isEmail, OPERATOR } from '../pipeline/people.js';
+import { comparable, isChatId, OPERATOR } from '../pipeline/people.js';
 import { Refusal } from './refusal.js';
 import type { Service } from './service.js';
 
@@ -107,9 +107,6 @@ async function requireApprover(service: Service, person: Person, approvers: stri
   if (userId && approvers && (await service.groups.isInGroup(userId, approvers))) return;
   throw new Refusal('forbidden', `you are not an approver; that takes ${approvers?.join(', ') ?? 'an operator'}`);
 }
-
-/** Every other kind of id is an email or has a prefix. */
-const isChatId = (id: string): boolean => !isEmail(id) && !/^(?:operator|group|oidc):/.test(id);
 
 function isOperator({ ids }: Person): boolean {
   return ids.some((id) => id.startsWith(OPERATOR));

@@ -10,10 +10,15 @@ const EMAIL = /^[^\s@:\p{C}]+@[^\s@:\p{C}]+$/u;
 export const OPERATOR = 'operator:';
 /** A group at the sign-in provider. */
 export const GROUP = 'group:';
+/** An account at the sign-in provider. */
+export const ACCOUNT = 'oidc:';
 
 export const isSlackUser = (id: string): boolean => USER.test(id);
 export const isSlackGroup = (id: string): boolean => USER_OR_GROUP.test(id) && !USER.test(id);
 export const isEmail = (id: string): boolean => EMAIL.test(id);
+/** Every other kind of id is an email or has a prefix. */
+export const isChatId = (id: string): boolean =>
+  !isEmail(id) && ![OPERATOR, GROUP, ACCOUNT].some((prefix) => id.startsWith(prefix));
 
 /** An id as it is compared. Only an email's A to Z are folded: `toLowerCase` would also turn the Kelvin sign into k. */
 export function comparable(id: string): string {

@@ -17,13 +17,18 @@ export function whyNeverPasses({ auth, approvals }: Config, quorum: Quorum, hasS
     linkedIds(auth, [id]).every((each) => isSlackUser(each) || isSlackGroup(each));
   const whyNot = (id: string): string | null =>
     whyNeverApproves(auth, id) ?? (!hasSlack && needsSlack(id) ? `${id} is in Slack, which is not set up` : null);
-  const most = mostApprovals(auth, named?.filter((id) => !whyNot(id)) ?? null);
+  const able = named?.filter((id) => !whyNot(id));
+  const most = mostApprovals(auth, able ?? null);
   // A quorum from a variable is at least one.
   const needed = Number(quorum.min_approvals) || 1;
   if (most >= needed) return null;
   const who = named ? named.join(', ') : 'the operators who are not viewers';
   const count = most === 0 ? 'nobody' : most === 1 ? 'only one person' : `only ${most} people`;
   const causes = (named ?? []).flatMap((id) => whyNot(id) ?? []).map((cause) => `; ${cause}`);
+  if (new Set(able?.map((id) => linkedIds(auth, [id]).sort()[0])).size >= needed)
+    causes.push(
+      '; votes by token, in Slack and through sign-in add up only where slack_user or email tells them apart',
+    );
   return `it needs ${needed} of ${who}, where ${count} can approve${causes.join('')}`;
 }
 

@@ -1,5 +1,5 @@
 // The people in a turn's `by`, held to the rules that the service has for a real click.
-import { linkedIds, whyNeverApproves } from '../../config/approvers.js';
+import { countPeople, firstOfEach, linkedIds, whyNeverApproves } from '../../config/approvers.js';
 import type { Config } from '../../config/types.js';
 import type { ApprovalRequest } from '../../engine/host.js';
 import { comparable, GROUP, isEmail, isSlackGroup, isSlackUser, OPERATOR } from '../../pipeline/people.js';
@@ -23,8 +23,8 @@ export function whyRefused({ auth, approvals }: Config, request: ApprovalRequest
   return `${person} is not an approver of "${request.step}"; that takes ${named?.join(', ') ?? 'an operator, as operator:<name>'}`;
 }
 
-/** Each once, under the first of their ids. */
-export function differentPeople({ auth }: Config, by: readonly string[]): string[] {
-  const persons = by.map((id) => linkedIds(auth, [comparable(id)]).sort()[0]);
-  return by.filter((_id, at) => persons.indexOf(persons[at]) === at);
+/** Each once, under the first of their ids. Null if the service would count fewer than `needed`. */
+export function quorumAmong({ auth }: Config, by: readonly string[], needed: number): string[] | null {
+  const people = firstOfEach(by.map((id) => ({ by: id, ids: linkedIds(auth, [comparable(id)]) })));
+  return countPeople(people) >= needed ? people.map((each) => each.by) : null;
 }

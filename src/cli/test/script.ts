@@ -16,7 +16,7 @@ import { readCall } from '../../executors/sources/server.js';
 import { printValue } from '../../pipeline/template/index.js';
 import { isSourceKind, splitToolName } from '../../pipeline/tools/index.js';
 import type { Entry } from '../../pipeline/types.js';
-import { differentPeople, whyRefused } from './approvers.js';
+import { quorumAmong, whyRefused } from './approvers.js';
 import { TestMistake } from './failures.js';
 import type { TestCase } from './load.js';
 import { narrowness, type Picked, type StepPicker } from './step-picker.js';
@@ -96,8 +96,8 @@ export class Script {
     if (turn.after_seconds > 0) await sleep(this.clock, turn.after_seconds * 1000, signal);
     if (turn.denied && isWithdrawal(turn.denied)) return { status: 'withdrawn', why: turn.denied };
     if (approval === 'reject') return { status: 'rejected', by: by[0] ?? APPROVER, comment: turn.comment ?? null };
-    const people = differentPeople(this.config, by);
-    return approval === 'approve' && people.length >= min_approvals ? { status: 'approved', by: people } : never();
+    const people = quorumAmong(this.config, by, min_approvals);
+    return approval === 'approve' && people ? { status: 'approved', by: people } : never();
   }
 
   /** No server is asked for its marks, so an MCP tool reads only if the pipeline or the config says so. */

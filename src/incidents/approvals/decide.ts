@@ -1,5 +1,5 @@
 import { personName } from '../../base/lines.js';
-import { linkedIds } from '../../config/approvers.js';
+import { countPeople, isSamePerson } from '../../config/approvers.js';
 import { amendAudit } from '../audit/audited.js';
 import { type Change, changeIncident, emit } from '../change-incident.js';
 import { authorize, type Person } from '../people.js';
@@ -7,7 +7,7 @@ import { found, Refusal } from '../refusal.js';
 import type { Service } from '../service.js';
 import { findApproval, updateApproval } from '../../store/queries/approvals.js';
 import type { Approval, Vote } from '../../store/tables.js';
-import { countApprovals, hasVoted } from './quorum.js';
+import { linkedVotes, waitsForOthers } from './quorum.js';
 import { expireIfOverdue, settle } from './settle.js';
 import { stopEscalationTimer } from '../operations.js';
 
@@ -36,12 +36,8 @@ export async function decideApproval(
   return outcome;
 }
 
-function whyNot(
-  { config }: Service,
-  { decision, votes, request }: Approval,
-  person: Person,
-  ballot: VoteRequest,
-): string | null {
+function whyNot({ config }: Service, approval: Approval, person: Person, ballot: VoteRequest): string | null {
+  const { decision, request } = approval;
   switch (decision?.status) {
     case 'approved':
       return `it was already approved by ${decision.by.map(personName).join(', ')}`;
@@ -53,7 +49,7 @@ function whyNot(
       return `it was withdrawn: ${decision.why === 'run_ending' ? 'its run has ended' : 'the alert no longer fires'}`;
     case undefined: {
       // Someone who approved may still reject.
-      const again = ballot.decision === 'approve' && hasVoted(config, votes, person);
+      const again = ballot.decision === 'approve' && waitsForOthers(config, approval, person);
       return again ? `you have already approved it; it needs ${request.min_approvals} different people` : null;
     }
   }
@@ -62,13 +58,11 @@ function whyNot(
 async function countVote(change: Change, before: Approval, person: Person, ballot: VoteRequest): Promise<Approval> {
   const comment = ballot.comment ? change.service.masker.text(ballot.comment) : null;
   const vote = { by: person.id, ids: person.ids, decision: ballot.decision, comment, at: change.now };
-  // The config may have tied more ids together since the earlier votes.
-  const votes = [...before.votes, vote].map((each) => ({
-    ...each,
-    ids: linkedIds(change.service.config.auth, each.ids),
-  }));
+  const earlier = linkedVotes(change.service.config, before.votes);
+  const isRepeat = vote.decision === 'approve' && earlier.some((each) => isSamePerson(each, vote));
+  const votes = isRepeat ? earlier : [...earlier, ...linkedVotes(change.service.config, [vote])];
   const approval = { ...before, votes };
-  if (ballot.decision === 'approve' && countApprovals(votes) < approval.request.min_approvals) {
+  if (ballot.decision === 'approve' && countPeople(votes) < approval.request.min_approvals) {
     await updateApproval(change.tx, approval.id, { votes });
     emit(change, { kind: 'approval_changed', approval, headline: change.incident.headline });
     return approval;

@@ -1,35 +1,24 @@
 // How many different people have approved.
-import { linkedIds } from '../../config/approvers.js';
+import { countPeople, isSamePerson, linkedIds } from '../../config/approvers.js';
 import type { Config } from '../../config/types.js';
-import { isEmail } from '../../pipeline/people.js';
-import type { Vote } from '../../store/tables.js';
-import { isAccountId } from '../accounts.js';
+import type { Approval, Vote } from '../../store/tables.js';
+import type { Person } from '../people.js';
 
-type Voter = Pick<Vote, 'ids'>;
-
-function isSamePerson(one: Voter, other: Voter): boolean {
-  return one.ids.some((id) => other.ids.includes(id));
+/** The config may have tied more ids together since they were cast. */
+export function linkedVotes({ auth }: Config, votes: readonly Vote[]): Vote[] {
+  return votes.map((vote) => ({ ...vote, ids: linkedIds(auth, vote.ids) }));
 }
 
-export function hasVoted({ auth }: Config, votes: readonly Voter[], { ids }: Voter): boolean {
-  const voter = { ids: linkedIds(auth, ids) };
-  return votes.some((vote) => isSamePerson(vote, voter));
-}
-
-/**
- * The most voters that are known to be different people. Someone from the sign-in provider may be anyone with a token
- * or in the chat channel, unless both have an email that says otherwise.
- */
-export function countApprovals(votes: readonly Voter[]): number {
-  const people = votes.filter((vote, index) => !votes.slice(0, index).some((earlier) => isSamePerson(earlier, vote)));
-  const signedIn = people.filter(({ ids }) => ids.some(isAccountId)).length;
-  const withEmail = people.filter(({ ids }) => ids.some(isEmail)).length;
-  return Math.max(signedIn, people.length - signedIn, withEmail);
+/** They have approved, and it waits for others. If a link that was added since completes it, they may approve again. */
+export function waitsForOthers(config: Config, { votes, request }: Approval, person: Person): boolean {
+  const linked = linkedVotes(config, votes);
+  return linked.some((vote) => isSamePerson(vote, person)) && countPeople(linked) < request.min_approvals;
 }
 
 /** Why there are more votes than count, if there are. */
-export function uncountedNote(votes: readonly Voter[]): string {
-  return countApprovals(votes) < votes.length
-    ? 'Not all votes count, since tocsin cannot tell that they are from different people.'
+export function uncountedNote(votes: readonly Vote[]): string {
+  return countPeople(votes) < votes.length
+    ? 'Not all votes count, since tocsin cannot tell that they are from different people. ' +
+        'Votes count together if all are in Slack, all by token or all through sign-in.'
     : '';
 }

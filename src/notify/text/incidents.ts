@@ -3,7 +3,8 @@ import type { Labels } from '../../alerts/alert.js';
 import { describeAlert } from '../../alerts/describe.js';
 import { LIMITS } from '../../base/limits.js';
 import { plural, truncate } from '../../base/text.js';
-import { countApprovals, uncountedNote } from '../../incidents/approvals/quorum.js';
+import { countPeople } from '../../config/approvers.js';
+import { uncountedNote } from '../../incidents/approvals/quorum.js';
 import { brief, duration, joinSpans, labelText, type Line, score } from '../../base/lines.js';
 import { earlierTitle } from '../../incidents/runs/run-headline.js';
 import type { IncidentEvent } from '../../incidents/events.js';
@@ -214,7 +215,7 @@ export function approvalStateLine({ decision, votes, request }: ApprovalState): 
       const uncounted = uncountedNote(votes);
       if (voters.length === 0) return [`It needs ${plural(request.min_approvals, 'approval')}.`];
       return [
-        `${countApprovals(votes)} of ${request.min_approvals} approvals so far: `,
+        `${countPeople(votes)} of ${request.min_approvals} approvals so far: `,
         ...voters,
         ...(uncounted ? [`. ${uncounted}`] : []),
       ];

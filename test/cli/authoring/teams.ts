@@ -25,12 +25,13 @@ test.concurrent(
     const asks = (settings) => `steps: [{ name: ask, executor: human, executor_config: ${settings} }]`;
     const { code, problems, pipelines } = await inSite(
       {
-        'config/tocsin.yaml': `${AUTH}steps_dir: ../pipelines/shared`,
+        'config/tocsin.yaml': `${AUTH}    - { name: bot, token: "\${C}" }\nsteps_dir: ../pipelines/shared`,
         'pipelines/few.yaml': asks('{ approvers: [U1, U2], min_approvals: 3 }'),
+        'pipelines/mixed.yaml': asks('{ approvers: [U2, "operator:ana", "operator:bot"], min_approvals: 3 }'),
         'pipelines/nobody.yaml': asks('{ approvers: ["operator:anna", "operator:boss"] }'),
         'pipelines/ok-group.yaml': asks('{ approvers: [S1], min_approvals: 3 }'),
         'pipelines/ok-variable.yaml': asks('{ approvers: [U1, "${OTHER}"], min_approvals: 2 }'),
-        'pipelines/operators.yaml': asks('{ min_approvals: 2 }'),
+        'pipelines/operators.yaml': asks('{ min_approvals: 3 }'),
         'pipelines/twice.yaml': 'steps: [{ use: two, with: { who: [U1, "operator:ana"] } }]',
         'pipelines/shared/two.yaml': `params: { who: null }\n${asks('{ approvers: "{{ who }}", min_approvals: 2 }')}`,
         'pipelines/shared/idle.yaml': 'steps: [{ use: idle }]',
@@ -41,8 +42,9 @@ test.concurrent(
     expect(problems.map(({ file, message }) => `${file} ${message}`)).toEqual([
       expect.stringMatching(/idle.yaml .*cycle: idle -> idle/),
       expect.stringMatching(/few.yaml .*needs 3 of U1, U2, where only 2 people/),
+      expect.stringMatching(/mixed.yaml .*only 2 people.*where slack_user or email tells them apart/),
       expect.stringMatching(/nobody.yaml .*did you mean "operator:ana".*operator:boss is a viewer/),
-      expect.stringMatching(/operators.yaml .*only one person/),
+      expect.stringMatching(/operators.yaml .*only 2 people/),
       expect.stringMatching(/two.yaml .*only one person.*used at pipelines\/twice.yaml:1:9/),
     ]);
   },

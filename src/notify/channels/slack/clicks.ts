@@ -2,7 +2,8 @@
 import { z } from 'zod';
 import { personName } from '../../../base/lines.js';
 import { decideApproval } from '../../../incidents/approvals/decide.js';
-import { countApprovals, uncountedNote } from '../../../incidents/approvals/quorum.js';
+import { countPeople } from '../../../config/approvers.js';
+import { uncountedNote } from '../../../incidents/approvals/quorum.js';
 import { messageOf, plural } from '../../../base/text.js';
 import { keyOf } from '../../../base/hash.js';
 import { own } from '../../../base/values.js';
@@ -144,7 +145,7 @@ async function act(service: Service, click: Click): Promise<string> {
       const { status, votes, request } = await decideApproval(service, value, person, { decision: action });
       if (status === 'approved') return `You approved it.${await pauseNote(service)}`;
       if (status !== 'pending') return `You ${status} it.`;
-      return `Your approval is recorded: ${countApprovals(votes)} of the ${request.min_approvals} that it needs. ${uncountedNote(votes)}`.trim();
+      return `Your approval is recorded: ${countPeople(votes)} of the ${request.min_approvals} that it needs. ${uncountedNote(votes)}`.trim();
     }
     case 'acknowledge': {
       const [incident = '', revision] = value.split('.');

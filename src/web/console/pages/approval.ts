@@ -8,7 +8,7 @@ import { isPaused, shownStatus } from '../../../incidents/pause.js';
 import { cutShortLines } from '../../../notify/text/evidence.js';
 import { approvalStateLine, titleOf } from '../../../notify/text/incidents.js';
 import { titledFor } from '../../../incidents/runs/run-headline.js';
-import { hasVoted } from '../../../incidents/approvals/quorum.js';
+import { waitsForOthers } from '../../../incidents/approvals/quorum.js';
 import { authorize, type Person } from '../../../incidents/people.js';
 import { found, Refusal } from '../../../incidents/refusal.js';
 import type { Service } from '../../../incidents/service.js';
@@ -93,14 +93,14 @@ function previewCard({ step, executor, host, last_acted_at, notes, prompt, confi
 }
 
 /** The buttons that the reader may use, or why there are none. */
-async function decision(service: Service, reader: Person, { id, request, votes }: Approval): Promise<Html> {
+async function decision(service: Service, reader: Person, approval: Approval): Promise<Html> {
   try {
-    await authorize(service, reader, { decide: request.approvers });
+    await authorize(service, reader, { decide: approval.request.approvers });
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     return html`<p class="card empty">${sentence(error.message)}</p>`;
   }
-  return voteForm(id, hasVoted(service.config, votes, reader));
+  return voteForm(approval.id, waitsForOthers(service.config, approval, reader));
 }
 
 function voteForm(id: string, hasApproved: boolean): Html {
