@@ -63,6 +63,29 @@ describe('gateway', () => {
   }
   const graph = { name: 'query', input: { q: 'up' }, result: '0', is_error: false };
 
+  test('a long result is there whole for its quotes, whether or not the answer comes with the trace again', async () => {
+    const log = 'a line of the log\n'.repeat(2000);
+    const withTrace = (call) => (call.tool('logs', {}, log), 'fine');
+    const without = (call) => {
+      call.tool('logs', {}, log);
+      call.reply({ status: 'ok', result: { payloads: [{ text: 'fine' }] } });
+      return call.hold();
+    };
+    const isWhole = async () => {
+      const { toolCalls, uncutToolCalls } = await ask();
+      expect(toolCalls[0].result).toContain('cut to fit');
+      return uncutToolCalls()[0].result === log;
+    };
+    await start({ answer: withTrace });
+    expect([await isWhole(), await isWhole()]).toEqual([true, true]);
+    await executor.close();
+    executor = connect(gateway.url);
+    gateway.answer = without;
+    expect(await isWhole()).toBe(true);
+    gateway.calls.at(-1).release();
+    expect(await isWhole()).toBe(true);
+  });
+
   test('ws:// carries no token to a public address, unless the config allows it', async () => {
     await start();
     // The socket stays on loopback, and only reports another peer.

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { type App, startApp } from '../../app.js';
 import { messageOf } from '../../base/text.js';
 import { envOf, loadConfig } from '../../config/load.js';
@@ -9,15 +8,13 @@ import { priceGaps } from '../doctor/price-gaps.js';
 import { LoadError } from '../../base/yaml/problems.js';
 import { reloadUnasked } from '../../worker/pipelines/reload.js';
 import type { CommonOptions } from '../command.js';
+import { limitGarbage } from '../heap.js';
 import { pipelinesDir } from '../offline.js';
 import { leaveWasmUnoptimised } from '../wasm.js';
 import { welcome } from '../welcome.js';
 
 export async function serve(options: CommonOptions): Promise<void> {
-  // Left alone, V8 lets a storm's garbage grow to four times the live heap, and saves no time by it.
-  setFlagsFromString('--heap-growing-percent=100');
-  // A run's objects outlive one collection, which V8 takes as a sign to make all later ones in the costly old heap.
-  setFlagsFromString('--no-allocation-site-pretenuring');
+  limitGarbage();
   leaveWasmUnoptimised();
   const { env } = process;
   const config = loadConfig({ path: options.config, env });

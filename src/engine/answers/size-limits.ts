@@ -42,7 +42,11 @@ export function addWork(
   const room = Math.max(LIMITS.runToolCallsChars - used, isVerified ? LIMITS.verifiedToolCallsChars : 0);
   // Short of room, a verifier is better served by the ends of every result than by the whole of the first.
   const longest = room < LIMITS.toolResultsChars ? room / toolCalls.length : room;
-  const log = new ToolLog(masker, room, Math.min(Math.floor(longest), LIMITS.toolResultChars));
+  const log = new ToolLog(masker, {
+    room,
+    longest: Math.min(Math.floor(longest), LIMITS.toolResultChars),
+    uncutRoom: 0,
+  });
   for (const call of toolCalls) log.add(call);
   attempt.toolCalls = log.calls;
   attempt.toolChars = log.size;

@@ -65,24 +65,35 @@ export function evenRoom(lengths: readonly number[], room: number): number {
   return Infinity;
 }
 
+/** In characters. */
+interface LogLimits {
+  room?: number;
+  /** Of one input or result. */
+  longest?: number;
+  /** Of the results that are cut, and also held whole for `forQuotes`. */
+  uncutRoom?: number | undefined;
+}
+
 /** Masked tool calls, in about `room` characters. Once those are used each is cut short, and in the end only counted. */
 export class ToolLog {
   /** The characters that it holds. */
   size = 0;
   /** Compressed, since hundreds of calls may each hold theirs for as long as their agents think. */
   private readonly uncut: { call: ToolCall; packed: string }[] = [];
-  private uncutRoom: number = LIMITS.outsideUncutChars;
   private readonly kept: ToolCall[] = [];
-  private readonly mostCalls: number;
+  private readonly room: number;
+  private readonly longest: number;
+  private uncutRoom: number;
   private unlisted = 0;
   private unlistedFailures = 0;
 
   constructor(
     private readonly masker: Masker,
-    private readonly room: number = LIMITS.outsideToolCallsChars,
-    private readonly longest: number = LIMITS.outsideToolResultChars,
+    limits: LogLimits = {},
   ) {
-    this.mostCalls = Math.max(LEAST_CALLS, room / (2 * LEAST_CHARS));
+    this.room = limits.room ?? LIMITS.outsideToolCallsChars;
+    this.longest = limits.longest ?? LIMITS.outsideToolResultChars;
+    this.uncutRoom = limits.uncutRoom ?? LIMITS.outsideUncutChars;
   }
 
   get calls(): ToolCall[] {
@@ -109,7 +120,7 @@ export class ToolLog {
 
   /** Undefined if the call is only counted. */
   begin(name: string, input: unknown): ToolCall | undefined {
-    if (this.kept.length >= this.mostCalls) {
+    if (this.kept.length >= Math.max(LEAST_CALLS, this.room / (2 * LEAST_CHARS))) {
       this.unlisted++;
       return undefined;
     }
@@ -126,7 +137,7 @@ export class ToolLog {
   end(call: ToolCall | undefined, result: string | null, isError: boolean): void {
     if (call) Object.assign(call, { result: result && this.keep(result), is_error: isError });
     else if (isError) this.unlistedFailures++;
-    if (!call?.result || !result || !wasCut(call.result) || result.length > this.uncutRoom) return;
+    if (!call?.result || !result || result.length > this.uncutRoom || !wasCut(call.result)) return;
     this.uncutRoom -= result.length;
     this.uncut.push({ call, packed: pack(result) });
   }

@@ -1,5 +1,6 @@
+import type { Masker } from '../../base/masker.js';
 import { messageOf } from '../../base/text.js';
-import type { ToolLog } from '../../engine/answers/tool-log.js';
+import { ToolLog, wasCut } from '../../engine/answers/tool-log.js';
 import { type Call, CallError, type Reply } from '../../engine/executor.js';
 import { outage, notSentError } from '../errors.js';
 import { countOf, fieldsOf, listOf, textOf, type Frame } from '../remote/frame.js';
@@ -21,7 +22,7 @@ export function exchange(
   socket: FrameSocket,
   params: Frame,
   call: Call,
-  tools: ToolLog,
+  masker: Masker,
 ): Promise<Reply> {
   const { signal } = call;
   if (signal.aborted) {
@@ -31,7 +32,8 @@ export function exchange(
   if (!socket.isOpen) return Promise.reject(outage(`${pool.label} hung up right after signing us in`));
   return new Promise((resolve, reject) => {
     const id = String(++lastId);
-    const listener = new Exchange(id, pool, socket, signal, tools, resolve, reject);
+    const tools = new ToolLog(masker, { uncutRoom: pool.repeatsTrace ? 0 : undefined });
+    const listener = new Exchange(id, pool, socket, signal, masker, tools, resolve, reject);
     socket.listener = listener;
     call.trackWork?.(() => ({ toolCalls: tools.calls }));
     signal.addEventListener('abort', listener);
@@ -47,6 +49,7 @@ class Exchange implements Listener {
     private readonly pool: SocketPool,
     private readonly socket: FrameSocket,
     private readonly signal: AbortSignal,
+    private readonly masker: Masker,
     private readonly tools: ToolLog,
     private readonly resolve: (reply: Reply) => void,
     private readonly reject: (error: CallError) => void,
@@ -98,20 +101,33 @@ class Exchange implements Listener {
   private finish(result: Frame): void {
     this.release();
     this.pool.giveBack(this.socket);
-    const { tools } = this;
-    if (tools.calls.length === 0) for (const event of listOf(result.trace)) noteTool(tools, fieldsOf(event));
-    const toolCalls = tools.calls;
+    const work = this.toolsOf(listOf(result.trace).map(fieldsOf));
+    const { toolCalls } = work;
     const meta = fieldsOf(result.meta);
     const agentMeta = fieldsOf(meta.agentMeta);
     const tokens = fieldsOf(agentMeta.usage);
     const usage = { input_tokens: countOf(tokens.input_tokens), output_tokens: countOf(tokens.output_tokens) };
     const model = modelOf(agentMeta);
     const answer = answerOf(result);
-    if (!meta.aborted && answer !== undefined) this.resolve({ answer, model, usage, toolCalls, ...tools.forQuotes });
+    if (!meta.aborted && answer !== undefined) this.resolve({ answer, model, usage, ...work });
     else {
       const reason = meta.aborted ? 'the agent was stopped before it finished' : 'a result with no text';
       this.reject(new AgentFailure(this.pool.label, reason, { model, usage, toolCalls }));
     }
+  }
+
+  private toolsOf(trace: Frame[]): Pick<Reply, 'toolCalls' | 'uncutToolCalls'> {
+    const readTrace = (): ToolLog => {
+      const log = new ToolLog(this.masker);
+      for (const event of trace) noteTool(log, event);
+      return log;
+    };
+    const tools = this.tools.calls.length > 0 ? this.tools : readTrace();
+    const { calls: toolCalls, forQuotes } = tools;
+    if (!toolCalls.some(({ result }) => wasCut(result ?? ''))) return { toolCalls };
+    this.pool.repeatsTrace = trace.some(({ type, content }) => type === 'tool_result' && content);
+    if (forQuotes.uncutToolCalls) return { toolCalls, ...forQuotes };
+    return { toolCalls, uncutToolCalls: () => readTrace().forQuotes.uncutToolCalls?.() ?? [] };
   }
 
   private release(): void {

@@ -1,5 +1,4 @@
 import { latest } from '../../config/rotation.js';
-import { ToolLog } from '../../engine/answers/tool-log.js';
 import type { Call, Reply } from '../../engine/executor.js';
 import { gatewayExecutor } from '../remote/executor.js';
 import { endpointOf } from '../remote/handshake.js';
@@ -31,19 +30,18 @@ export function createGatewayExecutor(config: RemoteConfig, deps: RemoteDeps): R
       traceToolResultMax: REPORTED_RESULT_CHARS,
       traceparent: call.traceparent,
     };
-    const tools = new ToolLog(deps.masker);
     // Nobody can tell a pooled socket that went stale from one that died after the request arrived.
     // A read is simply sent again; any other call gets a socket that has just answered.
     const pooled = call.sideEffect ? undefined : call.mayAct ? await pool.takeTested() : pool.take();
     if (pooled) {
       try {
-        return await exchange(pool, pooled, params, call, tools);
+        return await exchange(pool, pooled, params, call, deps.masker);
       } catch (error) {
         if (!(error instanceof Unanswered) || call.mayAct) throw error;
         pool.closeIdle();
       }
     }
-    return exchange(pool, await pool.dial(call.signal), params, call, tools);
+    return exchange(pool, await pool.dial(call.signal), params, call, deps.masker);
   }
 
   return gatewayExecutor(config, deps.clock, {

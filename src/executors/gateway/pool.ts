@@ -9,6 +9,8 @@ const PING_WITHIN_MS = 5000;
 /** Signed-in sockets. The gateway drops a request on a busy one, so each is lent to one call at a time. */
 export class SocketPool {
   readonly label: string;
+  /** Its latest answer after long tool results came with them again, so calls need not hold those for their quotes. */
+  repeatsTrace = false;
   private readonly idle: FrameSocket[] = [];
   private closed = false;
 
