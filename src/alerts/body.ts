@@ -1,5 +1,5 @@
 import { keyOf } from '../base/hash.js';
-import { parseJson } from '../base/json.js';
+import { parseJson, parseJsonInSlices } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
 import { inSlices } from '../base/slices.js';
 import { messageOf } from '../base/text.js';
@@ -34,8 +34,12 @@ export function readJson(bytes: Uint8Array): unknown {
   try {
     return parseJson(new TextDecoder().decode(bytes));
   } catch (error) {
-    throw new BadBody(bytes.length > 0 ? `the body cannot be read as JSON: ${messageOf(error)}` : 'the body is empty');
+    throw notJson(bytes, error);
   }
+}
+
+function notJson({ length }: Uint8Array, error: unknown): BadBody {
+  return new BadBody(length > 0 ? `the body cannot be read as JSON: ${messageOf(error)}` : 'the body is empty');
 }
 
 /** Reads any of the three senders' bodies, telling them apart by shape. */
@@ -45,7 +49,9 @@ export function bodyOf(json: unknown, now: number): Body {
 
 /** `bodyOf` for the service, which has other work to do meanwhile. */
 export async function readBody(bytes: Uint8Array, now: number): Promise<Body> {
-  const json = readJson(bytes);
+  const json = await parseJsonInSlices(new TextDecoder().decode(bytes)).catch((error: unknown) => {
+    throw notJson(bytes, error);
+  });
   const slices = await inSlices(entriesOf(json), (slice) => readAlerts(json, slice, now));
   return bodyWith(json, slices.flat(), now);
 }

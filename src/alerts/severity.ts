@@ -1,4 +1,5 @@
 import { isMasked } from '../base/masker.js';
+import { sortedBy } from '../base/slices.js';
 import type { Alert } from './alert.js';
 
 /** Most severe first; a rank is an index into this list. */
@@ -28,9 +29,13 @@ export function knownRank(severity: string): number | undefined {
   return RANKS.get(severity.toLowerCase().replace(/[\s_-]/g, ''));
 }
 
-/** Sorts the most severe first, then the earliest. Starts are all written by `isoTime`, so they sort as text. */
-export function bySeverity(a: Alert, b: Alert): number {
-  const [first, second] = [a.labels.severity, b.labels.severity];
-  const gap = first === second ? 0 : severityRank(first) - severityRank(second);
-  return gap || (a.starts_at < b.starts_at ? -1 : Number(a.starts_at > b.starts_at));
+/** Above any time up to the year 9999. */
+const RANK_WEIGHT = 1e15;
+
+/** A copy with the most severe first, then the earliest. */
+export function mostSevereFirst<Item extends Alert | { alert: Alert }>(items: readonly Item[]): Item[] {
+  return sortedBy(items, (item: Alert | { alert: Alert }) => {
+    const { labels, starts_at } = 'alert' in item ? item.alert : item;
+    return severityRank(labels.severity) * RANK_WEIGHT + Date.parse(starts_at);
+  });
 }

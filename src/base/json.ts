@@ -1,4 +1,8 @@
+import { randomUUID } from 'node:crypto';
+import { setImmediate } from 'node:timers/promises';
 import { LIMITS } from './limits.js';
+import { SLICE_LENGTH } from './slices.js';
+import { mapValues } from './values.js';
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
@@ -6,21 +10,60 @@ const BACKSLASH = 0x5c;
 
 /** `JSON.parse`, which also throws on text deep enough to overflow the stack or dense enough to fill the heap. */
 export function parseJson(text: string): unknown {
+  measure(text);
+  return JSON.parse(text);
+}
+
+/** The same, but the event loop turns between the slices of a long list that is a field of the outermost object. */
+export async function parseJsonInSlices(text: string): Promise<unknown> {
+  const cuts = measure(text);
+  const [start, end] = [cuts[0], cuts.at(-1)];
+  if (start === undefined || end === undefined) return JSON.parse(text);
+  try {
+    const items: unknown[] = [];
+    for (let at = 1; at < cuts.length; at++) {
+      await setImmediate();
+      // With one more item, a slice that is empty after a stray comma is no valid list.
+      const slice = JSON.parse(`[${text.slice((cuts[at - 1] as number) + 1, cuts[at])},0]`) as unknown[];
+      items.push(...slice.slice(0, -1));
+    }
+    const standIn = randomUUID();
+    const rest = JSON.parse(`${text.slice(0, start)}["${standIn}"]${text.slice(end + 1)}`) as Record<string, unknown>;
+    return mapValues(rest, (value) => (Array.isArray(value) && value[0] === standIn ? items : value));
+  } catch {
+    // Only the whole text's error says where the fault is.
+    return JSON.parse(text);
+  }
+}
+
+/** Throws past the limits. Gives the places of the first such long list's brackets, and of the commas between its slices. */
+function measure(text: string): number[] {
   let depth = 0;
   let values = 0;
+  let isObject = false;
+  let items = 0;
+  let cuts: number[] = [];
+  let longList: number[] | undefined;
   for (let at = 0; at < text.length; at++) {
     const char = text.charCodeAt(at);
     if (char === QUOTE) at = endOfString(text, at);
-    else if (char === COMMA) values++;
+    else if (char === COMMA) {
+      values++;
+      if (depth === 2 && ++items % SLICE_LENGTH === 0) cuts.push(at);
+    }
     // With bit 5 set, `[` is `{` and `]` is `}`.
-    else if ((char | 0x20) === 0x7d) depth--;
-    else if ((char | 0x20) === 0x7b) {
+    else if ((char | 0x20) === 0x7d) {
+      const isLong = depth-- === 2 && isObject && cuts.length > 1;
+      if (isLong && text[cuts[0] as number] === '[' && text[at] === ']') longList ??= [...cuts, at];
+    } else if ((char | 0x20) === 0x7b) {
       values++;
       if (++depth > LIMITS.jsonDepth) throw new SyntaxError(`it is nested more than ${LIMITS.jsonDepth} levels deep`);
+      if (depth === 1) isObject = char === 0x7b;
+      else if (depth === 2) [cuts, items] = [[at], 0];
     }
   }
   if (values > LIMITS.jsonValues) throw new SyntaxError(`it holds more than ${LIMITS.jsonValues} values`);
-  return JSON.parse(text);
+  return longList ?? [];
 }
 
 /** Undefined for text that `parseJson` rejects. */

@@ -22,3 +22,11 @@ export async function inSlices<Item, Result>(
   await turnIfLong(items);
   return results;
 }
+
+/** Sorts by a number that is worked out once for each item. Comparing 50,000 items' own texts would hold up the event loop. */
+export function sortedBy<Item>(items: readonly Item[], numberOf: (item: Item) => number): Item[] {
+  if (items.length < 2) return [...items];
+  const numbers = Float64Array.from(items.map(numberOf));
+  const places = items.map((_, place) => place).sort((a, b) => (numbers[a] as number) - (numbers[b] as number));
+  return places.map((place) => items[place] as Item);
+}

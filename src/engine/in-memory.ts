@@ -1,6 +1,6 @@
 // A run that belongs to no incident and is stored nowhere: the library's, `tocsin run`'s and `tocsin test`'s.
 import { type Alert, hasLabels } from '../alerts/alert.js';
-import { bySeverity } from '../alerts/severity.js';
+import { mostSevereFirst } from '../alerts/severity.js';
 import type { Clock } from '../base/clock.js';
 import { newId } from '../base/ids.js';
 import { SteadyClock } from '../base/steady-clock.js';
@@ -21,7 +21,7 @@ export function runInMemory(
   start: Start,
   { ask, judge, ...host }: Omit<Host, 'journal' | 'approvals' | 'parkAfterMs'> & { ask: Ask; judge?: Judge },
 ): { input: RunInput; pass: Pass; ended: Promise<Ended> } {
-  const alerts = start.alerts.toSorted(bySeverity);
+  const alerts = mostSevereFirst(start.alerts);
   const clock = new SteadyClock(host.clock);
   const input = { id: newId(), incident_id: null, started_at: clock.now(), lead: 0, ...start, alerts };
   const pass: Pass = startPass(pipeline, input, {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Alert } from '../alerts/alert.js';
-import { bySeverity } from '../alerts/severity.js';
+import { mostSevereFirst } from '../alerts/severity.js';
 import type { Incident } from '../store/tables.js';
 
 /** It gives the incident its title. */
@@ -10,7 +10,7 @@ export function isLead({ headline }: Pick<Incident, 'headline'>, { alert }: { al
 
 /** The lead first, and then the most severe. Cards, pages and prompts all use it, so that they name the same alert. */
 export function leadFirst<Row extends { alert: Alert }>(incident: Pick<Incident, 'headline'>, rows: Row[]): Row[] {
-  const sorted = rows.toSorted((a, b) => bySeverity(a.alert, b.alert));
+  const sorted = mostSevereFirst(rows);
   const at = sorted.length > 1 ? sorted.findIndex((row) => isLead(incident, row)) : 0;
   return at > 0 ? [...sorted.splice(at, 1), ...sorted] : sorted;
 }

@@ -1,7 +1,7 @@
 // What follows for an open incident when some of its alerts stop firing, or are no longer reported.
 import { isDeepStrictEqual } from 'node:util';
 import type { Alert } from '../alerts/alert.js';
-import { bySeverity } from '../alerts/severity.js';
+import { mostSevereFirst } from '../alerts/severity.js';
 import { withdrawForStoppedAlerts } from './approvals/settle.js';
 import { cancelRun, promoteRun, unfinishedRuns } from './runs/control.js';
 import { type Change, emit } from './change-incident.js';
@@ -45,7 +45,7 @@ export async function followStoppedAlerts(change: Change): Promise<void> {
   const firing = await firingAlerts(tx, incident.id);
   const heads = firing.some(({ alert }) => isDeepStrictEqual(alert.labels, incident.headline.labels));
   if (heads && firing.every(({ rank }) => rank >= incident.rank)) return;
-  const [lead] = firing.map(({ alert }) => alert).sort(bySeverity);
+  const [lead] = mostSevereFirst(firing.map(({ alert }) => alert));
   if (lead) await changeLeadAlert(change, lead);
 }
 

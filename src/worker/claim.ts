@@ -129,7 +129,9 @@ async function snapshotInput(
   const { input, uncoveredKeys } = await presentInput(change, run, pipeline, hold?.free);
   const previousRunStartedAt = incident.run_started_at;
   await turnIfLong(input.alerts);
-  await appendJournal(tx, [journalRow(run.id, INPUT_KEY, input)]);
+  const row = journalRow(run.id, INPUT_KEY, input);
+  await turnIfLong(input.alerts);
+  await appendJournal(tx, [row]);
   await turnIfLong(input.alerts);
   await markCovered(tx, { incident: incident.id });
   await turnIfLong(input.alerts);

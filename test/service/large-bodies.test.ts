@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { readBody } from '../../src/alerts/body.js';
+import { parseJsonInSlices } from '../../src/base/json.js';
 import { SLICE_LENGTH } from '../../src/base/slices.js';
 import { ingestBody } from '../../src/incidents/intake/index.js';
 import { firingAlerts } from '../../src/store/queries/incidents.js';
@@ -38,4 +39,24 @@ test('a body of several slices is stored whole or not at all, and reads are answ
   expect(await count('unreported')).toBe(COUNT - 1);
   expect((await take(alerts.map(({ labels }) => resolved(labels)))).decision).toBe('resolved');
   expect(await count('resolved')).toBe(COUNT);
+});
+
+test('a long list is read in slices just as it is read whole, faults too', async () => {
+  const list = (count) => Array.from({ length: count }, (_, n) => (n % 2 ? `{"n":[${n},"],\\""]}` : n)).join();
+  const [long, full] = [list(COUNT), list(SLICE_LENGTH)];
+  const texts = [
+    `{"before":[1,2],"alerts":[${long}],"more":[${long}],"__proto__":1}`,
+    `{"alerts":[${long}],"alerts":[]}`,
+    `{"alerts":[${full}]}`,
+    `{"deeper":{"alerts":[${long}]}}`,
+    `[[${long}]]`,
+    `{"alerts":[${full},]}`,
+    `{"alerts":[${long}}}`,
+    `{"alerts":[${long},oops]}`,
+    `{[${long}]:1}`,
+    `{"alerts":[${long}]`,
+  ];
+  const outcome = (reading) => reading.then(JSON.stringify, ({ message }) => message);
+  for (const text of texts)
+    expect(await outcome(parseJsonInSlices(text))).toBe(await outcome(Promise.resolve(text).then(JSON.parse)));
 });

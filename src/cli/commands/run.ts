@@ -1,7 +1,7 @@
 import type { Alert, Source } from '../../alerts/alert.js';
 import type { ListedAlert } from '../../alerts/listed-alert.js';
 import { matchesAll } from '../../alerts/matchers.js';
-import { bySeverity } from '../../alerts/severity.js';
+import { mostSevereFirst } from '../../alerts/severity.js';
 import { systemClock } from '../../base/clock.js';
 import type { Log } from '../../base/log.js';
 import { messageOf } from '../../base/text.js';
@@ -68,7 +68,7 @@ export async function run(
   const { log } = progress;
   process.on('exit', () => progress.close());
   const chosen = saved ? chooseAlerts(saved.alerts, pipeline, config, log) : [scheduledAlert(pipeline, Date.now())];
-  const alerts = chosen.map(redactAlert).sort(bySeverity);
+  const alerts = mostSevereFirst(chosen.map(redactAlert));
   const deviceKey = (create: () => string): Promise<string> => storedDeviceKey(config, create, log);
   const executors = new Map([
     ...createExecutors(config, { clock: systemClock, log, masker, network: config.network, deviceKey }),

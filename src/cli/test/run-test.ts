@@ -1,5 +1,5 @@
 // Each test: its alerts through the real router, and the run through the real engine in virtual time.
-import { bySeverity } from '../../alerts/severity.js';
+import { mostSevereFirst } from '../../alerts/severity.js';
 import { VirtualClock } from '../../base/virtual-clock.js';
 import type { Value } from '../../base/yaml/index.js';
 import { messageFaults, runChecks, endingText, unless } from './expectations.js';
@@ -64,7 +64,7 @@ async function attempt(
 
   const pipeline = choosePipeline(test, subject, routes);
   const chosen = routes.get(pipeline?.name ?? NONE) ?? (pipeline ? [...routes.values()].flat() : []);
-  const rehearsal = (): TestRun => new TestRun(test, subject, clock, pipeline, source, chosen.sort(bySeverity));
+  const rehearsal = (): TestRun => new TestRun(test, subject, clock, pipeline, source, mostSevereFirst(chosen));
   if (!pipeline) {
     const why = routes.has(NONE) ? 'no pipeline matches the alert' : "the config's ignore drops the alert";
     if (needsRun || test.script.length > 0) return { faults: unless(false, test.place.at('expect'), 'a run', why) };

@@ -1,4 +1,4 @@
-import { bySeverity, CRITICAL, severityRank } from '../../alerts/severity.js';
+import { CRITICAL, mostSevereFirst, severityRank } from '../../alerts/severity.js';
 import { turnIfLong } from '../../base/slices.js';
 import { canAskAbout } from '../alertmanager/ask.js';
 import { type Change, saveIncident, emit } from '../change-incident.js';
@@ -86,7 +86,7 @@ export function needsReminder({ service, incident, now }: Change): boolean {
 async function applyNewAlerts({ change, before, earlierRank, newAlerts }: IncidentUpdate): Promise<UpdateResult> {
   const { incident } = change;
   const decision = !before ? 'opened' : before.status === 'open' ? 'joined' : 'reopened';
-  const alerts = newAlerts.map(({ alert }) => alert).sort(bySeverity);
+  const alerts = mostSevereFirst(newAlerts.map(({ alert }) => alert));
   const rising = newAlerts.filter(({ alert }) => severityRank(alert.labels.severity) < (earlierRank ?? 0));
   await turnIfLong(alerts);
   // With its other alerts silenced, whoever acknowledged it takes it to be over.

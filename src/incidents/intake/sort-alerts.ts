@@ -1,6 +1,6 @@
 import type { Alert } from '../../alerts/alert.js';
 import { severityRank } from '../../alerts/severity.js';
-import { inSlices } from '../../base/slices.js';
+import { inSlices, turnIfLong } from '../../base/slices.js';
 import type { Pipeline } from '../../pipeline/types.js';
 import type { Change } from '../change-incident.js';
 import type { Service } from '../service.js';
@@ -42,6 +42,7 @@ export async function sortIntoIncidents(
 ): Promise<{ updates: IncidentUpdate[]; mayBeLate: boolean }> {
   const keys = [...arrivals.keys()];
   const locked = await lockIncidentsOfBody(tx, { group: origin.group, keys });
+  await turnIfLong(keys);
   const sorter = new Sorter(service, tx, origin, locked);
   const known = new Map((locked.length > 0 ? await knownAlerts(tx, { keys }) : []).map((row) => [row.key, row]));
   const listed = [...arrivals.values()];
@@ -117,7 +118,7 @@ class Sorter {
     update.seen = true;
     update.needsCheck ||= row.status === 'firing' && !row.is_foreign && (isDoubted || row.held_at === null);
     this.mayBeLate ||= isDoubted;
-    if (needsRun) update.newAlerts.push({ ...arrival, isBack: this.isBack(row, history) });
+    if (needsRun) update.newAlerts.push({ isBack: this.isBack(row, history), ...arrival });
     return row;
   }
 

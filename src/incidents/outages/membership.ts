@@ -1,6 +1,6 @@
 // `correlate`: which outage a new incident joins, and what follows for the outage when one of its incidents changes.
 import type { Alert, Labels } from '../../alerts/alert.js';
-import { bySeverity, severityRank } from '../../alerts/severity.js';
+import { mostSevereFirst, severityRank } from '../../alerts/severity.js';
 import { keyOf } from '../../base/hash.js';
 import { own } from '../../base/values.js';
 import { type Member, MEMBER_STATES, type Outage } from '../../store/outage-tables.js';
@@ -41,9 +41,7 @@ export async function joinOutage(change: Change, arrivals: readonly Arrival[]): 
     Object.fromEntries(
       correlate.by.toSorted().flatMap((name) => (own(labels, name) ? [[name, labels[name] ?? '']] : [])),
     );
-  const lead = arrivals
-    .toSorted((a, b) => bySeverity(a.alert, b.alert))
-    .find(({ listed }) => Object.keys(chosen(listed.alert)).length > 0);
+  const lead = mostSevereFirst(arrivals).find(({ listed }) => Object.keys(chosen(listed.alert)).length > 0);
   if (!lead) return;
 
   // By the labels as they came, since redacted ones all look alike.
