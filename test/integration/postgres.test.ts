@@ -216,6 +216,19 @@ describe('the queue', () => {
     expect(events[2]).toBe('run');
   });
 
+  test('a job that has been taken away does not keep others from ending', async () => {
+    const queue = await newQueue(3);
+    const [served, finished] = [[], gate()];
+    await queue.start(({ id }) => (served.push(id), finished));
+    for (const id of ['a', 'b', 'c']) queue.wake(ticket(id));
+    await until('all to begin', () => served.length === 3);
+    await sqlOn(url, "update bullmq.job set lock_token = 'another' where dedup_id = 'b'");
+    finished.open();
+    await until('the others to end', async () => (await queue.missing(['a', 'c'])).size === 2);
+    expect([...(await queue.missing(['b']))]).toEqual([]);
+    expect(served).toHaveLength(3);
+  });
+
   test('one replica leads at a time, and another follows when it stops', async () => {
     const queues = [await newQueue(), await newQueue(), await newQueue()];
     const [leaders, terms] = [new Set(), []];
@@ -301,9 +314,13 @@ describe('writes with keys', () => {
 
   test('do not wait behind earlier ones that are stuck', async () => {
     const store = await newStore();
-    const [begun, released] = [gate(), gate()];
-    const stuck = together(store, [note('w2'), () => (begun.open(), released)]);
-    await begun;
+    const [stuck, released] = [[], gate()];
+    for (const name of ['a', 'b', 'c']) {
+      const begun = gate();
+      const hang = () => (begun.open(), released);
+      stuck.push(store.write(hang, [name]), store.write(hang, [`other ${name}`]));
+      await begun;
+    }
     await store.write(note('w1'), ['later']);
     expect(await stored()).toEqual(['w1']);
     released.open();

@@ -47,6 +47,9 @@ const DAMAGE_KEPT_MS = 300_000;
 /** A 202 means that the alert is on disk, whatever the server's default. A stricter setting is left alone. */
 const DURABLE =
   "select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'";
+/** A run's result is stored compressed, and the default method takes several times as long. A server may lack this one. */
+const FAST_COMPRESSION =
+  "select set_config(name, 'lz4', false) from pg_settings where name = 'default_toast_compression' and 'lz4' = any(enumvals)";
 
 class PostgresStore implements Store {
   readonly dialect = dialect;
@@ -165,5 +168,5 @@ export async function openPostgres(url: string, trust?: Trust): Promise<Store> {
   } finally {
     await migrating.close();
   }
-  return new PostgresStore(new Pool(url, { size: CONNECTIONS, setup: DURABLE, trust }));
+  return new PostgresStore(new Pool(url, { size: CONNECTIONS, setup: `${DURABLE}; ${FAST_COMPRESSION}`, trust }));
 }

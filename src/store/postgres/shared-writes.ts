@@ -1,12 +1,15 @@
 // Writes about different incidents run side by side in one transaction, and so share its round trips and its commit.
+import { systemClock, waitAtMost } from '../../base/clock.js';
 import { Slots } from '../../base/slots.js';
 import { isOutage, type Tx } from '../store.js';
 import { afterFailure, type WaitingWrite } from '../waiting-write.js';
 import { keptApart } from './kept-apart.js';
 import { isLockTimeout } from './errors.js';
 
-/** With one, a single long write would hold up all others. */
+/** The fewer, the more writes each has. With two, this process works on one while the server works on the other. */
 const TRANSACTIONS = 2;
+/** After this long a transaction no longer counts, so that a long write or a hung server holds up no later one. */
+const COUNTED_MS = 250;
 /** One write's wait for a lock must not hold up the rest. This also ends a deadlock between two shared transactions. */
 const IMPATIENT = "set local lock_timeout = '100ms'";
 
@@ -54,7 +57,7 @@ export class SharedWrites {
   private async commitWaiting(): Promise<void> {
     const release = await this.slots.acquire();
     const batch = this.waiting.splice(0);
-    if (batch.length > 1) await this.commit(batch);
+    if (batch.length > 1) await waitAtMost(systemClock, COUNTED_MS, this.commit(batch));
     else for (const write of batch) this.goAlone(write);
     release();
   }

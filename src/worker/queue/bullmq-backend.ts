@@ -13,11 +13,12 @@ import type { Log } from '../../base/log.js';
 import type { Trust } from '../../base/network/trust.js';
 import { repeat } from '../../base/repeat.js';
 import { messageOf } from '../../base/text.js';
+import { GatheredQueries } from '../../store/postgres/gathered-queries.js';
 import { Pool } from '../../store/postgres/pool.js';
 import { LostRace, StoreUnavailable } from '../../store/store.js';
 
-/** One of them listens for new jobs. */
-const CONNECTIONS = 5;
+/** One listens for new jobs, one takes the queries, and one the health check. */
+const CONNECTIONS = 3;
 // A crash may lose the last wake-ups, which the sweep repeats. A claim's commit also flushes its job's earlier one.
 const SETUP = 'set search_path = bullmq; set synchronous_commit = off';
 const SLOW_MS = 2000;
@@ -28,6 +29,7 @@ export class Backend {
   /** When a query last failed or was slow, by `performance.now()`. */
   troubleAt = 0;
   private readonly pool: Pool;
+  private readonly queries: GatheredQueries;
   private readonly shared: PostgresConnection;
   private down = false;
 
@@ -37,6 +39,7 @@ export class Backend {
     private readonly log: Log,
   ) {
     this.pool = new Pool(url, { size: CONNECTIONS, setup: SETUP, trust });
+    this.queries = new GatheredQueries(this.pool);
     const { clients } = this.pool;
     const connection: PgPool = {
       query: (text, values = []) => this.query(text, [...values]),
@@ -88,7 +91,7 @@ export class Backend {
   async query<Row>(text: string, values: unknown[]): Promise<PgQueryResult<Row>> {
     const began = performance.now();
     try {
-      const { rows } = await this.pool.lend((session) => session.execute(text, values));
+      const { rows } = await this.queries.execute(text, values);
       this.down = false;
       return { rows: rows as Row[] };
     } catch (error) {
