@@ -17,6 +17,8 @@ const SETTINGS = new Map([
   ['tool', 'give runPipeline its sources or mcp_servers'],
 ]);
 
+const FREE_EXECUTORS = ['http', 'tool'];
+
 /** Null if the run was suspended before it was sent: the caller tries again, and counts no attempt. */
 export async function send(
   operation: PendingOperation,
@@ -26,6 +28,7 @@ export async function send(
   const { run } = operation;
   const { host } = run;
   if (sideEffect?.wasBegun(request.key)) return permanentError('tocsin was interrupted while sending it', false);
+  operation.mayCost = !sideEffect && !FREE_EXECUTORS.includes(request.executor);
   const isBlocked = (): true | undefined =>
     run.isSuspended || !!operation.blocker(sideEffect?.skippedAction) || undefined;
 

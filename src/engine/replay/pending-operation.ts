@@ -31,6 +31,8 @@ export class PendingOperation {
   unsentIntent: Intent | undefined;
   /** If it was a side effect, for the audit log. */
   result: SideEffectResult | undefined;
+  /** It is a read that may cost tokens: that of an agent or a plugin. */
+  mayCost = false;
   /** Aborts its wait for a slot, or its call. */
   controller = new AbortController();
   private recheck: (() => void) | null = null;
@@ -53,13 +55,15 @@ export class PendingOperation {
 
   /** What forbids a start now. A side effect or approval passes `skippedAction`, such as `"x" was not sent`. */
   blocker(skippedAction?: string): Blocker | undefined {
-    const { cancellation, budget } = this.run;
+    const { cancellation, budget, begun } = this.run;
     if (skippedAction && cancellation) {
       const kind = cancellation.soft ? 'incident_closed' : 'cancelled';
       return { ...denial('cancel', cancellation.reason, skippedAction), bar: { kind } };
     }
     if (this.isCancelled || (skippedAction && this.branch.isEnding)) return HALTED;
     if (this.branch.stopwatches.some((stopwatch) => stopwatch.hasExpired())) return HALTED;
+    // A budget limits spending, and must not keep a run that has acted from checking or undoing that.
+    if (begun.size > 0 && !skippedAction && !this.mayCost) return undefined;
     const { reason } = budget;
     return reason === null ? undefined : { is: 'refused', action: 'escalate', reason };
   }

@@ -110,6 +110,35 @@ describe('max_cost', () => {
   });
 });
 
+describe.each([{ max_cost: 0.05 }, { max_tokens: 1000 }])('a run that has acted and then passes %j', (budget) => {
+  const undo = action('switch-back', { undoes: 'switch' });
+  const play = async (steps, options) => {
+    const check = (_, world) => ((world.options.work = work), sure(0.9));
+    const world = new World({ budget, steps }, { answers: { check }, ...options });
+    const run = await world.run({ prices });
+    expect(run.ended_by).toMatchObject({ action: 'escalate', reason: expect.stringContaining('passed its budget') });
+    return world;
+  };
+
+  test('still probes, at its own pace, and undoes it with approval', async () => {
+    const rounds = { name: 'recovery', until: 'false', max_iterations: 2, delay_seconds: 3, on_error: 'continue' };
+    const probes = { repeat: { ...rounds, steps: [tool('probe', { side_effect: false })] } };
+    const steps = [action('switch'), agent('check'), probes, human('ok'), undo];
+    const world = await play(steps, { decide: { ok: APPROVED } });
+    expect(world.called).toEqual(['switch', 'check', 'probe', 'probe', 'switch-back']);
+    expect(world.seconds).toBe(3);
+  });
+
+  test('lets an agent undo it', async () => {
+    const steps = [action('switch'), agent('check'), agent('switch-back', { side_effect: true, undoes: 'switch' })];
+    expect((await play(steps)).called).toEqual(['switch', 'check', 'switch-back']);
+  });
+
+  test.each([agent('more'), action('more')])('asks no further agent and does nothing new: $executor', async (more) => {
+    expect((await play([action('switch'), agent('check'), more, undo])).called).toEqual(['switch', 'check']);
+  });
+});
+
 describe('a daily budget', () => {
   const spentAfter = (world, calls) => ({
     dailyBudget: { limit: 5, isSpent: async () => world.calls.length >= calls },
