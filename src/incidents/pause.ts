@@ -1,4 +1,5 @@
 import { deleteSetting, readSetting, settleSetting, writeSetting } from '../store/queries/settings.js';
+import { countUnclaimed } from '../store/queries/runs.js';
 import type { Db } from '../store/store.js';
 import type { Run } from '../store/tables.js';
 import { authorize, type Person } from './people.js';
@@ -14,10 +15,16 @@ type Holdable = Pick<Run, 'status' | 'due_at' | 'waits_for'>;
 
 /**
  * It would go on but for the pause. One that is `running` still has a call in flight, and one that is due at no time
- * waits for a person. `countHeld` counts the same.
+ * waits for a person.
  */
 export function isHeld({ status, due_at, waits_for }: Holdable, paused: boolean): boolean {
   return paused && (status === 'queued' || (status === 'waiting' && (due_at !== null || waits_for !== null)));
+}
+
+/** During a pause. */
+export async function countHeld(db: Db): Promise<number> {
+  const held = (await countUnclaimed(db, {})).filter((runs) => isHeld(runs, true));
+  return held.reduce((sum, { count }) => sum + count, 0);
 }
 
 /** The word for a run's state, wherever people read it. */

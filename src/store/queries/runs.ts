@@ -63,12 +63,18 @@ export const countQueued = queryOne((sql, _: object) =>
   sql.selectFrom('runs').select(sql.fn.countAll<number>().as('count')).where('status', '=', 'queued'),
 );
 
-/** Those for which `isHeld` is true during a pause. */
-export const countHeld = queryOne((sql, _: object) =>
+/** The runs that no worker has, counted by whether they have a due time and a line. */
+export const countUnclaimed = query((sql, _: object) =>
   sql
     .selectFrom('runs')
-    .select(sql.fn.countAll<number>().as('count'))
-    .where(raw<boolean>`status in ('queued', 'waiting') and (due_at is not null or waits_for is not null)`),
+    .select([
+      'status',
+      sql.fn.min<number | null>('due_at').as('due_at'),
+      sql.fn.min<string | null>('waits_for').as('waits_for'),
+      sql.fn.countAll<number>().as('count'),
+    ])
+    .where(raw<boolean>`status in ('queued', 'waiting')`)
+    .groupBy(['status', raw`due_at is null`, raw`waits_for is null`]),
 );
 
 export const oldestQueued = queryOne((sql, _: object) =>

@@ -3,7 +3,7 @@ import { type Health, isRemote } from '../../executors/index.js';
 import type { Messaging } from '../../notify/start.js';
 import type { DatabaseStatus } from '../../worker/database-health.js';
 import { countLines } from '../../store/queries/lines.js';
-import { countHeld } from '../../store/queries/runs.js';
+import { countHeld } from '../../incidents/pause.js';
 import { readSetting } from '../../store/queries/settings.js';
 import { StoreUnavailable } from '../../store/store.js';
 import type { HttpDeps } from './endpoint.js';
@@ -29,7 +29,7 @@ export async function statusOf(deps: HttpDeps): Promise<Status> {
     catalog.disagreements().catch(unlessDown),
     messaging.health(),
   ]);
-  const held = paused && (await countHeld(service.store, {}).catch(unlessDown));
+  const held = paused && (await countHeld(service.store).catch(unlessDown));
   const remote = [...executors].flatMap(([name, executor]) =>
     isRemote(executor) ? [[name, executor.health()] as const] : [],
   );
@@ -43,7 +43,7 @@ export async function statusOf(deps: HttpDeps): Promise<Status> {
     runs: {
       queued: Math.max(0, service.backlog.size),
       running: worker.busy,
-      held: held?.count ?? 0,
+      held: held ?? 0,
       waiting_for: Object.fromEntries((lines ?? []).map(({ line, count }) => [line, count])),
     },
     pipelines: {
