@@ -2,6 +2,7 @@
 import { createReadStream } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { LIMITS } from '../base/limits.js';
+import { decodeFile } from '../base/small-file.js';
 import { isRecord, toList } from '../base/values.js';
 import { unreadable } from '../base/yaml/files.js';
 import { fileProblem, LoadError, parseYaml, type Value } from '../base/yaml/index.js';
@@ -39,16 +40,15 @@ export async function readAlertFile(
   }
   try {
     if (size > maxBytes) throw new BadBody(`it is larger than ${maxBytes} bytes (server.max_body_bytes)`);
-    return alertsIn(parse(path, Buffer.concat(chunks)), now);
+    return alertsIn(parse(path, decodeFile(Buffer.concat(chunks))), now);
   } catch (error) {
     throw error instanceof BadBody ? new LoadError([fileProblem(path, error.message)]) : error;
   }
 }
 
-function parse(path: string, bytes: Buffer): unknown {
-  let text = bytes.toString();
+function parse(path: string, text: string): unknown {
   try {
-    return readJson(bytes);
+    return readJson(Buffer.from(text));
   } catch (error) {
     if (LOOKS_LIKE_JSON.test(text)) {
       // The YAML reader would complain of its size, and hide what is wrong with it.

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { decodeFile } from '../base/small-file.js';
 import { authSchema, GENERATED_OPERATOR } from './auth.js';
 import type { Config } from './types.js';
 
@@ -30,7 +31,7 @@ function tokenIn(file: string): string {
     writeFileSync(`${file}.new`, randomBytes(24).toString('hex'), { mode: 0o600, flush: true });
     renameSync(`${file}.new`, file);
   }
-  const token = readFileSync(file, 'utf8').trim();
+  const token = decodeFile(readFileSync(file)).trim();
   if (!token) throw new Error(`${file} is empty; delete it, and the next start makes a new token`);
   return token;
 }

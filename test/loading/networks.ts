@@ -1,3 +1,4 @@
+import { rootCertificates } from 'node:tls';
 import { expect, test } from '@jest/globals';
 import { proxyFor } from '../../src/base/network/proxies.js';
 import { checkConfig } from '../../src/config/load.js';
@@ -48,6 +49,14 @@ async function load(config, files, options = {}) {
   const { config: loaded, problems } = checkConfig({ path: site.configFile, env: { file: '' }, ...options });
   return { ...loaded, problems: problems.map(({ message }) => message) };
 }
+
+test('a config and its CA file load as Windows PowerShell writes them', async () => {
+  const wide = (text) => Buffer.from(`\uFEFF${text.replaceAll('\n', '\r\n')}`, 'utf16le');
+  const site = await use(createSite({ files: { 'config/ca.pem': wide(rootCertificates[0]) } }));
+  site.write('config/tocsin.yaml', wide('tls: { ca_file: ca.pem }\nslack: { channel: "#café" }\n'));
+  const { config, problems } = checkConfig({ path: site.configFile, env: {} });
+  expect([problems, config.slack.channel]).toEqual([[], '#café']);
+});
 
 test('a file in the config is read like a variable, and is a secret unless it is a plain word', async () => {
   const slack = {

@@ -2,7 +2,7 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createSecureContext, rootCertificates, type SecureContext, type SecureContextOptions } from 'node:tls';
-import { readSmallFile } from '../small-file.js';
+import { decodeFile, readSmallFile } from '../small-file.js';
 
 /** In PEM. `ca` is trusted besides the others, and `cert` and `key` are the client's own. */
 export type TlsFiles = Pick<SecureContextOptions, 'cert' | 'key'> & { ca?: string };
@@ -26,7 +26,7 @@ export function certificateCure(code: unknown): string | undefined {
 export function readCertificates(path: string): string[] {
   const bytes = readSmallFile(path);
   try {
-    return (bytes.toString().match(PEM) ?? [bytes]).map((each) => new X509Certificate(each).toString());
+    return (decodeFile(bytes).match(PEM) ?? [bytes]).map((each) => new X509Certificate(each).toString());
   } catch (error) {
     throw new Error(`the file ${path} holds no certificate, or a damaged one`, { cause: error });
   }

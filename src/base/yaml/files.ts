@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { LIMITS } from '../limits.js';
+import { decodeFile } from '../small-file.js';
 import { messageOf } from '../text.js';
 import { type TextFile, TOO_LARGE } from './parse.js';
 import { fileProblem, LoadError } from './problems.js';
@@ -7,7 +8,7 @@ import { fileProblem, LoadError } from './problems.js';
 /** Throws a `LoadError` that says why the file cannot be read. */
 export function readTextFile(path: string): TextFile {
   try {
-    if (statSync(path).size <= LIMITS.yamlFileBytes) return { path, text: readFileSync(path, 'utf8') };
+    if (statSync(path).size <= LIMITS.yamlFileBytes) return { path, text: decodeFile(readFileSync(path)) };
   } catch (error) {
     throw unreadable(path, 'file', error);
   }

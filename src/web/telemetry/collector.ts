@@ -1,6 +1,6 @@
 // Where traces go, by OpenTelemetry's standard variables.
 import type { Network } from '../../base/connections.js';
-import { readSmallFile } from '../../base/small-file.js';
+import { decodeFile, readSmallFile } from '../../base/small-file.js';
 import type { Env } from '../../base/variables.js';
 
 function wantsTraces(env: Env): boolean {
@@ -16,7 +16,7 @@ export function tracesTarget(env: Env, network: Network): { url: URL | null; net
     env[`OTEL_EXPORTER_OTLP_TRACES_${name}`] || env[`OTEL_EXPORTER_OTLP_${name}`] || '';
   const file = (name: string): string | undefined => {
     try {
-      return readSmallFile(setting(name)).toString();
+      return decodeFile(readSmallFile(setting(name)));
     } catch {
       // Traces must not stop the start. The export then fails, which is logged.
       return undefined;

@@ -20,7 +20,7 @@ async function start(type, { path = '', provider = {}, ...settings } = {}) {
 describe.each(TYPES)('a provider of type %s', (type) => {
   test('takes the common options where its API has them, and any other as written', async () => {
     const other = type === 'bedrock' ? { guardrailConfig: { trace: 'enabled' } } : { service_tier: 'flex' };
-    const options = { max_tokens: 900, temperature: 0, reasoning_effort: 'low', ...other };
+    const options = { max_tokens: '900', temperature: 0, reasoning_effort: 'low', ...other };
     const { ask, provider } = await start(type, { script: () => answer(), agent: { model: 'main/claude-x', options } });
     await ask();
     const responses = { max_output_tokens: 900, temperature: 0, reasoning: { effort: 'low' } };
@@ -28,7 +28,7 @@ describe.each(TYPES)('a provider of type %s', (type) => {
       ...other,
       ...{
         anthropic: { max_tokens: 900, temperature: 0, output_config: { effort: 'low' } },
-        openai_compatible: options,
+        openai_compatible: { ...options, max_tokens: 900 },
         openai: responses,
         azure: responses,
         google: {

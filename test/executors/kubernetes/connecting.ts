@@ -30,6 +30,16 @@ describe('credentials', () => {
     await expect(call('get', PODS)).rejects.toThrow('HTTP 401: the credentials are not accepted');
   });
 
+  test('a token file may have a byte order mark, and an empty one is named', async () => {
+    const { call, cluster } = await rig([], { ...withUser({ tokenFile: 'token' }), intercept: accepting('a-token') });
+    for (const encoding of ['utf8', 'utf16le']) {
+      cluster.write('token', Buffer.from('\uFEFFa-token\r\n', encoding));
+      await call('get', PODS);
+    }
+    cluster.write('token', '\n');
+    await expect(call('get', PODS)).rejects.toThrow('token is empty');
+  });
+
   test("a plugin beside the kubeconfig runs once for all of an inspection's lists", async () => {
     const { call, cluster } = await rig([], {
       ...withUser({ exec: { command: './login' } }),

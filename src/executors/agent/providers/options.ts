@@ -13,10 +13,15 @@ const SPELLINGS: Record<string, Common> = {
   reasoningEffort: 'reasoning_effort',
 };
 
+const NUMBERS = ['max_tokens', 'temperature', 'top_p'];
+
 /** A request's body with an agent's `options`. All but the common ones go in as written, for the provider to judge. */
 export function withOptions(body: Json, options: Json, paths: OptionPaths): Json {
-  return Object.entries(options).reduce((merged, [written, value]) => {
+  return Object.entries(options).reduce((merged, [written, given]) => {
     const name = own(SPELLINGS, written) ?? written;
+    // In quotes or from a `${VAR}` a number is text, which a provider refuses.
+    const isNumeral = NUMBERS.includes(name) && typeof given === 'string' && /^\d*\.?\d+$/.test(given);
+    const value = isNumeral ? Number(given) : given;
     const path = own<string>(paths, name)?.split('.') ?? [name];
     return merge(
       merged,

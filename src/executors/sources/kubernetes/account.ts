@@ -6,7 +6,7 @@ import { type Cluster, type Context, KubeConfig, type User } from '@kubernetes/c
 import { parse } from 'yaml';
 import type { Network } from '../../../base/connections.js';
 import { suggest } from '../../../base/nearest.js';
-import { decodeFile } from '../../../base/small-file.js';
+import { decodeFile, readSmallFile } from '../../../base/small-file.js';
 import { messageOf } from '../../../base/text.js';
 import type { SourceSettings } from '../../../config/sources/index.js';
 import { notSentError } from '../../errors.js';
@@ -21,7 +21,7 @@ export interface Account {
   /** The context's, or the pod's. */
   namespace: string;
   cluster: Cluster;
-  /** The client reads a token's file again each minute, and runs a credential plugin when its token expires. */
+  /** Reads their files again, and runs a credential plugin when its token has expired. */
   credentials(): Promise<Credentials>;
 }
 
@@ -33,16 +33,18 @@ export function loadAccount({ kubeconfig, context, path }: Settings): Account {
     const isPlain = cluster.server.startsWith('http:');
     const config = new KubeConfig();
     // Like kubectl, it sends no credentials in the clear, unless the kubeconfig waives TLS.
-    const sent = user && (!isPlain || cluster.skipTLSVerify) ? user : { name: 'anonymous' };
+    const sent: UserWithFile = user && (!isPlain || cluster.skipTLSVerify) ? user : { name: 'anonymous' };
     config.loadFromClusterAndUser({ ...cluster, skipTLSVerify: isPlain || cluster.skipTLSVerify }, sent);
-    return { context: name, namespace, cluster, credentials: () => credentialsOf(config) };
+    return { context: name, namespace, cluster, credentials: () => credentialsOf(config, sent.tokenFile) };
   } catch (error) {
     // A YAML error goes on to quote the file, which holds credentials.
     throw notSentError(`${path}${kubeconfig ? `: ${kubeconfig}` : ''}: ${messageOf(error).split('\n')[0] ?? ''}`);
   }
 }
 
-type Chosen = [context: Context, cluster: Cluster, user: User | null];
+type UserWithFile = User & { tokenFile?: string };
+
+type Chosen = [context: Context, cluster: Cluster, user: UserWithFile | null];
 
 function fromPod(): Chosen {
   const config = new KubeConfig();
@@ -82,25 +84,37 @@ function readConfig(file: string): KubeConfig[] {
 }
 
 /** The client overlooks `tokenFile`, and takes a plugin's path from the working directory. kubectl takes both from the file's. */
-function withFilesOf(users: User[], text: string, dir: string): User[] {
+function withFilesOf(users: User[], text: string, dir: string): UserWithFile[] {
   const written = parse(text, { uniqueKeys: false }) as { users: { name: string; user?: { tokenFile?: string } }[] };
   return users.map((user) => {
     const tokenFile = written.users.find(({ name }) => name === user.name)?.user?.tokenFile;
-    if (tokenFile)
-      return { ...user, token: undefined, authProvider: { config: { tokenFile: resolve(dir, tokenFile) } } };
+    if (tokenFile) return { ...user, token: undefined, tokenFile: resolve(dir, tokenFile) };
     const exec = user.exec as { command?: string } | undefined;
     return exec?.command?.includes('/') ? { ...user, exec: { ...exec, command: resolve(dir, exec.command) } } : user;
   });
 }
 
-async function credentialsOf(config: KubeConfig): Promise<Credentials> {
+async function credentialsOf(config: KubeConfig, tokenFile: string | undefined): Promise<Credentials> {
   const options: RequestOptions = {};
   await config.applyToHTTPSOptions(options);
   const { ca, cert, key, servername, rejectUnauthorized, auth } = options;
   const headers = Object.entries(options.headers ?? {}).map(([name, value]) => [name, String(value).trim()] as const);
   if (auth) headers.push(['Authorization', `Basic ${Buffer.from(auth).toString('base64')}`]);
-  const tls = Object.entries({ ca: ca?.toString(), cert, key, servername, rejectUnauthorized }).filter(
-    ([, value]) => value !== undefined,
-  );
+  if (tokenFile) headers.push(['Authorization', `Bearer ${tokenIn(tokenFile)}`]);
+  const tls = Object.entries({
+    ca: asPem(ca),
+    cert: asPem(cert),
+    key: asPem(key),
+    servername,
+    rejectUnauthorized,
+  }).filter(([, value]) => value !== undefined);
   return { headers: Object.fromEntries(headers), tls: Object.fromEntries(tls) };
+}
+
+const asPem = (value: unknown): unknown => (Buffer.isBuffer(value) ? decodeFile(value) : value);
+
+function tokenIn(file: string): string {
+  const token = decodeFile(readSmallFile(file)).trim();
+  if (!token) throw new Error(`the file ${file} is empty`);
+  return token;
 }
