@@ -17,6 +17,7 @@ import type { HttpDeps } from './web/api/endpoint.js';
 import { closeServer, createRoutes, listen } from './web/server.js';
 import { dropStaleSessions } from './web/session-credentials.js';
 import { checkAlerts } from './incidents/alertmanager/alert-checks.js';
+import { watchSilences } from './incidents/outages/silences.js';
 import { AuditLog } from './incidents/audit/audit-log.js';
 import { addressUrl } from './notify/text/links.js';
 import { slackChannel } from './notify/channels/slack/index.js';
@@ -179,6 +180,7 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
     sweep({ ...deps, timekeeper }, signal),
     watchPipelines(deps, { folders: config, loaded, clock, signal }),
     checkAlerts(service, signal),
+    watchSilences(service, signal),
     dropStaleSessions(service),
   ];
   onStop(() => {

@@ -40,3 +40,8 @@ export function isCriticalAndUnattended(incident: Incident): boolean {
   const isLive = audience.mode === 'live' && source !== 'manual';
   return status === 'open' && !unreported && rank === CRITICAL && isLive && !people_called && acknowledged_by === null;
 }
+
+/** It has been silenced since its sender last reported it, so it may end with no word from the sender. */
+export function isKnownSilenced({ silenced_until, last_seen_at }: Incident): boolean {
+  return (silenced_until ?? 0) > last_seen_at;
+}

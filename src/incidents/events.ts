@@ -32,6 +32,10 @@ export type IncidentEvent =
   | { kind: 'untriaged' }
   /** Past `escalate_critical_after_seconds`: an escalation, once. */
   | { kind: 'critical_unattended'; run: Pick<Run, 'status' | 'verdict' | 'headline'> | undefined; isPaused: boolean }
+  /** Its escalation was left to another incident of its outage, which turns out to have been silenced. */
+  | { kind: 'call_silenced' }
+  /** A pause with no end has kept its schedule from running since `dueAt`. */
+  | { kind: 'schedule_paused'; dueAt: number }
   /** What a person did, for the thread's record. `isTold` if that has it already, from another incident of the outage. */
   | { kind: 'acted'; by: string; did: Deed; detail?: string; isTold?: boolean }
   /** A question from the thread has its answer, or will get none. */

@@ -21,7 +21,7 @@ import { NoticeSender } from './outbox/notice-sender.js';
 import * as notices from './text/notices.js';
 import { showMark } from './outbox/show-mark.js';
 import { OutboxWriter } from './outbox/writer.js';
-import { isFirstBudgetReminder, isRepeatedDenial } from './repeated-denial.js';
+import { isFirstBudgetReminder, isFirstPausedSchedule, isRepeatedDenial } from './repeated-denial.js';
 import { type Occasion, occasionOf } from './outages/calls.js';
 import { joinedOutageLines } from './text/outages.js';
 import { relatedOf } from '../incidents/outages/related.js';
@@ -38,6 +38,7 @@ const LISTED: IncidentEvent['kind'][] = [
   'approval_requested',
 ];
 const ALREADY_CALLED = 'People were already called about this limit, so nobody is mentioned or paged again.';
+const PAUSE_TOLD = 'People were just called about another paused schedule, so nobody is mentioned or paged again.';
 const STILL_FAILING = 'This check has not passed since it was reported, so nobody is mentioned or paged again.';
 
 export interface NotifierDeps extends Pick<Service, 'config' | 'clock' | 'log' | 'masker'> {
@@ -122,6 +123,13 @@ export class OutboxNotifier implements Notifier {
       case 'critical_unattended': {
         const { mention } = this.deps.config.slack;
         return sender.send(writer, notices.criticalNotice(incident, now, event, mention));
+      }
+      case 'call_silenced':
+        return sender.send(writer, notices.escalationNotice(incident, text.CALL_SILENCED));
+      case 'schedule_paused': {
+        const notice = notices.escalationNotice(incident, text.pausedScheduleReason(now - event.dueAt));
+        if (await isFirstPausedSchedule(writer)) return sender.send(writer, notice);
+        return writer.builtIn('ending', [...notice.lines, [PAUSE_TOLD]]);
       }
       case 'run_ended':
         return this.runEnded(writer, event);

@@ -1,7 +1,8 @@
-import { startOfDay } from '../base/clock.js';
+import { HOUR_MS, startOfDay } from '../base/clock.js';
 import { keyOf } from '../base/hash.js';
 import type { DenialCause, Ended } from '../engine/host.js';
 import { UNTRIAGED_MS } from '../incidents/attention.js';
+import { teamOf } from '../incidents/outages/membership.js';
 import { denialToldAt, markDenialTold } from '../store/queries/side-effects.js';
 import type { OutboxWriter } from './outbox/writer.js';
 
@@ -22,6 +23,12 @@ async function tell({ tx, now }: OutboxWriter, once: Once): Promise<boolean> {
 export function isFirstBudgetReminder(writer: OutboxWriter): Promise<boolean> {
   const { channel, mode } = writer.incident.audience;
   return tell(writer, { key: keyOf(['untriaged', channel, mode]), unlessAfter: writer.now - UNTRIAGED_MS });
+}
+
+/** One pause may hold many schedules, and one call stands for those of a team that fall due within the hour. */
+export function isFirstPausedSchedule(writer: OutboxWriter): Promise<boolean> {
+  const key = keyOf(['schedule_paused', teamOf(writer.incident), writer.incident.audience.mode]);
+  return tell(writer, { key, unlessAfter: writer.now - HOUR_MS });
 }
 
 /** The run has nothing to tell but limits that people have already been called about. Notes those that are new. */

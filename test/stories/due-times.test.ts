@@ -38,9 +38,9 @@ const nightly = (more) => ({
   ...more,
 });
 
-async function start(more, config) {
+async function start(more, config, others) {
   const gateway = (call) => (asked.push(call.prompt), answer());
-  tocsin = await startService({ config, pipelines: { nightly: nightly(more) }, executors: { gateway } });
+  tocsin = await startService({ config, pipelines: { nightly: nightly(more), ...others }, executors: { gateway } });
   await tocsin.eventually(
     'the plan',
     async () => (await tocsin.app.service.store.execute('select 1 from schedules', [])).rows[0],
@@ -197,6 +197,44 @@ test('a run that keeps the next due time waiting for an hour is escalated', asyn
   tocsin.clock.advance(60 * MINUTE);
   await hooksSent(1);
   expect(JSON.parse(target.requests[0].body).reason).toContain('Its check has still not passed');
+});
+
+test.each([
+  ['of its pipeline', { pipeline: 'nightly' }],
+  ['of its labels', { matchers: ['team="db"'] }],
+  ['of everything', {}],
+])('a pause %s with no end that holds a due time for an hour is escalated, once', async (_, scope) => {
+  await start();
+  const { pause } = (await tocsin.post('/api/pause', scope)).body;
+  await pass(60 * MINUTE);
+  expect(await tocsin.all('incidents')).toEqual([]);
+  await pass(5 * MINUTE);
+  await hooksSent(1);
+  expect(JSON.parse(target.requests[0].body).reason).toMatch(/has been due for 60 min.*a pause with no end/);
+  await tocsin.stop();
+  await tocsin.start();
+  await pass(120 * MINUTE);
+  expect([await tocsin.all('incidents'), await runs()]).toMatchObject([[{ needs_person: true }], []]);
+
+  await tocsin.post(scope.pipeline || scope.matchers ? `/api/pauses/${pause.id}/lift` : '/api/resume');
+  await tocsin.eventually('the close', () => hooks().includes('close'));
+  expect(hooks().filter((each) => each === 'page')).toHaveLength(1);
+  expect(await tocsin.all('incidents')).toMatchObject([{ status: 'resolved' }]);
+});
+
+test('a pause with an end holds a schedule in silence, and a forgotten one calls once for all that it holds', async () => {
+  await start({}, undefined, { weekly: nightly() });
+  await tocsin.post('/api/pause', { ends_at: new Date(tocsin.clock.now() + 200 * MINUTE).toISOString() });
+  await tocsin.post('/api/pause', { matchers: ['team="db"'] });
+  await pass(190 * MINUTE);
+  expect(await tocsin.all('incidents')).toEqual([]);
+  await pass(10 * MINUTE);
+  await tocsin.eventually('both incidents', async () => (await tocsin.all('incidents')).length === 2);
+  await hooksSent(1);
+  for (const { id } of await tocsin.all('incidents')) await tocsin.post(`/api/incidents/${id}/close`);
+  await pass(120 * MINUTE);
+  expect(await tocsin.all('incidents')).toMatchObject([{ status: 'closed' }, { status: 'closed' }]);
+  expect(hooks().filter((each) => each === 'page')).toHaveLength(1);
 });
 
 test('a job that a pause meets after it has acted is not sent again for the same due time', async () => {

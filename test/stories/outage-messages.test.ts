@@ -220,31 +220,62 @@ describe('an outage', () => {
     expect([notified(), slack.findAll('no pipeline for C').length]).toEqual([['U0ANA'], 1]);
   });
 
-  test.each([300, 1800])(
-    'still brings someone to a critical incident that joins after an acknowledgement, in a window of %i s',
-    async (within_seconds) => {
+  test('calls once more, at once, for critical incidents that join after an acknowledgement', async () => {
+    const { tocsin, open, drained, notified, pages } = await start();
+    const critical = { ...DOUBTED, severity: 'critical' };
+    const { id } = await open('First', critical);
+    await tocsin.post(`/api/incidents/${id}/acknowledge`);
+    await open('Lesser', { ...DOUBTED, severity: 'error' });
+    await drained();
+    expect([notified(), pages().at(-1)]).toEqual([[ONCALL], `trigger ${id}`]);
+    for (const name of ['Second', 'Third']) await open(name, critical);
+    await drained();
+    expect([notified(), pages().slice(-2)]).toEqual([[ONCALL, ONCALL], Array(2).fill(`trigger ${id}-2`)]);
+  });
+
+  test('does not call again for a critical incident that was acknowledged before its run escalated', async () => {
+    let finish;
+    const isOver = new Promise((resolve) => (finish = resolve));
+    const gateway = async ({ context }) => (context.labels.slow && (await isOver), { confidence: 0.3, summary: 'x' });
+    const { tocsin, open, fire, drained, posted, notified, pages } = await start({ executors: { gateway } });
+    const critical = { ...EU, severity: 'critical' };
+    const both = [await open('First', critical), await fire('Second', { ...critical, slow: '1' })];
+    for (const { id } of both) await tocsin.post(`/api/incidents/${id}/acknowledge`);
+    finish();
+    await posted('Escalated: Second');
+    await drained();
+    expect([notified(), pages().at(-1)]).toEqual([[ONCALL], `trigger ${both[0].id}`]);
+  });
+
+  // Within the longer window the pager's own page is still recent, and unanswered.
+  test.each([
+    [300, '-2'],
+    [1800, ''],
+  ])(
+    'still brings someone to a critical incident whose call was left to one that is over, in a window of %i s',
+    async (within_seconds, round) => {
       const config = { correlate: { by: ['cluster'], within_seconds } };
-      const { clock, tocsin, open, drained, posted, notified, pages } = await start({ config });
+      const { clock, open, resolve, drained, posted, notified, pages } = await start({ config });
       const critical = { ...DOUBTED, severity: 'critical' };
       const { id } = await open('First', critical);
-      await tocsin.post(`/api/incidents/${id}/acknowledge`);
       await open('Second', critical);
+      await resolve('First', critical);
+      await open('Third', critical);
       await drained();
       expect(notified()).toEqual([ONCALL]);
       clock.advance(900_000);
-      await posted(/Escalated: Second[^]*nobody has acknowledged it/);
+      await posted(/Escalated: Third[^]*nobody has acknowledged it/);
       await drained();
-      expect([notified(), pages().at(-1)]).toEqual([[ONCALL, ONCALL], `trigger ${id}-2`]);
+      expect([notified(), pages().at(-1)]).toEqual([[ONCALL, ONCALL], `trigger ${id}${round}`]);
     },
   );
 
   test('calls again for a critical incident once only warnings were left, and says that one resolve is not the end', async () => {
-    const { tocsin, slack, open, resolve, drained, posted, notified, pages } = await start();
+    const { slack, open, resolve, drained, posted, notified, pages } = await start();
     const critical = { ...DOUBTED, severity: 'critical' };
     const { id } = await open('First', critical);
     await open('Second', critical);
     await open('Mild', DOUBTED);
-    await tocsin.post(`/api/incidents/${id}/acknowledge`);
     await resolve('First', critical);
     await posted(/Resolved: First\*\nNone of its alerts fires[^]*not over\*: it still has 2 open incidents/);
     await open('Third', critical);
@@ -262,32 +293,37 @@ describe('an outage', () => {
     expect(slack.find('Resolved: AlsoMild').body).not.toContain('not over');
   });
 
-  test('is not kept quiet by a silenced incident, nor kept open once that has ended unheard', async () => {
-    const alertmanager = await use(startAlertmanager());
-    const world = await start({ config: { alertmanager: { url: alertmanager.url } } });
-    const { clock, slack, tocsin, resolve, drained, posted, notified, pages } = world;
-    const critical = { ...DOUBTED, severity: 'critical' };
-    const labels = (alertname) => ({ alertname, p: 'triage', ...critical });
-    const open = async (name) => {
-      alertmanager.fire(labels(name));
-      await tocsin.send(group(name, [firing(labels(name))], { externalURL: alertmanager.url }));
-      await posted(`Escalated: ${name}`);
-    };
-    await open('Noisy');
-    await slack.click(slack.cards[0], 'Silence', 'U0ANA');
-    alertmanager.suppress(labels('Noisy'));
-    await open('Second');
-    clock.advance(900_000);
-    await posted(/Escalated: Second[^]*nobody has acknowledged it/);
-    expect([notified().filter((whom) => whom === ONCALL).length, slack.find('Resolved')]).toEqual([2, undefined]);
+  test.each(['in Slack', 'in Alertmanager'])(
+    'is not kept quiet by an incident that was silenced %s, nor kept open once that has ended unheard',
+    async (where) => {
+      const alertmanager = await use(startAlertmanager());
+      const world = await start({ config: { alertmanager: { url: alertmanager.url } } });
+      const { clock, slack, tocsin, resolve, drained, posted, eventually, notified, pages } = world;
+      const critical = { ...DOUBTED, severity: 'critical' };
+      const labels = (alertname) => ({ alertname, p: 'triage', ...critical });
+      const open = async (name) => {
+        alertmanager.fire(labels(name));
+        const [{ id }] = await tocsin.send(group(name, [firing(labels(name))], { externalURL: alertmanager.url }));
+        await posted(`Escalated: ${name}`);
+        return id;
+      };
+      const calls = () => notified().filter((whom) => whom === ONCALL).length;
+      const id = await open('Noisy');
+      if (where === 'in Slack') await slack.click(slack.cards[0], 'Silence', 'U0ANA');
+      alertmanager.suppress(labels('Noisy'));
+      await open('Second');
+      await eventually('the second call', () => calls() === 2);
+      await drained();
+      expect([pages().at(-1), slack.find('nobody has acknowledged')]).toEqual([`trigger ${id}-2`, undefined]);
 
-    await resolve('Second', critical);
-    alertmanager.end(labels('Noisy'));
-    clock.advance(60_000);
-    await posted('Resolved: an outage');
-    await drained();
-    expect(pages().filter((page) => page.startsWith('resolve'))).toHaveLength(2);
-  });
+      await resolve('Second', critical);
+      alertmanager.end(labels('Noisy'));
+      clock.advance(60_000);
+      await posted('Resolved: an outage');
+      await drained();
+      expect([calls(), pages().filter((page) => page.startsWith('resolve')).length]).toEqual([2, 2]);
+    },
+  );
 
   test('names the incident in a dialog, since each has the same buttons', async () => {
     const { slack, open, posted } = await start();

@@ -2,6 +2,7 @@
 import { repeat } from '../../base/repeat.js';
 import { messageOf } from '../../base/text.js';
 import { askAlertmanager, type Question } from './ask.js';
+import { isKnownSilenced } from '../attention.js';
 import { type Change, changeIncident } from '../change-incident.js';
 import type { Service } from '../service.js';
 import { alertsToCheck, firingAlerts, incidentsToCheck } from '../../store/queries/incidents.js';
@@ -52,7 +53,7 @@ async function claimCheck(change: Change): Promise<Question | null> {
 /** A group that is silenced whole sends no body, not even its resolve, so then all that fires is in question. */
 async function unsettledAlerts({ tx, incident }: Change): Promise<StoredAlert[]> {
   const alerts = await alertsToCheck(tx, { incident: incident.id });
-  if ((incident.silenced_until ?? 0) <= incident.last_seen_at) return alerts;
+  if (!isKnownSilenced(incident)) return alerts;
   const firing = (await firingAlerts(tx, incident.id)).filter(({ is_foreign }) => !is_foreign);
   return [...firing, ...alerts.filter(({ status }) => status !== 'firing')];
 }

@@ -26,6 +26,8 @@ export interface Alertmanager {
   addSilence(silence: Silence): Promise<void>;
   /** Holds at least the alerts that have these labels. Rejects within a few seconds if there is no answer. */
   activeAlerts(labels: Labels): Promise<ActiveAlerts>;
+  /** The fingerprints of at least the silenced alerts that have these labels. */
+  silencedAlerts(labels: Labels): Promise<ReadonlySet<string>>;
 }
 
 const SILENCE_TIMEOUT_MS = 10_000;
@@ -42,24 +44,26 @@ export function connectAlertmanager(url: string, network: Network): Alertmanager
   const send = async (path: string, request: HttpConfig, signal: AbortSignal): Promise<unknown> =>
     (await sendHttp(network, { ...request, url: `${url.replace(/\/+$/, '')}/api/v2/${path}` }, signal)).body;
 
+  const reading = async <T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> => {
+    const signal = AbortSignal.timeout(READ_TIMEOUT_MS);
+    const release = await reads.acquire(0, signal);
+    return work(signal).finally(release);
+  };
+  const list = (labels: Labels, active: boolean, signal: AbortSignal): Promise<unknown> =>
+    send('alerts', { query: { active, silenced: true, inhibited: true, filter: filtersFor(labels) } }, signal);
+
   return {
     async addSilence(json) {
       await send('silences', { method: 'POST', json }, AbortSignal.timeout(SILENCE_TIMEOUT_MS));
     },
-    async activeAlerts(labels) {
-      const signal = AbortSignal.timeout(READ_TIMEOUT_MS);
-      const release = await reads.acquire(0, signal);
-      try {
-        const query = { active: true, silenced: true, inhibited: true, filter: filtersFor(labels) };
-        const listed = await send('alerts', { query }, signal);
+    activeAlerts: (labels) =>
+      reading(async (signal) => {
+        const listed = await list(labels, true, signal);
         const fingerprints = readFingerprints(listed);
-        const silenced = readFingerprints(toList(listed).filter(isSilenced));
         // Asked second, so that a restart between the two answers shows.
-        return { fingerprints, silenced, startedAt: readStart(await send('status', {}, signal)) };
-      } finally {
-        release();
-      }
-    },
+        return { fingerprints, silenced: readSilenced(listed), startedAt: readStart(await send('status', {}, signal)) };
+      }),
+    silencedAlerts: (labels) => reading(async (signal) => readSilenced(await list(labels, false, signal))),
   };
 }
 
@@ -75,6 +79,10 @@ function readFingerprints(body: unknown): Set<string> {
   const found = Array.isArray(body) ? body.map((alert) => (isRecord(alert) ? alert.fingerprint : null)) : [null];
   if (!found.every((fingerprint) => typeof fingerprint === 'string')) throw new Error('its reply is no list of alerts');
   return new Set(found);
+}
+
+function readSilenced(body: unknown): Set<string> {
+  return readFingerprints(toList(body).filter(isSilenced));
 }
 
 function isSilenced(alert: unknown): boolean {

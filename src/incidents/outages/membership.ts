@@ -20,6 +20,7 @@ import { canBeAcknowledged, pageKey } from '../attention.js';
 import type { Change } from '../change-incident.js';
 import type { Arrival } from '../intake/alert-row.js';
 import { markInOutage } from '../operations.js';
+import { callRank, lowerAnsweredCalls } from './answered.js';
 
 /** `#Ops` and `ops` are one room. */
 export function roomOf({ audience }: Incident): string {
@@ -74,7 +75,9 @@ export async function followInOutage({ tx, incident, now }: Change, before: Inci
   const [state, earlier] = [stateOf(incident), stateOf(before)];
   const [isOpen, wasOpen] = [incident.status === 'open', before.status === 'open'];
   const isNewRound = isOpen && incident.page_round !== before.page_round;
-  if (!audience.outage || (state === earlier && isOpen === wasOpen && rank === before.rank && !isNewRound)) return;
+  const wasAnswered = isOpen && rank === before.rank && callRank(incident) > callRank(before);
+  const isSame = state === earlier && isOpen === wasOpen && rank === before.rank;
+  if (!audience.outage || (isSame && !isNewRound && !wasAnswered)) return;
   const known = await lockOutage(tx, { id: audience.outage });
   const member = await findMember(tx, { incident: id });
   if (!known || !member) return;
@@ -89,6 +92,7 @@ export async function followInOutage({ tx, incident, now }: Change, before: Inci
     outage = { ...outage, ...nextRound(known) };
   if (outage !== known) await updateOutage(tx, outage.id, outage);
   await saveMember(tx, { ...member, state, rank, revision: needsClick ? outage.revision : member.revision });
+  if (wasAnswered) await lowerAnsweredCalls(tx, outage, incident, member);
   if (state > MEMBER_STATES.acknowledged && earlier <= MEMBER_STATES.acknowledged) await lowerCalls(tx, outage, rank);
 }
 

@@ -5,7 +5,7 @@ import type { Change } from '../change-incident.js';
 import type { IncidentEvent } from '../events.js';
 import { markChecked, openCheck } from '../operations.js';
 
-const OPENS: IncidentEvent['kind'][] = ['run_ended', 'approval_requested', 'unattended'];
+const OPENS: IncidentEvent['kind'][] = ['run_ended', 'approval_requested', 'unattended', 'schedule_paused'];
 
 /** Opens or ends such an incident where this change calls for it, and resolves to the events that are to be told. */
 export async function settleHiddenCheck(change: Change): Promise<IncidentEvent[]> {

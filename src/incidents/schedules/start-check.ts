@@ -19,7 +19,7 @@ export function startCheck(service: Service, pipeline: Scheduled, state: Schedul
     if (state.next_at > now) return;
     // Counted from now, so all the times that were missed make one run.
     const taken = { ...state, due_at: state.next_at, next_at: pipeline.schedule.next(now), planned_at: now };
-    if ((await takeDueTime(tx, taken)) === 0) return;
+    if ((await takeDueTime(tx, { ...taken, was: state.planned_at })) === 0) return;
     const run = await queueCheck(service, tx, pipeline, state);
     if (run) await noteScheduledRun(tx, { pipeline: pipeline.name, incident_id: run.incident_id, run_id: run.id });
   });
@@ -31,12 +31,14 @@ async function queueCheck(service: Service, tx: Tx, pipeline: Pipeline, state: S
   const last = state.incident_id === null ? undefined : await findIncident(tx, { id: state.incident_id });
   if (last?.status === 'open') {
     const joined = await withIncident(service, tx, last.id, async (change) => {
-      const { status, run_unfinished, audience } = change.incident;
+      const { status, run_id, run_unfinished, audience } = change.incident;
       if (status !== 'open') return 'closed';
       // A person has just started a run, which stands for this one.
       if (run_unfinished) return null;
       // Nobody was called while it was in shadow mode.
       if (audience.mode === 'shadow' && (pipeline.mode ?? service.config.mode) === 'live') resetAttention(change);
+      // Whoever was called about its pause has not seen it fail.
+      else if (run_id === null) resetAttention(change);
       markSeen(change);
       await saveOwnAlert(change, alert);
       emit(change, { kind: 'changed' });

@@ -1,6 +1,7 @@
 // An outage calls each person once. These are the times when it calls again.
 import type { Config } from '../../config/types.js';
 import type { IncidentEvent } from '../../incidents/events.js';
+import { callRank } from '../../incidents/outages/answered.js';
 import { roomOf } from '../../incidents/outages/membership.js';
 import { type MessageKind, needsPerson } from '../../store/message.js';
 import type { Outage } from '../../store/outage-tables.js';
@@ -44,6 +45,7 @@ export function sortCalls(
   incident: Incident,
   { kind, people, now, cover }: { kind: MessageKind; people: string[]; now: number; cover: Cover | null },
 ): { covered: Map<string, string>; calls: Outage['calls'] } {
+  const rank = callRank(incident);
   const covered = new Map<string, string>();
   const calls = new Map(outage.calls.map((call) => [call.who, call]));
 
@@ -53,9 +55,8 @@ export function sortCalls(
     const who = [needsPerson(kind) ? '' : kind, name, /^[a-z]/.test(name) ? roomOf(incident) : ''].join(':');
     const earlier = calls.get(who);
     const stands = earlier && cover && Math.abs(now - earlier.at) <= cover.ms && outage.open_count > 0;
-    if (stands && earlier.incident !== incident.id && earlier.rank <= incident.rank)
-      covered.set(person, earlier.incident);
-    else calls.set(who, { who, incident: incident.id, rank: incident.rank, at: now });
+    if (stands && earlier.incident !== incident.id && earlier.rank <= rank) covered.set(person, earlier.incident);
+    else calls.set(who, { who, incident: incident.id, rank, at: now });
   }
   return { covered, calls: [...calls.values()].slice(-MOST_CALLS) };
 }

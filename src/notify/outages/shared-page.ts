@@ -2,6 +2,7 @@
 import { keyOf } from '../../base/hash.js';
 import { isRecord } from '../../base/values.js';
 import { pageKey } from '../../incidents/attention.js';
+import { callRank } from '../../incidents/outages/answered.js';
 import { teamOf } from '../../incidents/outages/membership.js';
 import type { Pipeline } from '../../pipeline/types.js';
 import { type MessageKind, needsPerson } from '../../store/message.js';
@@ -53,7 +54,7 @@ export class SharedPage {
     const pages = outage.size > 1 && isPage(kind) && kind !== 'undelivered' ? await this.pages(this.key) : [];
     const here = pages.filter(({ pager }) => pager === this.mine.pager);
     const outranks = (earlier: Page[]): boolean =>
-      earlier.length > 0 && earlier.every(({ rank }) => incident.rank < rank);
+      earlier.length > 0 && earlier.every(({ rank }) => callRank(incident) < rank);
     const isOld = pages.some(({ paged_at }) => !cover || Math.abs(now - paged_at) > cover.ms);
     const isAnswered = here.some(({ acknowledged }) => acknowledged);
     const needsOwnAnswer = cover?.untilAnswered || !here.some(this.isMine);
@@ -67,12 +68,12 @@ export class SharedPage {
     if (!isPage(kind)) return false;
     if (page_key !== this.key) await updateOutage(tx, outage.id, { page_round: ++outage.page_round });
     const earlier = (await this.pages(page_key)).find(this.isMine);
-    if (earlier && earlier.rank <= incident.rank) return outage.size > 1 && earlier.acknowledged === 1;
+    if (earlier && earlier.rank <= callRank(incident)) return outage.size > 1 && earlier.acknowledged === 1;
     await savePage(tx, {
       outage_id: outage.id,
       page_key,
       ...this.mine,
-      rank: incident.rank,
+      rank: callRank(incident),
       paged_at: this.now,
       acknowledged: 0,
     });

@@ -1,6 +1,7 @@
 // What an incident shares with the rest of its outage in the chat channel: a card, its thread, and the mentions.
 import type { Line } from '../../base/lines.js';
 import { canBeAcknowledged } from '../../incidents/attention.js';
+import { isAnswered as wasAnswered } from '../../incidents/outages/answered.js';
 import { roomOf } from '../../incidents/outages/membership.js';
 import { type MessageKind, needsPerson, priorityOf } from '../../store/message.js';
 import type { Outage } from '../../store/outage-tables.js';
@@ -72,7 +73,7 @@ export class SharedThread {
     if (!ONCE.includes(kind) || this.incident.audience.mode === 'shadow') return reply;
     const people = [...reply.mention, ...authoredMentions(reply.lines), ...(reply.broadcast ? [ROOM] : [])];
     const { covered, calls } = sortCalls(this.outage, this.incident, { kind, people, now, cover });
-    const isAnswered = await this.isAnyAnswered(covered.values(), now);
+    const isAnswered = await this.isAnyAnswered(covered.values());
     if (isAnswered && cover?.untilAnswered) return this.once(kind, reply, now, null);
     const callsSomeone = people.some((person) => !covered.has(person));
     if (callsSomeone) await this.update({ calls });
@@ -93,10 +94,10 @@ export class SharedThread {
     return kind === 'resolved' ? stillOpenLines(this.outage) : [];
   }
 
-  private async isAnyAnswered(callers: Iterable<string>, now: number): Promise<boolean> {
+  private async isAnyAnswered(callers: Iterable<string>): Promise<boolean> {
     for (const id of new Set(callers)) {
       const caller = await findIncident(this.tx, { id });
-      if (!caller || !canBeAcknowledged(caller) || (caller.silenced_until ?? 0) > now) return true;
+      if (!caller || !canBeAcknowledged(caller) || wasAnswered(caller)) return true;
     }
     return false;
   }

@@ -42,6 +42,9 @@ export const CLOSED_BY_HAND =
 export const UNREPORTED =
   'Its sender has stopped listing alerts that it never resolved, as after a silence. They may well still fire.';
 
+export const CALL_SILENCED =
+  'The incident of this outage that people were called to has been silenced in Alertmanager. This one has not.';
+
 const ACTIONS = {
   acknowledged: 'Acknowledged',
   reran: 'Run again',
@@ -137,6 +140,11 @@ export function stillFiringLines(incident: Incident, now: number): Line[] {
 export function unattendedReason(incident: Incident, now: number): string {
   const state = incident.source === 'schedule' ? 'Its check has still not passed' : 'It still fires';
   return `${state} after ${duration(now - incident.opened_at)}, and nobody has acknowledged it.`;
+}
+
+export function pausedScheduleReason(overdueMs: number): string {
+  const cure = 'Lift the pause, or replace it with one that has an end.';
+  return `Its check has been due for ${duration(overdueMs)}, and a pause with no end keeps it from running. ${cure}`;
 }
 
 /** Why nobody has been called so far. */

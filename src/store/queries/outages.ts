@@ -1,4 +1,4 @@
-// Each query but `waitingOnCard` reads a bounded stretch of an index, however large the outage.
+// Each query but `waitingOnCard` and `openSharedOutages` reads a bounded stretch of an index, however large the outage.
 import { sql as raw } from '../kysely.js';
 import { type HeldWebhook, type Member, MEMBER_STATES, type Outage, type Page } from '../outage-tables.js';
 import { batched, command, type Params, patcher, type Query, query, queryOne } from '../query.js';
@@ -18,6 +18,18 @@ export const lockOutage = queryOne((sql, p: Params<{ id: string }>, { forUpdate 
 
 export const lockLatestOutage = queryOne((sql, p: Params<{ key: string }>, { forUpdate }) =>
   sql.selectFrom('outages').selectAll().where('key', '=', p.key).modifyEnd(forUpdate),
+);
+
+export const newestOutages = query((sql, p: Params<{ limit: number }>) =>
+  sql
+    .selectFrom('outages')
+    .select(['id', 'labels', 'revision', 'size', 'open_count'])
+    .orderBy('id', 'desc')
+    .limit(p.limit),
+);
+
+export const openSharedOutages = query((sql, _: object) =>
+  sql.selectFrom('outages').select(['id', 'labels', 'revision']).where('open_count', '>', 0).where('size', '>', 1),
 );
 
 export const saveMember = command((sql, p: Params<Member>) => {
@@ -109,6 +121,17 @@ export const lowerPages = command((sql, p: Params<{ outage: string; page_key: st
     .where('outage_id', '=', p.outage)
     .where('page_key', '=', p.page_key)
     .where('rank', '<', p.rank),
+);
+
+export const lowerPagesOfTeam = command(
+  (sql, p: Params<{ outage: string; page_key: string; team: string; rank: number }>) =>
+    sql
+      .updateTable('outage_pages')
+      .set({ rank: p.rank })
+      .where('outage_id', '=', p.outage)
+      .where('page_key', '=', p.page_key)
+      .where('team', '=', p.team)
+      .where('rank', '<', p.rank),
 );
 
 /** It replaces one that says the same. */

@@ -15,17 +15,31 @@ export const planSchedule = command((sql, p: Params<Plan & { was: number }>) => 
 });
 
 /** Gives 1 to the one transaction that takes this due time, and 0 to all others. */
-export const takeDueTime = statement((sql, p: Params<Omit<Plan, 'sha256'> & { due_at: number }>) =>
+export const takeDueTime = statement((sql, p: Params<Omit<Plan, 'sha256'> & { due_at: number; was: number }>) =>
   sql
     .updateTable('schedules')
     .set({ last_at: p.due_at, next_at: p.next_at, planned_at: p.planned_at })
     .where('pipeline', '=', p.pipeline)
     .where('rule', '=', p.rule)
-    .where('next_at', '=', p.due_at),
+    .where('next_at', '=', p.due_at)
+    .where('planned_at', '=', p.was),
 );
 
-export const noteScheduledRun = command((sql, p: Params<{ pipeline: string; incident_id: string; run_id: string }>) =>
-  sql.updateTable('schedules').set({ incident_id: p.incident_id, run_id: p.run_id }).where('pipeline', '=', p.pipeline),
+/** Gives 1 unless the schedule has changed since the plan of `was`. Whoever read that plan can no longer take its due time. */
+export const noteHeldCheck = statement((sql, p: Params<{ pipeline: string; was: number; now: number }>) =>
+  sql
+    .updateTable('schedules')
+    .set({ planned_at: p.now })
+    .where('pipeline', '=', p.pipeline)
+    .where('planned_at', '=', p.was),
+);
+
+export const noteScheduledRun = command(
+  (sql, p: Params<{ pipeline: string; incident_id: string; run_id: string | null }>) =>
+    sql
+      .updateTable('schedules')
+      .set({ incident_id: p.incident_id, run_id: p.run_id })
+      .where('pipeline', '=', p.pipeline),
 );
 
 /** The due time that started this run is due again. */

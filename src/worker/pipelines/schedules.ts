@@ -2,6 +2,7 @@
 import { HOUR_MS } from '../../base/clock.js';
 import { changeIncident, emit, withIncident } from '../../incidents/change-incident.js';
 import { markEscalated } from '../../incidents/operations.js';
+import { escalateIfForgotten } from '../../incidents/schedules/paused-check.js';
 import { isScheduled, lastIncident, type Scheduled, waitOf } from '../../incidents/schedules/schedule-view.js';
 import { startCheck } from '../../incidents/schedules/start-check.js';
 import type { Service } from '../../incidents/service.js';
@@ -63,6 +64,7 @@ export class Schedules {
     const wait = state.next_at <= now ? waitOf(service, pipeline, last, this.worker.paused) : 'time';
     if (last && wait === 'last_run') return this.escalateIfStuck(pipeline.name, last);
     waitingSince.delete(pipeline.name);
+    if (wait === 'pause') await escalateIfForgotten(service, pipeline, state, last);
     if (wait === null) await startCheck(service, pipeline, state);
   }
 

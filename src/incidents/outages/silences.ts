@@ -1,0 +1,96 @@
+// A silence that is made in Alertmanager itself sends no webhook, and neither does the end of what it covers. An outage
+// would go on resting on the silenced incident's call, and its page would wait for that incident to expire.
+import { CRITICAL } from '../../alerts/severity.js';
+import { repeat } from '../../base/repeat.js';
+import { messageOf } from '../../base/text.js';
+import type { Outage } from '../../store/outage-tables.js';
+import { firingAlerts } from '../../store/queries/incidents.js';
+import {
+  findIncidents,
+  findOutage,
+  mostUrgentOfOutage,
+  newestOutages,
+  openSharedOutages,
+} from '../../store/queries/outages.js';
+import type { Db } from '../../store/store.js';
+import type { Incident } from '../../store/tables.js';
+import type { Alertmanager } from '../alertmanager/client.js';
+import { isKnownSilenced } from '../attention.js';
+import { type Change, changeIncident, emit } from '../change-incident.js';
+import { markSilenced } from '../operations.js';
+import type { Service } from '../service.js';
+import { isAnswered } from './answered.js';
+
+const POLL_MS = 2000;
+const ROUND_MS = 60_000;
+const MOST_READ = 100;
+/** An incident that opened this recently may have come after a silence that has only now been found. */
+const JUST_JOINED_MS = 30_000;
+
+/** Asks about each open outage of several incidents once a minute, and when an incident has joined it. */
+export async function watchSilences(service: Service, signal: AbortSignal): Promise<void> {
+  const { alertmanager, clock, config, store, log } = service;
+  if (!alertmanager || !config.correlate) return;
+  const onError = (error: unknown, failedLastTime: boolean): void => {
+    if (!failedLastTime) log.warn(`asking about silences failed, and will be tried again: ${messageOf(error)}`);
+  };
+  const askedAtRevision = new Map<string, number>();
+  let roundBegan = -Infinity;
+  await repeat({ clock, everyMs: POLL_MS, signal, onError }, async () => {
+    const isNewRound = clock.monotonic() - roundBegan >= ROUND_MS;
+    if (isNewRound) {
+      roundBegan = clock.monotonic();
+      askedAtRevision.clear();
+    }
+    const outages = isNewRound
+      ? await openSharedOutages(store, {})
+      : (await newestOutages(store, { limit: MOST_READ })).filter(({ size, open_count }) => size > 1 && open_count > 0);
+    for (const outage of outages) {
+      if (signal.aborted || askedAtRevision.get(outage.id) === outage.revision) continue;
+      await followSilences(service, alertmanager, outage);
+      askedAtRevision.set(outage.id, outage.revision);
+    }
+  });
+}
+
+async function followSilences(
+  service: Service,
+  alertmanager: Alertmanager,
+  { id, labels }: Pick<Outage, 'id' | 'labels'>,
+): Promise<void> {
+  const { store } = service;
+  const silenced = await alertmanager.silencedAlerts(labels);
+  if (silenced.size === 0) return;
+  const members = await mostUrgentOfOutage(store, { id, limit: MOST_READ });
+  const incidents = await findIncidents(store, { ids: members.map(({ incident_id }) => incident_id) });
+  const isSilenced = async ({ tx, incident }: Pick<Change, 'incident'> & { tx: Db }): Promise<boolean> => {
+    if (incident.status !== 'open' || incident.source !== 'alertmanager' || isKnownSilenced(incident)) return false;
+    const firing = await firingAlerts(tx, incident.id);
+    return firing.length > 0 && firing.every(({ alert, is_foreign }) => !is_foreign && silenced.has(alert.fingerprint));
+  };
+  let wasCallAnswered = false;
+  for (const incident of incidents) {
+    if (!(await isSilenced({ tx: store, incident }))) continue;
+    const isNews = await changeIncident(service, incident.id, async (change) => {
+      if (!(await isSilenced(change))) return false;
+      const isFirstAnswer = !isAnswered(change.incident);
+      markSilenced(change, change.now);
+      return isFirstAnswer;
+    });
+    wasCallAnswered ||= isNews && incident.rank === CRITICAL;
+  }
+  if (!wasCallAnswered) return;
+  for (const incident of incidents.filter((each) => mayHaveBeenMissed(each, service.clock.now()))) {
+    await changeIncident(service, incident.id, async (change) => {
+      const { calls = [] } = (await findOutage(change.tx, { id })) ?? {};
+      const hasCalled = calls.some((call) => call.incident === incident.id);
+      if (!hasCalled && mayHaveBeenMissed(change.incident, change.now)) emit(change, { kind: 'call_silenced' });
+    });
+  }
+}
+
+function mayHaveBeenMissed(incident: Incident, now: number): boolean {
+  const { status, rank, needs_person, people_called, opened_at } = incident;
+  const hasEscalated = status === 'open' && rank === CRITICAL && needs_person === 1 && people_called === 1;
+  return hasEscalated && !isAnswered(incident) && now - opened_at <= JUST_JOINED_MS;
+}
