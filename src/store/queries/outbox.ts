@@ -2,7 +2,7 @@
 import type { InsertObject } from 'kysely';
 import { plainText } from '../../base/lines.js';
 import { sql as raw } from '../kysely.js';
-import { type Params, query, queryOne, statement } from '../query.js';
+import { command, type Params, query, queryOne, statement } from '../query.js';
 import type { Db } from '../store.js';
 import type { Message, Tables } from '../tables.js';
 
@@ -18,14 +18,14 @@ function columnsOf(p: Params<NewMessage>): Omit<InsertObject<Tables, 'outbox'>, 
 }
 
 /** Lock its incident first: that is what keeps `seq` in order across replicas. */
-export const appendMessage = statement((sql, p: Params<NewMessage>) =>
+export const appendMessage = command((sql, p: Params<NewMessage>) =>
   sql.insertInto('outbox').values({
     ...columnsOf(p),
     seq: raw<number>`(select coalesce(max(seq), 0) + 1 from outbox where incident_id = ${p.incident_id})`,
   }),
 );
 
-export const insertCard = statement((sql, p: Params<NewMessage>) =>
+export const insertCard = command((sql, p: Params<NewMessage>) =>
   sql.insertInto('outbox').values({ ...columnsOf(p), seq: CARD_SEQ }),
 );
 
@@ -147,7 +147,7 @@ export async function withUndeliveredMessages(db: Db, params: { incidents: strin
   return new Set((await waitingAmong(db, params)).map(({ incident_id }) => incident_id));
 }
 
-export const dropMessages = statement((sql, p: Params<{ incidents: string[] }>, dialect) =>
+export const dropMessages = command((sql, p: Params<{ incidents: string[] }>, dialect) =>
   sql.deleteFrom('outbox').where('incident_id', 'in', dialect.listOf(p.incidents)),
 );
 

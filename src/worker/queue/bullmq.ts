@@ -1,10 +1,11 @@
-import { type BulkJobOptions, createPostgresBackend, type Job, Queue as Jobs, Worker } from 'bullmq';
+import { type BulkJobOptions, type Job, Queue as Jobs, Worker } from 'bullmq';
 import type { PgPool, PostgresQueueBackend } from 'bullmq';
 import type { Clock } from '../../base/clock.js';
 import { newId } from '../../base/ids.js';
 import type { Log } from '../../base/log.js';
 import type { Trust } from '../../base/network/trust.js';
 import { Backend } from './bullmq-backend.js';
+import { DeletingEndedJobs } from './bullmq-job-end.js';
 import { contendFor } from './bullmq-leader.js';
 import { LockWatch, NO_EXPIRY_MS, OWN_LOCKING, RENEW_MS } from './bullmq-locks.js';
 import type { Advance, LeaderTask, Queue, Ticket } from '../../incidents/runs/queue.js';
@@ -68,7 +69,7 @@ class BullQueue implements Queue {
         if (this.activeJobs.get(id) === held) this.activeJobs.delete(id);
       },
       { connection: backend.connection, concurrency, ...timing, ...OWN_LOCKING },
-      createPostgresBackend,
+      (name, options) => new DeletingEndedJobs(backend, name, options),
     );
     this.worker = worker;
     worker.on('error', backend.report);
