@@ -47,6 +47,8 @@ export type Reader = Db & Pick<Store, 'close'>;
 export interface Tx extends Db {
   /** Runs once the transaction is durable, and never if it is not. */
   afterCommit(effect: () => void): void;
+  /** Comes before the lock on a row that many writes need. It may throw, to have the work run again when its turn comes. */
+  queueFor?(row: string): void;
 }
 
 export interface Store extends Db {

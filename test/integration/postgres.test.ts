@@ -8,6 +8,7 @@ import { Trust } from '../../src/base/network/trust.js';
 import { openBullQueue } from '../../src/worker/queue/bullmq.js';
 import { openStore } from '../../src/store/open.js';
 import { lockIncident, updateIncident } from '../../src/store/queries/incidents.js';
+import { insertOutages, lockLatestOutage, lockOutage, updateOutage } from '../../src/store/queries/outages.js';
 import { readSetting, writeSetting } from '../../src/store/queries/settings.js';
 import { StoreUnavailable } from '../../src/store/store.js';
 import { PASSWORD, sqlOn, startPostgres } from '../support/postgres.js';
@@ -53,6 +54,66 @@ describe('the store', () => {
     await Promise.all([newQueue(), newQueue(), newQueue()]);
     const versions = await sqlOn(url, 'select version from schema_version order by version');
     expect(versions.map(({ version }) => version)).toEqual(versions.map((_, index) => index + 1));
+  });
+
+  describe('writes that need one outage', () => {
+    const counts = { size: 0, open_count: 0, revision: 0, reopened_revision: 0, page_round: 1 };
+    const outage = (id) => ({
+      id,
+      key: id,
+      labels: {},
+      joins_until: 0,
+      closed_at: null,
+      ...counts,
+      cards: [],
+      calls: [],
+    });
+    const grow = async (tx, id, locking = lockOutage(tx, { id })) => {
+      const size = (await locking).size + 1;
+      await updateOutage(tx, id, { size });
+      return size;
+    };
+
+    /** Thirty of them behind one that keeps the row until `opened`. */
+    async function queued(opened) {
+      const store = await newStore();
+      await store.write((tx) => insertOutages(tx, [outage('a'), outage('b')]));
+      const locked = gate();
+      const first = store.write((tx) =>
+        lockOutage(tx, { id: 'a' })
+          .then(locked.open)
+          .then(() => opened),
+      );
+      await locked;
+      const join = (tx) => grow(tx, 'a', lockLatestOutage(tx, { key: 'a' }));
+      const writes = Array.from({ length: 30 }, (_, n) => store.write(n % 2 ? join : (tx) => grow(tx, 'a')));
+      return { store, first, settled: Promise.allSettled(writes) };
+    }
+
+    test('leave the connections to others while they wait, and each takes effect once', async () => {
+      const opened = gate();
+      const { store, first, settled } = await queued(opened);
+      expect(await store.write((tx) => grow(tx, 'b'))).toBe(1);
+      opened.open();
+      await first;
+      const sizes = (await settled).map(({ value }) => value).sort((a, b) => a - b);
+      expect(sizes).toEqual(Array.from({ length: 30 }, (_, n) => n + 1));
+    });
+
+    test('all fail with the one that has lost the database, and later ones work', async () => {
+      const opened = gate();
+      const { store, first, settled } = await queued(opened);
+      await probe(store);
+      const blocked = "select pg_terminate_backend(pid) from pg_stat_activity where wait_event = 'transactionid'";
+      await until('one to wait for the row', async () => (await sqlOn(url, blocked)).length > 0);
+      const failed = await until('the rest to fail', () =>
+        Promise.race([settled, sqlOn(url, blocked).then(() => null)]),
+      );
+      for (const { reason } of failed) expect(reason).toBeInstanceOf(StoreUnavailable);
+      opened.open();
+      await first;
+      expect(await store.write((tx) => grow(tx, 'a'))).toBe(1);
+    });
   });
 
   test('a write survives a crash of a server whose default is not to wait for the disk', async () => {

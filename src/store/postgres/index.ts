@@ -4,6 +4,7 @@ import { kysely, sql } from '../kysely.js';
 import { migrate } from '../migrate.js';
 import { Pool } from './pool.js';
 import type { Session } from './session.js';
+import { RowQueues } from './row-queues.js';
 import { SharedWrites } from './shared-writes.js';
 import type { Dialect, QueryResult, Reader, Store, Tx } from '../store.js';
 import { LostRace, StoreDamaged, StoreUnavailable } from '../store.js';
@@ -59,6 +60,7 @@ class PostgresStore implements Store {
     (work) => this.tryWrite(work),
     (work) => this.write(work),
   );
+  private readonly queues = new RowQueues((work) => withRetries(() => this.tryWrite(work)));
 
   constructor(private readonly pool: Pool) {}
 
@@ -72,7 +74,7 @@ class PostgresStore implements Store {
   }
 
   write<T>(work: (tx: Tx) => Promise<T>, keys?: readonly string[]): Promise<T> {
-    return keys ? this.shared.add(work, keys) : withRetries(() => this.tryWrite(work));
+    return keys ? this.shared.add(work, keys) : this.queues.write(work);
   }
 
   guardWrites(guard: (tx: Tx) => Promise<void>): void {

@@ -2,7 +2,7 @@
 import { sql as raw } from '../kysely.js';
 import { type HeldWebhook, type Member, MEMBER_STATES, type Outage, type Page } from '../outage-tables.js';
 import { batched, command, type Params, patcher, type Query, query, queryOne } from '../query.js';
-import type { Db } from '../store.js';
+import type { Db, Tx } from '../store.js';
 
 export const insertOutages = batched<Outage>((sql, rows) => sql.insertInto('outages').values(rows));
 
@@ -12,11 +12,11 @@ export const findOutage = queryOne((sql, p: Params<{ id: string }>) =>
   sql.selectFrom('outages').selectAll().where('id', '=', p.id),
 );
 
-export const lockOutage = queryOne((sql, p: Params<{ id: string }>, { forUpdate }) =>
+const lockById = queryOne((sql, p: Params<{ id: string }>, { forUpdate }) =>
   sql.selectFrom('outages').selectAll().where('id', '=', p.id).modifyEnd(forUpdate),
 );
 
-export const lockLatestOutage = queryOne((sql, p: Params<{ key: string }>, { forUpdate }) =>
+const lockByKey = queryOne((sql, p: Params<{ key: string }>, { forUpdate }) =>
   sql.selectFrom('outages').selectAll().where('key', '=', p.key).modifyEnd(forUpdate),
 );
 
@@ -31,6 +31,21 @@ export const newestOutages = query((sql, p: Params<{ limit: number }>) =>
 export const openSharedOutages = query((sql, _: object) =>
   sql.selectFrom('outages').select(['id', 'labels', 'revision']).where('open_count', '>', 0).where('size', '>', 1),
 );
+
+const idOfLatest = queryOne((sql, p: Params<{ key: string }>) =>
+  sql.selectFrom('outages').select('id').where('key', '=', p.key),
+);
+
+export async function lockOutage(tx: Tx, { id }: { id: string }): Promise<Outage | undefined> {
+  tx.queueFor?.(id);
+  return lockById(tx, { id });
+}
+
+export async function lockLatestOutage(tx: Tx, { key }: { key: string }): Promise<Outage | undefined> {
+  const latest = tx.queueFor && (await idOfLatest(tx, { key }));
+  if (latest) tx.queueFor?.(latest.id);
+  return lockByKey(tx, { key });
+}
 
 export const saveMember = command((sql, p: Params<Member>) => {
   const changing = { state: p.state, rank: p.rank, revision: p.revision, card: p.card };
