@@ -29,6 +29,11 @@ export function indent(text: string, by: string = '  '): string {
   return by + text.replaceAll('\n', `\n${by}`);
 }
 
+/** As it must be typed in a shell. */
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
 export function print(text: string, stream: NodeJS.WriteStream = process.stdout): void {
   stream.write(`${text}\n`);
 }

@@ -1,12 +1,9 @@
 import type { App } from '../app.js';
 import { shipped } from '../base/shipped.js';
 import type { TokenFiles } from '../config/tokens.js';
-import { shownPath } from './terminal.js';
+import { shellWord, shownPath } from './terminal.js';
 
-function inShell(path: string): string {
-  const short = shownPath(path);
-  return /^[\w./-]+$/.test(short) ? short : `'${short.replaceAll("'", String.raw`'\''`)}'`;
-}
+const inShell = (path: string): string => shellWord(shownPath(path));
 
 /** It names the token files and never the tokens, since this text ends up in logs. */
 export function welcome({ url, service: { config } }: App, tokens: TokenFiles): string {

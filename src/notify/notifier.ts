@@ -25,7 +25,7 @@ import { isFirstBudgetReminder, isFirstPausedSchedule, isRepeatedDenial } from '
 import { type Occasion, occasionOf } from './outages/calls.js';
 import { joinedOutageLines } from './text/outages.js';
 import { relatedOf } from '../incidents/outages/related.js';
-import { findEntry } from './text/entries.js';
+import { findEntry, readsRelated } from './text/entries.js';
 
 /** These change what the other cards and the requests of an outage say of the incident. */
 const LISTED: IncidentEvent['kind'][] = [
@@ -193,9 +193,11 @@ export class OutboxNotifier implements Notifier {
     const [lead] = (await this.sender.unheldAlerts(writer)) ?? [];
     if (lead)
       settings.paging.severity_rank = Math.min(lead.rank, severityRank(event.run.headline?.severity ?? undefined)) + 1;
-    const readsRelated =
-      incident.audience.outage && findEntry(spec, settings).items.length > 0 && !('related' in (pipeline?.vars ?? {}));
-    const related = readsRelated ? await relatedOf(this.deps, writer.tx, incident) : undefined;
+    const isRead =
+      incident.audience.outage &&
+      readsRelated(findEntry(spec, settings).items) &&
+      !('related' in (pipeline?.vars ?? {}));
+    const related = isRead ? await relatedOf(this.deps, writer.tx, incident) : undefined;
     await writer.send(composeEnding({ ...ending, related }, settings), { run: result.id });
   }
 

@@ -6,7 +6,7 @@ import { HISTORY, HISTORY_PIPELINE } from '../demo/history.js';
 import { startShop } from '../demo/shop.js';
 import { startDemoService, type DemoService } from '../demo/stage.js';
 import { Story } from '../demo/story.js';
-import { painter, print, safe } from '../terminal.js';
+import { painter, print, safe, shellWord } from '../terminal.js';
 
 /** `tocsin demo`. It runs until it is interrupted, and leaves nothing behind. */
 export async function demo({ port }: { port: number }): Promise<void> {
@@ -57,8 +57,4 @@ Open the console, signed in:
 `);
   await story.play();
   print('\nThat is the whole story. Look around, then press Ctrl-C, and start your own with `tocsin init`.');
-}
-
-function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

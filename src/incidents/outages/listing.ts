@@ -26,8 +26,10 @@ export async function sharedOutage(db: Db, { audience }: Incident): Promise<Outa
 
 /** Of more than `most`: those that are `wanted`, the most urgent up to half, and the earliest, where a cause is likeliest. */
 export async function listOutage(db: Db, outage: Outage, most: number, wanted: Member[] = []): Promise<OutageListing> {
-  const urgent = outage.size > most ? await mostUrgentOfOutage(db, { id: outage.id, limit: Math.floor(most / 2) }) : [];
-  const earliest = await earliestMembers(db, { outage: outage.id, limit: most });
+  const [urgent, earliest] = await Promise.all([
+    outage.size > most ? mostUrgentOfOutage(db, { id: outage.id, limit: Math.floor(most / 2) }) : [],
+    earliestMembers(db, { outage: outage.id, limit: most }),
+  ]);
   const candidates = [...wanted, ...earliest.slice(0, 1), ...urgent, ...earliest];
   const members = [...new Map(candidates.map((each) => [each.incident_id, each])).values()]
     .slice(0, most)

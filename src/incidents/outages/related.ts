@@ -45,16 +45,15 @@ export async function relatedOf(
 ): Promise<RelatedIncident[]> {
   const outage = await sharedOutage(db, incident);
   if (!outage) return [];
-  const related: RelatedIncident[] = [];
-  for (const other of await othersIn({ store: db, masker }, outage, incident, MOST_RELATED)) {
+  const withAlerts = async (other: OtherIncident): Promise<RelatedIncident> => {
     const rows = await sliceOfAlerts(db, { incident: other.incident_id, limit: MOST_ALERTS, offset: 0 });
     const alerts = rows.map(({ status, alert }) => {
       const [labels, annotations] = [shortened(alert.labels, masker), shortened(alert.annotations, masker)];
       return { status, labels, annotations, starts_at: alert.starts_at };
     });
-    related.push({ ...other, alerts });
-  }
-  return related;
+    return { ...other, alerts };
+  };
+  return Promise.all((await othersIn({ store: db, masker }, outage, incident, MOST_RELATED)).map(withAlerts));
 }
 
 /** Up to `most` of the outage's incidents beside this one, without their alerts. */

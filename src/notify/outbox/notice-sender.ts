@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { leadFirst } from '../../incidents/lead-alert.js';
 import { covers } from '../../incidents/maintenance/pauses.js';
+import { relatedOf } from '../../incidents/outages/related.js';
 import type { Pipeline } from '../../pipeline/types.js';
 import { followsPage } from '../../store/message.js';
 import { presentAlerts } from '../../store/queries/incidents.js';
@@ -10,7 +11,7 @@ import type { Db } from '../../store/store.js';
 import type { Incident, StoredAlert } from '../../store/tables.js';
 import type { NotifierDeps } from '../notifier.js';
 import { compose, type Composed } from '../text/compose.js';
-import { findEntry, type NotificationSettings, settingsOf } from '../text/entries.js';
+import { findEntry, type NotificationSettings, readsRelated, settingsOf } from '../text/entries.js';
 import { incidentVariables } from '../text/variables.js';
 import { listeningUrl, type TemplateLinks, templateLinks } from '../text/links.js';
 import type { Notice } from '../text/notices.js';
@@ -66,8 +67,8 @@ export class NoticeSender {
     const { items } = findEntry(spec, settings);
     const unheld = ['approval', 'unmatched'].includes(spec.kind) ? await this.unheldAlerts(writer) : undefined;
     if (unheld?.[0]) settings.paging.severity_rank = unheld[0].rank + 1;
-    const known =
-      items.length > 0 && (await incidentVariables(tx, incident, settings.pipeline, settings.masker, unheld));
+    const related = readsRelated(items) ? await relatedOf(settings, tx, incident) : [];
+    const known = items.length > 0 && (await incidentVariables(tx, incident, settings.pipeline, related, unheld));
     const variables = { ...known, status, reason, ...this.links(incident, incident.run_id) };
     return compose({ ...spec, variables: () => variables }, settings);
   }

@@ -1,6 +1,7 @@
 // Which `notifications` entry a message uses, and what that entry is rendered with.
 import type { Masker } from '../../base/masker.js';
 import type { Config } from '../../config/types.js';
+import { RELATED } from '../../engine/entries/read-related.js';
 import type { MessageKind } from '../../store/message.js';
 import { claimsConfigEntry, namesOnAbort } from '../../pipeline/abort-entries.js';
 import { INCIDENT_ENTRIES } from '../../pipeline/compile/notifications.js';
@@ -53,4 +54,11 @@ export function findEntry(
     }
   }
   return { name: entries.at(-1) ?? null, items: [], isOwn: false };
+}
+
+/** Reading `related` takes many queries, during which the outage is locked. */
+export function readsRelated(items: Notification[]): boolean {
+  return items
+    .flatMap((item) => [item.template, item.when, item.channel === 'webhook' ? item.config : null])
+    .some((part) => part?.references.some(({ path }) => path[0] === RELATED));
 }

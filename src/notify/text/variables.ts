@@ -1,3 +1,4 @@
+import type { RelatedIncident } from '../../engine/related.js';
 import { runlessVariables } from '../../engine/variables.js';
 import type { Pipeline } from '../../pipeline/types.js';
 import { historyOf } from '../../incidents/history/history.js';
@@ -7,15 +8,13 @@ import { presentAlerts } from '../../store/queries/incidents.js';
 import type { Db } from '../../store/store.js';
 import type { Incident, StoredAlert } from '../../store/tables.js';
 import type { Variables } from '../../pipeline/template/types.js';
-import type { Masker } from '../../base/masker.js';
-import { relatedOf } from '../../incidents/outages/related.js';
 
 /** What a notification's templates see when no run's ending caused it. Once nothing fires, `alerts` is what did. */
 export async function incidentVariables(
   db: Db,
   incident: Incident,
   pipeline: Pipeline | null,
-  masker: Masker,
+  related: RelatedIncident[],
   only?: StoredAlert[],
 ): Promise<Variables> {
   const alerts = leadFirst(incident, only ?? (await presentAlerts(db, incident.id))).map(({ alert }) => alert);
@@ -30,7 +29,7 @@ export async function incidentVariables(
     alerts,
     lead: 0,
     history: await historyOf(db, incident, incident.headline.labels),
-    related: await relatedOf({ masker }, db, incident),
+    related,
   };
   return { ...runlessVariables(pipeline, input), pipeline_name: incident.pipeline, pipeline_run_id: run_id };
 }
