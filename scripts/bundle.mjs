@@ -33,6 +33,15 @@ const leaveOutUnused = {
   name: 'leave out unused',
   setup({ onLoad, onResolve }) {
     onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({ contents: "export { default as en } from './en.js';" }));
+    // All of undici would also load Node's own copy of it. Slack's socket still gets the whole.
+    onResolve({ filter: /^undici$/ }, ({ importer }) =>
+      importer.endsWith('fetch-pool.ts') ? { path: 'undici', namespace: 'fetch only' } : undefined,
+    );
+    onLoad({ filter: /./, namespace: 'fetch only' }, () => ({
+      contents: `export { default as Agent } from 'undici/lib/dispatcher/agent.js';
+        export { fetch } from 'undici/lib/web/fetch/index.js';`,
+      resolveDir: '.',
+    }));
     // The Kubernetes client's generated API. It stays if anything is imported from it.
     onResolve({ filter: /^\.\/(models\/all|types\/ObjectParamAPI)\.js$/ }, ({ path, resolveDir }) =>
       /@kubernetes.client-node/.test(resolveDir) ? { path: join(resolveDir, path), sideEffects: false } : undefined,

@@ -1,12 +1,11 @@
 // undici on a `Network`'s sockets. It is a large library, so only code that loads on first use may import this file.
+// The command's bundle gives it only `Agent` and `fetch` (scripts/bundle.mjs).
 import type { Socket } from 'node:net';
-import { Agent, type buildConnector, type Dispatcher, fetch, type Response } from 'undici';
+import { Agent, type buildConnector, fetch, type Response } from 'undici';
 import type { Connected, Network } from '../connections.js';
 
 export interface FetchPool {
   fetch: (url: string | URL, init?: object) => Promise<Response>;
-  /** For a library that calls undici itself. */
-  dispatcher: Dispatcher;
   /** Ends every request in flight. */
   close(): Promise<unknown>;
 }
@@ -19,7 +18,6 @@ export function fetchPool(network: Network, options: Agent.Options = {}): FetchP
     return dispatch({ ...request, path, headers: { ...(request.headers as object), ...headers } }, handler);
   });
   return {
-    dispatcher,
     fetch: async (url, init) => fetch(url, { ...init, dispatcher }),
     close: () => agent.destroy(),
   };
