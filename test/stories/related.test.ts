@@ -36,8 +36,10 @@ test('each step reads `related` as it is by then, and an approval, a restart and
     executor_config: { method: 'POST', url: target.url, json: { seen: SEEN } },
   };
   const complete = { channel: 'log', template: `At the end: ${SEEN}` };
+  const pager = await use(startTarget());
+  const asked = { channel: 'webhook', config: { url: pager.url, json: { seen: SEEN } } };
   const cart = on('Cart', [ask('slow', `First: ${SEEN}`), ask('judge', `Then: ${SEEN}`), sign, restart], {
-    notifications: { complete },
+    notifications: { complete, approval: asked },
   });
   const tocsin = await use(
     startTocsin({
@@ -69,6 +71,7 @@ test('each step reads `related` as it is by then, and an approval, a restart and
   const seen = `Payments: ${FINDING}; `;
   expect([status, steps[0].prompt, steps[1].prompt]).toEqual(['completed', 'First: ', `Then: ${seen}`]);
   expect(target.requests.map(({ body }) => JSON.parse(body))).toEqual([{ seen }]);
+  expect(JSON.parse((await until('the page', () => pager.requests[0])).body).seen).toContain(seen);
 
   const { outage, related, messages } = await tocsin.get(`/api/incidents/${victim.id}`);
   expect(outage).toEqual({ id: victim.id, labels: { cluster: 'eu' }, incidents: 3, open_incidents: 3 });
