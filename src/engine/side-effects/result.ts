@@ -17,7 +17,7 @@ export function factsOf(
 }
 
 /** `attempt` is null if the run was suspended after the intent was written. */
-export function outcomeOf(attempt: Attempt | null): Pick<SideEffectResult, 'outcome' | 'reason'> {
+export function loggedOutcome(attempt: Attempt | null): Pick<SideEffectResult, 'outcome' | 'reason'> {
   switch (attempt?.is) {
     case undefined:
       return { outcome: 'denied', reason: 'a pause or a shutdown came first, so it waits to be sent' };

@@ -17,7 +17,7 @@ import type { AttemptRequest } from '../calls/call.js';
 import type { RenderedStep } from '../approvals/preview.js';
 import { inheritedLabels, showed, whyNotCovered } from '../approvals/consent.js';
 import { type Attempt, permanentError } from '../answers/reply.js';
-import { factsOf, outcomeOf } from './result.js';
+import { factsOf, loggedOutcome } from './result.js';
 import { escalateIfPartlySent, type Sent } from './sent.js';
 import { identityOf, targetOf, writtenTarget } from './target.js';
 
@@ -119,7 +119,7 @@ export class SideEffect implements Sent {
 
   /** Notes the result, and turns a denial into an escalation if the run has already sent part of the work. */
   finish(operation: PendingOperation, key: string, attempt: Attempt | null): Attempt | null {
-    if (attempt || this.wasBegun(key)) operation.result = { ...this.facts(), ...outcomeOf(attempt) };
+    if (attempt || this.wasBegun(key)) operation.result = { ...this.facts(), ...loggedOutcome(attempt) };
     if (attempt?.is !== 'refused') return attempt;
     return { ...attempt, ...escalateIfPartlySent(attempt, this.step, this.scope) };
   }
