@@ -162,7 +162,7 @@ export type Decision =
   | { status: 'rejected'; by: string; comment: string | null }
   /** `reason` replaces the words about its timeout, for a host that cannot ask anyone. */
   | { status: 'expired'; reason?: string }
-  | { status: 'withdrawn'; why: 'no_longer_firing' | 'incident_closed' | 'run_ending' };
+  | { status: 'withdrawn'; why: 'no_longer_firing' | 'incident_closed' | 'paused' | 'run_ending' };
 
 /** The host keeps an approval's deadline, and reports it as a decision like any other. */
 export interface Approvals {

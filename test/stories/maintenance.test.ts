@@ -106,7 +106,10 @@ test('a window that starts withdraws the approvals of its alerts, and asks again
   const [first] = await tocsin.pendingApprovals();
   tocsin.clock.advance(10 * MINUTE);
   await runsEnd('cancelled', 'waiting');
-  expect((await tocsin.post(`/api/approvals/${first.id}`, { decision: 'approve' })).status).toBe(409);
+  expect(await tocsin.post(`/api/approvals/${first.id}`, { decision: 'approve' })).toMatchObject({
+    status: 409,
+    body: { error: 'it was withdrawn: a pause for maintenance covers an alert of its run' },
+  });
   const [second] = await tocsin.pendingApprovals();
   await tocsin.post(`/api/approvals/${second.id}`, { decision: 'approve' });
   await runsEnd('cancelled', 'completed');

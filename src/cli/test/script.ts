@@ -184,7 +184,7 @@ function checkFit({ turns }: Turns, target: Entry | { kind: 'verifier'; executor
       if (!mayBeDenied)
         throw new TestMistake(
           place,
-          'only a side effect is denied, or an approval as no_longer_firing or incident_closed, or an agent as over_daily_cost',
+          'only a side effect is denied, or an approval as no_longer_firing, incident_closed or paused, or an agent as over_daily_cost',
         );
     } else if (!fitting.includes(kind)) {
       throw new TestMistake(place, `its executor is ${executor}, so it takes "${fitting.join('" or "')}"`);

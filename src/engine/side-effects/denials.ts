@@ -26,8 +26,8 @@ const DENIALS: Record<DenialCause['kind'], [Action, string]> = {
 export const DENIAL_KINDS = Object.keys(DENIALS) as DenialCause['kind'][];
 
 /** These also withdraw an approval. */
-export function isWithdrawal(kind: DenialCause['kind']): kind is 'no_longer_firing' | 'incident_closed' {
-  return kind === 'no_longer_firing' || kind === 'incident_closed';
+export function isWithdrawal(kind: DenialCause['kind']): kind is 'no_longer_firing' | 'incident_closed' | 'paused' {
+  return kind === 'no_longer_firing' || kind === 'incident_closed' || kind === 'paused';
 }
 
 /** `skippedAction` says what did not happen. */

@@ -8,7 +8,7 @@ import type { Service } from '../service.js';
 import { findApproval, updateApproval } from '../../store/queries/approvals.js';
 import type { Approval, Vote } from '../../store/tables.js';
 import { linkedVotes, waitsForOthers } from './quorum.js';
-import { expireIfOverdue, settle } from './settle.js';
+import { expireIfOverdue, settle, WITHDRAWN } from './settle.js';
 import { stopEscalationTimer } from '../operations.js';
 
 export interface VoteRequest {
@@ -46,7 +46,7 @@ function whyNot({ config }: Service, approval: Approval, person: Person, ballot:
     case 'expired':
       return 'it has expired';
     case 'withdrawn':
-      return `it was withdrawn: ${decision.why === 'run_ending' ? 'its run has ended' : 'the alert no longer fires'}`;
+      return `it was withdrawn: ${WITHDRAWN[decision.why]}`;
     case undefined: {
       // Someone who approved may still reject.
       const again = ballot.decision === 'approve' && waitsForOthers(config, approval, person);

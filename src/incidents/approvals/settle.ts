@@ -8,6 +8,14 @@ import { markFixRejected } from '../operations.js';
 import { countWait } from '../totals/response-times.js';
 import { firingTest } from './firing.js';
 
+/** Why a request was withdrawn, for its message and for whoever decides too late. */
+export const WITHDRAWN: Record<Extract<Decision, { status: 'withdrawn' }>['why'], string> = {
+  no_longer_firing: 'the alert that it was for no longer fires',
+  incident_closed: 'the incident is over',
+  paused: 'a pause for maintenance covers an alert of its run',
+  run_ending: 'the run ended first',
+};
+
 /** The one place where an approval stops being pending. */
 export async function settle(change: Change, pending: Approval, decision: Decision): Promise<Approval> {
   const patch = { status: decision.status, decision, votes: pending.votes, settled_at: change.now };
@@ -40,12 +48,12 @@ export async function withdrawOfRun(change: Change, runId: string): Promise<void
   for (const approval of pending) await settle(change, approval, { status: 'withdrawn', why: 'run_ending' });
 }
 
-/** For a run that may still undo what it has done. */
-export async function withdrawUnlessUndoing(change: Change, runId: string): Promise<void> {
+/** The run may still undo what it has done. */
+export async function withdrawForPause(change: Change, runId: string): Promise<void> {
   const pending = (await pendingApprovals(change)).filter(
     ({ run_id, request }) => run_id === runId && !request.only_undoes,
   );
-  for (const approval of pending) await settle(change, approval, { status: 'withdrawn', why: 'run_ending' });
+  for (const approval of pending) await settle(change, approval, { status: 'withdrawn', why: 'paused' });
 }
 
 /** Withdraws those whose alerts have ended, or all after a close. Undo steps are still needed then, so theirs stay. */

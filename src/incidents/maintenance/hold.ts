@@ -6,7 +6,7 @@ import { saveHolds } from '../../store/queries/pauses.js';
 import { returnDueTime } from '../../store/queries/schedules.js';
 import { begunByRun } from '../../store/queries/side-effects.js';
 import type { Run, StoredAlert } from '../../store/tables.js';
-import { withdrawUnlessUndoing } from '../approvals/settle.js';
+import { withdrawForPause } from '../approvals/settle.js';
 import { isUnderWay } from '../attention.js';
 import { type Change, emit } from '../change-incident.js';
 import { markRunRequeued, setRunWanted, skipRun } from '../operations.js';
@@ -82,7 +82,7 @@ export async function stopBegunRuns(change: Change): Promise<string[]> {
 
 async function stop(change: Change, run: Run): Promise<void> {
   await cancelRun(change, run, CANCELLATION);
-  await withdrawUnlessUndoing(change, run.id);
+  await withdrawForPause(change, run.id);
   emit(change, { kind: 'changed' });
   if (change.incident.source !== 'schedule') return;
   // A job that has begun to act must not be sent twice for one due time.

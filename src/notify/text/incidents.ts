@@ -4,6 +4,7 @@ import { describeAlert } from '../../alerts/describe.js';
 import { LIMITS } from '../../base/limits.js';
 import { plural, truncate } from '../../base/text.js';
 import { countPeople } from '../../config/approvers.js';
+import { WITHDRAWN } from '../../incidents/approvals/settle.js';
 import { uncountedNote } from '../../incidents/approvals/quorum.js';
 import { brief, duration, joinSpans, labelText, type Line, score } from '../../base/lines.js';
 import { earlierTitle } from '../../incidents/runs/run-headline.js';
@@ -52,12 +53,6 @@ const ACTIONS = {
   silenced: 'Silenced',
   noted: 'Note',
   closed: 'Closed',
-};
-
-const WITHDRAWN = {
-  no_longer_firing: 'the alert that it was for no longer fires',
-  incident_closed: 'the incident is over',
-  run_ending: 'the run ended first',
 };
 
 export function titleOf({ headline }: Pick<Incident, 'headline'>): string {

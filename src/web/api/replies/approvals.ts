@@ -34,7 +34,10 @@ export const Approval = z.object({
       z.object({ status: z.literal('approved'), by: z.array(text) }),
       z.object({ status: z.literal('rejected'), by: text, comment: text.nullable() }),
       z.object({ status: z.literal('expired') }),
-      z.object({ status: z.literal('withdrawn'), why: z.enum(['no_longer_firing', 'incident_closed', 'run_ending']) }),
+      z.object({
+        status: z.literal('withdrawn'),
+        why: z.enum(['no_longer_firing', 'incident_closed', 'paused', 'run_ending']),
+      }),
     ])
     .nullable(),
   votes: z.array(z.object({ by: text, decision: z.enum(['approve', 'reject']), comment: text.nullable(), at: time })),
