@@ -42,7 +42,7 @@ import { startTelemetry } from './web/telemetry/index.js';
 import { sweep } from './worker/sweep.js';
 import { Worker } from './worker/worker.js';
 
-export interface AppOptions {
+interface AppOptions {
   config: Config;
   env: Host['env'];
   /** In place of the system's clock, and of PostgreSQL's. */

@@ -4,7 +4,7 @@ import { listSome } from '../base/text.js';
 import { own } from '../base/values.js';
 import { type Alert, summaryOf } from './alert.js';
 
-export interface Description {
+interface Description {
   summary: string;
   /** What the summary leaves out, each on one line. */
   details: string[];

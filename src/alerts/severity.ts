@@ -4,7 +4,7 @@ import type { Alert } from './alert.js';
 
 /** Most severe first; a rank is an index into this list. */
 export const SEVERITIES = ['critical', 'error', 'warning', 'info'] as const;
-export type Severity = (typeof SEVERITIES)[number];
+type Severity = (typeof SEVERITIES)[number];
 
 const ALIASES: Record<Severity, string> = {
   critical: 'critical crit page fatal emergency emerg disaster blocker urgent p0 p1 sev0 sev1 s0 s1',

@@ -5,7 +5,7 @@ import { sleep, systemClock } from '../base/clock.js';
 import type { ProgressDisplay } from './progress.js';
 
 /** Null: it could not be asked, or was withdrawn. */
-export type Reply = 'yes' | 'no' | null;
+type Reply = 'yes' | 'no' | null;
 
 // What is typed in these pauses was meant for no question, or for the one before, and is dropped.
 const PAUSE_MS = 200;

@@ -18,7 +18,7 @@ export function linkedIds(auth: Auth, ids: readonly string[]): string[] {
   return [...linked];
 }
 
-export interface Voter {
+interface Voter {
   /** The id under which they voted. */
   by: string;
   /** That and every other id that is known to be theirs. */

@@ -24,7 +24,7 @@ import { emptySettings, isSwitchedOff, unsetEmptyValues } from './unset.js';
 
 const DEFAULT_FILE = 'config/tocsin.yaml';
 
-export interface ConfigOptions {
+interface ConfigOptions {
   /** The value of `--config`. */
   path?: string;
   env: Env;

@@ -7,7 +7,7 @@ import type { Config } from './types.js';
 import { addCredentials } from '../pipeline/request/credentials.js';
 import type { Pipeline } from '../pipeline/types.js';
 
-export interface Masking {
+interface Masking {
   masker: Masker;
   /** An alert as it is stored. Only `redact` changes its labels, since decisions read them. */
   redactAlert: (alert: Alert) => Alert;

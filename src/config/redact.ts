@@ -7,7 +7,7 @@ import { type Change, hideInJson, isJson, pairHider, type Span } from './redact-
 import type { Config } from './types.js';
 import { percentEncode } from '../base/text.js';
 
-export interface Redactor {
+interface Redactor {
   /** For a `Masker`. Null when there is nothing to redact. */
   text: Redact | null;
   /** The alert as it may be stored and shown. */

@@ -12,7 +12,7 @@ import { buildRequest, withoutRequest, type HttpConfig, type HttpRequest } from 
 
 export type { HttpConfig } from './http-request.js';
 
-export interface HttpOutput {
+interface HttpOutput {
   summary: string;
   status_code: number;
   body: unknown;

@@ -91,7 +91,7 @@ export async function cancel(service: Service, runId: string, person: Person): P
   });
 }
 
-export interface ManualStart {
+interface ManualStart {
   pipeline: string;
   labels: Labels;
   annotations: Labels;

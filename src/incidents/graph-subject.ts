@@ -7,7 +7,7 @@ import { LONGEST_QUERY } from '../pipeline/tools/prometheus.js';
 import { sliceOfAlerts } from '../store/queries/incidents.js';
 import type { Service } from './service.js';
 
-export interface GraphSubject {
+interface GraphSubject {
   query: string;
   /** The query goes here, and never to the host in the link. */
   source: SourceSettings['prometheus'];

@@ -45,7 +45,7 @@ const RULES = {
 export type ActionName = keyof typeof RULES;
 
 /** Deciding an approval takes that request's own approvers. */
-export type Action = ActionName | { decide: string[] | null };
+type Action = ActionName | { decide: string[] | null };
 
 export interface Groups {
   /** Whether any group among `names` holds the user. Rejects with a `Refusal` if the chat channel cannot say. */

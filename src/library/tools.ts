@@ -12,7 +12,7 @@ import { Servers } from '../executors/tools/servers.js';
 import { createToolExecutor } from '../executors/tools/executor.js';
 import type { LoadOptions } from '../pipeline/types.js';
 
-export interface LibraryTools extends Pick<RunInput, 'sources'>, Pick<LoadOptions, 'mcpServers'> {
+interface LibraryTools extends Pick<RunInput, 'sources'>, Pick<LoadOptions, 'mcpServers'> {
   executor: Executor;
 }
 

@@ -2,7 +2,7 @@ import { toList } from '../base/values.js';
 import type { Entry, Gate, Pipeline, Target, ToolUse } from './types.js';
 
 /** One list of entries inside another entry. */
-export interface Arm {
+interface Arm {
   /** `then`, `else`, a route's case or `default`; empty for a branch or a body. */
   label: string;
   entries: Entry[];

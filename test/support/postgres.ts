@@ -11,7 +11,7 @@ const DEBIAN = '/usr/lib/postgresql';
 export const PASSWORD = 'test-database-password';
 
 /** One of PostgreSQL's programs. Debian keeps them out of PATH. */
-export function postgresProgram(name) {
+function postgresProgram(name) {
   const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => b - a) : [];
   const folders = versions.map((version) => join(DEBIAN, version, 'bin'));
   return join(dirname(realpathSync(requireProgram('initdb', 'postgresql', folders))), name);

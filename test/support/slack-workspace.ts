@@ -27,7 +27,7 @@ const NEEDS = {
 
 const isMarking = ({ action_id }) => ['right', 'wrong', 'cause'].includes(action_id);
 
-export class Message {
+class Message {
   /** What it showed before each edit. */
   earlier = [];
 

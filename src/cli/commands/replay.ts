@@ -12,7 +12,7 @@ import { estimateOf, summarize } from '../replay/summary.js';
 import { estimateText, summaryText } from '../replay/text.js';
 import { painter, print, printJson } from '../terminal.js';
 
-export type ReplayOptions = CommonOptions & Selection & { askModels?: boolean };
+type ReplayOptions = CommonOptions & Selection & { askModels?: boolean };
 
 /** `tocsin replay`. Resolves to the exit code. */
 export async function replay(options: ReplayOptions, file: string): Promise<number> {

@@ -22,7 +22,7 @@ import { labelsOf } from '../label-pairs.js';
 import { painter, print, printJson, safe, UsageError } from '../terminal.js';
 import { leaveWasmUnoptimised } from '../wasm.js';
 
-export interface ToolOptions extends CommonOptions {
+interface ToolOptions extends CommonOptions {
   input?: string;
   write?: boolean;
   label?: string[];

@@ -4,7 +4,7 @@ import type { MarkRequest } from '../../incidents/marks/mark.js';
 export const HISTORY_PIPELINE = 'demo-history';
 export const HISTORY_STEP = 'explain';
 
-export interface PastIncident {
+interface PastIncident {
   host: string;
   answer: { confidence: number; summary: string };
   /** Null: it is left in the queue of verdicts to mark. */

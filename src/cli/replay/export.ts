@@ -12,7 +12,7 @@ import { runTests } from '../test/run-test.js';
 import { asTest, type Detail } from './as-test.js';
 import type { ProvenRun } from './replay-run.js';
 
-export interface Exported {
+interface Exported {
   data: unknown;
   text: string;
 }

@@ -15,7 +15,7 @@ export interface Observed {
 }
 
 /** One expectation about the run. It gives nothing if it is met. */
-export interface Check {
+interface Check {
   picked?: Picked;
   faults(happened: Observed): Fault[];
 }

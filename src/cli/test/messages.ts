@@ -33,7 +33,7 @@ export interface Sent {
   request?: Record<string, unknown>;
 }
 
-export interface Stage {
+interface Stage {
   config: Config;
   clock: Clock;
   masker: Masker;

@@ -5,7 +5,7 @@ import type { Call } from '../../engine/executor.js';
 import type { ModelRequest } from './providers/request.js';
 
 type Message = ModelRequest['prompt'][number];
-export type ResultPart = Extract<Extract<Message, { role: 'tool' }>['content'][number], { type: 'tool-result' }>;
+type ResultPart = Extract<Extract<Message, { role: 'tool' }>['content'][number], { type: 'tool-result' }>;
 
 const OLD_RESULT_CHARS = 400;
 const LEAST_RESULT_CHARS = 200;

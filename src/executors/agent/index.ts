@@ -7,7 +7,7 @@ import { AgentDirectory, type AgentSettings, type Assignment } from './directory
 import { builtInWriteTools } from './offer.js';
 import { Servers, type ServersConfig } from '../tools/servers.js';
 
-export type AgentConfig = ServersConfig & AgentSettings;
+type AgentConfig = ServersConfig & AgentSettings;
 
 /** The built-in agent. The model and MCP libraries load when they are first needed. */
 export function createAgentExecutor(

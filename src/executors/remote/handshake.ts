@@ -18,7 +18,7 @@ export interface Endpoint {
   network: Network;
 }
 
-export interface HandshakeResult {
+interface HandshakeResult {
   socket: FrameSocket;
   /** The answer to `connect`, good or bad. */
   reply: Frame;

@@ -11,7 +11,7 @@ import type { ToolResult } from './server.js';
 
 const LONGEST_LINE = 1000;
 
-export type ToolStepOutput = { summary: string; text: string; evidence: string[] } & Record<string, unknown>;
+type ToolStepOutput = { summary: string; text: string; evidence: string[] } & Record<string, unknown>;
 
 export function outputOf(result: ToolResult, masker: Masker): ToolStepOutput {
   if (result.output) {

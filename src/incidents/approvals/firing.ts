@@ -5,7 +5,7 @@ import type { Change } from '../change-incident.js';
 import { alertsToCheck, firingAlerts } from '../../store/queries/incidents.js';
 import type { StoredAlert } from '../../store/tables.js';
 
-export type Firing = 'firing' | 'unsure' | 'ended';
+type Firing = 'firing' | 'unsure' | 'ended';
 
 /** How the best alert with these labels stands. With no `findings`, what Alertmanager could settle is `unsure`. */
 export async function firingTest(change: Change, findings: Findings | null): Promise<(wanted: Labels) => Firing> {

@@ -11,7 +11,7 @@ import { idAt } from './entry.js';
 
 export type AuditView = Omit<AuditEntry, 'at' | 'facts'> & AuditEntry['facts'] & { at: string };
 
-export type AuditQuery = Partial<
+type AuditQuery = Partial<
   Record<'who' | 'action' | 'outcome' | 'pipeline' | 'incident' | 'run' | 'cursor', string | undefined> &
     Record<'since' | 'until', number | undefined>
 > & { limit: number };

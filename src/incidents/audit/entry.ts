@@ -21,7 +21,7 @@ const DETAIL_CHARS = { refused: 1000, other: 16_000 };
 type Columns = Pick<AuditEntry, 'pipeline' | 'incident_id' | 'run_id'>;
 
 /** What an entry is about. */
-export type About = Partial<Columns & Pick<AuditEntry['facts'], 'title' | 'labels'>>;
+type About = Partial<Columns & Pick<AuditEntry['facts'], 'title' | 'labels'>>;
 
 export interface Draft extends About, Pick<AuditEntry, 'who' | 'action' | 'outcome'> {
   via: AuditEntry['facts']['via'];

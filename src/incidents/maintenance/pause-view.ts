@@ -5,7 +5,7 @@ import type { Incident } from '../../store/tables.js';
 import type { Service } from '../service.js';
 import { isInForce, isOver } from './pauses.js';
 
-export interface PauseView extends Pick<Pause, 'id' | 'pipeline' | 'matchers'> {
+interface PauseView extends Pick<Pause, 'id' | 'pipeline' | 'matchers'> {
   status: 'upcoming' | 'active' | 'ended';
   starts_at: string;
   ends_at: string | null;

@@ -12,7 +12,7 @@ import { found, Refusal } from '../refusal.js';
 import type { Service } from '../service.js';
 import { covers, isOver } from './pauses.js';
 
-export interface WindowRequest {
+interface WindowRequest {
   matchers?: string[] | undefined;
   pipeline?: string | undefined;
   starts_at?: number | undefined;

@@ -16,7 +16,7 @@ const NO_PIPELINE = '(no pipeline)';
 
 export const NO_CHAT_AGENT = 'no agent takes questions; name one as chat.agent in the config';
 
-export type Question = Written & Pick<Remark['said'], 'inThread'>;
+type Question = Written & Pick<Remark['said'], 'inThread'>;
 
 /** A closed incident can be asked about too. */
 export async function ask(service: Service, incidentId: string, question: Question, person: Person): Promise<Remark> {

@@ -11,7 +11,7 @@ import { FIELDS, keyIn, labelField, Postings, UNFINISHED, unitOf, wordsOf } from
 const INCIDENTS_A_TURN = 64;
 const ALERTS_A_TURN = 256;
 
-export interface Reading {
+interface Reading {
   postings: Postings;
   places: Record<Searched, SearchPlace[]>;
   alerts: number;

@@ -16,7 +16,7 @@ const MOST_IDS = 5000;
 const MOST_INCIDENTS = 256;
 const MOST_TRIES = 3;
 
-export interface Search extends Conditions {
+interface Search extends Conditions {
   /** Of when an incident opened, or a run was queued. */
   since: number | undefined;
   until: number | undefined;

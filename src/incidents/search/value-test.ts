@@ -1,7 +1,7 @@
 // A matcher as a test of one label's values, of which the index may hold one for every pod that there has ever been.
 import { compileRegex, type Matcher } from '../../alerts/matchers.js';
 
-export interface ValueTest {
+interface ValueTest {
   /** A missing label passes the matcher, so `test` is true of the values that fail it. */
   isInverse: boolean;
   test: (value: string) => boolean;

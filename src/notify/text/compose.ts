@@ -160,7 +160,7 @@ function requestOf(
   return { ...draft, value: { ...request, json: mapStrings(json, draftData) } };
 }
 
-export interface EndedRun {
+interface EndedRun {
   result: RunResult;
   report: RunReport;
   /** What the message calls the incident. */

@@ -1,6 +1,6 @@
 import type { Config } from '../../config/types.js';
 
-export type ConsolePage = 'incidents' | 'runs' | 'approvals';
+type ConsolePage = 'incidents' | 'runs' | 'approvals';
 
 export interface TemplateLinks {
   run_url: string;

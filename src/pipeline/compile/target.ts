@@ -13,7 +13,7 @@ import type { Target } from '../types.js';
 import { resolveOrigin } from './url-origin.js';
 import { SCOPED_VARIABLES } from '../variable-names.js';
 
-export interface CompiledTarget extends Target {
+interface CompiledTarget extends Target {
   nature: 'agent' | 'custom' | 'tool' | 'http read' | 'http write';
   expect: Expression | null;
 }

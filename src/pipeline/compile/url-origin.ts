@@ -6,7 +6,7 @@ import { firstRuntimeReference, type CompileScope } from './scope.js';
 const UP_TO_VALUE = /(?:[^{]|\{(?![{%#]))*\{\{.*?\}\}/sy;
 const SCHEME = /^\s*(?:https?)?:\/\//i;
 
-export interface Origin {
+interface Origin {
   /** The URL, with the values that belong to its origin filled in. */
   url: string;
   /** How many `{{ }}` those were. */

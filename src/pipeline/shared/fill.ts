@@ -16,7 +16,7 @@ import { findStep } from './step-paths.js';
  * A `setting` must be known at load. A `config` may wait for the run, as may a `body`, where a `tojson` means something
  * and so is not worked out ahead. An `argument` is a parameter's value.
  */
-export type Takes = Form | 'condition' | 'setting' | 'config' | 'body' | 'argument';
+type Takes = Form | 'condition' | 'setting' | 'config' | 'body' | 'argument';
 
 const TAKE_SOURCE: readonly Takes[] = ['text', 'url', 'expression', 'condition'];
 

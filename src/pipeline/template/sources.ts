@@ -24,7 +24,7 @@ export interface Reading extends Reference {
   tag: Span | null;
 }
 
-export interface Scan {
+interface Scan {
   readings: Reading[];
   /** Every other word in its tags, which covers the names that it binds. */
   words: Set<string>;

@@ -11,7 +11,7 @@ export const period = {
   until: bound.describe('Before this time. A date alone means the start of that day.'),
 };
 
-export type Period<Bound = number> = Record<'since' | 'until', Bound | undefined>;
+type Period<Bound = number> = Record<'since' | 'until', Bound | undefined>;
 
 /** In milliseconds since the epoch. */
 export function periodOf(given: Partial<Period<string>>, now: number): Period {

@@ -7,7 +7,7 @@ import type { Watcher } from '../../incidents/watcher.js';
 import { tracesTarget } from './collector.js';
 import { countEvents } from './metrics.js';
 
-export interface Telemetry {
+interface Telemetry {
   watcher: Watcher;
   registry: Registry;
   close(): Promise<void>;

@@ -11,7 +11,7 @@ import { allEntries } from '../../pipeline/walk.js';
 import type { Watcher } from '../../incidents/watcher.js';
 import { stepName } from './metrics.js';
 
-export interface Traces extends Pick<Watcher, 'passBegan' | 'runEnded'> {
+interface Traces extends Pick<Watcher, 'passBegan' | 'runEnded'> {
   close(): Promise<void>;
 }
 

@@ -4,7 +4,7 @@ import type { Json } from './request.js';
 type Common = 'max_tokens' | 'temperature' | 'top_p' | 'reasoning_effort';
 
 /** Where an API takes the options that all have, as dotted paths. */
-export type OptionPaths = Partial<Record<Common, string>>;
+type OptionPaths = Partial<Record<Common, string>>;
 
 const SPELLINGS: Record<string, Common> = {
   max_output_tokens: 'max_tokens',

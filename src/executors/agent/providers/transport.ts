@@ -6,7 +6,7 @@ import type { Provider } from '../directory.js';
 import { agentFetch } from '../fetch.js';
 import type { Json } from './request.js';
 
-export interface Changes {
+interface Changes {
   request?: (body: Json) => Json;
   reply?: (body: Json) => Json;
 }

@@ -11,7 +11,7 @@ import { type Account, type Credentials, loadAccount } from './account.js';
 
 const MOST_REPLY_BYTES = 64 * 1024 * 1024;
 
-export interface Session {
+interface Session {
   server: string;
   headers: Credentials['headers'];
   pool: FetchPool;

@@ -32,7 +32,7 @@ export interface Prometheus {
   ): Promise<{ names: string[]; warnings: string[] }>;
 }
 
-export interface Endpoint {
+interface Endpoint {
   url: string;
   headers: Record<string, string>;
 }

@@ -23,7 +23,7 @@ const RATES = {
   'files.completeUploadExternal': [100, 10],
 } as const;
 
-export type Method = keyof typeof RATES;
+type Method = keyof typeof RATES;
 type Arguments = Record<string, unknown>;
 
 /** The libraries' own logs go to debug, since each fault is reported where it is handled. Theirs hold payloads. */

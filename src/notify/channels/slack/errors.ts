@@ -21,7 +21,7 @@ const CODES = {
 };
 
 /** `other` is an error code that is not listed. */
-export type FaultKind = keyof typeof CODES | 'other';
+type FaultKind = keyof typeof CODES | 'other';
 
 /** Its message is a short code or a connection's fault, and never holds a URL or the text of a reply. */
 export class SlackFault extends Error {

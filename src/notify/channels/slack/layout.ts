@@ -69,7 +69,7 @@ export interface SlackMessage {
   announced?: boolean;
 }
 
-export interface Body {
+interface Body {
   /** What a notification or a screen reader shows. */
   text: string;
   blocks: object[];

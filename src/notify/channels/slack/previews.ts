@@ -7,7 +7,7 @@ import type { Approval } from '../../../store/tables.js';
 /** More than any message has room for. */
 export const MOST_READ = 10_000;
 
-export interface ShownPreviews {
+interface ShownPreviews {
   heading: Line;
   /** Names each side effect. It comes first, so that a cut takes details and not whole side effects. */
   outline: string;

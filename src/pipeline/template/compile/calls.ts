@@ -18,7 +18,7 @@ const UNSUPPORTED: Record<CallKind, string[]> = {
 };
 const IS_TRUE = builtin({}, isTrue, { takesMasked: true });
 
-export interface ResolvedCall {
+interface ResolvedCall {
   callee: Builtin;
   /** One for each parameter, in order. */
   values: Expression[];

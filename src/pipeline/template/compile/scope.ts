@@ -6,7 +6,7 @@ import type { Expression, Name } from './syntax.js';
 /** At the end of a name, it reads the run's variable even where the template has bound that name. */
 export const FREE = '··';
 
-export interface Binding {
+interface Binding {
   slot: Slot;
   /** The last value that was set, where that is one expression. */
   value?: Expression;

@@ -11,7 +11,7 @@ const RADIXES = new Map([
   ['x', 16],
 ]);
 
-export interface FormattedNumber {
+interface FormattedNumber {
   sign: string;
   digits: string;
 }

@@ -60,7 +60,7 @@ export class Dict {
   }
 }
 
-export type Mapping = Dict | Readonly<Record<string, unknown>>;
+type Mapping = Dict | Readonly<Record<string, unknown>>;
 export type Numeric = number | bigint | boolean | WholeFloat;
 
 const KIND_NAMES = {

@@ -12,7 +12,7 @@ import { elapsed, tag, time, tokens } from '../parts/text.js';
 import type { Node } from './tree.js';
 
 /** How much of a step is shown: a little of each in a timeline, and all of one on its own page. */
-export interface DetailLimits {
+interface DetailLimits {
   chars: number;
   toolCalls: number;
   toolChars: number;

@@ -9,7 +9,7 @@ import type { Workload } from './workloads.js';
 const MOST = 5;
 const MOST_DETAILS = 4;
 
-export interface Change {
+interface Change {
   kind: string;
   name: string;
   at: string;

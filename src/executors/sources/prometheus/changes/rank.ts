@@ -4,7 +4,7 @@ import type { Move } from './moves.js';
 
 export type Call = [caller: string, callee: string];
 
-export interface Suspect {
+interface Suspect {
   name: string;
   score: number;
   /** `cause` is a callee that may account for the move. */

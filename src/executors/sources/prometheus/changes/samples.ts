@@ -9,7 +9,7 @@ import { isInformative, type Meaning, meaningOf } from './meaning.js';
 import type { Period } from './movement.js';
 import { scrapeStep } from './signals.js';
 
-export interface Samples extends Answer {
+interface Samples extends Answer {
   /** Metrics with more series than could be read. */
   leftOut: string[];
 }

@@ -20,7 +20,7 @@ export interface Graph {
   note: string;
 }
 
-export interface GraphRequest {
+interface GraphRequest {
   query: string;
   alerts: readonly Alert[];
   end: number;
