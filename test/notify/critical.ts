@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { startAlertmanager } from '../support/alertmanager.js';
 import { firing, group } from '../support/alerts.js';
+import { startTarget } from '../support/target.js';
 import { ONCALL, signOff, startWorld, triage } from './world.js';
 
 const MINUTE = 60_000;
@@ -151,4 +152,26 @@ describe('escalate_critical_after_seconds', () => {
       await alertmanager.close();
     }
   });
+});
+
+test('a page that the pager has not taken for five minutes calls people in Slack, once', async () => {
+  const pager = await startTarget(() => ({ status: 503 }));
+  try {
+    const notifications = { escalate: { channel: 'webhook', config: { url: pager.url } } };
+    const config = { notifications, slack: { mention: [] } };
+    const { tocsin, slack, clock, fire, posted, pass } = await start({ config });
+    await fire('Unheard', critical({ score: '0.1' }));
+    const { id } = await fire('Seen', critical({ score: '0.1' }));
+    await posted('Escalated: Unheard');
+    await posted('Escalated: Seen');
+    await tocsin.post(`/api/incidents/${id}/acknowledge`);
+    clock.advance(5 * MINUTE);
+    await posted(/not delivered: Unheard[^]*will still be tried/);
+    clock.advance(6 * MINUTE);
+    await pass(5000);
+    expect(slack.messages.flatMap(({ notified }) => notified).filter((whom) => /channel/.test(whom))).toHaveLength(1);
+    expect(slack.find('not delivered: Seen')).toBeUndefined();
+  } finally {
+    await pager.close();
+  }
 });

@@ -1,4 +1,6 @@
-// What the chat channel has not taken must still reach a person.
+// What the chat channel or a pager has not taken must still reach a person.
+import { duration } from '../../base/lines.js';
+import { canBeAcknowledged } from '../../incidents/attention.js';
 import { clearAlarm, dueAlarms, dueMessages, finishMessage } from '../../store/queries/deliveries.js';
 import { lockIncident } from '../../store/queries/incidents.js';
 import { findMessage } from '../../store/queries/outbox.js';
@@ -6,7 +8,7 @@ import type { DeliveryDeps, LaneSender } from '../channel.js';
 
 const BATCH = 50;
 
-/** Sends `undelivered`, once for each escalation or approval that has waited too long. */
+/** Tells the other channel, once, of each call for a person that has waited too long. */
 export async function raiseAlarms({ service, notifier }: DeliveryDeps, cause: string | null): Promise<void> {
   const { store, clock } = service;
   const overdue = await dueAlarms(store, { now: clock.now(), limit: BATCH });
@@ -16,9 +18,17 @@ export async function raiseAlarms({ service, notifier }: DeliveryDeps, cause: st
       // Read again, since a step of the clock may have moved its times.
       const message = await findMessage(tx, { incident_id, seq });
       if (!message || (message.alarm_at ?? 0) > clock.now()) return;
-      // An approval that was settled meanwhile is no longer broadcast, and needs nobody.
-      if ((await clearAlarm(tx, message)) === 0 || !incident || !message.content.broadcast) return;
-      await notifier.undelivered(tx, incident, message, message.problem?.error ?? cause);
+      if ((await clearAlarm(tx, message)) === 0 || !incident) return;
+      if (message.content.channel !== 'webhook') {
+        // An approval that was settled meanwhile is no longer broadcast, and needs nobody.
+        if (message.content.broadcast)
+          await notifier.undelivered(tx, incident, message, message.problem?.error ?? cause);
+      } else if (canBeAcknowledged(incident)) {
+        const waited = `it has waited ${duration(clock.now() - message.created_at)}, and will still be tried`;
+        await notifier
+          .writer(tx, incident)
+          .webhookFailed(message.kind, message.problem ? `${waited} (${message.problem.error})` : waited);
+      }
     }),
   );
   await Promise.all(raised);

@@ -171,7 +171,8 @@ export class OutboxWriter {
       return this.webhookFailed(kind, problem);
     }
     if (await (await this.sharedPage())?.noteSent(kind, page_key)) this.restsOnAnsweredCall = true;
-    await appendMessage(this.tx, this.webhookRow(message));
+    const alarm_at = needsPerson(kind) || kind === 'unmatched' ? this.now + UNDELIVERED_AFTER_MS : null;
+    await appendMessage(this.tx, { ...this.webhookRow(message), alarm_at });
     this.tx.afterCommit(this.wake);
   }
 
