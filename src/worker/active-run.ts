@@ -126,7 +126,8 @@ export class ActiveRun implements Caller {
       approvals: storedApprovals(claimed, lease, pipeline, () => pass.progress()),
       executors,
       admit: (request) => this.worker.admission.admit(this, request),
-      standing: async (question) => standingOf(await latestMarks(service.store, question.record), question),
+      standing: async (question) =>
+        standingOf(await latestMarks(service.store, question.record, service.clock.now()), question),
       related: async () => {
         const incident = await findIncident(service.store, { id: claimed.run.incident_id });
         return incident && relatedOf(service, service.store, incident);

@@ -61,6 +61,12 @@ test("the pipeline's page follows what a gate has earned, and says when nobody m
   await store.write((tx) => tx.execute(`update marked_verdicts set marked_at = marked_at - ${40 * DAY_MS}`, []));
   expect(await page('/pipelines/p')).toContain('Stale');
   expect(await page(`/runs/${await run('0.6')}`)).toContain('right 2 of 2 times, but none has been marked for 40 days');
+
+  const ending = async () => (await findRun(store, { id: await run('0.6') })).status;
+  expect(await ending()).toBe('completed');
+  await store.write((tx) => tx.execute(`update marked_verdicts set marked_at = marked_at - ${325 * DAY_MS}`, []));
+  expect(await ending()).toBe('escalated');
+  expect(await page('/pipelines/p')).toContain('It takes 2 more Right marks');
 });
 
 test("a run's items are one mark, and their share of Wrong is kept", async () => {

@@ -1,4 +1,5 @@
 // The database's past runs, read beside a running service.
+import { systemClock } from '../../base/clock.js';
 import { messageOf } from '../../base/text.js';
 import type { Config } from '../../config/types.js';
 import { type Standing, standingOf, type StandingQuestion } from '../../engine/trust/standing.js';
@@ -86,7 +87,8 @@ export class Archive {
   async standing(question: StandingQuestion): Promise<Standing> {
     const { record, score, minPrecision } = question;
     const key = `${record} ${score} ${minPrecision}`;
-    const standing = this.standings.get(key) ?? standingOf(await latestMarks(this.db, record), question);
+    const standing =
+      this.standings.get(key) ?? standingOf(await latestMarks(this.db, record, systemClock.now()), question);
     this.standings.set(key, standing);
     return standing;
   }

@@ -30,7 +30,7 @@ export function addingAlike(
     const entry = entries.find(({ name, kind }) => name === answer?.name && kind === answer.kind);
     if (!answer || !entry) return offer;
     const key = recordKeyOf(pipeline.name, subjectOfAnswer(answer, promptKeyOf(entry)));
-    const marks = records.get(key) ?? (await latestMarks(tx, key));
+    const marks = records.get(key) ?? (await latestMarks(tx, key, now));
     records.set(key, marks);
     const alike = marksIn(marks, bandOf(offer.score));
     return { ...offer, alike: { ...tallyOf(alike), stale_days: staleDays(alike, now) } };

@@ -7,6 +7,8 @@ import { latestOfRecord } from '../../store/queries/marks.js';
 import type { Db } from '../../store/store.js';
 
 const STALE_AFTER_DAYS = 30;
+/** The systems, and the model behind a name, change unseen. A year still lets a weekly alert earn 0.9. */
+const EXPIRES_AFTER_DAYS = 365;
 /** As many as the queue offers of one run. */
 const MARKS_READ_FOR_A_RUN = 10;
 
@@ -14,14 +16,15 @@ export interface DatedMark extends ScoredMark {
   at: number;
 }
 
-/** The latest first. */
-export async function latestMarks(db: Db, record: string): Promise<DatedMark[]> {
+/** Those that count, the latest first. */
+export async function latestMarks(db: Db, record: string, now: number): Promise<DatedMark[]> {
   const most = LIMITS.recordMarks;
   let rows = await latestOfRecord(db, { record, limit: most });
   if (rows.length === most && new Set(rows.map(({ run_id }) => run_id)).size < most) {
     rows = await latestOfRecord(db, { record, limit: most * MARKS_READ_FOR_A_RUN });
   }
-  const runs = [...groupBy(rows, ({ run_id }) => run_id).values()]
+  const recent = rows.filter(({ marked_at }) => now - marked_at < EXPIRES_AFTER_DAYS * DAY_MS);
+  const runs = [...groupBy(recent, ({ run_id }) => run_id).values()]
     .slice(0, most)
     .map((own) => own.map(({ score, is_right, marked_at }) => ({ score, right: is_right === 1, at: marked_at })));
   return oneOfEach(runs);

@@ -47,7 +47,7 @@ export async function pipelinePage({ catalog, service, worker, reader, id, query
   const pipeline = found(catalog.named(id), `pipeline named "${id}"`);
   const [schedule] = await scheduleViews(service, [pipeline], worker.paused);
   const figures = await figuresOf(service, id, window);
-  const records = await recordsOf(service.store, pipeline, figures.setups);
+  const records = await recordsOf(service.store, pipeline, figures.setups, service.clock.now());
   const plots = [...gatesOf(pipeline.steps)].flatMap(([name, gate]) => {
     const scores = figures.scores.get(name);
     const earned =

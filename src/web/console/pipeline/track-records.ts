@@ -22,7 +22,12 @@ export interface ShownRecord extends RecordSubject {
 }
 
 /** Those of today's prompts, then the latest few of earlier ones; each most recently marked first. */
-export async function recordsOf(db: Db, pipeline: Pipeline, setups: Figures['setups']): Promise<ShownRecord[]> {
+export async function recordsOf(
+  db: Db,
+  pipeline: Pipeline,
+  setups: Figures['setups'],
+  now: number,
+): Promise<ShownRecord[]> {
   const entries = [...allEntries(pipeline.steps)].filter((entry) => 'gate' in entry);
   const stored = await trackRecordsOf(db, { pipeline: pipeline.name, limit: MOST_READ });
   const seen = new Set<string>();
@@ -40,7 +45,7 @@ export async function recordsOf(db: Db, pipeline: Pipeline, setups: Figures['set
   const earlier = matched.filter(({ entry }) => !entry).slice(0, MOST_EARLIER);
   const shown: ShownRecord[] = [];
   for (const { key, subject, entry } of [...matched.filter(({ entry }) => entry), ...earlier]) {
-    const marks = await latestMarks(db, key);
+    const marks = await latestMarks(db, key, now);
     const minPrecision = entry?.gate?.min_precision ?? null;
     const threshold = minPrecision === null ? null : earnedThreshold(marks, minPrecision);
     shown.push({ ...subject, marks, isCurrent: entry !== undefined, minPrecision, threshold });
