@@ -24,9 +24,10 @@ export function canBeAcknowledged(incident: Incident): boolean {
   return incident.status === 'open' ? incident.acknowledged_by === null : needsAttention(incident);
 }
 
-/** Whether cards and pages offer Re-run. It is still refused while a run has not ended. */
-export function canBeRerun({ status, pipeline, no_run }: Incident, pipelines: Pipelines): boolean {
-  return status === 'open' && no_run !== 'paused' && pipeline !== null && pipelines.named(pipeline) !== undefined;
+/** Whether cards and pages offer Re-run. */
+export function canBeRerun({ status, pipeline, no_run, run_unfinished }: Incident, pipelines: Pipelines): boolean {
+  const isIdle = status === 'open' && no_run !== 'paused' && !run_unfinished;
+  return isIdle && pipeline !== null && pipelines.named(pipeline) !== undefined;
 }
 
 /** Its timers run, and its runs may act. */

@@ -2,6 +2,7 @@ import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { rmSync } from 'node:fs';
 import { firing, group } from '../support/alerts.js';
 import { startService } from '../support/app.js';
+import { signIn } from '../support/console.js';
 import { startTarget } from '../support/target.js';
 import { until } from '../support/until.js';
 
@@ -83,6 +84,20 @@ test('a pass is a run and nothing else, and an alert never starts the pipeline',
     [],
   ]);
   expect(await tocsin.send(group('g', [firing({ alertname: 'nightly' })]))).toMatchObject([{ pipeline: null }]);
+});
+
+test("passes do not fill the console's list of runs", async () => {
+  await start({}, undefined, { triage: { trigger: {}, steps: [look] } });
+  const [{ run_id: triaged }] = await tocsin.send(group('g', [firing({ alertname: 'Down' })]));
+  await tocsin.ended(triaged);
+  const passed = await nextEnding();
+  fail();
+  const failed = await nextEnding();
+  const page = await signIn(tocsin.app.url);
+  const shown = async (path) =>
+    ((text) => [triaged, passed.id, failed.id].map((id) => text.includes(id)))(await page(path));
+  expect(await shown('/runs')).toEqual([true, false, true]);
+  expect(await shown('/runs?pipeline=nightly')).toEqual([false, true, true]);
 });
 
 test('a failure pages once, outlasts expiry, is joined by its repeats and is resolved by the next pass', async () => {

@@ -1,7 +1,8 @@
+import { RUN_STATUSES } from '../../engine/result.js';
 import { sql as raw } from '../kysely.js';
 import { execute, type Query, query } from '../query.js';
 import type { Db } from '../store.js';
-import { INCIDENT_STATUSES, type Tables } from '../tables.js';
+import { INCIDENT_STATUSES, type Run, type Tables } from '../tables.js';
 
 export interface ListFilter {
   status?: string;
@@ -27,8 +28,8 @@ export async function listPage<Name extends 'incidents' | 'runs' | 'approvals'>(
     const pages = await Promise.all(
       INCIDENT_STATUSES.map((each) => listPage(db, table, { status: each, pipeline, cursor, limit: limit + 1 })),
     );
-    return pageOf(
-      pages.flatMap(({ items }) => items).sort((a, b) => (a.id < b.id ? 1 : -1)),
+    return merged(
+      pages.flatMap(({ items }) => items),
       limit,
     );
   }
@@ -39,6 +40,40 @@ export async function listPage<Name extends 'incidents' | 'runs' | 'approvals'>(
   if (cursor) select = select.where('id', '<', cursor);
   const rows = await execute(db, select.orderBy('id', 'desc').limit(limit + 1));
   return pageOf(rows as Tables[Name][], limit);
+}
+
+/**
+ * The runs but those of a schedule that completed or stopped. It asks by status and by pipeline, and never for the
+ * pipelines that are `onlyScheduled`, since such runs may outnumber the rest by far.
+ */
+export async function runsButPassedChecks(
+  db: Db,
+  onlyScheduled: string[],
+  { cursor, limit }: Pick<ListFilter, 'cursor' | 'limit'>,
+): Promise<ListPage<Run>> {
+  const statuses = RUN_STATUSES.filter((status) => status !== 'completed' && status !== 'stopped');
+  const pipelines = (await PIPELINES_WITH.runs(db, {})).filter(({ name }) => !onlyScheduled.includes(name));
+  const all = db.dialect.builder
+    .selectFrom('runs')
+    .selectAll()
+    .orderBy('id', 'desc')
+    .limit(limit + 1);
+  const newest = cursor ? all.where('id', '<', cursor) : all;
+  const selects = [
+    ...statuses.map((status) => newest.where('status', '=', status)),
+    ...pipelines.map(({ name }) => newest.where('pipeline', '=', name).where('started_by', '<>', 'schedule')),
+  ];
+  const rows: Run[] = [];
+  for (const select of selects) rows.push(...((await execute(db, select)) as Run[]));
+  return merged(rows, limit);
+}
+
+function merged<Row extends { id: string }>(rows: Row[], limit: number): ListPage<Row> {
+  const unique = [...new Map(rows.map((row) => [row.id, row])).values()];
+  return pageOf(
+    unique.sort((a, b) => (a.id < b.id ? 1 : -1)),
+    limit,
+  );
 }
 
 /** `rows` holds one more than `limit` if there is a further page. */

@@ -1,4 +1,5 @@
 // Spans as Slack's markup. Every `<` and `>` that comes out of here was put there by tocsin or a template's author.
+import { isSlackGroup, isSlackUser } from '../../../pipeline/people.js';
 import { truncate } from '../../../base/text.js';
 import { type Line, personName, plainText, type Span } from '../../../base/lines.js';
 import type { Part } from '../../../pipeline/template/types.js';
@@ -23,8 +24,8 @@ export function cut(markup: string, max: number): string {
 }
 
 export function mentionOf(id: string): string {
-  if (/^[UW][A-Z0-9_]+$/.test(id)) return `<@${id}>`;
-  if (/^S[A-Z0-9_]+$/.test(id)) return `<!subteam^${id}>`;
+  if (isSlackUser(id)) return `<@${id}>`;
+  if (isSlackGroup(id)) return `<!subteam^${id}>`;
   return /^@?(?:here|channel)$/.test(id) ? `<!${id.replace('@', '')}>` : escape(personName(id));
 }
 

@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { SEVERITIES } from '../../../alerts/severity.js';
 import { toList } from '../../../base/values.js';
 import { RUN_STATUSES } from '../../../engine/result.js';
+import { isScheduled } from '../../../incidents/schedules/schedule-view.js';
+import { type ListPage, runsButPassedChecks } from '../../../store/queries/lists.js';
 import type { Db } from '../../../store/store.js';
 import { APPROVAL_STATUSES, INCIDENT_STATUSES, type Tables } from '../../../store/tables.js';
 import { checked, name } from '../../api/endpoint.js';
@@ -23,6 +25,9 @@ import { approvalRows, incidentRows, runRows } from '../parts/rows.js';
 import { capital } from '../parts/text.js';
 
 const PAGE_SIZE = 50;
+const CHECKS_LEFT_OUT = html`<p class="muted">
+  Scheduled runs that completed or stopped are left out. Choose their pipeline to see them.
+</p>`;
 
 function searchForm(filter: SearchFilter & { matcher: string }, others: Content): Content {
   return [
@@ -57,16 +62,27 @@ function listOf<Table extends Listed>(
     const filter = { ...given, matcher };
     const choices = [choice('status', statuses, filter.status), await pipelineChoice(request, table, filter.pipeline)];
     const form = isSearched ? filterForm(path, searchForm(filter, choices), 'Search') : filterForm(path, choices);
-    const results = await findPage(service, table, { ...given, cursor, limit: PAGE_SIZE }).then(
-      async ({ items, next }) => {
-        const nothing = isFiltered({ ...filter, cursor }) ? `No ${table} match.` : `No ${table} yet.`;
-        return [list(await rows(service.store, items), nothing), newestAndOlder(path, filter, cursor, next)];
-      },
-      refusedFilter,
-    );
+    const scheduled = table === 'runs' && !isFiltered(filter) ? request.catalog.all().filter(isScheduled) : [];
+    const onlyScheduled = scheduled.flatMap(({ name, trigger }) => (trigger ? [] : name));
+    const finding =
+      scheduled.length > 0
+        ? (runsButPassedChecks(service.store, onlyScheduled, { cursor, limit: PAGE_SIZE }) as Promise<
+            ListPage<Tables[Table]>
+          >)
+        : findPage(service, table, { ...given, cursor, limit: PAGE_SIZE });
+    const results = await finding.then(async ({ items, next }) => {
+      const nothing = isFiltered({ ...filter, cursor })
+        ? `No ${table} match.`
+        : `No ${scheduled.length > 0 ? 'other ' : ''}${table} yet.`;
+      return [list(await rows(service.store, items), nothing), newestAndOlder(path, filter, cursor, next)];
+    }, refusedFilter);
     // A search costs more than a plain list.
     const isSettled = isFiltered({ ...filter, status: undefined, pipeline: undefined });
-    return { title: capital(table), body: html`${heading(capital(table))} ${form} ${results}`, isSettled };
+    return {
+      title: capital(table),
+      body: html`${heading(capital(table))} ${form} ${scheduled.length > 0 && CHECKS_LEFT_OUT} ${results}`,
+      isSettled,
+    };
   };
 }
 

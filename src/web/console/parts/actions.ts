@@ -19,7 +19,7 @@ export function acknowledgeButton(reader: Person, incident: Incident): Content {
 }
 
 export function rerunButton(reader: Person, incident: Incident, pipelines: Pipelines): Content {
-  if (!may(reader, 'rerun') || !canBeRerun(incident, pipelines) || incident.run_unfinished) return null;
+  if (!may(reader, 'rerun') || !canBeRerun(incident, pipelines)) return null;
   return action(`api/incidents/${incident.id}/rerun`, 'Re-run', 'A new run is queued.');
 }
 
