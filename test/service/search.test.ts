@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { matchesAll, parseMatchers } from '../../src/alerts/matchers.js';
 import { updateIndex } from '../../src/incidents/search/indexer.js';
+import { indexing } from '../../src/incidents/search/schedule.js';
 import { firing, group, resolved } from '../support/alerts.js';
 import { startService } from '../support/app.js';
 import { OPERATOR_TOKEN } from '../support/client.js';
@@ -168,6 +169,18 @@ test('a secret is not found, even one that became known after it was indexed', a
     expect(await find('incidents', query)).toEqual([]);
   }
   expect(await find('incidents', { q: 'leak' })).toEqual([id]);
+});
+
+test('indexing waits while alerts pour in, and catches up once they have stopped', async () => {
+  await Promise.all(Array.from({ length: 100 }, (_, n) => send(`g${n}`, firing({ alertname: 'Down', pod: `p${n}` }))));
+  const backlog = { size: 0 };
+  const task = indexing({ ...service.app.service, backlog }, new AbortController().signal);
+  backlog.size = 100;
+  await task();
+  expect(await count('incidents where unindexed > 0')).toBe(100);
+  backlog.size = 0;
+  await task();
+  expect(await count('incidents where unindexed > 0')).toBe(0);
 });
 
 test('a mistake in a search is named', async () => {

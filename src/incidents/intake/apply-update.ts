@@ -92,7 +92,9 @@ async function applyNewAlerts({ change, before, earlierRank, newAlerts }: Incide
   // With its other alerts silenced, whoever acknowledged it takes it to be over.
   const beginsAnew = decision !== 'joined' || before?.unreported === 1;
   const [lead] = alerts;
-  if (lead && (beginsAnew || severityRank(lead.labels.severity) < incident.rank)) await changeLeadAlert(change, lead);
+  const leads = lead && (beginsAnew || severityRank(lead.labels.severity) < incident.rank);
+  // A new incident is headed by the alert that opened it.
+  if (leads && lead.labels !== incident.headline.labels) await changeLeadAlert(change, lead);
   const rose = rising.length > 0;
   const isUnseen =
     incident.acknowledged_by !== null &&
