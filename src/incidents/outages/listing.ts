@@ -1,9 +1,10 @@
 // The incidents of an outage that cards, pages and templates show. A large outage costs no more than a small one.
 import type { Member, Outage } from '../../store/outage-tables.js';
-import { runsById } from '../../store/queries/console.js';
-import { earliestMembers, findIncidents, findOutage, mostUrgentOfOutage } from '../../store/queries/outages.js';
+import { earliestMembers, findOutage, mostUrgentOfOutage } from '../../store/queries/outages.js';
 import type { Db } from '../../store/store.js';
 import type { Incident, Run } from '../../store/tables.js';
+import { findRuns } from '../../store/queries/runs.js';
+import { findIncidents } from '../../store/queries/incidents.js';
 
 export interface ListedIncident {
   member: Member;
@@ -35,7 +36,7 @@ export async function listOutage(db: Db, outage: Outage, most: number, wanted: M
     .slice(0, most)
     .sort((a, b) => a.began_at - b.began_at || (a.incident_id < b.incident_id ? -1 : 1));
   const incidents = await findIncidents(db, { ids: members.map(({ incident_id }) => incident_id) });
-  const runs = await runsById(db, { ids: incidents.flatMap(({ run_id }) => run_id ?? []) });
+  const runs = await findRuns(db, { ids: incidents.flatMap(({ run_id }) => run_id ?? []) });
   const listed = members.flatMap((member) => {
     const incident = incidents.find(({ id }) => id === member.incident_id);
     return incident ? [{ member, incident, run: runs.find(({ id }) => id === incident.run_id) }] : [];

@@ -4,14 +4,8 @@ import { CRITICAL } from '../../alerts/severity.js';
 import { repeat } from '../../base/repeat.js';
 import { messageOf } from '../../base/text.js';
 import type { Outage } from '../../store/outage-tables.js';
-import { firingAlerts } from '../../store/queries/incidents.js';
-import {
-  findIncidents,
-  findOutage,
-  mostUrgentOfOutage,
-  newestOutages,
-  openSharedOutages,
-} from '../../store/queries/outages.js';
+import { findIncidents, firingAlerts } from '../../store/queries/incidents.js';
+import { findOutage, mostUrgentOfOutage, newestOutages, openSharedOutages } from '../../store/queries/outages.js';
 import type { Db } from '../../store/store.js';
 import type { Incident } from '../../store/tables.js';
 import type { Alertmanager } from '../alertmanager/client.js';

@@ -2,9 +2,11 @@
 import { setImmediate } from 'node:timers/promises';
 import { validate } from 'uuid';
 import { type ListPage, pageOf } from '../../store/queries/lists.js';
-import { allSegments, placesAt, ROWS_BY_ID, shardsLike, unindexedIncidents } from '../../store/queries/search.js';
+import { allSegments, placesAt, shardsLike, unindexedIncidents } from '../../store/queries/search.js';
 import type { Bounds, Searched, SearchPlace, SearchSegment } from '../../store/search-tables.js';
 import type { Tables } from '../../store/tables.js';
+import { findRuns } from '../../store/queries/runs.js';
+import { findIncidents } from '../../store/queries/incidents.js';
 import type { Service } from '../service.js';
 import { type Conditions, fieldsRead, matchIn, type ReadShards } from './match.js';
 import { readIncidents } from './read-incidents.js';
@@ -61,10 +63,7 @@ export async function search(deps: Deps, wanted: Search): Promise<ListPage<Row>>
 async function namedById({ store }: Deps, words: string[]): Promise<Named | undefined> {
   for (const word of words.filter(validate)) {
     const ids = [word.toLowerCase()];
-    const [[incident], [run]] = await Promise.all([
-      ROWS_BY_ID.incidents(store, { ids }),
-      ROWS_BY_ID.runs(store, { ids }),
-    ]);
+    const [[incident], [run]] = await Promise.all([findIncidents(store, { ids }), findRuns(store, { ids })]);
     if (incident) return { word, incident: incident.id };
     if (run) return { word, incident: run.incident_id, run: run.id };
   }
@@ -162,7 +161,8 @@ class Searching {
         const stored = await this.matchStored([...new Set(next.map(({ incident_id }) => incident_id))]);
         next = next.filter(({ id }) => stored.some((place) => place.id === id));
       }
-      const rows: Row[] = await ROWS_BY_ID[table](this.deps.store, { ids: next.map(({ id }) => id) });
+      const find = table === 'incidents' ? findIncidents : findRuns;
+      const rows: Row[] = await find(this.deps.store, { ids: next.map(({ id }) => id) });
       const matching = rows.filter((row) => status === undefined || row.status === status);
       this.rows = [...this.rows, ...matching].sort(newestFirst).slice(0, limit + 1);
       await setImmediate();

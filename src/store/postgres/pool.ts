@@ -6,7 +6,7 @@ import { toStoreError } from './errors.js';
 import { types } from './packet.js';
 import { ANSWER_MS, Session } from './session.js';
 
-export interface PoolOptions {
+interface PoolOptions {
   trust: Trust | undefined;
   size: number;
   /** SQL that each new connection runs first. */

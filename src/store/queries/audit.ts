@@ -30,7 +30,7 @@ export const dropRefusals = statement((sql, p: Params<{ upTo: string }>) =>
   sql.deleteFrom('audit').where('outcome', '=', 'refused').where('id', '<=', p.upTo),
 );
 
-export interface AuditFilter {
+interface AuditFilter {
   /** Any of these. */
   who?: string[] | undefined;
   equal: { [Column in 'action' | 'outcome' | 'pipeline' | 'incident_id' | 'run_id']: string | undefined };

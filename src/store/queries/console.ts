@@ -10,14 +10,6 @@ export const countPendingUpTo = queryOne((sql, p: Params<{ limit: number }>) =>
     .select(sql.fn.countAll<number>().as('count')),
 );
 
-export const incidentsById = query((sql, p: Params<{ ids: string[] }>, dialect) =>
-  sql.selectFrom('incidents').select(['id', 'headline']).where('id', 'in', dialect.listOf(p.ids)),
-);
-
-export const runsById = query((sql, p: Params<{ ids: string[] }>, dialect) =>
-  sql.selectFrom('runs').selectAll().where('id', 'in', dialect.listOf(p.ids)),
-);
-
 /** Those that need a person, the most severe first. Spelled as its partial index is. */
 export const unattendedIncidents = query((sql, p: Params<{ limit: number }>) =>
   sql

@@ -14,6 +14,10 @@ export const findIncident = queryOne((sql, p: Params<{ id: string }>) =>
   sql.selectFrom('incidents').selectAll().where('id', '=', p.id),
 );
 
+export const findIncidents = query((sql, p: Params<{ ids: string[] }>, dialect) =>
+  sql.selectFrom('incidents').selectAll().where('id', 'in', dialect.listOf(p.ids)),
+);
+
 export const lockIncident = queryOne((sql, p: Params<{ id: string }>, { forUpdate }) =>
   sql.selectFrom('incidents').selectAll().where('id', '=', p.id).modifyEnd(forUpdate),
 );

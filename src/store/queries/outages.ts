@@ -110,10 +110,6 @@ export const waitingOnCard = query((sql, p: Params<{ card: string; team: string;
     .where('revision', '<=', p.revision),
 );
 
-export const findIncidents = query((sql, p: Params<{ ids: string[] }>, dialect) =>
-  sql.selectFrom('incidents').selectAll().where('id', 'in', dialect.listOf(p.ids)),
-);
-
 export const pagesUnder = query((sql, p: Params<{ outage: string; page_key: string }>) =>
   sql.selectFrom('outage_pages').selectAll().where('outage_id', '=', p.outage).where('page_key', '=', p.page_key),
 );

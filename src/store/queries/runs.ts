@@ -12,6 +12,10 @@ export const findRun = queryOne((sql, p: Params<{ id: string }>) =>
   sql.selectFrom('runs').selectAll().where('id', '=', p.id),
 );
 
+export const findRuns = query((sql, p: Params<{ ids: string[] }>, dialect) =>
+  sql.selectFrom('runs').selectAll().where('id', 'in', dialect.listOf(p.ids)),
+);
+
 /** Lock its incident first. */
 export const lockRun = queryOne((sql, p: Params<{ id: string }>, { forUpdate }) =>
   sql.selectFrom('runs').selectAll().where('id', '=', p.id).modifyEnd(forUpdate),

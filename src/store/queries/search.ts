@@ -122,10 +122,3 @@ export const dropPlaces = command((sql, p: Params<Keys>, { listOf }) =>
 );
 
 export const insertPlaces = batched<SearchPlace>((sql, rows) => sql.insertInto('search_places').values(rows));
-
-export const ROWS_BY_ID = {
-  incidents: query((sql, p: Params<Ids>, { listOf }) =>
-    sql.selectFrom('incidents').selectAll().where('id', 'in', listOf(p.ids)),
-  ),
-  runs: query((sql, p: Params<Ids>, { listOf }) => sql.selectFrom('runs').selectAll().where('id', 'in', listOf(p.ids))),
-};

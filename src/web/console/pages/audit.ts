@@ -5,7 +5,7 @@ import { type AuditView, readAudit } from '../../../incidents/audit/audit-view.j
 import { chatPerson } from '../../../incidents/people.js';
 import { OPERATOR } from '../../../pipeline/people.js';
 import { AUDIT_OUTCOMES } from '../../../store/audit-entry.js';
-import { incidentsById } from '../../../store/queries/console.js';
+import { findIncidents } from '../../../store/queries/incidents.js';
 import { auditFilter } from '../../api/audit.js';
 import { checked, paging } from '../../api/endpoint.js';
 import { periodOf } from '../../api/period.js';
@@ -93,7 +93,7 @@ async function entries({ service, reader }: PageRequest, query: z.output<typeof 
   const period = periodOf(filter, service.clock.now());
   const { items, next } = await readAudit(service, reader, { ...query, ...period, limit: PAGE_SIZE });
   const ids = items.flatMap(({ incident_id }) => incident_id ?? []);
-  const kept = new Set((await incidentsById(service.store, { ids })).map(({ id }) => id));
+  const kept = new Set((await findIncidents(service.store, { ids })).map(({ id }) => id));
   const rows = items.map((entry) => auditRow(service.config, entry, kept.has(entry.incident_id ?? '')));
   const nothing = isFiltered(query) ? 'No entries match.' : 'Nobody has done anything yet.';
   return [list(rows, nothing), newestAndOlder(PATH, filter, cursor, next)];

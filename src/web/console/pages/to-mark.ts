@@ -1,8 +1,8 @@
 // The queue of verdicts that nobody has marked.
 import { z } from 'zod';
 import { markedVerdictsOf } from '../../../incidents/marks/mark-view.js';
-import { runsById } from '../../../store/queries/console.js';
 import { runsToMark } from '../../../store/queries/marks.js';
+import { findRuns } from '../../../store/queries/runs.js';
 import { checked, name } from '../../api/endpoint.js';
 import { html, type Html, pathTo, withQuery } from '../html.js';
 import type { Page, PageRequest } from '../page.js';
@@ -28,7 +28,7 @@ export async function toMarkPage(request: PageRequest): Promise<Page> {
   const { service, reader, query } = request;
   const { store } = service;
   const { pipeline, cursor, runs: ids } = checked(querySchema, query);
-  const found = await (ids ? runsById(store, { ids }) : runsToMark(store, { pipeline, cursor, limit: PAGE_SIZE }));
+  const found = await (ids ? findRuns(store, { ids }) : runsToMark(store, { pipeline, cursor, limit: PAGE_SIZE }));
   const runs = found.sort((a, b) => (a.id < b.id ? 1 : -1));
   const [titleOf, verdicts] = [await titlesOf(store, runs), await markedVerdictsOf(store, runs)];
   const rows: Html[] = [];

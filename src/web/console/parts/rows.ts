@@ -7,10 +7,11 @@ import { awaitedRunText, confidenceText, NO_RUN, titleLabels, titleOf } from '..
 import { isPaused, shownStatus } from '../../../incidents/pause.js';
 import { AUTOMATIC } from '../../../incidents/runs/queue-run.js';
 import { earlierTitle, titledFor } from '../../../incidents/runs/run-headline.js';
-import { incidentsById, runsById } from '../../../store/queries/console.js';
 import type { Pipelines } from '../../../incidents/service.js';
 import type { Db } from '../../../store/store.js';
 import type { Approval, Incident, Run } from '../../../store/tables.js';
+import { findRuns } from '../../../store/queries/runs.js';
+import { findIncidents } from '../../../store/queries/incidents.js';
 import { type Content, html, type Html, pathTo } from '../html.js';
 import { approvalAlerts, firingTags } from './approval-alerts.js';
 import { briefWords } from './markdown.js';
@@ -93,7 +94,7 @@ function incidentRow(incident: Incident, run: Run | undefined, paused: boolean):
 }
 
 export async function incidentRows(db: Db, incidents: Incident[]): Promise<Html[]> {
-  const runs = await runsById(db, { ids: incidents.flatMap(({ run_id }) => run_id ?? []) });
+  const runs = await findRuns(db, { ids: incidents.flatMap(({ run_id }) => run_id ?? []) });
   const byIncident = new Map(runs.map((run) => [run.incident_id, run]));
   const paused = await isPaused(db);
   return incidents.map((incident) => incidentRow(incident, byIncident.get(incident.id), paused));
@@ -101,7 +102,7 @@ export async function incidentRows(db: Db, incidents: Incident[]): Promise<Html[
 
 /** Gives the title of a row about one of these runs, as a link to this page, with its service. */
 export async function titlesOf(db: Db, runs: Run[]): Promise<(run: string, page?: string) => Html> {
-  const incidents = await incidentsById(db, { ids: runs.map(({ incident_id }) => incident_id) });
+  const incidents = await findIncidents(db, { ids: runs.map(({ incident_id }) => incident_id) });
   const byId = new Map(incidents.map((incident) => [incident.id, incident]));
   return (id, page = pathTo('runs', id)) => {
     const run = runs.find((each) => each.id === id);
@@ -133,7 +134,7 @@ export async function runRows(db: Db, runs: Run[]): Promise<Html[]> {
 }
 
 export async function approvalRows(db: Db, approvals: Approval[]): Promise<Html[]> {
-  const runs = await runsById(db, { ids: approvals.map(({ run_id }) => run_id) });
+  const runs = await findRuns(db, { ids: approvals.map(({ run_id }) => run_id) });
   const title = await titlesOf(db, runs);
   const paused = await isPaused(db);
   const alertsOf = approvalAlerts(db);
