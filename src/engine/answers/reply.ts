@@ -32,11 +32,11 @@ interface CallFacts {
   verifierSetup?: string;
 }
 
-/** `noLook`, a stored name, says which tools failed if all did. */
+/** `noLook`, a stored name, says which tools failed if all did. `madeUp`: a restating's confidence was set to 0. */
 export type Attempt = Work &
   KeptChars &
   CallFacts &
-  QuoteCheck & { resumed?: true; hinted?: true; noLook?: string } & (
+  QuoteCheck & { resumed?: true; hinted?: true; noLook?: string; madeUp?: true } & (
     { is: 'output'; output: Output } | { is: 'invalid'; text: string; problem: string } | AttemptError | Blocker
   );
 

@@ -19,6 +19,7 @@ import type { AttemptRequest } from './call.js';
 import { markUnchecked } from '../answers/failed-tools.js';
 import { checkedFields, feedbackPrompt, restatePrompt, withHint, withResumedNote } from '../answers/prompts.js';
 import type { Attempt } from '../answers/reply.js';
+import { MADE_UP_CONFIDENCE, statedConfidence } from '../answers/stated-confidence.js';
 import { send } from './send.js';
 import { mayHaveArrived, type SideEffect } from '../side-effects/side-effect.js';
 
@@ -37,7 +38,7 @@ export interface StepQuestion {
   review(output: Output): { output: Output } | { problem: string; feedback?: () => string };
 }
 
-/** `uncheckedReason` is set if every tool call of the agent failed, or its quotes do not hold. */
+/** `uncheckedReason` is set if every tool call of the agent failed, its quotes do not hold, or it gave no confidence of its own. */
 export type StepAnswer =
   { is: 'output'; output: Output; uncheckedReason?: string | null } | { is: 'unknown'; problem: string } | Blocker;
 
@@ -48,7 +49,7 @@ interface RejectedAttempt {
   correction?: () => PromptToSend;
 }
 
-type PromptToSend = Pick<Call, 'purpose' | 'prompt' | 'shorterPrompt' | 'isRestating'>;
+type PromptToSend = Pick<AttemptRequest, 'purpose' | 'prompt' | 'shorterPrompt' | 'statedConfidence'>;
 
 /** The step and its verifier share one allowance of each kind of retry. */
 export class Attempts {
@@ -80,7 +81,7 @@ export class Attempts {
       }
       // An attempt without tool calls, such as a restating, learned nothing new, so the earlier reason stands.
       if (attempt.toolCalls) uncheckedReason = attempt.noLook ?? null;
-      const result = judge(question, attempt);
+      const result = judge(question, asking, attempt);
       if ('output' in result) {
         if (uncheckedReason && question.sideEffect) return { is: 'unknown', problem: uncheckedReason };
         const { quotes, unfounded } = attempt;
@@ -93,7 +94,8 @@ export class Attempts {
         }
         if (quotes) record.quotes = quotes;
         uncheckedReason ??= unfounded?.problem ?? null;
-        if (!uncheckedReason) return { is: 'output', output: result.output };
+        if (!uncheckedReason)
+          return { is: 'output', output: result.output, uncheckedReason: attempt.madeUp && MADE_UP_CONFIDENCE };
         return { is: 'output', output: markUnchecked(result.output, uncheckedReason), uncheckedReason };
       }
       if (question.sideEffect && mayHaveArrived(attempt)) return { is: 'unknown', problem: result.problem };
@@ -112,7 +114,7 @@ export class Attempts {
   }
 
   private async attempt(question: StepQuestion, asking: PromptToSend, number: number): Promise<Attempt> {
-    const { purpose, prompt, shorterPrompt, isRestating } = asking;
+    const { purpose, prompt, shorterPrompt } = asking;
     const { step, scope, record } = this;
     const { run } = scope;
     const { sideEffect } = question;
@@ -128,7 +130,7 @@ export class Attempts {
       context: this.context,
       alerts: () => (this.subject ??= subjectOf(step, scope.iterations, run.input)),
       purpose,
-      isRestating,
+      statedConfidence: asking.statedConfidence,
       attempt: number,
       sideEffect: sideEffect !== null,
       mayWrite: sideEffect !== null && step.may_write,
@@ -230,13 +232,22 @@ export class Attempts {
   }
 }
 
-function judge(question: StepQuestion, attempt: Exclude<Attempt, Blocker>): { output: Output } | RejectedAttempt {
+function judge(
+  question: StepQuestion,
+  asked: PromptToSend,
+  attempt: Exclude<Attempt, Blocker>,
+): { output: Output } | RejectedAttempt {
   if (attempt.is === 'error') return { problem: attempt.error };
   if (attempt.is === 'invalid') {
     const purpose = question.purpose === 'task' ? 'restate' : 'verify';
     return {
       problem: `the answer is invalid: ${attempt.problem}`,
-      correction: () => ({ purpose, isRestating: true, prompt: restatePrompt(attempt.text, attempt.problem) }),
+      correction: () => ({
+        purpose,
+        prompt: restatePrompt(attempt.text, attempt.problem),
+        // A restating that is itself invalid may have made one up already.
+        statedConfidence: asked.statedConfidence ?? statedConfidence(attempt.text),
+      }),
     };
   }
   const review = question.review(attempt.output);

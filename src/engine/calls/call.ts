@@ -12,12 +12,13 @@ import { type Grounding, holdToEvidence, quotesNote } from './grounding.js';
 import { contractFor, paragraphs, withHint, withResumedNote } from '../answers/prompts.js';
 import { type Attempt, fromError, fromReply } from '../answers/reply.js';
 import { addWork, withinSizeLimits } from '../answers/size-limits.js';
+import { holdToStated } from '../answers/stated-confidence.js';
 import type { WatchedCall } from './slot.js';
 
 type CallFields =
   'step' | 'prompt' | 'context' | 'alerts' | 'purpose' | 'attempt' | 'sideEffect' | 'mayWrite' | 'timeoutMs';
 
-export interface AttemptRequest extends Pick<Call, CallFields | 'shorterPrompt' | 'isRestating'> {
+export interface AttemptRequest extends Pick<Call, CallFields | 'shorterPrompt'> {
   /** In the journal. */
   key: string;
   executor: string;
@@ -34,6 +35,8 @@ export interface AttemptRequest extends Pick<Call, CallFields | 'shorterPrompt' 
   /** The fields of an agent's answer that its guardrail reads. */
   checkedFields?: string[];
   grounding?: Grounding;
+  /** Set if it asks to restate an invalid answer: the confidence that this gave. */
+  statedConfidence?: number | undefined;
 }
 
 /** The call is not declared a side effect, but goes to an outside agent that could change something. */
@@ -82,7 +85,7 @@ export async function callInTime(
     step: request.step,
     key: `${run.input.id}:${request.key}`,
     purpose,
-    isRestating: request.isRestating,
+    isRestating: request.statedConfidence !== undefined,
     sideEffect: request.sideEffect,
     mayWrite: request.mayWrite,
     onlyReads: request.onlyReads,
@@ -141,6 +144,7 @@ export async function callInTime(
       [attempt, work] = [first.recorded, { cost: first.recorded.cost }];
     } else {
       attempt = fromReply(first, executor.isAgent, masker, run.input.alerts);
+      if (request.statedConfidence !== undefined) holdToStated(attempt, request.statedConfidence);
       if (grounding) holdToEvidence(attempt, grounding, { executor, config, reply: first }, masker);
       if (executor.isAgent) attempt = withinSizeLimits(attempt, run.budget);
       work = first;

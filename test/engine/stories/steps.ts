@@ -121,6 +121,22 @@ describe('a step', () => {
     expect(run.step('a')).toMatchObject({ status: 'completed', prompt: 'Do a.' });
   });
 
+  test.each([
+    ['It is DNS, and 90% of requests fail.', 0],
+    ['I am sure the CPU is at 95%. {"summary": "DNS"}', 0],
+    ['{"confidence": "high", "summary": "DNS"}', 0],
+    ['It is DNS. My confidence is low (3/10).', 0.3],
+    ['I am 0.5% sure.', 0.005],
+    ['{"confidence": 85, "summary": "DNS"}', 0.85],
+    ['{"confidence": 0.9, "summary": "DN', 0.9],
+    ['**Confidence:** .95', 0.9],
+  ])('gets no more confidence by restating than it gave in %s', async (first, confidence) => {
+    const a = [first, '{"confidence": 99}', sure(0.9)];
+    const run = await play([agent('a', { confidence_threshold: 0.8 })], { answers: { a } });
+    expect(run.step('a')).toMatchObject({ confidence, status: confidence < 0.8 ? 'escalated' : 'completed' });
+    if (confidence === 0) expect(run.ended_by.reason).toContain('gave no confidence');
+  });
+
   test('is asked again at once for its guardrail, which shares its retries with restating', async () => {
     const guardrail = { expect: 'output.services | length > 0', feedback: 'Name one, not "{{ output.summary }}".' };
     const run = await play([agent('a', { guardrail })], { answers: { a: ['prose', sure(0.9, { services: [] })] } });
@@ -200,7 +216,7 @@ describe('secrets', () => {
     ];
     const run = await play(steps, {
       env: { TOKEN: secret },
-      answers: { a: [failure(`bad token ${secret}`), `{"confidence": ${secret}}`, escaped] },
+      answers: { a: [failure(`bad token ${secret}`), `90% sure: {"confidence": ${secret}}`, escaped] },
       work: { toolCalls: [{ name: 'env', input: { [secret]: 1 }, result: secret, is_error: false }] },
     });
     expect(run.status).toBe('completed');
