@@ -1,8 +1,8 @@
 import { CallError } from '../engine/executor.js';
 
-/** Providers' errors that come as 429 and are no rate limit. Gemini says "quota" of its ordinary limits, so that word proves nothing. */
+/** Providers' errors that come as 429 and are no rate limit, or as Anthropic's 400 for want of credit. Gemini says "quota" of its ordinary limits, so that word proves nothing. */
 export const NO_WAIT_MENDS =
-  /insufficient_quota|exceeded_current_quota|billing_not_active|spend_limit|Request too large for|PerDay|tokens per day,/;
+  /insufficient_quota|exceeded_current_quota|billing_not_active|spend_limit|credit balance is too low|Request too large for|PerDay|tokens per day,/;
 
 /** Nothing was done, and asking again would get the same answer. */
 export function notSentError(message: string): CallError {

@@ -3,6 +3,7 @@ import { backOff, sleep } from '../../base/clock.js';
 import { oneLine, truncate } from '../../base/text.js';
 import { addUsage } from '../../engine/budget.js';
 import { type Call, CallError, type Usage } from '../../engine/executor.js';
+import { NO_WAIT_MENDS } from '../errors.js';
 import type { RemoteDeps } from '../remote/health.js';
 import type { Provider } from './directory.js';
 import { providerError, rateLimitIn } from './provider-error.js';
@@ -15,8 +16,6 @@ const LONGEST_PAUSE_MS = 30_000;
 const LONGEST_BRIEF_CHARS = 200;
 // Each provider words a full context window differently, and some send no body, so any of these may mean one.
 const REFUSALS = [400, 413, 422];
-// Anthropic says this with a 400.
-const UNPAID = /credit balance is too low/;
 // Others say it with a 200, a 429 or a 5xx.
 const TOO_LONG = /context[ _](?:length|size|window|limit)|too (?:long|large)|too many tokens/i;
 
@@ -56,7 +55,10 @@ export class Requests {
         const error = providerError(cause, provider, clock.now());
         this.mayHaveArrived ||= !error.failure.notSent;
         const status = APICallError.isInstance(cause) ? (cause.statusCode ?? 0) : 0;
-        if ((REFUSALS.includes(status) && !UNPAID.test(error.message)) || (status && TOO_LONG.test(error.message))) {
+        if (
+          (REFUSALS.includes(status) && !NO_WAIT_MENDS.test(error.message)) ||
+          (status && TOO_LONG.test(error.message))
+        ) {
           throw new RefusedError(error, this.deps);
         }
         // A `CallError` is a rate limit that was waited for long enough.

@@ -11,20 +11,20 @@ import { readCall } from '../sources/server.js';
 import { outputOf } from './output.js';
 import { findTool, markOf } from './server.js';
 import type { Servers } from './servers.js';
-import { Silence } from './silence.js';
+import { Timeouts } from './timeouts.js';
 
 const CALLS_AT_ONCE = 16;
 
 /** What the calls to one MCP server, or to one entry of a source, share. Agents' calls do not count. */
 class Line extends Slots {
-  readonly silence: Silence;
+  readonly timeouts: Timeouts;
 
   constructor(
     readonly name: string,
     { clock }: RemoteDeps,
   ) {
     super(CALLS_AT_ONCE);
-    this.silence = new Silence(name, clock);
+    this.timeouts = new Timeouts(name, clock);
   }
 }
 
@@ -53,7 +53,7 @@ export function createToolExecutor(servers: Servers, deps: RemoteDeps): Executor
       const send = (): Promise<Reply> => callTool(call, servers, deps);
       if (call.sideEffect) return send();
       return lineOf(call)
-        .silence.unlessSilent(call.signal, send)
+        .timeouts.unlessHung(call.signal, send)
         .catch((error: unknown) => {
           if (error instanceof NotServed && call.config.optional) return { answer: NOT_CALLED };
           throw error;
