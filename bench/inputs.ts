@@ -6,11 +6,8 @@ import { group } from '../test/support/alerts.js';
 import { clientOf } from '../test/support/client.js';
 import { createSite } from '../test/support/site.js';
 import { median, medianOf, millisecondsOf, printTable, startBuilt } from './measure.js';
+import { MIB, SMALL_HEAP, times } from './small-heap.js';
 import { CALLS_A_RUN, distinctAlert, distinctBody, siteFor, startInstantGateway, TRIAGE } from './workload.js';
-
-const SMALL_HEAP = ['--max-old-space-size=256'];
-const MIB = 1024 * 1024;
-const times = (count, make) => Array.from({ length: count }, (_, n) => make(n));
 
 const gateway = await startInstantGateway();
 const sizes = [['Work', 'Small (ms)', 'Ten times that (ms)', 'Ratio']];

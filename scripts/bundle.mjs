@@ -39,6 +39,7 @@ const leaveOutUnused = {
     );
     onLoad({ filter: /./, namespace: 'fetch only' }, () => ({
       contents: `export { default as Agent } from 'undici/lib/dispatcher/agent.js';
+        export { Response } from 'undici/lib/web/fetch/response.js';
         export { fetch } from 'undici/lib/web/fetch/index.js';`,
       resolveDir: '.',
     }));

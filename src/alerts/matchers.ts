@@ -1,5 +1,6 @@
 // Label matchers, with Alertmanager's syntax and meaning.
 import { RE2JS } from 're2js';
+import { LIMITS } from '../base/limits.js';
 import { messageOf } from '../base/text.js';
 import { own } from '../base/values.js';
 import type { Labels } from './alert.js';
@@ -63,6 +64,12 @@ export function parseTypedMatchers(text: string): Matcher[] {
   const bare = text.replace(new RegExp(QUOTED, 'gs'), '""').split(',');
   if (bare.some((each) => /\S\s+[\w.]+(?:=|!=|!~)/.test(each.slice(each.search(/[=~]/) + 1).replace(/^~/, '')))) {
     throw new SyntaxError('put a comma between matchers, or double quotes around a value that holds a space and a "="');
+  }
+  const size = matchers.reduce((sum, { pattern }) => sum + (pattern ? compileRegex(pattern).programSize() : 0), 0);
+  if (size > LIMITS.typedRegexSize) {
+    throw new SyntaxError(
+      `with its repeats written out, the regular expression has more than ${LIMITS.typedRegexSize} parts`,
+    );
   }
   return matchers;
 }

@@ -17,6 +17,9 @@ export const LIMITS = {
   gatewayFrameBytes: 32 * MIB,
   /** One reply from a model provider or an MCP server. */
   agentMessageBytes: 16 * MIB,
+  /** In one reply of a model, and their inputs together. */
+  toolCallsPerReply: 128,
+  toolInputsChars: MIB,
   /** One reply from the sign-in provider. */
   signInAnswerBytes: MIB,
   runbookBytes: 4 * MIB,
@@ -71,7 +74,9 @@ export const LIMITS = {
   pauseReasonChars: 500,
   /** A search's `q`, and each `matcher`. */
   searchChars: 1_000,
-  /** Its words and matchers together. */
+  /** Instructions of the regular expressions in a search's or a pause's matcher. `.{1000}` is a thousand. */
+  typedRegexSize: 5_000,
+  /** A search's words and matchers together. */
   searchTerms: 32,
   problemsPerFile: 200,
   entryDepth: 10,

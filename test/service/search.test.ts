@@ -86,6 +86,7 @@ test('text and severity are taken as people type them, and matchers without a co
   });
   await expect(find('incidents', { severity: 'dire' })).rejects.toThrow('400');
   await expect(find('incidents', { matcher: 'service=Cart-7 env=prod' })).rejects.toThrow('put a comma');
+  await expect(find('incidents', { matcher: `pod=~${'.{1000}'.repeat(6)}` })).rejects.toThrow('5000 parts');
   expect(await find('incidents', { matcher: 'service = Cart-7, env =~ prod, note != "a b=c"' })).toEqual([id]);
 });
 

@@ -1,8 +1,9 @@
 // undici on a `Network`'s sockets. It is a large library, so only code that loads on first use may import this file.
 // The command's bundle gives it only `Agent` and `fetch` (scripts/bundle.mjs).
 import type { Socket } from 'node:net';
-import { Agent, type buildConnector, fetch, type Response } from 'undici';
+import { Agent, type buildConnector, fetch, Response } from 'undici';
 import type { Connected, Network } from '../connections.js';
+import { replyLimits } from './reply-limits.js';
 
 export interface FetchPool {
   fetch: (url: string | URL, init?: object) => Promise<Response>;
@@ -10,7 +11,8 @@ export interface FetchPool {
   close(): Promise<unknown>;
 }
 
-export function fetchPool(network: Network, options: Agent.Options = {}): FetchPool {
+/** With `maxResponseSize`, `fetch` holds each reply to `replyLimits`. */
+export function fetchPool(network: Network, { maxResponseSize, ...options }: Agent.Options = {}): FetchPool {
   const agent = new Agent({ ...options, connect: (to, done) => network.handOver(originOf(to), done as Connected) });
   const dispatcher = agent.compose((dispatch) => (request, handler) => {
     const { path, headers } = network.addressed(new URL(request.origin ?? ''), request.path);
@@ -18,7 +20,12 @@ export function fetchPool(network: Network, options: Agent.Options = {}): FetchP
     return dispatch({ ...request, path, headers: { ...(request.headers as object), ...headers } }, handler);
   });
   return {
-    fetch: async (url, init) => fetch(url, { ...init, dispatcher }),
+    async fetch(url, init) {
+      const response = await fetch(url, { ...init, dispatcher });
+      if (!maxResponseSize || !response.body) return response;
+      const { status, statusText, headers } = response;
+      return new Response(response.body.pipeThrough(replyLimits(maxResponseSize)), { status, statusText, headers });
+    },
     close: () => agent.destroy(),
   };
 }

@@ -1,5 +1,6 @@
 // Writes a run as a test, and runs that test before anyone else does.
 import { stringify } from 'yaml';
+import { LIMITS } from '../../base/limits.js';
 import { hideLookalikesIn } from '../../base/lookalikes.js';
 import type { Masker } from '../../base/masker.js';
 import { collectProblems, type Problem } from '../../base/yaml/index.js';
@@ -29,7 +30,13 @@ const DETAILS: Detail[] = [
 export async function exportRun(run: ProvenRun, masker: Masker, subject: Omit<Subject, 'route'>): Promise<Exported> {
   let fault: Fault | undefined;
   for (const detail of DETAILS) {
-    const test: unknown = JSON.parse(JSON.stringify(asTest(run, detail)));
+    const json = JSON.stringify(asTest(run, detail));
+    if (Buffer.byteLength(json) > LIMITS.yamlFileBytes) {
+      throw new Error(
+        `run ${run.input.id} cannot be exported: its test would be over ${LIMITS.yamlFileBytes} bytes, the limit of a file`,
+      );
+    }
+    const test: unknown = JSON.parse(json);
     const data = { tests: [withheld(test, hideLookalikesIn(masker.value(test)))] };
     const text = stringify(data, { aliasDuplicateObjects: false, compat: 'yaml-1.1', lineWidth: 120 });
     [fault] = await faultsOf(text, { ...subject, pipelines: [run.pipeline] });

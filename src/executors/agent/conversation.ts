@@ -15,7 +15,7 @@ import { printsToolCall } from './printed-call.js';
 import type { Assignment } from './directory.js';
 import type { Model, ModelRequest, Turn } from './providers/request.js';
 import { RefusedError, Requests } from './requests.js';
-import { endedWell, hasToolCall, isUnusable } from './turn.js';
+import { endedWell, excessOfToolCalls, hasToolCall, isUnusable } from './turn.js';
 import type { Servers } from '../tools/servers.js';
 import { Toolbox } from './toolbox.js';
 
@@ -198,6 +198,8 @@ class Conversation {
     if (unified === 'length') throw outage(`agent ${name}'s reply was cut off by the model's token limit`);
     if (unified === 'content-filter') throw notSentError(`agent ${name}'s reply was stopped by a content filter`);
     if (!endedWell(turn)) throw outage(`agent ${name}'s reply was cut off (${raw})`);
+    const excess = excessOfToolCalls(turn);
+    if (excess) throw outage(`agent ${name} ${excess}`);
     const callsTools = hasToolCall(turn);
     if (unified === 'tool-calls' && !callsTools) throw outage(`agent ${name} stopped to call a tool, but named none`);
     if (callsTools && this.endedEarly) throw notSentError(`agent ${name} had no answer: ${this.endedEarly}`);

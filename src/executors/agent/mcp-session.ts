@@ -10,6 +10,7 @@ import { unlessAborted } from '../../base/abort.js';
 import { PACKAGE } from '../../base/package.js';
 import { waitAtMost } from '../../base/clock.js';
 import { LIMITS } from '../../base/limits.js';
+import { valueLimit } from '../../base/network/reply-limits.js';
 import { messageOf, oneLine } from '../../base/text.js';
 import { latest } from '../../config/rotation.js';
 import type { Config } from '../../config/types.js';
@@ -96,7 +97,7 @@ export class McpSession {
     });
     this.client.onerror = (error) => {
       // The library throws a plain `Error` for an oversized message, with no code or class to know it by.
-      if (/exceeded maximum size/.test(error.message)) this.keepStderr(`\n${error.message}`);
+      if (/exceeded maximum size|its reply holds more than/.test(error.message)) this.keepStderr(`\n${error.message}`);
     };
   }
 
@@ -151,6 +152,13 @@ export class McpSession {
     // Besides `env`, the child gets only HOME, LOGNAME, PATH, SHELL, TERM and USER.
     const options = { command, args, env, cwd, maxBufferSize: LIMITS.agentMessageBytes };
     const transport = new StdioClientTransport({ ...options, stderr: 'pipe' });
+    // The library has no hook ahead of its parser. What this throws ends the session, as an oversized message does.
+    const buffer = (transport as unknown as { _readBuffer: { append(piece: Buffer): void } })._readBuffer;
+    const [append, countValues] = [buffer.append.bind(buffer), valueLimit()];
+    buffer.append = (piece) => {
+      countValues(piece);
+      append(piece);
+    };
     transport.stderr?.on('data', (chunk: Buffer) => this.keepStderr(chunk.toString()));
     return transport;
   }

@@ -1,3 +1,4 @@
+import { LIMITS } from '../../base/limits.js';
 import { withoutReasoning } from '../../engine/answers/reasoning.js';
 import type { Offer } from './offer.js';
 import { printsToolCall } from './printed-call.js';
@@ -12,6 +13,15 @@ export function endedWell({ finishReason: { unified, raw = '' } }: Turn): boolea
 
 export function hasToolCall({ content }: Turn): boolean {
   return content.some(({ type }) => type === 'tool-call');
+}
+
+/** Each call would be parsed, made and recorded. Null if they are within the limits. */
+export function excessOfToolCalls({ content }: Turn): string | null {
+  const { toolCallsPerReply: most, toolInputsChars: longest } = LIMITS;
+  const inputs = content.flatMap((part) => (part.type === 'tool-call' ? [part.input] : []));
+  if (inputs.length > most) return `called more than ${most} tools in one reply`;
+  const chars = inputs.reduce((sum, { length }) => sum + length, 0);
+  return chars > longest ? `gave its tools more than ${longest} characters in one reply` : null;
 }
 
 /** Neither a tool call nor an answer, by a slip that the model may not repeat. A filter or a token limit would. */

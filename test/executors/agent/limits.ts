@@ -1,6 +1,12 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from '@jest/globals';
+import { Network } from '../../../src/base/connections.js';
+import { LIMITS } from '../../../src/base/limits.js';
 import { Masker } from '../../../src/base/masker.js';
 import { fit } from '../../../src/engine/answers/tool-log.js';
+import { agentFetch } from '../../../src/executors/agent/fetch.js';
 import { textOf } from '../../../src/executors/agent/tool-result.js';
 import { compilePipeline } from '../../../src/pipeline/compile/index.js';
 import { answer, useTool } from '../../support/provider.js';
@@ -194,5 +200,36 @@ describe('a tool result', () => {
     [['a', 'b'], { result: ['a', 'b'] }, 'a\nb'],
   ])('with the texts %j and the data %j says each thing once', (texts, structuredContent, expected) => {
     expect(textOf({ content: texts.map((text) => ({ type: 'text', text })), structuredContent })).toBe(expected);
+  });
+});
+
+describe('a reply that would fill the heap', () => {
+  test('is refused for its values, or for its size after decompression', async () => {
+    const bodies = {
+      '/dense': `[${'0,'.repeat(LIMITS.jsonValues)}0]`,
+      '/long': ' '.repeat(LIMITS.agentMessageBytes + 1),
+      '/events': `data: {"text":"\\"${','.repeat(LIMITS.jsonValues)}"}\n\n${'data: [0,0,0]\n\n'.repeat(LIMITS.jsonValues / 2)}`,
+    };
+    const server = createServer(({ url }, response) =>
+      response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync(bodies[url], { level: 1 })),
+    );
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const read = async (path) =>
+      (await agentFetch(new Network({}))(`http://127.0.0.1:${server.address().port}${path}`)).text();
+    try {
+      await expect(read('/dense')).rejects.toThrow(`more than ${LIMITS.jsonValues} values`);
+      await expect(read('/long')).rejects.toThrow(`more than ${LIMITS.agentMessageBytes} bytes`);
+      expect((await read('/events')).length).toBe(bodies['/events'].length);
+    } finally {
+      server.closeAllConnections();
+      server.close();
+    }
+  });
+
+  test('with too many tool calls has none of them made', async () => {
+    const tools = Array.from({ length: LIMITS.toolCallsPerReply + 1 }, () => ({ name: 'ops__logs', input: {} }));
+    const { fail, done } = await start({ script: () => ({ tools }) });
+    expect((await fail()).message).toContain(`more than ${LIMITS.toolCallsPerReply} tools`);
+    expect(done()).toEqual([]);
   });
 });

@@ -1,5 +1,6 @@
 // Requests to the API server: paging, retries, and errors that say whether anything was done.
 import { setMaxListeners } from 'node:events';
+import { getHeapStatistics } from 'node:v8';
 import { type Clock, sleep } from '../../../base/clock.js';
 import { tryParseJson } from '../../../base/json.js';
 import { connectErrorIn } from '../../../base/network/connect-error.js';
@@ -14,6 +15,8 @@ import type { KubeObject, Objects } from './objects.js';
 
 const PAGE = 500;
 const MOST_OBJECTS = 10_000;
+/** Of one list as JSON. Parsed, it takes over twice that, and an earlier look's list may still be held. */
+const MOST_CHARS = getHeapStatistics().heap_size_limit / 10;
 const TRIES = 3;
 const LONGEST_PAUSE_MS = 2000;
 
@@ -77,6 +80,7 @@ export class KubeApi {
     const items: KubeObject[] = [];
     const result = (cut?: string): { items: ObjectOf<Of>[]; cut?: string } => ({ items: items as ObjectOf<Of>[], cut });
     let next: string | undefined;
+    let chars = 0;
     // A page may hold fewer than were asked for, even none.
     for (let pages = 0; items.length < most && pages < (4 * MOST_OBJECTS) / PAGE; pages++) {
       const query = { ...selectors, limit: Math.min(PAGE, most - items.length), continue: next };
@@ -92,6 +96,9 @@ export class KubeApi {
           items.push(item);
         }
         next = page.metadata?.continue;
+        const pageChars = next ? JSON.stringify(page.items ?? []).length : 0;
+        chars += pageChars;
+        if (next && chars + pageChars > MOST_CHARS) return result(`only the first ${items.length}, for want of memory`);
       } catch (error) {
         if (pages === 0) throw error;
         return result(`only the first ${items.length}, then ${rootCauseOf(error).message}`);
