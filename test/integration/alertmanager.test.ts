@@ -49,6 +49,11 @@ beforeAll(async () => {
   tocsin = await startTocsin({
     pipelines: {
       payments: PIPELINE,
+      edge: {
+        trigger: { match: { team: 'edge' } },
+        slack: { mention: ['S0EDGE'] },
+        steps: [{ end: { status: 'escalated' } }],
+      },
       shipped: readFileSync('pipelines/fan-out-multi-service-triage.yaml', 'utf8'),
     },
     config: {
@@ -56,6 +61,7 @@ beforeAll(async () => {
       slack: { ...slack.socketConfig, mention: ['S0ONCALL'] },
       approvals: { approvers: ['U0ANA'] },
       alertmanager: { url: `http://${address}` },
+      correlate: { by: ['site'] },
     },
   });
   await startAlertmanager();
@@ -146,6 +152,30 @@ test('a silenced alert keeps its incident open until it ends, which only the API
   await push(ending.labels, { endsAt: new Date().toISOString() });
   await until('the second incident to resolve', async () => (await ending.incident()).status === 'resolved');
   expect(await lasting.incident()).toMatchObject({ status: 'open', unreported: true });
+});
+
+test("a silence made in Alertmanager neither keeps an outage's next critical incident quiet nor its first open", async () => {
+  const [noisy, second] = ['LinkFlaps', 'SiteDown'].map((alertname) => ({
+    alertname,
+    team: 'edge',
+    site: 'ams',
+    severity: 'critical',
+  }));
+  const calls = () => slack.messages.filter(({ notified }) => notified.includes('S0EDGE'));
+  await push(noisy);
+  await until('the first call', () => calls().length === 1);
+  const [startsAt, endsAt] = [0, 3_600_000].map((ms) => new Date(Date.now() + ms).toISOString());
+  const matchers = [{ name: 'alertname', value: 'LinkFlaps', isRegex: false }];
+  await fetch(`http://${address}/api/v2/silences`, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify({ matchers, startsAt, endsAt, createdBy: 'ana', comment: 'Known.' }),
+  });
+  await push(second);
+  await until('the second call', () => calls()[1]?.body.includes('Escalated: SiteDown'));
+  const incident = await incidentOf('LinkFlaps');
+  await push(noisy, { endsAt: new Date().toISOString() });
+  await until('its resolve', async () => (await incident()).status === 'resolved');
 });
 
 test("neither a restart that empties Alertmanager nor another sender's silence passes for recovery", async () => {

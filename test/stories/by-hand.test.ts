@@ -127,6 +127,8 @@ test('closing by hand ends the run, the request and the page, and an alert that 
   const { id, run_id, card } = await open('shop');
   const request = await slack.waitFor('Approval needed');
 
+  expect(card.buttons).toEqual(['Acknowledge', NOTE, CLOSE]);
+
   const dialog = await slack.click(card, NOTE, ANA);
   for (let delivery = 1; delivery <= 2; delivery++)
     await slack.submit(dialog, 'Rolled back <!channel>\r\nby hand', ANA);
@@ -143,7 +145,12 @@ test('closing by hand ends the run, the request and the page, and an alert that 
   expect(incident).toMatchObject({ status: 'closed', remarks: [{ kind: 'note', by: ANA }, { kind: 'note' }] });
   const report = await tocsin.get(`/api/incidents/${id}/report`);
   expect(report).toMatch(/Note by U0ANA: Rolled back .* by hand\n[^]*Closed by U0ANA: A false alarm[^]*the postmortem/);
-  expect(await (await signIn(tocsin.url))(`/incidents/${id}`)).toContain('For the postmortem');
+  const page = await (await signIn(tocsin.url))(`/incidents/${id}`);
+  expect(page).toContain('For the postmortem');
+  for (const text of [card.body, report, page]) {
+    expect(text).toContain('unresolved');
+    expect(text).not.toMatch(/no longer reported|unreported/);
+  }
   expect((await slack.waitFor('Rolled back')).body).toContain('&lt;!channel&gt;');
 
   expect(await tocsin.send(down('shop'))).toMatchObject([{ id, decision: 'reopened' }]);

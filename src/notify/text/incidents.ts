@@ -29,7 +29,12 @@ export const NO_RUN: Record<NonNullable<Incident['no_run']>, string> = {
   paused: 'Nothing ran, because of a pause for maintenance.',
 };
 
-export const ALERT_STATUS = { firing: 'firing', resolved: 'resolved', unreported: 'no longer reported' };
+const ALERT_STATUS = { firing: 'firing', resolved: 'resolved', unreported: 'no longer reported' };
+
+/** Closing by hand stores the alerts as `unreported`, though their sender may never have stopped reporting them. */
+export function alertStatusWords({ status }: Pick<Incident, 'status'>): typeof ALERT_STATUS {
+  return status === 'closed' ? { ...ALERT_STATUS, unreported: 'unresolved' } : ALERT_STATUS;
+}
 
 export const NEEDS_PERSON = 'Someone needs to look at this.';
 

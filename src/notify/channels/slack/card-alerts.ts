@@ -6,7 +6,7 @@ import { plural } from '../../../base/text.js';
 import { isLead } from '../../../incidents/lead-alert.js';
 import type { AlertCount } from '../../../store/queries/alert-counts.js';
 import type { Incident, StoredAlert } from '../../../store/tables.js';
-import { ALERT_STATUS, titleLabels, titleOf } from '../../text/incidents.js';
+import { alertStatusWords, titleLabels, titleOf } from '../../text/incidents.js';
 
 const ALERTS_SHOWN = 4;
 
@@ -30,15 +30,16 @@ export function alertLines(incident: Incident, alerts: Listed[], counts: AlertCo
   ].flatMap((text) => (text ? [[text]] : []));
   if (total === 1 && alerts[0]?.status !== 'unreported') return lines;
 
+  const words = alertStatusWords(incident);
   const isCut = counts.some((each) => each.isCut);
-  const tally = counts.map((each) => `${each.isCut ? 'over ' : ''}${each.count} ${ALERT_STATUS[each.status]}`);
+  const tally = counts.map((each) => `${each.isCut ? 'over ' : ''}${each.count} ${words[each.status]}`);
   lines.push([`${isCut ? 'Over ' : ''}${plural(total, 'alert')}: ${tally.join(', ')}`]);
   for (const { alert, status, ...said } of total > 1 ? shown : []) {
     const where = labelText(alert.labels, { ...titleLabels(incident), ...shared }, 160) || titleOf(incident);
     const own = [said.summary, ...said.details].filter(
       (text) => ![summary, alert.labels.alertname, ...sharedDetails].includes(text),
     );
-    lines.push([`• ${where}`, status === 'firing' ? '' : ` (${ALERT_STATUS[status]})`]);
+    lines.push([`• ${where}`, status === 'firing' ? '' : ` (${words[status]})`]);
     if (own.length > 0) lines.push([`    ${brief(own.join(' · '), 400)}`]);
   }
   return total > ALERTS_SHOWN ? [...lines, [`… and ${isCut ? 'many' : total - ALERTS_SHOWN} more`]] : lines;

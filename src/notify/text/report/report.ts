@@ -16,7 +16,7 @@ import type { MarkedVerdict } from '../../../store/mark-tables.js';
 import type { Approval } from '../../../store/tables.js';
 import { evidenceLines } from '../evidence.js';
 import { recurrenceLines } from '../history.js';
-import { ALERT_STATUS, approvalStateLine, NO_RUN, titleOf, UNREPORTED } from '../incidents.js';
+import { alertStatusWords, approvalStateLine, NO_RUN, titleOf, UNREPORTED } from '../incidents.js';
 import { markLines } from '../marks.js';
 import { lineMarkdown, section } from './markdown.js';
 import { sideEffectLine, timelineLines, timeText } from './timeline.js';
@@ -82,12 +82,12 @@ function outageLines({ outage, listed }: OutageListing, own: string): Line[] {
   ];
 }
 
-function alertLines({ alerts, alertCounts }: ReportFacts): Line[] {
+function alertLines({ incident, alerts, alertCounts }: ReportFacts): Line[] {
   const more = alertCounts.reduce((sum, { count }) => sum + count, 0) - alerts.length;
   const named = alerts.map((alert): Line => {
     const { summary, details } = describeAlert(alert);
     const text = brief([summary, ...details].join(' · '), LONGEST_TEXT);
-    return [`${text} (${ALERT_STATUS[alert.status]}) `, { code: labelText(alert.labels, {}, 500) }];
+    return [`${text} (${alertStatusWords(incident)[alert.status]}) `, { code: labelText(alert.labels, {}, 500) }];
   });
   return more > 0 ? [...named, [`… and ${alertCounts.some(({ isCut }) => isCut) ? 'over ' : ''}${more} more`]] : named;
 }

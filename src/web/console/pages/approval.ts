@@ -41,7 +41,7 @@ export async function approvalPage({ service, reader, id }: PageRequest): Promis
   const { status, request, votes, settled_at } = approval;
   const title = titleOf(titledFor(incident, run));
   const alerts = await approvalAlerts(store)(approval);
-  const alertRows = alerts.slice(0, ALERTS_SHOWN).map((each) => alertRow(each, masker));
+  const alertRows = alerts.slice(0, ALERTS_SHOWN).map((each) => alertRow(each, incident, masker));
   const outcomes = await outcomesOf(service, approval);
   const wentWrong = outcomes.some(({ outcome }) => outcomeTone(outcome) === 'bad');
   const tone = wentWrong ? 'bad' : outcomes.some(({ outcome }) => outcome !== 'done') ? 'warn' : toneOf(status);
@@ -61,7 +61,7 @@ export async function approvalPage({ service, reader, id }: PageRequest): Promis
         Run: link('runs', run.id, shownStatus(run, await isPaused(store))),
       })}
     </div>
-    ${alerts.length > 0 && section('alerts', 'What it is about', list(alertRows), firingTags(alerts))}
+    ${alerts.length > 0 && section('alerts', 'What it is about', list(alertRows), firingTags(alerts, incident))}
     ${evidenceSection(quotedEvidence(request.quotes))} ${await outageSection(store, incident)}
     ${section('preview', 'What it lets tocsin send', previewCards(previewsOf(request)))}
     ${status === 'pending' && section('decide', 'Your decision', await decision(service, reader, approval))}

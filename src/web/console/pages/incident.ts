@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { checked } from '../../api/endpoint.js';
 import { brief } from '../../../base/lines.js';
 import {
-  ALERT_STATUS,
+  alertStatusWords,
   CLOSED_BY_HAND,
   NEEDS_PERSON,
   NO_RUN,
@@ -73,7 +73,7 @@ export async function incidentPage({ service, reader, id, query }: PageRequest):
   const run = incident.run_id ? await findRun(store, { id: incident.run_id }) : undefined;
   const counts = await countAlerts(store, id);
   const tally = counts
-    .map(({ status, count, isCut }) => `${isCut ? 'over ' : ''}${number(count)} ${ALERT_STATUS[status]}`)
+    .map(({ status, count, isCut }) => `${isCut ? 'over ' : ''}${number(count)} ${alertStatusWords(incident)[status]}`)
     .sort();
   const above = dotted('Incident', incident.pipeline && pipelineLink(service.pipelines, incident.pipeline));
   const body = html`${[
@@ -100,7 +100,7 @@ export async function incidentPage({ service, reader, id, query }: PageRequest):
     await paged(
       'alerts',
       sliceOfAlerts,
-      (_, alerts) => leadFirst(incident, alerts).map((each) => alertRow(each, masker)),
+      (_, alerts) => leadFirst(incident, alerts).map((each) => alertRow(each, incident, masker)),
       tally.join(', '),
     ),
     await paged('messages', sliceOfMessages, (_, messages) => messages.map(messageRow), 'Newest first'),

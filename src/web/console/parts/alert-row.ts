@@ -2,7 +2,8 @@ import { describeAlert } from '../../../alerts/describe.js';
 import { brief } from '../../../base/lines.js';
 import type { Masker } from '../../../base/masker.js';
 import { shownAlert } from '../../../config/masking.js';
-import type { StoredAlert } from '../../../store/tables.js';
+import { alertStatusWords } from '../../../notify/text/incidents.js';
+import type { Incident, StoredAlert } from '../../../store/tables.js';
 import { html, type Html, outsideLink } from '../html.js';
 import { verbatim } from './blocks.js';
 import { row } from './rows.js';
@@ -12,6 +13,7 @@ const MOST_ALERT_CHARS = 20_000;
 
 export function alertRow(
   { key, status, alert: stored }: Pick<StoredAlert, 'key' | 'status' | 'alert'>,
+  incident: Pick<Incident, 'status'>,
   masker: Masker,
 ): Html {
   const alert = shownAlert(stored, masker);
@@ -20,7 +22,7 @@ export function alertRow(
   const more = html`${dotted(...Object.entries(links).map(([name, url]) => outsideLink(url, capital(name))))}`;
   return row({
     id: `alert-${key}`,
-    status: badge(status),
+    status: badge(incident.status === 'closed' ? alertStatusWords(incident)[status] : status),
     title: brief(summary, 300),
     text: [details.map((detail) => html`<p>${detail}</p>`), labelTags(labels)],
     small: html`${more}

@@ -1,10 +1,10 @@
 // The alerts that an approval is about.
 import { hasLabels } from '../../../alerts/alert.js';
 import { plural } from '../../../base/text.js';
-import { ALERT_STATUS } from '../../../notify/text/incidents.js';
+import { alertStatusWords } from '../../../notify/text/incidents.js';
 import { sliceOfAlerts } from '../../../store/queries/incidents.js';
 import type { Db } from '../../../store/store.js';
-import type { Approval, StoredAlert } from '../../../store/tables.js';
+import type { Approval, Incident, StoredAlert } from '../../../store/tables.js';
 import type { Content } from '../html.js';
 import { tag, toneOf } from './text.js';
 
@@ -23,8 +23,8 @@ export function approvalAlerts(db: Db): (approval: Approval) => Promise<ListedAl
 }
 
 /** Such as "2 alerts firing". */
-export function firingTags(alerts: ListedAlert[]): Content {
-  return Object.entries(ALERT_STATUS).map(([status, words]) => {
+export function firingTags(alerts: ListedAlert[], incident: Pick<Incident, 'status'> = { status: 'open' }): Content {
+  return Object.entries(alertStatusWords(incident)).map(([status, words]) => {
     const count = alerts.filter((each) => each.status === status).length;
     return (
       count > 0 && tag(`${count === MOST_READ ? 'at least ' : ''}${plural(count, 'alert')} ${words}`, toneOf(status))
