@@ -130,7 +130,11 @@ async function check() {
   const restart = [
     ask('diagnose', 'Would a restart of {{ service }} help? {{ summary }}'),
     { name: 'ask', executor: 'human', prompt_template: '{{ steps.diagnose.summary }} Restart {{ service }}?' },
-    { name: 'send', executor: 'http', executor_config: { method: 'POST', url: 'http://ops.test/{{ service }}' } },
+    {
+      name: 'send',
+      executor: 'http',
+      executor_config: { method: 'POST', url: 'http://ops.test/{{ steps.diagnose.pod }}' },
+    },
   ];
   const use = (name) => ({ use: name, with: { service: '{{ service }}' } });
   const checked = (pipelines, shared = {}) => {

@@ -1,4 +1,5 @@
 // Which values say what a side effect or an approval is about.
+import { groupBy } from '../base/values.js';
 import type { Reference } from './template/types.js';
 import { levelsAround } from './following.js';
 import { keptPreviousOf, nameKey } from './step-names.js';
@@ -40,13 +41,12 @@ export function overSource(over: Over): string {
 export function subjectPaths(step: Step, pipeline: Pick<Pipeline, 'steps'>): string[][] {
   const { while_firing, target } = step.safeguards;
   if (while_firing !== null) return while_firing ? while_firing.references.map(({ path }) => path) : [];
-  const entries = [...allEntries(pipeline.steps)];
   const paths = [...(target?.references ?? []), ...conditionsOf(step, pipeline)].map(({ path }) => path);
   const readers = new Set([step]);
   for (const reader of readers) {
     for (const { path } of requestReferences(reader)) {
       paths.push(path);
-      const source = sourceOf(path, reader, entries);
+      const source = sourceOf(path, reader, pipeline.steps);
       if (source?.kind === 'step' && (source.executor === 'http' || source.tool)) readers.add(source);
     }
   }
@@ -64,13 +64,34 @@ function conditionsOf(step: Step, pipeline: Pick<Pipeline, 'steps'>): Reference[
   return references.filter(({ path: [root] }) => root !== 'steps' && root !== 'previous_output');
 }
 
-function sourceOf([root, name]: string[], reader: Step, entries: Entry[]): Entry | undefined {
+interface Outline {
+  entries: Entry[];
+  byName: Map<string, Entry[]>;
+  byKeptName: Map<string, Entry[]>;
+}
+
+/** By a pipeline's steps, since `check` and an approval ask about each of many side effects. */
+const outlines = new WeakMap<Entry[], Outline>();
+
+function outlineOf(steps: Entry[]): Outline {
+  let outline = outlines.get(steps);
+  if (!outline) {
+    const entries = [...allEntries(steps)];
+    const byName = groupBy(entries, ({ name }) => nameKey(name));
+    outline = { entries, byName, byKeptName: groupBy(entries, (entry) => nameKey(keptPreviousOf(entry))) };
+    outlines.set(steps, outline);
+  }
+  return outline;
+}
+
+function sourceOf([root, name]: string[], reader: Step, steps: Entry[]): Entry | undefined {
+  const { entries, byName, byKeptName } = outlineOf(steps);
   const before = (entry: Entry): Entry | undefined => entries.slice(0, entries.indexOf(entry)).findLast(givesOutput);
   if (root === 'previous_output') return before(reader);
   if (root !== 'steps' || !name) return undefined;
-  const named = entries.find((entry) => nameKey(entry.name) === nameKey(name));
+  const [named] = byName.get(nameKey(name)) ?? [];
   if (named) return named.kind === 'use' ? [...allEntries(named.steps)].findLast(givesOutput) : named;
-  const keeper = entries.find((entry) => nameKey(keptPreviousOf(entry)) === nameKey(name));
+  const [keeper] = byKeptName.get(nameKey(name)) ?? [];
   return keeper && before(keeper);
 }
 
