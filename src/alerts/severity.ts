@@ -20,13 +20,12 @@ export const CRITICAL = SEVERITIES.indexOf('critical');
 const UNKNOWN_RANK = SEVERITIES.indexOf('warning');
 
 /** 0 is the most severe. A severity that `redact` hides counts as critical, since it might be. */
-export function severityRank(severity: string | undefined): number {
-  if (isMasked(severity ?? '')) return CRITICAL;
-  return knownRank(severity ?? '') ?? UNKNOWN_RANK;
+export function severityRank(severity: string = ''): number {
+  return knownRank(severity) ?? (isMasked(severity) ? CRITICAL : UNKNOWN_RANK);
 }
 
 export function knownRank(severity: string): number | undefined {
-  return RANKS.get(severity.toLowerCase().replace(/[\s_-]/g, ''));
+  return RANKS.get(severity) ?? RANKS.get(severity.toLowerCase().replace(/[\s_-]/g, ''));
 }
 
 /** Above any time up to the year 9999. */
