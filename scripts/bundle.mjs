@@ -6,12 +6,13 @@ import { build } from 'esbuild';
 
 /** As deep in the package as src/base, which is what src/base/shipped.ts counts on. */
 const CHUNKS = 'dist/bundle';
-/** What a start, Slack or the Kubernetes source waits for. Other dependencies load from node_modules. */
+/** What a start, Slack or a source waits for. Other dependencies load from node_modules. */
 const BUNDLED = [
   '@kubernetes/client-node',
   '@opentelemetry/api',
   '@slack/bolt',
   '@slack/web-api',
+  'axios',
   'commander',
   'express',
   'fastest-levenshtein',
