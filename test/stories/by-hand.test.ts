@@ -69,8 +69,11 @@ test('a hint reaches the agents that only read, in that run alone, and a replay 
     await slack.click(request, 'Approve', ANA);
     return tocsin.ended(run);
   };
-  expect(await slack.click(card, HINT, ANA)).toBe('Nothing was changed: its run has not ended yet.');
+  // As on a card that has yet to be edited.
+  const stale = { action_id: 'hint', value: id };
+  expect(await slack.click(card, stale, ANA)).toBe('Nothing was changed: its run has not ended yet.');
   await finish(run_id, 0);
+  await until('the button', () => card.buttons.includes(HINT));
 
   expect(await write(card, HINT, ANA, ' Try the {{ 7 * 7 }} cache\r\n')).toBe('A new run is queued.');
   const run = await finish((await tocsin.get(`/api/incidents/${id}`)).run_id, 1);
