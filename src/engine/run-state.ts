@@ -46,6 +46,8 @@ export class RunState {
   related: RelatedIncident[] | undefined;
   /** The walk has reached an approval. */
   hasAsked = false;
+  /** The first step whose confidence came only with a restating. It passes gates, but nothing acts on it unapproved. */
+  surerOnRestating: string | null = null;
   private interruptions = 0;
 
   constructor(

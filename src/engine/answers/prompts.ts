@@ -73,7 +73,7 @@ export function restatePrompt(answer: string, problem: string): string {
     answer,
     `That answer could not be used, because ${problem}. Restate it, with all its fields. Do not do the work again, ` +
       'call no tools, and add nothing that it does not say. If it holds no finding, say so, with a confidence of 0. If ' +
-      'it gives no number for how sure it is, do not guess: give a confidence of 0.',
+      'it does not say how sure it is, in a number or in words, do not guess: give a confidence of 0.',
   );
 }
 

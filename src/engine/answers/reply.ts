@@ -32,7 +32,7 @@ interface CallFacts {
   verifierSetup?: string;
 }
 
-/** `noLook`, a stored name, says which tools failed if all did. `madeUp`: a restating's confidence was set to 0. */
+/** `noLook`, a stored name, says which tools failed if all did. `madeUp`: a restating is surer than its answer was. */
 export type Attempt = Work &
   KeptChars &
   CallFacts &

@@ -1,7 +1,4 @@
-// A model that is asked only to restate an answer sees no evidence, so a confidence that it adds is made up.
-import type { Attempt } from './reply.js';
-
-export const MADE_UP_CONFIDENCE = 'its answer gave no confidence, and the one in its restating does not count';
+// A model that is asked only to restate an answer sees no evidence, so a confidence that it adds may be made up.
 
 const NUMBER = String.raw`(?<![\w.])(\d{0,3}\.?\d{1,20})\s{0,3}(%|percent|(?:/|out of)\s{0,3}\d{1,3})?`;
 const FILLER = String.raw`(?:[\s"'“”*_:=~(,\\-]|level|score|is|of|about|around|at|very|high|medium|low){0,20}`;
@@ -23,11 +20,4 @@ export function statedConfidence(text: string): number {
     }
   }
   return highest;
-}
-
-/** This runs live, so that a run which an earlier version let through replays the same. */
-export function holdToStated(attempt: Attempt, stated: number): void {
-  if (attempt.is !== 'output' || Number(attempt.output.confidence) <= stated) return;
-  attempt.output.confidence = stated;
-  if (stated === 0) attempt.madeUp = true;
 }

@@ -19,7 +19,7 @@ import type { AttemptRequest } from './call.js';
 import { markUnchecked } from '../answers/failed-tools.js';
 import { checkedFields, feedbackPrompt, restatePrompt, withHint, withResumedNote } from '../answers/prompts.js';
 import type { Attempt } from '../answers/reply.js';
-import { MADE_UP_CONFIDENCE, statedConfidence } from '../answers/stated-confidence.js';
+import { statedConfidence } from '../answers/stated-confidence.js';
 import { send } from './send.js';
 import { mayHaveArrived, type SideEffect } from '../side-effects/side-effect.js';
 
@@ -38,7 +38,7 @@ export interface StepQuestion {
   review(output: Output): { output: Output } | { problem: string; feedback?: () => string };
 }
 
-/** `uncheckedReason` is set if every tool call of the agent failed, its quotes do not hold, or it gave no confidence of its own. */
+/** `uncheckedReason` is set if every tool call of the agent failed, or its quotes do not hold. */
 export type StepAnswer =
   { is: 'output'; output: Output; uncheckedReason?: string | null } | { is: 'unknown'; problem: string } | Blocker;
 
@@ -94,8 +94,8 @@ export class Attempts {
         }
         if (quotes) record.quotes = quotes;
         uncheckedReason ??= unfounded?.problem ?? null;
-        if (!uncheckedReason)
-          return { is: 'output', output: result.output, uncheckedReason: attempt.madeUp && MADE_UP_CONFIDENCE };
+        if (attempt.madeUp) this.scope.run.surerOnRestating ??= record.step;
+        if (!uncheckedReason) return { is: 'output', output: result.output };
         return { is: 'output', output: markUnchecked(result.output, uncheckedReason), uncheckedReason };
       }
       if (question.sideEffect && mayHaveArrived(attempt)) return { is: 'unknown', problem: result.problem };

@@ -12,7 +12,6 @@ import { type Grounding, holdToEvidence, quotesNote } from './grounding.js';
 import { contractFor, paragraphs, withHint, withResumedNote } from '../answers/prompts.js';
 import { type Attempt, fromError, fromReply } from '../answers/reply.js';
 import { addWork, withinSizeLimits } from '../answers/size-limits.js';
-import { holdToStated } from '../answers/stated-confidence.js';
 import type { WatchedCall } from './slot.js';
 
 type CallFields =
@@ -144,7 +143,9 @@ export async function callInTime(
       [attempt, work] = [first.recorded, { cost: first.recorded.cost }];
     } else {
       attempt = fromReply(first, executor.isAgent, masker, run.input.alerts);
-      if (request.statedConfidence !== undefined) holdToStated(attempt, request.statedConfidence);
+      // Journaled, so that a run which an earlier version let through replays the same.
+      if (attempt.is === 'output' && Number(attempt.output.confidence) > (request.statedConfidence ?? Infinity))
+        attempt.madeUp = true;
       if (grounding) holdToEvidence(attempt, grounding, { executor, config, reply: first }, masker);
       if (executor.isAgent) attempt = withinSizeLimits(attempt, run.budget);
       work = first;

@@ -72,17 +72,24 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
 }
 
 function whyNotSent(step: Step, scope: Scope, sending: RenderedStep): Verdict | null {
-  const { run, consents } = scope;
+  const { run } = scope;
   const { step: path } = sending;
   if (run.input.mode === 'shadow') {
     return endsRun(path, 'stop', `shadow mode: it would have sent ${describeRequest(sending)}`);
   }
-  const latest = consents.at(-1);
-  if (!latest || !isMissedApproval(latest)) return null;
-  const reason = `"${latest.failed}" failed before it asked for approval, so "${path}" was not sent`;
+  const cause = whyApprovalIsMissing(step, scope);
+  if (!cause) return null;
+  const reason = `${cause}, so "${path}" was not sent`;
   const denial = { ...factsOf(step, scope, sending, null), outcome: 'denied', reason } as const;
   if (run.timeline.isLive) run.host.journal.noteDenial?.(denial);
   return endsRun(path, 'escalate', reason);
+}
+
+function whyApprovalIsMissing({ safeguards }: Step, { run, consents }: Scope): string | null {
+  const latest = consents.at(-1);
+  if (latest) return isMissedApproval(latest) ? `"${latest.failed}" failed before it asked for approval` : null;
+  if (run.surerOnRestating === null || safeguards.undoes !== null) return null;
+  return `"${run.surerOnRestating}" gave its confidence only when asked to restate its answer, and nobody has approved`;
 }
 
 /** Templates can read them by name. They are not listed, so an output that is printed whole stays as short as it was. */

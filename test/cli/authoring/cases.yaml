@@ -20,8 +20,8 @@ tests:
       messages: [{ kind: approval, to: '#shop', mention: U0ONCALL, count: 2 }, { kind: ending, mention: [] }]
   - name: passed after a timeout, an error and a restating
     script:
-      look: [{ <<: *sure, after_seconds: 61 }, { error: busy }, { answer: 100% sure. }, { answer: 'So: {"confidence": 1, "summary": "x"}' }]
-    expect: { status: completed, calls: { look: 4, restart: 0 }, prompts: { look: [Restate it, 100% sure.] } }
+      look: [{ <<: *sure, after_seconds: 61 }, { error: busy }, { answer: No idea. }, { answer: 'So: {"confidence": 1, "summary": "x"}' }]
+    expect: { status: completed, calls: { look: 4, restart: 0 }, prompts: { look: [Restate it, No idea.] } }
   - name: passed with an error that is not retryable
     script: { look: { error: no such agent, retryable: false } }
     expect: { status: failed, calls: { look: 1 }, steps: { each: not_reached, each/cart/ok: not_reached } }

@@ -86,10 +86,7 @@ describe('quotes', () => {
 
   test("a restated answer is checked against the tools' results, and not against itself", async () => {
     const restating = (quote) =>
-      look([having(LOGS, `90% sure. I saw: ${quote}`), quoting([quote], [])], {
-        ...REQUIRED,
-        guardrail: { max_retries: 1 },
-      });
+      look([having(LOGS, `I saw: ${quote}`), quoting([quote], [])], { ...REQUIRED, guardrail: { max_retries: 1 } });
     expect((await restating(LINE)).status).toBe('completed');
     expect((await restating(MADE_UP)).ended_by.reason).toMatch(/could not be found/);
   });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { Masker } from '../../../src/base/masker.js';
-import { after, agent, failure, never, play, sure, tool, World } from '../world.js';
+import { action, after, agent, APPROVED, failure, human, never, play, sure, tool, World } from '../world.js';
 
 const verifier = { executor: 'gateway', executor_config: { agent: 'sceptic' } };
 
@@ -129,12 +129,22 @@ describe('a step', () => {
     ['I am 0.5% sure.', 0.005],
     ['{"confidence": 85, "summary": "DNS"}', 0.85],
     ['{"confidence": 0.9, "summary": "DN', 0.9],
-    ['**Confidence:** .95', 0.9],
-  ])('gets no more confidence by restating than it gave in %s', async (first, confidence) => {
-    const a = [first, '{"confidence": 99}', sure(0.9)];
-    const run = await play([agent('a', { confidence_threshold: 0.8 })], { answers: { a } });
-    expect(run.step('a')).toMatchObject({ confidence, status: confidence < 0.8 ? 'escalated' : 'completed' });
-    if (confidence === 0) expect(run.ended_by.reason).toContain('gave no confidence');
+    ['**Confidence:** .95', 0.95],
+  ])('leads to an unapproved action only at the confidence that it gave in %s', async (first, stated) => {
+    const restatedAt = (confidence, ...between) =>
+      play([agent('a', { confidence_threshold: 0 }), ...between, action('fix')], {
+        answers: { a: [first, '{"confidence": 99}', sure(confidence)], fix: 'done' },
+        decide: { ok: APPROVED },
+      });
+    expect((await restatedAt(stated)).step('fix').side_effect_outcome).toBe('done');
+    expect((await restatedAt(0.99, human('ok'))).step('fix').side_effect_outcome).toBe('done');
+    const unapproved = await restatedAt(stated + 0.01);
+    expect(unapproved.report.sideEffects).toEqual([]);
+    expect(unapproved.ended_by).toEqual({
+      step: 'fix',
+      action: 'escalate',
+      reason: expect.stringContaining('"a" gave its confidence only when asked to restate'),
+    });
   });
 
   test('is asked again at once for its guardrail, which shares its retries with restating', async () => {
