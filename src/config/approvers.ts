@@ -19,9 +19,7 @@ export function linkedIds(auth: Auth, ids: readonly string[]): string[] {
 }
 
 interface Voter {
-  /** The id under which they voted. */
-  by: string;
-  /** That and every other id that is known to be theirs. */
+  /** Every id that is known to be theirs. */
   ids: readonly string[];
 }
 
@@ -29,17 +27,17 @@ const isSignedIn = ({ ids }: Voter): boolean => ids.some((id) => id.startsWith(A
 
 /** Two voters are known to be different people only if one of these holds for both. */
 const TOLD_APART: ((voter: Voter) => boolean)[] = [
-  ({ by }) => by.startsWith(OPERATOR),
+  (voter) => !isSignedIn(voter) && voter.ids.some((id) => id.startsWith(OPERATOR)),
   (voter) => !isSignedIn(voter) && voter.ids.some(isChatId),
   ({ ids }) => ids.some(isEmail),
   isSignedIn,
 ];
 
-export function isSamePerson(one: Pick<Voter, 'ids'>, other: Pick<Voter, 'ids'>): boolean {
+export function isSamePerson(one: Voter, other: Voter): boolean {
   return one.ids.some((id) => other.ids.includes(id));
 }
 
-export function firstOfEach(voters: readonly Voter[]): Voter[] {
+export function firstOfEach<Each extends Voter>(voters: readonly Each[]): Each[] {
   return voters.filter((voter, at) => !voters.slice(0, at).some((earlier) => isSamePerson(earlier, voter)));
 }
 
@@ -71,5 +69,5 @@ export function mostApprovals(auth: Auth, approvers: readonly string[] | null): 
   const able = named.filter((id) => whyNeverApproves(auth, id) === null).map(comparable);
   if (able.some((id) => id.startsWith(GROUP) || isSlackGroup(id))) return Infinity;
   const ids = linkedIds(auth, able);
-  return countPeople(ids.map((by) => ({ by, ids: linkedIds(auth, [by]) })));
+  return countPeople(ids.map((id) => ({ ids: linkedIds(auth, [id]) })));
 }

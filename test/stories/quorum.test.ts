@@ -21,11 +21,8 @@ async function approvedInSlackAndByToken(operators) {
 
 const oncall = { name: 'oncall', token: OPERATOR_TOKEN };
 
-test.each([
-  ['is no operator', [oncall]],
-  ['is another operator', [oncall, { name: 'ana', token: 'token-of-ana', slack_user: 'U0ANA' }]],
-])('a token with no slack_user may be held by a voter in Slack who %s', async (_, operators) => {
-  const { status, slack, request, target, posted, eventually } = await approvedInSlackAndByToken(operators);
+test('a token with no slack_user may be held by a voter in Slack', async () => {
+  const { status, slack, request, target, posted, eventually } = await approvedInSlackAndByToken([oncall]);
   expect(status).toBe('pending');
   await posted(/1 of 2 approvals so far[^]*cannot tell that they are from different people/);
   expect(target.requests).toEqual([]);
@@ -33,8 +30,11 @@ test.each([
   await eventually('the restart', () => target.requests.length === 1);
 });
 
-test("a token that is known to be someone else's counts", async () => {
-  expect((await approvedInSlackAndByToken([{ ...oncall, slack_user: 'U0CY' }])).status).toBe('approved');
+test.each([
+  ["its holder's slack_user", [{ ...oncall, slack_user: 'U0CY' }]],
+  ["the voter's own entry", [oncall, { name: 'ana', token: 'token-of-ana', slack_user: 'U0ANA' }]],
+])("a token counts if it is known to be someone else's, by %s", async (_, operators) => {
+  expect((await approvedInSlackAndByToken(operators)).status).toBe('approved');
 });
 
 test('once the config tells the voters apart, either can complete the approval', async () => {
