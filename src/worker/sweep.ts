@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { expireIfOverdue } from '../incidents/approvals/settle.js';
+import { measureBusyShare } from '../base/busy-share.js';
 import { DAY_MS } from '../base/clock.js';
 import { repeat } from '../base/repeat.js';
 import { messageOf } from '../base/text.js';
@@ -54,7 +55,7 @@ export async function sweep(deps: SweepDeps, signal: AbortSignal): Promise<void>
       every(leading, 250, 'escalating critical incidents', () => escalateCritical(service, BATCH)),
       every(leading, 2000, 'retiring schedules', () => schedules.retireRemoved()),
       every(leading, retentionEveryMs, 'retention', () => dropOld(service, timekeeper)),
-      every(leading, 1000, 'indexing for search', indexing(service, leading)),
+      every(leading, 1000, 'indexing for search', indexing(service, measureBusyShare(), leading)),
       every(leading, 60_000, 'forgetting resolves', () => forgetResolves(service)),
       every(leading, 60_000, 'adding history keys', () => addHistoryKeys(service.store, BATCH)),
       answerQuestions(deps, AbortSignal.any([leading, signal])),

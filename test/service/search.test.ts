@@ -172,14 +172,12 @@ test('a secret is not found, even one that became known after it was indexed', a
   expect(await find('incidents', { q: 'leak' })).toEqual([id]);
 });
 
-test('indexing waits while alerts pour in, and catches up once they have stopped', async () => {
+test('indexing waits while the server is busy, and then catches up', async () => {
   await Promise.all(Array.from({ length: 100 }, (_, n) => send(`g${n}`, firing({ alertname: 'Down', pod: `p${n}` }))));
-  const backlog = { size: 0 };
-  const task = indexing({ ...service.app.service, backlog }, new AbortController().signal);
-  backlog.size = 100;
+  const busyShares = [0.95, 0.1];
+  const task = indexing(service.app.service, () => busyShares.shift(), new AbortController().signal);
   await task();
   expect(await count('incidents where unindexed > 0')).toBe(100);
-  backlog.size = 0;
   await task();
   expect(await count('incidents where unindexed > 0')).toBe(0);
 });
