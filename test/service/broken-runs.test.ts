@@ -22,7 +22,7 @@ async function resumeAfter(meanwhile) {
   await until('it to wait', async () => (await service.all('runs', 'status=waiting')).length === 1);
   const [approval] = await approvalsOfRun(store, { run: id });
 
-  const execute = store.execute;
+  const execute = store.execute.bind(store);
   let wasRead = false;
   store.execute = async (sql, parameters) => {
     if (!sql.includes('from "journal"')) return execute(sql, parameters);

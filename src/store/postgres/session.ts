@@ -63,10 +63,11 @@ export class Session {
     if (statements.length === 0) return;
     this.watchdog?.refresh();
     const answered = (outcome: QueryResult[] | Error): void => {
-      if (outcome instanceof Error) {
+      if (Array.isArray(outcome)) outcome.forEach((result, index) => statements[index]?.resolve?.(result));
+      else {
         const failure = (this.failure ??= toStoreError(outcome));
         for (const { reject } of statements) reject?.(failure);
-      } else outcome.forEach((result, index) => statements[index]?.resolve?.(result));
+      }
       this.gather();
     };
     this.client.query(new Packet(statements, answered));
