@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { launchChromium, PHONE } from '../console/browser.js';
 import { firing, group } from '../support/alerts.js';
-import { OPERATOR_TOKEN } from '../support/client.js';
+import { OPERATOR_TOKEN, SENDER_TOKEN } from '../support/client.js';
 import { freePort } from '../support/programs.js';
 import { startProvider } from '../support/provider.js';
 import { startSlack } from '../support/slack.js';
@@ -33,6 +33,10 @@ beforeAll(async () => {
   tocsin = await startTocsin({
     config: {
       slack: slack.httpConfig,
+      auth: {
+        senders: [{ name: 'prometheus', token: SENDER_TOKEN }],
+        operators: [{ name: 'oncall', token: OPERATOR_TOKEN, slack_user: 'U0ONCALL' }],
+      },
       approvals: { approvers: ['U0ANA', 'operator:oncall'] },
       executors: { gateway: { url: `ws://127.0.0.1:${await freePort()}` }, openclaw: { url: '${OPENCLAW_URL:-}' } },
       providers: {
