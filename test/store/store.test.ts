@@ -81,6 +81,15 @@ describe('either database', () => {
     expect(effects.sort()).toEqual(['a', 'c']);
   });
 
+  test('a write runs at most twice, however many that came with it are refused', async () => {
+    let tries = 0;
+    const kept = store.write((tx) => (tries++, appendJournal(tx, [entry('kept')])));
+    const refused = Array.from({ length: 50 }, () => store.write(() => Promise.reject(new Error('no'))));
+    await Promise.allSettled([kept, ...refused]);
+    expect(await keys()).toEqual(['kept']);
+    expect(tries).toBeLessThanOrEqual(2);
+  });
+
   test('of many who set a value at once, all are told the same winner', async () => {
     const settle = (_, key) => store.write((tx) => settleSetting(tx, 'openclaw_device_key', { key }));
     const told = await Promise.all(Array.from({ length: 30 }, settle));

@@ -140,6 +140,7 @@ class SqliteStore implements Store {
     const results: unknown[] = [];
     const tx: Tx = { dialect, execute: this.executeInBatch, afterCommit: (effect) => effects.push(effect) };
     let hasBegun = false;
+    let nextCount = 0;
     this.isWriting = true;
     try {
       if (this.db.isOpen) this.files.requirePresent();
@@ -153,12 +154,14 @@ class SqliteStore implements Store {
       const { failed, spared } = afterFailure(batch, faulty, error);
       for (const write of failed) write.reject(error);
       this.waiting.unshift(...spared);
+      // Those before the faulty one commit first, or each later fault would make them all run again.
+      if (spared.length > 0) nextCount = results.length;
       return;
     } finally {
       this.isWriting = false;
       // Those that have waited go by themselves, since what follows from a long write tends to be long too.
-      const { length } = this.waiting;
-      if (length > 0) setImmediate(() => void this.commit(length));
+      nextCount ||= this.waiting.length;
+      if (nextCount > 0) setImmediate(() => void this.commit(nextCount));
     }
     batch.forEach((write, index) => write.resolve(results[index]));
     for (const effect of effects) effect();
