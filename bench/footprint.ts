@@ -4,20 +4,17 @@ import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { group } from '../test/support/alerts.js';
 import { startKubernetes } from '../test/support/kubernetes.js';
 import { scratch } from '../test/support/scratch.js';
 import { createSite } from '../test/support/site.js';
 import { startSlack } from '../test/support/slack.js';
 import { until } from '../test/support/until.js';
-import { median, medianOf, millisecondsOf, printTable, startServer } from './measure.js';
-import { CALLS_A_RUN, distinctBody, siteFor, startInstantGateway, TRIAGE } from './workload.js';
+import { longestWait, median, medianOf, millisecondsOf, printTable, startServer } from './measure.js';
+import { CALLS_A_RUN, distinctBody, largestBody, siteFor, startInstantGateway, TRIAGE } from './workload.js';
 
 const COMMAND = process.env.COMMAND ?? 'dist/cli/main.js';
 const ROUNDS = Number(process.env.ROUNDS ?? 5);
-const ALERTS = 50_000;
 const IDLE_MS = 2000;
-const ASK_EVERY_MS = 5;
 
 const gateway = await startInstantGateway();
 const rows = [['Measure', 'tocsin', 'Target', '']];
@@ -95,36 +92,8 @@ async function commands() {
   note('A bare `node` (ms)', await medianOf(ROUNDS, () => promisify(execFile)(process.execPath, ['-e', ''])));
 }
 
-/** The longest that `ask` takes until `work` is done. */
-async function longestWait(ask, work) {
-  let [longest, isDone] = [0, false];
-  const working = work().finally(() => (isDone = true));
-  while (!isDone) {
-    longest = Math.max(longest, await millisecondsOf(ask));
-    await delay(ASK_EVERY_MS);
-  }
-  await working;
-  return longest;
-}
-
 async function stall() {
-  const bodyOf = (status) => {
-    const alerts = Array.from({ length: ALERTS }, (_, n) => ({
-      status,
-      labels: {
-        alertname: 'PodNotReady',
-        severity: n % 7 ? 'warning' : 'info',
-        namespace: `team-${n % 200}`,
-        pod: `worker-${n}`,
-      },
-      annotations: { summary: `Pod worker-${n} has not been ready for 15 minutes` },
-      startsAt: new Date(Date.UTC(2026, 0, 1, 3) + ((n * 7919) % 3600) * 1000).toISOString(),
-      endsAt: status === 'resolved' ? '2026-01-01T04:00:00Z' : '0001-01-01T00:00:00Z',
-      fingerprint: n.toString(16).padStart(16, '0'),
-    }));
-    return Buffer.from(JSON.stringify({ ...group('everything', alerts), status }));
-  };
-  const [fires, resolves] = [bodyOf('firing'), bodyOf('resolved')];
+  const [fires, resolves] = [largestBody('firing'), largestBody('resolved')];
   const [taken, run, repeated, resolved, tookMs, peak] = await medians(() =>
     serving(async (server) => {
       let ms;

@@ -2,11 +2,13 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { cpus } from 'node:os';
+import { setTimeout as delay } from 'node:timers/promises';
 import { Pool } from 'undici';
 import { OPERATOR_TOKEN, SENDER_TOKEN } from '../test/support/client.js';
 import { sqlOn } from '../test/support/postgres.js';
 
 export const SENDERS = 32;
+const ASK_EVERY_MS = 5;
 
 export function median(numbers) {
   return numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)];
@@ -22,6 +24,18 @@ export async function medianOf(times, work) {
   const took = [];
   for (let time = 0; time < times; time++) took.push(await millisecondsOf(work));
   return median(took);
+}
+
+/** The longest that `ask` takes until `work` is done. */
+export async function longestWait(ask, work) {
+  let [longest, isDone] = [0, false];
+  const working = work().finally(() => (isDone = true));
+  while (!isDone) {
+    longest = Math.max(longest, await millisecondsOf(ask));
+    await delay(ASK_EVERY_MS);
+  }
+  await working;
+  return longest;
 }
 
 /** The kernel counts user and system time in hundredths of a second. */

@@ -77,6 +77,9 @@ const site = createSite({
 
 const running = (name, answer) => (client, server) => ((reply = answer), outcomeOf(client, server, name));
 
+const atOnce = (count, provoke) => async (client, server) =>
+  (await Promise.all(times(count, () => provoke(client, server)))).find((said) => !DONE.test(said)) ?? 'completed';
+
 const mcp =
   (result) =>
   (_, { id, method, params }) => {
@@ -192,6 +195,17 @@ await tryCases('Replies at and past the limits', site, [
     ],
     [`MCP on ${name}: 1 GiB`, running(name, mcp(endless)), TOO_LONG],
   ]),
+  ['MCP on http: 40 runs at once, with 3 MiB each', atOnce(40, running('http', saying(prose(3)))), DONE],
+  ['MCP on http: 40 runs at once, with 15 MiB each', atOnce(40, running('http', saying(prose(15)))), DONE],
+  [
+    'Prometheus: 40 runs at once, with 60,000 series each',
+    atOnce(
+      40,
+      running('prometheus', () => series(60_000)),
+    ),
+    DONE,
+  ],
+  ['Kubernetes: 40 runs at once, inspecting 10,000 pods', atOnce(40, running('inspect', pods(7))), DONE],
   ['Prometheus: 60,000 series', running('prometheus', () => series(60_000)), DONE],
   ['Prometheus: 1 GiB', running('prometheus', () => endless('{')), /fewer series/],
   ['Prometheus: 400 MiB, compressed', running('prometheus', () => bomb), /fewer series/],

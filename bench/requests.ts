@@ -7,16 +7,21 @@ import { OPERATOR_TOKEN } from '../test/support/client.js';
 import { startGateway } from '../test/support/gateway.js';
 import { answer, startProvider } from '../test/support/provider.js';
 import { createSite } from '../test/support/site.js';
+import { startSlack } from '../test/support/slack.js';
+import { until } from '../test/support/until.js';
 import { MIB, outcomeOf, SMALL_HEAP, times, tryCases } from './small-heap.js';
 
 const gateway = await startGateway({ record: false });
 const provider = await startProvider(() => answer());
+const slack = await startSlack();
 const ask = { name: 'ask', executor: 'gateway', executor_config: { agent: 'x' }, prompt_template: 'Why?' };
 const config = {
   executors: { gateway: { url: gateway.url, read_only_agents: '*' } },
   providers: { main: { type: 'openai_compatible', base_url: `${provider.url}/v1` } },
   agents: { triage: { model: 'main/any', instructions: 'Answer.' } },
   chat: { agent: 'triage' },
+  slack: slack.socketConfig,
+  approvals: { approvers: ['U0ANA'] },
 };
 const site = createSite({
   config,
@@ -33,6 +38,14 @@ const posting = (request) => async (client) => {
   await client.ended(receipt.run_id);
   const { status, body } = await client.post(...request(receipt));
   return `${status} ${body.error ?? ''}`;
+};
+/** Mentions tocsin in a new incident's thread, all at once, and gives the first reply there that fits. */
+const mentioning = (texts, wanted) => async (client) => {
+  const alertname = `Mentioned${++made}`;
+  await client.send(group(alertname, [firing({ alertname })]));
+  const card = await slack.waitFor(alertname);
+  await Promise.all(texts.map((text) => slack.mention(card, 'U0ANA', text)));
+  return (await until('a reply', () => slack.repliesTo(card).find(({ body }) => wanted.test(body)))).body;
 };
 const searching = (query) => async (client) => {
   const { status, body } = await client.request('GET', `/api/incidents?${query}`, { token: OPERATOR_TOKEN });
@@ -72,6 +85,10 @@ const TEXTS = {
 const [TAKEN, REFUSED] = [/^20\d/, /^400 .*\d.*/];
 let fullest;
 await tryCases('Requests and files at and past the limits', site, [
+  ...[
+    ['A mention in Slack of 40,000 characters', ['<a|'.repeat(13_333)], /the limit is 2000/],
+    ['1,000 mentions at once', times(1000, () => 'é'.repeat(2000)), /had its 30 questions/],
+  ].map(([name, texts, wanted]) => [name, mentioning(texts, wanted), wanted]),
   ...Object.entries(TEXTS).flatMap(([name, request]) => [
     [`${name} of 2,000 characters`, posting((receipt) => request(receipt, 'é'.repeat(2000))), TAKEN],
     [`${name} of 1,000,000`, posting((receipt) => request(receipt, 'x'.repeat(1e6))), REFUSED],
@@ -107,4 +124,4 @@ await tryCases('Requests and files at and past the limits', site, [
   ['Its replay', () => tocsinAt(site, 'replay', join(site.dir, 'pipelines/wide.yaml')), /^exit 0/],
   ['Its export', () => tocsinAt(site, 'export', fullest), /over \d+ bytes/],
 ]);
-await Promise.all([gateway.close(), provider.close()]);
+await Promise.all([gateway.close(), provider.close(), slack.close()]);

@@ -92,3 +92,21 @@ export function distinctBody(more = {}) {
   };
   return JSON.stringify(group(`{}:{service="${alert.labels.service}"}`, [alert], { ...common, ...more }));
 }
+
+/** One group with as many alerts as a body may have. */
+export function largestBody(status) {
+  const alerts = Array.from({ length: 50_000 }, (_, n) => ({
+    status,
+    labels: {
+      alertname: 'PodNotReady',
+      severity: n % 7 ? 'warning' : 'info',
+      namespace: `team-${n % 200}`,
+      pod: `worker-${n}`,
+    },
+    annotations: { summary: `Pod worker-${n} has not been ready for 15 minutes` },
+    startsAt: new Date(Date.UTC(2026, 0, 1, 3) + ((n * 7919) % 3600) * 1000).toISOString(),
+    endsAt: status === 'resolved' ? '2026-01-01T04:00:00Z' : '0001-01-01T00:00:00Z',
+    fingerprint: n.toString(16).padStart(16, '0'),
+  }));
+  return Buffer.from(JSON.stringify({ ...group('everything', alerts), status }));
+}

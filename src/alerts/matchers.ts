@@ -14,6 +14,8 @@ export interface Matcher {
   values?: ReadonlySet<string>;
   /** The regular expression that it tries, if it needs one. */
   pattern?: string | undefined;
+  /** That expression's instructions, which it holds in memory. */
+  regexSize?: number | undefined;
   test(labels: Readonly<Labels>): boolean;
 }
 
@@ -65,13 +67,16 @@ export function parseTypedMatchers(text: string): Matcher[] {
   if (bare.some((each) => /\S\s+[\w.]+(?:=|!=|!~)/.test(each.slice(each.search(/[=~]/) + 1).replace(/^~/, '')))) {
     throw new SyntaxError('put a comma between matchers, or double quotes around a value that holds a space and a "="');
   }
-  const size = matchers.reduce((sum, { pattern }) => sum + (pattern ? compileRegex(pattern).programSize() : 0), 0);
-  if (size > LIMITS.typedRegexSize) {
+  if (regexSizeOf(matchers) > LIMITS.typedRegexSize) {
     throw new SyntaxError(
       `with its repeats written out, the regular expression has more than ${LIMITS.typedRegexSize} parts`,
     );
   }
   return matchers;
+}
+
+export function regexSizeOf(matchers: readonly Matcher[]): number {
+  return matchers.reduce((sum, { regexSize = 0 }) => sum + regexSize, 0);
 }
 
 /** Holds when the label has one of these values. */
@@ -95,14 +100,15 @@ function createMatcher(name: string, operator: string, value: string): Matcher {
   const text = `${matcherText(name)}${operator}${JSON.stringify(value)}`;
   const positive = operator.endsWith('~') ? fitting(name, value) : oneOf(name, [value]);
   if (!operator.startsWith('!')) return { ...positive, text };
-  return { name, text, pattern: positive.pattern, test: (labels) => !positive.test(labels) };
+  const { pattern, regexSize } = positive;
+  return { name, text, pattern, regexSize, test: (labels) => !positive.test(labels) };
 }
 
 function fitting(name: string, pattern: string): Omit<Matcher, 'text'> {
   // As a list of values, `a|b` can be found in the router's index.
   if (PLAIN_ALTERNATIVES.test(pattern)) return oneOf(name, pattern.split('|'));
   const regex = compileRegex(pattern);
-  return { name, pattern, test: (labels) => regex.testExact(labelOf(labels, name)) };
+  return { name, pattern, regexSize: regex.programSize(), test: (labels) => regex.testExact(labelOf(labels, name)) };
 }
 
 /** Throws a `SyntaxError` for what RE2 refuses, such as lookahead and backreferences. */

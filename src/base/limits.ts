@@ -76,6 +76,8 @@ export const LIMITS = {
   searchChars: 1_000,
   /** Instructions of the regular expressions in a search's or a pause's matcher. `.{1000}` is a thousand. */
   typedRegexSize: 5_000,
+  /** The same for all stored pauses together, which every start compiles. */
+  pausesRegexSize: 100_000,
   /** A search's words and matchers together. */
   searchTerms: 32,
   problemsPerFile: 200,

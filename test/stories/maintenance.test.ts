@@ -84,6 +84,22 @@ test('only what a pause covers is held, and what still fires at its end is triag
   expect((await tocsin.get('/api/pauses')).items).toEqual([]);
 });
 
+test('pauses are refused past their number, and before their regular expressions could fill the heap', async () => {
+  await start([look]);
+  const large = Array(10).fill(`host=~"${'.{990}'.repeat(5)}"`);
+  await pause({ matchers: large });
+  await lift(await pause({ matchers: large }));
+  expect(await tocsin.post('/api/pause', { matchers: large })).toMatchObject({
+    status: 409,
+    body: { error: expect.stringContaining('more than 100000 parts') },
+  });
+  await Promise.all(Array.from({ length: 199 }, (_, n) => pause({ matchers: `host=db${n}` })));
+  expect(await tocsin.post('/api/pause', { matchers: 'host=web' })).toMatchObject({
+    status: 409,
+    body: { error: expect.stringContaining('200 pauses already') },
+  });
+});
+
 test('an alert waits for the last of its pauses, and resuming lifts only those of everything', async () => {
   await start([look]);
   const ofPipeline = await pause({ pipeline: 'triage' });

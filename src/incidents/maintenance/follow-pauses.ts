@@ -7,7 +7,7 @@ import { type Change, changeIncident, emit } from '../change-incident.js';
 import * as operations from '../operations.js';
 import type { Service } from '../service.js';
 import { holdAlerts, pausesOf, stopBegunRuns } from './hold.js';
-import { covers, isInForce, isOver, type KnownPause } from './pauses.js';
+import { isInForce, isOver, type KnownPause, sortByPauses } from './pauses.js';
 
 /** A replica that has not seen the end yet may still store a hold, which needs its pause to be released. */
 const KEPT_AFTER_END_MS = 3_600_000;
@@ -64,8 +64,8 @@ async function release(change: Change, pause: KnownPause): Promise<void> {
   const wantsRun = incident.pipeline !== null && !isMadeUp(incident.source) && firing.some(({ is_news }) => is_news);
   if (incident.pipeline === null) await releaseUnmatched(change);
   else if (incident.source !== 'manual') operations.forgetPause(change);
-  const remaining = pausesOf(change);
-  const freed = firing.filter(({ alert, is_news }) => is_news && pause.fits(alert.labels) && !covers(remaining, alert));
+  const { held, free: others } = await sortByPauses([pause], firing);
+  const freed = (await sortByPauses(pausesOf(change), held)).free.filter(({ is_news }) => is_news);
   // A page or an acknowledgement from before was not about alerts that outlast the pause, and that page rings no more.
   const mayHavePaged = incident.run_id !== null || incident.people_called || incident.acknowledged_by !== null;
   if (wantsRun && mayHavePaged && freed.some(({ rank }) => rank <= incident.rank)) operations.resetAttention(change);
@@ -75,7 +75,6 @@ async function release(change: Change, pause: KnownPause): Promise<void> {
   }
   if (pause.ends_at === null) return;
   // The timers that it held back start again, so that the run has its time before people are called.
-  const others = firing.filter(({ alert }) => !pause.fits(alert.labels));
   if (others.length === 0) operations.restartEscalationTimer(change);
   if (others.some(({ rank }) => rank === CRITICAL)) return;
   operations.restartCriticalTimer(change);

@@ -13,7 +13,7 @@ import { markRunRequeued, setRunWanted, skipRun } from '../operations.js';
 import { cancelRun, unfinishedRuns } from '../runs/control.js';
 import { readPast } from '../runs/journal-rows.js';
 import { isAutomatic } from '../runs/queue-run.js';
-import { covers, type KnownPause } from './pauses.js';
+import { type KnownPause, sortByPauses } from './pauses.js';
 
 /** An incident's present alerts: those that a pause covers, which are at least one, and the rest. */
 export interface Hold {
@@ -31,14 +31,12 @@ export function pausesOf({ service, incident, now }: Change): KnownPause[] {
 export async function holdAlerts(change: Change, pauses = pausesOf(change)): Promise<Hold | null> {
   if (pauses.length === 0) return null;
   const { tx, incident } = change;
-  const hold: Hold = { held: [], free: [] };
-  for (const row of await presentAlerts(tx, incident.id)) hold[covers(pauses, row.alert) ? 'held' : 'free'].push(row);
-  const covering = pauses.filter(({ fits }) => hold.held.some(({ alert }) => fits(alert.labels)));
+  const { covering, ...hold } = await sortByPauses(pauses, await presentAlerts(tx, incident.id));
   await saveHolds(
     tx,
-    covering.map(({ id }) => ({ incident_id: incident.id, pause_id: id })),
+    [...covering].map(({ id }) => ({ incident_id: incident.id, pause_id: id })),
   );
-  return covering.length > 0 ? hold : null;
+  return covering.size > 0 ? hold : null;
 }
 
 /** All that an automatic run was wanted for is held. */
@@ -66,8 +64,8 @@ export async function stopBegunRuns(change: Change): Promise<string[]> {
   const hold = await holdAlerts(change, pauses);
   if (!hold || !isUnderWay(incident)) return stopped;
   for (const run of await unfinishedRuns(change)) {
-    const alerts = (await readPast(tx, run.id))?.input.alerts ?? [];
-    if (!alerts.some((alert) => covers(pauses, alert))) continue;
+    const began = ((await readPast(tx, run.id))?.input.alerts ?? []).map((alert) => ({ alert }));
+    if ((await sortByPauses(pauses, began)).held.length === 0) continue;
     stopped.push(run.id);
     if (run.cancellation) continue;
     await stop(change, run);

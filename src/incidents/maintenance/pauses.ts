@@ -1,5 +1,6 @@
 import type { Labels } from '../../alerts/alert.js';
 import { type Matcher, matchesAll, parseMatchers } from '../../alerts/matchers.js';
+import { inSlices } from '../../base/slices.js';
 import { allPauses } from '../../store/queries/pauses.js';
 import type { Db } from '../../store/store.js';
 import type { Pause } from '../../store/calendar-tables.js';
@@ -24,6 +25,22 @@ export function covers(pauses: KnownPause[], { labels }: { labels: Labels }): bo
   return pauses.some((pause) => pause.fits(labels));
 }
 
+/** `covering` has the pauses that cover any. It works in slices, since each of 50,000 alerts may meet 200 pauses. */
+export async function sortByPauses<Row extends { alert: { labels: Labels } }>(
+  pauses: KnownPause[],
+  rows: readonly Row[],
+): Promise<{ held: Row[]; free: Row[]; covering: Set<KnownPause> }> {
+  const sorted = { held: [] as Row[], free: [] as Row[], covering: new Set<KnownPause>() };
+  await inSlices(rows, (slice) => {
+    for (const row of slice) {
+      const fitting = pauses.filter(({ fits }) => fits(row.alert.labels));
+      sorted[fitting.length > 0 ? 'held' : 'free'].push(row);
+      for (const pause of fitting) sorted.covering.add(pause);
+    }
+  });
+  return sorted;
+}
+
 /** Whether it would cover an alert that had one of `names` in place of each label that does not fit. */
 export function coversNamed({ parsed }: KnownPause, labels: Labels, names: string[]): boolean {
   return parsed.every((matcher) => {
@@ -45,7 +62,7 @@ export class Pauses {
     const read = ++this.reads;
     const rows = await allPauses(db, {});
     const known = new Map(this.all.map(({ id, fits, parsed }) => [id, { fits, parsed }]));
-    const pauses = rows.map((row) => ({ ...row, ...(known.get(row.id) ?? fitting(row)) }));
+    const pauses = rows.map((row) => ({ ...row, ...(known.get(row.id) ?? compiled(row)) }));
     if (read > this.latestRead) [this.all, this.latestRead] = [pauses, read];
   }
 
@@ -55,7 +72,7 @@ export class Pauses {
   }
 }
 
-function fitting({ matchers }: Pause): Pick<KnownPause, 'fits' | 'parsed'> {
+function compiled({ matchers }: Pause): Pick<KnownPause, 'fits' | 'parsed'> {
   const parsed = matchers.flatMap(parseMatchers);
   return { parsed, fits: (labels) => matchesAll(parsed, labels) };
 }

@@ -1,6 +1,6 @@
 // Pauses for maintenance: those with matchers, a pipeline, a start or an end.
 import type { Labels } from '../../alerts/alert.js';
-import { type Matcher, parseTypedMatchers } from '../../alerts/matchers.js';
+import { type Matcher, parseTypedMatchers, regexSizeOf } from '../../alerts/matchers.js';
 import { newId } from '../../base/ids.js';
 import { LIMITS } from '../../base/limits.js';
 import { suggest } from '../../base/nearest.js';
@@ -10,7 +10,7 @@ import type { Pause } from '../../store/calendar-tables.js';
 import { authorize, type Person } from '../people.js';
 import { found, Refusal } from '../refusal.js';
 import type { Service } from '../service.js';
-import { covers, isOver } from './pauses.js';
+import { covers, isOver, type KnownPause } from './pauses.js';
 
 interface WindowRequest {
   matchers?: string[] | undefined;
@@ -39,13 +39,13 @@ export async function addPause(
     const start = starts_at > now ? `its start, ${isoTime(starts_at)}` : `the present time, ${isoTime(now)}`;
     throw new Refusal('invalid', `ends_at: ${isoTime(ends_at)} is not after ${start}`);
   }
-  const matchers = request.matchers ? checkMatchers(request.matchers) : [];
+  const parsed = request.matchers ? checkMatchers(request.matchers) : [];
+  const matchers = request.matchers?.map((text) => text.trim()) ?? [];
   const origin = { by: person.id, reason: reason ? masker.text(reason) : null };
   const pause = { id: newId(), pipeline, matchers, starts_at, ends_at, lifted_at: null, origin };
   await store.write(async (tx) => {
-    if ((await allPauses(tx, {})).filter((each) => !isOver(each, now)).length >= LIMITS.pauses) {
-      throw new Refusal('conflict', `there are ${LIMITS.pauses} pauses already, which is the most; lift one first`);
-    }
+    await pauses.refresh(tx);
+    requireRoom(pauses.all, parsed, now);
     await insertPauses(tx, [pause]);
   });
   await pauses.refresh(store);
@@ -81,13 +81,27 @@ export function refuseIfPaused({ pauses, clock }: Service, pipeline: string, ale
   }
 }
 
-function checkMatchers(texts: string[]): string[] {
+/** A pause that has ended stays compiled until it is dropped. */
+function requireRoom(stored: KnownPause[], added: Matcher[], now: number): void {
+  if (stored.filter((each) => !isOver(each, now)).length >= LIMITS.pauses) {
+    throw new Refusal('conflict', `there are ${LIMITS.pauses} pauses already, which is the most; lift one first`);
+  }
+  const all = [...stored.flatMap(({ parsed }) => parsed), ...added];
+  if (regexSizeOf(added) > 0 && regexSizeOf(all) > LIMITS.pausesRegexSize) {
+    throw new Refusal(
+      'conflict',
+      `with those of the last hour's pauses, its regular expressions have more than ${LIMITS.pausesRegexSize} parts; write them with fewer repeats`,
+    );
+  }
+}
+
+function checkMatchers(texts: string[]): Matcher[] {
   const matchers = texts.flatMap(readMatchers);
   // As when a script's variable is not set.
   if (matchers.every(({ values }) => values?.has(''))) {
     throw new Refusal('invalid', 'matchers: they name no value, so they would fit nearly every alert');
   }
-  return texts.map((text) => text.trim());
+  return matchers;
 }
 
 function readMatchers(text: string): Matcher[] {

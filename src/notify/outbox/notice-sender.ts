@@ -1,7 +1,7 @@
 // Renders a notice with its `notifications` entry and the incident's variables, and hands the messages to the outbox.
 import { isDeepStrictEqual } from 'node:util';
 import { leadFirst } from '../../incidents/lead-alert.js';
-import { covers } from '../../incidents/maintenance/pauses.js';
+import { sortByPauses } from '../../incidents/maintenance/pauses.js';
 import { relatedOf } from '../../incidents/outages/related.js';
 import type { Pipeline } from '../../pipeline/types.js';
 import { followsPage } from '../../store/message.js';
@@ -86,7 +86,7 @@ export class NoticeSender {
   async unheldAlerts({ tx, incident, now }: OutboxWriter): Promise<StoredAlert[] | undefined> {
     const pauses = this.deps.pauses?.of(incident.pipeline, now) ?? [];
     const all = pauses.length > 0 ? await presentAlerts(tx, incident.id) : [];
-    const free = all.filter(({ alert }) => !covers(pauses, alert));
+    const { free } = await sortByPauses(pauses, all);
     return free.length > 0 && free.length < all.length ? leadFirst(incident, free) : undefined;
   }
 
