@@ -10,12 +10,13 @@ import { reloadUnasked } from '../../worker/pipelines/reload.js';
 import type { CommonOptions } from '../command.js';
 import { limitGarbage } from '../heap.js';
 import { pipelinesDir } from '../offline.js';
-import { leaveWasmUnoptimised } from '../wasm.js';
+import { leaveWasmUnoptimised, limitInlining } from '../optimiser.js';
 import { welcome } from '../welcome.js';
 
 export async function serve(options: CommonOptions): Promise<void> {
   limitGarbage();
   leaveWasmUnoptimised();
+  limitInlining();
   const { env } = process;
   const config = loadConfig({ path: options.config, env });
   const starting = startApp({

@@ -20,7 +20,7 @@ import { SOURCE_KINDS, splitToolName } from '../../pipeline/tools/index.js';
 import type { CommonOptions } from '../command.js';
 import { labelsOf } from '../label-pairs.js';
 import { painter, print, printJson, safe, UsageError } from '../terminal.js';
-import { leaveWasmUnoptimised } from '../wasm.js';
+import { leaveWasmUnoptimised } from '../optimiser.js';
 
 interface ToolOptions extends CommonOptions {
   input?: string;
