@@ -51,12 +51,21 @@ const leaveOutUnused = {
   },
 };
 
+/** As code, these would be a fifth of what a start parses. The character sets are then not even read. */
+const keepTablesAsFiles = {
+  name: 'keep tables as files',
+  setup({ onLoad }) {
+    onLoad({ filter: /(iconv-lite|mime-db).*\.json$/ }, ({ path }) => ({ contents: readFileSync(path), loader: 'copy' }));
+  },
+};
+
 const manifestOf = (folder) => JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
 
 const { metafile } = await build({
   entryPoints: { 'cli/main': 'src/cli/main.ts' },
   outdir: 'dist',
   chunkNames: 'bundle/[name]-[hash]',
+  assetNames: 'bundle/[name]-[hash]',
   bundle: true,
   splitting: true,
   platform: 'node',
@@ -77,7 +86,7 @@ const { metafile } = await build({
     // Its node-fetch loads this, and then prefers Node's own.
     'whatwg-url': 'url',
   },
-  plugins: [leaveOutUnused],
+  plugins: [leaveOutUnused, keepTablesAsFiles],
   metafile: true,
 });
 
