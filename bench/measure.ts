@@ -66,10 +66,10 @@ export async function signIn({ url }) {
 }
 
 /** Starts a server that prints where it listens, and resolves once it is ready. */
-export async function startServer(args) {
+export async function startServer(args, env = {}) {
   const began = performance.now();
   const child = spawn(process.execPath, args, {
-    env: { PATH: process.env.PATH },
+    env: { PATH: process.env.PATH, ...env },
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   const exited = once(child, 'exit');
@@ -121,8 +121,8 @@ export async function startServer(args) {
   };
 }
 
-export function startBuilt(site, nodeArgs = []) {
-  return startServer([...nodeArgs, 'dist/cli/main.js', 'serve', '--config', site.configFile]);
+export function startBuilt(site, nodeArgs = [], env = {}) {
+  return startServer([...nodeArgs, 'dist/cli/main.js', 'serve', '--config', site.configFile], env);
 }
 
 export function printTable(title, rows) {
