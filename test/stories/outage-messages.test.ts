@@ -325,6 +325,18 @@ describe('an outage', () => {
     },
   );
 
+  test('calls people about a page that was not taken, though the incident that first called them is over', async () => {
+    const { clock, target, open, resolve, posted, notified } = await start();
+    const critical = { ...DOUBTED, severity: 'critical' };
+    target.answer = () => ({ status: 503 });
+    for (const name of ['First', 'Second', 'Third']) await open(name, critical);
+    await resolve('First', critical);
+    await posted('Resolved: First');
+    clock.advance(300_000);
+    for (const name of ['Second', 'Third']) await posted(`not delivered: ${name}`);
+    expect(notified()).toEqual([ONCALL, ONCALL]);
+  });
+
   test('names the incident in a dialog, since each has the same buttons', async () => {
     const { slack, open, posted } = await start();
     for (const service of ['payments', 'cart']) await open(`${service}-errors`, { ...EU, service });

@@ -12,7 +12,7 @@ const CALL_LASTS_MS = 3_600_000;
 /** Templates can name any number of people. Past this, the earliest are forgotten, and so may be named again. */
 const MOST_CALLS = 200;
 
-/** `acted`: a run that sent a side effect has ended. `unattended`: nobody has acknowledged the incident in time. */
+/** `acted`: a run that sent a side effect has ended. `unattended`: nobody has acknowledged it in time, or its page failed. */
 export type Occasion = 'acted' | 'unattended' | 'usual';
 
 export function occasionOf(event: IncidentEvent): Occasion {

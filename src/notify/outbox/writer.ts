@@ -136,7 +136,11 @@ export class OutboxWriter {
     await appendMessage(this.tx, this.row(kind, { channel: 'log', lines }));
   }
 
-  private async reply(message: Pick<Composed, 'kind' | 'lines' | 'mention'>, about: About): Promise<void> {
+  private async reply(
+    message: Pick<Composed, 'kind' | 'lines' | 'mention'>,
+    about: About,
+    occasion: Occasion = this.occasion,
+  ): Promise<void> {
     const { kind, lines } = message;
     const urgent = needsPerson(kind);
     const urgency = urgencyOf(kind);
@@ -148,7 +152,7 @@ export class OutboxWriter {
       mention: mentionFor(message, this.incident),
     };
     const { isAnswered = false, ...reply }: Reply = thread
-      ? await thread.once(kind, whole, this.now, coverFor(this.deps.config, kind, this.occasion))
+      ? await thread.once(kind, whole, this.now, coverFor(this.deps.config, kind, occasion))
       : whole;
     this.restsOnAnsweredCall ||= isAnswered;
     // A plain reply may be merged with others, so it cannot be edited to show a mark. A shared card has no room for marks.
@@ -189,7 +193,8 @@ export class OutboxWriter {
     const { rank, audience } = this.incident;
     const isAlone = rank === CRITICAL && audience.mention.length === 0;
     const mention = isAlone ? lastResort(this.deps.config.slack.mention) : audience.mention;
-    return this.reply({ kind: 'failure', lines: maskLines(lines, this.deps.masker.text), mention }, {});
+    // It is said once, so it cannot rest on a call of the outage that is old or has been dealt with.
+    return this.reply({ kind: 'failure', lines: maskLines(lines, this.deps.masker.text), mention }, {}, 'unattended');
   }
 
   private async sharedThread(): Promise<SharedThread | undefined> {
