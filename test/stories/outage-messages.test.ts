@@ -337,6 +337,73 @@ describe('an outage', () => {
     expect(notified()).toEqual([ONCALL, ONCALL]);
   });
 
+  describe('with a silence that is made in Alertmanager', () => {
+    const labels = (alertname, severity = 'critical') => ({ alertname, p: 'triage', ...DOUBTED, severity });
+
+    async function startWithAlertmanager() {
+      const alertmanager = await use(startAlertmanager());
+      const world = await start({ config: { alertmanager: { url: alertmanager.url } } });
+      const questions = () => alertmanager.requests.filter(({ url }) => url.includes('cluster')).length;
+      return {
+        ...world,
+        alertmanager,
+        calls: () => world.notified().filter((whom) => whom === ONCALL).length,
+        async open(name, severities = ['critical']) {
+          const all = severities.map((severity) => labels(name, severity));
+          all.forEach(alertmanager.fire);
+          await world.tocsin.send(
+            group(
+              name,
+              all.map((each) => firing(each)),
+              { externalURL: alertmanager.url },
+            ),
+          );
+          const escalations = () => world.slack.messages.flatMap(({ body }) => body.match(`Escalated: ${name}`) ?? []);
+          await world.eventually('its escalation', () => escalations().length >= severities.length);
+        },
+        /** The second question shows that the answer to the first has been dealt with. */
+        async passRounds() {
+          for (const wanted of [questions() + 1, questions() + 2]) {
+            world.clock.advance(60_000);
+            await world.eventually('a question', () => questions() >= wanted);
+          }
+        },
+      };
+    }
+
+    test('calls for an incident that joined after it, however late Alertmanager answers', async () => {
+      const { alertmanager, open, passRounds, eventually, calls } = await startWithAlertmanager();
+      await open('Noisy');
+      alertmanager.suppress(labels('Noisy'));
+      alertmanager.fault = { status: 503 };
+      await open('Second');
+      await passRounds();
+      alertmanager.fault = null;
+      await eventually('the second call', () => calls() === 2);
+    });
+
+    test('calls for an incident that became critical after it', async () => {
+      const { alertmanager, open, passRounds, eventually, calls } = await startWithAlertmanager();
+      await open('Noisy');
+      await open('Second', ['warning']);
+      await passRounds();
+      alertmanager.suppress(labels('Noisy'));
+      await open('Second', ['warning', 'critical']);
+      await eventually('the second call', () => calls() === 2);
+    });
+
+    test('does not call for an incident that was there before it', async () => {
+      const { alertmanager, open, passRounds, drained, calls } = await startWithAlertmanager();
+      await open('Noisy');
+      await open('Second');
+      await passRounds();
+      alertmanager.suppress(labels('Noisy'));
+      await passRounds();
+      await drained();
+      expect(calls()).toBe(1);
+    });
+  });
+
   test('names the incident in a dialog, since each has the same buttons', async () => {
     const { slack, open, posted } = await start();
     for (const service of ['payments', 'cart']) await open(`${service}-errors`, { ...EU, service });

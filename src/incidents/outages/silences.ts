@@ -18,8 +18,6 @@ import { isAnswered } from './answered.js';
 const POLL_MS = 2000;
 const ROUND_MS = 60_000;
 const MOST_READ = 100;
-/** An incident that opened this recently may have come after a silence that has only now been found. */
-const JUST_JOINED_MS = 30_000;
 
 /** Asks about each open outage of several incidents once a minute, and when an incident has joined it. */
 export async function watchSilences(service: Service, signal: AbortSignal): Promise<void> {
@@ -29,6 +27,8 @@ export async function watchSilences(service: Service, signal: AbortSignal): Prom
     if (!failedLastTime) log.warn(`asking about silences failed, and will be tried again: ${messageOf(error)}`);
   };
   const askedAtRevision = new Map<string, number>();
+  // A silence that is found now was made since then.
+  const lastAskedAt = new Map<string, number>();
   let roundBegan = -Infinity;
   await repeat({ clock, everyMs: POLL_MS, signal, onError }, async () => {
     const isNewRound = clock.monotonic() - roundBegan >= ROUND_MS;
@@ -39,9 +39,15 @@ export async function watchSilences(service: Service, signal: AbortSignal): Prom
     const outages = isNewRound
       ? await openSharedOutages(store, {})
       : (await newestOutages(store, { limit: MOST_READ })).filter(({ size, open_count }) => size > 1 && open_count > 0);
+    if (isNewRound) {
+      const open = new Set(outages.map(({ id }) => id));
+      for (const id of lastAskedAt.keys()) if (!open.has(id)) lastAskedAt.delete(id);
+    }
     for (const outage of outages) {
       if (signal.aborted || askedAtRevision.get(outage.id) === outage.revision) continue;
-      await followSilences(service, alertmanager, outage);
+      const askedAt = clock.now();
+      await followSilences(service, alertmanager, outage, lastAskedAt.get(outage.id) ?? -Infinity);
+      lastAskedAt.set(outage.id, askedAt);
       askedAtRevision.set(outage.id, outage.revision);
     }
   });
@@ -51,6 +57,7 @@ async function followSilences(
   service: Service,
   alertmanager: Alertmanager,
   { id, labels }: Pick<Outage, 'id' | 'labels'>,
+  lastAskedAt: number,
 ): Promise<void> {
   const { store } = service;
   const silenced = await alertmanager.silencedAlerts(labels);
@@ -74,17 +81,18 @@ async function followSilences(
     wasCallAnswered ||= isNews && incident.rank === CRITICAL;
   }
   if (!wasCallAnswered) return;
-  for (const incident of incidents.filter((each) => mayHaveBeenMissed(each, service.clock.now()))) {
+  for (const incident of incidents.filter((each) => mayHaveBeenMissed(each, lastAskedAt))) {
     await changeIncident(service, incident.id, async (change) => {
       const { calls = [] } = (await findOutage(change.tx, { id })) ?? {};
       const hasCalled = calls.some((call) => call.incident === incident.id);
-      if (!hasCalled && mayHaveBeenMissed(change.incident, change.now)) emit(change, { kind: 'call_silenced' });
+      if (!hasCalled && mayHaveBeenMissed(change.incident, lastAskedAt)) emit(change, { kind: 'call_silenced' });
     });
   }
 }
 
-function mayHaveBeenMissed(incident: Incident, now: number): boolean {
-  const { status, rank, needs_person, people_called, opened_at } = incident;
+/** It opened, reopened or rose since the last answer, so whoever made the silence may not have seen it. */
+function mayHaveBeenMissed(incident: Incident, lastAskedAt: number): boolean {
+  const { status, rank, needs_person, people_called, opened_at, attention_reset_at } = incident;
   const hasEscalated = status === 'open' && rank === CRITICAL && needs_person === 1 && people_called === 1;
-  return hasEscalated && !isAnswered(incident) && now - opened_at <= JUST_JOINED_MS;
+  return hasEscalated && !isAnswered(incident) && (attention_reset_at ?? opened_at) >= lastAskedAt;
 }
