@@ -277,12 +277,13 @@ test.each([
   ['a label, unbound', 'escalated', () => request('{{ labels.upstream }}', null, { while_firing: false })],
   ['a path with no prefix', 'escalated', () => request('api/restart')],
   ["an API's prefix", 'completed', () => request('api/v1/restart')],
+  ["its URL's scheme", 'completed', () => request('restart', { see: 'https://example.com' })],
   ["other services' names", 'completed', () => request('restart/payments-db', { also: ['mongodb', 'db2'] })],
   ["an alert's summary", 'completed', () => request('restart?why={{ summary }}', { why: 'Since {{ summary }}' })],
   ['a branch that was not taken', 'completed', () => order('Restart {% if labels.x %}db{% else %}web{% endif %}.')],
 ])('a side effect that has the paused name in %s is %s', async (_, status, step) => {
   await start([step()]);
-  await pause({ matchers: ['host=~"db|api"'], ends_at: inMinutes(60) });
+  await pause({ matchers: ['host=~"db|api|https?"'], ends_at: inMinutes(60) });
   const alert = firing({ ...on('web'), upstream: 'db' }, { annotations: { summary: 'web cannot reach db' } });
   const [{ run_id }] = await tocsin.send(group('web', [alert]));
   expect((await tocsin.ended(run_id)).status).toBe(status);

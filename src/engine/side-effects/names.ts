@@ -10,6 +10,8 @@ import { valueAt } from './binding.js';
 /** The `api` of `/api/v1/…`, `/api/restart/web` and `api.example.com` is no service of that name. */
 const API_PREFIX =
   /^(https?:\/\/[^/]+)\/api(?=\/v\d|\/[^/?]+\/[^/?])|^(https?:\/\/)api\.(?=[\w-]+\.(?:com|io|net|org)\b)/;
+/** The `http` of a URL is not the job of that name. */
+const SCHEME = /^https?:\/\//i;
 /** As in a job or a hook called `restart-db`. */
 const VERB = /^(?:restart|reboot|start|stop|kill|scale|drain|failover|rollback|deploy|flush)[-_]/i;
 /** As in `db-0`, a StatefulSet's pod. */
@@ -52,7 +54,10 @@ function textsIn(value: unknown): string[] {
 /** A URL's host, path segments and query values, each decoded, since one may be a sentence. */
 function piecesOf(text: string): string[] {
   if (/\s/.test(text)) return [text];
-  const pieces = text.replace(API_PREFIX, '$1$2').split(/[/?&#=]/);
+  const pieces = text
+    .replace(API_PREFIX, '$1$2')
+    .replace(SCHEME, '')
+    .split(/[/?&#=]/);
   return pieces.map((piece) => new URLSearchParams(`=${piece}`).get('') ?? piece);
 }
 
