@@ -51,9 +51,10 @@ export interface Call {
   isOverBudget?(): boolean;
   /**
    * In a side effect, for an executor that acts long after it is called. Await it once, just before the first change:
-   * false means that the alert is over or the run was cancelled, and nothing may be changed.
+   * false means that the alert is over or the run was cancelled, and nothing may be changed. `chosen` is the input of
+   * that change where the request did not hold it, so that a pause for maintenance can see what it names.
    */
-  mayStillAct?(): Promise<boolean>;
+  mayStillAct?(chosen?: unknown): Promise<boolean>;
 }
 
 export interface Usage {

@@ -1,6 +1,9 @@
+import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { firing, group, resolved } from '../support/alerts.js';
 import { startService } from '../support/app.js';
+import { answer, startProvider, useTool } from '../support/provider.js';
 import { startTarget } from '../support/target.js';
 
 const MINUTE = 60_000;
@@ -288,6 +291,28 @@ test.each([
   const [{ run_id }] = await tocsin.send(group('web', [alert]));
   expect((await tocsin.ended(run_id)).status).toBe(status);
   expect([...paths().filter((path) => path !== 'page'), ...seen]).toHaveLength(status === 'completed' ? 1 : 0);
+});
+
+test.each([
+  ['db-0', 'escalated', 0],
+  ['web-0', 'completed', 1],
+])('a side effect whose agent chooses to restart %s is %s', async (pod, status, restarts) => {
+  const provider = await startProvider(({ results }) =>
+    results.length > 0 ? answer() : useTool('ops__restart', { pod }),
+  );
+  try {
+    const ops = { command: process.execPath, args: [resolve('test/executors/agent/ops-server.mjs'), 'ops.log'] };
+    const agents = { fixer: { model: 'main/scripted', write_tools: ['ops/restart'] } };
+    const fix = { ...order('Restart what is at fault.'), executor: 'agent', executor_config: { agent: 'fixer' } };
+    const config = { ...provider.config, agents, mcp_servers: { ops } };
+    tocsin = await startService({ config, pipelines: { triage: { trigger: {}, steps: [fix] } } });
+    await pause({ matchers: ['host="db"'] });
+    const [{ run_id }] = await tocsin.send(group('web', [firing(on('web'))]));
+    expect((await tocsin.ended(run_id)).status).toBe(status);
+    expect(readFileSync(`${tocsin.site.dir}/config/ops.log`, 'utf8').match(/^restart/gm) ?? []).toHaveLength(restarts);
+  } finally {
+    await provider.close();
+  }
 });
 
 test('an alert that no pipeline matches pages once no pause covers it, or one beside it', async () => {

@@ -57,7 +57,7 @@ export async function callInTime(
   request: AttemptRequest,
   config: Call['config'],
   resumed: boolean,
-  recheck?: () => Promise<Blocker | null>,
+  recheck?: (chosen?: unknown) => Promise<Blocker | null>,
 ): Promise<Attempt> {
   const { run, controller } = operation;
   const { masker, prices } = run.host;
@@ -107,8 +107,8 @@ export async function callInTime(
     call.isOverBudget = () => run.budget.isPassedInFlight;
   }
   if (recheck) {
-    call.mayStillAct = async () => {
-      const blocker = await recheck();
+    call.mayStillAct = async (chosen) => {
+      const blocker = await recheck(chosen);
       if (!blocker) return true;
       stoppedBy = new Interruption(new AbortError('it may no longer be sent'), blocker);
       operation.wake();

@@ -21,7 +21,7 @@ import { factsOf, loggedOutcome } from './result.js';
 import { escalateIfPartlySent, type Sent } from './sent.js';
 import { identityOf, targetOf, writtenTarget } from './target.js';
 
-type Recheck = () => Promise<Blocker | null>;
+type Recheck = (chosen?: unknown) => Promise<Blocker | null>;
 
 const intentKey = (key: string): string => `intent:${key}`;
 
@@ -107,7 +107,10 @@ export class SideEffect implements Sent {
     let attempt: Attempt | null = operation.blocker(this.skippedAction) ?? null;
     if (!attempt && !operation.run.isSuspended) {
       sent.add(this);
-      attempt = await call(() => this.recheck(operation, key, intent));
+      attempt = await call((chosen) => {
+        const names = (): string[] => this.names({ ...sending, config: { ...config, chosen } });
+        return this.recheck(operation, key, { ...intent, names });
+      });
     }
     if (attempt && mayHaveArrived(attempt)) return attempt;
     sent.delete(this);
@@ -145,10 +148,14 @@ export class SideEffect implements Sent {
       isUndo: undoes !== null,
       whileFiring:
         undoes === null && while_firing !== false ? atDestination(this.binding(), this.destination, scope) : [],
-      names: () => namesUsed(step, scope, this.variables, sending, this.target),
+      names: () => this.names(sending),
       limits: { cooldown_seconds, max_per_hour, isTargetTheRequest: target === null },
       facts: this.facts(),
     };
+  }
+
+  private names(sending: RenderedStep): string[] {
+    return namesUsed(this.step, this.scope, this.variables, sending, this.target);
   }
 
   private facts(): SideEffectFacts {

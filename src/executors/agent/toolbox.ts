@@ -70,7 +70,7 @@ export class Toolbox {
   private async execute(tool: OfferedTool, input: unknown): Promise<string> {
     const release = await this.slots.acquire(0, this.call.signal);
     try {
-      if (tool.isWrite && !this.hasWritten && !this.halt) await this.askToWrite();
+      if (tool.isWrite && !this.hasWritten && !this.halt) await this.askToWrite(input);
       this.throwIfHalted();
       const record = this.record(tool.name, input);
       if (tool.isWrite) this.writes.push(record);
@@ -87,8 +87,8 @@ export class Toolbox {
   }
 
   /** Rate limits and earlier turns may have taken minutes. After the first write, the action is left to finish. */
-  private async askToWrite(): Promise<void> {
-    this.hasWritten = (await this.call.mayStillAct?.()) ?? true;
+  private async askToWrite(input: unknown): Promise<void> {
+    this.hasWritten = (await this.call.mayStillAct?.(input)) ?? true;
     if (!this.hasWritten) this.halt = notSentError('the action may no longer be taken');
     this.call.signal.throwIfAborted();
   }
