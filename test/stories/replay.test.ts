@@ -174,3 +174,16 @@ test('`history` is as the run saw it, whatever has been marked since', async () 
   expect(readFileSync(join(tocsin.site.dir, 'again.test.yaml'), 'utf8')).toContain('history:');
   expect((await command('test', 'again.test.yaml')).stdout).toContain('1 test passed');
 });
+
+test('a changed step whose MCP tool writes is a side effect that the replay reaches, and does not send', async () => {
+  const ops = { command: process.execPath, args: [resolve('test/executors/agent/ops-server.mjs'), 'ops.log'] };
+  const call = (name, pod) => ({ name, executor: 'tool', executor_config: { tool: `ops/${name}`, input: { pod } } });
+  const steps = [call('logs', 'a'), call('scale', 'a')];
+  const { tocsin, send, replay } = await start(() => answer(), steps, { config: { mcp_servers: { ops } } });
+  await tocsin.ended(await send('cart', '0'));
+
+  const { runs } = await replay([steps[0], call('scale', 'b')], '--json');
+  expect(runs).toMatchObject([{ outcome: 'changed', after: { status: 'reaches_side_effect', step: 'scale' } }]);
+  expect(await replay([call('logs', 'b'), steps[1]], '--json')).toMatchObject({ unanswered: 1 });
+  expect(readFileSync(`${tocsin.site.dir}/config/ops.log`, 'utf8').match(/^scale/gm)).toHaveLength(1);
+});

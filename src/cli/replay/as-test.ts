@@ -2,10 +2,9 @@
 import { LIMITS } from '../../base/limits.js';
 import { isMasked } from '../../base/masker.js';
 import { filterValues, groupBy } from '../../base/values.js';
-import { ONLY_IF_IT_READS } from '../../engine/entries/tool-step.js';
 import type { StepResult } from '../../engine/result.js';
 import { alertOf } from './outcome.js';
-import type { PastApproval, PastCall } from './past-run.js';
+import { type PastApproval, type PastCall, unreadTool } from './past-run.js';
 import { decisionOf } from './playback.js';
 import type { ProvenRun } from './replay-run.js';
 import { changesOfRelated } from './past-related.js';
@@ -105,9 +104,8 @@ function callTurns(calls: readonly PastCall[], isTimed: boolean, hasMaxCost: boo
 }
 
 /** A test has no slots to take back, and knows by itself that an MCP tool may write. */
-function isScripted({ value: attempt, request }: PastCall): boolean {
-  if (attempt.is === 'output') return !(attempt.output.not_called && (request.draft.value as Keys)[ONLY_IF_IT_READS]);
-  return attempt.is !== 'halted' || !attempt.isTakenBack;
+function isScripted(call: PastCall): boolean {
+  return !unreadTool(call) && (call.value.is !== 'halted' || !call.value.isTakenBack);
 }
 
 function callTurn({ value, request, ms, timeoutMs }: PastCall, isTimed: boolean): Keys {

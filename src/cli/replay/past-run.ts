@@ -1,6 +1,7 @@
 // A past run's calls and approvals, as a replay takes them up.
 import type { Attempt } from '../../engine/answers/reply.js';
 import type { AttemptRequest } from '../../engine/calls/call.js';
+import { ONLY_IF_IT_READS } from '../../engine/entries/tool-step.js';
 import type { ApprovalRequest, Decision, RunInput } from '../../engine/host.js';
 import { readEvents, type RecordedEvent, type Recording } from '../../engine/recording.js';
 import type { Blocker } from '../../engine/replay/pending-operation.js';
@@ -57,6 +58,17 @@ export function eventsOf({ recording, progress, input }: PastRun): RecordedEvent
 /** The run stopped waiting for it. */
 export function isUnfinished(attempt: Attempt): boolean {
   return attempt.wasGivenUp ?? (attempt.is === 'halted' && !attempt.isTakenBack);
+}
+
+/** The MCP tool that is to be called only if its server marks it as reading, if the request is such a try. */
+export function triedTool({ draft }: AttemptRequest): unknown {
+  const config = draft.value as Record<string, unknown>;
+  return config[ONLY_IF_IT_READS] ? config.tool : undefined;
+}
+
+/** The tool that such a try found to have no such mark. */
+export function unreadTool({ value, request }: PastCall): unknown {
+  return value.is === 'output' && value.output.not_called ? triedTool(request) : undefined;
 }
 
 /** With `${VAR}`s as they are written. The alerts choose the cluster that a tool reads. */

@@ -5,13 +5,23 @@ import type { Env } from '../../base/variables.js';
 import type { Attempt } from '../../engine/answers/reply.js';
 import type { AttemptRequest } from '../../engine/calls/call.js';
 import { priceOf } from '../../engine/cost/prices.js';
+import { NOT_CALLED } from '../../engine/entries/tool-step.js';
+import type { Executor } from '../../engine/executor.js';
 import type { ApprovalRequest } from '../../engine/host.js';
 import type { RecordedEvent } from '../../engine/recording.js';
 import type { Standing, StandingQuestion } from '../../engine/trust/standing.js';
 import type { Mode, Pipeline } from '../../pipeline/types.js';
 import { standIn } from '../test/script.js';
 import { AnswersByPlace, AnswersByRequest } from './answers.js';
-import { eventsOf, type Exchanges, type PastApproval, type PastCall, type PastRun } from './past-run.js';
+import {
+  eventsOf,
+  type Exchanges,
+  type PastApproval,
+  type PastCall,
+  type PastRun,
+  triedTool,
+  unreadTool,
+} from './past-run.js';
 import { Playback, type Played, type Stage } from './playback.js';
 
 /** A past run whose own pipeline ends as it did. */
@@ -73,6 +83,8 @@ function underNewBudget({ calls, progress, pipeline }: ProvenRun, { prices = {} 
   });
 }
 
+const NOT_A_READ: Executor = { isAgent: false, call: () => Promise.resolve({ answer: NOT_CALLED }) };
+
 /** The edited pipeline's walk, and the recorded calls that it had no use for. */
 export async function replayRun(run: ProvenRun, edit: Edit): Promise<Played & { unused: PastCall[] }> {
   const { pipeline } = edit;
@@ -86,6 +98,7 @@ export async function replayRun(run: ProvenRun, edit: Edit): Promise<Played & { 
   ]);
   const mode = pipeline.mode === run.pipeline.mode ? run.input.mode : (pipeline.mode ?? edit.mode);
   const outdated: PastCall[] = [];
+  const unreadTools = new Set(run.calls.map(unreadTool).filter(Boolean));
   const played = await new Playback({ ...run, input: { ...run.input, mode } }, run.events, {
     ...edit,
     env: { ...run.env, ...Object.fromEntries(today) },
@@ -99,6 +112,9 @@ export async function replayRun(run: ProvenRun, edit: Edit): Promise<Played & { 
       const same = run.gates.find((gate) => isDeepStrictEqual(gate.question, question));
       return same ? figureOf(same.answer) : edit.standing(question);
     },
+    // Whatever its input, a tool that the run could not call as a read is a side effect.
+    liveExecutor: (request, now) =>
+      unreadTools.has(triedTool(request)) ? NOT_A_READ : edit.liveExecutor?.(request, now),
     calls,
     approvals: new AnswersByRequest(run.approvals),
   }).play();
