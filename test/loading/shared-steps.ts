@@ -399,6 +399,14 @@ test('a "no" in vars does not switch an approval off, and still compares and pri
   expect([status, said]).toEqual(['escalated', { text: 'no' }]);
 });
 
+test('a switch that a filter turns into the text "false" is still off', async () => {
+  const fix = { params: { auto: false }, steps: [human('ask', { when: 'not auto | lower' }), say('act', 'did')] };
+  const ending = async (auto) =>
+    (await run({ fix }, [use('fix', { auto })], { alert: { labels: { auto: 'False' } } })).status;
+  const endings = await Promise.all([false, '{{ labels.auto }}', true].map(ending));
+  expect(endings).toEqual(['escalated', 'escalated', 'completed']);
+});
+
 test('a parameter is a boolean or a number only where it is taken for one, through two files', async () => {
   const shared = {
     inner: {

@@ -63,14 +63,15 @@ export function link(
     if (taken) throw new TemplateSyntaxError(`"${taken.value}" cannot be set here; choose another name`, taken.colno);
 
     const linked: Linked = { source, params: [] };
-    const mistyped = new Set<number>();
+    // For each parameter that is read, by its offset.
+    const mayBeText = new Map<number, boolean>();
     const edits = readings.flatMap((reading) => {
       offset = reading.offset;
       const param = paramOf(reading, meanings);
       if (!param) return renamed(reading, meanings) ?? [];
       linked.params.push(param);
       const { data, length } = valueAt(param, reading, source.includes('{%') ? words : new Set());
-      if (mayBeMistyped(data)) mistyped.add(offset);
+      mayBeText.set(offset, mayBeMistyped(data));
       const tag = length === reading.ends.length ? reading.tag : null;
       const spelling = length === 1 ? param.spelling : null;
       if (tag && (isBare || source.trim().length === tag.end - tag.start)) {
@@ -86,7 +87,9 @@ export function link(
       meanings.size.add('characters', edit.text.length, place);
       return edit;
     });
-    if (mistyped.size > 0) edits.push(...typingEdits(source, isBare, role, (at) => mistyped.has(at)));
+    const isWanted = (at: number, isMadeText: boolean): boolean =>
+      mayBeText.has(at) && (isMadeText || !!mayBeText.get(at));
+    if (mayBeText.size > 0) edits.push(...typingEdits(source, isBare, role, isWanted));
     return { ...linked, source: edited(source, edits) };
   } catch (error) {
     if (error instanceof TemplateSyntaxError) place.refuse(error.message, error.offset);

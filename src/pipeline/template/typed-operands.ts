@@ -12,8 +12,10 @@ type Type = keyof typeof FILTERS;
 /** What becomes of a source's value: it is tested, passed on to what may test it, or neither. */
 export type Role = 'condition' | 'argument' | 'value';
 
+/** Filters that make the text "false" of a real false. */
+const MAKE_TEXT = ['lower', 'string', 'trim', 'upper'];
 /** Filters and methods after which a "false" is still that word. */
-const KEEP_TEXT = ['d', 'default', 'first', 'get', 'last', 'lower', 'string', 'strip', 'trim', 'upper'];
+const KEEP_TEXT = [...MAKE_TEXT, 'd', 'default', 'first', 'get', 'last', 'strip'];
 
 type Node = Expression | Statement;
 
@@ -22,14 +24,15 @@ export function typingEdits(
   source: string,
   isBare: boolean,
   role: Role,
-  isWanted: (offset: number) => boolean,
+  isWanted: (offset: number, isMadeText: boolean) => boolean,
 ): Edit[] {
   const types = new Map<number, Type>();
-  const givesWanted = (node: Expression): boolean => {
-    if (node.typename === 'Symbol') return isWanted(node.colno);
-    if (node.typename === 'Lookup') return givesWanted(node.target);
+  const givesWanted = (node: Expression, isMadeText = false): boolean => {
+    if (node.typename === 'Symbol') return isWanted(node.colno, isMadeText);
+    if (node.typename === 'Lookup') return givesWanted(node.target, isMadeText);
     if (node.typename !== 'Call' || node.kind === 'test') return false;
-    return KEEP_TEXT.includes(node.name) && [node.subject, ...node.plain].some(givesWanted);
+    const isText = isMadeText || MAKE_TEXT.includes(node.name);
+    return KEEP_TEXT.includes(node.name) && [node.subject, ...node.plain].some((each) => givesWanted(each, isText));
   };
   const take = (node: Expression | null | undefined, type: Type | null): void => {
     if (!node || !type) return;
