@@ -132,6 +132,14 @@ const incidentOf = async (title) => {
   return () => tocsin.get(`/api/incidents/${id}`);
 };
 
+test('an alert that is posted with only an end, and then ended early, resolves', async () => {
+  const labels = { alertname: 'BackupLate' };
+  await push(labels, { endsAt: new Date(Date.now() + 3_600_000).toISOString() });
+  const incident = await incidentOf('BackupLate');
+  await push(labels, { endsAt: new Date().toISOString() });
+  expect(await until('its resolve', async () => (await incident()).status === 'resolved')).toBe(true);
+});
+
 /** Fires an alert and silences it; a second one in its group then comes and goes. */
 async function fireAndSilence(alertname) {
   const [labels, other] = ['db-0.eu/"main"', 'db-1'].map((instance) => ({ alertname, instance, job: 'db:9187/x' }));

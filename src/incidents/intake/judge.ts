@@ -1,5 +1,6 @@
 import type { ListedAlert } from '../../alerts/listed-alert.js';
-import type { StoredAlert } from '../../store/tables.js';
+import type { StoredAlert, Tables } from '../../store/tables.js';
+import { hasNoOwnStart } from './late-bodies.js';
 
 /** What a body says of an alert that an open incident already holds. */
 export type Judgement =
@@ -14,13 +15,16 @@ export type Judgement =
 
 export function judge(
   known: Pick<StoredAlert, 'status' | 'latest_start'>,
-  { firing, startsAt, endsAt }: ListedAlert,
+  lastResolve: Tables['resolves'] | undefined,
+  listed: ListedAlert,
   rerunAfterMs: number,
 ): Judgement {
+  const { firing, startsAt, endsAt } = listed;
   const latestStart = known.latest_start;
   if (!firing) {
     if (known.status === 'resolved') return 'repeat';
-    return endsAt !== null && latestStart !== null && endsAt < latestStart ? 'stale_resolve' : 'stopped';
+    const notBefore = hasNoOwnStart(listed) ? (lastResolve?.ended_at ?? null) : latestStart;
+    return endsAt !== null && notBefore !== null && endsAt < notBefore ? 'stale_resolve' : 'stopped';
   }
   // Replicas of a sender disagree on the start by a little.
   const restarted = startsAt !== null && latestStart !== null && startsAt - latestStart > rerunAfterMs;

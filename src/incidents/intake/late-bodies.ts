@@ -10,7 +10,12 @@ type Known = Pick<StoredAlert, 'status' | 'latest_start' | 'doubted_at'>;
 /** A sender's replicas each send a notification, and the copies arrive within this of each other. */
 const CONFIRM_AFTER_MS = 60_000;
 
-/** Stores the body's resolves, and gives the earlier ones of those of its alerts that were not known to fire. */
+/** Alertmanager takes the end for the start of an alert that is posted with only an end. While it fires, that lies ahead. */
+export function hasNoOwnStart({ firing, startsAt, endsAt }: ListedAlert): boolean {
+  return !firing && startsAt !== null && startsAt === endsAt;
+}
+
+/** Stores the body's resolves, and gives the earlier ones of its alerts, where those can matter. */
 export async function recordResolves(
   tx: Tx,
   arrivals: { key: string; listed: ListedAlert }[],
@@ -18,7 +23,9 @@ export async function recordResolves(
   now: number,
 ): Promise<Map<string, Resolve>> {
   const isSure = (row: Known | undefined): boolean => row?.status === 'firing' && row.doubted_at === null;
-  const keys = arrivals.map(({ key }) => key).filter((key) => !isSure(known.get(key)));
+  const keys = arrivals
+    .filter(({ key, listed }) => !isSure(known.get(key)) || hasNoOwnStart(listed))
+    .map(({ key }) => key);
   const earlier = keys.length > 0 ? await lastResolves(tx, { keys }) : [];
   const ended = arrivals.filter(({ listed }) => !listed.firing).map(({ key, listed }) => resolveOf(key, listed, now));
   await saveResolves(tx, ended);

@@ -94,7 +94,12 @@ class Sorter {
 
   private sortKnown(update: IncidentUpdate, arrival: Arrival, history: History & { known: KnownAlert }): void {
     const { known } = history;
-    const judgement = judge(known, arrival.listed, this.service.config.incidents.rerun_after_seconds * 1000);
+    const judgement = judge(
+      known,
+      history.resolve,
+      arrival.listed,
+      this.service.config.incidents.rerun_after_seconds * 1000,
+    );
     if (judgement === 'stale_resolve') {
       update.stale = this.mayBeLate = true;
       return;

@@ -21,6 +21,16 @@ async function pastOutage(more = {}) {
   return { id, fires, ends };
 }
 
+test('an alert that was posted with only an end resolves early, and a copy of that resolve is stale', async () => {
+  await start();
+  const ends = group('g', [resolved(a, { startsAt: at(), endsAt: at() })]);
+  await openAndFinish(group('g', [firing(a, { startsAt: at(5) })]));
+  tocsin.clock.advance(6 * MINUTE);
+  expect(await decisions(ends)).toEqual(['resolved']);
+  expect(await decisions(group('g', [firing(a, { startsAt: at(5) })]))).toEqual(['reopened']);
+  expect(await decisions(ends)).toEqual(['ignored']);
+});
+
 describe('a body that may be late', () => {
   test('is in doubt until another comes over a minute later, after which the old resolve is stale', async () => {
     await start();
