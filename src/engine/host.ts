@@ -78,8 +78,9 @@ export interface Intent {
   facts: SideEffectFacts;
 }
 
-export type IntentDecision =
-  | 'claimed'
+export type IntentDecision = 'claimed' | DeniedIntent | { kind: DeniedIntent; detail: string };
+
+type DeniedIntent =
   | 'incident_closed'
   | 'cancelled'
   | 'no_longer_firing'
@@ -94,7 +95,7 @@ export type IntentDecision =
 
 /** Why a side effect, the approval before it, or a call to an agent was denied. */
 export interface DenialCause {
-  kind: Exclude<IntentDecision, 'claimed'> | 'not_shown' | 'not_as_approved' | 'over_daily_cost';
+  kind: DeniedIntent | 'not_shown' | 'not_as_approved' | 'over_daily_cost';
   /** Set when a limit denied it: people are called only for this step's first denial in so many seconds. */
   window?: { step: string; seconds: number };
 }

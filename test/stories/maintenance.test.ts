@@ -256,7 +256,7 @@ test.each([
     const [{ run_id }] = await tocsin.send(group(env, [firing({ ...on('web'), upstream: 'db', env })]));
     return tocsin.ended(run_id);
   };
-  expect((await endingIn('prod')).ended_by?.reason).toContain('it names something that is paused');
+  expect((await endingIn('prod')).ended_by?.reason).toContain('paused for maintenance (host=~"db.*", env="prod")');
   await tocsin.eventually('the page', () => paths().length > 0);
   expect([(await endingIn('staging')).status, paths()]).toEqual(['completed', ['page', 'db']]);
 });

@@ -31,8 +31,9 @@ export function isWithdrawal(kind: DenialCause['kind']): kind is 'no_longer_firi
 }
 
 /** `skippedAction` says what did not happen. */
-export function denied(kind: DenialCause['kind'], skippedAction: string, step?: Step): Denied {
-  const [action, cause] = DENIALS[kind];
+export function denied(kind: DenialCause['kind'], skippedAction: string, step?: Step, detail?: string): Denied {
+  const [action, words] = DENIALS[kind];
+  const cause = detail ? `${words} (${detail})` : words;
   if (!step || (kind !== 'cooling_down' && kind !== 'over_hourly_limit')) {
     return { ...denial(action, cause, skippedAction), bar: { kind } };
   }

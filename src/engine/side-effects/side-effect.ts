@@ -7,7 +7,7 @@ import type { Step } from '../../pipeline/types.js';
 import type { Variables } from '../../pipeline/template/types.js';
 import { errorText } from '../errors.js';
 import type { Call, Destination } from '../executor.js';
-import type { Confirm, Intent, SideEffectFacts } from '../host.js';
+import type { Confirm, Intent, IntentDecision, SideEffectFacts } from '../host.js';
 import { type PendingOperation, type Blocker, denial } from '../replay/pending-operation.js';
 import { approvalsGiven, type Scope } from '../scope.js';
 import { denied } from './denials.js';
@@ -102,7 +102,7 @@ export class SideEffect implements Sent {
     const claim = await operation.race(timeline.claim(intentKey(key), intent), () =>
       timeline.isClosed ? 'cancelled' : undefined,
     );
-    if (claim !== 'claimed') return denied(claim, this.notSent, this.step);
+    if (claim !== 'claimed') return this.deniedBy(claim);
     // The run may have begun ending, or been cancelled, while the intent was being written.
     let attempt: Attempt | null = operation.blocker(this.skippedAction) ?? null;
     if (!attempt && !operation.run.isSuspended) {
@@ -132,8 +132,13 @@ export class SideEffect implements Sent {
     const { run } = operation;
     // The first claim has already counted against the limits.
     const claim = await run.timeline.claim(`${intentKey(key)}:again`, { ...intent, limits: null });
-    if (claim !== 'claimed') return denied(claim, this.notSent, this.step);
+    if (claim !== 'claimed') return this.deniedBy(claim);
     return (run.cancellation && operation.blocker(this.skippedAction)) ?? null;
+  }
+
+  private deniedBy(claim: Exclude<IntentDecision, 'claimed'>): Blocker {
+    const { kind, detail } = typeof claim === 'string' ? { kind: claim, detail: undefined } : claim;
+    return denied(kind, this.notSent, this.step, detail);
   }
 
   private intent(sending: RenderedStep): Intent {

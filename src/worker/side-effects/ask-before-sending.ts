@@ -31,7 +31,7 @@ export async function withFreshAnswer(lease: Lease, intent: Intent, judge: Judge
       return alerts.length > 0 ? { ...change, alerts } : judge(change, new Map());
     });
     if (outcome === 'no_longer_firing' && answer) await recordEnded(lease, answer);
-    if (typeof outcome === 'string') return outcome;
+    if (typeof outcome === 'string' || !('alerts' in outcome)) return outcome;
     answer = await ask(outcome);
   }
 }

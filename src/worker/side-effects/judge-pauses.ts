@@ -1,4 +1,5 @@
 import { hasLabels, type Labels } from '../../alerts/alert.js';
+import { truncate } from '../../base/text.js';
 import type { Intent, IntentDecision } from '../../engine/host.js';
 import type { Change } from '../../incidents/change-incident.js';
 import { holdAlerts, pausesOf, stopBegunRuns } from '../../incidents/maintenance/hold.js';
@@ -23,9 +24,12 @@ export async function judgePauses(
     // A service under maintenance makes its callers alert, and their runs then find it at fault.
     const names = intent.names();
     const own = (hold?.free ?? (await presentAlerts(change.tx, change.incident.id))).filter(isBound);
-    return own.some(({ alert }) => pauses.some((pause) => coversNamed(pause, alert.labels, names)))
-      ? 'names_paused'
-      : null;
+    const named = pauses.find((pause) => own.some(({ alert }) => coversNamed(pause, alert.labels, names)));
+    if (!named) return null;
+    return {
+      kind: 'names_paused',
+      detail: truncate(change.service.masker.credentials(named.matchers.join(', ')), 200),
+    };
   }
   // A stopped run's alerts are triaged again. In the other cases something is left undone, so people are called.
   return (await stopBegunRuns(change)).includes(run.id) && !intent.isUndo ? 'paused' : 'touches_paused';
