@@ -55,6 +55,8 @@ type PromptToSend = Pick<AttemptRequest, 'purpose' | 'prompt' | 'shorterPrompt' 
 export class Attempts {
   /** The tool calls behind the latest answer to the task. */
   toolCalls: ToolCall[] = [];
+  /** An answer that counted was surer when it was restated. */
+  wasSurerOnRestating = false;
   private subject: Labels[] | undefined;
   private wasUnfounded = false;
   private calls = 0;
@@ -94,7 +96,7 @@ export class Attempts {
         }
         if (quotes) record.quotes = quotes;
         uncheckedReason ??= unfounded?.problem ?? null;
-        if (attempt.madeUp) this.scope.run.surerOnRestating ??= record.step;
+        this.wasSurerOnRestating ||= attempt.madeUp === true;
         if (!uncheckedReason) return { is: 'output', output: result.output };
         return { is: 'output', output: markUnchecked(result.output, uncheckedReason), uncheckedReason };
       }

@@ -20,6 +20,8 @@ import { isMissedApproval, type Scope, variablesAt } from '../scope.js';
 import { COMPLETED, endsItem, endsRun, blockedBy, SKIPPED, type Verdict } from '../verdict.js';
 import { lacksSource, tryToRead } from './tool-step.js';
 
+const SURER = 'gave its confidence only when asked to restate its answer';
+
 export async function runStep(step: Step, scope: Scope, record: StepResult): Promise<Verdict> {
   const { masker } = scope.run.host;
   const path = record.step;
@@ -60,13 +62,16 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
   if (answer.is === 'output' && step.verifier) {
     answer = await verify(step.verifier, attempts, record, variables, sending.prompt ?? '', answer, masker);
   }
+  if (attempts.wasSurerOnRestating) scope.run.surerOnRestating ??= path;
   if (answer.is === 'unknown') return unknownOutcome(record, answer.problem);
   if (answer.is !== 'output') return blockedBy(answer, path);
 
-  const { uncheckedReason } = answer;
   const output = withToolCalls(answer.output, step, record);
   record.output = scope.outputs.latest = output;
   const stops = output.proceed === false && !step.ignore_proceed;
+  // A confidence that may be made up must not end the run in silence.
+  const doubt = stops && attempts.wasSurerOnRestating ? `it said proceed: false, but ${SURER}` : undefined;
+  const uncheckedReason = answer.uncheckedReason ?? doubt;
   const verdict = stops ? endsItem(path, 'it found that nothing more needs doing (proceed: false)') : COMPLETED;
   return throughGate(step, scope, record, { ...verdict, score: scoreOf(output), output, uncheckedReason });
 }
@@ -89,7 +94,7 @@ function whyApprovalIsMissing({ safeguards }: Step, { run, consents }: Scope): s
   const latest = consents.at(-1);
   if (latest) return isMissedApproval(latest) ? `"${latest.failed}" failed before it asked for approval` : null;
   if (run.surerOnRestating === null || safeguards.undoes !== null) return null;
-  return `"${run.surerOnRestating}" gave its confidence only when asked to restate its answer, and nobody has approved`;
+  return `"${run.surerOnRestating}" ${SURER}, and nobody has approved`;
 }
 
 /** Templates can read them by name. They are not listed, so an output that is printed whole stays as short as it was. */

@@ -147,6 +147,15 @@ describe('a step', () => {
     });
   });
 
+  test('ends the run quietly only at a confidence that it gave before restating', async () => {
+    const after = (first) => play([agent('a'), agent('b')], { answers: { a: [first, sure(0.9, { proceed: false })] } });
+    expect((await after('It is noise, 90% sure.')).status).toBe('stopped');
+    expect((await after('It may be noise.')).ended_by).toMatchObject({
+      action: 'escalate',
+      reason: 'it said proceed: false, but gave its confidence only when asked to restate its answer',
+    });
+  });
+
   test('is asked again at once for its guardrail, which shares its retries with restating', async () => {
     const guardrail = { expect: 'output.services | length > 0', feedback: 'Name one, not "{{ output.summary }}".' };
     const run = await play([agent('a', { guardrail })], { answers: { a: ['prose', sure(0.9, { services: [] })] } });
