@@ -3,12 +3,12 @@
 import http, { type ClientRequest, type IncomingMessage, type RequestOptions } from 'node:http';
 import { createRequire } from 'node:module';
 import { isIPv6, type Socket } from 'node:net';
-import { type ConnectionOptions, createSecureContext } from 'node:tls';
+import type { ConnectionOptions } from 'node:tls';
 import type { AxiosRequestConfig, AxiosResponse } from 'axios';
 import type * as Ws from 'ws';
 import { dial } from './network/dial.js';
 import { isSecure, portOf, proxyFor, proxyVariable } from './network/proxies.js';
-import { type TlsFiles, Trust } from './network/trust.js';
+import { secureContextOf, type TlsFiles, Trust } from './network/trust.js';
 import type { Env } from './variables.js';
 
 const require = createRequire(import.meta.url);
@@ -40,7 +40,7 @@ export class Network {
   /** Like `withTls`, but a `ca` is the only one that may vouch for the server. A proxy is checked as usual. */
   withOnlyCa({ ca, cert, key, ...checks }: TlsFiles & Checks): Network {
     if (!ca) return this.withTls({ cert, key, ...checks });
-    const secureContext = createSecureContext({ ca, cert, key, allowPartialTrustChain: true });
+    const secureContext = secureContextOf({ ca, cert, key });
     return new Network(this.env, this.trust, { ...checks, secureContext });
   }
 

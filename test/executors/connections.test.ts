@@ -15,3 +15,10 @@ test("a library's WebSocket can be dropped without a closing handshake", async (
   const [code] = await once(peer, 'close').finally(() => server.close());
   expect(code).toBe(1006);
 });
+
+test('a client key that cannot be read is named, with or without a CA of its own', () => {
+  const files = { cert: 'not PEM', key: 'not PEM' };
+  const cause = /the client certificate and its key cannot be used .* no passphrase/;
+  expect(() => new Network({}).withOnlyCa({ ...files, ca: 'any' })).toThrow(cause);
+  expect(() => new Network({}).withTls(files).trust.context()).toThrow(cause);
+});

@@ -3,6 +3,7 @@ import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createSecureContext, rootCertificates, type SecureContext, type SecureContextOptions } from 'node:tls';
 import { decodeFile, readSmallFile } from '../small-file.js';
+import { messageOf } from '../text.js';
 
 /** In PEM. `ca` is trusted besides the others, and `cert` and `key` are the client's own. */
 export type TlsFiles = Pick<SecureContextOptions, 'cert' | 'key'> & { ca?: string };
@@ -54,13 +55,24 @@ export class Trust {
       if (this.built && (!from || this.built.from?.equals(from))) return this.built.context;
       // A `ca` replaces Node's own list, so that is named again.
       const ca = [...nodeCertificates(), ...(caFile ? readCertificates(caFile) : []), ...(own.ca ? [own.ca] : [])];
-      // A company often hands out its issuing CA without the root above it.
-      this.built = { from, context: createSecureContext({ ...own, ca, allowPartialTrustChain: true }) };
+      this.built = { from, context: secureContextOf({ ...own, ca }) };
     } catch (error) {
       // While the file is being replaced, what it last held still counts.
       if (!this.built) throw error;
     }
     return this.built.context;
+  }
+}
+
+export function secureContextOf(files: Pick<SecureContextOptions, 'ca' | 'cert' | 'key'>): SecureContext {
+  try {
+    // A company often hands out its issuing CA without the root above it.
+    return createSecureContext({ ...files, allowPartialTrustChain: true });
+  } catch (error) {
+    const cure = 'they must be a pair, in PEM, and the key must have no passphrase';
+    throw new Error(`the client certificate and its key cannot be used (${messageOf(error)}); ${cure}`, {
+      cause: error,
+    });
   }
 }
 
