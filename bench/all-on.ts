@@ -1,16 +1,19 @@
 // The storm with one feature set up at a time, and then with all. ONLY is a pattern for the rows to run, beside the first.
+// DATABASE=postgres starts a PostgreSQL for it.
 import { startAlertmanager } from '../test/support/alertmanager.js';
 import { clientOf } from '../test/support/client.js';
+import { startPostgres } from '../test/support/postgres.js';
 import { createSite } from '../test/support/site.js';
 import { startSlack } from '../test/support/slack.js';
 import { startTarget } from '../test/support/target.js';
 import { until } from '../test/support/until.js';
-import { median, millisecondsOf, printTable, startBuilt } from './measure.js';
+import { cpuMeter, median, millisecondsOf, printTable, startBuilt } from './measure.js';
 import { CALLS_A_RUN, distinctBody, siteFor, startInstantGateway, TRIAGE } from './workload.js';
 
 const ONLY = new RegExp(process.env.ONLY ?? '');
 const ROUNDS = Number(process.env.ROUNDS ?? 3);
 const STORM = 2000;
+const postgres = process.env.DATABASE === 'postgres' ? await startPostgres() : null;
 
 /** Each changes the site's `config`, `pipeline`, `files` or `env`, and may use the stand-ins. */
 const FEATURES = {
@@ -38,7 +41,8 @@ async function storm(features) {
   const [gateway, slack, alertmanager, pager, collector] = await Promise.all(
     [startInstantGateway, startSlack, startAlertmanager, startTarget, startTarget].map((start) => start()),
   );
-  const setup = { config: {}, pipeline: structuredClone(TRIAGE), files: {}, env: {} };
+  const url = postgres?.createDatabase();
+  const setup = { config: url ? { database: { url } } : {}, pipeline: structuredClone(TRIAGE), files: {}, env: {} };
   for (const setUp of features) setUp(setup, { slack, alertmanager, pager, collector });
   const site = createSite({ ...siteFor(gateway, { triage: setup.pipeline }, setup.config), files: setup.files });
   const server = await startBuilt(site, [], setup.env);
@@ -46,13 +50,13 @@ async function storm(features) {
   try {
     if (setup.config.slack) await until("Slack's socket", () => slack.connected > 0);
     const bodies = Array.from({ length: STORM }, () => distinctBody({ externalURL: alertmanager.url }));
-    const before = server.cpuMs();
+    const cpuMs = await cpuMeter(server, url);
     const ms = await millisecondsOf(async () => {
       await Promise.all([server.sendAll(bodies), gateway.reached(STORM * CALLS_A_RUN)]);
       await until('the runs to end', async () => (await client.get('/api/status')).runs.running === 0);
       if (setup.config.notifications) await until('the pages', () => pager.requests.length >= STORM, 120_000);
     });
-    return [(STORM * 1000) / ms, (server.cpuMs() - before) / STORM, server.peakMemory()];
+    return [(STORM * 1000) / ms, (await cpuMs()) / STORM, server.peakMemory()];
   } finally {
     await server.stop();
     await Promise.all([gateway, slack, alertmanager, pager, collector].map((each) => each.close()));
@@ -66,6 +70,7 @@ const rounds = cases.map(() => []);
 for (let round = 0; round < ROUNDS; round++) {
   for (const [at, [, ...features]] of cases.entries()) rounds[at].push(await storm(features));
 }
+await postgres?.close();
 const medians = rounds.map((each) => [0, 1, 2].map((figure) => median(each.map((round) => round[figure]))));
 printTable(`A storm of ${STORM}, medians of ${ROUNDS}`, [
   ['Set up', 'Runs a second', 'Ratio', 'CPU ms a run', 'Ratio', 'Peak (MiB)'],
