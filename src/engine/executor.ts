@@ -112,6 +112,14 @@ export interface Destination {
   labels: Labels;
 }
 
+/** How the thing that a side effect would change stands. */
+export interface TargetState {
+  /** For approvers, such as `Deployment shop/cart with 2 replicas`. */
+  text: string;
+  /** Changes only with what would make the same request do something else. */
+  key: string;
+}
+
 export interface Executor {
   /** Its prompts state the answer's shape, and its text is searched for that answer. */
   isAgent: boolean;
@@ -131,6 +139,8 @@ export interface Executor {
   limitOf?(config: Call['config'], alerts?: Call['alerts']): Limit;
   /** Of a side effect, where the alerts choose it. Rejects if it may not be sent for these alerts. */
   destination?(call: CallAddress & Pick<Call, 'mayWrite'>): Promise<Destination | null>;
+  /** Of a side effect whose request is known whole. It only reads, and gives up by itself within seconds. */
+  targetState?(call: CallAddress): Promise<TargetState | null>;
   /** Rejects with a `CallError` where it knows how the call failed. */
   call(call: Call): Promise<Reply>;
   /** Loads now what the first call would load. */

@@ -8,7 +8,7 @@ import type { AttemptRequest } from './calls/call.js';
 import type { Slot, SlotRequest } from './calls/slot.js';
 import type { DailyBudget } from './cost/daily-budget.js';
 import type { Prices } from './cost/prices.js';
-import type { Executor } from './executor.js';
+import type { Executor, TargetState } from './executor.js';
 import type { DoneStep, EarlierIncident } from './history.js';
 import type { Recording } from './recording.js';
 import type { EndedBy, Progress, Quote, RunResult, StepResult } from './result.js';
@@ -132,6 +132,8 @@ export interface Preview extends StepRequest {
   notes: string[];
   /** A key for what it acts on, if that is known yet. */
   target: string | null;
+  /** How that stood when the request was made, if its executor could tell. */
+  state?: TargetState;
   /** When a side effect last acted on that, in milliseconds since the epoch. Only the service knows. */
   last_acted_at?: number;
 }

@@ -18,6 +18,8 @@ export interface Consent {
   /** Null unless the author wrote `while_firing`; then, how many enclosing items' own labels it replaces. */
   writtenAtDepth: number | null;
   previews: Preview[];
+  /** What changed while the request waited, by the `step` of its preview. */
+  changes: { step: string; change: string }[];
 }
 
 /** One item of a `fan_out` or `loop`. */

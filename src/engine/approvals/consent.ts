@@ -33,6 +33,11 @@ export function whyNotCovered(
   return isCovered ? null : 'not_as_approved';
 }
 
+/** How its target changed while one of the approvals waited. */
+export function changeUnder(consents: Consent[], path: string): string | undefined {
+  return consents.flatMap(({ changes }) => changes).find((each) => isPreviewOf(path, each))?.change;
+}
+
 /** Labels that an author wrote hold for all that follows; those worked out, only for what the approval showed. */
 export function inheritedLabels(consents: Consent[], path: string): Labels[] {
   return consents

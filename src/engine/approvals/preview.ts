@@ -40,7 +40,7 @@ export function previewsOf({ previews, preview }: { previews?: Preview[]; previe
   return previews ?? (preview ? [{ ...preview, host: null, hashes: {}, notes: [], target: null }] : []);
 }
 
-export function isPreviewOf(path: string, { step }: Preview): boolean {
+export function isPreviewOf(path: string, { step }: Pick<Preview, 'step'>): boolean {
   const [parts, shown] = [path.split('/'), step.split('/')];
   return parts.length === shown.length && shown.every((part, index) => part === parts[index] || part === '*');
 }

@@ -13,6 +13,7 @@ import { subjectOf } from '../subject.js';
 import { destinationOf, withServer } from './destination.js';
 import type { UpcomingStep } from './lookahead.js';
 import { KNOWN_LATER, renderStep, type RenderedStep } from './preview.js';
+import { targetStateOf } from './target-state.js';
 import { targetOf } from '../side-effects/target.js';
 
 export function renderUpcoming(upcoming: UpcomingStep, masker: Masker): RenderedStep {
@@ -67,11 +68,17 @@ async function sendable(upcoming: UpcomingStep, run: RunState): Promise<Shown> {
   const alerts = (): Labels[] => subjectOf(step, iterations, run.input);
   const executor = step.side_effect ? run.host.executors.get(step.executor) : undefined;
   const destination = (await executor?.destination?.({ config, alerts, mayWrite: step.may_write })) ?? null;
+  const state = await targetStateOf(upcoming, run);
   const preview = {
     ...rendered,
     config: withServer({ ...rendered, draft }, run),
     ...destinationOf({ ...rendered, draft }, config, destination, run),
-    notes: sources ? [...notes, `${KNOWN_LATER} will come from ${sources}`] : notes,
+    notes: [
+      ...notes,
+      ...(sources ? [`${KNOWN_LATER} will come from ${sources}`] : []),
+      ...(state ? [`It acts on ${state.text}`] : []),
+    ],
+    ...(state && { state }),
     target: hasTarget ? targetOf(step, variables, { ...rendered, config, draft }, destination, run.input) : null,
   };
   return { preview, destination };

@@ -6,6 +6,7 @@ import { describeRequest, previewsOf } from '../approvals/preview.js';
 import { awaitDecision } from '../approvals/await-decision.js';
 import { escalateIfPartlySent } from '../side-effects/sent.js';
 import { mustBeSendable, renderUpcoming } from '../approvals/show-upcoming.js';
+import { changesSince } from '../approvals/target-state.js';
 import { skippedActionOf, settleTerms, type Terms, termsKey } from '../approvals/terms.js';
 import { errorText, FatalError, rendering } from '../errors.js';
 import { quotesOf } from '../evidence.js';
@@ -70,7 +71,14 @@ export async function runApproval(approval: Approval, scope: Scope, record: Step
     const writtenAtDepth =
       approval.while_firing === false ? Infinity : approval.while_firing && scope.iterations.length;
     const by = verdict.output.approved_by as string[];
-    scope.consents.push({ by, whileFiring: terms.while_firing, writtenAtDepth, previews });
+    const changes = previews.some(({ state }) => state)
+      ? await run.journaled(branch, termsKey(`${key}:again`), async (operation) => {
+          // After a pause, it is how things stand at its end that counts.
+          await operation.waitWhileSuspended();
+          return changesSince(previews, upcomingSteps(approval, scope), run);
+        })
+      : [];
+    scope.consents.push({ by, whileFiring: terms.while_firing, writtenAtDepth, previews, changes });
   }
   return verdict;
 }

@@ -45,7 +45,7 @@ export function keepConsents(scope: Scope, record: StepResult, items: readonly {
   for (const consent of items.flatMap((item) => item.scope.consents.slice(before))) {
     if (isMissedApproval(consent)) continue;
     const previews = consent.previews.filter(({ step }) => !step.startsWith(`${record.step}/`));
-    if (previews.length > 0) scope.consents.push({ by: consent.by, previews, whileFiring: null, writtenAtDepth: null });
+    if (previews.length > 0) scope.consents.push({ ...consent, previews, whileFiring: null, writtenAtDepth: null });
   }
 }
 

@@ -15,7 +15,7 @@ import { atDestination, deriveBinding, writtenLabels } from './binding.js';
 import { namesUsed } from './names.js';
 import type { AttemptRequest } from '../calls/call.js';
 import type { RenderedStep } from '../approvals/preview.js';
-import { inheritedLabels, showed, whyNotCovered } from '../approvals/consent.js';
+import { changeUnder, inheritedLabels, showed, whyNotCovered } from '../approvals/consent.js';
 import { type Attempt, permanentError } from '../answers/reply.js';
 import { factsOf, loggedOutcome } from './result.js';
 import { escalateIfPartlySent, type Sent } from './sent.js';
@@ -91,6 +91,8 @@ export class SideEffect implements Sent {
     const sending = { ...this.rendered, config };
     const uncovered = whyNotCovered(approvalsGiven(this.scope), this.rendered, config, this.destination, operation.run);
     if (uncovered) return denied(uncovered, this.notSent, this.step);
+    const change = changeUnder(approvalsGiven(this.scope), this.path);
+    if (change) return denied('not_as_approved', this.notSent, this.step, change);
     let intent: Intent;
     try {
       intent = this.intent(sending);

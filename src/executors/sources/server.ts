@@ -7,7 +7,7 @@ import { suggest } from '../../base/nearest.js';
 import { parseOrRefuse } from '../../base/strict.js';
 import { messageOf } from '../../base/text.js';
 import { own } from '../../base/values.js';
-import { CallError, type Destination } from '../../engine/executor.js';
+import { CallError, type Destination, type TargetState } from '../../engine/executor.js';
 import type { ToolDeclaration } from '../../pipeline/tools/declaration.js';
 import { type SourceKind, toolsOf } from '../../pipeline/tools/index.js';
 import { normalizeInput } from '../../pipeline/tools/input.js';
@@ -63,6 +63,13 @@ export class SourceServer implements ToolServer {
       const failure = error instanceof CallError ? error.failure : { isRetryable: true, notSent: !declared.writes };
       throw new CallError(message, failure);
     }
+  }
+
+  async targetState(name: string, given: unknown): Promise<TargetState | null> {
+    const { declared, input } = readCall(this.kind, name, given);
+    if (!declared.writes) return null;
+    const state = await (await this.open(this.entry(true))).targetState?.(name, input);
+    return state ? { ...state, text: hideLookalikes(state.text) } : null;
   }
 
   private async destination(): Promise<Destination> {

@@ -2,6 +2,7 @@
 import type { z } from 'zod';
 import type { Labels } from '../../alerts/alert.js';
 import type { SourceSettings } from '../../config/sources/index.js';
+import type { TargetState } from '../../engine/executor.js';
 import type { ToolDeclaration } from '../../pipeline/tools/declaration.js';
 import type { SourceKind, ToolsOf } from '../../pipeline/tools/index.js';
 import type { RemoteDeps } from '../remote/health.js';
@@ -48,6 +49,8 @@ export interface Source<Kind extends SourceKind> {
   checkAccess(needs: { writeTools: string[] }, signal: AbortSignal): Promise<Access[]>;
   /** Where its writes go, for an approval to show. It makes no request. */
   address?(): Promise<string>;
+  /** How what this write would change stands now. `input` has passed the tool's schema. */
+  targetState?(tool: string, input: unknown): Promise<TargetState>;
   close?(): Promise<unknown>;
 }
 

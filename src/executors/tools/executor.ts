@@ -49,6 +49,10 @@ export function createToolExecutor(servers: Servers, deps: RemoteDeps): Executor
       if (!ANY_TEXT.test(JSON.stringify(config.input))) readCall(server, tool, config.input);
       return source.destination();
     },
+    async targetState({ config, alerts }) {
+      const [server, tool] = splitToolName(String(config.tool));
+      return (await servers.builtIn(server, alerts)?.targetState(tool, config.input)) ?? null;
+    },
     call(call) {
       const send = (): Promise<Reply> => callTool(call, servers, deps);
       if (call.sideEffect) return send();

@@ -6,7 +6,7 @@ import type { Preview } from '../../engine/host.js';
 import type { Quote } from '../../engine/result.js';
 import type { Approval, Vote } from '../../store/tables.js';
 
-type PreviewView = Omit<Preview, 'target' | 'hashes' | 'last_acted_at'> & { last_acted_at: string | null };
+type PreviewView = Omit<Preview, 'target' | 'hashes' | 'state' | 'last_acted_at'> & { last_acted_at: string | null };
 
 export interface ApprovalView
   extends
@@ -25,7 +25,7 @@ export interface ApprovalView
 export function approvalView(approval: Approval, { credentials }: Masker): ApprovalView {
   const { id, run_id, incident_id, pipeline, status, decision } = approval;
   const { step, prompt, approvers, min_approvals, while_firing } = approval.request;
-  const previews = previewsOf(approval.request).map(({ target, hashes, last_acted_at = null, ...preview }) => ({
+  const previews = previewsOf(approval.request).map(({ target, hashes, state, last_acted_at = null, ...preview }) => ({
     ...preview,
     host: preview.host && credentials(preview.host),
     last_acted_at: isoTime(last_acted_at),

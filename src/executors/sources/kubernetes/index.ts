@@ -9,9 +9,11 @@ import { Snapshots } from './inspect/snapshots.js';
 import { events } from './tools/events.js';
 import { get } from './tools/get.js';
 import { logs } from './tools/logs.js';
-import { restart, rollback, scale } from './tools/writes.js';
+import { restart, rollback, scale, stateBefore, type WriteInput } from './tools/writes.js';
 
 const CALL_MS = 30_000;
+// A request for approval waits for it.
+const STATE_MS = 5000;
 // Each holds a whole namespace in memory, and sends some twenty requests at once.
 const INSPECTIONS_AT_ONCE = 4;
 
@@ -46,6 +48,8 @@ export const createSource: CreateSource<'kubernetes'> = (settings, deps) => {
       rollback: writing(rollback),
     },
     address: () => Promise.resolve().then(() => connection.address),
+    targetState: (_, input) =>
+      api.within(STATE_MS, new AbortController().signal, (soon) => stateBefore(api, input as WriteInput, soon)),
     checkAccess: ({ writeTools }, signal) => checkAccess(api, connection, writeTools, signal),
     close() {
       snapshots.forget();

@@ -8,6 +8,7 @@ import type { Snapshot } from './snapshot.js';
 import { keyOf, type Workload } from './workloads.js';
 
 export const ROLLOUT_WINDOW = 120 * MINUTE;
+const RESTART = /restarted-?(at|by)$/i;
 const LONGEST_VALUE = 80;
 
 export interface Rollout {
@@ -48,13 +49,17 @@ export function changesBetween(before: Template, after: Template): string[] {
     (name) => !isDeepStrictEqual(old.get(name), current.get(name)),
   );
   return changed.map((name) => {
-    if (/restarted-?(at|by)$/i.test(name)) return 'restarted';
+    if (RESTART.test(name)) return 'restarted';
     const [from, to] = [oldShown.get(name), shown.get(name)].map((value) => JSON.stringify(value ?? null));
     const isShort = [from, to].every((text = '') => text.length <= LONGEST_VALUE);
     if (from === to || !(isShort || name.endsWith('image'))) return `${name} changed`;
     const spell = (text: string = ''): string => (text === 'null' ? 'none' : text.replace(/^"(.*)"$/, '$1'));
     return truncate(`${name}: ${spell(from)} → ${spell(to)}`, 4 * LONGEST_VALUE);
   });
+}
+
+export function settingsButRestarts(template: Template): [string, unknown][] {
+  return [...settingsOf(template)].filter(([name]) => !RESTART.test(name));
 }
 
 /** A template as a flat list, with the containers first. */

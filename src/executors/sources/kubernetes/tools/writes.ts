@@ -1,10 +1,11 @@
 // `restart`, `scale` and `rollback`. Each reads first, refuses what would not do what it says, and sends one patch.
-import { isoTime, messageOf, plural } from '../../../../base/text.js';
-import { CallError } from '../../../../engine/executor.js';
+import { keyOf } from '../../../../base/hash.js';
+import { isoTime, messageOf, plural, truncate } from '../../../../base/text.js';
+import { CallError, type TargetState } from '../../../../engine/executor.js';
 import { notSentError } from '../../../errors.js';
 import type { ToolOutput } from '../../source.js';
 import type { KubeApi } from '../api.js';
-import { changesBetween } from '../inspect/rollouts.js';
+import { changesBetween, settingsButRestarts } from '../inspect/rollouts.js';
 import { type Objects, ownerOf } from '../objects.js';
 import { historyOf, type PastTemplate } from '../revisions.js';
 import { progressOf } from '../state.js';
@@ -14,6 +15,8 @@ interface Input {
   namespace: string;
   workload: string;
 }
+
+export type WriteInput = Input & { replicas?: number };
 
 interface Change {
   path: string;
@@ -53,6 +56,22 @@ async function write(
     data: { summary, kind: target.kind, namespace, name: target.object.metadata.name, ...facts },
     text: summary,
   };
+}
+
+/** What a write's approver takes for granted. An autoscaler's moves count only if they turn a scale's direction. */
+export async function stateBefore(api: KubeApi, input: WriteInput, signal: AbortSignal): Promise<TargetState> {
+  const { object, title } = await findWorkload(api, input.namespace, input.workload, signal);
+  const { uid } = object.metadata;
+  if (input.replicas !== undefined) {
+    const { replicas } = progressOf(object);
+    return {
+      text: `${title} with ${plural(replicas, 'replica')}`,
+      key: keyOf([uid, replicas === 0, replicas > input.replicas]),
+    };
+  }
+  const template = object.spec?.template ?? {};
+  const images = (template.spec?.containers ?? []).map(({ image }) => image).join(', ');
+  return { text: `${title} with ${truncate(images, 200)}`, key: keyOf([uid, settingsButRestarts(template)]) };
 }
 
 function refuseUnlessRolling({ object, title }: Target): void {
