@@ -67,6 +67,25 @@ describe('what Slack is told', () => {
     expect((await posted('Escalated: Stuck')).body).toContain('`restart` may or may not have been done; check by hand');
   });
 
+  test('an approved side effect that is left out is said to be so, though its list completes', async () => {
+    const executor_config = { method: 'POST', url: '${TARGET_URL}/{{ item.labels.service }}' };
+    const each = { fan_out: { name: 'each', over: 'alerts', executor: 'http', executor_config } };
+    const { tocsin, posted } = await startWorld({
+      pipelines: { fix: { steps: [{ name: 'ask', executor: 'human' }, each] } },
+    });
+    const [cart, db] = ['cart', 'db'].map((service) => ({ alertname: 'Down', p: 'fix', service }));
+    await tocsin.send(group('fix', [firing(cart), firing(db)]));
+    const [{ id }] = await tocsin.pendingApprovals();
+    await tocsin.send(group('fix', [firing(cart), resolved(db)]));
+    await tocsin.post(`/api/approvals/${id}`, { decision: 'approve' });
+    expect((await posted('Completed: Down')).body).toMatch(
+      /Left out `each\/\d`.*: the alert that it is about is no longer/,
+    );
+    expect((await tocsin.get(`/api/approvals/${id}`)).outcomes).toContainEqual(
+      expect.objectContaining({ outcome: 'not_sent', reason: expect.stringContaining('no longer known to fire') }),
+    );
+  });
+
   test('no pipeline, expiry, flapping and an unattended incident each say so', async () => {
     const incidents = { max_runs_per_day: 1, rerun_after_seconds: 0, expire_after_seconds: 600 };
     const pipelines = { watched: { escalate_after_seconds: 60, steps: [triage] } };

@@ -38,6 +38,10 @@ export async function trackEntry(
   }
 
   for (const { step, reach } of verdict.endings) if (step === record.step && reach !== 'item') branch.markEnding(reach);
+  // The list that it is in may go on and complete, and then no ending of the run tells of it.
+  const denial =
+    record.side_effect && verdict.endings.find(({ step, reach }) => step === record.step && reach === 'item');
+  if (denial && !record.side_effect_outcome) record.not_sent_because = run.host.masker.text(denial.reason);
   if (verdict.status === 'failed') {
     // `continue` or `partial_ok` may let the run go on, but not to what an approval was there to guard.
     const wasCutShort = record.error !== null || verdict.endings.length > 0;

@@ -32,7 +32,8 @@ export async function outcomesOf(service: Service, approval: Approval): Promise<
       return {
         step,
         outcome,
-        reason: record.error ?? (outcome === 'not_sent' || outcome === 'waiting' ? whyNot : null),
+        reason:
+          record.error ?? record.not_sent_because ?? (outcome === 'not_sent' || outcome === 'waiting' ? whyNot : null),
       };
     });
   });

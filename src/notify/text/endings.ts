@@ -37,6 +37,9 @@ export function endingLines(title: string, result: RunResult, report: RunReport)
   const effects = report.sideEffects.toSorted(
     (a, b) => Number(b.outcome === 'unknown') - Number(a.outcome === 'unknown'),
   );
+  const unsent = result.steps.filter(
+    ({ step, not_sent_because }) => not_sent_because && !report.endings.some((ending) => ending.step === step),
+  );
   const withErrors = !first && result.status === 'failed' ? ', with errors' : '';
   return [
     [{ icon }, { bold: `${word}${withErrors}: ${brief(title, 150)}` }],
@@ -45,6 +48,11 @@ export function endingLines(title: string, result: RunResult, report: RunReport)
       'Side effect ',
       ...stepName(step, steps),
       ` ${OUTCOME_WORDS[outcome]}.`,
+    ]),
+    ...listed(unsent, ({ step, not_sent_because = '' }) => [
+      'Left out ',
+      ...stepName(step, steps),
+      `: ${brief(not_sent_because, 300)}`,
     ]),
     ...listed(others, (other) => [`Also ${ENDINGS[other.action].word.toLowerCase()}: `, ...whyLine(other, steps)]),
     ...(branches.length > 0 ? branchLines(branches) : findingLines(deciding, first?.reason ?? '')),
