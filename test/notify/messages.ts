@@ -86,6 +86,16 @@ describe('what Slack is told', () => {
     );
   });
 
+  test.each([
+    ['alerts', 'pod=cart-0'],
+    [[{ about: 'x'.repeat(200), title: 'Deployment shop/cart' }], '*Deployment shop/cart*'],
+  ])('an item is named by its title, and an alert by its labels: %#', async (over, name) => {
+    const each = { fan_out: { ...triage, name: 'each', over, confidence_threshold: 1 } };
+    const { tocsin, posted } = await startWorld({ pipelines: { triage: { steps: [each] } } });
+    await tocsin.send(group('pods', [firing(pod('cart-0'))]));
+    expect((await posted('weakest first')).body.split('weakest first')[1]).toContain(name);
+  });
+
   test('no pipeline, expiry, flapping and an unattended incident each say so', async () => {
     const incidents = { max_runs_per_day: 1, rerun_after_seconds: 0, expire_after_seconds: 600 };
     const pipelines = { watched: { escalate_after_seconds: 60, steps: [triage] } };
