@@ -3,6 +3,7 @@ import type { Log } from '../base/log.js';
 import type { Masker } from '../base/masker.js';
 import { briefCost } from '../engine/cost/cost.js';
 import type { Observer } from '../engine/host.js';
+import { itemName } from '../engine/item-name.js';
 import type { StepResult, StepStatus } from '../engine/result.js';
 import { brief, score } from '../base/lines.js';
 import { printValue } from '../pipeline/template/index.js';
@@ -21,7 +22,7 @@ const COLOURS: Partial<Record<StepStatus, Style>> = {
 export function stepLine(step: Readonly<StepResult>, paint: Paint): string {
   const { status, confidence, confidence_threshold: threshold, output, error, attempts, item } = step;
   const facts = [
-    item !== undefined && brief(printValue(item), 60),
+    item !== undefined && itemName(item, 60),
     confidence !== null && score(confidence, threshold) + (threshold === null ? '' : ` against ${threshold}`),
     attempts > 1 && `${attempts} attempts`,
     step.cost && briefCost(step.cost),

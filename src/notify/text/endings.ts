@@ -1,12 +1,11 @@
 // The built-in message about a run that has ended.
 import { oneLine, plural, truncate } from '../../base/text.js';
-import { isRecord, mapValues } from '../../base/values.js';
 import { evidenceOf, hasOnlyLooked, isToolRead } from '../../engine/evidence.js';
 import type { RunReport } from '../../engine/host.js';
+import { itemName } from '../../engine/item-name.js';
 import type { Action, EndedBy, RunResult, StepResult } from '../../engine/result.js';
 import { OUTCOME_WORDS } from '../../engine/side-effects/outcome.js';
-import { andMoreLines, brief, briefMarkdown, labelText, type Line, score, type Span } from '../../base/lines.js';
-import { printValue } from '../../pipeline/template/index.js';
+import { andMoreLines, brief, briefMarkdown, type Line, score, type Span } from '../../base/lines.js';
 import { cutShortLines, evidenceLines } from './evidence.js';
 
 const MOST_LISTED = 50;
@@ -81,14 +80,8 @@ function summaryOf({ output }: StepResult): string {
   return typeof output?.summary === 'string' ? output.summary : '';
 }
 
-/** The JSON of a list's maps often begins alike, so cut short it would not tell them apart. */
 function itemOf({ item }: StepResult): string | null {
-  if (item === undefined) return null;
-  if (isRecord(item) && typeof item.title === 'string' && item.title) return brief(item.title, 100);
-  const isAlert = isRecord(item) && 'fingerprint' in item && isRecord(item.labels);
-  return isAlert
-    ? labelText(mapValues(item.labels as Record<string, unknown>, printValue), {}, 100)
-    : brief(printValue(item), 100);
+  return item === undefined ? null : itemName(item, 100);
 }
 
 /** Its path, and the items that the indexes in it stand for. */

@@ -1,10 +1,9 @@
 // A run's flat list of steps as the tree that it was, with the threshold that each score was held to.
 import { isBelow } from '../../../engine/gate.js';
+import { itemName } from '../../../engine/item-name.js';
 import type { StepResult } from '../../../engine/result.js';
-import { brief } from '../../../base/lines.js';
 import type { Entry, Gate } from '../../../pipeline/types.js';
 import { allEntries } from '../../../pipeline/walk.js';
-import { printValue } from '../../../pipeline/template/index.js';
 
 export interface Node {
   step: StepResult;
@@ -81,7 +80,7 @@ export function worstFirst(nodes: readonly Node[]): Node[] {
 
 /** A branch goes by its item, which is usually the service. */
 export function labelOf({ step }: Node): string {
-  return entryName(step) ?? (brief(printValue(step.item), 80) || step.step);
+  return entryName(step) ?? (itemName(step.item, 80) || step.step);
 }
 
 /** Its label, after the items that it stands in. */
