@@ -148,20 +148,60 @@ test('a refusal says why; cancel, re-run, acknowledge, pause and resume each ans
   await shows(page, '#verdict', /cancelled by oncall/i);
   await button(page, 'Re-run').click();
   await shows(page, 'main', 'This incident has a newer run');
-  await button(page, 'Acknowledge').click();
+  // This and Resume appear under the pointer, where a click so soon would count as a double one.
+  await button(page, 'Acknowledge').press('Enter');
   await shows(page, '#answer', 'Acknowledged');
   expect((await tocsin.get(`/api/incidents/${incident_id}`)).acknowledged_by).toBe('operator:oncall');
 
   await page.getByRole('link', { name: 'Status' }).click();
   await button(page, 'Pause all runs').click();
   await shows(page, '#paused', 'Paused by oncall');
-  await button(page, 'Resume').click();
+  await button(page, 'Resume').press('Enter');
   await page.locator('#paused').waitFor({ state: 'detached' });
   expect((await tocsin.get('/api/status')).paused).toBeNull();
 
   await button(page, 'Sign out').click();
   await page.getByLabel('Operator token').waitFor();
   expect(await context.cookies()).toEqual([]);
+});
+
+test('a double tap does not press the button that takes the place of the first', async () => {
+  const labels = { alertname: 'SoLongThatTheButtonsStandBelow' };
+  const { body: run } = await tocsin.post('/api/runs', { pipeline: 'quick', labels });
+  await tocsin.ended(run.id);
+  const page = await signedIn(`/incidents/${run.incident_id}`, { viewport: PHONE, hasTouch: true });
+  await page.clock.install();
+  await page.clock.pauseAt(Date.now() + 60_000);
+  const { x, y } = await button(page, 'Acknowledge').boundingBox();
+  const tap = () => page.touchscreen.tap(x + 20, y + 10);
+  const sent = await page.evaluateHandle(() => {
+    const forms = [];
+    document.addEventListener('submit', ({ submitter }) => forms.push(submitter.textContent));
+    return forms;
+  });
+  await tap();
+  await button(page, 'Acknowledge').waitFor({ state: 'detached' });
+  await tap();
+  expect(await sent.jsonValue()).toEqual(['Acknowledge']);
+
+  await page.clock.runFor(1000);
+  await tap();
+  await shows(page, '#answer', 'A new run is queued');
+});
+
+test('a button works while another waits for its answer, and that one is not sent twice', async () => {
+  const { id, run_id } = await pendingApproval('two-people');
+  const page = await signedIn(`/runs/${run_id}`);
+  const held = [];
+  await page.route('**/acknowledge', (route) => held.push(route));
+  await button(page, 'Acknowledge').dblclick();
+  await page.getByText('Cancel run…').click();
+  await button(page, 'Yes, cancel it').click();
+  await shows(page, '#answer', 'Cancelled');
+  await until('the withdrawal', async () => (await tocsin.get(`/api/approvals/${id}`)).status === 'withdrawn');
+  expect(held).toHaveLength(1);
+  await held[0].continue();
+  await shows(page, '#answer', 'Acknowledged');
 });
 
 test('a link from another site opens its page, although the browser withholds the cookie', async () => {

@@ -8,12 +8,16 @@ const ANSWER_SHOWN_MS = 6000;
 /** A page that is slow to make is asked for so seldom that it takes a twentieth of the server's time. */
 const REST_FACTOR = 20;
 const LONGEST_REST_MS = 30_000;
+const DOUBLE_PRESS_MS = 500;
+const DOUBLE_PRESS_PIXELS = 30;
 
 let version = '';
 let pollTimer = 0;
 let answerTimer = 0;
 let latestRefresh = 0;
-let isActing = false;
+/** The forms that wait for their answer. */
+const acting = new Set<HTMLFormElement>();
+let lastClick: MouseEvent | undefined;
 /** The id of the part of the page that shows a refusal's cause. The refusal goes when that does. */
 let refusedWhile: string | undefined;
 
@@ -91,8 +95,22 @@ function dismiss(): void {
   element('answer').textContent = '';
 }
 
+/** Another button may now be where this one was, as Re-run for Acknowledge, and would take a double press's second half. */
+function ignoreRepeatOf(first: MouseEvent | undefined, except: HTMLElement | null): void {
+  // A click by the keyboard has a `detail` of 0, and no place.
+  if (!first?.detail) return;
+  const ignore = (click: MouseEvent): void => {
+    const distance = Math.hypot(click.clientX - first.clientX, click.clientY - first.clientY);
+    if (click.detail && distance < DOUBLE_PRESS_PIXELS && click.target !== except) click.preventDefault();
+  };
+  document.addEventListener('click', ignore);
+  setTimeout(() => document.removeEventListener('click', ignore), DOUBLE_PRESS_MS);
+}
+
 async function act(form: HTMLFormElement, button: HTMLElement | null): Promise<void> {
-  isActing = true;
+  const press = lastClick;
+  let isDone = false;
+  acting.add(form);
   try {
     const response = await fetch(form.action, {
       method: 'POST',
@@ -100,6 +118,7 @@ async function act(form: HTMLFormElement, button: HTMLElement | null): Promise<v
       body: JSON.stringify(bodyOf(form, button)),
       signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
     });
+    isDone = response.ok;
     const { id, error } = (await response.json()) as { id?: string; error?: string };
     const { opens, refusedWhile: cause } = button?.dataset ?? {};
     if (response.ok && opens && id) location.assign(new URL(`./${opens}/${id}`, document.baseURI));
@@ -113,7 +132,9 @@ async function act(form: HTMLFormElement, button: HTMLElement | null): Promise<v
   }
   // Until the page shows what came of it, a second click would only be refused.
   await refresh();
-  isActing = false;
+  acting.delete(form);
+  // What was not done may be tried again at once.
+  ignoreRepeatOf(press, isDone ? null : button);
   if (document.activeElement === document.body) document.getElementById('main')?.focus({ preventScroll: true });
 }
 
@@ -140,10 +161,11 @@ function start(): void {
   showTimes(document);
 }
 
+document.addEventListener('click', (event) => (lastClick = event));
 document.addEventListener('submit', (event) => {
   if (!(event.target instanceof HTMLFormElement) || !event.target.hasAttribute('data-action')) return;
   event.preventDefault();
-  if (!isActing) void act(event.target, event.submitter);
+  if (!acting.has(event.target)) void act(event.target, event.submitter);
 });
 document.addEventListener('visibilitychange', () => (document.hidden ? clearTimeout(pollTimer) : void refresh()));
 document.addEventListener('keydown', ({ key }) => {
