@@ -13,12 +13,13 @@ export function isBelow(score: number, threshold: number): boolean {
   return score < threshold - FLOAT_NOISE;
 }
 
-/** The verdict as it stands after the gate: an unsure "nothing to do" escalates. */
+/** The verdict as it stands after the gate: an unsure "nothing to do" escalates. `cause` is why its score is low, if known. */
 export function throughGate(
   entry: ScoredEntry,
   scope: Scope,
   record: StepResult,
   verdict: Verdict,
+  cause?: string,
 ): Verdict | Promise<Verdict> {
   const { gate } = entry;
   const { score, output, uncheckedReason } = verdict;
@@ -32,10 +33,8 @@ export function throughGate(
   if (minPrecision === null || threshold > 0) record.confidence_threshold = threshold;
   if (uncheckedReason) return ends(action, uncheckedReason);
   if (isBelow(score, threshold)) {
-    return ends(
-      action,
-      verdict.whyUnanswered ?? `confidence ${Number(showScore(score, threshold))} is below ${threshold}`,
-    );
+    const below = `confidence ${Number(showScore(score, threshold))} is below ${threshold}`;
+    return ends(action, verdict.whyUnanswered ?? (cause ? `${below}: ${cause}` : below));
   }
   if (minPrecision === null) return verdict;
 

@@ -86,13 +86,15 @@ describe('an MCP tool', () => {
 });
 
 test.each([
-  [[0.01], 'completed'],
-  [[0.2], 'escalated'],
-  [[], 'escalated'],
-])('a recovery check that finds %j is %s', async (values, status) => {
+  [[0.01], 'completed', /^$/],
+  [[0.2], 'escalated', /its expect was not met: not \(response.max/],
+  [[], 'escalated', /its answer was inconclusive$/],
+])('a recovery check that finds %j is %s', async (values, status, reason) => {
   const { url } = await use(startTarget(() => vector(...values)));
   const check = step('prometheus/query', { query: 'errors' }, {}, { expect: 'not (response.max | default(0) > 0.05)' });
-  expect((await runPipeline({ steps: [check] }, { sources: { prometheus: { url } } })).status).toBe(status);
+  const result = await runPipeline({ steps: [check] }, { sources: { prometheus: { url } } });
+  expect(result.status).toBe(status);
+  expect(result.ended_by?.reason ?? '').toMatch(reason);
 });
 
 test('a source that has stopped answering is tried by one read at a time', async () => {

@@ -59,6 +59,8 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
   answer ??= await attempts.ask(
     task(sending, step.side_effect ? new SideEffect(step, scope, variables, sending) : null),
   );
+  // Before a verifier can lower the score for a reason of its own.
+  const unmet = answer.is === 'output' ? whyUnmet(step, scope, answer.output) : undefined;
   if (answer.is === 'output' && step.verifier) {
     answer = await verify(step.verifier, attempts, record, variables, sending.prompt ?? '', answer, masker);
   }
@@ -73,7 +75,7 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
   const doubt = stops && attempts.wasSurerOnRestating ? `it said proceed: false, but ${SURER}` : undefined;
   const uncheckedReason = answer.uncheckedReason ?? doubt;
   const verdict = stops ? endsItem(path, 'it found that nothing more needs doing (proceed: false)') : COMPLETED;
-  return throughGate(step, scope, record, { ...verdict, score: scoreOf(output), output, uncheckedReason });
+  return throughGate(step, scope, record, { ...verdict, score: scoreOf(output), output, uncheckedReason }, unmet);
 }
 
 function whyNotSent(step: Step, scope: Scope, sending: RenderedStep): Verdict | null {
@@ -114,8 +116,18 @@ function withExpectation(
 ): Output {
   if (!expect) return response;
   // With no data, a condition such as `not (response.max > 1)` would pass.
-  if (tool?.isBuiltIn && response.inconclusive) return { ...response, confidence: 0 };
+  if (isInconclusive(tool, response)) return { ...response, confidence: 0 };
   return { ...response, confidence: rendering('expect', false, () => expect.test({ ...variables, response })) ? 1 : 0 };
+}
+
+function whyUnmet({ expect, tool }: Step, scope: Scope, output: Output): string | undefined {
+  if (!expect || output.confidence !== 0) return undefined;
+  if (isInconclusive(tool, output)) return 'its answer was inconclusive';
+  return `its expect was not met: ${errorText(expect.source, scope.run.host.masker)}`;
+}
+
+function isInconclusive(tool: Target['tool'], response: Output): boolean {
+  return Boolean(tool?.isBuiltIn && response.inconclusive);
 }
 
 function guard(step: Step, scope: Scope, variables: Variables, output: Output): ReturnType<StepQuestion['review']> {

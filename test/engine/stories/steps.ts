@@ -202,6 +202,7 @@ describe('a step', () => {
     });
     expect(run.steps.map(({ confidence }) => confidence)).toEqual([null, 1, 0]);
     expect(run.status).toBe('escalated');
+    expect(run.ended_by.reason).toBe('confidence 0 is below 0.75: its expect was not met: response.status_code == 204');
   });
 
   test.each([85, NaN, true, null, 'high', -0.1])(
