@@ -149,6 +149,19 @@ describe('the store', () => {
     await probe(store);
   });
 
+  test('a database that is closed to connections is unavailable', async () => {
+    const store = await newStore();
+    const name = new URL(url).pathname.slice(1);
+    await sqlOn(postgres.url, `alter database ${name} allow_connections false`);
+    await sqlOn(postgres.url, 'select pg_terminate_backend(pid, 5000) from pg_stat_activity where datname = $1', [
+      name,
+    ]);
+    // The first may still meet a connection that was cut.
+    for (let tries = 0; tries < 3; tries++) await expect(probe(store)).rejects.toThrow(StoreUnavailable);
+    await sqlOn(postgres.url, `alter database ${name} allow_connections true`);
+    await recovers(store);
+  });
+
   test('a server that reports a full disk is unavailable', async () => {
     const store = await newStore();
     const full = (tx) => tx.execute('do $$ begin raise disk_full; end $$', []);

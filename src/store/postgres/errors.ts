@@ -8,8 +8,9 @@ import { LostRace, StoreDamaged, StoreUnavailable } from '../store.js';
 const OUTDATED_STATEMENT = '0A000';
 // Unique violation, serialization failure, deadlock.
 const RACES = new Set(['23505', '40001', '40P01', OUTDATED_STATEMENT]);
-// Connection, read-only, idle too long, sign-in, no such database, permission, resources, lock, shutdown, I/O, internal.
-const UNAVAILABLE = /^(?:08|25006|25P03|28|3D000|42501|53|55P03|57|58|XX)/;
+// Connection, read-only, idle too long, sign-in, no such database, permission, resources, closed to connections, lock,
+// shutdown, I/O, internal.
+const UNAVAILABLE = /^(?:08|25006|25P03|28|3D000|42501|53|55000|55P03|57|58|XX)/;
 // Corrupt data, a corrupt index, a missing table, a missing file.
 const DAMAGED = new Set(['XX001', 'XX002', '42P01', '58P01']);
 
