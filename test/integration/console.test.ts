@@ -204,6 +204,14 @@ test('a button works while another waits for its answer, and that one is not sen
   await shows(page, '#answer', 'Acknowledged');
 });
 
+test('a failure that may have gone through is not called a refusal', async () => {
+  const page = await signedIn('/status', { expected: /status of (401|503)/ });
+  await page.route('**/reload', (route) => route.fulfill({ status: 503, json: { error: 'cannot store right now' } }));
+  await button(page, 'Reload pipelines').click();
+  await shows(page, '#answer', 'cannot store right now');
+  expect(await page.locator('#answer').textContent()).toMatch(/^Failed: .* may or may not have been done/);
+});
+
 test('a link from another site opens its page, although the browser withholds the cookie', async () => {
   const page = await signedIn('/');
   expect(page.url()).toBe(`${tocsin.url}/`);

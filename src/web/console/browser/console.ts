@@ -10,6 +10,7 @@ const REST_FACTOR = 20;
 const LONGEST_REST_MS = 30_000;
 const DOUBLE_PRESS_MS = 500;
 const DOUBLE_PRESS_PIXELS = 30;
+const UNCERTAIN = 'This may or may not have been done. Look before you try again.';
 
 let version = '';
 let pollTimer = 0;
@@ -124,11 +125,11 @@ async function act(form: HTMLFormElement, button: HTMLElement | null): Promise<v
     if (response.ok && opens && id) location.assign(new URL(`./${opens}/${id}`, document.baseURI));
     if (response.ok) form.reset();
     if (response.ok) answer(button?.dataset.done ?? 'Done.', 'good');
+    else if (response.status >= 500) answer(`Failed: ${error ?? response.statusText}. ${UNCERTAIN}`, 'bad');
     else answer(`Refused: ${error ?? response.statusText}.`, 'bad');
     if (response.status === 400) refusedWhile = cause;
   } catch (error) {
-    const unanswered = 'No answer came, so this may or may not have been done. Look before you try again.';
-    answer(error instanceof Mistake ? error.message : unanswered, 'bad');
+    answer(error instanceof Mistake ? error.message : `No answer came. ${UNCERTAIN}`, 'bad');
   }
   // Until the page shows what came of it, a second click would only be refused.
   await refresh();
