@@ -345,6 +345,16 @@ test('a search finds an incident, and Back shows the filter that is applied', as
   expect([await page.getByLabel('Text').inputValue(), await page.getByLabel('Status').inputValue()]).toEqual(['', '']);
 });
 
+test('Back shows the period that the report covers', async () => {
+  const page = await signedIn('/report');
+  const from = await page.getByLabel('From').inputValue();
+  await page.getByLabel('From').fill('2020-01-02');
+  await button(page, 'Show').click();
+  await page.waitForURL(/from=2020/);
+  await page.goBack();
+  expect(await page.getByLabel('From').inputValue()).toBe(from);
+});
+
 test('a page says when it is out of date, and catches up after a restart', async () => {
   const page = await signedIn('/incidents', { expected: /status of 401|ERR_CONNECTION/ });
   await page.waitForResponse((response) => response.status() === 304);

@@ -49,7 +49,7 @@ export async function reportPage({ service, catalog, query }: PageRequest): Prom
     return rowOf(pipelineLink(catalog, pipeline), figures);
   });
   const body = html`${heading('Report', null, periods)} ${budgetNotice(report)}
-    <form id="period" class="filters period" action="${pathTo('report')}">
+    <form id="period" class="filters period" action="${pathTo('report')}" autocomplete="off">
       <label>From <input type="date" name="from" value="${from}" /></label>
       <label>To <input type="date" name="to" value="${to}" /></label>
       <button>Show</button>
