@@ -361,3 +361,14 @@ test('the flow chart has what the file says', async () => {
   expect(chart).toContain('2 people approve');
   expect(chart).not.toContain('lowest score');
 });
+
+test("an incident's own approval and run come before the rest of its outage", async () => {
+  const { fire, page, asked } = await start({
+    config: { correlate: { by: ['cluster'] } },
+    pipelines: { triage: fix },
+  });
+  await fire('Down', { cluster: 'eu', service: 'db' });
+  const { id } = await fire('Slow', { cluster: 'eu', service: 'cart' });
+  await asked(id);
+  expect(await page(`/incidents/${id}`)).toMatch(/ Review Runs .* Related incidents /);
+});

@@ -85,11 +85,11 @@ export async function incidentPage({ service, reader, id, query }: PageRequest):
     incident.status === 'closed' && (await closingNotice(service, reader, id)),
     pausesNotice(await pausesHolding(service, incident)),
     evidenceSection(evidenceFor(incident, run)),
-    await outageSection(store, incident),
     await graphSection(service, incident),
     await paged('approvals', sliceOfApprovals, approvalRows),
     await paged('runs', sliceOfRuns, runRows),
     await marksOfRun(store, reader, run),
+    await outageSection(store, incident),
     remarkForms(service, reader, incident),
     await paged(
       'remarks',
