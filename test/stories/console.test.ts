@@ -372,3 +372,11 @@ test("an incident's own approval and run come before the rest of its outage", as
   await asked(id);
   expect(await page(`/incidents/${id}`)).toMatch(/ Review Runs .* Related incidents /);
 });
+
+test("a link to an incident's report leads someone with no session to the incident, where they can sign in", async () => {
+  const { tocsin, fire } = await start();
+  const { id } = await fire('Down');
+  const response = await fetch(`${tocsin.app.url}/incidents/${id}/report`, { headers: { accept: 'text/html' } });
+  expect([response.status, response.url]).toEqual([401, `${tocsin.app.url}/incidents/${id}`]);
+  expect(await response.text()).toContain('Operator token');
+});

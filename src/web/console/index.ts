@@ -104,9 +104,15 @@ export function consoleRoutes(deps: HttpDeps, auth: Auth): Router {
       response.type('svg').send(await graphPicture(service, checked(name, request.params.id)));
     })
     .get('/incidents/:id/report', async (request, response) => {
-      if (!(await sessions.find(request))) return void response.sendStatus(401);
+      const { id } = request.params;
+      if (!(await sessions.find(request))) {
+        // Only a page can sign someone in, or get at a cookie that a link from another site withholds.
+        return wantsPage(request)
+          ? response.redirect(303, `../${encodeURIComponent(id)}`)
+          : void response.sendStatus(401);
+      }
       // As plain text, so that a browser shows it.
-      response.type('text').send(await incidentReport(service, checked(name, request.params.id)));
+      response.type('text').send(await incidentReport(service, checked(name, id)));
     })
     .get('/sign-in', (_request, response) => response.redirect(303, './'))
     .post('/sign-in', signIn(service, auth, sessions))
@@ -126,9 +132,13 @@ export function consoleRoutes(deps: HttpDeps, auth: Auth): Router {
     )
     .get('/{*unknown}', async (request, response, next) => {
       // A program, which takes anything, still gets its error as JSON.
-      if (request.accepts('json', 'html') !== 'html') return next();
+      if (!wantsPage(request)) return next();
       sendDocument(response, await renderPage(noSuchPage, request, response));
     });
+}
+
+function wantsPage(request: Request): boolean {
+  return request.accepts('json', 'html') === 'html';
 }
 
 function noSuchPage(): Page {
