@@ -380,3 +380,9 @@ test("a link to an incident's report leads someone with no session to the incide
   expect([response.status, response.url]).toEqual([401, `${tocsin.app.url}/incidents/${id}`]);
   expect(await response.text()).toContain('Operator token');
 });
+
+test('a missing pipeline is not put down to retention', async () => {
+  const { page } = await start();
+  expect(await page('/incidents/gone')).toContain('retention_days');
+  expect(await page('/pipelines/gone')).not.toContain('retention_days');
+});

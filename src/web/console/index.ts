@@ -86,7 +86,7 @@ export function consoleRoutes(deps: HttpDeps, auth: Auth): Router {
       if (!(error instanceof Refusal)) throw error;
       const { status, message } = explain(error);
       response.status(status);
-      page = refusedPage(status, service.masker.text(message), 'id' in request.params);
+      page = refusedPage(status, service.masker.text(message), 'id' in request.params && render !== pipelinePage);
     }
     return framed(service, session, here, page);
   }
@@ -157,10 +157,10 @@ function queryOf({ query }: Request): unknown {
   return Object.fromEntries(Object.entries(withoutEmpty(query)).filter(([key]) => !key.startsWith('utm_')));
 }
 
-function refusedPage(status: number, message: string, hasId: boolean): Page {
+function refusedPage(status: number, message: string, mayExpire: boolean): Page {
   const title = status === 404 ? 'Not found' : 'Not understood';
   const hint =
-    status === 404 && hasId && 'Closed incidents are removed, with their runs, once retention_days have passed.';
+    status === 404 && mayExpire && 'Closed incidents are removed, with their runs, once retention_days have passed.';
   return {
     title,
     isSettled: true,
