@@ -83,7 +83,7 @@ test('a pipeline is started from its page, and approved by one vote in Slack and
   const request = await until('the request in Slack', () => slack.find(/Approval needed[^]*Go\?/));
   await slack.click(request, 'Approve', 'U0ANA');
   await shows('#verdict', '1 of 2 approvals so far: U0ANA');
-  await button('Approve').click();
+  await button('Approve').press('Enter');
   await shows('#verdict', /Approved by U0ANA, oncall[^]*restart was done/);
   await until('Slack to say the same', () => slack.find('Approved by <@U0ANA>, oncall.'));
   expect(target.requests.map(({ url }) => url)).toEqual(['/cart']);

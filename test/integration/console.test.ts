@@ -144,11 +144,11 @@ test('a refusal says why; cancel, re-run, acknowledge, pause and resume each ans
   await button(page, 'Acknowledge').click();
   await shows(page, '#answer', 'Refused: this request did not come from a page of your session');
   await page.getByText('Cancel run…').click();
-  await button(page, 'Yes, cancel it').click();
+  await button(page, 'Yes, cancel it').press('Enter');
   await shows(page, '#verdict', /cancelled by oncall/i);
-  await button(page, 'Re-run').click();
+  // By the keyboard, since a click so soon after a button has moved does not count.
+  await button(page, 'Re-run').press('Enter');
   await shows(page, 'main', 'This incident has a newer run');
-  // This and Resume appear under the pointer, where a click so soon would count as a double one.
   await button(page, 'Acknowledge').press('Enter');
   await shows(page, '#answer', 'Acknowledged');
   expect((await tocsin.get(`/api/incidents/${incident_id}`)).acknowledged_by).toBe('operator:oncall');
@@ -183,6 +183,27 @@ test('a double tap does not press the button that takes the place of the first',
   await button(page, 'Acknowledge').waitFor({ state: 'detached' });
   await tap();
   expect(await sent.jsonValue()).toEqual(['Acknowledge']);
+
+  await page.clock.runFor(1000);
+  await tap();
+  await shows(page, '#answer', 'A new run is queued');
+});
+
+test('a press is not given to a button that moved there because a colleague acted', async () => {
+  const labels = { alertname: 'SoLongThatTheButtonsStandBelow', by: 'colleague' };
+  const { body: run } = await tocsin.post('/api/runs', { pipeline: 'quick', labels });
+  await tocsin.ended(run.id);
+  const page = await signedIn(`/incidents/${run.incident_id}`, { viewport: PHONE, hasTouch: true });
+  await page.clock.install();
+  await page.clock.pauseAt(Date.now() + 60_000);
+  const { x, y } = await button(page, 'Acknowledge').boundingBox();
+  const tap = () => page.touchscreen.tap(x + 20, y + 10);
+  await tocsin.post(`/api/incidents/${run.incident_id}/acknowledge`);
+  await page.evaluate(() => document.dispatchEvent(new Event('visibilitychange')));
+  await button(page, 'Acknowledge').waitFor({ state: 'detached' });
+  await tap();
+  await shows(page, '#answer', 'Nothing was sent');
+  expect((await tocsin.get(`/api/incidents/${run.incident_id}`)).run_id).toBe(run.id);
 
   await page.clock.runFor(1000);
   await tap();

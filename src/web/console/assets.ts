@@ -9,6 +9,7 @@ const ASSETS = {
   'console.css': ['base.css', 'parts.css', 'marks.css', 'run.css', 'pipeline.css', 'report.css'],
   'console.js': ['console.js'],
   'morph.js': ['morph.js'],
+  'moved-buttons.js': ['moved-buttons.js'],
   'fields.js': ['fields.js'],
   'times.js': ['times.js'],
   'icon.svg': ['icon.svg'],

@@ -1,6 +1,7 @@
 // Keeps the page up to date, and sends its buttons to the API. The server renders everything.
 import { bodyOf, Mistake } from './fields.js';
 import { morph } from './morph.js';
+import { placeOf, remember, rememberButtons, strayClick } from './moved-buttons.js';
 import { showTimes } from './times.js';
 
 const REQUEST_TIMEOUT_MS = 15_000;
@@ -8,8 +9,6 @@ const ANSWER_SHOWN_MS = 6000;
 /** A page that is slow to make is asked for so seldom that it takes a twentieth of the server's time. */
 const REST_FACTOR = 20;
 const LONGEST_REST_MS = 30_000;
-const DOUBLE_PRESS_MS = 500;
-const DOUBLE_PRESS_PIXELS = 30;
 const UNCERTAIN = 'This may or may not have been done. Look before you try again.';
 
 let version = '';
@@ -18,7 +17,6 @@ let answerTimer = 0;
 let latestRefresh = 0;
 /** The forms that wait for their answer. */
 const acting = new Set<HTMLFormElement>();
-let lastClick: MouseEvent | undefined;
 /** The id of the part of the page that shows a refusal's cause. The refusal goes when that does. */
 let refusedWhile: string | undefined;
 
@@ -62,6 +60,7 @@ async function refresh(): Promise<void> {
     // One sign-in form does not replace another, in which someone may be typing.
     if (page && (session() ?? page.fresh.getElementById('bar'))) {
       showTimes(page.fresh);
+      rememberButtons();
       morph(element('page'), element('page', page.fresh));
       document.title = page.fresh.title;
       version = page.etag;
@@ -96,20 +95,8 @@ function dismiss(): void {
   element('answer').textContent = '';
 }
 
-/** Another button may now be where this one was, as Re-run for Acknowledge, and would take a double press's second half. */
-function ignoreRepeatOf(first: MouseEvent | undefined, except: HTMLElement | null): void {
-  // A click by the keyboard has a `detail` of 0, and no place.
-  if (!first?.detail) return;
-  const ignore = (click: MouseEvent): void => {
-    const distance = Math.hypot(click.clientX - first.clientX, click.clientY - first.clientY);
-    if (click.detail && distance < DOUBLE_PRESS_PIXELS && click.target !== except) click.preventDefault();
-  };
-  document.addEventListener('click', ignore);
-  setTimeout(() => document.removeEventListener('click', ignore), DOUBLE_PRESS_MS);
-}
-
-async function act(form: HTMLFormElement, button: HTMLElement | null): Promise<void> {
-  const press = lastClick;
+async function act(form: HTMLFormElement, button: HTMLButtonElement | null): Promise<void> {
+  const pressed = button && placeOf(button);
   let isDone = false;
   acting.add(form);
   try {
@@ -135,7 +122,7 @@ async function act(form: HTMLFormElement, button: HTMLElement | null): Promise<v
   await refresh();
   acting.delete(form);
   // What was not done may be tried again at once.
-  ignoreRepeatOf(press, isDone ? null : button);
+  if (pressed) remember({ ...pressed, isDone });
   if (document.activeElement === document.body) document.getElementById('main')?.focus({ preventScroll: true });
 }
 
@@ -162,11 +149,15 @@ function start(): void {
   showTimes(document);
 }
 
-document.addEventListener('click', (event) => (lastClick = event));
+document.addEventListener('click', (event) => {
+  const stray = strayClick(event);
+  if (stray) event.preventDefault();
+  if (stray === 'moved') answer('Nothing was sent: that button had just taken the place of another.', 'bad');
+});
 document.addEventListener('submit', (event) => {
   if (!(event.target instanceof HTMLFormElement) || !event.target.hasAttribute('data-action')) return;
   event.preventDefault();
-  if (!acting.has(event.target)) void act(event.target, event.submitter);
+  if (!acting.has(event.target)) void act(event.target, event.submitter as HTMLButtonElement | null);
 });
 document.addEventListener('visibilitychange', () => (document.hidden ? clearTimeout(pollTimer) : void refresh()));
 document.addEventListener('keydown', ({ key }) => {
