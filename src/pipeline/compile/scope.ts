@@ -79,11 +79,30 @@ export function optionalTemplateAt(place: Value, source: string | undefined, sco
 export function conditionAt(place: Value, source: string, scope: CompileScope): Expression {
   const condition = expressionAt(place, source, scope, compileCondition);
   const spelled = condition.references
-    .filter((reference) => spellsBoolean(reference, scope))
+    .filter((reference) => spellsBoolean(reference, scope) || isOutput(reference, scope))
     .map(({ offset }) => offset);
   if (spelled.length === 0) return condition;
   const edits = typingEdits(condition.source, !isBraced(condition.source), 'condition', (at) => spelled.includes(at));
-  return compileCondition(edited(condition.source, edits));
+  if (edits.length === 0) return condition;
+  const typed = compileCondition(edited(condition.source, edits));
+  return {
+    ...condition,
+    test(variables, options) {
+      try {
+        return typed.test(variables, options);
+      } catch (error) {
+        // Where it fails as written too, that error quotes only what the author wrote.
+        condition.test(variables, options);
+        throw error;
+      }
+    },
+  };
+}
+
+/** A field of a step's output or of an item. A model may well write its false as "false". */
+function isOutput({ path }: Reference, { locals }: CompileScope): boolean {
+  const isField = path.length > 1 && ['steps', 'previous_output', ...locals].includes(path[0] ?? '');
+  return isField && !TEXT_MAPS.includes(path.at(-2) ?? '');
 }
 
 /** YAML reads the `no` of `vars: { auto: no }` as text, which a condition would take for true. */

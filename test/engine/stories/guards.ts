@@ -101,3 +101,36 @@ test('whatever is thrown can be put into words', () => {
   expect(messageOf({ toString: 1, code: 7 })).toContain('code: 7');
   expect([null, 'text', new TypeError()].map(messageOf)).toEqual(['null', 'text', 'TypeError']);
 });
+
+describe("a condition on a step's output", () => {
+  const acts = async (when, safe) => {
+    const run = await play([agent('a'), action('fix', { when })], { answers: { a: sure(0.9, { safe }) } });
+    return run.called.includes('fix');
+  };
+
+  test.each([
+    ['steps.a.safe', 'false', false],
+    ['steps.a.safe', ' No', false],
+    ['steps.a.safe', 'some text', true],
+    ['not previous_output.safe', 'False', true],
+    ['steps.a.safe != true', 'true', false],
+    ['steps.a.safe != 0', '0', false],
+    ["steps.a.safe == 'no'", 'no', true],
+  ])('reads text as what it spells: %s of %j', async (when, safe, expected) => {
+    expect(await acts(when, safe)).toBe(expected);
+  });
+
+  test("does so for an item's field, and not for a label", async () => {
+    const each = (name, over, when) => ({ loop: { over, steps: [action(name, { when })] } });
+    const steps = [agent('a'), each('fix', 'steps.a.pods', 'item.safe'), each('b', 'steps.a.pods', 'item.labels.on')];
+    const pods = [{ safe: 'false', labels: { on: 'false' } }];
+    expect((await play(steps, { answers: { a: sure(0.9, { pods }) } })).called).toEqual(['a', 'loop-2/0/b']);
+  });
+
+  test('is quoted as it was written, and still takes null but no missing value ahead of an approval', async () => {
+    const ask = (when) => play([agent('a'), human('ask', { when })], { answers: { a: sure(0.9, { n: null }) } });
+    const { reason } = (await ask('steps.a.safe')).ended_by;
+    expect(reason).toBe('when: steps.a.safe is missing and has no default, in {{ steps.a.safe }}');
+    expect((await ask('steps.a.n == 3')).status).toBe('completed');
+  });
+});

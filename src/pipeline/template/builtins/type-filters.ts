@@ -26,7 +26,7 @@ function asNumber(subject: unknown): unknown {
 export const TYPE_FILTERS: Builtins = {
   as_boolean: builtin({}, asBoolean),
   as_switch: builtin({}, asSwitch, { isGuard: true }),
-  as_number: builtin({}, asNumber),
+  as_number: builtin({}, asNumber, { isGuard: true }),
   // Unlike `default`, it does not excuse a missing value in a strict template.
   as_value: builtin({}, (subject) => (subject === undefined ? '' : subject)),
 };
