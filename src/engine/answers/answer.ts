@@ -1,10 +1,12 @@
 // From what an executor returned to a step's output. An ambiguous answer is invalid: no guess may pass a gate.
+import { isDeepStrictEqual } from 'node:util';
 import { endOfString, parseJson } from '../../base/json.js';
-import { messageOf } from '../../base/text.js';
+import { messageOf, truncate } from '../../base/text.js';
 import { isRecord } from '../../base/values.js';
 import { printValue } from '../../pipeline/template/index.js';
 import type { Output } from '../result.js';
 import { findObjects, type FoundObject } from './find-objects.js';
+import { COMMON_FIELDS } from './prompts.js';
 
 export type ParsedAnswer = { output: Output } | { problem: string };
 
@@ -28,10 +30,19 @@ export function readAnswer(text: string): ParsedAnswer {
   if (!answer) return { problem: 'it holds no JSON object with a "confidence"' };
   if (given.confidence.size > 1) return { problem: 'it gives several values for "confidence"' };
   if (given.proceed.size > 1) return { problem: 'it gives several values for "proceed"' };
+  const disputed = disputedField(answer, answers);
+  if (disputed !== undefined) return { problem: `it gives several values for "${truncate(disputed, 100)}"` };
   if (typeof answer.summary !== 'string') return { problem: '"summary" is missing or is not text' };
   answer.next_step_context ??= '';
   answer.proceed ??= [...given.proceed][0] ?? true;
   return readFields(answer);
+}
+
+/** A field of the pipeline's own on which another object differs. It may choose an action or its target. */
+function disputedField(answer: Output, answers: readonly Output[]): string | undefined {
+  const isDisputed = ([name, value]: [string, unknown]): boolean =>
+    !COMMON_FIELDS.includes(name) && Object.hasOwn(answer, name) && !isDeepStrictEqual(value, answer[name]);
+  return answers.flatMap((other) => (other === answer ? [] : Object.entries(other))).find(isDisputed)?.[0];
 }
 
 /** What any other executor returned. Throws if that is not JSON data. */

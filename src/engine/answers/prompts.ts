@@ -5,7 +5,7 @@ import type { Expression } from '../../pipeline/template/types.js';
 import type { Call, ToolCall } from '../executor.js';
 import type { Output } from '../result.js';
 
-const COMMON_FIELDS = ['confidence', 'summary', 'proceed', 'next_step_context', 'quotes', 'tool_calls'];
+export const COMMON_FIELDS = ['confidence', 'summary', 'proceed', 'next_step_context', 'quotes', 'tool_calls'];
 
 export const CONTRACT_START = 'Answer with exactly one JSON object. It must have ';
 

@@ -30,6 +30,7 @@ describe("an agent's answer", () => {
     'Hm.</think>{"confidence": 0.9, "summary": "it logs \\"</think>\\"", "seen": ["<think>", "</think>"]}',
     `${contractFor('task')}\n${GOOD}`,
     `\uFEFF[${GOOD}]`,
+    '{"confidence": 0.9, "summary": "a", "pods": ["db"]} So: {"confidence": 0.9, "summary": "b", "pods": ["db"]}',
     '{"confidence": " 0.9", "summary": "a \\"}\\" b", "parts": [{"confidence": 0.1}], "proceed": null}',
   ])('is found in %j', (text) => {
     expect(readAnswer(text)).toMatchObject({ output: { confidence: 0.9, proceed: true, next_step_context: '' } });
@@ -57,6 +58,8 @@ describe("an agent's answer", () => {
     '{"confidence": 0.9, "summary": "DNS", "proceed": false, "proceed": true}',
     '{"confidence": 0.9, "summary": "DN',
     `${UNSURE} No, wait: ${GOOD}`,
+    '{"confidence": 0.9, "summary": "a", "safe": false} or {"confidence": 0.9, "summary": "a", "safe": true}',
+    '[{"confidence": 0.9, "summary": "a", "pod": "db"}, {"confidence": 0.9, "summary": "b", "pod": "cart"}]',
     `${GOOD} No, wait: {"confidence": 0.`,
     `${GOOD} No, wait: {'confidence': 0.2}`,
     `${GOOD} No, wait: {confidence = 0.2}`,
