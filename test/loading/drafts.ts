@@ -77,11 +77,18 @@ test.each([
   ['${BASE}/a/{{ x }}/b', '..', false, `path is ".."`],
   ['${BASE}/a/{{ x }}..{{ x }}', '', false, `path is ".."`],
   ['${BASE}/a/{{ x }}', '', true, 'path is empty'],
+  ['${BASE}/a/{{ x }}', ['db', 'cart'], true, 'path is a list'],
+  ['${BASE}/a/{{ x }}', [], true, 'path is a list'],
+  ['${BASE}/a/{{ x }}/restart', { name: 'db' }, true, 'path is a map'],
   ['${BASE}/a/{{ y }}', '', true, 'y is missing'],
   ['${BASE}/a/{{ x }}', `db-${MASK}`, true, 'was masked'],
   ['${BASE}/a/{{ x | urlencode }}', MASK, true, 'was masked'],
 ])('%s with %j is refused', (url, x, strict, message) => {
   expect(() => send(url, { x }, strict)).toThrow(message);
+});
+
+test('a side effect may have a list in its query, and in its path by tojson', () => {
+  expect(send('${BASE}/{{ x | tojson }}?q={{ x }}', { x: [1] }, true)).toBe('https://ops.example/%5B1%5D?q=%5B1%5D');
 });
 
 test('data in a URL is refused or stays in its segment', () => {

@@ -1,3 +1,5 @@
+import { tryParseJson } from '../../base/json.js';
+import { isRecord } from '../../base/values.js';
 import type { Part } from '../template/types.js';
 import { draftAuthored, draftData, DraftError, withoutVariables } from './draft.js';
 
@@ -29,7 +31,7 @@ export function draftUrl(
     if (!isInPath) continue;
     if (isData) {
       if (DOTS.test(text)) refuse(`"${text}"`);
-      if (strict && part.text.trim() === '') refuse('empty');
+      if (strict) checkIsName(part);
       segment = { text: segment.text + text, hasData: true };
       continue;
     }
@@ -43,6 +45,14 @@ export function draftUrl(
   endSegment();
   url = url.trim();
   return { url, urlStart: urlStart ?? `${url}/` };
+}
+
+/** An agent that was asked for one name may give none, or several. */
+function checkIsName({ text, isJson }: Part): void {
+  if (text.trim() === '') refuse('empty');
+  const data = !isJson && /^[[{]/.test(text) && tryParseJson(text);
+  if (Array.isArray(data)) refuse('a list');
+  if (isRecord(data)) refuse('a map');
 }
 
 function encode({ text, isUrlEncoded }: Part): string {
