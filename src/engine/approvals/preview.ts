@@ -19,12 +19,15 @@ export const ANY_TEXT = new RegExp(`"${PLACEHOLDER}"|${PLACEHOLDER}`, 'i');
 export type RenderedStep = StepRequest & { draft: Draft };
 
 export function renderStep(
-  step: Pick<Step, 'executor' | 'prompt' | 'config' | 'side_effect'>,
+  step: Pick<Step, 'executor' | 'prompt' | 'config' | 'side_effect' | 'agent' | 'may_write'>,
   path: string,
   variables: Variables,
   masker: Masker,
 ): RenderedStep {
-  const prompt = step.prompt && rendering('prompt_template', false, () => step.prompt?.render(variables) ?? '');
+  // Told to "Delete pod " with no name, an agent would choose one.
+  const isOrder = step.may_write && step.agent !== null;
+  const prompt =
+    step.prompt && rendering('prompt_template', isOrder, (options) => step.prompt?.render(variables, options) ?? '');
   const draft = rendering('executor_config', step.side_effect, (options) => step.config.render(variables, options));
   return {
     step: path,

@@ -134,3 +134,19 @@ describe("a condition on a step's output", () => {
     expect((await ask('steps.a.n == 3')).status).toBe('completed');
   });
 });
+
+describe('the prompt of an agent that may write', () => {
+  const fix = (prompt_template) => agent('fix', { side_effect: true, prompt_template });
+
+  test.each([[[]], [[human('ask')]]])('is not sent without its target (%#)', async (before) => {
+    const run = await play([...before, fix('Delete pod {{ labels.pod }}')], options);
+    expect([run.status, run.called]).toEqual(['failed', []]);
+    expect(run.ended_by.reason).toContain('prompt_template: labels.pod is missing');
+  });
+
+  test('may allow for a missing value, as any other prompt does', async () => {
+    const check = agent('check', { prompt_template: 'Is {{ labels.pod }} well?' });
+    const run = await play([human('ask'), fix("Delete {{ labels.pod | default('the oldest pod') }}"), check], options);
+    expect(run.called).toEqual(['fix', 'check']);
+  });
+});
