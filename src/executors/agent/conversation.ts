@@ -110,8 +110,8 @@ class Conversation {
       onStepFinish: (step) => toolbox.recordInvalidCalls(step, offer),
       experimental_include: { requestBody: false, responseBody: false },
     });
-    toolbox.throwIfNoWriteWorked();
     const answer = withoutReasoning(text);
+    toolbox.throwIfNoWriteWorked(offer, answer);
     // These two fail the call: asked to restate such an answer, the model would invent a finding.
     if (!answer.trim()) throw outage(`agent ${agent.name} gave an empty answer`);
     if (printsToolCall(answer, offer)) {

@@ -2,7 +2,7 @@ import { dynamicTool, jsonSchema, type StepResult, type ToolSet } from 'ai';
 import { LIMITS } from '../../base/limits.js';
 import type { Masker } from '../../base/masker.js';
 import { Slots } from '../../base/slots.js';
-import { messageOf } from '../../base/text.js';
+import { messageOf, oneLine } from '../../base/text.js';
 import { isRecord } from '../../base/values.js';
 import { allToolsFailed } from '../../engine/answers/failed-tools.js';
 import { fit } from '../../engine/answers/tool-log.js';
@@ -20,6 +20,7 @@ export class Toolbox {
   /** Why the conversation cannot go on. */
   private halt: CallError | undefined;
   private hasWritten = false;
+  private mayHaveChanged = false;
   private readonly writes: ToolCall[] = [];
   private room: number = LIMITS.toolResultsChars;
   private readonly slots: Slots;
@@ -36,9 +37,13 @@ export class Toolbox {
     if (this.halt) throw this.halt;
   }
 
-  /** If every write failed, the step fails, even if the model reports success. */
-  throwIfNoWriteWorked(): void {
-    const problem = this.writes.length > 0 && allToolsFailed(this.writes, 'write tool');
+  /** If it had write tools and none was called or worked, the step fails, even if the model reports success. */
+  throwIfNoWriteWorked(offer: Offer, answer: string): void {
+    const isIdle = !this.mayHaveChanged && [...offer.values()].some(({ isWrite }) => isWrite);
+    const problem =
+      this.writes.length > 0
+        ? allToolsFailed(this.writes, 'write tool')
+        : isIdle && `the agent called no write tool, and said: ${this.masker.evidence(oneLine(answer)) || 'nothing'}`;
     if (problem) throw new CallError(problem, { isRetryable: false, notSent: false });
   }
 
@@ -96,6 +101,7 @@ export class Toolbox {
   private async send(tool: OfferedTool, input: unknown): Promise<{ text: string; isError: boolean }> {
     if (!isRecord(input)) return { text: 'refused: the input must be a JSON object', isError: true };
     const mayChange = tool.isWrite || tool.definition.annotations?.readOnlyHint !== true;
+    this.mayHaveChanged ||= mayChange;
     try {
       const result = await tool.server.call(tool.definition.name, input, this.call.signal, { rank: this.call.rank });
       return { text: textOf(result), isError: result.isError === true };

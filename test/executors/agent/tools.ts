@@ -12,10 +12,11 @@ const together = (...replies) => ({ tools: replies.flatMap(({ tools }) => tools)
 
 describe('which tools an agent gets', () => {
   test('a write tool is for an approved task alone, even under a star, and restating needs no server', async () => {
-    const { ask, provider, pids } = await startAgent({ agent: OPERATOR });
+    const { ask, fail, provider, pids } = await startAgent({ agent: OPERATOR });
     await ask({ ...APPROVED, purpose: 'restate', isRestating: true });
     expect(pids()).toEqual([]);
-    for (const call of [{}, { sideEffect: true }, { ...APPROVED, purpose: 'verify' }, APPROVED]) await ask(call);
+    for (const call of [{}, { sideEffect: true }, { ...APPROVED, purpose: 'verify' }]) await ask(call);
+    await fail(APPROVED);
     expect(provider.requests.map(({ tools }) => [tools.length, tools.includes('ops__restart')])).toEqual([
       [0, false],
       [6, false],
@@ -152,6 +153,17 @@ describe('when things go wrong between tools', () => {
     });
     provider.script = inTurn(refused, useTool('ops__restart'));
     expect((await ask(APPROVED)).toolCalls).toHaveLength(2);
+  });
+
+  test('an action that called no write tool is not done, whatever the model says of it', async () => {
+    const { ask, fail, provider } = await startAgent({ agent: OPERATOR, script: inTurn(useTool('ops__logs')) });
+    expect(await fail(APPROVED)).toMatchObject({
+      message: expect.stringMatching(/called no write tool, and said: .*The last deploy/),
+      failure: { isRetryable: false },
+    });
+    // A tool with no mark may have done it.
+    provider.script = inTurn(useTool('ops__exec'));
+    expect((await ask(APPROVED)).toolCalls).toHaveLength(1);
   });
 
   test('a cancel reaches the tool, and leaves the server to the other runs', async () => {
