@@ -59,6 +59,8 @@ const LEADS = [
 
 /** Such a name is about a credential, and does not hold one. */
 const ABOUT_ONE = /(?:name|ref|file|path|dir|url|uri|id|type|count|total|used|seconds|ttl|expiry|at|tokens|secrets)$/i;
+/** An agent needs it to ask for the rest of a list. */
+const PAGE_TOKEN = /(?:page|pagination|next|continuation)[_-]?token$/i;
 const ENDS_AS_PAT = /(?:^|[_.-])pat$/i;
 const PASSWORD = /pass(?:w(?:or)?d|phrase)?$|pwd$/i;
 const NO_VALUE = /^(?:true|false|null|nil|none|yes|no|undefined|\*+|[|>{[(<=].*|\$[{(].*)$/i;
@@ -69,6 +71,7 @@ const SENTENCE = /^ [a-z]+\b(?![=:])/;
 
 function holdsCredential(name: string, value: string): boolean {
   if (!namesCredential(name) || (ABOUT_ONE.test(name) && !ENDS_AS_PAT.test(name)) || NO_VALUE.test(value)) return false;
+  if (PAGE_TOKEN.test(name)) return false;
   // `key` also names labels and taints, and `secret` a Kubernetes object.
   if (isJustAKey(name) && !name.endsWith('_KEY')) return looksRandom(value);
   if (name === 'secret' && OBJECT_NAME.test(value)) return false;

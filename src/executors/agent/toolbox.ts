@@ -1,5 +1,6 @@
 import { dynamicTool, jsonSchema, type StepResult, type ToolSet } from 'ai';
 import { LIMITS } from '../../base/limits.js';
+import { hideLookalikes } from '../../base/lookalikes.js';
 import type { Masker } from '../../base/masker.js';
 import { Slots } from '../../base/slots.js';
 import { messageOf, oneLine } from '../../base/text.js';
@@ -81,7 +82,9 @@ export class Toolbox {
       if (tool.isWrite) this.writes.push(record);
       const { text, isError } = await this.send(tool, input);
       const room = Math.max(LEAST_ROOM_CHARS, Math.min(this.room, LIMITS.toolResultChars));
-      const result = fit(text, room, this.masker);
+      // A source has hidden them already, and an agent that acts could write a mask back over the real value.
+      const isLeftAsIs = tool.server.source || this.call.sideEffect;
+      const result = fit(isLeftAsIs ? text : hideLookalikes(text), room, this.masker);
       this.room -= result.length;
       Object.assign(record, { result, is_error: isError });
       if (isError) throw new Error(result);

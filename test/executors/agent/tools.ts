@@ -166,6 +166,15 @@ describe('when things go wrong between tools', () => {
     expect((await ask(APPROVED)).toolCalls).toHaveLength(1);
   });
 
+  test('what looks like a credential is hidden from a model that only reads, and a page token is not', async () => {
+    const text = 'DB_PASSWORD=hunter2hunter2 {"nextPageToken": "CiAKGjBpNDd2Nmp2Zml2"}';
+    const { ask, provider } = await startAgent({ agent: OPERATOR, script: inTurn(useTool('ops__logs', { text })) });
+    const hidden = text.replace('hunter2hunter2', '[redacted]');
+    expect((await ask()).toolCalls[0].result).toBe(hidden);
+    expect(provider.requests.at(-1).results).toEqual([hidden]);
+    expect((await ask({ sideEffect: true })).toolCalls[0].result).toBe(text);
+  });
+
   test('a cancel reaches the tool, and leaves the server to the other runs', async () => {
     const script = inTurn(useTool('ops__logs', { then: 'hang' }));
     const { ask, fail, done, pids, provider } = await startAgent({ agent: OPERATOR, script });
