@@ -185,7 +185,9 @@ function describeUndeclared({ step, executor, verifier }: OutsideCall): string {
 
 function describe({ step, path, approvals, isConditional }: SideEffect): string {
   const unless = step.reads_if_marked ? ', unless its server marks it as reading' : '';
-  const what = `${path} (${step.tool?.name ?? step.executor}${unless})`;
+  const lacksWrites = step.executor === 'agent' && !step.may_write;
+  const without = lacksWrites ? ', with no write tools unless it says side_effect: true' : '';
+  const what = `${path} (${step.tool?.name ?? step.executor}${unless}${without})`;
   if (approvals.length === 0) return `${what}: NO approval guards it`;
   const guard = `guarded by ${approvals.map(({ name }) => name).join(' or ')}`;
   return isConditional ? `${what}: only conditionally ${guard}, which a run can skip` : `${what}: ${guard}`;

@@ -142,3 +142,14 @@ test.concurrent('a test beside a shared file is run', async () => {
   };
   expect(await inSite(files, 'test')).toMatchObject({ code: 1, failed: 1, tests: [{ file: 'steps/halt.test.yaml' }] });
 });
+
+test.concurrent('check says that standing after an approval gives an agent no write tools', async () => {
+  const fix = 'executor: agent, executor_config: { agent: sre }, prompt_template: Restart it.';
+  const site = scratch({
+    'config/tocsin.yaml': 'providers: { p: { type: openai, api_key: made-up } }\nagents: { sre: { model: p/m } }',
+    'pipelines/a.yaml': `steps: [{ name: ask, executor: human }, { name: a, ${fix} }, { name: b, side_effect: true, ${fix} }]`,
+  });
+  const { stdout } = await runCommand(['check'], { cwd: site.dir }).finally(site.remove);
+  expect(stdout).toContain('a (agent, with no write tools unless it says side_effect: true): guarded by ask');
+  expect(stdout).toContain('b (agent): guarded by ask');
+});
