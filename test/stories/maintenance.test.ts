@@ -283,11 +283,7 @@ test.each([
   ["its URL's scheme", 'completed', () => request('restart', { see: 'https://example.com' })],
   ["other services' names", 'completed', () => request('restart/payments-db', { also: ['mongodb', 'db2'] })],
   ["an alert's summary", 'completed', () => request('restart?why={{ summary }}', { why: 'Since {{ summary }}' })],
-  [
-    'a branch that was not taken',
-    'completed',
-    () => order('Restart {% if labels.x is defined %}db{% else %}web{% endif %}.'),
-  ],
+  ['a branch that was not taken', 'completed', () => order('Restart {% if labels.x %}db{% else %}web{% endif %}.')],
 ])('a side effect that has the paused name in %s is %s', async (_, status, step) => {
   await start([step()]);
   await pause({ matchers: ['host=~"db|api|https?"'], ends_at: inMinutes(60) });

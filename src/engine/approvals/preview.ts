@@ -26,8 +26,11 @@ export function renderStep(
 ): RenderedStep {
   // Told to "Delete pod " with no name, an agent would choose one.
   const isOrder = step.may_write && step.agent !== null;
-  const prompt =
-    step.prompt && rendering('prompt_template', isOrder, (options) => step.prompt?.render(variables, options) ?? '');
+  const prompt = rendering(
+    'prompt_template',
+    isOrder,
+    ({ strict }) => step.prompt && step.prompt.render(variables, { strict, allowsTests: true }),
+  );
   const draft = rendering('executor_config', step.side_effect, (options) => step.config.render(variables, options));
   return {
     step: path,

@@ -4,6 +4,8 @@ export type Variables = Readonly<Record<string, unknown>>;
 export interface RenderOptions {
   /** Using a missing value is an error, unless `default` or `is defined` allows for it. */
   strict?: boolean;
+  /** Under `strict`, a condition or the left side of `or` may still find a value missing. */
+  allowsTests?: boolean;
   /** A test reads a masked value as the text that it is, where an error would be worse than a wrong answer. */
   allowsMasks?: boolean;
 }

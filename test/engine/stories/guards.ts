@@ -144,6 +144,18 @@ describe('the prompt of an agent that may write', () => {
     expect(run.ended_by.reason).toContain('prompt_template: labels.pod is missing');
   });
 
+  test.each([
+    ['{% if labels.pod %}{{ labels.pod }}{% else %}it{% endif %}', 'completed'],
+    ["{% if labels.pod | lower == 'db' %}db{% endif %}", 'completed'],
+    ["{{ labels.pod or labels.node or 'it' }}", 'completed'],
+    ['{{ labels.pod if labels.pod }}', 'completed'],
+    ['{{ labels.pod or labels.node }}', 'failed'],
+    ['{{ labels.pod | lower }}', 'failed'],
+    ['{% if true %}{{ labels.pod }}{% endif %}', 'failed'],
+  ])('may test for a missing value, and not print one: %s', async (text, status) => {
+    expect((await play([fix(`Delete ${text}`)], options)).status).toBe(status);
+  });
+
   test('may allow for a missing value, as any other prompt does', async () => {
     const check = agent('check', { prompt_template: 'Is {{ labels.pod }} well?' });
     const run = await play([human('ask'), fix("Delete {{ labels.pod | default('the oldest pod') }}"), check], options);

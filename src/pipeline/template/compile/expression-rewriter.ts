@@ -2,7 +2,7 @@ import { apply } from '../builtins/builtin.js';
 import { COMPARISONS } from '../runtime/compare.js';
 import { lookUp, slice } from '../runtime/lookup.js';
 import { OPERATORS, SIGNS } from '../runtime/operators.js';
-import { defined, endCapture, enter, inCondition, omitted, present } from '../runtime/run.js';
+import { defined, endCapture, enter, inCondition, omitted, present, tested } from '../runtime/run.js';
 import { Dict, isTrue, tupleOf, type Entry } from '../runtime/values.js';
 import type { Reference } from '../types.js';
 import { resolveCall } from './calls.js';
@@ -12,9 +12,10 @@ import { Depth, refuse } from './refuse.js';
 import { NameTable, withoutFree } from './scope.js';
 import type { Call, Capture, Comparison, Expression, Lookup, Name } from './syntax.js';
 
-/** What `strict` asks of a value where it stands: nothing, that it is not missing, or that it is not null either. */
-export type Need = 'nothing' | 'defined' | 'present';
+/** What `strict` asks of a value where it stands: nothing, or what the function of that name checks. */
+export type Need = 'nothing' | keyof typeof CHECKS;
 
+const CHECKS = { tested, defined, present };
 const toDict = (entries: Entry[]): Dict => new Dict(entries);
 const not = (value: boolean): boolean => !value;
 
@@ -42,7 +43,7 @@ export abstract class ExpressionRewriter {
     const code = this.depth.within(node, () => this.rewrite(node, need));
     const mayBeMissing = node.typename === 'Symbol' || node.typename === 'Lookup' || node.typename === 'Call';
     if (need === 'nothing' || !mayBeMissing) return code;
-    return invoke(need === 'present' ? present : defined, code, constant(this.nameOf(node)));
+    return invoke(CHECKS[need], code, constant(this.nameOf(node)));
   }
 
   protected truth(node: Expression): Code {
@@ -95,7 +96,7 @@ export abstract class ExpressionRewriter {
         const left = this.newSlot();
         const isLeftTrue = invoke(
           isTrue,
-          store(left, this.value(node.left, node.typename === 'And' ? partNeed : 'defined')),
+          store(left, this.value(node.left, node.typename === 'And' ? partNeed : 'tested')),
         );
         const right = this.value(node.right, need);
         return node.typename === 'And' ? choose(isLeftTrue, right, left) : choose(isLeftTrue, left, right);

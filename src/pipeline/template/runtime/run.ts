@@ -10,6 +10,7 @@ const MAX_ITEMS = LIMITS.templateOutputChars / 8;
 
 interface Rendering {
   strict: boolean;
+  allowsTests: boolean;
   allowsMasks: boolean;
   /** How many conditions are being worked out, one inside another. */
   conditions: number;
@@ -25,8 +26,18 @@ interface Rendering {
 // Outside a run, as when the lexer trims text, no work is counted.
 let run: Rendering = { ...newRun({}), work: -Infinity };
 
-function newRun({ strict = false, allowsMasks = false }: RenderOptions): Rendering {
-  return { strict, allowsMasks, conditions: 0, work: 0, place: '', parts: [], chars: 0, captureStarts: [] };
+function newRun({ strict = false, allowsTests = false, allowsMasks = false }: RenderOptions): Rendering {
+  return {
+    strict,
+    allowsTests,
+    allowsMasks,
+    conditions: 0,
+    work: 0,
+    place: '',
+    parts: [],
+    chars: 0,
+    captureStarts: [],
+  };
 }
 
 export function inRun<T>(options: RenderOptions | undefined, work: (parts: Part[]) => T): T {
@@ -55,7 +66,7 @@ export function inCondition<T>(work: () => T): T {
 
 /** The value being worked out chooses what happens, or goes into a side effect. */
 export function isDeciding(): boolean {
-  return (run.strict || run.conditions > 0) && !run.allowsMasks;
+  return ((run.strict && !run.allowsTests) || run.conditions > 0) && !run.allowsMasks;
 }
 
 /** Messages name kinds of value and never quote one, since it may be a secret. */
@@ -83,21 +94,31 @@ export function checkItems(count: number): void {
   if (count > MAX_ITEMS) fail(`the list would pass the limit of ${MAX_ITEMS} items`);
 }
 
+function isStrictHere(): boolean {
+  return run.strict && !(run.allowsTests && run.conditions > 0);
+}
+
+/** For the left side of `or`, which says what stands in for it. */
+export function tested(value: unknown, name: string): unknown {
+  return run.allowsTests ? value : defined(value, name);
+}
+
 /** Under `strict`, refuses a missing value. */
 export function defined(value: unknown, name: string): unknown {
-  if (value === undefined && run.strict) fail(`${name} is missing and has no default`);
+  if (value === undefined && isStrictHere()) fail(`${name} is missing and has no default`);
   return value;
 }
 
 /** Under `strict`, also refuses null, which would turn into empty text or 0 as a missing value does. */
 export function present(value: unknown, name: string): unknown {
-  if (value === null && run.strict) fail(`${name} is null, which counts as missing; default(..., true) replaces null`);
+  if (value === null && isStrictHere())
+    fail(`${name} is null, which counts as missing; default(..., true) replaces null`);
   return defined(value, name);
 }
 
 /** What `.get` gives for an absent key. Its null is no default, and under `strict` must not pass for a value. */
 export function absent(otherwise: unknown): unknown {
-  return otherwise === null && run.strict ? undefined : otherwise;
+  return otherwise === null && isStrictHere() ? undefined : otherwise;
 }
 
 /** What `a if b` gives when b is false. The author left it out on purpose, so `strict` lets it by. */
