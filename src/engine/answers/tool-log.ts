@@ -21,7 +21,7 @@ const pack = (text: string): string => deflateRawSync(text, { level: 1 }).toStri
 const unpack = (packed: string): string => inflateRawSync(Buffer.from(packed, 'latin1')).toString();
 
 /** The text masked, and cut to `room` characters with a note that says so. A log's cause is often its last line, so both ends stay. */
-export function fit(text: string, room: number, masker: Masker): string {
+export function fit(text: string, room: number, masker: Pick<Masker, 'text'>): string {
   const reach = (room + UNSAFE_EDGE_CHARS) * MASKED_AHEAD;
   const isWhole = text.length <= 2 * reach;
   const start = masker.text(isWhole ? text : text.slice(0, reach));

@@ -1,6 +1,5 @@
 import { dynamicTool, jsonSchema, type StepResult, type ToolSet } from 'ai';
 import { LIMITS } from '../../base/limits.js';
-import { hideLookalikes } from '../../base/lookalikes.js';
 import type { Masker } from '../../base/masker.js';
 import { Slots } from '../../base/slots.js';
 import { messageOf, oneLine } from '../../base/text.js';
@@ -84,7 +83,7 @@ export class Toolbox {
       const room = Math.max(LEAST_ROOM_CHARS, Math.min(this.room, LIMITS.toolResultChars));
       // A source has hidden them already, and an agent that acts could write a mask back over the real value.
       const isLeftAsIs = tool.server.source || this.call.sideEffect;
-      const result = fit(isLeftAsIs ? text : hideLookalikes(text), room, this.masker);
+      const result = fit(text, room, isLeftAsIs ? this.masker : { text: this.masker.evidence });
       this.room -= result.length;
       Object.assign(record, { result, is_error: isError });
       if (isError) throw new Error(result);
