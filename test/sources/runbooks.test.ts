@@ -3,6 +3,7 @@ import { symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { gzipSync } from 'node:zlib';
 import { beforeAll, expect, test } from '@jest/globals';
+import { plainTextOf } from '../../src/executors/sources/runbooks/text.js';
 import { runPipeline } from '../../src/index.js';
 import { scratch } from '../support/scratch.js';
 import { startTarget } from '../support/target.js';
@@ -113,4 +114,31 @@ test('an optional step is skipped for a runbook that is not ours, and not for on
   const optional = (url) => read({ dir, allow: `${wiki}/runbooks/` }, url, { optional: true });
   expect(await optional(`${elsewhere.url}/other`)).toBe('skipped');
   expect(await optional(`${wiki}/runbooks/missing`)).toContain('answered 404');
+});
+
+test.each([
+  ['<h2 id="Ops-Cpu">Load</h2>x', 'Ops-Cpu', '## Load\n\nx'],
+  ['<section id="cpu"> <span id="old"></span><h2>Load</h2>x</section>', 'cpu', '## Load\n\nx'],
+  ['<a name="cpu"></a> <h2>Load</h2>x', 'cpu', '## Load\n\nx'],
+  ['<h2><span id="cpu">Load</span></h2>x', 'cpu', '## Load\n\nx'],
+  ['<h2>Load</h2><pre># look\ntop\n</pre>x', 'load', '## Load\n\n```\n# look\ntop\n```\n\nx'],
+  ['<h2>Load</h2><del>Reboot.</del> Over 10<sup>6</sup>', 'load', '## Load\n\n~~Reboot.~~ Over 10^6'],
+])('the section of %j is found and keeps its meaning', (html, fragment, section) => {
+  const text = `<h2>Before</h2><p>a</p>${html}<h2>After</h2>`;
+  expect(plainTextOf({ text, isHtml: true }, fragment).text).toBe(section);
+});
+
+test.each([
+  ['## Load {#cpu}\nx', 'cpu', '## Load\nx'],
+  ['<a name="cpu"></a>\n\n## Load\nx', 'cpu', '## Load\nx'],
+  ['## [Load](https://example.com/a)\nx', 'load', '## [Load](https://example.com/a)\nx'],
+  ['Load\n----\nx', 'load', 'Load\n----\nx'],
+  ['## Before\nx', 'before-1', '## Before\nx'],
+])('the section of %j is found', (markdown, fragment, section) => {
+  const text = `## Before\na\n\n${markdown}\n## After`;
+  expect(plainTextOf({ text, isHtml: false }, fragment).text).toBe(section);
+});
+
+test('a link to a section that is gone says so', async () => {
+  expect(await fetched('/runbooks/disks#gone')).toMatch(/^The runbook has no section #gone, so .*\n\n# Disks/);
 });

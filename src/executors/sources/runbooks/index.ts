@@ -44,10 +44,18 @@ export const createSource: CreateSource<'runbooks'> = ({ allow, dir, path }, { n
   return {
     tools: {
       async read({ url }, { signal }) {
-        const text = plainTextOf(await find(url.trim(), signal), /#(.*)/s.exec(url)?.[1] ?? '');
+        const fragment = /#(.*)/s.exec(url.trim())?.[1] ?? '';
+        const { text, lacksSection } = plainTextOf(await find(url.trim(), signal), fragment);
         if (!text) throw notSentError(`the runbook ${brief(url, 300)} has no text; its page may need a browser`);
         if (text.includes('\0')) throw notSentError(`the runbook ${brief(url, 300)} is not UTF-8 text`);
-        const title = /^#{1,6} (.+)/m.exec(text)?.[1] ?? text.split('\n', 1)[0] ?? '';
+        if (lacksSection) {
+          // Its first heading may be that of another alert's runbook.
+          const summary = `The runbook has no section #${brief(fragment, 200)}, so this is the whole page.`;
+          const whole = `${summary}\n\n${text}`;
+          return { data: { summary, text: whole }, text: whole };
+        }
+        const title =
+          /^(.+)\n[=-]{3}/.exec(text)?.[1] ?? /^#{1,6} (.+)/m.exec(text)?.[1] ?? text.split('\n', 1)[0] ?? '';
         return { data: { summary: `Runbook: ${brief(title, 200)}`, text }, text };
       },
     },
