@@ -47,6 +47,18 @@ describe('query', () => {
     expect([data.value, data.min, data.max]).toEqual([undefined, undefined, undefined]);
   });
 
+  test.each([
+    ['0.9999612', '0.999961'],
+    ['0.9995', '0.9995'],
+    ['99.95', '99.95'],
+    ['0.9999999999999999', '1'],
+    ['0.91234', '0.912'],
+    ['9.9912', '9.99'],
+  ])('spells %s as %s', async (value, spelled) => {
+    const { data } = await query({ body: vector({ metric: {}, value: [1, value] }) });
+    expect(data.summary).toBe(`a + b is ${spelled}.`);
+  });
+
   test('takes a hint about the query for no lack of data', async () => {
     const body = { ...healthy, isPartial: false, warnings: ['PromQL info: metric might not be a counter'] };
     expect((await query({ body })).data).toMatchObject({ value: 0.01, min: 0.01, max: 0.01, count: 1 });

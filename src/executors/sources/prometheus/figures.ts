@@ -5,9 +5,11 @@ import { labelText } from '../../../base/lines.js';
 const NAME_CHARS = 160;
 const COMPACT = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
 
-/** As `0.0523`, `812` or `1.25G`. */
+/** As `0.0523`, `0.99952`, `812` or `1.25G`. */
 export function figure(value: number): string {
-  if (!Number.isFinite(value) || Math.abs(value) < 1000) return String(Number(value.toPrecision(3)));
+  // An availability differs from 1 or 100, and from its objective, only after its nines.
+  const nines = /^(?:0\.|(?=99\.))([9.]{2,8})/.exec(String(value))?.[1]?.replace('.', '').length ?? 1;
+  if (!Number.isFinite(value) || Math.abs(value) < 1000) return String(Number(value.toPrecision(nines + 2)));
   return COMPACT.format(value).replace('K', 'k').replace('B', 'G');
 }
 
