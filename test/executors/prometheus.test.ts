@@ -16,12 +16,15 @@ import { use } from '../support/use.js';
 const vector = (...result) => ({ status: 'success', data: { resultType: 'vector', result } });
 const healthy = vector({ metric: { job: 'api' }, value: [1, '0.01'] });
 
-async function query(reply, { path = '', headers = {} } = {}) {
+async function query(reply, { path = '', headers = {}, range = undefined } = {}) {
   const server = await use(startTarget(() => reply));
-  const deps = { clock: { now: () => 1000 }, masker: new Masker(), network: new Network({}) };
+  const deps = { clock: { now: () => 3_600_000 }, masker: new Masker(), network: new Network({}) };
   const { tools } = createSource({ url: server.url + path, headers }, deps);
-  const { data } = await tools.query({ query: 'a + b' }, { signal: new AbortController().signal, labels: {} });
-  return { data, request: server.requests[0] };
+  const { data, text } = await tools.query(
+    { query: 'a + b', range },
+    { signal: new AbortController().signal, labels: {} },
+  );
+  return { data, text, request: server.requests[0] };
 }
 
 describe('query', () => {
@@ -57,6 +60,22 @@ describe('query', () => {
   ])('spells %s as %s', async (value, spelled) => {
     const { data } = await query({ body: vector({ metric: {}, value: [1, value] }) });
     expect(data.summary).toBe(`a + b is ${spelled}.`);
+  });
+
+  test.each([
+    ['no data after 00:55 UTC', (time) => (time <= 3300 ? '1' : null)],
+    ['no data before 00:59 UTC', (time) => (time >= 3540 ? '1' : null)],
+    ['no data before 00:59 UTC', (time) => (time >= 3540 ? '1' : 'NaN')],
+    ['no data at 12 points', (time) => (time >= 3300 && time < 3360 ? null : '1')],
+  ])('says that a series has %s', async (lack, valueAt) => {
+    const times = Array.from({ length: 121 }, (_, index) => 3000 + index * 5);
+    const series = (pod, at) => ({ metric: { pod }, values: times.map((t) => [t, at(t)]).filter(([, v]) => v) });
+    const result = [series('a', valueAt), series('b', () => '1')];
+    const body = { status: 'success', data: { resultType: 'matrix', result } };
+    const { data, text } = await query({ body }, { range: '10m' });
+    expect(data.summary).toContain('Data is missing for part of that time in 1 of them.');
+    expect(text).toContain(`{pod=a} 1 (min 1, max 1), ${lack}\n`);
+    expect(text).toContain('{pod=b} 1 (min 1, max 1)\n');
   });
 
   test('takes a hint about the query for no lack of data', async () => {

@@ -24,6 +24,12 @@ export function clockTime(seconds: number): string {
   return new Date(seconds * 1000).toISOString().slice(11, 16);
 }
 
+/** With its date, if that is long before `end`. */
+export function momentOf(time: number, end: number): string {
+  const date = end - time > 12 * 3600 ? `${new Date(time * 1000).toISOString().slice(0, 10)} ` : '';
+  return date + clockTime(time);
+}
+
 /** The sentence for an answer that the server says may lack data, if it does. */
 export function partialNote(warnings: readonly string[]): string | undefined {
   return warnings.length > 0

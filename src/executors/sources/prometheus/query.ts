@@ -4,7 +4,7 @@ import { oneLine, plural, truncate, UNIT_SECONDS } from '../../../base/text.js';
 import { notSentError } from '../../errors.js';
 import type { ToolOutput } from '../source.js';
 import type { Series } from './client.js';
-import { clockTime, figure, partialNote, seriesName } from './figures.js';
+import { clockTime, figure, momentOf, partialNote, seriesName } from './figures.js';
 import { highest, lowest } from './statistics.js';
 import type { Asking, Input } from './tool.js';
 
@@ -15,6 +15,14 @@ interface Row {
   min: number;
   max: number;
   points: Series['points'];
+  /** What it lacks of the range, in words. */
+  lack: string | undefined;
+}
+
+interface Span {
+  start: number;
+  end: number;
+  step: number;
 }
 
 const LONGEST_RANGE = 7 * 86_400;
@@ -30,8 +38,8 @@ export async function query(input: Input<'query'>, { prometheus, masker, now, si
     ? prometheus.range(input.query, span, signal)
     : prometheus.instant(input.query, at, signal));
 
-  const rows = series.map(rowOf).sort((a, b) => sortKey(b) - sortKey(a) || 0);
-  const inconclusive = partialNote(warnings) ?? lackOfData(rows, span && span.end - 2 * span.step);
+  const rows = series.map((each) => rowOf(each, span)).sort((a, b) => sortKey(b) - sortKey(a) || 0);
+  const inconclusive = partialNote(warnings) ?? lackOfData(rows, span && recentIn(span));
   const [min, max] = [lowest(rows.map((row) => row.min)), highest(rows.map((row) => row.max))];
   const only = rows.length === 1 ? rows[0] : undefined;
   const shown = rows
@@ -43,7 +51,10 @@ export async function query(input: Input<'query'>, { prometheus, masker, now, si
     ? `is ${figure(only.value)}${only.points.length > 1 ? `, and ranged ${spread}` : ''}`
     : `gives ${plural(rows.length, 'series', 'series')}${rows.length > 0 ? `, ${spread}` : ''}`;
   const asked = truncate(oneLine(masker.text(input.query)), QUERY_CHARS);
-  const summary = `${asked} ${found}${span ? ` over ${input.range ?? ''}` : ''}. ${inconclusive ?? ''}`.trim();
+  const lacking = rows.filter(({ lack }) => lack).length;
+  const gaps = only ? `It has ${only.lack ?? ''}.` : `Data is missing for part of that time in ${lacking} of them.`;
+  const caveat = inconclusive ?? (lacking > 0 ? gaps : '');
+  const summary = `${asked} ${found}${span ? ` over ${input.range ?? ''}` : ''}. ${caveat}`.trim();
   const common = commonLabels(shown);
   const lines = shown.map((row) => describe(row, only ? {} : common));
   const text = [
@@ -69,7 +80,7 @@ export async function query(input: Input<'query'>, { prometheus, masker, now, si
   };
 }
 
-function spanOf(range: string, end: number): { start: number; end: number; step: number } {
+function spanOf(range: string, end: number): Span {
   const parts = [...range.matchAll(/(\d+)(\w)/g)];
   const seconds = parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNIT_SECONDS[unit] ?? 0), 0);
   if (seconds > LONGEST_RANGE) throw notSentError('`range` can be at most 7d');
@@ -78,9 +89,25 @@ function spanOf(range: string, end: number): { start: number; end: number; step:
   return { start: Math.floor(end) - Math.floor(seconds / step) * step, end: Math.floor(end), step };
 }
 
-function rowOf({ labels, points }: Series): Row {
+function rowOf({ labels, points }: Series, span: Span | null): Row {
   const values = points.map(([, value]) => value);
-  return { labels, points, value: points.at(-1)?.[1] ?? NaN, min: lowest(values), max: highest(values) };
+  const lack = span ? lackIn(points, span) : undefined;
+  return { labels, points, lack, value: points.at(-1)?.[1] ?? NaN, min: lowest(values), max: highest(values) };
+}
+
+/** The last points may not have reached the server yet. */
+const recentIn = ({ end, step }: Span): number => end - 2 * step;
+
+/** Unless it is said, an old value reads as the present one, and a few points as the whole range. */
+function lackIn(points: Series['points'], span: Span): string | undefined {
+  const times = points.filter(([, value]) => !Number.isNaN(value)).map(([time]) => time);
+  const [first, last] = [times[0], times.at(-1)];
+  if (first === undefined || last === undefined) return undefined;
+  const spell = (time: number): string => `${momentOf(time, span.end)} UTC`;
+  if (last < recentIn(span)) return `no data after ${spell(last)}`;
+  if (first > span.start + 2 * span.step) return `no data before ${spell(first)}`;
+  const missing = Math.round((last - first) / span.step) + 1 - times.length;
+  return missing > 0 ? `no data at ${plural(missing, 'point')}` : undefined;
 }
 
 const sortKey = ({ max }: Row): number => (Number.isNaN(max) ? -Infinity : max);
@@ -96,12 +123,12 @@ function lackOfData(rows: Row[], recently: number | null): string | undefined {
 }
 
 function describe(
-  { labels: { __name__: metric = '', ...labels }, value, min, max, points }: Row,
+  { labels: { __name__: metric = '', ...labels }, value, min, max, points, lack }: Row,
   common: Labels,
 ): string {
   const name = seriesName({ ...labels, __name__: common.__name__ ? '' : metric }, common);
   const spread = points.length > 1 ? ` (min ${figure(min)}, max ${figure(max)})` : '';
-  return `${name} ${figure(value)}${spread}`.trim();
+  return `${name} ${figure(value)}${spread}${lack ? `, ${lack}` : ''}`.trim();
 }
 
 /** A few of its points, the highest and the lowest among them. */

@@ -4,7 +4,7 @@ import type { Masker } from '../../../../base/masker.js';
 import { oneLine, truncate } from '../../../../base/text.js';
 import { ReplyTooLarge } from '../../../http.js';
 import type { Point, Prometheus, Series } from '../client.js';
-import { clockTime, figure, seriesName } from '../figures.js';
+import { clockTime, figure, momentOf, seriesName } from '../figures.js';
 import { highest, lowest } from '../statistics.js';
 import { type Condition, conditionsOf, holds } from './conditions.js';
 import { narrowed, ownSeries } from './own-series.js';
@@ -120,10 +120,4 @@ export function describeGraph({ title, span, began, lines, threshold, note }: Gr
   ];
   const which = [truncate(legend, 100), lines.length > 1 && `1 of ${lines.length} series`].filter(Boolean).join(', ');
   return `${truncate(title, 120)}${which && ` (${which})`}: ${facts.filter(Boolean).join(' · ')}`;
-}
-
-/** With its date, if that is long before `end`. */
-export function momentOf(time: number, end: number): string {
-  const date = end - time > 12 * HOUR ? `${new Date(time * 1000).toISOString().slice(0, 10)} ` : '';
-  return date + clockTime(time);
 }
