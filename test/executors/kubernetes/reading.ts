@@ -73,6 +73,12 @@ test('a selector stays one parameter', async () => {
 });
 
 describe('logs', () => {
+  test('tells a pod that has not started from one that is silent', async () => {
+    const pod = object('Pod', 'waiting', { spec: { containers: [{ name: 'app' }] } });
+    const { call } = await rig([pod], { logs: { waiting: { current: '' } } });
+    expect((await call('logs', { pod: 'waiting' })).data.summary).toMatch(/is empty: .* has not started$/);
+  });
+
   test("takes a workload's failing pod, and keeps the end of a log that is too long", async () => {
     const long = Array.from({ length: 900 }, (_, index) => `line ${index} ${'and so on '.repeat(500)}`).join('\r\n');
     const logs = { 'cart-r2-1': { current: `${long}\n\u001b[31mfatal: last\u001b[0m\n`, previous: 'before\n' } };

@@ -38,8 +38,10 @@ export async function logs(api: KubeApi, input: Input, signal: AbortSignal): Pro
   const lines = short.slice(short.findLastIndex((line) => (room -= line.length + 1) < 0) + 1);
   const of = `${pod.metadata.name}, container ${container}${previous ? ', before its last restart' : ''}`;
   const cut = lines.length < all.length ? `; ${all.length - lines.length} before them did not fit` : '';
+  // The server answers for a pod that has never run as it does for one that is silent.
+  const why = pod.spec?.nodeName ? '' : ': the pod is not on a node, so it has not started';
   const summary =
-    lines.length === 0 ? `The log of ${of} is empty` : `The last ${plural(lines.length, 'line')} of ${of}${cut}`;
+    lines.length === 0 ? `The log of ${of} is empty${why}` : `The last ${plural(lines.length, 'line')} of ${of}${cut}`;
   const telling = lastWords(lines);
   return {
     data: { summary, pod: pod.metadata.name, container, lines },
