@@ -4,11 +4,13 @@ import { MASK } from '../../base/masker.js';
 
 const ENTITIES: Record<string, string> = { lt: '<', gt: '>', amp: '&', quot: '"', '#34': '"', '#39': "'", apos: "'" };
 const ESCAPE = /\\+(?:u([\da-fA-F]{4})|[nrt])?|&(lt|gt|amp|quot|apos|#3[49]);/g;
+/** As `1,500`, but not a list such as `[80,443]` or a time such as `12:00:01,500`. */
+const GROUPED = /(?<![\d,.[]|\d:)\d{1,3}(?:,\d{3}){1,6}(?![\d\]]|,\d)/g;
 const LEAST_CHARS = 8;
 const LEAST_LETTERS = 4;
 const MOST_PLACES_TRIED = 100_000;
 
-/** Without escapes, colours and spacing. A space between two numbers stays, or `1 5` would read as 15. */
+/** Without escapes, colours, spacing and commas in numbers. A space between two stays, or `1 5` would read as 15. */
 export function squeezed(text: string): string {
   return text
     .replace(ESCAPE, (escape: string, code?: string, entity?: string) => {
@@ -17,6 +19,7 @@ export function squeezed(text: string): string {
       return escape.endsWith('\\') ? '' : ' ';
     })
     .replace(COLOUR, '')
+    .replace(GROUPED, (number) => number.replaceAll(',', ''))
     .replace(/\s+/g, ' ')
     .replace(/(?<!\d) | (?!\d)/g, '');
 }
@@ -25,11 +28,11 @@ export function squeezed(text: string): string {
 export function standsIn(quote: string, text: string): boolean {
   const startsWithDigit = /^\d/.test(quote);
   // A time may be quoted without its fraction of a second.
-  const goesOn = /:\d\d$/.test(quote) ? /^\d/ : /^\.?\d/;
+  const goesOn = /:\d\d$/.test(quote) ? /^\d/ : /^(?:\.|e[+-])?\d/;
   const endsWithDigit = /\d$/.test(quote);
   let tries = MOST_PLACES_TRIED;
   for (let at = text.indexOf(quote); at !== -1 && tries-- > 0; at = text.indexOf(quote, at + quote.length)) {
-    const [before, after] = [text.slice(Math.max(0, at - 2), at), text.slice(at + quote.length, at + quote.length + 2)];
+    const [before, after] = [text.slice(Math.max(0, at - 2), at), text.slice(at + quote.length, at + quote.length + 3)];
     if (!(startsWithDigit && /\d\.?$/.test(before)) && !(endsWithDigit && goesOn.test(after))) return true;
   }
   return false;
