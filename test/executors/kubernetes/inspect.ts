@@ -102,6 +102,12 @@ describe('inspect', () => {
     await expect((await rig(app('web'), denying(/shop/))).inspect()).rejects.toThrow('pods is forbidden');
   });
 
+  test('nor a workload that is not there, though a pod may have been replaced', async () => {
+    const { inspect } = await rig(app('web'));
+    expect((await inspect({ workload: 'wbe' })).inconclusive).toBe('There is no workload wbe in shop.');
+    expect((await inspect({ pod: 'web-r0-1' })).inconclusive).toBeUndefined();
+  });
+
   test('reports what it has when a list and a log never come', async () => {
     const clock = new VirtualClock(NOW);
     const intercept = ({ path }) => (/events|log$/.test(path) ? new Promise(() => {}) : undefined);

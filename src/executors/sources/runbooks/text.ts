@@ -12,6 +12,8 @@ const LEVELS = [1, 2, 3, 4, 5, 6];
 const LEFT_OUT = ['script', 'style', 'template', 'noscript', 'svg', 'img', 'nav', 'footer', 'button', '[hidden]'];
 /** Without their marks, a step that was struck out would read as one to take, and 10<sup>6</sup> as 106. */
 const MARKS = { del: ['~~', '~~'], s: ['~~', '~~'], strike: ['~~', '~~'], sup: ['^', ''] };
+/** Or each of many empty headings would walk back over all the others. */
+const MOST_ANCHOR_HOLDERS = 32;
 
 const code: FormatCallback = (element, walk, builder) => {
   builder.openBlock({ isPre: true, leadingLineBreaks: 2 });
@@ -28,13 +30,18 @@ const heading: FormatCallback = (element, walk, builder) => {
   builder.closeBlock({ trailingLineBreaks: 2 });
 };
 
+const isBlank = ({ data, type, children }: DomNode): boolean =>
+  !data?.trim() && !(type === 'tag' && children.length > 0);
+
 /** Sites put it on the heading, inside it, on an empty element before it, or on the section that it opens. */
 function anchorsOf(element: DomNode): string[] {
   type Linked = DomNode & { prev?: Linked | null };
   const holders = [element, ...element.children];
   let before = (element as Linked).prev;
-  for (; before && !before.data?.trim() && !(before.type === 'tag' && before.children.length > 0); before = before.prev)
+  while (before && isBlank(before) && holders.length < MOST_ANCHOR_HOLDERS) {
     holders.push(before);
+    before = before.prev;
+  }
   if (!before && element.parent) holders.push(element.parent);
   return holders.flatMap(({ attribs }) => {
     const { id, name } = (attribs ?? {}) as { id?: string; name?: string };

@@ -39,10 +39,13 @@ export function report(scene: Scene, focus: Focus, problems: Problem[], unseen: 
   const blind = unseen.length > 0 ? `Could not see ${unseen.join('; ')}.` : undefined;
   const isEmpty = scene.workloads.length === 0 && !blind;
   const empty = isEmpty ? `Namespace ${scene.namespace} has no pods or workloads, or does not exist.` : undefined;
-  const inconclusive = findings.length === 0 && (blind ?? empty);
+  const gone =
+    focus.missing && !scene.gaps.has('Pod') ? `There is no ${focus.missing} in ${scene.namespace}.` : undefined;
+  // A pod that is gone has usually been replaced. A workload that is gone has not recovered.
+  const inconclusive = findings.length === 0 && (blind ?? empty ?? (focus.missing?.startsWith('workload') && gone));
   const changed = rollouts.find(({ revision }) => revision !== 1);
   const sentences = [
-    focus.missing && !scene.gaps.has('Pod') && `There is no ${focus.missing} in ${scene.namespace}.`,
+    gone,
     findings[0] ? headline(findings[0], ranked, focus) : (empty ?? nothingFound(scene, blind !== undefined)),
     changed && truncate(spellChange(changed, scene.now), 240),
     blind,

@@ -3,7 +3,7 @@ import { truncate } from '../../../../base/text.js';
 import type { Point } from '../client.js';
 import { clockTime, figure, momentOf } from '../figures.js';
 import { highest, lowest } from '../statistics.js';
-import { type Graph } from './graph.js';
+import type { Graph } from './graph.js';
 
 const [WIDTH, LEFT, RIGHT, TOP, BOTTOM, ROW] = [720, 60, 700, 56, 236, 20];
 /** Okabe and Ito's, which colour-blind readers can tell apart, without the red of the threshold. */
