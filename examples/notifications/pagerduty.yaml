@@ -17,7 +17,12 @@ notifications:
         payload:
           # PagerDuty takes 1,024 characters here, and four severities only.
           summary: '{{ summary[:200] }}: {{ reason[:300] }}'
-          severity: "{{ severity if severity_rank > 1 and severity in ['error', 'warning', 'info'] else 'critical' }}"
+          # A missing or unknown severity also has rank 3. It might be grave, so it goes as critical.
+          severity: >-
+            {{ 'error' if severity_rank == 2 else 'info' if severity_rank == 4 else 'warning' if severity_rank == 3
+            and (severity or '') | lower | replace('-', '') | replace('_', '') | replace(' ', '')
+            in ['warning', 'warn', 'medium', 'moderate', 'average', 'minor', 'ticket', 'p3', 'sev3', 's3']
+            else 'critical' }}
           source: "{{ (labels.instance or labels.service or 'tocsin')[:200] }}"
           custom_details:
             pipeline: '{{ pipeline_name }}'

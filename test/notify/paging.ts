@@ -85,3 +85,16 @@ describe('approval and acknowledged notifications', () => {
     expect(bodiesOf(target)[3]).toMatchObject({ status: 'acknowledged', page_key: id });
   });
 });
+
+describe('what PagerDuty is told', () => {
+  test('a severity goes by its rank however it is spelled, and as critical if it is not known', async () => {
+    const { target, tocsin, fire, drained } = await startWorld({ config: pagerDuty, env, slack: null });
+    const sent = { P1: 'critical', HIGH: 'error', Warning: 'warning', 'SEV-3': 'warning', none: 'info' };
+    const cases = [...Object.entries(sent), ['odd', 'critical'], ['', 'critical']];
+    for (const [severity] of cases) {
+      await tocsin.ended((await fire(`Is${severity}`, { score: '0.3', ...(severity && { severity }) })).run_id);
+      await drained();
+    }
+    expect(bodiesOf(target).map(({ payload }) => payload.severity)).toEqual(cases.map(([, as]) => as));
+  });
+});
