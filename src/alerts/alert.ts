@@ -27,12 +27,25 @@ export function isMadeUp(source: Source): boolean {
 
 /** One line that says what is wrong. Never empty: an alert may have neither annotations nor a name. */
 export function summaryOf({ labels, annotations }: Pick<Alert, 'labels' | 'annotations'>): string {
+  const failure = evaluationFailure({ labels, annotations });
+  if (failure) return failure;
   const told = [annotations.summary, annotations.description, annotations.message, labels.alertname];
   const spelled = (): string =>
     Object.entries(labels)
       .map(([name, value]) => `${name}=${value}`)
       .join(', ');
   return told.find((text) => text?.trim()) ?? (spelled() || 'An alert with no labels');
+}
+
+/** What to say in place of a Grafana rule's own text, which claims that its condition holds when nobody knows. */
+export function evaluationFailure({ labels, annotations }: Pick<Alert, 'labels' | 'annotations'>): string | null {
+  const standIn = /^Datasource(Error|NoData)$/.exec(labels.alertname ?? '')?.[1];
+  // A rule may be set to fire under its own name, and legacy Grafana says it in `state`.
+  const state = standIn ?? annotations.grafana_state_reason ?? (annotations.state === 'no_data' ? 'NoData' : '');
+  if (!/\b(?:Error|NoData)\b/.test(state)) return null;
+  const name = standIn ? labels.rulename : labels.alertname;
+  const rule = name ? `the rule "${name}"` : 'a rule';
+  return state.includes('Error') ? `Grafana could not evaluate ${rule}.` : `Grafana got no data for ${rule}.`;
 }
 
 /** The labels that all of these alerts share. */

@@ -2,7 +2,7 @@
 import { brief } from '../base/lines.js';
 import { listSome } from '../base/text.js';
 import { own } from '../base/values.js';
-import { type Alert, summaryOf } from './alert.js';
+import { type Alert, evaluationFailure, summaryOf } from './alert.js';
 
 interface Description {
   summary: string;
@@ -26,7 +26,7 @@ const NO_RECOVERY = {
 export function describeAlert(alert: Alert): Description {
   const { annotations } = alert;
   const failure = evaluationFailure(alert);
-  if (failure) return failure;
+  if (failure) return { summary: failure, details: lines([annotations.Error]) };
   const summary = withoutLabelDump(summaryOf(alert)) || summaryOf(alert);
   const cause = own(NO_RECOVERY, annotations.grafana_state_reason ?? '');
   const texts = [
@@ -48,18 +48,6 @@ function otherWording({ annotations }: Alert): string[] {
     .filter(([name, text]) => !/^(__|grafana_|state$)/.test(name) && !/^(https?:\S*)?$/.test(text.trim()))
     .slice(0, MOST_OTHER_ANNOTATIONS)
     .map(([name]) => name);
-}
-
-/** The rule's own text and values say that its condition holds, which nobody knows, so they are left out. */
-function evaluationFailure({ labels, annotations }: Alert): Description | null {
-  const standIn = /^Datasource(Error|NoData)$/.exec(labels.alertname ?? '')?.[1];
-  // A rule may be set to fire under its own name, and legacy Grafana says it in `state`.
-  const state = standIn ?? annotations.grafana_state_reason ?? (annotations.state === 'no_data' ? 'NoData' : '');
-  if (!/\b(?:Error|NoData)\b/.test(state)) return null;
-  const name = standIn ? labels.rulename : labels.alertname;
-  const rule = name ? `the rule "${name}"` : 'a rule';
-  const summary = state.includes('Error') ? `Grafana could not evaluate ${rule}.` : `Grafana got no data for ${rule}.`;
-  return { summary, details: lines([annotations.Error]) };
 }
 
 /** awesome-prometheus-alerts ends each description with all the labels, which are shown anyway. */

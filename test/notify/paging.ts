@@ -87,6 +87,19 @@ describe('approval and acknowledged notifications', () => {
 });
 
 describe('what PagerDuty is told', () => {
+  test('a Grafana rule that could not be evaluated does not page with its own claim', async () => {
+    const { target, tocsin, fire, drained } = await startWorld({ config: pagerDuty, env, slack: null });
+    const claim = { summary: '[no value] p95 is over 1.5s' };
+    await tocsin.ended((await fire('DatasourceNoData', { score: '0.3', rulename: 'Slow' }, claim)).run_id);
+    await drained();
+    await tocsin.ended((await fire('Slow', { score: '0.3' }, { ...claim, grafana_state_reason: 'Error' })).run_id);
+    await drained();
+    expect(bodiesOf(target).map(({ payload }) => payload.summary.split(':')[0])).toEqual([
+      'Grafana got no data for the rule "Slow".',
+      'Grafana could not evaluate the rule "Slow".',
+    ]);
+  });
+
   test('a severity goes by its rank however it is spelled, and as critical if it is not known', async () => {
     const { target, tocsin, fire, drained } = await startWorld({ config: pagerDuty, env, slack: null });
     const sent = { P1: 'critical', HIGH: 'error', Warning: 'warning', 'SEV-3': 'warning', none: 'info' };
