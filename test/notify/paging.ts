@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { ONCALL, signOff, startWorld, triage } from './world.js';
@@ -109,5 +110,31 @@ describe('what PagerDuty is told', () => {
       await drained();
     }
     expect(bodiesOf(target).map(({ payload }) => payload.severity)).toEqual(cases.map(([, as]) => as));
+  });
+});
+
+describe('a change of mode with incidents open', () => {
+  async function switchTo(mode, { tocsin, stop, start }) {
+    await stop();
+    const file = join(tocsin.site.dir, 'pipelines/triage.yaml');
+    writeFileSync(file, JSON.stringify({ ...parse(readFileSync(file, 'utf8')), mode }));
+    await start();
+  }
+
+  test('a page from before shadow mode is still acknowledged and resolved, and no other is', async () => {
+    const world = await startWorld({ config: pagerDuty, env });
+    const { target, tocsin, fire, resolve, drained } = world;
+    const labels = { score: '0.3', ...CRITICAL };
+    const { id, run_id } = await fire('Paged', labels);
+    await tocsin.ended(run_id);
+    await drained();
+    await switchTo('shadow', world);
+    await tocsin.post(`/api/incidents/${id}/rerun`);
+    await world.eventually('the shadow run', () => world.slack.find('(shadow mode)'));
+    await tocsin.ended((await fire('Dark', labels)).run_id);
+    await tocsin.post(`/api/incidents/${id}/acknowledge`);
+    for (const name of ['Paged', 'Dark']) await resolve(name, labels);
+    await drained();
+    expect(eventsOf(target)).toEqual(['trigger', 'acknowledge', 'resolve'].map((event) => `${event} tocsin-${id}`));
   });
 });

@@ -1,5 +1,6 @@
 // Renders a notice with its `notifications` entry and the incident's variables, and hands the messages to the outbox.
 import { isDeepStrictEqual } from 'node:util';
+import { pageKey } from '../../incidents/attention.js';
 import { leadFirst } from '../../incidents/lead-alert.js';
 import { sortByPauses } from '../../incidents/maintenance/pauses.js';
 import { relatedOf } from '../../incidents/outages/related.js';
@@ -19,6 +20,12 @@ import { openPageKeys } from './open-pages.js';
 import type { OutboxWriter } from './writer.js';
 import type { MessageKind } from '../../store/message.js';
 
+interface Page {
+  key: string;
+  /** It began before any switch to shadow mode, and would ring on unless the pager is told. */
+  wasLive: boolean;
+}
+
 export class NoticeSender {
   /** Where links lead without `server.public_url`. */
   address: string;
@@ -37,13 +44,15 @@ export class NoticeSender {
    */
   async sendForOpenPages(writer: OutboxWriter, notice: Notice, isTold = false): Promise<void> {
     const shared = await writer.sharedPage();
-    const keys = await openPageKeys(writer.tx, writer.incident, shared?.key);
-    const unkeyed = shared ? await this.compose(writer, notice, 'no page') : [];
+    const open = await openPageKeys(writer.tx, writer.incident, shared?.key);
+    const keys = open.length > 0 ? open : [shared?.key ?? pageKey(writer.incident)];
+    const wasLive = open.length > 0 || shared !== undefined;
+    const unkeyed = shared ? await this.compose(writer, notice, { key: 'no page', wasLive }) : [];
     const sent: Composed[] = [];
     const isAmong = (others: Composed[], { request }: Composed): boolean =>
       others.some((each) => isDeepStrictEqual(each.request, request));
     for (const [index, key] of keys.entries()) {
-      const messages = await this.compose(writer, notice, key);
+      const messages = await this.compose(writer, notice, { key, wasLive });
       // Other incidents of the outage may still need that page.
       const held = shared ? messages.filter((message) => message.request && !isAmong(unkeyed, message)) : [];
       await shared?.end(
@@ -58,12 +67,13 @@ export class NoticeSender {
   }
 
   /** For messages that no run's ending caused. The alerts are read only if an entry may need them. */
-  async compose(writer: OutboxWriter, { status, reason, ...spec }: Notice, pageKey?: string): Promise<Composed[]> {
+  async compose(writer: OutboxWriter, { status, reason, ...spec }: Notice, page?: Page): Promise<Composed[]> {
     const { tx, incident } = writer;
     const settings = await this.settings(writer, spec.kind);
     // The entry that closes a page must be found even though its pipeline has been removed.
     if (followsPage(spec.kind)) settings.pipeline ??= await this.lastVersion(tx, incident);
-    if (pageKey) settings.paging.page_key = pageKey;
+    if (page) settings.paging.page_key = page.key;
+    if (page?.wasLive) settings.shadow = false;
     const { items } = findEntry(spec, settings);
     const unheld = ['approval', 'unmatched'].includes(spec.kind) ? await this.unheldAlerts(writer) : undefined;
     if (unheld?.[0]) settings.paging.severity_rank = unheld[0].rank + 1;
