@@ -191,9 +191,24 @@ export function markRunQueued(change: Change, id: string, isByPerson: boolean): 
 
 /** The run covers every alert so far, and the incident's messages follow its mode. */
 export function markRunStarted(change: Change, mode: Incident['audience']['mode']): void {
-  const { audience } = change.incident;
-  set(change, { run_started_at: change.now, audience: audience.mode === mode ? audience : { ...audience, mode } });
+  set(change, { run_started_at: change.now });
+  setMode(change, mode);
   setRunWanted(change, false);
+}
+
+/** A repeat starts no run, so without this an alert that keeps firing would stay in shadow mode for good. */
+export function leaveEndedShadowMode(change: Change): void {
+  const { service, incident } = change;
+  if (incident.audience.mode !== 'shadow' || incident.run_unfinished) return;
+  setMode(change, service.pipelines.named(incident.pipeline ?? '')?.mode ?? service.config.mode);
+}
+
+function setMode(change: Change, mode: Incident['audience']['mode']): void {
+  const { audience } = change.incident;
+  if (audience.mode === mode) return;
+  set(change, { audience: { ...audience, mode } });
+  // Whomever a template named in shadow mode heard nothing.
+  if (mode === 'live') setPeopleCalled(change, false);
 }
 
 export function markRunRequeued(change: Change, previousRunStartedAt: number | null): void {

@@ -121,6 +121,27 @@ describe('a change of mode with incidents open', () => {
     await start();
   }
 
+  test('a critical alert that goes on firing after shadow mode has ended calls someone', async () => {
+    const escalate = [pagerDuty.notifications.escalate, { channel: 'slack', template: '<!here> {{ reason }}' }];
+    const trial = { mode: 'shadow', steps: [triage], notifications: { escalate } };
+    const world = await startWorld({ env, pipelines: { triage: trial } });
+    const { target, tocsin, fire, drained, pass } = world;
+    const labels = { score: '0.3', ...CRITICAL };
+    const { id, run_id } = await fire('Down', labels);
+    await tocsin.ended(run_id);
+    await fire('Down', labels);
+    await pass(1_000_000, 20_000);
+    expect(target.requests).toEqual([]);
+
+    await switchTo('live', world);
+    expect(await fire('Down', labels)).toMatchObject({ decision: 'repeat', run_id: null });
+    await pass(10_000);
+    expect(world.slack.cards[0].body).not.toContain('shadow mode');
+    await pass(1_000_000, 20_000);
+    await drained();
+    expect([...new Set(eventsOf(target))]).toEqual([`trigger tocsin-${id}`]);
+  });
+
   test('a page from before shadow mode is still acknowledged and resolved, and no other is', async () => {
     const world = await startWorld({ config: pagerDuty, env });
     const { target, tocsin, fire, resolve, drained } = world;

@@ -45,6 +45,8 @@ async function advance(update: IncidentUpdate, report: GroupReport): Promise<Upd
   await saveAlerts(change.tx, update.alerts);
   if (update.alerts.length > 0) operations.markUnindexed(change);
   if (update.seen) operations.markSeen(change);
+  const { audience } = change.incident;
+  if (update.seen) operations.leaveEndedShadowMode(change);
   const { firing, vanished } = update.before ? await noteAbsences(change, report) : { firing: true, vanished: false };
   if (update.needsCheck || vanished) checkSoon(change);
   if (firing || (report.truncated && update.seen)) operations.setUnreported(change, false);
@@ -53,7 +55,7 @@ async function advance(update: IncidentUpdate, report: GroupReport): Promise<Upd
   if (statusChanged) await followStoppedAlerts(change);
   if (update.newAlerts.length > 0) return applyNewAlerts(update);
   if (update.seen && firing && needsReminder(change)) emit(change, { kind: 'still_firing' });
-  else if (statusChanged) emit(change, { kind: 'changed' });
+  else if (statusChanged || audience !== change.incident.audience) emit(change, { kind: 'changed' });
   if (update.seen || vanished) return { decision: 'repeat', run_id: null };
   return update.stale ? { decision: 'ignored', run_id: null } : null;
 }
