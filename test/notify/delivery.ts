@@ -224,6 +224,23 @@ describe('delivery to Slack', () => {
     expect((await posted('Escalated: Held')).blocks).not.toEqual([]);
   });
 
+  test.each(['deleted', 'archived'])('an open request follows its card, when that was %s', async (how) => {
+    const pipelines = { ask: { steps: [signOff()], slack: { channel: '#team' } } };
+    const { slack, tocsin, fire, posted, pass, drained } = await startWorld({ pipelines, clicks: 'http' });
+    const { id } = await fire('Moved', { p: 'ask' });
+    await posted('Approval needed');
+    await pass(5000);
+    if (how === 'deleted') slack.delete(slack.cards[0]);
+    else slack.channel('team').is_archived = true;
+    await tocsin.post(`/api/incidents/${id}/acknowledge`);
+    await pass(20_000);
+    await drained();
+
+    const card = slack.cards.at(-1);
+    expect(card.body).toContain('Decide 1 approval in the thread');
+    expect(slack.repliesTo(card).filter(({ buttons }) => buttons.includes('Approve'))).toHaveLength(1);
+  });
+
   test('a database that fails between a post and its record causes no duplicate', async () => {
     const { slack, tocsin, fire, posted, pass, drained } = await startWorld();
     const { store } = tocsin.app.service;

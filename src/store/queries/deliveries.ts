@@ -137,6 +137,26 @@ export const requeue = statement((sql, p: Params<Key & { lane: string; now: numb
   updateMessage(sql, p).set({ status: 'pending', lane: p.lane, due_at: p.now }),
 );
 
+/** The same for the posted requests under this card that still wait for a decision. `lanes` begins each lane's name. */
+export const requeueRequests = statement((sql, p: Params<{ card: string; lanes: string; now: number }>) => {
+  const incidents = sql
+    .selectFrom('outage_members')
+    .select('incident_id')
+    .where('card', '=', p.card)
+    .union(sql.selectFrom('incidents').select('id as incident_id').where('id', '=', p.card));
+  const pending = sql
+    .selectFrom('approvals')
+    .select('id')
+    .where('incident_id', 'in', incidents)
+    .where(raw`status || ''`, '=', 'pending');
+  return sql
+    .updateTable('outbox')
+    .set({ status: 'pending', lane: raw`cast(${p.lanes} as text) || destination`, due_at: p.now })
+    .where('incident_id', 'in', incidents)
+    .where('subject', 'in', pending)
+    .where('status', '=', 'delivered');
+});
+
 export const dueAlarms = query((sql, p: Params<{ now: number; limit: number }>) =>
   sql.selectFrom('outbox').selectAll().where('alarm_at', '<=', p.now).orderBy('alarm_at').limit(p.limit),
 );

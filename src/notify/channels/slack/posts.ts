@@ -12,8 +12,9 @@ import {
   markAnnounced,
   markShown,
   noteProblem,
+  requeueRequests,
 } from '../../../store/queries/deliveries.js';
-import { CARD_SEQ } from '../../../store/queries/outbox.js';
+import { CARD_SEQ, findCard } from '../../../store/queries/outbox.js';
 import type { Tx } from '../../../store/store.js';
 import type { Message } from '../../../store/tables.js';
 import { planAnnouncement } from './announcement.js';
@@ -26,7 +27,7 @@ import { findPost, metadataOf } from './find-post.js';
 import { destinationOf, type Post, postFor, threadOfDigest } from './next-post.js';
 import { renderMessages } from './messages.js';
 import { RetryState } from './retries.js';
-import { EDIT_LANE, type Place, type Sending } from './stored.js';
+import { EDIT_LANE, type Place, POST_LANE, type Sending } from './stored.js';
 
 /** A request that was cut off may still be on its way into the channel. */
 const IN_FLIGHT_MS = 2000;
@@ -155,8 +156,12 @@ export class PostLane {
     const problem = note ? { error: note } : null;
     this.retries.clear();
     this.sinceDigest = sending.digest ? 0 : this.sinceDigest + 1;
+    const [first] = sending.messages;
+    const card = first?.seq === CARD_SEQ && !sending.digest && !sending.announcement ? first.incident_id : null;
     await this.settle(epoch, async (tx) => {
       const now = this.deps.service.clock.now();
+      // A card that replaces a lost one sends people to its own thread to decide.
+      if (card && (await findCard(tx, card))?.place) await requeueRequests(tx, { card, lanes: POST_LANE, now });
       for (const message of sending.messages) {
         if (sending.announcement) await markAnnounced(tx, message);
         else if (sending.digest)
@@ -164,8 +169,7 @@ export class PostLane {
         else await markShown(tx, { ...message, place, now, problem, lane: EDIT_LANE });
       }
     });
-    const [first] = sending.messages;
-    if (first?.seq === CARD_SEQ && !sending.digest && !sending.announcement) this.deps.graphs.add(first.incident_id);
+    if (card) this.deps.graphs.add(card);
   }
 
   /** Ends the attempt, unless another leader has already done so. */
