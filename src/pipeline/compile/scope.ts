@@ -7,7 +7,7 @@ import {
   TemplateSyntaxError,
   isBraced,
 } from '../template/index.js';
-import type { Expression, Reference, Template } from '../template/types.js';
+import type { Expression, Reference, RenderOptions, Template, Variables } from '../template/types.js';
 import type { Value } from '../../base/yaml/index.js';
 import { toBoolean } from '../../base/yaml/scalars.js';
 import type { WrittenSetting } from '../request/credentials.js';
@@ -16,7 +16,7 @@ import type { Enclosing, StepNames } from '../step-names.js';
 import type { Entry, LoadOptions } from '../types.js';
 import { CONTEXT_VARIABLES, scopeOf, YIELDING_VARIABLES } from '../variable-names.js';
 import { edited } from '../template/sources.js';
-import { typingEdits } from '../template/typed-operands.js';
+import { type Role, TEXT_MAPS, typingEdits } from '../template/typed-operands.js';
 import { isRecord, own } from '../../base/values.js';
 
 /** What is gathered while one file is compiled. */
@@ -69,7 +69,12 @@ export function withLocals(scope: CompileScope, locals: readonly string[]): Comp
 
 /** Like `expressionAt`, it gives a harmless stand-in once it has reported a problem. */
 export function templateAt(place: Value, source: string, scope: CompileScope): Template {
-  return compileAt(place, source, scope, compileTemplate) ?? compileTemplate('');
+  const written = compileAt(place, source, scope, compileTemplate) ?? compileTemplate('');
+  const changed = typedSource(written, false, 'value', scope);
+  if (changed === null) return written;
+  // It keeps the changed source, from which an approval's preview is made.
+  const typed = compileTemplate(changed);
+  return { ...typed, render: failingAs(written.render, typed.render), parts: failingAs(written.parts, typed.parts) };
 }
 
 export function optionalTemplateAt(place: Value, source: string | undefined, scope: CompileScope): Template | null {
@@ -77,25 +82,34 @@ export function optionalTemplateAt(place: Value, source: string | undefined, sco
 }
 
 export function conditionAt(place: Value, source: string, scope: CompileScope): Expression {
-  const condition = expressionAt(place, source, scope, compileCondition);
-  const spelled = condition.references
+  return expressionAt(place, source, scope, 'condition');
+}
+
+/** Its source with text read as what it spells wherever it is tested, or null if that changes nothing. */
+function typedSource(
+  { source, references }: Template | Expression,
+  isBare: boolean,
+  role: Role,
+  scope: CompileScope,
+): string | null {
+  const spelled = references
     .filter((reference) => spellsBoolean(reference, scope) || isOutput(reference, scope))
     .map(({ offset }) => offset);
-  if (spelled.length === 0) return condition;
-  const edits = typingEdits(condition.source, !isBraced(condition.source), 'condition', (at) => spelled.includes(at));
-  if (edits.length === 0) return condition;
-  const typed = compileCondition(edited(condition.source, edits));
-  return {
-    ...condition,
-    test(variables, options) {
-      try {
-        return typed.test(variables, options);
-      } catch (error) {
-        // Where it fails as written too, that error quotes only what the author wrote.
-        condition.test(variables, options);
-        throw error;
-      }
-    },
+  const edits = spelled.length > 0 ? typingEdits(source, isBare, role, (at) => spelled.includes(at)) : [];
+  return edits.length > 0 ? edited(source, edits) : null;
+}
+
+type Run<T> = (variables: Variables, options?: RenderOptions) => T;
+
+/** Where it fails as written too, that error quotes only what the author wrote. */
+function failingAs<T>(written: Run<T>, typed: Run<T>): Run<T> {
+  return (variables, options) => {
+    try {
+      return typed(variables, options);
+    } catch (error) {
+      written(variables, options);
+      throw error;
+    }
   };
 }
 
@@ -111,15 +125,15 @@ function spellsBoolean({ path }: Reference, { file, locals }: CompileScope): boo
   return !locals.includes(path[0] ?? '') && typeof value === 'string' && toBoolean(value) !== undefined;
 }
 
-export function expressionAt(
-  place: Value,
-  source: string,
-  scope: CompileScope,
-  compile: (source: string) => Expression = compileExpression,
-): Expression {
+export function expressionAt(place: Value, source: string, scope: CompileScope, role: Role = 'value'): Expression {
+  const compile = role === 'condition' ? compileCondition : compileExpression;
   // `when: no` means false, and must not be read as a variable called `no`.
   const spelled = String(toBoolean(source) ?? source);
-  return (source ? compileAt(place, spelled, scope, compile) : null) ?? compileExpression('false');
+  const written = (source ? compileAt(place, spelled, scope, compile) : null) ?? compileExpression('false');
+  const changed = typedSource(written, !isBraced(written.source), role, scope);
+  if (changed === null) return written;
+  const { test, evaluate } = compile(changed);
+  return { ...written, test: failingAs(written.test, test), evaluate: failingAs(written.evaluate, evaluate) };
 }
 
 /** The first thing that it reads which is not one of `vars`, and so is not known at load. */
@@ -149,7 +163,6 @@ function compileAt<T extends Template | Expression>(
 
 const HYPHENATED = /\w+\.(\w+(?:-[A-Za-z_]\w*)+)/y;
 const GIVEN_VARIABLES = [...CONTEXT_VARIABLES, ...YIELDING_VARIABLES];
-const TEXT_MAPS = ['labels', 'common_labels', 'annotations'];
 
 function checkReferences({ source, references }: Template | Expression, place: Value, scope: CompileScope): void {
   const { vars, names } = scope.file;

@@ -49,13 +49,16 @@ export function compileConfig(value: unknown, options: ConfigOptions = {}): Conf
   const draftPart = (part: Part): string => (part.isData || kind === 'list' ? draftData : draftAuthored)(part.text);
   let templates = 0;
   const references: Reference[] = [];
+  // The loader may have rewritten one, and a preview must be made from what will be sent.
+  const compiled = new Map<string, Template>();
   const mapTemplates: ConfigTemplate['mapTemplates'] = (change) =>
-    compileConfig(value, { ...options, compile: (source) => change(compileTemplate(source)) });
+    compileConfig(value, { ...options, compile: (source) => change(compiled.get(source) ?? compileTemplate(source)) });
 
   const compileText = (text: string, path: Path): Render<Part[]> => {
     if (!hasTemplate(text)) return () => [{ text, isData: false }];
     templates++;
     const template = compile(text, path);
+    compiled.set(text, template);
     references.push(...template.references);
     return (variables, how) => {
       const parts = template.parts(variables, how);

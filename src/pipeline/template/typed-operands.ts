@@ -2,7 +2,7 @@
 import { isRecord } from '../../base/values.js';
 import { lexBareExpression, lexTemplate } from './compile/lexer.js';
 import { TemplateParser } from './compile/parser.js';
-import type { Expression, Statement } from './compile/syntax.js';
+import type { Call, Expression, Statement } from './compile/syntax.js';
 import type { Edit } from './sources.js';
 
 const FILTERS = { boolean: ' | as_switch', number: ' | as_number' };
@@ -16,6 +16,12 @@ export type Role = 'condition' | 'argument' | 'value';
 const MAKE_TEXT = ['lower', 'string', 'trim', 'upper'];
 /** Filters and methods after which a "false" is still that word. */
 const KEEP_TEXT = [...MAKE_TEXT, 'd', 'default', 'first', 'get', 'last', 'strip'];
+const MAKE_NUMBER = ['abs', 'count', 'float', 'int', 'length', 'round'];
+/** Filters whose result holds the items that they were given. */
+const KEEP_ITEMS = ['d', 'default', 'list', 'rejectattr', 'reverse', 'selectattr', 'sort', 'unique'];
+
+/** What these hold is text, and is read as nothing else. */
+export const TEXT_MAPS = ['labels', 'common_labels', 'annotations'];
 
 type Node = Expression | Statement;
 
@@ -40,6 +46,9 @@ export function typingEdits(
     else if (type === 'boolean' && isAndOr(node)) for (const side of [node.left, node.right]) take(side, type);
     else if (node.end !== undefined && givesWanted(node)) types.set(node.end, type);
   };
+  const holdsWanted = (node: Expression): boolean =>
+    node.typename === 'Call' && KEEP_ITEMS.includes(node.name) ? holdsWanted(node.subject) : givesWanted(node);
+  const edits: Edit[] = [];
   const mayBeBoolean = (node: Expression): boolean =>
     isAndOr(node) ? [node.left, node.right].every(mayBeBoolean) : typeOf(node) === 'boolean' || givesWanted(node);
 
@@ -50,14 +59,23 @@ export function typingEdits(
     // Elsewhere, as in `mode or 'on'`, it chooses a fallback, and "off" is a value like any other.
     else if (node.typename === 'Or' && role === 'argument' && mayBeBoolean(node)) take(node.left, 'boolean');
     else if (node.typename === 'Output' && role === 'condition') take(node.children[0] as Expression, 'boolean');
-    else if (node.typename === 'Call' && node.kind === 'test') {
+    else if (node.typename === 'Call' && /^(?:select|reject)attr$/.test(node.name)) {
+      const end = testedFieldEnd(node);
+      if (end !== undefined && holdsWanted(node.subject)) edits.push({ start: end, end, text: ", 'on'" });
+    } else if (node.typename === 'Call' && node.kind === 'test') {
       take(node.subject, node.name === 'true' || node.name === 'false' ? 'boolean' : typeOf(node.plain[0]));
     } else if (node.typename === 'Compare') {
       const sides = [node.left, ...node.comparisons.map(({ right }) => right)];
       for (const [at, side] of sides.entries()) take(side, typeOf(sides[at + 1]) ?? typeOf(sides[at - 1]));
     }
   }
-  return [...types].map(([end, type]) => ({ start: end, end, text: FILTERS[type] }));
+  return [...edits, ...[...types].map(([end, type]) => ({ start: end, end, text: FILTERS[type] }))];
+}
+
+/** Where the name ends in `selectattr('safe')`, unless it is a label's or a test follows it. */
+function testedFieldEnd({ plain: [field, test] }: Call): number | undefined {
+  if (test || field?.typename !== 'Literal' || typeof field.value !== 'string') return undefined;
+  return TEXT_MAPS.includes(field.value.split('.').at(-2) ?? '') ? undefined : field.end;
 }
 
 const isAndOr = (node: Expression): node is Extract<Expression, { typename: 'And' | 'Or' }> =>
@@ -66,7 +84,9 @@ const isAndOr = (node: Expression): node is Extract<Expression, { typename: 'And
 /** As far as its form tells. */
 function typeOf(node: Expression | undefined): Type | null {
   if (node?.typename === 'Not' || node?.typename === 'Compare') return 'boolean';
-  if (node?.typename === 'Call') return node.kind === 'test' ? 'boolean' : null;
+  if (node?.typename === 'Sign') return 'number';
+  if (node?.typename === 'Call')
+    return node.kind === 'test' ? 'boolean' : MAKE_NUMBER.includes(node.name) ? 'number' : null;
   if (node?.typename !== 'Literal' || node.value === null || typeof node.value === 'string') return null;
   return typeof node.value === 'boolean' ? 'boolean' : 'number';
 }

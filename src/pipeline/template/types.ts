@@ -35,14 +35,14 @@ interface Compiled {
 }
 
 export interface Template extends Compiled {
-  render(variables: Variables, options?: RenderOptions): string;
+  render: (variables: Variables, options?: RenderOptions) => string;
   /** The same text in pieces, for callers that escape data or expand `${VAR}` in the author's text alone. */
-  parts(variables: Variables, options?: RenderOptions): Part[];
+  parts: (variables: Variables, options?: RenderOptions) => Part[];
 }
 
 export interface Expression extends Compiled {
   /** The value as plain data; undefined when it is missing. */
-  evaluate(variables: Variables, options?: RenderOptions): unknown;
+  evaluate: (variables: Variables, options?: RenderOptions) => unknown;
   /** The value's truth, as Jinja2 judges it. */
-  test(variables: Variables, options?: RenderOptions): boolean;
+  test: (variables: Variables, options?: RenderOptions) => boolean;
 }

@@ -116,6 +116,8 @@ describe("a condition on a step's output", () => {
     ['steps.a.safe != true', 'true', false],
     ['steps.a.safe != 0', '0', false],
     ["steps.a.safe == 'no'", 'no', true],
+    ['steps.a.safe > -1', '3', true],
+    ['steps.a.safe > alerts | length', '3', true],
   ])('reads text as what it spells: %s of %j', async (when, safe, expected) => {
     expect(await acts(when, safe)).toBe(expected);
   });
@@ -125,6 +127,32 @@ describe("a condition on a step's output", () => {
     const steps = [agent('a'), each('fix', 'steps.a.pods', 'item.safe'), each('b', 'steps.a.pods', 'item.labels.on')];
     const pods = [{ safe: 'false', labels: { on: 'false' } }];
     expect((await play(steps, { answers: { a: sure(0.9, { pods }) } })).called).toEqual(['a', 'loop-2/0/b']);
+  });
+
+  const pods = [{ safe: 'false', labels: { on: 'no' } }, { safe: 'yes' }, { safe: 'No' }];
+  const answers = { a: sure(0.9, { safe: 'false', pods }) };
+
+  test.each([
+    ["steps.a.pods | selectattr('safe') | list", 1],
+    ["steps.a.pods | default([]) | rejectattr('safe') | list", 2],
+    ["steps.a.pods | selectattr('labels.on') | list", 1],
+    ['steps.a.pods if steps.a.safe else []', 0],
+  ])('chooses items in the same way: %s', async (over, count) => {
+    const run = await play([agent('a'), { loop: { over, steps: [read('look')] } }], { answers });
+    expect([run.status, run.called.length - 1]).toEqual(['completed', count]);
+  });
+
+  test('chooses a route in the same way', async () => {
+    const route = { on: "'go' if steps.a.safe else 'wait'", cases: { go: [action('fix')], wait: [read('look')] } };
+    expect((await play([agent('a'), { route }], { answers })).called).toEqual(['a', 'look']);
+  });
+
+  test('chooses what a request says in the same way, as shown and as sent', async () => {
+    const mode = '{% if steps.a.safe %}force{% else %}gently{% endif %}';
+    const fix = action('fix', { executor_config: { mode, id: '{{ steps.look.summary }}' } });
+    const { world } = await play([agent('a'), human('ask'), read('look'), fix], { ...options, answers });
+    expect(JSON.stringify([...world.asked.values()])).toContain('"mode":"gently"');
+    expect(world.calls.at(-1).config.mode).toBe('gently');
   });
 
   test('is quoted as it was written, and still takes null but no missing value ahead of an approval', async () => {

@@ -2,8 +2,9 @@ import { COMPARISONS, equals } from '../runtime/compare.js';
 import { OPERATORS } from '../runtime/operators.js';
 import { toText } from '../runtime/print.js';
 import { isLower, isUpper } from '../runtime/strings.js';
-import { isInteger, isNumeric, kindOf, type Kind } from '../runtime/values.js';
+import { isInteger, isNumeric, isTrue, kindOf, type Kind } from '../runtime/values.js';
 import { builtin, REQUIRED, type Builtin, type Builtins } from './builtin.js';
+import { asSwitch } from './type-filters.js';
 
 const SEQUENCES: Kind[] = ['text', 'list', 'tuple', 'range', 'map', 'missing'];
 
@@ -26,6 +27,8 @@ export const TESTS: Builtins = {
   none: { ...ofKind('null'), takesMasked: true },
   true: builtin({}, (subject) => subject === true),
   false: builtin({}, (subject) => subject === false),
+  // Jinja2 has no such test. It is `as_switch` for `selectattr`, which takes no filter.
+  on: builtin({}, (subject) => isTrue(asSwitch(subject)), { takesMasked: true }),
   sameas: builtin({ other: REQUIRED }, (subject, other) => subject === other),
   boolean: builtin({}, (subject) => typeof subject === 'boolean'),
   integer: builtin({}, (subject) => isInteger(subject) && typeof subject !== 'boolean'),

@@ -11,7 +11,7 @@ function asBoolean(subject: unknown): unknown {
 }
 
 /** Other text stays as it is, since a condition may only be asking whether there is any. */
-function asSwitch(subject: unknown): unknown {
+export function asSwitch(subject: unknown): unknown {
   if (typeof subject !== 'string') return subject;
   const word = subject.trim();
   return word === '0' || word === '1' ? word === '1' : (toBoolean(word) ?? subject);
