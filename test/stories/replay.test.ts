@@ -73,6 +73,9 @@ test('beside the running service, thresholds are tried on marked runs, and a run
   const stricter = await replay(steps(0.9));
   expect(stricter.stdout).toMatch(new RegExp(`1 run: completed → escalated at look\\s+${wrong}.* marked wrong`));
   expect(stricter.stdout).toMatch(/real cause: a full disk[^]*Marked right +1 +1 +1\nMarked wrong +1 +1 +0/);
+  expect((await replay([look(), restart])).stdout).toContain(
+    '2 runs: completed, with 1 approval → completed, with 0 approvals',
+  );
   const looser = await replay(steps(0.5), '--json');
   expect(looser.runs.filter(({ outcome }) => outcome === 'changed')).toMatchObject([
     { id: unsure, before: { status: 'escalated' }, after: { status: 'reaches_approval', step: 'sign' } },

@@ -18,6 +18,8 @@ export interface Ending {
   passed: boolean;
   /** The side effects that it sent. */
   sent: string[];
+  /** The approvals that it was given. */
+  approved: string[];
   /** Of the last step or group that has a score. */
   confidence: number | null;
   summary: string | null;
@@ -55,6 +57,7 @@ export function endingOf({ status, ended_by }: Pick<PastRun, 'status' | 'ended_b
     reason: ended_by && brief(ended_by.reason, SHOWN_CHARS),
     passed: status === 'completed' || status === 'stopped' || cameToAct,
     sent: steps.filter(({ side_effect_outcome: is }) => is === 'done' || is === 'unknown').map(({ step }) => step),
+    approved: steps.filter(({ kind, status }) => kind === 'approval' && status === 'completed').map(({ step }) => step),
     confidence: scored?.confidence ?? null,
     summary: typeof summary === 'string' ? brief(summary, SHOWN_CHARS) : null,
   };
@@ -73,13 +76,18 @@ export function untriggered({ input, pipeline: old }: ProvenRun, pipeline: Pipel
   return { ...endingOf({ status: 'cancelled', ended_by: null }, []), status: 'not_triggered' };
 }
 
+/** Approvals count, since an edit that drops one sends the same side effect with nobody asked. */
+export function countsThatDiffer(before: Ending, after: Ending): ('sent' | 'approved')[] {
+  return (['sent', 'approved'] as const).filter((key) => before[key].length !== after[key].length);
+}
+
 /** `mayBeAsked`: `--ask-models` would get an answer to a call that the recording lacks. */
 export function compare(run: PastRun, played: Played, mayBeAsked: boolean): Pick<Outcome, 'outcome' | 'after' | 'why'> {
   const { result, lack, steps } = played;
   if (result) {
     const [before, after] = [endingOf(run, run.progress.steps), endingOf(result, steps)];
     const isSame = before.status === after.status && before.step === after.step;
-    return { outcome: isSame && before.sent.length === after.sent.length ? 'same' : 'changed', after };
+    return { outcome: isSame && countsThatDiffer(before, after).length === 0 ? 'same' : 'changed', after };
   }
   if (lack.kind === 'call') return { outcome: 'unanswered', why: [`${lack.step}: ${whyNoAnswer(lack, mayBeAsked)}`] };
   const status = lack.kind === 'approval' ? 'reaches_approval' : 'reaches_side_effect';

@@ -4,12 +4,13 @@ import { plural, utcMinute } from '../../base/text.js';
 import { groupBy } from '../../base/values.js';
 import { costText } from '../../engine/cost/cost.js';
 import { indent, type Paint, safe } from '../terminal.js';
-import type { Ending, Outcome } from './outcome.js';
+import { countsThatDiffer, type Ending, type Outcome } from './outcome.js';
 import type { Spent } from './spending.js';
 import type { Summary } from './summary.js';
 
 const MOST_LISTED = 10;
 const MOST_GROUPS = 20;
+const COUNT_WORDS = { sent: 'side effect', approved: 'approval' };
 const STATUS_WORDS: Partial<Record<Ending['status'], string>> = {
   reaches_approval: 'reaches the approval',
   reaches_side_effect: 'reaches the side effect',
@@ -55,10 +56,12 @@ const more = (count: number): string[] => (count > 0 ? [`and ${count} more; --js
 
 function change({ before, after }: Outcome): string {
   if (!before || !after) return '';
-  const sending = before.status === after.status && before.sent.length !== after.sent.length;
-  const words = ({ status, step, sent }: Ending): string => {
+  const differing = before.status === after.status ? countsThatDiffer(before, after) : [];
+  const words = (ending: Ending): string => {
+    const { status, step } = ending;
+    const counts = differing.map((key) => plural(ending[key].length, COUNT_WORDS[key])).join(' and ');
     const place = step === null ? '' : `${STATUS_WORDS[status] ? '' : ' at'} ${step.replace(/\/\d+/g, '/*')}`;
-    return `${STATUS_WORDS[status] ?? status}${place}${sending ? `, with ${plural(sent.length, 'side effect')}` : ''}`;
+    return `${STATUS_WORDS[status] ?? status}${place}${counts && `, with ${counts}`}`;
   };
   return `${words(before)} → ${words(after)}`;
 }
