@@ -70,3 +70,7 @@ export const executorSchemas = {
 };
 
 export const customConfig = z.record(z.string(), z.unknown()).default({});
+
+export function isAgentName(executor: string | null): executor is 'gateway' | 'openclaw' | 'agent' {
+  return executor === 'gateway' || executor === 'openclaw' || executor === 'agent';
+}

@@ -1,4 +1,5 @@
 // What a step will send, as approvers are shown it, and whether it still is that when its time comes.
+import { isAgentName } from '../../pipeline/executor-schemas.js';
 import { MASK, type Masker } from '../../base/masker.js';
 import { truncate } from '../../base/text.js';
 import { type Draft, showDraft } from '../../pipeline/request/draft.js';
@@ -19,13 +20,13 @@ export const ANY_TEXT = new RegExp(`"${PLACEHOLDER}"|${PLACEHOLDER}`, 'i');
 export type RenderedStep = StepRequest & { draft: Draft };
 
 export function renderStep(
-  step: Pick<Step, 'executor' | 'prompt' | 'config' | 'side_effect' | 'agent' | 'may_write'>,
+  step: Pick<Step, 'executor' | 'prompt' | 'config' | 'side_effect' | 'may_write'>,
   path: string,
   variables: Variables,
   masker: Masker,
 ): RenderedStep {
-  // Told to "Delete pod " with no name, an agent would choose one.
-  const isOrder = step.may_write && step.agent !== null;
+  // Told to "Delete pod " with no name, an agent would choose one. The library's stand-in for it gets the same.
+  const isOrder = step.may_write && isAgentName(step.executor);
   const prompt = rendering(
     'prompt_template',
     isOrder,

@@ -6,7 +6,7 @@ import type { Expression } from '../template/types.js';
 import { read, type Value } from '../../base/yaml/index.js';
 import { compileConfig, type ConfigOptions, type ConfigTemplate, isPlainText } from '../request/config-template.js';
 import { fixesOrigin, ORIGIN_RULE } from '../request/draft.js';
-import { customConfig, executorSchemas, type request } from '../executor-schemas.js';
+import { customConfig, executorSchemas, isAgentName, type request } from '../executor-schemas.js';
 import { conditionAt, type CompileScope, templateAt, withLocals } from './scope.js';
 import { compileTool } from './tool.js';
 import type { Target } from '../types.js';
@@ -50,7 +50,7 @@ export function compileTarget(
       expect: expectation(expect),
     };
   }
-  if (builtIn === 'gateway' || builtIn === 'openclaw' || builtIn === 'agent') {
+  if (isAgentName(builtIn)) {
     const settings = readSettings(place, executorSchemas[builtIn]);
     const { agent } = settings;
     const isLiteral = agent !== '' && isPlainText(agent);

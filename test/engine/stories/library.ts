@@ -161,3 +161,9 @@ describe('runPipeline', () => {
     expect(output).toBe(printed);
   });
 });
+
+test('a function that stands in for an acting agent is given no prompt with a gap in it', async () => {
+  const steps = [{ name: 'fix', executor: 'agent', side_effect: true, prompt_template: 'Delete {{ labels.pod }}' }];
+  const { status, ended_by } = await runPipeline({ steps }, { executors: { agent: async () => ({}) } });
+  expect([status, ended_by?.reason]).toEqual(['failed', expect.stringContaining('labels.pod is missing')]);
+});
