@@ -8,7 +8,7 @@ import type { Config } from '../../config/types.js';
 import { CONTRACT_START } from '../../engine/answers/prompts.js';
 import { NOT_CALLED, ONLY_IF_IT_READS } from '../../engine/entries/tool-step.js';
 import { type Call, CallError, type Executor, type Reply } from '../../engine/executor.js';
-import type { ApprovalRequest, Decision } from '../../engine/host.js';
+import type { ApprovalRequest, Decision, DenialCause, Intent } from '../../engine/host.js';
 import { denied, isWithdrawal } from '../../engine/side-effects/denials.js';
 import { judgeResponse } from '../../executors/http.js';
 import { buildRequest, type HttpRequest } from '../../executors/http-request.js';
@@ -23,6 +23,7 @@ import { narrowness, type Picked, type StepPicker } from './step-picker.js';
 import { type Turn, turnAt, type TurnKind, type Turns } from './turns.js';
 
 const AGENTS = ['gateway', 'openclaw', 'agent'];
+const ONLY_IF_UNAPPROVED = ['cooling_down', 'over_hourly_limit', 'begun_before', 'sent_by_other_item', 'unconfirmed'];
 const APPROVER = 'tester';
 const STAND_IN = /(?!^)https:\/\/[\w-]+\.invalid/g;
 
@@ -41,6 +42,8 @@ export class Script {
   readonly asked: Asked[] = [];
   /** Rejects at a call that the script has no turn for, so that the test's mistake is not taken for a failed step. */
   readonly broken: Promise<never>;
+  /** By path: the latest of each side effect. */
+  readonly intents = new Map<string, Intent>();
   private readonly lines: { picked: Picked; turns: Turns }[];
   private readonly counts = new Map<string, number>();
   /** By path: the latest turn, and how often its verifier has been called. */
@@ -122,6 +125,11 @@ export class Script {
       : call.prompt;
     const turn = call.purpose === 'verify' ? this.nextOfVerifier(call.step) : this.next(call.step, prompt);
     if (!turn) return never();
+    const exempt = turn.denied && exemptFrom(turn.denied, this.intents.get(call.step));
+    if (exempt) {
+      this.fail(new TestMistake(turn.place, `the service never denies ${exempt} as ${turn.denied}`));
+      return never();
+    }
     if (turn.after_seconds > 0) await sleep(this.clock, turn.after_seconds * 1000, call.signal);
     if (turn.denied) return { answer: null, recorded: denied(turn.denied, `"${call.step}" was not sent`) };
     const usage = turn.tokens === undefined ? undefined : { input_tokens: 0, output_tokens: turn.tokens };
@@ -171,6 +179,11 @@ function respond(
     headers: { ...(!isText && { 'content-type': 'application/json' }), ...Object.fromEntries(given) },
     data: Readable.from([isText ? body : JSON.stringify(body)]),
   });
+}
+
+function exemptFrom(cause: DenialCause['kind'], intent: Intent | undefined): string | null {
+  if (!ONLY_IF_UNAPPROVED.includes(cause)) return null;
+  return intent?.isUndo ? 'an undo' : intent?.approved ? 'an approved side effect' : null;
 }
 
 function checkFit({ turns }: Turns, target: Entry | { kind: 'verifier'; executor: string } | null): void {

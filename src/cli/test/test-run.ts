@@ -88,7 +88,10 @@ export class TestRun {
         clock,
         executors: script.executors(this.subject.custom),
         ask: timeline.whileFiring(ask),
-        judge: (intent) => timeline.judge(intent),
+        judge(intent) {
+          script.intents.set(intent.step, intent);
+          return timeline.judge(intent);
+        },
         standing: scriptedStanding(test, pipeline),
         env: { ...Object.fromEntries(unset.map(({ name }) => [name, standIn(name)])), ...test.env },
         masker: this.masker,

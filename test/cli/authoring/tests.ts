@@ -39,6 +39,12 @@ tests: [{ name: passed, expect: { status: failed } }]`,
     'pipelines/fix.test.yaml': cases,
     'pipelines/body.json': payload('alertmanager/01-single-firing'),
     ...Object.fromEntries(Object.entries(mistaken).map(([name, [text]]) => [`pipelines/${name}.test.yml`, text])),
+    'limited/a.test.yaml': `${alert}script:
+  look: ${sure.replace('[]', '[cart]')}
+  probe: { response: { body: { known: true } } }
+  ok: approve
+  restart: { denied: cooling_down }
+tests: [{ name: a, expect: { status: escalated } }]`,
     'drafts/triage.yaml': read('pipelines/triage.yaml')
       .replace('0.6', '0.5')
       .replace('executor: agent', 'executor: gateway'),
@@ -90,6 +96,14 @@ tests: [{ name: passed, expect: { status: failed } }]`,
       /drafts\/triage\.test\.yaml:\d+:7: expect\.status\n +expected: escalated\n +actual: +completed/,
     );
     expect(stdout).toMatch(/\d tests passed, 1 failed\./);
+  });
+
+  test.concurrent('a limit cannot be scripted for a side effect that was approved', async () => {
+    const { code, stdout } = await run('limited');
+    expect([code, stdout]).toEqual([
+      1,
+      expect.stringContaining('never denies an approved side effect as cooling_down'),
+    ]);
   });
 
   test.concurrent('finding no test file is a failure', async () => {
