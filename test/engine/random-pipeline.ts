@@ -83,7 +83,11 @@ export class RandomWorld extends World {
       ...options,
       work: { usage: { input_tokens: 9, output_tokens: 1 } },
       otherwise: (call) => this.scripted(call),
-      claim: ({ step }) => this.pick(`claim ${step}`, [...Array(12).fill('claimed'), ...(options.refusals ?? [])]),
+      claim: ({ step, approved }) => {
+        const decision = this.pick(`claim ${step}`, [...Array(12).fill('claimed'), ...(options.refusals ?? [])]);
+        // As in the service, no limit holds for what was approved.
+        return approved && decision !== 'no_longer_firing' ? 'claimed' : decision;
+      },
     });
     this.seed = seed;
   }

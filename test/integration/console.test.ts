@@ -165,7 +165,8 @@ test('a refusal says why; cancel, re-run, acknowledge, pause and resume each ans
   expect(await context.cookies()).toEqual([]);
 });
 
-test('a double tap does not press the button that takes the place of the first', async () => {
+/** On a phone whose clock stands still. */
+async function aimAtAcknowledge() {
   const labels = { alertname: 'SoLongThatTheButtonsStandBelow' };
   const { body: run } = await tocsin.post('/api/runs', { pipeline: 'quick', labels });
   await tocsin.ended(run.id);
@@ -173,7 +174,11 @@ test('a double tap does not press the button that takes the place of the first',
   await page.clock.install();
   await page.clock.pauseAt(Date.now() + 60_000);
   const { x, y } = await button(page, 'Acknowledge').boundingBox();
-  const tap = () => page.touchscreen.tap(x + 20, y + 10);
+  return { run, page, tap: () => page.touchscreen.tap(x + 20, y + 10) };
+}
+
+test('a double tap does not press the button that takes the place of the first', async () => {
+  const { page, tap } = await aimAtAcknowledge();
   const sent = await page.evaluateHandle(() => {
     const forms = [];
     document.addEventListener('submit', ({ submitter }) => forms.push(submitter.textContent));
@@ -190,14 +195,7 @@ test('a double tap does not press the button that takes the place of the first',
 });
 
 test('a press is not given to a button that moved there because a colleague acted', async () => {
-  const labels = { alertname: 'SoLongThatTheButtonsStandBelow', by: 'colleague' };
-  const { body: run } = await tocsin.post('/api/runs', { pipeline: 'quick', labels });
-  await tocsin.ended(run.id);
-  const page = await signedIn(`/incidents/${run.incident_id}`, { viewport: PHONE, hasTouch: true });
-  await page.clock.install();
-  await page.clock.pauseAt(Date.now() + 60_000);
-  const { x, y } = await button(page, 'Acknowledge').boundingBox();
-  const tap = () => page.touchscreen.tap(x + 20, y + 10);
+  const { run, page, tap } = await aimAtAcknowledge();
   await tocsin.post(`/api/incidents/${run.incident_id}/acknowledge`);
   await page.evaluate(() => document.dispatchEvent(new Event('visibilitychange')));
   await button(page, 'Acknowledge').waitFor({ state: 'detached' });

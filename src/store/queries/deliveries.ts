@@ -6,6 +6,7 @@ import { sql as raw } from '../kysely.js';
 import { type Params, query, queryOne, statement } from '../query.js';
 import type { Db } from '../store.js';
 import type { Message, Tables } from '../tables.js';
+import { pendingApprovals } from './outbox.js';
 
 type Key = Pick<Message, 'incident_id' | 'seq'>;
 
@@ -144,16 +145,11 @@ export const requeueRequests = statement((sql, p: Params<{ card: string; lanes: 
     .select('incident_id')
     .where('card', '=', p.card)
     .union(sql.selectFrom('incidents').select('id as incident_id').where('id', '=', p.card));
-  const pending = sql
-    .selectFrom('approvals')
-    .select('id')
-    .where('incident_id', 'in', incidents)
-    .where(raw`status || ''`, '=', 'pending');
   return sql
     .updateTable('outbox')
     .set({ status: 'pending', lane: raw`cast(${p.lanes} as text) || destination`, due_at: p.now })
     .where('incident_id', 'in', incidents)
-    .where('subject', 'in', pending)
+    .where('subject', 'in', pendingApprovals(sql, incidents))
     .where('status', '=', 'delivered');
 });
 

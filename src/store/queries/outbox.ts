@@ -1,5 +1,5 @@
 // What the outbox holds, and how messages are added to it. deliveries.ts takes messages out.
-import type { InsertObject } from 'kysely';
+import type { Expression, InsertObject, Kysely, SelectQueryBuilder } from 'kysely';
 import { plainText } from '../../base/lines.js';
 import { sql as raw } from '../kysely.js';
 import { command, type Params, query, queryOne, statement } from '../query.js';
@@ -83,15 +83,21 @@ export const touchMessage = statement(
       .where('lane', '<>', ''),
 );
 
+export function pendingApprovals(
+  sql: Kysely<Tables>,
+  incidents: Expression<unknown>,
+): SelectQueryBuilder<Tables, 'approvals', { id: string }> {
+  return sql
+    .selectFrom('approvals')
+    .select('id')
+    .where('incident_id', 'in', incidents as Expression<string>)
+    .where(raw`status || ''`, '=', 'pending');
+}
+
 /** Has the posted requests of these incidents that still wait for a decision edited by `due`. */
 export const touchRequests = statement(
   (sql, p: Params<{ incidents: string[]; due: number; priority: number }>, dialect) => {
     const incidents = dialect.listOf(p.incidents);
-    const pending = sql
-      .selectFrom('approvals')
-      .select('id')
-      .where('incident_id', 'in', incidents)
-      .where(raw`status || ''`, '=', 'pending');
     return sql
       .updateTable('outbox')
       .set({
@@ -100,7 +106,7 @@ export const touchRequests = statement(
         priority: raw`case when due_at is null then ${p.priority} else priority end`,
       })
       .where('incident_id', 'in', incidents)
-      .where('subject', 'in', pending)
+      .where('subject', 'in', pendingApprovals(sql, incidents))
       .where(raw<boolean>`(status = 'delivered' or due_at is not null)`);
   },
 );
