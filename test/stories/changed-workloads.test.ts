@@ -85,10 +85,12 @@ test('the request says how the workload stands, and a restart of tocsin forgets 
   expect(run.status).toBe('escalated');
 }, 60_000);
 
-test('a second read that fails bars nothing', async () => {
+test('a write is not sent if the workload that was shown cannot be read again', async () => {
   const { run, patches } = await approveAfter('up', () => {
     let reads = 0;
     cluster.intercept = () => (++reads <= 3 ? refuse(403, 'not now') : undefined);
+    change(replicas(10));
   });
-  expect([run.status, patches]).toEqual(['completed', 1]);
+  expect([run.status, patches]).toEqual(['escalated', 0]);
+  expect(run.ended_by.reason).toMatch(/could not be read again.*not now/);
 });
