@@ -6,6 +6,8 @@ const ENTITIES: Record<string, string> = { lt: '<', gt: '>', amp: '&', quot: '"'
 const ESCAPE = /\\+(?:u([\da-fA-F]{4})|[nrt])?|&(lt|gt|amp|quot|apos|#3[49]);/g;
 /** As `1,500`, but not a list such as `[80,443]` or a time such as `12:00:01,500`. */
 const GROUPED = /(?<![\d,.[]|\d:)\d{1,3}(?:,\d{3}){1,6}(?![\d\]]|,\d)/g;
+/** As in `-5`, but not in `pod-5`. It gets a character of its own, since the space before it is dropped. */
+const SIGN = /(?<![\p{L}\p{N}-])-(?=\d)/gu;
 const LEAST_CHARS = 8;
 const LEAST_LETTERS = 4;
 const MOST_PLACES_TRIED = 100_000;
@@ -20,6 +22,7 @@ export function squeezed(text: string): string {
     })
     .replace(COLOUR, '')
     .replace(GROUPED, (number) => number.replaceAll(',', ''))
+    .replace(SIGN, '−')
     .replace(/\s+/g, ' ')
     .replace(/(?<!\d) | (?!\d)/g, '');
 }
@@ -33,7 +36,7 @@ export function standsIn(quote: string, text: string): boolean {
   let tries = MOST_PLACES_TRIED;
   for (let at = text.indexOf(quote); at !== -1 && tries-- > 0; at = text.indexOf(quote, at + quote.length)) {
     const [before, after] = [text.slice(Math.max(0, at - 2), at), text.slice(at + quote.length, at + quote.length + 3)];
-    if (!(startsWithDigit && /\d\.?$/.test(before)) && !(endsWithDigit && goesOn.test(after))) return true;
+    if (!(startsWithDigit && /(?:\d\.?|−)$/.test(before)) && !(endsWithDigit && goesOn.test(after))) return true;
   }
   return false;
 }
