@@ -1,6 +1,8 @@
 import { once } from 'node:events';
 import { createServer, request as forward } from 'node:http';
+import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { launchChromium, PHONE } from '../console/browser.js';
 import { answerOf, CHECKOUT, DEPLOY_TOKEN, outage } from '../console/story.js';
 import { OPERATOR_TOKEN, SENDER_TOKEN } from '../support/client.js';
@@ -383,4 +385,20 @@ test('a page says when it is out of date, and catches up after a restart', async
   await tocsin.send(outage('AfterTheRestart'));
   await shows(page, 'main', 'AfterTheRestart');
   expect(await page.locator('#stale').textContent()).toBe('');
+});
+
+test('without its database, an open page stays, and a new one says why and comes back by itself', async () => {
+  const page = await signedIn('/incidents', { expected: /status of (401|503)/ });
+  const db = new DatabaseSync(join(tocsin.site.dir, 'data/tocsin.db'), { timeout: 5000 });
+  try {
+    db.exec('alter table sessions rename to hidden');
+    await shows(page, '#stale', 'out of date');
+    expect(await page.locator('h1').textContent()).toBe('Incidents');
+    expect((await page.reload()).status()).toBe(503);
+    await shows(page, 'main', 'The database cannot be read');
+  } finally {
+    db.exec('alter table hidden rename to sessions');
+    db.close();
+  }
+  await page.locator('#bar').waitFor();
 });

@@ -8,6 +8,7 @@ import { bodyReader, sendJson } from '../wire.js';
 import { audited } from '../../incidents/audit/audited.js';
 import { found, Refusal } from '../../incidents/refusal.js';
 import { incidentReport } from '../../notify/text/report/report.js';
+import { StoreUnavailable } from '../../store/store.js';
 import { assets } from './assets.js';
 import { graphPicture } from './graph.js';
 import { html } from './html.js';
@@ -50,6 +51,7 @@ const PAGES: Record<string, Render> = {
 };
 
 const MOST_SIGN_OUT_BYTES = 1024;
+const RELOAD_SECONDS = 10;
 
 const HEADERS = {
   'content-security-policy':
@@ -91,12 +93,22 @@ export function consoleRoutes(deps: HttpDeps, auth: Auth): Router {
     return framed(service, session, here, page);
   }
 
+  async function sendPage(render: Render, request: Request, response: Response): Promise<void> {
+    try {
+      sendDocument(response, await renderPage(render, request, response));
+    } catch (error) {
+      if (!(error instanceof StoreUnavailable) || !wantsPage(request)) throw error;
+      response.status(503).set('refresh', String(RELOAD_SECONDS));
+      sendDocument(response, noDatabasePage(service.masker.text(error.message)));
+    }
+  }
+
   const router = Router().use((_request, response, next) => {
     response.set(HEADERS);
     next();
   });
   for (const [path, render] of Object.entries(PAGES)) {
-    router.get(path, async (request, response) => sendDocument(response, await renderPage(render, request, response)));
+    router.get(path, (request, response) => sendPage(render, request, response));
   }
   return router
     .get('/incidents/:id/graph.svg', async (request, response) => {
@@ -133,7 +145,7 @@ export function consoleRoutes(deps: HttpDeps, auth: Auth): Router {
     .get('/{*unknown}', async (request, response, next) => {
       // A program, which takes anything, still gets its error as JSON.
       if (!wantsPage(request)) return next();
-      sendDocument(response, await renderPage(noSuchPage, request, response));
+      await sendPage(noSuchPage, request, response);
     });
 }
 
@@ -155,6 +167,20 @@ function withNoQuery(render: Render): Render {
 /** Mail and chat tools add `utm_` parameters to the link in a page, which must still open. */
 function queryOf({ query }: Request): unknown {
   return Object.fromEntries(Object.entries(withoutEmpty(query)).filter(([key]) => !key.startsWith('utm_')));
+}
+
+/** It has no navigation, since who is signed in is in the database too. */
+function noDatabasePage(cause: string): Page {
+  const title = 'The database cannot be read';
+  return {
+    title,
+    body: html`<main>
+      ${heading(title)}
+      <p class="notice bad" role="alert">${sentence(cause)}</p>
+      <p>Until it is back, tocsin may take no alert and call nobody, so look in Alertmanager or Grafana.</p>
+      <p class="muted">This page tries again every ${RELOAD_SECONDS} seconds.</p>
+    </main>`,
+  };
 }
 
 function refusedPage(status: number, message: string, mayExpire: boolean): Page {

@@ -44,7 +44,7 @@ async function fetchPage(): Promise<{ fresh: Document; etag: string } | null> {
   if (response.status === 304) return null;
   const fresh = new DOMParser().parseFromString(await response.text(), 'text/html');
   // An error of tocsin's or of a proxy's must not replace what the person is reading.
-  if (!fresh.getElementById('page')) throw new Error(`it answered ${response.status}`);
+  if (response.status >= 500 || !fresh.getElementById('page')) throw new Error(`it answered ${response.status}`);
   return { fresh, etag: response.headers.get('etag') ?? '' };
 }
 
@@ -145,7 +145,7 @@ function start(): void {
   }
   if (session()) pollLater(0);
   // A browser withholds a strict cookie when it comes from Slack or the provider, but sends it with the page's own requests.
-  else void refresh();
+  else if (document.getElementById('sign-in')) void refresh();
   showTimes(document);
 }
 
