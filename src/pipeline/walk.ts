@@ -45,6 +45,10 @@ export function holdsApproval(entry: Entry): boolean {
   return entry.kind === 'approval' || childrenOf(entry).some((arm) => arm.entries.some(holdsApproval));
 }
 
+export function holdsSideEffect(entry: Entry): boolean {
+  return [...allEntries([entry])].some((each) => each.kind === 'step' && each.side_effect);
+}
+
 /** Each step, and after it its verifier. */
 function allTargets(entries: readonly Entry[]): Target[] {
   return [...allEntries(entries)].flatMap((entry) =>

@@ -1,8 +1,9 @@
 // What `fan_out` and `loop` share: the list, and one branch for each item.
 import { truncate } from '../../base/text.js';
 import { showDraft } from '../../pipeline/request/draft.js';
-import type { FanOut, Loop, Over } from '../../pipeline/types.js';
+import type { FanOut, Loop } from '../../pipeline/types.js';
 import type { RenderOptions, Variables } from '../../pipeline/template/types.js';
+import { holdsSideEffect } from '../../pipeline/walk.js';
 import { errorText, rendering } from '../errors.js';
 import { parseListText } from '../list-text.js';
 import type { StepResult } from '../result.js';
@@ -28,7 +29,7 @@ export function planItems(entry: FanOut | Loop, scope: Scope, record: StepResult
 }
 
 export function listItems(entry: FanOut | Loop, variables: Variables, scope: Scope): unknown[] {
-  const items = rendering('over', entry.strict, (options) => asList(valueOf(entry.over, variables, options), scope));
+  const items = rendering('over', entry.strict, (options) => asList(valueOf(entry, variables, options), scope));
   if (items.length > entry.max_items) {
     throw new Error(`over: the list has ${items.length} items, more than max_items (${entry.max_items})`);
   }
@@ -60,8 +61,11 @@ function runItem(body: FanOut['branch'], scope: Scope): Promise<Verdict> {
   });
 }
 
-function valueOf(over: Over, variables: Variables, options: RenderOptions): unknown {
-  if (over.form === 'list') return showDraft(over.items.render(variables, options));
+function valueOf(entry: FanOut | Loop, variables: Variables, options: RenderOptions): unknown {
+  const { over } = entry;
+  // Empty text in place of a pod's name could make a request act on every pod.
+  if (over.form === 'list')
+    return showDraft(over.items.render(variables, { ...options, keepsMissing: holdsSideEffect(entry) }));
   if (over.form === 'expression') return over.expression.evaluate(variables, options);
   return over.template.render(variables, options);
 }

@@ -20,6 +20,8 @@ export interface ConfigTemplate {
 export interface ConfigRenderOptions extends RenderOptions {
   /** Masks what each `{{ }}` prints, except in the `url`, where a mask would change the receiver. */
   mask?: (text: string) => string;
+  /** A string that would print a missing value is null, so that it is still missing for a later strict template. */
+  keepsMissing?: boolean;
 }
 
 type Path = readonly (string | number)[];
@@ -77,6 +79,7 @@ export function compileConfig(value: unknown, options: ConfigOptions = {}): Conf
       const isWholeValue = takesJson && isWholeExpression(item);
       render = (variables, how) => {
         const written = parts(variables, how);
+        if (how?.keepsMissing && printsMissing(parts, variables)) return null;
         const json = isWholeValue && written.find(({ isJson }) => isJson);
         return json ? draftJson(json.text, path) : written.map(draftPart).join('');
       };
@@ -110,6 +113,16 @@ export function compileConfig(value: unknown, options: ConfigOptions = {}): Conf
       return { value: { ...(request(variables, how) as object), url }, urlStart };
     },
   };
+}
+
+/** For a text that renders when it is not strict. */
+function printsMissing(parts: Render<Part[]>, variables: Variables): boolean {
+  try {
+    parts(variables, { strict: true, allowsTests: true });
+    return false;
+  } catch {
+    return true;
+  }
 }
 
 function once(render: Render<unknown>): Render<unknown> {

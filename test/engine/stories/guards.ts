@@ -190,3 +190,30 @@ describe('the prompt of an agent that may write', () => {
     expect(run.called).toEqual(['fix', 'check']);
   });
 });
+
+describe('a missing value in a YAML list', () => {
+  const over = ['{{ labels.service }}', '{{ labels.standby }}'];
+  const fix = (keys = {}, pod = '{{ item }}') => action('fix', { executor_config: { pod }, ...keys });
+  async function sent(items, step) {
+    const { status, world } = await play([{ loop: { over: items, steps: [step] } }], options);
+    return [status, world.calls.map(({ config }) => config.pod)];
+  }
+
+  test.each([
+    [over, fix()],
+    [['{{ labels.service }}', 'db-{{ labels.standby }}'], fix()],
+    [over.map((name) => ({ name })), fix({}, '{{ item.name }}')],
+  ])('is not sent as empty text: %j', async (items, step) => {
+    expect(await sent(items, step)).toEqual([expect.stringMatching(/failed|escalated/), ['api']]);
+  });
+
+  test('can be skipped, or given a default', async () => {
+    expect(await sent(over, fix({ when: 'item' }))).toEqual(['completed', ['api']]);
+    expect(await sent(["{{ labels.standby or 'db' }}"], fix())).toEqual(['completed', ['db']]);
+  });
+
+  test('is empty text where nothing acts', async () => {
+    const look = tool('look', { side_effect: false, executor_config: { pod: '{{ item }}' } });
+    expect(await sent(['db-{{ labels.standby }}'], look)).toEqual(['completed', ['db-']]);
+  });
+});
