@@ -20,10 +20,7 @@ async function query(reply, { path = '', headers = {}, range = undefined } = {})
   const server = await use(startTarget(() => reply));
   const deps = { clock: { now: () => 3_600_000 }, masker: new Masker(), network: new Network({}) };
   const { tools } = createSource({ url: server.url + path, headers }, deps);
-  const { data, text } = await tools.query(
-    { query: 'a + b', range },
-    { signal: new AbortController().signal, labels: {} },
-  );
+  const { data, text } = await tools.query({ query: 'a + b', range }, { signal: new AbortController().signal });
   return { data, text, request: server.requests[0] };
 }
 
@@ -97,7 +94,7 @@ describe('query', () => {
 });
 
 test('in a storm an optional `changes` gives up its place, and a critical one goes first', async () => {
-  const take = (rank, isOptional) => takeSlot({ signal: new AbortController().signal, labels: {}, rank, isOptional });
+  const take = (rank, isOptional) => takeSlot({ signal: new AbortController().signal, rank, isOptional });
   const running = [await take(2, true), await take(2, true)];
   const outcomes = [];
   const note = (name, wait) =>

@@ -14,7 +14,7 @@ import { destinationOf, withServer } from './destination.js';
 import type { UpcomingStep } from './lookahead.js';
 import { KNOWN_LATER, renderStep, type RenderedStep } from './preview.js';
 import { targetStateOf } from './target-state.js';
-import { targetOf } from '../side-effects/target.js';
+import { targetOf, writtenTarget } from '../side-effects/target.js';
 
 export function renderUpcoming(upcoming: UpcomingStep, masker: Masker): RenderedStep {
   const { step, path, variables, isUnknown } = upcoming;
@@ -79,7 +79,9 @@ async function sendable(upcoming: UpcomingStep, run: RunState): Promise<Shown> {
       ...(state ? [`It acts on ${state.text}`] : []),
     ],
     ...(state && { state }),
-    target: hasTarget ? targetOf(step, variables, { ...rendered, config, draft }, destination, run.input) : null,
+    target: hasTarget
+      ? targetOf(writtenTarget(step, variables), { ...rendered, config, draft }, destination, run.input)
+      : null,
   };
   return { preview, destination };
 }

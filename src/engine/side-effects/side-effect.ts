@@ -150,7 +150,7 @@ export class SideEffect implements Sent {
       step: this.path,
       name: step.name,
       identity: this.identity,
-      target: targetOf(step, this.variables, sending, this.destination, scope.run.input),
+      target: targetOf(this.target, sending, this.destination, scope.run.input),
       approved: approvalsGiven(scope).length > 0,
       isUndo: undoes !== null,
       whileFiring:

@@ -9,15 +9,13 @@ import type { RenderedStep } from '../approvals/preview.js';
 import type { Destination } from '../executor.js';
 import type { RunInput } from '../host.js';
 
-/** What a side effect acts on. `sending.config` has its variables expanded. */
+/** What a side effect acts on. `written` is its `writtenTarget`, and `sending.config` has its variables expanded. */
 export function targetOf(
-  step: Step,
-  variables: Variables,
+  written: string | null,
   { executor, prompt, config, draft }: RenderedStep,
   destination: Destination | null,
   { id, incident_id }: RunInput,
 ): string {
-  const written = writtenTarget(step, variables);
   if (written !== null) return keyOf(written);
   // Only the URL is expanded, so that a rotated token does not make a new target.
   const request = [

@@ -1,6 +1,6 @@
 import type { Tool } from '@modelcontextprotocol/client';
 import { z } from 'zod';
-import { commonLabels, type Labels } from '../../alerts/alert.js';
+import type { Labels } from '../../alerts/alert.js';
 import { labelText } from '../../base/lines.js';
 import { hideLookalikes, hideLookalikesIn } from '../../base/lookalikes.js';
 import { suggest } from '../../base/nearest.js';
@@ -51,9 +51,8 @@ export class SourceServer implements ToolServer {
     const { declared, input } = readCall(this.kind, name, given);
     const entry = this.entry(declared.writes);
     const { tools } = await this.open(entry);
-    const labels = commonLabels(this.alerts.map((labels) => ({ labels })));
     try {
-      const found = await (tools[name] as AnySource['tools'][string])(input, { signal, labels, ...urgency });
+      const found = await (tools[name] as AnySource['tools'][string])(input, { signal, ...urgency });
       // A runbook is the same for every cluster.
       const output = hideLookalikesIn(withOrigin(found, entry, this.kind === 'runbooks' ? [] : this.alerts));
       return { content: [{ type: 'text', text: output.text }], output };

@@ -1,6 +1,5 @@
 // What a built-in source implements. Its tools are declared in pipeline/tools/, and its keys in config/sources/.
 import type { z } from 'zod';
-import type { Labels } from '../../alerts/alert.js';
 import type { SourceSettings } from '../../config/sources/index.js';
 import type { TargetState } from '../../engine/executor.js';
 import type { ToolDeclaration } from '../../pipeline/tools/declaration.js';
@@ -18,8 +17,6 @@ export interface Urgency {
 export interface ToolContext extends Urgency {
   /** Aborts on a timeout, a cancel or a shutdown. */
   signal: AbortSignal;
-  /** Those that the call's alerts share. Empty where there is no alert. */
-  labels: Readonly<Labels>;
 }
 
 /** It is masked after the tool returns it. */

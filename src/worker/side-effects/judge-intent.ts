@@ -65,6 +65,7 @@ async function judgeLimits({ tx, now }: Change, run: Run, intent: Intent): Promi
     const byOtherItem = recent.some((other) => other.step_key === step_key && other.step !== step);
     if (byOtherItem && limits.isTargetTheRequest) return 'sent_by_other_item';
   }
+  if (limits.max_per_hour === 0) return 'claimed';
   const sent = await countSentByStep(tx, { step_key, after: now - HOUR_MS });
-  return limits.max_per_hour > 0 && (sent?.count ?? 0) >= limits.max_per_hour ? 'over_hourly_limit' : 'claimed';
+  return (sent?.count ?? 0) >= limits.max_per_hour ? 'over_hourly_limit' : 'claimed';
 }

@@ -20,7 +20,7 @@ export async function rig(objects = [], { clock = stopped, network = new Network
   const entry = { path: 'sources.kubernetes', matchers: [], kubeconfig: cluster.kubeconfig, ...settings?.(cluster) };
   const source = await use(createSource(entry, { clock, log: silentLog, masker, network }));
   const call = (tool, input = {}) =>
-    source.tools[tool]({ namespace: 'shop', ...input }, { signal: new AbortController().signal, labels: {} });
+    source.tools[tool]({ namespace: 'shop', ...input }, { signal: new AbortController().signal });
   return { cluster, source, masker, call, inspect: async (input) => (await call('inspect', input)).data };
 }
 

@@ -24,9 +24,9 @@ export interface Log {
 
 /** A log for each workload that fails, and then one of each of `others` that looks well. `problems` come in order of rank. */
 export function chooseLogs(scene: Scene, problems: Problem[], others: Workload[]): Log[] {
-  const byKey = new Map(scene.workloads.map((workload) => [keyOf(workload), workload]));
+  const { workloadsByKey } = scene;
   const failing = problems.flatMap((problem) => {
-    const workload = byKey.get(keyOf(problem));
+    const workload = workloadsByKey.get(keyOf(problem));
     return workload && problem.log ? { workload, request: problem.log, problem, lines: [] } : [];
   });
   const well = others.flatMap((workload) => {

@@ -33,7 +33,7 @@ export function rank(all: Problem[], scene: Scene, focus: Workload | undefined):
   const worst = new Map(
     [...byObject].map(([key, all]) => [key, all.reduce((a, b) => (worth(b, scene) > worth(a, scene) ? b : a))]),
   );
-  const workloads = new Map(scene.workloads.map((workload) => [keyOf(workload), workload]));
+  const { workloadsByKey } = scene;
   const explainers = problems.filter(({ explains }) => explains);
 
   const causes = new Map<Problem, Set<Problem>>();
@@ -43,7 +43,9 @@ export function rank(all: Problem[], scene: Scene, focus: Workload | undefined):
       keys.flatMap((each) => worst.get(each) ?? []).filter((cause) => cause !== problem && cause.weight >= least);
     const named = found(problem.blames ?? [], WEIGHT.minor + 1);
     const below = problem.isSymptom ? explainers.filter(({ explains }) => explains?.includes(key)) : [];
-    const called = problem.isSymptom ? found(dependenciesOf(workloads.get(key), scene).map(keyOf), WEIGHT.failing) : [];
+    const called = problem.isSymptom
+      ? found(dependenciesOf(workloadsByKey.get(key), scene).map(keyOf), WEIGHT.failing)
+      : [];
     causes.set(problem, new Set([...named, ...found(below.map(keyOf), 0), ...called]));
     for (const cause of causes.get(problem) ?? []) victims.set(cause, (victims.get(cause) ?? 0) + 1);
   }
@@ -55,7 +57,7 @@ export function rank(all: Problem[], scene: Scene, focus: Workload | undefined):
     return focus && keyOf(problem) === keyOf(focus) ? OF_FOCUS : under.has(keyOf(problem)) ? UNDER_FOCUS : 0;
   };
   const scoreOf = (problem: Problem): number => {
-    const workload = workloads.get(keyOf(problem));
+    const workload = workloadsByKey.get(keyOf(problem));
     const rollout = workload && scene.rollouts.get(workload);
     const changed = rollout?.previous && scene.now - rollout.at < 2 * LATELY ? 4 : 0;
     return worth(problem, scene) + changed + 2 * Math.min(victims.get(problem) ?? 0, 4);

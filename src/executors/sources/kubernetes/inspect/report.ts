@@ -26,15 +26,16 @@ interface Finding {
 }
 
 export function report(scene: Scene, focus: Focus, problems: Problem[], unseen: string[]): ToolOutput {
-  const workloads = new Map(scene.workloads.map((workload) => [keyOf(workload), workload]));
-  const describe = (each: Omit<Ranked, 'isRelated'>): Finding => findingOf(each, workloads.get(keyOf(each.problem)));
+  const { workloadsByKey } = scene;
+  const describe = (each: Omit<Ranked, 'isRelated'>): Finding =>
+    findingOf(each, workloadsByKey.get(keyOf(each.problem)));
   const ranked = rank(problems, scene, focus.workload);
   const findings = ranked.slice(0, MOST_FINDINGS).map(describe);
   const notes = problems
     .filter((problem) => isNote(problem, scene, focus.workload))
     .slice(0, MOST_NOTES)
     .map((problem) => describe({ problem, pods: 0 }));
-  const rollouts = latestChanges(scene, [workloads.get(keyOf(findings[0] ?? {})), focus.workload]);
+  const rollouts = latestChanges(scene, [workloadsByKey.get(keyOf(findings[0] ?? {})), focus.workload]);
 
   const blind = unseen.length > 0 ? `Could not see ${unseen.join('; ')}.` : undefined;
   const isEmpty = scene.workloads.length === 0 && !blind;

@@ -12,6 +12,7 @@ export const LATELY = 15 * MINUTE;
 
 export interface Scene extends Snapshot {
   workloads: Workload[];
+  workloadsByKey: Map<string, Workload>;
   nodes: Map<string, Node>;
   services: Map<string, Service>;
   /** By a Service's name, the workloads that its selector fits. */
@@ -46,6 +47,7 @@ export function sceneOf(snapshot: Snapshot, configMaps: ConfigMaps): Scene {
   return {
     ...snapshot,
     workloads,
+    workloadsByKey: new Map(workloads.map((workload) => [keyOf(workload), workload])),
     nodes: byName(objects.Node),
     services,
     backends,

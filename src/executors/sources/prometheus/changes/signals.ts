@@ -1,6 +1,6 @@
 // Turns raw samples into what an operator would plot: rates, mean durations and shares of failures.
 import type { Labels } from '../../../../alerts/alert.js';
-import { groupBy } from '../../../../base/values.js';
+import { filterValues, groupBy } from '../../../../base/values.js';
 import type { Point, Series } from '../client.js';
 import { gapsOf, isCounter, ratesOf, resetsOf } from './counters.js';
 import { average, divide, total } from './combine.js';
@@ -42,12 +42,13 @@ export async function signalsOf(all: readonly Series[], by: string): Promise<Sig
   const firstSeen = new Map([...owners].map(([owner, own]) => [owner, startOf(own)]));
   return flatMapInTurns(metrics, ([metric, series]) => {
     const counts = isCounter(metric, series);
+    const meaning = meaningOf(metric);
     const observations = counts && metric.endsWith('_sum') ? metrics.get(metric.replace(/sum$/, 'count')) : undefined;
     const keyOf = ({ labels }: Series): string => JSON.stringify([labels[by], keptLabels(labels, by, counts)]);
     const observed = groupBy(observations ?? [], keyOf);
     return flatMapInTurns(groupBy(series, keyOf), ([key, found]): Signal[] => {
       const [{ labels }] = found as [Series];
-      const [step, meaning] = [scrapeStep(found), meaningOf(metric)];
+      const step = scrapeStep(found);
       const group = meaning === 'failures' ? zeroSince(firstSeen.get(labels[by] ?? '') ?? NaN, found, step) : found;
       const signal = { owner: labels[by] ?? '', metric, labels: keptLabels(labels, by, counts), step, resets: [] };
       if (!counts) {
@@ -89,7 +90,7 @@ function keptLabels(labels: Labels, by: string, acrossOutcomes: boolean): Labels
     REPLICA_LABEL.test(name) ||
     (name === 'name' && 'id' in labels) ||
     (acrossOutcomes && isOutcomeLabel(name));
-  return Object.fromEntries(Object.entries(labels).filter(([name]) => !isDropped(name)));
+  return filterValues(labels, (_, name) => !isDropped(name));
 }
 
 function asRates(series: readonly Series[]): Series[] {

@@ -4,11 +4,13 @@ import { blame, type Problem, WEIGHT } from '../problem.js';
 import type { Scene } from '../scene.js';
 import { keyOf } from '../workloads.js';
 
-export function checkAutoscalers({ objects, workloads }: Scene): Problem[] {
-  const byKey = new Map(workloads.map((workload) => [keyOf(workload), workload]));
+export function checkAutoscalers({ objects, workloadsByKey }: Scene): Problem[] {
   return objects.HorizontalPodAutoscaler.flatMap((scaler) => {
     const { name } = scaler.metadata;
-    const target = byKey.get(keyOf(scaler.spec?.scaleTargetRef ?? {})) ?? { kind: 'HorizontalPodAutoscaler', name };
+    const target = workloadsByKey.get(keyOf(scaler.spec?.scaleTargetRef ?? {})) ?? {
+      kind: 'HorizontalPodAutoscaler',
+      name,
+    };
     const failure = ['AbleToScale', 'ScalingActive']
       .map((type) => conditionOf(scaler, type))
       .find((condition) => condition?.status === 'False' && condition.reason?.match(/^(Failed|Invalid|Ambiguous)/));
