@@ -1,5 +1,5 @@
 // A setting that comes out empty counts as left out.
-import { splitVariables } from '../base/variables.js';
+import { findVariables } from '../base/variables.js';
 import type { Value } from '../base/yaml/index.js';
 import type { Config } from './types.js';
 import { isLostToComment } from '../base/yaml/scalars.js';
@@ -52,8 +52,7 @@ function unset(value: Value): void {
 
 /** By a setting's path, the variables that it is made of, where it came out empty. The cure is then a variable's name. */
 export function emptySettings(written: ReadonlyMap<Value, string>): Map<string, string[]> {
-  const names = (text: string): string[] =>
-    splitVariables(text).flatMap((piece) => (typeof piece === 'string' ? [] : piece.name));
+  const names = (text: string): string[] => findVariables(text).map(({ name }) => name);
   return new Map([...written].flatMap(([place, text]) => (place.scalar ? [] : [[place.path, names(text)] as const])));
 }
 

@@ -2,6 +2,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { brief } from '../base/lines.js';
 import type { Quote, StepResult } from './result.js';
+import { groupBy } from '../base/values.js';
 
 export const MOST_EVIDENCE_LINES = 3;
 /** The source of a quote that no tool gave. */
@@ -67,11 +68,11 @@ export function quotesOf(steps: readonly StepResult[]): Quote[] {
 
 /** By source. */
 export function quotedEvidence(quotes: readonly Quote[] = []): Evidence[] {
-  return [...new Set(quotes.map(({ source }) => source))].map((tool) => ({
+  return [...groupBy(quotes, ({ source }) => source)].map(([tool, own]) => ({
     tool,
     isQuoted: true,
     summary: '',
-    lines: quotes.filter(({ source }) => source === tool).map(({ text }) => lineOf(text)),
+    lines: own.map(({ text }) => lineOf(text)),
   }));
 }
 

@@ -14,6 +14,7 @@ import { RunState } from './run-state.js';
 import type { Scope } from './scope.js';
 import { baseVariables } from './variables.js';
 import type { Verdict } from './verdict.js';
+import { readKey } from './recording.js';
 
 /** Walks the pipeline from the top. Nothing is called before the caller's next `await`. */
 export function startPass(pipeline: Pipeline, input: RunInput, host: Host): Pass {
@@ -45,17 +46,12 @@ export async function replayProgress(
   await walk.outcome;
   const progress = walk.progress();
   // A side effect is under way only once its intent is stored. Until then it waits: for a slot, or for a pause to end.
-  const sending = new Set([...walk.run.begun.keys()].filter((key) => !past.has(key)).map(pathOfKey));
+  const sending = new Set([...walk.run.begun.keys()].filter((key) => !past.has(key)).map((key) => readKey(key).step));
   for (const step of progress.steps) {
     if (!step.side_effect || step.status !== 'running' || step.side_effect_outcome === 'done') continue;
     if (!sending.has(step.step)) progress.step_statuses[step.step] = step.status = 'waiting';
   }
   return progress;
-}
-
-/** The path in a `journalKey`. */
-function pathOfKey(key: string): string {
-  return key.split(':').slice(2).join(':');
 }
 
 /** One pass. "The walk" is its way through the entries, which is the same code live and in a replay. */

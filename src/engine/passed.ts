@@ -8,3 +8,8 @@ export function hasPassed({ result, report }: Pick<Ended, 'result' | 'report'>):
     return !isStop || (kind !== 'approval' && (!side_effect || side_effect_outcome === 'done'));
   });
 }
+
+/** It was cancelled before it had sent a side effect or come to an ending of its own, so it has nothing to tell. */
+export function wasCalledOff({ result, report }: Pick<Ended, 'result' | 'report'>): boolean {
+  return result.status === 'cancelled' && report.endings.length <= 1 && report.sideEffects.length === 0;
+}

@@ -5,12 +5,12 @@ import { type Change, changeIncident, emit } from './change-incident.js';
 import type { Service } from './service.js';
 import { firingAlerts, criticalIncidents } from '../store/queries/incidents.js';
 import { findRun } from '../store/queries/runs.js';
-import { readSetting } from '../store/queries/settings.js';
 import type { Incident } from '../store/tables.js';
 import { areSilenced } from './alertmanager/silence.js';
 import { fireTimers } from './timers.js';
 import { markEscalated, markSilenced, restartCriticalTimer, setPeopleCalled } from './operations.js';
 import { holdsBackTimer } from './maintenance/hold.js';
+import { isPaused } from './pause.js';
 
 /** Takes up to `limit` incidents, and resolves to whether more may be due. */
 export async function escalateCritical(service: Service, limit: number): Promise<boolean> {
@@ -54,6 +54,5 @@ async function escalateUnlessSilenced(change: Change, silenced: boolean | null):
   // It is sent once, even where it can reach only the log.
   setPeopleCalled(change, true);
   const run = incident.run_id ? await findRun(tx, { id: incident.run_id }) : undefined;
-  const isPaused = (await readSetting(tx, 'paused')) !== null;
-  emit(change, { kind: 'critical_unattended', run, isPaused });
+  emit(change, { kind: 'critical_unattended', run, isPaused: await isPaused(tx) });
 }

@@ -1,5 +1,4 @@
 // What follows for an open incident when some of its alerts stop firing, or are no longer reported.
-import { isDeepStrictEqual } from 'node:util';
 import type { Alert } from '../alerts/alert.js';
 import { mostSevereFirst } from '../alerts/severity.js';
 import { withdrawForStoppedAlerts } from './approvals/settle.js';
@@ -7,6 +6,7 @@ import { cancelRun, promoteRun, unfinishedRuns } from './runs/control.js';
 import { type Change, emit } from './change-incident.js';
 import { firingAlerts, anyUnreported, firingKeys, markUnreported } from '../store/queries/incidents.js';
 import { markClosed, setHeadline, setUnreported } from './operations.js';
+import { isLead } from './lead-alert.js';
 
 export async function close(change: Change, status: 'resolved' | 'expired' | 'closed'): Promise<void> {
   markClosed(change, status);
@@ -43,7 +43,7 @@ export async function followStoppedAlerts(change: Change): Promise<void> {
   // A card headed by an alert that has stopped, or by a lesser one, would send its reader to the wrong service.
   const { tx, incident } = change;
   const firing = await firingAlerts(tx, incident.id);
-  const heads = firing.some(({ alert }) => isDeepStrictEqual(alert.labels, incident.headline.labels));
+  const heads = firing.some((row) => isLead(incident, row));
   if (heads && firing.every(({ rank }) => rank >= incident.rank)) return;
   const [lead] = mostSevereFirst(firing.map(({ alert }) => alert));
   if (lead) await changeLeadAlert(change, lead);

@@ -26,6 +26,7 @@ import { type Occasion, occasionOf } from './outages/calls.js';
 import { joinedOutageLines } from './text/outages.js';
 import { relatedOf } from '../incidents/outages/related.js';
 import { findEntry, readsRelated } from './text/entries.js';
+import { wasCalledOff } from '../engine/passed.js';
 
 /** These change what the other cards and the requests of an outage say of the incident. */
 const LISTED: IncidentEvent['kind'][] = [
@@ -176,7 +177,7 @@ export class OutboxNotifier implements Notifier {
     const { incident } = writer;
     const { result, report, pipeline } = event;
     // The thread already says that it resolved, or who cancelled it.
-    if (result.status === 'cancelled' && report.endings.length <= 1 && report.sideEffects.length === 0) {
+    if (wasCalledOff(event)) {
       await writer.updateCard('card');
       return;
     }
@@ -214,7 +215,7 @@ export class OutboxNotifier implements Notifier {
   /** The page that was open has been closed or acknowledged, so what still needs a person goes under the new key. */
   private async pageAgain(writer: OutboxWriter): Promise<void> {
     const { tx, incident } = writer;
-    const [waiting] = incident.run_unfinished ? await pendingOfIncident(tx, { incident: incident.id }) : [];
+    const [waiting] = await pendingOfIncident(tx, incident);
     const asked = waiting ? await this.approvalRequest(writer, waiting) : [];
     const messages = [...(await this.unmatched(writer)), ...asked];
     await writer.send(messages.filter(({ channel }) => channel !== 'chat'));

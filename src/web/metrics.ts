@@ -7,7 +7,6 @@ import { countLines } from '../store/queries/lines.js';
 import { oldestQueued } from '../store/queries/runs.js';
 import { StoreUnavailable } from '../store/store.js';
 import type { HttpDeps } from './api/endpoint.js';
-import { isInForce } from '../incidents/maintenance/pauses.js';
 
 /** Serves the counters, and beside them the state of things as read at each scrape. */
 export function metrics(deps: HttpDeps): Router {
@@ -21,7 +20,7 @@ export function metrics(deps: HttpDeps): Router {
     [gauge('paused', '1 while paused.'), () => Number(worker.paused)],
     [
       gauge('maintenance_pauses', 'Pauses for maintenance that are in force.'),
-      () => service.pauses.all.filter((pause) => isInForce(pause, service.clock.now())).length,
+      () => service.pauses.inForce(service.clock.now()).length,
     ],
     [gauge('pipelines_loaded', 'Pipelines that are serving.'), () => catalog.all().length],
     [gauge('reload_successful', '0 while the pipeline files do not load.'), () => Number(catalog.problem === null)],

@@ -10,7 +10,6 @@ import { type Change, emit } from '../incidents/change-incident.js';
 import { markCovered, markNews } from '../store/queries/incidents.js';
 import { replaceCrashes } from '../store/queries/lines.js';
 import { appendJournal, INPUT_KEY, lockRun, updateRun } from '../store/queries/runs.js';
-import { readSetting } from '../store/queries/settings.js';
 import type { Crashes, Run } from '../store/tables.js';
 import { endBrokenRun } from './broken-run.js';
 import { presentInput } from './run-input.js';
@@ -19,6 +18,7 @@ import { markRunStarted } from '../incidents/operations.js';
 import { type Hold, holdAlerts, stopQueuedRun } from '../incidents/maintenance/hold.js';
 import { leadFirst } from '../incidents/lead-alert.js';
 import { headlineOf } from '../incidents/new-incident.js';
+import { isPaused } from '../incidents/pause.js';
 
 /** What taking a run from the queue changed, so that it can be put back. */
 export interface RunStart extends Past {
@@ -52,7 +52,7 @@ export async function claimRun(change: Change, id: string, claimer: Claimer): Pr
   // In a rolling upgrade an older replica may end a run, and leave it in its line.
   if (before?.finished_at && before.waits_for !== null) await updateRun(tx, id, { waits_for: null });
   if (before?.finished_at !== null || !isDue(change, before)) return null;
-  const paused = (await readSetting(tx, 'paused')) !== null;
+  const paused = await isPaused(tx);
   // Only a cancellation can get anywhere while paused.
   if (paused && !before.cancellation) return null;
   const hold = before.status === 'queued' ? await holdAlerts(change) : null;

@@ -9,7 +9,6 @@ import { changeIncident } from '../incidents/change-incident.js';
 import { Refusal } from '../incidents/refusal.js';
 import { forgetWorker } from '../store/queries/lines.js';
 import { dueRuns, leases, lockRun } from '../store/queries/runs.js';
-import { readSetting } from '../store/queries/settings.js';
 import { isOutage } from '../store/store.js';
 import { ActiveRun, type WorkerDeps } from './active-run.js';
 import { Admission } from './scheduling/admission.js';
@@ -20,6 +19,7 @@ import { HangWatch } from './scheduling/hangs.js';
 import { LeaseLost } from './lease.js';
 import { Suspects } from './scheduling/suspects.js';
 import { LineWaker } from './scheduling/wake-lines.js';
+import { isPaused } from '../incidents/pause.js';
 
 const EVERYTHING = { from: 0, before: Number.MAX_SAFE_INTEGER, limit: Number.MAX_SAFE_INTEGER };
 const MOST_CHECKED_AT_ONCE = 500;
@@ -55,7 +55,7 @@ export class Worker implements Claimer {
 
   async start(): Promise<void> {
     const { service } = this.deps;
-    this.paused = (await readSetting(service.store, 'paused')) !== null;
+    this.paused = await isPaused(service.store);
     this.following = this.followActiveRuns();
     await service.queue.start((ticket, signal) => this.advance(ticket, signal));
     await Promise.all([this.wakeDue(EVERYTHING), this.wakeLines()]);
@@ -65,7 +65,7 @@ export class Worker implements Claimer {
   async poll(): Promise<void> {
     this.admission.makeRoom([...this.active.values()]);
     this.hangs.check();
-    await this.setPaused((await readSetting(this.deps.service.store, 'paused')) !== null);
+    await this.setPaused(await isPaused(this.deps.service.store));
     await this.wakeLines();
     if (!this.lines.hasLines) return;
     this.preloadExecutors();

@@ -7,7 +7,7 @@ import { findVariables } from '../../base/variables.js';
 import type { Config } from '../../config/types.js';
 import type { AttemptRequest } from '../../engine/calls/call.js';
 import { type Call, CallError, type Executor, type Reply, TimedOut } from '../../engine/executor.js';
-import { AgentDirectory } from '../../executors/agent/directory.js';
+import { AgentDirectory, qualifiedModel } from '../../executors/agent/directory.js';
 import { createAgentExecutor } from '../../executors/agent/index.js';
 import { Servers } from '../../executors/tools/servers.js';
 import { notSentError } from '../../executors/errors.js';
@@ -68,8 +68,7 @@ export class Models {
   /** As `provider/model`. */
   modelOf({ agent, model }: Call['config']): string {
     const usual = this.config.agents[String(agent)]?.model ?? 'unknown';
-    if (typeof model !== 'string' || !model) return usual;
-    return model.includes('/') ? model : `${usual.split('/')[0] ?? ''}/${model}`;
+    return qualifiedModel(usual, typeof model === 'string' && model ? model : undefined);
   }
 
   executorFor(request: AttemptRequest, run: ProvenRun, now: number, asked: Asked): Executor | undefined {

@@ -1,4 +1,5 @@
 // Models on a server with no reasoning parser think aloud first, drafts of the answer included.
+import { escapeRegExp } from '../../base/text.js';
 
 const XML_NAMES = ['think', 'thinking', 'thought', 'reasoning', 'seed:think', 'mm:think'];
 /** What opens a model's thoughts and what closes them, in lower case. */
@@ -10,13 +11,7 @@ const CLOSING = new Map([
   ['<|channel>thought', '<channel|>'], // Gemma
   ['<|channel|>analysis<|message|>', '<|channel|>final<|message|>'], // gpt-oss
 ]);
-const TAG = new RegExp(
-  `(${[...CLOSING]
-    .flat()
-    .map((tag) => tag.replace(/[[\]|]/g, '\\$&'))
-    .join('|')})`,
-  'i',
-);
+const TAG = new RegExp(`(${[...CLOSING].flat().map(escapeRegExp).join('|')})`, 'i');
 // A tag inside a whole JSON string is a quotation, as from a log.
 const JSON_STRING = /[:,[]\s*"[^"\\\n]*(?:\\.[^"\\\n]*)*"(?=\s*[,}\]])/;
 const TAG_OR_STRING = new RegExp(`${TAG.source}|${JSON_STRING.source}`, 'gi');

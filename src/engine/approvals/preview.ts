@@ -1,7 +1,7 @@
 // What a step will send, as approvers are shown it, and whether it still is that when its time comes.
 import { isAgentName } from '../../pipeline/executor-schemas.js';
 import { MASK, type Masker } from '../../base/masker.js';
-import { truncate } from '../../base/text.js';
+import { escapeRegExp, truncate } from '../../base/text.js';
 import { type Draft, showDraft } from '../../pipeline/request/draft.js';
 import type { Step } from '../../pipeline/types.js';
 import type { Variables } from '../../pipeline/template/types.js';
@@ -13,7 +13,7 @@ export const APPROVER = 'THE_APPROVER';
 /** Stands for a value from a step that has not run yet. */
 export const KNOWN_LATER = 'KNOWN_LATER';
 
-const PLACEHOLDER = `(?:${APPROVER}|${KNOWN_LATER}|${MASK.replace(/\W/g, '\\$&')})`;
+const PLACEHOLDER = `(?:${APPROVER}|${KNOWN_LATER}|${escapeRegExp(MASK)})`;
 // With its quotes where it is a whole value, which may turn out to be a number or a list.
 export const ANY_TEXT = new RegExp(`"${PLACEHOLDER}"|${PLACEHOLDER}`, 'i');
 

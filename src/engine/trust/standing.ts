@@ -2,6 +2,7 @@
 import { LIMITS } from '../../base/limits.js';
 import { plural } from '../../base/text.js';
 import { earnedThreshold, type ScoredMark } from './calibrate.js';
+import { tallyOf, tallyText } from './bands.js';
 
 export interface StandingQuestion {
   /** The path of the step or group, and its name as written. */
@@ -31,9 +32,8 @@ export function standingOf(marks: readonly ScoredMark[], question: StandingQuest
   const latest = marks.slice(0, LIMITS.recordMarks);
   const threshold = earnedThreshold(latest, minPrecision);
   const missing = score >= (threshold ?? Infinity) ? 0 : missingMarks(latest, score, minPrecision);
-  const asHigh = latest.filter((mark) => mark.score >= score);
-  const right = asHigh.filter((mark) => mark.right).length;
-  return { min_precision: minPrecision, threshold, marks: asHigh.length, right, missing };
+  const asHigh = tallyOf(latest.filter((mark) => mark.score >= score));
+  return { min_precision: minPrecision, threshold, ...asHigh, missing };
 }
 
 /** How many Right marks at a score that has not earned a pass would earn it one. They push out the oldest. */
@@ -52,7 +52,7 @@ export function missingMarks(latest: readonly ScoredMark[], score: number, minPr
 export function whyNotEarned({ min_precision, threshold, marks, right, missing }: Standing, score: string): string {
   const record =
     marks > 0
-      ? `answers scoring that high were right ${right} of ${plural(marks, 'time')}`
+      ? `answers scoring that high were ${tallyText({ right, marks })}`
       : 'no answer scoring that high has been marked for this prompt and model';
   const lacking = `${plural(missing, 'more mark is', 'more marks are')} missing, if all say Right`;
   const earned = threshold === null ? '' : `. Scores from ${threshold} have earned it`;

@@ -38,19 +38,15 @@ export async function expireIfOverdue(change: Change, id: string): Promise<Appro
   return overdue ? settle(change, approval, { status: 'expired' }) : approval;
 }
 
-async function pendingApprovals({ tx, incident }: Change): Promise<Approval[]> {
-  return incident.run_unfinished ? pendingOfIncident(tx, { incident: incident.id }) : [];
-}
-
 /** The incident's other runs keep theirs. */
 export async function withdrawOfRun(change: Change, runId: string): Promise<void> {
-  const pending = (await pendingApprovals(change)).filter(({ run_id }) => run_id === runId);
+  const pending = (await pendingOfIncident(change.tx, change.incident)).filter(({ run_id }) => run_id === runId);
   for (const approval of pending) await settle(change, approval, { status: 'withdrawn', why: 'run_ending' });
 }
 
 /** The run may still undo what it has done. */
 export async function withdrawForPause(change: Change, runId: string): Promise<void> {
-  const pending = (await pendingApprovals(change)).filter(
+  const pending = (await pendingOfIncident(change.tx, change.incident)).filter(
     ({ run_id, request }) => run_id === runId && !request.only_undoes,
   );
   for (const approval of pending) await settle(change, approval, { status: 'withdrawn', why: 'paused' });
@@ -58,7 +54,7 @@ export async function withdrawForPause(change: Change, runId: string): Promise<v
 
 /** Withdraws those whose alerts have ended, or all after a close. Undo steps are still needed then, so theirs stay. */
 export async function withdrawForStoppedAlerts(change: Change): Promise<void> {
-  const pending = (await pendingApprovals(change)).filter(({ request }) => !request.only_undoes);
+  const pending = (await pendingOfIncident(change.tx, change.incident)).filter(({ request }) => !request.only_undoes);
   if (pending.length === 0) return;
   const stateOf = change.incident.status === 'open' ? await firingTest(change, null) : null;
   for (const approval of pending) {

@@ -7,7 +7,7 @@ import { type Change, changeIncident, emit } from '../change-incident.js';
 import * as operations from '../operations.js';
 import type { Service } from '../service.js';
 import { holdAlerts, pausesOf, stopBegunRuns } from './hold.js';
-import { isInForce, isOver, type KnownPause, sortByPauses } from './pauses.js';
+import { isOver, type KnownPause, sortByPauses } from './pauses.js';
 
 /** A replica that has not seen the end yet may still store a hold, which needs its pause to be released. */
 const KEPT_AFTER_END_MS = 3_600_000;
@@ -18,7 +18,7 @@ export function pauseFollower(service: Service, limit: number): () => Promise<bo
   let started = new Set<string>();
   return async () => {
     await pauses.refresh(store);
-    const inForce = pauses.all.filter((pause) => isInForce(pause, clock.now()));
+    const inForce = pauses.inForce(clock.now());
     const starting = inForce.filter(({ id }) => !started.has(id));
     if (starting.length > 0) await stopRuns(service, starting, limit);
     started = new Set(inForce.map(({ id }) => id));

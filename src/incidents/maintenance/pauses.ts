@@ -66,9 +66,13 @@ export class Pauses {
     if (read > this.latestRead) [this.all, this.latestRead] = [pauses, read];
   }
 
+  inForce(now: number): KnownPause[] {
+    return this.all.filter((pause) => isInForce(pause, now));
+  }
+
   /** Those in force that can cover the alerts of this pipeline. */
   of(pipeline: string | null, now: number): KnownPause[] {
-    return this.all.filter((pause) => isInForce(pause, now) && (pause.pipeline ?? pipeline) === pipeline);
+    return this.inForce(now).filter((pause) => (pause.pipeline ?? pipeline) === pipeline);
   }
 }
 

@@ -18,6 +18,7 @@ import { wholeRun } from '../runs/run-view.js';
 import type { Service } from '../service.js';
 import { chooseVerdict, type Which } from './choose-verdict.js';
 import { awaitsMark, verdictKey } from './offers.js';
+import { isSamePerson } from '../../config/approvers.js';
 
 const NO_RECORD = '';
 
@@ -94,7 +95,7 @@ async function promptKeyFor({ pipelines }: Service, run: Run, { name, kind }: Sc
 
 /** Gives the same list if the request changes nothing. */
 function withMark(marks: Mark[], request: MarkRequest, { id, ids }: Person, now: number): Mark[] {
-  const isOwn = (mark: Mark): boolean => mark.ids.some((each) => ids.includes(each));
+  const isOwn = (mark: Mark): boolean => isSamePerson(mark, { ids });
   const own = marks.findLast(isOwn);
   const { verdict, click = own?.click } = request;
   if (own && request.click && isRedelivery(request.click, own.click)) return marks;

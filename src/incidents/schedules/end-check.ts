@@ -1,5 +1,5 @@
 // What the end of a run means for a schedule's incident, and who hears of it.
-import { hasPassed } from '../../engine/passed.js';
+import { hasPassed, wasCalledOff } from '../../engine/passed.js';
 import type { EndedBy } from '../../engine/result.js';
 import { markResolved } from '../../store/queries/incidents.js';
 import { updateRun } from '../../store/queries/runs.js';
@@ -19,12 +19,11 @@ const callsPeople = (ending: EndedBy | null | undefined): boolean =>
 /** In place of emitting `event`, once the run is stored as ended. */
 export async function endCheck(change: Change, event: RunEnded): Promise<void> {
   const { tx, incident } = change;
-  const { result, report } = event;
+  const { result } = event;
   const passed = hasPassed(event);
   if (incident.status === 'checking') {
-    const isCalledOff = result.status === 'cancelled' && report.endings.length <= 1 && report.sideEffects.length === 0;
     // A check that runs every minute would bury all other verdicts in the queue of those to mark.
-    if (passed || isCalledOff) return updateRun(tx, result.id, { to_mark: 0 });
+    if (passed || wasCalledOff(event)) return updateRun(tx, result.id, { to_mark: 0 });
     emit(change, event);
     countRunToday(change);
     if (isFlapping(change)) emit(change, { kind: 'flapping' });

@@ -6,7 +6,7 @@ import { plural, truncate } from '../../base/text.js';
 import { countPeople } from '../../config/approvers.js';
 import { WITHDRAWN } from '../../incidents/approvals/settle.js';
 import { uncountedNote } from '../../incidents/approvals/quorum.js';
-import { brief, duration, joinSpans, labelText, type Line, score } from '../../base/lines.js';
+import { andMoreLines, brief, duration, joinSpans, labelText, type Line, score } from '../../base/lines.js';
 import { earlierTitle } from '../../incidents/runs/run-headline.js';
 import type { IncidentEvent } from '../../incidents/events.js';
 import type { Approval, Incident, Run } from '../../store/tables.js';
@@ -101,7 +101,7 @@ export function arrivalLines(
   return [
     [{ icon: 'red_circle' }, { bold: `${head}: ${title}` }],
     ...named,
-    ...(alerts.length > named.length ? [[`… and ${alerts.length - named.length} more`]] : []),
+    ...andMoreLines(alerts.length - named.length),
     [
       rose ? `The incident is now ${brief(incident.headline.severity ?? 'more severe', 30)}. ` : '',
       incident.no_run ? NO_RUN[incident.no_run] : next,

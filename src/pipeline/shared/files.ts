@@ -9,6 +9,7 @@ import { findYamlFiles, TEST_FILE, YAML_FILE } from '../files.js';
 import { sharedFileSchema } from '../schema.js';
 import type { SharedText } from '../types.js';
 import { variableNameMistake } from '../variable-names.js';
+import { groupBy } from '../../base/values.js';
 
 export interface SharedFile extends SharedText {
   root: Value;
@@ -68,15 +69,11 @@ export class SharedFiles {
   }
 
   private index(): Map<string, string[]> {
-    if (this.paths) return this.paths;
-    const paths = new Map<string, string[]>();
-    for (const path of findSharedFiles(this.dir)) {
-      const name = relative(this.dir ?? '', path)
+    const nameOf = (path: string): string =>
+      relative(this.dir ?? '', path)
         .replace(YAML_FILE, '')
         .replaceAll(sep, '/');
-      paths.set(name, [...(paths.get(name) ?? []), path]);
-    }
-    return (this.paths = paths);
+    return (this.paths ??= groupBy(findSharedFiles(this.dir), nameOf));
   }
 }
 

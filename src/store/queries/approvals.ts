@@ -1,5 +1,6 @@
 import { batched, type Params, patcher, query, queryOne } from '../query.js';
-import type { Approval } from '../tables.js';
+import type { Db } from '../store.js';
+import type { Approval, Incident } from '../tables.js';
 
 // An approval is written only under its incident's lock.
 export const insertApprovals = batched<Approval>((sql, rows) => sql.insertInto('approvals').values(rows));
@@ -22,9 +23,14 @@ export const approvalsOfIncident = query((sql, p: Params<{ incident: string }>) 
   sql.selectFrom('approvals').selectAll().where('incident_id', '=', p.incident).orderBy('id', 'desc'),
 );
 
-export const pendingOfIncident = query((sql, p: Params<{ incident: string }>) =>
+const undecided = query((sql, p: Params<{ incident: string }>) =>
   sql.selectFrom('approvals').selectAll().where('incident_id', '=', p.incident).where('decision', 'is', null),
 );
+
+/** Only an unfinished run can have any. */
+export async function pendingOfIncident(db: Db, { id, run_unfinished }: Incident): Promise<Approval[]> {
+  return run_unfinished ? undecided(db, { incident: id }) : [];
+}
 
 export const overdueApprovals = query((sql, p: Params<{ now: number; limit: number }>) =>
   sql

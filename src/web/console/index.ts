@@ -30,6 +30,7 @@ import { heading } from './parts/blocks.js';
 import { sentence } from './parts/text.js';
 import { Sessions } from './sessions.js';
 import { signIn, signInPage } from './sign-in.js';
+import { filterValues } from '../../base/values.js';
 
 type Render = (request: PageRequest) => Page | Promise<Page>;
 
@@ -166,7 +167,7 @@ function withNoQuery(render: Render): Render {
 
 /** Mail and chat tools add `utm_` parameters to the link in a page, which must still open. */
 function queryOf({ query }: Request): unknown {
-  return Object.fromEntries(Object.entries(withoutEmpty(query)).filter(([key]) => !key.startsWith('utm_')));
+  return filterValues(withoutEmpty(query), (_, key) => !key.startsWith('utm_'));
 }
 
 /** It has no navigation, since who is signed in is in the database too. */

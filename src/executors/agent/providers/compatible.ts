@@ -1,7 +1,7 @@
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import type { JSONValue } from 'ai';
 import { tryParseJson } from '../../../base/json.js';
-import { isRecord } from '../../../base/values.js';
+import { filterValues, isRecord } from '../../../base/values.js';
 import { countOf, fieldsOf, listOf, textOf } from '../../remote/frame.js';
 import { cachePoints, isWorthCaching } from './caching.js';
 import { mendReply } from './chat-reply.js';
@@ -50,7 +50,7 @@ function withExtras(turn: Turn): Turn {
 }
 
 function withoutNulls(fields: Json): Json {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null && value !== undefined));
+  return filterValues(fields, (value) => value !== null && value !== undefined);
 }
 
 function mendRequest(body: Json, params: ModelRequest, target: Target): Json {

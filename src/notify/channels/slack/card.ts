@@ -72,7 +72,7 @@ export async function renderCard(
     await sliceOfAlerts(store, { incident: incident.id, limit: ALERTS_READ, offset: 0 }),
   );
   const paused = incident.run_unfinished > 0 && (await isPaused(store));
-  const asked = incident.run_unfinished ? (await pendingOfIncident(store, { incident: incident.id })).length : 0;
+  const asked = (await pendingOfIncident(store, incident)).length;
   const { icon, word } = stateOf(incident);
   const { severity } = incident.headline;
   const authored = authoredLines(card);

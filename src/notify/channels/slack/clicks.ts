@@ -17,13 +17,13 @@ import { found, Refusal } from '../../../incidents/refusal.js';
 import { addNote } from '../../../incidents/remarks/notes.js';
 import type { Service } from '../../../incidents/service.js';
 import { findIncident } from '../../../store/queries/incidents.js';
-import { findOutage } from '../../../store/queries/outages.js';
 import { readSetting } from '../../../store/queries/settings.js';
 import { StoreUnavailable } from '../../../store/store.js';
 import { nameInOutage } from '../../text/outages.js';
 import type { SlackDeps } from './deps.js';
 import { type Dialog, DIALOGS, dialogView } from './dialogs.js';
 import { acknowledgeCard } from '../../../incidents/outages/acknowledge.js';
+import { sharedOutage } from '../../../incidents/outages/listing.js';
 
 export const slackId = z.string().regex(/^[\w.-]{1,100}$/);
 
@@ -111,8 +111,8 @@ async function openDialog(
   const incident = id === undefined ? null : found(await findIncident(service.store, { id }), `incident ${id}`);
   if (incident && needs === 'close') requireOpen(incident);
   if (incident && needs === 'rerun') pipelineToRerun(service, incident);
-  const outage = incident?.audience.outage && (await findOutage(service.store, { id: incident.audience.outage }));
-  const about = outage && outage.size > 1 ? service.masker.text(nameInOutage(incident, outage)) : undefined;
+  const outage = incident && (await sharedOutage(service.store, incident));
+  const about = outage ? service.masker.text(nameInOutage(incident, outage)) : undefined;
   await api
     .call('views.open', { trigger_id: click.trigger_id, view: dialogView(dialog, click, about) }, signal)
     .catch((error: unknown) => {

@@ -105,7 +105,7 @@ async function detailLines(service: Service, { incident, run }: ListedIncident, 
   );
   const links = linkLine(lead && shownAlert(lead.alert, masker), null, null);
   const { title, summary } = incident.headline;
-  const asked = incident.run_unfinished ? (await pendingOfIncident(store, { incident: incident.id })).length : 0;
+  const asked = (await pendingOfIncident(store, incident)).length;
   return [
     ...decideLines(asked),
     ...attentionLines(incident),

@@ -1,4 +1,3 @@
-import { isInForce } from '../../../incidents/maintenance/pauses.js';
 import type { Service } from '../../../incidents/service.js';
 import { pauseLines } from '../../../notify/text/pauses.js';
 import type { Pause } from '../../../store/calendar-tables.js';
@@ -12,5 +11,5 @@ export function pausesNotice(pauses: Pause[]): Content {
 
 /** For the front page, where an absence of runs would otherwise pass for calm. */
 export function maintenanceNotice({ pauses, clock }: Service): Content {
-  return pausesNotice(pauses.all.filter((pause) => isInForce(pause, clock.now())));
+  return pausesNotice(pauses.inForce(clock.now()));
 }
