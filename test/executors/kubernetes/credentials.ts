@@ -85,3 +85,13 @@ test('no tool shows a credential from env, a command line, an annotation or a Co
     expect(shown).toContain(kept);
   }
 });
+
+test('keys called "name" and "value" leave the rest of a ConfigMap no less hidden', async () => {
+  const pair = { name: 'PASSWORD', value: 'h1d3' };
+  const { call } = await rig([
+    object('ConfigMap', 'cart', { data: { ...DATA, ...pair }, binaryData: { ...pair, store: 'h1d3' } }),
+  ]);
+  const shown = JSON.stringify(await call('get', { kind: 'ConfigMap', name: 'cart' }));
+  expect(shown.match(/.{0,40}h1d3/g)).toBeNull();
+  expect(shown).toContain('maxmemory 1gb');
+});

@@ -79,14 +79,12 @@ function hideUnder(key: string, value: unknown): unknown {
       : value.map((item) => hideUnder(key, item));
   }
   if (!isRecord(value)) return value;
-  if (typeof value.name === 'string' && typeof value.value === 'string') {
-    return { ...value, value: hideValue(value.name, value.value) };
-  }
   if (key === 'binaryData') return mapValues(value, () => '(binary, left out)');
   const isFreeText = ['annotations', 'data', 'parameters', 'options', 'volumeAttributes'].includes(key);
   const { managedFields, ...rest } = value;
   return mapValues(rest, (item, name) => {
     if (typeof item !== 'string') return hideUnder(name, item);
+    if (name === 'value' && typeof rest.name === 'string') return hideValue(rest.name, item);
     if (isFreeText) return COPY_OF_MANIFEST.test(name) ? '(left out)' : hideValue(name, item);
     return name === 'path' ? hideIn(item) : hideUnder(name, item);
   });
