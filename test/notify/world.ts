@@ -4,7 +4,6 @@ import { afterEach, jest } from '@jest/globals';
 import { VirtualClock } from '../../src/base/virtual-clock.js';
 import { firing, group, resolved } from '../support/alerts.js';
 import { startService } from '../support/app.js';
-import { sites } from '../support/site.js';
 import { startSlack } from '../support/slack.js';
 import { startTarget } from '../support/target.js';
 
@@ -78,11 +77,9 @@ export async function startWorld({
     },
   });
 
-  // Time moves only after enough turns of the event loop for a request on loopback to be answered, and after the
-  // database's answers: half a minute would otherwise pass in one slow query, and put the channel behind.
+  // Time moves only after enough turns of the event loop for a request on loopback to be answered.
   const tick = async (ms) => {
     for (let turn = 0; turn < 12; turn++) await nextTurn();
-    await sites.databaseAnswered?.();
     clock.advance(ms);
   };
   const eventually = async (what, probe, stepMs = 250) => {

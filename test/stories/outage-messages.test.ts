@@ -331,7 +331,8 @@ describe('an outage', () => {
     target.answer = () => ({ status: 503 });
     for (const name of ['First', 'Second', 'Third']) await open(name, critical);
     await resolve('First', critical);
-    await posted('Resolved: First');
+    // One that still waited at the jump would put the channel behind, and the notices would go into a digest.
+    for (const text of ['Resolved: First', 'Escalated: Second', 'Escalated: Third']) await posted(text);
     clock.advance(300_000);
     for (const name of ['Second', 'Third']) await posted(`not delivered: ${name}`);
     expect(notified()).toEqual([ONCALL, ONCALL]);

@@ -3,11 +3,8 @@ import { stringify } from 'yaml';
 import { OPERATOR_TOKEN, SENDER_TOKEN } from './client.js';
 import { scratch } from './scratch.js';
 
-/**
- * Set where the tests run on PostgreSQL. `newDatabase` gives a URL; a test of SQLite itself sets `database` in its
- * config. `databaseAnswered` waits for the queries that are under way.
- */
-export const sites = { newDatabase: null, databaseAnswered: null };
+/** `newDatabase` gives a URL where the tests run on PostgreSQL; a test of SQLite itself sets `database` in its config. */
+export const sites = { newDatabase: null };
 
 /** A folder with a config (any port, the test tokens, then `config`) and pipelines (by name, as YAML or objects). */
 export function createSite({ config = {}, pipelines = {}, files = {} } = {}) {
