@@ -48,6 +48,8 @@ export class RunState {
   hasAsked = false;
   /** The first step whose confidence came only with a restating. It passes gates, but nothing acts on it unapproved. */
   surerOnRestating: string | null = null;
+  /** Which field an agent did not give, if a condition that took it for false may lead to a side effect. */
+  unanswered: string | null = null;
   private interruptions = 0;
 
   constructor(

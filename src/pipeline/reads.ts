@@ -84,7 +84,8 @@ function outlineOf(steps: Entry[]): Outline {
   return outline;
 }
 
-function sourceOf([root, name]: string[], reader: Step, steps: Entry[]): Entry | undefined {
+/** The entry whose output a path reads. */
+export function sourceOf([root, name]: string[], reader: Entry, steps: Entry[]): Entry | undefined {
   const { entries, byName, byKeptName } = outlineOf(steps);
   const before = (entry: Entry): Entry | undefined => entries.slice(0, entries.indexOf(entry)).findLast(givesOutput);
   if (root === 'previous_output') return before(reader);

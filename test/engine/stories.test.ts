@@ -4,6 +4,7 @@ import './stories/groups.js';
 import './stories/side-effects.js';
 import './stories/lookahead.js';
 import './stories/guards.js';
+import './stories/unanswered.js';
 import './stories/passes.js';
 import './stories/nesting.js';
 import './stories/text.js';

@@ -2,6 +2,7 @@ import type { Entry } from '../../pipeline/types.js';
 import { isMet } from '../errors.js';
 import type { StepResult } from '../result.js';
 import { innerScope, type Scope, variablesAt } from '../scope.js';
+import { noteUnanswered } from '../side-effects/unanswered.js';
 import { SKIPPED, type Verdict } from '../verdict.js';
 import { runApproval } from './approval.js';
 import { runEnd } from './end.js';
@@ -19,10 +20,18 @@ import { readRelated, readsRelated } from './read-related.js';
 /** `name` is empty for a step that is a whole `fan_out` branch, whose path is the branch's. */
 export function runEntry(entry: Entry, scope: Scope, name: string = entry.name): Promise<Verdict> {
   const run = (record: StepResult): Verdict | Promise<Verdict> =>
-    entry.when && !isMet('when', entry.when, variablesAt(scope, record.step)) ? SKIPPED : runKind(entry, scope, record);
+    isWanted(entry, scope, record) ? runKind(entry, scope, record) : SKIPPED;
   return trackEntry(entry, scope, name, (record) =>
     readsRelated(entry, scope) ? readRelated(scope, record.step).then(() => run(record)) : run(record),
   );
+}
+
+function isWanted(entry: Entry, scope: Scope, record: StepResult): boolean {
+  if (!entry.when) return true;
+  const variables = variablesAt(scope, record.step);
+  const isTrue = isMet('when', entry.when, variables);
+  noteUnanswered(entry, entry.when, isTrue ? [entry] : [], scope, variables);
+  return isTrue;
 }
 
 function runKind(entry: Entry, scope: Scope, record: StepResult): Verdict | Promise<Verdict> {

@@ -4,6 +4,7 @@ import { isMet } from '../errors.js';
 import { delay } from '../replay/delay.js';
 import type { StepResult } from '../result.js';
 import { journalKey, type Scope, variablesAt } from '../scope.js';
+import { noteUnanswered } from '../side-effects/unanswered.js';
 import { goesOn, type Verdict } from '../verdict.js';
 import { runSequence } from './sequence.js';
 
@@ -19,7 +20,9 @@ export async function runRepeat(repeat: Repeat, scope: Scope, record: StepResult
     };
     if (index > 0) await delay(round, journalKey(round, 'delay', record.step), repeat.delay_seconds * 1000);
     const verdict = await runSequence(repeat.steps, round);
-    const isDone = !goesOn(verdict) || isMet('until', repeat.until, variablesAt(round, record.step));
+    const variables = variablesAt(round, record.step);
+    const isDone = !goesOn(verdict) || isMet('until', repeat.until, variables);
+    if (isDone && goesOn(verdict)) noteUnanswered(repeat, repeat.until, 'rest', round, variables);
     // The last round's approvals stand before whatever follows.
     if (isDone || index === repeat.max_iterations - 1) {
       scope.consents.push(...round.consents.slice(scope.consents.length));

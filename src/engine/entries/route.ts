@@ -5,11 +5,15 @@ import type { Variables } from '../../pipeline/template/types.js';
 import { FatalError, rendering } from '../errors.js';
 import type { StepResult } from '../result.js';
 import { type Scope, variablesAt } from '../scope.js';
+import { noteUnanswered } from '../side-effects/unanswered.js';
 import type { Verdict } from '../verdict.js';
 import { runSequence } from './sequence.js';
 
 export function runRoute(route: Route, scope: Scope, record: StepResult): Promise<Verdict> {
-  return runSequence(chooseCase(route, variablesAt(scope, record.step)), scope);
+  const variables = variablesAt(scope, record.step);
+  const taken = chooseCase(route, variables);
+  noteUnanswered(route, route.on, taken, scope, variables);
+  return runSequence(taken, scope);
 }
 
 export function chooseCase(route: Route, variables: Variables): Entry[] {

@@ -93,6 +93,9 @@ export class SideEffect implements Sent {
     if (uncovered) return denied(uncovered, this.notSent, this.step);
     const change = changeUnder(approvalsGiven(this.scope), this.path);
     if (change) return denied('not_as_approved', this.notSent, this.step, change);
+    const { unanswered } = operation.run;
+    if (unanswered && approvalsGiven(this.scope).length === 0 && this.step.safeguards.undoes === null)
+      return denial('escalate', `${unanswered}, and nobody has approved`, this.notSent);
     let intent: Intent;
     try {
       intent = this.intent(sending);
