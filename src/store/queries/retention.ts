@@ -18,6 +18,10 @@ const oldIncidents = query((sql, p: Params<{ before: number; limit: number }>, {
       raw<boolean>`not exists (select 1 from outage_members join outages on outages.id = outage_id
         where incident_id = incidents.id and (outages.closed_at is null or outages.closed_at >= ${p.before}))`,
     )
+    // Those that wait for a message would otherwise fill each batch.
+    .where(
+      raw<boolean>`not exists (select 1 from outbox where incident_id = incidents.id and outbox.status = 'pending')`,
+    )
     .orderBy('closed_at')
     .limit(p.limit)
     .modifyEnd(forUpdate),
@@ -42,6 +46,7 @@ const dropIncidents = command((sql, p: Params<Ids>, dialect) =>
 export async function dropOldIncidents(tx: Tx, before: number, limit: number): Promise<number> {
   const old = (await oldIncidents(tx, { before, limit })).map(({ id }) => id);
   if (old.length === 0) return 0;
+  // On PostgreSQL a message may have been stored while that query waited for its locks.
   const unheard = await withUndeliveredMessages(tx, { incidents: old });
   const incidents = old.filter((id) => !unheard.has(id));
   for (const drop of [dropMessages, dropResults, ...dropParts, dropFromOutages, dropIncidents])

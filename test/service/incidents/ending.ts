@@ -1,4 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
+import { outboxBacklog } from '../../../src/store/queries/outbox.js';
+import { dropOldIncidents } from '../../../src/store/queries/retention.js';
 import { firing, group, payload, resolved } from '../../support/alerts.js';
 import { until } from '../../support/until.js';
 import {
@@ -189,6 +191,21 @@ describe('resolves', () => {
 });
 
 describe('retention', () => {
+  test('keeps an incident with an unsent message, and goes on to those behind it', async () => {
+    await start();
+    const ids = [];
+    for (const labels of [a, b]) {
+      ids.push((await openAndFinish(group(labels.service, [firing(labels)]))).id);
+      await tocsin.send(group(labels.service, [resolved(labels)]));
+      tocsin.clock.advance(1000);
+    }
+    const { store } = tocsin.app.service;
+    await tocsin.eventually('the messages', async () => (await outboxBacklog(store, {})).depth === 0);
+    await store.write((tx) => tx.execute(`update outbox set status = 'pending' where incident_id = '${ids[0]}'`, []));
+    await store.write((tx) => dropOldIncidents(tx, tocsin.clock.now(), 1));
+    expect((await tocsin.all('incidents')).map(({ id }) => id)).toEqual([ids[0]]);
+  });
+
   test("of a few seconds does not wait for the usual minute's round", async () => {
     await start({ config: { retention_days: 5 / 86_400 } });
     await openAndFinish(group('g', [firing(a)]));
