@@ -6,6 +6,7 @@ import {
   app,
   condition,
   crashing,
+  event,
   NOW,
   object,
   ownedBy,
@@ -135,6 +136,31 @@ describe('inspect', () => {
     expect(lists()).toBe(1);
     await inspect();
     expect(lists()).toBe(2);
+  });
+
+  test('keeps a shared log when the inspection that asked for it first is cancelled', async () => {
+    let answer;
+    const held = new Promise((resolve) => (answer = resolve));
+    const intercept = ({ path }) => (path.endsWith('/log') ? held : undefined);
+    const logs = { 'cart-r2-0': 'fatal: bad MODE\n' };
+    const { source, call, cluster } = await rig(broken(), { logs, intercept });
+    const first = new AbortController();
+    const cancelled = source.tools.inspect({ namespace: 'shop' }, first);
+    const second = call('inspect');
+    await until('the log', () => cluster.requests.at(-1)?.path.endsWith('/log'));
+    first.abort(new Error('its run was cancelled'));
+    await expect(cancelled).rejects.toThrow('its run was cancelled');
+    answer();
+    expect((await second).evidence).toEqual(['fatal: bad MODE']);
+  });
+
+  test.each([
+    ['count', { count: 9, firstTimestamp: ago(10) }],
+    ['series', { count: null, eventTime: ago(10), series: { count: 9, lastObservedTime: ago(0.5) } }],
+  ])('sees probes that fail on and off by an event with a %s', async (_, repeats) => {
+    const failing = event('Pod/cart-r2-0', 'Unhealthy', 'Readiness probe failed', repeats);
+    const { summary } = await (await rig([app('cart'), failing])).inspect();
+    expect(summary).toContain('its probes fail on and off');
   });
 
   test('reads once for all the failing pods of a storm, until it is asked again, writes, or 2 s pass', async () => {

@@ -31,7 +31,10 @@ export async function readConfigMaps(
   const found: ConfigMaps = new Map();
   const read = async (name: string): Promise<void> => {
     try {
-      found.set(name, await once(`ConfigMap/${name}`, () => api.get('ConfigMap', namespace, name, signal)));
+      found.set(
+        name,
+        await once(`ConfigMap/${name}`, signal, (shared) => api.get('ConfigMap', namespace, name, shared)),
+      );
     } catch (error) {
       // If a pod needs one that is missing, its own state says so.
       if (!(error instanceof ApiError && error.status === 404)) gaps.set('ConfigMap', whyUnseen(error));

@@ -24,12 +24,9 @@ import { WEIGHT } from './problem.js';
 import { dependenciesOf, rank } from './rank.js';
 import { report } from './report.js';
 import { LATELY, sceneOf } from './scene.js';
-import { describeGaps, whyUnseen } from './snapshot.js';
+import { describeGaps, MORE_MS, whyUnseen } from './snapshot.js';
 import type { Snapshots } from './snapshots.js';
 import { keyOf } from './workloads.js';
-
-/** For each stage after the lists. With those, all fit in the 15 s that the starters give a look. */
-const MORE_MS = 2000;
 
 export async function inspect(
   api: KubeApi,

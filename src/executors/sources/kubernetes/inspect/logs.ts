@@ -54,7 +54,9 @@ export async function readLogs(api: KubeApi, scene: Scene, logs: Log[], signal: 
   const slots = new Slots(AT_ONCE);
   const linesOf = (request: LogRequest): Promise<string[]> => {
     const { pod, ...query } = request;
-    return scene.once(JSON.stringify([pod.metadata.name, query]), () => readLog(api, request, LINES, signal));
+    return scene.once(JSON.stringify([pod.metadata.name, query]), signal, (shared) =>
+      readLog(api, request, LINES, shared),
+    );
   };
   const read = async (log: Log): Promise<void> => {
     const release = await slots.acquire();

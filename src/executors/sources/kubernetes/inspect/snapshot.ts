@@ -1,11 +1,15 @@
 // What one look at a namespace reads: a list of each kind, all at once.
 
+import { unlessAborted } from '../../../../base/abort.js';
 import { messageOf } from '../../../../base/text.js';
 import { ApiError, type KubeApi } from '../api.js';
 import { resourceOf } from '../kinds.js';
 import type { Objects } from '../objects.js';
 
 type Listed = Exclude<keyof Objects, 'ConfigMap'>;
+
+/** For each stage after the lists. With those, all fit in the 15 s that the starters give a look. */
+export const MORE_MS = 2000;
 
 export const LISTED: Listed[] = [
   'Pod',
@@ -38,7 +42,7 @@ export interface Snapshot {
   /** Why a kind's list is missing or cut short. Nothing may be concluded from what such a list lacks. */
   gaps: Map<keyof Objects, string>;
   /** Makes a further read only once, for all the inspections that share this snapshot. */
-  once: <T>(key: string, read: () => Promise<T>) => Promise<T>;
+  once: <T>(key: string, signal: AbortSignal, read: (signal: AbortSignal) => Promise<T>) => Promise<T>;
 }
 
 /** Rejects only if nothing in the namespace could be read. */
@@ -66,9 +70,11 @@ export async function takeSnapshot(api: KubeApi, namespace: string, signal: Abor
   );
   if (LISTED.every((kind) => failures.has(kind) || resourceOf(kind).isClusterWide)) throw failures.get('Pod');
   const reads = new Map<string, Promise<unknown>>();
-  const once = <T>(key: string, read: () => Promise<T>): Promise<T> => {
-    if (!reads.has(key)) reads.set(key, read());
-    return reads.get(key) as Promise<T>;
+  const once = async <T>(key: string, waiter: AbortSignal, read: (signal: AbortSignal) => Promise<T>): Promise<T> => {
+    waiter.throwIfAborted();
+    // Others may be waiting for it too, so only its own deadline ends it.
+    if (!reads.has(key)) reads.set(key, api.within(MORE_MS, new AbortController().signal, read));
+    return unlessAborted(reads.get(key) as Promise<T>, waiter);
   };
   return { namespace, now, objects: Object.fromEntries(lists) as Snapshot['objects'], gaps, once };
 }

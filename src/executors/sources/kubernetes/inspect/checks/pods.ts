@@ -11,6 +11,7 @@ import {
   span,
   statusesOf,
   timeOf,
+  timesSeen,
 } from '../../objects.js';
 import { blame, type Fault, type Problem, WEIGHT } from '../problem.js';
 import { LATELY, type Scene } from '../scene.js';
@@ -120,10 +121,10 @@ function failingProbes(events: Event[], now: number): Fault | undefined {
   const failure = events.find(
     (event) =>
       event.reason === 'Unhealthy' &&
-      (event.count ?? 1) >= 5 &&
+      timesSeen(event) >= 5 &&
       now - lastSeen(event) < MINUTE &&
       // The failures of one slow start all lie close together.
-      lastSeen(event) - timeOf(event.firstTimestamp) > 3 * MINUTE,
+      lastSeen(event) - timeOf(event.firstTimestamp ?? event.eventTime) > 3 * MINUTE,
   );
   return (
     failure && { cause: 'its probes fail on and off', evidence: said(failure), weight: WEIGHT.suspect, isSymptom: true }

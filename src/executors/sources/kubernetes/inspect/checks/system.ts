@@ -20,9 +20,11 @@ export async function checkSystem(
   if (ofNetwork.length === 0 || scene.namespace === SYSTEM) return [];
   const [servers, pods] = await Promise.all([
     ofDns.length > 0
-      ? scene.once('DNS', () => api.list('Deployment', SYSTEM, { labelSelector: 'k8s-app=kube-dns' }, signal))
+      ? scene.once('DNS', signal, (shared) =>
+          api.list('Deployment', SYSTEM, { labelSelector: 'k8s-app=kube-dns' }, shared),
+        )
       : { items: [] },
-    scene.once(SYSTEM, () => api.list('Pod', SYSTEM, { most: 1000 }, signal)),
+    scene.once(SYSTEM, signal, (shared) => api.list('Pod', SYSTEM, { most: 1000 }, shared)),
   ]);
 
   const [server] = servers.items.some(({ status }) => status?.readyReplicas) ? [] : servers.items;
