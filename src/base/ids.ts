@@ -4,3 +4,5 @@ import { v7 } from 'uuid';
 export function newId(): string {
   return v7();
 }
+
+export const newestFirst = (a: { id: string }, b: { id: string }): number => (a.id < b.id ? 1 : -1);

@@ -71,6 +71,8 @@ export const executorSchemas = {
 
 export const customConfig = z.record(z.string(), z.unknown()).default({});
 
-export function isAgentName(executor: string | null): executor is 'gateway' | 'openclaw' | 'agent' {
-  return executor === 'gateway' || executor === 'openclaw' || executor === 'agent';
+export const AGENT_EXECUTORS = ['gateway', 'openclaw', 'agent'] as const;
+
+export function isAgentName(executor: string | null): executor is (typeof AGENT_EXECUTORS)[number] {
+  return AGENT_EXECUTORS.some((name) => name === executor);
 }

@@ -1,6 +1,6 @@
 // Approvals that can never pass: each would wait out its timeout, in an incident, before anybody found out.
 import type { Env } from '../../base/variables.js';
-import { linkedIds, mostApprovals, whyNeverApproves } from '../../config/approvers.js';
+import { firstOfEach, linkedIds, mostApprovals, whyNeverApproves } from '../../config/approvers.js';
 import type { Config } from '../../config/types.js';
 import { approversOf } from '../../engine/approvals/terms.js';
 import { isSlackGroup, isSlackUser } from '../../pipeline/people.js';
@@ -25,7 +25,7 @@ export function whyNeverPasses({ auth, approvals }: Config, quorum: Quorum, hasS
   const who = named ? named.join(', ') : 'the operators who are not viewers';
   const count = most === 0 ? 'nobody' : most === 1 ? 'only one person' : `only ${most} people`;
   const causes = (named ?? []).flatMap((id) => whyNot(id) ?? []).map((cause) => `; ${cause}`);
-  if (new Set(able?.map((id) => linkedIds(auth, [id]).sort()[0])).size >= needed)
+  if (firstOfEach((able ?? []).map((id) => ({ ids: linkedIds(auth, [id]) }))).length >= needed)
     causes.push(
       '; votes by token, in Slack and through sign-in add up only where slack_user or email tells them apart',
     );

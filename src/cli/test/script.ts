@@ -13,6 +13,7 @@ import { denied, isWithdrawal } from '../../engine/side-effects/denials.js';
 import { judgeResponse } from '../../executors/http.js';
 import { buildRequest, type HttpRequest } from '../../executors/http-request.js';
 import { readCall } from '../../executors/sources/server.js';
+import { AGENT_EXECUTORS, isAgentName } from '../../pipeline/executor-schemas.js';
 import { printValue } from '../../pipeline/template/index.js';
 import { isSourceKind, splitToolName } from '../../pipeline/tools/index.js';
 import type { Entry } from '../../pipeline/types.js';
@@ -22,7 +23,6 @@ import type { TestCase } from './load.js';
 import { narrowness, type Picked, type StepPicker } from './step-picker.js';
 import { type Turn, turnAt, type TurnKind, type Turns } from './turns.js';
 
-const AGENTS = ['gateway', 'openclaw', 'agent'];
 const ONLY_IF_UNAPPROVED = ['cooling_down', 'over_hourly_limit', 'begun_before', 'sent_by_other_item', 'unconfirmed'];
 const APPROVER = 'tester';
 const STAND_IN = /(?!^)https:\/\/[\w-]+\.invalid/g;
@@ -67,10 +67,10 @@ export class Script {
   }
 
   executors(custom: readonly string[]): Map<string, Executor> {
-    const scripted = [...AGENTS, 'http', ...custom].map((name): [string, Executor] => [
+    const scripted = [...AGENT_EXECUTORS, 'http', ...custom].map((name): [string, Executor] => [
       name,
       {
-        isAgent: AGENTS.includes(name),
+        isAgent: isAgentName(name),
         hasTools: () => name === 'agent',
         call: (call) => this.reply(call, name === 'http'),
       },

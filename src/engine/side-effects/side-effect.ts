@@ -89,12 +89,13 @@ export class SideEffect implements Sent {
   ): Promise<Attempt | null> {
     const { timeline, begun, sent, host } = operation.run;
     const sending = { ...this.rendered, config };
-    const uncovered = whyNotCovered(approvalsGiven(this.scope), this.rendered, config, this.destination, operation.run);
+    const approvals = approvalsGiven(this.scope);
+    const uncovered = whyNotCovered(approvals, this.rendered, config, this.destination, operation.run);
     if (uncovered) return denied(uncovered, this.notSent, this.step);
-    const change = changeUnder(approvalsGiven(this.scope), this.path);
+    const change = changeUnder(approvals, this.path);
     if (change) return denied('not_as_approved', this.notSent, this.step, change);
     const { unanswered } = operation.run;
-    if (unanswered && approvalsGiven(this.scope).length === 0 && this.step.safeguards.undoes === null)
+    if (unanswered && approvals.length === 0 && this.step.safeguards.undoes === null)
       return denial('escalate', `${unanswered}, and nobody has approved`, this.notSent);
     let intent: Intent;
     try {

@@ -1,6 +1,7 @@
 // Finds a page of incidents or runs: in the index, and among the incidents that have changed since they were indexed.
 import { setImmediate } from 'node:timers/promises';
 import { validate } from 'uuid';
+import { newestFirst } from '../../base/ids.js';
 import { type ListPage, pageOf } from '../../store/queries/lists.js';
 import { allSegments, placesAt, shardsLike, unindexedIncidents } from '../../store/queries/search.js';
 import type { Bounds, Searched, SearchPlace, SearchSegment } from '../../store/search-tables.js';
@@ -35,8 +36,6 @@ interface Named {
 
 type Deps = Pick<Service, 'store' | 'masker'>;
 type Row = Tables[Searched];
-
-const newestFirst = (a: { id: string }, b: { id: string }): number => (a.id < b.id ? 1 : -1);
 
 /** Newest first. */
 export async function search(deps: Deps, wanted: Search): Promise<ListPage<Row>> {

@@ -1,3 +1,4 @@
+import { newestFirst } from '../../base/ids.js';
 import { RUN_STATUSES } from '../../engine/result.js';
 import { sql as raw } from '../kysely.js';
 import { execute, type Query, query } from '../query.js';
@@ -70,10 +71,7 @@ export async function runsButPassedChecks(
 
 function merged<Row extends { id: string }>(rows: Row[], limit: number): ListPage<Row> {
   const unique = [...new Map(rows.map((row) => [row.id, row])).values()];
-  return pageOf(
-    unique.sort((a, b) => (a.id < b.id ? 1 : -1)),
-    limit,
-  );
+  return pageOf(unique.sort(newestFirst), limit);
 }
 
 /** `rows` holds one more than `limit` if there is a further page. */

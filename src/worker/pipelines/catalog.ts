@@ -10,7 +10,7 @@ import { pipelineVersions, readSetting, savePipelineVersions } from '../../store
 import type { Db, Store } from '../../store/store.js';
 import type { PipelineVersion, Replica, Run } from '../../store/tables.js';
 import { LoadError } from '../../base/yaml/index.js';
-import { type Replicas, type ServedSet, setOf } from './replicas.js';
+import { differingNames, type Replicas, type ServedSet, setOf } from './replicas.js';
 import type { Pipelines } from '../../incidents/service.js';
 
 interface CatalogDeps {
@@ -102,11 +102,10 @@ export class Catalog implements Pipelines {
   }
 
   async disagreements(db: Db = this.deps.store): Promise<Disagreement[]> {
-    return (await this.deps.replicas.disagreeing(db, this.set)).map((replica) => {
-      const theirs = new Map(replica.versions.map(({ name, sha256 }) => [name, sha256]));
-      const names = [...new Set([...this.byName.keys(), ...theirs.keys()])].sort();
-      return { replica, pipelines: names.filter((name) => theirs.get(name) !== this.named(name)?.sha256) };
-    });
+    return (await this.deps.replicas.disagreeing(db, this.set)).map((replica) => ({
+      replica,
+      pipelines: differingNames(this.all(), replica.versions).sort(),
+    }));
   }
 
   async forRun(db: Db, { pipeline: name, pipeline_sha256: sha256, status }: Run): Promise<Pipeline | 'later' | null> {

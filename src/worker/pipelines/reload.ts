@@ -2,6 +2,7 @@ import { messageOf } from '../../base/text.js';
 import type { Service } from '../../incidents/service.js';
 import { StoreUnavailable } from '../../store/store.js';
 import type { Catalog } from './catalog.js';
+import { differingNames } from './replicas.js';
 
 const CAUSES = { file: 'file change', signal: 'SIGHUP' };
 
@@ -11,8 +12,7 @@ export async function reloadUnasked(
   via: keyof typeof CAUSES,
 ): Promise<void> {
   const entry = { who: null, via, action: 'reload' };
-  const versions = (): Map<string, string> => new Map(catalog.all().map(({ name, sha256 }) => [name, sha256]));
-  const before = versions();
+  const before = catalog.all();
   try {
     await catalog.reload(CAUSES[via]);
   } catch (error) {
@@ -20,9 +20,6 @@ export async function reloadUnasked(
       await audit.keep({ ...entry, outcome: 'failed', reason: messageOf(error) });
     throw error;
   }
-  const after = versions();
-  const changed = [...new Set([...before.keys(), ...after.keys()])].filter(
-    (name) => before.get(name) !== after.get(name),
-  );
+  const changed = differingNames(before, catalog.all());
   await audit.keep({ ...entry, outcome: 'done', details: { changed } });
 }

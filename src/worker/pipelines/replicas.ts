@@ -12,13 +12,21 @@ import {
 } from '../../store/queries/replicas.js';
 import { writeSetting } from '../../store/queries/settings.js';
 import type { Db, Store, Tx } from '../../store/store.js';
-import type { Replica } from '../../store/tables.js';
+import type { PipelineVersion, Replica } from '../../store/tables.js';
 
 export type ServedSet = Pick<Replica, 'set_id' | 'versions'>;
 
 export function setOf(pipelines: Pipeline[]): ServedSet {
   const versions = pipelines.map(({ name, sha256 }) => ({ name, sha256 })).sort((a, b) => (a.name < b.name ? -1 : 1));
   return { set_id: keyOf(versions), versions };
+}
+
+/** The pipelines that the two sets have in different versions, or that only one has. */
+export function differingNames(one: readonly PipelineVersion[], other: readonly PipelineVersion[]): string[] {
+  const byName = (set: readonly PipelineVersion[]): Map<string, string> =>
+    new Map(set.map(({ name, sha256 }) => [name, sha256]));
+  const [ours, theirs] = [byName(one), byName(other)];
+  return [...new Set([...ours.keys(), ...theirs.keys()])].filter((name) => ours.get(name) !== theirs.get(name));
 }
 
 export const HEARTBEAT_MS = 1000;

@@ -1,6 +1,7 @@
 // What the agent is told of an incident. Every read has a limit, so a huge incident costs no more than a small one.
 import type { Alert, Labels } from '../../alerts/alert.js';
 import { CRITICAL, severityRank } from '../../alerts/severity.js';
+import { newestFirst } from '../../base/ids.js';
 import { plainText } from '../../base/lines.js';
 import { isoTime } from '../../base/text.js';
 import { shownAlert } from '../../config/masking.js';
@@ -71,7 +72,7 @@ export async function readBriefing(service: Service, question: Remark): Promise<
     const theirs = await sliceOfRemarks(store, { ...latest(MOST.remarksOfRelated), incident: incident_id });
     remarks.push(...theirs.filter(({ kind }) => kind !== 'question'));
   }
-  remarks.sort((a, b) => (a.id < b.id ? 1 : -1));
+  remarks.sort(newestFirst);
   const toolCalls = steps.flatMap(({ run, step, tool_calls = [] }) =>
     tool_calls.map((call) => ({ run, step, ...call })),
   );

@@ -1,5 +1,6 @@
 // The queue of verdicts that nobody has marked.
 import { z } from 'zod';
+import { newestFirst } from '../../../base/ids.js';
 import { markedVerdictsOf } from '../../../incidents/marks/mark-view.js';
 import { runsToMark } from '../../../store/queries/marks.js';
 import { findRuns } from '../../../store/queries/runs.js';
@@ -29,7 +30,7 @@ export async function toMarkPage(request: PageRequest): Promise<Page> {
   const { store } = service;
   const { pipeline, cursor, runs: ids } = checked(querySchema, query);
   const found = await (ids ? findRuns(store, { ids }) : runsToMark(store, { pipeline, cursor, limit: PAGE_SIZE }));
-  const runs = found.sort((a, b) => (a.id < b.id ? 1 : -1));
+  const runs = found.sort(newestFirst);
   const [titleOf, verdicts] = [await titlesOf(store, runs), await markedVerdictsOf(store, runs)];
   const rows: Html[] = [];
   for (const run of runs) {
