@@ -13,10 +13,10 @@ import { startTarget } from '../test/support/target.js';
 import { until } from '../test/support/until.js';
 import { printTable, signIn, startBuilt } from './measure.js';
 import { copyToPastDays } from './past-days.js';
+import { SMALL_HEAP, times } from './small-heap.js';
 import { distinctBody, siteFor, startInstantGateway, TRIAGE } from './workload.js';
 
 const READS = 20;
-const times = (length, make) => Array.from({ length }, (_, n) => make(n));
 const gateway = await startInstantGateway();
 const rows = [['Work', 'Small', 'Large', 'CPU ms, small', 'Large', 'Ratio']];
 
@@ -34,7 +34,7 @@ async function tocsin(site, args, expected) {
     return 10 * (user + system);
   };
   const before = ofChildren();
-  const command = ['--max-old-space-size=256', 'dist/cli/main.js', ...args, '--config', site.configFile];
+  const command = [...SMALL_HEAP, 'dist/cli/main.js', ...args, '--config', site.configFile];
   const { stdout } = await promisify(execFile)(process.execPath, command, { env: {}, maxBuffer: Infinity });
   if (!expected.test(stdout)) throw new Error(`tocsin ${args.join(' ')} printed: ${stdout.slice(-500)}`);
   return ofChildren() - before;
@@ -46,7 +46,7 @@ async function withSite(options, use) {
 }
 
 async function serving(site, use) {
-  const server = await startBuilt(site, ['--max-old-space-size=256']);
+  const server = await startBuilt(site, SMALL_HEAP);
   const client = clientOf(() => server.url);
   const settle = () =>
     until('the runs', () => client.get('/api/status').then(({ runs }) => runs.queued + runs.running === 0), 120_000);

@@ -6,10 +6,11 @@ import { clientOf } from '../test/support/client.js';
 import { startGateway } from '../test/support/gateway.js';
 import { createSite } from '../test/support/site.js';
 import { printTable, startServer } from './measure.js';
+import { SMALL_HEAP } from './small-heap.js';
 import { distinctBody, TRIAGE } from './workload.js';
 
 const [command = 'dist/cli/main.js'] = process.argv.slice(2);
-const HEAPS = { default: [], '256 MB': ['--max-old-space-size=256'] };
+const HEAPS = { default: [], '256 MB': SMALL_HEAP };
 const ONLY = new RegExp(process.env.ONLY ?? '');
 const TARGET_MIB = 300;
 const KIB = 1024;

@@ -11,6 +11,7 @@ import { lockIncident, updateIncident } from '../../src/store/queries/incidents.
 import { insertOutages, lockLatestOutage, lockOutage, updateOutage } from '../../src/store/queries/outages.js';
 import { readSetting, writeSetting } from '../../src/store/queries/settings.js';
 import { StoreUnavailable } from '../../src/store/store.js';
+import { gate } from '../support/gate.js';
 import { PASSWORD, sqlOn, startPostgres } from '../support/postgres.js';
 import { until } from '../support/until.js';
 
@@ -42,11 +43,6 @@ const recovers = (store) =>
       () => false,
     ),
   );
-
-function gate() {
-  let open;
-  return Object.assign(new Promise((resolve) => (open = resolve)), { open });
-}
 
 describe('the store', () => {
   test('replicas that start together all migrate', async () => {

@@ -4,16 +4,11 @@ import { silentLog } from '../../src/base/log.js';
 import { openStore } from '../../src/store/open.js';
 import { Timekeeper } from '../../src/worker/timekeeper.js';
 import { makeClockSteppable, STEPPABLE_CLOCK } from '../faults/clock-faults.js';
+import { gate } from '../support/gate.js';
 import { sqlOn, startPostgres } from '../support/postgres.js';
 import { use } from '../support/use.js';
 
 const HOUR = 3_600_000;
-
-/** A promise, and its `send` that resolves it. */
-function signal() {
-  let send;
-  return Object.assign(new Promise((resolve) => (send = resolve)), { send });
-}
 
 async function startReplicas() {
   const postgres = await use(startPostgres(STEPPABLE_CLOCK));
@@ -118,7 +113,7 @@ test("a step that is never committed does not move the clock under the replica's
   const replica = await start();
   const { store, clock } = replica;
   const write = store.write.bind(store);
-  const [cut, begun] = [signal(), signal()];
+  const [cut, begun] = [gate(), gate()];
   // The step's connection is cut after its last statement, whose answer is read only once another write has begun.
   store.write = (work) =>
     write((tx) => {
@@ -126,7 +121,7 @@ test("a step that is never committed does not move the clock under the replica's
         const answer = await tx.execute(sql, parameters);
         if (!sql.startsWith('update sessions')) return answer;
         await Promise.allSettled([tx.execute('select pg_terminate_backend(pg_backend_pid())', [])]);
-        cut.send();
+        cut.open();
         return begun.then(() => answer);
       };
       return work({ ...tx, execute });
@@ -137,7 +132,7 @@ test("a step that is never committed does not move the clock under the replica's
   delete store.write;
   await write(async (tx) => {
     await tx.execute('select 1', []);
-    begun.send();
+    begun.open();
     await stepping;
     await tx.execute(`insert into limit_refusals values ('key', ${clock.now()})`, []);
   });
@@ -148,13 +143,13 @@ test("a step that is never committed does not move the clock under the replica's
 test('a late answer to a write that has lost its connection does not turn the clock back under another', async () => {
   const { start, setOffset, hoursToDeadline } = await startReplicas();
   const other = await start();
-  const [cut, begun] = [signal(), signal()];
+  const [cut, begun] = [gate(), gate()];
   let isLate = false;
   // The guard of one write reads the steps, loses its connection, and gets the answer after a step.
   const delayed = (tx) => async (sql, parameters) => {
     const answer = await tx.execute(sql, parameters);
     await Promise.allSettled([tx.execute('select pg_terminate_backend(pg_backend_pid())', [])]);
-    cut.send();
+    cut.open();
     return begun.then(() => answer);
   };
   const replica = await start(systemClock, (store) => {
@@ -170,7 +165,7 @@ test('a late answer to a write that has lost its connection does not turn the cl
   for (const each of [other, replica]) await each.keepTime();
   await store.write(async (tx) => {
     await tx.execute('select 1', []);
-    begun.send();
+    begun.open();
     await late;
     await tx.execute(`insert into limit_refusals values ('key', ${clock.now()})`, []);
   });
