@@ -3,6 +3,7 @@ import { describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
 import { startAlertmanager } from '../support/alertmanager.js';
 import { firing, group } from '../support/alerts.js';
+import { gate } from '../support/gate.js';
 import { closeAfterEach, use } from '../support/use.js';
 import { ONCALL, restart, signOff, startWorld, triage } from '../notify/world.js';
 
@@ -390,6 +391,46 @@ describe('an outage', () => {
       await passRounds();
       alertmanager.suppress(labels('Noisy'));
       await open('Second', ['warning', 'critical']);
+      await eventually('the second call', () => calls() === 2);
+    });
+
+    /** Holds the write that follows the first look at a silence, until the returned function is called. */
+    async function holdRecording({ tocsin, eventually }) {
+      const { store, alertmanager } = tocsin.app.service;
+      const [write, silencedAlerts] = [store.write.bind(store), alertmanager.silencedAlerts];
+      const released = gate();
+      let isHeld = false;
+      const holdOnce = (...args) => {
+        [store.write, isHeld] = [write, true];
+        return released.then(() => write(...args));
+      };
+      alertmanager.silencedAlerts = async (labels) => {
+        const silenced = await silencedAlerts(labels);
+        const has = (fingerprint) => {
+          if (!isHeld && silenced.has(fingerprint)) store.write = holdOnce;
+          return silenced.has(fingerprint);
+        };
+        return { size: silenced.size, has };
+      };
+      await eventually('the silence to be seen', () => isHeld, 2000);
+      return released.open;
+    }
+
+    test.each([
+      ['joins', 'Mild', ['critical']],
+      ['becomes critical', 'Second', ['warning', 'critical']],
+    ])('calls for an incident that %s while it is being recorded', async (_, other, severities) => {
+      const world = await startWithAlertmanager();
+      const { alertmanager, open, passRounds, eventually, calls } = world;
+      await open('Noisy');
+      await open(other, ['warning']);
+      await passRounds();
+      const holding = holdRecording(world);
+      alertmanager.suppress(labels('Noisy'));
+      const release = await holding;
+      await open('Second', severities);
+      expect(calls()).toBe(1);
+      release();
       await eventually('the second call', () => calls() === 2);
     });
 

@@ -62,15 +62,17 @@ async function followSilences(
   const { store } = service;
   const silenced = await alertmanager.silencedAlerts(labels);
   if (silenced.size === 0) return;
-  const members = await mostUrgentOfOutage(store, { id, limit: MOST_READ });
-  const incidents = await findIncidents(store, { ids: members.map(({ incident_id }) => incident_id) });
+  const readIncidents = async (): Promise<Incident[]> => {
+    const members = await mostUrgentOfOutage(store, { id, limit: MOST_READ });
+    return findIncidents(store, { ids: members.map(({ incident_id }) => incident_id) });
+  };
   const isSilenced = async ({ tx, incident }: Pick<Change, 'incident'> & { tx: Db }): Promise<boolean> => {
     if (incident.status !== 'open' || incident.source !== 'alertmanager' || isKnownSilenced(incident)) return false;
     const firing = await firingAlerts(tx, incident.id);
     return firing.length > 0 && firing.every(({ alert, is_foreign }) => !is_foreign && silenced.has(alert.fingerprint));
   };
   let wasCallAnswered = false;
-  for (const incident of incidents) {
+  for (const incident of await readIncidents()) {
     if (!(await isSilenced({ tx: store, incident }))) continue;
     const isNews = await changeIncident(service, incident.id, async (change) => {
       if (!(await isSilenced(change))) return false;
@@ -81,7 +83,8 @@ async function followSilences(
     wasCallAnswered ||= isNews && incident.rank === CRITICAL;
   }
   if (!wasCallAnswered) return;
-  for (const incident of incidents.filter((each) => mayHaveBeenMissed(each, lastAskedAt))) {
+  // Read again: until the silence was stored, another incident could still escalate and rest on the silenced call.
+  for (const incident of (await readIncidents()).filter((each) => mayHaveBeenMissed(each, lastAskedAt))) {
     await changeIncident(service, incident.id, async (change) => {
       const { calls = [] } = (await findOutage(change.tx, { id })) ?? {};
       const hasCalled = calls.some((call) => call.incident === incident.id);
