@@ -42,7 +42,11 @@ export async function startGateway({
     /** Requests that came on a busy socket, and so were never answered. */
     discarded: 0,
     connections: 0,
-    running: 0,
+    /** The sockets that have a call. */
+    busy: new Set(),
+    get running() {
+      return gateway.busy.size;
+    },
     mostAtOnce: 0,
     openSockets: () => server.clients.size,
     callsTo: (agent) => gateway.calls.filter((call) => call.agent === agent),
@@ -80,7 +84,11 @@ function serve(gateway, socket, record) {
 
     current = call;
     if (record) gateway.calls.push(call);
-    gateway.mostAtOnce = Math.max(gateway.mostAtOnce, ++gateway.running);
+    if (gateway.busy.add(socket).size > gateway.mostAtOnce) {
+      // A call is cancelled by its close frame. The `close` event comes later, perhaps after the client's next call.
+      const open = [...gateway.busy].filter((each) => each.readyState === each.OPEN);
+      gateway.mostAtOnce = Math.max(gateway.mostAtOnce, open.length);
+    }
     succeed(id, { status: 'accepted', runId: `run-${++gateway.count}` });
     try {
       const text = await call.play(gateway.answer);
@@ -88,7 +96,7 @@ function serve(gateway, socket, record) {
     } catch (error) {
       fail(id, error.message);
     }
-    if (!call.cancelled) gateway.running--;
+    gateway.busy.delete(socket);
     current = null;
   }
 
@@ -109,7 +117,7 @@ function serve(gateway, socket, record) {
   socket.on('error', () => socket.close());
   socket.on('close', () => {
     if (!current) return;
-    gateway.running--;
+    gateway.busy.delete(socket);
     current.cancel();
   });
   socket.send(JSON.stringify({ type: 'event', event: 'challenge', payload: { nonce: `nonce-${number}` } }));
