@@ -44,7 +44,15 @@ async function measure(database, answerWarning) {
     const client = clientOf(() => server.url);
     await server.sendAll(Array.from({ length: ROUNDS }, (_, n) => body('restart', n, 'warning')));
     const approvals = await client.pendingApprovals(ROUNDS);
-    await server.sendAll(Array.from({ length: WARNINGS }, (_, n) => body('warning', n, 'warning')));
+    let isArriving = true;
+    const warnings = Array.from({ length: WARNINGS }, (_, n) => body('warning', n, 'warning'));
+    const storm = server.sendAll(warnings).finally(() => (isArriving = false));
+    const amid = [];
+    do {
+      await delay(200);
+      amid.push(await timeToArrival(() => server.send(body('critical', ROUNDS + amid.length, 'critical'))));
+    } while (isArriving);
+    await storm;
 
     // The first rounds come while the backlog is still being sorted into its line.
     const [actions, calls] = [[], []];
@@ -53,9 +61,14 @@ async function measure(database, answerWarning) {
       calls.push(await timeToArrival(() => server.send(body('critical', n, 'critical'))));
       await delay(500);
     }
-    const isMet = Math.max(...actions, ...calls) < TARGET_MS && gateway.mostAtOnce <= SLOTS;
+    const isMet = Math.max(...actions, ...calls, ...amid) < TARGET_MS && gateway.mostAtOnce <= SLOTS;
     const spread = (times) => [median(times), Math.max(...times)];
-    return [...spread(actions), ...spread(calls), gateway.mostAtOnce, server.peakMemory(), isMet ? 'met' : 'MISSED'];
+    return [
+      ...[actions, calls, amid].flatMap(spread),
+      gateway.mostAtOnce,
+      server.peakMemory(),
+      isMet ? 'met' : 'MISSED',
+    ];
   } finally {
     gateway.dropSockets();
     await Promise.all([gateway.close(), server.stop(), target.close()]);
@@ -78,6 +91,18 @@ try {
   await postgres.close();
 }
 printTable(`${ROUNDS} of each behind ${WARNINGS} warnings, in ms; the target is ${TARGET_MS}`, [
-  ['Database', 'Agents', 'Approved action', 'worst', 'Critical call', 'worst', 'Calls at once', 'Peak MiB', ''],
+  [
+    'Database',
+    'Agents',
+    'Approved action',
+    'worst',
+    'Critical call',
+    'worst',
+    'While they arrive',
+    'worst',
+    'Calls at once',
+    'Peak MiB',
+    '',
+  ],
   ...rows,
 ]);

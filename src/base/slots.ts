@@ -1,18 +1,14 @@
+import { RankedQueue } from './ranked-queue.js';
+
 interface Waiter {
   /** Null once the wait was given up. */
   admit: (() => void) | null;
   spare: number;
-  next: Waiter | null;
-}
-
-interface Line {
-  first: Waiter;
-  last: Waiter;
 }
 
 /** A concurrency limit that serves lower `rank` first, and equal ranks in order of arrival. */
 export class Slots {
-  private readonly lines = new Map<number, Line>();
+  private readonly waiters = new RankedQueue<Waiter>();
   private taken = 0;
 
   constructor(readonly size: number) {}
@@ -38,16 +34,13 @@ export class Slots {
       };
       const waiter: Waiter = {
         spare,
-        next: null,
         admit: () => {
           signal?.removeEventListener('abort', giveUp);
           resolve(this.lease());
         },
       };
       signal?.addEventListener('abort', giveUp, { once: true });
-      const line = this.lines.get(rank);
-      if (line) line.last = line.last.next = waiter;
-      else this.lines.set(rank, { first: waiter, last: waiter });
+      this.waiters.push(rank, waiter);
     });
   }
 
@@ -61,13 +54,10 @@ export class Slots {
 
   private passOn(): void {
     this.taken--;
-    while (this.lines.size > 0) {
-      const rank = Math.min(...this.lines.keys());
-      const line = this.lines.get(rank) as Line;
-      const { admit, spare, next } = line.first;
+    for (let waiter = this.waiters.first; waiter; waiter = this.waiters.first) {
+      const { admit, spare } = waiter;
       if (admit && this.free <= spare) return;
-      if (next) line.first = next;
-      else this.lines.delete(rank);
+      this.waiters.shift();
       if (admit) this.taken++;
       admit?.();
     }

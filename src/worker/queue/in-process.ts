@@ -1,5 +1,6 @@
 import type { Clock } from '../../base/clock.js';
 import type { Log } from '../../base/log.js';
+import { RankedQueue } from '../../base/ranked-queue.js';
 import { Slots } from '../../base/slots.js';
 import { messageOf } from '../../base/text.js';
 import { IntakeFirst } from './intake-first.js';
@@ -12,6 +13,7 @@ export class InProcessQueue implements Queue {
   private readonly slots: Slots;
   private readonly intake = new IntakeFirst();
   private readonly waiting = new Map<string, Ticket>();
+  private readonly order = new RankedQueue<Ticket>();
   /** With the wake-up that came meanwhile, if any. */
   private readonly active = new Map<string, { done: Promise<void>; again: Ticket | null }>();
   private readonly timers: WakeTimers;
@@ -41,17 +43,18 @@ export class InProcessQueue implements Queue {
       active.again = ticket;
     } else if (ticket.priority < (this.waiting.get(id)?.priority ?? Infinity)) {
       this.waiting.set(id, ticket);
+      this.order.push(ticket.priority, ticket);
       this.intake.noteArrival();
-      void this.slots
-        .acquire(ticket.priority)
-        .then((release) => this.intake.giveWay(() => this.handOut(ticket, release)));
+      void this.slots.acquire().then((release) => this.intake.giveWay(() => this.handOut(release)));
     }
   }
 
-  private handOut(ticket: Ticket, release: () => void): void {
-    const { id } = ticket;
+  /** The ticket is chosen only now, so that an urgent one passes those that gave way to the webhook. */
+  private handOut(release: () => void): void {
+    const ticket = this.order.shift();
     // A ticket that moved up has left its old place behind.
-    if (!this.advance || this.waiting.get(id) !== ticket) return release();
+    if (!ticket || !this.advance || this.waiting.get(ticket.id) !== ticket) return release();
+    const { id } = ticket;
     this.waiting.delete(id);
     const done = this.advance(ticket, null).finally(() => {
       const again = this.active.get(id)?.again;
