@@ -6,7 +6,15 @@ import { type Base, compileStep, gateOf, thresholdOf } from './step.js';
 import { configAt } from './target.js';
 import { hasTemplate } from '../request/config-template.js';
 import { entrySchemas, type Keys, type Kind, oneStepFanOutSchema, WORK_KEYS } from '../schema.js';
-import { conditionAt, expressionAt, optionalTemplateAt, type CompileScope, templateAt, withLocals } from './scope.js';
+import {
+  conditionAt,
+  expressionAt,
+  optionalTemplateAt,
+  type CompileScope,
+  templateAt,
+  withItem,
+  withLocals,
+} from './scope.js';
 import type { Named } from '../step-names.js';
 import type { Condition, Entry, FanOut, Over, Parallel } from '../types.js';
 import { RENAMED, SCOPED_VARIABLES, variableNameMistake } from '../variable-names.js';
@@ -43,8 +51,8 @@ export const blockCompilers: Record<Kind, (place: Value, scope: CompileScope, op
     const { base, inside, compile } = open(keys);
     const group = groupOf(keys, scope);
     const iteration = iterationOf(place, keys, scope);
-    const locals = [keys.as, ...SCOPED_VARIABLES['a fan_out']];
-    const inner = { ...inside(withLocals(scope, locals)), threshold: thresholdOf(keys, scope) };
+    const inItem = withLocals(withItem(scope, iteration), SCOPED_VARIABLES['a fan_out']);
+    const inner = { ...inside(inItem), threshold: thresholdOf(keys, scope) };
     const step = { name: base.name, when: null, weight: 1 };
     let branch: FanOut['branch'];
     if (!('executor' in keys)) branch = compile(place.at('steps').list(), inner);
@@ -63,7 +71,7 @@ export const blockCompilers: Record<Kind, (place: Value, scope: CompileScope, op
     const { on_error, parallel, max_concurrency = null } = keys;
     named.isSequential = !parallel;
     const iteration = iterationOf(place, keys, scope);
-    const inner = inside(withLocals(scope, [keys.as, ...SCOPED_VARIABLES['a loop']]));
+    const inner = inside(withLocals(withItem(scope, iteration), SCOPED_VARIABLES['a loop']));
     const steps = compile(place.at('steps').list(), inner);
     return { kind: 'loop', ...base, ...iteration, on_error, parallel, max_concurrency, steps };
   },

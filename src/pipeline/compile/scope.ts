@@ -11,9 +11,10 @@ import type { Expression, Reference, RenderOptions, Template, Variables } from '
 import type { Value } from '../../base/yaml/index.js';
 import { toBoolean } from '../../base/yaml/scalars.js';
 import type { WrittenSetting } from '../request/credentials.js';
+import { overReferences } from '../reads.js';
 import type { Expansions } from '../shared/expand.js';
 import type { Enclosing, StepNames } from '../step-names.js';
-import type { Entry, LoadOptions } from '../types.js';
+import type { Entry, LoadOptions, Loop } from '../types.js';
 import { CONTEXT_VARIABLES, scopeOf, YIELDING_VARIABLES } from '../variable-names.js';
 import { edited } from '../template/sources.js';
 import { type Role, TEXT_MAPS, typingEdits } from '../template/typed-operands.js';
@@ -38,6 +39,8 @@ export interface CompileScope {
   file: Compilation;
   /** The variables in scope here, besides the built-in ones and `vars`. */
   locals: readonly string[];
+  /** Those of them that are items whose text is read as what it spells. */
+  spelledItems: readonly string[];
   within: readonly Enclosing[];
   /** The default of the gates here, if a group around them sets one. */
   threshold: number | null;
@@ -60,11 +63,21 @@ export function topScope(
     onAborts: [],
     isPastApproval: false,
   };
-  return { file, locals: [], within: [], threshold: null };
+  return { file, locals: [], spelledItems: [], within: [], threshold: null };
 }
 
 export function withLocals(scope: CompileScope, locals: readonly string[]): CompileScope {
   return { ...scope, locals: [...scope.locals, ...locals] };
+}
+
+/** An item that is taken from the alerts alone is a label or the like, and so stays text: shard "0" is not false. */
+export function withItem(scope: CompileScope, { as, over }: Pick<Loop, 'as' | 'over'>): CompileScope {
+  const read = overReferences(over);
+  const isAlertText = ({ path }: Reference): boolean =>
+    path[0] === 'alerts' || path.some((key) => TEXT_MAPS.includes(key));
+  const staysText = read.some(isAlertText) && !read.some((each) => !isAlertText(each) && isOutput(each, scope));
+  const others = scope.spelledItems.filter((name) => name !== as);
+  return { ...withLocals(scope, [as]), spelledItems: staysText ? others : [...others, as] };
 }
 
 /** Like `expressionAt`, it gives a harmless stand-in once it has reported a problem. */
@@ -113,8 +126,9 @@ function failingAs<T>(written: Run<T>, typed: Run<T>): Run<T> {
   };
 }
 
-/** A field of a step's output or of an item. A model may well write its false as "false". */
-function isOutput({ path }: Reference, { locals }: CompileScope): boolean {
+/** A field of a step's output, an item or a field of one. A model may well write its false as "false". */
+function isOutput({ path }: Reference, { locals, spelledItems }: CompileScope): boolean {
+  if (path.length === 1 && spelledItems.includes(path[0] ?? '')) return true;
   const isField = path.length > 1 && ['steps', 'previous_output', ...locals].includes(path[0] ?? '');
   return isField && !TEXT_MAPS.includes(path.at(-2) ?? '');
 }

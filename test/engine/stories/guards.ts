@@ -123,10 +123,22 @@ describe("a condition on a step's output", () => {
   });
 
   test("does so for an item's field, and not for a label", async () => {
-    const each = (name, over, when) => ({ loop: { over, steps: [action(name, { when })] } });
-    const steps = [agent('a'), each('fix', 'steps.a.pods', 'item.safe'), each('b', 'steps.a.pods', 'item.labels.on')];
+    const each = (step, when) => ({ loop: { over: 'steps.a.pods', steps: [{ ...step, when }] } });
+    const steps = [agent('a'), each(action('fix'), 'item.safe'), each(read('b'), 'item.labels.on')];
     const pods = [{ safe: 'false', labels: { on: 'false' } }];
     expect((await play(steps, { answers: { a: sure(0.9, { pods }) } })).called).toEqual(['a', 'loop-2/0/b']);
+  });
+
+  test.each([
+    ['steps.a.flags', 'item', ['each/1/fix']],
+    ['steps.a.pods', "item.get('safe')", []],
+    [['no', 'yes'], 'item', ['each/1/fix']],
+    [['{{ labels.shard }}'], 'item', ['each/0/fix']],
+    ["alerts | map(attribute='labels.shard') | list", 'item', ['each/0/fix']],
+  ])("does so for a whole item, unless it is an alert's: %j, %s", async (over, when, expected) => {
+    const steps = [agent('a'), { fan_out: { name: 'each', over, steps: [action('fix', { when })] } }];
+    const answers = { a: sure(0.9, { flags: ['false', 'db'], pods: [{ safe: 'false' }] }) };
+    expect((await play(steps, { answers, labels: { shard: '0' } })).called).toEqual(['a', ...expected]);
   });
 
   const pods = [{ safe: 'false', labels: { on: 'no' } }, { safe: 'yes' }, { safe: 'No' }];
