@@ -52,6 +52,15 @@ export function mapStrings<T>(value: T, change: (text: string, key?: string) => 
   return mapField(value) as T;
 }
 
+/** JSON-like data and every value in it, at any depth. */
+export function partsOf(value: unknown): unknown[] {
+  const parts = [value];
+  for (const part of parts) {
+    if (typeof part === 'object' && part !== null) for (const inner of Object.values(part)) parts.push(inner);
+  }
+  return parts;
+}
+
 export function toList<T>(value: T | T[]): T[] {
   return Array.isArray(value) ? value : [value];
 }

@@ -46,10 +46,8 @@ export class RunState {
   related: RelatedIncident[] | undefined;
   /** The walk has reached an approval. */
   hasAsked = false;
-  /** The first step whose confidence came only with a restating. It passes gates, but nothing acts on it unapproved. */
-  surerOnRestating: string | null = null;
-  /** Which field an agent did not give, if a condition that took it for false may lead to a side effect. */
-  unanswered: string | null = null;
+  /** Why no further side effect is sent without an approval: see `side-effects/doubt.ts`. */
+  doubt: string | null = null;
   private interruptions = 0;
 
   constructor(

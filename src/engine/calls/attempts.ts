@@ -21,7 +21,7 @@ import { checkedFields, feedbackPrompt, restatePrompt, withHint, withResumedNote
 import type { Attempt } from '../answers/reply.js';
 import { statedConfidence } from '../answers/stated-confidence.js';
 import { send } from './send.js';
-import { mayHaveArrived, type SideEffect } from '../side-effects/side-effect.js';
+import { intentKey, mayHaveArrived, type SideEffect } from '../side-effects/side-effect.js';
 
 const LONGEST_BACKOFF_MS = 60_000;
 const SHORTEST_NOTED_WAIT_MS = 1000;
@@ -115,13 +115,23 @@ export class Attempts {
     }
   }
 
+  /** An earlier pass has made or begun the next call. */
+  isNextJournaled(): boolean {
+    const key = this.callKey(this.calls + 1);
+    return [key, intentKey(key)].some((each) => this.scope.run.timeline.has(each));
+  }
+
+  private callKey(number: number): string {
+    return journalKey(this.scope, `call-${number}`, this.record.step);
+  }
+
   private async attempt(question: StepQuestion, asking: PromptToSend, number: number): Promise<Attempt> {
     const { purpose, prompt, shorterPrompt } = asking;
     const { step, scope, record } = this;
     const { run } = scope;
     const { sideEffect } = question;
     const isOwn = question.purpose === 'task';
-    const key = journalKey(scope, `call-${++this.calls}`, record.step);
+    const key = this.callKey(++this.calls);
     const request: AttemptRequest = {
       key,
       executor: question.executor,

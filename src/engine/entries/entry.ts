@@ -2,7 +2,7 @@ import type { Entry } from '../../pipeline/types.js';
 import { isMet } from '../errors.js';
 import type { StepResult } from '../result.js';
 import { innerScope, type Scope, variablesAt } from '../scope.js';
-import { noteUnanswered } from '../side-effects/unanswered.js';
+import { noteUnanswered } from '../side-effects/doubt.js';
 import { SKIPPED, type Verdict } from '../verdict.js';
 import { runApproval } from './approval.js';
 import { runEnd } from './end.js';

@@ -8,6 +8,7 @@ import { errorText, rendering } from '../errors.js';
 import { parseListText } from '../list-text.js';
 import type { StepResult } from '../result.js';
 import { innerScope, isMissedApproval, type Scope, variablesAt } from '../scope.js';
+import { noteUnansweredItems } from '../side-effects/doubt.js';
 import type { Verdict } from '../verdict.js';
 import type { BranchPlan } from './branches.js';
 import { runSequence } from './sequence.js';
@@ -16,7 +17,10 @@ import { trackEntry } from './track.js';
 const SHOWN_CHARS = 120;
 
 export function planItems(entry: FanOut | Loop, scope: Scope, record: StepResult): BranchPlan[] {
-  const items = listItems(entry, variablesAt(scope, record.step), scope);
+  const variables = variablesAt(scope, record.step);
+  const list = (): unknown[] => listItems(entry, variables, scope);
+  const items = list();
+  noteUnansweredItems(entry, list, scope, variables);
   const body = entry.kind === 'loop' ? entry.steps : entry.branch;
   return items.map((item = null, index) => ({
     name: `${entry.name}/${index}`,

@@ -4,7 +4,7 @@ import { isMet } from '../errors.js';
 import { delay } from '../replay/delay.js';
 import type { StepResult } from '../result.js';
 import { journalKey, type Scope, variablesAt } from '../scope.js';
-import { noteUnanswered } from '../side-effects/unanswered.js';
+import { noteUnanswered } from '../side-effects/doubt.js';
 import { goesOn, type Verdict } from '../verdict.js';
 import { runSequence } from './sequence.js';
 

@@ -5,7 +5,7 @@ import type { Variables } from '../../pipeline/template/types.js';
 import { FatalError, rendering } from '../errors.js';
 import type { StepResult } from '../result.js';
 import { type Scope, variablesAt } from '../scope.js';
-import { noteUnanswered } from '../side-effects/unanswered.js';
+import { noteUnanswered } from '../side-effects/doubt.js';
 import type { Verdict } from '../verdict.js';
 import { runSequence } from './sequence.js';
 

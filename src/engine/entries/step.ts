@@ -10,6 +10,7 @@ import { describeRequest, type RenderedStep, renderStep } from '../approvals/pre
 import { verifierPrompt } from '../answers/prompts.js';
 import { maskOutput } from '../answers/reply.js';
 import { shareOf } from '../answers/tool-log.js';
+import { doubtAbout, noteSurer, SURER } from '../side-effects/doubt.js';
 import { factsOf } from '../side-effects/result.js';
 import { wasSent } from '../side-effects/sent.js';
 import { SideEffect } from '../side-effects/side-effect.js';
@@ -19,8 +20,6 @@ import type { Output, StepResult } from '../result.js';
 import { isMissedApproval, type Scope, variablesAt } from '../scope.js';
 import { COMPLETED, endsItem, endsRun, blockedBy, SKIPPED, type Verdict } from '../verdict.js';
 import { lacksSource, tryToRead } from './tool-step.js';
-
-const SURER = 'gave its confidence only when asked to restate its answer';
 
 export async function runStep(step: Step, scope: Scope, record: StepResult): Promise<Verdict> {
   const { masker } = scope.run.host;
@@ -53,7 +52,7 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
   if (!answer && isOptional) return SKIPPED;
   if (!answer && step.side_effect) {
     if (step.reads_if_marked) [sending, record.side_effect] = [render(true), true];
-    const barred = whyNotSent(step, scope, sending);
+    const barred = whyNotSent(step, scope, sending, attempts);
     if (barred) return barred;
   }
   answer ??= await attempts.ask(
@@ -64,7 +63,7 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
   if (answer.is === 'output' && step.verifier) {
     answer = await verify(step.verifier, attempts, record, variables, sending.prompt ?? '', answer, masker);
   }
-  if (attempts.wasSurerOnRestating) scope.run.surerOnRestating ??= path;
+  if (attempts.wasSurerOnRestating) noteSurer(path, scope);
   if (answer.is === 'unknown') return unknownOutcome(record, answer.problem);
   if (answer.is !== 'output') return blockedBy(answer, path);
 
@@ -78,13 +77,13 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
   return throughGate(step, scope, record, { ...verdict, score: scoreOf(output), output, uncheckedReason }, unmet);
 }
 
-function whyNotSent(step: Step, scope: Scope, sending: RenderedStep): Verdict | null {
+function whyNotSent(step: Step, scope: Scope, sending: RenderedStep, attempts: Attempts): Verdict | null {
   const { run } = scope;
   const { step: path } = sending;
   if (run.input.mode === 'shadow') {
     return endsRun(path, 'stop', `shadow mode: it would have sent ${describeRequest(sending)}`);
   }
-  const cause = whyApprovalIsMissing(step, scope);
+  const cause = whyApprovalIsMissing(step, scope, attempts);
   if (!cause) return null;
   const reason = `${cause}, so "${path}" was not sent`;
   const denial = { ...factsOf(step, scope, sending, null), outcome: 'denied', reason } as const;
@@ -92,11 +91,12 @@ function whyNotSent(step: Step, scope: Scope, sending: RenderedStep): Verdict | 
   return endsRun(path, 'escalate', reason);
 }
 
-function whyApprovalIsMissing({ safeguards }: Step, { run, consents }: Scope): string | null {
-  const latest = consents.at(-1);
+function whyApprovalIsMissing(step: Step, scope: Scope, attempts: Attempts): string | null {
+  const latest = scope.consents.at(-1);
   if (latest) return isMissedApproval(latest) ? `"${latest.failed}" failed before it asked for approval` : null;
-  if (run.surerOnRestating === null || safeguards.undoes !== null) return null;
-  return `"${run.surerOnRestating}" ${SURER}, and nobody has approved`;
+  const doubt = doubtAbout(step, scope);
+  // A version that had no such doubt may have sent it already, and a resumed run must say so.
+  return doubt && !attempts.isNextJournaled() ? `${doubt}, and nobody has approved` : null;
 }
 
 /** Templates can read them by name. They are not listed, so an output that is printed whole stays as short as it was. */

@@ -23,7 +23,7 @@ import { identityOf, targetOf, writtenTarget } from './target.js';
 
 type Recheck = (chosen?: unknown) => Promise<Blocker | null>;
 
-const intentKey = (key: string): string => `intent:${key}`;
+export const intentKey = (key: string): string => `intent:${key}`;
 
 /** The other end may have acted. */
 export function mayHaveArrived(attempt: Attempt): boolean {
@@ -94,9 +94,6 @@ export class SideEffect implements Sent {
     if (uncovered) return denied(uncovered, this.notSent, this.step);
     const change = changeUnder(approvals, this.path);
     if (change) return denied('not_as_approved', this.notSent, this.step, change);
-    const { unanswered } = operation.run;
-    if (unanswered && approvals.length === 0 && this.step.safeguards.undoes === null)
-      return denial('escalate', `${unanswered}, and nobody has approved`, this.notSent);
     let intent: Intent;
     try {
       intent = this.intent(sending);

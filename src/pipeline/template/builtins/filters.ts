@@ -1,3 +1,4 @@
+import { noteDefault, noteDropped } from '../runtime/guesses.js';
 import { defined, inCondition, present } from '../runtime/run.js';
 import { isTrue, iterate } from '../runtime/values.js';
 import { attributeName, attributeReader, pathReader } from './attributes.js';
@@ -10,8 +11,14 @@ import { TYPE_FILTERS } from './type-filters.js';
 
 const orDefault = builtin(
   { default_value: '', boolean: false },
-  (subject, otherwise, ifFalse) =>
-    subject === undefined || (isTrue(ifFalse) && !isTrue(subject)) ? otherwise : subject,
+  (subject, otherwise, ifFalse) => {
+    // Of text it asks only whether there is any, so "unknown" is no guess here.
+    if (typeof subject === 'string' && subject !== '') return subject;
+    const isReplaced = subject === undefined || (isTrue(ifFalse) && !isTrue(subject));
+    // A null that stays is false, so a false default has said what it means.
+    if (isReplaced || !isTrue(otherwise)) noteDefault(subject);
+    return isReplaced ? otherwise : subject;
+  },
   { isGuard: true },
 );
 
@@ -52,6 +59,7 @@ export function selecting(test: Builtin, keeps: boolean): Builtin {
     for (const item of itemsOf(subject)) {
       const tested = test.isGuard ? read(item) : defined(read(item), name);
       if (inCondition(() => apply(test, tested, ...values)) === keeps) yield item;
+      else noteDropped(item);
     }
   });
 }

@@ -1,5 +1,6 @@
 import { formatBraces } from '../runtime/brace-format.js';
 import { equals } from '../runtime/compare.js';
+import { noteDefault, noteRead } from '../runtime/guesses.js';
 import { Loop } from '../runtime/loop.js';
 import { absent, fail } from '../runtime/run.js';
 import {
@@ -26,6 +27,7 @@ import {
   expected,
   hasKey,
   isList,
+  isTrue,
   listOf,
   Tuple,
   tupleOf,
@@ -112,12 +114,16 @@ function found(index: number): number {
   return index === -1 ? fail('index did not find the value') : index;
 }
 
+function get(subject: unknown, key: unknown, otherwise: unknown): unknown {
+  const map = asMap(subject);
+  const value = noteRead(subject, key, hasKey(map, key) ? valueAt(map, key) : absent(otherwise));
+  // As with `default`, a false one has said what a null means.
+  if (value === null && otherwise !== null && !isTrue(otherwise)) noteDefault(value);
+  return value;
+}
+
 export const METHODS: Builtins = {
-  get: builtin(
-    { key: REQUIRED, default: null },
-    (subject, key, otherwise) => (hasKey(asMap(subject), key) ? valueAt(asMap(subject), key) : absent(otherwise)),
-    { isPositional: true },
-  ),
+  get: builtin({ key: REQUIRED, default: null }, get, { isPositional: true }),
   items: builtin({}, (subject) => View.from(pairsOf(subject))),
   keys: builtin({}, (subject) => View.from(listOf(asMap(subject)))),
   values: builtin({}, (subject) => ValuesView.from(entriesOf(asMap(subject)), ([, value]) => value)),

@@ -24,7 +24,7 @@ function leaves(subject: unknown, divisor: unknown, rest: number): boolean {
 export const TESTS: Builtins = {
   defined: builtin({}, (subject) => subject !== undefined, { isGuard: true }),
   undefined: builtin({}, (subject) => subject === undefined, { isGuard: true }),
-  none: { ...ofKind('null'), takesMasked: true },
+  none: builtin({}, (subject) => equals(subject, null), { takesMasked: true }),
   true: builtin({}, (subject) => subject === true),
   false: builtin({}, (subject) => subject === false),
   // Jinja2 has no such test. It is `as_switch` for `selectattr`, which takes no filter.

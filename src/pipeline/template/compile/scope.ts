@@ -1,10 +1,14 @@
 import { own } from '../../../base/values.js';
+import { noteRead } from '../runtime/guesses.js';
+import type { Variables } from '../types.js';
 import { constant, invoke, step, store, type Code, type Slot } from './program.js';
 import { refuse } from './refuse.js';
 import type { Expression, Name } from './syntax.js';
 
 /** At the end of a name, it reads the run's variable even where the template has bound that name. */
 export const FREE = '··';
+
+const readVariable = (variables: Variables, name: string): unknown => noteRead(variables, name, own(variables, name));
 
 interface Binding {
   slot: Slot;
@@ -42,7 +46,7 @@ export class NameTable {
     const binding = this.find(name);
     if (binding) return binding.slot;
     this.noteRead(name, 'here');
-    return invoke(own, { typename: 'Variables' }, constant(withoutFree(name)));
+    return invoke(readVariable, { typename: 'Variables' }, constant(withoutFree(name)));
   }
 
   bind(name: Name): Binding {

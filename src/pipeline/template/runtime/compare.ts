@@ -1,3 +1,4 @@
+import { noteNullFound } from './guesses.js';
 import { holdsPart, refuseIfMasked, refuseMaskedKeys } from './masked.js';
 import { fail, ITEM_COST, spend, spendReading } from './run.js';
 import { compareText } from './strings.js';
@@ -24,6 +25,7 @@ export function equals(a: unknown, b: unknown): boolean {
   if (!isNothing(b)) refuseIfMasked(a);
   if (!isNothing(a)) refuseIfMasked(b);
   if (typeof a === 'string') spendReading(a);
+  if (a === null && b === null) noteNullFound();
   if (a === b) return true;
   if (typeof a === 'string' || kindOf(a) !== kindOf(b)) return false;
   if (isNumeric(a)) return compare(a, b) === 0;

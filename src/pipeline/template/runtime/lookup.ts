@@ -1,3 +1,4 @@
+import { noteRead } from './guesses.js';
 import { keepingMask, refuseIfMasked } from './masked.js';
 import { fail, ITEM_COST, spend } from './run.js';
 import { charsOf, countChars, sliceChars } from './strings.js';
@@ -18,6 +19,10 @@ import {
 
 /** `a.b` and `a[b]`. It finds data and nothing of JavaScript's: no prototype, no `length`, no function. */
 export function lookUp(target: unknown, key: unknown): unknown {
+  return noteRead(target, key, find(target, key));
+}
+
+function find(target: unknown, key: unknown): unknown {
   refuseIfMasked(key);
   if (isMap(target)) return isMap(key) || (isList(key) && !(key instanceof Tuple)) ? undefined : valueAt(target, key);
   if (isInteger(key)) return itemAt(target, Number(key));

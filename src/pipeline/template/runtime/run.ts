@@ -2,6 +2,7 @@ import { LIMITS } from '../../../base/limits.js';
 import { truncate } from '../../../base/text.js';
 import { TemplateError } from '../errors.js';
 import type { Part, RenderOptions } from '../types.js';
+import { noteUse } from './guesses.js';
 
 /** Work is counted in characters made. A list item or a turn of a loop counts as this many. */
 export const ITEM_COST = 16;
@@ -105,6 +106,7 @@ export function tested(value: unknown, name: string): unknown {
 
 /** Under `strict`, refuses a missing value. */
 export function defined(value: unknown, name: string): unknown {
+  noteUse(value);
   if (value === undefined && isStrictHere()) fail(`${name} is missing and has no default`);
   return value;
 }

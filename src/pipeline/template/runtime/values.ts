@@ -1,4 +1,5 @@
 import { isRecord, own } from '../../../base/values.js';
+import { noteTruth } from './guesses.js';
 import { checkItems, fail, ITEM_COST, spend } from './run.js';
 
 /** A float such as 3.0, which a JavaScript number cannot tell from the integer 3. */
@@ -163,6 +164,7 @@ export function hasKey(map: Mapping, key: unknown): boolean {
 }
 
 export function isTrue(value: unknown): boolean {
+  noteTruth(value);
   if (typeof value === 'number') return value !== 0;
   if (typeof value !== 'object' || value === null) return Boolean(value);
   if (isList(value)) return value.length > 0;
