@@ -56,6 +56,8 @@ export interface StepResult {
   side_effect?: boolean;
   /** Of a side effect that was tried. `failed`: it surely had no effect. */
   side_effect_outcome?: 'done' | 'failed' | 'unknown';
+  /** Of an agent step that is a side effect only for standing after an approval: its `done` says that the agent answered. */
+  only_answered?: boolean;
   /** Of a side effect that was denied in a way that ends only its item. */
   not_sent_because?: string;
   /** The rendered `executor_config`, with `${VAR}` left unexpanded. */

@@ -58,6 +58,7 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
   answer ??= await attempts.ask(
     task(sending, step.side_effect ? new SideEffect(step, scope, variables, sending) : null),
   );
+  if (record.side_effect_outcome === 'done' && step.agent && !step.may_write) record.only_answered = true;
   // Before a verifier can lower the score for a reason of its own.
   const unmet = answer.is === 'output' ? whyUnmet(step, scope, answer.output) : undefined;
   if (answer.is === 'output' && step.verifier) {

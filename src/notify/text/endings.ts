@@ -4,7 +4,7 @@ import { evidenceOf, hasOnlyLooked, isToolRead } from '../../engine/evidence.js'
 import type { RunReport } from '../../engine/host.js';
 import { itemName } from '../../engine/item-name.js';
 import type { Action, EndedBy, RunResult, StepResult } from '../../engine/result.js';
-import { OUTCOME_WORDS } from '../../engine/side-effects/outcome.js';
+import { OUTCOME_WORDS, outcomeOf } from '../../engine/side-effects/outcome.js';
 import { andMoreLines, brief, briefMarkdown, type Line, score, type Span } from '../../base/lines.js';
 import { cutShortLines, evidenceLines } from './evidence.js';
 
@@ -34,9 +34,9 @@ export function endingLines(title: string, result: RunResult, report: RunReport)
   // A parent of a failed step only repeats that step's error, so it is left out.
   for (const { error, parent } of result.steps) if (error !== null) listedSteps.add(parent);
   const failed = result.steps.filter(({ step, error }) => error !== null && !listedSteps.has(step));
-  const effects = report.sideEffects.toSorted(
-    (a, b) => Number(b.outcome === 'unknown') - Number(a.outcome === 'unknown'),
-  );
+  const effects = result.steps
+    .flatMap((record) => (record.side_effect_outcome ? [{ step: record.step, outcome: outcomeOf(record) }] : []))
+    .sort((a, b) => Number(b.outcome === 'unknown') - Number(a.outcome === 'unknown'));
   const unsent = result.steps.filter(
     ({ step, not_sent_because }) => not_sent_because && !report.endings.some((ending) => ending.step === step),
   );

@@ -1,4 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
+import { endingLines } from '../../../src/notify/text/endings.js';
 import { action, after, agent, APPROVED, failure, human, never, play, REJECTED, sure, tool, World } from '../world.js';
 
 const parallel = (steps, keys = {}) => ({ parallel: { name: 'g', steps, ...keys } });
@@ -265,4 +266,13 @@ describe('shadow mode', () => {
     expect(run).toMatchObject({ status: 'stopped', called: ['a'], ended_by: { reason } });
     expect([run.world.asked.size, run.world.claims]).toEqual([0, []]);
   });
+});
+
+test.each([
+  ['an agent that only stands after it', agent('fix'), 'cannot tell whether its agent acted'],
+  ['an agent that may write', agent('fix', { side_effect: true }), 'was done'],
+  ['a plugin', { name: 'fix', executor: 'tool' }, 'was done'],
+])('what an approval let through is reported as far as it is known: %s', async (_, fix, words) => {
+  const run = await play([human('ask'), fix], { decide: { ask: APPROVED } });
+  expect(JSON.stringify(endingLines('Leak', run, run.report))).toContain(words);
 });

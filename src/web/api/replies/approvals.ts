@@ -48,6 +48,6 @@ export const Approval = z.object({
 
 export const outcome = z.object({
   step: text,
-  outcome: z.enum(['waiting', 'under_way', 'done', 'failed', 'unknown', 'not_sent']),
+  outcome: z.enum(['waiting', 'under_way', 'done', 'answered', 'failed', 'unknown', 'not_sent']),
   reason: text.nullable(),
 }) satisfies z.ZodType<ApprovedAction>;

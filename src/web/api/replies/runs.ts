@@ -23,6 +23,7 @@ const step = z.object({
   repeat_index: z.int().optional(),
   side_effect: z.boolean().optional(),
   side_effect_outcome: z.enum(['done', 'failed', 'unknown']).optional(),
+  only_answered: z.boolean().optional().describe('Its `done` says that its agent answered, and not that it acted.'),
   not_sent_because: text.optional().describe('Of a side effect whose denial ends only its item.'),
   request: data.optional(),
   model: text.optional(),
