@@ -1,3 +1,4 @@
+import { CRITICAL } from '../../alerts/severity.js';
 import { backlogSize } from './backlog.js';
 import { AUTOMATIC, queueRun } from './queue-run.js';
 import { unfinishedRuns } from './control.js';
@@ -23,7 +24,8 @@ export async function startAutomaticRun(change: Change, countsToday: boolean): P
   const pipeline = service.pipelines.named(incident.pipeline ?? '');
   if (!pipeline) skipRun(change, 'pipeline_removed');
   else if (leavesNothingToTriage(await holdAlerts(change))) skipRun(change, 'paused');
-  else if (backlogSize(change) >= runs.max_queued) skipRun(change, 'queue_full');
+  // A critical run goes ahead of the backlog, and without one nobody would be called until the alert's deadline.
+  else if (backlogSize(change) >= runs.max_queued && incident.rank !== CRITICAL) skipRun(change, 'queue_full');
   else if (countsToday && countRunToday(change) > incidents.max_runs_per_day) {
     skipRun(change, 'flapping');
     if (incident.runs_today === incidents.max_runs_per_day + 1) emit(change, { kind: 'flapping' });

@@ -218,7 +218,7 @@ describe('retention', () => {
 });
 
 describe('the queue', () => {
-  test('serves higher severities first, and says so when it is full', async () => {
+  test('serves higher severities first, and when it is full says so, or makes room for a critical alert', async () => {
     await start({ config: { runs: { max_concurrency: 1, max_queued: 4 } } });
     holdCalls();
     const send = async (service, severity) => (await tocsin.send(group(service, [firing({ service, severity })])))[0];
@@ -236,11 +236,13 @@ describe('the queue', () => {
         firing({ service: 'risen', severity: 'error' }),
       ]),
     );
-    const extra = await send('extra', 'critical');
+    const extra = await send('extra', 'error');
     expect(extra).toMatchObject({ decision: 'opened', run_id: null });
     expect(await told(extra.id, /queue/i)).not.toEqual([]);
+    queued.push(await send('urgent', 'critical'));
+    expect(queued.at(-1).run_id).not.toBeNull();
     letGo();
     await Promise.all(queued.map(({ run_id }) => tocsin.ended(run_id)));
-    expect(asked).toEqual(['first of 1', 'top of 1', 'risen of 2', 'odd of 1', 'low of 1']);
+    expect(asked).toEqual(['first of 1', 'top of 1', 'urgent of 1', 'risen of 2', 'odd of 1', 'low of 1']);
   });
 });
