@@ -50,8 +50,8 @@ export interface Call {
   /** With the tracked work of the calls in flight, the run has passed its `max_cost`. */
   isOverBudget?(): boolean;
   /**
-   * In a side effect, for an executor that acts long after it is called. Await it once, just before the first change:
-   * false means that the alert is over or the run was cancelled, and nothing may be changed. `chosen` is the input of
+   * In a side effect, for an executor that acts long after it is called. Await it just before each change:
+   * false means that the side effect has been denied since, and nothing more may be changed. `chosen` is the input of
    * that change where the request did not hold it, so that a pause for maintenance can see what it names.
    */
   mayStillAct?(chosen?: unknown): Promise<boolean>;
@@ -118,6 +118,8 @@ export interface TargetState {
   text: string;
   /** Changes only with what would make the same request do something else. */
   key: string;
+  /** Which part of which thing the key is about, such as one workload's replicas. */
+  subject?: string;
 }
 
 export interface Executor {
@@ -139,8 +141,11 @@ export interface Executor {
   limitOf?(config: Call['config'], alerts?: Call['alerts']): Limit;
   /** Of a side effect, where the alerts choose it. Rejects if it may not be sent for these alerts. */
   destination?(call: CallAddress & Pick<Call, 'mayWrite'>): Promise<Destination | null>;
-  /** Of a side effect whose request is known whole. It only reads, and gives up by itself within seconds. */
-  targetState?(call: CallAddress): Promise<TargetState | null>;
+  /**
+   * Of a side effect whose request is known whole. It only reads, and gives up by itself within seconds.
+   * With `isExact`, the key changes with any change to what the request sets.
+   */
+  targetState?(call: CallAddress, isExact: boolean): Promise<TargetState | null>;
   /** Rejects with a `CallError` where it knows how the call failed. */
   call(call: Call): Promise<Reply>;
   /** Loads now what the first call would load. */

@@ -67,7 +67,7 @@ export interface Intent {
   target: string;
   /** A person approved it in this run. */
   approved: boolean;
-  /** It undoes an earlier side effect, so only a person's cancellation or a pause can deny it. */
+  /** It undoes a side effect, or is an agent's later write: only a person's cancellation, a pause or shadow mode denies it. */
   isUndo: boolean;
   /** Each needs a firing alert with those labels. With none, any alert of the incident will do. */
   whileFiring: Labels[];
@@ -87,6 +87,8 @@ type DeniedIntent =
   | 'paused'
   | 'touches_paused'
   | 'names_paused'
+  | 'all_paused'
+  | 'shadow_mode'
   | 'unconfirmed'
   | 'begun_before'
   | 'sent_by_other_item'
@@ -95,7 +97,7 @@ type DeniedIntent =
 
 /** Why a side effect, the approval before it, or a call to an agent was denied. */
 export interface DenialCause {
-  kind: DeniedIntent | 'not_shown' | 'not_as_approved' | 'over_daily_cost';
+  kind: DeniedIntent | 'not_shown' | 'not_as_approved' | 'changed_since' | 'over_daily_cost';
   /** Set when a limit denied it: people are called only for this step's first denial in so many seconds. */
   window?: { step: string; seconds: number };
 }

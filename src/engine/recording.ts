@@ -70,7 +70,7 @@ export function readKey(key: string): Pick<RecordedEvent, 'what' | 'rounds' | 's
 }
 
 function pack(attempt: Attempt, steps: readonly StepResult[], place: number, run: RunState): Packed {
-  const { answerChars, toolChars, ...packed }: Packed = attempt;
+  const { answerChars, toolChars, left, ...packed }: Packed = attempt;
   const { output, tool_calls: listed = [] } = steps[place] as StepResult;
   const shared: Shared = { record: place };
   if (packed.is === 'output') {

@@ -200,7 +200,14 @@ export function markRunStarted(change: Change, mode: Incident['audience']['mode'
 export function leaveEndedShadowMode(change: Change): void {
   const { service, incident } = change;
   if (incident.audience.mode !== 'shadow' || incident.run_unfinished) return;
-  setMode(change, service.pipelines.named(incident.pipeline ?? '')?.mode ?? service.config.mode);
+  setMode(change, presentMode(service, incident.pipeline));
+}
+
+export function presentMode(
+  { pipelines, config }: Change['service'],
+  pipeline: string | null,
+): Incident['audience']['mode'] {
+  return pipelines.named(pipeline ?? '')?.mode ?? config.mode;
 }
 
 function setMode(change: Change, mode: Incident['audience']['mode']): void {

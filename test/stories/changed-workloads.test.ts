@@ -1,9 +1,12 @@
-// Kubernetes writes in the built server, when the workload changes while their approval waits.
+// Kubernetes writes in the built server, when someone else changes the workload meanwhile.
 import { beforeAll, expect, test } from '@jest/globals';
 import { firing, group } from '../support/alerts.js';
+import { gate } from '../support/gate.js';
 import { app, merged } from '../support/kubernetes-objects.js';
 import { refuse, startKubernetes } from '../support/kubernetes.js';
+import { startTarget } from '../support/target.js';
 import { startTocsin } from '../support/tocsin.js';
+import { until } from '../support/until.js';
 import { use } from '../support/use.js';
 
 const write = (tool, input = {}, more = {}) => ({
@@ -19,34 +22,54 @@ const STEPS = {
   bounce: [write('scale', { replicas: 0 }, { name: 'down' }), write('scale', { replicas: 2 })],
   unused: [write('restart', {}, { when: 'step_statuses.ask == "failed"' }), write('scale', { replicas: 4 })],
 };
+const up = write('scale', { replicas: 4 });
+const back = write('scale', { replicas: 2 }, { name: 'back', undoes: 'scale' });
+const probe = { name: 'probe', executor: 'http', executor_config: { url: '${OPS_URL}' } };
+const UNDOS = {
+  undo: [up, probe, back],
+  twice: [up, write('scale', { replicas: 6 }, { name: 'more' }), probe, back],
+  forward: [write('restart'), probe, write('rollback', {}, { undoes: 'restart' })],
+};
 const image = (image) => ({ spec: { template: { spec: { containers: [{ image }] } } } });
 const replicas = (replicas) => ({ spec: { replicas } });
 const withEnv = { spec: { template: { spec: { containers: [{ env: [{ name: 'PASSWORD', value: 'hunter2' }] }] } } } };
 const restarted = { spec: { template: { metadata: { annotations: { 'kubectl.kubernetes.io/restartedAt': 'now' } } } } };
 
-let cluster, tocsin;
+let cluster, ops, tocsin;
 let count = 0;
 
 beforeAll(async () => {
   cluster = await use(startKubernetes());
-  const pipelines = Object.entries(STEPS).map(([alertname, steps]) => [
+  ops = await use(startTarget());
+  const pipelines = Object.entries({ ...STEPS, ...UNDOS }).map(([alertname, steps]) => [
     alertname,
     { trigger: { match: { alertname } }, steps: [{ name: 'ask', executor: 'human' }, ...steps] },
   ]);
+  const elsewhere = [
+    { ...probe, name: 'scale', side_effect: true, cooldown_seconds: 0 },
+    { name: 'ask', executor: 'human' },
+    back,
+  ];
+  pipelines.push(['asked', { trigger: { match: { alertname: 'asked' } }, steps: elsewhere }]);
   const config = { sources: { kubernetes: { kubeconfig: cluster.kubeconfig } } };
-  tocsin = await use(startTocsin({ pipelines: Object.fromEntries(pipelines), config }));
+  tocsin = await use(startTocsin({ pipelines: Object.fromEntries(pipelines), config, env: { OPS_URL: ops.url } }));
 }, 60_000);
 
 const change = (more) => void (cluster.objects[0] = merged(cluster.objects[0], more));
 
-async function approveAfter(alertname, meanwhile) {
+const fire = async (alertname) => (await tocsin.send(group(`${++count}`, [firing({ alertname, n: `${count}` })])))[0];
+
+async function approveAfter(alertname, meanwhile, { before, atProbe, afterwards } = {}) {
   cluster.objects = app('cart', { replicas: 2, was: { image: 'registry.example/cart:0' } });
   cluster.requests = [];
   cluster.intercept = ({ method, path, body }) => void (method === 'PATCH' && path.endsWith('/scale') && change(body));
-  const [{ run_id }] = await tocsin.send(group(`${++count}`, [firing({ alertname, n: `${count}` })]));
+  ops.answer = async () => (await atProbe?.(), {});
+  before?.();
+  const { run_id } = await fire(alertname);
   const [{ id, previews }] = await tocsin.pendingApprovals();
   await meanwhile();
   await tocsin.post(`/api/approvals/${id}`, { decision: 'approve' });
+  await afterwards?.();
   const run = await tocsin.ended(run_id);
   return { run, previews, patches: cluster.requests.filter(({ method }) => method === 'PATCH').length };
 }
@@ -93,4 +116,62 @@ test('a write is not sent if the workload that was shown cannot be read again', 
   });
   expect([run.status, patches]).toEqual(['escalated', 0]);
   expect(run.ended_by.reason).toMatch(/could not be read again.*not now/);
+});
+
+test('nobody is asked about a workload that cannot be read', async () => {
+  cluster.intercept = () => refuse(403, 'not now');
+  const { run_id } = await fire('up');
+  const run = await until('the run to wait or end', async () => {
+    const found = await tocsin.get(`/api/runs/${run_id}`);
+    return !['queued', 'running'].includes(found.status) && found;
+  });
+  await tocsin.post(`/api/runs/${run_id}/cancel`);
+  expect(run).toMatchObject({ status: 'failed', ended_by: { reason: expect.stringMatching(/"scale".*not now/) } });
+});
+
+test('a workload that was made while the request waited is not acted on', async () => {
+  const make = () => void (cluster.objects = app('cart', { replicas: 10 }));
+  const { run, patches } = await approveAfter('up', make, { before: () => (cluster.objects = []) });
+  expect([run.status, patches]).toEqual(['escalated', 0]);
+  expect(run.ended_by.reason).toContain('became Deployment shop/cart with 10 replicas');
+});
+
+test.each([
+  ['undo', replicas(10), 1, 'with 4 replicas became Deployment shop/cart with 10 replicas'],
+  ['twice', replicas(4), 2, 'with 6 replicas became'],
+  ['forward', image('cart:fixed'), 1, 'became Deployment shop/cart with cart:fixed'],
+])('the undo of %s does not revert %j', async (alertname, more, sent, reason) => {
+  const { run, patches } = await approveAfter(alertname, () => undefined, { atProbe: () => change(more) });
+  expect([run.status, patches]).toEqual(['escalated', sent]);
+  expect(run.ended_by.reason).toContain(reason);
+});
+
+test.each([
+  ['undo', image('cart:fixed'), 2],
+  ['twice', {}, 3],
+  ['forward', replicas(5), 2],
+])('the undo of %s is sent after %j', async (alertname, more, sent) => {
+  const { run, patches } = await approveAfter(alertname, () => undefined, { atProbe: () => change(more) });
+  expect([run.status, patches]).toEqual(['completed', sent]);
+});
+
+test('a restart of tocsin does not forget how a write left the workload', async () => {
+  const probed = gate();
+  const afterwards = async () => {
+    await probed;
+    await tocsin.kill();
+    change(replicas(10));
+    ops.answer = () => ({});
+    await tocsin.start();
+  };
+  const atProbe = () => (probed.open(), gate());
+  const { run, patches } = await approveAfter('undo', () => undefined, { atProbe, afterwards });
+  expect([run.status, patches]).toEqual(['escalated', 1]);
+}, 60_000);
+
+test('an undo of something else is not sent if the workload changed while its own request waited', async () => {
+  const { run, patches } = await approveAfter('asked', () => change(replicas(10)), {
+    before: () => change(replicas(4)),
+  });
+  expect([run.status, patches]).toEqual(['escalated', 0]);
 });

@@ -5,7 +5,7 @@ import type { Masker } from '../../base/masker.js';
 import { messageOf } from '../../base/text.js';
 import type { KeptChars } from '../budget.js';
 import { errorText } from '../errors.js';
-import { CallError, type Failure, type Reply, type Work } from '../executor.js';
+import { CallError, type Failure, type Reply, type TargetState, type Work } from '../executor.js';
 import type { Blocker } from '../replay/pending-operation.js';
 import type { Output } from '../result.js';
 import { readAnswer, readOutput } from './answer.js';
@@ -32,10 +32,16 @@ interface CallFacts {
   verifierSetup?: string;
 }
 
+interface SideEffectFindings {
+  /** How it left its target, for an undo to compare with. Null if that could not be read. */
+  left?: TargetState | null;
+}
+
 /** `noLook`, a stored name, says which tools failed if all did. `madeUp`: a restating is surer than its answer was. */
 export type Attempt = Work &
   KeptChars &
   CallFacts &
+  SideEffectFindings &
   QuoteCheck & { resumed?: true; hinted?: true; noLook?: string; madeUp?: true } & (
     { is: 'output'; output: Output } | { is: 'invalid'; text: string; problem: string } | AttemptError | Blocker
   );

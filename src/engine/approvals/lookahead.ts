@@ -31,6 +31,8 @@ export interface UpcomingStep {
   isNext: boolean;
   /** It stands in the same `fan_out` or `loop` item as the approval, or like it in none. */
   isInSameItem: boolean;
+  /** It undoes a step that is itself still to be sent. */
+  undoesLaterStep: boolean;
 }
 
 interface Cursor extends Pick<UpcomingStep, 'path' | 'iterations' | 'notes' | 'isNext' | 'isInSameItem'> {
@@ -146,7 +148,17 @@ class Lookahead {
     const { notes, isNext, isInSameItem } = mayYetBeSent ? withNote(place, `Only to undo "${undoes}"`) : place;
     const variables = variablesAt({ run: this.scope.run, locals: place.locals, outputs: this.outputs }, path);
     const isUnknown = (reference: Pick<Reference, 'path'>): boolean => this.isUnknown(reference, place);
-    this.found.push({ step, path, variables, isUnknown, iterations: place.iterations, notes, isNext, isInSameItem });
+    this.found.push({
+      step,
+      path,
+      variables,
+      isUnknown,
+      iterations: place.iterations,
+      notes,
+      isNext,
+      isInSameItem,
+      undoesLaterStep: mayYetBeSent,
+    });
   }
 
   private visitRoute(route: Route, place: Cursor): boolean {

@@ -68,7 +68,8 @@ async function sendable(upcoming: UpcomingStep, run: RunState): Promise<Shown> {
   const alerts = (): Labels[] => subjectOf(step, iterations, run.input);
   const executor = step.side_effect ? run.host.executors.get(step.executor) : undefined;
   const destination = (await executor?.destination?.({ config, alerts, mayWrite: step.may_write })) ?? null;
-  const state = await targetStateOf(upcoming, run).catch(() => undefined);
+  // If this fails the step cannot be sent, since nobody could tell whether its target changed while the request waited.
+  const state = await targetStateOf(upcoming, run);
   const preview = {
     ...rendered,
     config: withServer({ ...rendered, draft }, run),

@@ -11,22 +11,41 @@ import { subjectOf } from '../subject.js';
 import type { UpcomingStep } from './lookahead.js';
 import { renderStep } from './preview.js';
 
+/** A step at its place in a run. */
+type PlacedStep = Pick<UpcomingStep, 'step' | 'path' | 'variables' | 'iterations'>;
+
 /** Undefined if the step has none, or is no longer at the `host` that was shown. The side effect then reports that. */
+export async function readTargetState(
+  { step, path, variables, iterations }: PlacedStep,
+  run: RunState,
+  isExact: boolean,
+  host?: string | null,
+): Promise<TargetState | undefined> {
+  const { executors, env, masker } = run.host;
+  const executor = executors.get(step.executor);
+  if (!executor?.targetState) return undefined;
+  const config = fillDraft(renderStep(step, path, variables, masker).draft, env, masker);
+  const call = { config, alerts: (): Labels[] => subjectOf(step, iterations, run.input), mayWrite: step.may_write };
+  if (host && host !== masker.text((await executor.destination?.(call))?.text ?? '')) return undefined;
+  const state = await executor.targetState(call, isExact);
+  return state ? { ...state, text: masker.text(state.text) } : undefined;
+}
+
+/** As `readTargetState`, where an approval can tell what the step will find. */
 export async function targetStateOf(
   upcoming: UpcomingStep,
   run: RunState,
   host?: string | null,
 ): Promise<TargetState | undefined> {
-  const { step, path, variables, iterations, isUnknown } = upcoming;
-  const { executors, env, masker } = run.host;
-  const executor = executors.get(step.executor);
-  if (!executor?.targetState || !step.side_effect || step.safeguards.undoes !== null) return undefined;
-  if (requestReferences(step).some(isUnknown)) return undefined;
-  const config = fillDraft(renderStep(step, path, variables, masker).draft, env, masker);
-  const call = { config, alerts: (): Labels[] => subjectOf(step, iterations, run.input), mayWrite: step.may_write };
-  if (host && host !== masker.text((await executor.destination?.(call))?.text ?? '')) return undefined;
-  const state = await executor.targetState(call);
-  return state ? { ...state, text: masker.text(state.text) } : undefined;
+  const { step, isUnknown, undoesLaterStep } = upcoming;
+  if (!step.side_effect || undoesLaterStep || requestReferences(step).some(isUnknown)) return undefined;
+  return readTargetState(upcoming, run, step.safeguards.undoes !== null, host);
+}
+
+/** Null if there is none. */
+export function changeBetween(before: TargetState, now: TargetState | undefined): string | null {
+  if (!now || now.key === before.key) return null;
+  return `${before.text} ${now.text === before.text ? 'was edited or made anew' : `became ${now.text}`}`;
 }
 
 /** Asked once, before any of the side effects is sent, so that none is barred by what an earlier one did. */
@@ -45,9 +64,8 @@ export async function changesSince(
       const why = errorText(error, run.host.masker);
       return [{ step, change: `the request showed ${shown.text}, which could not be read again: ${why}` }];
     }
-    if (!now || now.key === shown.key) return [];
-    const how = now.text === shown.text ? 'was edited or made anew' : `became ${now.text}`;
-    return [{ step, change: `while the request waited, ${shown.text} ${how}` }];
+    const change = changeBetween(shown, now);
+    return change ? [{ step, change: `while the request waited, ${change}` }] : [];
   });
   return (await Promise.all(changes)).flat();
 }

@@ -165,6 +165,7 @@ export class Attempts {
     });
 
     this.noteWait(run.timeline.now - askedAt, attempt);
+    if (sideEffect) sideEffect.left = attempt?.left;
     if (sideEffect && attempt && mayHaveArrived(attempt)) run.sent.add(sideEffect);
     else if (sideEffect) run.begun.delete(key);
     // A call that lost its slot to more urgent work is made again, and only its tokens count.

@@ -4,6 +4,8 @@ import { levelsAround } from '../../pipeline/following.js';
 import { nameKey } from '../../pipeline/step-names.js';
 import type { Entry } from '../../pipeline/types.js';
 import { allEntries } from '../../pipeline/walk.js';
+import type { Attempt } from '../answers/reply.js';
+import type { TargetState } from '../executor.js';
 import type { Blocker } from '../replay/pending-operation.js';
 import type { Scope } from '../scope.js';
 import { isAboutOwnAlert } from './binding.js';
@@ -15,11 +17,16 @@ export interface Sent {
   name: string;
   path: string;
   scope: Scope;
+  left: Attempt['left'];
+  /** How what it changed stands now. */
+  readTarget(): Promise<TargetState | undefined>;
 }
 
-/** Whether that step was sent in this item or around it, and in this round of any `repeat` around both. */
-export function wasSent(name: string, here: Scope): boolean {
-  return [...here.run.sent].some(
+export const wasSent = (name: string, here: Scope): boolean => lastSent(name, here) !== undefined;
+
+/** That step, if it was sent in this item or around it, and in this round of any `repeat` around both. */
+export function lastSent(name: string, here: Scope): Sent | undefined {
+  return [...here.run.sent].findLast(
     ({ name: other, scope: { iterations, rounds } }) =>
       nameKey(other) === nameKey(name) &&
       iterations.every((iteration, depth) => iteration === here.iterations[depth]) &&

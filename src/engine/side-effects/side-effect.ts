@@ -6,7 +6,7 @@ import { subjectPaths } from '../../pipeline/reads.js';
 import type { Step } from '../../pipeline/types.js';
 import type { Variables } from '../../pipeline/template/types.js';
 import { errorText } from '../errors.js';
-import type { Call, Destination } from '../executor.js';
+import type { Call, Destination, TargetState } from '../executor.js';
 import type { Confirm, Intent, IntentDecision, SideEffectFacts } from '../host.js';
 import { type PendingOperation, type Blocker, denial } from '../replay/pending-operation.js';
 import { approvalsGiven, type Scope } from '../scope.js';
@@ -16,10 +16,12 @@ import { namesUsed } from './names.js';
 import type { AttemptRequest } from '../calls/call.js';
 import type { RenderedStep } from '../approvals/preview.js';
 import { changeUnder, inheritedLabels, showed, whyNotCovered } from '../approvals/consent.js';
-import { type Attempt, permanentError } from '../answers/reply.js';
+import { readTargetState } from '../approvals/target-state.js';
+import { type Attempt, fromError, permanentError } from '../answers/reply.js';
 import { factsOf, loggedOutcome } from './result.js';
 import { escalateIfPartlySent, type Sent } from './sent.js';
 import { identityOf, targetOf, writtenTarget } from './target.js';
+import { changeSinceSent, withStateLeft } from './undo.js';
 
 type Recheck = (chosen?: unknown) => Promise<Blocker | null>;
 
@@ -31,6 +33,13 @@ export function mayHaveArrived(attempt: Attempt): boolean {
   return attempt.is === 'halted' ? attempt.wasSent === true : attempt.is !== 'refused';
 }
 
+/** A call that is stopped after its first write has acted, so its outcome is unknown. Its tool calls stay on record. */
+function asHalfDone(attempt: Attempt): Attempt {
+  if (mayHaveArrived(attempt)) return attempt;
+  const cause = attempt.is === 'refused' ? attempt.reason : 'its run or branch ended';
+  return { ...attempt, ...permanentError(`it had begun to act, but ${cause}`, false) };
+}
+
 export class SideEffect implements Sent {
   /** For `PendingOperation.blocker`. An undo has none, so it is still sent while the run is ending. */
   readonly skippedAction: string | undefined;
@@ -40,6 +49,7 @@ export class SideEffect implements Sent {
   isConfirmed = false;
   /** As its executor last gave it. */
   destination: Destination | null = null;
+  left: Attempt['left'];
   private readonly notSent: string;
   private readonly target: string | null;
 
@@ -60,6 +70,11 @@ export class SideEffect implements Sent {
 
   wasBegun(key: string): boolean {
     return this.scope.run.timeline.has(intentKey(key));
+  }
+
+  readTarget(): Promise<TargetState | undefined> {
+    const { step, path, variables, scope } = this;
+    return readTargetState({ step, path, variables, iterations: scope.iterations }, scope.run, true);
   }
 
   /** Asks the host's `confirm`. Null if it agreed, or if the operation was blocked or suspended before the answer. */
@@ -94,8 +109,15 @@ export class SideEffect implements Sent {
     if (uncovered) return denied(uncovered, this.notSent, this.step);
     const change = changeUnder(approvals, this.path);
     if (change) return denied('not_as_approved', this.notSent, this.step, change);
+    const { undoes } = this.step.safeguards;
+    try {
+      const since = undoes !== null && (await changeSinceSent(undoes, this.scope));
+      if (since) return denied('changed_since', this.notSent, this.step, since);
+    } catch (error) {
+      return fromError(error, host.masker, true);
+    }
     const { unanswered } = operation.run;
-    if (unanswered && approvals.length === 0 && this.step.safeguards.undoes === null)
+    if (unanswered && approvals.length === 0 && undoes === null)
       return denial('escalate', `${unanswered}, and nobody has approved`, this.notSent);
     let intent: Intent;
     try {
@@ -108,17 +130,19 @@ export class SideEffect implements Sent {
     const claim = await operation.race(timeline.claim(intentKey(key), intent), () =>
       timeline.isClosed ? 'cancelled' : undefined,
     );
-    if (claim !== 'claimed') return this.deniedBy(claim);
+    if (claim !== 'claimed') return this.deniedBy(claim, this.notSent);
     // The run may have begun ending, or been cancelled, while the intent was being written.
     let attempt: Attempt | null = operation.blocker(this.skippedAction) ?? null;
     if (!attempt && !operation.run.isSuspended) {
       sent.add(this);
+      let writes = 0;
       attempt = await call((chosen) => {
         const names = (): string[] => this.names({ ...sending, config: { ...config, chosen } });
-        return this.recheck(operation, key, { ...intent, names });
+        return this.recheck(operation, key, { ...intent, names }, ++writes);
       });
+      if (writes > 1) attempt = asHalfDone(attempt);
     }
-    if (attempt && mayHaveArrived(attempt)) return attempt;
+    if (attempt && mayHaveArrived(attempt)) return attempt.is === 'output' ? withStateLeft(attempt, this) : attempt;
     sent.delete(this);
     // The intent stays claimed if an earlier round of a `repeat`, or an equal item, began the same side effect.
     const isShared = [...begun].some(([other, identity]) => other !== key && identity === this.identity);
@@ -133,18 +157,25 @@ export class SideEffect implements Sent {
     return { ...attempt, ...escalateIfPartlySent(attempt, this.step, this.scope) };
   }
 
-  /** At most once an attempt, claims the intent again, in case the alert or the run ended since the call began. */
-  private async recheck(operation: PendingOperation, key: string, intent: Intent): Promise<Blocker | null> {
+  /** Claims the intent again before each write of a call under way, which are counted from 1. */
+  private async recheck(
+    operation: PendingOperation,
+    key: string,
+    intent: Intent,
+    write: number,
+  ): Promise<Blocker | null> {
     const { run } = operation;
+    // The first write may itself have resolved the alert, and that must not leave the work half done.
+    const isUndo = intent.isUndo || write > 1;
     // The first claim has already counted against the limits.
-    const claim = await run.timeline.claim(`${intentKey(key)}:again`, { ...intent, limits: null });
-    if (claim !== 'claimed') return this.deniedBy(claim);
-    return (run.cancellation && operation.blocker(this.skippedAction)) ?? null;
+    const claim = await run.timeline.claim(`${intentKey(key)}:again:${write}`, { ...intent, isUndo, limits: null });
+    if (claim !== 'claimed') return this.deniedBy(claim, write > 1 ? 'its next write was not sent' : this.notSent);
+    return (run.cancellation && operation.blocker(isUndo ? undefined : this.skippedAction)) ?? null;
   }
 
-  private deniedBy(claim: Exclude<IntentDecision, 'claimed'>): Blocker {
+  private deniedBy(claim: Exclude<IntentDecision, 'claimed'>, skippedAction: string): Blocker {
     const { kind, detail } = typeof claim === 'string' ? { kind: claim, detail: undefined } : claim;
-    return denied(kind, this.notSent, this.step, detail);
+    return denied(kind, skippedAction, this.step, detail);
   }
 
   private intent(sending: RenderedStep): Intent {

@@ -19,7 +19,6 @@ export class Toolbox {
   readonly calls: ToolCall[] = [];
   /** Why the conversation cannot go on. */
   private halt: CallError | undefined;
-  private hasWritten = false;
   private mayHaveChanged = false;
   private readonly writes: ToolCall[] = [];
   private room: number = LIMITS.toolResultsChars;
@@ -75,7 +74,7 @@ export class Toolbox {
   private async execute(tool: OfferedTool, input: unknown): Promise<string> {
     const release = await this.slots.acquire(0, this.call.signal);
     try {
-      if (tool.isWrite && !this.hasWritten && !this.halt) await this.askToWrite(input);
+      if (tool.isWrite && !this.halt) await this.askToWrite(input);
       this.throwIfHalted();
       const record = this.record(tool.name, input);
       if (tool.isWrite) this.writes.push(record);
@@ -93,10 +92,9 @@ export class Toolbox {
     }
   }
 
-  /** Rate limits and earlier turns may have taken minutes. After the first write, the action is left to finish. */
+  /** Rate limits and earlier turns may have taken minutes. */
   private async askToWrite(input: unknown): Promise<void> {
-    this.hasWritten = (await this.call.mayStillAct?.(input)) ?? true;
-    if (!this.hasWritten) this.halt = notSentError('the action may no longer be taken');
+    if ((await this.call.mayStillAct?.(input)) === false) this.halt = notSentError('the action may no longer be taken');
     this.call.signal.throwIfAborted();
   }
 

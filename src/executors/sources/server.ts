@@ -64,10 +64,10 @@ export class SourceServer implements ToolServer {
     }
   }
 
-  async targetState(name: string, given: unknown): Promise<TargetState | null> {
+  async targetState(name: string, given: unknown, isExact: boolean): Promise<TargetState | null> {
     const { declared, input } = readCall(this.kind, name, given);
     if (!declared.writes) return null;
-    const state = await (await this.open(this.entry(true))).targetState?.(name, input);
+    const state = await (await this.open(this.entry(true))).targetState?.(name, input, isExact);
     return state ? { ...state, text: hideLookalikes(state.text) } : null;
   }
 

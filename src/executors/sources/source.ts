@@ -47,7 +47,7 @@ export interface Source<Kind extends SourceKind> {
   /** Where its writes go, for an approval to show. It makes no request. */
   address?(): Promise<string>;
   /** How what this write would change stands now. `input` has passed the tool's schema. */
-  targetState?(tool: string, input: unknown): Promise<TargetState>;
+  targetState?(tool: string, input: unknown, isExact: boolean): Promise<TargetState>;
   close?(): Promise<unknown>;
 }
 

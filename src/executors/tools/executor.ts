@@ -49,9 +49,9 @@ export function createToolExecutor(servers: Servers, deps: RemoteDeps): Executor
       if (!ANY_TEXT.test(JSON.stringify(config.input))) readCall(server, tool, config.input);
       return source.destination();
     },
-    async targetState({ config, alerts }) {
+    async targetState({ config, alerts }, isExact) {
       const [server, tool] = splitToolName(String(config.tool));
-      return (await servers.builtIn(server, alerts)?.targetState(tool, config.input)) ?? null;
+      return (await servers.builtIn(server, alerts)?.targetState(tool, config.input, isExact)) ?? null;
     },
     call(call) {
       const send = (): Promise<Reply> => callTool(call, servers, deps);

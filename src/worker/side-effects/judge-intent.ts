@@ -11,6 +11,7 @@ import { writeSetting } from '../../store/queries/settings.js';
 import { begunByAnotherRun, countSentByStep, sentToTarget } from '../../store/queries/side-effects.js';
 import type { Run, Tables } from '../../store/tables.js';
 import { isUnderWay } from '../../incidents/attention.js';
+import { presentMode } from '../../incidents/operations.js';
 import { judgePauses } from './judge-pauses.js';
 
 export function boundLabels({ whileFiring }: Intent): Labels[] {
@@ -40,10 +41,13 @@ export async function judgeIntent(
   if (!intent.isUndo && !isUnderWay(change.incident)) return 'incident_closed';
   const paused = await judgePauses(change, run, intent, boundLabels(intent));
   if (paused) return paused;
-  if (intent.isUndo) return 'claimed';
+  // The run's own mode is the one that it began in.
+  const isShadow = presentMode(change.service, run.pipeline) === 'shadow';
+  if (intent.isUndo) return isShadow ? 'shadow_mode' : 'claimed';
   if (run.cancellation) return 'incident_closed';
   const states = boundLabels(intent).map(await firingTest(change, findings));
   if (states.includes('ended')) return 'no_longer_firing';
+  if (isShadow) return 'shadow_mode';
   if (intent.approved || !isAutomatic(run.started_by)) return 'claimed';
   if (states.includes('unsure')) return 'unconfirmed';
   // A job that is meant for every due time could otherwise never pass again after one failure.

@@ -4,16 +4,19 @@ import type { Intent, IntentDecision } from '../../engine/host.js';
 import type { Change } from '../../incidents/change-incident.js';
 import { holdAlerts, pausesOf, stopBegunRuns } from '../../incidents/maintenance/hold.js';
 import { coversNamed } from '../../incidents/maintenance/pauses.js';
+import { isPaused } from '../../incidents/pause.js';
 import { presentAlerts } from '../../store/queries/incidents.js';
 import type { Run, StoredAlert } from '../../store/tables.js';
 
-/** Null unless a pause covers an alert with any of the `bound` labels, or something that the side effect names. */
+/** Null unless a pause covers the run, an alert with any of the `bound` labels, or something that the side effect names. */
 export async function judgePauses(
   change: Change,
   run: Run,
   intent: Intent,
   bound: Labels[],
 ): Promise<IntentDecision | null> {
+  // A side effect that has not begun waits for the resume, but a call under way cannot.
+  if (!intent.limits && (await isPaused(change.tx))) return 'all_paused';
   // Another replica may have stored one since the last poll.
   await change.service.pauses.refresh(change.tx);
   const pauses = pausesOf(change);

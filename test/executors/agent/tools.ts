@@ -105,7 +105,7 @@ describe('when things go wrong between tools', () => {
     expect(done()).toEqual(['logs', 'restart']);
   });
 
-  test('the first write waits for a last word from the engine, and later ones are left to finish', async () => {
+  test('each write waits for a last word from the engine', async () => {
     const script = inTurn(useTool('ops__logs'), together(useTool('ops__restart'), useTool('ops__restart')));
     const { ask, fail, done } = await startAgent({ agent: OPERATOR, script });
     const asked = [];
@@ -114,7 +114,7 @@ describe('when things go wrong between tools', () => {
     expect(done()).toEqual(['logs']);
     await ask(saying(true));
     expect(done()).toEqual(['logs', 'logs', 'restart', 'restart']);
-    expect(asked).toEqual(['logs', 'logs']);
+    expect(asked).toEqual(['logs', 'logs', 'restart']);
   });
 
   test('a server that dies under a read is started again, and ends with the executor', async () => {

@@ -9,7 +9,7 @@ import { Snapshots } from './inspect/snapshots.js';
 import { events } from './tools/events.js';
 import { get } from './tools/get.js';
 import { logs } from './tools/logs.js';
-import { restart, rollback, scale, stateBefore, type WriteInput } from './tools/writes.js';
+import { restart, rollback, scale, targetState, type WriteInput } from './tools/writes.js';
 
 const CALL_MS = 30_000;
 // A request for approval waits for it.
@@ -48,8 +48,10 @@ export const createSource: CreateSource<'kubernetes'> = (settings, deps) => {
       rollback: writing(rollback),
     },
     address: () => Promise.resolve().then(() => connection.address),
-    targetState: (_, input) =>
-      api.within(STATE_MS, new AbortController().signal, (soon) => stateBefore(api, input as WriteInput, soon)),
+    targetState: (_, input, isExact) =>
+      api.within(STATE_MS, new AbortController().signal, (soon) =>
+        targetState(api, input as WriteInput, isExact, soon),
+      ),
     checkAccess: ({ writeTools }, signal) => checkAccess(api, connection, writeTools, signal),
     close() {
       snapshots.forget();

@@ -1,4 +1,5 @@
 // Finds the one workload that `NAME` or `Kind/NAME` means.
+import { CallError } from '../../../../engine/executor.js';
 import { notSentError } from '../../../errors.js';
 import { ApiError, type KubeApi } from '../api.js';
 import { kindNamed, pathOf } from '../kinds.js';
@@ -11,6 +12,12 @@ export interface Target {
   path: string;
   /** `Deployment shop/cart`. */
   title: string;
+}
+
+export class NoSuchWorkload extends CallError {
+  constructor(message: string) {
+    super(message, { isRetryable: false, notSent: true });
+  }
 }
 
 export async function findWorkload(
@@ -37,7 +44,8 @@ export async function findWorkload(
   const [found, other] = (await Promise.all((named ? [named] : ROLLING).map(lookUp))).flat();
   if (!found)
     throw (
-      refusal ?? notSentError(`there is no ${named ?? 'Deployment, StatefulSet or DaemonSet'} ${name} in ${namespace}`)
+      refusal ??
+      new NoSuchWorkload(`there is no ${named ?? 'Deployment, StatefulSet or DaemonSet'} ${name} in ${namespace}`)
     );
   if (other)
     throw notSentError(

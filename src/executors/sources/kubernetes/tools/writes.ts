@@ -9,7 +9,7 @@ import { changesBetween, settingsButRestarts } from '../inspect/rollouts.js';
 import { type Objects, ownerOf } from '../objects.js';
 import { historyOf, type PastTemplate } from '../revisions.js';
 import { progressOf } from '../state.js';
-import { findWorkload, selectorOf, type Target } from './workload.js';
+import { findWorkload, NoSuchWorkload, selectorOf, type Target } from './workload.js';
 
 interface Input {
   namespace: string;
@@ -58,20 +58,36 @@ async function write(
   };
 }
 
-/** What a write's approver takes for granted. An autoscaler's moves count only if they turn a scale's direction. */
-export async function stateBefore(api: KubeApi, input: WriteInput, signal: AbortSignal): Promise<TargetState> {
-  const { object, title } = await findWorkload(api, input.namespace, input.workload, signal);
+/** What a write takes for granted. Unless `isExact`, an autoscaler's moves count only if they turn a scale's direction. */
+export async function targetState(
+  api: KubeApi,
+  input: WriteInput,
+  isExact: boolean,
+  signal: AbortSignal,
+): Promise<TargetState> {
+  const target = await findWorkload(api, input.namespace, input.workload, signal).catch((error: unknown) => {
+    if (error instanceof NoSuchWorkload) return null;
+    throw error;
+  });
+  // An earlier step of the run may yet make it.
+  if (!target) return { text: `a missing workload (${input.workload} in ${input.namespace})`, key: '' };
+  const { object, title } = target;
   const { uid } = object.metadata;
   if (input.replicas !== undefined) {
     const { replicas } = progressOf(object);
     return {
       text: `${title} with ${plural(replicas, 'replica')}`,
-      key: keyOf([uid, replicas === 0, replicas > input.replicas]),
+      key: keyOf(isExact ? [uid, replicas] : [uid, replicas === 0, replicas > input.replicas]),
+      subject: `${uid}/replicas`,
     };
   }
   const template = object.spec?.template ?? {};
   const images = (template.spec?.containers ?? []).map(({ image }) => image).join(', ');
-  return { text: `${title} with ${truncate(images, 200)}`, key: keyOf([uid, settingsButRestarts(template)]) };
+  return {
+    text: `${title} with ${truncate(images, 200)}`,
+    key: keyOf([uid, settingsButRestarts(template)]),
+    subject: `${uid}/template`,
+  };
 }
 
 function refuseUnlessRolling({ object, title }: Target): void {
