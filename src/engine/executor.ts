@@ -29,6 +29,8 @@ export interface Call {
   isRestating?: boolean | undefined;
   /** A person's question, outside any run: it holds no slot, gets only tools known to read, and is answered in prose. */
   isQuestion?: boolean;
+  /** An `expect` will judge its answer. */
+  isCheck?: boolean | undefined;
   sideEffect: boolean;
   /** An agent may be offered its `write_tools`. */
   mayWrite: boolean;

@@ -24,6 +24,19 @@ steps:
       expect: response.max < 0.05
 `;
 
+const STRICT = {
+  trigger: { match: { alertname: 'Strict' } },
+  steps: ['evidence', 'check'].map((name) => ({
+    name,
+    executor: 'tool',
+    executor_config: {
+      tool: 'prometheus/query',
+      input: { query: '{{ labels.query }}', range: '30m', at: iso(NOW) },
+      ...(name === 'check' && { expect: 'response.max < 0.05' }),
+    },
+  })),
+};
+
 let slack, tocsin;
 
 beforeAll(async () => {
@@ -34,7 +47,7 @@ beforeAll(async () => {
     sources: { prometheus: { url: prometheus.url } },
     redact: { labels: ['user'] },
   };
-  tocsin = await use(startTocsin({ config, pipelines: { recovery: RECOVERY } }));
+  tocsin = await use(startTocsin({ config, pipelines: { recovery: RECOVERY, strict: STRICT } }));
 });
 
 const command = (...args) => runCommand([...args, '--config', tocsin.site.configFile], { cwd: tocsin.site.dir });
@@ -88,6 +101,36 @@ describe('query and metrics', () => {
     const [{ run_id }] = await tocsin.send(group(service, [firing({ alertname: 'Check', service })]));
     expect((await tocsin.ended(run_id)).status).toBe(status);
   });
+
+  async function check(query) {
+    const [{ run_id }] = await tocsin.send(group(query, [firing({ alertname: 'Strict', query })]));
+    return tocsin.ended(run_id);
+  }
+
+  test.each([
+    ['lag{story="stalled"}', 'has had no new sample since'],
+    ['sum(rate(lag{story="stalled"}[5m]))', 'has had no new sample since'],
+    ['lag{story="late"}', 'less than half of the range'],
+    ['lag{story="patchy"}', 'less than half of the range'],
+    ['lag{story="halved", service!="none"}', 'service=db'],
+  ])('%s meets no expect, and keeps its figures as evidence', async (query, why) => {
+    const { status, steps } = await check(query);
+    expect([status, steps[1].output.inconclusive]).toEqual(['escalated', expect.stringContaining(why)]);
+    expect(steps[0].output.max).toBeLessThan(0.05);
+  });
+
+  test.each([
+    'lag{story="steady"}',
+    'lag{story="slow"}',
+    'lag{story="rollout"}',
+    'lag{story="rare"}',
+    'topk(1, lag{story="halved"})',
+    'lag{story="halved"} > 0',
+    'last_over_time(lag{story="stalled"}[10m])',
+    'lag{story="stalled"} offset 5m',
+    'lag{story="steady"} or lag{story="absent"}',
+    'min({__name__=~"lag|lead", story="steady"})',
+  ])('%s meets its expect', async (query) => expect((await check(query)).status).toBe('completed'));
 });
 
 describe('changes', () => {

@@ -140,6 +140,7 @@ export class Attempts {
       onlyReads: step.only_reads,
       safeguards: step.safeguards,
       branchTimeouts: scope.branch.stopwatches,
+      isCheck: Boolean((isOwn ? step : step.verifier)?.expect),
       isVerified: isOwn && step.verifier !== null,
       timeoutMs: (step.timeout_seconds ?? run.host.stepTimeoutSeconds) * 1000,
     };

@@ -17,7 +17,7 @@ import type { WatchedCall } from './slot.js';
 type CallFields =
   'step' | 'prompt' | 'context' | 'alerts' | 'purpose' | 'attempt' | 'sideEffect' | 'mayWrite' | 'timeoutMs';
 
-export interface AttemptRequest extends Pick<Call, CallFields | 'shorterPrompt'> {
+export interface AttemptRequest extends Pick<Call, CallFields | 'shorterPrompt' | 'isCheck'> {
   /** In the journal. */
   key: string;
   executor: string;
@@ -85,6 +85,7 @@ export async function callInTime(
     key: `${run.input.id}:${request.key}`,
     purpose,
     isRestating: request.statedConfidence !== undefined,
+    isCheck: request.isCheck,
     sideEffect: request.sideEffect,
     mayWrite: request.mayWrite,
     onlyReads: request.onlyReads,

@@ -6,12 +6,14 @@ import type { ToolDeclaration } from '../../pipeline/tools/declaration.js';
 import type { SourceKind, ToolsOf } from '../../pipeline/tools/index.js';
 import type { RemoteDeps } from '../remote/health.js';
 
-/** Decides a call's place where a tool takes only so many at once. */
+/** What a call is for. It decides the call's place where a tool takes only so many at once. */
 export interface Urgency {
   /** The run's severity; 0 is the most severe. */
   rank?: number;
   /** The step is skipped if the tool rejects with `NotServed`. */
   isOptional?: boolean;
+  /** An `expect` judges the result, so it is worth more work to tell whether that is `inconclusive`. */
+  isCheck?: boolean | undefined;
 }
 
 export interface ToolContext extends Urgency {

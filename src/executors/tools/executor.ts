@@ -86,7 +86,11 @@ async function callTool(call: Call, servers: Servers, { masker }: RemoteDeps): P
   if (!server.source && (await call.mayStillAct?.()) === false) throw notSentError('the action may no longer be taken');
   signal.throwIfAborted();
 
-  const result = await server.call(tool, input, signal, { rank: call.rank, isOptional: config.optional === true });
+  const result = await server.call(tool, input, signal, {
+    rank: call.rank,
+    isOptional: config.optional === true,
+    isCheck: call.isCheck,
+  });
   const output = outputOf(result, masker);
   // Nobody can tell how far a tool got before it answered with an error.
   if (result.isError) throw new CallError(`${name} failed: ${output.summary}`, { isRetryable: true, notSent: false });

@@ -42,6 +42,25 @@ export const HISTORY = [
     exact: true,
   }),
   gauge('error_ratio', { system: 'shop', service: 'search', user: 'bo@example.com' }, () => 0.01),
+  // What a recovery check may find. No series here ends with a staleness marker.
+  ...Object.entries({
+    steady: [{}],
+    slow: [{ step: 240, from: NOW - 3780 }],
+    stalled: [{ to: NOW - 150 }],
+    late: [{ from: NOW - 60 }],
+    patchy: [{ skip: (time) => time > NOW - 1750 && time < NOW - 60 }],
+    rollout: [
+      { pod: 'old', to: NOW - 600 },
+      { pod: 'new', from: NOW - 600 },
+    ],
+    rare: [{ path: '/' }, { path: '/old', to: NOW - 600 }, { path: '/new', from: NOW - 60 }],
+    halved: [{ service: 'web' }, { service: 'db', to: NOW - 600 }],
+  }).flatMap(([story, list]) =>
+    list.map(({ from, to, step, skip, ...labels }) =>
+      gauge('lag', { story, ...labels }, () => 0.01, { from, to, step, skip }),
+    ),
+  ),
+  gauge('lead', { story: 'steady' }, () => 0.01),
   // A client library has no series for a status until it first occurs.
   ...system('errors', (labels, pick) => [
     requests({ ...labels, code: '200' }),

@@ -16,11 +16,13 @@ export const createSource: CreateSource<'prometheus'> = (settings, deps) => {
   const prometheus = connectPrometheus(settings, deps);
   const handler =
     <Input>(tool: (input: Input, asking: Asking) => Promise<ToolOutput>) =>
-    (input: Input, { signal }: ToolContext): Promise<ToolOutput> =>
-      tool(input, { prometheus, masker: deps.masker, now: deps.clock.now() / 1000, signal }).catch((error: unknown) => {
-        if (!(error instanceof ReplyTooLarge)) throw error;
-        throw notSentError(`${error.message}; ask for fewer series, with more matchers, sum by (...) or topk`);
-      });
+    (input: Input, { signal, isCheck }: ToolContext): Promise<ToolOutput> =>
+      tool(input, { prometheus, masker: deps.masker, now: deps.clock.now() / 1000, signal, isCheck }).catch(
+        (error: unknown) => {
+          if (!(error instanceof ReplyTooLarge)) throw error;
+          throw notSentError(`${error.message}; ask for fewer series, with more matchers, sum by (...) or topk`);
+        },
+      );
   return {
     tools: {
       query: handler(query),

@@ -17,6 +17,14 @@ export function childrenOf(node: Node): Node[] {
   return children.filter(({ name }) => name !== 'LineComment');
 }
 
+/** Every part of the query, or none if it is not PromQL. */
+export function nodesOf(query: string): Node[] {
+  const root = parseQuery(query);
+  const nodes = root ? [root] : [];
+  for (const node of nodes) nodes.push(...childrenOf(node));
+  return nodes;
+}
+
 /** The matchers of a series selector, each as PromQL. Its braces may be left out. */
 export function matchersOf(selector: string): string[] {
   for (const text of [selector, `{${selector}}`]) {

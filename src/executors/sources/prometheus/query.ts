@@ -5,6 +5,7 @@ import { notSentError } from '../../errors.js';
 import type { ToolOutput } from '../source.js';
 import type { Series } from './client.js';
 import { clockTime, figure, momentOf, partialNote, seriesName } from './figures.js';
+import { missingData, recentIn, type Span } from './missing-data.js';
 import { highest, lowest } from './statistics.js';
 import type { Asking, Input } from './tool.js';
 
@@ -19,19 +20,14 @@ interface Row {
   lack: string | undefined;
 }
 
-interface Span {
-  start: number;
-  end: number;
-  step: number;
-}
-
 const LONGEST_RANGE = 7 * 86_400;
 const POINTS = 120;
 const SHORTEST_STEP = 5;
 const [HIGHEST_SHOWN, LOWEST_SHOWN, POINTS_SHOWN] = [15, 5, 12];
 const QUERY_CHARS = 160;
 
-export async function query(input: Input<'query'>, { prometheus, masker, now, signal }: Asking): Promise<ToolOutput> {
+export async function query(input: Input<'query'>, asking: Asking): Promise<ToolOutput> {
+  const { prometheus, masker, now, signal, isCheck } = asking;
   const at = input.at === undefined ? undefined : Date.parse(input.at) / 1000;
   const span = input.range === undefined ? null : spanOf(input.range, at ?? now);
   const { series, warnings } = await (span
@@ -39,7 +35,10 @@ export async function query(input: Input<'query'>, { prometheus, masker, now, si
     : prometheus.instant(input.query, at, signal));
 
   const rows = series.map((each) => rowOf(each, span)).sort((a, b) => sortKey(b) - sortKey(a) || 0);
-  const inconclusive = partialNote(warnings) ?? lackOfData(rows, span && recentIn(span));
+  const inconclusive =
+    partialNote(warnings) ??
+    lackOfData(rows, span && recentIn(span)) ??
+    (isCheck ? await missingData(input.query, series, span, asking) : undefined);
   const [min, max] = [lowest(rows.map((row) => row.min)), highest(rows.map((row) => row.max))];
   const only = rows.length === 1 ? rows[0] : undefined;
   const shown = rows
@@ -94,9 +93,6 @@ function rowOf({ labels, points }: Series, span: Span | null): Row {
   const lack = span ? lackIn(points, span) : undefined;
   return { labels, points, lack, value: points.at(-1)?.[1] ?? NaN, min: lowest(values), max: highest(values) };
 }
-
-/** The last points may not have reached the server yet. */
-const recentIn = ({ end, step }: Span): number => end - 2 * step;
 
 /** Unless it is said, an old value reads as the present one, and a few points as the whole range. */
 function lackIn(points: Series['points'], span: Span): string | undefined {

@@ -15,4 +15,5 @@ export interface Asking {
   /** Unix seconds. */
   now: number;
   signal: AbortSignal;
+  isCheck?: boolean | undefined;
 }
