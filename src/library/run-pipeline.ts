@@ -39,7 +39,7 @@ export interface RunOptions {
   marks?: Record<string, readonly ScoredMark[]>;
   /** As in the config, for the tokens that executors give to `reportUsage`. */
   prices?: Prices;
-  /** Cancels the run. A side effect in flight is left to finish. */
+  /** Cancels the run. A write in flight is left to finish. */
   signal?: AbortSignal;
   /** Where `${VAR}` is looked up; `process.env` by default. */
   env?: Record<string, string | undefined>;

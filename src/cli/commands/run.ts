@@ -157,7 +157,7 @@ function cancelOnSignals(pass: Pass, log: Log): void {
       if (cancelledAt < Infinity) return;
       cancelledAt = performance.now();
       pass.cancel({ reason: `the run was cancelled by ${signal === 'SIGINT' ? 'Ctrl-C' : signal}`, soft: false });
-      log.warn('cancelling; a side effect in flight is left to finish, unless you press Ctrl-C again');
+      log.warn('cancelling; a write in flight is left to finish, unless you press Ctrl-C again');
     });
   }
 }

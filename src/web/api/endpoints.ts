@@ -122,7 +122,7 @@ export const ENDPOINTS: Endpoint[] = [
   }),
   endpoint({
     route: 'POST /api/runs/:id/cancel',
-    summary: 'Cancel a run; a side effect in flight is left to finish',
+    summary: 'Cancel a run; a write in flight is left to finish',
     returns: 'Run',
     input: nothing,
     async answer({ service, id, person }) {

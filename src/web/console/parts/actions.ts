@@ -26,7 +26,7 @@ export function rerunButton(reader: Person, incident: Incident, pipelines: Pipel
 /** It takes two clicks, since it cannot be undone. */
 export function cancelButton(reader: Person, { id, finished_at }: Run): Content {
   if (!may(reader, 'cancel') || finished_at !== null) return null;
-  const done = 'Cancelled. A side effect in flight is left to finish.';
+  const done = 'Cancelled. A write in flight is left to finish.';
   return html`<details id="cancel" class="confirm">
     <summary class="button">Cancel run…</summary>
     ${action(`api/runs/${id}/cancel`, 'Yes, cancel it', done, 'danger')}
