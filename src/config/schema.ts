@@ -173,7 +173,9 @@ export const configSchema = z.strictObject({
   runs: section({
     max_concurrency: count.default(64).describe('Runs in progress at once.'),
     step_timeout_seconds: seconds.positive().default(600).describe('For each attempt, unless the step sets its own.'),
-    max_queued: count.default(100_000).describe('With this many waiting, an incident opens without a run.'),
+    max_queued: count
+      .default(100_000)
+      .describe('With this many waiting, an incident opens without a run; a critical one with twice as many.'),
   }).describe('The run queue.'),
   retention_days: z.number().positive().default(30).describe('How long closed incidents and their runs are kept.'),
   log: section({

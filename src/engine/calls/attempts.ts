@@ -150,6 +150,7 @@ export class Attempts {
       onlyReads: step.only_reads,
       safeguards: step.safeguards,
       branchTimeouts: scope.branch.stopwatches,
+      isCheck: Boolean((isOwn ? step : step.verifier)?.expect),
       isVerified: isOwn && step.verifier !== null,
       timeoutMs: (step.timeout_seconds ?? run.host.stepTimeoutSeconds) * 1000,
     };
@@ -175,6 +176,7 @@ export class Attempts {
     });
 
     this.noteWait(run.timeline.now - askedAt, attempt);
+    if (sideEffect) sideEffect.left = attempt?.left;
     if (sideEffect && attempt && mayHaveArrived(attempt)) run.sent.add(sideEffect);
     else if (sideEffect) run.begun.delete(key);
     // A call that lost its slot to more urgent work is made again, and only its tokens count.

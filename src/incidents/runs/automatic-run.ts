@@ -1,3 +1,4 @@
+import { CRITICAL } from '../../alerts/severity.js';
 import { backlogSize } from './backlog.js';
 import { AUTOMATIC, queueRun } from './queue-run.js';
 import { unfinishedRuns } from './control.js';
@@ -21,9 +22,11 @@ export async function startAutomaticRun(change: Change, countsToday: boolean): P
   const { service, incident } = change;
   const { runs, incidents } = service.config;
   const pipeline = service.pipelines.named(incident.pipeline ?? '');
+  // A critical run goes ahead of the backlog, and without one nobody would be called until the alert's deadline.
+  const mostQueued = runs.max_queued * (incident.rank === CRITICAL ? 2 : 1);
   if (!pipeline) skipRun(change, 'pipeline_removed');
   else if (leavesNothingToTriage(await holdAlerts(change))) skipRun(change, 'paused');
-  else if (backlogSize(change) >= runs.max_queued) skipRun(change, 'queue_full');
+  else if (backlogSize(change) >= mostQueued) skipRun(change, 'queue_full');
   else if (countsToday && countRunToday(change) > incidents.max_runs_per_day) {
     skipRun(change, 'flapping');
     if (incident.runs_today === incidents.max_runs_per_day + 1) emit(change, { kind: 'flapping' });
