@@ -70,11 +70,8 @@ function unreadable(raw: unknown, why: string, now: number): ListedAlert {
 /** Scripts that post alerts put numbers and booleans where the real senders put text. */
 export function textsOf(raw: unknown, longest: number = Infinity): Labels {
   if (!isRecord(raw)) return {};
-  return Object.fromEntries(
-    Object.entries(raw)
-      .filter(([, value]) => value !== null && value !== undefined)
-      .map(([name, value]) => [name, truncate(typeof value === 'string' ? value : JSON.stringify(value), longest)]),
-  );
+  const given = filterValues(raw, (value) => value !== null && value !== undefined);
+  return mapValues(given, (value) => truncate(typeof value === 'string' ? value : JSON.stringify(value), longest));
 }
 
 function numbersOf(raw: unknown): Alert['values'] {

@@ -15,6 +15,11 @@ export function extended<Base extends object, More extends object>(base: Base, m
   return { __proto__: Object.prototype, ...base, ...more };
 }
 
+function setOwn<T>(record: Record<string, T>, key: string, value: T): void {
+  if (key !== '__proto__') record[key] = value;
+  else Object.defineProperty(record, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
 type ChangeText = (text: string) => string;
 
 /** A copy with every value changed, and every key if asked. A key named `__proto__` stays a key. */
@@ -24,12 +29,7 @@ export function mapValues<T, U>(
   changeKey?: ChangeText,
 ): Record<string, U> {
   const copy: Record<string, U> = {};
-  for (const key of Object.keys(record)) {
-    const name = changeKey?.(key) ?? key;
-    const value = change(record[key] as T, key);
-    if (name !== '__proto__') copy[name] = value;
-    else Object.defineProperty(copy, name, { value, enumerable: true, writable: true, configurable: true });
-  }
+  for (const key of Object.keys(record)) setOwn(copy, changeKey?.(key) ?? key, change(record[key] as T, key));
   return copy;
 }
 
@@ -38,7 +38,9 @@ export function filterValues<T>(
   record: Readonly<Record<string, T>>,
   keep: (value: T, key: string) => boolean,
 ): Record<string, T> {
-  return Object.fromEntries(Object.entries(record).filter(([key, value]) => keep(value, key)));
+  const copy: Record<string, T> = {};
+  for (const key of Object.keys(record)) if (keep(record[key] as T, key)) setOwn(copy, key, record[key] as T);
+  return copy;
 }
 
 /** A copy of JSON-like data with every string value changed, and every key if asked. A field's text comes with its key. */

@@ -18,7 +18,7 @@ export const costOfCall = (amount: number | null, model = 'unknown'): Cost =>
 
 export function addCost(one: Cost = NO_COST, other: Cost = NO_COST): Cost {
   const priced = rounded(one.priced + other.priced);
-  const unpriced = one.unpriced.concat(other.unpriced.filter((model) => !one.unpriced.includes(model)));
+  const unpriced = [...one.unpriced, ...other.unpriced.filter((model) => !one.unpriced.includes(model))];
   return { total: unpriced.length > 0 ? null : priced, priced, unpriced };
 }
 
