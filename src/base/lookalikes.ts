@@ -5,6 +5,10 @@ import { isRecord, mapValues } from './values.js';
 
 export const MASK = '[redacted]';
 
+/** Gives what stands in place of a credential. */
+export type Replace = (found: string) => string;
+export const always: Replace = () => MASK;
+
 /** Loggers put colours between a name and its value. */
 export const COLOUR = /\x1b\[[\d;]{0,20}m/g;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----[^]*?(?:-----END [A-Z ]{1,50}-----|$)/g;
@@ -57,6 +61,10 @@ const LEADS = [
   ),
 ];
 
+const LONGEST_LEAD = 250;
+/** Whatever the patterns above find has one of these. A plain sentence has none, and is then read only once. */
+const ANY_SIGN = /[:=_<\x1b-]|\.\w|[Bb]earer |Basic |A[KS]IA|AIza/;
+
 /** Such a name is about a credential, and does not hold one. */
 const ABOUT_ONE = /(?:name|ref|file|path|dir|url|uri|id|type|count|total|used|seconds|ttl|expiry|at|tokens|secrets)$/i;
 /** An agent needs it to ask for the rest of a list. */
@@ -78,7 +86,7 @@ function holdsCredential(name: string, value: string): boolean {
   return PASSWORD.test(name) || !/^\d{1,5}$/.test(value);
 }
 
-function hideValues(text: string, lead: RegExp): string {
+function hideValues(text: string, lead: RegExp, replace: Replace): string {
   let kept = '';
   let from = 0;
   for (const { 0: found, 1: name = '', 2: inEnv, index } of text.matchAll(lead)) {
@@ -90,7 +98,7 @@ function hideValues(text: string, lead: RegExp): string {
     if (!value || !(inEnv ? isSecretVariable(name, value) : holdsCredential(name, value))) continue;
     const end = start + quote.length + value.length;
     if (!inEnv && !quote && isNoAssignment(text[index - 1] ?? '', found, value, text.slice(end, end + 40))) continue;
-    kept += text.slice(from, start) + quote + MASK;
+    kept += text.slice(from, start) + quote + replace(value);
     from = end;
   }
   return kept + text.slice(from);
@@ -110,19 +118,34 @@ function isSecretVariable(name: string, value: string): boolean {
   return holdsCredential(name, value) || (/^[\w+/=-]+$/.test(value) && looksRandom(value) && !isName(value));
 }
 
-export function hideLookalikes(text: string): string {
-  const known = text.replace(COLOUR, '').replace(PRIVATE_KEY, MASK).replace(KNOWN_FORMS, MASK);
-  return LEADS.reduce(
-    hideValues,
-    BY_POSITION.reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), known),
-  );
+export function hideLookalikes(text: string, replace: Replace = always): string {
+  if (!ANY_SIGN.test(text)) return text;
+  const afterLead = (found: string, lead: string): string => lead + replace(found.slice(lead.length));
+  text = text.replace(COLOUR, '').replace(PRIVATE_KEY, replace).replace(KNOWN_FORMS, replace);
+  for (const pattern of BY_POSITION) text = text.replace(pattern, afterLead);
+  for (const lead of LEADS) text = hideValues(text, lead, replace);
+  return text;
+}
+
+/** The stretch around `at` in which a cut would part a credential from what gives it away, looking `reach` each way. */
+export function unsafeToCut(text: string, at: number, reach: number): [from: number, to: number] {
+  let [from, to] = [at, at];
+  const start = Math.max(0, at - reach);
+  const near = text.slice(start, at + reach);
+  hideLookalikes(near, (found) => {
+    const place = near.indexOf(found, at - start - found.length);
+    if (found !== MASK && place !== -1 && start + place < at + LONGEST_LEAD)
+      [from, to] = [Math.min(from, start + place), Math.max(to, start + place + found.length)];
+    return MASK;
+  });
+  return [from, to];
 }
 
 /** The same in JSON-like data, where a key, an `env` entry's name or the flag before it may give a value away. */
-export function hideLookalikesIn<T>(data: T): T {
+export function hideLookalikesIn<T>(data: T, replace: Replace = always): T {
   const hide = (value: unknown, isSecret: (text: string) => boolean): unknown =>
-    typeof value === 'string' && value && isSecret(value) ? MASK : hideLookalikesIn(value);
-  if (typeof data === 'string') return hideLookalikes(data) as T;
+    typeof value === 'string' && value && isSecret(value) ? replace(value) : hideLookalikesIn(value, replace);
+  if (typeof data === 'string') return hideLookalikes(data, replace) as T;
   if (Array.isArray(data)) {
     const flagBefore = (at: number): string =>
       (typeof data[at - 1] === 'string' && /^--?([\w.-]+)$/.exec(data[at - 1] as string)?.[1]) || '';

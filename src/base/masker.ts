@@ -1,6 +1,6 @@
 import { isPlainWord, isTokenField, namesCredential, SHORTEST_SECRET } from './credentials.js';
 import { keyOf } from './hash.js';
-import { hideLookalikes, MASK } from './lookalikes.js';
+import { always, hideLookalikes, MASK } from './lookalikes.js';
 import { type Form, formsOf } from './spellings.js';
 import { escapeRegExp } from './text.js';
 import { isRecord, mapStrings, mapValues } from './values.js';
@@ -121,8 +121,6 @@ function searchFor(secrets: ReadonlySet<string>): Search {
   const forms = [...secrets].sort((a, b) => b.length - a.length).flatMap(formsOf);
   return { forms, anyClue: new RegExp([...new Set(forms.map(({ clue }) => clue)), ELLIPSIS.source].join('|')) };
 }
-
-const always = (): string => MASK;
 
 function hideByPosition(text: string): string {
   // Most text has neither, and looking for them is far cheaper than a replacement that finds nothing.

@@ -2,6 +2,7 @@
 import type { Alert, Labels, Source } from '../alerts/alert.js';
 import type { Clock } from '../base/clock.js';
 import type { Masker } from '../base/masker.js';
+import type { SeenCredentials } from '../base/seen-credentials.js';
 import type { Mode } from '../pipeline/types.js';
 import type { Variables } from '../pipeline/template/types.js';
 import type { AttemptRequest } from './calls/call.js';
@@ -232,6 +233,8 @@ export interface RunReport {
   /** The deciding one first. `notification` is an abort's `on_abort`. */
   endings: (EndedBy & { notification?: string; deniedBy?: DenialCause })[];
   sideEffects: DoneStep[];
+  /** The credentials that the run has read, which `variables` holds unmasked. */
+  seen?: SeenCredentials;
   /** The run's template context as it ended, with `status`, `reason`, `confidence`, `step_summary` and the like. */
   variables(): Variables;
 }

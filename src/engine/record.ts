@@ -2,6 +2,7 @@ import { isoTime } from '../base/text.js';
 import { maskOutput } from './answers/reply.js';
 import type { StepKind, StepResult } from './result.js';
 import type { Scope, RecordTree } from './scope.js';
+import { shownRecord } from './shown.js';
 import type { Verdict } from './verdict.js';
 
 let lastTime = NaN;
@@ -41,7 +42,7 @@ export function closeRecord({ run }: Scope, record: StepResult, verdict: Verdict
   record.status = verdict.status;
   record.confidence = verdict.score;
   record.finished_at = timeText(run.timeline.now);
-  if (run.timeline.isLive) run.host.observer?.stepFinished?.(record);
+  if (run.timeline.isLive) run.host.observer?.stepFinished?.(shownRecord(record, run.seen));
 }
 
 export function listRecords(records: RecordTree, into: StepResult[] = []): StepResult[] {

@@ -8,6 +8,7 @@ import { type Attempt, maskOutput } from './answers/reply.js';
 import { termsKey } from './approvals/terms.js';
 import type { Output, StepResult } from './result.js';
 import type { RunState } from './run-state.js';
+import { shown, shownRecord } from './shown.js';
 
 export interface Recording {
   stepTimeoutSeconds: number;
@@ -51,7 +52,7 @@ export function recordingOf(run: RunState, steps: readonly StepResult[]): Record
     const { what, rounds, step } = readKey(key);
     const place = what === 'call' ? places.get(`${rounds.split('.').at(-1) ?? ''}:${step}`) : undefined;
     const value = place === undefined ? entry.value : pack(entry.value as Attempt, steps, place, run);
-    events.push([key, entry.at - run.input.started_at, value]);
+    events.push([key, entry.at - run.input.started_at, isRecord(value) ? shown(value, run.seen) : value]);
   }
   const recording = { stepTimeoutSeconds: run.host.stepTimeoutSeconds, events };
   return run.pipeline.variables.length > 0 ? { ...recording, variables: variablesOf(run) } : recording;
@@ -71,15 +72,21 @@ export function readKey(key: string): Pick<RecordedEvent, 'what' | 'rounds' | 's
 
 function pack(attempt: Attempt, steps: readonly StepResult[], place: number, run: RunState): Packed {
   const { answerChars, toolChars, ...packed }: Packed = attempt;
-  const { output, tool_calls: listed = [] } = steps[place] as StepResult;
+  const record = steps[place] as StepResult;
+  const { tool_calls: listed = [] } = record;
   const shared: Shared = { record: place };
   if (packed.is === 'output') {
-    const [given, shown] = [packed.output, output ?? {}];
+    const [given, stored] = [packed.output, shownRecord(record, run.seen).output ?? {}];
     const differing = (fields: Output): Output =>
-      filterValues(fields, (value, name) => value !== own(shown, name) && !isDeepStrictEqual(value, own(shown, name)));
+      filterValues(
+        fields,
+        (value, name) => value !== own(stored, name) && !isDeepStrictEqual(value, own(stored, name)),
+      );
     const rest = differing(given);
+    // They must still be found in the tool results, which are stored masked.
+    if (packed.quotes && stored.quotes) delete rest.quotes;
     packed.output = Object.keys(rest).length > 0 ? differing(withoutSecrets(rest, run)) : rest;
-    const without = Object.keys(shown).filter((name) => !Object.hasOwn(given, name));
+    const without = Object.keys(stored).filter((name) => !Object.hasOwn(given, name));
     if (without.length > 0) shared.without = without;
   }
   const [first] = packed.toolCalls ?? [];
@@ -101,12 +108,15 @@ function unpack({ shared, ...attempt }: Packed, steps: readonly StepResult[]): A
 }
 
 /** The journal has what decisions may need. That outlives the run only where a label or the pipeline spells it anyway. */
-function withoutSecrets(output: Output, { host, input, pipeline }: RunState): Output {
+function withoutSecrets(output: Output, { host, input, pipeline, seen }: RunState): Output {
   const isStoredAnyway = (text: string): boolean =>
     pipeline.source.includes(text) ||
     pipeline.shared.some((file) => file.text.includes(text)) ||
     input.alerts.some(({ labels }) => Object.values(labels).includes(text));
-  return maskOutput(output, (fields) => withheld(fields, host.masker.value(fields), isStoredAnyway) as Output);
+  return maskOutput(
+    output,
+    (fields) => withheld(fields, seen.value(host.masker.value(fields)), isStoredAnyway) as Output,
+  );
 }
 
 /** The masked data, with a stand-in for each mask that `whole` lacks. Texts that `mayStay` are not masked at all. */

@@ -7,10 +7,11 @@ import { recordingOf } from './recording.js';
 import type { EndedBy, Progress, RunResult, StepResult } from './result.js';
 import type { RunState } from './run-state.js';
 import { type Scope, variablesAt } from './scope.js';
+import { shownRecord } from './shown.js';
 import { byPrecedence, goesOn, listEndings, STATUS_OF, type Verdict } from './verdict.js';
 
 export function progressOf({ run, records }: Scope): Progress {
-  const steps = listRecords(records);
+  const steps = listRecords(records).map((record) => shownRecord(record, run.seen));
   return {
     step_statuses: Object.fromEntries(steps.map(({ step, status }) => [step, status])),
     steps,
@@ -19,7 +20,7 @@ export function progressOf({ run, records }: Scope): Progress {
 }
 
 export function conclude(scope: Scope, verdict: Verdict): Omit<Ended, 'state'> {
-  const { pipeline, input, host } = scope.run;
+  const { pipeline, input, host, seen } = scope.run;
   const progress = progressOf(scope);
   const { steps } = progress;
   const endings = endingsOf(scope.run, verdict, steps);
@@ -38,12 +39,12 @@ export function conclude(scope: Scope, verdict: Verdict): Omit<Ended, 'state'> {
     ...progress,
   };
   const sideEffects = steps.flatMap(({ step, side_effect_outcome: outcome }) => (outcome ? [{ step, outcome }] : []));
-  const report = { endings, sideEffects, variables: () => finalVariables(scope, result) };
-  return { result, report, recording: () => recordingOf(scope.run, steps) };
+  const report = { endings, sideEffects, seen, variables: () => finalVariables(scope, result) };
+  return { result, report, recording: () => recordingOf(scope.run, listRecords(scope.records)) };
 }
 
 function endingsOf(
-  { budget, root, cancellation, host }: RunState,
+  { budget, root, cancellation, host, seen }: RunState,
   verdict: Verdict,
   steps: StepResult[],
 ): RunReport['endings'] {
@@ -64,7 +65,7 @@ function endingsOf(
   }
   return byPrecedence(endings).map(({ reach, isVeto, ...ending }) => ({
     ...ending,
-    reason: host.masker.credentials(ending.reason),
+    reason: seen.text(host.masker.credentials(ending.reason)),
   }));
 }
 
@@ -73,6 +74,7 @@ function withOtherReasons({ step, action, reason }: EndedBy, others: EndedBy[]):
 }
 
 function finalVariables(scope: Scope, { status, ended_by, steps }: RunResult): Variables {
+  const { host, seen } = scope.run;
   const errors = failuresIn(steps).map(({ step, error }) => `${step}: ${error ?? ''}`);
   const deciding = ended_by ? steps.findLast(({ step }) => step === ended_by.step) : undefined;
   const scored = deciding ?? steps.findLast(({ confidence }) => confidence !== null);
@@ -81,7 +83,7 @@ function finalVariables(scope: Scope, { status, ended_by, steps }: RunResult): V
     reason: ended_by?.reason ?? errors.join('; '),
     confidence: scored?.confidence ?? null,
     confidence_threshold: scored?.confidence_threshold ?? null,
-    step_summary: deciding?.output?.summary ?? scope.run.host.masker.value(scope.outputs.previous.summary ?? ''),
+    step_summary: deciding?.output?.summary ?? seen.value(host.masker.value(scope.outputs.previous.summary ?? '')),
     errors,
   });
 }

@@ -1,4 +1,5 @@
 import { severityRank } from '../alerts/severity.js';
+import { SeenCredentials } from '../base/seen-credentials.js';
 import type { Pipeline } from '../pipeline/types.js';
 import { Branch } from './branch.js';
 import { Budget } from './budget.js';
@@ -26,6 +27,8 @@ export class RunState {
   readonly budget: Budget;
   readonly root = new Branch();
   readonly rank: number;
+  /** Noted as attempts are delivered, so a replay knows them too. */
+  readonly seen = new SeenCredentials();
   /** By attempt key, the identity of each side effect that may have arrived or whose intent is being claimed. */
   readonly begun = new Map<string, string>();
   /** The side effects that may have arrived. */

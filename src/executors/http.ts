@@ -5,6 +5,7 @@ import type { AxiosRequestConfig, AxiosResponse } from 'axios';
 import { type Network, preloadHttp } from '../base/connections.js';
 import { tryParseJson } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
+import { hideLookalikes } from '../base/lookalikes.js';
 import { messageOf, oneLine, truncate } from '../base/text.js';
 import { CallError, type Executor } from '../engine/executor.js';
 import { outage, retryAfterMs } from './errors.js';
@@ -104,7 +105,7 @@ async function statusError(summary: string, request: HttpRequest, response: Http
   const detail =
     status >= 300 && status < 400
       ? 'redirects are not followed'
-      : truncate(oneLine(withoutRequest(body, request)), ERROR_BODY_CHARS);
+      : truncate(oneLine(hideLookalikes(withoutRequest(body, request))), ERROR_BODY_CHARS);
   return new CallError(detail ? `${summary}: ${detail}` : summary, {
     isRetryable: status >= 500 || status === 408 || status === 429,
     notSent: status >= 400 && status < 500 && status !== 408,

@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { hideLookalikes, hideLookalikesIn } from '../../src/base/lookalikes.js';
+import { SeenCredentials } from '../../src/base/seen-credentials.js';
 
 const JWT = 'eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJjYXJ0In0.c2lnbmVkLWJ5LW5vYm9keQ';
 
@@ -68,4 +69,25 @@ test("in data, a key, a variable's name or the flag before it gives a value away
     auth: { token: secret, retries: 3 },
   });
   expect(hideLookalikesIn(container('hunter2'))).toEqual(container('[redacted]'));
+});
+
+test('of what has been seen, a token is masked anywhere, a name only as a credential, and nothing else at all', () => {
+  const seen = new SeenCredentials();
+  seen.read({ authorization: 'Bearer f00d/cafe42', password: 'hunter22', secret: 'cart-db-login' });
+  expect(seen.text('/a?x=f00d%2Fcafe42 with hunter22')).toBe('/a?x=[redacted] with [redacted]');
+  expect(
+    seen.value({ rotate: 'cart-db-login', secret: 'cart-db-login', token: '${OPS}', api_key: 'written-9' }),
+  ).toEqual({
+    rotate: 'cart-db-login',
+    secret: '[redacted]',
+    token: '${OPS}',
+    api_key: 'written-9',
+  });
+});
+
+test('any number of credentials that were seen are masked under their names', () => {
+  const seen = new SeenCredentials();
+  const reply = Array.from({ length: 500 }, (_, n) => ({ token: `Zq9x${n}Zq9x` }));
+  seen.read(reply);
+  expect(seen.text(JSON.stringify(reply))).not.toContain('Zq9x');
 });

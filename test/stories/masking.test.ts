@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { firing, group } from '../support/alerts.js';
 import { OPERATOR_TOKEN } from '../support/client.js';
+import { startGateway } from '../support/gateway.js';
 import { answer, startProvider, useTool } from '../support/provider.js';
 import { createSite, sites } from '../support/site.js';
 import { startSlack } from '../support/slack.js';
@@ -223,6 +224,102 @@ test('no form of a credential that comes back is shown, sent to a model or store
     expect(places.disk).toContain('rejected [redacted]');
   }
   expect(leaks(places, [bearer, 'w0rd', basic.slice(8, -4), key, hook])).toEqual([]);
+});
+
+test('what looks like a credential in a reply or a tool result is sent on as it is, and shown nowhere', async () => {
+  const [token, short, logged, held, refused] = [
+    't0k$en-4Fq9z',
+    'hunter2',
+    'l0gged-Zx81q',
+    'h3ld-Pw77xq',
+    'r3fus-Kk2q',
+  ];
+  const login = { db: { password: short }, session: { token } };
+  const replies = { '/login': { body: login }, '/broken': { status: 500, body: { api_key: refused } } };
+  const target = await use(startTarget(({ url }) => replies[url] ?? {}));
+  const [pager, slack] = await Promise.all([startTarget(), startSlack()].map(use));
+  const gateway = await use(
+    startGateway({
+      answer(call) {
+        call.tool('env', {}, `PORT=80\nDB_PASSWORD=${logged}`);
+        return { confidence: 0.9, summary: `It signs in with ${logged}`, quotes: [`DB_PASSWORD=${logged}`] };
+      },
+    }),
+  );
+  const manifest = `replicas: 1\nclient_secret: ${held}`;
+  const provider = await use(
+    startProvider(
+      ({ results }) =>
+        [useTool('ops__logs', { text: btoa(manifest), then: 'decode' }), useTool('ops__restart', { text: results[0] })][
+          results.length
+        ] ?? answer(0.9, `I kept ${held}`),
+    ),
+  );
+  const fetched = '{{ steps.login.body.session.token }}';
+  const said = `${fetched} {{ steps.login.body }} {{ steps.look.summary }}`;
+  const steps = [
+    http('login', { url: `${target.url}/login` }),
+    http('broken', { url: `${target.url}/broken` }, { on_error: 'continue', max_retries: 0 }),
+    { ...triage('Look at {{ steps.login.body }}'), name: 'look', executor: 'gateway' },
+    ask({ prompt_template: said, when: 'steps.login.body.db.password | length > 3' }),
+    post('send', `${target.url}/send`, {
+      headers: { 'x-session': fetched },
+      json: { was: '{{ steps.login.body | tojson }}' },
+    }),
+    ask({ name: 'again' }),
+    { ...triage('Restart it.'), name: 'fix', side_effect: true },
+    { end: { name: 'over', status: 'escalated', reason: `${said} {{ steps.fix.summary }}` } },
+  ];
+  const page = {
+    url: pager.url,
+    headers: { 'x-session': `id ${fetched}` },
+    json: { key: fetched, text: '{{ steps }}' },
+  };
+  const escalate = [
+    { channel: 'slack', template: `Over: ${said}` },
+    { channel: 'webhook', config: page },
+  ];
+  const config = { ...withAgent(provider, {}), slack: slack.socketConfig, log: { level: 'debug' } };
+  config.agents.sre.write_tools = ['ops/restart'];
+  const tocsin = await use(
+    startTocsin({
+      config: { ...config, executors: { gateway: { url: gateway.url, read_only_agents: '*' } } },
+      pipelines: { fix: { trigger: {}, steps, notifications: { escalate } } },
+    }),
+  );
+  const { id, run_id } = await fire(tocsin, { alertname: 'Down' });
+  await slack.waitFor('Approval needed');
+  const waiting = JSON.stringify(await pagesOf(tocsin, id));
+  const firstLog = tocsin.output();
+  await tocsin.kill();
+  await tocsin.start();
+  await approve(tocsin);
+  await approve(tocsin);
+
+  const run = await tocsin.ended(run_id);
+  expect(run.ended_by).toMatchObject({ step: 'over', action: 'escalate' });
+  expect(target.requests.at(-1)).toMatchObject({
+    headers: { 'x-session': token },
+    body: JSON.stringify({ was: login }),
+  });
+  expect(provider.requests.at(-1).results).toEqual([manifest, manifest]);
+  await slack.waitFor('Over:');
+  const { headers, body } = await until('the page', () => pager.requests[0]);
+  expect([headers['x-session'], JSON.parse(body).key]).toEqual([`id ${token}`, token]);
+  const command = async (...args) => JSON.stringify(await runCommand([...args, '--config', tocsin.site.configFile]));
+  const places = {
+    ...(await pagesOf(tocsin, id)),
+    waiting,
+    slack: JSON.stringify(slack.calls),
+    pager: JSON.stringify(JSON.parse(body).text),
+    log: firstLog + tocsin.output(),
+    audit: JSON.stringify(await tocsin.get('/api/audit')),
+    report: (await tocsin.request('GET', `/api/incidents/${id}/report`, { token: OPERATOR_TOKEN })).body,
+    export: await command('export', run_id),
+  };
+  expect(leaks(places, ['4Fq9z', short, logged, held, refused])).toEqual([]);
+  for (const place of ['console', 'slack', 'pager', 'report', 'export']) expect(places[place]).toContain('It signs in');
+  expect(await command('replay', join(tocsin.site.dir, 'pipelines/fix.yaml'))).toContain('same');
 });
 
 test('a test of what redact hides fails the run and calls people, whatever on_error says', async () => {

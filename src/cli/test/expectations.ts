@@ -1,5 +1,5 @@
 // Compares what happened in a test with what it expects.
-import type { RunResult } from '../../engine/result.js';
+import type { RunResult, StepResult } from '../../engine/result.js';
 import type { Value } from '../../base/yaml/index.js';
 import { holdsAll, unmetWording } from './compare.js';
 import { type Fault, faultAt } from './failures.js';
@@ -11,6 +11,8 @@ import type { Picked, StepPicker } from './step-picker.js';
 
 export interface Observed {
   result: RunResult;
+  /** The steps' own records. Those of `result` hide a scripted token that a request should carry. */
+  started: StepResult[];
   asked: Asked[];
 }
 
@@ -41,9 +43,10 @@ export function runChecks(test: TestCase, picker: StepPicker): Check[] {
       const isOwn = ({ step }: { step: string }): boolean => picker.fits(picked, step);
       return {
         picked,
-        faults: ({ result, asked }) =>
+        faults: ({ result, started, asked }) =>
           faults(value, place, {
             result: { ...result, steps: result.steps.filter(isOwn) },
+            started: started.filter(isOwn),
             asked: asked.filter(isOwn),
           }),
       };
@@ -69,8 +72,8 @@ export function runChecks(test: TestCase, picker: StepPicker): Check[] {
       const unmet = unmetWording(wanted, texts);
       return unless(unmet.length === 0, place, `a prompt ${unmet.join(', ')}`, texts.join('\n---\n') || NEVER);
     }),
-    ...each('requests', requests, (wanted, place, { result, asked }) => {
-      const sent = result.steps.filter(({ step, attempts }) => attempts && asked.some((call) => call.step === step));
+    ...each('requests', requests, (wanted, place, { started, asked }) => {
+      const sent = started.filter(({ step, attempts }) => attempts && asked.some((call) => call.step === step));
       const told = [...new Set(sent.map(({ request }) => JSON.stringify(request)))].join('\n');
       const isMet = sent.some(({ request }) => holdsAll(request, wanted));
       return unless(isMet, place, JSON.stringify(wanted), told || NEVER);

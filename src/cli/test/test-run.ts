@@ -6,6 +6,7 @@ import type { VirtualClock } from '../../base/virtual-clock.js';
 import { newIncident } from '../../incidents/new-incident.js';
 import type { Cancellation } from '../../engine/host.js';
 import { type Ask, runInMemory, type Start } from '../../engine/in-memory.js';
+import type { StepResult } from '../../engine/result.js';
 import type { Pipeline } from '../../pipeline/types.js';
 import { AUTOMATIC, SCHEDULED } from '../../incidents/runs/queue-run.js';
 import { createMasking } from '../../config/masking.js';
@@ -74,6 +75,7 @@ export class TestRun {
       throw new TestMistake(test.placeOf('env'), `"${pipeline.name}" uses no ${stray}${suggest(stray, known)}`);
     }
     const unset = pipeline.variables.filter(({ hasDefault }) => !hasDefault);
+    const started: StepResult[] = [];
     let isAttended = false;
     const ask: Ask = async (request, signal) => {
       messages.approval(request, input);
@@ -96,7 +98,12 @@ export class TestRun {
         env: { ...Object.fromEntries(unset.map(({ name }) => [name, standIn(name)])), ...test.env },
         masker: this.masker,
         stepTimeoutSeconds: config.runs.step_timeout_seconds,
-        observer: { stepStarted: (step) => picker.note(step) },
+        observer: {
+          stepStarted(step) {
+            picker.note(step);
+            started.push(step);
+          },
+        },
       },
     );
     const cancelAfter = (seconds: number | undefined, cancellation: Cancellation): void => {
@@ -113,6 +120,6 @@ export class TestRun {
 
     const outcome = await clock.drive(Promise.race([ended, script.broken])).finally(() => pass.abandon());
     messages.ending(outcome);
-    return { result: outcome.result, asked: script.asked, sent: messages.sent, problems: messages.problems };
+    return { result: outcome.result, started, asked: script.asked, sent: messages.sent, problems: messages.problems };
   }
 }

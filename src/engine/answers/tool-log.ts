@@ -2,6 +2,7 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { parseJson } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
+import { unsafeToCut } from '../../base/lookalikes.js';
 import type { Masker } from '../../base/masker.js';
 import { messageOf, plural } from '../../base/text.js';
 import type { Reply, ToolCall } from '../executor.js';
@@ -29,8 +30,11 @@ export function fit(text: string, room: number, masker: Pick<Masker, 'text'>): s
   const end = isWhole ? start : masker.text(text.slice(-reach));
   const keptOf = ({ length }: string): number =>
     Math.floor(Math.max(0, Math.min(room / 2, isWhole ? length : length - UNSAFE_EDGE_CHARS)));
-  const head = start.slice(0, keptOf(start)).replace(/[\uD800-\uDBFF]$/, '');
-  const tail = end.slice(end.length - keptOf(end)).replace(/^[\uDC00-\uDFFF]/, '');
+  // Some results are masked only when they are shown, and half a credential would then no longer look like one.
+  const [headEnd] = unsafeToCut(start, keptOf(start), LEAST_CHARS);
+  const [, tailStart] = unsafeToCut(end, end.length - keptOf(end), UNSAFE_EDGE_CHARS);
+  const head = start.slice(0, headEnd).replace(/[\uD800-\uDBFF]$/, '');
+  const tail = end.slice(tailStart).replace(/^[\uDC00-\uDFFF]/, '');
   const length = CUT_NOTE.exec(text)?.[1] ?? text.length;
   const note = `[cut to fit: the middle of ${length} characters is left out. Ask for less to see it.]`;
   // A slice would keep the whole text in memory.

@@ -14,6 +14,7 @@ import { delay } from '../replay/delay.js';
 import type { Blocker } from '../replay/pending-operation.js';
 import type { Output, StepResult } from '../result.js';
 import { approvalsGiven, journalKey, type Scope } from '../scope.js';
+import { noteCredentials } from '../shown.js';
 import { subjectOf } from '../subject.js';
 import type { AttemptRequest } from './call.js';
 import { markUnchecked } from '../answers/failed-tools.js';
@@ -164,6 +165,7 @@ export class Attempts {
       return sideEffect ? sending.then((result) => sideEffect.finish(operation, key, result)) : sending;
     });
 
+    if (attempt) noteCredentials(run.seen, attempt, question.executor, sideEffect !== null);
     this.noteWait(run.timeline.now - askedAt, attempt);
     if (sideEffect && attempt && mayHaveArrived(attempt)) run.sent.add(sideEffect);
     else if (sideEffect) run.begun.delete(key);

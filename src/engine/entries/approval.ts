@@ -14,6 +14,7 @@ import type { ApprovalRequest, Decision } from '../host.js';
 import type { Blocker } from '../replay/pending-operation.js';
 import type { StepResult } from '../result.js';
 import { journalKey, type Scope, variablesAt } from '../scope.js';
+import { shown } from '../shown.js';
 import { COMPLETED, CANCELLED_ELSEWHERE, endsItem, endsRun, blockedBy, type Verdict } from '../verdict.js';
 
 const MOST_DESCRIBED = 5;
@@ -42,8 +43,10 @@ export async function runApproval(approval: Approval, scope: Scope, record: Step
   const previews = previewsOf(terms);
   const skippedAction = skippedActionOf(previews[0]?.step ?? path);
   const { timeout_seconds } = approval;
-  const shown = { previews, preview: previews[0] ?? null };
-  const request: ApprovalRequest = { ...asked, ...shown, key, step: path, prompt, timeout_seconds };
+  // The consent keeps the previews as they are: a mask in them would let any value through.
+  const masked = previews.map((preview) => shown(preview, run.seen));
+  const showing = { previews: masked, preview: masked[0] ?? null };
+  const request: ApprovalRequest = { ...asked, ...showing, key, step: path, prompt, timeout_seconds };
   const before = scope.outputs.records();
   const quotes = quotesOf(before);
   if (quotes.length > 0) request.quotes = quotes;
@@ -54,7 +57,12 @@ export async function runApproval(approval: Approval, scope: Scope, record: Step
   branch.branchSlot.leave();
   const wasAsked = !run.timeline.isLive;
   const answer = await run.journaled(branch, key, async (operation) => {
-    const outcome = await awaitDecision(operation, request, wasAsked, terms.only_undoes ? undefined : skippedAction);
+    const outcome = await awaitDecision(
+      operation,
+      shown(request, run.seen),
+      wasAsked,
+      terms.only_undoes ? undefined : skippedAction,
+    );
     const blocker = 'is' in outcome ? outcome : withdrawal(outcome, skippedAction);
     return blocker && guardsSideEffects ? escalateIfPartlySent(blocker, approval, scope) : outcome;
   });

@@ -4,6 +4,7 @@ import type { Attempt } from '../answers/reply.js';
 import type { Destination } from '../executor.js';
 import type { SideEffectFacts, SideEffectResult, StepRequest } from '../host.js';
 import { approvalsGiven, type Scope } from '../scope.js';
+import { shown } from '../shown.js';
 
 export function factsOf(
   { safeguards }: Step,
@@ -13,7 +14,8 @@ export function factsOf(
 ): SideEffectFacts {
   const approved_by = [...new Set(approvalsGiven(scope).flatMap(({ by }) => by))];
   const { undoes } = safeguards;
-  return { step, executor, prompt, config, destination: destination?.text ?? null, approved_by, undoes };
+  const facts = { step, executor, prompt, config, destination: destination?.text ?? null, approved_by, undoes };
+  return shown(facts, scope.run.seen);
 }
 
 /** `attempt` is null if the run was suspended after the intent was written. */

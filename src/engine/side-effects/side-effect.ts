@@ -10,6 +10,7 @@ import type { Call, Destination } from '../executor.js';
 import type { Confirm, Intent, IntentDecision, SideEffectFacts } from '../host.js';
 import { type PendingOperation, type Blocker, denial } from '../replay/pending-operation.js';
 import { approvalsGiven, type Scope } from '../scope.js';
+import { noteCredentials, shown } from '../shown.js';
 import { denied } from './denials.js';
 import { atDestination, deriveBinding, writtenLabels } from './binding.js';
 import { namesUsed } from './names.js';
@@ -69,7 +70,8 @@ export class SideEffect implements Sent {
     { step, executor, prompt, draft }: AttemptRequest,
     isBlocked: () => true | undefined,
   ): Promise<Blocker | null> {
-    const sending = operation.run.host.masker.value({ prompt: prompt || null, config: showDraft(draft) });
+    const { host, seen } = operation.run;
+    const sending = shown(host.masker.value({ prompt: prompt || null, config: showDraft(draft) }), seen);
     const question = new AbortController();
     const objection = await operation.race(
       confirm({ step, executor, host: this.destination?.text ?? null, ...sending }, question.signal),
@@ -128,7 +130,10 @@ export class SideEffect implements Sent {
 
   /** Notes the result, and turns a denial into an escalation if the run has already sent part of the work. */
   finish(operation: PendingOperation, key: string, attempt: Attempt | null): Attempt | null {
-    if (attempt || this.wasBegun(key)) operation.result = { ...this.facts(), ...loggedOutcome(attempt) };
+    const { seen } = operation.run;
+    // The result is logged before the walk gets the attempt.
+    if (attempt) noteCredentials(seen, attempt, this.step.executor, true);
+    if (attempt || this.wasBegun(key)) operation.result = { ...this.facts(), ...shown(loggedOutcome(attempt), seen) };
     if (attempt?.is !== 'refused') return attempt;
     return { ...attempt, ...escalateIfPartlySent(attempt, this.step, this.scope) };
   }

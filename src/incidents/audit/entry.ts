@@ -53,7 +53,10 @@ export function entryOf({ clock, masker }: Pick<Service, 'clock' | 'masker'>, dr
       title: title ? brief(masker.text(title), LONGEST_NAME) : null,
       labels: fitted(masker.value(labels), DETAIL_CHARS.refused),
       reason: reason ? truncate(masker.evidence(reason), LONGEST_REASON) : null,
-      details: fitted(mapStrings(masker.value(details), hideLookalikes), room),
+      details: fitted(
+        mapStrings(masker.value(details), (text) => hideLookalikes(text)),
+        room,
+      ),
     },
   };
 }

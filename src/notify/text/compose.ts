@@ -5,7 +5,7 @@ import type { RunReport } from '../../engine/host.js';
 import type { RunResult } from '../../engine/result.js';
 import { type Line, maskLines, plainText } from '../../base/lines.js';
 import type { MessageKind } from '../../store/message.js';
-import type { ConfigTemplate } from '../../pipeline/request/config-template.js';
+import type { ConfigRenderOptions, ConfigTemplate } from '../../pipeline/request/config-template.js';
 import { type Draft, draftData } from '../../pipeline/request/draft.js';
 import { hasMention } from '../../pipeline/people.js';
 import type { Notification } from '../../pipeline/types.js';
@@ -38,6 +38,7 @@ export interface MessageSpec {
   lines: Line[];
   /** Called only if an entry needs them. */
   variables(): Variables;
+  seen?: RunReport['seen'];
   /** Whom to name, if the entry has no webhook and its templates name nobody. */
   lastResort?: string[];
 }
@@ -115,14 +116,15 @@ function renderItem(
   const channel = item.channel === 'webhook' || item.channel === 'log' ? item.channel : 'chat';
   if (when && attempt('when', () => when.test(variables())) === false) return null;
   const parts = template && attempt('template', () => bounded(template.parts(variables())));
-  const lines = maskLines(
-    parts?.some(({ text }) => text.trim()) ? [[{ template: parts }]] : spec.lines,
-    settings.masker.text,
+  const lines = maskLines(parts?.some(({ text }) => text.trim()) ? [[{ template: parts }]] : spec.lines, (text) =>
+    settings.masker.text(spec.seen?.text(text) ?? text),
   );
   const text = plainText(lines);
   const { page_key } = settings.paging;
   const request =
-    item.channel === 'webhook' ? attempt('config', () => requestOf(item.config, text, variables(), settings)) : null;
+    item.channel === 'webhook'
+      ? attempt('config', () => requestOf(item.config, text, variables(), settings, spec))
+      : null;
   return { kind: spec.kind, channel, lines, text, request, page_key, problem: problems.at(-1) ?? null };
 }
 
@@ -143,11 +145,16 @@ function requestOf(
   text: string,
   given: Variables,
   { masker, pipeline, paging }: NotificationSettings,
+  { seen }: MessageSpec,
 ): Draft {
   // A key that the author keeps in `vars` is there to be sent.
   const isWritten = (printed: string): boolean =>
     !!pipeline?.settings.some(({ path, text }) => path.startsWith('vars.') && [text, `"${text}"`].includes(printed));
-  const mask = (printed: string): string => (isWritten(printed) ? printed : masker.credentials(printed));
+  // So is one that a step has fetched, if it is printed by itself or outside the body.
+  const unseen = (printed: string, inBody: boolean): string =>
+    seen && inBody && !seen.has(printed) ? seen.text(printed) : printed;
+  const mask: ConfigRenderOptions['mask'] = (printed, [key]) =>
+    isWritten(printed) ? printed : masker.credentials(unseen(printed, key === 'json'));
   // A step would refuse to send a masked value, but a page must go out even with one.
   const draft = config.render(given, { mask, allowsMasks: true });
   const variables: Variables = { ...given, page_key: paging.page_key };
@@ -190,5 +197,6 @@ export function entriesFor({ result, report }: EndedRun): Pick<MessageSpec, 'kin
 export function composeEnding(ending: EndedRun, settings: NotificationSettings): Composed[] {
   const { title, result, report, links, related } = ending;
   const variables = (): Variables => ({ ...report.variables(), ...links, ...(related && { related }) });
-  return compose({ ...entriesFor(ending), lines: endingLines(title, result, report), variables }, settings);
+  const lines = endingLines(title, result, report);
+  return compose({ ...entriesFor(ending), lines, variables, seen: report.seen }, settings);
 }

@@ -19,7 +19,7 @@ export interface ConfigTemplate {
 
 export interface ConfigRenderOptions extends RenderOptions {
   /** Masks what each `{{ }}` prints, except in the `url`, where a mask would change the receiver. */
-  mask?: (text: string) => string;
+  mask?: (text: string, path: Path) => string;
   /** A string that would print a missing value is null, so that it is still missing for a later strict template. */
   keepsMissing?: boolean;
 }
@@ -66,7 +66,7 @@ export function compileConfig(value: unknown, options: ConfigOptions = {}): Conf
       const parts = template.parts(variables, how);
       if (how?.strict && kind !== 'list') refuseMasked(parts, path);
       const mask = path[0] === 'url' ? undefined : how?.mask;
-      return mask ? parts.map((part) => (part.isData ? { ...part, text: mask(part.text) } : part)) : parts;
+      return mask ? parts.map((part) => (part.isData ? { ...part, text: mask(part.text, path) } : part)) : parts;
     };
   };
 

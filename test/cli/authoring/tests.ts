@@ -45,6 +45,12 @@ tests: [{ name: passed, expect: { status: failed } }]`,
   ok: approve
   restart: { denied: cooling_down }
 tests: [{ name: a, expect: { status: escalated } }]`,
+    'fetched/login.yaml': `trigger: {}
+steps:
+  - { name: login, executor: http, executor_config: { url: "http://ops.example/login" } }
+  - { name: use, executor: http, executor_config: { url: "http://ops.example/{{ steps.login.body.token }}" } }`,
+    'fetched/login.test.yaml': `${alert}script: { login: { response: { body: { token: t0ken-4Fq9z } } }, use: { response: {} } }
+tests: [{ name: a, pipeline: login, expect: { requests: { use: { url: "http://ops.example/t0ken-4Fq9z" } } } }]`,
     'drafts/triage.yaml': read('pipelines/triage.yaml')
       .replace('0.6', '0.5')
       .replace('executor: agent', 'executor: gateway'),
@@ -67,6 +73,10 @@ tests: [{ name: a, expect: { status: escalated } }]`,
     }
     for (const text of examples) expect(validate(parse(text, { merge: true })) ? [] : validate.errors).toEqual([]);
     expect(validate({ tests: [{ name: 'a', script: { look: { anser: 'x' } } }] })).toBe(false);
+  });
+
+  test.concurrent('a request can be expected to carry a token that an earlier step fetched', async () => {
+    expect(await run('fetched')).toMatchObject({ code: 0, stdout: expect.stringContaining('1 test passed') });
   });
 
   test.concurrent('each case passes, fails or is refused as its name says', async () => {

@@ -4,6 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from '@jest/globals';
 import { Network } from '../../../src/base/connections.js';
 import { LIMITS } from '../../../src/base/limits.js';
+import { hideLookalikes } from '../../../src/base/lookalikes.js';
 import { Masker } from '../../../src/base/masker.js';
 import { fit } from '../../../src/engine/answers/tool-log.js';
 import { agentFetch } from '../../../src/executors/agent/fetch.js';
@@ -188,6 +189,17 @@ describe('a tool result', () => {
     masker.add(secret);
     for (let pad = 0; pad < 1000; pad += 111) {
       expect(fit(`${'.'.repeat(pad)} ${secret.repeat(100)} ${'.'.repeat(pad)}`, 2000, masker)).not.toMatch(/Z|9Z/);
+    }
+  });
+
+  test.each([
+    'DB_PASSWORD=Zq9Zq9Zq9Zq9',
+    'cart:Zq9Zq9Zq9Zq9@tcp(db)',
+    `-----BEGIN PRIVATE KEY-----\n${'Zq9Zq9Zq9\n'.repeat(40)}-----END PRIVATE KEY-----`,
+  ])('is not cut where a credential would no longer look like one: %#', (line) => {
+    const log = `start ${line} ${'. '.repeat(1000)}${line} end`;
+    for (let room = 10; room < 2 * line.length + 20; room += 6) {
+      expect(hideLookalikes(fit(log, room, new Masker()))).not.toMatch(/Z|q9/);
     }
   });
 
