@@ -61,7 +61,9 @@ const LEADS = [
   ),
 ];
 
+/** Of the signs before a credential, and after it. */
 const LONGEST_LEAD = 250;
+const LONGEST_TRAIL = 8;
 /** Whatever the patterns above find has one of these. A plain sentence has none, and is then read only once. */
 const ANY_SIGN = /[:=_<\x1b-]|\.\w|[Bb]earer |Basic |A[KS]IA|AIza/;
 
@@ -133,9 +135,10 @@ export function unsafeToCut(text: string, at: number, reach: number): [from: num
   const start = Math.max(0, at - reach);
   const near = text.slice(start, at + reach);
   hideLookalikes(near, (found) => {
-    const place = near.indexOf(found, at - start - found.length);
-    if (found !== MASK && place !== -1 && start + place < at + LONGEST_LEAD)
-      [from, to] = [Math.min(from, start + place), Math.max(to, start + place + found.length)];
+    const first = near.indexOf(found, at - start - found.length - LONGEST_TRAIL);
+    const last = near.lastIndexOf(found, at - start + LONGEST_LEAD);
+    if (found !== MASK && first !== -1 && first <= last)
+      [from, to] = [Math.min(from, start + first), Math.max(to, start + last + found.length)];
     return MASK;
   });
   return [from, to];
