@@ -1,12 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
+import { BACKSLASH, COMMA, JsonCount, QUOTE, TOO_MANY_VALUES } from './json-count.js';
 import { LIMITS } from './limits.js';
 import { SLICE_LENGTH } from './slices.js';
 import { mapValues } from './values.js';
-
-const QUOTE = 0x22;
-const COMMA = 0x2c;
-const BACKSLASH = 0x5c;
 
 /** `JSON.parse`, which also throws on text deep enough to overflow the stack or dense enough to fill the heap. */
 export function parseJson(text: string): unknown {
@@ -38,31 +35,27 @@ export async function parseJsonInSlices(text: string): Promise<unknown> {
 
 /** Throws past the limits. Gives the places of the first such long list's brackets, and of the commas between its slices. */
 function measure(text: string): number[] {
-  let depth = 0;
-  let values = 0;
+  const count = new JsonCount();
   let isObject = false;
   let items = 0;
   let cuts: number[] = [];
   let longList: number[] | undefined;
   for (let at = 0; at < text.length; at++) {
     const char = text.charCodeAt(at);
+    const { depth } = count;
     if (char === QUOTE) at = endOfString(text, at);
-    else if (char === COMMA) {
-      values++;
-      if (depth === 2 && ++items % SLICE_LENGTH === 0) cuts.push(at);
-    }
-    // With bit 5 set, `[` is `{` and `]` is `}`.
-    else if ((char | 0x20) === 0x7d) {
-      const isLong = depth-- === 2 && isObject && cuts.length > 1;
-      if (isLong && text[cuts[0] as number] === '[' && text[at] === ']') longList ??= [...cuts, at];
-    } else if ((char | 0x20) === 0x7b) {
-      values++;
-      if (++depth > LIMITS.jsonDepth) throw new SyntaxError(`it is nested more than ${LIMITS.jsonDepth} levels deep`);
-      if (depth === 1) isObject = char === 0x7b;
-      else if (depth === 2) [cuts, items] = [[at], 0];
+    else if (!count.add(char)) throw new SyntaxError(`it ${TOO_MANY_VALUES}`);
+    else if (count.depth > depth) {
+      if (count.depth > LIMITS.jsonDepth)
+        throw new SyntaxError(`it is nested more than ${LIMITS.jsonDepth} levels deep`);
+      if (depth === 0) isObject = text[at] === '{';
+      else if (depth === 1) [cuts, items] = [[at], 0];
+    } else if (depth === 2) {
+      if (char === COMMA && ++items % SLICE_LENGTH === 0) cuts.push(at);
+      const endsLong = count.depth < depth && isObject && cuts.length > 1;
+      if (endsLong && text[cuts[0] as number] === '[' && text[at] === ']') longList ??= [...cuts, at];
     }
   }
-  if (values > LIMITS.jsonValues) throw new SyntaxError(`it holds more than ${LIMITS.jsonValues} values`);
   return longList ?? [];
 }
 

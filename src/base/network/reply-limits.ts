@@ -1,14 +1,12 @@
 // For replies that a library parses, so that `parseJson` cannot refuse them first.
-import { LIMITS } from '../limits.js';
+import { BACKSLASH, JsonCount, QUOTE, TOO_MANY_VALUES } from '../json-count.js';
 
 const NEWLINE = 0x0a;
-const QUOTE = 0x22;
-const COMMA = 0x2c;
-const BACKSLASH = 0x5c;
 
 /** Gives a function to call with each piece of a stream. It throws once one JSON message in it has too many values. */
 export function valueLimit(): (piece: Uint8Array) => void {
-  let [depth, values, isInString, isEscaped] = [0, 0, false, false];
+  const count = new JsonCount();
+  let [isInString, isEscaped] = [false, false];
   return (piece) => {
     for (let at = 0; at < piece.length; at++) {
       const byte = piece[at] as number;
@@ -18,12 +16,7 @@ export function valueLimit(): (piece: Uint8Array) => void {
         // No JSON string holds a line break, so a stray quote between messages hides nothing.
         isInString = byte !== QUOTE && byte !== NEWLINE;
       } else if (byte === QUOTE) isInString = true;
-      // With bit 5 set, `[` is `{` and `]` is `}`.
-      else if ((byte | 0x20) === 0x7d && depth > 0 && --depth === 0) values = 0;
-      else if ((byte | 0x20) === 0x7b || (byte === COMMA && depth > 0)) {
-        if (byte !== COMMA) depth++;
-        if (++values > LIMITS.jsonValues) throw new Error(`its reply holds more than ${LIMITS.jsonValues} values`);
-      }
+      else if (!count.add(byte)) throw new Error(`its reply ${TOO_MANY_VALUES}`);
     }
   };
 }
