@@ -2,6 +2,7 @@
 import { extended } from '../base/values.js';
 import type { FanOut, Parallel } from '../pipeline/types.js';
 import { throughGate } from './gate.js';
+import { joinedSummary } from './joined-summary.js';
 import { listRecords } from './record.js';
 import type { Output, StepResult } from './result.js';
 import type { Scope } from './scope.js';
@@ -78,12 +79,8 @@ export function publishOutput(
   branches: readonly BranchResult[],
   fields: Output = {},
 ): Output {
-  const summary = branches
-    .map(({ verdict }) => verdict.output?.summary)
-    .filter((text) => typeof text === 'string' && text !== '')
-    .join('\n');
   const rows = branches.map(({ name, item, verdict: { status, output } }) => ({ name, item, status, output }));
-  return (record.output = scope.outputs.latest = extended(fields, { summary, branches: rows }));
+  return (record.output = scope.outputs.latest = extended(fields, { summary: joinedSummary(rows), branches: rows }));
 }
 
 function scoreOf(join: Group['join'], branches: readonly BranchResult[]): number | null {

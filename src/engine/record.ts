@@ -1,5 +1,5 @@
 import { isoTime } from '../base/text.js';
-import { maskOutput } from './answers/reply.js';
+import { maskRecorded } from './joined-summary.js';
 import type { StepKind, StepResult } from './result.js';
 import type { Scope, RecordTree } from './scope.js';
 import { shownRecord } from './shown.js';
@@ -37,7 +37,7 @@ export function openRecord({ run, parent, records, rounds }: Scope, step: string
 export function closeRecord({ run }: Scope, record: StepResult, verdict: Verdict): void {
   const { masker } = run.host;
   // Later steps read the verdict's output. The record is for people.
-  record.output &&= maskOutput(record.output, (output) => masker.value(output));
+  record.output &&= maskRecorded(record.kind, record.output, (output) => masker.value(output));
   if (record.verifier) record.verifier.summary = masker.text(record.verifier.summary);
   record.status = verdict.status;
   record.confidence = verdict.score;

@@ -1,7 +1,8 @@
 // A run decides and acts by what it read, credentials included. What it gives out for people to see is masked here.
 import type { SeenCredentials } from '../base/seen-credentials.js';
 import { mapValues } from '../base/values.js';
-import { type Attempt, maskOutput } from './answers/reply.js';
+import type { Attempt } from './answers/reply.js';
+import { maskRecorded } from './joined-summary.js';
 import type { StepResult } from './result.js';
 
 const OUTSIDE_EXECUTORS = ['http', 'gateway', 'openclaw'];
@@ -37,7 +38,7 @@ export function shownRecord(record: StepResult, seen: SeenCredentials): StepResu
   if (seen.isEmpty) return record;
   const copy = finished.get(record) ?? {
     ...shown(record, seen),
-    output: record.output && maskOutput(record.output, (output) => seen.value(output)),
+    output: record.output && maskRecorded(record.kind, record.output, (output) => seen.value(output)),
   };
   if (record.finished_at) finished.set(record, copy);
   return copy;

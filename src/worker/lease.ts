@@ -11,7 +11,8 @@ export class LeaseLost extends Error {
 }
 
 interface Write {
-  row?: Tables['journal'];
+  /** Made only when its turn comes, or hundreds of waiting answers would each be held twice. */
+  row?: () => Tables['journal'];
   alongside?: ((tx: Tx) => Promise<void>) | undefined;
   work?: (change: Change) => unknown;
   resolve: (value: unknown) => void;
@@ -45,7 +46,7 @@ export class Lease {
   ) {}
 
   /** `alongside` is done in the same transaction. */
-  append(row: Tables['journal'], alongside?: Write['alongside']): Promise<void> {
+  append(row: Write['row'], alongside?: Write['alongside']): Promise<void> {
     return this.add({ row, alongside }) as Promise<void>;
   }
 
@@ -99,7 +100,7 @@ export class Lease {
       const lease = await lockLease(tx, { id: this.run.id });
       if (this.isLost || lease?.epoch !== this.run.epoch) throw new LeaseLost();
       this.marked = lease.marked;
-      const rows = batch.flatMap(({ row }) => row ?? []);
+      const rows = batch.flatMap(({ row }) => row?.() ?? []);
       await appendJournal(tx, rows);
       for (const { alongside } of batch) if (alongside) await alongside(tx);
       const results: unknown[] = [];

@@ -14,7 +14,7 @@ import type { Pipeline } from '../pipeline/types.js';
 import { appendJournal, findRun } from '../store/queries/runs.js';
 import { forgetSideEffect, recordSideEffect } from '../store/queries/side-effects.js';
 import type { Tx } from '../store/store.js';
-import type { Offer, Run } from '../store/tables.js';
+import type { Offer, Run, Tables } from '../store/tables.js';
 import type { Claimed } from './claim.js';
 import { withFreshAnswer } from './side-effects/ask-before-sending.js';
 import { auditSideEffect } from './side-effects/audit.js';
@@ -34,12 +34,12 @@ export function storedJournal({ run, past }: Claimed, lease: Lease, spending: Sp
   return {
     past,
     write(key, value, result) {
-      const row = journalRow(run.id, key, value);
+      const row = (): Tables['journal'] => journalRow(run.id, key, value);
       const cost = costIn(value);
       const append = (alongside?: (tx: Tx) => Promise<void>): Promise<void> =>
         result
           ? lease.change(async (change) => {
-              await appendJournal(change.tx, [row]);
+              await appendJournal(change.tx, [row()]);
               await alongside?.(change.tx);
               await auditSideEffect(change, run, result);
             })

@@ -32,7 +32,7 @@ export function addWork(
   attempt: Attempt,
   { model, usage, toolCalls = [], cutShort }: Work,
   { toolChars: used }: Budget,
-  isVerified: boolean,
+  { isVerified, isAgent }: { isVerified: boolean; isAgent: boolean },
   masker: Masker,
 ): void {
   if (model) attempt.model = masker.text(model);
@@ -46,6 +46,7 @@ export function addWork(
     room,
     longest: Math.min(Math.floor(longest), LIMITS.toolResultChars),
     uncutRoom: 0,
+    packs: isAgent,
   });
   for (const call of toolCalls) log.add(call);
   attempt.toolCalls = log.calls;

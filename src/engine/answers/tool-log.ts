@@ -1,11 +1,11 @@
 // What is kept of an agent's tool calls. There is no end to what a tool may print, or to how often it is called.
-import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { parseJson } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
 import { unsafeToCut } from '../../base/lookalikes.js';
 import type { Masker } from '../../base/masker.js';
 import { messageOf, plural } from '../../base/text.js';
 import type { Reply, ToolCall } from '../executor.js';
+import { packResult } from './packed.js';
 
 // More than fits is masked, since masking may shorten the text. The edge that was cut is then dropped: it may hold half a secret.
 const MASKED_AHEAD = 2;
@@ -16,10 +16,6 @@ const CUT_NOTE_CHARS = 120;
 const LEAST_CHARS = 256;
 const LEAST_CALLS = 8;
 const UNLISTED = '(other tools)';
-
-// As text, since the process keeps the memory that buffers have once taken.
-const pack = (text: string): string => deflateRawSync(text, { level: 1 }).toString('latin1');
-const unpack = (packed: string): string => inflateRawSync(Buffer.from(packed, 'latin1')).toString();
 
 /** The text masked, and cut to `room` characters with a note that says so. A log's cause is often its last line, so both ends stay. */
 export function fit(text: string, room: number, masker: Pick<Masker, 'text'>): string {
@@ -76,17 +72,19 @@ interface LogLimits {
   longest?: number;
   /** Of the results that are cut, and also held whole for `forQuotes`. */
   uncutRoom?: number | undefined;
+  /** False where the run holds the results anyway, as a `tool` step's output. */
+  packs?: boolean;
 }
 
 /** Masked tool calls, in about `room` characters. Once those are used each is cut short, and in the end only counted. */
 export class ToolLog {
   /** The characters that it holds. */
   size = 0;
-  /** Compressed, since hundreds of calls may each hold theirs for as long as their agents think. */
-  private readonly uncut: { call: ToolCall; packed: string }[] = [];
+  private readonly uncut: ToolCall[] = [];
   private readonly kept: ToolCall[] = [];
   private readonly room: number;
   private readonly longest: number;
+  private readonly packs: boolean;
   private uncutRoom: number;
   private unlisted = 0;
   private unlistedFailures = 0;
@@ -97,6 +95,7 @@ export class ToolLog {
   ) {
     this.room = limits.room ?? LIMITS.outsideToolCallsChars;
     this.longest = limits.longest ?? LIMITS.outsideToolResultChars;
+    this.packs = limits.packs ?? true;
     this.uncutRoom = limits.uncutRoom ?? LIMITS.outsideUncutChars;
   }
 
@@ -110,7 +109,7 @@ export class ToolLog {
   /** The calls whose results it had to cut, whole and not masked. */
   get forQuotes(): Pick<Reply, 'uncutToolCalls'> {
     const { uncut } = this;
-    const uncutToolCalls = (): ToolCall[] => uncut.map(({ call, packed }) => ({ ...call, result: unpack(packed) }));
+    const uncutToolCalls = (): ToolCall[] => uncut.map((call) => ({ ...call }));
     return uncut.length > 0 ? { uncutToolCalls } : {};
   }
 
@@ -139,17 +138,22 @@ export class ToolLog {
   }
 
   end(call: ToolCall | undefined, result: string | null, isError: boolean): void {
-    if (call) Object.assign(call, { result: result && this.keep(result), is_error: isError });
-    else if (isError) this.unlistedFailures++;
-    if (!call?.result || !result || result.length > this.uncutRoom || !wasCut(call.result)) return;
+    if (!call) {
+      if (isError) this.unlistedFailures++;
+      return;
+    }
+    const kept = result && this.keep(result);
+    Object.assign(call, { result: kept, is_error: isError });
+    if (this.packs) packResult(call);
+    if (!kept || !result || result.length > this.uncutRoom || !wasCut(kept)) return;
     this.uncutRoom -= result.length;
-    this.uncut.push({ call, packed: pack(result) });
+    this.uncut.push(packResult({ name: call.name, input: call.input, result, is_error: isError }));
   }
 
   /** The oldest call of that tool which has no result. */
   open(name: string): ToolCall | undefined {
     const masked = fit(name, LEAST_CHARS, this.masker);
-    return this.kept.find((call) => call.result === null && call.name === masked);
+    return this.kept.find((call) => call.name === masked && call.result === null);
   }
 
   private keepInput(given: unknown): unknown {

@@ -157,7 +157,7 @@ export async function callInTime(
   }
   watched.ending ??= 'answered';
   timer.pause();
-  addWork(attempt, work, run.budget, request.isVerified, masker);
+  addWork(attempt, work, run.budget, { isVerified: request.isVerified, isAgent: executor.isAgent }, masker);
   const cost = priceAttempt(attempt, work, executor, prices);
   if (cost !== undefined) attempt.cost = cost;
   attempt.tookMs = timer.usedMs;
