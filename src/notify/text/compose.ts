@@ -104,11 +104,12 @@ function renderItem(
   variables: () => Variables,
 ): Omit<Composed, 'entry'> | null {
   const problems: string[] = [];
+  const hideSeen = (text: string): string => spec.seen?.text(text) ?? text;
   const attempt = <T>(what: string, render: () => T): T | null => {
     try {
       return render();
     } catch (error) {
-      problems.push(`its ${what} could not be rendered: ${truncate(messageOf(error), 300)}`);
+      problems.push(`its ${what} could not be rendered: ${truncate(hideSeen(messageOf(error)), 300)}`);
       return null;
     }
   };
@@ -117,7 +118,7 @@ function renderItem(
   if (when && attempt('when', () => when.test(variables())) === false) return null;
   const parts = template && attempt('template', () => bounded(template.parts(variables())));
   const lines = maskLines(parts?.some(({ text }) => text.trim()) ? [[{ template: parts }]] : spec.lines, (text) =>
-    settings.masker.text(spec.seen?.text(text) ?? text),
+    settings.masker.text(hideSeen(text)),
   );
   const text = plainText(lines);
   const { page_key } = settings.paging;
