@@ -71,7 +71,7 @@ export function readKey(key: string): Pick<RecordedEvent, 'what' | 'rounds' | 's
 }
 
 function pack(attempt: Attempt, steps: readonly StepResult[], place: number, run: RunState): Packed {
-  const { answerChars, toolChars, ...packed }: Packed = attempt;
+  const { answerChars, toolChars, left, ...packed }: Packed = attempt;
   const record = steps[place] as StepResult;
   const { tool_calls: listed = [] } = record;
   const shared: Shared = { record: place };

@@ -6,12 +6,14 @@ import type { ToolDeclaration } from '../../pipeline/tools/declaration.js';
 import type { SourceKind, ToolsOf } from '../../pipeline/tools/index.js';
 import type { RemoteDeps } from '../remote/health.js';
 
-/** Decides a call's place where a tool takes only so many at once. */
+/** What a call is for. It decides the call's place where a tool takes only so many at once. */
 export interface Urgency {
   /** The run's severity; 0 is the most severe. */
   rank?: number;
   /** The step is skipped if the tool rejects with `NotServed`. */
   isOptional?: boolean;
+  /** An `expect` judges the result, so it is worth more work to tell whether that is `inconclusive`. */
+  isCheck?: boolean | undefined;
 }
 
 export interface ToolContext extends Urgency {
@@ -47,7 +49,7 @@ export interface Source<Kind extends SourceKind> {
   /** Where its writes go, for an approval to show. It makes no request. */
   address?(): Promise<string>;
   /** How what this write would change stands now. `input` has passed the tool's schema. */
-  targetState?(tool: string, input: unknown): Promise<TargetState>;
+  targetState?(tool: string, input: unknown, isExact: boolean): Promise<TargetState>;
   close?(): Promise<unknown>;
 }
 

@@ -49,9 +49,9 @@ export function createToolExecutor(servers: Servers, deps: RemoteDeps): Executor
       if (!ANY_TEXT.test(JSON.stringify(config.input))) readCall(server, tool, config.input);
       return source.destination();
     },
-    async targetState({ config, alerts }) {
+    async targetState({ config, alerts }, isExact) {
       const [server, tool] = splitToolName(String(config.tool));
-      return (await servers.builtIn(server, alerts)?.targetState(tool, config.input)) ?? null;
+      return (await servers.builtIn(server, alerts)?.targetState(tool, config.input, isExact)) ?? null;
     },
     call(call) {
       const send = (): Promise<Reply> => callTool(call, servers, deps);
@@ -86,7 +86,11 @@ async function callTool(call: Call, servers: Servers, { masker }: RemoteDeps): P
   if (!server.source && (await call.mayStillAct?.()) === false) throw notSentError('the action may no longer be taken');
   signal.throwIfAborted();
 
-  const result = await server.call(tool, input, signal, { rank: call.rank, isOptional: config.optional === true });
+  const result = await server.call(tool, input, signal, {
+    rank: call.rank,
+    isOptional: config.optional === true,
+    isCheck: call.isCheck,
+  });
   const output = outputOf(result, masker);
   // Nobody can tell how far a tool got before it answered with an error.
   if (result.isError) throw new CallError(`${name} failed: ${output.summary}`, { isRetryable: true, notSent: false });
