@@ -43,7 +43,7 @@ export function conclude(scope: Scope, verdict: Verdict): Omit<Ended, 'state'> {
 }
 
 function endingsOf(
-  { budget, root, cancellation, host }: RunState,
+  { budget, root, cancellation, host, unheard, hasAsked }: RunState,
   verdict: Verdict,
   steps: StepResult[],
 ): RunReport['endings'] {
@@ -62,11 +62,15 @@ function endingsOf(
     const step = steps.find(({ status, executor }) => status === 'cancelled' && executor)?.step ?? null;
     endings.push({ step, action: 'cancel', reason: cancellation?.reason ?? 'the run was cancelled', reach: 'run' });
   }
+  if (unheard && !hasAsked && callsNobody(endings, steps)) endings.splice(0, endings.length, unheard);
   return byPrecedence(endings).map(({ reach, isVeto, ...ending }) => ({
     ...ending,
     reason: host.masker.credentials(ending.reason),
   }));
 }
+
+const callsNobody = (endings: readonly EndedBy[], steps: StepResult[]): boolean =>
+  endings.every(({ action }) => action === 'stop') && steps.every(({ status }) => status !== 'failed');
 
 function withOtherReasons({ step, action, reason }: EndedBy, others: EndedBy[]): EndedBy {
   return { step, action, reason: others.length > 0 ? `${reason}. Also: ${listEndings(others)}` : reason };

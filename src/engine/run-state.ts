@@ -9,6 +9,7 @@ import { PendingOperation } from './replay/pending-operation.js';
 import { type TimelineOwner, Timeline } from './replay/timeline.js';
 import { Timers } from './replay/timers.js';
 import type { RelatedIncident } from './related.js';
+import type { Ending } from './verdict.js';
 
 const CANCELLED = 'cancelled';
 const RESOLVED = 'resolved';
@@ -48,6 +49,8 @@ export class RunState {
   hasAsked = false;
   /** Why no further side effect is sent without an approval: see `side-effects/doubt.ts`. */
   doubt: string | null = null;
+  /** How the run ends if it would otherwise call nobody, since that would rest on a guess. */
+  unheard: Ending | null = null;
   private interruptions = 0;
 
   constructor(

@@ -52,7 +52,7 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
   if (!answer && isOptional) return SKIPPED;
   if (!answer && step.side_effect) {
     if (step.reads_if_marked) [sending, record.side_effect] = [render(true), true];
-    const barred = whyNotSent(step, scope, sending, attempts);
+    const barred = whyNotSent(step, scope, variables, sending, attempts);
     if (barred) return barred;
   }
   answer ??= await attempts.ask(
@@ -78,13 +78,20 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
   return throughGate(step, scope, record, { ...verdict, score: scoreOf(output), output, uncheckedReason }, unmet);
 }
 
-function whyNotSent(step: Step, scope: Scope, sending: RenderedStep, attempts: Attempts): Verdict | null {
+function whyNotSent(
+  step: Step,
+  scope: Scope,
+  variables: Variables,
+  sending: RenderedStep,
+  attempts: Attempts,
+): Verdict | null {
   const { run } = scope;
   const { step: path } = sending;
+  const cause = whyApprovalIsMissing(step, scope, variables, attempts);
   if (run.input.mode === 'shadow') {
-    return endsRun(path, 'stop', `shadow mode: it would have sent ${describeRequest(sending)}`);
+    const deed = cause ? `escalated, since ${cause}` : `sent ${describeRequest(sending)}`;
+    return endsRun(path, 'stop', `shadow mode: it would have ${deed}`);
   }
-  const cause = whyApprovalIsMissing(step, scope, attempts);
   if (!cause) return null;
   const reason = `${cause}, so "${path}" was not sent`;
   const denial = { ...factsOf(step, scope, sending, null), outcome: 'denied', reason } as const;
@@ -92,10 +99,10 @@ function whyNotSent(step: Step, scope: Scope, sending: RenderedStep, attempts: A
   return endsRun(path, 'escalate', reason);
 }
 
-function whyApprovalIsMissing(step: Step, scope: Scope, attempts: Attempts): string | null {
+function whyApprovalIsMissing(step: Step, scope: Scope, variables: Variables, attempts: Attempts): string | null {
   const latest = scope.consents.at(-1);
   if (latest) return isMissedApproval(latest) ? `"${latest.failed}" failed before it asked for approval` : null;
-  const doubt = doubtAbout(step, scope);
+  const doubt = doubtAbout(step, scope, variables);
   // A version that had no such doubt may have sent it already, and a resumed run must say so.
   return doubt && !attempts.isNextJournaled() ? `${doubt}, and nobody has approved` : null;
 }

@@ -1,18 +1,29 @@
-// Nothing unapproved may rest on what an agent did not clearly say: a field that a condition had to guess, or a
+// Nothing unapproved may rest on what an agent did not clearly say: a field that a template had to guess, or a
 // confidence that came only with a restating. The first such doubt stands for the rest of the run.
-import { type Guess, guessesIn } from '../../pipeline/template/runtime/guesses.js';
+import { type Guess, guessesIn, noteTextAs } from '../../pipeline/template/runtime/guesses.js';
 import type { Reference, Variables } from '../../pipeline/template/types.js';
-import { overReferences } from '../../pipeline/reads.js';
-import type { Condition, Entry, FanOut, Loop, Step } from '../../pipeline/types.js';
+import { overReferences, requestReferences } from '../../pipeline/reads.js';
+import type { Condition, End, Entry, FanOut, Loop, Route, Step } from '../../pipeline/types.js';
 import { allEntries, holdsApproval, holdsSideEffect } from '../../pipeline/walk.js';
+import { renderStep } from '../approvals/preview.js';
 import type { Scope } from '../scope.js';
 import { answerFinder } from './find-answer.js';
+import { writtenTarget } from './target.js';
 
 export const SURER = 'gave its confidence only when asked to restate its answer';
 
 /** Why the step may be sent only if somebody approves. An undo needs nobody. */
-export function doubtAbout({ safeguards }: Step, { run }: Scope): string | null {
-  return safeguards.undoes === null ? run.doubt : null;
+export function doubtAbout(step: Step, scope: Scope, variables: Variables): string | null {
+  const { run } = scope;
+  const { undoes, target } = step.safeguards;
+  if (undoes !== null) return null;
+  const read = [...requestReferences(step), ...(target?.references ?? [])];
+  const guesses = guessesIn(() => [
+    renderStep(step, step.name, variables, run.host.masker),
+    writtenTarget(step, variables),
+  ]);
+  noteGuesses(guesses.filter(isTested), read, step, scope, variables, false);
+  return run.doubt;
 }
 
 export function noteSurer(path: string, { run }: Scope): void {
@@ -30,10 +41,23 @@ export function noteUnanswered(
   const skipsApproval = taken !== 'rest' && holdsApproval(entry) && !taken.some(holdsApproval);
   if (taken !== 'rest' && !taken.some(holdsSideEffect) && !holdsEnd(entry) && !skipsApproval) return;
   const { expression, strict } = condition;
-  // A route compares its value with each case, so "unknown" is a value like any other.
-  const choose = entry.kind === 'route' && condition === entry.on ? expression.evaluate : expression.test;
-  const guesses = guessesIn(() => choose(variables, { strict }));
-  noteGuesses(guesses, expression.references, entry, scope, variables);
+  const guesses = guessesIn(() =>
+    entry.kind === 'route' && condition === entry.on
+      ? noteCase(entry, expression.evaluate(variables, { strict }))
+      : expression.test(variables, { strict }),
+  );
+  if (guesses.length === 0) return;
+  const isQuiet =
+    taken === 'rest' ||
+    countEnds(taken, 'stopped') > 0 ||
+    countEnds(taken, 'escalated') < countEnds([entry], 'escalated');
+  noteGuesses(guesses, expression.references, entry, scope, variables, isQuiet);
+}
+
+/** A route compares its value with each case, so "unknown" is a value like any other, unless they ask for yes or no. */
+function noteCase({ cases }: Route, value: unknown): void {
+  if ((cases.has('true') || cases.has('false')) && typeof value === 'string' && !cases.has(value))
+    noteTextAs('clear yes or no', value);
 }
 
 /** The same for an `over` that chooses its items. `list` works it out again. */
@@ -44,25 +68,43 @@ export function noteUnansweredItems(
   variables: Variables,
 ): void {
   const isGuard = holdsEnd(entry) || holdsApproval(entry);
-  // A YAML list chooses nothing, and a side effect refuses an item of it that is missing.
-  if (entry.over.form === 'list' || !(isGuard || holdsSideEffect(entry))) return;
+  if (!isGuard && !holdsSideEffect(entry)) return;
   let count = 0;
-  const guesses = guessesIn(() => (count = list().length));
-  // An item that was left out is not acted on, but nor does it reach an `end` or an approval.
-  const weighty = guesses.filter(({ isDropped }) => isGuard || (count > 0 && !isDropped));
-  noteGuesses(weighty, overReferences(entry.over), entry, scope, variables);
+  const guesses = guessesIn(() => (count = list().length))
+    // An item of a YAML list that prints a missing value is null, which a side effect refuses.
+    .filter((guess) => entry.over.form !== 'list' || isTested(guess))
+    // An item that was left out is not acted on, but nor does it reach an `end` or an approval.
+    .filter(({ isDropped }) => isGuard || (count > 0 && !isDropped));
+  noteGuesses(guesses, overReferences(entry.over), entry, scope, variables, countEnds([entry], 'escalated') > 0);
 }
 
-function noteGuesses(guesses: Guess[], read: Reference[], reader: Entry, scope: Scope, variables: Variables): void {
+/** `isQuiet` says that another answer might have called somebody. */
+function noteGuesses(
+  guesses: Guess[],
+  read: Reference[],
+  reader: Entry,
+  scope: Scope,
+  variables: Variables,
+  isQuiet: boolean,
+): void {
   if (guesses.length === 0) return;
+  const { run } = scope;
   const answerOf = answerFinder(read, reader, scope, variables);
   for (const guess of guesses) {
     const answer = answerOf(guess);
     if (!answer) continue;
-    const what = `${typeof guess.value === 'string' ? 'clear yes or no as ' : ''}"${String(guess.keys.at(-1))}"`;
-    scope.run.doubt ??= scope.run.host.masker.text(`"${answer.name}" gave no ${what} for a condition that tests it`);
+    const step = String(variables.current_step);
+    const what = `${guess.due ? `${guess.due} as ` : ''}"${String(guess.keys.at(-1))}"`;
+    const doubt = run.host.masker.text(`"${answer.name}" gave no ${what} for "${step}" to go by`);
+    run.doubt ??= doubt;
+    if (isQuiet) run.unheard ??= { step, action: 'escalate', reason: `${doubt}, so a person must judge`, reach: 'run' };
     return;
   }
 }
 
+const isTested = (guess: Guess): boolean => guess.isTested === true;
+
 const holdsEnd = (entry: Entry): boolean => [...allEntries([entry])].some(({ kind }) => kind === 'end');
+
+const countEnds = (entries: readonly Entry[], status: End['status']): number =>
+  [...allEntries(entries)].filter((each) => each.kind === 'end' && each.status === status).length;

@@ -1,4 +1,4 @@
-// Whether a value that a condition had to guess was an agent's to give. An API may well leave out a false.
+// Whether a value that a template had to guess was an agent's to give. An API may well leave out a false.
 import { partsOf } from '../../base/values.js';
 import { overReferences, sourceOf } from '../../pipeline/reads.js';
 import type { Guess } from '../../pipeline/template/runtime/guesses.js';
@@ -23,7 +23,14 @@ export function answerFinder(
     const owner = (root[0] === 'previous_output' ? previousSteps(scope) : [root]).map(askedFor).find(Boolean);
     if (owner) for (const part of partsOf(root.reduce<unknown>(lookUp, variables))) owners.set(part, owner);
   }
-  // A group's output and a list's items may hold alerts too.
+  // A group's output and a list's items may hold other steps' outputs, and alerts.
+  for (const { step, kind } of scope.outputs.records()) {
+    const output = lookUp(variables.steps, step);
+    // `previous_output` may stand in for that of an agent that failed.
+    if (kind !== 'step' || output === variables.previous_output || !owners.has(output) || askedFor(['steps', step]))
+      continue;
+    for (const part of partsOf(output)) if (typeof part === 'object') owners.delete(part);
+  }
   for (const { labels, annotations } of scope.run.input.alerts)
     for (const map of [labels, annotations]) owners.delete(map);
 

@@ -33,9 +33,11 @@ export function typingEdits(
   isWanted: (offset: number, isMadeText: boolean) => boolean,
 ): Edit[] {
   const types = new Map<number, Type>();
-  const givesWanted = (node: Expression, isMadeText = false): boolean => {
-    if (node.typename === 'Symbol') return isWanted(node.colno, isMadeText);
-    if (node.typename === 'Lookup') return givesWanted(node.target, isMadeText);
+  /** The template's own names for such a value, or for an item of it. */
+  const aliases = new Map<string, boolean>();
+  const givesWanted = (node: Expression, isMadeText = false, isLabel = false): boolean => {
+    if (node.typename === 'Symbol') return isWanted(node.colno, isMadeText) || (!isLabel && !!aliases.get(node.value));
+    if (node.typename === 'Lookup') return givesWanted(node.target, isMadeText, isLabel || isTextMap(node));
     if (node.typename !== 'Call' || node.kind === 'test') return false;
     const isText = isMadeText || MAKE_TEXT.includes(node.name);
     return KEEP_TEXT.includes(node.name) && [node.subject, ...node.plain].some((each) => givesWanted(each, isText));
@@ -53,6 +55,8 @@ export function typingEdits(
     isAndOr(node) ? [node.left, node.right].every(mayBeBoolean) : typeOf(node) === 'boolean' || givesWanted(node);
 
   for (const node of nodesOf(new TemplateParser(source, (isBare ? lexBareExpression : lexTemplate)(source)).parse())) {
+    for (const [name, value] of bindingsOf(node))
+      if (name.typename === 'Symbol') aliases.set(name.value, !isTextMap(value) && holdsWanted(value));
     if ('cond' in node) take(node.cond, 'boolean');
     else if (node.typename === 'Not') take(node.target, 'boolean');
     else if (node.typename === 'And') take(node.left, 'boolean');
@@ -70,6 +74,15 @@ export function typingEdits(
     }
   }
   return [...edits, ...[...types].map(([end, type]) => ({ start: end, end, text: FILTERS[type] }))];
+}
+
+const isTextMap = (node: Expression): boolean =>
+  node.typename === 'Lookup' && node.key.typename === 'Literal' && TEXT_MAPS.includes(String(node.key.value));
+
+function bindingsOf(node: Node): [name: Expression, value: Expression][] {
+  if (node.typename === 'With') return node.bindings;
+  if (node.typename === 'For') return [[node.target, node.over]];
+  return node.typename === 'Set' ? [[node.target, node.value]] : [];
 }
 
 /** Where the name ends in `selectattr('safe')`, unless it is a label's or a test follows it. */

@@ -129,6 +129,11 @@ describe('a field that an agent did not give', () => {
     expect([run.ended_by, sent(run).length]).toEqual([null, 1]);
   });
 
+  test("is missed in an API's output that stands in for that of a failed agent", async () => {
+    const run = await play([tool('read'), look, fixIf('not previous_output.risky')], { answers: { look: failure() } });
+    expect(sent(run)).toEqual([]);
+  });
+
   test('is no obstacle if its branch was skipped', async () => {
     const group = { parallel: { name: 'g', steps: [agent('a'), agent('b', { when: 'false' })] } };
     const steps = [group, fixIf("not steps.g.branches | selectattr('output.risky') | list")];
@@ -177,5 +182,128 @@ describe('a field that an agent did not give', () => {
     resumed.rows = before.rows;
     const { status, steps: records } = await resumed.run();
     expect([status, records[2].side_effect_outcome, resumed.called]).toEqual(['completed', 'done', []]);
+  });
+});
+
+const post = (text, keys = {}) => ({ ...fix, executor_config: { text }, ...keys });
+const eachOf = (over) => ({ loop: { name: 'each', over, steps: [post('{{ item }}')] } });
+const WIPE_IF_SAFE = "{{ 'wipe' if steps.look.safe else 'restart' }}";
+
+describe("a guess in an action's own request", () => {
+  test.each([
+    [post(WIPE_IF_SAFE), { safe: 'unknown' }],
+    [post('{% if not steps.look.risky %}wipe{% endif %}'), { risky: null }],
+    [post('{{ steps.look.service or labels.service }}'), { service: 'N/A' }],
+    [post("{{ steps.look.pods | rejectattr('risky') | list }}"), { pods: [{ risky: null }] }],
+    [post('x', { target: WIPE_IF_SAFE }), { safe: null }],
+    [agent('fix', { side_effect: true, prompt_template: WIPE_IF_SAFE }), {}],
+    [eachOf([WIPE_IF_SAFE]), { safe: 'maybe' }],
+    [eachOf([WIPE_IF_SAFE]), {}],
+  ])('holds back %j of %j', async (entry, fields) => {
+    const run = await playWith([entry], sure(0.9, fields));
+    expect([sent(run), run.ended_by?.reason]).toEqual([[], expect.stringMatching(/^"look" gave no .* was not sent$/)]);
+  });
+
+  test.each([
+    [[post(WIPE_IF_SAFE)], { safe: 'No' }],
+    [[human('ask'), post(WIPE_IF_SAFE)], { safe: 'unknown' }],
+    [[post('The cause is {{ steps.look.cause }}')], { cause: 'unknown' }],
+    [[post('{{ steps.look.service or labels.service }}')], { service: null }],
+    [[post('{% if steps.look.note | default(false) %}{{ steps.look.note }}{% endif %}')], { note: null }],
+    [[eachOf("steps.look.pods | selectattr('safe', 'true') | list")], { pods: [{ safe: true }, { safe: 'n/a' }] }],
+    [[{ loop: { over: ['{{ steps.look.a }}', '{{ steps.look.b }}'], steps: [{ ...fix, when: 'item' }] } }], { a: 'x' }],
+  ])('is not found in %j of %j', async (steps, fields) => {
+    const run = await playWith(steps, sure(0.9, fields));
+    expect([run.ended_by, sent(run).length]).toEqual([null, 1]);
+  });
+
+  test('is told in shadow mode, which must not claim that it would have acted', async () => {
+    const run = await play([look, { ...fix, when: 'not steps.look.risky' }], { mode: 'shadow' });
+    expect([run.status, run.ended_by?.reason]).toEqual([
+      'stopped',
+      'shadow mode: it would have escalated, since "look" gave no "risky" for "fix" to go by, and nobody has approved',
+    ]);
+  });
+});
+
+describe('text where an agent was to give another type', () => {
+  test.each([
+    [post('{{ steps.look.x | int }}'), 'three', 'number'],
+    [post("{{ steps.look.x | replace('%', '') | float }}"), 'about 9%', 'number'],
+    [escalateIf('steps.look.x | int > 5'), '12 pods', 'number'],
+    [{ ...fix, when: 'steps.look.x != 0' }, 'unknown', 'number'],
+    [escalateIf('steps.look.x == true'), 'Yes, it holds data', 'clear yes or no'],
+    [escalateIf('steps.look.x is true'), 'unknown', 'clear yes or no'],
+    [{ route: { on: 'steps.look.x', cases: { true: [tool('read')] }, default: [fix] } }, 'Yes', 'clear yes or no'],
+    [eachOf('steps.look.x | unique | list'), 'cart', 'list'],
+    [post('{{ steps.look.x | join(labels.service) }}'), 'a, b', 'list'],
+    [post('{{ steps.look.x[0] }}'), '["cart"]', 'list'],
+  ])('sends nothing unapproved after %j of %j', async (entry, x, due) => {
+    const run = await playWith(entry.end ? [entry, fix] : [entry], sure(0.9, { x }));
+    expect([sent(run), run.ended_by?.reason]).toEqual([[], expect.stringContaining(`"look" gave no ${due} as "x"`)]);
+  });
+
+  test.each([
+    [post('{{ steps.look.x | int }}'), '3'],
+    [post('{{ steps.look.x | int(0) }}'), 'three'],
+    [post('{{ steps.look.x }} {{ labels.service | int }} {{ labels.service[0] }}'), 'three'],
+    [post("{{ steps.look.x[:3] }} {{ steps.look.x.split(',') | first }}"), 'a, b'],
+    [{ ...fix, when: 'steps.look.x == true' }, 'Yes'],
+    [{ ...fix, when: "steps.look.x in [true, 'always']" }, 'always'],
+    [{ route: { on: 'steps.look.x', cases: { oom: [tool('read')] }, default: [fix] } }, 'unknown'],
+  ])('is no obstacle to %j of %j', async (entry, x) => {
+    const run = await playWith([entry], sure(0.9, { x }));
+    expect([run.ended_by, sent(run).length]).toEqual([null, 1]);
+  });
+
+  test.each([
+    ['{% for pod in steps.look.pods if pod.safe %}{{ pod.name }}{% endfor %}', 'b'],
+    ['{% set pod = steps.look.pods[0] %}{% set safe = pod.safe %}{{ 1 if safe else 2 }}', '2'],
+    ['{% with pods = steps.look.pods %}{{ pods | selectattr("safe") | join(attribute="name") }}{% endwith %}', 'b'],
+    ['{% set tags = steps.look.pods[0].labels %}{{ 1 if tags.shard else 2 }}', '1'],
+    ['{% for pod in steps.look.pods if pod.labels.shard %}{{ pod.name }}{% endfor %}', 'a'],
+    ["{% for x in steps.look.pods %}{% endfor %}{% for x in ['no'] if x %}{{ x }}{% endfor %}", 'no'],
+  ])('is read as what it spells under another name too: %s', async (prompt_template, prompt) => {
+    const pods = [
+      { name: 'a', safe: 'No', labels: { shard: '0' } },
+      { name: 'b', safe: 'yes' },
+    ];
+    const run = await playWith([agent('next', { prompt_template })], sure(0.9, { pods }));
+    expect(run.steps[1].prompt).toBe(prompt);
+  });
+});
+
+describe('a run that would end on a guess with nobody called', () => {
+  const stopIf = (when) => ({ end: { status: 'stopped', when } });
+
+  test.each([
+    [[escalateIf('steps.look.urgent')], {}],
+    [[{ repeat: { until: 'steps.look.urgent', steps: [tool('read')] } }], { urgent: 'unknown' }],
+    [[escalateIf('steps.look.urgent == true'), stopIf('true')], { urgent: 'Yes, very' }],
+    [[stopIf('not steps.look.urgent'), human('ask')], { urgent: null }],
+    [[{ if: { condition: 'steps.look.urgent', then: [escalateIf('true')] } }], {}],
+    [[escalateIf("steps.look.pods | selectattr('urgent') | list")], { pods: [{ urgent: false }, {}] }],
+  ])('escalates after %j of %j', async (steps, fields) => {
+    const run = await playWith(steps, sure(0.9, fields));
+    expect([run.status, run.ended_by?.reason]).toEqual([
+      'escalated',
+      expect.stringMatching(/^"look" gave no .*"urgent" for "\S+" to go by, so a person must judge$/),
+    ]);
+  });
+
+  test.each([
+    [[escalateIf('steps.look.urgent')], { urgent: 'No' }],
+    [[escalateIf('steps.look.urgent | default(false)')], {}],
+    [[stopIf('steps.look.noise')], {}],
+    [[escalateIf('steps.look.urgent'), human('ask')], {}],
+    [
+      [
+        { loop: { name: 'each', over: [1], steps: [agent('a'), tool('read')] } },
+        escalateIf("steps.each.branches | selectattr('output.urgent') | list"),
+      ],
+      {},
+    ],
+  ])('completes after %j of %j', async (steps, fields) => {
+    expect((await playWith(steps, sure(0.9, fields))).status).toBe('completed');
   });
 });

@@ -12,6 +12,7 @@ import {
   trueQuotient,
 } from '../runtime/numbers.js';
 import { magnitude } from '../runtime/decimal.js';
+import { noteTextAs } from '../runtime/guesses.js';
 import { fail } from '../runtime/run.js';
 import { asInteger, asNumeric, expected, isInteger, isNumeric, isTrue, type Numeric } from '../runtime/values.js';
 import { builtin, type Builtins } from './builtin.js';
@@ -22,12 +23,23 @@ function floatOf(value: unknown): number | undefined {
   return isNumeric(value) || value === undefined ? toFloat(asNumeric(value)) : undefined;
 }
 
+/** The default of `int` and `float`. It gives 0 too, but as a guess, which a 0 that the author wrote is not. */
+const UNSAID = Symbol('unsaid');
+
+function fallback(subject: unknown, otherwise: unknown, zero: Numeric): unknown {
+  if (otherwise !== UNSAID) return otherwise;
+  noteTextAs('number', subject);
+  return zero;
+}
+
 function toInteger(subject: unknown, otherwise: unknown, base: unknown): unknown {
-  if (isNumeric(subject)) return Number.isNaN(subject) ? otherwise : integer(toBigInt(subject));
+  if (isNumeric(subject)) return Number.isNaN(subject) ? fallback(subject, otherwise, 0) : integer(toBigInt(subject));
   const whole = typeof subject === 'string' && isInteger(base) ? readInteger(subject, Number(base)) : undefined;
   if (whole !== undefined) return whole;
   const number = floatOf(subject);
-  return number !== undefined && Number.isFinite(number) ? integer(BigInt(Math.trunc(number))) : otherwise;
+  return number !== undefined && Number.isFinite(number)
+    ? integer(BigInt(Math.trunc(number)))
+    : fallback(subject, otherwise, 0);
 }
 
 function roundBy(subject: unknown, precision: unknown, method: unknown): Numeric {
@@ -56,10 +68,10 @@ export const NUMBER_FILTERS: Builtins = {
     isInteger(subject) ? integer(magnitude(toBigInt(subject))) : float(Math.abs(toFloat(asNumeric(subject)))),
   ),
   filesizeformat: builtin({ binary: false }, fileSize),
-  float: builtin({ default: float(0) }, (subject, otherwise) => {
+  float: builtin({ default: UNSAID }, (subject, otherwise) => {
     const number = floatOf(subject);
-    return number === undefined ? otherwise : float(number);
+    return number === undefined ? fallback(subject, otherwise, float(0)) : float(number);
   }),
-  int: builtin({ default: 0, base: 10 }, toInteger),
+  int: builtin({ default: UNSAID, base: 10 }, toInteger),
   round: builtin({ precision: 0, method: 'common' }, roundBy),
 };

@@ -1,4 +1,5 @@
 import { COMPARISONS, equals } from '../runtime/compare.js';
+import { noteTextAs } from '../runtime/guesses.js';
 import { OPERATORS } from '../runtime/operators.js';
 import { toText } from '../runtime/print.js';
 import { isLower, isUpper } from '../runtime/strings.js';
@@ -10,6 +11,13 @@ const SEQUENCES: Kind[] = ['text', 'list', 'tuple', 'range', 'map', 'missing'];
 
 function ofKind(...kinds: Kind[]): Builtin {
   return builtin({}, (subject) => kinds.includes(kindOf(subject)));
+}
+
+function exactly(truth: boolean): Builtin {
+  return builtin({}, (subject) => {
+    noteTextAs('clear yes or no', subject);
+    return subject === truth;
+  });
 }
 
 function comparing(operator: keyof typeof COMPARISONS, ...aliases: string[]): Builtins {
@@ -25,8 +33,8 @@ export const TESTS: Builtins = {
   defined: builtin({}, (subject) => subject !== undefined, { isGuard: true }),
   undefined: builtin({}, (subject) => subject === undefined, { isGuard: true }),
   none: builtin({}, (subject) => equals(subject, null), { takesMasked: true }),
-  true: builtin({}, (subject) => subject === true),
-  false: builtin({}, (subject) => subject === false),
+  true: exactly(true),
+  false: exactly(false),
   // Jinja2 has no such test. It is `as_switch` for `selectattr`, which takes no filter.
   on: builtin({}, (subject) => isTrue(asSwitch(subject)), { takesMasked: true }),
   sameas: builtin({ other: REQUIRED }, (subject, other) => subject === other),

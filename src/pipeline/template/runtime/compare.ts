@@ -1,4 +1,4 @@
-import { noteNullFound } from './guesses.js';
+import { noteNullFound, noteTextAs } from './guesses.js';
 import { holdsPart, refuseIfMasked, refuseMaskedKeys } from './masked.js';
 import { fail, ITEM_COST, spend, spendReading } from './run.js';
 import { compareText } from './strings.js';
@@ -79,9 +79,16 @@ function isIn(item: unknown, container: unknown): boolean {
   return false;
 }
 
+/** Text equals no boolean and no number, whatever it says. `in` is left out, since its list may hold words too. */
+function isEqual(a: unknown, b: unknown): boolean {
+  const [text, other] = typeof a === 'string' ? [a, b] : [b, a];
+  if (isNumeric(other)) noteTextAs(typeof other === 'boolean' ? 'clear yes or no' : 'number', text);
+  return equals(a, b);
+}
+
 export const COMPARISONS = {
-  '==': equals,
-  '!=': (a, b) => !equals(a, b),
+  '==': isEqual,
+  '!=': (a, b) => !isEqual(a, b),
   '<': (a, b) => compare(a, b) < 0,
   '<=': (a, b) => compare(a, b) <= 0,
   '>': (a, b) => compare(a, b) > 0,

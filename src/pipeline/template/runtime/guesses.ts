@@ -1,5 +1,6 @@
-// Where a template goes by a value that says nothing: one that is missing or null, or a word such as "unknown" that is
-// taken for true. It is watched as it runs, since its text does not show what `.get` or a filter will read.
+// Where a template goes by a value that says nothing: one that is missing or null, a word such as "unknown" that is
+// taken for true, or text in place of another type. It is watched as it runs, since its text does not show what `.get`
+// or a filter will read.
 import { partsOf } from '../../../base/values.js';
 
 export interface Guess {
@@ -9,14 +10,20 @@ export interface Guess {
   value: string | null | undefined;
   /** A filter such as `selectattr` left out the item that it belongs to. */
   isDropped?: true;
+  /** It chose something, and was not only printed or replaced by `or`. */
+  isTested?: true;
+  /** What its text was taken for. */
+  due?: 'clear yes or no' | 'number' | 'list';
 }
 
 interface Watch {
   guesses: Set<Guess>;
   /** The latest value to be read that says nothing. It becomes a guess once it is used. */
   blank: Guess | null;
-  /** No other value has been read since. */
-  isFresh: boolean;
+  /** The value that was read last, if it is text or says nothing. */
+  latest: Guess | null;
+  /** Where each text was last read. */
+  texts: Map<string, Guess>;
 }
 
 const HEDGES = [
@@ -36,7 +43,7 @@ let watch: Watch | null = null;
 /** The guesses that are made while `render` runs. */
 export function guessesIn(render: () => unknown): Guess[] {
   const guesses = new Set<Guess>();
-  watch = { guesses, blank: null, isFresh: false };
+  watch = { guesses, blank: null, latest: null, texts: new Map() };
   try {
     render();
   } finally {
@@ -47,22 +54,32 @@ export function guessesIn(render: () => unknown): Guess[] {
 
 export function noteRead(holder: unknown, key: unknown, value: unknown): unknown {
   if (!watch) return value;
-  watch.isFresh = false;
-  if (!isNothing(value) && !isUnclear(value)) return value;
+  watch.latest = null;
+  if (!isNothing(value) && typeof value !== 'string') return value;
   const outer = isNothing(holder) && watch.blank?.value === holder ? watch.blank : null;
-  watch.blank = outer ? { holder: outer.holder, keys: [...outer.keys, key], value } : { holder, keys: [key], value };
-  watch.isFresh = true;
+  watch.latest = outer ? { holder: outer.holder, keys: [...outer.keys, key], value } : { holder, keys: [key], value };
+  if (typeof value === 'string') watch.texts.set(value, watch.latest);
+  if (isNothing(value) || isUnclear(value)) watch.blank = watch.latest;
   return value;
 }
 
 /** Any use of a missing value or of null is a guess. */
-export function noteUse(value: unknown): void {
-  if (watch?.blank && isNothing(value) && watch.blank.value === value) watch.guesses.add(watch.blank);
+export function noteUse(value: unknown, isTest: boolean): void {
+  if (!watch?.blank || !isNothing(value) || watch.blank.value !== value) return;
+  if (isTest) watch.blank.isTested = true;
+  watch.guesses.add(watch.blank);
 }
 
 /** An unclear word is one only where its truth is asked. A filter may have changed its case on the way. */
 export function noteTruth(value: unknown): void {
-  if (typeof watch?.blank?.value === 'string' && isUnclear(value)) watch.guesses.add(watch.blank);
+  if (typeof watch?.blank?.value === 'string' && isUnclear(value)) noteTextAs('clear yes or no', watch.blank.value);
+}
+
+/** As a number, "three" is 0. As a list, "cart" is four letters. Text that a filter made is from the last to be read. */
+export function noteTextAs(due: NonNullable<Guess['due']>, value: unknown): void {
+  if (!watch || typeof value !== 'string') return;
+  const read = watch.texts.get(value) ?? watch.latest;
+  if (typeof read?.value === 'string') watch.guesses.add((watch.blank = Object.assign(read, { due, isTested: true })));
 }
 
 /** The author has said what stands for this value. */
@@ -72,7 +89,7 @@ export function noteDefault(value: unknown): void {
 
 /** The author asked whether the value is null, and it is. */
 export function noteNullFound(): void {
-  if (watch?.blank?.value !== null || !watch.isFresh) return;
+  if (watch?.blank?.value !== null || watch.latest !== watch.blank) return;
   watch.guesses.delete(watch.blank);
   watch.blank = null;
 }

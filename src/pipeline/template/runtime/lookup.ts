@@ -1,4 +1,4 @@
-import { noteRead } from './guesses.js';
+import { noteRead, noteTextAs } from './guesses.js';
 import { keepingMask, refuseIfMasked } from './masked.js';
 import { fail, ITEM_COST, spend } from './run.js';
 import { charsOf, countChars, sliceChars } from './strings.js';
@@ -37,6 +37,7 @@ function isIndexed(value: unknown): value is unknown[] {
 
 function itemAt(target: unknown, index: number): unknown {
   if (typeof target !== 'string') return isIndexed(target) ? target.at(index) : undefined;
+  noteTextAs('list', target);
   refuseIfMasked(target);
   const count = countChars(target);
   const at = index < 0 ? index + count : index;

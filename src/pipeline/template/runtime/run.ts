@@ -101,12 +101,17 @@ function isStrictHere(): boolean {
 
 /** For the left side of `or`, which says what stands in for it. */
 export function tested(value: unknown, name: string): unknown {
-  return run.allowsTests ? value : defined(value, name);
+  noteUse(value, run.conditions > 0);
+  return run.allowsTests ? value : refuseMissing(value, name);
 }
 
 /** Under `strict`, refuses a missing value. */
 export function defined(value: unknown, name: string): unknown {
-  noteUse(value);
+  noteUse(value, true);
+  return refuseMissing(value, name);
+}
+
+function refuseMissing(value: unknown, name: string): unknown {
   if (value === undefined && isStrictHere()) fail(`${name} is missing and has no default`);
   return value;
 }
@@ -115,7 +120,8 @@ export function defined(value: unknown, name: string): unknown {
 export function present(value: unknown, name: string): unknown {
   if (value === null && isStrictHere())
     fail(`${name} is null, which counts as missing; default(..., true) replaces null`);
-  return defined(value, name);
+  noteUse(value, run.conditions > 0);
+  return refuseMissing(value, name);
 }
 
 /** What `.get` gives for an absent key. Its null is no default, and under `strict` must not pass for a value. */

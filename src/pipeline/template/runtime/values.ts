@@ -1,5 +1,5 @@
 import { isRecord, own } from '../../../base/values.js';
-import { noteTruth } from './guesses.js';
+import { noteTextAs, noteTruth } from './guesses.js';
 import { checkItems, fail, ITEM_COST, spend } from './run.js';
 
 /** A float such as 3.0, which a JavaScript number cannot tell from the integer 3. */
@@ -179,6 +179,7 @@ export function iterate(value: unknown): Iterable<unknown> {
   if (value === undefined) return [];
   if (isMap(value)) return entriesOf(value).map(([key]) => key);
   if (typeof value !== 'string' && !isList(value)) return expected('a list, a map or text', value);
+  noteTextAs('list', value);
   checkItems(value.length);
   spend(value.length * ITEM_COST);
   return value;
