@@ -44,7 +44,7 @@ export function conclude(scope: Scope, verdict: Verdict): Omit<Ended, 'state'> {
 }
 
 function endingsOf(
-  { budget, root, cancellation, host, seen }: RunState,
+  { budget, root, cancellation, host, seen, unheard, hasAsked }: RunState,
   verdict: Verdict,
   steps: StepResult[],
 ): RunReport['endings'] {
@@ -63,11 +63,15 @@ function endingsOf(
     const step = steps.find(({ status, executor }) => status === 'cancelled' && executor)?.step ?? null;
     endings.push({ step, action: 'cancel', reason: cancellation?.reason ?? 'the run was cancelled', reach: 'run' });
   }
+  if (unheard && !hasAsked && callsNobody(endings, steps)) endings.splice(0, endings.length, unheard);
   return byPrecedence(endings).map(({ reach, isVeto, ...ending }) => ({
     ...ending,
     reason: seen.text(host.masker.credentials(ending.reason)),
   }));
 }
+
+const callsNobody = (endings: readonly EndedBy[], steps: StepResult[]): boolean =>
+  endings.every(({ action }) => action === 'stop') && steps.every(({ status }) => status !== 'failed');
 
 function withOtherReasons({ step, action, reason }: EndedBy, others: EndedBy[]): EndedBy {
   return { step, action, reason: others.length > 0 ? `${reason}. Also: ${listEndings(others)}` : reason };
