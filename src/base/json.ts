@@ -5,6 +5,9 @@ import { LIMITS } from './limits.js';
 import { SLICE_LENGTH } from './slices.js';
 import { mapValues } from './values.js';
 
+/** Texts come in so many inner forms that V8 would look `charCodeAt` up anew for each character. */
+const codeAt = (text: string, at: number): number => String.prototype.charCodeAt.call(text, at);
+
 /** `JSON.parse`, which also throws on text deep enough to overflow the stack or dense enough to fill the heap. */
 export function parseJson(text: string): unknown {
   measure(text);
@@ -40,8 +43,8 @@ function measure(text: string): number[] {
   let items = 0;
   let cuts: number[] = [];
   let longList: number[] | undefined;
-  for (let at = 0; at < text.length; at++) {
-    const char = text.charCodeAt(at);
+  for (let at = 0, { length } = text; at < length; at++) {
+    const char = codeAt(text, at);
     const { depth } = count;
     if (char === QUOTE) at = endOfString(text, at);
     else if (!count.add(char)) throw new SyntaxError(`it ${TOO_MANY_VALUES}`);
@@ -72,7 +75,7 @@ export function tryParseJson(text: string): unknown {
 export function endOfString(text: string, start: number): number {
   for (let at = text.indexOf('"', start + 1); at !== -1; at = text.indexOf('"', at + 1)) {
     let escapes = 0;
-    while (text.charCodeAt(at - escapes - 1) === BACKSLASH) escapes++;
+    while (codeAt(text, at - escapes - 1) === BACKSLASH) escapes++;
     if (escapes % 2 === 0) return at;
   }
   return text.length;
