@@ -86,7 +86,7 @@ test('the card says why nothing ran, and after a crash the end of the pause star
   await replicas[0].send(group('g', [firing({ alertname: 'Down', service: 'db', severity: 'critical' })]));
   await slack.waitFor('Upgrade to 17');
   expect(slack.cards).toMatchObject([
-    { body: expect.stringContaining('Nothing ran, because of a pause'), notified: [] },
+    { body: expect.stringContaining('A pause for maintenance keeps new runs'), notified: [] },
   ]);
   expect(slack.cards[0].body).not.toContain('Someone needs to look');
 

@@ -26,7 +26,7 @@ export const NO_RUN: Record<NonNullable<Incident['no_run']>, string> = {
   queue_full: 'No run was started: the queue is full.',
   flapping: 'No run was started: this alert is flapping, and has had its runs for today.',
   pipeline_removed: 'No run was started: its pipeline has been removed.',
-  paused: 'Nothing ran, because of a pause for maintenance.',
+  paused: 'A pause for maintenance keeps new runs from starting.',
 };
 
 const ALERT_STATUS = { firing: 'firing', resolved: 'resolved', unreported: 'no longer reported' };

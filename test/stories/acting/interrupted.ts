@@ -55,6 +55,12 @@ describe('an agent that has made its first write', () => {
     await until('the page', () => pager.requests.length === 1);
   });
 
+  test('does not have a card that says nothing ran, when a pause stops it', async () => {
+    const { slack } = await restartsAround(pause({ matchers: ['service="web"'] }));
+    const card = await slack.waitFor(/Firing: Down[^]*had begun to act/);
+    expect(card.body).toContain('keeps new runs from starting');
+  });
+
   test('finishes although its alert resolves', async () => {
     const { run, restarts } = await restartsAround(resolveAlert);
     expect([restarts, run.status]).toEqual([3, 'completed']);
