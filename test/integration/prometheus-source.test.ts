@@ -26,6 +26,8 @@ steps:
 
 const STRICT = {
   trigger: { match: { alertname: 'Strict' } },
+  // Its many cards must not hold up those with graphs.
+  slack: { channel: '#checks' },
   steps: ['evidence', 'check'].map((name) => ({
     name,
     executor: 'tool',
@@ -131,6 +133,30 @@ describe('query and metrics', () => {
     'lag{story="steady"} or lag{story="absent"}',
     'min({__name__=~"lag|lead", story="steady"})',
   ])('%s meets its expect', async (query) => expect((await check(query)).status).toBe('completed'));
+
+  const calls = (matchers, by = '') => `sum ${by} (rate(calls_total{${matchers}}[1m]))`;
+  const ratio = (story, errors = 'code=~"5.."', by = '') =>
+    `${calls(`${errors}, story="${story}"`, by)} / ${calls(`story="${story}"`, by)}`;
+  const quantile = (story) => `histogram_quantile(0.99, sum by (le) (rate(wait_bucket{story="${story}"}[1m])))`;
+
+  test.each([
+    [ratio('mended'), 'completed'],
+    [`100 * ${ratio('mended', 'code="500"', 'by (story)')}`, 'completed'],
+    [`(${ratio('mended')}) * 100 # percent`, 'completed'],
+    [`${ratio('dead')} or ${ratio('mended')}`, 'completed'],
+    [`${calls('story="mended", code="500"')} or vector(0)`, 'completed'],
+    [`${quantile('mended')} or vector(0)`, 'completed'],
+    [ratio('failing'), 'escalated'],
+    [ratio('dead'), 'escalated'],
+    [ratio('failing', 'status=~"5.."'), 'escalated'],
+    [`${calls('story="dead"')} / ${calls('')}`, 'escalated'],
+    [`${ratio('dead')} or vector(0)`, 'escalated'],
+    [`${ratio('misspelled')} or vector(0)`, 'escalated'],
+    [`(${calls('story="dead", code="500"')} or vector(0)) / sum(rate(calls_total{story="dead"}[15m]))`, 'escalated'],
+    [`${quantile('dead')} or vector(0)`, 'escalated'],
+  ])('errors that end are told from a service that ends: %s is %s', async (query, status) =>
+    expect((await check(query)).status).toBe(status),
+  );
 });
 
 describe('changes', () => {

@@ -60,6 +60,13 @@ export const HISTORY = [
       gauge('lag', { story, ...labels }, () => 0.01, { from, to, step, skip }),
     ),
   ),
+  // New pods have no series for errors until their first one.
+  ...Object.entries({ mended: LAST, dead: NOW - 600, failing: LAST }).flatMap(([story, to]) => [
+    counter('calls_total', { story, code: '200' }, () => 10, { to }),
+    counter('calls_total', { story, code: '500' }, () => 5, { to: story === 'failing' ? to : NOW - 2400 }),
+    counter('wait_bucket', { story, le: '0.01' }, () => 10, { to, exact: true }),
+    counter('wait_bucket', { story, le: '+Inf' }, () => 10, { to, exact: true }),
+  ]),
   gauge('lead', { story: 'steady' }, () => 0.01),
   // A client library has no series for a status until it first occurs.
   ...system('errors', (labels, pick) => [

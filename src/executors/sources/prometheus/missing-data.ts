@@ -4,7 +4,7 @@ import { filterValues } from '../../../base/values.js';
 import { CallError } from '../../../engine/executor.js';
 import type { Series } from './client.js';
 import { clockTime, seriesName } from './figures.js';
-import { nodesOf } from './promql.js';
+import { childrenOf, divisionsIn, type Node, nodesOf } from './promql.js';
 import { highest, median } from './statistics.js';
 import type { Asking } from './tool.js';
 
@@ -39,8 +39,16 @@ export async function missingData(
   const inRange = span && (thinRange(series, span) ?? stoppedService(query, series, span, asking));
   if (inRange) return inRange;
   const end = span?.end ?? endOf(series);
-  const stalls = await Promise.all(selectorsOfPresent(query).map((selector) => stall(selector, end, asking)));
-  return stalls.find(Boolean);
+  const selectors = selectorsOfPresent(query);
+  const states = await Promise.all(selectors.map((selector) => stateOf(selector, end, asking)));
+  const named = (selector = ''): string => truncate(oneLine(asking.masker.text(selector)), SELECTOR_CHARS);
+  for (const [index, state] of states.entries()) {
+    if (typeof state === 'number')
+      return `${named(selectors[index])} has had no new sample since ${clockTime(state)} UTC.`;
+  }
+  const totals = selectorsOfTotals(query);
+  const isSilent = totals.length > 0 && totals.every((selector) => states[selectors.indexOf(selector)] === 'absent');
+  return isSilent ? `${named(totals[0])} has no series now, so nothing shows that the service is serving.` : undefined;
 }
 
 /** The series are taken together, so that a rollout leaves no gap. */
@@ -62,38 +70,52 @@ function stoppedService(query: string, series: Series[], span: Span, { masker }:
 
 /** With an offset, a fixed time, a subquery or an `_over_time` function, the author has said how old samples may be. */
 function selectorsOfPresent(query: string): string[] {
-  const nodes = nodesOf(query);
-  const aboutPast = nodes.filter(
-    ({ name, firstChild }) =>
-      ['OffsetExpr', 'StepInvariantExpr', 'SubqueryExpr'].includes(name) ||
-      (name === 'FunctionCall' && firstChild?.firstChild?.name.endsWith('OverTime')),
+  const aboutPast = nodesOf(query).filter(
+    (node) =>
+      ['OffsetExpr', 'StepInvariantExpr', 'SubqueryExpr'].includes(node.name) || functionOf(node)?.endsWith('OverTime'),
   );
-  const selectors = nodes.filter(
-    ({ name, from, to }) => name === 'VectorSelector' && !aboutPast.some((past) => past.from <= from && to <= past.to),
-  );
-  return [...new Set(selectors.map(({ from, to }) => query.slice(from, to)))].slice(0, MOST_SELECTORS);
+  return selectorsIn(query, (selector) => !isInside(selector, aboutPast)).slice(0, MOST_SELECTORS);
 }
 
-/** With no staleness marker, as when remote write breaks, the server repeats the last sample for five minutes. */
-async function stall(
+/** Errors may have no series, but a divisor or a histogram must. `or vector(0)` and a long `rate` hide that it has none. */
+function selectorsOfTotals(query: string): string[] {
+  const divisors = divisionsIn(query).flatMap((division) => childrenOf(division).slice(-1));
+  const quantiles = nodesOf(query).filter((node) => functionOf(node) === 'HistogramQuantile');
+  return selectorsIn(query, (selector) => isInside(selector, [...divisors, ...quantiles]));
+}
+
+function selectorsIn(query: string, isWanted: (selector: Node) => boolean): string[] {
+  const selectors = nodesOf(query).filter((node) => node.name === 'VectorSelector' && isWanted(node));
+  return [...new Set(selectors.map(({ from, to }) => query.slice(from, to)))];
+}
+
+const isInside = ({ from, to }: Node, parts: Node[]): boolean =>
+  parts.some((part) => part.from <= from && to <= part.to);
+
+const functionOf = ({ name, firstChild }: Node): string | undefined =>
+  name === 'FunctionCall' ? firstChild?.firstChild?.name : undefined;
+
+/**
+ * A number is the time of its last sample, if the next is overdue. With no staleness marker, as when remote write
+ * breaks, the server repeats that sample for five minutes.
+ */
+async function stateOf(
   selector: string,
   end: number,
-  { prometheus, masker, signal }: Asking,
-): Promise<string | undefined> {
+  { prometheus, signal }: Asking,
+): Promise<'absent' | number | undefined> {
   const span = { start: end - HISTORY.seconds, end, step: HISTORY.step };
   const answer = await prometheus.range(`max(timestamp(${selector}))`, span, signal).catch((error: unknown) => {
     // The server refuses it for a selector of several metrics with the same labels.
     if (error instanceof CallError && !error.failure.isRetryable) return null;
     throw error;
   });
-  const points = answer?.series[0]?.points ?? [];
+  if (!answer) return undefined;
+  const points = answer.series[0]?.points ?? [];
   const [seenAt = 0, newest = 0] = points.at(-1) ?? [];
-  // The server repeats nothing, so the answer itself shows what has ended.
-  if (seenAt < recentIn(span)) return undefined;
+  if (seenAt < recentIn(span)) return 'absent';
   // A sample is half a scrape interval old on average, so this allows two intervals. With no earlier sample, none is overdue.
   const usualAge = median(points.filter(([, sampled]) => sampled < newest).map(([time, sampled]) => time - sampled));
   const isOverdue = end - newest > Math.max(LEAST_OVERDUE_SECONDS, 4 * usualAge);
-  return isOverdue
-    ? `${truncate(oneLine(masker.text(selector)), SELECTOR_CHARS)} has had no new sample since ${clockTime(newest)} UTC.`
-    : undefined;
+  return isOverdue ? newest : undefined;
 }

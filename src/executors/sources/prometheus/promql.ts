@@ -25,6 +25,10 @@ export function nodesOf(query: string): Node[] {
   return nodes;
 }
 
+export function divisionsIn(query: string): Node[] {
+  return nodesOf(query).flatMap(({ name, parent }) => (name === 'Div' && parent ? [parent] : []));
+}
+
 /** The matchers of a series selector, each as PromQL. Its braces may be left out. */
 export function matchersOf(selector: string): string[] {
   for (const text of [selector, `{${selector}}`]) {

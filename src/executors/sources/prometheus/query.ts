@@ -4,6 +4,7 @@ import { oneLine, plural, truncate, UNIT_SECONDS } from '../../../base/text.js';
 import { notSentError } from '../../errors.js';
 import type { ToolOutput } from '../source.js';
 import type { Series } from './client.js';
+import { withErrorsAtZero } from './error-ratio.js';
 import { clockTime, figure, momentOf, partialNote, seriesName } from './figures.js';
 import { missingData, recentIn, type Span } from './missing-data.js';
 import { highest, lowest } from './statistics.js';
@@ -30,9 +31,10 @@ export async function query(input: Input<'query'>, asking: Asking): Promise<Tool
   const { prometheus, masker, now, signal, isCheck } = asking;
   const at = input.at === undefined ? undefined : Date.parse(input.at) / 1000;
   const span = input.range === undefined ? null : spanOf(input.range, at ?? now);
+  const sent = isCheck ? await withErrorsAtZero(input.query, at, asking) : input.query;
   const { series, warnings } = await (span
-    ? prometheus.range(input.query, span, signal)
-    : prometheus.instant(input.query, at, signal));
+    ? prometheus.range(sent, span, signal)
+    : prometheus.instant(sent, at, signal));
 
   const rows = series.map((each) => rowOf(each, span)).sort((a, b) => sortKey(b) - sortKey(a) || 0);
   const inconclusive =
