@@ -2,6 +2,9 @@ import type { Labels } from '../alerts/alert.js';
 import type { Variables } from '../pipeline/template/types.js';
 import type { Attempt } from './answers/reply.js';
 
+/** For a step with `undoes`, the output of the step that it takes back. */
+export type Undone = Record<string, unknown> | undefined;
+
 /** One attempt at one step. */
 export interface Call {
   /** Rendered and masked. An agent's ends with the statement of the answer's shape. */
@@ -31,6 +34,7 @@ export interface Call {
   isQuestion?: boolean;
   /** An `expect` will judge its answer. */
   isCheck?: boolean | undefined;
+  undone?: Undone;
   sideEffect: boolean;
   /** An agent may be offered its `write_tools`. */
   mayWrite: boolean;

@@ -2,7 +2,7 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { firing, group } from '../support/alerts.js';
 import { gate } from '../support/gate.js';
-import { app, merged } from '../support/kubernetes-objects.js';
+import { app, merged, replicaSet } from '../support/kubernetes-objects.js';
 import { refuse, startKubernetes } from '../support/kubernetes.js';
 import { startTarget } from '../support/target.js';
 import { startTocsin } from '../support/tocsin.js';
@@ -29,6 +29,8 @@ const UNDOS = {
   undo: [up, probe, back],
   twice: [up, write('scale', { replicas: 6 }, { name: 'more' }), probe, back],
   forward: [write('restart'), probe, write('rollback', {}, { undoes: 'restart' })],
+  again: [write('rollback'), probe, write('rollback', {}, { name: 'back', undoes: 'rollback' })],
+  askedAgain: [up, probe, { name: 'ask-again', executor: 'human' }, back],
 };
 const image = (image) => ({ spec: { template: { spec: { containers: [{ image }] } } } });
 const replicas = (replicas) => ({ spec: { replicas } });
@@ -57,12 +59,26 @@ beforeAll(async () => {
 
 const change = (more) => void (cluster.objects[0] = merged(cluster.objects[0], more));
 
+/** As the API server and the controller do it: each new template is the next revision. */
+function rollOut(more) {
+  change(more);
+  const [cart] = cluster.objects;
+  cluster.objects.push(replicaSet(cart, cluster.objects.length + 1, cart.spec.template));
+}
+
+function applyPatch({ method, path, body }) {
+  if (method !== 'PATCH') return;
+  if (path.endsWith('/scale')) return change(body);
+  if (Array.isArray(body)) cluster.objects[0].spec.template = body[1].value;
+  rollOut(Array.isArray(body) ? {} : body);
+}
+
 const fire = async (alertname) => (await tocsin.send(group(`${++count}`, [firing({ alertname, n: `${count}` })])))[0];
 
 async function approveAfter(alertname, meanwhile, { before, atProbe, afterwards } = {}) {
   cluster.objects = app('cart', { replicas: 2, was: { image: 'registry.example/cart:0' } });
   cluster.requests = [];
-  cluster.intercept = ({ method, path, body }) => void (method === 'PATCH' && path.endsWith('/scale') && change(body));
+  cluster.intercept = applyPatch;
   ops.answer = async () => (await atProbe?.(), {});
   before?.();
   const { run_id } = await fire(alertname);
@@ -153,6 +169,42 @@ test.each([
 ])('the undo of %s is sent after %j', async (alertname, more, sent) => {
   const { run, patches } = await approveAfter(alertname, () => undefined, { atProbe: () => change(more) });
   expect([run.status, patches]).toEqual(['completed', sent]);
+});
+
+test.each([
+  ['forward', []],
+  ['again', ['cart:broken', 'registry.example/cart:0']],
+])('the undo of %s restores the template that the run found, after rollouts of %j', async (alertname, images) => {
+  let found;
+  const { run } = await approveAfter(alertname, () => (found = structuredClone(cluster.objects[0].spec.template)), {
+    atProbe: () => images.forEach((each) => rollOut(image(each))),
+  });
+  expect([run.status, cluster.objects[0].spec.template]).toEqual(['completed', found]);
+});
+
+test('an undo does not take away the replicas that somebody added ahead of the run', async () => {
+  const { run } = await approveAfter('undo', () => change(replicas(4)));
+  expect([run.status, cluster.objects[0].spec.replicas]).toEqual(['failed', 4]);
+  expect(run.ended_by.reason).toContain('nothing to undo');
+});
+
+test.each([
+  [10, 'completed', 2],
+  [12, 'escalated', 12],
+])('the request for an undo tells of a change to 10 replicas: approved at %i, the run is %s', async (at, ...end) => {
+  let notes;
+  const afterwards = async () => {
+    const [{ id, previews }] = await tocsin.pendingApprovals();
+    notes = previews[0].notes;
+    change(replicas(at));
+    await tocsin.post(`/api/approvals/${id}`, { decision: 'approve' });
+  };
+  const { run } = await approveAfter('askedAgain', () => undefined, {
+    atProbe: () => change(replicas(10)),
+    afterwards,
+  });
+  expect([run.status, cluster.objects[0].spec.replicas]).toEqual(end);
+  expect(notes.join()).toMatch(/changed since this run acted: .* 4 replicas became .* 10 replicas/);
 });
 
 test('a restart of tocsin does not forget how a write left the workload', async () => {

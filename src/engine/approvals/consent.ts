@@ -1,6 +1,6 @@
 // What the approvals before a side effect allow it to be.
 import type { Labels } from '../../alerts/alert.js';
-import type { Destination } from '../executor.js';
+import type { Destination, TargetState } from '../executor.js';
 import type { DenialCause, StepRequest } from '../host.js';
 import type { RunState } from '../run-state.js';
 import type { Consent } from '../scope.js';
@@ -36,6 +36,11 @@ export function whyNotCovered(
 /** How its target changed while one of the approvals waited. */
 export function changeUnder(consents: Consent[], path: string): string | undefined {
   return consents.flatMap(({ changes }) => changes).find((each) => isPreviewOf(path, each))?.change;
+}
+
+/** How its target stood when the approvals were asked for. */
+export function statesShown(consents: Consent[], path: string): TargetState[] {
+  return consents.flatMap(({ previews }) => previews.flatMap((each) => (isPreviewOf(path, each) && each.state) || []));
 }
 
 /** Labels that an author wrote hold for all that follows; those worked out, only for what the approval showed. */

@@ -13,8 +13,9 @@ import { subjectOf } from '../subject.js';
 import { destinationOf, withServer } from './destination.js';
 import type { UpcomingStep } from './lookahead.js';
 import { KNOWN_LATER, renderStep, type RenderedStep } from './preview.js';
-import { targetStateOf } from './target-state.js';
+import { changeBetween, targetStateOf } from './target-state.js';
 import { targetOf, writtenTarget } from '../side-effects/target.js';
+import { lastLeft } from '../side-effects/undo.js';
 
 export function renderUpcoming(upcoming: UpcomingStep, masker: Masker): RenderedStep {
   const { step, path, variables, isUnknown } = upcoming;
@@ -70,6 +71,9 @@ async function sendable(upcoming: UpcomingStep, run: RunState): Promise<Shown> {
   const destination = (await executor?.destination?.({ config, alerts, mayWrite: step.may_write })) ?? null;
   // If this fails the step cannot be sent, since nobody could tell whether its target changed while the request waited.
   const state = await targetStateOf(upcoming, run);
+  // Approving an undo overrules such a change, so the request must tell of it.
+  const left = state && step.safeguards.undoes !== null && lastLeft(run, state);
+  const change = left && changeBetween(left, state);
   const preview = {
     ...rendered,
     config: withServer({ ...rendered, draft }, run),
@@ -78,6 +82,7 @@ async function sendable(upcoming: UpcomingStep, run: RunState): Promise<Shown> {
       ...notes,
       ...(sources ? [`${KNOWN_LATER} will come from ${sources}`] : []),
       ...(state ? [`It acts on ${state.text}`] : []),
+      ...(change ? [`It has been changed since this run acted: ${change}`] : []),
     ],
     ...(state && { state }),
     target: hasTarget

@@ -151,6 +151,7 @@ export class Attempts {
       safeguards: step.safeguards,
       branchTimeouts: scope.branch.stopwatches,
       isCheck: Boolean((isOwn ? step : step.verifier)?.expect),
+      undone: sideEffect?.undone?.output,
       isVerified: isOwn && step.verifier !== null,
       timeoutMs: (step.timeout_seconds ?? run.host.stepTimeoutSeconds) * 1000,
     };
@@ -176,7 +177,7 @@ export class Attempts {
     });
 
     this.noteWait(run.timeline.now - askedAt, attempt);
-    if (sideEffect) sideEffect.left = attempt?.left;
+    sideEffect?.noteResult(attempt);
     if (sideEffect && attempt && mayHaveArrived(attempt)) run.sent.add(sideEffect);
     else if (sideEffect) run.begun.delete(key);
     // A call that lost its slot to more urgent work is made again, and only its tokens count.

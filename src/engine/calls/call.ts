@@ -17,7 +17,7 @@ import type { WatchedCall } from './slot.js';
 type CallFields =
   'step' | 'prompt' | 'context' | 'alerts' | 'purpose' | 'attempt' | 'sideEffect' | 'mayWrite' | 'timeoutMs';
 
-export interface AttemptRequest extends Pick<Call, CallFields | 'shorterPrompt' | 'isCheck'> {
+export interface AttemptRequest extends Pick<Call, CallFields | 'shorterPrompt' | 'isCheck' | 'undone'> {
   /** In the journal. */
   key: string;
   executor: string;
@@ -86,6 +86,7 @@ export async function callInTime(
     purpose,
     isRestating: request.statedConfidence !== undefined,
     isCheck: request.isCheck,
+    undone: request.undone,
     sideEffect: request.sideEffect,
     mayWrite: request.mayWrite,
     onlyReads: request.onlyReads,

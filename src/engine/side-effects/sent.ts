@@ -5,7 +5,7 @@ import { nameKey } from '../../pipeline/step-names.js';
 import type { Entry } from '../../pipeline/types.js';
 import { allEntries } from '../../pipeline/walk.js';
 import type { Attempt } from '../answers/reply.js';
-import type { TargetState } from '../executor.js';
+import type { TargetState, Undone } from '../executor.js';
 import type { Blocker } from '../replay/pending-operation.js';
 import type { Scope } from '../scope.js';
 import { isAboutOwnAlert } from './binding.js';
@@ -18,6 +18,7 @@ export interface Sent {
   path: string;
   scope: Scope;
   left: Attempt['left'];
+  output: Undone;
   /** How what it changed stands now. */
   readTarget(): Promise<TargetState | undefined>;
 }

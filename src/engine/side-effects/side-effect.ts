@@ -15,11 +15,11 @@ import { atDestination, deriveBinding, writtenLabels } from './binding.js';
 import { namesUsed } from './names.js';
 import type { AttemptRequest } from '../calls/call.js';
 import type { RenderedStep } from '../approvals/preview.js';
-import { changeUnder, inheritedLabels, showed, whyNotCovered } from '../approvals/consent.js';
+import { changeUnder, inheritedLabels, showed, statesShown, whyNotCovered } from '../approvals/consent.js';
 import { readTargetState } from '../approvals/target-state.js';
 import { type Attempt, fromError, permanentError } from '../answers/reply.js';
 import { factsOf, loggedOutcome } from './result.js';
-import { escalateIfPartlySent, type Sent } from './sent.js';
+import { escalateIfPartlySent, lastSent, type Sent } from './sent.js';
 import { identityOf, targetOf, writtenTarget } from './target.js';
 import { changeSinceSent, withStateLeft } from './undo.js';
 
@@ -50,6 +50,7 @@ export class SideEffect implements Sent {
   /** As its executor last gave it. */
   destination: Destination | null = null;
   left: Attempt['left'];
+  output: Sent['output'];
   private readonly notSent: string;
   private readonly target: string | null;
 
@@ -66,6 +67,18 @@ export class SideEffect implements Sent {
     const target = (this.target = writtenTarget(step, variables));
     const items = scope.iterations.map(({ item }) => identityOf(item));
     this.identity = keyOf([step.name, ...items, ...(target === null ? [] : [{ target }])]);
+  }
+
+  /** The side effect that this one takes back. */
+  get undone(): Sent | undefined {
+    const { undoes } = this.step.safeguards;
+    return undoes === null ? undefined : lastSent(undoes, this.scope);
+  }
+
+  /** Keeps what its own undo will need. */
+  noteResult(attempt: Attempt | null): void {
+    this.left = attempt?.left;
+    this.output = attempt?.is === 'output' ? attempt.output : undefined;
   }
 
   wasBegun(key: string): boolean {
@@ -109,9 +122,8 @@ export class SideEffect implements Sent {
     if (uncovered) return denied(uncovered, this.notSent, this.step);
     const change = changeUnder(approvals, this.path);
     if (change) return denied('not_as_approved', this.notSent, this.step, change);
-    const { undoes } = this.step.safeguards;
     try {
-      const since = undoes !== null && (await changeSinceSent(undoes, this.scope));
+      const since = await changeSinceSent(this.undone, statesShown(approvals, this.path));
       if (since) return denied('changed_since', this.notSent, this.step, since);
     } catch (error) {
       return fromError(error, host.masker, true);

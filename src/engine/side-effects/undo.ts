@@ -2,8 +2,9 @@
 import { allEntries } from '../../pipeline/walk.js';
 import { changeBetween } from '../approvals/target-state.js';
 import type { Attempt } from '../answers/reply.js';
-import type { Scope } from '../scope.js';
-import { lastSent, type Sent } from './sent.js';
+import type { TargetState } from '../executor.js';
+import type { RunState } from '../run-state.js';
+import type { Sent } from './sent.js';
 
 /** Adds how the side effect left its target, in a pipeline that has an undo to compare with that. */
 export async function withStateLeft(attempt: Attempt, sent: Sent): Promise<Attempt> {
@@ -13,13 +14,20 @@ export async function withStateLeft(attempt: Attempt, sent: Sent): Promise<Attem
   return left === undefined ? attempt : { ...attempt, left };
 }
 
-/** How the target of the step of this name differs from how the run left it. Rejects if it cannot be read now. */
-export async function changeSinceSent(name: string, scope: Scope): Promise<string | null> {
-  const undone = lastSent(name, scope);
+/** How the run's latest write to the same thing left it. */
+export function lastLeft(run: RunState, { subject }: TargetState): TargetState | undefined {
+  return [...run.sent].findLast(({ left }) => subject && left?.subject === subject)?.left ?? undefined;
+}
+
+/**
+ * How its target differs from how the run left it, unless the undo's approvers were `shown` it as it is.
+ * Rejects if it cannot be read now.
+ */
+export async function changeSinceSent(undone: Sent | undefined, shown: TargetState[]): Promise<string | null> {
   if (undone?.left === undefined) return null;
   if (undone.left === null) return `it could not be read after "${undone.path}"`;
+  const now = await undone.readTarget();
+  if (shown.some(({ key }) => key === now?.key)) return null;
   // The run's own later writes to it are no reason to hold back.
-  const { subject } = undone.left;
-  const latest = [...scope.run.sent].findLast(({ left }) => subject && left?.subject === subject);
-  return changeBetween(latest?.left ?? undone.left, await undone.readTarget());
+  return changeBetween(lastLeft(undone.scope.run, undone.left) ?? undone.left, now);
 }

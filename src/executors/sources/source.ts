@@ -1,7 +1,7 @@
 // What a built-in source implements. Its tools are declared in pipeline/tools/, and its keys in config/sources/.
 import type { z } from 'zod';
 import type { SourceSettings } from '../../config/sources/index.js';
-import type { TargetState } from '../../engine/executor.js';
+import type { TargetState, Undone } from '../../engine/executor.js';
 import type { ToolDeclaration } from '../../pipeline/tools/declaration.js';
 import type { SourceKind, ToolsOf } from '../../pipeline/tools/index.js';
 import type { RemoteDeps } from '../remote/health.js';
@@ -14,6 +14,7 @@ export interface Urgency {
   isOptional?: boolean;
   /** An `expect` judges the result, so it is worth more work to tell whether that is `inconclusive`. */
   isCheck?: boolean | undefined;
+  undone?: Undone;
 }
 
 export interface ToolContext extends Urgency {

@@ -90,6 +90,7 @@ async function callTool(call: Call, servers: Servers, { masker }: RemoteDeps): P
     rank: call.rank,
     isOptional: config.optional === true,
     isCheck: call.isCheck,
+    undone: call.undone,
   });
   const output = outputOf(result, masker);
   // Nobody can tell how far a tool got before it answered with an error.

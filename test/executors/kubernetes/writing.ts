@@ -1,4 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
+import { systemClock } from '../../../src/base/clock.js';
 import { refuse } from '../../support/kubernetes.js';
 import { app, merged, object, replicaSet, template } from '../../support/kubernetes-objects.js';
 import { rig } from './rig.js';
@@ -16,7 +17,6 @@ describe('a write tool', () => {
     ['restart', 'parked', 'no replicas'],
     ['scale', 'agent', 'cannot be scaled'],
     ['rollback', 'cart', 'no earlier revision'],
-    ['rollback', 'changing', 'has just changed'],
   ])('%s refuses %s, and changes nothing', async (tool, workload, message) => {
     const { call, cluster } = await rig([
       app('cart'),
@@ -26,7 +26,6 @@ describe('a write tool', () => {
       app('manual', { kind: 'StatefulSet', more: { spec: { updateStrategy: { type: 'OnDelete' } } } }),
       app('parked', { pods: [] }),
       app('agent', { kind: 'DaemonSet' }),
-      app('changing', { was: { image: 'old' }, more: { metadata: { generation: 2 } } }),
     ]);
     await expect(call(tool, { workload, replicas: 2 })).rejects.toMatchObject({
       ...NOT_SENT,
@@ -73,4 +72,30 @@ test("rollback passes over a restart, and over another workload's ReplicaSet wit
   expect((await call('rollback', { workload: 'cart' })).data).toMatchObject({ previous_revision: 3, revision: 1 });
   expect(patches(cluster)[0].body[1].value).toEqual(template('cart', { image: 'good' }));
   await expect(call('rollback', { workload: 'cart', revision: 9 })).rejects.toThrow('can go back to 2, 1');
+});
+
+describe('a rollback just after another change', () => {
+  // Only the pauses between looks are cut short.
+  const clock = { ...systemClock, after: (ms, then) => systemClock.after(ms < 1000 ? 0 : ms, then) };
+  const changing = () => app('cart', { was: { image: 'old' }, more: { metadata: { generation: 2 } } });
+
+  test('waits for the controller, and is for the generation that it first saw', async () => {
+    const objects = changing();
+    let looks = 0;
+    const intercept = () => {
+      if (++looks === 3) objects[0].metadata.generation = objects[0].status.observedGeneration = 3;
+    };
+    const { call, cluster } = await rig(objects, { clock, intercept });
+    await call('rollback', { workload: 'Deployment/cart' });
+    expect(patches(cluster)[0].body[0]).toEqual({ op: 'test', path: '/metadata/generation', value: 2 });
+  });
+
+  test('changes nothing if the controller does not catch up', async () => {
+    const { call, cluster } = await rig(changing(), { clock });
+    await expect(call('rollback', { workload: 'cart' })).rejects.toMatchObject({
+      ...NOT_SENT,
+      message: expect.stringContaining('has just changed'),
+    });
+    expect(patches(cluster)).toEqual([]);
+  });
 });

@@ -1,5 +1,6 @@
 // The Kubernetes source. It asks only the API server.
 import { Slots } from '../../../base/slots.js';
+import type { Undone } from '../../../engine/executor.js';
 import type { CreateSource, ToolContext, ToolOutput } from '../source.js';
 import { checkAccess } from './access.js';
 import { KubeApi } from './api.js';
@@ -17,7 +18,7 @@ const STATE_MS = 5000;
 // Each holds a whole namespace in memory, and sends some twenty requests at once.
 const INSPECTIONS_AT_ONCE = 4;
 
-type Tool<Input> = (api: KubeApi, input: Input, signal: AbortSignal) => Promise<ToolOutput>;
+type Tool<Input> = (api: KubeApi, input: Input, signal: AbortSignal, undone?: Undone) => Promise<ToolOutput>;
 type Handler<Input> = (input: Input, context: ToolContext) => Promise<ToolOutput>;
 
 export const createSource: CreateSource<'kubernetes'> = (settings, deps) => {
@@ -27,8 +28,8 @@ export const createSource: CreateSource<'kubernetes'> = (settings, deps) => {
   const inspections = new Slots(INSPECTIONS_AT_ONCE);
   const bounded =
     <Input>(tool: Tool<Input>): Handler<Input> =>
-    (input, { signal }) =>
-      api.within(CALL_MS, signal, (soon) => tool(api, input, soon));
+    (input, { signal, undone }) =>
+      api.within(CALL_MS, signal, (soon) => tool(api, input, soon, undone));
   const writing =
     <Input>(tool: Tool<Input>): Handler<Input> =>
     (input, context) =>

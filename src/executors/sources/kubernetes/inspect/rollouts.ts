@@ -63,7 +63,7 @@ export function settingsButRestarts(template: Template): [string, unknown][] {
 }
 
 /** A template as a flat list, with the containers first. */
-function settingsOf(template: Template): Map<string, unknown> {
+export function settingsOf(template: Template): Map<string, unknown> {
   const { containers, initContainers, ...pod } = template.spec ?? { containers: [] };
   const under = (prefix: string, values: object = {}): [string, unknown][] =>
     Object.entries(values).map(([key, value]) => [prefix + key, value]);

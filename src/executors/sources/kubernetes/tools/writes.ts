@@ -1,15 +1,14 @@
 // `restart`, `scale` and `rollback`. Each reads first, refuses what would not do what it says, and sends one patch.
 import { keyOf } from '../../../../base/hash.js';
 import { isoTime, messageOf, plural, truncate } from '../../../../base/text.js';
-import { CallError, type TargetState } from '../../../../engine/executor.js';
+import { CallError, type TargetState, type Undone } from '../../../../engine/executor.js';
 import { notSentError } from '../../../errors.js';
 import type { ToolOutput } from '../../source.js';
 import type { KubeApi } from '../api.js';
 import { changesBetween, settingsButRestarts } from '../inspect/rollouts.js';
-import { type Objects, ownerOf } from '../objects.js';
-import { historyOf, type PastTemplate } from '../revisions.js';
 import { progressOf } from '../state.js';
-import { findWorkload, NoSuchWorkload, selectorOf, type Target } from './workload.js';
+import { chooseRevision, readHistory, templateKey } from './revision.js';
+import { findWorkload, NoSuchWorkload, type Target } from './workload.js';
 
 interface Input {
   namespace: string;
@@ -108,8 +107,19 @@ export function restart(api: KubeApi, input: Input, signal: AbortSignal): Promis
       type: 'merge',
       patch,
       summary: `Began a rolling restart of ${target.title}.${stallNote(target)}`,
+      facts: forUndo(target),
     };
   });
+}
+
+function forUndo({ object }: Target): object {
+  return { previous_template: templateKey(object.spec?.template ?? {}) };
+}
+
+/** The result of the step that is being undone, if that wrote to this workload. */
+function ifAbout({ kind, object: { metadata } }: Target, undone: Undone): Undone {
+  const isSame = undone?.kind === kind && undone.namespace === metadata.namespace && undone.name === metadata.name;
+  return isSame ? undone : undefined;
 }
 
 function stallNote({ kind, object }: Target): string {
@@ -119,16 +129,29 @@ function stallNote({ kind, object }: Target): string {
     : '';
 }
 
-export function scale(api: KubeApi, input: Input & { replicas: number }, signal: AbortSignal): Promise<ToolOutput> {
+export function scale(
+  api: KubeApi,
+  input: Input & { replicas: number },
+  signal: AbortSignal,
+  undone?: Undone,
+): Promise<ToolOutput> {
   const { namespace, replicas } = input;
-  return write(api, input, signal, async ({ kind, object, path, title }) => {
+  return write(api, input, signal, async (target) => {
+    const { kind, object, path, title } = target;
     if (kind === 'DaemonSet') throw notSentError(`${title} has a pod on each node, and cannot be scaled`);
+    const before = progressOf(object).replicas;
+    const earlier = ifAbout(target, undone);
+    // Somebody else, or an autoscaler, chose that number.
+    if (earlier?.previous_replicas === before && earlier.replicas === before && replicas !== before) {
+      throw notSentError(
+        `${title} had ${plural(before, 'replica')} before the run scaled it, so there is nothing to undo`,
+      );
+    }
     // Without the right to list them, it scales as kubectl would.
     const { items } = await api.list('HorizontalPodAutoscaler', namespace, {}, signal).catch(() => ({ items: [] }));
     const scaler = items.find(
       ({ spec }) => spec?.scaleTargetRef.kind === kind && spec.scaleTargetRef.name === object.metadata.name,
     );
-    const before = progressOf(object).replicas;
     const note = scaler && replicas > 0 ? ` Autoscaler ${scaler.metadata.name} may change that again.` : '';
     const summary = `Scaled ${title} from ${before} to ${plural(replicas, 'replica')}.${note}`;
     return {
@@ -142,30 +165,22 @@ export function scale(api: KubeApi, input: Input & { replicas: number }, signal:
 }
 
 /** As `kubectl rollout undo` does it. */
-export function rollback(api: KubeApi, input: Input & { revision?: number }, signal: AbortSignal): Promise<ToolOutput> {
+export function rollback(
+  api: KubeApi,
+  input: Input & { revision?: number },
+  signal: AbortSignal,
+  undone?: Undone,
+): Promise<ToolOutput> {
   return write(api, input, signal, async (target) => {
-    const { kind, object, path, title } = target;
+    const { object, path, title } = target;
     refuseUnlessRolling(target);
-    const { uid, generation } = object.metadata;
-    if (object.status?.observedGeneration !== generation) {
-      throw new CallError(`${title} has just changed, and its history is not up to date yet`, {
-        isRetryable: true,
-        notSent: true,
-      });
-    }
-    const { items, cut } = await api.list(
-      kind === 'Deployment' ? 'ReplicaSet' : 'ControllerRevision',
-      input.namespace,
-      { labelSelector: selectorOf(target) },
-      signal,
-    );
-    if (cut) throw notSentError(`the history of ${title} could not be read whole: ${cut}`);
-    const owned: Objects['ReplicaSet' | 'ControllerRevision'][] = items.filter((each) => ownerOf(each)?.uid === uid);
-    const [current, wanted] = chooseRevision(historyOf(owned), input.revision, title);
+    const history = await readHistory(api, input.namespace, target, signal);
+    const undoneKey = ifAbout(target, undone)?.previous_template;
+    const [current, wanted] = chooseRevision(history, input.revision, undoneKey, title);
     const changes = changesBetween(current.template, wanted.template);
     // If someone has rolled out meanwhile, the server refuses the patch.
     const patch = [
-      { op: 'test', path: '/metadata/generation', value: generation },
+      { op: 'test', path: '/metadata/generation', value: object.metadata.generation },
       { op: 'replace', path: '/spec/template', value: wanted.template },
     ];
     const summary = `Began to roll ${title} back from revision ${current.revision} to ${wanted.revision} (${changes.slice(0, 4).join('; ')}).${stallNote(target)}`;
@@ -174,25 +189,7 @@ export function rollback(api: KubeApi, input: Input & { revision?: number }, sig
       type: 'json',
       patch,
       summary,
-      facts: { revision: wanted.revision, previous_revision: current.revision, changes },
+      facts: { revision: wanted.revision, previous_revision: current.revision, changes, ...forUndo(target) },
     };
   });
-}
-
-function chooseRevision(
-  [current, ...earlier]: PastTemplate[],
-  revision: number | undefined,
-  title: string,
-): [PastTemplate, PastTemplate] {
-  if (!current || earlier.length === 0) throw notSentError(`${title} has no earlier revision`);
-  // A restart makes a revision too, and going back to the one before it would change nothing.
-  const differs = ({ template }: PastTemplate): boolean =>
-    changesBetween(current.template, template).some((change) => change !== 'restarted');
-  const wanted = earlier.find((each) => (revision === undefined ? differs(each) : each.revision === revision));
-  if (wanted) return [current, wanted];
-  if (revision === undefined)
-    throw notSentError(`the earlier revisions of ${title} differ from this one only by restarts`);
-  throw notSentError(
-    `${title} is at revision ${current.revision}, and can go back to ${earlier.map((each) => each.revision).join(', ')}`,
-  );
 }
