@@ -112,6 +112,8 @@ export interface ToolUse {
   isBuiltIn: boolean;
   /** As far as is known without asking an MCP server. */
   access: 'read' | 'write' | 'unknown';
+  /** As a built-in tool declares it. */
+  sets?: string;
   optional: boolean;
 }
 

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { runPipeline } from '../../src/index.js';
+import { compilePipeline } from '../../src/pipeline/compile/index.js';
 import { app } from '../support/kubernetes-objects.js';
 import { startKubernetes } from '../support/kubernetes.js';
 import { scratch } from '../support/scratch.js';
@@ -136,6 +137,16 @@ test.each([
     'a verifier must not have a side effect',
   ],
 ])('mistake %# is found at load', (entry, problem) => expect(runPipeline({ steps: [entry] })).rejects.toThrow(problem));
+
+test.each([
+  ['scale', 'rollback', '"call" sets the replicas and this step the pod template, so it is no undo'],
+  ['restart', 'scale', '"call" sets the pod template and this step the replicas, so it is no undo'],
+])('a %s is not undone by a %s, though a stored version with one still opens', (first, second, problem) => {
+  const write = (tool, more) => step(`kubernetes/${tool}`, tool === 'scale' ? { ...CART, replicas: 2 } : CART, more);
+  const pipeline = { steps: [write(first), write(second, { name: 'back', undoes: 'call' })] };
+  expect(() => compilePipeline(pipeline, {})).toThrow(problem);
+  expect(compilePipeline(pipeline, { isStored: true }).steps).toHaveLength(2);
+});
 
 test.each([
   [{ prometheus: {} }, 'sources.prometheus.url: is required'],

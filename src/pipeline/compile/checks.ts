@@ -5,10 +5,10 @@ import { CONFIG_ONLY, ENDINGS, INCIDENT_ENTRIES } from './notifications.js';
 import type { Compilation } from './scope.js';
 import { fixedWhen, listSideEffects } from '../side-effects.js';
 import { nameKey } from '../step-names.js';
-import type { Entry, Parallel, Repeat, Step } from '../types.js';
+import type { Entry, LoadOptions, Parallel, Repeat, Step } from '../types.js';
 import { allEntries, childrenOf } from '../walk.js';
 
-export function checkSideEffects(steps: Entry[], { places }: Compilation): void {
+export function checkSideEffects(steps: Entry[], { places, options }: Compilation): void {
   const report = (step: Step, message: string): void => {
     const isAssumed = !step.may_write && step.executor !== 'http' && step.tool?.access !== 'write';
     const why = step.tool ? 'its tool is not known to read' : 'it follows a human step';
@@ -21,16 +21,21 @@ export function checkSideEffects(steps: Entry[], { places }: Compilation): void 
   for (const entry of allEntries(steps)) {
     if (entry.kind === 'repeat') checkRepeat(entry, report);
     if (entry.kind === 'parallel') checkParallel(entry, report);
-    if (entry.kind === 'step') checkUndoes(entry, steps, places.get(entry)?.at('undoes'));
+    if (entry.kind === 'step') checkUndoes(entry, steps, places.get(entry)?.at('undoes'), options);
   }
 }
 
-function checkUndoes(step: Step, steps: Entry[], place: Value | undefined): void {
+function checkUndoes(step: Step, steps: Entry[], place: Value | undefined, { isStored }: LoadOptions): void {
   const { undoes } = step.safeguards;
   if (undoes === null) return;
   const undone = [...allEntries(steps)].find(({ name }) => nameKey(name) === nameKey(undoes));
   if (undone === step || undone?.kind !== 'step' || !undone.side_effect) {
-    place?.report('must name an earlier step that is a side effect');
+    return place?.report('must name an earlier step that is a side effect');
+  }
+  // The run keeps only what the earlier step set, so this one could revert somebody else's change unseen.
+  const [own, earlier] = [step.tool?.sets, undone.tool?.sets];
+  if (own && earlier && own !== earlier && !isStored) {
+    place?.report(`"${undone.name}" sets ${earlier} and this step ${own}, so it is no undo; remove \`undoes\``);
   }
 }
 

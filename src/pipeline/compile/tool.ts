@@ -31,6 +31,7 @@ export function compileTool(
     if (!declared)
       place.at('tool').refuse(`${server} has no tool "${tool}"${suggest(tool, Object.keys(toolsOf(server)))}`);
     else use.access = declared.writes ? 'write' : 'read';
+    if (declared?.sets) use.sets = declared.sets;
     if (declared && isRecord(input)) checkInput(place.at('input'), declared, input);
   }
   // A starter's optional step must still load where an MCP server has taken the source's name.

@@ -6,6 +6,8 @@ export interface ToolDeclaration {
   description: string;
   input: z.ZodObject;
   writes: boolean;
+  /** What a write changes. Only a write that changes the same can undo it. */
+  sets?: string;
 }
 
 export type ToolDeclarations = Record<string, ToolDeclaration>;

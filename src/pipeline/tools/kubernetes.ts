@@ -52,11 +52,13 @@ export const kubernetesTools = {
     description: 'Begins a rolling restart of a workload. It does not wait for the new pods.',
     input: z.strictObject({ namespace, workload }),
     writes: true,
+    sets: 'the pod template',
   },
   scale: {
     description: 'Sets the number of replicas of a Deployment or a StatefulSet.',
     input: z.strictObject({ namespace, workload, replicas: z.int().min(0).max(10_000) }),
     writes: true,
+    sets: 'the replicas',
   },
   rollback: {
     description: "Begins to roll a workload's pods back to an earlier revision. It does not wait for the new pods.",
@@ -66,5 +68,6 @@ export const kubernetesTools = {
       revision: z.int().min(1).optional().describe('By default the last that differs by more than a restart.'),
     }),
     writes: true,
+    sets: 'the pod template',
   },
 } satisfies ToolDeclarations;
