@@ -1,13 +1,13 @@
 // Credentials that tocsin was never told of, as they stand in logs and manifests. A hash or an id by itself is left
 // alone, since evidence names pods, images and commits that way. Every pattern takes time in proportion to the text.
-import { isJustAKey, isName, looksRandom, namesCredential } from './credentials.js';
+import { isJustAKey, isName, isPlainWord, looksRandom, namesCredential } from './credentials.js';
 import { isRecord, mapValues } from './values.js';
 
 export const MASK = '[redacted]';
 
-/** Gives what stands in place of a credential. */
-export type Replace = (found: string) => string;
-export const always: Replace = () => MASK;
+/** Gives what stands in place of a credential. What is set as a password is one, however much it looks like a name. */
+export type Replace = (found: string, isPassword?: boolean) => string;
+export const always = (): string => MASK;
 
 /** Loggers put colours between a name and its value. */
 export const COLOUR = /\x1b\[[\d;]{0,20}m/g;
@@ -71,21 +71,42 @@ const ANY_SIGN = /[:=_<\x1b-]|\.\w|[Bb]earer |Basic |A[KS]IA|AIza/;
 const ABOUT_ONE = /(?:name|ref|file|path|dir|url|uri|id|type|count|total|used|seconds|ttl|expiry|at|tokens|secrets)$/i;
 /** An agent needs it to ask for the rest of a list. */
 const PAGE_TOKEN = /(?:page|pagination|next|continuation)[_-]?token$/i;
+/** Random, but they only say which thing is meant. */
+const ID_KEY = /^(?:alert|cache|dedup|idempotency|incident)(?:_key|Key)$/;
+const BUILD_VARIABLE = /(?:^|_)(?:commit(?:_hash|_id)?|sha|revision|release|version|digest)$/i;
+/** Vault signs in with a UUID of this name. Elsewhere it is a secret's name. */
+const SECRET_ID = /secret[_-]?id$/i;
+const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
 const ENDS_AS_PAT = /(?:^|[_.-])pat$/i;
 const PASSWORD = /pass(?:w(?:or)?d|phrase)?$|pwd$/i;
 const NO_VALUE = /^(?:true|false|null|nil|none|yes|no|undefined|\*+|[|>{[(<=].*|\$[{(].*)$/i;
 const OBJECT_NAME = /^[a-z][a-z\d-]*\/[a-z][a-z\d.-]*$/;
 const PORT_OR_TAG = /^(?:v?\d{1,5}|latest)(?:$|[./:)-])/;
 const WORD_OR_COUNT = /^(?:[A-Za-z][a-z]*|\d{1,4}(?:\/\d{1,4})?)[.:]?$/;
+/** What is said about a token, or a service called `auth`: a count, address, time, version, file, pod, image or error. */
+const FACT = new RegExp(
+  `^(?:${[
+    String.raw`\d{1,5}`,
+    String.raw`\d{1,3}(?:\.\d{1,3}){3}(?::\d{1,5})?`,
+    String.raw`\d{4}-\d\d-\d\d(?:[T ][\d:.+-]{5,24}Z?)?`,
+    String.raw`v?\d{1,4}\.\d{1,4}\.\d{1,4}(?:-[a-z\d.]{1,8})?`,
+    String.raw`(?:/[a-z._-]{1,40}\d{0,2}){2,10}`,
+    // Kubernetes ends a pod's name in characters that spell no word.
+    String.raw`[a-z][a-z\d-]{0,60}-[b-df-hj-np-tv-xz24-9]{8,10}-[b-df-hj-np-tv-xz24-9]{5}`,
+    String.raw`[a-z\d.:-]{1,100}/[a-z\d./_-]{1,100}(?::(?:latest|v?\d{1,4}\.[\w.-]{1,20}|[\da-f]{7})|@sha256:[\da-f]{64})`,
+    String.raw`[A-Z][A-Za-z]{1,40}(?:Error|Exception|BackOff|Killed)`,
+  ].join('|')})[.:]?$`,
+);
 const SENTENCE = /^ [a-z]+\b(?![=:])/;
 
 function holdsCredential(name: string, value: string): boolean {
+  if (SECRET_ID.test(name)) return UUID.test(value);
   if (!namesCredential(name) || (ABOUT_ONE.test(name) && !ENDS_AS_PAT.test(name)) || NO_VALUE.test(value)) return false;
-  if (PAGE_TOKEN.test(name)) return false;
+  if (PAGE_TOKEN.test(name) || ID_KEY.test(name) || (name === 'PWD' && FACT.test(value))) return false;
   // `key` also names labels and taints, and `secret` a Kubernetes object.
   if (isJustAKey(name) && !name.endsWith('_KEY')) return looksRandom(value);
   if (name === 'secret' && OBJECT_NAME.test(value)) return false;
-  return PASSWORD.test(name) || !/^\d{1,5}$/.test(value);
+  return PASSWORD.test(name) || !FACT.test(value);
 }
 
 function hideValues(text: string, lead: RegExp, replace: Replace): string {
@@ -99,31 +120,36 @@ function hideValues(text: string, lead: RegExp, replace: Replace): string {
     const value = quoted ?? bare;
     if (!value || !(inEnv ? isSecretVariable(name, value) : holdsCredential(name, value))) continue;
     const end = start + quote.length + value.length;
-    if (!inEnv && !quote && isNoAssignment(text[index - 1] ?? '', found, value, text.slice(end, end + 40))) continue;
-    kept += text.slice(from, start) + quote + replace(value);
+    const before = text.slice(Math.max(0, index - 80), index);
+    if (!inEnv && !quote && isNoAssignment(before, found, value, text.slice(end, end + 40))) continue;
+    const isInSentence = /\w $/.test(before) && /^\w+: $/.test(found);
+    kept += text.slice(from, start) + quote + replace(value, PASSWORD.test(name) && !isInSentence);
     from = end;
   }
   return kept + text.slice(from);
 }
 
-/** A colon also stands in an image, an address and a sentence: `shop/auth:v2`, `auth:8080`, `invalid token: expired`. */
+/** A colon also stands in an image, an ARN, an address and a sentence: `shop/auth:v2`, `auth:8080`, `invalid token: expired`. */
 function isNoAssignment(before: string, lead: string, value: string, after: string): boolean {
   const [, name = '', space] = /^([\w.-]+):([ \t]*)$/.exec(lead) ?? [];
   if (!name) return false;
-  if (!space) return before === '/' || PORT_OR_TAG.test(value);
+  if (!space) return /(?:\/|\barn:[\w:-]+)$/.test(before) || PORT_OR_TAG.test(value);
   const isPlainName = /^[a-z]+$/i.test(name) && !PASSWORD.test(name);
   return WORD_OR_COUNT.test(value) && (isPlainName || SENTENCE.test(after));
 }
 
-/** The environment is where tokens are kept, so a value that looks like one counts under any name. */
+/** The environment is where tokens are kept, so a value that looks like one counts under any name but a build's. */
 function isSecretVariable(name: string, value: string): boolean {
-  return holdsCredential(name, value) || (/^[\w+/=-]+$/.test(value) && looksRandom(value) && !isName(value));
+  if (holdsCredential(name, value)) return true;
+  return /^[\w+/=-]+$/.test(value) && looksRandom(value) && !isName(value) && !BUILD_VARIABLE.test(name);
 }
 
 export function hideLookalikes(text: string, replace: Replace = always): string {
   if (!ANY_SIGN.test(text)) return text;
-  const afterLead = (found: string, lead: string): string => lead + replace(found.slice(lead.length));
-  text = text.replace(COLOUR, '').replace(PRIVATE_KEY, replace).replace(KNOWN_FORMS, replace);
+  const whole = (found: string): string => replace(found);
+  const afterLead = (found: string, lead: string): string =>
+    lead + replace(found.slice(lead.length), lead.startsWith('://'));
+  text = text.replace(COLOUR, '').replace(PRIVATE_KEY, whole).replace(KNOWN_FORMS, whole);
   for (const pattern of BY_POSITION) text = text.replace(pattern, afterLead);
   for (const lead of LEADS) text = hideValues(text, lead, replace);
   return text;
@@ -144,23 +170,41 @@ export function unsafeToCut(text: string, at: number, reach: number): [from: num
   return [from, to];
 }
 
-/** The same in JSON-like data, where a key, an `env` entry's name or the flag before it may give a value away. */
+/** The same in JSON-like data, where a key, an entry's name or the flag before it may give a value away. */
 export function hideLookalikesIn<T>(data: T, replace: Replace = always): T {
-  const hide = (value: unknown, isSecret: (text: string) => boolean): unknown =>
-    typeof value === 'string' && value && isSecret(value) ? replace(value) : hideLookalikesIn(value, replace);
-  if (typeof data === 'string') return hideLookalikes(data, replace) as T;
-  if (Array.isArray(data)) {
-    const flagBefore = (at: number): string =>
-      (typeof data[at - 1] === 'string' && /^--?([\w.-]+)$/.exec(data[at - 1] as string)?.[1]) || '';
-    return data.map((item, at) =>
-      hide(item, (text) => !text.startsWith('-') && holdsCredential(flagBefore(at), text)),
-    ) as T;
-  }
-  if (!isRecord(data)) return data;
-  const { name } = data;
-  return mapValues(data, (item, key) =>
-    hide(item, (text) =>
-      key === 'value' && typeof name === 'string' ? isSecretVariable(name, text) : holdsCredential(key, text),
-    ),
-  ) as T;
+  const hide = (value: unknown, name: string, isSecret: typeof holdsCredential = holdsCredential): unknown => {
+    if (typeof value === 'string') {
+      return value && isSecret(name, value) ? replace(value, PASSWORD.test(name)) : hideLookalikes(value, replace);
+    }
+    if (Array.isArray(value)) return value.map((item, at) => hide(item, flagOf(value[at - 1], item)));
+    if (!isRecord(value)) return value;
+    return mapValues(value, (item, key) => {
+      if (key === 'value' && typeof value.name === 'string') return hide(item, value.name, isSecretVariable);
+      if (key === 'value' || key === 'Value') return hide(item, nameOfValue(value) ?? name, isSecretSetting);
+      if (!isRecord(item) || !isSecretsData(value, key)) return hide(item, key);
+      return mapValues(item, (entry, entryName) => hide(entry, entryName, () => true));
+    });
+  };
+  return hide(data, '') as T;
+}
+
+function flagOf(before: unknown, item: unknown): string {
+  if (typeof before !== 'string' || typeof item !== 'string' || item.startsWith('-')) return '';
+  return /^--?([\w.-]+)$/.exec(before)?.[1] ?? '';
+}
+
+/** As AWS's parameters and tags, and the variables of CI systems, are listed. */
+function nameOfValue({ Name, key, Key }: Record<string, unknown>): string | undefined {
+  return [Name, key, Key].find((name) => typeof name === 'string');
+}
+
+/** A feature flag is listed the same way, as in `{ key: 'new-auth', value: 'on' }`. */
+function isSecretSetting(name: string, value: string): boolean {
+  return holdsCredential(name, value) && (PASSWORD.test(name) || !isPlainWord(value));
+}
+
+/** In a list, Kubernetes gives a Secret no `kind`. */
+function isSecretsData({ kind, type }: Record<string, unknown>, key: string): boolean {
+  if (key !== 'data' && key !== 'stringData') return false;
+  return kind === 'Secret' || (typeof type === 'string' && /^(?:Opaque$|kubernetes\.io\/)/.test(type));
 }

@@ -23,23 +23,29 @@ export function noteCredentials(seen: SeenCredentials, attempt: Attempt, executo
   else if (attempt.is === 'error') seen.read(attempt.error);
 }
 
-/** Paths, times and hashes stay as they are, whatever a log has called a token. */
 export function shown<T extends object>(fields: T, seen: SeenCredentials): T {
-  if (seen.isEmpty) return fields;
+  return seen.isEmpty ? fields : hideRepeating(fields, (value) => seen.value(value));
+}
+
+/** Paths, times and hashes stay as they are, whatever a log has called a token. */
+function hideRepeating<T extends object>(fields: T, hide: (value: unknown) => unknown): T {
   return mapValues(fields as Record<string, unknown>, (value, name) =>
-    REPEATING.has(name) ? seen.value(value) : value,
+    REPEATING.has(name) ? hide(value) : value,
   ) as T;
 }
 
 /** A run's progress is asked for again and again, and a finished record no longer changes. */
-const finished = new WeakMap<StepResult, StepResult>();
+const finished = new WeakMap<StepResult, { copy: StepResult; revision: number }>();
 
 export function shownRecord(record: StepResult, seen: SeenCredentials): StepResult {
   if (seen.isEmpty) return record;
-  const copy = finished.get(record) ?? {
-    ...shown(record, seen),
-    output: record.output && maskRecorded(record.kind, record.output, (output) => seen.value(output)),
-  };
-  if (record.finished_at) finished.set(record, copy);
+  const { revision } = seen;
+  const earlier = finished.get(record);
+  if (earlier?.revision === revision) return earlier.copy;
+  // A later step may have given away a credential that this one only mentioned.
+  const from = earlier?.copy ?? record;
+  const hide = <T>(value: T): T => (earlier ? seen.again(value) : seen.value(value));
+  const copy = { ...hideRepeating(from, hide), output: from.output && maskRecorded(from.kind, from.output, hide) };
+  if (record.finished_at) finished.set(record, { copy, revision });
   return copy;
 }

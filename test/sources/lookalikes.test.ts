@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { hideLookalikes, hideLookalikesIn } from '../../src/base/lookalikes.js';
 import { SeenCredentials } from '../../src/base/seen-credentials.js';
+import { shownRecord } from '../../src/engine/shown.js';
 
 const JWT = 'eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJjYXJ0In0.c2lnbmVkLWJ5LW5vYm9keQ';
 
@@ -48,6 +49,13 @@ test.each([
   'systemctl stop mysql && mkdir -p /backup',
   'usage: login <password> <host>',
   'Basic authentication is off; --token-file /var/run/token',
+  'failed to refresh token: 10.42.0.19:8200 refused; invalid token: ExpiredSignatureError',
+  'rotated secret: 2027-01-04T12:00:00Z in arn:aws:secretsmanager:eu-west-1:123456789012:secret:prod/pay-AbC1d2',
+  'auth: CrashLoopBackOff, auth: auth-7d9f8b6c5-x2k4q, auth=v2.14.1-rc1, auth=registry.io/shop/auth:3f9c2ab',
+  'PWD=/srv/cart GOOGLE_APPLICATION_CREDENTIALS=/etc/gcp/cart.json DB_PWD=«/srv/cart» password=«10.0.0.1»',
+  'dedup_key=baf7cf21b1da41b4b0221008339ff357 integration_key=«e93facc04764012d7bfb002500d5d1a6»',
+  '[{"name":"GIT_SHA","value":"9fceb02d0ae598e95dc970b74767f19372d61af8"}]',
+  'secret_id=«841771dc-11c9-bbc7-bcac-6a3945a69cd9» SecretId=prod/payments/db2',
 ])('%s', (line) => {
   const masked = hideLookalikes(line.replace(/[«»]/g, ''));
   expect(masked).toBe(line.replace(/«[^»]*»/g, '[redacted]'));
@@ -71,6 +79,40 @@ test("in data, a key, a variable's name or the flag before it gives a value away
   expect(hideLookalikesIn(container('hunter2'))).toEqual(container('[redacted]'));
 });
 
+test("so does a parameter's name, the key above a value, or being in a Secret", () => {
+  const replies = (secret) => [
+    { Parameter: { Name: '/prod/db/password', Value: secret } },
+    [
+      { key: 'DEPLOY_TOKEN', value: secret },
+      { key: 'new-auth', value: 'on' },
+      { Key: 'commit', Value: '9fceb02d0ae598e95dc970b74767f19372d61af8' },
+    ],
+    { outputs: { db_password: { type: 'string', value: secret }, db_host: { value: 'db01' } } },
+    { kind: 'Secret', metadata: { name: 'db01' }, stringData: { url: secret } },
+    { kind: 'SecretList', items: [{ type: 'Opaque', data: { url: secret } }] },
+    { kind: 'ConfigMap', data: { url: 'db01' } },
+  ];
+  expect(hideLookalikesIn(replies('hunter2'))).toEqual(replies('[redacted]'));
+});
+
+test('a password that is made of words is masked anywhere, unless only a sentence called it one', () => {
+  const seen = new SeenCredentials();
+  seen.read([{ password: 'correct-horse-battery' }, 'DB_PASSWORD=Summer-2024', 'redis://:open-sesame-42@cache']);
+  seen.read(['could not rotate password: cart-db-primary', { password: 'postgres' }]);
+  expect(seen.text('correct-horse-battery, Summer-2024, open-sesame-42, cart-db-primary, postgres')).toBe(
+    '[redacted], [redacted], [redacted], cart-db-primary, postgres',
+  );
+});
+
+test('a record that has been shown is masked for a credential that only a later step gives away', () => {
+  const seen = new SeenCredentials();
+  const record = { kind: 'step', finished_at: 'then', output: { summary: 'It signs in with f00dcafe42' } };
+  seen.read({ token: 'an0ther-0ne-x9Z' });
+  shownRecord(record, seen);
+  seen.read('API_TOKEN=f00dcafe42');
+  expect(shownRecord(record, seen).output).toEqual({ summary: 'It signs in with [redacted]' });
+});
+
 test('of what has been seen, a token is masked anywhere, a name only as a credential, and nothing else at all', () => {
   const seen = new SeenCredentials();
   seen.read({ authorization: 'Bearer f00d/cafe42', password: 'hunter22', secret: 'cart-db-login' });
@@ -85,9 +127,10 @@ test('of what has been seen, a token is masked anywhere, a name only as a creden
   });
 });
 
-test('any number of credentials that were seen are masked under their names', () => {
+test('any number of credentials that were seen are masked, under their names or not', () => {
   const seen = new SeenCredentials();
   const reply = Array.from({ length: 500 }, (_, n) => ({ token: `Zq9x${n}Zq9x` }));
   seen.read(reply);
   expect(seen.text(JSON.stringify(reply))).not.toContain('Zq9x');
+  expect(seen.value({ summary: 'It uses Zq9x499Zq9x.' })).toEqual({ summary: 'It uses [redacted].' });
 });

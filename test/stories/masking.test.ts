@@ -272,7 +272,8 @@ test('what looks like a credential in a reply or a tool result is sent on as it 
   ];
   const page = {
     url: pager.url,
-    headers: { 'x-session': `id ${fetched}` },
+    query: { message: '{{ steps.look.summary }}' },
+    headers: { 'x-session': `id ${fetched}`, title: '{{ steps.look.summary }}' },
     json: { key: fetched, text: '{{ steps }}' },
   };
   const escalate = [
@@ -304,14 +305,14 @@ test('what looks like a credential in a reply or a tool result is sent on as it 
   });
   expect(provider.requests.at(-1).results).toEqual([manifest, manifest]);
   await slack.waitFor('Over:');
-  const { headers, body } = await until('the page', () => pager.requests[0]);
+  const { url, headers, body } = await until('the page', () => pager.requests[0]);
   expect([headers['x-session'], JSON.parse(body).key]).toEqual([`id ${token}`, token]);
   const command = async (...args) => JSON.stringify(await runCommand([...args, '--config', tocsin.site.configFile]));
   const places = {
     ...(await pagesOf(tocsin, id)),
     waiting,
     slack: JSON.stringify(slack.calls),
-    pager: JSON.stringify(JSON.parse(body).text),
+    pager: JSON.stringify([JSON.parse(body).text, url, headers.title]),
     log: firstLog + tocsin.output(),
     audit: JSON.stringify(await tocsin.get('/api/audit')),
     report: (await tocsin.request('GET', `/api/incidents/${id}/report`, { token: OPERATOR_TOKEN })).body,

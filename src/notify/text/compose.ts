@@ -151,9 +151,9 @@ function requestOf(
   // A key that the author keeps in `vars` is there to be sent.
   const isWritten = (printed: string): boolean =>
     !!pipeline?.settings.some(({ path, text }) => path.startsWith('vars.') && [text, `"${text}"`].includes(printed));
-  // So is one that a step has fetched, if it is printed by itself or outside the body.
+  // So is one that a step has fetched, if it is printed by itself, or outside the body and in no sentence.
   const unseen = (printed: string, inBody: boolean): string =>
-    seen && inBody && !seen.has(printed) ? seen.text(printed) : printed;
+    seen && (inBody || /\s/.test(printed)) && !seen.has(printed) ? seen.text(printed) : printed;
   const mask: ConfigRenderOptions['mask'] = (printed, [key]) =>
     isWritten(printed) ? printed : masker.credentials(unseen(printed, key === 'json'));
   // A step would refuse to send a masked value, but a page must go out even with one.
