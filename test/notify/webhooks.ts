@@ -62,6 +62,20 @@ describe('webhooks', () => {
     expect(cards[0].actions[0].url).toBe(`${PUBLIC_URL}/runs/${run_id}`);
   });
 
+  test('a second webhook to one URL follows the first at once', async () => {
+    const escalate = ['first', 'second'].map((template) => hook('/page', { template }));
+    const { target, tocsin, fire, eventually } = await startWorld({
+      config: { notifications: { escalate } },
+      slack: null,
+    });
+    const times = [];
+    target.answer = () => (times.push(tocsin.clock.now()), {});
+    await fire('Hooked', { score: '0.3' });
+    await eventually('both', () => times.length === 2);
+    expect(bodiesOf(target).map(({ text }) => text)).toEqual(['first', 'second']);
+    expect(times[1] - times[0]).toBeLessThan(8000);
+  });
+
   test('a dead target holds up no other, and one that refuses for good is reported', async () => {
     const escalate = [hook('/hangs'), hook('/refuses'), hook('/works', { template: 'Look at {{ labels.alertname }}' })];
     const notifications = { escalate, resolved: [hook('/hangs'), hook('/works')] };

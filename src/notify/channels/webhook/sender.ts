@@ -37,12 +37,10 @@ export function webhookSender(deps: WebhookDeps, lane: string): LaneSender {
     if (due.length === 0) return null;
     // Checked before any is sent, so that two of one incident never go at the same time.
     const waits = await Promise.all(due.map((message) => waitsUntil(deps.service, store, message)));
-    const delays = await Promise.all(
-      due.map((message, index) =>
-        waits[index] === null ? deliver(deps, message, signal) : standBack(deps.service, message),
-      ),
-    );
-    return Math.max(...delays);
+    const ready = due.filter((_, index) => waits[index] === null);
+    // Before the others are claimed, or these would wait out the whole claim.
+    await Promise.all(due.filter((each) => !ready.includes(each)).map((message) => standBack(deps.service, message)));
+    return Math.max(0, ...(await Promise.all(ready.map((message) => deliver(deps, message, signal)))));
   };
 }
 
@@ -70,11 +68,10 @@ async function waitsUntil({ config }: Service, db: Db, message: Message): Promis
 }
 
 /** The time is read again in the transaction, since a step of the clock may have moved it. */
-function standBack(service: Service, message: Message): Promise<number> {
+function standBack(service: Service, message: Message): Promise<void> {
   return service.store.write(async (tx) => {
     const behind = (await waitsUntil(service, tx, message)) ?? 0;
     await postpone(tx, { ...message, until: Math.max(behind, service.clock.now()) + 1 });
-    return 0;
   });
 }
 
