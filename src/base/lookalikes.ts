@@ -112,7 +112,10 @@ function holdsCredential(name: string, value: string): boolean {
 function hideValues(text: string, lead: RegExp, replace: Replace): string {
   let kept = '';
   let from = 0;
-  for (const { 0: found, 1: name = '', 2: inEnv, index } of text.matchAll(lead)) {
+  // Not `matchAll`, which copies the pattern for each of a reply's many short texts.
+  lead.lastIndex = 0;
+  for (let match = lead.exec(text); match; match = lead.exec(text)) {
+    const { 0: found, 1: name = '', 2: inEnv, index } = match;
     const start = index + found.length;
     if (start < from || !(inEnv || namesCredential(name))) continue;
     VALUE.lastIndex = start;
