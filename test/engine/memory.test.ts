@@ -1,6 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { expect, test } from '@jest/globals';
+import { packResult } from '../../src/engine/answers/packed.js';
 import { agent, APPROVED, human, sure, World } from './world.js';
 
 setFlagsFromString('--expose-gc');
@@ -42,4 +43,10 @@ test('a run holds each answer once and its tool results compressed, and still gi
   const { steps: records } = JSON.parse(JSON.stringify(await worlds[1].finish()));
   expect(records.find(({ step }) => step === 'both').output.summary).toBe(`${summary}\n${summary}`);
   expect(records.flatMap(({ tool_calls = [] }) => tool_calls)).toEqual(Array(12).fill(call));
+});
+
+test('a result that is held compressed can still be edited', () => {
+  const call = packResult({ name: 'logs', input: {}, result: 'line\n'.repeat(1000), is_error: false });
+  call.result = call.result.slice(0, 4);
+  expect(JSON.parse(JSON.stringify(call)).result).toBe('line');
 });

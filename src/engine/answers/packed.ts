@@ -5,12 +5,13 @@ import type { ToolCall } from '../executor.js';
 /** A shorter text saves too little for the time that it takes. */
 const SHORTEST_PACKED_CHARS = 1024;
 
-/** Makes the call hold a long `result` compressed. It reads and serialises as before, but can no longer be set. */
+/** Makes the call hold a long `result` compressed. It is read, set and serialised as before. */
 export function packResult(call: ToolCall): ToolCall {
   const { result } = call;
   if (result === null || result.length < SHORTEST_PACKED_CHARS) return call;
   // As text, since the process keeps the memory that buffers have once taken.
   const packed = deflateRawSync(result, { level: 1 }).toString('latin1');
   const get = (): string => inflateRawSync(Buffer.from(packed, 'latin1')).toString();
-  return Object.defineProperty(call, 'result', { get });
+  const set = (value: unknown): unknown => Object.defineProperty(call, 'result', { value, writable: true });
+  return Object.defineProperty(call, 'result', { get, set });
 }
