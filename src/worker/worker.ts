@@ -134,9 +134,7 @@ export class Worker implements Claimer {
     const all = await dueRuns(store, range);
     const missing = all.length > 0 && !evenIfActive ? await queue.missing(all.map(({ id }) => id)) : null;
     const due = all.filter(({ id }) => missing?.has(id) ?? true);
-    // The first to be woken get the free slots, whatever comes after.
-    const tickets = due.map((run) => ({ ticket: ticketOf(run), at: run.due_at ?? undefined }));
-    for (const { ticket, at } of tickets.sort((a, b) => a.ticket.priority - b.ticket.priority)) queue.wake(ticket, at);
+    for (const run of due) queue.wake(ticketOf(run), run.due_at ?? undefined);
     return { dueTimes: all.map(({ due_at }) => due_at ?? 0), woken: due.length };
   }
 
