@@ -119,7 +119,10 @@ async function wire(options: AppOptions, onStop: (step: () => Promise<unknown>) 
     replicas: new Replicas(store, clock, database === null),
     clock,
     log,
-    prepare: (pipeline) => hideVariables(pipeline, env),
+    prepare(pipeline) {
+      hideVariables(pipeline, env);
+      telemetry.watcher.pipelineLoaded(pipeline);
+    },
     warningsOf: (pipelines) => options.warnings?.(pipelines) ?? [],
   });
   await catalog.start();

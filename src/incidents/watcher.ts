@@ -8,6 +8,7 @@ export interface Watcher {
   webhookAnswered(status: number, seconds: number): void;
   /** `ignored` counts the alerts that fit the config's `ignore`. */
   bodyTaken(body: Body, ignored: number, decisions: string[]): void;
+  pipelineLoaded(pipeline: Pipeline): void;
   passBegan(pipeline: Pipeline, input: RunInput): Observer;
   runEnded(run: Run): void;
 }

@@ -49,6 +49,17 @@ test('anyone may read the metrics, which count each step once and hold no alert 
   expect(body).not.toContain('PrivateWords');
 });
 
+test('the counters that the alert rules read begin at zero, so that Prometheus sees their first rise', async () => {
+  const { body } = await tocsin.request('GET', '/metrics');
+  expect(body.split('\n')).toEqual(
+    expect.arrayContaining([
+      'tocsin_runs_ended_total{pipeline="triage",status="failed"} 0',
+      'tocsin_webhook_requests_total{code="415"} 0',
+      'tocsin_webhook_requests_total{code="500"} 0',
+    ]),
+  );
+});
+
 test('a run is one trace across its wait, and gateways are told their parent span', async () => {
   const exported = () => collector.requests.flatMap(({ body }) => JSON.parse(body).resourceSpans);
   const spans = () => exported().flatMap(({ scopeSpans }) => scopeSpans[0].spans);

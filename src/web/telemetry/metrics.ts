@@ -1,6 +1,6 @@
 import { Counter, Histogram, type Registry } from 'prom-client';
 import { DECISIONS } from '../../incidents/intake/apply-update.js';
-import type { StepResult } from '../../engine/result.js';
+import { ENDED_STATUSES, type StepResult } from '../../engine/result.js';
 import type { Watcher } from '../../incidents/watcher.js';
 
 const MOST_MODELS = 50;
@@ -49,7 +49,7 @@ export function countEvents(registry: Registry): Watcher {
   const unpriced = counter('unpriced_steps', 'Steps with a call that has no price.', 'pipeline', 'step');
 
   // `rate()` misses a counter's first rise unless it has seen the zero.
-  for (const code of [202, 400, 401, 413, 503]) requests.inc({ code }, 0);
+  for (const code of [202, 400, 401, 413, 415, 500, 503]) requests.inc({ code }, 0);
   for (const decision of DECISIONS) decided.inc({ decision }, 0);
 
   const models = new Set<string>();
@@ -87,6 +87,9 @@ export function countEvents(registry: Registry): Watcher {
       if (dropped > 0) ignored.inc(dropped);
       for (const listed of body.alerts) if (listed.unreadable) unreadable.inc();
       for (const decision of decisions) decided.inc({ decision });
+    },
+    pipelineLoaded({ name: pipeline }) {
+      for (const status of ENDED_STATUSES) endings.inc({ pipeline, status }, 0);
     },
     passBegan: ({ name }) => ({ stepFinished: (record) => countStep(name, record) }),
     runEnded({ pipeline, status, started_at, finished_at }) {
