@@ -1,6 +1,6 @@
 // A database uses a partial index only for a value that it can see. Given a parameter in its place, SQLite compiles the
 // statement again at every call, and PostgreSQL plans it again.
-import type { KyselyPlugin, PrimitiveValueListNode, ValueNode } from 'kysely';
+import type { KyselyPlugin, LimitNode, PrimitiveValueListNode, ValueNode } from 'kysely';
 import { kysely } from './kysely.js';
 
 const isConstant = (value: unknown): boolean => typeof value === 'string' || typeof value === 'number';
@@ -14,6 +14,12 @@ class Inliner extends kysely.OperationNodeTransformer {
     if (!node.values.every(isConstant)) return node;
     const list = kysely.ValueListNode.create(node.values.map(kysely.ValueNode.createImmediate));
     return list as unknown as PrimitiveValueListNode;
+  }
+
+  /** SQLite also compiles again for a bare parameter as the limit, and not for an expression. */
+  protected override transformLimit({ limit }: LimitNode): LimitNode {
+    const cast = kysely.CastNode.create(this.transformNode(limit), kysely.DataTypeNode.create('bigint'));
+    return kysely.LimitNode.create(cast);
   }
 }
 

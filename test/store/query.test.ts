@@ -1,10 +1,12 @@
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
+import { constants, DatabaseSync } from '@photostructure/sqlite';
 import ts from 'typescript';
 import { shipped } from '../../src/base/shipped.js';
 import { sql as raw } from '../../src/store/kysely.js';
 import { openStore } from '../../src/store/open.js';
 import { query } from '../../src/store/query.js';
+import { dueMessages, earlierMessages } from '../../src/store/queries/deliveries.js';
 import { writeSetting } from '../../src/store/queries/settings.js';
 import { scratch } from '../support/scratch.js';
 import { sites } from '../support/site.js';
@@ -32,6 +34,26 @@ test.each([
 ])('a query fails if a parameter is %s', async (_, misuse) => {
   const run = query((sql, p) => sql.selectFrom('settings').selectAll().where('name', '=', misuse(p)));
   await expect(run(await open(), { name: 'paused' })).rejects.toThrow('have no values while it is built');
+});
+
+test.each([
+  ['a limit', dueMessages, { lane: 'slack', by: 1, limit: 5 }],
+  ['a pattern', earlierMessages, { incident_id: 'a', seq: 1, lanes: 'webhook%' }],
+])('SQLite compiles a query with %s only once', async (_, run, values) => {
+  const file = join((await use(scratch())).dir, 'tocsin.db');
+  const { dialect } = await use(openStore(`sqlite:${file}`));
+  const db = await use(new DatabaseSync(file));
+  let checks = 0;
+  // SQLite asks the authorizer only while it compiles.
+  db.setAuthorizer(() => (checks++, constants.SQLITE_OK));
+  const execute = (text, parameters) => {
+    const statement = db.prepare(text);
+    expect(checks).toBeGreaterThan(0);
+    checks = 0;
+    return Promise.resolve({ rows: statement.all(...parameters) });
+  };
+  await run({ dialect, execute }, values);
+  expect(checks).toBe(0);
 });
 
 test('a query that tests a parameter, or gives it to a column of another type, does not compile', async () => {

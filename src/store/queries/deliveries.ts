@@ -81,7 +81,8 @@ export const earlierMessages = query((sql, p: Params<Key & { lanes: string }>) =
     .select(['kind', 'lane', 'destination', 'due_at'])
     .where('incident_id', '=', p.incident_id)
     .where('seq', '<', p.seq)
-    .where('lane', 'like', p.lanes),
+    // With a bare parameter as the pattern, SQLite compiles the statement again at every call.
+    .where('lane', 'like', raw<string>`cast(${p.lanes} as text)`),
 );
 
 /** Resolves to 0 if someone else has claimed it since it was read. */

@@ -11,8 +11,7 @@ export const earlierIncidents = query((sql, p: Earlier) =>
     .where('history_key', '=', p.key)
     .where('id', '<', p.before)
     .orderBy('id', 'desc')
-    // Given a bare parameter here, SQLite compiles the statement again at every call.
-    .limit((eb) => eb.cast<number>(p.limit, 'integer')),
+    .limit(p.limit),
 );
 
 export const endedRunsOf = query((sql, p: Params<{ incidents: string[] }>, dialect) =>
