@@ -1,6 +1,7 @@
 // Credentials that tocsin was never told of, as they stand in logs and manifests. A hash or an id by itself is left
 // alone, since evidence names pods, images and commits that way. Every pattern takes time in proportion to the text.
 import { isJustAKey, isName, isPlainWord, looksRandom, namesCredential } from './credentials.js';
+import { hideSecretData, isSecretsData } from './secret-data.js';
 import { isRecord, mapValues } from './values.js';
 
 export const MASK = '[redacted]';
@@ -42,23 +43,42 @@ const BY_POSITION = [
 ];
 
 const QUOTE = String.raw`\\?["']`;
-/** In quotes, which JSON inside JSON escapes; or else up to a space or a separator. */
+/** JSON inside JSON escapes its quotes. */
+const QUOTED = String.raw`(\\"|["'])((?:(?!\1)(?:\\.|[^\\\n])){1,4000})`;
+/** In quotes, or else up to a space or a separator. */
 const VALUE = new RegExp(
-  String.raw`(\\"|["'])((?:(?!\1)(?:\\.|[^\\\n])){1,4000})|((?:(?:Bearer|Basic|Token) )?(?:[^\s"'&;,\\]|[&;,](?![\s"']|$|[\w .-]{1,40}[=:])){1,4000})`,
+  String.raw`${QUOTED}|((?:(?:Bearer|Basic|Token) )?(?:[^\s"'&;,\\]|[&;,](?![\s"']|$|[\w .-]{1,40}[=:])){1,4000})`,
+  'y',
+);
+/** In brackets, or as YAML's dashes. */
+const LIST = /\[(?!redacted\])|(?<=:[ \t]{0,9})\r?\n/y;
+const ITEM = new RegExp(
+  String.raw`(?:[[,]\s{0,80}|\r?\n[ \t]{0,80}- )(?:${QUOTED}\1|(\[redacted\]|[^\s,"'[\]{}\\]{1,4000})(?<!:))(?=[,\]\r\n]| \]|$)`,
   'y',
 );
 const NAME = String.raw`[A-Za-z_][\w.-]{0,80}`;
-/** What leads up to a value: `NAME=`, `"name": `; a flag, also in a list of `args`; an `env` entry in YAML or JSON. */
+const COLON = String.raw`(?:${QUOTE})?: ?`;
+/** An entry's `value`, perhaps after fields such as its `type`. */
+const THEN_VALUE = String.raw`(?:\s{1,40}|,\s{0,40})?(?:(?:${QUOTE})?\w{1,40}${COLON}(?:${QUOTE})?[\w-]{1,40}(?:${QUOTE})?(?:,\s{0,40}|\s{1,40})){0,2}?(?:${QUOTE})?\b[Vv]alue${COLON}`;
+
+type IsSecret = (name: string, value: string) => boolean;
+
+/** What leads up to a value: `NAME=`, `"name": `; a flag, also in a list of `args`. */
 const LEADS = [
   new RegExp(String.raw`(?<![\w.])(${NAME})(?:${QUOTE})?(?: ?=>? ?|:[ \t]*)`, 'g'),
   new RegExp(
     String.raw`(?<![\w-])--?(${NAME})(?:${QUOTE},\s{0,40}|(?:${QUOTE})?\r?\n[ \t]{0,40}- |,? )(?!(?:${QUOTE})?-)`,
     'g',
   ),
-  new RegExp(
-    String.raw`\bname(?:${QUOTE})?: ?(?:${QUOTE})?(${NAME})(?:${QUOTE})?,?\s{0,40}(?:${QUOTE})?(value)(?:${QUOTE})?: ?`,
-    'g',
-  ),
+];
+/** The same in an entry, in YAML or JSON: of `env`; of AWS's parameters or a CI system's variables; of Terraform's outputs. */
+const ENTRIES: [RegExp, IsSecret][] = [
+  [new RegExp(String.raw`\bname${COLON}(?:${QUOTE})?(${NAME})(?:${QUOTE})?${THEN_VALUE}`, 'g'), isSecretVariable],
+  [
+    new RegExp(String.raw`\b(?:Name|[Kk]ey)${COLON}(?:${QUOTE})?([\w./-]{1,200})(?:${QUOTE})?${THEN_VALUE}`, 'g'),
+    isSecretSetting,
+  ],
+  [new RegExp(String.raw`"(${NAME})\\?": ?\{${THEN_VALUE}`, 'g'), isSecretSetting],
 ];
 
 /** Of the signs before a credential, and after it. */
@@ -109,27 +129,50 @@ function holdsCredential(name: string, value: string): boolean {
   return PASSWORD.test(name) || !FACT.test(value);
 }
 
-function hideValues(text: string, lead: RegExp, replace: Replace): string {
+/** `isSecret` judges the value of an entry. Any other goes by its name and by what stands around it. */
+function hideValues(text: string, lead: RegExp, replace: Replace, isSecret?: IsSecret): string {
   let kept = '';
   let from = 0;
+  const hide = (at: number, value: string, isPassword: boolean): void => {
+    kept += text.slice(from, at) + replace(value, isPassword);
+    from = at + value.length;
+  };
   // Not `matchAll`, which copies the pattern for each of a reply's many short texts.
   lead.lastIndex = 0;
   for (let match = lead.exec(text); match; match = lead.exec(text)) {
-    const { 0: found, 1: name = '', 2: inEnv, index } = match;
+    const { 0: found, 1: name = '', index } = match;
     const start = index + found.length;
-    if (start < from || !(inEnv || namesCredential(name))) continue;
+    if (start < from || !(isSecret || namesCredential(name))) continue;
+    for (const [at, item] of itemsAt(text, start)) if (isSecretItem(name, item)) hide(at, item, false);
     VALUE.lastIndex = start;
     const [, quote = '', quoted, bare] = VALUE.exec(text) ?? [];
     const value = quoted ?? bare;
-    if (!value || !(inEnv ? isSecretVariable(name, value) : holdsCredential(name, value))) continue;
+    if (start < from || !value || !(isSecret ?? holdsCredential)(name, value)) continue;
     const end = start + quote.length + value.length;
     const before = text.slice(Math.max(0, index - 80), index);
-    if (!inEnv && !quote && isNoAssignment(before, found, value, text.slice(end, end + 40))) continue;
+    if (!isSecret && !quote && isNoAssignment(before, found, value, text.slice(end, end + 40))) continue;
     const isInSentence = /\w $/.test(before) && /^\w+: $/.test(found);
-    kept += text.slice(from, start) + quote + replace(value, PASSWORD.test(name) && !isInSentence);
-    from = end;
+    hide(start + quote.length, value, PASSWORD.test(name) && !isInSentence);
   }
   return kept + text.slice(from);
+}
+
+/** The items of the list that opens at `start`, if one does, each with its place. */
+function itemsAt(text: string, start: number): [number, string][] {
+  const items: [number, string][] = [];
+  LIST.lastIndex = ITEM.lastIndex = start;
+  for (let match = LIST.test(text) && ITEM.exec(text); match; match = ITEM.exec(text)) {
+    const [, quote = '', quoted, item = quoted ?? ''] = match;
+    items.push([ITEM.lastIndex - quote.length - item.length, item]);
+  }
+  return items;
+}
+
+/** `secrets` usually lists names, and `tokens` may list a model's words or counts. */
+function isSecretItem(list: string, item: string): boolean {
+  const name = list.replace(/(?<!s)s$/i, '');
+  if (/secrets$/i.test(list) && !looksRandom(item)) return false;
+  return isSecretSetting(name, item) && (PASSWORD.test(name) || !/^-?\d+$/.test(item));
 }
 
 /** A colon also stands in an image, an ARN, an address and a sentence: `shop/auth:v2`, `auth:8080`, `invalid token: expired`. */
@@ -152,9 +195,10 @@ export function hideLookalikes(text: string, replace: Replace = always): string 
   const whole = (found: string): string => replace(found);
   const afterLead = (found: string, lead: string): string =>
     lead + replace(found.slice(lead.length), lead.startsWith('://'));
-  text = text.replace(COLOUR, '').replace(PRIVATE_KEY, whole).replace(KNOWN_FORMS, whole);
+  text = hideSecretData(text.replace(COLOUR, ''), whole).replace(PRIVATE_KEY, whole).replace(KNOWN_FORMS, whole);
   for (const pattern of BY_POSITION) text = text.replace(pattern, afterLead);
   for (const lead of LEADS) text = hideValues(text, lead, replace);
+  for (const [lead, isSecret] of /alue/.test(text) ? ENTRIES : []) text = hideValues(text, lead, replace, isSecret);
   return text;
 }
 
@@ -175,11 +219,16 @@ export function unsafeToCut(text: string, at: number, reach: number): [from: num
 
 /** The same in JSON-like data, where a key, an entry's name or the flag before it may give a value away. */
 export function hideLookalikesIn<T>(data: T, replace: Replace = always): T {
-  const hide = (value: unknown, name: string, isSecret: typeof holdsCredential = holdsCredential): unknown => {
+  const hide = (value: unknown, name: string, isSecret: IsSecret = holdsCredential): unknown => {
     if (typeof value === 'string') {
       return value && isSecret(name, value) ? replace(value, PASSWORD.test(name)) : hideLookalikes(value, replace);
     }
-    if (Array.isArray(value)) return value.map((item, at) => hide(item, flagOf(value[at - 1], item)));
+    if (Array.isArray(value)) {
+      return value.map((item, at) => {
+        const flag = flagOf(value[at - 1], item);
+        return flag || typeof item !== 'string' ? hide(item, flag) : hide(item, name, isSecretItem);
+      });
+    }
     if (!isRecord(value)) return value;
     return mapValues(value, (item, key) => {
       if (key === 'value' && typeof value.name === 'string') return hide(item, value.name, isSecretVariable);
@@ -204,10 +253,4 @@ function nameOfValue({ Name, key, Key }: Record<string, unknown>): string | unde
 /** A feature flag is listed the same way, as in `{ key: 'new-auth', value: 'on' }`. */
 function isSecretSetting(name: string, value: string): boolean {
   return holdsCredential(name, value) && (PASSWORD.test(name) || !isPlainWord(value));
-}
-
-/** In a list, Kubernetes gives a Secret no `kind`. */
-function isSecretsData({ kind, type }: Record<string, unknown>, key: string): boolean {
-  if (key !== 'data' && key !== 'stringData') return false;
-  return kind === 'Secret' || (typeof type === 'string' && /^(?:Opaque$|kubernetes\.io\/)/.test(type));
 }

@@ -56,6 +56,23 @@ test.each([
   'dedup_key=baf7cf21b1da41b4b0221008339ff357 integration_key=«e93facc04764012d7bfb002500d5d1a6»',
   '[{"name":"GIT_SHA","value":"9fceb02d0ae598e95dc970b74767f19372d61af8"}]',
   'secret_id=«841771dc-11c9-bbc7-bcac-6a3945a69cd9» SecretId=prod/payments/db2',
+  '{"tokens": ["«f00dcafe42»", "«x9Zq1»"], "user": "cart01"}',
+  `tokens: [«${JWT}», «f00dcafe42»], passwords=['«swordfish»']`,
+  'auth:\n  api_keys:\n    - «a8Fk2m9Qx7»\n    - "«b7Gk3n8Rx6»"\n  hosts:\n    - db01',
+  String.raw`{"msg":"{\"X-Api-Key\":[\"«abc123»\"]}"} map[Accept:[*/*] X-Auth-Token:[«abc123»]]`,
+  'tokens: ["The", "cat"], input_tokens: [1200340], keys: [cart:1], secrets: [tls-7f9c], auth: [error] no user',
+  'secrets:\n- name: default-token-x2k4p\ntokens:\n- user:\n    name: ann',
+  '{"Name": "/prod/db/password", "Type": "SecureString", "Value": "«hunter2»"}',
+  '[{"key":"DEPLOY_TOKEN","value":"«abc123»"},{"key":"new-auth","value":"on"},{"key":"zone","value":"eu1"}]',
+  '{\n  "db_password": {\n    "sensitive": true,\n    "type": "string",\n    "value": "«hunter2»"\n  }\n}',
+  'apiVersion: v1\ndata:\n  url: «cG9zdGdyZXM=»\n  tls.key: «TUlJQg==»\nkind: Secret\nmetadata:\n  name: db01\ntype: Opaque',
+  'items:\r\n- data:\r\n    url: «ZGIwMQ==»\r\n  immutable: true\r\n  kind: Secret\r\n- data:\r\n    url: db01\r\n  kind: ConfigMap',
+  'kind: Secret\nstringData:\n  app.conf: «|\n    user cart\n\n    pin 1234»\n  dsn: "«a b»"\n---\nkind: ConfigMap\ndata:\n  url: db01',
+  '{\n  "data": {\n    "url": "«ZGIwMQ==»",\n    "empty": "",\n    "ca.crt": "«TUlJQg==»"\n  },\n  "kind": "Secret"\n}',
+  '{"items":[{"metadata":{"name":"db01"},"data":{"url":"«ZGIwMQ==»"},"type":"kubernetes.io/tls"}]}',
+  String.raw`"last-applied": "{\"kind\":\"Secret\",\"metadata\":{},\"stringData\":{\"dsn\":\"«a b»\"}}\n"`,
+  String.raw`{"stdout":"apiVersion: v1\ndata:\n  none: \"\"\n  url: «ZGIwMQ==»\nkind: Secret\nmetadata:\n  name: db01\n"}`,
+  '{"kind":"Secret","name":"db01"} {"data":{"url":"db01"},"kind":"ConfigMap"} {"data":{"status":"up"}}',
 ])('%s', (line) => {
   const masked = hideLookalikes(line.replace(/[«»]/g, ''));
   expect(masked).toBe(line.replace(/«[^»]*»/g, '[redacted]'));
@@ -74,7 +91,7 @@ test("in data, a key, a variable's name or the flag before it gives a value away
       { name: 'DB_PASS', value: secret },
       { name: 'DB_HOST', value: 'db' },
     ],
-    auth: { token: secret, retries: 3 },
+    auth: { token: secret, retries: 3, passwords: [secret], tokens: [secret], secrets: ['tls-7f9c'] },
   });
   expect(hideLookalikesIn(container('hunter2'))).toEqual(container('[redacted]'));
 });
@@ -94,6 +111,14 @@ test("so does a parameter's name, the key above a value, or being in a Secret", 
   ];
   expect(hideLookalikesIn(replies('hunter2'))).toEqual(replies('[redacted]'));
 });
+
+test.each(['tokens: [', 'secrets=\n- ', 'data:\n ', ' data:\n', '"data":{"a":"', 'key: a '])(
+  'a megabyte of %j hides no credential that follows it',
+  (piece) => {
+    const text = `kind: Secret\n${piece.repeat(1e6 / piece.length)} password=hunter2`;
+    expect(hideLookalikes(text).slice(-12)).not.toContain('hunter2');
+  },
+);
 
 test('a password that is made of words is masked anywhere, unless only a sentence called it one', () => {
   const seen = new SeenCredentials();
