@@ -130,6 +130,7 @@ describe('query and metrics', () => {
     'lag{story="halved"} > 0',
     'last_over_time(lag{story="stalled"}[10m])',
     'lag{story="stalled"} offset 5m',
+    'story:errors:rate5m{story="failing"} * 0 / story:calls:rate5m{story="failing"} offset 5m',
     'lag{story="steady"} or lag{story="absent"}',
     'min({__name__=~"lag|lead", story="steady"})',
   ])('%s meets its expect', async (query) => expect((await check(query)).status).toBe('completed'));
@@ -137,6 +138,9 @@ describe('query and metrics', () => {
   const calls = (matchers, by = '') => `sum ${by} (rate(calls_total{${matchers}}[1m]))`;
   const ratio = (story, errors = 'code=~"5.."', by = '') =>
     `${calls(`${errors}, story="${story}"`, by)} / ${calls(`story="${story}"`, by)}`;
+  const over = (metric, story) => `sum(rate(${metric}{story="${story}"}[1m])) / ${calls(`story="${story}"`)}`;
+  const recorded = (story) => `story:errors:rate5m{story="${story}"} / story:calls:rate5m{story="${story}"}`;
+  const [errors, all] = ['story="mended", code="500"', 'story="mended"'];
   const quantile = (story) => `histogram_quantile(0.99, sum by (le) (rate(wait_bucket{story="${story}"}[1m])))`;
 
   test.each([
@@ -146,6 +150,25 @@ describe('query and metrics', () => {
     [`${ratio('dead')} or ${ratio('mended')}`, 'completed'],
     [`${calls('story="mended", code="500"')} or vector(0)`, 'completed'],
     [`${quantile('mended')} or vector(0)`, 'completed'],
+    [`${calls(errors)} * 100 / ${calls(all)}`, 'completed'],
+    [`(${calls(errors, 'by (story)')}) / ${calls('story = "mended"')} by (story)`, 'completed'],
+    [`${calls(errors)} / clamp_min(${calls(all)}, 1)`, 'completed'],
+    [`${calls(errors)} / (${calls(all)} > 0)`, 'completed'],
+    [`${calls(errors)} / ${calls(`${all}, code!~"4.."`)}`, 'completed'],
+    [`${calls(errors, 'by (story, code)')} / ignoring (code) group_left ${calls(all, 'by (story)')}`, 'completed'],
+    [over('call_errors_total', 'mended'), 'completed'],
+    [recorded('mended'), 'completed'],
+    [ratio('pushed'), 'completed'],
+    [ratio('quiet', 'code="500"', 'by (path)'), 'completed'],
+    [`label_replace(${ratio('quiet', 'code="500"', 'by (path)')}, "service", "$1", "path", "(.*)")`, 'escalated'],
+    [`${calls('story="failing", code="500"', 'by (code)')} / ${calls('story="failing"')}`, 'escalated'],
+    [`(1 + ${calls(errors)}) / ${calls(all)}`, 'escalated'],
+    [over('call_errors_total', 'failing'), 'escalated'],
+    [over('call_errors_total', 'dead'), 'escalated'],
+    [over('log_errors_total', 'mended'), 'escalated'],
+    [over('cache_hits_total', 'mended'), 'escalated'],
+    [recorded('failing'), 'escalated'],
+    [recorded('dead'), 'escalated'],
     [ratio('failing'), 'escalated'],
     [ratio('dead'), 'escalated'],
     [ratio('failing', 'status=~"5.."'), 'escalated'],

@@ -64,8 +64,20 @@ export const HISTORY = [
   ...Object.entries({ mended: LAST, dead: NOW - 600, failing: LAST }).flatMap(([story, to]) => [
     counter('calls_total', { story, code: '200' }, () => 10, { to }),
     counter('calls_total', { story, code: '500' }, () => 5, { to: story === 'failing' ? to : NOW - 2400 }),
+    counter('call_errors_total', { story }, () => 5, { to: story === 'failing' ? to : NOW - 2400 }),
+    gauge('story:errors:rate5m', { story }, () => 5, { to: story === 'failing' ? to : NOW - 2400 }),
+    gauge('story:calls:rate5m', { story }, () => 15, { to }),
     counter('wait_bucket', { story, le: '0.01' }, () => 10, { to, exact: true }),
     counter('wait_bucket', { story, le: '+Inf' }, () => 10, { to, exact: true }),
+  ]),
+  // Neither says that the errors are over: one's exporter has died, and the other counts no errors.
+  counter('log_errors_total', { story: 'mended', job: 'mtail' }, () => 5, { to: NOW - 2400 }),
+  counter('cache_hits_total', { story: 'mended' }, () => 5, { to: NOW - 2400 }),
+  counter('calls_total', { story: 'pushed', code: '200' }, () => 10),
+  counter('calls_total', { story: 'pushed', code: '500' }, () => 0.1, { to: NOW - 150 }),
+  ...Object.entries({ web: 10, admin: 0 }).flatMap(([path, rate]) => [
+    counter('calls_total', { story: 'quiet', path, code: '200' }, () => rate),
+    counter('calls_total', { story: 'quiet', path, code: '500' }, () => 0),
   ]),
   gauge('lead', { story: 'steady' }, () => 0.01),
   // A client library has no series for a status until it first occurs.

@@ -29,9 +29,13 @@ export const recentIn = ({ end, step }: Span): number => end - 2 * step;
 
 const endOf = (series: Series[]): number => highest(series.map(({ points }) => points.at(-1)?.[0] ?? 0));
 
-/** What is missing, in words. */
+const serviceOf = ({ labels }: Series): Series['labels'] => filterValues(labels, (_, name) => SERVICE_LABEL.test(name));
+export const serviceKey = (series: Series): string => JSON.stringify(Object.entries(serviceOf(series)).sort());
+
+/** What is missing, in words. `errors` are selectors that may stop, since others count the same requests. */
 export async function missingData(
   query: string,
+  errors: string[],
   series: Series[],
   span: Span | null,
   asking: Asking,
@@ -39,7 +43,7 @@ export async function missingData(
   const inRange = span && (thinRange(series, span) ?? stoppedService(query, series, span, asking));
   if (inRange) return inRange;
   const end = span?.end ?? endOf(series);
-  const selectors = selectorsOfPresent(query);
+  const selectors = selectorsOfPresent(query).filter((selector) => !errors.includes(selector));
   const states = await Promise.all(selectors.map((selector) => stateOf(selector, end, asking)));
   const named = (selector = ''): string => truncate(oneLine(asking.masker.text(selector)), SELECTOR_CHARS);
   for (const [index, state] of states.entries()) {
@@ -60,11 +64,8 @@ function thinRange(series: Series[], { start, end, step }: Span): string | undef
 
 function stoppedService(query: string, series: Series[], span: Span, { masker }: Asking): string | undefined {
   if (nodesOf(query).some(({ name, parent }) => FILTER.test(name) && parent?.name !== 'MatchOp')) return undefined;
-  const serviceOf = ({ labels }: Series): Series['labels'] =>
-    filterValues(labels, (_, name) => SERVICE_LABEL.test(name));
-  const keyOf = (each: Series): string => JSON.stringify(Object.entries(serviceOf(each)).sort());
-  const reporting = new Set(series.filter((each) => endOf([each]) >= recentIn(span)).map(keyOf));
-  const stopped = series.find((each) => !reporting.has(keyOf(each)));
+  const reporting = new Set(series.filter((each) => endOf([each]) >= recentIn(span)).map(serviceKey));
+  const stopped = series.find((each) => !reporting.has(serviceKey(each)));
   return stopped && `${seriesName(masker.value(serviceOf(stopped))) || 'A series'} has stopped reporting.`;
 }
 

@@ -6,7 +6,7 @@ import type { ToolOutput } from '../source.js';
 import type { Series } from './client.js';
 import { withErrorsAtZero } from './error-ratio.js';
 import { clockTime, figure, momentOf, partialNote, seriesName } from './figures.js';
-import { missingData, recentIn, type Span } from './missing-data.js';
+import { missingData, recentIn, serviceKey, type Span } from './missing-data.js';
 import { highest, lowest } from './statistics.js';
 import type { Asking, Input } from './tool.js';
 
@@ -31,16 +31,16 @@ export async function query(input: Input<'query'>, asking: Asking): Promise<Tool
   const { prometheus, masker, now, signal, isCheck } = asking;
   const at = input.at === undefined ? undefined : Date.parse(input.at) / 1000;
   const span = input.range === undefined ? null : spanOf(input.range, at ?? now);
-  const sent = isCheck ? await withErrorsAtZero(input.query, at, asking) : input.query;
+  const sent = isCheck ? await withErrorsAtZero(input.query, at, asking) : { query: input.query, errors: [] };
   const { series, warnings } = await (span
-    ? prometheus.range(sent, span, signal)
-    : prometheus.instant(sent, at, signal));
+    ? prometheus.range(sent.query, span, signal)
+    : prometheus.instant(sent.query, at, signal));
 
   const rows = series.map((each) => rowOf(each, span)).sort((a, b) => sortKey(b) - sortKey(a) || 0);
   const inconclusive =
     partialNote(warnings) ??
-    lackOfData(rows, span && recentIn(span)) ??
-    (isCheck ? await missingData(input.query, series, span, asking) : undefined);
+    lackOfData(isCheck ? withoutIdle(rows) : rows, span && recentIn(span)) ??
+    (isCheck ? await missingData(input.query, sent.errors, series, span, asking) : undefined);
   const [min, max] = [lowest(rows.map((row) => row.min)), highest(rows.map((row) => row.max))];
   const only = rows.length === 1 ? rows[0] : undefined;
   const shown = rows
@@ -110,6 +110,14 @@ function lackIn(points: Series['points'], span: Span): string | undefined {
 
 const sortKey = ({ max }: Row): number => (Number.isNaN(max) ? -Infinity : max);
 const finite = (value: number): number | null => (Number.isFinite(value) ? value : null);
+
+/** A path or a pod with no requests has a ratio of NaN, while others of its service have figures. */
+function withoutIdle(rows: Row[]): Row[] {
+  const serving = new Set(rows.filter(({ value }) => Number.isFinite(value)).map(serviceKey));
+  return rows.filter(
+    (row) => !Number.isNaN(row.value) || Math.abs(row.max) === Infinity || !serving.has(serviceKey(row)),
+  );
+}
 
 function lackOfData(rows: Row[], recently: number | null): string | undefined {
   if (rows.length === 0) return 'There is no data: nothing matches, or it is not being scraped.';
