@@ -1,73 +1,14 @@
-// An MCP server over stdio with the bad habits that the reference server lacks. It notes what it does in the file
-// named by its first argument.
-import { appendFileSync, writeSync } from 'node:fs';
+// The `ops` MCP server over stdio. It notes what it does in the file named by its first argument.
+import { appendFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
+import { opsMethods } from './ops-methods.mjs';
 
 const note = (line) => appendFileSync(process.argv[2], `${line}\n`);
-const send = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
-const LONG = 'x'.repeat(70);
-const READS = ['logs', 'pods.list', 'pods_list', `${LONG}1`, `${LONG}2`];
-const MARKS = {
-  ...Object.fromEntries(READS.map((name) => [name, { readOnlyHint: true, destructiveHint: true }])),
-  exec: undefined,
-  restart: undefined,
-  delete: { destructiveHint: true },
-  scale: { readOnlyHint: false, destructiveHint: false },
-};
-const isUnmarked = process.argv.includes('--unmarked');
-// What servers made by pydantic, zod or from an OpenAPI file describe their input with.
-const AWKWARD = {
-  $schema: 'http://json-schema.org/draft-07/schema#',
-  type: 'object',
-  $defs: { Filter: { type: 'object', properties: { not: { $ref: '#/$defs/Filter' }, op: { enum: ['eq', 1, null] } } } },
-  properties: {
-    'match[]': { type: 'array' },
-    since: { anyOf: [{ type: 'string', format: 'uri' }, { type: 'integer' }, { type: 'null' }], description: 'When.' },
-    until: { $ref: '#/properties/since' },
-    range: { type: ['array', 'null'], items: [{ type: 'number', exclusiveMinimum: true }, { const: 'now' }] },
-    labels: { type: 'object', additionalProperties: { type: 'string' }, required: ['app'] },
-    filter: { allOf: [{ $ref: '#/$defs/Filter' }], description: 'Which lines.' },
-    anything: {},
-  },
-  allOf: [{ properties: { namespace: { type: 'string', required: true } }, required: ['namespace'] }],
-  oneOf: [
-    { properties: { pod: { type: 'string' } }, required: ['pod'] },
-    { properties: { selector: { type: 'string' } }, required: ['selector'] },
-  ],
-};
-const tools = Object.entries(MARKS).map(([name, marks]) => ({
-  name,
-  inputSchema: process.argv.includes('--awkward') ? AWKWARD : { type: 'object' },
-  annotations: isUnmarked ? undefined : marks,
-}));
-
-const methods = {
-  initialize: ({ protocolVersion }) => ({
-    result: { protocolVersion, capabilities: { tools: {} }, serverInfo: { name: 'ops', version: '1' } },
-  }),
-  'tools/list': ({ cursor = '0' } = {}) => {
-    const next = Number(cursor) + 3;
-    return { result: { tools: tools.slice(next - 3, next), nextCursor: next < tools.length ? `${next}` : undefined } };
-  },
-  'tools/call': ({ name, arguments: { then, text = `${name} done`, times = 1 } }) => {
-    note(name);
-    if (then === 'die') {
-      writeSync(2, 'panic: out of memory\n');
-      process.exit(1);
-    }
-    if (then === 'hang') return undefined;
-    if (then === 'chatter') process.stderr.write('noise\n'.repeat(200_000));
-    if (then === 'decode') text = atob(text);
-    if (then === 'refuse') return { error: { code: -32602, message: text } };
-    return { result: { content: [{ type: 'text', text: text.repeat(times) }] } };
-  },
-  'notifications/cancelled': () => note('cancelled'),
-};
+const answer = opsMethods(process.argv, note);
 
 note(`started ${process.pid}`);
 process.stdout.write('ops server is ready\n');
 for await (const line of createInterface({ input: process.stdin })) {
-  const { id, method, params } = JSON.parse(line);
-  const reply = methods[method]?.(params);
-  if (reply) send({ id, ...reply });
+  const reply = answer(JSON.parse(line));
+  if (reply) process.stdout.write(`${reply}\n`);
 }

@@ -1,6 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { appendFileSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { json } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { afterEach } from '@jest/globals';
 import { systemClock } from '../../../src/base/clock.js';
@@ -15,6 +17,7 @@ import { createAgentExecutor } from '../../../src/executors/agent/index.js';
 import { answer, startProvider } from '../../support/provider.js';
 import { scratch } from '../../support/scratch.js';
 import { failureOf, makeCall } from '../contract.js';
+import { opsMethods } from './ops-methods.mjs';
 
 export const KEY = 'sk-test-0123456789';
 export const PROTOCOLS = ['anthropic', 'openai_compatible'];
@@ -46,6 +49,19 @@ export async function referenceOverHttp(port = 0) {
   return Object.assign(server, { url: `http://127.0.0.1:${server.port}/mcp` });
 }
 
+/** In this process, since starting one takes longer than most tests do. */
+async function opsOverHttp(flags, log) {
+  const answer = opsMethods(flags, (line) => appendFileSync(log, `${line}\n`));
+  const server = createServer(async (request, response) => {
+    if (request.method !== 'POST') return response.writeHead(405).end();
+    const reply = answer(await json(request));
+    response.writeHead(reply ? 200 : 202, { 'content-type': 'application/json' }).end(reply);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  cleanups.push(() => server.close().closeAllConnections());
+  return { url: `http://127.0.0.1:${server.address().port}/mcp` };
+}
+
 /** A model that gives these replies in turn, each once the tools before it have answered, and then a good answer. */
 export function inTurn(...replies) {
   return ({ body }) => replies[body.messages.filter(({ role }) => role === 'assistant').length] ?? answer();
@@ -60,6 +76,7 @@ export async function startAgent({
   clock,
   caches,
   args = [],
+  stdio = false,
   ...settings
 } = {}) {
   const provider = await startProvider(script, { key: KEY, caches });
@@ -72,7 +89,9 @@ export async function startAgent({
     },
     agents: { triage: { model: 'main/some-model', ...agent } },
     mcp_servers: settings.mcp_servers ?? {
-      ops: { command: process.execPath, args: [path('ops-server.mjs'), 'ops.log', ...args] },
+      ops: stdio
+        ? { command: process.execPath, args: [path('ops-server.mjs'), 'ops.log', ...args] }
+        : await opsOverHttp(args, `${files.dir}/ops.log`),
     },
   });
   const masker = new Masker(createRedactor(config.redact).text);

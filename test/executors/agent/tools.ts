@@ -8,11 +8,12 @@ import { inTurn, isAlive, KEY, startAgent } from './rig.js';
 
 const OPERATOR = { tools: ['ops/*', 'ops/exec'], write_tools: ['ops/restart'] };
 const APPROVED = { sideEffect: true, mayWrite: true };
+const start = (options) => startAgent({ stdio: true, ...options });
 const together = (...replies) => ({ tools: replies.flatMap(({ tools }) => tools) });
 
 describe('which tools an agent gets', () => {
   test('a write tool is for an approved task alone, even under a star, and restating needs no server', async () => {
-    const { ask, fail, provider, pids } = await startAgent({ agent: OPERATOR });
+    const { ask, fail, provider, pids } = await start({ agent: OPERATOR });
     await ask({ ...APPROVED, purpose: 'restate', isRestating: true });
     expect(pids()).toEqual([]);
     for (const call of [{}, { sideEffect: true }, { ...APPROVED, purpose: 'verify' }]) await ask(call);
@@ -28,7 +29,7 @@ describe('which tools an agent gets', () => {
 
   test('names that a provider would refuse or confuse each reach their own tool', async () => {
     const script = (request) => inTurn(together(...request.tools.map((name) => useTool(name))))(request);
-    const { ask } = await startAgent({ agent: OPERATOR, script });
+    const { ask } = await start({ agent: OPERATOR, script });
     const { toolCalls } = await ask();
     expect(new Set(toolCalls.map(({ name }) => name)).size).toBe(6);
     for (const { name, result } of toolCalls) expect(`ops/${result}`).toBe(`${name} done`);
@@ -37,7 +38,7 @@ describe('which tools an agent gets', () => {
   test('what was not offered, or makes no sense, is refused and recorded, and the model is told', async () => {
     const names = ['ops__restart', 'ops__exec', 'constructor', '__proto__'];
     const calls = [...names.map((name) => useTool(name)), useTool('ops__logs', '{"pod'), useTool('ops__logs', '[]')];
-    const { ask, provider, done } = await startAgent({
+    const { ask, provider, done } = await start({
       type: 'openai_compatible',
       agent: { ...OPERATOR, tools: ['ops/logs'] },
       script: inTurn(together(...calls)),
@@ -51,7 +52,7 @@ describe('which tools an agent gets', () => {
   });
 
   test('a misspelt write tool is an error, since the star would hand the real one out', async () => {
-    const { fail, provider, executor } = await startAgent({ agent: { ...OPERATOR, write_tools: ['ops/restrat'] } });
+    const { fail, provider, executor } = await start({ agent: { ...OPERATOR, write_tools: ['ops/restrat'] } });
     const message = 'agents.triage.write_tools lists ops/restrat, which that MCP server lacks; did you mean "restart"?';
     expect(await fail()).toMatchObject({ message, failure: { isRetryable: false, notSent: true } });
     expect(await executor.probe()).toMatchObject({ state: 'down', detail: message });
@@ -62,7 +63,7 @@ describe('which tools an agent gets', () => {
 describe('tool results', () => {
   test('are masked, then cut to fit, for the model and the record alike', async () => {
     const text = `user=ada@example.com key ${KEY} card 4111-1111 `;
-    const { ask, provider } = await startAgent({
+    const { ask, provider } = await start({
       agent: OPERATOR,
       redact: { labels: ['user'], patterns: ['\\d{4}-\\d{4}'] },
       script: inTurn(
@@ -83,7 +84,7 @@ describe('tool results', () => {
 
 describe('when things go wrong between tools', () => {
   test('an action that passes max_turns fails with the work so far, and tools that nobody would read are not run', async () => {
-    const { fail, done } = await startAgent({
+    const { fail, done } = await start({
       agent: { ...OPERATOR, max_turns: 3 },
       script: () => useTool('ops__logs'),
     });
@@ -95,7 +96,7 @@ describe('when things go wrong between tools', () => {
   });
 
   test("a failure is no sure refusal after the model's first turn, whatever tools ran", async () => {
-    const { fail, provider, done } = await startAgent({ agent: OPERATOR });
+    const { fail, provider, done } = await start({ agent: OPERATOR });
     for (const tool of ['logs', 'restart']) {
       provider.script = inTurn(useTool(`ops__${tool}`), { status: 400 });
       expect((await fail(APPROVED)).failure).toMatchObject({ notSent: false, toolCalls: [{ name: `ops/${tool}` }] });
@@ -107,7 +108,7 @@ describe('when things go wrong between tools', () => {
 
   test('each write waits for a last word from the engine', async () => {
     const script = inTurn(useTool('ops__logs'), together(useTool('ops__restart'), useTool('ops__restart')));
-    const { ask, fail, done } = await startAgent({ agent: OPERATOR, script });
+    const { ask, fail, done } = await start({ agent: OPERATOR, script });
     const asked = [];
     const saying = (word) => ({ ...APPROVED, mayStillAct: async () => (asked.push(done().at(-1)), word) });
     await fail(saying(false));
@@ -119,7 +120,7 @@ describe('when things go wrong between tools', () => {
 
   test('a server that dies under a read is started again, and ends with the executor', async () => {
     const script = inTurn(useTool('ops__logs', { then: 'die' }), useTool('ops__logs', { then: 'chatter' }));
-    const { ask, executor, pids, fail } = await startAgent({ agent: OPERATOR, script });
+    const { ask, executor, pids, fail } = await start({ agent: OPERATOR, script });
     expect((await ask()).toolCalls).toMatchObject([
       { is_error: true, result: expect.stringContaining('panic: out of memory') },
       { is_error: false, result: 'logs done' },
@@ -132,7 +133,7 @@ describe('when things go wrong between tools', () => {
 
   test('a server that dies under a write ends the call: the model gets no chance to do it again', async () => {
     const script = () => together(useTool('ops__restart', { then: 'die' }), useTool('ops__restart'));
-    const { fail, done, provider } = await startAgent({ agent: OPERATOR, script });
+    const { fail, done, provider } = await start({ agent: OPERATOR, script });
     expect(await fail(APPROVED)).toMatchObject({
       message: expect.stringContaining('ops/restart was called, and what came of it is unknown'),
       failure: { notSent: false, isRetryable: false, toolCalls: [{ name: 'ops/restart' }] },
@@ -143,7 +144,7 @@ describe('when things go wrong between tools', () => {
 
   test('an action whose every write failed is a failure, whatever the model says of it', async () => {
     const refused = useTool('ops__restart', { then: 'refuse', text: 'forbidden' });
-    const { ask, fail, provider } = await startAgent({
+    const { ask, fail, provider } = await start({
       agent: OPERATOR,
       script: inTurn(useTool('ops__logs'), refused),
     });
@@ -156,7 +157,7 @@ describe('when things go wrong between tools', () => {
   });
 
   test('an action that called no write tool is not done, whatever the model says of it', async () => {
-    const { ask, fail, provider } = await startAgent({ agent: OPERATOR, script: inTurn(useTool('ops__logs')) });
+    const { ask, fail, provider } = await start({ agent: OPERATOR, script: inTurn(useTool('ops__logs')) });
     expect(await fail(APPROVED)).toMatchObject({
       message: expect.stringMatching(/called no write tool, and said: .*The last deploy/),
       failure: { isRetryable: false },
@@ -168,7 +169,7 @@ describe('when things go wrong between tools', () => {
 
   test('what looks like a credential is hidden from a model that only reads, and a page token is not', async () => {
     const text = 'DB_PASSWORD=hunter2hunter2 {"nextPageToken": "CiAKGjBpNDd2Nmp2Zml2"}';
-    const { ask, provider } = await startAgent({ agent: OPERATOR, script: inTurn(useTool('ops__logs', { text })) });
+    const { ask, provider } = await start({ agent: OPERATOR, script: inTurn(useTool('ops__logs', { text })) });
     const hidden = text.replace('hunter2hunter2', '[redacted]');
     expect((await ask()).toolCalls[0].result).toBe(hidden);
     expect(provider.requests.at(-1).results).toEqual([hidden]);
@@ -177,7 +178,7 @@ describe('when things go wrong between tools', () => {
 
   test('a cancel reaches the tool, and leaves the server to the other runs', async () => {
     const script = inTurn(useTool('ops__logs', { then: 'hang' }));
-    const { ask, fail, done, pids, provider } = await startAgent({ agent: OPERATOR, script });
+    const { ask, fail, done, pids, provider } = await start({ agent: OPERATOR, script });
     const controller = new AbortController();
     let soFar;
     const failing = fail({ signal: controller.signal, trackWork: (read) => (soFar = read) });
@@ -202,7 +203,7 @@ describe('when things go wrong between tools', () => {
       /kubeconfig \[redacted/,
     ],
   ])('a server that cannot start says why', async (ops, isRetryable, message) => {
-    const { fail } = await startAgent({ agent: OPERATOR, mcp_servers: { ops } });
+    const { fail } = await start({ agent: OPERATOR, mcp_servers: { ops } });
     expect(await fail()).toMatchObject({
       message: expect.stringMatching(message),
       failure: { isRetryable, notSent: true },
@@ -211,7 +212,7 @@ describe('when things go wrong between tools', () => {
 });
 
 test('the probe starts each server and counts the tools, asking no model', async () => {
-  const { executor, provider } = await startAgent({ agent: OPERATOR });
+  const { executor, provider } = await start({ agent: OPERATOR });
   expect(await executor.probe()).toMatchObject({
     state: 'up',
     detail: expect.stringContaining('agent triage has 6 tools and 1 write tool'),
@@ -231,7 +232,7 @@ test.each([
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const ops = { url: `http://127.0.0.1:${server.address().port}/mcp`, headers: { Authorization: `Bearer ${KEY}` } };
-  const { fail } = await startAgent({ agent: OPERATOR, mcp_servers: { ops } });
+  const { fail } = await start({ agent: OPERATOR, mcp_servers: { ops } });
   const error = await fail().finally(() => server.close());
   expect(error).toMatchObject({ message: expect.stringMatching(message), failure: { isRetryable, notSent: true } });
   expect(error.message).not.toContain(KEY);
