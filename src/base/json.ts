@@ -71,6 +71,15 @@ export function tryParseJson(text: string): unknown {
   }
 }
 
+/** A key such as `id`, `run_id` or `eventIds`, with its integer or its list of them. In a string its quote would be escaped. */
+const IDS = /(?:["_.-](?:id|ID)|Id|[a-z]ID)s?"\s*:\s*(?:-?\d+(?=\s*[,}])|\[[-\d\s,]*\])/g;
+
+/** JSON text with each id in quotes that parsing would round, since a rounded id names something else. */
+export function withExactIds(json: string): string {
+  const exact = (digits: string): string => (Number.isSafeInteger(Number(digits)) ? digits : `"${digits}"`);
+  return json.replace(IDS, (field) => field.replace(/-?\d+/g, exact));
+}
+
 /** Where the JSON string that opens at `start` closes, or the end of the text if it never does. */
 export function endOfString(text: string, start: number): number {
   for (let at = text.indexOf('"', start + 1); at !== -1; at = text.indexOf('"', at + 1)) {

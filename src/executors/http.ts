@@ -3,7 +3,7 @@ import type { Readable } from 'node:stream';
 import { text as readText } from 'node:stream/consumers';
 import type { AxiosRequestConfig, AxiosResponse } from 'axios';
 import { type Network, preloadHttp } from '../base/connections.js';
-import { tryParseJson } from '../base/json.js';
+import { tryParseJson, withExactIds } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
 import { hideLookalikes } from '../base/lookalikes.js';
 import { messageOf, oneLine, truncate } from '../base/text.js';
@@ -117,6 +117,6 @@ function bodyOf(text: string, { headers }: HttpResponse): unknown {
   const type = headers['content-type'];
   // A plain "1.10" is a version, not a number.
   if (!/^\s*[[{]/.test(text) && !(typeof type === 'string' && /\bjson\b/i.test(type))) return text;
-  const parsed = tryParseJson(text);
+  const parsed = tryParseJson(withExactIds(text));
   return parsed === undefined ? text : parsed;
 }

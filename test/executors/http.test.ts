@@ -70,6 +70,16 @@ describe('http', () => {
   afterEach(() => target.close());
   const send = (config = {}) => sendHttp(network, { url: target.url, ...config }, new AbortController().signal);
 
+  test('keeps an id exact that a number would round, and leaves other numbers alone', async () => {
+    const long = '7235129034871203841';
+    const quoted = `{"id": ${long}}`;
+    target.respond = (response) =>
+      response.end(
+        `[{"id": ${long}, "eventIds": [7, ${long}], "grid": 1e3, "ns": ${long}}, ${JSON.stringify(quoted)}]`,
+      );
+    expect((await send()).body).toEqual([{ id: long, eventIds: [7, long], grid: 1000, ns: Number(long) }, quoted]);
+  });
+
   test('sends the method, query, headers and JSON as written', async () => {
     await send({
       method: 'patch',

@@ -16,12 +16,19 @@ export interface Route {
 }
 
 const CONNECT_MS = 10_000;
+/** For each of a host's addresses but the last. Node's own 250 ms gives up on a distant server, or on one lost packet. */
+const ADDRESS_MS = 2000;
 const KEEP_ALIVE_MS = 60_000;
 
 /** Rejects with a `ConnectError`. */
 export async function dial(target: URL, { proxy, tunnel, tls }: Route): Promise<Socket> {
   const first = proxy?.url ?? target;
-  let socket = connectTcp({ host: hostOf(first), port: portOf(first), noDelay: true });
+  let socket = connectTcp({
+    host: hostOf(first),
+    port: portOf(first),
+    noDelay: true,
+    autoSelectFamilyAttemptTimeout: ADDRESS_MS,
+  });
   socket.setKeepAlive(true, KEEP_ALIVE_MS);
   const late = (): Error => Object.assign(new Error(`no connection in ${CONNECT_MS / 1000} s`), { code: 'ETIMEDOUT' });
   const timer = setTimeout(() => socket.destroy(late()), CONNECT_MS);

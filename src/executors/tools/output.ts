@@ -1,5 +1,5 @@
 // A tool's result as a step's output.
-import { tryParseJson } from '../../base/json.js';
+import { tryParseJson, withExactIds } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
 import { hideLookalikes, hideLookalikesIn } from '../../base/lookalikes.js';
 import type { Masker } from '../../base/masker.js';
@@ -24,7 +24,10 @@ export function outputOf(result: ToolResult, masker: Masker): ToolStepOutput {
   const lines = text.split(/\r?\n/).filter((line) => line.trim());
   const [summary = '', ...rest] = lines.slice(0, MOST_EVIDENCE_LINES).map((line) => truncate(line, LONGEST_LINE));
   // Under a key of its own, so that no server can set `confidence` or `proceed`.
-  const data = whole.length > LIMITS.httpReplyBytes ? null : (result.structuredContent ?? tryParseJson(whole) ?? null);
+  const data =
+    whole.length > LIMITS.httpReplyBytes
+      ? null
+      : (result.structuredContent ?? tryParseJson(withExactIds(whole)) ?? null);
   if (data === null || typeof data !== 'object') return { summary, text, evidence: [summary, ...rest], data };
   return {
     summary: truncate(lines.map((line) => line.trim()).join(' '), LONGEST_LINE),
