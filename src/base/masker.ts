@@ -31,6 +31,8 @@ interface Search {
 }
 
 const ELLIPSIS = /(…|\.\.\.)/;
+/** A pod's token changes every hour, and a month of them would hold up the masking of every text. */
+const ROTATED_KEPT = 8;
 
 interface Labelled {
   labels: Readonly<Record<string, string>>;
@@ -38,25 +40,33 @@ interface Labelled {
 
 /** Hides credentials, and whatever `redact` covers. `text` and `value` are for people and models, `kept` for decisions. */
 export class Masker {
-  private readonly secrets = new Set<string>();
+  /** The oldest first, each with its `origin`. */
+  private readonly secrets = new Map<string, string | undefined>();
   /** Too short to be looked for in text. */
   private readonly short = new Set<string>();
   private search: Search | null = null;
 
   constructor(private readonly redact: Redact | null = null) {}
 
-  /** Hides this credential from now on, however it is spelled. Of a URL, the host stays. */
-  add(secret: string): void {
+  /**
+   * Hides this credential from now on, however it is spelled. Of a URL, the host stays. `origin` names where a credential
+   * that is rotated comes from: only the latest values from there are hidden.
+   */
+  add(secret: string, origin?: string): void {
     secret = secret.trim();
     if (secret && secret.length < SHORTEST_SECRET) this.short.add(secret);
-    if (secret.length < SHORTEST_SECRET || this.secrets.has(secret)) return;
-    this.secrets.add(secret);
+    if (secret.length < SHORTEST_SECRET) return;
+    const isKnown = this.secrets.has(secret);
+    if (!isKnown || !origin) this.secrets.set(secret, origin);
+    if (isKnown) return;
+    const rotated = origin ? [...this.secrets].filter(([, from]) => from === origin) : [];
+    for (const [old] of rotated.slice(0, -ROTATED_KEPT)) this.secrets.delete(old);
     this.search = null;
   }
 
   /** Changes when a credential is added. Too short to confirm a guess at one. */
   get key(): string {
-    return keyOf([...this.secrets].sort()).slice(0, 6);
+    return keyOf([...this.secrets.keys()].sort()).slice(0, 6);
   }
 
   /** For text that `redact` has covered already, or that it would damage. */
@@ -103,7 +113,7 @@ export class Masker {
 
   private hide(text: string, replace: (found: string) => string): string {
     if (this.secrets.size === 0 || text.length < SHORTEST_SECRET) return text;
-    const { forms, anyClue } = (this.search ??= searchFor(this.secrets));
+    const { forms, anyClue } = (this.search ??= searchFor(this.secrets.keys()));
     if (!anyClue.test(text)) return text;
     // Text that was shortened before it came here may end in the first half of a secret.
     text = hideCutEnds(text, forms, replace);
@@ -116,7 +126,7 @@ export class Masker {
   }
 }
 
-function searchFor(secrets: ReadonlySet<string>): Search {
+function searchFor(secrets: Iterable<string>): Search {
   // Longest first, so that a secret which contains another goes whole.
   const forms = [...secrets].sort((a, b) => b.length - a.length).flatMap(formsOf);
   return { forms, anyClue: new RegExp([...new Set(forms.map(({ clue }) => clue)), ELLIPSIS.source].join('|')) };

@@ -30,6 +30,18 @@ describe('credentials', () => {
     await expect(call('get', PODS)).rejects.toThrow('HTTP 401: the credentials are not accepted');
   });
 
+  test('of a token that keeps changing, only the latest values are searched for', async () => {
+    const { call, cluster, masker } = await rig([], withUser({ tokenFile: 'token' }));
+    const tokens = Array.from({ length: 10 }, (_, n) => `rotated-${n}-token`);
+    masker.add(tokens[0]);
+    for (const token of tokens) {
+      cluster.write('token', token);
+      cluster.intercept = accepting(token);
+      await call('get', PODS);
+    }
+    expect(tokens.filter((token) => masker.text(token) === token)).toEqual([tokens[1]]);
+  });
+
   test('a token file may have a byte order mark, and an empty one is named', async () => {
     const { call, cluster } = await rig([], { ...withUser({ tokenFile: 'token' }), intercept: accepting('a-token') });
     for (const encoding of ['utf8', 'utf16le']) {
