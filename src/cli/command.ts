@@ -21,6 +21,6 @@ export async function exitWith(options: CommonOptions, command: () => Promise<nu
     print(safe(new LoadError(problems).message), process.stderr);
     process.exitCode = error instanceof UsageError ? 2 : 1;
   }
-  // A plugin may have left a timer or a socket open.
+  // A plugin, or a check that ran out of time, may have left a timer or a socket open.
   process.stderr.write('', () => process.stdout.write('', () => process.exit()));
 }

@@ -173,7 +173,8 @@ program
   .option('--timeout <seconds>', 'the time limit of each check', timeLimit(), 20)
   .option('--json', 'print the result as JSON')
   .action(async (_options, command: Command) => {
-    await (await import('./commands/doctor.js')).doctor(command.optsWithGlobals());
+    const options = command.optsWithGlobals<CommonOptions & { timeout: number }>();
+    await exitWith(options, async () => (await import('./commands/doctor.js')).doctor(options));
   });
 
 program

@@ -21,7 +21,7 @@ import { approverGaps, whyNeverPasses } from '../doctor/approval-gaps.js';
 import { missingSources } from '../doctor/gaps.js';
 import { priceGaps } from '../doctor/price-gaps.js';
 import { pipelinesDir } from '../offline.js';
-import { shownPath } from '../terminal.js';
+import { print, printJson, safe, shownPath } from '../terminal.js';
 import { describeSchedule, scheduleFacts, scheduleGaps } from '../describe-schedule.js';
 import { TEST_FILE } from '../../pipeline/files.js';
 
@@ -38,7 +38,8 @@ interface Findings {
 export async function check(options: CommonOptions, paths: string[]): Promise<number> {
   const findings = await inspect(options.config, paths);
   findings.problems = findings.problems.map((problem) => ({ ...problem, file: shownPath(problem.file) }));
-  process.stdout.write(`${options.json ? JSON.stringify(asJson(findings), null, 2) : asText(findings)}\n`);
+  if (options.json) printJson(asJson(findings));
+  else print(safe(asText(findings)));
   return findings.problems.length > 0 ? 1 : 0;
 }
 

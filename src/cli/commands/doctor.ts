@@ -7,13 +7,13 @@ import { indent, painter, print, printJson, safe } from '../terminal.js';
 const COLOURS = { ok: 'green', warning: 'yellow', failed: 'red' } as const;
 const MARGIN = ' '.repeat('warning  '.length);
 
-/** `tocsin doctor`. It ends the process itself, since a check that ran out of time may still hold a socket. */
-export async function doctor(options: CommonOptions & ExamineOptions): Promise<void> {
+/** `tocsin doctor`. Resolves to the exit code. */
+export async function doctor(options: CommonOptions & ExamineOptions): Promise<number> {
   const findings = await examine(options, process.env);
   const isWell = findings.every(({ status }) => status !== 'failed');
   if (options.json) printJson({ ok: isWell, checks: findings });
   else print(asText(findings));
-  process.stdout.write('', () => process.exit(isWell ? 0 : 1));
+  return isWell ? 0 : 1;
 }
 
 function asText(findings: Finding[]): string {

@@ -8,6 +8,7 @@ import { labelText } from '../../base/lines.js';
 import { loadPipelines, readPipelineFiles } from '../../pipeline/load.js';
 import { createRouter, ignoredBy, maskedRouteProblem } from '../../pipeline/route.js';
 import type { Pipeline } from '../../pipeline/types.js';
+import { envOf } from '../../config/load.js';
 import { createMasking } from '../../config/masking.js';
 import { readAlertOption } from '../alert-option.js';
 import type { CommonOptions } from '../command.js';
@@ -43,7 +44,7 @@ export async function route(options: CommonOptions & { alert?: string }, pairs: 
   const { alerts } = file === undefined ? alertsIn({ labels }, Date.now()) : await readAlertOption(file, config);
 
   const { masker, hideVariables } = createMasking(config);
-  for (const pipeline of pipelines) hideVariables(pipeline, process.env);
+  for (const pipeline of pipelines) hideVariables(pipeline, envOf(config, process.env));
   const routed = alerts
     .map(createExplainer(config, pipelines, alerts.length * pipelines.length <= MOST_REASONS))
     .map((each) => masked(each, masker.credentials));

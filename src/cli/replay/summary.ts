@@ -4,7 +4,7 @@ import type { Replay } from './replay.js';
 import type { Spending, Spent } from './spending.js';
 
 /** Of the runs with one mark, how many were let through. */
-export interface Passes {
+interface Passes {
   runs: number;
   passed_before: number;
   passed_after: number;

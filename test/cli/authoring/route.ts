@@ -7,10 +7,13 @@ import { runCommand } from '../../support/tocsin.js';
 
 describe('tocsin route', () => {
   const steps = [{ end: { status: 'stopped' } }];
+  const request = { url: 'http://ops/', headers: { Authorization: '${file:token}' } };
+  const read = { name: 'read', executor: 'http', executor_config: request };
   const site = createSite({
     config: { slack: { bot_token: '${UNSET_TOKEN}' }, ignore: ['alertname = "Watchdog"'] },
+    files: { 'config/token': 'k3Jd82hfLq0zXw' },
     pipelines: {
-      critical: { trigger: { match: { severity: 'critical' } }, steps },
+      critical: { trigger: { match: { severity: 'critical' } }, steps: [read] },
       database: { trigger: { match: { severity: 'critical', team: 'db' } }, steps },
     },
   });
@@ -26,6 +29,10 @@ describe('tocsin route', () => {
       code: 2,
       stderr: expect.stringContaining(cause),
     });
+  });
+
+  test.concurrent("masks a label that repeats a pipeline's secret file", async () => {
+    expect((await route(['note=k3Jd82hfLq0zXw'])).stdout).toContain('note=[redacted]');
   });
 
   test.concurrent('names the winner and why the other loses, and keeps labels from driving the terminal', async () => {

@@ -44,6 +44,13 @@ test.concurrent('doctor passes a sound setup, and neither posts nor creates anyt
   expect(readdirSync(site.dir).sort()).toEqual(['config', 'pipelines']);
 });
 
+test.concurrent('doctor keeps what a plugin logs out of its JSON', async () => {
+  const files = { 'config/plugin.mjs': "console.log('ready'); export const executors = {};" };
+  const site = await use(createSite({ config: { plugins: ['./plugin.mjs'] }, files }));
+  const { stdout, stderr } = await runCommand(['doctor', '--json'], { cwd: site.dir });
+  expect([JSON.parse(stdout).ok, stderr]).toEqual([true, 'ready\n']);
+});
+
 test.concurrent('doctor names the cause and the cure of every fault at once, and no secret', async () => {
   const gateway = await use(startGateway({ token: TOKEN }));
   const channels = { incidents: { is_member: true }, payments: { is_member: false } };
