@@ -1,3 +1,4 @@
+import { tryParseJson } from '../base/json.js';
 import { nearest } from '../base/nearest.js';
 import { own } from '../base/values.js';
 
@@ -61,12 +62,8 @@ export function hasLabels({ labels }: Pick<Alert, 'labels'>, wanted: Labels): bo
 
 function isWanted(value: string, wanted: string): boolean {
   if (value === wanted) return true;
-  if (!wanted.startsWith('[')) return false;
-  try {
-    return (JSON.parse(wanted) as unknown[]).some((item) => String(item) === value);
-  } catch {
-    return false;
-  }
+  const items = wanted.startsWith('[') && tryParseJson(wanted);
+  return Array.isArray(items) && items.some((item) => String(item) === value);
 }
 
 /** A misspelled `labels` or `annotations`, in an alert that a person wrote. */

@@ -20,7 +20,7 @@ import type { Condition, Entry, FanOut, Over, Parallel } from '../types.js';
 import { RENAMED, SCOPED_VARIABLES, variableNameMistake } from '../variable-names.js';
 
 /** An entry whose name is declared and whose `when` is compiled. */
-export interface OpenedEntry {
+interface OpenedEntry {
   named: Named;
   base: Base;
   /** The scope of one of its arms. */

@@ -13,7 +13,7 @@ import type { Meanings } from './link.js';
 import { bindParams } from './params.js';
 
 /** What the compiler takes in place of one `use`. */
-export interface Expansion {
+interface Expansion {
   name: string;
   file: string;
   /** The copy of the shared file, with its parameters filled in. */
