@@ -32,6 +32,8 @@ export interface Pipeline {
   variables: { name: string; hasDefault: boolean }[];
   /** The strings of its configs and `vars`, which is where credentials stand. */
   settings: WrittenSetting[];
+  /** The source of each of its templates. */
+  templates: string[];
 }
 
 export interface Schedule {

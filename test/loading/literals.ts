@@ -1,9 +1,9 @@
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { loadConfig } from '../../src/config/load.js';
 import { entryGaps } from '../../src/cli/doctor/gaps.js';
-import { compilePipeline } from '../../src/pipeline/compile/index.js';
+import { compilePipeline, parsePipeline } from '../../src/pipeline/compile/index.js';
 import { scratch } from '../support/scratch.js';
-import { compile, http, problemsOf, step } from './rig.js';
+import { compile, http, parse, problemsOf, step } from './rig.js';
 
 const { write, remove } = scratch();
 afterAll(remove);
@@ -44,6 +44,36 @@ describe('a template or a variable where none is taken', () => {
     const text = `mcp_servers: { d: { command: docker, args: ["{{.Names}}"] } }
 slack: { signing_secret: "x{%y", channel: "\${TEAM}" }`;
     expect(problemsOf(() => load(text))).toEqual([]);
+  });
+});
+
+describe('a file that would be read otherwise than it looks', () => {
+  const when = (text) => `steps:\n  - name: a\n    executor: run\n    when: ${text}\n`;
+
+  test.each([
+    ['YAML drops the "!"', when('! labels.protected')],
+    ['{{ }} is not filled in here', when(`"'{{ labels.env }}' != 'prod'"`)],
+    ['is not expanded inside an expression', when(`"'\${AUTO}' != 'off'"`)],
+    ['is text, and no condition', when(`>\n      "labels.env == 'dev'"`)],
+    ['compared with nothing', when(`labels.env == 'dev' or 'staging'`)],
+    ['compared with nothing', when(`"{{ (labels.env != 'prod' and 'canary') and labels.pod }}"`)],
+    ['trigger.match: has nothing under it', `trigger:\n  match:\n    # team: db\n${when('true')}`],
+    ['trigger.matchers: has nothing under it', `trigger:\n  priority: 1\n  matchers:\n${when('true')}`],
+  ])('is refused with "%s", and its stored version still loads', (problem, text) => {
+    expect(problemsOf(() => parse(text))).toEqual([expect.stringContaining(problem)]);
+    expect(problemsOf(() => parsePipeline({ path: 'p.yaml', text }, { executors: ['run'], isStored: true }))).toEqual(
+      [],
+    );
+  });
+
+  test.each([
+    when(`labels.env == 'dev' or 'test' in summary`),
+    when(`(labels.env or 'prod') == 'prod'`),
+    when(`"'{{' in summary or '{{ $value }}' in summary"`),
+    when('# Careful!\n      labels.env'),
+    `trigger:\n  match:\n  matchers: [a=b]\n${when('true')}`,
+  ])('is not found in %j', (text) => {
+    expect(problemsOf(() => parse(text))).toEqual([]);
   });
 });
 

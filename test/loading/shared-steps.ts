@@ -8,6 +8,7 @@ import { loadPipelines } from '../../src/pipeline/load.js';
 import { showDraft } from '../../src/pipeline/request/draft.js';
 import { packVersion } from '../../src/pipeline/shared/version.js';
 import { listSideEffects } from '../../src/pipeline/side-effects.js';
+import { printsName } from '../../src/pipeline/template/typed-operands.js';
 import { scratch } from '../support/scratch.js';
 import { byName, http, human, post, problemsOf, step } from './rig.js';
 
@@ -94,6 +95,24 @@ test('parameters set typed keys, and the checks at load see their values', () =>
   ]) {
     expect(problems({ fix }, [use('fix', { who: 'U1', ...values })])).toEqual([expect.stringContaining(problem)]);
   }
+});
+
+test('a field that is passed to a use counts as printed only if the use prints it', () => {
+  const fix = { params: { go: null, pod: null }, steps: [step('send', { when: 'go', prompt_template: '{{ pod }}' })] };
+  const given = { go: '{{ steps.look.safe }}', pod: '{{ steps.look.name }}' };
+  const { templates } = load({ fix }, [step('look'), use('fix', given)]);
+  expect(['safe', 'name'].filter((field) => templates.some((source) => printsName(source, field)))).toEqual(['name']);
+});
+
+test("a switch takes a label's 0 for false", async () => {
+  const fix = { params: { go: true }, steps: [step('send', { when: 'go' })] };
+  const options = {
+    alert: { labels: { go: '0' } },
+    executors: { run: async () => ({}) },
+    steps_dir: folderOf({ fix }),
+  };
+  const { step_statuses } = await runPipeline({ steps: [use('fix', { go: '{{ labels.go }}' })] }, options);
+  expect(step_statuses['fix.send']).toBe('skipped');
 });
 
 test('a use that can be skipped does not guard what follows it', () => {

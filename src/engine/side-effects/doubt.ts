@@ -1,10 +1,13 @@
 // Nothing unapproved may rest on what an agent did not clearly say: a field that a template had to guess, or a
 // confidence that came only with a restating. The first such doubt stands for the rest of the run.
-import { type Guess, guessesIn, noteTextAs } from '../../pipeline/template/runtime/guesses.js';
+import { printValue } from '../../pipeline/template/index.js';
+import { type Guess, guessesIn, noteTextAs, noteUnequal } from '../../pipeline/template/runtime/guesses.js';
+import { printsName } from '../../pipeline/template/typed-operands.js';
 import type { Reference, Variables } from '../../pipeline/template/types.js';
 import { overReferences, requestReferences } from '../../pipeline/reads.js';
-import type { Condition, End, Entry, FanOut, Loop, Route, Step } from '../../pipeline/types.js';
+import type { Condition, End, Entry, FanOut, Loop, Pipeline, Route, Step } from '../../pipeline/types.js';
 import { allEntries, holdsApproval, holdsSideEffect } from '../../pipeline/walk.js';
+import { COMMON_FIELDS } from '../answers/prompts.js';
 import { renderStep } from '../approvals/preview.js';
 import type { Scope } from '../scope.js';
 import { answerFinder } from './find-answer.js';
@@ -56,8 +59,9 @@ export function noteUnanswered(
 
 /** A route compares its value with each case, so "unknown" is a value like any other, unless they ask for yes or no. */
 function noteCase({ cases }: Route, value: unknown): void {
-  if ((cases.has('true') || cases.has('false')) && typeof value === 'string' && !cases.has(value))
-    noteTextAs('clear yes or no', value);
+  if (cases.has(printValue(value))) return;
+  if (cases.has('true') || cases.has('false')) noteTextAs('clear yes or no', value);
+  noteUnequal(value, [...cases.keys()]);
 }
 
 /** The same for an `over` that chooses its items. `list` works it out again. */
@@ -91,15 +95,24 @@ function noteGuesses(
   const { run } = scope;
   const answerOf = answerFinder(read, reader, scope, variables);
   for (const guess of guesses) {
+    if (run.doubt && (!isQuiet || run.unheard)) return;
     const answer = answerOf(guess);
-    if (!answer) continue;
+    if (!answer || isMeantAsText(guess, run.pipeline)) continue;
     const step = String(variables.current_step);
     const what = `${guess.due ? `${guess.due} as ` : ''}"${String(guess.keys.at(-1))}"`;
     const doubt = run.host.masker.text(`"${answer.name}" gave no ${what} for "${step}" to go by`);
     run.doubt ??= doubt;
-    if (isQuiet) run.unheard ??= { step, action: 'escalate', reason: `${doubt}, so a person must judge`, reach: 'run' };
-    return;
+    // A pipeline that only reports may well ask whether there is any text.
+    if (!isQuiet || guess.isAnyText) continue;
+    run.unheard ??= { step, action: 'escalate', reason: `${doubt}, so a person must judge`, reach: 'run' };
   }
+}
+
+/** Fields have no declared types. One that the pipeline prints is text, and one that it only tests is a yes or no. */
+function isMeantAsText({ keys, due, isAnyText }: Guess, { templates }: Pipeline): boolean {
+  const field = String(keys.at(-1));
+  if (COMMON_FIELDS.includes(field) && (isAnyText || due === 'usable value')) return true;
+  return isAnyText === true && templates.some((source) => printsName(source, field));
 }
 
 const isTested = (guess: Guess): boolean => guess.isTested === true;

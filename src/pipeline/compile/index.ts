@@ -67,7 +67,7 @@ export function compileFile(
     source,
     shared,
     sha256: createHash('sha256').update(packVersion({ source, shared })).digest('hex'),
-    trigger: compileTrigger(root.at('trigger'), keys.trigger),
+    trigger: compileTrigger(root.at('trigger'), keys.trigger, options),
     schedule: compileSchedule(root.at('schedule'), keys.schedule),
     mode: keys.mode ?? null,
     slack: keys.slack,
@@ -78,6 +78,7 @@ export function compileFile(
     max_tokens: keys.budget.max_tokens ?? null,
     max_cost: keys.budget.max_cost ?? null,
     variables: [...scope.file.variables].map(([name, hasDefault]) => ({ name, hasDefault })),
+    templates: scope.file.templates,
     settings: [...scope.file.settings, ...[...root.at('vars').texts()].map(([{ path }, text]) => ({ path, text }))],
   };
 }

@@ -16,6 +16,7 @@ import type { Expansions } from '../shared/expand.js';
 import type { Enclosing, StepNames } from '../step-names.js';
 import type { Entry, LoadOptions, Loop } from '../types.js';
 import { CONTEXT_VARIABLES, scopeOf, YIELDING_VARIABLES } from '../variable-names.js';
+import { refuseMisread } from './misread-expressions.js';
 import { edited } from '../template/sources.js';
 import { type Role, TEXT_MAPS, typingEdits } from '../template/typed-operands.js';
 import { isRecord, own } from '../../base/values.js';
@@ -31,6 +32,7 @@ export interface Compilation {
   /** Each `${VAR}`, and whether every use of it has a default. */
   variables: Map<string, boolean>;
   settings: WrittenSetting[];
+  templates: string[];
   onAborts: Value[];
   isPastApproval: boolean;
 }
@@ -60,6 +62,7 @@ export function topScope(
     expansions,
     variables: new Map(),
     settings: [],
+    templates: [],
     onAborts: [],
     isPastApproval: false,
   };
@@ -83,6 +86,7 @@ export function withItem(scope: CompileScope, { as, over }: Pick<Loop, 'as' | 'o
 /** Like `expressionAt`, it gives a harmless stand-in once it has reported a problem. */
 export function templateAt(place: Value, source: string, scope: CompileScope): Template {
   const written = compileAt(place, source, scope, compileTemplate) ?? compileTemplate('');
+  scope.file.templates.push(written.source);
   const changed = typedSource(written, false, 'value', scope);
   if (changed === null) return written;
   // It keeps the changed source, from which an approval's preview is made.
@@ -126,10 +130,13 @@ function failingAs<T>(written: Run<T>, typed: Run<T>): Run<T> {
   };
 }
 
+const OUTPUTS = ['steps', 'previous_output', 'output', 'response'];
+
 /** A field of a step's output, an item or a field of one. A model may well write its false as "false". */
 function isOutput({ path }: Reference, { locals, spelledItems }: CompileScope): boolean {
   if (path.length === 1 && spelledItems.includes(path[0] ?? '')) return true;
-  const isField = path.length > 1 && ['steps', 'previous_output', ...locals].includes(path[0] ?? '');
+  // The path of `output.get('safe')` or `steps[name].safe` ends before the field.
+  const isField = [...OUTPUTS, ...(path.length > 1 ? locals : [])].includes(path[0] ?? '');
   return isField && !TEXT_MAPS.includes(path.at(-2) ?? '');
 }
 
@@ -143,7 +150,9 @@ export function expressionAt(place: Value, source: string, scope: CompileScope, 
   const compile = role === 'condition' ? compileCondition : compileExpression;
   // `when: no` means false, and must not be read as a variable called `no`.
   const spelled = String(toBoolean(source) ?? source);
-  const written = (source ? compileAt(place, spelled, scope, compile) : null) ?? compileExpression('false');
+  const written = source && compileAt(place, spelled, scope, compile);
+  if (!written) return compileExpression('false');
+  if (!scope.file.options.isStored) refuseMisread(place, spelled, role === 'condition');
   const changed = typedSource(written, !isBraced(written.source), role, scope);
   if (changed === null) return written;
   const { test, evaluate } = compile(changed);
@@ -158,7 +167,7 @@ export function firstRuntimeReference(
   return references.find(({ path: [name = ''] }) => !Object.hasOwn(file.vars, name) || locals.includes(name));
 }
 
-function compileAt<T extends Template | Expression>(
+export function compileAt<T extends Template | Expression>(
   place: Value,
   source: string,
   scope: CompileScope,

@@ -2,9 +2,10 @@ import { read, type Value } from '../../base/yaml/index.js';
 import { hasTemplate } from '../request/config-template.js';
 import { useSchema } from '../schema.js';
 import { KEPT_PREVIOUS } from '../step-names.js';
+import { compileTemplate } from '../template/index.js';
 import type { Use } from '../types.js';
 import type { Open } from './blocks.js';
-import { type CompileScope, templateAt } from './scope.js';
+import { type CompileScope, compileAt } from './scope.js';
 
 export function compileUse(place: Value, scope: CompileScope, open: Open): Use {
   const keys = read(place, useSchema);
@@ -13,7 +14,8 @@ export function compileUse(place: Value, scope: CompileScope, open: Open): Use {
   const { base, inside, compile } = open({ ...keys, name });
   const inner = inside(scope);
   if (keepsPrevious) names?.finish(names.declare(place, KEPT_PREVIOUS, 'step', inner.within));
-  for (const [value, text] of place.at('with').texts()) if (hasTemplate(text)) templateAt(value, text, inner);
+  for (const [value, text] of place.at('with').texts())
+    if (hasTemplate(text)) compileAt(value, text, inner, compileTemplate);
   // A credential may be written here, as in `vars`.
   for (const values of [place.at('with'), root?.at('params')]) {
     for (const [{ path }, text] of values?.texts() ?? []) settings.push({ path, text });

@@ -2,6 +2,7 @@
 import { isMasked, MASK } from '../../base/masker.js';
 import { isRecord, mapValues } from '../../base/values.js';
 import { compileTemplate, isWholeExpression } from '../template/index.js';
+import { noteArgument } from '../template/runtime/guesses.js';
 import type { Part, Reference, RenderOptions, Template, Variables } from '../template/types.js';
 import { draftUrl } from './draft-url.js';
 import { type Draft, draftAuthored, draftData, DraftError } from './draft.js';
@@ -65,6 +66,7 @@ export function compileConfig(value: unknown, options: ConfigOptions = {}): Conf
     return (variables, how) => {
       const parts = template.parts(variables, how);
       if (how?.strict && kind !== 'list') refuseMasked(parts, path);
+      if (kind !== 'list' && !isProse(parts)) for (const part of parts) if (part.isData) noteArgument(part.text);
       const mask = path[0] === 'url' ? undefined : how?.mask;
       return mask ? parts.map((part) => (part.isData ? { ...part, text: mask(part.text, path) } : part)) : parts;
     };
@@ -113,6 +115,12 @@ export function compileConfig(value: unknown, options: ConfigOptions = {}): Conf
       return { value: { ...(request(variables, how) as object), url }, urlStart };
     },
   };
+}
+
+/** The author wrote words around its values, as in a message. */
+function isProse(parts: readonly Part[]): boolean {
+  const written = parts.map(({ text, isData }) => (isData ? '_' : text)).join('');
+  return /\s/.test(written.trim());
 }
 
 /** For a text that renders when it is not strict. */

@@ -83,7 +83,7 @@ function wholeExpression(source: string): Token[] | undefined {
   return end && /^-?\}\}\s*$/.test(source.slice(end.colno)) ? tokens : undefined;
 }
 
-function lexExpression(source: string): Token[] {
+export function lexExpression(source: string): Token[] {
   const tokens = isBraced(source) ? wholeExpression(source) : lexBareExpression(source);
   if (tokens) return tokens;
   throw new TemplateSyntaxError('expected one expression: put all of it inside one {{ }}, or use no braces', 0);

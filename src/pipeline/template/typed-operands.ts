@@ -63,7 +63,7 @@ export function typingEdits(
     // Elsewhere, as in `mode or 'on'`, it chooses a fallback, and "off" is a value like any other.
     else if (node.typename === 'Or' && role === 'argument' && mayBeBoolean(node)) take(node.left, 'boolean');
     else if (node.typename === 'Output' && role === 'condition') take(node.children[0] as Expression, 'boolean');
-    else if (node.typename === 'Call' && /^(?:select|reject)attr$/.test(node.name)) {
+    else if (isSelector(node)) {
       const end = testedFieldEnd(node);
       if (end !== undefined && holdsWanted(node.subject)) edits.push({ start: end, end, text: ", 'on'" });
     } else if (node.typename === 'Call' && node.kind === 'test') {
@@ -103,6 +103,26 @@ function typeOf(node: Expression | undefined): Type | null {
   if (node?.typename !== 'Literal' || node.value === null || typeof node.value === 'string') return null;
   return typeof node.value === 'boolean' ? 'boolean' : 'number';
 }
+
+/** Whether the template names this field or variable anywhere but in a condition. */
+export function printsName(source: string, name: string): boolean {
+  if (!source.includes(name)) return false;
+  const nodes = [...nodesOf(new TemplateParser(source, lexTemplate(source)).parse())];
+  const tested = new Set(nodesOf(nodes.map((node) => ('cond' in node ? node.cond : isSelector(node) && node))));
+  const holders = new Set<Node>(nodes.flatMap((node) => (node.typename === 'Lookup' ? node.target : [])));
+  return nodes.some((node) => !tested.has(node) && !holders.has(node) && namesRead(node).includes(name));
+}
+
+/** As in `name`, `pod.name`, `pod.get('name')` and `map(attribute='output.name')`. */
+function namesRead(node: Node): unknown[] {
+  if (node.typename === 'Symbol') return [node.value];
+  if (node.typename !== 'Lookup' && node.typename !== 'Call') return [];
+  const keys = node.typename === 'Lookup' ? [node.key] : [...node.plain, ...node.named.map(([, value]) => value)];
+  return keys.map((key) => key.typename === 'Literal' && String(key.value).split('.').at(-1));
+}
+
+const isSelector = (node: Node): node is Call & { kind: 'filter' } =>
+  node.typename === 'Call' && /^(?:select|reject)attr$/.test(node.name);
 
 function* nodesOf(value: unknown): Generator<Node> {
   if (!Array.isArray(value) && !isRecord(value)) return;

@@ -111,7 +111,7 @@ describe("a condition on a step's output", () => {
   test.each([
     ['steps.a.safe', 'false', false],
     ['steps.a.safe', ' No', false],
-    ['steps.a.safe', 'some text', true],
+    ['steps.a.safe', ' Yes', true],
     ['not previous_output.safe', 'False', true],
     ['steps.a.safe != true', 'true', false],
     ['steps.a.safe != 0', '0', false],
@@ -136,7 +136,10 @@ describe("a condition on a step's output", () => {
     [['{{ labels.shard }}'], 'item', ['each/0/fix']],
     ["alerts | map(attribute='labels.shard') | list", 'item', ['each/0/fix']],
   ])("does so for a whole item, unless it is an alert's: %j, %s", async (over, when, expected) => {
-    const steps = [agent('a'), { fan_out: { name: 'each', over, steps: [action('fix', { when })] } }];
+    const steps = [
+      agent('a'),
+      { fan_out: { name: 'each', over, steps: [action('fix', { when, target: '{{ item }}' })] } },
+    ];
     const answers = { a: sure(0.9, { flags: ['false', 'db'], pods: [{ safe: 'false' }] }) };
     expect((await play(steps, { answers, labels: { shard: '0' } })).called).toEqual(['a', ...expected]);
   });

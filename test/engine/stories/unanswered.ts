@@ -105,8 +105,6 @@ describe('a field that an agent did not give', () => {
   });
 
   test.each([
-    [fixIf('steps.look.service'), { service: 'unknown-sender' }],
-    [fixIf('steps.look.cause'), { cause: 'No space left on device' }],
     [fixIf("steps.look.cause == 'unknown'"), { cause: 'unknown' }],
     [fixIf('steps.look.cause | length > 0'), { cause: 'unknown' }],
     [{ route: { on: 'steps.look.cause', cases: { unknown: [fix] } } }, { cause: 'unknown' }],
@@ -211,7 +209,10 @@ describe("a guess in an action's own request", () => {
     [[post('{{ steps.look.service or labels.service }}')], { service: null }],
     [[post('{% if steps.look.note | default(false) %}{{ steps.look.note }}{% endif %}')], { note: null }],
     [[eachOf("steps.look.pods | selectattr('safe', 'true') | list")], { pods: [{ safe: true }, { safe: 'n/a' }] }],
-    [[{ loop: { over: ['{{ steps.look.a }}', '{{ steps.look.b }}'], steps: [{ ...fix, when: 'item' }] } }], { a: 'x' }],
+    [
+      [{ loop: { over: ['{{ steps.look.a }}', '{{ steps.look.b }}'], steps: [post('{{ item }}', { when: 'item' })] } }],
+      { a: 'x' },
+    ],
   ])('is not found in %j of %j', async (steps, fields) => {
     const run = await playWith(steps, sure(0.9, fields));
     expect([run.ended_by, sent(run).length]).toEqual([null, 1]);
@@ -270,6 +271,99 @@ describe('text where an agent was to give another type', () => {
     ];
     const run = await playWith([agent('next', { prompt_template })], sure(0.9, { pods }));
     expect(run.steps[1].prompt).toBe(prompt);
+  });
+});
+
+describe('text that is no clear yes', () => {
+  test.each([
+    [{ ...fix, when: 'steps.look.x' }, 'It depends'],
+    [{ ...fix, when: 'steps.look.x is defined and steps.look.x | lower' }, 'Nein'],
+    [{ ...fix, when: "previous_output.get('x')" }, 'unsafe'],
+    [{ end: { status: 'stopped', when: 'not steps.look.x' } }, 'Only if it holds no data'],
+    [post("{{ 'x' if steps.look.x else labels.x.y | default('z') }}"), 'It depends'],
+    [eachOf("steps.look.x | selectattr('safe') | list"), [{ safe: 'It depends' }]],
+    [post("{{ steps.look.x | selectattr('safe') | list }}"), [{ safe: 'It depends' }]],
+  ])('permits nothing unapproved in %j of %j', async (entry, x) => {
+    const run = await playWith(entry.end ? [entry, fix] : [entry], sure(0.9, { x }));
+    expect([sent(run), run.ended_by?.reason]).toEqual([[], expect.stringContaining('gave no clear yes or no as')]);
+  });
+
+  test.each([
+    [[post('{{ steps.look.x }}', { when: 'steps.look.x' })], 'unknown-sender'],
+    [[{ ...fix, when: 'steps.look.x' }, agent('b', { prompt_template: "{{ steps.look.get('x') }}" })], 'No space left'],
+    [[{ ...fix, when: 'steps.look.x | length > 0' }], 'It depends'],
+    [[{ ...fix, when: 'steps.look.summary' }], null],
+    [[post('{% for pod in steps.look.x if pod.note %}{{ pod.note }}{% endfor %}')], [{ note: 'It is old' }]],
+    [[eachOf("steps.look.x | rejectattr('risky') | list")], [{ risky: 'It depends' }, { risky: false }]],
+  ])('is no obstacle to %j of %j', async (steps, x) => {
+    const run = await playWith(steps, sure(0.9, { x }));
+    expect([run.ended_by, sent(run).length]).toEqual([null, 1]);
+  });
+
+  test('leaves alone a run that only reports', async () => {
+    const run = await playWith([escalateIf('not steps.look.cause')], sure(0.9, { cause: 'A full disk' }));
+    expect(run.status).toBe('completed');
+  });
+
+  test.each(["previous_output.get('x')", "steps['lo' ~ 'ok'].x"])('is false in %s if it says off', async (when) => {
+    const run = await playWith([{ ...fix, when }], sure(0.9, { x: 'off' }));
+    expect([run.status, sent(run)]).toEqual(['completed', []]);
+  });
+});
+
+describe('a placeholder in a request', () => {
+  test.each([
+    [post('https://ops.example/restart/{{ steps.look.x | urlencode }}'), 'unknown'],
+    [post('{{ steps.look.x | lower }}\n'), 'N/A'],
+    [post('Deployment/{{ steps.look.x }}'), 'Not found.'],
+    [post("{{ steps.look.x | default('all') | tojson }}"), 'none'],
+    [post('{{ steps.look.x | tojson }}'), ['cart', 'unknown']],
+    [post('{{ steps.look.x | first }}'), ['unknown']],
+    [eachOf('steps.look.x'), ['unknown']],
+  ])('holds back %j of %j', async (entry, x) => {
+    const run = await playWith([entry], sure(0.9, { x }));
+    expect([sent(run), run.ended_by?.reason]).toEqual([[], expect.stringContaining('"look" gave no usable value as')]);
+  });
+
+  test.each([
+    [[post("{{ steps.look.x | default('unknown') }}")], { x: 'Unknown' }],
+    [[post('{{ steps.look.x }}')], { x: 'no' }],
+    [[post('{{ steps.look.x }}')], { x: 'Unknown. The logs are gone.' }],
+    [[post('{{ steps.look.next_step_context }}')], { next_step_context: 'n/a' }],
+    [[post("{{ labels.service if steps.look.x == 'unknown' else steps.look.x }}")], { x: 'unknown' }],
+    [[human('ask'), post('{{ steps.look.x }}')], { x: 'unknown' }],
+  ])('is not found in %j of %j', async (steps, fields) => {
+    const run = await playWith(steps, sure(0.9, fields));
+    expect([run.ended_by, sent(run).length]).toEqual([null, 1]);
+  });
+});
+
+describe('an answer that misses a comparison only by its spelling', () => {
+  const routed = (word) => ({ route: { on: 'steps.look.x', cases: { [word]: [escalateIf('true')] }, default: [] } });
+
+  test.each([
+    [escalateIf("steps.look.x == 'high'"), 'High'],
+    [escalateIf("steps.look.x == 'yes'"), true],
+    [escalateIf("'0' == steps.look.x"), 0],
+    [escalateIf("steps.look.x in ['high', 'critical']"), 'HIGH '],
+    [routed('yes'), true],
+    [routed('high'), 'High'],
+  ])('neither acts nor ends in silence after %j of %j', async (entry, x) => {
+    for (const steps of [[entry], [entry, fix]]) {
+      const run = await playWith(steps, sure(0.9, { x }));
+      expect([run.status, sent(run)]).toEqual(['escalated', []]);
+      expect(run.ended_by.reason).toContain('"look" gave no exact match as "x"');
+    }
+  });
+
+  test.each([
+    ["steps.look.x | lower == 'low'", 'Low'],
+    ["steps.look.x in ['low', 'Low']", 'Low'],
+    ["steps.look.x != 'high'", 'Low'],
+    ["steps.look.x != 'all'", 3],
+    ["steps.look.x and labels.service != 'API'", true],
+  ])('is not found in %s of %j', async (when, x) => {
+    expect(sent(await playWith([{ ...fix, when }], sure(0.9, { x })))).toEqual(['fix']);
   });
 });
 

@@ -1,4 +1,4 @@
-import { noteDefault, noteDropped } from '../runtime/guesses.js';
+import { noteDefault, noteDropped, noteMeant } from '../runtime/guesses.js';
 import { defined, inCondition, present } from '../runtime/run.js';
 import { isTrue, iterate } from '../runtime/values.js';
 import { attributeName, attributeReader, pathReader } from './attributes.js';
@@ -12,6 +12,7 @@ import { TYPE_FILTERS } from './type-filters.js';
 const orDefault = builtin(
   { default_value: '', boolean: false },
   (subject, otherwise, ifFalse) => {
+    noteMeant(otherwise);
     // Of text it asks only whether there is any, so "unknown" is no guess here.
     if (typeof subject === 'string' && subject !== '') return subject;
     const isReplaced = subject === undefined || (isTrue(ifFalse) && !isTrue(subject));

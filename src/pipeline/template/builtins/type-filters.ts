@@ -1,20 +1,27 @@
 // Jinja2 has none of these. They give a parameter of shared steps its type where only the run knows its value.
 import { toBoolean } from '../../../base/yaml/scalars.js';
+import { noteAnyText } from '../runtime/guesses.js';
 import { float, readFloat, readInteger } from '../runtime/numbers.js';
 import { fail } from '../runtime/run.js';
 import { builtin, type Builtins } from './builtin.js';
 
+function spelledSwitch(text: string): boolean | undefined {
+  const word = text.trim();
+  return word === '0' || word === '1' ? word === '1' : toBoolean(word);
+}
+
 /** Any text is true in a condition, a label's "false" too. */
 function asBoolean(subject: unknown): unknown {
   if (subject === undefined || subject === null || typeof subject === 'boolean') return subject;
-  return (typeof subject === 'string' ? toBoolean(subject.trim()) : undefined) ?? fail('this must be true or false');
+  return (typeof subject === 'string' ? spelledSwitch(subject) : undefined) ?? fail('this must be true or false');
 }
 
 /** Other text stays as it is, since a condition may only be asking whether there is any. */
 export function asSwitch(subject: unknown): unknown {
   if (typeof subject !== 'string') return subject;
-  const word = subject.trim();
-  return word === '0' || word === '1' ? word === '1' : (toBoolean(word) ?? subject);
+  const spelled = spelledSwitch(subject);
+  if (spelled === undefined) noteAnyText(subject);
+  return spelled ?? subject;
 }
 
 function asNumber(subject: unknown): unknown {

@@ -1,4 +1,4 @@
-import { noteNullFound, noteTextAs } from './guesses.js';
+import { noteNullFound, noteTextAs, noteUnequal } from './guesses.js';
 import { holdsPart, refuseIfMasked, refuseMaskedKeys } from './masked.js';
 import { fail, ITEM_COST, spend, spendReading } from './run.js';
 import { compareText } from './strings.js';
@@ -76,6 +76,7 @@ function isIn(item: unknown, container: unknown): boolean {
   }
   if (isList(container)) spend(container.length);
   for (const candidate of isList(container) ? container : iterate(container)) if (equals(item, candidate)) return true;
+  if (isList(container)) noteUnequal(item, container);
   return false;
 }
 
@@ -83,7 +84,9 @@ function isIn(item: unknown, container: unknown): boolean {
 function isEqual(a: unknown, b: unknown): boolean {
   const [text, other] = typeof a === 'string' ? [a, b] : [b, a];
   if (isNumeric(other)) noteTextAs(typeof other === 'boolean' ? 'clear yes or no' : 'number', text);
-  return equals(a, b);
+  if (equals(a, b)) return true;
+  noteUnequal(a, [b]);
+  return false;
 }
 
 export const COMPARISONS = {
