@@ -5,7 +5,7 @@ import type { RelatedIncident } from '../engine/related.js';
 import { RUN_STATUSES } from '../engine/result.js';
 
 const text = z.string();
-const texts = z.record(text, z.union([text, z.number(), z.boolean()]).transform(String)).default({});
+const texts = z.record(text, text).default({});
 const BEGAN_AT = '2027-01-01T00:00:00.000Z';
 
 export const doneSteps = z

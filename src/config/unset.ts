@@ -6,8 +6,13 @@ import { isLostToComment } from '../base/yaml/scalars.js';
 import { NO_APPROVERS } from '../pipeline/people.js';
 import { ROLES } from './auth.js';
 
-const isEmpty = (value: Value): boolean =>
-  value.scalar === null ? !isLostToComment(value) : typeof value.scalar === 'string' && value.scalar.trim() === '';
+function isEmpty(value: Value): boolean {
+  const { scalar } = value;
+  if (scalar === null) return !isLostToComment(value);
+  if (typeof scalar !== 'string' || scalar.trim() !== '') return false;
+  // A model's option may be white space, as a stop sequence often is.
+  return scalar === '' || !/^agents\..+\.options\./.test(value.path);
+}
 
 export function unsetEmptyValues(root: Value): void {
   // Reading these as unset would quietly change who is let in.

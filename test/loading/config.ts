@@ -28,6 +28,12 @@ describe('the config', () => {
     expect(() => loadConfig({ path: 'gone.yaml', env: {}, cwd: dir })).toThrow('gone.yaml: this file does not exist');
   });
 
+  test("keeps white space in a model's options", () => {
+    const { agents } = load(`providers: { m: { type: anthropic } }
+agents: { a: { model: m/x, options: { stop: ["\\n\\n", "\${STOP:-}"] } } }`);
+    expect(agents.a.options).toEqual({ stop: ['\n\n'] });
+  });
+
   test('expands variables after parsing, and takes what comes out empty as unset', () => {
     const config = load(
       `server: { port: "\${PORT}", host: "\${HOST:-0.0.0.0}", public_url: null }

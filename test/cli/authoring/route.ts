@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { readAlertFile } from '../../../src/alerts/saved-alerts.js';
+import { readRelatedOption } from '../../../src/cli/related.js';
 import { firing, group, payload } from '../../support/alerts.js';
 import { createSite } from '../../support/site.js';
 import { runCommand } from '../../support/tocsin.js';
@@ -29,6 +30,11 @@ describe('tocsin route', () => {
       code: 2,
       stderr: expect.stringContaining(cause),
     });
+  });
+
+  test("a related incident's labels keep their spelling, as an alert's do", () => {
+    const [{ labels }] = readRelatedOption(site.write('related.yaml', '- labels: { version: 1.10, canary: true }'));
+    expect(labels).toEqual({ version: '1.10', canary: 'true' });
   });
 
   test.concurrent("masks a label that repeats a pipeline's secret file", async () => {
