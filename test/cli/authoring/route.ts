@@ -1,16 +1,20 @@
 import { Readable } from 'node:stream';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { readAlertFile } from '../../../src/alerts/saved-alerts.js';
+import { readRelatedOption } from '../../../src/cli/related.js';
 import { firing, group, payload } from '../../support/alerts.js';
 import { createSite } from '../../support/site.js';
 import { runCommand } from '../../support/tocsin.js';
 
 describe('tocsin route', () => {
   const steps = [{ end: { status: 'stopped' } }];
+  const request = { url: 'http://ops/', headers: { Authorization: '${file:token}' } };
+  const read = { name: 'read', executor: 'http', executor_config: request };
   const site = createSite({
     config: { slack: { bot_token: '${UNSET_TOKEN}' }, ignore: ['alertname = "Watchdog"'] },
+    files: { 'config/token': 'k3Jd82hfLq0zXw' },
     pipelines: {
-      critical: { trigger: { match: { severity: 'critical' } }, steps },
+      critical: { trigger: { match: { severity: 'critical' } }, steps: [read] },
       database: { trigger: { match: { severity: 'critical', team: 'db' } }, steps },
     },
   });
@@ -26,6 +30,15 @@ describe('tocsin route', () => {
       code: 2,
       stderr: expect.stringContaining(cause),
     });
+  });
+
+  test("a related incident's labels keep their spelling, as an alert's do", () => {
+    const [{ labels }] = readRelatedOption(site.write('related.yaml', '- labels: { version: 1.10, canary: true }'));
+    expect(labels).toEqual({ version: '1.10', canary: 'true' });
+  });
+
+  test.concurrent("masks a label that repeats a pipeline's secret file", async () => {
+    expect((await route(['note=k3Jd82hfLq0zXw'])).stdout).toContain('note=[redacted]');
   });
 
   test.concurrent('names the winner and why the other loses, and keeps labels from driving the terminal', async () => {
