@@ -10,6 +10,7 @@ import { PendingOperation } from './replay/pending-operation.js';
 import { type TimelineOwner, Timeline } from './replay/timeline.js';
 import { Timers } from './replay/timers.js';
 import type { RelatedIncident } from './related.js';
+import type { Output } from './result.js';
 import type { Ending } from './verdict.js';
 
 const CANCELLED = 'cancelled';
@@ -52,6 +53,8 @@ export class RunState {
   hasAsked = false;
   /** Why no further side effect is sent without an approval: see `side-effects/doubt.ts`. */
   doubt: string | null = null;
+  /** The answers that passed no check, but that a join or `on_low_confidence: proceed` may let later steps read. */
+  readonly uncheckedOutputs = new Set<Output>();
   /** How the run ends if it would otherwise call nobody, since that would rest on a guess. */
   unheard: Ending | null = null;
   private interruptions = 0;

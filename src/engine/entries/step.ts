@@ -10,7 +10,7 @@ import { describeRequest, type RenderedStep, renderStep } from '../approvals/pre
 import { verifierPrompt } from '../answers/prompts.js';
 import { maskOutput } from '../answers/reply.js';
 import { shareOf } from '../answers/tool-log.js';
-import { doubtAbout, noteSurer, SURER } from '../side-effects/doubt.js';
+import { doubtAbout, noteGuardrail, noteSurer, SURER } from '../side-effects/doubt.js';
 import { factsOf } from '../side-effects/result.js';
 import { wasSent } from '../side-effects/sent.js';
 import { SideEffect } from '../side-effects/side-effect.js';
@@ -70,6 +70,7 @@ export async function runStep(step: Step, scope: Scope, record: StepResult): Pro
 
   const output = withToolCalls(answer.output, step, record);
   record.output = scope.outputs.latest = output;
+  if (answer.uncheckedReason) scope.run.uncheckedOutputs.add(output);
   const stops = output.proceed === false && !step.ignore_proceed;
   // A confidence that may be made up must not end the run in silence.
   const doubt = stops && attempts.wasSurerOnRestating ? `it said proceed: false, but ${SURER}` : undefined;
@@ -145,7 +146,10 @@ function guard(step: Step, scope: Scope, variables: Variables, output: Output): 
   const withOutput = { ...variables, output };
   let cause = '';
   try {
-    if (expect.test(withOutput)) return { output };
+    if (expect.test(withOutput)) {
+      noteGuardrail(step, output, scope, variables);
+      return { output };
+    }
   } catch (error) {
     if (error instanceof MaskedError) throw new FatalError(`guardrail.expect: ${error.message}`, { cause: error });
     cause = ` (${messageOf(error)})`;

@@ -1,17 +1,23 @@
-// Nothing unapproved may rest on what an agent did not clearly say: a field that a template had to guess, or a
-// confidence that came only with a restating. The first such doubt stands for the rest of the run.
+// Nothing unapproved may rest on what an agent did not clearly say: a field that a template had to guess, one of an
+// unchecked answer, or a confidence that came only with a restating. The first such doubt stands for the rest of the run.
+import { partsOf } from '../../base/values.js';
+import { isAgentName } from '../../pipeline/executor-schemas.js';
 import { printValue } from '../../pipeline/template/index.js';
 import { type Guess, guessesIn, noteTextAs, noteUnequal } from '../../pipeline/template/runtime/guesses.js';
 import { printsName } from '../../pipeline/template/typed-operands.js';
-import type { Reference, Variables } from '../../pipeline/template/types.js';
+import type { Variables } from '../../pipeline/template/types.js';
 import { overReferences, requestReferences } from '../../pipeline/reads.js';
 import type { Condition, End, Entry, FanOut, Loop, Pipeline, Route, Step } from '../../pipeline/types.js';
 import { allEntries, holdsApproval, holdsSideEffect } from '../../pipeline/walk.js';
 import { COMMON_FIELDS } from '../answers/prompts.js';
 import { renderStep } from '../approvals/preview.js';
+import type { Output } from '../result.js';
 import type { Scope } from '../scope.js';
 import { answerFinder } from './find-answer.js';
 import { writtenTarget } from './target.js';
+
+/** Called only if there is a guess, since it walks the outputs. */
+type Finder = () => ReturnType<typeof answerFinder>;
 
 export const SURER = 'gave its confidence only when asked to restate its answer';
 
@@ -21,16 +27,28 @@ export function doubtAbout(step: Step, scope: Scope, variables: Variables): stri
   const { undoes, target } = step.safeguards;
   if (undoes !== null) return null;
   const read = [...requestReferences(step), ...(target?.references ?? [])];
-  const guesses = guessesIn(() => [
+  const guesses = guessesIn(run.uncheckedOutputs, () => [
     renderStep(step, step.name, variables, run.host.masker),
     writtenTarget(step, variables),
   ]);
-  noteGuesses(guesses.filter(isTested), read, step, scope, variables, false);
+  noteGuesses(guesses.filter(isTested), () => answerFinder(read, step, scope, variables), scope, variables, false);
   return run.doubt;
 }
 
 export function noteSurer(path: string, { run }: Scope): void {
   run.doubt ??= `"${path}" ${SURER}`;
+}
+
+/** The step's guardrail was met by this output, and whatever follows relies on that. */
+export function noteGuardrail(step: Step, output: Output, scope: Scope, variables: Variables): void {
+  const { expect } = step.guardrail;
+  if (!expect || !isAgentName(step.executor)) return;
+  // A guardrail often only insists that a text is there.
+  const guesses = guessesIn(scope.run.uncheckedOutputs, () => expect.test({ ...variables, output })).filter(
+    ({ isAnyText }) => !isAnyText,
+  );
+  const answerOf = ({ holder }: Guess): Step | undefined => (partsOf(output).includes(holder) ? step : undefined);
+  noteGuesses(guesses, () => answerOf, scope, variables, false);
 }
 
 /** `taken` is what the entry's condition chose to run, or `rest` if it let the run go on past the entry. */
@@ -44,7 +62,7 @@ export function noteUnanswered(
   const skipsApproval = taken !== 'rest' && holdsApproval(entry) && !taken.some(holdsApproval);
   if (taken !== 'rest' && !taken.some(holdsSideEffect) && !holdsEnd(entry) && !skipsApproval) return;
   const { expression, strict } = condition;
-  const guesses = guessesIn(() =>
+  const guesses = guessesIn(scope.run.uncheckedOutputs, () =>
     entry.kind === 'route' && condition === entry.on
       ? noteCase(entry, expression.evaluate(variables, { strict }))
       : expression.test(variables, { strict }),
@@ -54,7 +72,7 @@ export function noteUnanswered(
     taken === 'rest' ||
     countEnds(taken, 'stopped') > 0 ||
     countEnds(taken, 'escalated') < countEnds([entry], 'escalated');
-  noteGuesses(guesses, expression.references, entry, scope, variables, isQuiet);
+  noteGuesses(guesses, () => answerFinder(expression.references, entry, scope, variables), scope, variables, isQuiet);
 }
 
 /** A route compares its value with each case, so "unknown" is a value like any other, unless they ask for yes or no. */
@@ -74,26 +92,20 @@ export function noteUnansweredItems(
   const isGuard = holdsEnd(entry) || holdsApproval(entry);
   if (!isGuard && !holdsSideEffect(entry)) return;
   let count = 0;
-  const guesses = guessesIn(() => (count = list().length))
+  const guesses = guessesIn(scope.run.uncheckedOutputs, () => (count = list().length))
     // An item of a YAML list that prints a missing value is null, which a side effect refuses.
     .filter((guess) => entry.over.form !== 'list' || isTested(guess))
     // An item that was left out is not acted on, but nor does it reach an `end` or an approval.
     .filter(({ isDropped }) => isGuard || (count > 0 && !isDropped));
-  noteGuesses(guesses, overReferences(entry.over), entry, scope, variables, countEnds([entry], 'escalated') > 0);
+  const finder: Finder = () => answerFinder(overReferences(entry.over), entry, scope, variables);
+  noteGuesses(guesses, finder, scope, variables, countEnds([entry], 'escalated') > 0);
 }
 
 /** `isQuiet` says that another answer might have called somebody. */
-function noteGuesses(
-  guesses: Guess[],
-  read: Reference[],
-  reader: Entry,
-  scope: Scope,
-  variables: Variables,
-  isQuiet: boolean,
-): void {
+function noteGuesses(guesses: Guess[], finder: Finder, scope: Scope, variables: Variables, isQuiet: boolean): void {
   if (guesses.length === 0) return;
   const { run } = scope;
-  const answerOf = answerFinder(read, reader, scope, variables);
+  const answerOf = finder();
   for (const guess of guesses) {
     if (run.doubt && (!isQuiet || run.unheard)) return;
     const answer = answerOf(guess);
@@ -111,7 +123,7 @@ function noteGuesses(
 /** Fields have no declared types. One that the pipeline prints is text, and one that it only tests is a yes or no. */
 function isMeantAsText({ keys, due, isAnyText }: Guess, { templates }: Pipeline): boolean {
   const field = String(keys.at(-1));
-  if (COMMON_FIELDS.includes(field) && (isAnyText || due === 'usable value')) return true;
+  if (COMMON_FIELDS.includes(field) && (isAnyText || due === 'usable value' || due === 'checked finding')) return true;
   return isAnyText === true && templates.some((source) => printsName(source, field));
 }
 

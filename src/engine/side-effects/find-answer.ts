@@ -1,5 +1,6 @@
 // Whether a value that a template had to guess was an agent's to give. An API may well leave out a false.
 import { partsOf } from '../../base/values.js';
+import { isAgentName } from '../../pipeline/executor-schemas.js';
 import { overReferences, sourceOf } from '../../pipeline/reads.js';
 import type { Guess } from '../../pipeline/template/runtime/guesses.js';
 import { lookUp } from '../../pipeline/template/runtime/lookup.js';
@@ -75,5 +76,7 @@ function agentAsked([root = '', name = '']: string[], reader: Entry, scope: Scop
       .split('/')
       .at(-1) ?? '';
   const source = sourceOf([root, step], reader, scope.run.pipeline.steps);
-  return source && [...allEntries([source])].some((each) => each.kind === 'step' && each.agent) ? source : undefined;
+  return source && [...allEntries([source])].some((each) => each.kind === 'step' && isAgentName(each.executor))
+    ? source
+    : undefined;
 }

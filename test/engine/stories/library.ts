@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { describe, expect, test } from '@jest/globals';
 import { LoadError, runPipeline } from '../../../src/index.js';
 import { startTarget } from '../../support/target.js';
-import { action, human, never, tool } from '../world.js';
+import { action, agent, human, never, tool } from '../world.js';
 
 const node = async (code) => (await promisify(execFile)(process.execPath, ['--input-type=module', '-e', code])).stdout;
 
@@ -30,6 +30,13 @@ describe('runPipeline', () => {
       'first-look': { summary: 'fine' },
       first_look: { summary: 'fine' },
     });
+  });
+
+  test("sends nothing on a field that an agent's stand-in left out", async () => {
+    const steps = [agent('look'), action('fix', { when: 'not steps.look.risky' })];
+    const executors = { gateway: () => ({ confidence: 0.9, summary: 'seen' }), tool: () => 'done' };
+    const { ended_by } = await runPipeline({ name: 'mine', steps }, { executors });
+    expect(ended_by).toMatchObject({ action: 'escalate', reason: expect.stringContaining('gave no "risky"') });
   });
 
   test('gives a group that was ended from inside the score that ended it, as the API does', async () => {

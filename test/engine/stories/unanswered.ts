@@ -311,6 +311,72 @@ describe('text that is no clear yes', () => {
   });
 });
 
+describe('a field of an answer whose tools all failed', () => {
+  const refused = [{ name: 'k8s/logs', input: {}, result: 'connection refused', is_error: true }];
+  const having = (toolCalls, answer) => (_call, world) => ((world.options.work = { toolCalls }), answer);
+  const clues = { parallel: { name: 'clues', join: 'any_must_pass', steps: [agent('blind'), agent('seeing')] } };
+  const fields = { safe: true, risky: false, pods: ['cart-0'] };
+  const afterClues = (...steps) =>
+    play([clues, ...steps], {
+      answers: {
+        blind: having(refused, sure(0.9, fields)),
+        seeing: (call, world) => world.sleep(1).then(() => having([], sure(0.9, fields))),
+        fix: 'done',
+      },
+      decide: { ask: APPROVED },
+    });
+  const eachOf = (over) => ({ fan_out: { name: 'each', over, steps: [fix] } });
+
+  test.each([
+    ['a when', [{ ...fix, when: 'steps.blind.safe' }]],
+    ['an end', [escalateIf('steps.blind.risky'), fix]],
+    ['a list', [eachOf('steps.blind.pods')]],
+    ["its group's branches", [eachOf("steps.clues.branches | selectattr('output.safe') | list")]],
+    ['a request', [post('https://ops.example/restart/{{ steps.blind.pods[0] }}')]],
+  ])('sends nothing unapproved through %s', async (_, steps) => {
+    const run = await afterClues(...steps);
+    expect([sent(run), run.ended_by?.reason]).toEqual([[], expect.stringMatching(/gave no checked finding as "/)]);
+  });
+
+  test('does not keep a run from calling people', async () => {
+    expect((await afterClues(escalateIf('steps.blind.risky'))).status).toBe('escalated');
+  });
+
+  test.each([
+    ["the other branch's field", [{ ...fix, when: 'steps.seeing.safe' }]],
+    ['its summary', [post('{{ steps.blind.summary }}')]],
+    [
+      'branches that are sure',
+      [eachOf("steps.clues.branches | selectattr('output.confidence') | map(attribute='output.safe') | list")],
+    ],
+    ['an approval', [human('ask', { when: 'steps.blind.safe' }), fix]],
+  ])('does not hold back what rests on %s', async (_, steps) => {
+    expect(sent(await afterClues(...steps))).toHaveLength(1);
+  });
+});
+
+describe('a guardrail that is met on a guess', () => {
+  const guarded = (expect, x, ...steps) =>
+    play([agent('look', { guardrail: { expect } }), ...steps], { answers: { look: sure(0.9, { x }), fix: 'done' } });
+
+  test.each([
+    ['output.x', 'unknown'],
+    ['not output.x', null],
+  ])('permits nothing unapproved, and leaves a report alone: %s of %j', async (condition, x) => {
+    const run = await guarded(condition, x, fix);
+    expect([sent(run), run.ended_by?.reason]).toEqual([[], expect.stringMatching(/^"look" gave no .*"x"/)]);
+    expect((await guarded(condition, x)).status).toBe('completed');
+  });
+
+  test.each([
+    ['output.x and not labels.tier', 'yes', fix],
+    ['output.x is true or output.x is false', 'No', fix],
+    ['output.x', 'The disk is full', fix],
+  ])('is not found in %s of %j', async (condition, x, step) => {
+    expect(sent(await guarded(condition, x, step))).toEqual(['fix']);
+  });
+});
+
 describe('a placeholder in a request', () => {
   test.each([
     [post('https://ops.example/restart/{{ steps.look.x | urlencode }}'), 'unknown'],

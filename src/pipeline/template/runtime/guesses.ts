@@ -15,7 +15,7 @@ export interface Guess {
   /** It chose something, and was not only printed or replaced by `or`. */
   isTested?: true;
   /** What it was taken for. */
-  due?: 'clear yes or no' | 'number' | 'list' | 'usable value' | 'exact match';
+  due?: 'clear yes or no' | 'number' | 'list' | 'usable value' | 'exact match' | 'checked finding';
   /** It is text that was taken for true, which is no guess if the author only asked whether there is any. */
   isAnyText?: true;
 }
@@ -30,6 +30,7 @@ interface Watch {
   reads: Map<unknown, Guess>;
   /** The reads that gave a placeholder, or a list that may hold one. */
   placeholders: Set<Guess>;
+  unchecked: ReadonlySet<unknown>;
 }
 
 const PLACEHOLDERS = [
@@ -54,10 +55,10 @@ function meaningOf(value: unknown): unknown {
 
 let watch: Watch | null = null;
 
-/** The guesses that are made while `render` runs. */
-export function guessesIn(render: () => unknown): Guess[] {
+/** The guesses that are made while `render` runs. To read any field of the `unchecked` is one. */
+export function guessesIn(unchecked: ReadonlySet<unknown>, render: () => unknown): Guess[] {
   const guesses = new Set<Guess>();
-  watch = { guesses, blank: null, latest: null, reads: new Map(), placeholders: new Set() };
+  watch = { guesses, blank: null, latest: null, reads: new Map(), placeholders: new Set(), unchecked };
   try {
     render();
   } finally {
@@ -75,6 +76,8 @@ export function noteRead(holder: unknown, key: unknown, value: unknown): unknown
   if (isNothing(value) || typeof value === 'string') watch.latest = read;
   if (!isNothing(value) && typeof value !== 'object') watch.reads.set(value, read);
   if (isNothing(value) || isUnclear(value)) watch.blank = read;
+  if (watch.unchecked.has(holder))
+    watch.guesses.add((watch.blank = { ...read, due: 'checked finding', isTested: true }));
   return value;
 }
 
