@@ -1,6 +1,6 @@
 // From what an executor returned to a step's output. An ambiguous answer is invalid: no guess may pass a gate.
 import { isDeepStrictEqual } from 'node:util';
-import { endOfString, parseJson } from '../../base/json.js';
+import { endOfString, parseJson, withExactIds } from '../../base/json.js';
 import { messageOf, truncate } from '../../base/text.js';
 import { isRecord } from '../../base/values.js';
 import { printValue } from '../../pipeline/template/index.js';
@@ -83,7 +83,7 @@ function mayAnswer({ text }: FoundObject): boolean {
 /** The object, or why it is not JSON. */
 function parseObject({ text }: FoundObject): Output | string {
   try {
-    return parseJson(text) as Output;
+    return parseJson(withExactIds(text)) as Output;
   } catch (error) {
     return messageOf(error);
   }

@@ -5,6 +5,12 @@ import { action, after, agent, APPROVED, failure, human, never, play, sure, tool
 const verifier = { executor: 'gateway', executor_config: { agent: 'sceptic' } };
 
 describe('a step', () => {
+  test("keeps an agent's long id exact", async () => {
+    const answer = '{"confidence": 0.9, "summary": "A job is stuck.", "job_id": 7235129034871203841, "tries": 3}';
+    const { step } = await play([agent('look')], { answers: { look: answer } });
+    expect(step('look').output).toMatchObject({ job_id: '7235129034871203841', tries: 3 });
+  });
+
   test('sees the alert and earlier steps, and costs one journal write a call', async () => {
     const prompt_template =
       '{{ labels.service }} {{ steps.first_look.cause }} {{ previous_output.summary }} ' +
