@@ -32,7 +32,7 @@ interface Search {
 
 const ELLIPSIS = /(…|\.\.\.)/;
 /** A pod's token changes every hour, and a month of them would hold up the masking of every text. */
-const ROTATED_KEPT = 8;
+const MOST_ROTATING = 64;
 
 interface Labelled {
   labels: Readonly<Record<string, string>>;
@@ -40,8 +40,9 @@ interface Labelled {
 
 /** Hides credentials, and whatever `redact` covers. `text` and `value` are for people and models, `kept` for decisions. */
 export class Masker {
-  /** The oldest first, each with its `origin`. */
-  private readonly secrets = new Map<string, string | undefined>();
+  private readonly secrets = new Set<string>();
+  /** Of those, the one that was used last comes last. */
+  private readonly rotating = new Set<string>();
   /** Too short to be looked for in text. */
   private readonly short = new Set<string>();
   private search: Search | null = null;
@@ -49,24 +50,28 @@ export class Masker {
   constructor(private readonly redact: Redact | null = null) {}
 
   /**
-   * Hides this credential from now on, however it is spelled. Of a URL, the host stays. `origin` names where a credential
-   * that is rotated comes from: only the latest values from there are hidden.
+   * Hides this credential from now on, however it is spelled. Of a URL, the host stays. One that is `rotating` must be
+   * added each time that it is used, since those that have long been out of use are forgotten.
    */
-  add(secret: string, origin?: string): void {
+  add(secret: string, kind: 'fixed' | 'rotating' = 'fixed'): void {
+    const { secrets, rotating } = this;
     secret = secret.trim();
     if (secret && secret.length < SHORTEST_SECRET) this.short.add(secret);
     if (secret.length < SHORTEST_SECRET) return;
-    const isKnown = this.secrets.has(secret);
-    if (!isKnown || !origin) this.secrets.set(secret, origin);
-    if (isKnown) return;
-    const rotated = origin ? [...this.secrets].filter(([, from]) => from === origin) : [];
-    for (const [old] of rotated.slice(0, -ROTATED_KEPT)) this.secrets.delete(old);
+    const isNew = !secrets.has(secret);
+    if ((rotating.delete(secret) || isNew) && kind === 'rotating') rotating.add(secret);
+    if (!isNew) return;
+    secrets.add(secret);
+    for (const old of [...rotating].slice(0, -MOST_ROTATING)) {
+      rotating.delete(old);
+      secrets.delete(old);
+    }
     this.search = null;
   }
 
   /** Changes when a credential is added. Too short to confirm a guess at one. */
   get key(): string {
-    return keyOf([...this.secrets.keys()].sort()).slice(0, 6);
+    return keyOf([...this.secrets].sort()).slice(0, 6);
   }
 
   /** For text that `redact` has covered already, or that it would damage. */
@@ -113,7 +118,7 @@ export class Masker {
 
   private hide(text: string, replace: (found: string) => string): string {
     if (this.secrets.size === 0 || text.length < SHORTEST_SECRET) return text;
-    const { forms, anyClue } = (this.search ??= searchFor(this.secrets.keys()));
+    const { forms, anyClue } = (this.search ??= searchFor(this.secrets));
     if (!anyClue.test(text)) return text;
     // Text that was shortened before it came here may end in the first half of a secret.
     text = hideCutEnds(text, forms, replace);
@@ -126,7 +131,7 @@ export class Masker {
   }
 }
 
-function searchFor(secrets: Iterable<string>): Search {
+function searchFor(secrets: ReadonlySet<string>): Search {
   // Longest first, so that a secret which contains another goes whole.
   const forms = [...secrets].sort((a, b) => b.length - a.length).flatMap(formsOf);
   return { forms, anyClue: new RegExp([...new Set(forms.map(({ clue }) => clue)), ELLIPSIS.source].join('|')) };

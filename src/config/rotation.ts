@@ -43,10 +43,11 @@ function reread(key: string, { pieces, env }: Rotating, masker: Pick<Masker, 'ad
   const texts = pieces.map((piece) => {
     if (typeof piece === 'string') return piece;
     const value = valueOf(piece, env);
-    if (value && value !== piece.fallback) credentialsOfVariable(piece.name, value).forEach((each) => masker.add(each));
+    if (value && value !== piece.fallback)
+      credentialsOfVariable(piece.name, value).forEach((each) => masker.add(each, 'rotating'));
     return value;
   });
   const whole = texts.includes(undefined) ? '' : texts.join('').trim();
-  for (const credential of credentialsIn(key, whole)) masker.add(credential);
+  for (const credential of credentialsIn(key, whole)) masker.add(credential, 'rotating');
   return whole || undefined;
 }

@@ -46,7 +46,7 @@ export function fillDraft(draft: Draft, env: Env, masker: Pick<Masker, 'add'>): 
   const fill = expander((name, fallback) => {
     const { value, problem } = lookUp({ name, fallback }, env);
     if (value === undefined) throw new DraftError(problem);
-    for (const credential of credentialsOfVariable(name, value)) masker.add(credential);
+    for (const credential of credentialsOfVariable(name, value)) masker.add(credential, 'rotating');
     return value;
   });
   if (draft.urlStart !== undefined && !fixesOrigin(fill(draft.urlStart))) {

@@ -32,7 +32,7 @@ describe('credentials', () => {
 
   test('of a token that keeps changing, only the latest values are searched for', async () => {
     const { call, cluster, masker } = await rig([], withUser({ tokenFile: 'token' }));
-    const tokens = Array.from({ length: 10 }, (_, n) => `rotated-${n}-token`);
+    const tokens = Array.from({ length: 66 }, (_, n) => `rotated-${n}-token`);
     masker.add(tokens[0]);
     for (const token of tokens) {
       cluster.write('token', token);

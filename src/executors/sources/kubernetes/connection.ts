@@ -68,7 +68,7 @@ export class Connection {
   private async open(account: Account): Promise<Session> {
     const { server } = account.cluster;
     const { headers, tls } = await account.credentials();
-    this.deps.masker.add(headers.Authorization?.replace(/^\w+ /, '') ?? '', this.settings.path);
+    this.deps.masker.add(headers.Authorization?.replace(/^\w+ /, '') ?? '', 'rotating');
     let [latest] = this.pools;
     if (!latest || !isDeepStrictEqual(latest.tls, tls)) {
       latest = {
