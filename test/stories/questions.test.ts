@@ -118,6 +118,15 @@ test('past 50 waiting questions, the next is refused', async () => {
   expect(await ask(50)).toMatchObject({ status: 409, body: { error: expect.stringContaining('50 questions wait') } });
 });
 
+test('in a channel that another organisation has shared with us, our people may ask and theirs may not', async () => {
+  const { slack, card } = await start(() => ({ status: 401, message: 'revoked key' }));
+  slack.hostTeam = 'T0OTHER';
+  await slack.mention(card, ANA, 'theirs', { team: 'T0OTHER' });
+  await slack.mention(card, ANA, 'ours');
+  expect((await slack.waitFor('“ours”')).body).toMatch(/“ours”.*revoked key/);
+  expect(slack.findAll('not a member of this workspace')).toHaveLength(1);
+});
+
 test('whoever gets no answer is told why, once', async () => {
   const { slack, card, asked } = await start(() => ({ status: 401, message: 'revoked key' }));
   await slack.sendEvent(await slack.mention(card, EVE, 'restart it'));

@@ -47,6 +47,8 @@ class SlackStandIn extends Workspace {
   eventsUrl = null;
   /** Set it to false, and sockets are accepted but never greeted. */
   greets = true;
+  /** The workspace that made the channels. In Slack Connect an event names it, though it may not be the app's. */
+  hostTeam = TEAM;
 
   private faults = [];
   private readonly hung = new Set();
@@ -192,7 +194,13 @@ class SlackStandIn extends Workspace {
     const acked = new Promise((resolve) => (delivery.acked = resolve));
     const id = this.clicks.push(delivery) - 1;
     const authorizations = [{ team_id: TEAM, user_id: 'U0TOCSIN', is_bot: true }];
-    const payload = { type: 'event_callback', team_id: TEAM, event_id: `Ev${event.ts}`, authorizations, event };
+    const payload = {
+      type: 'event_callback',
+      team_id: this.hostTeam,
+      event_id: `Ev${event.ts}`,
+      authorizations,
+      event,
+    };
     if (!url) return this.sendEnvelope(id, 'events_api', payload).then(() => acked);
     const body = JSON.stringify(payload);
     const headers = { ...signed(body), 'content-type': 'application/json' };

@@ -13,10 +13,11 @@ import type { Place } from './stored.js';
 
 const NO_THREAD = "I answer questions in an incident's thread. Reply to its card, and mention me there.";
 
+const workspace = { team_id: z.string().nullish(), enterprise_id: z.string().nullish() };
+
 const mentionSchema = z.object({
-  team_id: z.string().nullish(),
-  enterprise_id: z.string().nullish(),
-  authorizations: z.array(z.object({ user_id: z.string() })).catch([]),
+  ...workspace,
+  authorizations: z.array(z.object({ user_id: z.string(), ...workspace })).catch([]),
   event: z.object({
     user: slackId,
     user_team: z.string().nullish(),
@@ -45,10 +46,12 @@ export async function takeMention(deps: SlackDeps, payload: unknown, signal: Abo
   // A repeat changes nothing, and so belongs in no log.
   if (await findRemark(service.store, { key })) return;
   const text = questionIn(mention);
+  // In a Slack Connect channel the event itself names the workspace that made the channel, which may not be ours.
+  const { team_id, enterprise_id } = mention.authorizations.find((each) => each.team_id) ?? mention;
   const asker = {
     user: { id: user, team_id: user_team ?? team },
-    team: mention.team_id ? { id: mention.team_id } : null,
-    enterprise: mention.enterprise_id ? { id: mention.enterprise_id } : null,
+    team: team_id ? { id: team_id } : null,
+    enterprise: enterprise_id ? { id: enterprise_id } : null,
   };
   try {
     await audited(
