@@ -43,7 +43,4 @@ export const approver = z
     'must be a Slack member id (U012AB), a user group id (S034CD), operator:<name>, an email or group:<name>',
   );
 
-/** Whether a notification template's own text holds the markup of a mention. */
-export const hasMention = (text: string): boolean => /<(?:@|!(?!date))/.test(text);
-
 export const NO_APPROVERS = 'must name at least one approver; leave the key out to use the default';

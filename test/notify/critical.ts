@@ -117,6 +117,19 @@ describe('escalate_critical_after_seconds', () => {
     expect(target.requests).toHaveLength(1 - notified.length);
   });
 
+  test.each([
+    ['', ['channel']],
+    ['storage', ['channel']],
+    ['U0ANA', ['U0ANA']],
+  ])('a template that mentions the owner "%s" counts as a call only if that is an id', async (owner, notified) => {
+    const notifications = { escalate: { channel: 'slack', template: "<@{{ labels.owner or '' }}> {{ reason }}" } };
+    const { slack, fire, posted, wait } = await start({ config: { slack: { mention: [] }, notifications } });
+    await fire('Owned', critical({ owner, score: '0.3' }));
+    await posted('is below');
+    await wait(16);
+    expect(slack.messages.flatMap((message) => message.notified)).toEqual(notified);
+  });
+
   test('a silence, by the button or in Alertmanager, holds it until the alert is known to fire again', async () => {
     const alertmanager = await startAlertmanager();
     try {

@@ -61,7 +61,7 @@ export function mentionsIn({ text, blocks }) {
   const written = [text, ...marked.map((object) => object.text)].join('\n');
   const parsed = marked.filter(({ verbatim }) => !verbatim).map((object) => object.text);
   const found = [
-    ...written.matchAll(/<(?:@|!subteam\^|!(?=here|channel|everyone))(\w+)/g),
+    ...written.matchAll(/<(?:@(?=[UW])|!subteam\^|!(?=here|channel|everyone))(\w+)/g),
     ...parsed.join('\n').matchAll(/@(here|channel|everyone)\b/g),
   ];
   return [...new Set(found.map((match) => match[1]))];

@@ -2,7 +2,8 @@
 import type { Line } from '../../base/lines.js';
 import type { Part } from '../../pipeline/template/types.js';
 
-const MENTION = /<(?:@|!subteam\^|!(?=here|channel|everyone))(\w+)(?:\|[^<>]*)?>/g;
+// Slack notifies only by id, so a name in its place, or nothing, is no mention.
+const MENTION = /<(?:@(?=[UW])|!subteam\^(?=S)|!(?=[a-z]))([A-Z0-9_]{2,}|here|channel|everyone)(?:\|[^<>]*)?>/g;
 
 interface Found {
   person: string;

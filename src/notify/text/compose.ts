@@ -7,9 +7,9 @@ import { type Line, maskLines, plainText } from '../../base/lines.js';
 import type { MessageKind } from '../../store/message.js';
 import type { ConfigRenderOptions, ConfigTemplate } from '../../pipeline/request/config-template.js';
 import { type Draft, draftData } from '../../pipeline/request/draft.js';
-import { hasMention } from '../../pipeline/people.js';
 import type { Notification } from '../../pipeline/types.js';
 import type { Part, Variables } from '../../pipeline/template/types.js';
+import { authoredMentions } from './authored-mentions.js';
 import { endingLines } from './endings.js';
 import { findEntry, type NotificationSettings } from './entries.js';
 import type { TemplateLinks } from './links.js';
@@ -93,7 +93,7 @@ export function authoredParts(lines: Line[]): Part[] {
 /** It is a webhook, or its template names somebody. */
 export function reachesSomeone(message: Composed): boolean {
   if (message.channel !== 'chat') return message.request !== null;
-  return authoredParts(message.lines).some(({ text, isData }) => !isData && hasMention(text));
+  return authoredMentions(message.lines).length > 0;
 }
 
 /** Null if its `when` is false. If `when` fails to evaluate it is sent, since a lost page is worse than a needless one. */

@@ -5,7 +5,8 @@ import { sendHttp } from '../../../executors/http.js';
 import type { Click } from './clicks.js';
 import type { SlackDeps } from './deps.js';
 import { faultOf } from './errors.js';
-import { cut, escape, mentionOf } from './mrkdwn.js';
+import { escape } from './escape.js';
+import { cut, mentionOf } from './mrkdwn.js';
 
 const SLACK_HOOKS = ['https://hooks.slack.com', 'https://hooks.slack-gov.com'];
 const TIMEOUT_MS = 5000;
@@ -47,12 +48,7 @@ function isSlackUrl(url: string, apiUrl: string | undefined): boolean {
   return SLACK_HOOKS.includes(origin) || (apiUrl !== undefined && origin === new URL(apiUrl).origin);
 }
 
-async function answer(
-  { service, api }: SlackDeps,
-  click: Click,
-  words: string,
-  signal: AbortSignal,
-): Promise<void> {
+async function answer({ service, api }: SlackDeps, click: Click, words: string, signal: AbortSignal): Promise<void> {
   const { config, log, masker, clock } = service;
   // Only the clicker sees it, so naming people here notifies none of them.
   const text = cut(escape(masker.text(words)).replace(/\b[SUW](?=[A-Z]*\d)[A-Z0-9]{4,}\b/g, mentionOf), 2000);

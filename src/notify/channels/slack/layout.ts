@@ -1,7 +1,8 @@
 // Fits a message into Slack's limits, and says so where something had to go.
 import type { Line } from '../../../base/lines.js';
 import { FENCE } from './markdown.js';
-import { cut, muteMentions, escape, markup, withoutChannelWide } from './mrkdwn.js';
+import { escape } from './escape.js';
+import { cut, muteMentions, markup, withoutChannelWide } from './mrkdwn.js';
 
 /** Slack has refused about 11,000 characters of blocks, and does not publish the limit. */
 const BLOCKS_CHARS = 7800;

@@ -6,8 +6,6 @@ import type { Part } from '../../../pipeline/template/types.js';
 import { clean, escape, styled } from './escape.js';
 import { markdownMarkup } from './markdown.js';
 
-export { escape };
-
 // No text holds control characters any more, so these can mark a template's data.
 const DATA_START = '\x01';
 const DATA_BAR = '\x02';
@@ -15,7 +13,7 @@ const DATA_BAR = '\x02';
 // What no label, URL or log line is likely to hold.
 const MARKDOWN = /\*\*\S|```|\]\(http|^(?:#{1,6}|[-*]) \S/m;
 
-export const MENTION = /<(?:@[UW]|!subteam\^|!here|!channel|!everyone)[^<>]*>/g;
+const MENTION = /<(?:@[UW]|!subteam\^|!here|!channel|!everyone)[^<>]*>/g;
 const CHANNEL_WIDE = /<!(?:here|channel|everyone)[^<>]*> ?/g;
 
 /** Like `truncate`, and never inside an entity, a link or a mention. */
@@ -26,7 +24,7 @@ export function cut(markup: string, max: number): string {
 export function mentionOf(id: string): string {
   if (isSlackUser(id)) return `<@${id}>`;
   if (isSlackGroup(id)) return `<!subteam^${id}>`;
-  return /^@?(?:here|channel)$/.test(id) ? `<!${id.replace('@', '')}>` : escape(personName(id));
+  return /^@?(?:here|channel|everyone)$/.test(id) ? `<!${id.replace('@', '')}>` : escape(personName(id));
 }
 
 /** The same words, notifying nobody. */
