@@ -99,7 +99,8 @@ export class SlackApi {
       { filename, length: body.length },
       signal,
     );
-    const deadline = AbortSignal.any([signal, AbortSignal.timeout(this.timeout)]);
+    // `close` ends it at a shutdown. Node 20 may collect a timeout that only `AbortSignal.any` holds.
+    const deadline = AbortSignal.timeout(this.timeout);
     const headers = { 'content-type': 'application/octet-stream' };
     const response = await this.pool.fetch(upload_url, { method: 'POST', headers, body, signal: deadline });
     await response.body?.cancel();

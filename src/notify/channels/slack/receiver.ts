@@ -7,9 +7,9 @@ import { messageOf } from '../../../base/text.js';
 import type { ChatHealth } from '../../channel.js';
 import type { SlackDeps } from './deps.js';
 import { faultOf } from './errors.js';
+import { LONGEST_BACK_OFF_MS } from './retries.js';
 
 const BODY_BYTES = 1024 * 1024;
-const LONGEST_BACK_OFF_MS = 15_000;
 /** A socket that lasted this long was a good one, so the next is opened at once. */
 const STEADY_MS = 10_000;
 
