@@ -1,4 +1,5 @@
 import { systemClock, waitAtMost } from '../base/clock.js';
+import { isoTime } from '../base/text.js';
 import type { Service } from '../incidents/service.js';
 import { outboxBacklog } from '../store/queries/outbox.js';
 import type { ChatChannel, ChatHealth, DeliveryDeps } from './channel.js';
@@ -16,7 +17,13 @@ export interface MessagingHealth {
   slack: ChatHealth['api'];
   socket: ChatHealth['socket'];
   /** `depth` is null while the database cannot say. */
-  outbox: { depth: number | null; oldest_age_seconds: number; last_error: string | null; delivering: boolean };
+  outbox: {
+    depth: number | null;
+    oldest_age_seconds: number;
+    last_error: string | null;
+    last_error_at: string | null;
+    delivering: boolean;
+  };
 }
 
 export interface Messaging extends Pick<ChatChannel, 'clickEndpoint'> {
@@ -44,8 +51,15 @@ export function startMessaging(service: Service, notifier: OutboxNotifier): Mess
   const stopped = new AbortController();
   const countBacklog = backlogCounter(service);
   const heartbeat = new DeliveryHeartbeat(service);
-  let lastError: string | null = null;
-  const deps: DeliveryDeps = { service, notifier, onFailure: (error) => void (lastError = error) };
+  let lastError: Pick<MessagingHealth['outbox'], 'last_error' | 'last_error_at'> = {
+    last_error: null,
+    last_error_at: null,
+  };
+  const deps: DeliveryDeps = {
+    service,
+    notifier,
+    onFailure: (error) => void (lastError = { last_error: error, last_error_at: isoTime(service.clock.now()) }),
+  };
   const started = chat.start(deps);
 
   const dispatcher = new Dispatcher(service, {
@@ -66,7 +80,7 @@ export function startMessaging(service: Service, notifier: OutboxNotifier): Mess
       const oldest_age_seconds = backlog?.oldest ? Math.round((service.clock.now() - backlog.oldest) / 1000) : 0;
       const { api: slack, socket } = chat.health();
       const delivering = await heartbeat.isAlive();
-      const outbox = { depth: backlog?.depth ?? null, oldest_age_seconds, last_error: lastError, delivering };
+      const outbox = { depth: backlog?.depth ?? null, oldest_age_seconds, ...lastError, delivering };
       return { slack, socket, outbox };
     },
     async stop(graceMs) {

@@ -295,6 +295,25 @@ test('markup shows as text, and no page scrolls sideways on a phone', async () =
   }
 });
 
+test("on a phone, an agent's table keeps its figures whole, and an approver is shown what comes of the action", async () => {
+  const summary = `|${' column |'.repeat(8)}\n|${'-|'.repeat(8)}\n|${' 99999% |'.repeat(8)}`;
+  gateway.answer = (call) => ({ ...scripted(call), summary });
+  const [{ id }] = await tocsin.send(outage('Tabled'));
+  const approval = await until('its approval', async () => (await tocsin.get(`/api/incidents/${id}`)).approvals[0]);
+  const page = await signedIn(`/approvals/${approval.id}`, { viewport: PHONE });
+  const linesOf = (cell) => {
+    const text = document.createRange();
+    text.selectNodeContents(cell);
+    return text.getClientRects().length;
+  };
+  expect(await page.locator('.markdown td').first().evaluate(linesOf)).toBe(1);
+
+  await button(page, 'Approve').click();
+  const outcome = page.locator('#verdict .notice', { hasText: 'was done' });
+  await outcome.waitFor();
+  await until('it to be in view', async () => (await outcome.boundingBox()).y >= 0);
+});
+
 test('verdicts are marked from the queue on a phone, and no row moves under the finger', async () => {
   const finish = async (name) =>
     (await tocsin.ended((await tocsin.post('/api/runs', { pipeline: 'quick', labels: { alertname: name } })).body.id))

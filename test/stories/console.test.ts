@@ -371,6 +371,24 @@ test("an incident's own approval and run come before the rest of its outage", as
   const { id } = await fire('Slow', { cluster: 'eu', service: 'cart' });
   await asked(id);
   expect(await page(`/incidents/${id}`)).toMatch(/ Review Runs .* Related incidents /);
+  expect(await page(`/approvals/${(await asked(id)).id}`)).toMatch(/ Your decision .* Related incidents One outage /);
+});
+
+test("an incident's page and its run's begin with where it fires and the runbook", async () => {
+  const { fire, page } = await start();
+  const annotations = { summary: 'It is slow', runbook_url: 'https://wiki.example/slow' };
+  const { id, run_id } = await fire('Slow', { service: 'cart', severity: 'critical' }, annotations);
+  const top = 'It is slow service=cart, p=triage · Runbook (wiki.example) ';
+  expect(await page(`/incidents/${id}`)).toContain(top);
+  expect(await page(`/runs/${run_id}`)).toContain(`critical ${top}`);
+});
+
+test("Status says when the outbox's last error was", async () => {
+  const { slack, fire, posted, page } = await start();
+  slack.fail('chat.postMessage', 'service_unavailable');
+  await fire('Late');
+  await posted('Late');
+  expect(await page('/status')).toMatch(/Last error, 2027-01-01 00:0\d UTC : Slack: service_unavailable/);
 });
 
 test("a link to an incident's report leads someone with no session to the incident, where they can sign in", async () => {

@@ -5,6 +5,7 @@ import type { Config } from '../../../config/types.js';
 import { brief, briefMarkdown, duration, joinSpans, type Line, type Span } from '../../../base/lines.js';
 import { authoredParts } from '../../text/compose.js';
 import { ENDINGS, reasonSpan, repeats } from '../../text/endings.js';
+import { firstAlerts } from '../../first-alerts.js';
 import { evidenceFor, evidenceLines } from '../../text/evidence.js';
 import { recurrenceLines } from '../../text/history.js';
 import { recurrenceOf } from '../../../incidents/history/history.js';
@@ -24,20 +25,17 @@ import {
 import { publicUrl } from '../../text/links.js';
 import { canBeAcknowledged, canBeRerun, needsAttention } from '../../../incidents/attention.js';
 import { isHeld, isPaused } from '../../../incidents/pause.js';
-import { leadFirst } from '../../../incidents/lead-alert.js';
 import { earlierTitle } from '../../../incidents/runs/run-headline.js';
 import { shownAlert } from '../../../config/masking.js';
 import type { Service } from '../../../incidents/service.js';
 import { countAlerts } from '../../../store/queries/alert-counts.js';
 import { pendingOfIncident } from '../../../store/queries/approvals.js';
-import { sliceOfAlerts } from '../../../store/queries/incidents.js';
 import type { Incident, Message, Run } from '../../../store/tables.js';
 import { alertLines, type Listed } from './card-alerts.js';
 import type { Button, SlackMessage } from './layout.js';
 import { pausesHolding } from '../../../incidents/maintenance/pause-view.js';
 import { pauseLines } from '../../text/pauses.js';
 
-export const ALERTS_READ = 50;
 const LINK_CHARS = 900;
 const FIRING_ICONS = ['red_circle', 'large_orange_circle', 'large_yellow_circle', 'large_blue_circle'];
 const LINKS = { runbook: 'Runbook', dashboard: 'Dashboard', panel: 'Panel', source: 'Source' };
@@ -67,10 +65,7 @@ export async function renderCard(
 ): Promise<SlackMessage> {
   const { store, config, masker } = service;
   const counts = await countAlerts(store, incident.id);
-  const alerts = leadFirst(
-    incident,
-    await sliceOfAlerts(store, { incident: incident.id, limit: ALERTS_READ, offset: 0 }),
-  );
+  const alerts = await firstAlerts(store, incident);
   const paused = incident.run_unfinished > 0 && (await isPaused(store));
   const asked = (await pendingOfIncident(store, incident)).length;
   const { icon, word } = stateOf(incident);

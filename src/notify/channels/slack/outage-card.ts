@@ -2,22 +2,21 @@
 import { andMoreLines, brief, labelText, type Line } from '../../../base/lines.js';
 import { plural } from '../../../base/text.js';
 import { shownAlert } from '../../../config/masking.js';
-import { leadFirst } from '../../../incidents/lead-alert.js';
 import { type ListedIncident, listOutage } from '../../../incidents/outages/listing.js';
 import { isPaused } from '../../../incidents/pause.js';
 import type { Service } from '../../../incidents/service.js';
 import { MEMBER_STATES, type Outage } from '../../../store/outage-tables.js';
 import { pendingOfIncident } from '../../../store/queries/approvals.js';
-import { sliceOfAlerts } from '../../../store/queries/incidents.js';
 import { mostUrgentOnCard } from '../../../store/queries/outages.js';
 import type { Incident } from '../../../store/tables.js';
+import { firstAlerts } from '../../first-alerts.js';
 import { evidenceFor, evidenceLines } from '../../text/evidence.js';
 import { NO_RUN, titleOf } from '../../text/incidents.js';
 import { pauseLines } from '../../text/pauses.js';
 import { pausesHolding } from '../../../incidents/maintenance/pause-view.js';
 import { publicUrl } from '../../text/links.js';
 import { whichIncident } from '../../text/outages.js';
-import { ALERTS_READ, attentionLines, buttonsOf, decideLines, linkLine, runLines, stateOf } from './card.js';
+import { attentionLines, buttonsOf, decideLines, linkLine, runLines, stateOf } from './card.js';
 import { DIALOGS } from './dialogs.js';
 import type { Button, Row, SlackMessage } from './layout.js';
 
@@ -99,10 +98,7 @@ function listLine({ config }: Service, { member, incident }: ListedIncident, out
 /** What a person must do comes first, since a row may be cut. */
 async function detailLines(service: Service, { incident, run }: ListedIncident, paused: boolean): Promise<Line[]> {
   const { store, masker } = service;
-  const [lead] = leadFirst(
-    incident,
-    await sliceOfAlerts(store, { incident: incident.id, limit: ALERTS_READ, offset: 0 }),
-  );
+  const [lead] = await firstAlerts(store, incident);
   const links = linkLine(lead && shownAlert(lead.alert, masker), null, null);
   const { title, summary } = incident.headline;
   const asked = (await pendingOfIncident(store, incident)).length;

@@ -120,6 +120,8 @@ async function act(form: HTMLFormElement, button: HTMLButtonElement | null): Pro
   }
   // Until the page shows what came of it, a second click would only be refused.
   await refresh();
+  // What comes of it may be told far from the button, where a phone does not show it.
+  if (isDone) document.getElementById(button?.dataset.shows ?? '')?.scrollIntoView();
   acting.delete(form);
   // What was not done may be tried again at once.
   if (pressed) remember({ ...pressed, isDone });

@@ -16,7 +16,7 @@ import { findApproval } from '../../../store/queries/approvals.js';
 import { findIncident } from '../../../store/queries/incidents.js';
 import { findRun } from '../../../store/queries/runs.js';
 import type { Approval, Vote } from '../../../store/tables.js';
-import { type Content, html, type Html } from '../html.js';
+import { type Content, html, type Html, pathTo } from '../html.js';
 import type { Page, PageRequest } from '../page.js';
 import { actionForm } from '../parts/actions.js';
 import { alertRow } from '../parts/alert-row.js';
@@ -45,6 +45,7 @@ export async function approvalPage({ service, reader, id }: PageRequest): Promis
   const outcomes = await outcomesOf(service, approval);
   const wentWrong = outcomes.some(({ outcome }) => outcomeTone(outcome) === 'bad');
   const tone = wentWrong ? 'bad' : outcomes.some(({ outcome }) => outcome !== 'done') ? 'warn' : toneOf(status);
+  const related = await outageSection(store, incident);
   const body = html`${heading(title, dotted('Approval', pipelineLink(service.pipelines, approval.pipeline), request.step))}
     <div id="verdict" class="card verdict ${tone}">
       <div class="why">${badge(status)} ${showLines([approvalStateLine(approval)])}</div>
@@ -58,14 +59,15 @@ export async function approvalPage({ service, reader, id }: PageRequest): Promis
         Settled: settled_at !== null && time(settled_at),
         'Only while firing': request.while_firing && labelTags(request.while_firing),
         Incident: link('incidents', incident.id, incident.status),
+        Outage: related && html`<a href="${pathTo('approvals', id)}#related">Related incidents</a>`,
         Run: link('runs', run.id, shownStatus(run, await isPaused(store))),
       })}
     </div>
     ${alerts.length > 0 && section('alerts', 'What it is about', list(alertRows), firingTags(alerts, incident))}
-    ${evidenceSection(quotedEvidence(request.quotes))} ${await outageSection(store, incident)}
+    ${evidenceSection(quotedEvidence(request.quotes))}
     ${section('preview', 'What it lets tocsin send', previewCards(previewsOf(request)))}
     ${status === 'pending' && section('decide', 'Your decision', await decision(service, reader, approval))}
-    ${votes.length > 0 && section('votes', 'Votes', list(votes.map(voteRow)))}
+    ${votes.length > 0 && section('votes', 'Votes', list(votes.map(voteRow)))} ${related}
     ${request.offer && (await marksOfRun(store, reader, run, [request.offer]))}`;
   return { title: `Approval: ${title}`, body, isSettled: run.finished_at !== null };
 }
@@ -104,7 +106,13 @@ async function decision(service: Service, reader: Person, approval: Approval): P
 }
 
 function voteForm(id: string, hasApproved: boolean): Html {
-  const approve = html`<button class="primary" name="decision" value="approve" data-done="Your approval is recorded.">
+  const approve = html`<button
+    class="primary"
+    name="decision"
+    value="approve"
+    data-done="Your approval is recorded."
+    data-shows="verdict"
+  >
     Approve
   </button>`;
   const fields = html`<div class="card padded stack">

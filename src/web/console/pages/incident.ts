@@ -29,7 +29,7 @@ import { graphSection } from '../graph.js';
 import { type Content, html, type Html, pathTo, withQuery } from '../html.js';
 import { type Page, pageNumber, type PageRequest } from '../page.js';
 import { acknowledgeButton, rerunButton } from '../parts/actions.js';
-import { alertRow } from '../parts/alert-row.js';
+import { alertRow, whereItFires } from '../parts/alert-row.js';
 import { facts, heading, list, pager, section } from '../parts/blocks.js';
 import { evidenceSection } from '../parts/evidence.js';
 import { showLines } from '../parts/lines.js';
@@ -81,7 +81,11 @@ export async function incidentPage({ service, reader, id, query }: PageRequest):
       acknowledgeButton(reader, incident),
       rerunButton(reader, incident, service.pipelines),
     ]),
-    overview(incident, await recurrenceOf(store, incident, service.config.retention_days)),
+    overview(
+      incident,
+      await whereItFires(service, incident),
+      await recurrenceOf(store, incident, service.config.retention_days),
+    ),
     incident.status === 'closed' && (await closingNotice(service, reader, id)),
     pausesNotice(await pausesHolding(service, incident)),
     evidenceSection(evidenceFor(incident, run)),
@@ -109,13 +113,13 @@ export async function incidentPage({ service, reader, id, query }: PageRequest):
   return { title: titleOf(incident), body, isSettled };
 }
 
-function overview(incident: Incident, recurrence: Recurrence | null): Html {
+function overview(incident: Incident, where: Html, recurrence: Recurrence | null): Html {
   const { headline, no_run, unreported, acknowledged_by, acknowledged_at, closed_at } = incident;
   const status = incidentStatus(incident);
   const isLeft = needsAttention(incident);
   return html`<div id="verdict" class="card verdict ${isLeft && status !== 'open' ? 'warn' : toneOf(status)}">
     <p class="why">${badge(status)} <span>${brief(headline.summary, 1000)}</span></p>
-    ${isLeft && notice('warn', NEEDS_PERSON)} ${unreported === 1 && notice('warn', UNREPORTED)}
+    ${where} ${isLeft && notice('warn', NEEDS_PERSON)} ${unreported === 1 && notice('warn', UNREPORTED)}
     ${no_run && notice('warn', NO_RUN[no_run])}
     ${facts({
       Severity: severityTag(headline.severity),

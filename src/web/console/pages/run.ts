@@ -1,12 +1,13 @@
 import { quotedEvidence, quotesOf } from '../../../engine/evidence.js';
 import { z } from 'zod';
 import { costText } from '../../../engine/cost/cost.js';
+import { brief } from '../../../base/lines.js';
 import { messageOf } from '../../../base/text.js';
 import { checked } from '../../api/endpoint.js';
 import { titleOf } from '../../../notify/text/incidents.js';
 import type { Gate } from '../../../pipeline/types.js';
 import { AUTOMATIC } from '../../../incidents/runs/queue-run.js';
-import { titledFor } from '../../../incidents/runs/run-headline.js';
+import { earlierTitle, titledFor } from '../../../incidents/runs/run-headline.js';
 import { wholeRun } from '../../../incidents/runs/run-view.js';
 import { markedVerdictsOf } from '../../../incidents/marks/mark-view.js';
 import { offersOf } from '../../../incidents/marks/offers.js';
@@ -19,11 +20,23 @@ import { HIDDEN_STATUSES, type Run } from '../../../store/tables.js';
 import { html, pathTo, withQuery } from '../html.js';
 import { type Page, pageNumber, type PageRequest } from '../page.js';
 import { acknowledgeButton, cancelButton, rerunButton } from '../parts/actions.js';
+import { whereItFires } from '../parts/alert-row.js';
 import { facts, heading, list, pager, section } from '../parts/blocks.js';
 import { marksSection } from '../parts/marks.js';
 import { approvalRows, incidentStatus, link, pipelineLink } from '../parts/rows.js';
 import { evidenceSection } from '../parts/evidence.js';
-import { badge, dotted, elapsed, notice, number, personName, time, tokens, toneOf } from '../parts/text.js';
+import {
+  badge,
+  dotted,
+  elapsed,
+  notice,
+  number,
+  personName,
+  severityTag,
+  time,
+  tokens,
+  toneOf,
+} from '../parts/text.js';
 import { gauge } from '../run/gauge.js';
 import { stepDetail, WHOLE } from '../run/step-detail.js';
 import { type Frame, MOST_SIBLINGS, stepMarks, stepUrl, timeline } from '../run/timeline.js';
@@ -73,7 +86,15 @@ export async function runPage(request: PageRequest): Promise<Page> {
     ({ kind, status, waited_ms }) => waited_ms ?? (kind === 'approval' && status !== 'skipped'),
   );
   const title = titleOf(titledFor(incident, run));
-  const body = html`${heading(title, dotted('Run', pipelineLink(service.pipelines, run.pipeline)), actions)}
+  // A pager's link leads here. The incident's present alert says nothing of a run that was about another.
+  const { summary, severity } = incident.headline;
+  const about =
+    earlierTitle(incident, run) === null &&
+    html`<div id="about">
+      <p>${severityTag(severity)} ${summary !== title && brief(summary, 300)}</p>
+      ${await whereItFires(service, incident)}
+    </div>`;
+  const body = html`${heading(title, dotted('Run', pipelineLink(service.pipelines, run.pipeline)), actions)} ${about}
     ${newer && notice('busy', 'This incident has a newer run.', link('runs', newer, 'Go to it'))}
     <div id="verdict" class="card verdict ${toneOf(status)}">
       ${verdict(run, nodes, held)}

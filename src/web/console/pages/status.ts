@@ -91,7 +91,8 @@ export function partsOf(status: Status): Part[] {
       state: outbox.depth === null ? 'unknown' : isBehind ? 'behind' : 'ok',
       detail:
         outbox.depth === null ? 'The database cannot say.' : `${plural(outbox.depth, 'message')} waiting${oldest}.`,
-      more: outbox.last_error && `Last error: ${brief(outbox.last_error, 500)}`,
+      more:
+        outbox.last_error_at && html`Last error, ${time(outbox.last_error_at)}: ${brief(outbox.last_error ?? '', 500)}`,
     },
     ...Object.entries(executors).map(([name, { state, detail, at }]) => ({
       name: `The ${name} executor`,

@@ -76,12 +76,13 @@ function culpritsOf(run: Run, nodes: readonly Node[]): Node[] {
   return [...new Set([...(deciding ? [deciding] : []), ...failed].flatMap(innermost))];
 }
 
-function culprit({ id }: Run, node: Node): Html {
+function culprit({ id, verdict }: Run, node: Node): Html {
   const { verifier, confidence, error } = node.step;
+  const isTold = error === verdict?.ended_by?.reason;
   const doubt = verifier?.confidence === confidence && verifier;
   return html`<div class="culprit">
     <p><a href="${stepUrl(id, node)}">${fullLabelOf(node)}</a> ${gauge(node) ?? badge(node.step.status)}</p>
-    ${error === null ? showMarkdown(truncate(findingOf(node), MOST_CHARS)) : html`<p>${brief(error, 400)}</p>`}
+    ${error === null ? showMarkdown(truncate(findingOf(node), MOST_CHARS)) : !isTold && html`<p>${brief(error, 400)}</p>`}
     ${doubt && html`<p><b>Verifier, ${score(doubt.confidence, node.threshold)}:</b> ${showMarkdown(truncate(doubt.summary, 400), true)}</p>`}
   </div>`;
 }
