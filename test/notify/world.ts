@@ -4,6 +4,7 @@ import { afterEach, jest } from '@jest/globals';
 import { VirtualClock } from '../../src/base/virtual-clock.js';
 import { firing, group, resolved } from '../support/alerts.js';
 import { startService } from '../support/app.js';
+import { sites } from '../support/site.js';
 import { startSlack } from '../support/slack.js';
 import { startTarget } from '../support/target.js';
 
@@ -103,6 +104,8 @@ export async function startWorld({
   closers.push(() => stop().finally(tocsin.site.remove));
   const health = () => tocsin.app.messaging.health();
   const connect = async () => {
+    // No test here cuts the power, and waiting for the disk took a quarter of their time.
+    if (!sites.newDatabase) await tocsin.app.service.store.execute('pragma synchronous = off', []);
     if (clicks === 'http') slack.eventsUrl = `${tocsin.app.url}/slack/events`;
     // With the clock still, so that loading the libraries takes no virtual time.
     await eventually('Slack to be tried', async () => (await health()).slack.status !== 'starting', 0);
