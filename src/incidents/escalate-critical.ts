@@ -6,6 +6,7 @@ import type { Service } from './service.js';
 import { firingAlerts, criticalIncidents } from '../store/queries/incidents.js';
 import { findRun } from '../store/queries/runs.js';
 import type { Incident } from '../store/tables.js';
+import { resolveEndedInSilence } from './alertmanager/ended-in-silence.js';
 import { areSilenced } from './alertmanager/silence.js';
 import { fireTimers } from './timers.js';
 import { markEscalated, markSilenced, restartCriticalTimer, setPeopleCalled } from './operations.js';
@@ -39,7 +40,9 @@ async function askIfSilenced(service: Service, { id, source }: Incident): Promis
   if (!service.alertmanager || source !== 'alertmanager') return null;
   const firing = await firingAlerts(service.store, id);
   const critical = firing.filter(({ rank }) => rank === CRITICAL).map(({ alert }) => alert);
-  return areSilenced(service.alertmanager, critical);
+  const silenced = await areSilenced(service.alertmanager, critical).catch(() => 'unknown' as const);
+  if (silenced === null) await resolveEndedInSilence(service, id);
+  return silenced === 'unknown' ? null : silenced;
 }
 
 async function escalateUnlessSilenced(change: Change, silenced: boolean | null): Promise<void> {

@@ -4,6 +4,7 @@ import { startTarget } from './target.js';
 /**
  * A stand-in for Alertmanager's API; it sends no webhooks. `fire(labels)`, `suppress(labels)` and `end(labels)` set what
  * it holds, `restart(at)` empties it, and `fault` is a `{status, body}` or a promise to answer with instead.
+ * `listedSilences` is what it gives as its silences.
  * A body with `externalURL: alertmanager.url` counts as its own at once; any other, once the API has listed its alerts.
  */
 export async function startAlertmanager() {
@@ -29,6 +30,8 @@ export async function startAlertmanager() {
           return { body: listing(searchParams) };
         case 'GET /api/v2/status':
           return { body: { uptime: new Date(startedAt).toISOString(), cluster: { status: 'disabled' } } };
+        case 'GET /api/v2/silences':
+          return { body: alertmanager.listedSilences };
         case 'POST /api/v2/silences':
           return { body: { silenceID: `silence-${alertmanager.silences.push(JSON.parse(body))}` } };
         default:
@@ -38,6 +41,7 @@ export async function startAlertmanager() {
     {
       fault: null,
       silences: [],
+      listedSilences: [],
       fire: hold('active'),
       suppress: hold('suppressed', ['silence-0']),
       end: (labels) => void held.delete(fingerprintOf(labels)),

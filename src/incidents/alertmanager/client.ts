@@ -1,5 +1,7 @@
 // The client of Alertmanager's API.
+import { z } from 'zod';
 import type { Labels } from '../../alerts/alert.js';
+import { type Matcher, parseMatchers } from '../../alerts/matchers.js';
 import type { Network } from '../../base/connections.js';
 import { Slots } from '../../base/slots.js';
 import { isRecord, toList } from '../../base/values.js';
@@ -13,7 +15,7 @@ export interface Silence {
   comment: string;
 }
 
-export interface ActiveAlerts {
+interface ActiveAlerts {
   /** Silenced and inhibited ones too. */
   fingerprints: ReadonlySet<string>;
   /** Those of them that a silence covers. */
@@ -28,6 +30,8 @@ export interface Alertmanager {
   activeAlerts(labels: Labels): Promise<ActiveAlerts>;
   /** The fingerprints of at least the silenced alerts that have these labels. */
   silencedAlerts(labels: Labels): Promise<ReadonlySet<string>>;
+  /** The matchers of each silence that was in force at some time in this span. */
+  silencesBetween(from: number, until: number): Promise<Matcher[][]>;
 }
 
 const SILENCE_TIMEOUT_MS = 10_000;
@@ -38,6 +42,18 @@ const MOST_FILTERS = 10;
 // What every version reads alike in a filter. A masked value does not fit, and would match nothing.
 const PLAIN_NAME = /^[a-z_]\w{0,100}$/i;
 const PLAIN_VALUE = /^[\w.:/-]{1,200}$/;
+
+const listedSilences = z.array(
+  z.object({
+    startsAt: z.string(),
+    endsAt: z.string(),
+    matchers: z
+      .array(
+        z.object({ name: z.string(), value: z.string(), isRegex: z.boolean(), isEqual: z.boolean().default(true) }),
+      )
+      .min(1),
+  }),
+);
 
 export function connectAlertmanager(url: string, network: Network): Alertmanager {
   const reads = new Slots(MOST_READS);
@@ -64,6 +80,8 @@ export function connectAlertmanager(url: string, network: Network): Alertmanager
         return { fingerprints, silenced: readSilenced(listed), startedAt: readStart(await send('status', {}, signal)) };
       }),
     silencedAlerts: (labels) => reading(async (signal) => readSilenced(await list(labels, false, signal))),
+    silencesBetween: (from, until) =>
+      reading(async (signal) => readSilences(await send('silences', {}, signal), from, until)),
   };
 }
 
@@ -88,6 +106,25 @@ function readSilenced(body: unknown): Set<string> {
 function isSilenced(alert: unknown): boolean {
   const silences = isRecord(alert) && isRecord(alert.status) ? alert.status.silencedBy : null;
   return Array.isArray(silences) && silences.length > 0;
+}
+
+function readSilences(body: unknown, from: number, until: number): Matcher[][] {
+  const { data: silences } = listedSilences.safeParse(body);
+  if (!silences) throw new Error("Alertmanager's reply is no list of silences");
+  return silences
+    .filter(({ startsAt, endsAt }) => Date.parse(startsAt) <= until && Date.parse(endsAt) > from)
+    .flatMap(({ matchers }) => {
+      const texts = matchers.map(({ name, value, isRegex, isEqual }) => {
+        const operator = isRegex ? (isEqual ? '=~' : '!~') : isEqual ? '=' : '!=';
+        return JSON.stringify(name) + operator + JSON.stringify(value);
+      });
+      try {
+        return [texts.flatMap(parseMatchers)];
+      } catch {
+        // One that cannot be read must not hide the others.
+        return [];
+      }
+    });
 }
 
 function readStart(body: unknown): number {

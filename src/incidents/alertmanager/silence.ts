@@ -32,7 +32,7 @@ export async function silence(service: Service, incidentId: string, person: Pers
   amendAudit(service, { outcome: 'begun' });
   const { alertmanager, alerts, at, isRetry } = await changeIncident(service, incidentId, claim);
   try {
-    if (!isRetry || !(await areSilenced(alertmanager, alerts))) {
+    if (!isRetry || !(await areSilenced(alertmanager, alerts).catch(() => false))) {
       await alertmanager.addSilence({
         matchers: matchersFor(alerts),
         startsAt: isoTime(at),
@@ -79,11 +79,11 @@ async function claim(change: Change): Promise<SilenceRequest> {
   return { alertmanager, alerts, at: now, isRetry: asked !== null };
 }
 
-/** True if all that Alertmanager holds of them are. Null if it holds none, or cannot say. */
+/** True if all that Alertmanager holds of them are. Null if it holds none. Rejects if it cannot say. */
 export async function areSilenced(alertmanager: Alertmanager, alerts: Alert[]): Promise<boolean | null> {
-  const active = await alertmanager.activeAlerts(commonLabels(alerts)).catch(() => null);
-  const held = alerts.filter(({ fingerprint }) => active?.fingerprints.has(fingerprint));
-  return held.length > 0 ? held.every(({ fingerprint }) => active?.silenced.has(fingerprint)) : null;
+  const active = await alertmanager.activeAlerts(commonLabels(alerts));
+  const held = alerts.filter(({ fingerprint }) => active.fingerprints.has(fingerprint));
+  return held.length > 0 ? held.every(({ fingerprint }) => active.silenced.has(fingerprint)) : null;
 }
 
 /** The shared labels alone would also hide the next service to fail, so each other label lists the values seen. */

@@ -209,6 +209,54 @@ describe('an incident whose alerts are no longer reported', () => {
       expect((await statuses(id)).a).toBe('unreported');
     });
 
+    const silence = (matcher, from = 0, until = 60) => ({
+      matchers: [{ name: 'service', isRegex: false, isEqual: true, ...matcher }],
+      startsAt: at(from),
+      endsAt: at(until),
+    });
+    const sendOwn = async (labels) =>
+      (await tocsin.send(group('g', [firing(labels)], { externalURL: alertmanager.url })))[0];
+
+    test.each([
+      ['escalate_critical_after_seconds', critical, 15],
+      ['escalate_after_seconds', a, 30],
+    ])('%s calls nobody to a group that has ended under a silence', async (_, labels, minutes) => {
+      await startAsking();
+      const { id, run_id } = await sendOwn(labels);
+      await tocsin.ended(run_id);
+      alertmanager.listedSilences = [
+        silence({ value: '(?=a)', isRegex: true }),
+        silence({ value: '\\w|"', isRegex: true }, 1, 5),
+      ];
+      tocsin.clock.advance(minutes * MINUTE);
+      await hasStatus(id, 'resolved');
+      expect(await told(id, /^Escalated/)).toEqual([]);
+    });
+
+    test('the end of a pause starts no run for a group that has ended under a silence', async () => {
+      await startAsking();
+      await tocsin.post('/api/pause', { ends_at: at(10) });
+      const { id } = await sendOwn(a);
+      alertmanager.listedSilences = [silence({ value: 'b', isEqual: false })];
+      tocsin.clock.advance(10 * MINUTE);
+      await hasStatus(id, 'resolved');
+      expect((await incident(id)).runs).toEqual([]);
+    });
+
+    test('a critical alert that Alertmanager lacks escalates if no silence explains that', async () => {
+      await startAsking();
+      const { id, run_id } = await sendOwn(critical);
+      await tocsin.ended(run_id);
+      alertmanager.listedSilences = [
+        silence({ value: 'b' }),
+        silence({ value: 'a' }, -60, -1),
+        silence({ value: 'a' }, 60, 120),
+      ];
+      tocsin.clock.advance(15 * MINUTE);
+      await tocsin.eventually('the escalation', async () => (await told(id, /^Escalated/)).length === 1);
+      expect(await statuses(id)).toEqual({ a: 'firing' });
+    });
+
     test('settles a doubt either way', async () => {
       await startAsking();
       const { id, fires, ends } = await pastOutage({ externalURL: alertmanager.url });
