@@ -80,7 +80,7 @@ export function markAcknowledged(change: Change, by: string): void {
 export function resetAttention(change: Change): void {
   // Whoever acknowledged it has answered the escalations so far.
   if (change.incident.acknowledged_by !== null) set(change, { run_fell_short: 0, escalated_unattended: 0 });
-  const { pipeline, escalate_at, escalated_unattended, page_round } = change.incident;
+  const { pipeline, escalate_at, page_round } = change.incident;
   // Always a new page: it may have been acknowledged in the pager, which tocsin cannot see.
   set(change, {
     acknowledged_by: null,
@@ -91,7 +91,7 @@ export function resetAttention(change: Change): void {
   });
   setPeopleCalled(change, false);
   forgetSilence(change);
-  if (escalate_at !== null || escalated_unattended) return;
+  if (escalate_at !== null) return;
   set(change, { escalate_at: escalateAt(change.service.pipelines.named(pipeline ?? '') ?? null, change.now) });
 }
 

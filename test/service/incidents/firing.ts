@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import { firing, group, payload } from '../../support/alerts.js';
+import { firing, group, payload, resolved } from '../../support/alerts.js';
 import { until } from '../../support/until.js';
 import {
   a,
@@ -167,6 +167,16 @@ describe('news', () => {
     expect([await repeatAfter(59), await repeatAfter(1), await repeatAfter(30)]).toEqual([0, 1, 1]);
     expect((await tocsin.post(`/api/incidents/${id}/acknowledge`)).body.acknowledged_by).toBe('operator:oncall');
     expect(await repeatAfter(120)).toBe(1);
+  });
+
+  test('an unattended incident escalates again after a reopening, since its page has been resolved', async () => {
+    await start({ pipelines: { any: pipeline({}, { escalate_after_seconds: 60 }) } });
+    for (const times of [1, 2]) {
+      const [{ id }] = await tocsin.send(group('g', [firing(a)]));
+      tocsin.clock.advance(MINUTE);
+      await tocsin.eventually('the escalation', async () => (await told(id, /^Escalated/)).length === times);
+      expect(await decisions(group('g', [resolved(a)]))).toEqual(['resolved']);
+    }
   });
 
   test('an unattended incident escalates once, and an acknowledged one does not', async () => {
