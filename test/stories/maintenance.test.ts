@@ -152,6 +152,33 @@ test('an approval that is given before the pause has reached its run sends nothi
   await runsEnd('cancelled', 'waiting');
 });
 
+test('the thread is told when a pause cancels a run before it has sent what was approved', async () => {
+  await start([ask, send('{{ labels.host }}')]);
+  const [{ id: incident }] = await tocsin.send(group('g', [firing(on('db'))]));
+  const [{ id }] = await tocsin.pendingApprovals();
+  await pause({});
+  await tocsin.post(`/api/approvals/${id}`, { decision: 'approve' });
+  await pause({ matchers: ['host="db"'] });
+  await runsEnd('cancelled');
+  const { messages } = await tocsin.get(`/api/incidents/${incident}`);
+  expect(messages.filter(({ text }) => /^Run cancelled by .*what was approved is not sent/.test(text))).toHaveLength(1);
+  expect(paths()).toEqual([]);
+});
+
+test.each([
+  ['a more severe alert gets its run beside', 'critical', ['waiting', 'waiting']],
+  ['one that is as severe waits for', 'warning', ['waiting']],
+])("at a pause's end %s the run under way", async (_, severity, runs) => {
+  await start([look, ask]);
+  const added = await pause({ matchers: ['host="db"'] });
+  await tocsin.send(group('g', [firing(on('db', severity)), firing(on('web'))]));
+  await runsEnd('waiting');
+  await lift(added);
+  await pass(0);
+  await runsEnd(...runs);
+  expect(seen).toEqual(['web', 'db web'].slice(0, runs.length));
+});
+
 test('a side effect that would also touch a held alert is not sent, and people are called', async () => {
   await start([send('restart/{{ labels.alertname }}')]);
   await pause({ matchers: ['host="db"'] });

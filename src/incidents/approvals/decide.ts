@@ -11,7 +11,7 @@ import { linkedVotes, waitsForOthers } from './quorum.js';
 import { expireIfOverdue, settle, WITHDRAWN } from './settle.js';
 import { stopEscalationTimer } from '../operations.js';
 
-export interface VoteRequest {
+interface VoteRequest {
   decision: Vote['decision'];
   comment?: string | null | undefined;
 }

@@ -38,18 +38,16 @@ export async function expireIfOverdue(change: Change, id: string): Promise<Appro
   return overdue ? settle(change, approval, { status: 'expired' }) : approval;
 }
 
-/** The incident's other runs keep theirs. */
-export async function withdrawOfRun(change: Change, runId: string): Promise<void> {
-  const pending = (await pendingOfIncident(change.tx, change.incident)).filter(({ run_id }) => run_id === runId);
-  for (const approval of pending) await settle(change, approval, { status: 'withdrawn', why: 'run_ending' });
-}
-
-/** The run may still undo what it has done. */
-export async function withdrawForPause(change: Change, runId: string): Promise<void> {
-  const pending = (await pendingOfIncident(change.tx, change.incident)).filter(
-    ({ run_id, request }) => run_id === runId && !request.only_undoes,
-  );
-  for (const approval of pending) await settle(change, approval, { status: 'withdrawn', why: 'paused' });
+/** The incident's other runs keep theirs. In a pause the run may still undo what it has done. */
+export async function withdrawOfRun(
+  change: Change,
+  runId: string,
+  why: 'run_ending' | 'paused' = 'run_ending',
+): Promise<void> {
+  for (const approval of await pendingOfIncident(change.tx, change.incident)) {
+    if (approval.run_id !== runId || (why === 'paused' && approval.request.only_undoes)) continue;
+    await settle(change, approval, { status: 'withdrawn', why });
+  }
 }
 
 /** Withdraws those whose alerts have ended, or all after a close. Undo steps are still needed then, so theirs stay. */

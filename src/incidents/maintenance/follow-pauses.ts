@@ -1,10 +1,13 @@
 // What happens when a pause starts and ends. Every replica does it, and doing it twice changes nothing.
 import { isMadeUp } from '../../alerts/alert.js';
-import { CRITICAL } from '../../alerts/severity.js';
+import { CRITICAL, severityRank } from '../../alerts/severity.js';
 import { firingAlerts } from '../../store/queries/incidents.js';
 import { begunRuns, dropHold, dropPauses, holdsOfPauses } from '../../store/queries/pauses.js';
+import type { StoredAlert } from '../../store/tables.js';
 import { type Change, changeIncident, emit } from '../change-incident.js';
 import * as operations from '../operations.js';
+import { isRunDueForRise, startAutomaticRun } from '../runs/automatic-run.js';
+import { unfinishedRuns } from '../runs/control.js';
 import type { Service } from '../service.js';
 import { holdAlerts, pausesOf, stopBegunRuns } from './hold.js';
 import { isOver, type KnownPause, sortByPauses } from './pauses.js';
@@ -72,6 +75,7 @@ async function release(change: Change, pause: KnownPause): Promise<void> {
   if (wantsRun) {
     operations.markRunRequeued(change, null);
     operations.setRunWanted(change, true);
+    if ((await outranksRuns(change, freed)) && (await isRunDueForRise(change))) await startAutomaticRun(change, false);
   }
   if (pause.ends_at === null) return;
   // The timers that it held back start again, so that the run has its time before people are called.
@@ -80,6 +84,12 @@ async function release(change: Change, pause: KnownPause): Promise<void> {
   operations.restartCriticalTimer(change);
   // Whoever was called meanwhile was called about a lesser alert.
   if (wantsRun && incident.rank === CRITICAL) operations.setPeopleCalled(change, false);
+}
+
+/** To the runs under way, which never saw these alerts, that is a rise in severity. */
+async function outranksRuns(change: Change, freed: StoredAlert[]): Promise<boolean> {
+  const ranks = (await unfinishedRuns(change)).map(({ headline }) => severityRank(headline?.severity ?? undefined));
+  return ranks.length > 0 && freed.some(({ rank }) => rank < Math.min(...ranks));
 }
 
 async function releaseUnmatched(change: Change): Promise<void> {

@@ -1,12 +1,13 @@
 // What a pause does to an incident. Each effect leaves a row in `holds`, by which the pause's end finds the incident.
 import { isMadeUp } from '../../alerts/alert.js';
 import { CRITICAL } from '../../alerts/severity.js';
+import { approvalsOfRun } from '../../store/queries/approvals.js';
 import { markNews, presentAlerts } from '../../store/queries/incidents.js';
 import { saveHolds } from '../../store/queries/pauses.js';
 import { returnDueTime } from '../../store/queries/schedules.js';
 import { begunByRun } from '../../store/queries/side-effects.js';
 import type { Run, StoredAlert } from '../../store/tables.js';
-import { withdrawForPause } from '../approvals/settle.js';
+import { withdrawOfRun } from '../approvals/settle.js';
 import { isUnderWay } from '../attention.js';
 import { type Change, emit } from '../change-incident.js';
 import { markRunRequeued, setRunWanted, skipRun } from '../operations.js';
@@ -65,10 +66,12 @@ export async function stopBegunRuns(change: Change): Promise<string[]> {
   if (!hold || !isUnderWay(incident)) return stopped;
   for (const run of await unfinishedRuns(change)) {
     const began = ((await readPast(tx, run.id))?.input.alerts ?? []).map((alert) => ({ alert }));
-    if ((await sortByPauses(pauses, began)).held.length === 0) continue;
+    const [pause] = (await sortByPauses(pauses, began)).covering;
+    if (!pause) continue;
     stopped.push(run.id);
     if (run.cancellation) continue;
     await stop(change, run);
+    await tellApprovers(change, run, pause);
     if (isMadeUp(incident.source)) continue;
     await markNews(tx, { incident: incident.id, keys: [...hold.held, ...hold.free].map(({ key }) => key) });
     markRunRequeued(change, null);
@@ -80,12 +83,23 @@ export async function stopBegunRuns(change: Change): Promise<string[]> {
 
 async function stop(change: Change, run: Run): Promise<void> {
   await cancelRun(change, run, CANCELLATION);
-  await withdrawForPause(change, run.id);
+  await withdrawOfRun(change, run.id, 'paused');
   emit(change, { kind: 'changed' });
   if (change.incident.source !== 'schedule') return;
   // A job that has begun to act must not be sent twice for one due time.
-  const hasActed = await begunByRun(change.tx, { incident_id: run.incident_id, run_id: run.id });
-  if (!hasActed) await returnDueTime(change.tx, { run: run.id });
+  if (!(await hasActed(change, run))) await returnDueTime(change.tx, { run: run.id });
+}
+
+/** Whoever approved a fix believes that it is sent. A run that has acted says at its end what it left out. */
+async function tellApprovers(change: Change, run: Run, { origin }: KnownPause): Promise<void> {
+  const approvals = await approvalsOfRun(change.tx, { run: run.id });
+  if (!approvals.some(({ status }) => status === 'approved') || (await hasActed(change, run))) return;
+  const detail = `${CANCELLATION.reason}, so what was approved is not sent`;
+  emit(change, { kind: 'acted', by: origin.by, did: 'cancelled', detail });
+}
+
+async function hasActed({ tx }: Change, { id, incident_id }: Run): Promise<boolean> {
+  return Boolean(await begunByRun(tx, { incident_id, run_id: id }));
 }
 
 /** Whether pauses with an end cover all that a timer would call people about. One with no end may be forgotten. */
