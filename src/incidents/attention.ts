@@ -11,10 +11,15 @@ export function pageKey({ id, page_round }: Pick<Incident, 'id' | 'page_round'>)
   return page_round === 1 ? id : `${id}-${page_round}`;
 }
 
+/** It is a scheduled run's, and nobody has had to hear of it. */
+export function isHidden({ status }: Incident): boolean {
+  return HIDDEN_STATUSES.some((hidden) => hidden === status);
+}
+
 /** tocsin has left it to people, and nobody has taken it. Cards, the console and the API all go by this. */
 export function needsAttention(incident: Incident): boolean {
   const { status, acknowledged_by, no_run, escalated_unattended, run_fell_short } = incident;
-  if (acknowledged_by !== null || HIDDEN_STATUSES.some((hidden) => hidden === status)) return false;
+  if (acknowledged_by !== null || isHidden(incident)) return false;
   const gotNoRun = no_run !== null && no_run !== 'paused';
   return run_fell_short === 1 || (status === 'open' && (gotNoRun || escalated_unattended === 1));
 }

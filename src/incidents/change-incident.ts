@@ -2,7 +2,7 @@ import type { Config } from '../config/types.js';
 import { insertIncidents, lockIncident, updateIncident } from '../store/queries/incidents.js';
 import type { Tx } from '../store/store.js';
 import type { Incident } from '../store/tables.js';
-import { isCriticalAndUnattended, isUnderWay, needsAttention } from './attention.js';
+import { isCriticalAndUnattended, isHidden, isUnderWay, needsAttention } from './attention.js';
 import type { IncidentEvent } from './events.js';
 import { found } from './refusal.js';
 import { settleHiddenCheck } from './schedules/hidden-check.js';
@@ -54,8 +54,7 @@ export function emit({ events }: Change, event: IncidentEvent): void {
 /** Writes the messages, and then the row with the times that follow from it. `before` is null for a new incident. */
 export async function saveIncident(change: Change, before: Incident | null): Promise<void> {
   const { service, tx, incident, now } = change;
-  const isHidden = incident.status === 'checking' || incident.status === 'checked';
-  const events = isHidden ? await settleHiddenCheck(change) : change.events;
+  const events = isHidden(incident) ? await settleHiddenCheck(change) : change.events;
   if (before && incident.audience.outage) await followInOutage(change, before);
   for (const event of events) if (await service.notifier.emit(tx, incident, event)) setPeopleCalled(change, true);
   const after = {

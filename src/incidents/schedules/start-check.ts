@@ -5,7 +5,7 @@ import type { Tx } from '../../store/store.js';
 import type { ScheduleState } from '../../store/calendar-tables.js';
 import type { Run } from '../../store/tables.js';
 import { emit, saveIncident, withIncident } from '../change-incident.js';
-import { hideCheck, markSeen, resetAttention } from '../operations.js';
+import { hideCheck, markSeen, presentMode, resetAttention } from '../operations.js';
 import { ownIncident, saveOwnAlert } from '../own-incident.js';
 import { queueRun, SCHEDULED } from '../runs/queue-run.js';
 import type { Service } from '../service.js';
@@ -36,7 +36,7 @@ async function queueCheck(service: Service, tx: Tx, pipeline: Pipeline, state: S
       // A person has just started a run, which stands for this one.
       if (run_unfinished) return null;
       // Nobody was called while it was in shadow mode.
-      if (audience.mode === 'shadow' && (pipeline.mode ?? service.config.mode) === 'live') resetAttention(change);
+      if (audience.mode === 'shadow' && presentMode(service, pipeline.name) === 'live') resetAttention(change);
       // Whoever was called about its pause has not seen it fail.
       else if (run_id === null) resetAttention(change);
       markSeen(change);
