@@ -196,6 +196,20 @@ test('the page about an alert beside a held one is headed by that alert', async 
   expect(JSON.parse(target.requests[0].body).text).toContain('Escalated: Slow');
 });
 
+test('a run that was started by hand, and kept from beginning, is no longer called paused afterwards', async () => {
+  await start([look]);
+  await pause({});
+  const { body: run } = await tocsin.post('/api/runs', { pipeline: 'triage', labels: on('db') });
+  const added = await pause({ matchers: ['host="db"'] });
+  await tocsin.post('/api/resume');
+  await runsEnd('cancelled');
+  const whyNoRun = async () => (await tocsin.get(`/api/incidents/${run.incident_id}`)).no_run;
+  expect(await whyNoRun()).toBe('paused');
+  await lift(added);
+  await tocsin.eventually('the release', async () => (await whyNoRun()) === null);
+  expect(await statuses()).toEqual(['cancelled']);
+});
+
 test('a run that was queued before the pause does not begin', async () => {
   await start([look]);
   await pause({});

@@ -66,7 +66,7 @@ async function release(change: Change, pause: KnownPause): Promise<void> {
   const firing = await firingAlerts(tx, incident.id);
   const wantsRun = incident.pipeline !== null && !isMadeUp(incident.source) && firing.some(({ is_news }) => is_news);
   if (incident.pipeline === null) await releaseUnmatched(change);
-  else if (incident.source !== 'manual') operations.forgetPause(change);
+  else operations.forgetPause(change);
   const { held, free: others } = await sortByPauses([pause], firing);
   const freed = (await sortByPauses(pausesOf(change), held)).free.filter(({ is_news }) => is_news);
   // A page or an acknowledgement from before was not about alerts that outlast the pause, and that page rings no more.
