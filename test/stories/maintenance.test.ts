@@ -152,6 +152,33 @@ test('an approval that is given before the pause has reached its run sends nothi
   await runsEnd('cancelled', 'waiting');
 });
 
+test('the thread is told when a pause cancels a run before it has sent what was approved', async () => {
+  await start([ask, send('{{ labels.host }}')]);
+  const [{ id: incident }] = await tocsin.send(group('g', [firing(on('db'))]));
+  const [{ id }] = await tocsin.pendingApprovals();
+  await pause({});
+  await tocsin.post(`/api/approvals/${id}`, { decision: 'approve' });
+  await pause({ matchers: ['host="db"'] });
+  await runsEnd('cancelled');
+  const { messages } = await tocsin.get(`/api/incidents/${incident}`);
+  expect(messages.filter(({ text }) => /^Run cancelled by .*what was approved is not sent/.test(text))).toHaveLength(1);
+  expect(paths()).toEqual([]);
+});
+
+test.each([
+  ['a more severe alert gets its run beside', 'critical', ['waiting', 'waiting']],
+  ['one that is as severe waits for', 'warning', ['waiting']],
+])("at a pause's end %s the run under way", async (_, severity, runs) => {
+  await start([look, ask]);
+  const added = await pause({ matchers: ['host="db"'] });
+  await tocsin.send(group('g', [firing(on('db', severity)), firing(on('web'))]));
+  await runsEnd('waiting');
+  await lift(added);
+  await pass(0);
+  await runsEnd(...runs);
+  expect(seen).toEqual(['web', 'db web'].slice(0, runs.length));
+});
+
 test('a side effect that would also touch a held alert is not sent, and people are called', async () => {
   await start([send('restart/{{ labels.alertname }}')]);
   await pause({ matchers: ['host="db"'] });
@@ -167,6 +194,20 @@ test('the page about an alert beside a held one is headed by that alert', async 
   await tocsin.send(group('g', [firing(on('db', 'critical')), firing({ ...on('web'), alertname: 'Slow' })]));
   await tocsin.eventually('the page', () => paths().length > 0);
   expect(JSON.parse(target.requests[0].body).text).toContain('Escalated: Slow');
+});
+
+test('a run that was started by hand, and kept from beginning, is no longer called paused afterwards', async () => {
+  await start([look]);
+  await pause({});
+  const { body: run } = await tocsin.post('/api/runs', { pipeline: 'triage', labels: on('db') });
+  const added = await pause({ matchers: ['host="db"'] });
+  await tocsin.post('/api/resume');
+  await runsEnd('cancelled');
+  const whyNoRun = async () => (await tocsin.get(`/api/incidents/${run.incident_id}`)).no_run;
+  expect(await whyNoRun()).toBe('paused');
+  await lift(added);
+  await tocsin.eventually('the release', async () => (await whyNoRun()) === null);
+  expect(await statuses()).toEqual(['cancelled']);
 });
 
 test('a run that was queued before the pause does not begin', async () => {
