@@ -64,7 +64,7 @@ export async function claimRun(change: Change, id: string, claimer: Claimer): Pr
   const crashes = known && (await admitAfterCrash(change, before, known, claimer));
   if (known && !crashes) return null;
 
-  // Its messages must not be headed by an alert that is under maintenance.
+  // Its messages must not be headed by an alert that is under maintenance, nor count as a call about that one.
   const [lead] = hold ? leadFirst(change.incident, hold.free) : [];
   const { title, severity } = (lead ? headlineOf(lead.alert) : change.incident).headline;
   const patch = {
@@ -77,6 +77,7 @@ export async function claimRun(change: Change, id: string, claimer: Claimer): Pr
       started_at: now,
       pipeline_sha256: pipeline?.sha256 ?? before.pipeline_sha256,
       headline: { title, severity },
+      ...(lead && { rank: lead.rank }),
     }),
   } as const;
   const run = { ...before, ...patch };

@@ -196,6 +196,17 @@ test('the page about an alert beside a held one is headed by that alert', async 
   expect(JSON.parse(target.requests[0].body).text).toContain('Escalated: Slow');
 });
 
+test('the page about a warning does not stand in for a critical alert under a pause with no end', async () => {
+  await start([{ end: { status: 'escalated' } }]);
+  await pause({ matchers: ['host="db"'] });
+  await tocsin.send(group('g', [firing(on('db', 'critical')), firing(on('web'))]));
+  await runsEnd('escalated');
+  await tocsin.eventually('the page', () => paths().length === 1);
+  await pass(16);
+  await tocsin.eventually('a second page', () => paths().length === 2);
+  expect(JSON.parse(target.requests[1].body).text).toContain('It still fires after 16 min');
+});
+
 test('a run that was started by hand, and kept from beginning, is no longer called paused afterwards', async () => {
   await start([look]);
   await pause({});
