@@ -64,7 +64,7 @@ export function parseMatchers(text: string): Matcher[] {
 export function parseTypedMatchers(text: string): Matcher[] {
   const matchers = parseMatchers(text);
   const bare = text.replace(new RegExp(QUOTED, 'gs'), '""').split(',');
-  if (bare.some((each) => /\S\s+[\w.]+(?:=|!=|!~)/.test(each.slice(each.search(/[=~]/) + 1).replace(/^~/, '')))) {
+  if (bare.some((each) => /\S\s+[\w.]+\s*(?:=|!=|!~)/.test(each.slice(each.search(/[=~]/) + 1).replace(/^~/, '')))) {
     throw new SyntaxError('put a comma between matchers, or double quotes around a value that holds a space and a "="');
   }
   if (regexSizeOf(matchers) > LIMITS.typedRegexSize) {

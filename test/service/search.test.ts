@@ -85,7 +85,8 @@ test('text and severity are taken as people type them, and matchers without a co
     for (const severity of ['Critical', 'P1']) expect(await find('incidents', { severity })).toEqual([id]);
   });
   await expect(find('incidents', { severity: 'dire' })).rejects.toThrow('400');
-  await expect(find('incidents', { matcher: 'service=Cart-7 env=prod' })).rejects.toThrow('put a comma');
+  for (const matcher of ['service=Cart-7 env=prod', 'service = Cart-7 env = prod'])
+    await expect(find('incidents', { matcher })).rejects.toThrow('put a comma');
   await expect(find('incidents', { matcher: `pod=~${'.{1000}'.repeat(6)}` })).rejects.toThrow('5000 parts');
   expect(await find('incidents', { matcher: 'service = Cart-7, env =~ prod, note != "a b=c"' })).toEqual([id]);
 });

@@ -105,12 +105,10 @@ function checkMatchers(texts: string[]): Matcher[] {
 }
 
 function readMatchers(text: string): Matcher[] {
-  const refuse = (cause: string): Refusal => new Refusal('invalid', `matchers: ${truncate(text, 100)}: ${cause}`);
-  // The second would be read as part of the first one's value, and the pause would fit nothing.
-  if (/^[^"]*=[^",]*[^\s",=~]\s+\w+\s*(?:=|!=|!~)/.test(text)) throw refuse('put a comma between two matchers');
   try {
     return parseTypedMatchers(text);
   } catch (error) {
-    throw error instanceof SyntaxError ? refuse(messageOf(error)) : error;
+    if (!(error instanceof SyntaxError)) throw error;
+    throw new Refusal('invalid', `matchers: ${truncate(text, 100)}: ${messageOf(error)}`);
   }
 }
