@@ -41,7 +41,14 @@ export default defineConfig(
         'error',
         { patterns: [{ regex: CLIENTS, allowImportNames: HARMLESS, allowTypeImports: true, message }] },
       ],
-      'no-restricted-syntax': ['error', { selector: `ImportExpression[source.value=/${CLIENTS}/]`, message }],
+      'no-restricted-syntax': [
+        'error',
+        { selector: `ImportExpression[source.value=/${CLIENTS}/]`, message },
+        {
+          selector: "CallExpression[callee.property.name='any'] CallExpression[callee.property.name='timeout']",
+          message: 'Node 20 may collect this timeout before it fires. Use withDeadline from src/base/clock.ts.',
+        },
+      ],
     },
   },
   { rules: { eqeqeq: 'error' } },

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { uptime } from 'node:os';
 
@@ -62,6 +63,27 @@ export function sleep(clock: Clock, ms: number, signal?: AbortSignal): Promise<v
 export async function waitAtMost(clock: Clock, ms: number, work: Promise<unknown>): Promise<void> {
   const done = new AbortController();
   await Promise.race([work, sleep(clock, ms, done.signal)]).finally(() => done.abort());
+}
+
+/**
+ * Gives the work a signal that also aborts after `ms`. `AbortSignal.timeout` cannot serve: inside `AbortSignal.any`,
+ * Node 20 collects it as garbage, and it then never fires.
+ */
+export async function withDeadline<T>(
+  clock: Clock,
+  { ms, signal, reason }: { ms: number; signal: AbortSignal; reason?: Error },
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const timer = new AbortController();
+  const cancel = clock.after(ms, () => timer.abort(reason ?? new Error(`no answer within ${ms / 1000} s`)));
+  const either = AbortSignal.any([signal, timer.signal]);
+  // Each of the work's requests listens to it.
+  setMaxListeners(Infinity, either);
+  try {
+    return await work(either);
+  } finally {
+    cancel();
+  }
 }
 
 /** `firstMs` after the first failure, then twice as long each time. */

@@ -1,4 +1,5 @@
 // An incident's graph, and the ways to show it. It is loaded on first use.
+import { systemClock, withDeadline } from '../base/clock.js';
 import { unconfirmedCluster } from '../executors/sources/entry.js';
 import { connectPrometheus } from '../executors/sources/prometheus/client.js';
 import { type Graph, readGraph } from '../executors/sources/prometheus/graph/graph.js';
@@ -15,7 +16,11 @@ const TIMEOUT_MS = 10_000;
 const AFTER_CLOSING_MS = 600_000;
 
 /** Null if it has no query, or Prometheus has no values for it. */
-export async function graphOf(service: Service, id: string, ...signals: AbortSignal[]): Promise<Graph | null> {
+export async function graphOf(
+  service: Service,
+  id: string,
+  signal: AbortSignal = new AbortController().signal,
+): Promise<Graph | null> {
   const { store, clock, config, masker } = service;
   const [incident, subject] = [await findIncident(store, { id }), await graphSubject(service, id)];
   if (!incident || !subject) return null;
@@ -25,10 +30,7 @@ export async function graphOf(service: Service, id: string, ...signals: AbortSig
     subject.source,
     subject.alerts.map(({ labels }) => labels),
   );
-  return readGraph(
-    prometheus,
-    { ...subject, end, unconfirmed },
-    masker,
-    AbortSignal.any([...signals, AbortSignal.timeout(TIMEOUT_MS)]),
+  return withDeadline(systemClock, { ms: TIMEOUT_MS, signal }, (deadline) =>
+    readGraph(prometheus, { ...subject, end, unconfirmed }, masker, deadline),
   );
 }

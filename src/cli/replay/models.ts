@@ -1,5 +1,5 @@
 // Who may be asked a changed call: the built-in agent, and Prometheus as of the run's time.
-import { systemClock } from '../../base/clock.js';
+import { systemClock, withDeadline } from '../../base/clock.js';
 import { messageOf } from '../../base/text.js';
 import type { Log } from '../../base/log.js';
 import type { Masker } from '../../base/masker.js';
@@ -113,9 +113,7 @@ export class Models {
   /** The engine's timeout runs in virtual time, which stands still for this call. */
   private async send(executor: Executor, call: Call): Promise<Reply> {
     const release = await executor.acquire?.(call);
-    const timeout = new AbortController();
     const reason = new TimedOut(`timed out after ${call.timeoutMs / 1000} s`);
-    const cancel = systemClock.after(call.timeoutMs, () => timeout.abort(reason));
     try {
       const { text: mask } = this.deps.masker;
       const { prompt, shorterPrompt } = call;
@@ -123,9 +121,10 @@ export class Models {
         prompt: mask(prompt),
         shorterPrompt: shorterPrompt && ((share: number) => mask(shorterPrompt(share))),
       };
-      return await executor.call({ ...call, ...prompts, signal: AbortSignal.any([call.signal, timeout.signal]) });
+      return await withDeadline(systemClock, { ms: call.timeoutMs, signal: call.signal, reason }, (signal) =>
+        executor.call({ ...call, ...prompts, signal }),
+      );
     } finally {
-      cancel();
       release?.();
     }
   }

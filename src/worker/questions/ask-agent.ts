@@ -1,5 +1,6 @@
 // One call to `chat.agent`, within a question's budget.
 import { SEVERITIES } from '../../alerts/severity.js';
+import { withDeadline } from '../../base/clock.js';
 import { LIMITS } from '../../base/limits.js';
 import { messageOf, truncate } from '../../base/text.js';
 import { fit } from '../../engine/answers/tool-log.js';
@@ -32,14 +33,10 @@ export async function askAgent(deps: QuestionDeps, question: Remark, stopping: A
   const spent = await whyNotToday(service, briefing.isCritical);
   if (spent) return { at: clock.now(), problem: spent };
 
-  const timeout = new AbortController();
-  const cancelTimer = clock.after(timeout_seconds * 1000, () =>
-    timeout.abort(new TimedOut(`it had no answer after ${timeout_seconds} s (chat.timeout_seconds)`)),
-  );
   let workSoFar = (): Work => ({});
   const promptOf = (share: number): string => masker.text(questionPrompt(briefing, question, share));
   // It takes none of its provider's slots, so no run waits for it.
-  const call: Call = {
+  const call: Omit<Call, 'signal'> = {
     purpose: 'task',
     isQuestion: true,
     prompt: promptOf(1),
@@ -48,7 +45,6 @@ export async function askAgent(deps: QuestionDeps, question: Remark, stopping: A
     context: {},
     alerts: () => briefing.labels,
     attempt: 1,
-    signal: AbortSignal.any([stopping, timeout.signal]),
     runId: question.id,
     step: 'chat',
     key: question.id,
@@ -64,11 +60,12 @@ export async function askAgent(deps: QuestionDeps, question: Remark, stopping: A
       return tokensOf(usage) >= budget.max_tokens || (priceOf(config.prices, model, usage) ?? 0) >= budget.max_cost;
     },
   };
-  const outcome = await executor.call(call).then(
+  const reason = new TimedOut(`it had no answer after ${timeout_seconds} s (chat.timeout_seconds)`);
+  const deadline = { ms: call.timeoutMs, signal: stopping, reason };
+  const outcome = await withDeadline(clock, deadline, (signal) => executor.call({ ...call, signal })).then(
     ({ answer }) => ({ text: truncate(masker.text(String(answer)).trim(), LIMITS.chatAnswerChars) }),
     (error: unknown) => ({ problem: `the agent failed: ${truncate(masker.text(messageOf(error)), PROBLEM_CHARS)}` }),
   );
-  cancelTimer();
   return { at: clock.now(), ...outcome, ...recordOf(service, workSoFar()) };
 }
 

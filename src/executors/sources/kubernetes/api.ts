@@ -1,7 +1,6 @@
 // Requests to the API server: paging, retries, and errors that say whether anything was done.
-import { setMaxListeners } from 'node:events';
 import { getHeapStatistics } from 'node:v8';
-import { type Clock, sleep } from '../../../base/clock.js';
+import { type Clock, sleep, withDeadline } from '../../../base/clock.js';
 import { tryParseJson } from '../../../base/json.js';
 import { connectErrorIn } from '../../../base/network/connect-error.js';
 import { certificateCure } from '../../../base/network/trust.js';
@@ -47,18 +46,8 @@ export class KubeApi {
     readonly clock: Clock,
   ) {}
 
-  /** Gives the work a signal that also aborts after `ms`. */
-  async within<T>(ms: number, signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    const timer = new AbortController();
-    const cancel = this.clock.after(ms, () => timer.abort(new Error(`no answer within ${ms / 1000} s`)));
-    const either = AbortSignal.any([signal, timer.signal]);
-    // Each of the work's requests listens to it.
-    setMaxListeners(Infinity, either);
-    try {
-      return await work(either);
-    } finally {
-      cancel();
-    }
+  within<T>(ms: number, signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    return withDeadline(this.clock, { ms, signal }, work);
   }
 
   get<Of extends Kind>(

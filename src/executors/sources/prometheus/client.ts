@@ -1,5 +1,6 @@
 // The query API, which Prometheus, Thanos, Mimir and VictoriaMetrics share.
 import type { Labels } from '../../../alerts/alert.js';
+import { systemClock, withDeadline } from '../../../base/clock.js';
 import { oneLine, truncate } from '../../../base/text.js';
 import { isRecord } from '../../../base/values.js';
 import { latest } from '../../../config/rotation.js';
@@ -62,10 +63,10 @@ export function connectPrometheus(
   const ask = async (path: string, query: object, signal: AbortSignal): Promise<Reply> => {
     // The URL may have a prefix, such as Mimir's /prometheus, and parameters of its own.
     const url = endpoint.url.replace(/(?:\/api\/v1)?\/*(?=\?|$)/, `/api/v1/${path}`);
-    const deadline = AbortSignal.any([signal, AbortSignal.timeout((QUERY_SECONDS + 2) * 1000)]);
-    return readReply(
-      (await sendHttp(network, { url, query, headers: latest(endpoint.headers, masker) }, deadline)).body,
+    const { body } = await withDeadline(systemClock, { ms: (QUERY_SECONDS + 2) * 1000, signal }, (deadline) =>
+      sendHttp(network, { url, query, headers: latest(endpoint.headers, masker) }, deadline),
     );
+    return readReply(body);
   };
   const evaluate = async (path: string, query: object, signal: AbortSignal): Promise<Answer> => {
     const { data, warnings } = await ask(path, { ...query, timeout: `${QUERY_SECONDS}s` }, signal);
