@@ -59,7 +59,7 @@ const ITEM = new RegExp(
 const NAME = String.raw`[A-Za-z_][\w.-]{0,80}`;
 const COLON = String.raw`(?:${QUOTE})?: ?`;
 /** An entry's `value`, perhaps after fields such as its `type`. */
-const THEN_VALUE = String.raw`(?:\s{1,40}|,\s{0,40})?(?:(?:${QUOTE})?\w{1,40}${COLON}(?:${QUOTE})?[\w-]{1,40}(?:${QUOTE})?(?:,\s{0,40}|\s{1,40})){0,2}?(?:${QUOTE})?\b[Vv]alue${COLON}`;
+const THEN_VALUE = String.raw`(?:\s{1,40}|,\s{0,40})?(?:(?:${QUOTE})?\w{1,40}${COLON}(?:${QUOTE})?[\w-]{1,40}(?:${QUOTE})?(?:,\s{0,40}|\s{1,40})){0,2}?(?:${QUOTE})?\b(?:value|(?:Parameter|Output)?Value)${COLON}`;
 
 type IsSecret = (name: string, value: string) => boolean;
 
@@ -75,10 +75,17 @@ const LEADS = [
 const ENTRIES: [RegExp, IsSecret][] = [
   [new RegExp(String.raw`\bname${COLON}(?:${QUOTE})?(${NAME})(?:${QUOTE})?${THEN_VALUE}`, 'g'), isSecretVariable],
   [
-    new RegExp(String.raw`\b(?:Name|[Kk]ey)${COLON}(?:${QUOTE})?([\w./-]{1,200})(?:${QUOTE})?${THEN_VALUE}`, 'g'),
+    new RegExp(
+      String.raw`\b(?:Name|key|(?:Parameter|Output)?Key)${COLON}(?:${QUOTE})?([\w./-]{1,200})(?:${QUOTE})?${THEN_VALUE}`,
+      'g',
+    ),
     isSecretSetting,
   ],
   [new RegExp(String.raw`"(${NAME})\\?": ?\{${THEN_VALUE}`, 'g'), isSecretSetting],
+  [
+    new RegExp(String.raw`\b(?:SecureString(?:${QUOTE})?|sensitive${COLON}true)${THEN_VALUE}`, 'g'),
+    (_, value) => !NO_VALUE.test(value),
+  ],
 ];
 
 /** Of the signs before a credential, and after it. */
@@ -168,11 +175,11 @@ function itemsAt(text: string, start: number): [number, string][] {
   return items;
 }
 
-/** `secrets` usually lists names, and `tokens` may list a model's words or counts. */
+/** `secrets` usually lists names, `tokens` may list a model's words or counts, and an error lists variables. */
 function isSecretItem(list: string, item: string): boolean {
   const name = list.replace(/(?<!s)s$/i, '');
   if (/secrets$/i.test(list) && !looksRandom(item)) return false;
-  return isSecretSetting(name, item) && (PASSWORD.test(name) || !/^-?\d+$/.test(item));
+  return isSecretSetting(name, item) && (PASSWORD.test(name) || !/^(?:-?\d+|[A-Z]+(?:_[A-Z]+)+)$/.test(item));
 }
 
 /** A colon also stands in an image, an ARN, an address and a sentence: `shop/auth:v2`, `auth:8080`, `invalid token: expired`. */
@@ -231,8 +238,10 @@ export function hideLookalikesIn<T>(data: T, replace: Replace = always): T {
     }
     if (!isRecord(value)) return value;
     return mapValues(value, (item, key) => {
+      const isValue = /^(?:value|(?:Parameter|Output)?Value)$/.test(key);
+      if (isValue && (value.sensitive === true || value.Type === 'SecureString')) return hide(item, key, () => true);
       if (key === 'value' && typeof value.name === 'string') return hide(item, value.name, isSecretVariable);
-      if (key === 'value' || key === 'Value') return hide(item, nameOfValue(value) ?? name, isSecretSetting);
+      if (isValue) return hide(item, nameOfValue(value) ?? name, isSecretSetting);
       if (!isRecord(item) || !isSecretsData(value, key)) return hide(item, key);
       return mapValues(item, (entry, entryName) => hide(entry, entryName, () => true));
     });
@@ -246,8 +255,8 @@ function flagOf(before: unknown, item: unknown): string {
 }
 
 /** As AWS's parameters and tags, and the variables of CI systems, are listed. */
-function nameOfValue({ Name, key, Key }: Record<string, unknown>): string | undefined {
-  return [Name, key, Key].find((name) => typeof name === 'string');
+function nameOfValue({ Name, key, Key, ParameterKey, OutputKey }: Record<string, unknown>): string | undefined {
+  return [Name, key, Key, ParameterKey, OutputKey].find((name) => typeof name === 'string');
 }
 
 /** A feature flag is listed the same way, as in `{ key: 'new-auth', value: 'on' }`. */

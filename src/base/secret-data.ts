@@ -10,15 +10,15 @@ export function isSecretsData({ kind, type }: Record<string, unknown>, key: stri
 
 /** A `kind`, or the start of a `data`: in YAML with its indentation, or in JSON. Either may stand in a JSON string. */
 const KIND_OR_DATA =
-  /(?:\b|\\n)kind\\?["']?: ?\\?["']?(\w{1,80})|(?:^|\\n)([ -]{0,80})(?:data|stringData):(?=\r?\n|\\n)|["'](?:data|stringData)\\?["']: ?\{/gm;
+  /(?:\b|\\n)kind\\?["']?: ?\\?["']?(\w{1,80})|(?:^|\\n)([ -]{0,80})(?:data|stringData): {0,80}(?=\r?\n|\\n)|["'](?:data|stringData)\\?["']: ?\{/gm;
 /** kubectl prints the `kind` just after the data, and the API the `type`. */
 const NEXT_FIELD = /(?:\\n|[\s,}"'\\]|immutable\W{1,4}\w{4,5}){0,200}(kind|type)\W{1,6}([\w./-]{1,80})/y;
 // In each, `lead` is what stands before an entry's value.
 const JSON_ENTRY = /(?<lead>,?\s{0,80}(\\"|["'])[\w.-]{1,253}\2: ?\2)(?<value>(?:(?!\2)(?:\\.|[^\\\n])){0,1500000})\2/y;
 const ESCAPED_YAML_ENTRY = /(?<lead>\\n(?<indent> {1,80})[\w.-]{1,253}: )(?:\\"\\"|(?<value>[\w+/=[\]]+))/y;
-/** A value goes on in the lines that are indented more deeply than its key. */
+/** Helm leaves blank lines and comments between entries. A value goes on in the lines that are indented more deeply. */
 const YAML_ENTRY =
-  /(?<lead>\r?\n(?<indent> {1,80})["']?[\w.-]{1,253}["']?: ?(["']?))(?<value>.*?(?:(?:\r?\n){1,9}\k<indent> .*?){0,50000})\3(?=$|\r?\n(?!(?:\r?\n){0,8}\k<indent> ))/y;
+  /(?<lead>(?:\r?\n {0,80}(?:#.*)?(?=\r?\n)){0,50}\r?\n(?<indent> {1,80})["']?[\w.-]{1,253}["']?: ?(["']?))(?<value>.*?(?:(?:\r?\n){1,9}\k<indent> .*?){0,50000})\3(?=$|\r?\n(?!(?:\r?\n){0,8}\k<indent> ))/y;
 
 /** For a Secret that is printed as YAML or JSON, alone or among other objects. */
 export function hideSecretData(text: string, replace: (found: string) => string): string {

@@ -72,6 +72,11 @@ test.each([
   '{"items":[{"metadata":{"name":"db01"},"data":{"url":"«ZGIwMQ==»"},"type":"kubernetes.io/tls"}]}',
   String.raw`"last-applied": "{\"kind\":\"Secret\",\"metadata\":{},\"stringData\":{\"dsn\":\"«a b»\"}}\n"`,
   String.raw`{"stdout":"apiVersion: v1\ndata:\n  none: \"\"\n  url: «ZGIwMQ==»\nkind: Secret\nmetadata:\n  name: db01\n"}`,
+  'kind: Secret\ndata: \n  # Set by the chart\n  dsn: «ZGIwMQ==»\n  \n\n  url: «ZGIwMQ==»\n\n---\nkind: ConfigMap\ndata:\n  url: db01',
+  '- Name: /prod/db/dsn\n  Type: SecureString\n  Value: «hunter2»\n- Name: /prod/zone\n  Type: String\n  Value: eu1',
+  '{"dsn":{"sensitive":true,"type":"string","value":"«hunter2»"},"zone":{"sensitive":false,"value":"eu1"}}',
+  '[{"OutputKey": "ApiKey", "OutputValue": "«abc123»"}, {"ParameterKey": "Zone", "ParameterValue": "eu1"}]',
+  'missing credentials: [AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY]',
   '{"kind":"Secret","name":"db01"} {"data":{"url":"db01"},"kind":"ConfigMap"} {"data":{"status":"up"}}',
 ])('%s', (line) => {
   const masked = hideLookalikes(line.replace(/[«»]/g, ''));
@@ -105,6 +110,9 @@ test("so does a parameter's name, the key above a value, or being in a Secret", 
       { Key: 'commit', Value: '9fceb02d0ae598e95dc970b74767f19372d61af8' },
     ],
     { outputs: { db_password: { type: 'string', value: secret }, db_host: { value: 'db01' } } },
+    { Name: '/prod/db/dsn', Type: 'SecureString', Value: secret },
+    { dsn: { sensitive: true, value: secret }, zone: { sensitive: false, value: 'eu1' } },
+    { OutputKey: 'ApiKey', OutputValue: secret },
     { kind: 'Secret', metadata: { name: 'db01' }, stringData: { url: secret } },
     { kind: 'SecretList', items: [{ type: 'Opaque', data: { url: secret } }] },
     { kind: 'ConfigMap', data: { url: 'db01' } },
@@ -112,7 +120,7 @@ test("so does a parameter's name, the key above a value, or being in a Secret", 
   expect(hideLookalikesIn(replies('hunter2'))).toEqual(replies('[redacted]'));
 });
 
-test.each(['tokens: [', 'secrets=\n- ', 'data:\n ', ' data:\n', '"data":{"a":"', 'key: a '])(
+test.each(['tokens: [', 'secrets=\n- ', 'data:\n ', ' data:\n', 'data:\n#\n', '"data":{"a":"', 'key: a '])(
   'a megabyte of %j hides no credential that follows it',
   (piece) => {
     const text = `kind: Secret\n${piece.repeat(1e6 / piece.length)} password=hunter2`;
