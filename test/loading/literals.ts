@@ -57,6 +57,9 @@ describe('a file that would be read otherwise than it looks', () => {
     ['is text, and no condition', when(`>\n      "labels.env == 'dev'"`)],
     ['compared with nothing', when(`labels.env == 'dev' or 'staging'`)],
     ['compared with nothing', when(`"{{ (labels.env != 'prod' and 'canary') and labels.pod }}"`)],
+    ['compared with nothing', when(`labels.env == ('dev' or 'staging')`)],
+    ['compared with nothing', when(`"'OOM' or 'Killed' in summary"`)],
+    ['compared with nothing', when('labels.code | int == 502 or 503')],
     ['trigger.match: has nothing under it', `trigger:\n  match:\n    # team: db\n${when('true')}`],
     ['trigger.matchers: has nothing under it', `trigger:\n  priority: 1\n  matchers:\n${when('true')}`],
   ])('is refused with "%s", and its stored version still loads', (problem, text) => {
@@ -69,6 +72,9 @@ describe('a file that would be read otherwise than it looks', () => {
   test.each([
     when(`labels.env == 'dev' or 'test' in summary`),
     when(`(labels.env or 'prod') == 'prod'`),
+    when(`(labels.env and 'a' or 'b') == labels.tier`),
+    when('(labels.code or 0) | int == 502 or 1 < alerts | length'),
+    when('1'),
     when(`"'{{' in summary or '{{ $value }}' in summary"`),
     when('# Careful!\n      labels.env'),
     `trigger:\n  match:\n  matchers: [a=b]\n${when('true')}`,

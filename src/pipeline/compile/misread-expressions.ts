@@ -12,16 +12,18 @@ export function refuseMisread(place: Value, source: string, isCondition: boolean
   }
   const tokens = lexExpression(source);
   for (const [at, { type, value, colno }] of tokens.entries()) {
-    if (type !== 'string') continue;
+    if (type !== 'string' && (type !== 'int' || value === '0')) continue;
     if (/\{\{\s*\w.*\}\}/.test(value)) return place.refuse('{{ }} is not filled in here; write the name alone', colno);
     if (findVariables(value).length > 0) return place.refuse('${...} is not expanded inside an expression', colno);
-    // A parameter of shared steps may be any text, and is written out in quotes.
+    // A parameter of shared steps may be any value, and is written out.
     if (!isCondition || place.setAt) continue;
-    if (tokens.length === 3) return place.refuse('is text, and no condition; remove the quotes around it');
-    const [operator = '', , joiner = ''] = tokens.slice(Math.max(0, at - 3), at).map((token) => token.value);
-    const isAlone = /^(?:and|or)$/.test(joiner) && ENDS_OPERAND.includes(tokens[at + 1]?.value ?? '');
-    if (isAlone && /^[=!]=$/.test(operator)) {
-      return place.refuse("this text is compared with nothing, so it is always true; write `in ['a', 'b']`", colno);
+    if (type === 'string' && tokens.length === 3)
+      return place.refuse('is text, and no condition; remove the quotes around it');
+    const [operator = '', before = '', after = ''] = [-3, -1, 1].map((offset) => tokens[at + offset]?.value);
+    const endsAlone = /^[=!]=$/.test(operator) && /^(?:and|or)$/.test(before) && ENDS_OPERAND.includes(after);
+    const beginsAlone = (at === 1 || before === '(') && after === 'or';
+    if (endsAlone || (type === 'string' && beginsAlone)) {
+      return place.refuse("this is compared with nothing, so it is always true; write `in ['a', 'b']`", colno);
     }
   }
 }
