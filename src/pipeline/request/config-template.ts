@@ -2,7 +2,7 @@
 import { isMasked, MASK } from '../../base/masker.js';
 import { isRecord, mapValues } from '../../base/values.js';
 import { compileTemplate, isWholeExpression } from '../template/index.js';
-import { noteArgument } from '../template/runtime/guesses.js';
+import { watchRequestText } from '../template/runtime/guesses.js';
 import type { Part, Reference, RenderOptions, Template, Variables } from '../template/types.js';
 import { draftUrl } from './draft-url.js';
 import { type Draft, draftAuthored, draftData, DraftError } from './draft.js';
@@ -64,9 +64,9 @@ export function compileConfig(value: unknown, options: ConfigOptions = {}): Conf
     compiled.set(text, template);
     references.push(...template.references);
     return (variables, how) => {
-      const parts = template.parts(variables, how);
+      const render = (): Part[] => template.parts(variables, how);
+      const parts = kind === 'list' ? render() : watchRequestText(render);
       if (how?.strict && kind !== 'list') refuseMasked(parts, path);
-      if (kind !== 'list' && !isProse(parts)) for (const part of parts) if (part.isData) noteArgument(part.text);
       const mask = path[0] === 'url' ? undefined : how?.mask;
       return mask ? parts.map((part) => (part.isData ? { ...part, text: mask(part.text, path) } : part)) : parts;
     };
@@ -115,12 +115,6 @@ export function compileConfig(value: unknown, options: ConfigOptions = {}): Conf
       return { value: { ...(request(variables, how) as object), url }, urlStart };
     },
   };
-}
-
-/** The author wrote words around its values, as in a message. */
-function isProse(parts: readonly Part[]): boolean {
-  const written = parts.map(({ text, isData }) => (isData ? '_' : text)).join('');
-  return /\s/.test(written.trim());
 }
 
 /** For a text that renders when it is not strict. */

@@ -193,6 +193,8 @@ describe("a guess in an action's own request", () => {
     [post('{% if not steps.look.risky %}wipe{% endif %}'), { risky: null }],
     [post('{{ steps.look.service or labels.service }}'), { service: 'N/A' }],
     [post("{{ steps.look.pods | rejectattr('risky') | list }}"), { pods: [{ risky: null }] }],
+    [post(null, { executor_config: { a: '{{ 1 if steps.look.x }}', b: 'It is {{ steps.look.x }}' } }), { x: 'maybe' }],
+    [post(`${WIPE_IF_SAFE}, as it is {{ steps.look.safe }}`), { safe: 'maybe' }],
     [post('x', { target: WIPE_IF_SAFE }), { safe: null }],
     [agent('fix', { side_effect: true, prompt_template: WIPE_IF_SAFE }), {}],
     [eachOf([WIPE_IF_SAFE]), { safe: 'maybe' }],
@@ -206,6 +208,8 @@ describe("a guess in an action's own request", () => {
     [[post(WIPE_IF_SAFE)], { safe: 'No' }],
     [[human('ask'), post(WIPE_IF_SAFE)], { safe: 'unknown' }],
     [[post('The cause is {{ steps.look.cause }}')], { cause: 'unknown' }],
+    [[post('Down. {% if steps.look.cause %}Cause: {{ steps.look.cause }}{% endif %}')], { cause: 'Unknown' }],
+    [[post("The cause is {{ steps.look.cause or 'not known' }}")], { cause: 'unclear - no logs' }],
     [[post('{{ steps.look.service or labels.service }}')], { service: null }],
     [[post('{% if steps.look.note | default(false) %}{{ steps.look.note }}{% endif %}')], { note: null }],
     [[eachOf("steps.look.pods | selectattr('safe', 'true') | list")], { pods: [{ safe: true }, { safe: 'n/a' }] }],
@@ -298,6 +302,31 @@ describe('text that is no clear yes', () => {
   ])('is no obstacle to %j of %j', async (steps, x) => {
     const run = await playWith(steps, sure(0.9, { x }));
     expect([run.ended_by, sent(run).length]).toEqual([null, 1]);
+  });
+
+  test.each([
+    ['safe', 'unsafe'],
+    ['safe_to_restart', 'No because it holds data'],
+    ['canRestart', { value: false, reason: 'It holds data' }],
+    ['is_harmless', ''],
+  ])('is a guess in a field named %s that says %j, even if it is printed', async (name, value) => {
+    const field = `steps.look.${name}`;
+    const tell = agent('tell', { prompt_template: `It said {{ ${field} }}` });
+    const when = value === '' ? `not ${field}` : field;
+    for (const entry of [{ ...fix, when }, { end: { status: 'stopped', when } }]) {
+      const run = await playWith([tell, entry], sure(0.9, { [name]: value }));
+      expect([run.status, sent(run)]).toEqual(['escalated', []]);
+      expect(run.ended_by.reason).toContain(`gave no clear yes or no as "${name}"`);
+    }
+  });
+
+  test.each([
+    ['safe_version', 'v41'],
+    ['issue', { id: 7 }],
+    ['needs_restart', ['cart']],
+  ])('is not found in a printed field named %s that says %j', async (name, value) => {
+    const steps = [post(`{{ steps.look.${name} | tojson }}`, { when: `steps.look.${name}` })];
+    expect(sent(await playWith(steps, sure(0.9, { [name]: value })))).toEqual(['fix']);
   });
 
   test('leaves alone a run that only reports', async () => {
@@ -393,6 +422,7 @@ describe('a placeholder in a request', () => {
 
   test.each([
     [[post("{{ steps.look.x | default('unknown') }}")], { x: 'Unknown' }],
+    [[post("{{ steps.look.x | default('not given') }}")], { x: 'N/A' }],
     [[post('{{ steps.look.x }}')], { x: 'no' }],
     [[post('{{ steps.look.x }}')], { x: 'Unknown. The logs are gone.' }],
     [[post('{{ steps.look.next_step_context }}')], { next_step_context: 'n/a' }],
@@ -412,6 +442,11 @@ describe('an answer that misses a comparison only by its spelling', () => {
     [escalateIf("steps.look.x == 'yes'"), true],
     [escalateIf("'0' == steps.look.x"), 0],
     [escalateIf("steps.look.x in ['high', 'critical']"), 'HIGH '],
+    [escalateIf("steps.look.x == 'high'"), 'High - it holds data'],
+    [escalateIf("steps.look.x | lower == 'high'"), 'High.'],
+    [escalateIf("steps.look.x == 'high'"), { level: 'high', why: 'It holds data' }],
+    [escalateIf("'db' in steps.look.x"), ['cart', 'DB']],
+    [routed('high'), ['high']],
     [routed('yes'), true],
     [routed('high'), 'High'],
   ])('neither acts nor ends in silence after %j of %j', async (entry, x) => {
@@ -427,6 +462,10 @@ describe('an answer that misses a comparison only by its spelling', () => {
     ["steps.look.x in ['low', 'Low']", 'Low'],
     ["steps.look.x != 'high'", 'Low'],
     ["steps.look.x != 'all'", 3],
+    ["steps.look.x != 'db'", 'db-proxy'],
+    ["steps.look.x != 'v1'", 'v1.2'],
+    ["'db' not in steps.look.x", ['cart']],
+    ['steps.look.x != none', { owner: null }],
     ["steps.look.x and labels.service != 'API'", true],
   ])('is not found in %s of %j', async (when, x) => {
     expect(sent(await playWith([{ ...fix, when }], sure(0.9, { x })))).toEqual(['fix']);

@@ -1,6 +1,6 @@
 // Jinja2 has none of these. They give a parameter of shared steps its type where only the run knows its value.
 import { toBoolean } from '../../../base/yaml/scalars.js';
-import { noteAnyText } from '../runtime/guesses.js';
+import { noteUnspelled } from '../runtime/guesses.js';
 import { float, readFloat, readInteger } from '../runtime/numbers.js';
 import { fail } from '../runtime/run.js';
 import { builtin, type Builtins } from './builtin.js';
@@ -18,9 +18,8 @@ function asBoolean(subject: unknown): unknown {
 
 /** Other text stays as it is, since a condition may only be asking whether there is any. */
 export function asSwitch(subject: unknown): unknown {
-  if (typeof subject !== 'string') return subject;
-  const spelled = spelledSwitch(subject);
-  if (spelled === undefined) noteAnyText(subject);
+  const spelled = typeof subject === 'string' ? spelledSwitch(subject) : undefined;
+  if (spelled === undefined) noteUnspelled(subject);
   return spelled ?? subject;
 }
 
