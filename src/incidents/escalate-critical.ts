@@ -4,13 +4,14 @@ import { isCriticalAndUnattended } from './attention.js';
 import { type Change, changeIncident, emit } from './change-incident.js';
 import type { Service } from './service.js';
 import { firingAlerts, criticalIncidents } from '../store/queries/incidents.js';
+import { findOutage } from '../store/queries/outages.js';
 import { findRun } from '../store/queries/runs.js';
 import type { Incident } from '../store/tables.js';
 import { resolveEndedInSilence } from './alertmanager/ended-in-silence.js';
 import { areSilenced } from './alertmanager/silence.js';
 import { fireTimers } from './timers.js';
-import { markEscalated, markSilenced, restartCriticalTimer, setPeopleCalled } from './operations.js';
-import { holdsBackTimer } from './maintenance/hold.js';
+import { markEscalated, markSilenced, resetAttention, restartCriticalTimer, setPeopleCalled } from './operations.js';
+import { holdAlerts, holdsBackTimer } from './maintenance/hold.js';
 import { isPaused } from './pause.js';
 
 /** Takes up to `limit` incidents, and resolves to whether more may be due. */
@@ -37,7 +38,7 @@ export async function escalateCritical(service: Service, limit: number): Promise
 
 /** A silence that is made in Alertmanager itself sends no webhook. */
 async function askIfSilenced(service: Service, { id, source }: Incident): Promise<boolean | null> {
-  if (!service.alertmanager || source !== 'alertmanager') return null;
+  if (!service.alertmanager || service.alertmanager.isHanging() || source !== 'alertmanager') return null;
   const firing = await firingAlerts(service.store, id);
   const critical = firing.filter(({ rank }) => rank === CRITICAL).map(({ alert }) => alert);
   const silenced = await areSilenced(service.alertmanager, critical).catch(() => 'unknown' as const);
@@ -53,9 +54,20 @@ async function escalateUnlessSilenced(change: Change, silenced: boolean | null):
   // An alert that ends while silenced sends no resolve, so it takes word from Alertmanager to know that it still fires.
   if (until > now || (silenced !== false && until > incident.last_seen_at) || silenced)
     return restartCriticalTimer(change);
+  if (await mayHavePagedForLess(change)) resetAttention(change);
   markEscalated(change);
   // It is sent once, even where it can reach only the log.
   setPeopleCalled(change, true);
   const run = incident.run_id ? await findRun(tx, { id: incident.run_id }) : undefined;
   emit(change, { kind: 'critical_unattended', run, isPaused: await isPaused(tx) });
+}
+
+/** While a pause holds its critical alerts, pages are about the others, and a pager does not ring twice for one key. */
+async function mayHavePagedForLess(change: Change): Promise<boolean> {
+  const hold = await holdAlerts(change);
+  if (!hold || hold.free.some(({ rank }) => rank === CRITICAL)) return false;
+  const { run_id, audience } = change.incident;
+  // An outage of several incidents goes by the rank of its pages, and a new key for each would ring for each.
+  const outage = audience.outage ? await findOutage(change.tx, { id: audience.outage }) : undefined;
+  return (hold.free.length > 0 || run_id !== null) && (outage?.size ?? 1) === 1;
 }

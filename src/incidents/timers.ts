@@ -17,8 +17,8 @@ export async function fireTimers(service: Service, id: string): Promise<void> {
 
 /** An escalation is due, or a run that a pause has held back, and Alertmanager can say whether the alerts still fire. */
 async function reliesOnOldReport({ alertmanager, store, clock, config }: Service, id: string): Promise<boolean> {
-  const incident = alertmanager && (await findIncident(store, { id }));
-  if (incident?.source !== 'alertmanager') return false;
+  const incident = alertmanager && !alertmanager.isHanging() && (await findIncident(store, { id }));
+  if (!incident || incident.source !== 'alertmanager') return false;
   const wasHeldBack = incident.run_started_at === null && followUpAt(incident, config) !== null;
   return wasHeldBack || (unattendedAt(incident) ?? Infinity) <= clock.now();
 }

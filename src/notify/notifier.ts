@@ -1,5 +1,5 @@
 // Turns an incident's events into outbox rows, inside the transaction that caused them.
-import { severityRank } from '../alerts/severity.js';
+import { CRITICAL, severityRank } from '../alerts/severity.js';
 import { duration, maskLines } from '../base/lines.js';
 import { priorityOf } from '../store/message.js';
 import { titledFor } from '../incidents/runs/run-headline.js';
@@ -72,7 +72,7 @@ export class OutboxNotifier implements Notifier {
     if (incident.audience.outage && LISTED.includes(event.kind)) await writer.updateOutage();
     // So `escalate_critical_after_seconds` goes on counting.
     if (writer.restsOnAnsweredCall && occasion === 'usual') return false;
-    if (!writer.calledPeople) return false;
+    if (!writer.calledPeople || writer.incident.rank > incident.rank) return false;
     const id =
       event.kind === 'run_ended' ? event.result.id : event.kind === 'approval_requested' && event.approval.run_id;
     // A run from before a rise in severity was about the lesser alert, so it does not count as a call about this one.
@@ -114,16 +114,17 @@ export class OutboxNotifier implements Notifier {
           return writer.builtIn('note', [[`This check is flapping, with over ${runs} incidents in a day. ${wait}`]]);
         }
         const reason = `It is flapping: it has had ${runs} runs in a day, and gets no more today.`;
-        return sender.send(writer, notices.escalationNotice(incident, reason));
+        return sender.escalate(writer, (about) => notices.escalationNotice(about, reason));
       }
       case 'unattended':
-        return sender.send(writer, notices.escalationNotice(incident, text.unattendedReason(incident, now)));
+        return sender.escalate(writer, (about) => notices.escalationNotice(about, text.unattendedReason(about, now)));
       case 'untriaged':
-        if (await isFirstBudgetReminder(writer)) await sender.send(writer, notices.untriagedNotice(incident, now));
+        if (await isFirstBudgetReminder(writer))
+          await sender.escalate(writer, (about) => notices.untriagedNotice(about, now));
         return;
       case 'critical_unattended': {
         const { mention } = this.deps.config.slack;
-        return sender.send(writer, notices.criticalNotice(incident, now, event, mention));
+        return sender.escalate(writer, (about) => notices.criticalNotice(about, now, event, mention), CRITICAL);
       }
       case 'call_silenced':
         return sender.send(writer, notices.escalationNotice(incident, text.CALL_SILENCED));
@@ -190,10 +191,10 @@ export class OutboxNotifier implements Notifier {
     }
     const ending = { result, report, title, links: this.sender.links(incident, result.id) };
     const spec = entriesFor(ending);
-    const settings = { ...(await this.sender.settings(writer, spec.kind)), ...(pipeline && { pipeline }) };
     const [lead] = (await this.sender.unheldAlerts(writer)) ?? [];
-    if (lead)
-      settings.paging.severity_rank = Math.min(lead.rank, severityRank(event.run.headline?.severity ?? undefined)) + 1;
+    const began = severityRank(event.run.headline?.severity ?? undefined);
+    if (lead) writer.incident = { ...incident, rank: Math.min(lead.rank, began) };
+    const settings = { ...(await this.sender.settings(writer, spec.kind)), ...(pipeline && { pipeline }) };
     const isRead =
       incident.audience.outage &&
       readsRelated(findEntry(spec, settings).items) &&

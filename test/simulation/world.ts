@@ -81,6 +81,7 @@ function openQuestions(client) {
     const open = new Set();
     questions.set(client, open);
     for (const [name, ask] of Object.entries(client)) {
+      if (name === 'isHanging') continue;
       client[name] = (...given) => {
         const answer = ask(...given);
         open.add(answer);

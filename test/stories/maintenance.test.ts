@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { firing, group, resolved } from '../support/alerts.js';
 import { startService } from '../support/app.js';
+import { signIn } from '../support/console.js';
 import { answer, startProvider, useTool } from '../support/provider.js';
 import { startTarget } from '../support/target.js';
 
@@ -27,13 +28,14 @@ let tocsin, target, seen;
 beforeEach(async () => void ([target, seen] = [await startTarget(), []]));
 afterEach(() => Promise.all([tocsin.close(), target.close()]));
 
-async function start(steps, more = {}) {
+async function start(steps, more = {}, settings = {}) {
   const gateway = ({ prompt }) => (seen.push(/\[(.*?)\]/.exec(prompt)[1]), { confidence: 1, summary: 'fine' });
   const config = { notifications: { escalate: { channel: 'webhook', config: { url: `${target.url}/page` } } } };
   const pipelines = { triage: { trigger: {}, steps, ...more }, other: { trigger: { match: { team: 'b' } }, steps } };
-  tocsin = await startService({ config, pipelines, executors: { gateway } });
+  tocsin = await startService({ config: { ...config, ...settings }, pipelines, executors: { gateway } });
 }
 
+const pages = () => target.requests.map(({ body }) => JSON.parse(body));
 const inMinutes = (minutes) => new Date(tocsin.clock.now() + minutes * MINUTE).toISOString();
 const paths = () => target.requests.map(({ url }) => url.slice(1));
 const statuses = async () => (await tocsin.all('runs')).reverse().map(({ status }) => status);
@@ -205,6 +207,53 @@ test('the page about a warning does not stand in for a critical alert under a pa
   await pass(16);
   await tocsin.eventually('a second page', () => paths().length === 2);
   expect(JSON.parse(target.requests[1].body).text).toContain('It still fires after 16 min');
+  expect(pages()[1].page_key).toBe(`${pages()[0].page_key}-2`);
+});
+
+test("a warning's timer does not page for a critical alert under a pause with an end", async () => {
+  await start([look], { escalate_after_seconds: 600 });
+  await pause({ matchers: ['host="db"'], ends_at: inMinutes(60) });
+  await tocsin.send(group('g', [firing(on('db', 'critical')), firing({ ...on('web'), alertname: 'Slow' })]));
+  await runsEnd('completed');
+  await pass(11);
+  await tocsin.eventually('the page', () => pages().length === 1);
+  expect(pages()).toMatchObject([{ text: expect.stringContaining('Escalated: Slow'), severity: 'warning' }]);
+});
+
+test("in an outage, the page about a warning beside a held critical alert does not cover another's", async () => {
+  await start([{ end: { status: 'escalated' } }], {}, { correlate: { by: ['alertname'] } });
+  await pause({ matchers: ['host="db"'], ends_at: inMinutes(60) });
+  await tocsin.send(group('g', [firing(on('db', 'critical')), firing(on('web'))]));
+  await tocsin.eventually('the page', () => pages().length === 1);
+  await tocsin.send(group('other', [firing(on('cart', 'critical'))]));
+  await tocsin.eventually('a second page', () => pages().length === 2);
+  expect(pages()[1]).toMatchObject({ severity: 'critical', page_key: `${pages()[0].page_key}-2` });
+});
+
+test.each([1, 3])(
+  'an outage of %i groups rings once more for critical alerts under a pause with no end',
+  async (size) => {
+    await start([{ end: { status: 'escalated' } }], {}, { correlate: { by: ['alertname'] } });
+    await pause({ matchers: ['severity="critical"'] });
+    for (const host of ['a', 'b', 'c'].slice(0, size))
+      await tocsin.send(group(host, [firing(on(host, 'critical')), firing(on(host))]));
+    await tocsin.eventually("the warnings' pages", () => pages().length === size);
+    await pass(16);
+    await tocsin.eventually('the critical pages', () => pages().length === 2 * size);
+    const [{ page_key: first }] = pages();
+    const rung = new Set(pages().map(({ severity, page_key }) => `${severity} ${page_key}`));
+    expect([...rung]).toEqual([`warning ${first}`, `critical ${first}-2`]);
+  },
+);
+
+test("what `redact` covers is not shown in a pause's matchers", async () => {
+  await start([look], {}, { redact: { labels: ['customer'], patterns: ['\\d{16}'] } });
+  await pause({ matchers: ['card!="1234567812345678"', 'customer="acme"'] });
+  const read = await signIn(tocsin.app.url);
+  for (const shown of [JSON.stringify(await tocsin.get('/api/pauses')), await read('/'), await read('/pauses')]) {
+    expect(shown).toContain('card!=');
+    expect(shown).not.toMatch(/1234567812345678|acme/);
+  }
 });
 
 test('a run that was started by hand, and kept from beginning, is no longer called paused afterwards', async () => {

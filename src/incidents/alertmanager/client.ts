@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import type { Labels } from '../../alerts/alert.js';
 import { type Matcher, parseMatchers } from '../../alerts/matchers.js';
+import { systemClock } from '../../base/clock.js';
 import type { Network } from '../../base/connections.js';
 import { Slots } from '../../base/slots.js';
 import { isRecord, toList } from '../../base/values.js';
@@ -32,10 +33,13 @@ export interface Alertmanager {
   silencedAlerts(labels: Labels): Promise<ReadonlySet<string>>;
   /** The matchers of each silence that was in force at some time in this span. */
   silencesBetween(from: number, until: number): Promise<Matcher[][]>;
+  /** It has just answered nothing for as long as a read may take. Timers go by this, or a storm's would wait in turn. */
+  isHanging(): boolean;
 }
 
 const SILENCE_TIMEOUT_MS = 10_000;
 const READ_TIMEOUT_MS = 4000;
+const TAKEN_AS_HANGING_MS = 10_000;
 /** By default it answers 503 to a ninth read at once. */
 const MOST_READS = 4;
 const MOST_FILTERS = 10;
@@ -57,13 +61,23 @@ const listedSilences = z.array(
 
 export function connectAlertmanager(url: string, network: Network): Alertmanager {
   const reads = new Slots(MOST_READS);
-  const send = async (path: string, request: HttpConfig, signal: AbortSignal): Promise<unknown> =>
-    (await sendHttp(network, { ...request, url: `${url.replace(/\/+$/, '')}/api/v2/${path}` }, signal)).body;
+  let answers = 0;
+  let hangsUntil = -Infinity;
+  const send = async (path: string, request: HttpConfig, signal: AbortSignal): Promise<unknown> => {
+    const { body } = await sendHttp(network, { ...request, url: `${url.replace(/\/+$/, '')}/api/v2/${path}` }, signal);
+    answers++;
+    hangsUntil = -Infinity;
+    return body;
+  };
 
   const reading = async <T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> => {
     const signal = AbortSignal.timeout(READ_TIMEOUT_MS);
+    const answersBefore = answers;
     const release = await reads.acquire(0, signal);
-    return work(signal).finally(release);
+    return work(signal).finally(() => {
+      if (signal.aborted && answers === answersBefore) hangsUntil = systemClock.monotonic() + TAKEN_AS_HANGING_MS;
+      release();
+    });
   };
   const list = (labels: Labels, active: boolean, signal: AbortSignal): Promise<unknown> =>
     send('alerts', { query: { active, silenced: true, inhibited: true, filter: filtersFor(labels) } }, signal);
@@ -82,6 +96,7 @@ export function connectAlertmanager(url: string, network: Network): Alertmanager
     silencedAlerts: (labels) => reading(async (signal) => readSilenced(await list(labels, false, signal))),
     silencesBetween: (from, until) =>
       reading(async (signal) => readSilences(await send('silences', {}, signal), from, until)),
+    isHanging: () => systemClock.monotonic() < hangsUntil,
   };
 }
 

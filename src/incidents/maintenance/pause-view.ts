@@ -13,14 +13,19 @@ interface PauseView extends Pick<Pause, 'id' | 'pipeline' | 'matchers'> {
   by: string;
 }
 
-export function pauseView(pause: Pause, { clock, masker }: Service): PauseView {
-  const { id, pipeline, matchers, starts_at, ends_at, origin } = pause;
-  const now = clock.now();
+/** Its matchers are stored as they were typed, since they decide. */
+export function shownPause(pause: Pause, { masker }: Pick<Service, 'masker'>): Pause {
+  return { ...pause, matchers: pause.matchers.map(masker.text) };
+}
+
+export function pauseView(pause: Pause, service: Service): PauseView {
+  const { id, pipeline, matchers, starts_at, ends_at, origin } = shownPause(pause, service);
+  const now = service.clock.now();
   return {
     id,
     status: isOver(pause, now) ? 'ended' : isInForce(pause, now) ? 'active' : 'upcoming',
     pipeline,
-    matchers: matchers.map(masker.credentials),
+    matchers,
     starts_at: isoTime(starts_at),
     ends_at: isoTime(ends_at),
     ...origin,
@@ -37,8 +42,11 @@ export async function listPauses(service: Service): Promise<(PauseView & { incid
 }
 
 /** The pauses in force that have kept something from happening in this incident. */
-export async function pausesHolding({ store, clock, pauses }: Service, incident: Incident): Promise<Pause[]> {
+export async function pausesHolding(service: Service, incident: Incident): Promise<Pause[]> {
+  const { store, clock, pauses } = service;
   const inForce = incident.status === 'open' ? pauses.of(incident.pipeline, clock.now()) : [];
   const holds = inForce.length > 0 ? await holdsOfIncident(store, { incident: incident.id }) : [];
-  return inForce.filter(({ id }) => holds.some(({ pause_id }) => pause_id === id));
+  return inForce
+    .filter(({ id }) => holds.some(({ pause_id }) => pause_id === id))
+    .map((pause) => shownPause(pause, service));
 }

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { pageKey } from '../../incidents/attention.js';
 import { leadFirst } from '../../incidents/lead-alert.js';
 import { sortByPauses } from '../../incidents/maintenance/pauses.js';
+import { headlineOf } from '../../incidents/new-incident.js';
 import { relatedOf } from '../../incidents/outages/related.js';
 import type { Pipeline } from '../../pipeline/types.js';
 import { followsPage } from '../../store/message.js';
@@ -38,6 +39,13 @@ export class NoticeSender {
     await writer.send(await this.compose(writer, notice));
   }
 
+  /** An escalation that no run caused is headed by an alert that no pause holds, if one is of `rank` or above. */
+  async escalate(writer: OutboxWriter, noticeFor: (incident: Incident) => Notice, rank = Infinity): Promise<void> {
+    const [lead] = (await this.unheldAlerts(writer)) ?? [];
+    if (lead && lead.rank <= rank) writer.incident = { ...writer.incident, ...headlineOf(lead.alert) };
+    await this.send(writer, noticeFor(writer.incident));
+  }
+
   /**
    * Sends each webhook for every page that is open. One that reads no `page_key` comes out the same, and goes once.
    * `isTold` leaves out the chat message.
@@ -68,6 +76,8 @@ export class NoticeSender {
 
   /** For messages that no run's ending caused. The alerts are read only if an entry may need them. */
   async compose(writer: OutboxWriter, { status, reason, ...spec }: Notice, page?: Page): Promise<Composed[]> {
+    const unheld = ['approval', 'unmatched'].includes(spec.kind) ? await this.unheldAlerts(writer) : undefined;
+    if (unheld?.[0]) writer.incident = { ...writer.incident, rank: unheld[0].rank };
     const { tx, incident } = writer;
     const settings = await this.settings(writer, spec.kind);
     // The entry that closes a page must be found even though its pipeline has been removed.
@@ -75,8 +85,6 @@ export class NoticeSender {
     if (page) settings.paging.page_key = page.key;
     if (page?.wasLive) settings.shadow = false;
     const { items } = findEntry(spec, settings);
-    const unheld = ['approval', 'unmatched'].includes(spec.kind) ? await this.unheldAlerts(writer) : undefined;
-    if (unheld?.[0]) settings.paging.severity_rank = unheld[0].rank + 1;
     const related = readsRelated(items) ? await relatedOf(settings, tx, incident) : [];
     const known = items.length > 0 && (await incidentVariables(tx, incident, settings.pipeline, related, unheld));
     const variables = { ...known, status, reason, ...this.links(incident, incident.run_id) };

@@ -54,7 +54,8 @@ export class OutboxWriter {
     /** Tells the dispatcher that something waits. */
     private readonly wake: () => void,
     readonly tx: Tx,
-    readonly incident: Readonly<Incident>,
+    /** A call about the alerts beside a paused one takes their rank here, so that it covers no more severe call. */
+    public incident: Readonly<Incident>,
     private readonly occasion: Occasion,
   ) {
     this.now = deps.clock.now();

@@ -31,7 +31,7 @@ export async function judgePauses(
     if (!named) return null;
     return {
       kind: 'names_paused',
-      detail: truncate(change.service.masker.credentials(named.matchers.join(', ')), 200),
+      detail: truncate(change.service.masker.text(named.matchers.join(', ')), 200),
     };
   }
   // A stopped run's alerts are triaged again. In the other cases something is left undone, so people are called.

@@ -257,6 +257,28 @@ describe('an incident whose alerts are no longer reported', () => {
       expect(await statuses(id)).toEqual({ a: 'firing' });
     });
 
+    test('once Alertmanager has hung, further timers do not each wait for it', async () => {
+      await startAsking();
+      const ids = [];
+      for (const labels of [critical, { ...critical, service: 'b' }]) {
+        alertmanager.fire(labels);
+        const [{ id, run_id }] = await tocsin.send(group(labels.service, [firing(labels)]));
+        await tocsin.ended(run_id);
+        await tocsin.eventually('its listing', async () => (await stored(id))[0].held_at !== null, 0);
+        ids.push(id);
+        tocsin.clock.advance(5 * MINUTE);
+      }
+      const escalates = async (id) => {
+        tocsin.clock.advance(5 * MINUTE);
+        await tocsin.eventually('the escalation', async () => (await told(id, /^Escalated/)).length === 1, 0);
+      };
+      alertmanager.fault = new Promise(() => undefined);
+      await escalates(ids[0]);
+      const asked = alertmanager.requests.length;
+      await escalates(ids[1]);
+      expect(alertmanager.requests).toHaveLength(asked);
+    });
+
     test('settles a doubt either way', async () => {
       await startAsking();
       const { id, fires, ends } = await pastOutage({ externalURL: alertmanager.url });

@@ -1,3 +1,4 @@
+import { shownPause } from '../../../incidents/maintenance/pause-view.js';
 import type { Service } from '../../../incidents/service.js';
 import { pauseLines } from '../../../notify/text/pauses.js';
 import type { Pause } from '../../../store/calendar-tables.js';
@@ -10,6 +11,6 @@ export function pausesNotice(pauses: Pause[]): Content {
 }
 
 /** For the front page, where an absence of runs would otherwise pass for calm. */
-export function maintenanceNotice({ pauses, clock }: Service): Content {
-  return pausesNotice(pauses.inForce(clock.now()));
+export function maintenanceNotice(service: Service): Content {
+  return pausesNotice(service.pauses.inForce(service.clock.now()).map((pause) => shownPause(pause, service)));
 }
