@@ -8,6 +8,8 @@ const shared = {
 export default {
   maxWorkers: 3,
   testTimeout: 30_000,
+  // A worker with a large heap needs more than the default half second to exit, and Jest then reports a leak.
+  workerGracefulExitTimeout: 5000,
   projects: [
     {
       ...shared,
