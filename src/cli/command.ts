@@ -1,3 +1,4 @@
+import type { Command } from 'commander';
 import { messageOf } from '../base/text.js';
 import { fileProblem, LoadError } from '../base/yaml/problems.js';
 import { print, printJson, safe, shownPath, UsageError } from './terminal.js';
@@ -7,8 +8,18 @@ export interface CommonOptions {
   json?: boolean;
 }
 
+/** Commander's action for a command that has at most one argument, and whose code is loaded only when it is run. */
+export function actionOf(
+  load: () => Promise<(options: never, argument: never) => Promise<number>>,
+): (this: Command) => Promise<void> {
+  return function () {
+    const options = this.optsWithGlobals<CommonOptions>();
+    return exitWith(options, async () => (await load())(options as never, this.processedArgs[0] as never));
+  };
+}
+
 /** Runs a command and sets its exit code. Under `--json`, what keeps it from starting is JSON too. */
-export async function exitWith(options: CommonOptions, command: () => Promise<number>): Promise<void> {
+async function exitWith(options: CommonOptions, command: () => Promise<number>): Promise<void> {
   // What a plugin logs must not end up in the result.
   globalThis.console = new console.Console(process.stderr);
   try {

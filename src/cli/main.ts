@@ -4,7 +4,7 @@ import { Command, CommanderError, InvalidArgumentError, Option } from 'commander
 import { PACKAGE } from '../base/package.js';
 import { messageOf } from '../base/text.js';
 import { timeOf } from '../base/typed-time.js';
-import { type CommonOptions, exitWith } from './command.js';
+import { actionOf, type CommonOptions } from './command.js';
 
 const WRONG_USAGE = 2;
 const LONGEST_TIMEOUT_SECONDS = 86_400;
@@ -44,10 +44,7 @@ program
   )
   .argument('[paths...]', "pipeline files or folders (default: the config's pipelines_dir)")
   .option('--json', 'print the result as JSON')
-  .action(async (paths: string[], _options, command: Command) => {
-    const options = command.optsWithGlobals<CommonOptions>();
-    await exitWith(options, async () => (await import('./commands/check.js')).check(options, paths));
-  });
+  .action(actionOf(async () => (await import('./commands/check.js')).check));
 
 const ALERT_FILE =
   'a JSON or YAML file, or - for stdin, with a sender\'s body, a list of alerts, or one such as {"labels": {"alertname": "DiskFull"}}';
@@ -63,10 +60,7 @@ program
   .option('--alert <file>', ALERT_FILE, once(filePath))
   .option('--json', 'print the result as JSON')
   .addHelpText('after', examples('route alertname=DiskFull severity=critical', 'route --alert saved-webhook.json'))
-  .action(async (labels: string[], _options, command: Command) => {
-    const options = command.optsWithGlobals();
-    await exitWith(options, async () => (await import('./commands/route.js')).route(options, labels));
-  });
+  .action(actionOf(async () => (await import('./commands/route.js')).route));
 
 program
   .command('run')
@@ -84,10 +78,7 @@ program
     'after',
     examples('run pipelines/triage.yaml --alert alert.json', 'run pipelines/triage.yaml --alert - --json < alert.json'),
   )
-  .action(async (file: string, _options, command: Command) => {
-    const options = command.optsWithGlobals<CommonOptions & { alert?: string }>();
-    await exitWith(options, async () => (await import('./commands/run.js')).run(options, file));
-  });
+  .action(actionOf(async () => (await import('./commands/run.js')).run));
 
 program
   .command('test')
@@ -99,10 +90,7 @@ program
   .argument('[paths...]', "test files or folders (default: the config's pipelines_dir)")
   .option('--json', 'print the result as JSON')
   .addHelpText('after', examples('test', 'test pipelines/triage.test.yaml --json'))
-  .action(async (paths: string[], _options, command: Command) => {
-    const options = command.optsWithGlobals();
-    await exitWith(options, async () => (await import('./commands/test.js')).test(options, paths));
-  });
+  .action(actionOf(async () => (await import('./commands/test.js')).test));
 
 program
   .command('replay')
@@ -122,10 +110,7 @@ program
   .option('--ask-models', 'send changed calls to their models, after an estimate of the cost')
   .option('--json', 'print the result as JSON, with every run')
   .addHelpText('after', examples('replay draft.yaml --since 30d', 'replay draft.yaml --limit 20 --ask-models'))
-  .action(async (file: string, _options, command: Command) => {
-    const options = command.optsWithGlobals();
-    await exitWith(options, async () => (await import('./commands/replay.js')).replay(options, file));
-  });
+  .action(actionOf(async () => (await import('./commands/replay.js')).replay));
 
 program
   .command('export')
@@ -138,10 +123,7 @@ program
   .option('-o, --output <file>', 'write it to this new *.test.yaml file', once(filePath))
   .option('--json', 'print the test as JSON')
   .addHelpText('after', examples('export RUN --output pipelines/disk-full.test.yaml'))
-  .action(async (id: string, _options, command: Command) => {
-    const options = command.optsWithGlobals();
-    await exitWith(options, async () => (await import('./commands/export.js')).exportTest(options, id));
-  });
+  .action(actionOf(async () => (await import('./commands/export.js')).exportTest));
 
 program
   .command('tool')
@@ -157,10 +139,7 @@ program
   .option('--timeout <seconds>', 'the time limit', timeLimit(), 120)
   .option('--json', 'print the output as JSON, as a step gets it')
   .addHelpText('after', examples('tool', `tool kubernetes/inspect --input '{"namespace": "shop"}' --label cluster=eu`))
-  .action(async (name: string | undefined, _options, command: Command) => {
-    const options = command.optsWithGlobals<CommonOptions & { timeout: number }>();
-    await exitWith(options, async () => (await import('./commands/tool.js')).tool(options, name));
-  });
+  .action(actionOf(async () => (await import('./commands/tool.js')).tool));
 
 program
   .command('doctor')
@@ -172,10 +151,7 @@ program
   .option('--ask-models', "also have each agent's model call a tool, which costs a few tokens")
   .option('--timeout <seconds>', 'the time limit of each check', timeLimit(), 20)
   .option('--json', 'print the result as JSON')
-  .action(async (_options, command: Command) => {
-    const options = command.optsWithGlobals<CommonOptions & { timeout: number }>();
-    await exitWith(options, async () => (await import('./commands/doctor.js')).doctor(options));
-  });
+  .action(actionOf(async () => (await import('./commands/doctor.js')).doctor));
 
 program
   .command('serve')
