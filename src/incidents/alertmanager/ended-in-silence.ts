@@ -2,20 +2,15 @@
 import { matchesAll } from '../../alerts/matchers.js';
 import { messageOf } from '../../base/text.js';
 import type { StoredAlert } from '../../store/tables.js';
-import { alertsToAskAbout } from '../approvals/firing.js';
-import { type Change, changeIncident } from '../change-incident.js';
+import { allAlertsToAskAbout, questionAboutAll } from '../approvals/firing.js';
+import { changeIncident } from '../change-incident.js';
 import type { Service } from '../service.js';
 import { askAlertmanager, type Findings, type Question } from './ask.js';
 import { recordFindings } from './record-findings.js';
 
-const allAlerts = (change: Change): Promise<StoredAlert[]> => alertsToAskAbout(change, [{}]);
-
 /** If Alertmanager cannot say, the alerts go on counting as firing. */
 export async function resolveEndedInSilence(service: Service, id: string): Promise<void> {
-  const question = await changeIncident(service, id, async (change) => ({
-    ...change,
-    alerts: await allAlerts(change),
-  }));
+  const question = await changeIncident(service, id, questionAboutAll);
   const alerts = await endedInSilence(question).catch((error: unknown) => {
     service.log.warn(messageOf(error), { incident: id });
     return [];
@@ -23,7 +18,7 @@ export async function resolveEndedInSilence(service: Service, id: string): Promi
   if (alerts.length === 0) return;
   const findings: Findings = new Map(alerts.map(({ key }) => [key, 'gone']));
   await changeIncident(service, id, async (change) =>
-    recordFindings(change, { ...question, alerts }, findings, await allAlerts(change)),
+    recordFindings(change, { ...question, alerts }, findings, await allAlertsToAskAbout(change)),
   );
 }
 

@@ -1,6 +1,6 @@
 // Whether the alerts that an approval or a side effect is bound to still fire.
 import { hasLabels, type Labels } from '../../alerts/alert.js';
-import { canAskAbout, type Findings } from '../alertmanager/ask.js';
+import { canAskAbout, type Findings, type Question } from '../alertmanager/ask.js';
 import type { Change } from '../change-incident.js';
 import { alertsToCheck, firingAlerts } from '../../store/queries/incidents.js';
 import type { StoredAlert } from '../../store/tables.js';
@@ -31,6 +31,12 @@ export async function alertsToAskAbout(change: Change, sets: Labels[]): Promise<
   if (!canAskAbout(change) || change.incident.status !== 'open') return [];
   const isBound = ({ alert }: StoredAlert): boolean => sets.some((wanted) => hasLabels(alert, wanted));
   return (await unresolvedAlerts(change)).filter((row) => !row.is_foreign && isBound(row));
+}
+
+export const allAlertsToAskAbout = (change: Change): Promise<StoredAlert[]> => alertsToAskAbout(change, [{}]);
+
+export async function questionAboutAll(change: Change): Promise<Question> {
+  return { ...change, alerts: await allAlertsToAskAbout(change) };
 }
 
 /** An alert that is no longer reported counts only where Alertmanager can be asked about it. */

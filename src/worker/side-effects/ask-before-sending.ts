@@ -1,11 +1,10 @@
 // Alertmanager is asked outside any transaction, and its answer is then taken into the one that claims a side effect.
-import { alertsToAskAbout } from '../../incidents/approvals/firing.js';
+import { alertsToAskAbout, allAlertsToAskAbout, questionAboutAll } from '../../incidents/approvals/firing.js';
 import { messageOf } from '../../base/text.js';
 import type { IntentDecision, Intent } from '../../engine/host.js';
 import { recordFindings } from '../../incidents/alertmanager/record-findings.js';
 import { askAlertmanager, type Findings, type Question } from '../../incidents/alertmanager/ask.js';
 import type { Change } from '../../incidents/change-incident.js';
-import type { StoredAlert } from '../../store/tables.js';
 import { boundLabels } from './judge-intent.js';
 import type { Lease } from '../lease.js';
 
@@ -50,9 +49,8 @@ async function ask(question: Question): Promise<TimedFindings> {
  * since a group that ended under one silence would otherwise get a run for each.
  */
 async function recordEnded(lease: Lease, first: TimedFindings): Promise<void> {
-  const allAlerts = (change: Change): Promise<StoredAlert[]> => alertsToAskAbout(change, [{}]);
-  const second = await ask(await lease.change(async (change) => ({ ...change, alerts: await allAlerts(change) })));
+  const second = await ask(await lease.change(questionAboutAll));
   const { question, findings } = second.findings ? second : first;
   if (findings)
-    await lease.change(async (change) => recordFindings(change, question, findings, await allAlerts(change)));
+    await lease.change(async (change) => recordFindings(change, question, findings, await allAlertsToAskAbout(change)));
 }
