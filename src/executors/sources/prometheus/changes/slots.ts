@@ -1,4 +1,5 @@
 // Limits the calls of `changes` at once, without holding up a storm or a critical alert.
+import { systemClock, withDeadline } from '../../../../base/clock.js';
 import { Slots } from '../../../../base/slots.js';
 import { NotServed } from '../../../errors.js';
 import type { ToolContext } from '../../source.js';
@@ -16,13 +17,12 @@ export async function takeSlot({ signal, rank = 0, isOptional }: ToolContext): P
   if (slots.free > spare) return slots.acquire(rank, signal, spare);
   if (isOptional && [...waiting].filter((each) => each.rank <= rank).length >= MOST_AHEAD) throw new NotServed(BUSY);
   const waiter = { rank };
-  const patience = new AbortController();
-  const timer = isOptional ? setTimeout(() => patience.abort(new NotServed(BUSY)), LONGEST_WAIT_MS) : undefined;
+  const acquire = (until: AbortSignal): Promise<() => void> => slots.acquire(rank, until, spare);
   waiting.add(waiter);
   try {
-    return await slots.acquire(rank, AbortSignal.any([signal, patience.signal]), spare);
+    if (!isOptional) return await acquire(signal);
+    return await withDeadline(systemClock, { ms: LONGEST_WAIT_MS, signal, reason: new NotServed(BUSY) }, acquire);
   } finally {
-    clearTimeout(timer);
     waiting.delete(waiter);
   }
 }
